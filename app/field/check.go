@@ -1,0 +1,126 @@
+package field
+
+import (
+	"slices"
+	"strings"
+
+	"millrace/app/problem"
+	"millrace/app/value"
+)
+
+// Catalog holds the names of the resources that exist, by kind. With nil, references are not checked.
+type Catalog map[string][]string
+
+// Checker holds documents to their declarations and collects what is wrong.
+type Checker struct {
+	*problem.List
+	Catalog Catalog
+}
+
+// Object checks v against fields. It returns what was valid, converted and in
+// the declared order, so that two spellings of one document come out the same.
+func (c Checker) Object(fields []Field, v any, at problem.Path) *value.Object {
+	given, ok := v.(*value.Object)
+	if !ok && v != nil {
+		c.Errorf(at, "must be an object with fields such as %q, not %s", fields[0].Name, value.Describe(v))
+		return nil
+	}
+	misspelt := c.unknownFields(fields, given, at)
+	checked := value.NewObject()
+	for _, f := range fields {
+		member, present := given.Lookup(f.Name)
+		switch {
+		case f.isGiven(member, present):
+			if member, ok := c.value(f, member, at.Key(f.Name)); ok {
+				checked.Set(f.Name, member)
+			}
+		case f.Required && !slices.Contains(misspelt, f.Name):
+			c.Errorf(at.Key(f.Name), "is required. %s", f.Help)
+		}
+	}
+	return checked
+}
+
+// isGiven takes a key with nothing after it as left out, except where null is a value like any other.
+func (f Field) isGiven(v any, present bool) bool {
+	if f.Kind == Any {
+		return present
+	}
+	return v != nil && v != ""
+}
+
+// unknownFields reports them, and returns the fields that they were probably meant to be.
+func (c Checker) unknownFields(fields []Field, given *value.Object, at problem.Path) (meant []string) {
+	names := Names(fields)
+	for key := range given.All() {
+		if slices.Contains(names, key) {
+			continue
+		}
+		hint := problem.Suggest(key, names)
+		c.Errorf(at.Key(key), "unknown field %q%s", value.Shorten(key, 80), hint)
+		if nearest, ok := hint.Nearest(); ok && !slices.Contains(meant, nearest) {
+			meant = append(meant, nearest)
+		}
+	}
+	return meant
+}
+
+func (c Checker) value(f Field, v any, at problem.Path) (any, bool) {
+	switch f.Kind {
+	case Object:
+		checked := c.Object(f.Fields, v, at)
+		return checked, checked != nil
+	case List:
+		return c.list(f, v, at)
+	case Map:
+		return c.members(f, v, at)
+	}
+	if text, ok := v.(string); ok && f.Template && strings.Contains(text, "{{") {
+		return text, true // Converted once it has been rendered.
+	}
+	converted, err := f.Convert(v)
+	if err != nil {
+		c.Errorf(at, "%v", err)
+		return nil, false
+	}
+	c.reference(f, converted, at)
+	return converted, true
+}
+
+func (c Checker) reference(f Field, v any, at problem.Path) {
+	if f.Ref == "" || c.Catalog == nil {
+		return
+	}
+	if name := value.Text(v); !slices.Contains(c.Catalog[f.Ref], name) {
+		c.Warnf(at, "there is no %s named %q yet, and runs will fail here until there is%s", f.Ref, name, problem.Suggest(name, c.Catalog[f.Ref]))
+	}
+}
+
+// list leaves null in place of a bad item, so that later items keep their paths.
+func (c Checker) list(f Field, v any, at problem.Path) (any, bool) {
+	items, ok := v.([]any)
+	if !ok {
+		c.Errorf(at, "must be a list, not %s", value.Describe(v))
+		return nil, false
+	}
+	checked := make([]any, len(items))
+	for i, item := range items {
+		checked[i], _ = c.value(*f.Item, item, at.Index(i))
+	}
+	return checked, true
+}
+
+func (c Checker) members(f Field, v any, at problem.Path) (any, bool) {
+	given, ok := v.(*value.Object)
+	if !ok {
+		c.Errorf(at, "must be an object of names and values, not %s", value.Describe(v))
+		return nil, false
+	}
+	checked := value.NewObject()
+	for key, member := range given.All() {
+		if member, ok := c.value(*f.Item, member, at.Key(key)); ok {
+			checked.Set(key, member)
+		}
+	}
+	return checked, true
+}

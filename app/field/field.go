@@ -1,0 +1,88 @@
+// Package field declares the fields of steps and catalog resources, and checks
+// documents against those declarations. A field is described once, here, for
+// validation, defaults and forms alike.
+package field
+
+import (
+	"regexp"
+
+	"millrace/app/value"
+)
+
+// Kind is the type of a field's value.
+type Kind int
+
+// The kinds.
+const (
+	Text Kind = iota
+	Number
+	Integer
+	Bool
+	Choice // one of Options
+	Any
+	Object // the members in Fields
+	List   // of Item
+	Map    // of Item, under any keys
+)
+
+// Field declares one member of an object.
+type Field struct {
+	Name     string
+	Help     string
+	Kind     Kind
+	Required bool
+	Default  any
+
+	// Min and Max bound a number, when Max is set.
+	Min, Max float64
+	Options  []string
+	Pattern  *Pattern
+	Fields   []Field
+	Item     *Field
+
+	// Template allows placeholders, and Outward makes a path that they can't find an error.
+	Template, Outward bool
+	// Ref is the kind of catalog resource that the value names.
+	Ref string
+}
+
+// Pattern restricts a text, and can say how.
+type Pattern struct {
+	*regexp.Regexp
+	Rule string
+}
+
+// NewPattern matches whole texts against expr.
+func NewPattern(expr, rule string) *Pattern {
+	return &Pattern{regexp.MustCompile(`^(?:` + expr + `)$`), rule}
+}
+
+// Find returns the field with the given name.
+func Find(fields []Field, name string) (Field, bool) {
+	for _, f := range fields {
+		if f.Name == name {
+			return f, true
+		}
+	}
+	return Field{}, false
+}
+
+// Names lists the fields' names.
+func Names(fields []Field) []string {
+	names := make([]string, len(fields))
+	for i, f := range fields {
+		names[i] = f.Name
+	}
+	return names
+}
+
+// WithDefaults returns a copy of a checked object with its absent fields filled in.
+func WithDefaults(fields []Field, o *value.Object) *value.Object {
+	filled := o.Without()
+	for _, f := range fields {
+		if f.Default != nil && !o.Has(f.Name) {
+			filled.Set(f.Name, f.Default)
+		}
+	}
+	return filled
+}

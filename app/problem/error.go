@@ -1,0 +1,58 @@
+// Package problem holds the errors that users see. Each says what happened,
+// where, and what to do; any other error is Millrace's own and is only logged.
+package problem
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+)
+
+// Code says whose mistake an error is. Its value is the HTTP status that reports it.
+type Code int
+
+// The codes.
+const (
+	Invalid      Code = 400
+	Unauthorized Code = 401
+	Forbidden    Code = 403
+	NotFound     Code = 404
+	Conflict     Code = 409
+	TooLarge     Code = 413
+	Internal     Code = 500
+	Unavailable  Code = 503
+)
+
+// Error is a refusal that is safe to show.
+type Error struct {
+	Code     Code
+	Message  string
+	Problems []Problem
+}
+
+// New makes a refusal.
+func New(code Code, format string, args ...any) *Error {
+	return &Error{Code: code, Message: fmt.Sprintf(format, args...)}
+}
+
+func (e *Error) Error() string {
+	lines := []string{e.Message}
+	for _, p := range e.Problems {
+		lines = append(lines, p.String())
+	}
+	return strings.Join(lines, "\n")
+}
+
+// Is reports whether err is a refusal with the given code.
+func Is(err error, code Code) bool {
+	e, ok := errors.AsType[*Error](err)
+	return ok && e.Code == code
+}
+
+// From returns the refusal in err, or one that gives nothing of err away.
+func From(err error) *Error {
+	if e, ok := errors.AsType[*Error](err); ok {
+		return e
+	}
+	return New(Internal, "Millrace could not finish this request. Try again; the server's log has the cause.")
+}

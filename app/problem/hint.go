@@ -1,0 +1,90 @@
+package problem
+
+import (
+	"fmt"
+	"strings"
+)
+
+// Hint ends a message about a name that isn't known. It prints as the nearest
+// known name or, failing that, as the names to choose from. The search happens
+// on printing, so a hint that is never shown costs nothing.
+type Hint struct {
+	Name  string
+	Known []string
+}
+
+// Suggest returns the hint for name.
+func Suggest(name string, known []string) Hint { return Hint{name, known} }
+
+func (h Hint) String() string {
+	if nearest, ok := h.Nearest(); ok {
+		return fmt.Sprintf("; did you mean %q?", nearest)
+	}
+	if len(h.Known) == 0 {
+		return ""
+	}
+	return "; choose from " + Names(h.Known)
+}
+
+// Nearest finds the known name that a slip of the hand would turn into Name.
+func (h Hint) Nearest() (string, bool) {
+	name := fold(h.Name)
+	if len(name) > 64 {
+		return "", false
+	}
+	nearest, limit := "", 1+len(name)/4
+	for _, known := range h.Known {
+		other := fold(known)
+		if max(len(other)-len(name), len(name)-len(other)) > limit {
+			continue
+		}
+		if d := distance(name, other); d <= limit && d < max(len(name), len(other)) {
+			nearest, limit = known, d-1
+		}
+	}
+	if nearest != "" || len(name) < 4 {
+		return nearest, nearest != ""
+	}
+	for _, known := range h.Known {
+		if strings.Contains(fold(known), name) {
+			return known, true
+		}
+	}
+	return "", false
+}
+
+// Names lists the first few names for a message.
+func Names(names []string) string {
+	const shown = 20
+	if len(names) <= shown {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
+}
+
+var separators = strings.NewReplacer("_", "", "-", "")
+
+func fold(name string) string { return separators.Replace(strings.ToLower(name)) }
+
+// distance counts the insertions, deletions, changes and swaps between a and b.
+func distance(a, b string) int {
+	older, previous, row := make([]int, len(b)+1), make([]int, len(b)+1), make([]int, len(b)+1)
+	for j := range row {
+		row[j] = j
+	}
+	for i := 1; i <= len(a); i++ {
+		older, previous, row = previous, row, older
+		row[0] = i
+		for j := 1; j <= len(b); j++ {
+			change := 1
+			if a[i-1] == b[j-1] {
+				change = 0
+			}
+			row[j] = min(previous[j]+1, row[j-1]+1, previous[j-1]+change)
+			if i > 1 && j > 1 && a[i-1] == b[j-2] && a[i-2] == b[j-1] {
+				row[j] = min(row[j], older[j-2]+1)
+			}
+		}
+	}
+	return row[len(b)]
+}

@@ -1,0 +1,103 @@
+package problem
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// A file with more problems than this is not helped by hearing of the rest.
+const maxProblems = 500
+
+// Path leads from the top of a document to one of its values.
+type Path []string
+
+// Key extends the path without disturbing others that share its start.
+func (p Path) Key(keys ...string) Path { return slices.Concat(p, keys) }
+
+// Index extends the path into a list.
+func (p Path) Index(i int) Path { return p.Key(strconv.Itoa(i)) }
+
+func (p Path) String() string { return strings.Join(p, ".") }
+
+// Problem is one mistake in a document. A warning doesn't stop a save.
+type Problem struct {
+	File    string
+	Line    int
+	Path    Path
+	Message string
+	Warning bool
+}
+
+// Place is "file:line", or as much of that as is known.
+func (p Problem) Place() string {
+	switch {
+	case p.Line == 0:
+		return p.File
+	case p.File == "":
+		return fmt.Sprintf("line %d", p.Line)
+	default:
+		return fmt.Sprintf("%s:%d", p.File, p.Line)
+	}
+}
+
+// String gives "file:line: path: message", which editors can jump to.
+func (p Problem) String() string {
+	parts := []string{p.Place(), p.Path.String(), p.Message}
+	if p.Warning {
+		parts[2] = "warning: " + p.Message
+	}
+	return strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), ": ")
+}
+
+// List collects problems, so that all of them are reported at once.
+type List struct {
+	errors, warnings []Problem
+}
+
+// Add records a problem.
+func (l *List) Add(p Problem) {
+	to := &l.errors
+	if p.Warning {
+		to = &l.warnings
+	}
+	if len(*to) < maxProblems {
+		*to = append(*to, p)
+	}
+}
+
+// Errorf records a mistake at a path.
+func (l *List) Errorf(at Path, format string, args ...any) {
+	if len(l.errors) < maxProblems {
+		l.Add(Problem{Path: at, Message: fmt.Sprintf(format, args...)})
+	}
+}
+
+// Warnf records a doubt at a path.
+func (l *List) Warnf(at Path, format string, args ...any) {
+	if len(l.warnings) < maxProblems {
+		l.Add(Problem{Path: at, Message: fmt.Sprintf(format, args...), Warning: true})
+	}
+}
+
+// Failed reports whether any problem is more than a warning.
+func (l *List) Failed() bool { return len(l.errors) > 0 }
+
+// All returns errors and warnings in the order of their files and lines.
+func (l *List) All() []Problem {
+	all := slices.Concat(l.errors, l.warnings)
+	slices.SortStableFunc(all, func(a, b Problem) int {
+		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line))
+	})
+	return all
+}
+
+// Err is nil unless the list has failed.
+func (l *List) Err(message string) error {
+	if !l.Failed() {
+		return nil
+	}
+	return &Error{Code: Invalid, Message: message, Problems: l.All()}
+}

@@ -1,0 +1,36 @@
+package resource
+
+import (
+	"cmp"
+
+	"millrace/app/field"
+	"millrace/app/value"
+)
+
+// Agent is a model with instructions.
+type Agent struct {
+	// Name is what the agent is called in a step's output.
+	Name, Instruction, Model string
+	Arguments                *value.Object
+}
+
+var agentFields = []field.Field{
+	{Name: "runtime_name", Help: "What the agent is called in a run; by default its name."},
+	{Name: "instruction", Help: "What the agent is told before each request."},
+	{Name: "model", Ref: KindModel, Help: "The Model that answers; by default the one marked default."},
+	{Name: "model_arguments", Kind: field.Map, Item: &field.Field{Kind: field.Any}, Help: "Arguments to lay over the model's own."},
+}
+
+func checkAgent(raw any, check field.Checker) *value.Object {
+	spec := check.Object(agentFields, raw, nil)
+	checkArguments(spec, "model_arguments", check)
+	return spec
+}
+
+// NewAgent reads a stored spec.
+func NewAgent(name string, spec *value.Object) Agent {
+	return Agent{
+		Name: cmp.Or(spec.Text("runtime_name"), name), Instruction: spec.Text("instruction"),
+		Model: spec.Text("model"), Arguments: spec.Object("model_arguments"),
+	}
+}

@@ -1,0 +1,102 @@
+package resource
+
+import (
+	"encoding/base64"
+	"net/url"
+	"strings"
+	"unicode"
+
+	"millrace/app/field"
+	"millrace/app/problem"
+	"millrace/app/value"
+	"millrace/app/workflow"
+)
+
+// Credential is an ApiCredential, with its secret in the clear.
+type Credential struct {
+	Name                                   string
+	BaseURL                                *url.URL
+	Type, Header, Prefix, Username, Secret string
+}
+
+var oneLine = field.NewPattern(`[^\x00-\x1f\x7f]*`, "a single line")
+
+var authFields = []field.Field{
+	{Name: "type", Kind: field.Choice, Required: true, Options: []string{"bearer", "header", "basic", "none"}, Help: "Say how the secret is sent: bearer, header, basic or none."},
+	{Name: "secret", Kind: field.Any, Help: "The token, key or password. It is never shown again."},
+	{Name: "header", Pattern: workflow.HeaderName, Help: "The header that carries the secret."},
+	{Name: "prefix", Pattern: oneLine, Help: "What comes before the secret in the header."},
+	{Name: "username", Pattern: oneLine, Help: "The user name for basic authentication."},
+}
+
+var credentialFields = []field.Field{
+	{Name: "baseUrl", Required: true, Help: "Give the address that the credential is for."},
+	{Name: "auth", Kind: field.Object, Fields: authFields, Required: true, Help: "Say how requests are authenticated."},
+	{Name: "settings", Kind: field.Map, Item: &field.Field{Kind: field.Any}, Help: "Options for whatever uses the credential."},
+}
+
+// checkCredential takes the secret out of the spec. No message quotes it.
+func checkCredential(raw any, check field.Checker) (spec *value.Object, secret string) {
+	if given, ok := raw.(*value.Object); ok && given.Get("auth") != nil && given.Object("auth") == nil {
+		check.Errorf(problem.Path{"auth"}, "must be an object with a type and a secret")
+		return nil, ""
+	}
+	spec = check.Object(credentialFields, raw, nil)
+	if base := spec.Text("baseUrl"); base != "" && !validBase(base) {
+		check.Errorf(problem.Path{"baseUrl"}, "must be an http or https address with no user name, query or fragment, such as https://api.example.com/v1")
+	}
+	auth := spec.Object("auth")
+	if auth == nil {
+		return spec, ""
+	}
+	if auth.Text("type") == "header" && !auth.Has("header") {
+		check.Errorf(problem.Path{"auth", "header"}, "is required. Name the header that carries the secret.")
+	}
+	spec.Set("auth", auth.Without("secret"))
+	return spec, checkSecret(auth, check)
+}
+
+func checkSecret(auth *value.Object, check field.Checker) string {
+	at := problem.Path{"auth", "secret"}
+	converted, err := field.Field{}.Convert(auth.Get("secret"))
+	secret := strings.Trim(value.Text(converted), "\r\n")
+	if auth.Text("type") != "basic" {
+		secret = strings.TrimSpace(secret) // Pasted keys bring spaces along; only a password may really have them.
+	}
+	if err != nil && auth.Get("secret") != nil || strings.ContainsFunc(secret, unicode.IsControl) {
+		check.Errorf(at, "must be a single line of text; put it in quotes")
+	}
+	return secret
+}
+
+func validBase(base string) bool {
+	u, err := url.Parse(base)
+	return err == nil && (u.Scheme == "http" || u.Scheme == "https") && u.Hostname() != "" && u.User == nil && !strings.ContainsAny(base, "?#")
+}
+
+// NewCredential reads a stored spec.
+func NewCredential(name string, spec *value.Object, secret string) (*Credential, error) {
+	base, err := url.Parse(spec.Text("baseUrl"))
+	auth := spec.Object("auth")
+	return &Credential{
+		Name: name, BaseURL: base, Type: auth.Text("type"), Header: auth.Text("header"),
+		Prefix: auth.Text("prefix"), Username: auth.Text("username"), Secret: secret,
+	}, err
+}
+
+// NeedsSecret reports whether a credential with this spec sends one.
+func NeedsSecret(spec *value.Object) bool { return spec.Object("auth").Text("type") != "none" }
+
+// Authorization is the header that the credential adds to a request; none has no name.
+func (c *Credential) Authorization() (name, text string) {
+	switch c.Type {
+	case "bearer":
+		return "Authorization", "Bearer " + c.Secret
+	case "basic":
+		return "Authorization", "Basic " + base64.StdEncoding.EncodeToString([]byte(c.Username+":"+c.Secret))
+	case "header":
+		return c.Header, c.Prefix + c.Secret
+	default:
+		return "", ""
+	}
+}

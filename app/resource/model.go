@@ -1,0 +1,40 @@
+package resource
+
+import (
+	"millrace/app/field"
+	"millrace/app/problem"
+	"millrace/app/value"
+)
+
+// Model is a model at a server that speaks OpenAI's Chat Completions.
+type Model struct {
+	Name, ID, Credential string
+	Arguments            *value.Object
+}
+
+var modelFields = []field.Field{
+	{Name: "provider", Kind: field.Choice, Options: []string{"openai"}, Required: true, Help: "Use openai for any server that speaks Chat Completions."},
+	{Name: "model", Required: true, Help: "Give the model's id at that server."},
+	{Name: "apiCredential", Required: true, Ref: KindCredential, Help: "Name the credential that holds the server's address and key."},
+	{Name: "arguments", Kind: field.Map, Item: &field.Field{Kind: field.Any}, Help: "Members to add to each request, such as temperature."},
+	{Name: "default", Kind: field.Bool, Default: false, Help: "Use this model where none is named."},
+}
+
+func checkModel(raw any, check field.Checker) *value.Object {
+	spec := check.Object(modelFields, raw, nil)
+	checkArguments(spec, "arguments", check)
+	return spec
+}
+
+func checkArguments(spec *value.Object, name string, check field.Checker) {
+	for _, key := range []string{"model", "messages", "stream"} {
+		if spec.Object(name).Has(key) {
+			check.Errorf(problem.Path{name, key}, "is set by Millrace; remove it")
+		}
+	}
+}
+
+// NewModel reads a stored spec.
+func NewModel(name string, spec *value.Object) Model {
+	return Model{Name: name, ID: spec.Text("model"), Credential: spec.Text("apiCredential"), Arguments: spec.Object("arguments")}
+}

@@ -1,0 +1,96 @@
+// Package resource reads catalog resources: an envelope (kind, metadata, spec)
+// around a workflow, a credential, a model, an agent or a playbook.
+package resource
+
+import (
+	"cmp"
+	"regexp"
+	"strings"
+
+	"millrace/app/field"
+	"millrace/app/problem"
+	"millrace/app/value"
+	"millrace/app/workflow"
+)
+
+// The kinds of resource.
+const (
+	KindWorkflow   = "AgenticWorkflow"
+	KindCredential = "ApiCredential"
+	KindModel      = "Model"
+	KindAgent      = "Agent"
+	KindPlaybook   = "Playbook"
+)
+
+// Kinds lists them all.
+var Kinds = []string{KindWorkflow, KindCredential, KindModel, KindAgent, KindPlaybook}
+
+// Resource is a checked resource.
+type Resource struct {
+	Kind, Name, Title, Description string
+	Tags                           []string
+	// Spec is in canonical form, and never holds a secret.
+	Spec *value.Object
+	// Secret is a credential's, if the document gave one.
+	Secret string
+	// Workflow is set for KindWorkflow.
+	Workflow *workflow.Definition
+	// Origin is where the resource starts in its file.
+	Origin problem.Problem
+}
+
+// NamePattern is what a resource may be called.
+var NamePattern = field.NewPattern(`[a-z0-9][a-z0-9_-]{0,62}`, "up to 63 lower-case letters, digits, - and _")
+
+var printable = field.NewPattern(`[^\x00]*`, "text without NUL characters")
+
+var envelopeFields = []field.Field{
+	{Name: "apiVersion"},
+	{Name: "kind", Kind: field.Choice, Options: Kinds, Required: true, Help: "Say what kind of resource this is."},
+	{Name: "metadata", Kind: field.Object, Required: true, Help: "Give the resource a name.", Fields: []field.Field{
+		{Name: "name", Required: true, Pattern: NamePattern, Help: "Give the resource a name."},
+		{Name: "title", Pattern: printable},
+		{Name: "description", Pattern: printable},
+		{Name: "tags", Kind: field.List, Item: &field.Field{Pattern: printable}},
+	}},
+	{Name: "spec", Kind: field.Any, Required: true, Help: "Describe the resource."},
+}
+
+// Envelope reads a document's kind and metadata, and returns its spec unchecked.
+func Envelope(document any, problems *problem.List) (*Resource, any) {
+	envelope := field.Checker{List: problems}.Object(envelopeFields, document, nil)
+	metadata := envelope.Object("metadata")
+	r := &Resource{
+		Kind: envelope.Text("kind"), Name: metadata.Text("name"),
+		Title: metadata.Text("title"), Description: metadata.Text("description"), Tags: metadata.Texts("tags"),
+	}
+	if !envelope.Has("spec") {
+		r.Kind = ""
+	}
+	return r, envelope.Get("spec")
+}
+
+// SetSpec checks spec as the resource's kind requires. Paths start at the spec.
+func (r *Resource) SetSpec(spec any, check field.Checker) {
+	switch r.Kind {
+	case KindWorkflow:
+		r.Workflow = workflow.Compile(spec, check)
+		r.Spec, r.Description = r.Workflow.Spec, cmp.Or(r.Description, value.Printable(r.Workflow.Description))
+	case KindCredential:
+		r.Spec, r.Secret = checkCredential(spec, check)
+	case KindModel:
+		r.Spec = checkModel(spec, check)
+	case KindAgent:
+		r.Spec = checkAgent(spec, check)
+	case KindPlaybook:
+		r.Spec = checkPlaybook(spec, check)
+	}
+}
+
+var notInNames = regexp.MustCompile(`[^a-z0-9_]+`)
+
+// NameFrom makes a valid name from any text, such as a file's name; "" if nothing is left.
+func NameFrom(text string) string {
+	name := strings.Trim(notInNames.ReplaceAllString(strings.ToLower(text), "-"), "-_")
+	return name[:min(len(name), 63)]
+}

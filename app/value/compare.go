@@ -1,0 +1,71 @@
+package value
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Equal reports whether two values say the same. Text equals the number or
+// boolean that it spells, but two texts must match to the letter: "07" is not "7".
+func Equal(a, b any) bool {
+	switch a := a.(type) {
+	case string:
+		if text, ok := b.(string); ok {
+			return a == text
+		}
+		return Equal(b, a)
+	case Number:
+		n, ok := ToNumber(b)
+		return ok && a.Compare(n) == 0
+	case bool:
+		return b == any(a) || b == any(Text(a))
+	case []any:
+		list, ok := b.([]any)
+		return ok && slices.EqualFunc(a, list, Equal)
+	case *Object:
+		object, ok := b.(*Object)
+		return ok && equalObjects(a, object)
+	default:
+		return b == nil
+	}
+}
+
+func equalObjects(a, b *Object) bool {
+	for key, member := range a.All() {
+		if other, ok := b.Lookup(key); !ok || !Equal(member, other) {
+			return false
+		}
+	}
+	return a.Len() == b.Len()
+}
+
+// Compare orders two numbers (numeric text counts) or two other texts. Any
+// other pair is an error, because a guess would send a run down the wrong branch.
+func Compare(a, b any) (int, error) {
+	x, aIsNumber := ToNumber(a)
+	y, bIsNumber := ToNumber(b)
+	if aIsNumber && bIsNumber {
+		return x.Compare(y), nil
+	}
+	s, aIsText := a.(string)
+	t, bIsText := b.(string)
+	if aIsText && bIsText && !aIsNumber && !bIsNumber {
+		return strings.Compare(s, t), nil
+	}
+	return 0, fmt.Errorf("can't order %s and %s; both must be plain numbers, or both other texts", Describe(a), Describe(b))
+}
+
+// Contains looks for part among a list's elements, an object's keys or within text.
+func Contains(whole, part any) bool {
+	switch whole := whole.(type) {
+	case nil:
+		return false
+	case []any:
+		return slices.ContainsFunc(whole, func(item any) bool { return Equal(item, part) })
+	case *Object:
+		return part != nil && whole.Has(Text(part))
+	default:
+		return part != nil && strings.Contains(Text(whole), Text(part))
+	}
+}

@@ -1,0 +1,211 @@
+package value
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// JSON is an encoded value, as it is stored and sent. Empty means that there is none.
+type JSON string
+
+// ErrTooDeep refuses a value that nests past MaxDepth.
+var ErrTooDeep = fmt.Errorf("lists and objects nest deeper than the limit of %d levels", MaxDepth)
+
+// Other people's JSON is taken as browsers take it: the last of two equal keys
+// wins, and a broken character becomes U+FFFD.
+var tolerant = []jsontext.Options{jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)}
+
+// Parse reads one JSON value that came from outside.
+func Parse(data []byte) (any, error) {
+	return parse(bytes.TrimPrefix(data, []byte("\uFEFF")), MaxDepth)
+}
+
+// Value decodes what Encode wrote. That may be deeper than Parse allows,
+// because outputs wrap what was parsed.
+func (j JSON) Value() (any, error) {
+	if j == "" {
+		return nil, nil
+	}
+	return parse([]byte(j), 10_000)
+}
+
+// Object decodes an object that Encode wrote.
+func (j JSON) Object() (*Object, error) {
+	v, err := j.Value()
+	return as[*Object](v), err
+}
+
+func parse(data []byte, depth int) (any, error) {
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(data), tolerant...)
+	v, err := read(decoder, depth)
+	if err != nil {
+		return nil, Reword(err)
+	}
+	if _, err := decoder.ReadToken(); !errors.Is(err, io.EOF) {
+		return nil, errors.New("more text follows the JSON value")
+	}
+	return v, nil
+}
+
+// Reword strips a JSON decoder's error down to its cause.
+func Reword(err error) error {
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		return errors.New("the JSON ends too early")
+	}
+	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		return syntax.Err
+	}
+	return err
+}
+
+func read(decoder *jsontext.Decoder, depth int) (any, error) {
+	token, err := decoder.ReadToken()
+	if err != nil {
+		return nil, err
+	}
+	switch kind := token.Kind(); {
+	case kind != '[' && kind != '{':
+		return Scalar(token), nil
+	case depth == 0:
+		return nil, ErrTooDeep
+	case kind == '[':
+		return readList(decoder, depth-1)
+	default:
+		return readObject(decoder, depth-1)
+	}
+}
+
+// Scalar is the value of a token that is no bracket.
+func Scalar(token jsontext.Token) any {
+	switch token.Kind() {
+	case '"':
+		return token.String()
+	case '0':
+		return Number(token.String())
+	case 't', 'f':
+		return token.Bool()
+	default:
+		return nil
+	}
+}
+
+func readList(decoder *jsontext.Decoder, depth int) (any, error) {
+	list := []any{}
+	for decoder.PeekKind() != ']' {
+		item, err := read(decoder, depth)
+		if err != nil {
+			return nil, err
+		}
+		list = append(list, item)
+	}
+	_, err := decoder.ReadToken()
+	return list, err
+}
+
+func readObject(decoder *jsontext.Decoder, depth int) (any, error) {
+	object := &Object{}
+	for decoder.PeekKind() != '}' {
+		token, err := decoder.ReadToken()
+		if err != nil {
+			return nil, err
+		}
+		key := token.String()
+		member, err := read(decoder, depth)
+		if err != nil {
+			return nil, err
+		}
+		object.Set(key, member)
+	}
+	_, err := decoder.ReadToken()
+	return object, err
+}
+
+// Encode writes v as compact JSON.
+func Encode(v any) JSON { return JSON(appendJSON(nil, v)) }
+
+func appendJSON(out []byte, v any) []byte {
+	switch v := v.(type) {
+	case nil:
+		return append(out, "null"...)
+	case bool:
+		return strconv.AppendBool(out, v)
+	case Number:
+		return append(out, v...)
+	case string:
+		out, _ = jsontext.AppendQuote(out, v) // It errs only to say that it mended broken UTF-8.
+		return out
+	case []any:
+		out = append(out, '[')
+		for _, item := range v {
+			out = append(appendJSON(out, item), ',')
+		}
+		return append(bytes.TrimSuffix(out, []byte(",")), ']')
+	case *Object:
+		out = append(out, '{')
+		for key, member := range v.All() {
+			out = append(appendJSON(append(appendJSON(out, key), ':'), member), ',')
+		}
+		return append(bytes.TrimSuffix(out, []byte(",")), '}')
+	default:
+		panic(fmt.Sprintf("value: %T is not a JSON value", v))
+	}
+}
+
+// Measure returns about how many bytes v takes as JSON, or ErrTooDeep.
+func Measure(v any) (int, error) { return measure(v, MaxDepth) }
+
+func measure(v any, depth int) (size int, err error) {
+	add := func(key string, child any) {
+		if err == nil {
+			var n int
+			n, err = measure(child, depth-1)
+			size += len(key) + n + 1
+		}
+	}
+	switch v := v.(type) {
+	case []any:
+		for _, item := range v {
+			add("", item)
+		}
+	case *Object:
+		for key, member := range v.All() {
+			add(key, member)
+		}
+	case string:
+		return len(v) + 2, nil
+	default:
+		return len(Text(v)), nil
+	}
+	if depth <= 0 {
+		return 0, ErrTooDeep
+	}
+	return size + 2, err
+}
+
+// Indented lays the JSON out for people.
+func (j JSON) Indented() string {
+	out, err := jsontext.AppendFormat(nil, []byte(j), jsontext.WithIndent("  "), jsontext.PreserveRawStrings(true))
+	if err != nil {
+		return string(j)
+	}
+	return string(out)
+}
+
+// MarshalJSON embeds the value as it is.
+func (j JSON) MarshalJSON() ([]byte, error) {
+	if j == "" {
+		return []byte("null"), nil
+	}
+	return []byte(j), nil
+}
+
+// UnmarshalJSON keeps the value as it is.
+func (j *JSON) UnmarshalJSON(data []byte) error {
+	*j = JSON(data)
+	return nil
+}

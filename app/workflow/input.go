@@ -1,0 +1,125 @@
+package workflow
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"millrace/app/field"
+	"millrace/app/problem"
+	"millrace/app/value"
+)
+
+// Input is a value that a run starts with.
+type Input struct {
+	Name, Label, Type, Description string
+	Required                       bool
+	Default                        any
+	Options                        []string
+}
+
+var inputFields = []field.Field{
+	{Name: "name", Required: true, Help: "Name the input.",
+		Pattern: field.NewPattern(`[A-Za-z_]\w{0,63}`, "up to 64 letters, digits and _, not starting with a digit")},
+	{Name: "label", Help: "What the Run form calls it."},
+	{Name: "type", Kind: field.Choice, Default: "string", Help: "The type of its value.",
+		Options: []string{"string", "text", "number", "boolean", "dropdown", "object", "array", "any"}},
+	{Name: "description", Help: "Help for the Run form."},
+	{Name: "required", Kind: field.Bool, Default: false, Help: "Whether a run needs it."},
+	{Name: "default", Kind: field.Any, Help: "Its value when none is given."},
+	{Name: "options", Kind: field.List, Item: &field.Field{}, Help: "The choices of a dropdown."},
+}
+
+func compileInput(o *value.Object, at problem.Path, problems *problem.List) Input {
+	o = field.WithDefaults(inputFields, o)
+	in := Input{
+		Name: o.Text("name"), Label: cmp.Or(o.Text("label"), o.Text("name")), Type: o.Text("type"),
+		Description: o.Text("description"), Required: o.Bool("required"), Options: o.Texts("options"),
+	}
+	switch dropdown := in.Type == "dropdown"; {
+	case dropdown && len(in.Options) == 0:
+		problems.Errorf(at.Key("options"), "is required. List the dropdown's choices.")
+	case !dropdown && len(in.Options) > 0:
+		problems.Errorf(at.Key("options"), "is only for a dropdown; set type to dropdown, or remove it")
+	case o.Get("default") != nil:
+		var err error
+		if in.Default, err = in.Convert(o.Get("default")); err != nil {
+			problems.Errorf(at.Key("default"), "%v", err)
+		}
+	}
+	return in
+}
+
+// Convert gives v the input's type, where that is unambiguous.
+func (in Input) Convert(v any) (any, error) {
+	switch in.Type {
+	case "number":
+		return field.Field{Kind: field.Number}.Convert(v)
+	case "boolean":
+		return field.Field{Kind: field.Bool}.Convert(v)
+	case "dropdown":
+		return field.Field{Kind: field.Choice, Options: in.Options}.Convert(v)
+	case "object":
+		return structured[*value.Object](v, `an object, such as {"key": "value"}`)
+	case "array":
+		return structured[[]any](v, `a list, such as ["a", "b"]`)
+	case "any":
+		return v, nil
+	default:
+		return field.Field{Kind: field.Text}.Convert(v)
+	}
+}
+
+// structured accepts a T, or JSON text that spells one.
+func structured[T any](v any, wanted string) (any, error) {
+	parsed := v
+	if text, ok := v.(string); ok {
+		var err error
+		if parsed, err = value.Parse([]byte(strings.TrimSpace(text))); err != nil {
+			return nil, fmt.Errorf("must be %s, but this is not JSON: %w", wanted, err)
+		}
+	}
+	if _, ok := parsed.(T); !ok {
+		return nil, fmt.Errorf("must be %s, not %s", wanted, value.Describe(v))
+	}
+	return parsed, nil
+}
+
+// Bind turns what a trigger was given into a run's inputs: converted, with
+// defaults, and without anything that the workflow doesn't declare.
+func (d *Definition) Bind(given *value.Object) (*value.Object, error) {
+	var problems problem.List
+	inputs := value.NewObject()
+	for _, in := range d.Inputs {
+		at := problem.Path{"inputs", in.Name}
+		switch v := given.Get(in.Name); {
+		case v != nil:
+			converted, err := in.Convert(v)
+			if err != nil {
+				problems.Errorf(at, "%v", err)
+			}
+			inputs.Set(in.Name, converted)
+		case in.Default != nil:
+			inputs.Set(in.Name, in.Default)
+		case in.Required:
+			problems.Errorf(at, "is required; give it a value%s", d.misspeltInput(in.Name, given))
+		}
+	}
+	return inputs, problems.Err("No run was started, because its inputs are not valid.")
+}
+
+func (d *Definition) misspeltInput(name string, given *value.Object) string {
+	if nearest, ok := problem.Suggest(name, given.Without(d.InputNames()...).Keys()).Nearest(); ok {
+		return fmt.Sprintf(" (%q was given, which is not an input)", value.Shorten(nearest, 80))
+	}
+	return ""
+}
+
+// InputNames lists the declared inputs.
+func (d *Definition) InputNames() []string {
+	names := make([]string, len(d.Inputs))
+	for i, in := range d.Inputs {
+		names[i] = in.Name
+	}
+	return names
+}

@@ -1,0 +1,12 @@
+package workflow
+
+import "millrace/app/field"
+
+// Delay waits on a durable timer.
+var Delay = &StepType{
+	Name: "delay", Label: "Delay", Icon: "timer", Pace: Quick,
+	Fields: []field.Field{
+		{Name: "seconds", Kind: field.Number, Required: true, Max: year, Template: true, Help: "Say how long to wait."},
+	},
+	Output: []field.Field{{Name: "seconds", Kind: field.Number}},
+}

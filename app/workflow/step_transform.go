@@ -1,0 +1,11 @@
+package workflow
+
+import "millrace/app/field"
+
+// Transform builds a value from the run's data.
+var Transform = &StepType{
+	Name: "transform", Label: "Transform", Icon: "braces", Pace: Quick,
+	Fields: []field.Field{
+		{Name: "value", Kind: field.Any, Required: true, Template: true, Help: "Give the value that the step produces."},
+	},
+}
