@@ -19,7 +19,8 @@ import (
 // MaxBytes bounds a file, and what its YAML aliases expand to.
 const MaxBytes = 2 << 20
 
-var errTooLarge = fmt.Errorf("the definition is larger than the limit of %d MiB; split it, or move its data into inputs", MaxBytes>>20)
+// ErrTooLarge refuses a file past MaxBytes.
+var ErrTooLarge = fmt.Errorf("the definition is larger than the limit of %d MiB; split it, or move its data into inputs", MaxBytes>>20)
 
 // document is a value and the lines that its parts came from.
 type document struct {
@@ -119,7 +120,7 @@ func readDocuments(file File, problems *problem.List) []document {
 
 func parse(b builder, data []byte) ([]document, error) {
 	if len(data) > MaxBytes {
-		return nil, errTooLarge
+		return nil, ErrTooLarge
 	}
 	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	if err != nil {

@@ -73,7 +73,7 @@ func (r *yamlReader) read(node ast.Node, at problem.Path) (document, error) {
 	}
 	doc := document{lines: &lines{line: node.GetToken().Position.Line}}
 	if r.size += 1 + len(node.GetToken().Value); r.size > MaxBytes {
-		return doc, syntaxError{doc.lines.line, fmt.Errorf("with its aliases expanded, %w", errTooLarge)}
+		return doc, syntaxError{doc.lines.line, fmt.Errorf("with its aliases expanded, %w", ErrTooLarge)}
 	}
 	if len(at) > value.MaxDepth {
 		return doc, syntaxError{doc.lines.line, value.ErrTooDeep}
@@ -183,7 +183,7 @@ func (r *yamlReader) readAlias(node *ast.AliasNode, at problem.Path) (document, 
 		return document{}, syntaxError{line, fmt.Errorf("*%s has no anchor &%s above it; if this is text, quote it", name, name)}
 	}
 	if r.size += target.size; r.size > MaxBytes {
-		return document{}, syntaxError{line, fmt.Errorf("with its aliases expanded, %w", errTooLarge)}
+		return document{}, syntaxError{line, fmt.Errorf("with its aliases expanded, %w", ErrTooLarge)}
 	}
 	if len(at)+target.lines.depth() > value.MaxDepth {
 		return document{}, syntaxError{line, value.ErrTooDeep}

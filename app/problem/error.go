@@ -48,11 +48,3 @@ func Is(err error, code Code) bool {
 	e, ok := errors.AsType[*Error](err)
 	return ok && e.Code == code
 }
-
-// From returns the refusal in err, or one that gives nothing of err away.
-func From(err error) *Error {
-	if e, ok := errors.AsType[*Error](err); ok {
-		return e
-	}
-	return New(Internal, "Millrace could not finish this request. Try again; the server's log has the cause.")
-}

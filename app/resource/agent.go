@@ -28,9 +28,9 @@ func checkAgent(raw any, check field.Checker) *value.Object {
 }
 
 // NewAgent reads a stored spec.
-func NewAgent(name string, spec *value.Object) Agent {
+func NewAgent(s Stored) Agent {
 	return Agent{
-		Name: cmp.Or(spec.Text("runtime_name"), name), Instruction: spec.Text("instruction"),
-		Model: spec.Text("model"), Arguments: spec.Object("model_arguments"),
+		Name: cmp.Or(s.Spec.Text("runtime_name"), s.Name), Instruction: s.Spec.Text("instruction"),
+		Model: s.Spec.Text("model"), Arguments: s.Spec.Object("model_arguments"),
 	}
 }

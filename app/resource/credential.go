@@ -75,12 +75,12 @@ func validBase(base string) bool {
 }
 
 // NewCredential reads a stored spec.
-func NewCredential(name string, spec *value.Object, secret string) (*Credential, error) {
-	base, err := url.Parse(spec.Text("baseUrl"))
-	auth := spec.Object("auth")
+func NewCredential(s Stored) (*Credential, error) {
+	base, err := url.Parse(s.Spec.Text("baseUrl"))
+	auth := s.Spec.Object("auth")
 	return &Credential{
-		Name: name, BaseURL: base, Type: auth.Text("type"), Header: auth.Text("header"),
-		Prefix: auth.Text("prefix"), Username: auth.Text("username"), Secret: secret,
+		Name: s.Name, BaseURL: base, Type: auth.Text("type"), Header: auth.Text("header"),
+		Prefix: auth.Text("prefix"), Username: auth.Text("username"), Secret: s.Secret,
 	}, err
 }
 

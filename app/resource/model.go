@@ -35,6 +35,6 @@ func checkArguments(spec *value.Object, name string, check field.Checker) {
 }
 
 // NewModel reads a stored spec.
-func NewModel(name string, spec *value.Object) Model {
-	return Model{Name: name, ID: spec.Text("model"), Credential: spec.Text("apiCredential"), Arguments: spec.Object("arguments")}
+func NewModel(s Stored) Model {
+	return Model{Name: s.Name, ID: s.Spec.Text("model"), Credential: s.Spec.Text("apiCredential"), Arguments: s.Spec.Object("arguments")}
 }

@@ -94,3 +94,10 @@ func NameFrom(text string) string {
 	name := strings.Trim(notInNames.ReplaceAllString(strings.ToLower(text), "-"), "-_")
 	return name[:min(len(name), 63)]
 }
+
+// Stored is a resource as the catalog hands it to a step, with its secret in the clear.
+type Stored struct {
+	Name   string
+	Spec   *value.Object
+	Secret string
+}

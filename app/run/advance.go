@@ -72,8 +72,12 @@ func (a *advance) enter(v Visit, phase Phase, until time.Time) {
 // end closes a visit and records it.
 func (a *advance) end(v Visit, status Status, output value.JSON) {
 	a.State.Open = slices.DeleteFunc(a.State.Open, func(open Visit) bool { return open.Number == v.Number })
+	record := RecordVisit{Number: v.Number, Step: v.Step, Status: status, Attempts: v.Attempts(), Began: v.Began, Output: output, Error: v.Error}
+	if status == Cancelled {
+		record.Reason = "the run " + map[Status]string{Failed: "failed", Cancelled: "was cancelled"}[a.State.Stop.Status]
+	}
 	if !v.IsResult() {
-		a.emit(RecordVisit{Number: v.Number, Step: v.Step, Status: status, Attempts: v.Attempts(), Began: v.Began, Output: output, Error: v.Error})
+		a.emit(record)
 	}
 }
 

@@ -56,6 +56,8 @@ type RecordVisit struct {
 	Began    time.Time
 	Output   value.JSON
 	Error    string
+	// Reason is why a visit was cancelled.
+	Reason string
 }
 
 // Finish ends the run. An empty Result stands for the output of State.Last.

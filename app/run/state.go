@@ -26,8 +26,10 @@ const (
 	Cancelled Status = "cancelled"
 )
 
-// Statuses lists those of a run.
-var Statuses = []Status{Queued, Running, Waiting, Completed, Failed, Cancelled}
+// StatusNames lists the statuses that a run can have.
+func StatusNames() []string {
+	return []string{string(Queued), string(Running), string(Waiting), string(Completed), string(Failed), string(Cancelled)}
+}
 
 // Ended reports whether the status is final.
 func (s Status) Ended() bool { return s == Completed || s == Failed || s == Cancelled }

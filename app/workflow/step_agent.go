@@ -14,3 +14,14 @@ var Agent = &StepType{
 	},
 	Output: []field.Field{{Name: "text"}, {Name: "agent"}, {Name: "sessionId"}},
 }
+
+// SessionSteps lists the steps that talk in the run's shared session.
+func (d *Definition) SessionSteps() []string {
+	var ids []string
+	for _, s := range d.Steps {
+		if s.Type == Agent && s.Block.Bool("shareSession") {
+			ids = append(ids, s.ID)
+		}
+	}
+	return ids
+}

@@ -1,0 +1,176 @@
+// Package api serves the REST API and the webhooks, and describes both in
+// OpenAPI. A handler parses, calls one service and renders; its permission is
+// checked before the request's body is read.
+package api
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humachi"
+	"github.com/go-chi/chi/v5"
+
+	"millrace/app/access"
+	"millrace/app/account"
+	"millrace/app/catalog"
+	"millrace/app/engine"
+	"millrace/app/paging"
+	"millrace/app/problem"
+	"millrace/app/trigger"
+)
+
+// Prefix is where the calls that take a token are served.
+const Prefix = "/api/v1"
+
+// Services is what the API is a face for.
+type Services struct {
+	Accounts *account.Accounts
+	Catalog  *catalog.Catalog
+	Engine   *engine.Engine
+	Webhooks *trigger.Webhooks
+	// Explain turns any error into one that is safe to show.
+	Explain func(error) *problem.Error
+	Version string
+}
+
+type server struct {
+	Services
+	api huma.API
+}
+
+// New returns the handler for everything under /api.
+func New(services Services) http.Handler {
+	router := chi.NewRouter()
+	s := &server{Services: services, api: humachi.New(router, config(services.Version))}
+	router.NotFound(s.refuse(http.StatusNotFound, "There is no such call. They are listed at "+Prefix+"/openapi.json."))
+	router.MethodNotAllowed(s.refuse(http.StatusMethodNotAllowed, "This address doesn't take that method. The calls are listed at "+Prefix+"/openapi.json."))
+	s.catalogRoutes()
+	s.workflowRoutes()
+	s.runRoutes()
+	s.approvalRoutes()
+	s.webhookRoutes()
+	return router
+}
+
+func config(version string) huma.Config {
+	c := huma.DefaultConfig("Millrace", version)
+	c.OpenAPIPath = Prefix + "/openapi"
+	c.DocsPath, c.SchemasPath, c.CreateHooks = "", "", nil // The docs page would load its script from a CDN.
+	c.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer"}}
+	format := huma.Format{
+		Marshal: huma.DefaultJSONFormat.Marshal,
+		Unmarshal: func(data []byte, v any) error {
+			return json.Unmarshal(bytes.TrimPrefix(data, []byte("\uFEFF")), v)
+		},
+	}
+	c.Formats = map[string]huma.Format{"application/json": format, "json": format}
+	return c
+}
+
+// route declares a call. One that names no permission is refused to everybody.
+type route struct {
+	id, method, path, summary string
+	permission                access.Permission
+	status                    int
+	// body describes a body that the input reads for itself. Any other is JSON.
+	body *huma.RequestBody
+}
+
+type callerKey struct{}
+
+type reply[T any] struct{ Body T }
+
+func handle[In, Out any](s *server, r route, handler func(context.Context, access.Caller, *In) (Out, error)) {
+	operation := huma.Operation{
+		OperationID: r.id, Method: r.method, Path: Prefix + r.path, Summary: r.summary, DefaultStatus: r.status,
+		Description:  "Needs the permission `" + string(r.permission) + "`.",
+		Security:     []map[string][]string{{"token": {}}},
+		Middlewares:  huma.Middlewares{s.guard(r)},
+		MaxBodyBytes: trigger.MaxBody, BodyReadTimeout: time.Minute,
+	}
+	huma.Register(s.api, operation, func(ctx context.Context, in *In) (*reply[Out], error) {
+		out, err := handler(ctx, ctx.Value(callerKey{}).(access.Caller), in)
+		if err != nil {
+			return nil, newFailure(s.Explain(err))
+		}
+		return &reply[Out]{out}, nil
+	})
+	if r.body != nil {
+		s.api.OpenAPI().Paths[operation.Path].Post.RequestBody = r.body
+	}
+}
+
+func (s *server) guard(r route) func(huma.Context, func(huma.Context)) {
+	return func(ctx huma.Context, next func(huma.Context)) {
+		request, w := humachi.Unwrap(ctx)
+		caller, err := s.Accounts.ByToken(bearer(request))
+		if err != nil {
+			w.Header().Set("WWW-Authenticate", "Bearer")
+		} else {
+			err = caller.Require(r.permission)
+		}
+		if err != nil {
+			newFailure(s.Explain(err)).write(w)
+			return
+		}
+		if r.body == nil {
+			request.Header.Set("Content-Type", "application/json") // curl -d calls everything a form.
+		}
+		next(huma.WithValue(ctx, callerKey{}, caller))
+	}
+}
+
+func bearer(r *http.Request) string {
+	if scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
+		return strings.TrimSpace(token)
+	}
+	return ""
+}
+
+// Raw gives a handler the request itself.
+type Raw struct{ request *http.Request }
+
+// Resolve implements huma.Resolver.
+func (r *Raw) Resolve(ctx huma.Context) []error {
+	r.request, _ = humachi.Unwrap(ctx)
+	return nil
+}
+
+// Paging is the query of a call that lists.
+type Paging struct {
+	Cursor string `query:"cursor" doc:"The value of next from the page before."`
+	Limit  int    `query:"limit" minimum:"1" maximum:"1000" default:"50"`
+}
+
+func (p Paging) page() paging.Request { return paging.Request(p) }
+
+// List is one page of items, newest first.
+type List[T any] struct {
+	Items []T     `json:"items" nullable:"false"`
+	Next  *string `json:"next" doc:"The cursor of the next page; null on the last."`
+}
+
+func newList[From, To any](page paging.Page[From], convert func(From) To) List[To] {
+	return List[To]{Items: each(page.Items, convert), Next: orNull(page.Next)}
+}
+
+// each never returns nil, which would encode as null.
+func each[From, To any](items []From, convert func(From) To) []To {
+	converted := make([]To, len(items))
+	for i, item := range items {
+		converted[i] = convert(item)
+	}
+	return converted
+}
+
+func orNull(text string) *string {
+	if text == "" {
+		return nil
+	}
+	return &text
+}

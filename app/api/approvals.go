@@ -1,0 +1,65 @@
+package api
+
+import (
+	"context"
+	"net/http"
+	"time"
+
+	"github.com/google/uuid"
+
+	"millrace/app/access"
+	"millrace/app/engine"
+)
+
+// Approval is a question that waits for a person.
+type Approval struct {
+	ID        string    `json:"id" format:"uuid"`
+	Run       string    `json:"run" format:"uuid"`
+	Workflow  string    `json:"workflow"`
+	Step      string    `json:"step"`
+	Message   string    `json:"message"`
+	OpenedAt  time.Time `json:"openedAt"`
+	ExpiresAt time.Time `json:"expiresAt"`
+}
+
+// Decision is the answer to an approval.
+type Decision struct {
+	Approved bool   `json:"approved"`
+	Note     string `json:"note,omitempty"`
+}
+
+type approvalListInput struct {
+	Run string `query:"run" doc:"Only the approvals of this run."`
+	Paging
+}
+
+type decisionInput struct {
+	IDPath
+	Body Decision
+}
+
+func (s *server) approvalRoutes() {
+	handle(s, route{id: "list-approvals", method: http.MethodGet, path: "/approvals", permission: access.Read,
+		summary: "List open approvals"}, s.listApprovals)
+	handle(s, route{id: "decide-approval", method: http.MethodPost, path: "/approvals/{id}", permission: access.Trigger,
+		summary: "Approve or refuse. The first decision wins; a later one gets 409"}, s.decide)
+}
+
+func (s *server) listApprovals(ctx context.Context, caller access.Caller, in *approvalListInput) (List[Approval], error) {
+	var runID *uuid.UUID
+	if in.Run != "" {
+		runID = new(IDPath{in.Run}.id())
+	}
+	page, err := s.Engine.Approvals(ctx, caller.Tenant, runID, in.page())
+	return newList(page, func(a engine.Approval) Approval {
+		return Approval{ID: a.ID.String(), Run: a.RunID.String(), Workflow: a.Workflow, Step: a.Step, Message: a.Message, OpenedAt: a.OpenedAt, ExpiresAt: a.ExpiresAt}
+	}), err
+}
+
+func (s *server) decide(ctx context.Context, caller access.Caller, in *decisionInput) (Run, error) {
+	runID, err := s.Engine.Decide(ctx, caller, in.id(), in.Body.Approved, in.Body.Note)
+	if err != nil {
+		return Run{}, err
+	}
+	return s.readRun(ctx, caller, runID)
+}

@@ -1,0 +1,133 @@
+package api
+
+import (
+	"context"
+	"encoding/json"
+	"net/http"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"millrace/app/access"
+	"millrace/app/catalog"
+	"millrace/app/format"
+	"millrace/app/upload"
+	"millrace/app/value"
+)
+
+// Resource is an entry of the catalog.
+type Resource struct {
+	Kind        string          `json:"kind"`
+	ID          string          `json:"id" format:"uuid"`
+	Name        string          `json:"name"`
+	Version     int             `json:"version"`
+	Hash        string          `json:"hash" doc:"The SHA-256 of the spec."`
+	Title       string          `json:"title"`
+	Description string          `json:"description"`
+	Tags        []string        `json:"tags" nullable:"false"`
+	Enabled     bool            `json:"enabled" doc:"Whether a workflow's webhook is live."`
+	HasSecret   bool            `json:"hasSecret" doc:"Whether a credential's or webhook's secret is set. The secret itself is never returned."`
+	Spec        json.RawMessage `json:"spec,omitempty" doc:"Given when one resource is read."`
+}
+
+func newResource(e catalog.Entry) Resource {
+	return Resource{
+		Kind: e.Kind, ID: e.ID.String(), Name: e.Name, Version: e.Version, Hash: e.Hash,
+		Title: e.Title, Description: e.Description, Tags: e.Tags, Enabled: e.Enabled, HasSecret: e.HasSecret(),
+	}
+}
+
+// Applied is the answer to an apply.
+type Applied struct {
+	Items    []Resource `json:"items" nullable:"false"`
+	Warnings []Problem  `json:"warnings" nullable:"false"`
+}
+
+// Revision is one version in a resource's history.
+type Revision struct {
+	Number    int       `json:"version"`
+	Hash      string    `json:"hash"`
+	CreatedBy string    `json:"createdBy"`
+	CreatedAt time.Time `json:"createdAt"`
+}
+
+type uploadInput struct {
+	Raw
+	Name string `query:"name" doc:"The name of a workflow that is sent as a bare spec."`
+}
+
+func (in *uploadInput) files() ([]format.File, error) {
+	files, err := upload.Files(in.request)
+	for i := range files {
+		files[i].ResourceName = in.Name
+	}
+	return files, err
+}
+
+var uploadBody = &huma.RequestBody{Required: true, Content: map[string]*huma.MediaType{
+	"application/json": {Schema: &huma.Schema{}},
+	"application/yaml": {Schema: &huma.Schema{Type: "string"}},
+	"multipart/form-data": {Schema: &huma.Schema{Type: "object", Properties: map[string]*huma.Schema{
+		"file": {Type: "string", Format: "binary"},
+	}}},
+}}
+
+// KindPath is the path of a call about one kind of resource.
+type KindPath struct {
+	Kind string `path:"kind" enum:"AgenticWorkflow,ApiCredential,Model,Agent,Playbook"`
+}
+
+type kindListInput struct {
+	KindPath
+	Paging
+}
+
+type resourceInput struct {
+	KindPath
+	Name string `path:"name" doc:"The resource's name or id."`
+}
+
+func (s *server) catalogRoutes() {
+	handle(s, route{id: "apply", method: http.MethodPost, path: "/apply", permission: access.Write, body: uploadBody,
+		summary: "Create or update resources of any kind, all or nothing"}, s.apply)
+	handle(s, route{id: "list-resources", method: http.MethodGet, path: "/catalog/{kind}", permission: access.Read,
+		summary: "List the resources of one kind"}, s.listResources)
+	handle(s, route{id: "get-resource", method: http.MethodGet, path: "/catalog/{kind}/{name}", permission: access.Read,
+		summary: "Read a resource"}, s.getResource)
+}
+
+func (s *server) apply(ctx context.Context, caller access.Caller, in *uploadInput) (Applied, error) {
+	files, err := in.files()
+	if err != nil {
+		return Applied{}, err
+	}
+	saved, err := s.Catalog.Apply(ctx, caller, files)
+	return Applied{Items: each(saved.Entries, newResource), Warnings: each(saved.Warnings, newProblem)}, err
+}
+
+func (s *server) listResources(ctx context.Context, caller access.Caller, in *kindListInput) (List[Resource], error) {
+	page, err := s.Catalog.List(ctx, caller.Tenant, in.Kind, in.page())
+	return newList(page, newResource), err
+}
+
+func (s *server) getResource(ctx context.Context, caller access.Caller, in *resourceInput) (Resource, error) {
+	entry, err := s.Catalog.Get(ctx, caller.Tenant, in.Kind, in.Name)
+	if err != nil {
+		return Resource{}, err
+	}
+	version, err := s.Catalog.Version(ctx, caller.Tenant.ID, entry.VersionID)
+	if err != nil {
+		return Resource{}, err
+	}
+	r := newResource(entry)
+	r.Spec = raw(value.Encode(version.Spec))
+	return r, nil
+}
+
+// raw passes stored JSON through untouched, so that numbers and key order survive.
+func raw(j value.JSON) json.RawMessage {
+	if j == "" {
+		return json.RawMessage("null")
+	}
+	return json.RawMessage(j)
+}

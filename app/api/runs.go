@@ -1,0 +1,156 @@
+package api
+
+import (
+	"context"
+	"encoding/json"
+	"net/http"
+	"time"
+
+	"github.com/google/uuid"
+
+	"millrace/app/access"
+	"millrace/app/engine"
+	"millrace/app/problem"
+	"millrace/app/resource"
+	"millrace/app/run"
+	"millrace/app/value"
+)
+
+const maxWait = time.Hour
+
+// Start is the body of a call that starts a run.
+type Start struct {
+	Inputs json.RawMessage `json:"inputs,omitempty" doc:"An object of the workflow's inputs. Others are dropped."`
+}
+
+type startInput struct {
+	WorkflowPath
+	Key  string `header:"Idempotency-Key" doc:"A repeat with the same key answers with the first run."`
+	Body *Start
+}
+
+type runListInput struct {
+	Workflow string `query:"workflow" doc:"A workflow's name or id."`
+	Status   string `query:"status"`
+	Paging
+}
+
+// IDPath is the path of a call about one run or approval.
+type IDPath struct {
+	ID string `path:"id"`
+}
+
+// id is uuid.Nil if it is malformed. Nothing has that id, so the answer is a plain 404.
+func (p IDPath) id() uuid.UUID {
+	id, err := uuid.Parse(p.ID)
+	if err != nil {
+		return uuid.Nil
+	}
+	return id
+}
+
+type runInput struct {
+	IDPath
+	Wait string `query:"wait" doc:"How long to wait for the run to end, such as 30s; at most 1h."`
+}
+
+type cancelInput struct {
+	IDPath
+	Force bool `query:"force" doc:"Also abort the attempts in progress."`
+}
+
+type visitInput struct {
+	IDPath
+	Visit int `path:"visit"`
+	Paging
+}
+
+func (s *server) runRoutes() {
+	handle(s, route{id: "start-run", method: http.MethodPost, path: "/workflows/{workflow}/runs", permission: access.Trigger, status: http.StatusAccepted,
+		summary: "Start a run"}, s.startRun)
+	handle(s, route{id: "list-runs", method: http.MethodGet, path: "/runs", permission: access.Read,
+		summary: "List runs"}, s.listRuns)
+	handle(s, route{id: "get-run", method: http.MethodGet, path: "/runs/{id}", permission: access.Read,
+		summary: "Read a run, at once or when it has ended"}, s.getRun)
+	handle(s, route{id: "get-visit", method: http.MethodGet, path: "/runs/{id}/steps/{visit}", permission: access.Read,
+		summary: "Read the output and the attempts of one visit"}, s.getVisit)
+	handle(s, route{id: "cancel-run", method: http.MethodPost, path: "/runs/{id}/cancel", permission: access.Trigger,
+		summary: "Cancel a run"}, s.cancelRun)
+}
+
+func (s *server) startRun(ctx context.Context, caller access.Caller, in *startInput) (Run, error) {
+	w, err := s.Catalog.Workflow(ctx, caller.Tenant, in.Workflow)
+	if err != nil {
+		return Run{}, err
+	}
+	inputs, err := in.Body.inputs()
+	if err != nil {
+		return Run{}, err
+	}
+	id, err := s.Engine.LaunchByHand(ctx, caller, w, inputs, in.Key)
+	if err != nil {
+		return Run{}, err
+	}
+	return s.readRun(ctx, caller, id)
+}
+
+func (s *Start) inputs() (*value.Object, error) {
+	if s == nil || s.Inputs == nil {
+		return nil, nil
+	}
+	parsed, err := value.Parse(s.Inputs)
+	if err != nil {
+		return nil, problem.New(problem.Invalid, "The inputs can't be read: %v.", err)
+	}
+	inputs, ok := parsed.(*value.Object)
+	if !ok && parsed != nil {
+		return nil, problem.New(problem.Invalid, "inputs must be an object of names and values, not %s.", value.Describe(parsed))
+	}
+	return inputs, nil
+}
+
+func (s *server) listRuns(ctx context.Context, caller access.Caller, in *runListInput) (List[RunSummary], error) {
+	filter := engine.Filter{Status: run.Status(in.Status)}
+	if in.Workflow != "" {
+		entry, err := s.Catalog.Get(ctx, caller.Tenant, resource.KindWorkflow, in.Workflow)
+		if err != nil {
+			return List[RunSummary]{}, err
+		}
+		filter.WorkflowID = &entry.ID
+	}
+	page, err := s.Engine.Runs(ctx, caller.Tenant, filter, in.page())
+	return newList(page, newRunSummary), err
+}
+
+func (s *server) getRun(ctx context.Context, caller access.Caller, in *runInput) (Run, error) {
+	if in.Wait != "" {
+		wait, err := time.ParseDuration(in.Wait)
+		if err != nil || wait < 0 || wait > maxWait {
+			return Run{}, problem.New(problem.Invalid, "wait must be a duration with its unit, from 0s to 1h, such as 30s.")
+		}
+		if err := s.Engine.Await(ctx, caller.Tenant, in.id(), wait); err != nil {
+			return Run{}, err
+		}
+	}
+	return s.readRun(ctx, caller, in.id())
+}
+
+func (s *server) getVisit(ctx context.Context, caller access.Caller, in *visitInput) (VisitDetail, error) {
+	visit, err := s.Engine.Visit(ctx, caller.Tenant, in.id(), in.Visit, in.page())
+	return VisitDetail{Output: raw(visit.Output), Attempts: newList(visit.Attempts, newAttempt)}, err
+}
+
+func (s *server) cancelRun(ctx context.Context, caller access.Caller, in *cancelInput) (Run, error) {
+	if err := s.Engine.Cancel(ctx, caller, in.id(), in.Force); err != nil {
+		return Run{}, err
+	}
+	return s.readRun(ctx, caller, in.id())
+}
+
+func (s *server) readRun(ctx context.Context, caller access.Caller, id uuid.UUID) (Run, error) {
+	r, err := s.Engine.Run(ctx, caller.Tenant, id, engine.WithData)
+	if err != nil {
+		return Run{}, err
+	}
+	return NewRun(r), nil
+}

@@ -1,0 +1,128 @@
+// Package app wires Millrace together, and starts and stops it in order. The
+// commands and the end-to-end tests all come through here.
+package app
+
+import (
+	"context"
+	"io"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgxpool"
+	"golang.org/x/net/http/httpproxy"
+
+	"millrace/app/account"
+	"millrace/app/catalog"
+	"millrace/app/engine"
+	"millrace/app/live"
+	"millrace/app/outbound"
+	"millrace/db"
+	"millrace/db/embedded"
+)
+
+// drain fits within the 30 s that most supervisors allow between SIGTERM and SIGKILL.
+const drain = 20 * time.Second
+
+// App is a running Millrace, with or without its HTTP server.
+type App struct {
+	Accounts *account.Accounts
+	Catalog  *catalog.Catalog
+	Engine   *engine.Engine
+	Hub      *live.Hub
+
+	pool    *pgxpool.Pool
+	closers []func()
+}
+
+// Close drains the engine, and releases everything in the reverse order of its taking.
+func (a *App) Close() {
+	for _, closer := range slices.Backward(a.closers) {
+		closer()
+	}
+	a.closers = nil
+}
+
+func (a *App) onClose(closer func()) { a.closers = append(a.closers, closer) }
+
+// OpenTemporary starts an engine on a database of its own, which Close removes.
+// If nobodyToAsk is set, approvals fail with that message.
+func OpenTemporary(ctx context.Context, settings RunSettings, progress io.Writer, nobodyToAsk string) (*App, error) {
+	rules, err := outbound.ParseRules(settings.AllowHosts)
+	if err != nil {
+		return nil, err
+	}
+	folder, err := embedded.ClaimTemporary()
+	if err != nil {
+		return nil, err
+	}
+	a, s := &App{}, Settings{DataDir: folder.Path()}
+	a.onClose(folder.Release)
+	if s.DatabaseURL, err = a.startPostgres(ctx, folder, progress); err == nil {
+		err = a.open(ctx, s, rules, nobodyToAsk)
+	}
+	if err != nil {
+		a.Close()
+		return nil, err
+	}
+	return a, nil
+}
+
+func (a *App) startPostgres(ctx context.Context, folder *embedded.Folder, progress io.Writer) (url string, err error) {
+	server, err := folder.Start(ctx, embedded.Options{Progress: progress})
+	if err != nil {
+		return "", err
+	}
+	a.onClose(server.Stop)
+	return server.URL(), nil
+}
+
+// open starts the services. By now the settings have their database, data folder and address.
+func (a *App) open(ctx context.Context, s Settings, rules outbound.Rules, nobodyToAsk string) (err error) {
+	if a.pool, err = a.openPool(ctx, s.DatabaseURL); err != nil {
+		return err
+	}
+	writePool, err := a.openPool(ctx, s.DatabaseURL)
+	if err != nil {
+		return err
+	}
+	if err := db.Migrate(ctx, writePool); err != nil {
+		return err
+	}
+	key, err := loadKey(ctx, db.New(a.pool), s)
+	if err != nil {
+		return err
+	}
+	if a.Accounts, err = account.New(ctx, a.pool, s.AdminToken); err != nil {
+		return err
+	}
+	a.Catalog, a.Hub = catalog.New(a.pool, key), live.NewHub()
+	a.background(func(ctx context.Context) { a.Hub.Listen(ctx, a.pool.Config().ConnConfig) })
+	a.Engine, err = engine.Start(ctx, engine.Config{
+		Pool: a.pool, WritePool: writePool, Catalog: a.Catalog, Hub: a.Hub, URL: s.URL, DrainTimeout: drain, NobodyToAsk: nobodyToAsk,
+		Client: outbound.New(rules, httpproxy.FromEnvironment()),
+	})
+	if err == nil {
+		a.onClose(a.Engine.Stop)
+	}
+	return err
+}
+
+func (a *App) openPool(ctx context.Context, url string) (*pgxpool.Pool, error) {
+	pool, err := db.Open(ctx, url)
+	if err == nil {
+		a.onClose(pool.Close)
+	}
+	return pool, err
+}
+
+// background runs a loop until Close.
+func (a *App) background(loop func(context.Context)) {
+	ctx, cancel := context.WithCancel(context.Background())
+	var running sync.WaitGroup
+	running.Go(func() { loop(ctx) })
+	a.onClose(func() {
+		cancel()
+		running.Wait()
+	})
+}

@@ -1,0 +1,114 @@
+// Package catalog stores a tenant's resources and their versions. A save is all
+// or nothing, a version never changes, and a secret goes in but comes out only
+// to the step or webhook that uses it.
+package catalog
+
+import (
+	"context"
+	"time"
+
+	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"millrace/app/access"
+	"millrace/app/field"
+	"millrace/app/paging"
+	"millrace/app/problem"
+	"millrace/app/resource"
+	"millrace/app/secret"
+	"millrace/app/value"
+	"millrace/db"
+)
+
+// Catalog is the service.
+type Catalog struct {
+	pool     *pgxpool.Pool
+	queries  *db.Queries
+	key      *secret.Key
+	versions versionCache
+}
+
+// New returns the catalog in a database.
+func New(pool *pgxpool.Pool, key *secret.Key) *Catalog {
+	return &Catalog{pool: pool, queries: db.New(pool), key: key}
+}
+
+// Entry is a resource at its current version.
+type Entry struct {
+	ID                             uuid.UUID
+	Kind, Name, Title, Description string
+	Tags                           []string
+	Version                        int
+	VersionID                      int64
+	Hash                           string
+	// Enabled is whether a workflow's webhook is live. Manual runs don't ask.
+	Enabled   bool
+	UpdatedAt time.Time
+
+	sealed []byte
+}
+
+func newEntry(row db.GetResourceRow) Entry {
+	r := row.Resource
+	return Entry{
+		ID: r.ID, Kind: r.Kind, Name: r.Name, Title: r.Title, Description: r.Description, Tags: r.Tags,
+		Version: r.Version, VersionID: row.VersionID, Hash: row.Hash, Enabled: r.Enabled, UpdatedAt: r.UpdatedAt, sealed: r.Secret,
+	}
+}
+
+// HasSecret reports whether a credential has its secret, or a workflow one for its webhook.
+func (e Entry) HasSecret() bool { return e.sealed != nil }
+
+// Get finds a resource by its id or name.
+func (c *Catalog) Get(ctx context.Context, tenant access.Tenant, kind, ref string) (Entry, error) {
+	entry, found, err := find(ctx, c.queries, tenant, kind, ref)
+	if err == nil && !found {
+		err = problem.New(problem.NotFound, "There is no %s named %q. Check the name, or create it with `millrace apply`.", kind, value.Shorten(ref, 80))
+	}
+	return entry, err
+}
+
+func find(ctx context.Context, q *db.Queries, tenant access.Tenant, kind, ref string) (_ Entry, found bool, _ error) {
+	params := db.GetResourceParams{TenantID: tenant.ID, Kind: kind, Name: value.Printable(ref)}
+	if id, err := uuid.Parse(ref); err == nil {
+		params.ID = &id
+	}
+	row, err := q.GetResource(ctx, params)
+	if db.IsNoRows(err) {
+		return Entry{}, false, nil
+	}
+	return newEntry(row), err == nil, err
+}
+
+// List returns a page of one kind, newest first.
+func (c *Catalog) List(ctx context.Context, tenant access.Tenant, kind string, page paging.Request) (paging.Page[Entry], error) {
+	before, err := page.BeforeID()
+	if err != nil {
+		return paging.Page[Entry]{}, err
+	}
+	rows, err := c.queries.ListResources(ctx, db.ListResourcesParams{TenantID: tenant.ID, Kind: kind, Before: before, Count: page.Fetch()})
+	entries := make([]Entry, len(rows))
+	for i, row := range rows {
+		entries[i] = newEntry(db.GetResourceRow(row))
+	}
+	return paging.Cut(page, entries, func(e Entry) any { return e.ID }), err
+}
+
+// SetEnabled turns a workflow's triggers on or off.
+func (c *Catalog) SetEnabled(ctx context.Context, tenant access.Tenant, ref string, enabled bool) (Entry, error) {
+	entry, err := c.Get(ctx, tenant, resource.KindWorkflow, ref)
+	if err != nil {
+		return entry, err
+	}
+	entry.Enabled = enabled
+	return entry, c.queries.SetEnabled(ctx, db.SetEnabledParams{TenantID: tenant.ID, ID: entry.ID, Enabled: enabled})
+}
+
+func names(ctx context.Context, q *db.Queries, tenant access.Tenant) (field.Catalog, error) {
+	rows, err := q.ResourceNames(ctx, tenant.ID)
+	known := field.Catalog{}
+	for _, row := range rows {
+		known[row.Kind] = append(known[row.Kind], row.Name)
+	}
+	return known, err
+}

@@ -1,0 +1,132 @@
+package catalog
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	"millrace/app/access"
+	"millrace/app/paging"
+	"millrace/app/resource"
+	"millrace/app/value"
+	"millrace/app/workflow"
+	"millrace/db"
+)
+
+// The cache holds this many bytes of specs. Compiled, they take some ten times as much.
+const cacheBytes = 8 << 20
+
+// Version is a resource's spec at one point in its history.
+type Version struct {
+	Name   string
+	Number int
+	Spec   *value.Object
+	// Workflow is set for a workflow.
+	Workflow *workflow.Definition
+
+	tenantID int64
+	size     int
+}
+
+// Version returns a version by its id.
+func (c *Catalog) Version(ctx context.Context, tenantID, id int64) (*Version, error) {
+	return c.versions.load(ctx, c.queries, tenantID, id)
+}
+
+// VersionIn is Version for a caller that is inside a transaction, and must not wait for a second connection.
+func (c *Catalog) VersionIn(ctx context.Context, q *db.Queries, tenantID, id int64) (*Version, error) {
+	return c.versions.load(ctx, q, tenantID, id)
+}
+
+// Workflow finds a workflow by its id or name, with its current definition.
+func (c *Catalog) Workflow(ctx context.Context, tenant access.Tenant, ref string) (Workflow, error) {
+	entry, err := c.Get(ctx, tenant, resource.KindWorkflow, ref)
+	if err != nil {
+		return Workflow{}, err
+	}
+	version, err := c.Version(ctx, tenant.ID, entry.VersionID)
+	if err != nil {
+		return Workflow{}, err
+	}
+	return Workflow{Entry: entry, Tenant: tenant, Definition: version.Workflow}, nil
+}
+
+// Workflow is a workflow that can be started.
+type Workflow struct {
+	Entry
+	Tenant     access.Tenant
+	Definition *workflow.Definition
+}
+
+// Revision says who made a version, and when.
+type Revision struct {
+	Number          int
+	Hash, CreatedBy string
+	CreatedAt       time.Time
+}
+
+// History returns a page of a resource's versions.
+func (c *Catalog) History(ctx context.Context, tenant access.Tenant, entry Entry, page paging.Request) (paging.Page[Revision], error) {
+	before, err := page.BeforeNumber()
+	if err != nil {
+		return paging.Page[Revision]{}, err
+	}
+	rows, err := c.queries.ListVersions(ctx, db.ListVersionsParams{TenantID: tenant.ID, ResourceID: entry.ID, Before: before, Count: page.Fetch()})
+	revisions := make([]Revision, len(rows))
+	for i, row := range rows {
+		revisions[i] = Revision(row)
+	}
+	return paging.Cut(page, revisions, func(r Revision) any { return r.Number }), err
+}
+
+// versionCache needs no invalidation, because versions never change.
+type versionCache struct {
+	mu    sync.RWMutex
+	byID  map[int64]*Version
+	bytes int
+}
+
+func (c *versionCache) load(ctx context.Context, q *db.Queries, tenantID, id int64) (*Version, error) {
+	c.mu.RLock()
+	version := c.byID[id]
+	c.mu.RUnlock()
+	if version != nil && version.tenantID == tenantID {
+		return version, nil
+	}
+	row, err := q.GetVersion(ctx, db.GetVersionParams{TenantID: tenantID, ID: id})
+	version = &Version{Name: row.Name, Number: row.Number, tenantID: tenantID, size: len(row.Spec)}
+	if err == nil {
+		version.Spec, err = value.JSON(row.Spec).Object()
+	}
+	if err == nil && row.Kind == resource.KindWorkflow {
+		version.Workflow, err = workflow.Load(version.Spec)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("load version %d: %w", id, err)
+	}
+	c.add(id, version)
+	return version, nil
+}
+
+func (c *versionCache) add(id int64, version *Version) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.byID == nil {
+		c.byID = map[int64]*Version{}
+	}
+	if c.byID[id] == nil {
+		c.bytes += version.size
+	}
+	// A map's order is random, which evicts about as well as anything cleverer.
+	for other, evicted := range c.byID {
+		if c.bytes <= cacheBytes {
+			break
+		}
+		if other != id {
+			delete(c.byID, other)
+			c.bytes -= evicted.size
+		}
+	}
+	c.byID[id] = version
+}

@@ -1,0 +1,62 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/google/uuid"
+
+	"millrace/app/access"
+	"millrace/app/paging"
+	"millrace/app/problem"
+	"millrace/app/run"
+	"millrace/db"
+)
+
+// MaxNote bounds an approver's note, in bytes.
+const MaxNote = 64 << 10
+
+// Approval is a question that is waiting for a person.
+type Approval struct {
+	ID, RunID               uuid.UUID
+	Step, Message           string
+	OpenedAt, ExpiresAt     time.Time
+	Workflow, WorkflowTitle string
+}
+
+// Approvals returns a page of those that are open: all of the tenant's, or one run's.
+func (e *Engine) Approvals(ctx context.Context, tenant access.Tenant, runID *uuid.UUID, page paging.Request) (paging.Page[Approval], error) {
+	before, err := page.BeforeID()
+	if err != nil {
+		return paging.Page[Approval]{}, err
+	}
+	rows, err := e.reads.ListOpenApprovals(ctx, db.ListOpenApprovalsParams{TenantID: tenant.ID, RunID: runID, Before: before, Count: page.Fetch()})
+	approvals := make([]Approval, len(rows))
+	for i, row := range rows {
+		approvals[i] = Approval{
+			ID: row.ID, RunID: row.RunID, Step: row.StepID, Message: row.Message, OpenedAt: row.OpenedAt, ExpiresAt: row.ExpiresAt,
+			Workflow: row.Name, WorkflowTitle: cmp.Or(row.Title, row.Name),
+		}
+	}
+	return paging.Cut(page, approvals, func(a Approval) any { return a.ID }), err
+}
+
+// Decide answers an approval. The first decision wins. The run's id is returned whenever the approval exists.
+func (e *Engine) Decide(ctx context.Context, caller access.Caller, id uuid.UUID, approved bool, note string) (runID uuid.UUID, err error) {
+	row, err := e.reads.GetApproval(ctx, db.GetApprovalParams{TenantID: caller.Tenant.ID, ID: id})
+	switch {
+	case db.IsNoRows(err):
+		return uuid.Nil, problem.New(problem.NotFound, "There is no such approval. Check the id.")
+	case err != nil:
+		return uuid.Nil, err
+	case len(note) > MaxNote:
+		return row.RunID, problem.New(problem.Invalid, "The note is longer than the limit of %d KiB. Shorten it; the approval is still open.", MaxNote>>10)
+	}
+	decided := run.Decided{Ref: run.Ref{Visit: row.Visit, Try: row.Try}, Approved: approved, Note: note, Actor: caller.Name}
+	applied, err := e.commit(ctx, request{runID: row.RunID, event: decided, bytes: len(note)})
+	if err == nil && !applied {
+		err = problem.New(problem.Conflict, "This approval is no longer open: it was decided, timed out, or its run was cancelled. The run shows which.")
+	}
+	return row.RunID, err
+}

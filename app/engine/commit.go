@@ -1,0 +1,135 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"runtime/debug"
+	"time"
+
+	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5"
+
+	"millrace/app/problem"
+	"millrace/app/run"
+	"millrace/db"
+)
+
+const (
+	maxBatch      = 500
+	maxBatchBytes = 4 << 20
+	commitTimeout = time.Minute
+)
+
+var errStopped = problem.New(problem.Unavailable, "The server is stopping. Try again in a moment.")
+
+// request asks for one event to be applied to one run.
+type request struct {
+	runID uuid.UUID
+	event run.Event
+	// create is set when the run doesn't exist yet.
+	create *newRun
+	bytes  int
+
+	answer chan answer
+	// asideFor is how long the request last waited for another server to let go of its run.
+	asideFor time.Duration
+}
+
+type answer struct {
+	// applied is false for an event that was stale, and for a run that existed already.
+	applied bool
+	// busy means that another transaction holds the run.
+	busy bool
+	err  error
+}
+
+// commit returns once the event is on disk.
+func (e *Engine) commit(ctx context.Context, r request) (applied bool, err error) {
+	r.answer = make(chan answer, 1)
+	for queue := e.requests; ; queue = nil {
+		select {
+		case queue <- &r:
+		case a := <-r.answer:
+			return a.applied, a.err
+		case <-ctx.Done():
+			return false, ctx.Err()
+		case <-e.life.Done():
+			return false, errStopped
+		}
+	}
+}
+
+// commitLoop is the group commit. It never waits for a batch to fill: whatever
+// became ready while the last transaction was being flushed shares the next.
+func (e *Engine) commitLoop() {
+	for {
+		select {
+		case <-e.life.Done():
+			return
+		case first := <-e.requests:
+			e.commitBatch(e.gather(first))
+		}
+	}
+}
+
+func (e *Engine) gather(first *request) []*request {
+	batch, bytes := []*request{first}, first.bytes
+	for len(e.requests) > 0 && len(batch) < maxBatch && bytes < maxBatchBytes {
+		next := <-e.requests
+		batch, bytes = append(batch, next), bytes+next.bytes
+	}
+	return batch
+}
+
+func (e *Engine) commitBatch(batch []*request) {
+	answers, err := e.transact(batch)
+	if err != nil && len(batch) > 1 && !db.IsTransient(err) {
+		// Something in the batch can't be written. Halving finds it, and it fails alone.
+		e.commitBatch(batch[:len(batch)/2])
+		e.commitBatch(batch[len(batch)/2:])
+		return
+	}
+	for i, r := range batch {
+		switch {
+		case err != nil:
+			r.answer <- answer{err: err}
+		case answers[i].busy:
+			e.setAside(r)
+		default:
+			r.answer <- answers[i]
+		}
+	}
+}
+
+func (e *Engine) setAside(r *request) {
+	r.asideFor = min(2*r.asideFor+time.Millisecond, 100*time.Millisecond)
+	time.AfterFunc(r.asideFor, func() {
+		select {
+		case e.requests <- r:
+		case <-e.life.Done():
+		}
+	})
+}
+
+func (e *Engine) transact(batch []*request) (answers []answer, err error) {
+	defer func() {
+		// One run that trips a fault must not take down the server, again at each restart.
+		if cause := recover(); cause != nil {
+			slog.Error("a commit panicked", "cause", cause, "stack", string(debug.Stack()))
+			err = fmt.Errorf("commit panicked: %v", cause)
+		}
+	}()
+	ctx, cancel := context.WithTimeout(e.life, commitTimeout)
+	defer cancel()
+	var t *transaction
+	err = pgx.BeginFunc(ctx, e.WritePool, func(tx pgx.Tx) error {
+		t = &transaction{Engine: e, tx: tx, queries: db.New(tx), runs: map[uuid.UUID]*lockedRun{}}
+		answers, err = t.apply(ctx, batch)
+		return err
+	})
+	if err == nil && t.writes.hasEarlyTimer {
+		e.noticeTimer()
+	}
+	return answers, err
+}

@@ -1,0 +1,144 @@
+// Package engine makes runs durable. It stores what run.Advance decides, in the
+// transaction that also inserts the next River jobs, and works those jobs.
+//
+// A step's result is recorded exactly once, and its side effect happens at
+// least once. A run that waits holds no goroutine, connection or worker.
+package engine
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/riverqueue/river"
+
+	"millrace/app/catalog"
+	"millrace/app/live"
+	"millrace/app/outbound"
+	"millrace/db"
+)
+
+// lastCommits is how long a stopping engine waits for the database.
+const lastCommits = 3 * time.Second
+
+// Config is what an engine is made of.
+type Config struct {
+	// Pool serves reads. WritePool is kept for commits, jobs and heartbeats, so
+	// that a rush of pages can't make a healthy server look dead.
+	Pool, WritePool *pgxpool.Pool
+	Catalog         *catalog.Catalog
+	Hub             *live.Hub
+	Client          *outbound.Client
+	// URL is the server's public address, for run.url.
+	URL string
+	// DrainTimeout is how long Drain lets attempts finish before it interrupts them.
+	DrainTimeout time.Duration
+	// NobodyToAsk, if set, is the error that approvals fail with instead of opening.
+	NobodyToAsk string
+}
+
+// Engine is the service.
+type Engine struct {
+	Config
+	// id marks this process's heartbeat and jobs. No other process ever has it.
+	id             string
+	reads, control *db.Queries
+	river          *river.Client[pgx.Tx]
+	wakeChannel    string
+
+	requests chan *request
+	timerSet chan struct{}
+	inHand   sync.Map // the ids of the jobs being worked
+
+	draining  chan struct{}
+	drainOnce sync.Once
+	drainErr  error
+	// life ends once the workers have stopped, and takes the background loops with it.
+	life  context.Context
+	end   context.CancelFunc
+	loops sync.WaitGroup
+}
+
+// Start begins working jobs.
+func Start(ctx context.Context, config Config) (_ *Engine, err error) {
+	e := &Engine{
+		Config: config, id: db.NewID().String(), reads: db.New(config.Pool), control: db.New(config.WritePool),
+		requests: make(chan *request, maxBatch), timerSet: make(chan struct{}, 1), draining: make(chan struct{}),
+	}
+	if e.river, err = e.newRiver(); err != nil {
+		return nil, err
+	}
+	schema, err := e.control.CurrentSchema(ctx)
+	if err != nil {
+		return nil, err
+	}
+	e.wakeChannel = schema + ".river_insert"
+	// The heartbeat comes before the first job, or another server would take that job for abandoned.
+	if err := e.control.Beat(ctx, e.id); err != nil {
+		return nil, err
+	}
+	e.life, e.end = context.WithCancel(context.WithoutCancel(ctx))
+	if err := e.river.Start(e.life); err != nil {
+		e.end()
+		return nil, fmt.Errorf("start the workers: %w", err)
+	}
+	e.loops.Go(e.commitLoop)
+	e.loops.Go(e.timerLoop)
+	e.loops.Go(e.heartbeatLoop)
+	return e, nil
+}
+
+// Draining is closed when Drain begins, so that callers who wait can let go.
+func (e *Engine) Draining() <-chan struct{} { return e.draining }
+
+// Drain takes no more jobs, lets attempts finish, and reports those that don't
+// as interrupted. Runs can still be started and decided, for another server to work.
+func (e *Engine) Drain() {
+	e.drainOnce.Do(func() {
+		close(e.draining)
+		ctx, cancel := context.WithTimeout(e.life, e.DrainTimeout+lastCommits)
+		defer cancel()
+		e.drainErr = e.river.Stop(ctx)
+	})
+}
+
+// Stop drains the engine and ends it.
+func (e *Engine) Stop() {
+	e.Drain()
+	e.end()
+	e.loops.Wait()
+
+	ctx, cancel := context.WithTimeout(context.Background(), lastCommits)
+	defer cancel()
+	err := e.drainErr
+	if err == nil {
+		err = e.control.DeleteServer(ctx, e.id)
+	}
+	if err != nil {
+		slog.Warn("stopped without reaching the database; the next server will recover what was left", "error", err)
+	}
+}
+
+// sleep reports whether it slept for all of d.
+func sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(d):
+		return true
+	}
+}
+
+// patiently repeats a database call for as long as the database is away.
+func patiently[T any](ctx context.Context, call func() (T, error)) (T, error) {
+	for pause := 20 * time.Millisecond; ; pause = min(2*pause, time.Second) {
+		result, err := call()
+		if err == nil || !db.IsTransient(err) || !sleep(ctx, pause) {
+			return result, err
+		}
+	}
+}

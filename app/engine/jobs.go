@@ -1,0 +1,76 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5"
+	"github.com/riverqueue/river"
+	"github.com/riverqueue/river/riverdriver/riverpgxv5"
+
+	"millrace/app/run"
+	"millrace/app/workflow"
+)
+
+const timerQueue = "timer"
+
+// Workers spend their time waiting on the network or on a commit, so there are far more than cores.
+var queues = map[string]river.QueueConfig{
+	timerQueue:               {MaxWorkers: 500},
+	string(workflow.Quick):   {MaxWorkers: 200},
+	string(workflow.Request): {MaxWorkers: 500},
+	string(workflow.Turn):    {MaxWorkers: 100},
+}
+
+// target is what a job is about. Everything else is read from the run when the job is worked.
+type target struct {
+	Run uuid.UUID `json:"run"`
+	run.Ref
+}
+
+type attemptArgs struct{ target }
+
+func (attemptArgs) Kind() string { return "attempt" }
+
+type timerArgs struct{ target }
+
+func (timerArgs) Kind() string { return "timer" }
+
+func (e *Engine) newRiver() (*river.Client[pgx.Tx], error) {
+	workers := river.NewWorkers()
+	river.AddWorker(workers, river.WorkFunc(e.workAttempt))
+	river.AddWorker(workers, river.WorkFunc(e.workTimer))
+	return river.NewClient(riverpgxv5.New(e.WritePool), &river.Config{
+		ID:      e.id,
+		Queues:  queues,
+		Workers: workers,
+		Logger:  slog.New(warningsOnly{slog.Default().Handler()}),
+		// The default of 100 ms would be added to every step.
+		FetchCooldown: time.Millisecond,
+		// Steps have timeouts of their own. This also keeps River's rescuer away from our jobs.
+		JobTimeout:      -1,
+		SoftStopTimeout: e.DrainTimeout,
+		// The run's history is in our tables, so a finished job is only weight.
+		CompletedJobRetentionPeriod: 10 * time.Second,
+		DiscardedJobRetentionPeriod: time.Hour,
+	})
+}
+
+// wakeUp is the payload that makes River fetch from a queue. River sends it
+// itself, but not twice within its cooldown, and then a job waits a second for the next poll.
+func wakeUp(queue string) string { return fmt.Sprintf(`{"queue": %q}`, queue) }
+
+// hold marks a job as being worked, for recovery to leave alone.
+func (e *Engine) hold(jobID int64) (release func()) {
+	e.inHand.Store(jobID, nil)
+	return func() { e.inHand.Delete(jobID) }
+}
+
+type warningsOnly struct{ slog.Handler }
+
+func (h warningsOnly) Enabled(ctx context.Context, level slog.Level) bool {
+	return level >= slog.LevelWarn && h.Handler.Enabled(ctx, level)
+}

@@ -1,0 +1,121 @@
+package engine
+
+import (
+	"context"
+	"encoding/json"
+	"log/slog"
+	"sync"
+	"time"
+
+	"millrace/app/run"
+	"millrace/db"
+)
+
+const (
+	beatInterval = time.Second
+	// lease is how long a server may be silent. It is longer than a frozen
+	// server can hold a lock, so its runs are free by the time they are recovered.
+	lease = 6 * time.Second
+)
+
+// heartbeatLoop keeps this server alive in the others' eyes, and starts a sweep after each beat.
+func (e *Engine) heartbeatLoop() {
+	// A sweep can wait long for its commits, which must not delay the next beat.
+	sweeps := make(chan bool)
+	defer close(sweeps)
+	e.loops.Go(func() {
+		var suspects map[int64]bool
+		for judge := range sweeps {
+			suspects = e.sweep(judge, suspects)
+		}
+	})
+
+	healthySince, lastBeat, away := time.Now(), time.Now(), false
+	for sleep(e.life, beatInterval) {
+		err := e.beat()
+		if err != nil && !away && e.life.Err() == nil {
+			slog.Error("the database is out of reach; work goes on when it is back", "error", err)
+		} else if err == nil && away {
+			slog.Info("the database is back")
+		}
+		// What kept us from beating, an outage or a stall, may have kept the
+		// others too. They get a whole lease from the time we can beat again.
+		if away = err != nil; away || time.Since(lastBeat) > lease/2 {
+			healthySince = time.Now()
+		}
+		if !away {
+			lastBeat = time.Now()
+			select {
+			case sweeps <- time.Since(healthySince) >= lease:
+			default:
+			}
+		}
+	}
+}
+
+func (e *Engine) beat() error {
+	ctx, cancel := context.WithTimeout(e.life, lease/2)
+	defer cancel()
+	return e.control.Beat(ctx, e.id)
+}
+
+// sweep recovers the jobs of dead servers, if we may judge, and those of our own
+// that we aren't working, as when the reply to a fetch was lost. One of ours looks
+// like that for a moment before and after its work, so it must be seen twice.
+func (e *Engine) sweep(judge bool, suspects map[int64]bool) (nextSuspects map[int64]bool) {
+	jobs, err := e.unattended(judge)
+	if err != nil {
+		slog.Debug("look for abandoned jobs", "error", err) // The heartbeat reports an outage.
+	}
+	nextSuspects = map[int64]bool{}
+	var recoveries sync.WaitGroup
+	for _, job := range jobs {
+		if _, taken := e.inHand.Load(job.ID); job.Ours && (taken || !suspects[job.ID]) {
+			nextSuspects[job.ID] = !taken
+			continue
+		}
+		recoveries.Go(func() {
+			if err := e.recoverJob(job); err != nil && e.life.Err() == nil {
+				slog.Error("recover a job", "job", job.ID, "error", err)
+			}
+		})
+	}
+	recoveries.Wait()
+	return nextSuspects
+}
+
+func (e *Engine) unattended(judge bool) ([]db.UnattendedJobsRow, error) {
+	ctx, cancel := context.WithTimeout(e.life, lease)
+	defer cancel()
+	if judge {
+		dead, err := e.control.DeleteSilentServers(ctx, lease.Seconds())
+		if err != nil {
+			return nil, err
+		}
+		for _, id := range dead {
+			slog.Info("a server stopped without a word; taking over its work", "server", id)
+		}
+	}
+	inHand := []int64{}
+	for id := range e.inHand.Range {
+		inHand = append(inHand, id.(int64))
+	}
+	return e.control.UnattendedJobs(ctx, db.UnattendedJobsParams{Server: e.id, InHand: inHand, Judge: judge})
+}
+
+// recoverJob tells the run first and ends the job second. A crash between the
+// two repeats the event, which is then stale; the other order could lose the run.
+func (e *Engine) recoverJob(job db.UnattendedJobsRow) error {
+	var t target
+	if err := json.Unmarshal(job.Args, &t); err != nil {
+		return err
+	}
+	event := run.Event(run.Interrupted{Ref: t.Ref})
+	if job.Kind == (timerArgs{}).Kind() {
+		event = run.TimerFired{Ref: t.Ref}
+	}
+	if err := e.report(t.Run, event); err != nil {
+		return err
+	}
+	return e.reads.DiscardJob(e.life, job.ID)
+}

@@ -1,0 +1,137 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/google/uuid"
+
+	"millrace/app/access"
+	"millrace/app/live"
+	"millrace/app/paging"
+	"millrace/app/problem"
+	"millrace/app/run"
+	"millrace/app/value"
+	"millrace/app/workflow"
+	"millrace/db"
+)
+
+// Summary is a run as lists show it.
+type Summary struct {
+	ID                      uuid.UUID
+	Workflow, WorkflowTitle string
+	Version                 int
+	Status                  run.Status
+	// Stop is why the run ended early, or is about to.
+	Stop       *run.Stop
+	Trigger    Trigger
+	StartedBy  string
+	StartedAt  time.Time
+	FinishedAt *time.Time
+}
+
+// Run is a run with its history, as it stood at one moment.
+type Run struct {
+	Summary
+	Definition *workflow.Definition
+	Visits     []Visit
+	// Inputs, Result and the visits' outputs are there only WithData.
+	Inputs, Result value.JSON
+}
+
+// Detail says how much of a run to read.
+type Detail bool
+
+// The levels of detail.
+const (
+	WithData    Detail = true
+	WithoutData Detail = false
+)
+
+func summarize(row db.GetRunRow) (Summary, run.State, error) {
+	state, err := decodeState(row.State)
+	return Summary{
+		ID: row.ID, Workflow: row.Name, WorkflowTitle: cmp.Or(row.Title, row.Name), Version: row.Number, Status: state.Status, Stop: state.Stop,
+		Trigger: Trigger(row.Trigger), StartedBy: row.StartedBy, StartedAt: row.StartedAt, FinishedAt: row.FinishedAt,
+	}, state, err
+}
+
+// Run reads one run.
+func (e *Engine) Run(ctx context.Context, tenant access.Tenant, id uuid.UUID, detail Detail) (*Run, error) {
+	row, err := e.reads.GetRun(ctx, db.GetRunParams{TenantID: tenant.ID, ID: id, WithData: bool(detail)})
+	if err != nil {
+		return nil, noRun(err)
+	}
+	summary, state, err := summarize(row)
+	if err != nil {
+		return nil, err
+	}
+	version, err := e.Catalog.Version(ctx, tenant.ID, row.VersionID)
+	if err != nil {
+		return nil, err
+	}
+	r := &Run{Summary: summary, Definition: version.Workflow, Inputs: value.JSON(row.Inputs), Result: value.JSON(row.Result)}
+	r.Visits, err = e.visits(ctx, tenant, id, state, detail)
+	return r, err
+}
+
+func noRun(err error) error {
+	if db.IsNoRows(err) {
+		return errNoRun
+	}
+	return err
+}
+
+func (e *Engine) status(ctx context.Context, tenant access.Tenant, id uuid.UUID) (run.Status, error) {
+	status, err := e.reads.RunStatus(ctx, db.RunStatusParams{TenantID: tenant.ID, ID: id})
+	return run.Status(status), noRun(err)
+}
+
+// Await returns once the run has ended, the wait is over, or the server is stopping.
+func (e *Engine) Await(ctx context.Context, tenant access.Tenant, id uuid.UUID, wait time.Duration) error {
+	ended, stop := e.Hub.Watch(live.RunEnded(id))
+	defer stop()
+	for deadline := time.After(wait); ; {
+		if status, err := e.status(ctx, tenant, id); err != nil || status.Ended() {
+			return err
+		}
+		select {
+		case <-ended:
+		case <-deadline:
+			return nil
+		case <-e.draining:
+			return nil
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
+
+// Filter narrows a list of runs. Its zero value lets all through.
+type Filter struct {
+	WorkflowID *uuid.UUID
+	Status     run.Status
+}
+
+// Runs returns a page of runs, newest first.
+func (e *Engine) Runs(ctx context.Context, tenant access.Tenant, filter Filter, page paging.Request) (paging.Page[Summary], error) {
+	before, err := page.BeforeID()
+	if err == nil && filter.Status != "" && !slices.Contains(run.StatusNames(), string(filter.Status)) {
+		err = problem.New(problem.Invalid, "There is no status %q%s", value.Shorten(string(filter.Status), 80), problem.Suggest(string(filter.Status), run.StatusNames()))
+	}
+	if err != nil {
+		return paging.Page[Summary]{}, err
+	}
+	rows, err := e.reads.ListRuns(ctx, db.ListRunsParams{
+		TenantID: tenant.ID, WorkflowID: filter.WorkflowID, Status: string(filter.Status), Before: before, Count: page.Fetch(),
+	})
+	summaries := make([]Summary, len(rows))
+	for i, row := range rows {
+		summary, _, decodeErr := summarize(db.GetRunRow(row))
+		summaries[i], err = summary, errors.Join(err, decodeErr)
+	}
+	return paging.Cut(page, summaries, func(s Summary) any { return s.ID }), err
+}

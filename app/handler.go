@@ -1,0 +1,70 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"io"
+	"log/slog"
+	"net/http"
+	"time"
+
+	"millrace/app/api"
+	"millrace/app/problem"
+	"millrace/app/trigger"
+	"millrace/db"
+)
+
+func (s *Server) handler() http.Handler {
+	webhooks := &trigger.Webhooks{Catalog: s.Catalog, Engine: s.Engine, URL: s.URL}
+	mux := http.NewServeMux()
+	mux.HandleFunc("GET /readyz", s.ready)
+	mux.Handle("/api/", api.New(api.Services{
+		Accounts: s.Accounts, Catalog: s.Catalog, Engine: s.Engine, Webhooks: webhooks, Explain: explain, Version: Version(),
+	}))
+	return withBodyLimits(mux)
+}
+
+func (s *Server) ready(w http.ResponseWriter, r *http.Request) {
+	ctx, cancel := context.WithTimeout(r.Context(), 2*time.Second)
+	defer cancel()
+	select {
+	case <-s.Engine.Draining():
+		http.Error(w, "stopping", http.StatusServiceUnavailable)
+	default:
+		if s.pool.Ping(ctx) != nil {
+			http.Error(w, "the database is out of reach", http.StatusServiceUnavailable)
+			return
+		}
+		_, _ = io.WriteString(w, "ready\n") // It fails only if the caller has gone.
+	}
+}
+
+// explain is where an error becomes something to show, and the one place that logs it.
+func explain(err error) *problem.Error {
+	if refusal, ok := errors.AsType[*problem.Error](err); ok {
+		return refusal
+	}
+	if errors.Is(err, context.Canceled) || db.IsTransient(err) {
+		return problem.New(problem.Unavailable, "The database is out of reach. Try again in a moment; runs that were accepted are safe.")
+	}
+	slog.Error("serve a request", "error", err)
+	return problem.New(problem.Internal, "Millrace could not finish this request. Try again; the server's log has the cause.")
+}
+
+// withBodyLimits bounds how long a body may take to arrive, and briefly reads on
+// in one that was refused: many clients hear no answer until they have sent it all.
+func withBodyLimits(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("X-Content-Type-Options", "nosniff")
+		if r.ContentLength == 0 {
+			next.ServeHTTP(w, r)
+			return
+		}
+		body, connection := r.Body, http.NewResponseController(w)
+		_ = connection.SetReadDeadline(time.Now().Add(2 * time.Minute)) // Our connections all support it.
+		next.ServeHTTP(w, r)
+		if r.Header.Get("Expect") == "" && connection.SetReadDeadline(time.Now().Add(2*time.Second)) == nil {
+			_, _ = io.Copy(io.Discard, body)
+		}
+	})
+}

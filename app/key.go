@@ -1,0 +1,47 @@
+package app
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+
+	"millrace/app/secret"
+	"millrace/db"
+)
+
+// loadKey returns the key that the database's secrets are encrypted with. It
+// makes one only for a database that has never had one.
+func loadKey(ctx context.Context, q *db.Queries, s Settings) (*secret.Key, error) {
+	key, source, err := readKey(ctx, q, s)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", source, err)
+	}
+	fingerprint, err := q.ClaimKeyFingerprint(ctx, key.Fingerprint)
+	if err == nil && !bytes.Equal(fingerprint, key.Fingerprint) {
+		err = fmt.Errorf("the encryption key in %s is not the one that this database was set up with. Set MILLRACE_ENCRYPTION_KEY to that key; nothing was changed", source)
+	}
+	return key, err
+}
+
+func readKey(ctx context.Context, q *db.Queries, s Settings) (key *secret.Key, source string, err error) {
+	if s.EncryptionKey != "" {
+		key, err = secret.NewKey(s.EncryptionKey)
+		return key, "MILLRACE_ENCRYPTION_KEY", err
+	}
+	path := filepath.Join(s.DataDir, "encryption.key")
+	if key, err = secret.ReadKey(path); !errors.Is(err, fs.ErrNotExist) {
+		return key, path, err
+	}
+	switch _, err = q.KeyFingerprint(ctx); {
+	case err == nil:
+		err = errors.New("the file is missing, and this database was set up with an encryption key. Restore the file, or set MILLRACE_ENCRYPTION_KEY to its content")
+	case db.IsNoRows(err):
+		if err = secret.CreateKeyFile(path); err == nil {
+			key, err = secret.ReadKey(path)
+		}
+	}
+	return key, path, err
+}

@@ -1,0 +1,101 @@
+package secret
+
+import (
+	"encoding/base64"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"millrace/app/value"
+)
+
+// Mask stands where a secret was.
+const Mask = "[secret]"
+
+// A shorter secret would turn up by chance inside ordinary words.
+const minInsideWords = 8
+
+// Masker removes the secrets that it was given from text. The zero value knows none.
+type Masker struct{ forms []form }
+
+// form is one way in which a secret may be written.
+type form struct {
+	text      string
+	wholeWord bool
+}
+
+var percentEscape = regexp.MustCompile(`%[0-9A-F]{2}`)
+
+// Add teaches the masker a secret: plain, URL-encoded, JSON-escaped and in base64.
+func (m *Masker) Add(secret string) {
+	quoted := string(value.Encode(secret))
+	escaped, query := quoted[1:len(quoted)-1], url.QueryEscape(secret)
+	spellings := []string{secret, escaped, strings.ReplaceAll(escaped, "/", `\/`)}
+	for _, encoded := range []string{query, strings.ReplaceAll(query, "+", "%20"), strings.ReplaceAll(query, "%2F", "/"), url.PathEscape(secret)} {
+		spellings = append(spellings, encoded, percentEscape.ReplaceAllStringFunc(encoded, strings.ToLower))
+	}
+	short := utf8.RuneCountInString(secret) < minInsideWords
+	for _, encoding := range []*base64.Encoding{base64.RawStdEncoding, base64.RawURLEncoding} {
+		spellings = append(spellings, encoding.EncodeToString([]byte(secret)))
+		for offset := 0; offset < 3 && !short; offset++ {
+			spellings = append(spellings, base64Core(encoding, secret, offset))
+		}
+	}
+	for _, text := range spellings {
+		if f := (form{text, short}); text != "" && !slices.Contains(m.forms, f) {
+			m.forms = append(m.forms, f)
+		}
+	}
+	// The longest goes first, so that a secret that holds another is masked whole.
+	slices.SortStableFunc(m.forms, func(a, b form) int { return len(b.text) - len(a.text) })
+}
+
+// base64Core is the part of an encoding that depends on the secret alone, when
+// the secret starts offset bytes into a group of three, as after "user:".
+func base64Core(encoding *base64.Encoding, secret string, offset int) string {
+	encoded := encoding.EncodeToString(append(make([]byte, offset), secret...))
+	return encoded[(offset*8+5)/6 : (offset+len(secret))*8/6]
+}
+
+// Text masks the secrets in text.
+func (m *Masker) Text(text string) string {
+	for _, f := range m.forms {
+		if f.wholeWord {
+			text = maskWord(text, f.text)
+		} else {
+			text = strings.ReplaceAll(text, f.text, Mask)
+		}
+	}
+	return text
+}
+
+// Value masks the secrets in v's texts, keys and numbers.
+func (m *Masker) Value(v any) any {
+	if len(m.forms) == 0 {
+		return v
+	}
+	return value.MapText(v, m.Text)
+}
+
+func maskWord(text, word string) string {
+	var out strings.Builder
+	copied := 0
+	for from := 0; ; {
+		at := strings.Index(text[from:], word)
+		if at < 0 {
+			return out.String() + text[copied:]
+		}
+		start, end := from+at, from+at+len(word)
+		before, _ := utf8.DecodeLastRuneInString(text[:start])
+		after, _ := utf8.DecodeRuneInString(text[end:])
+		if from = start + 1; !inWord(before) && !inWord(after) {
+			out.WriteString(text[copied:start] + Mask)
+			copied, from = end, end
+		}
+	}
+}
+
+func inWord(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }

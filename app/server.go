@@ -1,0 +1,100 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net"
+	"net/http"
+	"time"
+
+	"millrace/app/outbound"
+	"millrace/db/embedded"
+)
+
+// Server is an App that serves the pages and the API.
+type Server struct {
+	App
+	URL string
+	// SetupURL creates the first admin. It is empty once there is one.
+	SetupURL string
+	// Failed receives the error if serving stops by itself.
+	Failed chan error
+}
+
+// Serve returns once the server answers. What can be refused without changing
+// anything, such as a folder or an address in use, is tried first.
+func Serve(ctx context.Context, settings Settings, progress io.Writer) (*Server, error) {
+	s := &Server{Failed: make(chan error, 1)}
+	if err := s.start(ctx, settings, progress); err != nil {
+		s.Close()
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *Server) start(ctx context.Context, settings Settings, progress io.Writer) (err error) {
+	rules, rulesErr := outbound.ParseRules(settings.AllowHosts)
+	_, urlErr := PublicURL(settings.URL, settings.Addr)
+	settings.DataDir, err = settings.dataDir()
+	if err := errors.Join(rulesErr, urlErr, err); err != nil {
+		return err
+	}
+	var folder *embedded.Folder
+	if settings.DatabaseURL == "" {
+		if folder, err = embedded.Claim(settings.DataDir); err != nil {
+			return err
+		}
+		s.onClose(folder.Release)
+	}
+	listener, err := s.listen(ctx, settings)
+	if err != nil {
+		return err
+	}
+	if settings.URL = s.URL; folder != nil {
+		if settings.DatabaseURL, err = s.startPostgres(ctx, folder, progress); err != nil {
+			return err
+		}
+	}
+	if err := s.open(ctx, settings, rules, ""); err != nil {
+		return err
+	}
+	token, err := s.Accounts.NewSetupToken(ctx)
+	if err != nil {
+		return err
+	}
+	if token != "" {
+		s.SetupURL = s.URL + "/setup?token=" + token
+	}
+	s.serve(listener)
+	return nil
+}
+
+func (s *Server) listen(ctx context.Context, settings Settings) (net.Listener, error) {
+	listener, err := (&net.ListenConfig{}).Listen(ctx, "tcp", settings.Addr)
+	if err != nil {
+		return nil, fmt.Errorf("%w. Set MILLRACE_ADDR to a free host and port, such as 127.0.0.1:8081", err)
+	}
+	s.onClose(func() { listener.Close() })
+	s.URL, err = PublicURL(settings.URL, listener.Addr().String())
+	return listener, err
+}
+
+func (s *Server) serve(listener net.Listener) {
+	// Requests that only wait, streams and long polls, end when the engine begins to drain.
+	server := &http.Server{
+		Handler: s.handler(), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
+		ErrorLog: slog.NewLogLogger(slog.Default().Handler(), slog.LevelError),
+	}
+	go func() { s.Failed <- server.Serve(listener) }()
+	s.onClose(func() {
+		s.Engine.Drain()
+		ctx, cancel := context.WithTimeout(context.Background(), 3*time.Second)
+		defer cancel()
+		if server.Shutdown(ctx) != nil {
+			server.Close()
+		}
+	})
+}

@@ -1,0 +1,71 @@
+package app
+
+import (
+	"fmt"
+	"net"
+	"net/url"
+	"os"
+	"path/filepath"
+	"runtime"
+	"runtime/debug"
+	"strings"
+)
+
+// Settings configures a server. Each is a flag and an environment variable.
+type Settings struct {
+	Addr          string `env:"MILLRACE_ADDR" default:"127.0.0.1:8080" help:"Where to listen."`
+	URL           string `env:"MILLRACE_URL" name:"url" help:"The public address, for links and webhooks. By default, where the server listens."`
+	DataDir       string `env:"MILLRACE_DATA_DIR" help:"Where the embedded database and the key are kept. By default, your data folder."`
+	DatabaseURL   string `env:"MILLRACE_DATABASE_URL" name:"database-url" help:"A PostgreSQL 15 or later to use instead of the embedded one."`
+	EncryptionKey string `env:"MILLRACE_ENCRYPTION_KEY" help:"The key for stored secrets. By default, one is made in the data folder."`
+	AdminToken    string `env:"MILLRACE_ADMIN_TOKEN" help:"An admin's API token. Without one, the API takes only webhooks."`
+	RunSettings
+}
+
+// RunSettings is what also applies to a run without a server.
+type RunSettings struct {
+	AllowHosts []string `env:"MILLRACE_ALLOW_HOSTS" placeholder:"HOST" help:"Private hosts, addresses or CIDR ranges that runs may reach."`
+}
+
+func (s Settings) dataDir() (string, error) {
+	if s.DataDir != "" {
+		return s.DataDir, nil
+	}
+	if os.Geteuid() == 0 {
+		return "/var/lib/millrace", nil
+	}
+	if xdg := os.Getenv("XDG_DATA_HOME"); filepath.IsAbs(xdg) {
+		return filepath.Join(xdg, "millrace"), nil
+	}
+	home, err := os.UserHomeDir()
+	if err != nil {
+		return "", fmt.Errorf("can't find your data folder: %w. Set MILLRACE_DATA_DIR", err)
+	}
+	if runtime.GOOS == "darwin" {
+		return filepath.Join(home, "Library", "Application Support", "millrace"), nil
+	}
+	return filepath.Join(home, ".local", "share", "millrace"), nil
+}
+
+// PublicURL is the given address, checked, or else the one that reaches a server listening at addr.
+func PublicURL(given, addr string) (string, error) {
+	if given == "" {
+		if host, port, err := net.SplitHostPort(addr); err == nil && (host == "" || net.ParseIP(host).IsUnspecified()) {
+			addr = net.JoinHostPort("localhost", port)
+		}
+		return "http://" + addr, nil
+	}
+	given = strings.TrimRight(given, "/")
+	if u, err := url.Parse(given); err != nil || u.Scheme != "http" && u.Scheme != "https" || given != u.Scheme+"://"+u.Host {
+		return "", fmt.Errorf("MILLRACE_URL is %q. Give a scheme and a host with no path, such as https://flows.example.com", given)
+	}
+	return given, nil
+}
+
+// Version names this build.
+func Version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" && info.Main.Version != "(devel)" {
+		return info.Main.Version
+	}
+	return "dev"
+}

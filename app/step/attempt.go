@@ -1,0 +1,124 @@
+// Package step executes one attempt of one step: it renders the step's fields,
+// does its I/O, and answers with an outcome in which every secret is masked.
+// It knows nothing of the engine, the database or what comes next.
+package step
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"runtime/debug"
+	"time"
+
+	"millrace/app/agent"
+	"millrace/app/outbound"
+	"millrace/app/problem"
+	"millrace/app/resource"
+	"millrace/app/run"
+	"millrace/app/secret"
+	"millrace/app/value"
+	"millrace/app/workflow"
+)
+
+const maxMessage = 2000
+
+// executors holds one function per step type. An error from one is a failure that no retry can mend.
+var executors = map[*workflow.StepType]func(context.Context, *execution) (run.Outcome, error){
+	workflow.Agent:     executeAgent,
+	workflow.Approval:  executeApproval,
+	workflow.Condition: executeCondition,
+	workflow.Delay:     executeDelay,
+	workflow.HTTP:      executeHTTP,
+	workflow.Transform: executeTransform,
+}
+
+// Attempt is everything that an executor may use.
+type Attempt struct {
+	Step *workflow.Step
+	Data Data
+	// Key is the same for all attempts of a visit, and differs between visits.
+	Key    string
+	Client *outbound.Client
+	Lookup agent.Lookup
+	// Session returns what the run's shared agent steps have asked and answered.
+	Session func(context.Context) ([]Exchange, error)
+}
+
+// Exchange is a completed visit's rendered fields and its output.
+type Exchange struct{ Input, Output *value.Object }
+
+// execution is an attempt in progress.
+type execution struct {
+	Attempt
+	renderer
+	masker secret.Masker
+}
+
+// Execute makes the attempt, within the step's timeout.
+func (a Attempt) Execute(ctx context.Context) (run.Trace, run.Outcome) {
+	ctx, cancel := context.WithTimeoutCause(ctx, a.Step.Timeout, fmt.Errorf("the attempt reached its timeout of %s; raise timeoutSeconds if it needs longer", a.Step.Timeout))
+	defer cancel()
+	x := &execution{Attempt: a, renderer: newRenderer(a.Step, a.Data)}
+	outcome, err := x.execute(ctx)
+	if err != nil {
+		outcome = run.Failure{Message: x.message(err.Error())}
+	}
+	var trace run.Trace
+	if x.rendered.Len() > 0 {
+		trace.Input = value.Encode(x.masker.Value(x.rendered))
+	}
+	for _, note := range x.scope.Notes {
+		trace.Notes = append(trace.Notes, x.message(note))
+	}
+	return trace, outcome
+}
+
+func (x *execution) execute(ctx context.Context) (_ run.Outcome, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			slog.Error("a step panicked", "run", x.Data.RunID, "step", x.Step.ID, "cause", x.message(fmt.Sprint(cause)), "stack", string(debug.Stack()))
+			err = errors.New("this step met a fault in Millrace; the server's log has the details")
+		}
+	}()
+	return executors[x.Step.Type](ctx, x)
+}
+
+// lookup finds a resource, and from then on masks its secret.
+func (x *execution) lookup(ctx context.Context, kind, name string) (resource.Stored, error) {
+	stored, err := x.Lookup(ctx, kind, name)
+	if stored.Secret != "" {
+		x.masker.Add(stored.Secret)
+		if user := stored.Spec.Object("auth").Text("username"); user != "" {
+			x.masker.Add(user + ":" + stored.Secret)
+		}
+	}
+	return stored, err
+}
+
+// message is masked before it is cut, so that no half of a secret is left at the cut.
+func (x *execution) message(text string) string {
+	return value.Printable(value.Shorten(x.masker.Text(text), maxMessage))
+}
+
+func (x *execution) encode(output any) (value.JSON, error) {
+	encoded := value.Encode(x.masker.Value(output))
+	if len(encoded) > value.MaxBytes {
+		return "", fmt.Errorf("the step's output is larger than the limit of %d MiB; handle less at a time", value.MaxBytes>>20)
+	}
+	return encoded, nil
+}
+
+func (x *execution) done(output any, port workflow.Port) (run.Outcome, error) {
+	encoded, err := x.encode(output)
+	return run.Done{Output: encoded, Port: port}, err
+}
+
+// callFailed turns an error from the outside world into a failure that says whether to try again.
+func (x *execution) callFailed(ctx context.Context, err error) run.Failure {
+	if ctx.Err() != nil {
+		return run.Failure{Message: context.Cause(ctx).Error(), Transient: true}
+	}
+	transient, retryAfter := outbound.Transient(err, time.Now())
+	return run.Failure{Message: x.message(err.Error()), Transient: transient && !problem.Is(err, problem.NotFound), RetryAfter: retryAfter}
+}

@@ -1,0 +1,43 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"mime/multipart"
+	"net/http"
+	"os"
+
+	"millrace/app/api"
+)
+
+type applyCommand struct {
+	Files []string `arg:"" name:"file" help:"JSON or YAML files; - is standard input. All of them are saved, or none."`
+	client
+}
+
+func (c *applyCommand) Run(ctx context.Context) error {
+	files, err := readFiles(c.Files)
+	if err != nil {
+		return err
+	}
+	var body bytes.Buffer
+	form := multipart.NewWriter(&body)
+	for _, file := range files {
+		part, _ := form.CreateFormFile("file", file.Name) // Writing to a buffer can't fail.
+		_, _ = part.Write(file.Data)
+	}
+	form.Close()
+
+	var applied api.Applied
+	if err := c.call(ctx, http.MethodPost, "/apply", form.FormDataContentType(), &body, &applied); err != nil {
+		return err
+	}
+	for _, warning := range applied.Warnings {
+		fmt.Fprintln(os.Stderr, harmless(warning.Problem().String()))
+	}
+	for _, r := range applied.Items {
+		fmt.Printf("%s %s is at version %d\n", r.Kind, r.Name, r.Version)
+	}
+	return nil
+}

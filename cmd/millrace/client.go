@@ -1,0 +1,59 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+
+	"millrace/app"
+	"millrace/app/api"
+	"millrace/app/problem"
+)
+
+// client is the flags and the means of a command that talks to a server. Beside
+// one, it falls back on that server's own settings.
+type client struct {
+	URL   string `env:"MILLRACE_URL" name:"url" help:"The server's address."`
+	Addr  string `env:"MILLRACE_ADDR" default:"127.0.0.1:8080" hidden:""`
+	Token string `env:"MILLRACE_TOKEN,MILLRACE_ADMIN_TOKEN" help:"An API token."`
+}
+
+func (c *client) get(ctx context.Context, path string, reply any) error {
+	return c.call(ctx, http.MethodGet, path, "", nil, reply)
+}
+
+func (c *client) call(ctx context.Context, method, path, contentType string, body io.Reader, reply any) error {
+	base, err := app.PublicURL(c.URL, c.Addr)
+	if err != nil {
+		return err
+	}
+	if c.Token == "" {
+		return problem.New(problem.Unauthorized, "There is no API token. Start the server with MILLRACE_ADMIN_TOKEN, and set MILLRACE_TOKEN to the same here.")
+	}
+	request, err := http.NewRequestWithContext(ctx, method, base+api.Prefix+path, body)
+	if err != nil {
+		return err
+	}
+	request.Header.Set("Authorization", "Bearer "+c.Token)
+	if body != nil {
+		request.Header.Set("Content-Type", contentType)
+	}
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return fmt.Errorf("no answer from the server: %w\nStart one with `millrace serve`, or set MILLRACE_URL to its address", err)
+	}
+	defer response.Body.Close()
+	var failure api.Failure
+	if response.StatusCode >= http.StatusBadRequest {
+		reply = &failure
+	}
+	if err := json.NewDecoder(response.Body).Decode(reply); err != nil || reply == &failure && failure.Detail == "" {
+		return fmt.Errorf("%s answered %s, and not as Millrace does. Check MILLRACE_URL", base, response.Status)
+	}
+	if reply == &failure {
+		return failure.Refusal()
+	}
+	return nil
+}

@@ -1,0 +1,77 @@
+// Command millrace runs durable agentic workflows.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+	_ "time/tzdata"
+
+	"github.com/alecthomas/kong"
+
+	"millrace/app"
+	"millrace/app/problem"
+)
+
+const (
+	exitFailed  = 1
+	exitInvalid = 2
+)
+
+// exitCode ends the program for a reason that has been printed already.
+type exitCode int
+
+func (c exitCode) Error() string { return fmt.Sprintf("exit code %d", int(c)) }
+
+type commands struct {
+	Serve    serveCommand    `cmd:"" help:"Serve the pages and the API, and work runs."`
+	Run      runCommand      `cmd:"" help:"Run a workflow from files, with no server."`
+	Validate validateCommand `cmd:"" help:"Check files for mistakes."`
+	Apply    applyCommand    `cmd:"" help:"Save the resources in files on a server."`
+	Start    startCommand    `cmd:"" help:"Start a run on a server."`
+	Runs     runsCommand     `cmd:"" help:"List a server's runs, or show one."`
+	Version  versionCommand  `cmd:"" help:"Print the version."`
+}
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // A second signal ends the program at once.
+
+	parser := kong.Must(&commands{}, kong.Name("millrace"), kong.Description("Durable agentic workflows."),
+		kong.BindTo(ctx, (*context.Context)(nil)), kong.ConfigureHelp(kong.HelpOptions{Compact: true}))
+	args := os.Args[1:]
+	if len(args) == 0 {
+		args = []string{"--help"}
+	}
+	command, err := parser.Parse(args)
+	if err != nil {
+		err = problem.New(problem.Invalid, "%v. See millrace --help.", err)
+	} else {
+		err = command.Run()
+	}
+	os.Exit(report(err))
+}
+
+func report(err error) int {
+	if err == nil {
+		return 0
+	}
+	if code, ok := errors.AsType[exitCode](err); ok {
+		return int(code)
+	}
+	fmt.Fprintln(os.Stderr, "millrace:", harmless(err.Error()))
+	if problem.Is(err, problem.Invalid) || problem.Is(err, problem.TooLarge) {
+		return exitInvalid
+	}
+	return exitFailed
+}
+
+type versionCommand struct{}
+
+func (versionCommand) Run() error {
+	fmt.Println("millrace", app.Version())
+	return nil
+}

@@ -1,0 +1,78 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+	"unicode"
+
+	"golang.org/x/term"
+
+	"millrace/app/api"
+	"millrace/app/run"
+	"millrace/app/value"
+)
+
+// harmless keeps a run's data from moving the cursor or rewriting what the terminal shows.
+func harmless(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) && r != '\n' && r != '\t' {
+			return unicode.ReplacementChar
+		}
+		return r
+	}, strings.ReplaceAll(text, "\r\n", "\n"))
+}
+
+func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
+
+func printJSON(v any) error {
+	encoder := json.NewEncoder(os.Stdout)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(v)
+}
+
+// printEnd prints an ended run's result, or the whole run, and fails unless it completed.
+func printEnd(r api.Run, whole bool) (err error) {
+	switch {
+	case whole:
+		err = printJSON(r)
+	case r.Status == run.Completed:
+		printResult(value.JSON(r.Result))
+	}
+	switch {
+	case err != nil || r.Status == run.Completed:
+		return err
+	case r.Error != nil:
+		fmt.Fprintln(os.Stderr, "The run failed.", harmless(*r.Error))
+	default:
+		fmt.Fprintln(os.Stderr, "The run was cancelled.")
+	}
+	return exitCode(exitFailed)
+}
+
+// printResult prints text as it is, so that it can be piped, and anything else as JSON.
+func printResult(result value.JSON) {
+	v, _ := result.Value()
+	text, ok := v.(string)
+	if !ok {
+		text = result.Indented()
+	}
+	if isTerminal(os.Stdout) {
+		text = harmless(text)
+	}
+	fmt.Println(strings.TrimSuffix(text, "\n"))
+}
+
+func took(start time.Time, end *time.Time) string {
+	if end == nil {
+		return ""
+	}
+	d := end.Sub(start)
+	if d >= time.Minute {
+		return d.Round(time.Second).String()
+	}
+	return d.Round(time.Millisecond).String()
+}

@@ -1,0 +1,100 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"os/user"
+	"slices"
+
+	"github.com/google/uuid"
+
+	"millrace/app"
+	"millrace/app/access"
+	"millrace/app/api"
+	"millrace/app/engine"
+	"millrace/app/field"
+	"millrace/app/format"
+	"millrace/app/problem"
+	"millrace/app/resource"
+	"millrace/app/value"
+)
+
+type runCommand struct {
+	Files []string `arg:"" name:"file" help:"The first workflow in these files is run. The rest is what it uses."`
+	runFlags
+	app.RunSettings
+}
+
+func (c *runCommand) Run(ctx context.Context) error {
+	files, err := readFiles(c.Files)
+	if err != nil {
+		return err
+	}
+	name, inputs, err := c.check(files)
+	if err != nil {
+		return err
+	}
+	nobodyToAsk := ""
+	if !isTerminal(os.Stdin) {
+		nobodyToAsk = "an approval needs a terminal to ask on. Run this in one, or on a server"
+	}
+	local, err := app.OpenTemporary(ctx, c.RunSettings, os.Stderr, nobodyToAsk)
+	if err != nil {
+		return err
+	}
+	defer local.Close()
+
+	caller := access.Caller{Tenant: local.Accounts.Default, Name: userName(), Role: access.Admin}
+	id, err := launch(ctx, local, caller, files, name, inputs)
+	if err != nil {
+		return err
+	}
+	ended, err := follow(ctx, local, caller, id)
+	if err != nil {
+		return err
+	}
+	return printEnd(api.NewRun(ended), c.JSON)
+}
+
+// check refuses bad files and inputs before a database is started for them.
+func (c *runCommand) check(files []format.File) (workflow string, inputs *value.Object, err error) {
+	resources, problems := format.Read(files, field.Catalog{})
+	printProblems(os.Stderr, problems.All())
+	if problems.Failed() {
+		return "", nil, exitCode(exitInvalid)
+	}
+	first := slices.IndexFunc(resources, func(r *resource.Resource) bool { return r.Workflow != nil })
+	if first < 0 {
+		return "", nil, problem.New(problem.Invalid, "None of the files holds a workflow. Add the one to run.")
+	}
+	if inputs, err = c.inputs(); err != nil {
+		return "", nil, err
+	}
+	def := resources[first].Workflow
+	for _, name := range inputs.Without(def.InputNames()...).Keys() {
+		fmt.Fprintf(os.Stderr, "warning: the workflow has no input %q, so it is dropped%s\n", name, problem.Suggest(name, def.InputNames()))
+	}
+	inputs, err = def.Bind(inputs)
+	return resources[first].Name, inputs, err
+}
+
+func launch(ctx context.Context, local *app.App, caller access.Caller, files []format.File, name string, inputs *value.Object) (uuid.UUID, error) {
+	if _, err := local.Catalog.Apply(ctx, caller, files); err != nil {
+		return uuid.Nil, err
+	}
+	w, err := local.Catalog.Workflow(ctx, caller.Tenant, name)
+	if err != nil {
+		return uuid.Nil, err
+	}
+	return local.Engine.Launch(ctx, engine.Launch{Workflow: w, Inputs: inputs, Trigger: engine.Manual, By: caller.Name})
+}
+
+func userName() string {
+	name := ""
+	if u, err := user.Current(); err == nil {
+		name = u.Username
+	}
+	return cmp.Or(name, "terminal")
+}

@@ -1,0 +1,32 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+
+	"millrace/app"
+)
+
+type serveCommand struct {
+	app.Settings
+}
+
+func (c *serveCommand) Run(ctx context.Context) error {
+	server, err := app.Serve(ctx, c.Settings, os.Stderr)
+	if err != nil {
+		return err
+	}
+	defer server.Close()
+	fmt.Printf("Millrace is ready at %s\n", server.URL)
+	if server.SetupURL != "" {
+		fmt.Printf("\nOpen this link to create the admin account. It works once:\n\n    %s\n\n", server.SetupURL)
+	}
+	select {
+	case err := <-server.Failed:
+		return err
+	case <-ctx.Done():
+		fmt.Println("Stopping once the steps in progress have finished. Runs go on at the next start.")
+		return nil
+	}
+}

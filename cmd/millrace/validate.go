@@ -1,0 +1,66 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+
+	"millrace/app/format"
+	"millrace/app/problem"
+)
+
+type validateCommand struct {
+	Files []string `arg:"" name:"file" help:"JSON or YAML files; - is standard input."`
+}
+
+func (c *validateCommand) Run() error {
+	files, err := readFiles(c.Files)
+	if err != nil {
+		return err
+	}
+	resources, problems := format.Read(files, nil)
+	printProblems(os.Stdout, problems.All())
+	if problems.Failed() {
+		return exitCode(exitInvalid)
+	}
+	for _, r := range resources {
+		fmt.Printf("%s: %s %s is valid\n", r.Origin.File, r.Kind, r.Name)
+	}
+	return nil
+}
+
+func printProblems(to io.Writer, problems []problem.Problem) {
+	for _, p := range problems {
+		fmt.Fprintln(to, harmless(p.String()))
+	}
+}
+
+func readFiles(paths []string) ([]format.File, error) {
+	var problems problem.List
+	files := make([]format.File, len(paths))
+	for i, path := range paths {
+		data, err := readFile(path)
+		if cause, ok := errors.AsType[*fs.PathError](err); ok {
+			err = cause.Err
+		}
+		if err != nil {
+			problems.Add(problem.Problem{File: path, Message: err.Error()})
+		}
+		files[i] = format.File{Name: path, Data: data}
+	}
+	return files, problems.Err("Not every file can be read. Check these paths:")
+}
+
+// readFile reads just enough of a huge file for it to be refused.
+func readFile(path string) (_ []byte, err error) {
+	file := os.Stdin
+	if path != "-" {
+		if file, err = os.Open(path); err != nil {
+			return nil, err
+		}
+		defer file.Close()
+	}
+	return io.ReadAll(io.LimitReader(file, format.MaxBytes+1))
+}

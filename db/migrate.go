@@ -1,0 +1,59 @@
+package db
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+
+	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/jackc/pgx/v5/stdlib"
+	"github.com/pressly/goose/v3"
+	"github.com/riverqueue/river/riverdriver/riverpgxv5"
+	"github.com/riverqueue/river/rivermigrate"
+
+	"millrace/migrations"
+)
+
+const migrationLock = 0x6d696c6c72616365 // "millrace"
+
+// Migrate brings River's tables and ours up to date. Servers that start together take turns.
+func Migrate(ctx context.Context, pool *pgxpool.Pool) error {
+	pooled, err := pool.Acquire(ctx)
+	if err != nil {
+		return err
+	}
+	// Closing the connection releases the lock, whatever happens below.
+	holder := pooled.Hijack()
+	defer holder.Close(context.WithoutCancel(ctx))
+	if _, err := holder.Exec(ctx, "SELECT pg_advisory_lock($1)", migrationLock); err != nil {
+		return err
+	}
+	if err := migrateOwn(ctx, pool); err != nil {
+		return fmt.Errorf("migrate the database: %w", err)
+	}
+	river, err := rivermigrate.New(riverpgxv5.New(pool), &rivermigrate.Config{Logger: slog.New(slog.DiscardHandler)})
+	if err == nil {
+		_, err = river.Migrate(ctx, rivermigrate.DirectionUp, nil)
+	}
+	if err != nil {
+		return fmt.Errorf("migrate the job tables: %w", err)
+	}
+	return nil
+}
+
+func migrateOwn(ctx context.Context, pool *pgxpool.Pool) error {
+	provider, err := goose.NewProvider(goose.DialectPostgres, stdlib.OpenDBFromPool(pool), migrations.FS)
+	if err != nil {
+		return err
+	}
+	defer provider.Close()
+	current, known, err := provider.GetVersions(ctx)
+	if err != nil {
+		return err
+	}
+	if current > known {
+		return fmt.Errorf("a newer Millrace has used it (schema %d; this one knows %d). Run that version or a later one", current, known)
+	}
+	_, err = provider.Up(ctx)
+	return err
+}

@@ -1,0 +1,117 @@
+// Package db is Millrace's access to PostgreSQL: connections, migrations, and
+// the queries that sqlc generates from the files in queries/.
+package db
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net"
+	"strings"
+	"time"
+
+	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgtype"
+	"github.com/jackc/pgx/v5/pgxpool"
+)
+
+const (
+	oldestVersion = 15
+	poolSize      = 10
+)
+
+var sessionSettings = map[string]string{
+	"application_name": "millrace",
+	// A frozen process must not hold a run's lock for longer than this.
+	"idle_in_transaction_session_timeout": "5s",
+	// Every query has an index. Left alone, the planner caches a scan of a table
+	// that is still small, and keeps it while the table grows under load.
+	"enable_seqscan": "off",
+	"jit":            "off",
+}
+
+// Open returns a pool whose database has answered.
+func Open(ctx context.Context, url string) (*pgxpool.Pool, error) {
+	config, err := pgxpool.ParseConfig(url)
+	if err != nil {
+		// The library's message could quote a password that it failed to recognise.
+		return nil, errors.New("MILLRACE_DATABASE_URL is not valid. Write it as postgres://user:password@host:5432/database, with special characters in the password percent-encoded")
+	}
+	maps.Copy(config.ConnConfig.RuntimeParams, sessionSettings)
+	if !strings.Contains(url, "pool_max_conns") {
+		config.MaxConns = poolSize
+	}
+	if config.ConnConfig.ConnectTimeout == 0 {
+		config.ConnConfig.ConnectTimeout = 5 * time.Second
+	}
+	config.AfterConnect = func(_ context.Context, conn *pgx.Conn) error {
+		types := conn.TypeMap()
+		types.TryWrapEncodePlanFuncs = append([]pgtype.TryWrapEncodePlanFunc{encodeUUID}, types.TryWrapEncodePlanFuncs...)
+		return nil
+	}
+	pool, err := pgxpool.NewWithConfig(ctx, config)
+	if err != nil {
+		return nil, err
+	}
+	if err := checkServer(ctx, pool); err != nil {
+		pool.Close()
+		return nil, err
+	}
+	return pool, nil
+}
+
+func checkServer(ctx context.Context, pool *pgxpool.Pool) error {
+	var version int
+	var encoding string
+	err := pool.QueryRow(ctx, "SELECT current_setting('server_version_num')::int / 10000, current_setting('server_encoding')").Scan(&version, &encoding)
+	switch {
+	case err != nil:
+		return fmt.Errorf("can't reach the database: %w\nCheck that PostgreSQL is running and that MILLRACE_DATABASE_URL is right, or unset it to use the embedded one", err)
+	case version < oldestVersion:
+		return fmt.Errorf("the database is PostgreSQL %d. Point MILLRACE_DATABASE_URL at version %d or later", version, oldestVersion)
+	case encoding != "UTF8":
+		return fmt.Errorf("the database's encoding is %s, which can't hold all text. Create one with ENCODING 'UTF8'", encoding)
+	}
+	return nil
+}
+
+// encodeUUID sends an id as its 16 bytes. pgx would otherwise print and reparse each one.
+func encodeUUID(v any) (pgtype.WrappedEncodePlanNextSetter, any, bool) {
+	id, ok := v.(uuid.UUID)
+	return &uuidPlan{}, pgtype.UUID{Bytes: id, Valid: true}, ok
+}
+
+type uuidPlan struct{ next pgtype.EncodePlan }
+
+func (p *uuidPlan) SetNext(next pgtype.EncodePlan) { p.next = next }
+
+func (p *uuidPlan) Encode(v any, buf []byte) ([]byte, error) {
+	return p.next.Encode(pgtype.UUID{Bytes: v.(uuid.UUID), Valid: true}, buf)
+}
+
+// NewID returns an id that sorts by time, which keeps indexes compact and lets lists page by id.
+func NewID() uuid.UUID { return uuid.Must(uuid.NewV7()) }
+
+// IsNoRows reports whether a query for one row found none.
+func IsNoRows(err error) bool { return errors.Is(err, pgx.ErrNoRows) }
+
+// IsTransient reports whether err is about the database's condition, not about
+// what was sent to it, so that sending the same again later may work.
+func IsTransient(err error) bool {
+	if _, ok := errors.AsType[*pgconn.ConnectError](err); ok {
+		return true
+	}
+	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok {
+		switch refusal.Code[:2] {
+		case "08", "25", "40", "53", "55", "57", "58": // connection, read-only or timed out, deadlock, resources, lock, shutdown, I/O
+			return true
+		}
+		return false
+	}
+	_, network := errors.AsType[net.Error](err)
+	return network || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, pgconn.ErrConnClosed) || pgconn.SafeToRetry(err)
+}

@@ -1,0 +1,20 @@
+-- name: InsertApprovals :exec
+INSERT INTO approvals (id, organization_id, tenant_id, root_id, run_id, visit, try, step_id, message, expires_at, opened_at)
+SELECT unnest(@ids::uuid[]), unnest(@organization_ids::bigint[]), unnest(@tenant_ids::bigint[]), unnest(@root_ids::uuid[]),
+       unnest(@run_ids::uuid[]), unnest(@visits::integer[]), unnest(@tries::integer[]), unnest(@step_ids::text[]),
+       unnest(@messages::text[]), unnest(@expires_at::timestamptz[]), @now::timestamptz;
+
+-- name: CloseApprovals :exec
+UPDATE approvals SET closed_at = @now::timestamptz
+FROM (SELECT unnest(@run_ids::uuid[]) AS run_id, unnest(@visits::integer[]) AS visit, unnest(@tries::integer[]) AS try) c
+WHERE approvals.run_id = c.run_id AND approvals.visit = c.visit AND approvals.try = c.try;
+
+-- name: GetApproval :one
+SELECT run_id, visit, try FROM approvals WHERE tenant_id = @tenant_id AND id = @id;
+
+-- name: ListOpenApprovals :many
+SELECT a.id, a.run_id, a.step_id, a.message, a.opened_at, a.expires_at, w.name, w.title
+FROM approvals a JOIN runs r ON r.id = a.run_id JOIN resources w ON w.id = r.workflow_id
+WHERE a.tenant_id = @tenant_id AND a.closed_at IS NULL AND a.id < @before
+  AND (sqlc.narg(run_id)::uuid IS NULL OR a.run_id = sqlc.narg(run_id) OR a.root_id = sqlc.narg(run_id))
+ORDER BY a.id DESC LIMIT @count::integer;

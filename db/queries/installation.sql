@@ -1,0 +1,17 @@
+-- name: KeyFingerprint :one
+SELECT key_fingerprint FROM installation;
+
+-- name: ClaimKeyFingerprint :one
+-- The first server to start decides. All of them get its fingerprint back.
+INSERT INTO installation (key_fingerprint) VALUES (@key_fingerprint)
+ON CONFLICT (one_row) DO UPDATE SET key_fingerprint = installation.key_fingerprint
+RETURNING key_fingerprint;
+
+-- name: Now :one
+SELECT now()::timestamptz;
+
+-- name: Notify :exec
+SELECT pg_notify(unnest(@channels::text[]), unnest(@payloads::text[]));
+
+-- name: CurrentSchema :one
+SELECT current_schema()::text;

@@ -1,0 +1,39 @@
+-- Queries on River's table name state, queue and priority, because its index starts with them.
+
+-- name: PromoteTimers :exec
+UPDATE river_job SET state = 'available'
+WHERE id = ANY(ARRAY(
+    SELECT j.id FROM river_job j
+    WHERE j.state = 'scheduled' AND j.queue = @queue AND j.priority = 1 AND j.scheduled_at <= now()
+    ORDER BY j.scheduled_at LIMIT 1000
+    FOR UPDATE SKIP LOCKED));
+
+-- name: NextTimer :one
+-- River's leader makes a job available up to 5 s early, so both states are looked at.
+-- The answer is in seconds from now, and at most the horizon.
+SELECT extract(epoch FROM least(
+    (SELECT min(j.scheduled_at) FROM river_job j WHERE j.state = 'scheduled' AND j.queue = @queue AND j.priority = 1),
+    (SELECT min(j.scheduled_at) FROM river_job j WHERE j.state = 'available' AND j.queue = @queue AND j.priority = 1),
+    now() + make_interval(secs => @horizon::float8)) - now())::float8;
+
+-- name: DeleteTimers :exec
+-- A timer that is being fired is skipped. Its event will be stale.
+DELETE FROM river_job
+WHERE id = ANY(ARRAY(
+    SELECT j.id
+    FROM (SELECT unnest(@at::timestamptz[]) AS at, unnest(@args::text[]) AS args) t
+    JOIN river_job j ON j.state IN ('scheduled', 'available') AND j.queue = @queue AND j.priority = 1
+                    AND j.scheduled_at = t.at AND j.args = t.args::jsonb
+    FOR UPDATE OF j SKIP LOCKED));
+
+-- name: UnattendedJobs :many
+-- Running jobs that are not among ours in hand, and are either marked as ours
+-- or belong to a server with no heartbeat. The latter count only if we may judge.
+SELECT j.id, j.kind, j.args, (j.attempted_by[cardinality(j.attempted_by)] = @server::text)::boolean AS ours
+FROM river_job j
+WHERE j.state = 'running' AND j.id <> ALL(@in_hand::bigint[])
+  AND (j.attempted_by[cardinality(j.attempted_by)] = @server::text
+       OR @judge::boolean AND NOT EXISTS (SELECT FROM servers s WHERE s.id = j.attempted_by[cardinality(j.attempted_by)]));
+
+-- name: DiscardJob :exec
+UPDATE river_job SET state = 'discarded', finalized_at = now() WHERE id = @id AND state = 'running';

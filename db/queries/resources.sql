@@ -1,0 +1,51 @@
+-- name: GetResource :one
+-- A reference is an id or a name. The id wins, since a name may look like one.
+SELECT sqlc.embed(r), v.id AS version_id, v.hash
+FROM resources r JOIN versions v ON v.resource_id = r.id AND v.number = r.version
+WHERE r.id = coalesce(
+    (SELECT i.id FROM resources i WHERE i.tenant_id = @tenant_id AND i.kind = @kind AND i.id = sqlc.narg(id)),
+    (SELECT n.id FROM resources n WHERE n.tenant_id = @tenant_id AND n.kind = @kind AND n.name = @name));
+
+-- name: ListResources :many
+SELECT sqlc.embed(r), v.id AS version_id, v.hash
+FROM resources r JOIN versions v ON v.resource_id = r.id AND v.number = r.version
+WHERE r.tenant_id = @tenant_id AND r.kind = @kind AND r.id < @before
+ORDER BY r.id DESC LIMIT @count::integer;
+
+-- name: ResourceNames :many
+SELECT kind, name FROM resources WHERE tenant_id = @tenant_id ORDER BY kind, name;
+
+-- name: ModelSpecs :many
+SELECT r.name, v.spec
+FROM resources r JOIN versions v ON v.resource_id = r.id AND v.number = r.version
+WHERE r.tenant_id = @tenant_id AND r.kind = 'Model'
+ORDER BY v.id DESC;
+
+-- name: SaveResource :exec
+INSERT INTO resources (id, organization_id, tenant_id, kind, name, title, description, tags, version, enabled, secret)
+VALUES (@id, @organization_id, @tenant_id, @kind, @name, @title, @description, @tags, @version, @enabled, @secret)
+ON CONFLICT (id) DO UPDATE
+SET title = excluded.title, description = excluded.description, tags = excluded.tags, version = excluded.version,
+    secret = CASE WHEN @set_secret::boolean THEN excluded.secret ELSE resources.secret END,
+    updated_at = CASE WHEN excluded.version = resources.version THEN resources.updated_at ELSE now() END;
+
+-- name: SetEnabled :exec
+UPDATE resources SET enabled = @enabled WHERE tenant_id = @tenant_id AND id = @id;
+
+-- name: SetSecret :exec
+UPDATE resources SET secret = @secret WHERE tenant_id = @tenant_id AND id = @id;
+
+-- name: InsertVersion :one
+INSERT INTO versions (organization_id, tenant_id, resource_id, number, hash, spec, created_by)
+VALUES (@organization_id, @tenant_id, @resource_id, @number, @hash, @spec, @created_by)
+RETURNING id;
+
+-- name: GetVersion :one
+SELECT v.number, v.spec, r.kind, r.name
+FROM versions v JOIN resources r ON r.id = v.resource_id
+WHERE v.tenant_id = @tenant_id AND v.id = @id;
+
+-- name: ListVersions :many
+SELECT number, hash, created_by, created_at FROM versions
+WHERE tenant_id = @tenant_id AND resource_id = @resource_id AND number < @before
+ORDER BY number DESC LIMIT @count::integer;

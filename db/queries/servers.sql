@@ -1,0 +1,8 @@
+-- name: Beat :exec
+INSERT INTO servers (id, beat_at) VALUES (@id, now()) ON CONFLICT (id) DO UPDATE SET beat_at = now();
+
+-- name: DeleteSilentServers :many
+DELETE FROM servers WHERE beat_at < now() - make_interval(secs => @lease::float8) RETURNING id;
+
+-- name: DeleteServer :exec
+DELETE FROM servers WHERE id = @id;

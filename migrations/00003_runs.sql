@@ -1,0 +1,94 @@
+-- +goose Up
+
+-- Each step rewrites its run's row. The spare room lets that happen within the
+-- page, without touching an index.
+CREATE TABLE runs (
+    id              uuid PRIMARY KEY,
+    organization_id bigint NOT NULL,
+    tenant_id       bigint NOT NULL,
+    -- The run whose row is the lock for this one.
+    root_id         uuid NOT NULL,
+    workflow_id     uuid NOT NULL,
+    version_id      bigint NOT NULL REFERENCES versions,
+    trigger         text NOT NULL,
+    started_by      text NOT NULL,
+    -- The hash of whatever makes a repeated request the same request.
+    start_key       bytea,
+    inputs          text NOT NULL,
+    status          text NOT NULL,
+    state           text NOT NULL,
+    -- Once the run has ended, it has a result of its own or points at a visit's output.
+    result          text,
+    result_visit    integer,
+    started_at      timestamptz NOT NULL,
+    finished_at     timestamptz
+) WITH (fillfactor = 70);
+
+CREATE INDEX runs_by_tenant ON runs (tenant_id, id);
+CREATE INDEX runs_by_status ON runs (tenant_id, status, id);
+CREATE INDEX runs_by_workflow ON runs (workflow_id, id);
+CREATE UNIQUE INDEX runs_by_start_key ON runs (workflow_id, start_key) WHERE start_key IS NOT NULL;
+
+-- Visits and attempts are written once, when they end; until then they are in
+-- their run's state. So the primary keys refuse a result that comes twice.
+-- They are only written under their run's lock, which spares each step a
+-- foreign key's check.
+CREATE TABLE visits (
+    run_id          uuid NOT NULL,
+    number          integer NOT NULL,
+    organization_id bigint NOT NULL,
+    tenant_id       bigint NOT NULL,
+    step_id         text NOT NULL,
+    status          text NOT NULL,
+    attempts        integer NOT NULL,
+    output          text NOT NULL,
+    error           text NOT NULL,
+    -- Why the step did not run, or not to its end.
+    reason          text NOT NULL,
+    started_at      timestamptz NOT NULL,
+    finished_at     timestamptz NOT NULL,
+    PRIMARY KEY (run_id, number)
+);
+
+CREATE INDEX visits_by_step ON visits (run_id, step_id, number);
+
+CREATE TABLE attempts (
+    run_id          uuid NOT NULL,
+    visit           integer NOT NULL,
+    number          integer NOT NULL,
+    organization_id bigint NOT NULL,
+    tenant_id       bigint NOT NULL,
+    input           text NOT NULL,
+    notes           text NOT NULL,
+    output          text NOT NULL,
+    error           text NOT NULL,
+    queued_at       timestamptz NOT NULL,
+    started_at      timestamptz NOT NULL,
+    finished_at     timestamptz NOT NULL,
+    PRIMARY KEY (run_id, visit, number)
+);
+
+CREATE TABLE approvals (
+    id              uuid PRIMARY KEY,
+    organization_id bigint NOT NULL,
+    tenant_id       bigint NOT NULL,
+    root_id         uuid NOT NULL,
+    run_id          uuid NOT NULL REFERENCES runs ON DELETE CASCADE,
+    visit           integer NOT NULL,
+    try             integer NOT NULL,
+    step_id         text NOT NULL,
+    message         text NOT NULL,
+    opened_at       timestamptz NOT NULL,
+    expires_at      timestamptz NOT NULL,
+    closed_at       timestamptz,
+    UNIQUE (run_id, visit, try)
+);
+
+CREATE INDEX open_approvals_by_tenant ON approvals (tenant_id, id) WHERE closed_at IS NULL;
+CREATE INDEX open_approvals_by_root ON approvals (root_id) WHERE closed_at IS NULL;
+
+-- One row per live process. Its id is also what River marks that process's jobs with.
+CREATE TABLE servers (
+    id      text PRIMARY KEY,
+    beat_at timestamptz NOT NULL
+);
