@@ -6,11 +6,16 @@ import (
 	"io"
 	"log/slog"
 	"net/http"
+	"strings"
 	"time"
+
+	"github.com/alexedwards/scs/pgxstore"
+	"github.com/alexedwards/scs/v2"
 
 	"millrace/app/api"
 	"millrace/app/problem"
 	"millrace/app/trigger"
+	"millrace/app/web"
 	"millrace/db"
 )
 
@@ -21,7 +26,19 @@ func (s *Server) handler() http.Handler {
 	mux.Handle("/api/", api.New(api.Services{
 		Accounts: s.Accounts, Catalog: s.Catalog, Engine: s.Engine, Webhooks: webhooks, Explain: explain, Version: Version(),
 	}))
+	mux.Handle("/", web.New(web.Services{
+		Accounts: s.Accounts, Catalog: s.Catalog, Engine: s.Engine, Webhooks: webhooks, Hub: s.Hub, Sessions: s.sessions(), Explain: explain,
+	}))
 	return withBodyLimits(mux)
+}
+
+func (s *Server) sessions() *scs.SessionManager {
+	store := pgxstore.New(s.pool)
+	s.onClose(store.StopCleanup)
+	sessions := scs.New()
+	sessions.Store, sessions.Lifetime, sessions.HashTokenInStore = store, 14*24*time.Hour, true
+	sessions.Cookie.Name, sessions.Cookie.Secure = "millrace_session", strings.HasPrefix(s.URL, "https:")
+	return sessions
 }
 
 func (s *Server) ready(w http.ResponseWriter, r *http.Request) {

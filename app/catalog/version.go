@@ -45,6 +45,20 @@ func (c *Catalog) Workflow(ctx context.Context, tenant access.Tenant, ref string
 	if err != nil {
 		return Workflow{}, err
 	}
+	return c.withDefinition(ctx, tenant, entry)
+}
+
+// Workflows returns a page of workflows with their current definitions.
+func (c *Catalog) Workflows(ctx context.Context, tenant access.Tenant, page paging.Request) (paging.Page[Workflow], error) {
+	entries, err := c.List(ctx, tenant, resource.KindWorkflow, page)
+	workflows := make([]Workflow, len(entries.Items))
+	for i := 0; i < len(workflows) && err == nil; i++ {
+		workflows[i], err = c.withDefinition(ctx, tenant, entries.Items[i])
+	}
+	return paging.Page[Workflow]{Items: workflows, Next: entries.Next}, err
+}
+
+func (c *Catalog) withDefinition(ctx context.Context, tenant access.Tenant, entry Entry) (Workflow, error) {
 	version, err := c.Version(ctx, tenant.ID, entry.VersionID)
 	if err != nil {
 		return Workflow{}, err

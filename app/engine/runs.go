@@ -38,18 +38,18 @@ type Run struct {
 	Summary
 	Definition *workflow.Definition
 	Visits     []Visit
-	// Inputs, Result and the visits' outputs are there only WithData.
+	// Inputs, Result and the visits' outputs are there only if the Detail asked.
 	Inputs, Result value.JSON
 }
 
-// Detail says how much of a run to read.
-type Detail bool
+// Detail says which of a run's data to read. Each value can be megabytes.
+type Detail struct {
+	// Ends is the run's inputs and result, and Outputs those of its steps.
+	Ends, Outputs bool
+}
 
-// The levels of detail.
-const (
-	WithData    Detail = true
-	WithoutData Detail = false
-)
+// WithData reads all of it.
+var WithData = Detail{Ends: true, Outputs: true}
 
 func summarize(row db.GetRunRow) (Summary, run.State, error) {
 	state, err := decodeState(row.State)
@@ -61,7 +61,7 @@ func summarize(row db.GetRunRow) (Summary, run.State, error) {
 
 // Run reads one run.
 func (e *Engine) Run(ctx context.Context, tenant access.Tenant, id uuid.UUID, detail Detail) (*Run, error) {
-	row, err := e.reads.GetRun(ctx, db.GetRunParams{TenantID: tenant.ID, ID: id, WithData: bool(detail)})
+	row, err := e.reads.GetRun(ctx, db.GetRunParams{TenantID: tenant.ID, ID: id, WithData: detail.Ends})
 	if err != nil {
 		return nil, noRun(err)
 	}

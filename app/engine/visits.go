@@ -41,7 +41,7 @@ var waitReasons = map[run.Phase]string{
 // visits leaves out what has ended since the state was read, so that the two agree.
 func (e *Engine) visits(ctx context.Context, tenant access.Tenant, id uuid.UUID, state run.State, detail Detail) ([]Visit, error) {
 	var visits []Visit
-	params := db.ListVisitsParams{TenantID: tenant.ID, RunID: id, Last: state.Visits, Open: []int{}, WithData: bool(detail)}
+	params := db.ListVisitsParams{TenantID: tenant.ID, RunID: id, Last: state.Visits, Open: []int{}, WithData: detail.Outputs}
 	for _, v := range state.Open {
 		if !v.IsResult() {
 			params.Open = append(params.Open, v.Number)

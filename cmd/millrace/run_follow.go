@@ -68,7 +68,7 @@ func (f *follower) refresh(ctx context.Context) (ended bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	r, err := f.Engine.Run(ctx, f.caller.Tenant, f.id, engine.WithoutData)
+	r, err := f.Engine.Run(ctx, f.caller.Tenant, f.id, engine.Detail{})
 	if err != nil {
 		return false, err
 	}

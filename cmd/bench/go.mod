@@ -1,0 +1,3 @@
+module millrace/cmd/bench
+
+go 1.26

@@ -1,0 +1,71 @@
+// Command bench measures a built Millrace from outside, through its public API
+// and with its default settings, and fails if a figure misses its target.
+//
+// Usage: bench BINARY
+package main
+
+import (
+	"fmt"
+	"log"
+	"os"
+	"runtime"
+	"text/tabwriter"
+)
+
+type measure struct {
+	name, unit string
+	target     float64
+	atLeast    bool
+	take       func(*server, *peer) (figure float64, remark string, err error)
+}
+
+var measures = []measure{
+	{"Idle server", "MB", 100, false, idleMemory},
+	{"One run alone", "ms", 50, false, oneRunAlone},
+	{"100 runs in flight", "steps/s", 2000, true, throughput},
+	{"Idle server, after that load", "MB", 100, false, idleMemory},
+	{"Latest timer", "ms late", 250, false, timerLateness},
+	{"Going on after kill -9", "s", 15, false, recovery},
+}
+
+func main() {
+	log.SetFlags(0)
+	if len(os.Args) != 2 {
+		log.Fatal("usage: bench BINARY")
+	}
+	if err := bench(os.Args[1]); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func bench(binary string) error {
+	p := newPeer()
+	defer p.Close()
+	s, err := newServer(binary)
+	if err != nil {
+		return err
+	}
+	defer s.close()
+
+	table, missed := tabwriter.NewWriter(os.Stdout, 0, 0, 3, ' ', 0), 0
+	fmt.Fprintf(table, "\n%s/%s, %d cores\tMeasured\tTarget\t\t\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU())
+	for _, m := range measures {
+		log.Print(m.name, "…")
+		figure, remark, err := m.take(s, p)
+		if err != nil {
+			return fmt.Errorf("%s: %w", m.name, err)
+		}
+		bound, met, verdict := "≤", figure <= m.target, "ok"
+		if m.atLeast {
+			bound, met = "≥", figure >= m.target
+		}
+		if !met {
+			verdict, missed = "MISSED", missed+1
+		}
+		fmt.Fprintf(table, "%s\t%.1f %s\t%s %.0f\t%s\t%s\n", m.name, figure, m.unit, bound, m.target, verdict, remark)
+	}
+	if err := table.Flush(); err != nil || missed == 0 {
+		return err
+	}
+	return fmt.Errorf("%d targets were missed", missed)
+}
