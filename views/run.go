@@ -110,6 +110,13 @@ func (l line) detailID() string {
 	return fmt.Sprintf("detail-%d-%s-%d", l.Number, l.Status, l.Attempts)
 }
 
+func (l line) detailTrigger() string {
+	if l.Open {
+		return "load"
+	}
+	return "intersect once"
+}
+
 func (l line) caption() string {
 	caption := l.Step.Type.Label
 	if l.Attempts > 1 {

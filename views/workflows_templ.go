@@ -342,7 +342,7 @@ func uploadForm() templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 19, "<form class=\"card padded row apart\" method=\"post\" action=\"/workflows\" enctype=\"multipart/form-data\"><div><h2><label for=\"files\">Upload files</label></h2><p class=\"help\">JSON or YAML: workflows, credentials, models, agents, playbooks. A known name gets a new version.</p></div><div class=\"row\"><input class=\"file\" id=\"files\" type=\"file\" name=\"file\" accept=\".json,.yaml,.yml\" multiple required> <button class=\"button\">")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 19, "<form class=\"card padded row apart\" method=\"post\" action=\"/workflows\" enctype=\"multipart/form-data\"><div><h2><label for=\"files\">Upload files</label></h2><p class=\"help\">Workflows and what they use, as JSON or YAML. A known name gets a new version.</p></div><div class=\"row\"><input class=\"file\" id=\"files\" type=\"file\" name=\"file\" accept=\".json,.yaml,.yml\" multiple required> <button class=\"button\">")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -20,10 +20,14 @@ func (h Hint) String() string {
 	if nearest, ok := h.Nearest(); ok {
 		return fmt.Sprintf("; did you mean %q?", nearest)
 	}
-	if len(h.Known) == 0 {
+	switch len(h.Known) {
+	case 0:
 		return ""
+	case 1:
+		return fmt.Sprintf("; the only one is %q", h.Known[0])
+	default:
+		return "; choose from " + Names(h.Known)
 	}
-	return "; choose from " + Names(h.Known)
 }
 
 // Nearest finds the known name that a slip of the hand would turn into Name.

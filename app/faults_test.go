@@ -1,0 +1,118 @@
+package app_test
+
+import (
+	"fmt"
+	"net/http"
+	"testing"
+
+	"github.com/jackc/pgx/v5"
+
+	"millrace/app"
+	. "millrace/app/apptest"
+	"millrace/app/run"
+	"millrace/db/dbtest"
+)
+
+func execute(t *testing.T, conn *pgx.Conn, sql string, args ...any) {
+	t.Helper()
+	if _, err := conn.Exec(t.Context(), sql, args...); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestTwoServersWorkEachStepOnce(t *testing.T) {
+	t.Parallel()
+	first, peer := Serve(t), NewPeer(t)
+	second := Serve(t, func(s *app.Settings) { *s = first.Settings })
+	name := first.Apply(`
+start: a
+steps:
+  - {id: a, type: http, http: {method: POST, url: "%s/{{ run.id }}/a"}, next: b}
+  - {id: b, type: delay, delay: {seconds: 0.05}, next: c}
+  - {id: c, type: http, http: {method: POST, url: "%[1]s/{{ run.id }}/c"}}`, peer.URL)
+	var ids []string
+	for i := range 100 {
+		ids = append(ids, []*Server{first, second}[i%2].Begin(name, `{}`))
+	}
+	second.App.Close()
+	for _, id := range ids {
+		Equal(t, Statuses(first.Finish(id, run.Completed)), "a:completed b:completed c:completed")
+	}
+	Equal(t, peer.Count(), 200)
+}
+
+func TestAResultThatCannotBeWrittenFailsAlone(t *testing.T) {
+	t.Parallel()
+	held, release := Gate()
+	m, peer := Serve(t), NewPeer(t, held)
+	execute(t, dbtest.Connect(t, m.Settings.DatabaseURL), `ALTER TABLE attempts ADD CHECK (input NOT LIKE '%/13"%')`)
+	name := m.Apply(httpStep, `url: "`+peer.URL+`/{{ inputs.x }}"`)
+	var ids []string
+	for i := range 30 {
+		ids = append(ids, m.Begin(name, fmt.Sprintf(`{"x": %d}`, i)))
+		peer.Next()
+	}
+	release()
+	for i, id := range ids {
+		if i == 13 {
+			Contains(t, *m.Finish(id, run.Failed).Error, "could not be stored")
+		} else {
+			m.Finish(id, run.Completed)
+		}
+	}
+	Equal(t, peer.Count(), 30)
+}
+
+func TestARunHeldElsewhereStopsNoOther(t *testing.T) {
+	t.Parallel()
+	held, release := Gate()
+	m, peer := Serve(t), NewPeer(t, held)
+	conn, name := dbtest.Connect(t, m.Settings.DatabaseURL), m.Apply(httpStep, `url: "`+peer.URL+`"`)
+	locked := m.Begin(name, `{}`)
+	peer.Next()
+	execute(t, conn, "BEGIN")
+	execute(t, conn, "SELECT FROM runs WHERE id = $1 FOR UPDATE", locked)
+	release()
+	m.Result(name, `{}`)
+	Equal(t, m.Get(locked).Status, run.Running)
+	execute(t, conn, "ROLLBACK")
+	m.Finish(locked, run.Completed)
+	Equal(t, peer.Count(), 2)
+}
+
+func TestAnOutageRepeatsTheCommitAndNotTheWork(t *testing.T) {
+	t.Parallel()
+	held, release := Gate()
+	m, peer := Serve(t), NewPeer(t, held)
+	name := m.Apply(httpStep, `method: POST, url: "`+peer.URL+`"`)
+	id := m.Begin(name, `{}`)
+	request := peer.Next()
+
+	config, _ := pgx.ParseConfig(m.Settings.DatabaseURL)
+	outside := dbtest.Connect(t, dbtest.URL(t))
+	execute(t, outside, "ALTER DATABASE "+config.Database+" ALLOW_CONNECTIONS false")
+	execute(t, outside, "SELECT pg_terminate_backend(pid, 10000) FROM pg_stat_activity WHERE datname = $1", config.Database)
+	release()
+	<-request.Context().Done()
+	m.Refused(503, "POST", "/workflows/"+name+"/runs", `{}`, "database is out of reach")
+	status, _ := m.Send("GET", "/readyz", "")
+	Equal(t, status, http.StatusServiceUnavailable)
+
+	execute(t, outside, "ALTER DATABASE "+config.Database+" ALLOW_CONNECTIONS true")
+	Until(t, "the server to be ready", func() bool {
+		status, _ := m.Call("GET", "/runs/"+id+"?wait=30s", "")
+		return status == http.StatusOK
+	})
+	Equal(t, m.Finish(id, run.Completed).Steps[0].Attempts, 1)
+	Equal(t, peer.Count(), 1)
+}
+
+func TestAJobWhoseFetchWasLostIsRecovered(t *testing.T) {
+	t.Parallel()
+	m := Serve(t)
+	conn := dbtest.Connect(t, m.Settings.DatabaseURL)
+	id := m.Begin(m.Apply("start: d\nsteps: [{id: d, type: delay, delay: {seconds: 86400}}]"), `{}`)
+	Until(t, "the timer", func() bool { return m.Get(id).Status == run.Waiting })
+	execute(t, conn, `UPDATE river_job SET state = 'running', attempt = 1, attempted_at = now(), attempted_by = ARRAY(SELECT id FROM servers) WHERE kind = 'timer'`)
+	m.Finish(id, run.Completed)
+}
