@@ -128,7 +128,7 @@ func TestEveryPageChecksItsRoleAndTenant(t *testing.T) {
 	for _, role := range []access.Role{"", access.Viewer, access.Operator, access.Editor, access.Admin} {
 		exec(`UPDATE memberships SET tenant_id = 1, role = $1`, role)
 		walk(member, func(route web.Route, got string) bool {
-			readOnly := role == access.Viewer && route.Method == "POST"
+			readOnly := role == access.Viewer && route.Method == http.MethodPost
 			return (got == "403") == (readOnly || !access.Caller{Role: role}.Can(route.Permission)) && got != "500"
 		})
 	}

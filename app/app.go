@@ -100,7 +100,7 @@ func (a *App) open(ctx context.Context, s Settings, rules outbound.Rules, nobody
 	a.background(func(ctx context.Context) { a.Hub.Listen(ctx, a.pool.Config().ConnConfig) })
 	a.Engine, err = engine.Start(ctx, engine.Config{
 		Pool: a.pool, WritePool: writePool, Catalog: a.Catalog, Hub: a.Hub, URL: s.URL, DrainTimeout: drain, NobodyToAsk: nobodyToAsk,
-		Client: outbound.New(rules, httpproxy.FromEnvironment()),
+		Client: outbound.New(rules, httpproxy.FromEnvironment().ProxyFunc()),
 	})
 	if err == nil {
 		a.onClose(a.Engine.Stop)

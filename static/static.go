@@ -34,8 +34,8 @@ func Icon(name string) string {
 	if err != nil {
 		panic(err)
 	}
-	svg := string(data)
-	return svg[strings.Index(svg, "<svg"):]
+	_, svg, _ := strings.Cut(string(data), "-->") // Each file opens with a comment.
+	return svg
 }
 
 // Serve answers the addresses that URL gives.

@@ -2,6 +2,7 @@ package views
 
 import (
 	"cmp"
+	"maps"
 	"strconv"
 	"strings"
 
@@ -32,9 +33,7 @@ func (f Field) attributes() templ.Attributes {
 		"id": f.id(), "name": f.Name, "required": f.Required,
 		"aria-describedby": f.id() + "-help", "aria-invalid": strconv.FormatBool(f.Error != ""),
 	}
-	for name, v := range f.Attributes {
-		all[name] = v
-	}
+	maps.Copy(all, f.Attributes)
 	return all
 }
 

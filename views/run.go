@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"millrace/app/engine"
@@ -132,11 +133,7 @@ func notesNotice(notes []string) *Notice {
 	if len(notes) == 0 {
 		return nil
 	}
-	text := "These paths were missing, and were taken as empty:"
-	for _, note := range notes {
-		text += "\n" + note
-	}
-	return &Notice{Tone: Warning, Text: text}
+	return &Notice{Tone: Warning, Text: "These paths were missing, and were taken as empty:\n" + strings.Join(notes, "\n")}
 }
 
 // shownOutput is the visit's or, while it waits to try again, what its latest attempt got.

@@ -29,7 +29,7 @@ func (e *Engine) workAttempt(ctx context.Context, job *river.Job[attemptArgs]) (
 	err = e.report(t.Run, event)
 	if reported, ok := event.(run.Reported); ok && err != nil && e.life.Err() == nil {
 		slog.Error("store a step's result", "run", t.Run, "error", err)
-		reported.Trace.Input, reported.Trace.Notes = "", nil
+		reported.Input, reported.Notes = "", nil
 		reported.Outcome = run.Failure{Message: "the step ran, but its result could not be stored; the server's log has the cause"}
 		err = e.report(t.Run, reported)
 	}

@@ -78,9 +78,8 @@ func (b builder) add(object document, at problem.Path, key string, line int, mem
 }
 
 func (d *document) append(item document) {
-	list := d.value.([]any)
-	d.lines.set(strconv.Itoa(len(list)), item.lines)
-	d.value = append(list, item.value)
+	d.lines.set(strconv.Itoa(len(d.value.([]any))), item.lines)
+	d.value = append(d.value.([]any), item.value)
 }
 
 // syntaxError stops the reading of a file.

@@ -125,11 +125,11 @@ func (r *yamlReader) readMapping(doc document, entries []*ast.MappingValueNode, 
 
 func (r *yamlReader) readKey(node ast.MapKeyNode, at problem.Path) (string, error) {
 	key, err := r.read(node, at)
-	switch key.value.(type) {
+	switch text := key.value.(type) {
 	case []any, *value.Object:
 		return "", syntaxError{key.lines.line, errors.New("a key must be text")}
 	case string:
-		return key.value.(string), err
+		return text, err
 	default:
 		return node.GetToken().Value, err
 	}

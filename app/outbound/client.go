@@ -11,8 +11,6 @@ import (
 	"sync/atomic"
 	"syscall"
 	"time"
-
-	"golang.org/x/net/http/httpproxy"
 )
 
 var errDropped = errors.New("the connection was closed before an answer came")
@@ -26,10 +24,13 @@ type Client struct {
 	direct, proxied *http.Transport
 }
 
-// New makes a client that goes through the given proxies.
-func New(rules Rules, proxies *httpproxy.Config) *Client {
-	c := &Client{rules: rules, proxyFor: proxies.ProxyFunc()}
-	c.direct = newTransport(c.dial, func(*url.URL) (*url.URL, error) { return nil, nil })
+// NoProxy sends every request directly.
+func NoProxy(*url.URL) (*url.URL, error) { return nil, nil }
+
+// New makes a client. proxyFor names the proxy for an address, or nil.
+func New(rules Rules, proxyFor func(*url.URL) (*url.URL, error)) *Client {
+	c := &Client{rules: rules, proxyFor: proxyFor}
+	c.direct = newTransport(c.dial, NoProxy)
 	c.proxied = newTransport((&net.Dialer{}).DialContext, c.proxyFor)
 	return c
 }

@@ -72,6 +72,6 @@ func report(err error) int {
 type versionCommand struct{}
 
 func (versionCommand) Run() error {
-	fmt.Println("millrace", app.Version())
-	return nil
+	_, err := fmt.Println("millrace", app.Version())
+	return err
 }

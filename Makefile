@@ -1,0 +1,62 @@
+# Only Go and make are needed to begin. Each target installs what else it lacks.
+
+BINARY := .bin/millrace
+TEMPL := .bin/templ-$(shell go list -m -f '{{.Version}}' github.com/a-h/templ)
+SQLC := .bin/sqlc-v1.31.1
+GOLANGCI := .bin/golangci-lint-v2.15.0
+
+# The property tests repeat exactly. RAPID_SEED=0 draws a new seed.
+export RAPID_SEED ?= 1
+
+.PHONY: run build test bench lint generate check-generated
+
+run: build
+	@[ -n "$$MILLRACE_DATABASE_URL" ] || .ci/need postgresql || echo "Millrace will download PostgreSQL instead."
+	@exec $(BINARY) serve
+
+build:
+	go build -o $(BINARY) ./cmd/millrace
+
+test:
+	@.ci/need postgresql chromium curl openssl
+	go test $(TESTFLAGS) ./...
+
+bench: build
+	@.ci/need postgresql ps
+	go run -C cmd/bench . "$(CURDIR)/$(BINARY)"
+
+lint: $(GOLANGCI) .ci/node_modules
+	go vet ./...
+	go vet -C cmd/bench ./...
+	$(GOLANGCI) run ./...
+	cd cmd/bench && ../../$(GOLANGCI) run ./...
+	.ci/node_modules/.bin/biome ci --error-on-warnings --config-path .ci static/js static/css
+	.ci/node_modules/.bin/tsc --checkJs --project .ci
+
+generate: $(TEMPL) $(SQLC)
+	rm -f views/*_templ.go db/*.sql.go
+	$(TEMPL) fmt -log-level warn views
+	$(TEMPL) generate -log-level warn -path views
+	$(SQLC) generate -f db/sqlc.yaml
+
+check-generated:
+	@before=$$(cksum views/* db/*.sql.go) && $(MAKE) -s generate && \
+		{ [ "$$before" = "$$(cksum views/* db/*.sql.go)" ] || { echo "Generated files were out of date. Commit what make generate wrote."; exit 1; }; }
+	go mod tidy -diff
+
+# A tool's file is named after its version, so a new version is built when it is first needed.
+install-tool = CGO_ENABLED=0 GOBIN="$(CURDIR)/.bin" go install $(1)@$(lastword $(subst -, ,$@)) && mv .bin/$(notdir $(1)) $@
+
+$(TEMPL):
+	$(call install-tool,github.com/a-h/templ/cmd/templ)
+
+$(SQLC):
+	$(call install-tool,github.com/sqlc-dev/sqlc/cmd/sqlc)
+
+$(GOLANGCI):
+	$(call install-tool,github.com/golangci/golangci-lint/v2/cmd/golangci-lint)
+
+.ci/node_modules: .ci/package-lock.json
+	@.ci/need npm
+	npm ci --prefix .ci --no-audit --no-fund
+	@touch $@

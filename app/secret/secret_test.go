@@ -1,0 +1,67 @@
+package secret_test
+
+import (
+	"encoding/base64"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"millrace/app/secret"
+	"millrace/app/value"
+)
+
+func TestASecretOpensOnlyWithItsKeyAndOwner(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "new", "key")
+	read := func() *secret.Key {
+		if err := secret.CreateKeyFile(path); err != nil {
+			t.Fatal(err)
+		}
+		key, err := secret.ReadKey(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return key
+	}
+	sealed := read().Seal("hello", []byte("a"))
+	if plain, err := read().Open(sealed, []byte("a")); plain != "hello" || err != nil {
+		t.Errorf("got %q, %v", plain, err)
+	}
+	other, _ := secret.NewKey(secret.Random())
+	_, wrongKey := other.Open(sealed, []byte("a"))
+	_, wrongOwner := read().Open(sealed, []byte("b"))
+	if info, _ := os.Stat(path); wrongKey == nil || wrongOwner == nil || info.Mode().Perm() != 0o600 {
+		t.Errorf("wrong key: %v; wrong owner: %v; mode %v", wrongKey, wrongOwner, info.Mode())
+	}
+}
+
+func TestNoSpellingOfASecretSurvives(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		plain := rapid.StringMatching(`[A-Z0-9/+= "é]{8,40}`).Draw(t, "secret")
+		text := rapid.StringMatching(`[a-z:]{0,7}`).Draw(t, "before") + plain + rapid.StringMatching(`[a-z]{0,4}`).Draw(t, "after")
+		var masker secret.Masker
+		masker.Add(plain)
+		for _, spelling := range []string{
+			text, url.QueryEscape(text), url.PathEscape(text), string(value.Encode(text)),
+			base64.StdEncoding.EncodeToString([]byte(text)), base64.RawURLEncoding.EncodeToString([]byte(text)),
+		} {
+			// What is left of base64 may hold the few bits that the secret shares with its neighbours.
+			if masked := masker.Text(spelling); !strings.Contains(masked, secret.Mask) || len(masked) > len(secret.Mask)+24 {
+				t.Fatalf("%q became %q", spelling, masked)
+			}
+		}
+	})
+}
+
+func TestShortSecretsAreMaskedAsWholeWords(t *testing.T) {
+	var masker secret.Masker
+	masker.Add("cat")
+	masker.Add("12345678")
+	given, _ := value.JSON(`{"cat": ["concatenate cat,cat écat", 12345678, 7]}`).Value()
+	if got := value.Encode(masker.Value(given)); got != `{"[secret]":["concatenate [secret],[secret] écat","[secret]",7]}` {
+		t.Errorf("got %s", got)
+	}
+}

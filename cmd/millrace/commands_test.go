@@ -1,0 +1,140 @@
+package main
+
+import (
+	"bufio"
+	"bytes"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/creack/pty"
+
+	. "millrace/app/apptest"
+)
+
+const (
+	greeting = `
+inputs: [{name: who, required: true}, {name: times, type: number, default: 1}]
+start: greet
+steps:
+  - {id: greet, name: Greet, type: transform, transform: {value: {to: "{{ inputs.who }}", times: "{{ inputs.times }}"}}}`
+	broken = "start: a\nsteps:\n  - id: a\n    type: delay\n    delay: {second: 1}\n"
+	asking = `
+start: ask
+steps:
+  - {id: ask, type: approval, approval: {message: "Ship it?\e[2J"}, ifTrue: ship}
+  - {id: ship, type: transform, transform: {value: "shipped: {{ steps.ask.output.note }}"}}`
+)
+
+func TestValidate(t *testing.T) {
+	t.Parallel()
+	sh := newShell(t, "MILLRACE_DATABASE_URL=postgres://unused")
+	sh.write("good.yaml", greeting)
+	sh.write("bad.yaml", broken)
+	out, _ := sh.run(0, "validate", "good.yaml")
+	Equal(t, out, "good.yaml: AgenticWorkflow good is valid\n")
+	out, _ = sh.run(exitInvalid, "validate", "good.yaml", "bad.yaml")
+	Equal(t, out, "bad.yaml:5: steps.0.delay.second: unknown field \"second\"; did you mean \"seconds\"?\n")
+	_, errs := sh.run(exitInvalid, "validate", "absent.yaml")
+	Contains(t, errs, "absent.yaml: no such file")
+	_, errs = sh.run(exitInvalid, "valdate")
+	Contains(t, errs, `did you mean "validate"`)
+	out, _ = sh.run(0, "version")
+	Contains(t, out, "millrace ")
+}
+
+func TestRunWithoutAServer(t *testing.T) {
+	t.Parallel()
+	temporary := t.TempDir()
+	sh := newShell(t, "TMPDIR="+temporary)
+	sh.write("good.yaml", greeting)
+	sh.write("bad.yaml", broken)
+	sh.write("ask.yaml", asking)
+	out, progress := sh.run(0, "run", "good.yaml", "-i", "who=a,b=c", "-i", "times=8202522731445525542", "-i", "tims=2")
+	Equal(t, out, "{\n  \"to\": \"a,b=c\",\n  \"times\": 8202522731445525542\n}\n")
+	Contains(t, progress, "Greet: completed", `no input "tims"`)
+
+	out, progress = sh.run(exitFailed, "run", "ask.yaml", "--json")
+	Contains(t, out, `"status": "failed"`)
+	Contains(t, progress, "needs a terminal")
+	_, progress = sh.run(exitInvalid, "run", "good.yaml", "-i", "times=few")
+	Contains(t, progress, "inputs.who: is required", "inputs.times: must be a number")
+	_, progress = sh.run(exitInvalid, "run", "bad.yaml")
+	Contains(t, progress, "bad.yaml:5")
+
+	left, _ := os.ReadDir(temporary)
+	if _, err := os.Stat(filepath.Join(sh.dir, "data")); err == nil || len(left) > 0 {
+		t.Errorf("the data folder was touched (%v), or %v was left", err, left)
+	}
+}
+
+func TestRunAsksOnTheTerminal(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct {
+		dialogue []string
+		code     int
+		result   string
+	}{
+		"approve":   {[]string{"[y/n]", "maybe\n", "y or n:", "Y\n", "(optional):", "looks fine\n"}, 0, "shipped: looks fine\n"},
+		"refuse":    {[]string{"[y/n]", "no\n", "(optional):", "\n"}, 0, `"approved": false`},
+		"interrupt": {[]string{"[y/n]", "\x03"}, exitFailed, ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			sh := newShell(t)
+			sh.write("ask.yaml", asking)
+			var out, screen bytes.Buffer
+			cmd := sh.command("run", "ask.yaml")
+			cmd.Stdout = &out
+			terminal, err := pty.Start(cmd)
+			if err != nil {
+				t.Fatal(err)
+			}
+			defer terminal.Close()
+			shown := bufio.NewReader(io.TeeReader(terminal, &screen))
+			for i := 0; i < len(c.dialogue); i += 2 {
+				for !strings.Contains(screen.String(), c.dialogue[i]) {
+					if _, err := shown.ReadByte(); err != nil {
+						t.Fatalf("no %q in: %s", c.dialogue[i], &screen)
+					}
+				}
+				_, _ = terminal.WriteString(c.dialogue[i+1])
+			}
+			_, _ = io.Copy(io.Discard, shown)
+			_ = cmd.Wait()
+			Equal(t, cmd.ProcessState.ExitCode(), c.code)
+			Contains(t, out.String(), c.result)
+			Contains(t, screen.String(), "Ship it?\uFFFD[2J")
+		})
+	}
+}
+
+func TestCommandsThatTalkToAServer(t *testing.T) {
+	t.Parallel()
+	m := Serve(t)
+	sh := newShell(t, "MILLRACE_URL="+m.URL+"/", "MILLRACE_TOKEN="+Token)
+	sh.write("greeting.yaml", greeting)
+	sh.write("bad.yaml", broken)
+	_, errs := sh.run(exitInvalid, "apply", "greeting.yaml", "./bad.yaml")
+	Contains(t, errs, "Nothing was saved", "./bad.yaml:5: steps.0.delay.second")
+	out, _ := sh.run(0, "apply", "greeting.yaml")
+	Equal(t, out, "AgenticWorkflow greeting is at version 1\n")
+
+	out, _ = sh.run(0, "start", "greeting", "-i", "who=you", "--wait")
+	Contains(t, out, `"to": "you"`)
+	id, _ := sh.run(0, "start", "greeting", "-i", "who=me")
+	m.Finish(strings.TrimSpace(id), "completed")
+	out, _ = sh.run(0, "runs", "--workflow", "greeting", "--status", "completed")
+	Equal(t, strings.Count(out, "greeting"), 2)
+	out, _ = sh.run(0, "runs", strings.TrimSpace(id))
+	Contains(t, out, "greet ", `"to": "me"`)
+
+	_, errs = sh.run(exitInvalid, "start", "greeting")
+	Contains(t, errs, "inputs.who")
+	_, errs = sh.run(exitFailed, "runs", "--token", "wrong")
+	Contains(t, errs, "token is missing or wrong")
+	m.App.Close()
+	_, errs = sh.run(exitFailed, "runs")
+	Contains(t, errs, "millrace serve", "MILLRACE_URL")
+}

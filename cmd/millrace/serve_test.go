@@ -1,0 +1,120 @@
+package main
+
+import (
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+
+	. "millrace/app/apptest"
+	"millrace/app/run"
+	"millrace/db/dbtest"
+)
+
+func TestBrowserApprovesATicketAfterACrash(t *testing.T) {
+	t.Parallel()
+	sh, model, desk := newShell(t), NewPeer(t, Completion("Try the other socket.", "stop")), NewPeer(t)
+	m := sh.serve()
+	name := m.Apply(`%s
+inputs: [{name: ticket, required: true}]
+triggers: {webhook: {enabled: true}}
+start: draft
+steps:
+  - {id: draft, type: agent, agent: {playbook: assistant, prompt: "{{ inputs.ticket }}"}, next: check}
+  - {id: check, type: approval, approval: {message: "Send: {{ steps.draft.output.text }}"}, ifTrue: send}
+  - {id: send, type: http, http: {method: POST, url: "%s", body: {reply: "{{ steps.draft.output.text }}"}}}`, Assistant(model.URL), desk.URL)
+	secret := m.Secret(name)
+	_, id := m.Deliver(name, secret, `{"ticket": "The lamp is dark."}`)
+	m.Approvals(id, 1)
+
+	_, refusal := sh.run(exitFailed, "serve")
+	Contains(t, refusal, "in use by another Millrace", "MILLRACE_DATA_DIR")
+	m.end(syscall.SIGKILL) // PostgreSQL survives this one.
+	m = sh.serve()
+
+	b := NewBrowser(t)
+	b.SetUp(m.URL + "/setup" + m.says("/setup"))
+	b.See("#approvals", "Send: Try the other socket.")
+	b.Click("Approve")
+	m.Finish(id, run.Completed)
+	Equal(t, desk.Next().Text, `{"reply":"Try the other socket."}`)
+	Equal(t, [2]int{model.Count(), desk.Count()}, [2]int{1, 1})
+	status, _ := m.Deliver(name, secret, `{"ticket": "The secret outlived the crash too."}`)
+	Equal(t, status, 202)
+}
+
+const oneRequest = "start: a\nsteps: [{id: a, type: http, http: {method: POST, url: '%s'}, retry: {maximumAttempts: %d}, next: b}, {id: b, type: transform, transform: {value: 1}}]"
+
+func TestKillingServerAndDatabaseLosesNothing(t *testing.T) {
+	t.Parallel()
+	sh, repeatable, single := newShell(t), NewPeer(t, Hang, OK), NewPeer(t, Hang, OK)
+	m := sh.serve()
+	repeated, guarded := m.Begin(m.Apply(oneRequest, repeatable.URL, 2), `{}`), m.Begin(m.Apply(oneRequest, single.URL, 1), `{}`)
+	key := repeatable.Next().Header.Get("Idempotency-Key")
+	single.Next()
+	sleeping := m.Begin(m.Apply("start: d\nsteps: [{id: d, type: delay, delay: {seconds: 1}}]"), `{}`)
+
+	m.end(syscall.SIGKILL)
+	pidFile, _ := os.ReadFile(filepath.Join(sh.dir, "data", "postgres", "cluster", "postmaster.pid"))
+	pid, err := strconv.Atoi(strings.Fields(string(pidFile))[0])
+	if err != nil || syscall.Kill(pid, syscall.SIGKILL) != nil {
+		t.Fatalf("kill PostgreSQL: %s", pidFile)
+	}
+	m = sh.serve()
+
+	m.Finish(sleeping, run.Completed)
+	Equal(t, m.Finish(repeated, run.Completed).Steps[0].Attempts, 1)
+	Equal(t, repeatable.Next().Header.Get("Idempotency-Key"), key)
+	Contains(t, *m.Finish(guarded, run.Failed).Error, "outcome unknown")
+	Equal(t, [2]int{repeatable.Count(), single.Count()}, [2]int{2, 1})
+}
+
+func TestSIGTERMLetsTheStepFinish(t *testing.T) {
+	t.Parallel()
+	held, release := Gate()
+	sh, peer := newShell(t), NewPeer(t, held)
+	m := sh.serve()
+	id := m.Begin(m.Apply(oneRequest, peer.URL, 1), `{}`)
+	peer.Next()
+	if err := m.Process.Signal(syscall.SIGTERM); err != nil {
+		t.Fatal(err)
+	}
+	Until(t, "the drain", func() bool {
+		status, _ := m.Send("GET", "/readyz", "")
+		return status == 503
+	})
+	release()
+	if err := m.Wait(); err != nil {
+		t.Errorf("the server exited with %v", err)
+	}
+	if _, err := os.Stat(filepath.Join(sh.dir, "data", "postgres", "cluster", "postmaster.pid")); err == nil {
+		t.Error("PostgreSQL is still running")
+	}
+	Equal(t, Statuses(sh.serve().Finish(id, run.Completed)), "a:completed b:completed")
+	Equal(t, peer.Count(), 1)
+}
+
+func TestAFrozenServerIsReplacedAndItsLateResultIgnored(t *testing.T) {
+	t.Parallel()
+	held, release := Gate()
+	sh, peer := newShell(t, "MILLRACE_DATABASE_URL="+dbtest.URL(t)), NewPeer(t, held, Reply(200, `"second"`))
+	frozen := sh.serve()
+	id := frozen.Begin(frozen.Apply(oneRequest, peer.URL, 2), `{}`)
+	peer.Next()
+	if err := frozen.Process.Signal(syscall.SIGSTOP); err != nil {
+		t.Fatal(err)
+	}
+	other := sh.serve()
+	outputs := string(other.Finish(id, run.Completed).Outputs)
+	Contains(t, outputs, `"body":"second"`)
+
+	release()
+	if err := frozen.Process.Signal(syscall.SIGCONT); err != nil {
+		t.Fatal(err)
+	}
+	frozen.end(syscall.SIGTERM) // It drains, so its result has been offered by the time it exits.
+	after := other.Get(id)
+	Equal(t, string(after.Outputs)+Statuses(after), outputs+"a:completed b:completed")
+}
