@@ -82,14 +82,8 @@ func (d *document) append(item document) {
 	d.value = append(d.value.([]any), item.value)
 }
 
-// syntaxError stops the reading of a file.
-type syntaxError struct {
-	line int
-	error
-}
-
 var (
-	startsAsJSON = regexp.MustCompile(`^\s*(?:\[\s*)?\{\s*(?:["}/]|$)`)
+	startsAsJSON = regexp.MustCompile(`^(?:\s|//.*|/\*(?s:.*?)\*/)*(?:\[\s*)?\{[\s\x{a0}]*(?:["“}/]|$)`)
 	newlines     = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 )
 

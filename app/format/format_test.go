@@ -69,6 +69,14 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	}
 }
 
+func TestJSONMayHaveCommentsAndTrailingCommas(t *testing.T) {
+	text := `// a note
+		{"start": "a", /* another */ "steps": [{"id": "a", "type": "transform", "transform": {"value": "http://a.test", },},]} // the end`
+	if got := valueOf(t, text); got != `"http://a.test"` {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestEveryProblemHasItsLine(t *testing.T) {
 	const want = `2: metadata.name: "Bad Name" is not allowed; use up to 63 lower-case letters, digits, - and _
 4: start: there is no step "frist"; did you mean "first"?
@@ -114,12 +122,18 @@ func TestBrokenFiles(t *testing.T) {
 		"# only a note\n":                       "empty",
 		"just words":                            "1: must be an object",
 		"{\n\"start\": \"a\"\n\"steps\": []}":   "3: this is not valid JSON",
-		"{\"start\": \"a\",\n}":                 "this is not valid JSON",
-		"{\n// note\n\"start\": \"a\"}":         "2: this is not valid JSON: invalid character '/' at start of value; JSON has no comments",
+		"{\"start\": \"a\"\n# note\n}":          "2: this is not valid JSON (invalid character '#' after object value (expecting ',' or '}')): a comment in JSON starts with //",
+		"{\n“start”: 1}":                        "curly quotes",
+		"```yaml\nstart: a\n```":                "1: this is not valid YAML (found character that cannot start any token): remove the Markdown fence",
+		"kind:\u00a0Model\nspec: {}":            "1: this is not valid YAML (mapping values are not allowed in this context): there is a no-break space",
+		"a: 1\nb: \"open\nc: 1\n":               "2: this is not valid YAML",
+		head + "{{ inputs.x }} and more":        "put it in quotes",
+		"a: &a [*a]":                            "limit of 100 levels",
+		"a: &a {<<: *a}":                        "limit of 100 levels",
 		"{\"start\": [\n":                       "ends too early",
-		"start: a\nsteps:\n\t- id: a\n":         "3: this is not valid YAML",
+		"start: a\nsteps:\n\t- id: a\n":         "not tabs",
 		head + "{{ inputs.x }}":                 "6: YAML reads a value that starts with {{",
-		head + "*nowhere":                       "6: *nowhere has no anchor",
+		head + "*nowhere":                       "6: this is not valid YAML (unknown anchor",
 		head + "!include other.yaml":            "6: the tag !include",
 		head + "caf\xe9":                        "6: this line is not UTF-8",
 		head + strings.Repeat("[", 100_000):     "limit of 100 levels",

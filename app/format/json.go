@@ -2,11 +2,11 @@ package format
 
 import (
 	"errors"
-	"fmt"
 	"io"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
+	"github.com/tailscale/hujson"
 
 	"millrace/app/problem"
 	"millrace/app/value"
@@ -21,6 +21,13 @@ type jsonReader struct {
 }
 
 func readJSON(b builder, text string) ([]document, error) {
+	// Editors allow comments and trailing commas. Blanking them keeps every line where it was.
+	// That parser has no limit on depth, so it is spared a flood of brackets.
+	if strings.Count(text, "[")+strings.Count(text, "{") < 100_000 {
+		if standard, err := hujson.Standardize([]byte(text + "\n")); err == nil {
+			text = string(standard)
+		}
+	}
 	r := &jsonReader{builder: b, text: text, line: 1,
 		decoder: jsontext.NewDecoder(strings.NewReader(text), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))}
 	var docs []document
@@ -41,12 +48,8 @@ func (r *jsonReader) explain(err error) error {
 	if !ok {
 		return syntaxError{r.line, err}
 	}
-	rest := r.text[min(int(syntax.ByteOffset), len(r.text)):]
-	remedy := "check the quotes, commas and brackets here"
-	if strings.HasPrefix(rest, "/") || strings.HasPrefix(rest, "#") {
-		remedy = "JSON has no comments, so remove it or write the file as YAML"
-	}
-	return syntaxError{r.lineAt(len(r.text) - len(rest)), fmt.Errorf("this is not valid JSON: %w; %s", value.Reword(err), remedy)}
+	offset := min(int(syntax.ByteOffset), len(r.text))
+	return explainJSON(err, r.lineAt(offset), r.text[offset:])
 }
 
 func (r *jsonReader) lineAt(offset int) int {

@@ -3,47 +3,39 @@ package format
 import (
 	"errors"
 	"fmt"
+	"io"
 	"math/big"
 	"regexp"
 	"strings"
 
-	"github.com/goccy/go-yaml"
-	"github.com/goccy/go-yaml/ast"
-	"github.com/goccy/go-yaml/parser"
-	"github.com/goccy/go-yaml/token"
+	"go.yaml.in/yaml/v4"
 
 	"millrace/app/problem"
 	"millrace/app/value"
 )
 
-// yamlReader turns the library's syntax tree into values. The library's own
-// decoder would lose digits, key order and lines.
+// yamlReader turns the library's nodes into values. Its own decoding would lose digits, key order and lines.
 type yamlReader struct {
 	builder
-	anchors map[string]anchor
 	// size is how many bytes have been read, counting each use of an alias.
 	size int
 }
 
-type anchor struct {
-	document
-	size int
-}
+// The library parses 1.2's syntax, but refuses a file that says so.
+var versionDirective = regexp.MustCompile(`(?m)^%YAML 1\.2\b`)
 
 func readYAML(b builder, text string) ([]document, error) {
-	parts, err := scanYAML(text)
-	if err != nil {
-		return nil, err
-	}
-	r := &yamlReader{builder: b, anchors: map[string]anchor{}}
+	r, decoder := &yamlReader{builder: b}, yaml.NewDecoder(strings.NewReader(versionDirective.ReplaceAllString(text, "#")))
 	var docs []document
-	for _, tokens := range parts {
-		file, err := parser.Parse(tokens, 0, parser.AllowDuplicateMapKey())
-		if err != nil {
-			return nil, explainYAML(err)
+	for {
+		var root yaml.Node
+		if err := decoder.Decode(&root); errors.Is(err, io.EOF) {
+			return docs, nil
+		} else if err != nil {
+			return nil, explainYAML(err, text)
 		}
-		for _, parsed := range file.Docs {
-			doc, err := r.read(parsed.Body, nil)
+		for _, node := range root.Content {
+			doc, err := r.read(node, nil)
 			if err != nil {
 				return nil, err
 			}
@@ -52,114 +44,79 @@ func readYAML(b builder, text string) ([]document, error) {
 			}
 		}
 	}
-	return docs, nil
 }
 
-func explainYAML(err error) error {
-	cause, ok := errors.AsType[yaml.Error](err)
-	if !ok || cause.GetToken() == nil {
-		return fmt.Errorf("this is not valid YAML: %w", err)
-	}
-	return invalidYAML(cause.GetToken(), cause.GetMessage())
-}
-
-func invalidYAML(at *token.Token, cause string) error {
-	return syntaxError{at.Position.Line, fmt.Errorf(`this is not valid YAML: %s. Indent with spaces, line up keys of one level, and quote text that holds ": " or " #"`, cause)}
-}
-
-func (r *yamlReader) read(node ast.Node, at problem.Path) (document, error) {
-	if node == nil {
-		return document{lines: &lines{}}, nil
-	}
-	doc := document{lines: &lines{line: node.GetToken().Position.Line}}
-	if r.size += 1 + len(node.GetToken().Value); r.size > MaxBytes {
-		return doc, syntaxError{doc.lines.line, fmt.Errorf("with its aliases expanded, %w", ErrTooLarge)}
-	}
-	if len(at) > value.MaxDepth {
-		return doc, syntaxError{doc.lines.line, value.ErrTooDeep}
-	}
-	switch node := node.(type) {
-	case *ast.MappingNode:
-		return r.readMapping(doc, node.Values, at)
-	case *ast.MappingValueNode:
-		return r.readMapping(doc, []*ast.MappingValueNode{node}, at)
-	case *ast.SequenceNode:
+func (r *yamlReader) read(node *yaml.Node, at problem.Path) (doc document, err error) {
+	doc.lines = &lines{line: node.Line}
+	switch r.size += 1 + len(node.Value); {
+	case r.size > MaxBytes:
+		err = fmt.Errorf("with its aliases expanded, %w", ErrTooLarge)
+	case len(at) > value.MaxDepth:
+		err = value.ErrTooDeep
+	case node.Style&yaml.TaggedStyle != 0 && !coreTag.MatchString(node.Tag):
+		err = fmt.Errorf("the tag %s is not supported; if this is text, quote it", node.Tag)
+	case node.Kind == yaml.AliasNode:
+		return r.read(node.Alias, at)
+	case node.Kind == yaml.MappingNode:
+		return r.readMapping(doc, node, at)
+	case node.Kind == yaml.SequenceNode:
 		return r.readSequence(doc, node, at)
-	case *ast.AnchorNode:
-		return r.readAnchor(node, at)
-	case *ast.AliasNode:
-		return r.readAlias(node, at)
-	case *ast.TagNode:
-		return r.readTagged(node, at)
-	case *ast.MappingKeyNode:
-		return r.read(node.Value, at)
-	case *ast.LiteralNode:
-		doc.value, r.size = node.Value.Value, r.size+len(node.Value.Value)
-	case *ast.NullNode:
 	default:
-		doc.value = scalar(node.GetToken())
+		doc.value = scalar(node)
+		return doc, nil
 	}
-	return doc, nil
+	return doc, syntaxError{node.Line, err}
 }
 
-func (r *yamlReader) readMapping(doc document, entries []*ast.MappingValueNode, at problem.Path) (document, error) {
+func (r *yamlReader) readMapping(doc document, node *yaml.Node, at problem.Path) (document, error) {
 	doc.value = value.NewObject()
-	var merged []document
-	for _, entry := range entries {
-		key, err := r.readKey(entry.Key, at)
-		if err != nil {
-			return doc, err
+	var merged []*yaml.Node
+	for i := 0; i < len(node.Content); i += 2 {
+		key, child := node.Content[i], node.Content[i+1]
+		if key.Kind == yaml.AliasNode {
+			key = key.Alias
 		}
-		member, err := r.read(entry.Value, at.Key(key))
-		if err != nil {
-			return doc, err
-		}
-		if entry.Key.IsMergeKey() {
-			merged = append(merged, member)
-		} else {
-			r.add(doc, at, key, entry.Key.GetToken().Position.Line, member)
+		switch r.size += len(key.Value); {
+		case key.Kind != yaml.ScalarNode:
+			return doc, syntaxError{key.Line, errors.New(quotePlaceholders)}
+		case key.Tag == "!!merge" && child.Kind == yaml.SequenceNode:
+			merged = append(merged, child.Content...)
+		case key.Tag == "!!merge":
+			merged = append(merged, child)
+		default:
+			member, err := r.read(child, at.Key(key.Value))
+			if err != nil {
+				return doc, err
+			}
+			r.add(doc, at, key.Value, key.Line, member)
 		}
 	}
 	return doc, r.merge(doc, merged, at)
 }
 
-func (r *yamlReader) readKey(node ast.MapKeyNode, at problem.Path) (string, error) {
-	key, err := r.read(node, at)
-	switch text := key.value.(type) {
-	case []any, *value.Object:
-		return "", syntaxError{key.lines.line, errors.New("a key must be text")}
-	case string:
-		return text, err
-	default:
-		return node.GetToken().Value, err
-	}
-}
-
 // merge fills in, from the objects after "<<", the keys that doc doesn't set itself.
-func (r *yamlReader) merge(doc document, sources []document, at problem.Path) error {
-	for _, source := range sources {
-		switch from := source.value.(type) {
-		case *value.Object:
-			for key, member := range from.Without(doc.value.(*value.Object).Keys()...).All() {
-				child := source.lines.children[key]
+func (r *yamlReader) merge(doc document, sources []*yaml.Node, at problem.Path) error {
+	for _, node := range sources {
+		source, err := r.read(node, at.Key("<<"))
+		if err != nil {
+			return err
+		}
+		from, ok := source.value.(*value.Object)
+		if !ok {
+			return syntaxError{node.Line, errors.New(`"<<" must be followed by an object or the alias of one`)}
+		}
+		for key, member := range from.All() {
+			if child := source.lines.children[key]; doc.lines.children[key] == nil {
 				r.add(doc, at, key, child.line, document{member, child})
 			}
-		case []any:
-			for i, item := range from {
-				if err := r.merge(doc, []document{{item, source.lines.at(problem.Path{}.Index(i))}}, at); err != nil {
-					return err
-				}
-			}
-		default:
-			return syntaxError{source.lines.line, errors.New(`"<<" must be followed by an object or the alias of one`)}
 		}
 	}
 	return nil
 }
 
-func (r *yamlReader) readSequence(doc document, node *ast.SequenceNode, at problem.Path) (document, error) {
+func (r *yamlReader) readSequence(doc document, node *yaml.Node, at problem.Path) (document, error) {
 	doc.value = []any{}
-	for i, child := range node.Values {
+	for i, child := range node.Content {
 		item, err := r.read(child, at.Index(i))
 		if err != nil {
 			return doc, err
@@ -169,70 +126,34 @@ func (r *yamlReader) readSequence(doc document, node *ast.SequenceNode, at probl
 	return doc, nil
 }
 
-func (r *yamlReader) readAnchor(node *ast.AnchorNode, at problem.Path) (document, error) {
-	before := r.size
-	doc, err := r.read(node.Value, at)
-	r.anchors[node.Name.GetToken().Value] = anchor{doc, r.size - before}
-	return doc, err
-}
-
-func (r *yamlReader) readAlias(node *ast.AliasNode, at problem.Path) (document, error) {
-	name, line := node.Value.GetToken().Value, node.GetToken().Position.Line
-	target, ok := r.anchors[name]
-	if !ok {
-		return document{}, syntaxError{line, fmt.Errorf("*%s has no anchor &%s above it; if this is text, quote it", name, name)}
-	}
-	if r.size += target.size; r.size > MaxBytes {
-		return document{}, syntaxError{line, fmt.Errorf("with its aliases expanded, %w", ErrTooLarge)}
-	}
-	if len(at)+target.lines.depth() > value.MaxDepth {
-		return document{}, syntaxError{line, value.ErrTooDeep}
-	}
-	return target.document, nil
-}
-
-func (l *lines) depth() (deepest int) {
-	for _, child := range l.children {
-		deepest = max(deepest, 1+child.depth())
-	}
-	return deepest
-}
-
-func (r *yamlReader) readTagged(node *ast.TagNode, at problem.Path) (document, error) {
-	doc, err := r.read(node.Value, at)
-	switch tag := node.Start.Value; tag {
-	case "!!str":
-		if _, isText := doc.value.(string); !isText && node.Value != nil {
-			doc.value = node.Value.GetToken().Value
-		}
-	case "!!int", "!!float", "!!bool", "!!null", "!!map", "!!seq":
-	default:
-		err = syntaxError{node.Start.Position.Line, fmt.Errorf("the tag %s is not supported; if this is text, quote it", tag)}
-	}
-	return doc, err
-}
-
 var (
+	coreTag = regexp.MustCompile(`^!!(?:str|int|float|bool|null|map|seq)$`)
 	// A number with a leading zero is a postcode or an id, and stays text.
 	decimal = regexp.MustCompile(`^[-+]?(?:(?:0|[1-9]\d*)(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?$`)
 	radix   = regexp.MustCompile(`^0(?:x[\da-fA-F]{1,64}|o[0-7]{1,64})$`)
 )
 
-// scalar resolves by YAML 1.2's core schema, so yes, no and dates stay text.
-func scalar(t *token.Token) any {
-	if t.Type == token.SingleQuoteType || t.Type == token.DoubleQuoteType {
-		return t.Value
+func scalar(node *yaml.Node) any {
+	if node.Style != 0 && node.Tag == "!!str" {
+		return node.Value
 	}
-	switch t.Value {
+	return plain(node.Value)
+}
+
+// plain resolves unquoted text by YAML 1.2's core schema, so yes, no and dates stay text.
+func plain(text string) any {
+	switch text {
+	case "", "~", "null", "Null", "NULL":
+		return nil
 	case "true", "True", "TRUE", "false", "False", "FALSE":
-		return strings.EqualFold(t.Value, "true")
+		return strings.EqualFold(text, "true")
 	}
-	if n, ok := value.ToNumber(t.Value); ok && decimal.MatchString(t.Value) {
+	if n, ok := value.ToNumber(text); ok && decimal.MatchString(text) {
 		return n
 	}
-	if radix.MatchString(t.Value) {
-		n, _ := new(big.Int).SetString(t.Value, 0)
+	if radix.MatchString(text) {
+		n, _ := new(big.Int).SetString(text, 0)
 		return value.Number(n.String())
 	}
-	return t.Value
+	return text
 }
