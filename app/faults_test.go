@@ -3,6 +3,7 @@ package app_test
 import (
 	"fmt"
 	"net/http"
+	"strings"
 	"testing"
 
 	"github.com/jackc/pgx/v5"
@@ -115,4 +116,28 @@ func TestAJobWhoseFetchWasLostIsRecovered(t *testing.T) {
 	Until(t, "the timer", func() bool { return m.Get(id).Status == run.Waiting })
 	execute(t, conn, `UPDATE river_job SET state = 'running', attempt = 1, attempted_at = now(), attempted_by = ARRAY(SELECT id FROM servers) WHERE kind = 'timer'`)
 	m.Finish(id, run.Completed)
+}
+
+func TestARunWhoseVersionNoLongerLoadsEnds(t *testing.T) {
+	t.Parallel()
+	first := Serve(t)
+	name := first.Apply(approvalStep, "")
+	id := first.Begin(name, `{}`)
+	approval := first.Approvals(id, 1)[0]
+	first.App.Close()
+	execute(t, dbtest.Connect(t, first.Settings.DatabaseURL), `UPDATE versions SET spec = replace(spec, '"went"', '"{{ went"')`)
+
+	m := Serve(t, func(s *app.Settings) { *s = first.Settings })
+	m.Decide(approval, true, "")
+	Contains(t, *m.Finish(id, run.Failed).Error, "not valid in this version", "steps.1.transform.value")
+	m.Refused(400, "POST", "/workflows/"+name+"/runs", `{}`, "save it again")
+}
+
+func TestALargeResultIsStoredWhole(t *testing.T) {
+	t.Parallel()
+	body := `"` + strings.Repeat("é", 4<<20) + `"`
+	m, peer := Serve(t), NewPeer(t, Reply(200, body))
+	if m.Result(m.Apply(httpStep+"\nresult: '{{ steps.a.output.body }}'", `url: "`+peer.URL+`"`), `{}`) != body {
+		t.Error("the result differs")
+	}
 }

@@ -10,6 +10,16 @@ import (
 	"time"
 )
 
+const allowSlowUpload = `-- name: AllowSlowUpload :exec
+SELECT set_config('idle_in_transaction_session_timeout', '2min', true)
+`
+
+// A transaction counts as idle while a statement is still arriving.
+func (q *Queries) AllowSlowUpload(ctx context.Context) error {
+	_, err := q.db.Exec(ctx, allowSlowUpload)
+	return err
+}
+
 const claimKeyFingerprint = `-- name: ClaimKeyFingerprint :one
 INSERT INTO installation (key_fingerprint) VALUES ($1)
 ON CONFLICT (one_row) DO UPDATE SET key_fingerprint = installation.key_fingerprint

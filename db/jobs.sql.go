@@ -32,12 +32,12 @@ func (q *Queries) DeleteTimers(ctx context.Context, arg DeleteTimersParams) erro
 	return err
 }
 
-const discardJob = `-- name: DiscardJob :exec
-UPDATE river_job SET state = 'discarded', finalized_at = now() WHERE id = $1 AND state = 'running'
+const discardJobs = `-- name: DiscardJobs :exec
+UPDATE river_job SET state = 'discarded', finalized_at = now() WHERE id = ANY($1::bigint[]) AND state = 'running'
 `
 
-func (q *Queries) DiscardJob(ctx context.Context, id int64) error {
-	_, err := q.db.Exec(ctx, discardJob, id)
+func (q *Queries) DiscardJobs(ctx context.Context, ids []int64) error {
+	_, err := q.db.Exec(ctx, discardJobs, ids)
 	return err
 }
 

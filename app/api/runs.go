@@ -91,7 +91,11 @@ func (s *server) startRun(ctx context.Context, caller access.Caller, in *startIn
 	if err != nil {
 		return Run{}, err
 	}
-	return s.readRun(ctx, caller, id)
+	if started, err := s.readRun(ctx, caller, id); err == nil {
+		return started, nil
+	}
+	// The run exists. An error now would invite the caller to start another.
+	return Run{RunSummary: RunSummary{ID: id.String(), Workflow: w.Name, Version: w.Version, Status: run.Running}, Steps: []Visit{}}, nil
 }
 
 func (s *Start) inputs() (*value.Object, error) {

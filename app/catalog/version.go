@@ -24,6 +24,8 @@ type Version struct {
 	Spec   *value.Object
 	// Workflow is set for a workflow.
 	Workflow *workflow.Definition
+	// Broken is set if the workflow no longer passes validation. It can then be shown, but not run.
+	Broken error
 
 	tenantID int64
 	size     int
@@ -63,7 +65,7 @@ func (c *Catalog) withDefinition(ctx context.Context, tenant access.Tenant, entr
 	if err != nil {
 		return Workflow{}, err
 	}
-	return Workflow{Entry: entry, Tenant: tenant, Definition: version.Workflow}, nil
+	return Workflow{Entry: entry, Tenant: tenant, Definition: version.Workflow, Broken: version.Broken}, nil
 }
 
 // Workflow is a workflow that can be started.
@@ -71,6 +73,7 @@ type Workflow struct {
 	Entry
 	Tenant     access.Tenant
 	Definition *workflow.Definition
+	Broken     error
 }
 
 // Revision says who made a version, and when.
@@ -114,7 +117,7 @@ func (c *versionCache) load(ctx context.Context, q *db.Queries, tenantID, id int
 		version.Spec, err = value.JSON(row.Spec).Object()
 	}
 	if err == nil && row.Kind == resource.KindWorkflow {
-		version.Workflow, err = workflow.Load(version.Spec)
+		version.Workflow, version.Broken = workflow.Load(version.Spec)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("load version %d: %w", id, err)

@@ -16,9 +16,10 @@ import (
 )
 
 const (
-	maxBatch      = 500
-	maxBatchBytes = 4 << 20
-	commitTimeout = time.Minute
+	maxBatch = 500
+	// A request that is larger than a batch may be gets a transaction of its own, beside the loop.
+	maxBatchBytes = 1 << 20
+	commitTimeout = 5 * time.Minute
 )
 
 var errStopped = problem.New(problem.Unavailable, "The server is stopping. Try again in a moment.")
@@ -47,16 +48,27 @@ type answer struct {
 // commit returns once the event is on disk.
 func (e *Engine) commit(ctx context.Context, r request) (applied bool, err error) {
 	r.answer = make(chan answer, 1)
-	for queue := e.requests; ; queue = nil {
-		select {
-		case queue <- &r:
-		case a := <-r.answer:
-			return a.applied, a.err
-		case <-ctx.Done():
-			return false, ctx.Err()
-		case <-e.life.Done():
-			return false, errStopped
-		}
+	e.submit(&r)
+	select {
+	case a := <-r.answer:
+		return a.applied, a.err
+	case <-ctx.Done():
+		return false, ctx.Err()
+	case <-e.life.Done():
+		return false, errStopped
+	}
+}
+
+func (e *Engine) submit(r *request) {
+	if r.bytes > maxBatchBytes {
+		e.largeCommit.Lock()
+		defer e.largeCommit.Unlock()
+		e.commitBatch([]*request{r})
+		return
+	}
+	select {
+	case e.requests <- r:
+	case <-e.life.Done():
 	}
 }
 
@@ -104,12 +116,7 @@ func (e *Engine) commitBatch(batch []*request) {
 
 func (e *Engine) setAside(r *request) {
 	r.asideFor = min(2*r.asideFor+time.Millisecond, 100*time.Millisecond)
-	time.AfterFunc(r.asideFor, func() {
-		select {
-		case e.requests <- r:
-		case <-e.life.Done():
-		}
-	})
+	time.AfterFunc(r.asideFor, func() { e.submit(r) })
 }
 
 func (e *Engine) transact(batch []*request) (answers []answer, err error) {
@@ -125,7 +132,12 @@ func (e *Engine) transact(batch []*request) (answers []answer, err error) {
 	var t *transaction
 	err = pgx.BeginFunc(ctx, e.WritePool, func(tx pgx.Tx) error {
 		t = &transaction{Engine: e, tx: tx, queries: db.New(tx), runs: map[uuid.UUID]*lockedRun{}}
-		answers, err = t.apply(ctx, batch)
+		if batch[0].bytes > maxBatchBytes {
+			err = t.queries.AllowSlowUpload(ctx)
+		}
+		if err == nil {
+			answers, err = t.apply(ctx, batch)
+		}
 		return err
 	})
 	if err == nil && t.writes.hasEarlyTimer {

@@ -50,9 +50,10 @@ type Engine struct {
 	river          *river.Client[pgx.Tx]
 	wakeChannel    string
 
-	requests chan *request
-	timerSet chan struct{}
-	inHand   sync.Map // the ids of the jobs being worked
+	requests    chan *request
+	largeCommit sync.Mutex
+	timerSet    chan struct{}
+	inHand      sync.Map // the ids of the jobs being worked
 
 	draining  chan struct{}
 	drainOnce sync.Once
@@ -135,10 +136,13 @@ func sleep(ctx context.Context, d time.Duration) bool {
 
 // patiently repeats a database call for as long as the database is away.
 func patiently[T any](ctx context.Context, call func() (T, error)) (T, error) {
-	for pause := 20 * time.Millisecond; ; pause = min(2*pause, time.Second) {
+	for tries, pause := 1, 20*time.Millisecond; ; tries, pause = tries+1, min(2*pause, time.Second) {
 		result, err := call()
 		if err == nil || !db.IsTransient(err) || !sleep(ctx, pause) {
 			return result, err
+		}
+		if tries == 60 {
+			slog.Warn("a step is still waiting for the database", "error", err)
 		}
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/riverdriver/riverpgxv5"
+	"github.com/riverqueue/river/rivertype"
 
 	"millrace/app/run"
 	"millrace/app/workflow"
@@ -47,6 +48,7 @@ func (e *Engine) newRiver() (*river.Client[pgx.Tx], error) {
 		ID:      e.id,
 		Queues:  queues,
 		Workers: workers,
+		Hooks:   []rivertype.Hook{river.HookInsertBeginFunc(useDatabaseTime)},
 		Logger:  slog.New(warningsOnly{slog.Default().Handler()}),
 		// The default of 100 ms would be added to every step.
 		FetchCooldown: time.Millisecond,
@@ -57,6 +59,17 @@ func (e *Engine) newRiver() (*river.Client[pgx.Tx], error) {
 		CompletedJobRetentionPeriod: 10 * time.Second,
 		DiscardedJobRetentionPeriod: time.Hour,
 	})
+}
+
+type nowKey struct{}
+
+// useDatabaseTime replaces the time that River would take from this machine. If
+// that ran ahead of the database's, a fetch would pass the job over as not yet due.
+func useDatabaseTime(ctx context.Context, job *rivertype.JobInsertParams) error {
+	if job.ScheduledAt == nil {
+		job.ScheduledAt = new(ctx.Value(nowKey{}).(time.Time))
+	}
+	return nil
 }
 
 // wakeUp is the payload that makes River fetch from a queue. River sends it

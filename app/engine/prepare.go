@@ -20,6 +20,9 @@ func (e *Engine) prepare(ctx context.Context, c *claim) (step.Attempt, error) {
 		if err != nil {
 			return step.Attempt{}, err
 		}
+		if version.Broken != nil {
+			return step.Attempt{}, version.Broken
+		}
 		id, s := c.Run.String(), version.Workflow.Step(c.step)
 		attempt := step.Attempt{
 			Step: s, Key: fmt.Sprintf("%s-%d", id, c.Visit), Client: e.Client,

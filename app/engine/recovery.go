@@ -69,18 +69,29 @@ func (e *Engine) sweep(judge bool, suspects map[int64]bool) (nextSuspects map[in
 	}
 	nextSuspects = map[int64]bool{}
 	var recoveries sync.WaitGroup
+	reported := make(chan int64, len(jobs))
 	for _, job := range jobs {
 		if _, taken := e.inHand.Load(job.ID); job.Ours && (taken || !suspects[job.ID]) {
 			nextSuspects[job.ID] = !taken
 			continue
 		}
 		recoveries.Go(func() {
-			if err := e.recoverJob(job); err != nil && e.life.Err() == nil {
+			if err := e.reportLost(job); err == nil {
+				reported <- job.ID
+			} else if e.life.Err() == nil {
 				slog.Error("recover a job", "job", job.ID, "error", err)
 			}
 		})
 	}
 	recoveries.Wait()
+	// The runs hear first and the jobs end second. A crash or an error between the two
+	// repeats the events, which are then stale; the other order could lose a run.
+	if ids := make([]int64, len(reported)); len(ids) > 0 {
+		for i := range ids {
+			ids[i] = <-reported
+		}
+		_ = e.control.DiscardJobs(e.life, ids)
+	}
 	return nextSuspects
 }
 
@@ -103,9 +114,7 @@ func (e *Engine) unattended(judge bool) ([]db.UnattendedJobsRow, error) {
 	return e.control.UnattendedJobs(ctx, db.UnattendedJobsParams{Server: e.id, InHand: inHand, Judge: judge})
 }
 
-// recoverJob tells the run first and ends the job second. A crash between the
-// two repeats the event, which is then stale; the other order could lose the run.
-func (e *Engine) recoverJob(job db.UnattendedJobsRow) error {
+func (e *Engine) reportLost(job db.UnattendedJobsRow) error {
 	var t target
 	if err := json.Unmarshal(job.Args, &t); err != nil {
 		return err
@@ -114,8 +123,5 @@ func (e *Engine) recoverJob(job db.UnattendedJobsRow) error {
 	if job.Kind == (timerArgs{}).Kind() {
 		event = run.TimerFired{Ref: t.Ref}
 	}
-	if err := e.report(t.Run, event); err != nil {
-		return err
-	}
-	return e.reads.DiscardJob(e.life, job.ID)
+	return e.report(t.Run, event)
 }

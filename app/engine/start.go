@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 
@@ -37,7 +38,7 @@ type Launch struct {
 // Launch returns the id of a run that is on disk.
 func (e *Engine) Launch(ctx context.Context, l Launch) (uuid.UUID, error) {
 	inputs, err := l.Workflow.Definition.Bind(l.Inputs)
-	if err != nil {
+	if err := cmp.Or(l.Workflow.Broken, err); err != nil {
 		return uuid.Nil, err
 	}
 	id, create := db.NewID(), &newRun{Launch: l, inputs: value.Encode(inputs)}

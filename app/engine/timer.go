@@ -22,7 +22,7 @@ const (
 
 func (e *Engine) workTimer(_ context.Context, job *river.Job[timerArgs]) error {
 	defer e.hold(job.ID)()
-	return e.report(job.Args.Run, run.TimerFired{Ref: job.Args.Ref})
+	return giveBack(job.Args.target, e.report(job.Args.Run, run.TimerFired{Ref: job.Args.Ref}))
 }
 
 // timerLoop fires timers on time. River alone would be seconds late: only its
@@ -35,7 +35,7 @@ func (e *Engine) timerLoop() {
 			wait = timerHorizon / 5
 		}
 		select {
-		case <-e.life.Done():
+		case <-e.draining:
 			return
 		case <-e.timerSet:
 		case <-time.After(wait):

@@ -37,6 +37,7 @@ type lockedRun struct {
 	id, rootID               uuid.UUID
 	organizationID, tenantID int64
 	def                      *workflow.Definition
+	broken                   error
 	state                    run.State
 	changed                  bool
 	result                   value.JSON
@@ -74,6 +75,9 @@ func (t *transaction) apply(ctx context.Context, batch []*request) (_ []answer, 
 }
 
 func (t *transaction) advance(r *lockedRun, event run.Event) bool {
+	if r.broken != nil {
+		event = run.Halt{Message: r.broken.Error()}
+	}
 	changes, ok := run.Advance(r.def, r.state, event, t.now)
 	if ok {
 		t.writes.addChanges(r, changes)
@@ -114,7 +118,7 @@ func (t *transaction) load(ctx context.Context, row db.LockRunsRow) (*lockedRun,
 		return nil, err
 	}
 	state, err := decodeState(row.State)
-	return &lockedRun{id: row.ID, rootID: row.RootID, organizationID: row.OrganizationID, tenantID: row.TenantID, def: version.Workflow, state: state}, err
+	return &lockedRun{id: row.ID, rootID: row.RootID, organizationID: row.OrganizationID, tenantID: row.TenantID, def: version.Workflow, broken: version.Broken, state: state}, err
 }
 
 // create inserts the batch's new runs, already started, and returns those that were not repeats.

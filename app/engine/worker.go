@@ -23,7 +23,7 @@ func (e *Engine) workAttempt(ctx context.Context, job *river.Job[attemptArgs]) (
 	event := run.Event(run.Interrupted{Ref: t.Ref})
 	if job.Attempt == 1 {
 		if event, err = e.attempt(ctx, job); err != nil || event == nil {
-			return notCancellation(err)
+			return giveBack(t, err)
 		}
 	}
 	err = e.report(t.Run, event)
@@ -33,14 +33,15 @@ func (e *Engine) workAttempt(ctx context.Context, job *river.Job[attemptArgs]) (
 		reported.Outcome = run.Failure{Message: "the step ran, but its result could not be stored; the server's log has the cause"}
 		err = e.report(t.Run, reported)
 	}
-	return notCancellation(err)
+	return giveBack(t, err)
 }
 
-// notCancellation hides the cause from River, which would not count a cancelled job's run.
-func notCancellation(err error) error {
+// giveBack hides the cause from River, which would not count a job's run if that were a cancellation.
+func giveBack(t target, err error) error {
 	if err == nil {
 		return nil
 	}
+	slog.Error("work a job", "run", t.Run, "error", err)
 	return errors.New(err.Error())
 }
 
@@ -59,7 +60,11 @@ func (e *Engine) attempt(ctx context.Context, job *river.Job[attemptArgs]) (run.
 		return run.Withdrawn{Ref: t.Ref}, nil
 	}
 	attempt, err := e.prepare(ctx, c)
-	if err != nil {
+	if err != nil && ctx.Err() == nil {
+		slog.Error("read a step's data", "run", t.Run, "error", err)
+		failure := run.Failure{Message: "the step did not run, because its data could not be read; the server's log has the cause"}
+		return run.Reported{Ref: t.Ref, Trace: run.Trace{Started: *job.AttemptedAt}, Outcome: failure}, nil
+	} else if err != nil {
 		return nil, err
 	}
 	trace, outcome := attempt.Execute(wanted)

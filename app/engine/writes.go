@@ -149,7 +149,10 @@ func (t *transaction) flush(ctx context.Context) error {
 		{len(w.attempts.RunIds), func() error { return q.InsertAttempts(ctx, w.attempts) }},
 		{len(w.opened.Ids), func() error { return q.InsertApprovals(ctx, w.opened) }},
 		{len(w.closed.RunIds), func() error { return q.CloseApprovals(ctx, w.closed) }},
-		{len(w.jobs), func() error { _, err := t.river.InsertManyFastTx(ctx, t.tx, w.jobs); return err }},
+		{len(w.jobs), func() error {
+			_, err := t.river.InsertManyFastTx(context.WithValue(ctx, nowKey{}, t.now), t.tx, w.jobs)
+			return err
+		}},
 		{len(w.cleared.At), func() error { return q.DeleteTimers(ctx, w.cleared) }},
 		{len(w.topics), func() error { return q.Notify(ctx, t.notifications()) }},
 	} {

@@ -48,7 +48,8 @@ func newTransport(dial func(context.Context, string, string) (net.Conn, error), 
 			}
 			return proxyFor(r.URL)
 		},
-		ForceAttemptHTTP2:   true,
+		// HTTP/2 stays off: its layer repeats a request after some resets, without asking.
+		ForceAttemptHTTP2:   false,
 		MaxIdleConnsPerHost: 256,
 		// Many servers close an idle connection after 5 s. Leaving first avoids sending into one that is closing.
 		IdleConnTimeout:        4 * time.Second,

@@ -54,6 +54,9 @@ type Cancel struct {
 	Force bool
 }
 
+// Halt fails a run at once, for a reason outside its steps.
+type Halt struct{ Message string }
+
 // Outcome is how an attempt ended: Done, Failure, Sleep or Ask.
 type Outcome interface {
 	settle(a *advance, v Visit)

@@ -22,13 +22,23 @@ func (e Cancel) apply(a *advance) bool {
 	}
 	a.stop(Stop{Status: Cancelled, Message: "Cancelled by " + e.Actor + "."})
 	if e.Force {
-		for _, v := range slices.Clone(a.State.Open) {
-			v.Error = "aborted by a forced cancel"
-			a.abort(v)
-			a.end(v, Cancelled, "")
-		}
+		a.abortAll("aborted by a forced cancel")
 	}
 	return true
+}
+
+func (e Halt) apply(a *advance) bool {
+	a.stop(Stop{Status: Failed, Message: e.Message})
+	a.abortAll("aborted, because the run failed")
+	return true
+}
+
+func (a *advance) abortAll(why string) {
+	for _, v := range slices.Clone(a.State.Open) {
+		v.Error = why
+		a.abort(v)
+		a.end(v, Cancelled, "")
+	}
 }
 
 func (e Withdrawn) apply(a *advance) bool {

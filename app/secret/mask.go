@@ -2,11 +2,13 @@ package secret
 
 import (
 	"encoding/base64"
+	"fmt"
 	"net/url"
 	"regexp"
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf16"
 	"unicode/utf8"
 
 	"millrace/app/value"
@@ -19,7 +21,11 @@ const Mask = "[secret]"
 const minInsideWords = 8
 
 // Masker removes the secrets that it was given from text. The zero value knows none.
-type Masker struct{ forms []form }
+type Masker struct {
+	forms []form
+	// escapable holds the secrets with characters that JSON writers may spell as \uXXXX.
+	escapable []string
+}
 
 // form is one way in which a secret may be written.
 type form struct {
@@ -44,6 +50,9 @@ func (m *Masker) Add(secret string) {
 			spellings = append(spellings, base64Core(encoding, secret, offset))
 		}
 	}
+	if !short && strings.ContainsFunc(secret, mayBeEscaped) {
+		m.escapable = append(m.escapable, secret)
+	}
 	for _, text := range spellings {
 		if f := (form{text, short}); text != "" && !slices.Contains(m.forms, f) {
 			m.forms = append(m.forms, f)
@@ -62,6 +71,11 @@ func base64Core(encoding *base64.Encoding, secret string, offset int) string {
 
 // Text masks the secrets in text.
 func (m *Masker) Text(text string) string {
+	if len(m.escapable) > 0 && strings.Contains(text, `\u`) {
+		for _, secret := range m.escapable {
+			text = escapedPattern(secret).ReplaceAllLiteralString(text, Mask)
+		}
+	}
 	for _, f := range m.forms {
 		if f.wholeWord {
 			text = maskWord(text, f.text)
@@ -99,3 +113,22 @@ func maskWord(text, word string) string {
 }
 
 func inWord(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
+
+func mayBeEscaped(r rune) bool { return r >= utf8.RuneSelf || !inWord(r) }
+
+// escapedPattern matches a secret in which any of the characters is escaped, since each writer picks its own.
+func escapedPattern(secret string) *regexp.Regexp {
+	var pattern strings.Builder
+	for _, r := range secret {
+		if !mayBeEscaped(r) {
+			pattern.WriteRune(r)
+			continue
+		}
+		pattern.WriteString(`(?:\\*` + regexp.QuoteMeta(string(r)) + `|(?i:`)
+		for _, unit := range utf16.AppendRune(nil, r) {
+			fmt.Fprintf(&pattern, `\\+u%04x`, unit)
+		}
+		pattern.WriteString(`))`)
+	}
+	return regexp.MustCompile(pattern.String())
+}

@@ -45,7 +45,7 @@ func TestNoSpellingOfASecretSurvives(t *testing.T) {
 		var masker secret.Masker
 		masker.Add(plain)
 		for _, spelling := range []string{
-			text, url.QueryEscape(text), url.PathEscape(text), string(value.Encode(text)),
+			text, url.QueryEscape(text), url.PathEscape(text), string(value.Encode(text)), strings.NewReplacer("+", `\u002B`, "é", `\u00e9`, "/", `\/`, `"`, `\u0022`).Replace(text),
 			base64.StdEncoding.EncodeToString([]byte(text)), base64.RawURLEncoding.EncodeToString([]byte(text)),
 		} {
 			// What is left of base64 may hold the few bits that the secret shares with its neighbours.

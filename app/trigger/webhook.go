@@ -85,6 +85,11 @@ func (h *Webhooks) signedBody(w catalog.Workflow, d Delivery) ([]byte, error) {
 	if d.Length > MaxBody {
 		return nil, ErrTooLarge
 	}
+	digits, prefixed := strings.CutPrefix(d.Header.Get(signatureHeader), "sha256=")
+	signature, err := hex.DecodeString(digits)
+	if !prefixed || err != nil {
+		return nil, problem.New(problem.Unauthorized, "The request is not signed. Send %s: sha256=<the body's HMAC-SHA256, in hex>.", signatureHeader)
+	}
 	secret, err := h.Catalog.Secret(w.Entry)
 	if err != nil {
 		return nil, err
@@ -96,7 +101,7 @@ func (h *Webhooks) signedBody(w catalog.Workflow, d Delivery) ([]byte, error) {
 	case len(body) > MaxBody:
 		return nil, ErrTooLarge
 	}
-	return body, verify(secret, body, d.Header.Get(signatureHeader))
+	return body, verify(secret, body, signature)
 }
 
 func listening(w catalog.Workflow) error {
@@ -111,12 +116,7 @@ func listening(w catalog.Workflow) error {
 	return nil
 }
 
-func verify(secret string, body []byte, header string) error {
-	digits, prefixed := strings.CutPrefix(header, "sha256=")
-	signature, err := hex.DecodeString(digits)
-	if !prefixed || err != nil {
-		return problem.New(problem.Unauthorized, "The request is not signed. Send %s: sha256=<the body's HMAC-SHA256, in hex>.", signatureHeader)
-	}
+func verify(secret string, body, signature []byte) error {
 	mac := hmac.New(sha256.New, []byte(secret))
 	mac.Write(body)
 	if !hmac.Equal(signature, mac.Sum(nil)) {

@@ -62,10 +62,22 @@ func Contains(whole, part any) bool {
 	case nil:
 		return false
 	case []any:
-		return slices.ContainsFunc(whole, func(item any) bool { return Equal(item, part) })
+		return slices.ContainsFunc(whole, equalTo(part))
 	case *Object:
 		return part != nil && whole.Has(Text(part))
 	default:
 		return part != nil && strings.Contains(Text(whole), Text(part))
+	}
+}
+
+// equalTo reads a number once, however many it is then held against.
+func equalTo(wanted any) func(any) bool {
+	n, isNumber := ToNumber(wanted)
+	exact := n.decimal()
+	return func(v any) bool {
+		if other, ok := v.(Number); ok {
+			return isNumber && other.decimal() == exact
+		}
+		return Equal(v, wanted)
 	}
 }

@@ -86,7 +86,10 @@ func Scalar(token jsontext.Token) any {
 	case '"':
 		return token.String()
 	case '0':
-		return Number(token.String())
+		if digits := token.String(); len(digits) <= maxDigits {
+			return Number(digits)
+		}
+		return token.String()
 	case 't', 'f':
 		return token.Bool()
 	default:

@@ -10,6 +10,9 @@ import (
 // Number is a JSON number, exactly as it was written.
 type Number string
 
+// Longer than this, digits are text. It keeps the cost of a comparison small.
+const maxDigits = 400
+
 // Int makes a Number of n.
 func Int(n int) Number { return Number(strconv.Itoa(n)) }
 
@@ -22,6 +25,9 @@ func ToNumber(v any) (Number, bool) {
 	case Number:
 		return v, true
 	case string:
+		if len(v) > maxDigits {
+			return "", false
+		}
 		m := numeric.FindStringSubmatch(strings.TrimSpace(v))
 		if m == nil || m[2]+m[3] == "" {
 			return "", false

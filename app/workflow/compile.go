@@ -48,7 +48,7 @@ func Compile(spec any, check field.Checker) *Definition {
 func Load(spec *value.Object) (*Definition, error) {
 	var problems problem.List
 	def := Compile(spec, field.Checker{List: &problems})
-	return def, problems.Err("The stored workflow is not valid.")
+	return def, problems.Err("This version of the workflow is not valid in this version of Millrace. Correct it and save it again.")
 }
 
 func (c *compiler) compileInputs(inputs []*value.Object) {

@@ -15,3 +15,7 @@ SELECT pg_notify(unnest(@channels::text[]), unnest(@payloads::text[]));
 
 -- name: CurrentSchema :one
 SELECT current_schema()::text;
+
+-- name: AllowSlowUpload :exec
+-- A transaction counts as idle while a statement is still arriving.
+SELECT set_config('idle_in_transaction_session_timeout', '2min', true);

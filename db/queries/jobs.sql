@@ -35,5 +35,5 @@ WHERE j.state = 'running' AND j.id <> ALL(@in_hand::bigint[])
   AND (j.attempted_by[cardinality(j.attempted_by)] = @server::text
        OR @judge::boolean AND NOT EXISTS (SELECT FROM servers s WHERE s.id = j.attempted_by[cardinality(j.attempted_by)]));
 
--- name: DiscardJob :exec
-UPDATE river_job SET state = 'discarded', finalized_at = now() WHERE id = @id AND state = 'running';
+-- name: DiscardJobs :exec
+UPDATE river_job SET state = 'discarded', finalized_at = now() WHERE id = ANY(@ids::bigint[]) AND state = 'running';
