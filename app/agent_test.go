@@ -21,7 +21,7 @@ func sameJSON(t *testing.T, got, want string) {
 func TestAgentsAnswerAndShareASession(t *testing.T) {
 	t.Setenv("OPENAI_API_KEY", "the-operator's-own-key")
 	t.Setenv("OPENAI_ORG_ID", "the-operator's-own-organization")
-	m, model := Serve(t), NewPeer(t, Completion("A draft.", "stop"), Completion("Too short.", "stop"), Completion("Alone.", "stop"))
+	m, model := Serve(t), NewPeer(t, Completion("A draft.", "stop"), Reply(200, `{"choices": [{"message": {"content": [{"text": "Too "}, {"text": "short."}]}}]}`), Completion("Alone.", "stop"))
 	r := m.Finish(m.Begin(m.Apply(`%s
 inputs: [{name: topic}]
 start: draft
@@ -55,6 +55,7 @@ func TestModelFailures(t *testing.T) {
 		{Completion("Half a sente", "length"), 1, "length limit"},
 		{Completion("", "content_filter"), 1, "declined"},
 		{Reply(200, `{"choices": []}`), 2, "sent no reply"},
+		{Reply(200, `{"choices": [{"finish_reason": "stop", "message": {"content": null}}]}`), 2, "no text"},
 		{Reply(200, "<html>"), 2, "baseUrl"},
 	} {
 		model := NewPeer(t, c.reply)

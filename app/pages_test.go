@@ -111,7 +111,10 @@ func TestBrowserWebhookLineWorksAsPasted(t *testing.T) {
 	b.Click("Create secret")
 	b.See("#curl", "openssl")
 	secret := b.Eval(`document.querySelector("#secret").textContent`)
-	if out, err := exec.CommandContext(t.Context(), "sh", "-c", b.Eval(`document.querySelector("#curl").textContent`)).CombinedOutput(); err != nil {
+	line := b.Eval(`document.querySelector("#curl").textContent`)
+	b.Do(chromedp.Reload())
+	b.See(".notice", "left as it is")
+	if out, err := exec.CommandContext(t.Context(), "sh", "-c", line).CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, out)
 	}
 	b.Click("Executions")

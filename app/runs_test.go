@@ -130,7 +130,7 @@ func TestAStartIsIdempotentAndChecked(t *testing.T) {
 	path := "/workflows/" + name + "/runs"
 	m.Refused(400, "POST", path, `{"inputs": {"n": "many"}}`, "inputs.n", "many")
 	m.Refused(400, "POST", path, ``, "inputs.n", "required")
-	m.Refused(400, "POST", path, `{"n": 1}`, "unexpected property")
+	m.Refused(400, "POST", path, `{"n": 1}`, "go inside")
 	m.Refused(400, "POST", path, `{"inputs": [1]}`, "must be an object")
 	m.Refused(400, "POST", path, `{"inputs": `, "not valid")
 	m.Refused(413, "POST", path, strings.Repeat(" ", 26<<20), "25 MB")

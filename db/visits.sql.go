@@ -52,10 +52,10 @@ func (q *Queries) CompletedExchanges(ctx context.Context, arg CompletedExchanges
 }
 
 const insertVisits = `-- name: InsertVisits :exec
-INSERT INTO visits (run_id, number, organization_id, tenant_id, step_id, status, attempts, output, error, reason, started_at, finished_at)
+INSERT INTO visits (run_id, number, organization_id, tenant_id, step_id, status, attempts, output, error, branch, reason, started_at, finished_at)
 SELECT unnest($1::uuid[]), unnest($2::integer[]), unnest($3::bigint[]), unnest($4::bigint[]),
        unnest($5::text[]), unnest($6::text[]), unnest($7::integer[]), unnest($8::text[]),
-       unnest($9::text[]), unnest($10::text[]), unnest($11::timestamptz[]), $12::timestamptz
+       unnest($9::text[]), unnest($10::text[]), unnest($11::text[]), unnest($12::timestamptz[]), $13::timestamptz
 `
 
 type InsertVisitsParams struct {
@@ -68,6 +68,7 @@ type InsertVisitsParams struct {
 	Attempts        []int
 	Outputs         []string
 	Errors          []string
+	Branches        []string
 	Reasons         []string
 	StartedAt       []time.Time
 	Now             time.Time
@@ -84,6 +85,7 @@ func (q *Queries) InsertVisits(ctx context.Context, arg InsertVisitsParams) erro
 		arg.Attempts,
 		arg.Outputs,
 		arg.Errors,
+		arg.Branches,
 		arg.Reasons,
 		arg.StartedAt,
 		arg.Now,
@@ -140,7 +142,7 @@ func (q *Queries) LatestVisits(ctx context.Context, arg LatestVisitsParams) ([]L
 }
 
 const listVisits = `-- name: ListVisits :many
-SELECT number, step_id, status, attempts, error, reason, started_at, finished_at,
+SELECT number, step_id, status, attempts, error, branch, reason, started_at, finished_at,
        (CASE WHEN $1::boolean AND number = max(number) OVER (PARTITION BY step_id) THEN output ELSE '' END)::text AS output
 FROM visits
 WHERE tenant_id = $2 AND run_id = $3 AND number <= $4 AND number <> ALL($5::integer[])
@@ -161,6 +163,7 @@ type ListVisitsRow struct {
 	Status     string
 	Attempts   int
 	Error      string
+	Branch     string
 	Reason     string
 	StartedAt  time.Time
 	FinishedAt time.Time
@@ -189,6 +192,7 @@ func (q *Queries) ListVisits(ctx context.Context, arg ListVisitsParams) ([]ListV
 			&i.Status,
 			&i.Attempts,
 			&i.Error,
+			&i.Branch,
 			&i.Reason,
 			&i.StartedAt,
 			&i.FinishedAt,

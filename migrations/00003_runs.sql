@@ -43,6 +43,8 @@ CREATE TABLE visits (
     attempts        integer NOT NULL,
     output          text NOT NULL,
     error           text NOT NULL,
+    -- Which way a step that branches went.
+    branch          text NOT NULL,
     -- Why the step did not run, or not to its end.
     reason          text NOT NULL,
     started_at      timestamptz NOT NULL,

@@ -139,7 +139,7 @@ func (h Home) Live() templ.Component {
 				return templ_7745c5c3_Err
 			}
 			for _, a := range h.Approvals.Items {
-				templ_7745c5c3_Err = approval(h.Frame, a, Link{Label: a.WorkflowTitle, URL: RunURL(a.RunID)}).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = approval(h.Frame, a, Link{Label: "Open the run: " + a.WorkflowTitle + " " + shortID(a.RunID), URL: RunURL(a.RunID)}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

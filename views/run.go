@@ -96,14 +96,22 @@ func (r Run) timeline() []line {
 		left := min(100*v.StartedAt.Sub(r.StartedAt).Seconds()/total, 100-width)
 		lines = append(lines, line{
 			Visit: v, Step: r.Definition.Step(v.Step), Left: fmt.Sprintf("%.1f%%", left), Width: fmt.Sprintf("%.1f%%", width),
-			Noted: slices.Contains(r.Noted, v.Number), Open: v.Status == run.Failed && r.Stop != nil && r.Stop.Step == v.Step,
+			Noted: slices.Contains(r.Noted, v.Number), Open: r.opensByItself(v),
 			DetailURL: fmt.Sprintf("%s/steps/%d", RunURL(r.ID), v.Number),
 		})
 	}
 	return lines
 }
 
-// id changes when the visit fails its run, so that the row is drawn anew, open.
+// opensByItself is true of the step that failed the run, and of the one that an approver is asked about.
+func (r Run) opensByItself(v engine.Visit) bool {
+	failedTheRun := v.Status == run.Failed && r.Stop != nil && r.Stop.Step == v.Step
+	next := r.Visits[min(v.Number, len(r.Visits)-1)]
+	asked := slices.ContainsFunc(r.Approvals, func(a engine.Approval) bool { return a.Step == next.Step })
+	return failedTheRun || asked && next.Status == run.Waiting && v.Status == run.Completed && v.Branch == ""
+}
+
+// id changes with Open, so that the row is drawn anew.
 func (l line) id() string { return fmt.Sprintf("visit-%d-%t", l.Number, l.Open) }
 
 // detailID changes whenever there is more to know, which makes an open row load it.
@@ -116,6 +124,13 @@ func (l line) detailTrigger() string {
 		return "load"
 	}
 	return "intersect once"
+}
+
+func (l line) branchTone() Tone {
+	if l.Step.Type == workflow.Approval && l.Branch == "false" {
+		return Bad
+	}
+	return Plain
 }
 
 func (l line) caption() string {

@@ -86,6 +86,9 @@ func init() {
 			if detail, ok := errors.AsType[*huma.ErrorDetail](cause); ok {
 				p = Problem{Path: strings.TrimPrefix(detail.Location, "body."), Message: detail.Message}
 			}
+			if p.Message == "unexpected property" {
+				p.Message = "this call has no such field. A run's inputs go inside {\"inputs\": {…}}"
+			}
 			failure.Problems = append(failure.Problems, p)
 		}
 		return failure

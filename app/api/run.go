@@ -38,6 +38,7 @@ type Visit struct {
 	Status     run.Status `json:"status"`
 	Attempts   int        `json:"attempts"`
 	Error      *string    `json:"error"`
+	Branch     *string    `json:"branch" doc:"The way that a step which branches went."`
 	Reason     *string    `json:"reason" doc:"Why the step waits, or did not finish."`
 	StartedAt  time.Time  `json:"startedAt"`
 	FinishedAt *time.Time `json:"finishedAt"`
@@ -88,7 +89,7 @@ func NewRun(r *engine.Run) Run {
 		RunSummary: newRunSummary(r.Summary), Inputs: raw(r.Inputs), Result: raw(r.Result), Outputs: append(outputs, '}'),
 		Steps: each(r.Visits, func(v engine.Visit) Visit {
 			return Visit{
-				ID: v.Step, Visit: v.Number, Status: v.Status, Attempts: v.Attempts, Error: orNull(v.Error), Reason: orNull(v.Reason),
+				ID: v.Step, Visit: v.Number, Status: v.Status, Attempts: v.Attempts, Error: orNull(v.Error), Branch: orNull(v.Branch), Reason: orNull(v.Reason),
 				StartedAt: v.StartedAt, FinishedAt: v.FinishedAt,
 			}
 		}),

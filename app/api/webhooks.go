@@ -62,7 +62,7 @@ func (s *server) rotateSecret(ctx context.Context, caller access.Caller, in *Wor
 	if err != nil {
 		return WebhookSecret{}, err
 	}
-	secret, err := s.Catalog.RotateSecret(ctx, w)
+	secret, err := s.Catalog.RotateSecret(ctx, &w)
 	return WebhookSecret{Secret: secret, URL: s.Webhooks.Address(w)}, err
 }
 

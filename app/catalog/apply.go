@@ -32,8 +32,13 @@ func (c *Catalog) Apply(ctx context.Context, caller access.Caller, files []forma
 	if err != nil {
 		return Saved{}, err
 	}
-	entries, err := c.saveAll(ctx, caller, resources, saver.saveOver)
+	entries, err := c.Save(ctx, caller, resources)
 	return Saved{entries, warnings}, err
+}
+
+// Save is Apply for resources that have been read already.
+func (c *Catalog) Save(ctx context.Context, caller access.Caller, resources []*resource.Resource) ([]Entry, error) {
+	return c.saveAll(ctx, caller, resources, saver.saveOver)
 }
 
 // Import saves a file's one workflow as a new one, not enabled. It takes the

@@ -5,6 +5,8 @@ package catalog
 
 import (
 	"context"
+	"crypto/sha256"
+	"fmt"
 	"time"
 
 	"github.com/google/uuid"
@@ -58,6 +60,9 @@ func newEntry(row db.GetResourceRow) Entry {
 
 // HasSecret reports whether a credential has its secret, or a workflow one for its webhook.
 func (e Entry) HasSecret() bool { return e.sealed != nil }
+
+// SecretStamp changes whenever the secret does, and reveals nothing of it.
+func (e Entry) SecretStamp() string { return fmt.Sprintf("%.8x", sha256.Sum256(e.sealed)) }
 
 // Get finds a resource by its id or name.
 func (c *Catalog) Get(ctx context.Context, tenant access.Tenant, kind, ref string) (Entry, error) {

@@ -49,7 +49,8 @@ func (c *Catalog) Secret(entry Entry) (string, error) {
 }
 
 // RotateSecret gives a workflow a new secret. The previous one stops working at once.
-func (c *Catalog) RotateSecret(ctx context.Context, w Workflow) (string, error) {
+func (c *Catalog) RotateSecret(ctx context.Context, w *Workflow) (string, error) {
 	plain := secret.Random()
-	return plain, c.queries.SetSecret(ctx, db.SetSecretParams{TenantID: w.Tenant.ID, ID: w.ID, Secret: c.key.Seal(plain, w.ID[:])})
+	w.sealed = c.key.Seal(plain, w.ID[:])
+	return plain, c.queries.SetSecret(ctx, db.SetSecretParams{TenantID: w.Tenant.ID, ID: w.ID, Secret: w.sealed})
 }

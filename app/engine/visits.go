@@ -27,6 +27,8 @@ type Visit struct {
 	FinishedAt *time.Time
 	// Output is set on a step's latest ended visit.
 	Output value.JSON
+	// Branch is the way that a step which branches went.
+	Branch string
 	// Reason says why the visit waits, or why it didn't finish. Until is when a wait ends.
 	Reason string
 	Until  time.Time
@@ -58,7 +60,7 @@ func (e *Engine) visits(ctx context.Context, tenant access.Tenant, id uuid.UUID,
 	for _, row := range rows {
 		visits = append(visits, Visit{
 			Number: row.Number, Step: row.StepID, Status: run.Status(row.Status), Attempts: row.Attempts, Error: row.Error,
-			StartedAt: row.StartedAt, FinishedAt: &row.FinishedAt, Output: value.JSON(row.Output), Reason: row.Reason,
+			StartedAt: row.StartedAt, FinishedAt: &row.FinishedAt, Output: value.JSON(row.Output), Reason: row.Reason, Branch: row.Branch,
 		})
 	}
 	slices.SortFunc(visits, func(a, b Visit) int { return a.Number - b.Number })

@@ -97,6 +97,7 @@ func (w *writes) addVisit(r *lockedRun, v run.RecordVisit) {
 	push(&w.visits.Attempts, v.Attempts)
 	push(&w.visits.Outputs, string(v.Output))
 	push(&w.visits.Errors, v.Error)
+	push(&w.visits.Branches, v.Branch)
 	push(&w.visits.Reasons, v.Reason)
 	push(&w.visits.StartedAt, v.Began)
 }

@@ -41,9 +41,11 @@ func TestYAMLValues(t *testing.T) {
 		"{z: 1, a: 2, 3: x, true: y, null: z}":                                  `{"z":1,"a":2,"3":"x","true":"y","null":"z"}`,
 		"[&b {p: 1, q: 2}, {<<: *b, q: 3}, !!str 12]":                           `[{"p":1,"q":2},{"q":3,"p":1},"12"]`,
 		"|\n        one # kept\n        ---\n        two\n":                     `"one # kept\n---\ntwo\n"`,
-		">-\n        12\n":            `"12"`,
-		`"tab\t\u00e9 \"q\""`:         `"tab\té \"q\""`,
-		"Hello {{ run.id }} # a note": `"Hello {{ run.id }}"`,
+		">-\n        12\n":               `"12"`,
+		`"tab\t\u00e9 \"q\""`:            `"tab\té \"q\""`,
+		"a\tb":                           `"a\tb"`,
+		"|-\n        ends in spaces  \n": `"ends in spaces  "`,
+		"Hello {{ run.id }} # a note":    `"Hello {{ run.id }}"`,
 	} {
 		if got := valueOf(t, head+text); got != want {
 			t.Errorf("%s\n got %s\nwant %s", text, got, want)
@@ -133,6 +135,7 @@ func TestBrokenFiles(t *testing.T) {
 		"{\"start\": [\n":                       "ends too early",
 		"start: a\nsteps:\n\t- id: a\n":         "not tabs",
 		head + "{{ inputs.x }}":                 "6: YAML reads a value that starts with {{",
+		head + "Ticket #{{ run.id }}":           "warning: YAML drops the rest",
 		head + "*nowhere":                       "6: this is not valid YAML (unknown anchor",
 		head + "!include other.yaml":            "6: the tag !include",
 		head + "caf\xe9":                        "6: this line is not UTF-8",

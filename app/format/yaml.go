@@ -62,6 +62,10 @@ func (r *yamlReader) read(node *yaml.Node, at problem.Path) (doc document, err e
 	case node.Kind == yaml.SequenceNode:
 		return r.readSequence(doc, node, at)
 	default:
+		if strings.HasPrefix(node.LineComment, "#{{") {
+			r.problems.Add(problem.Problem{File: r.file, Line: node.Line, Path: at, Warning: true,
+				Message: "YAML drops the rest of this line from the # on, as a comment; put the value in quotes to keep it"})
+		}
 		doc.value = scalar(node)
 		return doc, nil
 	}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"strings"
 
 	"github.com/openai/openai-go/v3"
 	"github.com/openai/openai-go/v3/option"
@@ -36,7 +37,24 @@ func Complete(ctx context.Context, client *outbound.Client, request Request) (st
 	case choice.FinishReason == "content_filter" || choice.Message.Refusal != "":
 		return "", outbound.Refusal(fmt.Sprintf("the model %q declined to answer. %s", request.Model.Name, choice.Message.Refusal))
 	default:
-		return choice.Message.Content, nil
+		return replyText(request, choice.Message)
+	}
+}
+
+// replyText reads the raw content, because some servers send a list of parts where the SDK expects text.
+func replyText(request Request, message openai.ChatCompletionMessage) (string, error) {
+	raw, _ := value.JSON(message.RawJSON()).Object()
+	switch content := raw.Get("content").(type) {
+	case string:
+		return content, nil
+	case []any:
+		var text strings.Builder
+		for _, part := range raw.Objects("content") {
+			text.WriteString(part.Text("text"))
+		}
+		return text.String(), nil
+	default:
+		return "", fmt.Errorf("the model %q sent a reply with no text: %s", request.Model.Name, message.RawJSON())
 	}
 }
 

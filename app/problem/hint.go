@@ -2,6 +2,7 @@ package problem
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -11,6 +12,12 @@ import (
 type Hint struct {
 	Name  string
 	Known []string
+}
+
+// synonyms are slips of the mind, which no edit distance finds.
+var synonyms = map[string]string{
+	"=": "eq", "==": "eq", "equals": "eq", "!=": "ne", ">": "gt", ">=": "gte", "<": "lt", "<=": "lte",
+	"refuse": "reject", "deny": "reject", "retries": "retry", "int": "number", "integer": "number", "list": "array",
 }
 
 // Suggest returns the hint for name.
@@ -33,6 +40,9 @@ func (h Hint) String() string {
 // Nearest finds the known name that a slip of the hand would turn into Name.
 func (h Hint) Nearest() (string, bool) {
 	name := fold(h.Name)
+	if meant := synonyms[name]; slices.Contains(h.Known, meant) {
+		return meant, true
+	}
 	if len(name) > 64 {
 		return "", false
 	}
@@ -50,7 +60,7 @@ func (h Hint) Nearest() (string, bool) {
 		return nearest, nearest != ""
 	}
 	for _, known := range h.Known {
-		if strings.Contains(fold(known), name) {
+		if strings.Contains(fold(known), name) || strings.HasPrefix(fold(known), strings.Replace(name, "max", "maximum", 1)) {
 			return known, true
 		}
 	}

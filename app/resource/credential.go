@@ -66,6 +66,9 @@ func checkSecret(auth *value.Object, check field.Checker) string {
 	if err != nil && auth.Get("secret") != nil || strings.ContainsFunc(secret, unicode.IsControl) {
 		check.Errorf(at, "must be a single line of text; put it in quotes")
 	}
+	if strings.HasPrefix(secret, "${") || strings.HasPrefix(secret, "{{") {
+		check.Warnf(at, "is stored exactly as written; variables and placeholders are not filled in here")
+	}
 	return secret
 }
 

@@ -72,7 +72,7 @@ func (a *advance) enter(v Visit, phase Phase, until time.Time) {
 // end closes a visit and records it.
 func (a *advance) end(v Visit, status Status, output value.JSON) {
 	a.State.Open = slices.DeleteFunc(a.State.Open, func(open Visit) bool { return open.Number == v.Number })
-	record := RecordVisit{Number: v.Number, Step: v.Step, Status: status, Attempts: v.Attempts(), Began: v.Began, Output: output, Error: v.Error}
+	record := RecordVisit{Number: v.Number, Step: v.Step, Status: status, Attempts: v.Attempts(), Began: v.Began, Output: output, Error: v.Error, Branch: v.branch}
 	if status == Cancelled {
 		record.Reason = "the run " + map[Status]string{Failed: "failed", Cancelled: "was cancelled"}[a.State.Stop.Status]
 	}
@@ -82,7 +82,7 @@ func (a *advance) end(v Visit, status Status, output value.JSON) {
 }
 
 func (a *advance) complete(v Visit, output value.JSON, port workflow.Port) {
-	v.Error = ""
+	v.Error, v.branch = "", map[workflow.Port]string{workflow.IfTrue: "true", workflow.IfFalse: "false"}[port]
 	a.end(v, Completed, output)
 	if v.IsResult() {
 		a.result = output

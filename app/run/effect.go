@@ -56,6 +56,8 @@ type RecordVisit struct {
 	Began    time.Time
 	Output   value.JSON
 	Error    string
+	// Branch is "true" or "false" for a condition or an approval that completed.
+	Branch string
 	// Reason is why a visit was cancelled.
 	Reason string
 }

@@ -83,6 +83,8 @@ type Visit struct {
 	Error string `json:"error,omitempty"`
 	// Output is what a sleeping visit will give.
 	Output value.JSON `json:"output,omitempty"`
+
+	branch string
 }
 
 // Phase is what an open visit is doing.

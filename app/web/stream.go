@@ -16,7 +16,7 @@ const (
 	// restBetween lets a burst of changes become one update.
 	restBetween = 100 * time.Millisecond
 	// redrawEvery moves the bars of open steps, and keeps proxies from closing a quiet stream.
-	redrawEvery = 5 * time.Second
+	redrawEvery = 2 * time.Second
 )
 
 // livePage is a page with a part that follows changes.

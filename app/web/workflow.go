@@ -56,7 +56,11 @@ func rotateSecret(q *request) error {
 	if err != nil {
 		return err
 	}
-	secret, err := q.Catalog.RotateSecret(q.ctx, w.Workflow)
+	// A reload sends the form again, and must not replace the secret that was just copied.
+	if q.form("replaces") != w.SecretStamp() {
+		return q.redirect(q.r.URL.Path, &views.Notice{Tone: views.Plain, Text: "The secret was left as it is, and can't be shown again. If you don't have it, rotate it."})
+	}
+	secret, err := q.Catalog.RotateSecret(q.ctx, &w.Workflow)
 	if err != nil {
 		return err
 	}

@@ -60,3 +60,11 @@ func stepTypeNames() []string {
 	}
 	return names
 }
+
+// BranchLabel says in a word which way a step of this type went.
+func (t *StepType) BranchLabel(branch string) string {
+	if t == Approval {
+		return map[string]string{"true": "approved", "false": "refused"}[branch]
+	}
+	return branch
+}

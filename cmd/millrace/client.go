@@ -3,14 +3,16 @@ package main
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
 
 	"millrace/app"
 	"millrace/app/api"
-	"millrace/app/problem"
 )
+
+var errToken = errors.New("the API token is missing or wrong. Start the server with MILLRACE_ADMIN_TOKEN, and set MILLRACE_TOKEN to the same here")
 
 // client is the flags and the means of a command that talks to a server. Beside
 // one, it falls back on that server's own settings.
@@ -30,7 +32,7 @@ func (c *client) call(ctx context.Context, method, path, contentType string, bod
 		return err
 	}
 	if c.Token == "" {
-		return problem.New(problem.Unauthorized, "There is no API token. Start the server with MILLRACE_ADMIN_TOKEN, and set MILLRACE_TOKEN to the same here.")
+		return errToken
 	}
 	request, err := http.NewRequestWithContext(ctx, method, base+api.Prefix+path, body)
 	if err != nil {
@@ -51,6 +53,9 @@ func (c *client) call(ctx context.Context, method, path, contentType string, bod
 	}
 	if err := json.NewDecoder(response.Body).Decode(reply); err != nil || reply == &failure && failure.Detail == "" {
 		return fmt.Errorf("%s answered %s, and not as Millrace does. Check MILLRACE_URL", base, response.Status)
+	}
+	if failure.Status == http.StatusUnauthorized {
+		return errToken
 	}
 	if reply == &failure {
 		return failure.Refusal()

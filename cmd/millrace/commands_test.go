@@ -3,6 +3,7 @@ package main
 import (
 	"bufio"
 	"bytes"
+	"errors"
 	"io"
 	"os"
 	"path/filepath"
@@ -52,6 +53,10 @@ func TestRunWithoutAServer(t *testing.T) {
 	sh.write("good.yaml", greeting)
 	sh.write("bad.yaml", broken)
 	sh.write("ask.yaml", asking)
+	abandoned := filepath.Join(temporary, "millrace-temporary-1")
+	if err := errors.Join(os.Mkdir(abandoned, 0o700), os.WriteFile(filepath.Join(abandoned, "postgres.log"), nil, 0o600)); err != nil {
+		t.Fatal(err)
+	}
 	out, progress := sh.run(0, "run", "good.yaml", "-i", "who=a,b=c", "-i", "times=8202522731445525542", "-i", "tims=2")
 	Equal(t, out, "{\n  \"to\": \"a,b=c\",\n  \"times\": 8202522731445525542\n}\n")
 	Contains(t, progress, "Greet: completed", `no input "tims"`)
@@ -137,4 +142,16 @@ func TestCommandsThatTalkToAServer(t *testing.T) {
 	m.App.Close()
 	_, errs = sh.run(exitFailed, "runs")
 	Contains(t, errs, "millrace serve", "MILLRACE_URL")
+}
+
+func TestRunTakesSecretsFromTheEnvironment(t *testing.T) {
+	t.Parallel()
+	sh, peer := newShell(t), NewPeer(t)
+	sh.write("crm.yaml", "kind: ApiCredential\nmetadata: {name: my-crm}\nspec: {baseUrl: '"+peer.URL+"', auth: {type: bearer}}")
+	sh.write("call.yaml", "start: a\nsteps: [{id: a, type: http, http: {apiCredential: my-crm, url: /}}]")
+	_, errs := sh.run(exitInvalid, "run", "call.yaml", "crm.yaml")
+	Contains(t, errs, "MILLRACE_SECRET_MY_CRM")
+	sh.env = append(sh.env, "MILLRACE_SECRET_MY_CRM=key-9e41")
+	sh.run(0, "run", "call.yaml", "crm.yaml")
+	Equal(t, peer.Next().Header.Get("Authorization"), "Bearer key-9e41")
 }

@@ -37,7 +37,7 @@ type commands struct {
 }
 
 func main() {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	ctx, stop := signal.NotifyContext(context.Background(), stopSignals()...)
 	context.AfterFunc(ctx, stop) // A second signal ends the program at once.
 
 	parser := kong.Must(&commands{}, kong.Name("millrace"), kong.Description("Durable agentic workflows."),
@@ -53,6 +53,14 @@ func main() {
 		err = command.Run()
 	}
 	os.Exit(report(err))
+}
+
+// stopSignals includes the terminal's closing, unless nohup has asked for that to be ignored.
+func stopSignals() []os.Signal {
+	if signal.Ignored(syscall.SIGHUP) {
+		return []os.Signal{os.Interrupt, syscall.SIGTERM}
+	}
+	return []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP}
 }
 
 func report(err error) int {

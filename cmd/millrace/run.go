@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/user"
 	"slices"
+	"strings"
 
 	"github.com/google/uuid"
 
@@ -21,6 +22,8 @@ import (
 	"millrace/app/value"
 )
 
+const secretPrefix = "MILLRACE_SECRET_"
+
 type runCommand struct {
 	Files []string `arg:"" name:"file" help:"The first workflow in these files is run. The rest is what it uses."`
 	runFlags
@@ -32,7 +35,11 @@ func (c *runCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	name, inputs, err := c.check(files)
+	resources, err := readResources(files)
+	if err != nil {
+		return err
+	}
+	name, inputs, err := c.check(resources)
 	if err != nil {
 		return err
 	}
@@ -47,7 +54,7 @@ func (c *runCommand) Run(ctx context.Context) error {
 	defer local.Close()
 
 	caller := access.Caller{Tenant: local.Accounts.Default, Name: userName(), Role: access.Admin}
-	id, err := launch(ctx, local, caller, files, name, inputs)
+	id, err := launch(ctx, local, caller, resources, name, inputs)
 	if err != nil {
 		return err
 	}
@@ -58,13 +65,29 @@ func (c *runCommand) Run(ctx context.Context) error {
 	return printEnd(api.NewRun(ended), c.JSON)
 }
 
-// check refuses bad files and inputs before a database is started for them.
-func (c *runCommand) check(files []format.File) (workflow string, inputs *value.Object, err error) {
+// readResources refuses bad files before a database is started for them. A
+// credential without a secret takes it from the environment.
+func readResources(files []format.File) ([]*resource.Resource, error) {
 	resources, problems := format.Read(files, field.Catalog{})
+	for _, r := range resources {
+		if r.Kind != resource.KindCredential || r.Secret != "" || !resource.NeedsSecret(r.Spec) {
+			continue
+		}
+		variable := secretPrefix + strings.ToUpper(strings.ReplaceAll(r.Name, "-", "_"))
+		if r.Secret = strings.TrimSpace(os.Getenv(variable)); r.Secret == "" {
+			missing := r.Origin
+			missing.Message = fmt.Sprintf("the credential %q has no secret; set %s, or auth.secret", r.Name, variable)
+			problems.Add(missing)
+		}
+	}
 	printProblems(os.Stderr, problems.All())
 	if problems.Failed() {
-		return "", nil, exitCode(exitInvalid)
+		return nil, exitCode(exitInvalid)
 	}
+	return resources, nil
+}
+
+func (c *runCommand) check(resources []*resource.Resource) (workflow string, inputs *value.Object, err error) {
 	first := slices.IndexFunc(resources, func(r *resource.Resource) bool { return r.Workflow != nil })
 	if first < 0 {
 		return "", nil, problem.New(problem.Invalid, "None of the files holds a workflow. Add the one to run.")
@@ -80,8 +103,8 @@ func (c *runCommand) check(files []format.File) (workflow string, inputs *value.
 	return resources[first].Name, inputs, err
 }
 
-func launch(ctx context.Context, local *app.App, caller access.Caller, files []format.File, name string, inputs *value.Object) (uuid.UUID, error) {
-	if _, err := local.Catalog.Apply(ctx, caller, files); err != nil {
+func launch(ctx context.Context, local *app.App, caller access.Caller, resources []*resource.Resource, name string, inputs *value.Object) (uuid.UUID, error) {
+	if _, err := local.Catalog.Save(ctx, caller, resources); err != nil {
 		return uuid.Nil, err
 	}
 	w, err := local.Catalog.Workflow(ctx, caller.Tenant, name)

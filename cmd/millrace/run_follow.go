@@ -95,6 +95,9 @@ func progressLine(r *engine.Run, v engine.Visit) string {
 	if v.FinishedAt != nil {
 		details[0] += " in " + took(v.StartedAt, v.FinishedAt)
 	}
+	if v.Branch != "" {
+		details = append(details, r.Definition.Step(v.Step).Type.BranchLabel(v.Branch))
+	}
 	if v.Attempts > 1 {
 		details = append(details, fmt.Sprintf("attempt %d", v.Attempts))
 	}

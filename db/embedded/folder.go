@@ -10,7 +10,10 @@ import (
 	"syscall"
 )
 
-const clusterName = "cluster"
+const (
+	clusterName     = "cluster"
+	temporaryPrefix = "millrace-temporary-"
+)
 
 // Folder is a data folder that this process alone may run PostgreSQL in.
 type Folder struct {
@@ -42,7 +45,8 @@ func Claim(path string) (*Folder, error) {
 
 // ClaimTemporary makes a folder that Release removes. Its PostgreSQL doesn't outlive this process.
 func ClaimTemporary() (*Folder, error) {
-	path, err := os.MkdirTemp("", "millrace-")
+	removeAbandoned()
+	path, err := os.MkdirTemp("", temporaryPrefix)
 	if err != nil {
 		return nil, err
 	}
@@ -51,6 +55,18 @@ func ClaimTemporary() (*Folder, error) {
 		f.temporary = true
 	}
 	return f, err
+}
+
+// removeAbandoned clears up after processes that were killed. A folder is claimed
+// before it gets a log, so one that has a log and no claim has lost its owner.
+func removeAbandoned() {
+	logs, _ := filepath.Glob(filepath.Join(os.TempDir(), temporaryPrefix+"*", "postgres.log"))
+	for _, log := range logs {
+		if f, err := Claim(filepath.Dir(log)); err == nil {
+			f.temporary = true
+			f.Release()
+		}
+	}
 }
 
 // Path is where the folder is.

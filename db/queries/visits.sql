@@ -1,8 +1,8 @@
 -- name: InsertVisits :exec
-INSERT INTO visits (run_id, number, organization_id, tenant_id, step_id, status, attempts, output, error, reason, started_at, finished_at)
+INSERT INTO visits (run_id, number, organization_id, tenant_id, step_id, status, attempts, output, error, branch, reason, started_at, finished_at)
 SELECT unnest(@run_ids::uuid[]), unnest(@numbers::integer[]), unnest(@organization_ids::bigint[]), unnest(@tenant_ids::bigint[]),
        unnest(@step_ids::text[]), unnest(@statuses::text[]), unnest(@attempts::integer[]), unnest(@outputs::text[]),
-       unnest(@errors::text[]), unnest(@reasons::text[]), unnest(@started_at::timestamptz[]), @now::timestamptz;
+       unnest(@errors::text[]), unnest(@branches::text[]), unnest(@reasons::text[]), unnest(@started_at::timestamptz[]), @now::timestamptz;
 
 -- name: LatestVisits :many
 SELECT v.step_id, v.status, v.output, v.error
@@ -15,7 +15,7 @@ JOIN LATERAL (
 
 -- name: ListVisits :many
 -- Only a step's latest visit comes with its output.
-SELECT number, step_id, status, attempts, error, reason, started_at, finished_at,
+SELECT number, step_id, status, attempts, error, branch, reason, started_at, finished_at,
        (CASE WHEN @with_data::boolean AND number = max(number) OVER (PARTITION BY step_id) THEN output ELSE '' END)::text AS output
 FROM visits
 WHERE tenant_id = @tenant_id AND run_id = @run_id AND number <= @last AND number <> ALL(@open::integer[])
