@@ -77,11 +77,12 @@ func withBodyLimits(next http.Handler) http.Handler {
 			next.ServeHTTP(w, r)
 			return
 		}
-		body, connection := r.Body, http.NewResponseController(w)
+		inner, connection := *r, http.NewResponseController(w)
+		inner.Body = io.NopCloser(r.Body)                               // A handler that closed it would leave nothing to read on in.
 		_ = connection.SetReadDeadline(time.Now().Add(2 * time.Minute)) // Our connections all support it.
-		next.ServeHTTP(w, r)
+		next.ServeHTTP(w, &inner)
 		if r.Header.Get("Expect") == "" && connection.SetReadDeadline(time.Now().Add(2*time.Second)) == nil {
-			_, _ = io.Copy(io.Discard, body)
+			_, _ = io.Copy(io.Discard, r.Body)
 		}
 	})
 }

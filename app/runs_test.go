@@ -133,7 +133,7 @@ func TestAStartIsIdempotentAndChecked(t *testing.T) {
 	m.Refused(400, "POST", path, `{"n": 1}`, "go inside")
 	m.Refused(400, "POST", path, `{"inputs": [1]}`, "must be an object")
 	m.Refused(400, "POST", path, `{"inputs": `, "not valid")
-	m.Refused(413, "POST", path, strings.Repeat(" ", 26<<20), "25 MB")
+	m.Refused(413, "POST", path, strings.Repeat(" ", 60<<20), "25 MB")
 	m.Refused(404, "POST", "/workflows/absent/runs", `{}`, "absent")
 	m.Refused(409, "POST", "/workflows/"+m.Apply("triggers: {manual: {enabled: false}}\n"+constant, "1")+"/runs", `{}`, "triggers.manual.enabled")
 	Equal(t, len(Must[api.List[api.RunSummary]](m.Client, "GET", "/runs", "").Items), 0)
