@@ -56,7 +56,7 @@ func OpenTemporary(ctx context.Context, settings RunSettings, progress io.Writer
 	if err != nil {
 		return nil, err
 	}
-	a, s := &App{}, Settings{DataDir: folder.Path()}
+	a, s := &App{}, Settings{DataDir: folder.Path(), RunSettings: settings}
 	a.onClose(folder.Release)
 	if s.DatabaseURL, err = a.startPostgres(ctx, folder, progress); err == nil {
 		err = a.open(ctx, s, rules, nobodyToAsk)
@@ -96,10 +96,10 @@ func (a *App) open(ctx context.Context, s Settings, rules outbound.Rules, nobody
 	if a.Accounts, err = account.New(ctx, a.pool, s.AdminToken); err != nil {
 		return err
 	}
-	a.Catalog, a.Hub = catalog.New(a.pool, key), live.NewHub()
+	a.Catalog, a.Hub = catalog.New(a.pool, key, s.EnvNames()), live.NewHub()
 	a.background(func(ctx context.Context) { a.Hub.Listen(ctx, a.pool.Config().ConnConfig) })
 	a.Engine, err = engine.Start(ctx, engine.Config{
-		Pool: a.pool, WritePool: writePool, Catalog: a.Catalog, Hub: a.Hub, URL: s.URL, DrainTimeout: drain, NobodyToAsk: nobodyToAsk,
+		Pool: a.pool, WritePool: writePool, Catalog: a.Catalog, Hub: a.Hub, URL: s.URL, Env: s.env(), DrainTimeout: drain, NobodyToAsk: nobodyToAsk,
 		Client: outbound.New(rules, httpproxy.FromEnvironment().ProxyFunc()),
 	})
 	if err == nil {

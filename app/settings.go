@@ -9,6 +9,8 @@ import (
 	"runtime"
 	"runtime/debug"
 	"strings"
+
+	"millrace/app/value"
 )
 
 // Settings configures a server. Each is a flag and an environment variable.
@@ -25,6 +27,31 @@ type Settings struct {
 // RunSettings is what also applies to a run without a server.
 type RunSettings struct {
 	AllowHosts []string `env:"MILLRACE_ALLOW_HOSTS" placeholder:"HOST" help:"Private hosts, addresses or CIDR ranges that runs may reach."`
+	FileSettings
+}
+
+// FileSettings is what also applies to checking a file.
+type FileSettings struct {
+	TemplateEnv []string `env:"MILLRACE_TEMPLATE_ENV" default:"HOME,USER,LANG,TZ" placeholder:"NAME" help:"The environment variables that templates may read as env."`
+}
+
+// EnvNames is never nil, since that would mean that any name is allowed.
+func (s FileSettings) EnvNames() []string {
+	names := []string{}
+	for _, name := range s.TemplateEnv {
+		names = append(names, strings.TrimSpace(name))
+	}
+	return names
+}
+
+func (s FileSettings) env() *value.Object {
+	env := value.NewObject()
+	for _, name := range s.EnvNames() {
+		if text, ok := os.LookupEnv(name); ok {
+			env.Set(name, text)
+		}
+	}
+	return env
 }
 
 func (s Settings) dataDir() (string, error) {

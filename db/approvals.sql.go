@@ -58,10 +58,10 @@ func (q *Queries) GetApproval(ctx context.Context, arg GetApprovalParams) (GetAp
 }
 
 const insertApprovals = `-- name: InsertApprovals :exec
-INSERT INTO approvals (id, organization_id, tenant_id, root_id, run_id, visit, try, step_id, message, expires_at, opened_at)
+INSERT INTO approvals (id, organization_id, tenant_id, root_id, run_ids, run_id, visit, try, step_id, message, expires_at, opened_at)
 SELECT unnest($1::uuid[]), unnest($2::bigint[]), unnest($3::bigint[]), unnest($4::uuid[]),
-       unnest($5::uuid[]), unnest($6::integer[]), unnest($7::integer[]), unnest($8::text[]),
-       unnest($9::text[]), unnest($10::timestamptz[]), $11::timestamptz
+       unnest($5::text[])::uuid[], unnest($6::uuid[]), unnest($7::integer[]), unnest($8::integer[]), unnest($9::text[]),
+       unnest($10::text[]), unnest($11::timestamptz[]), $12::timestamptz
 `
 
 type InsertApprovalsParams struct {
@@ -69,6 +69,7 @@ type InsertApprovalsParams struct {
 	OrganizationIds []int64
 	TenantIds       []int64
 	RootIds         []uuid.UUID
+	Lineages        []string
 	RunIds          []uuid.UUID
 	Visits          []int
 	Tries           []int
@@ -84,6 +85,7 @@ func (q *Queries) InsertApprovals(ctx context.Context, arg InsertApprovalsParams
 		arg.OrganizationIds,
 		arg.TenantIds,
 		arg.RootIds,
+		arg.Lineages,
 		arg.RunIds,
 		arg.Visits,
 		arg.Tries,
@@ -99,14 +101,12 @@ const listOpenApprovals = `-- name: ListOpenApprovals :many
 SELECT a.id, a.run_id, a.step_id, a.message, a.opened_at, a.expires_at, w.name, w.title
 FROM approvals a JOIN runs r ON r.id = a.run_id JOIN resources w ON w.id = r.workflow_id
 WHERE a.tenant_id = $1 AND a.closed_at IS NULL AND a.id < $2
-  AND ($3::uuid IS NULL OR a.run_id = $3 OR a.root_id = $3)
-ORDER BY a.id DESC LIMIT $4::integer
+ORDER BY a.id DESC LIMIT $3::integer
 `
 
 type ListOpenApprovalsParams struct {
 	TenantID int64
 	Before   uuid.UUID
-	RunID    *uuid.UUID
 	Count    int
 }
 
@@ -122,7 +122,63 @@ type ListOpenApprovalsRow struct {
 }
 
 func (q *Queries) ListOpenApprovals(ctx context.Context, arg ListOpenApprovalsParams) ([]ListOpenApprovalsRow, error) {
-	rows, err := q.db.Query(ctx, listOpenApprovals,
+	rows, err := q.db.Query(ctx, listOpenApprovals, arg.TenantID, arg.Before, arg.Count)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []ListOpenApprovalsRow
+	for rows.Next() {
+		var i ListOpenApprovalsRow
+		if err := rows.Scan(
+			&i.ID,
+			&i.RunID,
+			&i.StepID,
+			&i.Message,
+			&i.OpenedAt,
+			&i.ExpiresAt,
+			&i.Name,
+			&i.Title,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const listRunApprovals = `-- name: ListRunApprovals :many
+SELECT a.id, a.run_id, a.step_id, a.message, a.opened_at, a.expires_at, w.name, w.title
+FROM approvals a JOIN runs r ON r.id = a.run_id JOIN resources w ON w.id = r.workflow_id
+WHERE a.tenant_id = $1 AND a.closed_at IS NULL AND a.id < $2
+  AND a.root_id = (SELECT own.root_id FROM runs own WHERE own.id = $3) AND $3::uuid = ANY(a.run_ids)
+ORDER BY a.id DESC LIMIT $4::integer
+`
+
+type ListRunApprovalsParams struct {
+	TenantID int64
+	Before   uuid.UUID
+	RunID    uuid.UUID
+	Count    int
+}
+
+type ListRunApprovalsRow struct {
+	ID        uuid.UUID
+	RunID     uuid.UUID
+	StepID    string
+	Message   string
+	OpenedAt  time.Time
+	ExpiresAt time.Time
+	Name      string
+	Title     string
+}
+
+// The open approvals of a run and of the runs below it.
+func (q *Queries) ListRunApprovals(ctx context.Context, arg ListRunApprovalsParams) ([]ListRunApprovalsRow, error) {
+	rows, err := q.db.Query(ctx, listRunApprovals,
 		arg.TenantID,
 		arg.Before,
 		arg.RunID,
@@ -132,9 +188,9 @@ func (q *Queries) ListOpenApprovals(ctx context.Context, arg ListOpenApprovalsPa
 		return nil, err
 	}
 	defer rows.Close()
-	var items []ListOpenApprovalsRow
+	var items []ListRunApprovalsRow
 	for rows.Next() {
-		var i ListOpenApprovalsRow
+		var i ListRunApprovalsRow
 		if err := rows.Scan(
 			&i.ID,
 			&i.RunID,

@@ -13,16 +13,23 @@ import (
 )
 
 const insertAttempts = `-- name: InsertAttempts :exec
-INSERT INTO attempts (run_id, visit, number, organization_id, tenant_id, input, notes, output, error, queued_at, started_at, finished_at)
-SELECT unnest($1::uuid[]), unnest($2::integer[]), unnest($3::integer[]), unnest($4::bigint[]),
-       unnest($5::bigint[]), unnest($6::text[]), unnest($7::text[]), unnest($8::text[]), unnest($9::text[]),
-       unnest($10::timestamptz[]), unnest($11::timestamptz[]), $12::timestamptz
+INSERT INTO attempts (run_id, visit, item, round, number, stage, rejected, child_id, organization_id, tenant_id,
+                      input, notes, output, error, queued_at, started_at, finished_at)
+SELECT unnest($1::uuid[]), unnest($2::integer[]), unnest($3::integer[]), unnest($4::integer[]), unnest($5::integer[]),
+       unnest($6::text[]), unnest($7::boolean[]), nullif(unnest($8::uuid[]), '00000000-0000-0000-0000-000000000000'),
+       unnest($9::bigint[]), unnest($10::bigint[]), unnest($11::text[]), unnest($12::text[]),
+       unnest($13::text[]), unnest($14::text[]), unnest($15::timestamptz[]), unnest($16::timestamptz[]), $17::timestamptz
 `
 
 type InsertAttemptsParams struct {
 	RunIds          []uuid.UUID
 	Visits          []int
+	Items           []int
+	Rounds          []int
 	Numbers         []int
+	Stages          []string
+	Rejected        []bool
+	ChildIds        []uuid.UUID
 	OrganizationIds []int64
 	TenantIds       []int64
 	Inputs          []string
@@ -38,7 +45,12 @@ func (q *Queries) InsertAttempts(ctx context.Context, arg InsertAttemptsParams) 
 	_, err := q.db.Exec(ctx, insertAttempts,
 		arg.RunIds,
 		arg.Visits,
+		arg.Items,
+		arg.Rounds,
 		arg.Numbers,
+		arg.Stages,
+		arg.Rejected,
+		arg.ChildIds,
 		arg.OrganizationIds,
 		arg.TenantIds,
 		arg.Inputs,
@@ -52,22 +64,58 @@ func (q *Queries) InsertAttempts(ctx context.Context, arg InsertAttemptsParams) 
 	return err
 }
 
+const lastAttempt = `-- name: LastAttempt :one
+SELECT rejected, child_id FROM attempts
+WHERE tenant_id = $1 AND run_id = $2 AND visit = $3 AND item = $4 AND round = $5 AND stage = 'work'
+ORDER BY number DESC LIMIT 1
+`
+
+type LastAttemptParams struct {
+	TenantID int64
+	RunID    uuid.UUID
+	Visit    int
+	Item     int
+	Round    int
+}
+
+type LastAttemptRow struct {
+	Rejected bool
+	ChildID  *uuid.UUID
+}
+
+func (q *Queries) LastAttempt(ctx context.Context, arg LastAttemptParams) (LastAttemptRow, error) {
+	row := q.db.QueryRow(ctx, lastAttempt,
+		arg.TenantID,
+		arg.RunID,
+		arg.Visit,
+		arg.Item,
+		arg.Round,
+	)
+	var i LastAttemptRow
+	err := row.Scan(&i.Rejected, &i.ChildID)
+	return i, err
+}
+
 const listAttempts = `-- name: ListAttempts :many
-SELECT number, input, notes, output, error, queued_at, started_at, finished_at FROM attempts
-WHERE tenant_id = $1 AND run_id = $2 AND visit = $3 AND number < $4
-ORDER BY number DESC LIMIT $5::integer
+SELECT number, stage, child_id, input, notes, output, error, queued_at, started_at, finished_at FROM attempts
+WHERE tenant_id = $1 AND run_id = $2 AND visit = $3 AND item = $4 AND round = $5 AND number < $6
+ORDER BY number DESC LIMIT $7::integer
 `
 
 type ListAttemptsParams struct {
 	TenantID int64
 	RunID    uuid.UUID
 	Visit    int
+	Item     int
+	Round    int
 	Before   int
 	Count    int
 }
 
 type ListAttemptsRow struct {
 	Number     int
+	Stage      string
+	ChildID    *uuid.UUID
 	Input      string
 	Notes      string
 	Output     string
@@ -82,6 +130,8 @@ func (q *Queries) ListAttempts(ctx context.Context, arg ListAttemptsParams) ([]L
 		arg.TenantID,
 		arg.RunID,
 		arg.Visit,
+		arg.Item,
+		arg.Round,
 		arg.Before,
 		arg.Count,
 	)
@@ -94,6 +144,8 @@ func (q *Queries) ListAttempts(ctx context.Context, arg ListAttemptsParams) ([]L
 		var i ListAttemptsRow
 		if err := rows.Scan(
 			&i.Number,
+			&i.Stage,
+			&i.ChildID,
 			&i.Input,
 			&i.Notes,
 			&i.Output,

@@ -13,11 +13,12 @@ import (
 )
 
 const getResource = `-- name: GetResource :one
-SELECT r.id, r.organization_id, r.tenant_id, r.kind, r.name, r.title, r.description, r.tags, r.version, r.enabled, r.secret, r.created_at, r.updated_at, v.id AS version_id, v.hash
+SELECT r.id, r.organization_id, r.tenant_id, r.kind, r.name, r.alias, r.title, r.description, r.tags, r.version, r.enabled, r.secret, r.created_at, r.updated_at, v.id AS version_id, v.hash
 FROM resources r JOIN versions v ON v.resource_id = r.id AND v.number = r.version
 WHERE r.id = coalesce(
     (SELECT i.id FROM resources i WHERE i.tenant_id = $1 AND i.kind = $2 AND i.id = $3),
-    (SELECT n.id FROM resources n WHERE n.tenant_id = $1 AND n.kind = $2 AND n.name = $4))
+    (SELECT n.id FROM resources n WHERE n.tenant_id = $1 AND n.kind = $2 AND n.name = $4),
+    (SELECT a.id FROM resources a WHERE a.tenant_id = $1 AND a.kind = $2 AND a.alias = $4))
 `
 
 type GetResourceParams struct {
@@ -33,7 +34,7 @@ type GetResourceRow struct {
 	Hash      string
 }
 
-// A reference is an id or a name. The id wins, since a name may look like one.
+// A reference is an id, a name or an alias, in that order.
 func (q *Queries) GetResource(ctx context.Context, arg GetResourceParams) (GetResourceRow, error) {
 	row := q.db.QueryRow(ctx, getResource,
 		arg.TenantID,
@@ -48,6 +49,7 @@ func (q *Queries) GetResource(ctx context.Context, arg GetResourceParams) (GetRe
 		&i.Resource.TenantID,
 		&i.Resource.Kind,
 		&i.Resource.Name,
+		&i.Resource.Alias,
 		&i.Resource.Title,
 		&i.Resource.Description,
 		&i.Resource.Tags,
@@ -124,7 +126,7 @@ func (q *Queries) InsertVersion(ctx context.Context, arg InsertVersionParams) (i
 }
 
 const listResources = `-- name: ListResources :many
-SELECT r.id, r.organization_id, r.tenant_id, r.kind, r.name, r.title, r.description, r.tags, r.version, r.enabled, r.secret, r.created_at, r.updated_at, v.id AS version_id, v.hash
+SELECT r.id, r.organization_id, r.tenant_id, r.kind, r.name, r.alias, r.title, r.description, r.tags, r.version, r.enabled, r.secret, r.created_at, r.updated_at, v.id AS version_id, v.hash
 FROM resources r JOIN versions v ON v.resource_id = r.id AND v.number = r.version
 WHERE r.tenant_id = $1 AND r.kind = $2 AND r.id < $3
 ORDER BY r.id DESC LIMIT $4::integer
@@ -163,6 +165,7 @@ func (q *Queries) ListResources(ctx context.Context, arg ListResourcesParams) ([
 			&i.Resource.TenantID,
 			&i.Resource.Kind,
 			&i.Resource.Name,
+			&i.Resource.Alias,
 			&i.Resource.Title,
 			&i.Resource.Description,
 			&i.Resource.Tags,
@@ -267,12 +270,14 @@ func (q *Queries) ModelSpecs(ctx context.Context, tenantID int64) ([]ModelSpecsR
 }
 
 const resourceNames = `-- name: ResourceNames :many
-SELECT kind, name FROM resources WHERE tenant_id = $1 ORDER BY kind, name
+SELECT kind, name, id, alias FROM resources WHERE tenant_id = $1 ORDER BY kind, name
 `
 
 type ResourceNamesRow struct {
-	Kind string
-	Name string
+	Kind  string
+	Name  string
+	ID    uuid.UUID
+	Alias *string
 }
 
 func (q *Queries) ResourceNames(ctx context.Context, tenantID int64) ([]ResourceNamesRow, error) {
@@ -284,7 +289,12 @@ func (q *Queries) ResourceNames(ctx context.Context, tenantID int64) ([]Resource
 	var items []ResourceNamesRow
 	for rows.Next() {
 		var i ResourceNamesRow
-		if err := rows.Scan(&i.Kind, &i.Name); err != nil {
+		if err := rows.Scan(
+			&i.Kind,
+			&i.Name,
+			&i.ID,
+			&i.Alias,
+		); err != nil {
 			return nil, err
 		}
 		items = append(items, i)
@@ -296,11 +306,11 @@ func (q *Queries) ResourceNames(ctx context.Context, tenantID int64) ([]Resource
 }
 
 const saveResource = `-- name: SaveResource :exec
-INSERT INTO resources (id, organization_id, tenant_id, kind, name, title, description, tags, version, enabled, secret)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)
+INSERT INTO resources (id, organization_id, tenant_id, kind, name, alias, title, description, tags, version, enabled, secret)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)
 ON CONFLICT (id) DO UPDATE
-SET title = excluded.title, description = excluded.description, tags = excluded.tags, version = excluded.version,
-    secret = CASE WHEN $12::boolean THEN excluded.secret ELSE resources.secret END,
+SET alias = excluded.alias, title = excluded.title, description = excluded.description, tags = excluded.tags, version = excluded.version,
+    secret = CASE WHEN $13::boolean THEN excluded.secret ELSE resources.secret END,
     updated_at = CASE WHEN excluded.version = resources.version THEN resources.updated_at ELSE now() END
 `
 
@@ -310,6 +320,7 @@ type SaveResourceParams struct {
 	TenantID       int64
 	Kind           string
 	Name           string
+	Alias          *string
 	Title          string
 	Description    string
 	Tags           []string
@@ -326,6 +337,7 @@ func (q *Queries) SaveResource(ctx context.Context, arg SaveResourceParams) erro
 		arg.TenantID,
 		arg.Kind,
 		arg.Name,
+		arg.Alias,
 		arg.Title,
 		arg.Description,
 		arg.Tags,

@@ -12,32 +12,8 @@ import (
 	"github.com/google/uuid"
 )
 
-const existingRuns = `-- name: ExistingRuns :many
-SELECT id FROM runs WHERE id = ANY($1::uuid[])
-`
-
-func (q *Queries) ExistingRuns(ctx context.Context, ids []uuid.UUID) ([]uuid.UUID, error) {
-	rows, err := q.db.Query(ctx, existingRuns, ids)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []uuid.UUID
-	for rows.Next() {
-		var id uuid.UUID
-		if err := rows.Scan(&id); err != nil {
-			return nil, err
-		}
-		items = append(items, id)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
 const getRun = `-- name: GetRun :one
-SELECT r.id, r.version_id, r.trigger, r.started_by, r.state, r.started_at, r.finished_at, w.name, w.title, v.number,
+SELECT r.id, r.version_id, r.trigger, r.workflow_id, r.started_by, r.lineage, r.state, r.started_at, r.finished_at, w.name, w.title, v.number,
        (CASE WHEN $1::boolean THEN r.inputs ELSE '' END)::text AS inputs,
        (CASE WHEN $1::boolean THEN coalesce(r.result, (SELECT o.output FROM visits o WHERE o.run_id = r.id AND o.number = r.result_visit), '') ELSE '' END)::text AS result
 FROM runs r JOIN resources w ON w.id = r.workflow_id JOIN versions v ON v.id = r.version_id
@@ -54,7 +30,9 @@ type GetRunRow struct {
 	ID         uuid.UUID
 	VersionID  int64
 	Trigger    string
+	WorkflowID uuid.UUID
 	StartedBy  string
+	Lineage    string
 	State      string
 	StartedAt  time.Time
 	FinishedAt *time.Time
@@ -72,7 +50,9 @@ func (q *Queries) GetRun(ctx context.Context, arg GetRunParams) (GetRunRow, erro
 		&i.ID,
 		&i.VersionID,
 		&i.Trigger,
+		&i.WorkflowID,
 		&i.StartedBy,
+		&i.Lineage,
 		&i.State,
 		&i.StartedAt,
 		&i.FinishedAt,
@@ -86,16 +66,19 @@ func (q *Queries) GetRun(ctx context.Context, arg GetRunParams) (GetRunRow, erro
 }
 
 const insertRuns = `-- name: InsertRuns :many
-INSERT INTO runs (id, root_id, organization_id, tenant_id, workflow_id, version_id, trigger, started_by, start_key, inputs, status, state, started_at)
-SELECT unnest($1::uuid[]), unnest($1::uuid[]), unnest($2::bigint[]), unnest($3::bigint[]),
-       unnest($4::uuid[]), unnest($5::bigint[]), unnest($6::text[]), unnest($7::text[]),
-       unnest($8::bytea[]), unnest($9::text[]), unnest($10::text[]), unnest($11::text[]), $12::timestamptz
+INSERT INTO runs (id, root_id, organization_id, tenant_id, workflow_id, version_id, trigger, started_by, start_key,
+                  lineage, listed, inputs, payload, status, state, started_at)
+SELECT unnest($1::uuid[]), unnest($2::uuid[]), unnest($3::bigint[]), unnest($4::bigint[]),
+       unnest($5::uuid[]), unnest($6::bigint[]), unnest($7::text[]), unnest($8::text[]),
+       unnest($9::bytea[]), unnest($10::text[]), unnest($11::boolean[]), unnest($12::text[]),
+       unnest($13::text[]), unnest($14::text[]), unnest($15::text[]), $16::timestamptz
 ON CONFLICT DO NOTHING
 RETURNING id
 `
 
 type InsertRunsParams struct {
 	Ids             []uuid.UUID
+	RootIds         []uuid.UUID
 	OrganizationIds []int64
 	TenantIds       []int64
 	WorkflowIds     []uuid.UUID
@@ -103,7 +86,10 @@ type InsertRunsParams struct {
 	Triggers        []string
 	StartedBy       []string
 	StartKeys       [][]byte
+	Lineages        []string
+	Listed          []bool
 	Inputs          []string
+	Payloads        []string
 	Statuses        []string
 	States          []string
 	Now             time.Time
@@ -113,6 +99,7 @@ type InsertRunsParams struct {
 func (q *Queries) InsertRuns(ctx context.Context, arg InsertRunsParams) ([]uuid.UUID, error) {
 	rows, err := q.db.Query(ctx, insertRuns,
 		arg.Ids,
+		arg.RootIds,
 		arg.OrganizationIds,
 		arg.TenantIds,
 		arg.WorkflowIds,
@@ -120,7 +107,10 @@ func (q *Queries) InsertRuns(ctx context.Context, arg InsertRunsParams) ([]uuid.
 		arg.Triggers,
 		arg.StartedBy,
 		arg.StartKeys,
+		arg.Lineages,
+		arg.Listed,
 		arg.Inputs,
+		arg.Payloads,
 		arg.Statuses,
 		arg.States,
 		arg.Now,
@@ -144,10 +134,10 @@ func (q *Queries) InsertRuns(ctx context.Context, arg InsertRunsParams) ([]uuid.
 }
 
 const listRuns = `-- name: ListRuns :many
-SELECT r.id, r.version_id, r.trigger, r.started_by, r.state, r.started_at, r.finished_at, w.name, w.title, v.number,
+SELECT r.id, r.version_id, r.trigger, r.workflow_id, r.started_by, r.lineage, r.state, r.started_at, r.finished_at, w.name, w.title, v.number,
        ''::text AS inputs, ''::text AS result
 FROM runs r JOIN resources w ON w.id = r.workflow_id JOIN versions v ON v.id = r.version_id
-WHERE r.tenant_id = $1 AND r.id < $2
+WHERE r.tenant_id = $1 AND r.listed AND r.id < $2
   AND ($3::uuid IS NULL OR r.workflow_id = $3)
   AND ($4::text = '' OR r.status = $4)
 ORDER BY r.id DESC LIMIT $5::integer
@@ -165,7 +155,9 @@ type ListRunsRow struct {
 	ID         uuid.UUID
 	VersionID  int64
 	Trigger    string
+	WorkflowID uuid.UUID
 	StartedBy  string
+	Lineage    string
 	State      string
 	StartedAt  time.Time
 	FinishedAt *time.Time
@@ -195,7 +187,9 @@ func (q *Queries) ListRuns(ctx context.Context, arg ListRunsParams) ([]ListRunsR
 			&i.ID,
 			&i.VersionID,
 			&i.Trigger,
+			&i.WorkflowID,
 			&i.StartedBy,
+			&i.Lineage,
 			&i.State,
 			&i.StartedAt,
 			&i.FinishedAt,
@@ -215,40 +209,87 @@ func (q *Queries) ListRuns(ctx context.Context, arg ListRunsParams) ([]ListRunsR
 	return items, nil
 }
 
-const lockRuns = `-- name: LockRuns :many
-SELECT r.id, r.root_id, r.organization_id, r.tenant_id, r.version_id, r.state
-FROM runs r JOIN runs root ON root.id = r.root_id
-WHERE r.id = ANY($1::uuid[])
-ORDER BY root.id
-FOR NO KEY UPDATE OF root, r SKIP LOCKED
+const loadRuns = `-- name: LoadRuns :many
+SELECT id, root_id, organization_id, tenant_id, version_id, started_by, lineage, state FROM runs WHERE id = ANY($1::uuid[])
 `
 
-type LockRunsRow struct {
+type LoadRunsRow struct {
 	ID             uuid.UUID
 	RootID         uuid.UUID
 	OrganizationID int64
 	TenantID       int64
 	VersionID      int64
+	StartedBy      string
+	Lineage        string
 	State          string
 }
 
-// A run is left out while another transaction holds its root. The run's own
-// row is locked too, which makes PostgreSQL return its latest state.
-func (q *Queries) LockRuns(ctx context.Context, ids []uuid.UUID) ([]LockRunsRow, error) {
-	rows, err := q.db.Query(ctx, lockRuns, ids)
+func (q *Queries) LoadRuns(ctx context.Context, ids []uuid.UUID) ([]LoadRunsRow, error) {
+	rows, err := q.db.Query(ctx, loadRuns, ids)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []LockRunsRow
+	var items []LoadRunsRow
 	for rows.Next() {
-		var i LockRunsRow
+		var i LoadRunsRow
 		if err := rows.Scan(
 			&i.ID,
 			&i.RootID,
 			&i.OrganizationID,
 			&i.TenantID,
 			&i.VersionID,
+			&i.StartedBy,
+			&i.Lineage,
+			&i.State,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const lockRoots = `-- name: LockRoots :many
+SELECT root.id, root.root_id, root.organization_id, root.tenant_id, root.version_id, root.started_by, root.lineage, root.state
+FROM runs root
+WHERE root.id = ANY(ARRAY(SELECT r.root_id FROM runs r WHERE r.id = ANY($1::uuid[])))
+ORDER BY root.id
+FOR NO KEY UPDATE SKIP LOCKED
+`
+
+type LockRootsRow struct {
+	ID             uuid.UUID
+	RootID         uuid.UUID
+	OrganizationID int64
+	TenantID       int64
+	VersionID      int64
+	StartedBy      string
+	Lineage        string
+	State          string
+}
+
+// A root is left out while another transaction holds it.
+func (q *Queries) LockRoots(ctx context.Context, ids []uuid.UUID) ([]LockRootsRow, error) {
+	rows, err := q.db.Query(ctx, lockRoots, ids)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []LockRootsRow
+	for rows.Next() {
+		var i LockRootsRow
+		if err := rows.Scan(
+			&i.ID,
+			&i.RootID,
+			&i.OrganizationID,
+			&i.TenantID,
+			&i.VersionID,
+			&i.StartedBy,
+			&i.Lineage,
 			&i.State,
 		); err != nil {
 			return nil, err
@@ -278,36 +319,64 @@ func (q *Queries) RunByStartKey(ctx context.Context, arg RunByStartKeyParams) (u
 	return id, err
 }
 
-const runInputs = `-- name: RunInputs :one
-SELECT inputs FROM runs WHERE tenant_id = $1 AND id = $2
+const runData = `-- name: RunData :one
+SELECT inputs, payload FROM runs WHERE tenant_id = $1 AND id = $2
 `
 
-type RunInputsParams struct {
+type RunDataParams struct {
 	TenantID int64
 	ID       uuid.UUID
 }
 
-func (q *Queries) RunInputs(ctx context.Context, arg RunInputsParams) (string, error) {
-	row := q.db.QueryRow(ctx, runInputs, arg.TenantID, arg.ID)
-	var inputs string
-	err := row.Scan(&inputs)
-	return inputs, err
+type RunDataRow struct {
+	Inputs  string
+	Payload string
+}
+
+func (q *Queries) RunData(ctx context.Context, arg RunDataParams) (RunDataRow, error) {
+	row := q.db.QueryRow(ctx, runData, arg.TenantID, arg.ID)
+	var i RunDataRow
+	err := row.Scan(&i.Inputs, &i.Payload)
+	return i, err
 }
 
 const runState = `-- name: RunState :one
-SELECT tenant_id, version_id, state FROM runs WHERE id = $1
+SELECT organization_id, tenant_id, workflow_id, version_id, lineage, state,
+       (CASE WHEN octet_length(inputs) + octet_length(payload) <= $1::integer THEN inputs ELSE '' END)::text AS inputs,
+       (CASE WHEN octet_length(inputs) + octet_length(payload) <= $1::integer THEN payload ELSE '' END)::text AS payload
+FROM runs WHERE id = $2
 `
 
-type RunStateRow struct {
-	TenantID  int64
-	VersionID int64
-	State     string
+type RunStateParams struct {
+	Small int
+	ID    uuid.UUID
 }
 
-func (q *Queries) RunState(ctx context.Context, id uuid.UUID) (RunStateRow, error) {
-	row := q.db.QueryRow(ctx, runState, id)
+type RunStateRow struct {
+	OrganizationID int64
+	TenantID       int64
+	WorkflowID     uuid.UUID
+	VersionID      int64
+	Lineage        string
+	State          string
+	Inputs         string
+	Payload        string
+}
+
+// Large data is left out, for the caller to fetch once and cache.
+func (q *Queries) RunState(ctx context.Context, arg RunStateParams) (RunStateRow, error) {
+	row := q.db.QueryRow(ctx, runState, arg.Small, arg.ID)
 	var i RunStateRow
-	err := row.Scan(&i.TenantID, &i.VersionID, &i.State)
+	err := row.Scan(
+		&i.OrganizationID,
+		&i.TenantID,
+		&i.WorkflowID,
+		&i.VersionID,
+		&i.Lineage,
+		&i.State,
+		&i.Inputs,
+		&i.Payload,
+	)
 	return i, err
 }
 

@@ -16,6 +16,7 @@ type Resource struct {
 	TenantID       int64
 	Kind           string
 	Name           string
+	Alias          *string
 	Title          string
 	Description    string
 	Tags           []string

@@ -13,26 +13,37 @@ import (
 )
 
 const completedExchanges = `-- name: CompletedExchanges :many
-SELECT v.output, (SELECT a.input FROM attempts a WHERE a.run_id = v.run_id AND a.visit = v.number ORDER BY a.number DESC LIMIT 1)::text AS input
-FROM visits v
-WHERE v.tenant_id = $1 AND v.run_id = $2 AND v.step_id = ANY($3::text[]) AND v.status = 'completed'
-ORDER BY v.number
+SELECT a.input, coalesce(p.output, v.output, '')::text AS output
+FROM attempts a
+LEFT JOIN visits v ON v.run_id = a.run_id AND v.number = a.visit
+LEFT JOIN parts p ON p.run_id = a.run_id AND p.visit = a.visit AND p.item = a.item AND p.round = a.round
+WHERE a.tenant_id = $1 AND a.run_id = ANY($2::uuid[]) AND a.stage = 'work' AND a.error = ''
+  AND (v.step_id = ANY($3::text[]) OR a.run_id = $4 AND a.visit = $5)
+ORDER BY a.finished_at, a.visit, a.number
 `
 
 type CompletedExchangesParams struct {
 	TenantID int64
-	RunID    uuid.UUID
+	RunIds   []uuid.UUID
 	StepIds  []string
+	RunID    uuid.UUID
+	Visit    int
 }
 
 type CompletedExchangesRow struct {
-	Output string
 	Input  string
+	Output string
 }
 
-// What went into, and came out of, each completed visit of the given steps.
+// What went into, and came out of, each good attempt at the given steps, in the order in which they ended.
 func (q *Queries) CompletedExchanges(ctx context.Context, arg CompletedExchangesParams) ([]CompletedExchangesRow, error) {
-	rows, err := q.db.Query(ctx, completedExchanges, arg.TenantID, arg.RunID, arg.StepIds)
+	rows, err := q.db.Query(ctx, completedExchanges,
+		arg.TenantID,
+		arg.RunIds,
+		arg.StepIds,
+		arg.RunID,
+		arg.Visit,
+	)
 	if err != nil {
 		return nil, err
 	}
@@ -40,7 +51,7 @@ func (q *Queries) CompletedExchanges(ctx context.Context, arg CompletedExchanges
 	var items []CompletedExchangesRow
 	for rows.Next() {
 		var i CompletedExchangesRow
-		if err := rows.Scan(&i.Output, &i.Input); err != nil {
+		if err := rows.Scan(&i.Input, &i.Output); err != nil {
 			return nil, err
 		}
 		items = append(items, i)
@@ -51,11 +62,52 @@ func (q *Queries) CompletedExchanges(ctx context.Context, arg CompletedExchanges
 	return items, nil
 }
 
+const countVisits = `-- name: CountVisits :one
+SELECT count(*)::integer FROM visits WHERE tenant_id = $1 AND run_id = $2 AND step_id = $3
+`
+
+type CountVisitsParams struct {
+	TenantID int64
+	RunID    uuid.UUID
+	StepID   string
+}
+
+func (q *Queries) CountVisits(ctx context.Context, arg CountVisitsParams) (int, error) {
+	row := q.db.QueryRow(ctx, countVisits, arg.TenantID, arg.RunID, arg.StepID)
+	var column_1 int
+	err := row.Scan(&column_1)
+	return column_1, err
+}
+
+const getVisit = `-- name: GetVisit :one
+SELECT step_id, items, output FROM visits WHERE tenant_id = $1 AND run_id = $2 AND number = $3
+`
+
+type GetVisitParams struct {
+	TenantID int64
+	RunID    uuid.UUID
+	Number   int
+}
+
+type GetVisitRow struct {
+	StepID string
+	Items  int
+	Output string
+}
+
+func (q *Queries) GetVisit(ctx context.Context, arg GetVisitParams) (GetVisitRow, error) {
+	row := q.db.QueryRow(ctx, getVisit, arg.TenantID, arg.RunID, arg.Number)
+	var i GetVisitRow
+	err := row.Scan(&i.StepID, &i.Items, &i.Output)
+	return i, err
+}
+
 const insertVisits = `-- name: InsertVisits :exec
-INSERT INTO visits (run_id, number, organization_id, tenant_id, step_id, status, attempts, output, error, branch, reason, started_at, finished_at)
+INSERT INTO visits (run_id, number, organization_id, tenant_id, step_id, status, attempts, items, keep, output, error, branch, reason, started_at, finished_at)
 SELECT unnest($1::uuid[]), unnest($2::integer[]), unnest($3::bigint[]), unnest($4::bigint[]),
-       unnest($5::text[]), unnest($6::text[]), unnest($7::integer[]), unnest($8::text[]),
-       unnest($9::text[]), unnest($10::text[]), unnest($11::text[]), unnest($12::timestamptz[]), $13::timestamptz
+       unnest($5::text[]), unnest($6::text[]), unnest($7::integer[]), unnest($8::integer[]),
+       unnest($9::boolean[]), unnest($10::text[]),
+       unnest($11::text[]), unnest($12::text[]), unnest($13::text[]), unnest($14::timestamptz[]), $15::timestamptz
 `
 
 type InsertVisitsParams struct {
@@ -66,6 +118,8 @@ type InsertVisitsParams struct {
 	StepIds         []string
 	Statuses        []string
 	Attempts        []int
+	Items           []int
+	Keep            []bool
 	Outputs         []string
 	Errors          []string
 	Branches        []string
@@ -83,6 +137,8 @@ func (q *Queries) InsertVisits(ctx context.Context, arg InsertVisitsParams) erro
 		arg.StepIds,
 		arg.Statuses,
 		arg.Attempts,
+		arg.Items,
+		arg.Keep,
 		arg.Outputs,
 		arg.Errors,
 		arg.Branches,
@@ -94,16 +150,18 @@ func (q *Queries) InsertVisits(ctx context.Context, arg InsertVisitsParams) erro
 }
 
 const latestVisits = `-- name: LatestVisits :many
-SELECT v.step_id, v.status, v.output, v.error
-FROM unnest($1::text[]) AS wanted (step_id)
+SELECT v.step_id, v.number, v.status, v.error, (octet_length(v.output) > $1::integer)::boolean AS large,
+       (CASE WHEN octet_length(v.output) <= $1::integer THEN v.output ELSE '' END)::text AS output
+FROM unnest($2::text[]) AS wanted (step_id)
 JOIN LATERAL (
-    SELECT l.step_id, l.status, l.output, l.error FROM visits l
-    WHERE l.tenant_id = $2 AND l.run_id = $3 AND l.step_id = wanted.step_id
+    SELECT l.step_id, l.number, l.status, l.output, l.error FROM visits l
+    WHERE l.tenant_id = $3 AND l.run_id = $4 AND l.step_id = wanted.step_id
     ORDER BY l.number DESC LIMIT 1
 ) v ON true
 `
 
 type LatestVisitsParams struct {
+	Small    int
 	StepIds  []string
 	TenantID int64
 	RunID    uuid.UUID
@@ -111,13 +169,21 @@ type LatestVisitsParams struct {
 
 type LatestVisitsRow struct {
 	StepID string
+	Number int
 	Status string
-	Output string
 	Error  string
+	Large  bool
+	Output string
 }
 
+// A large output is left out, for the caller to fetch once and cache.
 func (q *Queries) LatestVisits(ctx context.Context, arg LatestVisitsParams) ([]LatestVisitsRow, error) {
-	rows, err := q.db.Query(ctx, latestVisits, arg.StepIds, arg.TenantID, arg.RunID)
+	rows, err := q.db.Query(ctx, latestVisits,
+		arg.Small,
+		arg.StepIds,
+		arg.TenantID,
+		arg.RunID,
+	)
 	if err != nil {
 		return nil, err
 	}
@@ -127,9 +193,11 @@ func (q *Queries) LatestVisits(ctx context.Context, arg LatestVisitsParams) ([]L
 		var i LatestVisitsRow
 		if err := rows.Scan(
 			&i.StepID,
+			&i.Number,
 			&i.Status,
-			&i.Output,
 			&i.Error,
+			&i.Large,
+			&i.Output,
 		); err != nil {
 			return nil, err
 		}
@@ -142,10 +210,10 @@ func (q *Queries) LatestVisits(ctx context.Context, arg LatestVisitsParams) ([]L
 }
 
 const listVisits = `-- name: ListVisits :many
-SELECT number, step_id, status, attempts, error, branch, reason, started_at, finished_at,
+SELECT number, step_id, status, attempts, items, error, branch, reason, started_at, finished_at,
        (CASE WHEN $1::boolean AND number = max(number) OVER (PARTITION BY step_id) THEN output ELSE '' END)::text AS output
 FROM visits
-WHERE tenant_id = $2 AND run_id = $3 AND number <= $4 AND number <> ALL($5::integer[])
+WHERE tenant_id = $2 AND run_id = $3 AND number BETWEEN $4::integer AND $5::integer AND number <> ALL($6::integer[])
 ORDER BY number
 `
 
@@ -153,6 +221,7 @@ type ListVisitsParams struct {
 	WithData bool
 	TenantID int64
 	RunID    uuid.UUID
+	First    int
 	Last     int
 	Open     []int
 }
@@ -162,6 +231,7 @@ type ListVisitsRow struct {
 	StepID     string
 	Status     string
 	Attempts   int
+	Items      int
 	Error      string
 	Branch     string
 	Reason     string
@@ -176,6 +246,7 @@ func (q *Queries) ListVisits(ctx context.Context, arg ListVisitsParams) ([]ListV
 		arg.WithData,
 		arg.TenantID,
 		arg.RunID,
+		arg.First,
 		arg.Last,
 		arg.Open,
 	)
@@ -191,6 +262,7 @@ func (q *Queries) ListVisits(ctx context.Context, arg ListVisitsParams) ([]ListV
 			&i.StepID,
 			&i.Status,
 			&i.Attempts,
+			&i.Items,
 			&i.Error,
 			&i.Branch,
 			&i.Reason,
@@ -208,19 +280,46 @@ func (q *Queries) ListVisits(ctx context.Context, arg ListVisitsParams) ([]ListV
 	return items, nil
 }
 
-const visitOutput = `-- name: VisitOutput :one
-SELECT output FROM visits WHERE tenant_id = $1 AND run_id = $2 AND number = $3
+const nthVisit = `-- name: NthVisit :one
+SELECT v.number, v.status, v.keep, v.branch, v.error, r.version_id, r.lineage
+FROM visits v JOIN runs r ON r.id = v.run_id
+WHERE v.tenant_id = $1 AND v.run_id = $2 AND v.step_id = $3
+ORDER BY v.number OFFSET $4::integer LIMIT 1
 `
 
-type VisitOutputParams struct {
+type NthVisitParams struct {
 	TenantID int64
 	RunID    uuid.UUID
-	Number   int
+	StepID   string
+	Skip     int
 }
 
-func (q *Queries) VisitOutput(ctx context.Context, arg VisitOutputParams) (string, error) {
-	row := q.db.QueryRow(ctx, visitOutput, arg.TenantID, arg.RunID, arg.Number)
-	var output string
-	err := row.Scan(&output)
-	return output, err
+type NthVisitRow struct {
+	Number    int
+	Status    string
+	Keep      bool
+	Branch    string
+	Error     string
+	VersionID int64
+	Lineage   string
+}
+
+func (q *Queries) NthVisit(ctx context.Context, arg NthVisitParams) (NthVisitRow, error) {
+	row := q.db.QueryRow(ctx, nthVisit,
+		arg.TenantID,
+		arg.RunID,
+		arg.StepID,
+		arg.Skip,
+	)
+	var i NthVisitRow
+	err := row.Scan(
+		&i.Number,
+		&i.Status,
+		&i.Keep,
+		&i.Branch,
+		&i.Error,
+		&i.VersionID,
+		&i.Lineage,
+	)
+	return i, err
 }

@@ -6,6 +6,8 @@ CREATE TABLE resources (
     tenant_id       bigint NOT NULL,
     kind            text NOT NULL,
     name            text NOT NULL,
+    -- The id that a workflow had where its file came from.
+    alias           text,
     title           text NOT NULL,
     description     text NOT NULL,
     tags            text[] NOT NULL,
@@ -16,6 +18,7 @@ CREATE TABLE resources (
     created_at      timestamptz NOT NULL DEFAULT now(),
     updated_at      timestamptz NOT NULL DEFAULT now(),
     UNIQUE (tenant_id, kind, name),
+    UNIQUE (tenant_id, kind, alias),
     FOREIGN KEY (organization_id, tenant_id) REFERENCES tenants (organization_id, id)
 );
 
@@ -32,4 +35,15 @@ CREATE TABLE versions (
     created_by      text NOT NULL,
     created_at      timestamptz NOT NULL DEFAULT now(),
     UNIQUE (resource_id, number)
+);
+
+CREATE TABLE secrets (
+    organization_id bigint NOT NULL,
+    tenant_id       bigint NOT NULL,
+    name            text NOT NULL,
+    sealed          bytea NOT NULL,
+    updated_by      text NOT NULL,
+    updated_at      timestamptz NOT NULL DEFAULT now(),
+    PRIMARY KEY (tenant_id, name),
+    FOREIGN KEY (organization_id, tenant_id) REFERENCES tenants (organization_id, id)
 );

@@ -14,7 +14,12 @@ CREATE TABLE runs (
     started_by      text NOT NULL,
     -- The hash of whatever makes a repeated request the same request.
     start_key       bytea,
+    -- How the run relates to others: its parents, the runs that it retries, the failure that it handles.
+    lineage         text NOT NULL,
+    -- False for the run of an inline subworkflow, which is reached from its parent alone.
+    listed          boolean NOT NULL,
     inputs          text NOT NULL,
+    payload         text NOT NULL,
     status          text NOT NULL,
     state           text NOT NULL,
     -- Once the run has ended, it has a result of its own or points at a visit's output.
@@ -24,12 +29,12 @@ CREATE TABLE runs (
     finished_at     timestamptz
 ) WITH (fillfactor = 70);
 
-CREATE INDEX runs_by_tenant ON runs (tenant_id, id);
-CREATE INDEX runs_by_status ON runs (tenant_id, status, id);
-CREATE INDEX runs_by_workflow ON runs (workflow_id, id);
+CREATE INDEX runs_by_tenant ON runs (tenant_id, id) WHERE listed;
+CREATE INDEX runs_by_status ON runs (tenant_id, status, id) WHERE listed;
+CREATE INDEX runs_by_workflow ON runs (workflow_id, id) WHERE listed;
 CREATE UNIQUE INDEX runs_by_start_key ON runs (workflow_id, start_key) WHERE start_key IS NOT NULL;
 
--- Visits and attempts are written once, when they end; until then they are in
+-- Visits, parts and attempts are written once, when they end; until then they are in
 -- their run's state. So the primary keys refuse a result that comes twice.
 -- They are only written under their run's lock, which spares each step a
 -- foreign key's check.
@@ -41,6 +46,9 @@ CREATE TABLE visits (
     step_id         text NOT NULL,
     status          text NOT NULL,
     attempts        integer NOT NULL,
+    items           integer NOT NULL,
+    -- Whether a retry of the run takes this outcome as it is.
+    keep            boolean NOT NULL,
     output          text NOT NULL,
     error           text NOT NULL,
     -- Which way a step that branches went.
@@ -54,10 +62,44 @@ CREATE TABLE visits (
 
 CREATE INDEX visits_by_step ON visits (run_id, step_id, number);
 
+-- The list of a foreach, numbered from 1.
+CREATE TABLE items (
+    run_id          uuid NOT NULL,
+    visit           integer NOT NULL,
+    item            integer NOT NULL,
+    organization_id bigint NOT NULL,
+    tenant_id       bigint NOT NULL,
+    value           text NOT NULL,
+    -- Where the same item is in the runs that this one retries.
+    earlier         text NOT NULL,
+    PRIMARY KEY (run_id, visit, item)
+);
+
+-- How a round ended or, with round 0, an item. A loop without a foreach has item 0.
+CREATE TABLE parts (
+    run_id          uuid NOT NULL,
+    visit           integer NOT NULL,
+    item            integer NOT NULL,
+    round           integer NOT NULL,
+    organization_id bigint NOT NULL,
+    tenant_id       bigint NOT NULL,
+    status          text NOT NULL,
+    output          text NOT NULL,
+    error           text NOT NULL,
+    finished_at     timestamptz NOT NULL,
+    PRIMARY KEY (run_id, visit, item, round)
+);
+
 CREATE TABLE attempts (
     run_id          uuid NOT NULL,
     visit           integer NOT NULL,
+    item            integer NOT NULL,
+    round           integer NOT NULL,
     number          integer NOT NULL,
+    stage           text NOT NULL,
+    -- Whether the other side refused the request, so that it is known to have had no effect.
+    rejected        boolean NOT NULL,
+    child_id        uuid,
     organization_id bigint NOT NULL,
     tenant_id       bigint NOT NULL,
     input           text NOT NULL,
@@ -67,14 +109,18 @@ CREATE TABLE attempts (
     queued_at       timestamptz NOT NULL,
     started_at      timestamptz NOT NULL,
     finished_at     timestamptz NOT NULL,
-    PRIMARY KEY (run_id, visit, number)
+    PRIMARY KEY (run_id, visit, item, round, number)
 );
+
+CREATE INDEX attempts_with_notes ON attempts (run_id, visit) WHERE notes <> '';
 
 CREATE TABLE approvals (
     id              uuid PRIMARY KEY,
     organization_id bigint NOT NULL,
     tenant_id       bigint NOT NULL,
     root_id         uuid NOT NULL,
+    -- The run and all the runs above it, each of whose pages shows the approval.
+    run_ids         uuid[] NOT NULL,
     run_id          uuid NOT NULL REFERENCES runs ON DELETE CASCADE,
     visit           integer NOT NULL,
     try             integer NOT NULL,
@@ -87,7 +133,7 @@ CREATE TABLE approvals (
 );
 
 CREATE INDEX open_approvals_by_tenant ON approvals (tenant_id, id) WHERE closed_at IS NULL;
-CREATE INDEX open_approvals_by_root ON approvals (root_id) WHERE closed_at IS NULL;
+CREATE INDEX open_approvals_by_root ON approvals (root_id, id) WHERE closed_at IS NULL;
 
 -- One row per live process. Its id is also what River marks that process's jobs with.
 CREATE TABLE servers (

@@ -1,21 +1,21 @@
 package views
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
+	"github.com/google/uuid"
+
 	"millrace/app/engine"
+	"millrace/app/paging"
 	"millrace/app/run"
-	"millrace/app/value"
 	"millrace/app/workflow"
 )
 
-// The timeline shows this many visits at a time, which is all that a run makes by default.
-const timelineLength = 500
+// TimelineLength is how many visits the timeline shows at a time: all that a run makes by default.
+const TimelineLength = 500
 
 // The tabs of the run page.
 const (
@@ -29,12 +29,11 @@ type Run struct {
 	Frame
 	*engine.Run
 	Tab       string
-	Approvals []engine.Approval
+	Approvals paging.Page[engine.Approval]
+	RetriedAs uuid.UUID
 	// Noted lists the visits in which a missing path was taken as empty.
 	Noted []int
-	// Upto is the last visit to show; 0 for the latest.
-	Upto int
-	Now  time.Time
+	Now   time.Time
 }
 
 func (r Run) tabs() []Link {
@@ -49,6 +48,8 @@ func (r Run) stopNotice() *Notice {
 	switch {
 	case r.Stop == nil:
 		return nil
+	case r.Stop.Status == run.Failed && !r.Status.Ended():
+		return &Notice{Tone: Bad, Text: r.Stop.String() + "\nWhat is in progress, and any cleanup, finishes first."}
 	case r.Stop.Status == run.Failed:
 		return &Notice{Tone: Bad, Text: r.Stop.String()}
 	case r.Status.Ended():
@@ -68,16 +69,32 @@ type line struct {
 	DetailURL   string
 }
 
-func (r Run) window() (from, to int) {
-	if to = len(r.Visits); r.Upto > 0 {
-		to = min(to, r.Upto)
+// asker says whose an approval is: a step's of this run, or a child run's.
+func (r Run) asker(a engine.Approval) Link {
+	if a.RunID == r.ID {
+		return Link{Label: r.Definition.Step(a.Step).Name}
 	}
-	return max(0, to-timelineLength), to
+	return Link{Label: "Open the child run " + shortID(a.RunID), URL: RunURL(a.RunID)}
 }
 
-func (r Run) earlier() string {
-	from, _ := r.window()
-	return r.With("upto", strconv.Itoa(from))
+func (r Run) title() string {
+	return strings.Join(append([]string{r.WorkflowTitle}, r.Inline...), " / ")
+}
+
+func (r Run) crumbs() []Link {
+	crumbs := []Link{{Label: "Workflow Runs", URL: "/runs"}}
+	for _, id := range r.Ancestors {
+		crumbs = append(crumbs, Link{Label: "Parent run " + shortID(id), URL: RunURL(id)})
+	}
+	return crumbs
+}
+
+// shown is the numbers of the first and the last visit on the page.
+func (r Run) shown() (first, last int) {
+	if len(r.Visits) == 0 {
+		return 0, 0
+	}
+	return r.Visits[0].Number, r.Visits[len(r.Visits)-1].Number
 }
 
 func (r Run) timeline() []line {
@@ -89,25 +106,23 @@ func (r Run) timeline() []line {
 	}
 	const thinnest = 1.5
 	total := max(endOf(r.FinishedAt).Sub(r.StartedAt), time.Millisecond).Seconds()
-	from, to := r.window()
-	lines := make([]line, 0, to-from)
-	for _, v := range r.Visits[from:to] {
+	var lines []line
+	for i, v := range r.Visits {
 		width := min(max(100*endOf(v.FinishedAt).Sub(v.StartedAt).Seconds()/total, thinnest), 100)
 		left := min(100*v.StartedAt.Sub(r.StartedAt).Seconds()/total, 100-width)
 		lines = append(lines, line{
 			Visit: v, Step: r.Definition.Step(v.Step), Left: fmt.Sprintf("%.1f%%", left), Width: fmt.Sprintf("%.1f%%", width),
-			Noted: slices.Contains(r.Noted, v.Number), Open: r.opensByItself(v),
-			DetailURL: fmt.Sprintf("%s/steps/%d", RunURL(r.ID), v.Number),
+			Noted: slices.Contains(r.Noted, v.Number), Open: r.opensByItself(v, r.Visits[min(i+1, len(r.Visits)-1)]),
+			DetailURL: workURL(engine.Place{Run: r.ID, Visit: v.Number}),
 		})
 	}
 	return lines
 }
 
 // opensByItself is true of the step that failed the run, and of the one that an approver is asked about.
-func (r Run) opensByItself(v engine.Visit) bool {
+func (r Run) opensByItself(v, next engine.Visit) bool {
 	failedTheRun := v.Status == run.Failed && r.Stop != nil && r.Stop.Step == v.Step
-	next := r.Visits[min(v.Number, len(r.Visits)-1)]
-	asked := slices.ContainsFunc(r.Approvals, func(a engine.Approval) bool { return a.Step == next.Step })
+	asked := slices.ContainsFunc(r.Approvals.Items, func(a engine.Approval) bool { return a.RunID == r.ID && a.Step == next.Step })
 	return failedTheRun || asked && next.Status == run.Waiting && v.Status == run.Completed && v.Branch == ""
 }
 
@@ -116,6 +131,9 @@ func (l line) id() string { return fmt.Sprintf("visit-%d-%t", l.Number, l.Open) 
 
 // detailID changes whenever there is more to know, which makes an open row load it.
 func (l line) detailID() string {
+	if l.Step.Repeats() { // Its list has pages and open rows, which each new item would reset.
+		return fmt.Sprintf("detail-%d-%t-%t", l.Number, l.Status.Ended(), l.Attempts > 0)
+	}
 	return fmt.Sprintf("detail-%d-%s-%d", l.Number, l.Status, l.Attempts)
 }
 
@@ -134,24 +152,16 @@ func (l line) branchTone() Tone {
 }
 
 func (l line) caption() string {
-	caption := l.Step.Type.Label
-	if l.Attempts > 1 {
-		caption += " · " + Count(l.Attempts, "attempt")
+	progress := ""
+	switch {
+	case l.Items > 0 && l.FinishedAt == nil:
+		progress = fmt.Sprintf("%d of %s", l.ItemsEnded, Count(l.Items, "item"))
+	case l.Items > 0:
+		progress = Count(l.Items, "item")
+	case l.Round > 0:
+		progress = fmt.Sprintf("round %d", l.Round)
+	case l.Attempts > 1:
+		progress = Count(l.Attempts, "attempt")
 	}
-	if l.Reason != "" {
-		caption += " · " + l.Reason
-	}
-	return caption
-}
-
-func notesNotice(notes []string) *Notice {
-	if len(notes) == 0 {
-		return nil
-	}
-	return &Notice{Tone: Warning, Text: "These paths were missing, and were taken as empty:\n" + strings.Join(notes, "\n")}
-}
-
-// shownOutput is the visit's or, while it waits to try again, what its latest attempt got.
-func shownOutput(v engine.VisitDetail) value.JSON {
-	return cmp.Or(v.Output, v.Attempts.Items[0].Output)
+	return joinSome(l.Step.Type.Label, progress, l.Reason)
 }

@@ -25,6 +25,7 @@ const (
 	HomeSection      Section = "home"
 	WorkflowsSection Section = "workflows"
 	RunsSection      Section = "runs"
+	SecretsSection   Section = "secrets"
 )
 
 // Frame is what every signed-in page is drawn in.
@@ -79,7 +80,7 @@ func (n *Notice) role() string {
 var icons = map[Tone]string{
 	Good: "circle-check", Warning: "triangle-alert", Bad: "circle-x", Plain: "info",
 	Tone(run.Queued): "clock", Tone(run.Running): "loader-circle", Tone(run.Waiting): "clock",
-	Tone(run.Completed): "circle-check", Tone(run.Failed): "circle-x", Tone(run.Cancelled): "circle-slash",
+	Tone(run.Completed): "circle-check", Tone(run.Failed): "circle-x", Tone(run.Cancelled): "circle-slash", Tone(run.Skipped): "skip-forward",
 }
 
 // Link is a tab or a breadcrumb.

@@ -342,7 +342,7 @@ func uploadForm() templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 19, "<form class=\"card padded row apart\" method=\"post\" action=\"/workflows\" enctype=\"multipart/form-data\"><div><h2><label for=\"files\">Upload files</label></h2><p class=\"help\">Workflows and what they use, as JSON or YAML. A known name gets a new version.</p></div><div class=\"row\"><input class=\"file\" id=\"files\" type=\"file\" name=\"file\" accept=\".json,.yaml,.yml\" multiple required> <button class=\"button\">")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 19, "<form class=\"card padded row apart\" method=\"post\" action=\"/workflows\" enctype=\"multipart/form-data\"><div><h2><label for=\"files\">Upload files</label></h2><p class=\"help\">JSON or YAML, in the native, goagents or tasks format. Upload gives a known name a new version; import always makes a new workflow.</p></div><div class=\"row\"><input class=\"file\" id=\"files\" type=\"file\" name=\"file\" accept=\".json,.yaml,.yml\" multiple required> <button class=\"button\">")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -350,7 +350,7 @@ func uploadForm() templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 20, " Upload</button></div></form>")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 20, " Upload</button> <button class=\"button\" formaction=\"/workflows?as=new\">Import as new</button></div></form>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

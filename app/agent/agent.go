@@ -3,6 +3,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -21,7 +22,10 @@ type Turn struct {
 	// Playbook's root answers, unless Name picks another of its agents. Without a
 	// playbook, Name is any Agent; with neither, the default model answers alone.
 	Playbook, Name string
-	System, Prompt string
+	// Provider names a Model for this turn alone, and Model is then an id there. Without
+	// a provider, Model is a Model's name, or else an id at the default model's server.
+	Provider, Model string
+	System, Prompt  string
 	// Earlier is what has been said in the turn's session.
 	Earlier []llm.Message
 }
@@ -35,7 +39,7 @@ func (t Turn) Run(ctx context.Context, lookup Lookup, client *outbound.Client) (
 	if err != nil {
 		return Answer{}, err
 	}
-	request, err := findModel(ctx, lookup, agent.Model)
+	request, err := t.findModel(ctx, lookup, agent.Model)
 	if err != nil {
 		return Answer{}, err
 	}
@@ -78,12 +82,19 @@ func (t Turn) findAgent(ctx context.Context, lookup Lookup) (resource.Agent, err
 	return resource.Agent{}, problem.New(problem.NotFound, "the playbook %q has no agent %q%s", t.Playbook, t.Name, problem.Suggest(t.Name, names))
 }
 
-func findModel(ctx context.Context, lookup Lookup, name string) (request llm.Request, err error) {
-	stored, err := lookup(ctx, resource.KindModel, name)
+func (t Turn) findModel(ctx context.Context, lookup Lookup, agentsOwn string) (request llm.Request, err error) {
+	stored, err := lookup(ctx, resource.KindModel, cmp.Or(t.Provider, t.Model, agentsOwn))
+	id := t.Model
+	if t.Provider == "" && t.Model != "" && problem.Is(err, problem.NotFound) {
+		stored, err = lookup(ctx, resource.KindModel, "")
+	} else if t.Provider == "" {
+		id = ""
+	}
 	if err != nil {
 		return request, err
 	}
 	request.Model = resource.NewModel(stored)
+	request.Model.ID = cmp.Or(id, request.Model.ID)
 	if stored, err = lookup(ctx, resource.KindCredential, request.Model.Credential); err != nil {
 		return request, err
 	}

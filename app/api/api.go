@@ -52,7 +52,9 @@ func New(services Services) http.Handler {
 	s.catalogRoutes()
 	s.workflowRoutes()
 	s.runRoutes()
+	s.visitRoutes()
 	s.approvalRoutes()
+	s.secretRoutes()
 	s.webhookRoutes()
 	return router
 }
@@ -85,7 +87,16 @@ type callerKey struct{}
 
 type reply[T any] struct{ Body T }
 
+// handle serves a call whose answer is a JSON body.
 func handle[In, Out any](s *server, r route, handler func(context.Context, access.Caller, *In) (Out, error)) {
+	respond(s, r, func(ctx context.Context, caller access.Caller, in *In) (*reply[Out], error) {
+		out, err := handler(ctx, caller, in)
+		return &reply[Out]{out}, err
+	})
+}
+
+// respond serves a call that shapes its whole answer, as huma takes it.
+func respond[In, Out any](s *server, r route, handler func(context.Context, access.Caller, *In) (*Out, error)) {
 	operation := huma.Operation{
 		OperationID: r.id, Method: r.method, Path: Prefix + r.path, Summary: r.summary, DefaultStatus: r.status,
 		Description:  "Needs the permission `" + string(r.permission) + "`.",
@@ -93,12 +104,12 @@ func handle[In, Out any](s *server, r route, handler func(context.Context, acces
 		Middlewares:  huma.Middlewares{s.guard(r)},
 		MaxBodyBytes: trigger.MaxBody, BodyReadTimeout: time.Minute,
 	}
-	huma.Register(s.api, operation, func(ctx context.Context, in *In) (*reply[Out], error) {
+	huma.Register(s.api, operation, func(ctx context.Context, in *In) (*Out, error) {
 		out, err := handler(ctx, ctx.Value(callerKey{}).(access.Caller), in)
 		if err != nil {
 			return nil, newFailure(s.Explain(err))
 		}
-		return &reply[Out]{out}, nil
+		return out, nil
 	})
 	if r.body != nil {
 		s.api.OpenAPI().Paths[operation.Path].Post.RequestBody = r.body

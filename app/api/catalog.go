@@ -20,6 +20,7 @@ type Resource struct {
 	Kind        string          `json:"kind"`
 	ID          string          `json:"id" format:"uuid"`
 	Name        string          `json:"name"`
+	Alias       string          `json:"alias,omitempty"`
 	Version     int             `json:"version"`
 	Hash        string          `json:"hash" doc:"The SHA-256 of the spec."`
 	Title       string          `json:"title"`
@@ -32,7 +33,7 @@ type Resource struct {
 
 func newResource(e catalog.Entry) Resource {
 	return Resource{
-		Kind: e.Kind, ID: e.ID.String(), Name: e.Name, Version: e.Version, Hash: e.Hash,
+		Kind: e.Kind, ID: e.ID.String(), Name: e.Name, Alias: e.Alias, Version: e.Version, Hash: e.Hash,
 		Title: e.Title, Description: e.Description, Tags: e.Tags, Enabled: e.Enabled, HasSecret: e.HasSecret(),
 	}
 }

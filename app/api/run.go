@@ -6,7 +6,6 @@ import (
 
 	"millrace/app/engine"
 	"millrace/app/run"
-	"millrace/app/value"
 )
 
 // RunSummary is a run without its data.
@@ -20,6 +19,8 @@ type RunSummary struct {
 	StartedAt  time.Time  `json:"startedAt"`
 	FinishedAt *time.Time `json:"finishedAt"`
 	Error      *string    `json:"error" doc:"Why the run failed, with the step's id and message."`
+	Parent     *string    `json:"parent" doc:"The run whose subworkflow this is."`
+	RetryOf    *string    `json:"retryOf" doc:"The run that this one retries."`
 }
 
 // Run is a run with its data and history.
@@ -36,36 +37,20 @@ type Visit struct {
 	ID         string     `json:"id" doc:"The step's id."`
 	Visit      int        `json:"visit"`
 	Status     run.Status `json:"status"`
-	Attempts   int        `json:"attempts"`
+	Attempts   int        `json:"attempts" doc:"Over all of its items and rounds."`
+	Items      int        `json:"items,omitempty" doc:"The length of its foreach's list."`
 	Error      *string    `json:"error"`
 	Branch     *string    `json:"branch" doc:"The way that a step which branches went."`
-	Reason     *string    `json:"reason" doc:"Why the step waits, or did not finish."`
+	Reason     *string    `json:"reason" doc:"Why the step waits, was skipped, or did not finish."`
 	StartedAt  time.Time  `json:"startedAt"`
 	FinishedAt *time.Time `json:"finishedAt"`
-}
-
-// Attempt is one try at a visit.
-type Attempt struct {
-	Number     int             `json:"number"`
-	Input      json.RawMessage `json:"input" doc:"The step's fields, as they were rendered."`
-	Notes      []string        `json:"notes" doc:"Paths that were missing, and taken as empty."`
-	Output     json.RawMessage `json:"output" doc:"What a failed attempt got back."`
-	Error      *string         `json:"error"`
-	QueuedAt   time.Time       `json:"queuedAt"`
-	StartedAt  time.Time       `json:"startedAt"`
-	FinishedAt time.Time       `json:"finishedAt"`
-}
-
-// VisitDetail is a visit's output, and a page of its attempts.
-type VisitDetail struct {
-	Output   json.RawMessage `json:"output"`
-	Attempts List[Attempt]   `json:"attempts"`
 }
 
 func newRunSummary(r engine.Summary) RunSummary {
 	summary := RunSummary{
 		ID: r.ID.String(), Workflow: r.Workflow, Version: r.Version, Status: r.Status, Trigger: string(r.Trigger),
 		StartedBy: r.StartedBy, StartedAt: r.StartedAt, FinishedAt: r.FinishedAt,
+		Parent: idOrNull(r.ParentID()), RetryOf: idOrNull(r.RetryOf()),
 	}
 	if r.Status == run.Failed {
 		summary.Error = orNull(r.Stop.String())
@@ -75,30 +60,13 @@ func newRunSummary(r engine.Summary) RunSummary {
 
 // NewRun renders a run that was read with its data.
 func NewRun(r *engine.Run) Run {
-	outputs := []byte("{")
-	for _, v := range r.Visits {
-		if v.Output == "" {
-			continue
-		}
-		if len(outputs) > 1 {
-			outputs = append(outputs, ',')
-		}
-		outputs = append(append(append(outputs, value.Encode(v.Step)...), ':'), v.Output...)
-	}
 	return Run{
-		RunSummary: newRunSummary(r.Summary), Inputs: raw(r.Inputs), Result: raw(r.Result), Outputs: append(outputs, '}'),
+		RunSummary: newRunSummary(r.Summary), Inputs: raw(r.Inputs), Result: raw(r.Result), Outputs: raw(r.Outputs()),
 		Steps: each(r.Visits, func(v engine.Visit) Visit {
 			return Visit{
-				ID: v.Step, Visit: v.Number, Status: v.Status, Attempts: v.Attempts, Error: orNull(v.Error), Branch: orNull(v.Branch), Reason: orNull(v.Reason),
+				ID: v.Step, Visit: v.Number, Status: v.Status, Attempts: v.Attempts, Items: v.Items, Error: orNull(v.Error), Branch: orNull(v.Branch), Reason: orNull(v.Reason),
 				StartedAt: v.StartedAt, FinishedAt: v.FinishedAt,
 			}
 		}),
-	}
-}
-
-func newAttempt(a engine.Attempt) Attempt {
-	return Attempt{
-		Number: a.Number, Input: raw(a.Input), Notes: a.Notes, Output: raw(a.Output), Error: orNull(a.Error),
-		QueuedAt: a.QueuedAt, StartedAt: a.StartedAt, FinishedAt: a.FinishedAt,
 	}
 }

@@ -59,12 +59,6 @@ type cancelInput struct {
 	Force bool `query:"force" doc:"Also abort the attempts in progress."`
 }
 
-type visitInput struct {
-	IDPath
-	Visit int `path:"visit"`
-	Paging
-}
-
 func (s *server) runRoutes() {
 	handle(s, route{id: "start-run", method: http.MethodPost, path: "/workflows/{workflow}/runs", permission: access.Trigger, status: http.StatusAccepted,
 		summary: "Start a run"}, s.startRun)
@@ -72,8 +66,8 @@ func (s *server) runRoutes() {
 		summary: "List runs"}, s.listRuns)
 	handle(s, route{id: "get-run", method: http.MethodGet, path: "/runs/{id}", permission: access.Read,
 		summary: "Read a run, at once or when it has ended"}, s.getRun)
-	handle(s, route{id: "get-visit", method: http.MethodGet, path: "/runs/{id}/steps/{visit}", permission: access.Read,
-		summary: "Read the output and the attempts of one visit"}, s.getVisit)
+	handle(s, route{id: "retry-run", method: http.MethodPost, path: "/runs/{id}/retry", permission: access.Trigger, status: http.StatusAccepted,
+		summary: "Start a new run that keeps what a failed or cancelled one completed"}, s.retryRun)
 	handle(s, route{id: "cancel-run", method: http.MethodPost, path: "/runs/{id}/cancel", permission: access.Trigger,
 		summary: "Cancel a run"}, s.cancelRun)
 }
@@ -139,9 +133,12 @@ func (s *server) getRun(ctx context.Context, caller access.Caller, in *runInput)
 	return s.readRun(ctx, caller, in.id())
 }
 
-func (s *server) getVisit(ctx context.Context, caller access.Caller, in *visitInput) (VisitDetail, error) {
-	visit, err := s.Engine.Visit(ctx, caller.Tenant, in.id(), in.Visit, in.page())
-	return VisitDetail{Output: raw(visit.Output), Attempts: newList(visit.Attempts, newAttempt)}, err
+func (s *server) retryRun(ctx context.Context, caller access.Caller, in *IDPath) (Run, error) {
+	id, err := s.Engine.Retry(ctx, caller, in.id())
+	if err != nil {
+		return Run{}, err
+	}
+	return s.readRun(ctx, caller, id)
 }
 
 func (s *server) cancelRun(ctx context.Context, caller access.Caller, in *cancelInput) (Run, error) {

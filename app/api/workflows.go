@@ -6,7 +6,7 @@ import (
 
 	"millrace/app/access"
 	"millrace/app/catalog"
-	"millrace/app/problem"
+	"millrace/app/format"
 	"millrace/app/resource"
 )
 
@@ -26,7 +26,20 @@ type historyInput struct {
 	Paging
 }
 
+type exportInput struct {
+	WorkflowPath
+	Format string `query:"format" doc:"native, goagents or tasks. By default goagents if that can say the workflow, and otherwise native."`
+}
+
+type download struct {
+	Type        string `header:"Content-Type"`
+	Disposition string `header:"Content-Disposition"`
+	Body        []byte
+}
+
 func (s *server) workflowRoutes() {
+	respond(s, route{id: "export-workflow", method: http.MethodGet, path: "/workflows/{workflow}/export", permission: access.Read,
+		summary: "Download a workflow as a file"}, s.exportWorkflow)
 	handle(s, route{id: "list-workflows", method: http.MethodGet, path: "/workflows", permission: access.Read,
 		summary: "List workflows"}, s.listWorkflows)
 	handle(s, route{id: "import-workflow", method: http.MethodPost, path: "/workflows/import", permission: access.Write, status: http.StatusCreated, body: uploadBody,
@@ -54,10 +67,7 @@ func (s *server) importWorkflow(ctx context.Context, caller access.Caller, in *u
 	if err != nil {
 		return Imported{}, err
 	}
-	if len(files) != 1 {
-		return Imported{}, problem.New(problem.Invalid, "An import takes one file. Use apply for several.")
-	}
-	saved, err := s.Catalog.Import(ctx, caller, files[0])
+	saved, err := s.Catalog.Import(ctx, caller, files)
 	if err != nil {
 		return Imported{}, err
 	}
@@ -78,4 +88,13 @@ func (s *server) setEnabled(enabled bool) func(context.Context, access.Caller, *
 		entry, err := s.Catalog.SetEnabled(ctx, caller.Tenant, in.Workflow, enabled)
 		return newResource(entry), err
 	}
+}
+
+func (s *server) exportWorkflow(ctx context.Context, caller access.Caller, in *exportInput) (*download, error) {
+	w, err := s.Catalog.Workflow(ctx, caller.Tenant, in.Workflow)
+	if err != nil {
+		return nil, err
+	}
+	file, err := w.Export(format.Format(in.Format))
+	return &download{file.ContentType, file.Disposition(), file.Data}, err
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"millrace/app/access"
+	"millrace/app/field"
 	"millrace/app/format"
 	"millrace/app/problem"
 	"millrace/app/resource"
@@ -43,9 +44,12 @@ func (c *Catalog) Save(ctx context.Context, caller access.Caller, resources []*r
 
 // Import saves a file's one workflow as a new one, not enabled. It takes the
 // given name or else its own, with a number after it if that is taken.
-func (c *Catalog) Import(ctx context.Context, caller access.Caller, file format.File) (Saved, error) {
-	name := file.ResourceName
-	file.Name = cmp.Or(file.Name, "imported")
+func (c *Catalog) Import(ctx context.Context, caller access.Caller, files []format.File) (Saved, error) {
+	if len(files) != 1 {
+		return Saved{}, problem.New(problem.Invalid, "An import takes one file. Choose one, or upload several to save them under their own names.")
+	}
+	file, name := files[0], files[0].ResourceName
+	file.FallbackName = "imported"
 	resources, warnings, err := c.read(ctx, caller, []format.File{file})
 	switch {
 	case err != nil:
@@ -65,7 +69,7 @@ func (c *Catalog) read(ctx context.Context, caller access.Caller, files []format
 	if err != nil {
 		return nil, nil, err
 	}
-	resources, problems := format.Read(files, known)
+	resources, problems := format.Read(files, field.Known{Catalog: known, Env: c.env})
 	if err := problems.Err(refused); err != nil {
 		return nil, nil, err
 	}
@@ -126,6 +130,11 @@ func (s saver) save(ctx context.Context, r *resource.Resource, e Entry) (_ Entry
 			return e, err
 		}
 	}
+	alias, err := s.alias(ctx, r, e)
+	if err != nil {
+		return e, err
+	}
+	e.Alias = *cmp.Or(alias, new(""))
 	sum := sha256.Sum256([]byte(spec))
 	hash := hex.EncodeToString(sum[:])
 	changed := hash != e.Hash
@@ -133,7 +142,7 @@ func (s saver) save(ctx context.Context, r *resource.Resource, e Entry) (_ Entry
 		e.Version++
 	}
 	err = s.queries.SaveResource(ctx, db.SaveResourceParams{
-		ID: e.ID, OrganizationID: tenant.OrganizationID, TenantID: tenant.ID, Kind: e.Kind, Name: e.Name, Title: e.Title,
+		ID: e.ID, OrganizationID: tenant.OrganizationID, TenantID: tenant.ID, Kind: e.Kind, Name: e.Name, Alias: alias, Title: e.Title,
 		Description: e.Description, Tags: e.Tags, Version: e.Version, Enabled: e.Enabled, Secret: e.sealed, SetSecret: r.Kind == resource.KindCredential,
 	})
 	if err == nil && changed {
@@ -142,6 +151,19 @@ func (s saver) save(ctx context.Context, r *resource.Resource, e Entry) (_ Entry
 		})
 	}
 	return e, err
+}
+
+// alias keeps the old one unless the file has another that no workflow goes by.
+func (s saver) alias(ctx context.Context, r *resource.Resource, old Entry) (*string, error) {
+	if r.Alias != "" {
+		if _, taken, err := find(ctx, s.queries, s.caller.Tenant, r.Kind, r.Alias); err != nil || !taken {
+			return &r.Alias, err
+		}
+	}
+	if old.Alias == "" {
+		return nil, nil
+	}
+	return &old.Alias, nil
 }
 
 // credentialSecret keeps the stored secret when none is given, but never lets it follow a new address.

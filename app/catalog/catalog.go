@@ -4,6 +4,7 @@
 package catalog
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
@@ -19,6 +20,7 @@ import (
 	"millrace/app/resource"
 	"millrace/app/secret"
 	"millrace/app/value"
+	"millrace/app/workflow"
 	"millrace/db"
 )
 
@@ -27,22 +29,25 @@ type Catalog struct {
 	pool     *pgxpool.Pool
 	queries  *db.Queries
 	key      *secret.Key
+	env      []string
 	versions versionCache
 }
 
-// New returns the catalog in a database.
-func New(pool *pgxpool.Pool, key *secret.Key) *Catalog {
-	return &Catalog{pool: pool, queries: db.New(pool), key: key}
+// New returns the catalog in a database. env names the variables that templates may read.
+func New(pool *pgxpool.Pool, key *secret.Key, env []string) *Catalog {
+	return &Catalog{pool: pool, queries: db.New(pool), key: key, env: env}
 }
 
 // Entry is a resource at its current version.
 type Entry struct {
 	ID                             uuid.UUID
 	Kind, Name, Title, Description string
-	Tags                           []string
-	Version                        int
-	VersionID                      int64
-	Hash                           string
+	// Alias is the id that a workflow had where its file came from.
+	Alias     string
+	Tags      []string
+	Version   int
+	VersionID int64
+	Hash      string
 	// Enabled is whether a workflow's webhook is live. Manual runs don't ask.
 	Enabled   bool
 	UpdatedAt time.Time
@@ -53,7 +58,8 @@ type Entry struct {
 func newEntry(row db.GetResourceRow) Entry {
 	r := row.Resource
 	return Entry{
-		ID: r.ID, Kind: r.Kind, Name: r.Name, Title: r.Title, Description: r.Description, Tags: r.Tags,
+		Alias: *cmp.Or(r.Alias, new("")),
+		ID:    r.ID, Kind: r.Kind, Name: r.Name, Title: r.Title, Description: r.Description, Tags: r.Tags,
 		Version: r.Version, VersionID: row.VersionID, Hash: row.Hash, Enabled: r.Enabled, UpdatedAt: r.UpdatedAt, sealed: r.Secret,
 	}
 }
@@ -64,7 +70,7 @@ func (e Entry) HasSecret() bool { return e.sealed != nil }
 // SecretStamp changes whenever the secret does, and reveals nothing of it.
 func (e Entry) SecretStamp() string { return fmt.Sprintf("%.8x", sha256.Sum256(e.sealed)) }
 
-// Get finds a resource by its id or name.
+// Get finds a resource by its id, name or alias.
 func (c *Catalog) Get(ctx context.Context, tenant access.Tenant, kind, ref string) (Entry, error) {
 	entry, found, err := find(ctx, c.queries, tenant, kind, ref)
 	if err == nil && !found {
@@ -109,11 +115,23 @@ func (c *Catalog) SetEnabled(ctx context.Context, tenant access.Tenant, ref stri
 	return entry, c.queries.SetEnabled(ctx, db.SetEnabledParams{TenantID: tenant.ID, ID: entry.ID, Enabled: enabled})
 }
 
+// names lists everything that a reference may say.
 func names(ctx context.Context, q *db.Queries, tenant access.Tenant) (field.Catalog, error) {
 	rows, err := q.ResourceNames(ctx, tenant.ID)
+	if err != nil {
+		return nil, err
+	}
 	known := field.Catalog{}
 	for _, row := range rows {
 		known[row.Kind] = append(known[row.Kind], row.Name)
+		if row.Alias != nil {
+			known[row.Kind+field.OtherNames] = append(known[row.Kind+field.OtherNames], *row.Alias)
+		}
+		known[row.Kind+field.OtherNames] = append(known[row.Kind+field.OtherNames], row.ID.String())
+	}
+	secrets, err := q.ListSecrets(ctx, tenant.ID)
+	for _, row := range secrets {
+		known[workflow.SecretKind] = append(known[workflow.SecretKind], row.Name)
 	}
 	return known, err
 }

@@ -2,55 +2,74 @@ package catalog
 
 import (
 	"context"
+	"fmt"
+	"time"
+	"unicode/utf8"
 
 	"millrace/app/access"
 	"millrace/app/problem"
-	"millrace/app/resource"
-	"millrace/app/secret"
 	"millrace/app/value"
+	"millrace/app/workflow"
 	"millrace/db"
 )
 
-// Resolve returns a resource for a step to use, secret and all. For a Model, no name means the default.
-func (c *Catalog) Resolve(ctx context.Context, tenantID int64, kind, name string) (resource.Stored, error) {
-	if kind == resource.KindModel && name == "" {
-		return c.defaultModel(ctx, tenantID)
-	}
-	entry, err := c.Get(ctx, access.Tenant{ID: tenantID}, kind, name)
-	if err != nil {
-		return resource.Stored{}, err
-	}
-	version, err := c.Version(ctx, tenantID, entry.VersionID)
-	if err != nil {
-		return resource.Stored{}, err
-	}
-	plain, err := c.Secret(entry)
-	return resource.Stored{Name: entry.Name, Spec: version.Spec, Secret: plain}, err
+const maxSecret = 64 << 10
+
+// SecretInfo is all that can be read of a secret.
+type SecretInfo struct {
+	Name, UpdatedBy string
+	UpdatedAt       time.Time
 }
 
-// defaultModel is the one most recently saved as the default, or the only one there is.
-func (c *Catalog) defaultModel(ctx context.Context, tenantID int64) (resource.Stored, error) {
-	rows, err := c.queries.ModelSpecs(ctx, tenantID)
-	if err != nil {
-		return resource.Stored{}, err
-	}
-	for _, row := range rows {
-		spec, err := value.JSON(row.Spec).Object()
-		if err != nil || spec.Bool("default") || len(rows) == 1 {
-			return resource.Stored{Name: row.Name, Spec: spec}, err
-		}
-	}
-	return resource.Stored{}, problem.New(problem.NotFound, "There is no default model. Apply a Model with default: true, or name one in the Agent.")
+func secretOwner(tenantID int64, name string) []byte {
+	return fmt.Appendf(nil, "secret %d %s", tenantID, name)
 }
 
-// Secret decrypts an entry's secret; "" if it has none.
-func (c *Catalog) Secret(entry Entry) (string, error) {
-	return c.key.Open(entry.sealed, entry.ID[:])
+// SetSecret creates or replaces a secret that templates read as secret.NAME.
+func (c *Catalog) SetSecret(ctx context.Context, caller access.Caller, name, plain string) error {
+	var problems problem.List
+	if !workflow.SecretName.MatchString(name) {
+		problems.Errorf(problem.Path{"name"}, "must have %s", workflow.SecretName.Rule)
+	}
+	if plain == "" || len(plain) > maxSecret || !utf8.ValidString(plain) {
+		problems.Errorf(problem.Path{"value"}, "must be text of 1 byte to %d KiB", maxSecret>>10)
+	}
+	if err := problems.Err("The secret was not saved."); err != nil {
+		return err
+	}
+	return c.queries.SaveSecret(ctx, db.SaveSecretParams{
+		OrganizationID: caller.Tenant.OrganizationID, TenantID: caller.Tenant.ID, Name: name,
+		Sealed: c.key.Seal(plain, secretOwner(caller.Tenant.ID, name)), UpdatedBy: caller.Name,
+	})
 }
 
-// RotateSecret gives a workflow a new secret. The previous one stops working at once.
-func (c *Catalog) RotateSecret(ctx context.Context, w *Workflow) (string, error) {
-	plain := secret.Random()
-	w.sealed = c.key.Seal(plain, w.ID[:])
-	return plain, c.queries.SetSecret(ctx, db.SetSecretParams{TenantID: w.Tenant.ID, ID: w.ID, Secret: w.sealed})
+// DeleteSecret removes a secret. Steps that name it fail from then on.
+func (c *Catalog) DeleteSecret(ctx context.Context, tenant access.Tenant, name string) error {
+	deleted, err := c.queries.DeleteSecret(ctx, db.DeleteSecretParams{TenantID: tenant.ID, Name: value.Printable(name)})
+	if err == nil && deleted == 0 {
+		err = problem.New(problem.NotFound, "There is no secret named %q. Check the name.", value.Shorten(name, 80))
+	}
+	return err
+}
+
+// Secrets lists a tenant's secrets by name.
+func (c *Catalog) Secrets(ctx context.Context, tenant access.Tenant) ([]SecretInfo, error) {
+	rows, err := c.queries.ListSecrets(ctx, tenant.ID)
+	secrets := make([]SecretInfo, len(rows))
+	for i, row := range rows {
+		secrets[i] = SecretInfo(row)
+	}
+	return secrets, err
+}
+
+// OpenSecrets decrypts, for a step to use, those of the named secrets that exist.
+func (c *Catalog) OpenSecrets(ctx context.Context, tenantID int64, names []string) (*value.Object, error) {
+	rows, err := c.queries.SealedSecrets(ctx, db.SealedSecretsParams{TenantID: tenantID, Names: names})
+	secrets := value.NewObject()
+	for i := 0; i < len(rows) && err == nil; i++ {
+		var plain string
+		plain, err = c.key.Open(rows[i].Sealed, secretOwner(tenantID, rows[i].Name))
+		secrets.Set(rows[i].Name, plain)
+	}
+	return secrets, err
 }

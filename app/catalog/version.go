@@ -8,6 +8,7 @@ import (
 
 	"millrace/app/access"
 	"millrace/app/paging"
+	"millrace/app/problem"
 	"millrace/app/resource"
 	"millrace/app/value"
 	"millrace/app/workflow"
@@ -74,6 +75,19 @@ type Workflow struct {
 	Tenant     access.Tenant
 	Definition *workflow.Definition
 	Broken     error
+}
+
+// Runnable refuses a workflow that can be kept and shown, but not run.
+func (w Workflow) Runnable() error {
+	if w.Broken == nil && w.Definition.Unsupported != "" {
+		return Unsupported(w.Name, w.Definition)
+	}
+	return w.Broken
+}
+
+// Unsupported is the refusal for a workflow that uses something which can't be run.
+func Unsupported(name string, def *workflow.Definition) error {
+	return problem.New(problem.Invalid, "The workflow %q is valid, but this version of Millrace can't run it: %s. Take that out to run the rest.", name, def.Unsupported)
 }
 
 // Revision says who made a version, and when.

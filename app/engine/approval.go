@@ -25,13 +25,22 @@ type Approval struct {
 	Workflow, WorkflowTitle string
 }
 
-// Approvals returns a page of those that are open: all of the tenant's, or one run's.
+// Approvals returns a page of those that are open: all of the tenant's, or those of a run and its children.
 func (e *Engine) Approvals(ctx context.Context, tenant access.Tenant, runID *uuid.UUID, page paging.Request) (paging.Page[Approval], error) {
 	before, err := page.BeforeID()
 	if err != nil {
 		return paging.Page[Approval]{}, err
 	}
-	rows, err := e.reads.ListOpenApprovals(ctx, db.ListOpenApprovalsParams{TenantID: tenant.ID, RunID: runID, Before: before, Count: page.Fetch()})
+	var rows []db.ListOpenApprovalsRow
+	if runID == nil {
+		rows, err = e.reads.ListOpenApprovals(ctx, db.ListOpenApprovalsParams{TenantID: tenant.ID, Before: before, Count: page.Fetch()})
+	} else {
+		var own []db.ListRunApprovalsRow
+		own, err = e.reads.ListRunApprovals(ctx, db.ListRunApprovalsParams{TenantID: tenant.ID, RunID: *runID, Before: before, Count: page.Fetch()})
+		for _, row := range own {
+			rows = append(rows, db.ListOpenApprovalsRow(row))
+		}
+	}
 	approvals := make([]Approval, len(rows))
 	for i, row := range rows {
 		approvals[i] = Approval{

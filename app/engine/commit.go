@@ -29,7 +29,7 @@ type request struct {
 	runID uuid.UUID
 	event run.Event
 	// create is set when the run doesn't exist yet.
-	create *newRun
+	create *lockedRun
 	bytes  int
 
 	answer chan answer

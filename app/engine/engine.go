@@ -19,6 +19,7 @@ import (
 	"millrace/app/catalog"
 	"millrace/app/live"
 	"millrace/app/outbound"
+	"millrace/app/value"
 	"millrace/db"
 )
 
@@ -35,6 +36,8 @@ type Config struct {
 	Client          *outbound.Client
 	// URL is the server's public address, for run.url.
 	URL string
+	// Env is what templates read as env.
+	Env *value.Object
 	// DrainTimeout is how long Drain lets attempts finish before it interrupts them.
 	DrainTimeout time.Duration
 	// NobodyToAsk, if set, is the error that approvals fail with instead of opening.
@@ -53,6 +56,7 @@ type Engine struct {
 	requests    chan *request
 	largeCommit sync.Mutex
 	timerSet    chan struct{}
+	values      valueCache
 	inHand      sync.Map // the ids of the jobs being worked
 
 	draining  chan struct{}

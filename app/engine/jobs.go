@@ -28,7 +28,7 @@ var queues = map[string]river.QueueConfig{
 
 // target is what a job is about. Everything else is read from the run when the job is worked.
 type target struct {
-	Run uuid.UUID `json:"run"`
+	RunID uuid.UUID `json:"run"`
 	run.Ref
 }
 
@@ -44,6 +44,7 @@ func (e *Engine) newRiver() (*river.Client[pgx.Tx], error) {
 	workers := river.NewWorkers()
 	river.AddWorker(workers, river.WorkFunc(e.workAttempt))
 	river.AddWorker(workers, river.WorkFunc(e.workTimer))
+	river.AddWorker(workers, river.WorkFunc(e.workAlert))
 	return river.NewClient(riverpgxv5.New(e.WritePool), &river.Config{
 		ID:      e.id,
 		Queues:  queues,

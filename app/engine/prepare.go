@@ -1,9 +1,12 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
+	"slices"
+
+	"github.com/google/uuid"
 
 	"millrace/app/resource"
 	"millrace/app/run"
@@ -13,57 +16,89 @@ import (
 	"millrace/db"
 )
 
-// prepare gathers what an executor may use. Of the run's data, it reads only what the step's templates name.
-func (e *Engine) prepare(ctx context.Context, c *claim) (step.Attempt, error) {
-	return patiently(ctx, func() (step.Attempt, error) {
-		version, err := e.Catalog.Version(ctx, c.tenantID, c.versionID)
-		if err != nil {
-			return step.Attempt{}, err
-		}
-		if version.Broken != nil {
-			return step.Attempt{}, version.Broken
-		}
-		id, s := c.Run.String(), version.Workflow.Step(c.step)
-		attempt := step.Attempt{
-			Step: s, Key: fmt.Sprintf("%s-%d", id, c.Visit), Client: e.Client,
-			Data: step.Data{RunID: id, Workflow: version.Name, URL: e.URL + "/runs/" + id},
-			Lookup: func(ctx context.Context, kind, name string) (resource.Stored, error) {
-				return patiently(ctx, func() (resource.Stored, error) { return e.Catalog.Resolve(ctx, c.tenantID, kind, name) })
-			},
-			Session: func(ctx context.Context) ([]step.Exchange, error) {
-				return patiently(ctx, func() ([]step.Exchange, error) { return e.session(ctx, c, version.Workflow) })
-			},
-		}
-		if s.Reads.Inputs {
-			attempt.Data.Inputs, err = e.inputs(ctx, c)
-		}
-		if len(s.Reads.Steps) > 0 && err == nil {
-			attempt.Data.Steps, err = e.records(ctx, c, s.Reads.Steps)
-		}
-		return attempt, err
+// prepare gathers what an executor may use. Of the run's data, it reads only what the templates name.
+// It also returns where the same work is in the runs that this one retries.
+func (j *job) prepare(ctx context.Context, reads workflow.Reads) (a step.Attempt, earlier []run.Earlier, err error) {
+	id := j.RunID.String()
+	a = step.Attempt{
+		Step: j.step, Client: j.Client,
+		Data: step.Data{RunID: id, Workflow: j.workflow, URL: j.URL + "/runs/" + id, Now: j.began, Variables: j.def.Variables, Env: j.Env, Part: j.task.Part},
+		Lookup: func(ctx context.Context, kind, name string) (resource.Stored, error) {
+			return patiently(ctx, func() (resource.Stored, error) { return j.Catalog.Resolve(ctx, j.row.TenantID, kind, name) })
+		},
+		Session: func(ctx context.Context) ([]step.Exchange, error) {
+			return patiently(ctx, func() ([]step.Exchange, error) { return j.session(ctx) })
+		},
+	}
+	if a.Data.Steps, err = j.records(ctx, reads.Steps); err != nil {
+		return a, nil, err
+	}
+	if len(reads.Secrets) > 0 {
+		a.Data.Secrets, err = j.Catalog.OpenSecrets(ctx, j.row.TenantID, reads.Secrets)
+	}
+	if reads.Inputs && err == nil {
+		a.Data.Inputs, err = j.runData(ctx, -1, func(row db.RunDataRow) string { return row.Inputs })
+	}
+	if reads.Trigger && err == nil {
+		a.Data.Trigger, err = j.runData(ctx, -2, func(row db.RunDataRow) string { return row.Payload })
+	}
+	if j.task.Round > 1 && err == nil {
+		a.Data.Last, err = j.roundOutput(ctx, j.task.Round-1)
+	}
+	if j.task.Item == 0 || err != nil {
+		return a, j.visit.Earlier, err
+	}
+	item, err := j.reads.GetItem(ctx, db.GetItemParams{TenantID: j.row.TenantID, RunID: j.RunID, Visit: j.Visit, Item: j.task.Item})
+	if err = cmp.Or(err, decode(item.Earlier, &earlier)); err == nil {
+		a.Data.Item, err = value.JSON(item.Value).Value()
+	}
+	return a, earlier, err
+}
+
+func (j *job) runData(ctx context.Context, slot int, column func(db.RunDataRow) string) (any, error) {
+	if j.row.Inputs != "" {
+		return value.JSON(column(db.RunDataRow{Inputs: j.row.Inputs, Payload: j.row.Payload})).Value()
+	}
+	return j.values.get(valueKey{j.RunID, slot}, func() (string, error) {
+		row, err := j.reads.RunData(ctx, db.RunDataParams{TenantID: j.row.TenantID, ID: j.RunID})
+		return column(row), err
 	})
 }
 
-func (e *Engine) inputs(ctx context.Context, c *claim) (*value.Object, error) {
-	text, err := e.reads.RunInputs(ctx, db.RunInputsParams{TenantID: c.tenantID, ID: c.Run})
+func (j *job) roundOutput(ctx context.Context, round int) (any, error) {
+	output, err := j.completedPart(ctx, j.RunID, j.Visit, run.Part{Item: j.task.Item, Round: round})
 	if err != nil {
 		return nil, err
 	}
-	return value.JSON(text).Object()
+	return output.Value()
 }
 
-func (e *Engine) records(ctx context.Context, c *claim, steps []string) ([]step.Record, error) {
-	rows, err := e.reads.LatestVisits(ctx, db.LatestVisitsParams{TenantID: c.tenantID, RunID: c.Run, StepIds: steps})
+func (j *job) records(ctx context.Context, steps []string) ([]step.Record, error) {
+	if len(steps) == 0 {
+		return nil, nil
+	}
+	rows, err := j.reads.LatestVisits(ctx, db.LatestVisitsParams{TenantID: j.row.TenantID, RunID: j.RunID, StepIds: steps, Small: smallValue})
 	records := make([]step.Record, len(rows))
-	for i, row := range rows {
-		output, decodeErr := value.JSON(row.Output).Value()
-		records[i], err = step.Record{Step: row.StepID, Status: run.Status(row.Status), Output: output, Error: row.Error}, errors.Join(err, decodeErr)
+	for i := 0; i < len(rows) && err == nil; i++ {
+		row := rows[i]
+		records[i] = step.Record{Step: row.StepID, Status: run.Status(row.Status), Error: row.Error}
+		if !row.Large {
+			records[i].Output, err = value.JSON(row.Output).Value()
+			continue
+		}
+		records[i].Output, err = j.values.get(valueKey{j.RunID, row.Number}, func() (string, error) {
+			visit, err := j.reads.GetVisit(ctx, db.GetVisitParams{TenantID: j.row.TenantID, RunID: j.RunID, Number: row.Number})
+			return visit.Output, err
+		})
 	}
 	return records, err
 }
 
-func (e *Engine) session(ctx context.Context, c *claim, def *workflow.Definition) ([]step.Exchange, error) {
-	rows, err := e.reads.CompletedExchanges(ctx, db.CompletedExchangesParams{TenantID: c.tenantID, RunID: c.Run, StepIds: def.SessionSteps()})
+// session also looks in the earlier runs, since a step that was kept said its part there.
+func (j *job) session(ctx context.Context) ([]step.Exchange, error) {
+	rows, err := j.reads.CompletedExchanges(ctx, db.CompletedExchangesParams{
+		TenantID: j.row.TenantID, RunID: j.RunID, Visit: j.Visit, RunIds: slices.Concat([]uuid.UUID{j.RunID}, j.lineage.Earlier), StepIds: j.def.SessionSteps(),
+	})
 	exchanges := make([]step.Exchange, len(rows))
 	for i, row := range rows {
 		input, inputErr := value.JSON(row.Input).Object()

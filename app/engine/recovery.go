@@ -119,9 +119,12 @@ func (e *Engine) reportLost(job db.UnattendedJobsRow) error {
 	if err := json.Unmarshal(job.Args, &t); err != nil {
 		return err
 	}
-	event := run.Event(run.Interrupted{Ref: t.Ref})
-	if job.Kind == (timerArgs{}).Kind() {
-		event = run.TimerFired{Ref: t.Ref}
+	switch job.Kind {
+	case alertArgs{}.Kind():
+		return e.alertPatiently(t.RunID)
+	case timerArgs{}.Kind():
+		return e.report(t.RunID, run.TimerFired{Ref: t.Ref})
+	default:
+		return e.report(t.RunID, run.Interrupted{Ref: t.Ref})
 	}
-	return e.report(t.Run, event)
 }

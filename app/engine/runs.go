@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/google/uuid"
@@ -31,13 +32,18 @@ type Summary struct {
 	StartedBy  string
 	StartedAt  time.Time
 	FinishedAt *time.Time
+	Lineage
+
+	workflowID uuid.UUID
 }
 
 // Run is a run with its history, as it stood at one moment.
 type Run struct {
 	Summary
 	Definition *workflow.Definition
+	// Visits may be only some of all VisitCount, if the Detail asked for that.
 	Visits     []Visit
+	VisitCount int
 	// Inputs, Result and the visits' outputs are there only if the Detail asked.
 	Inputs, Result value.JSON
 }
@@ -46,16 +52,19 @@ type Run struct {
 type Detail struct {
 	// Ends is the run's inputs and result, and Outputs those of its steps.
 	Ends, Outputs bool
+	// Visits, if set, is how many to read: the latest, or those up to the number Upto.
+	Visits, Upto int
 }
 
 // WithData reads all of it.
 var WithData = Detail{Ends: true, Outputs: true}
 
 func summarize(row db.GetRunRow) (Summary, run.State, error) {
-	state, err := decodeState(row.State)
+	lineage, state, err := decodeRun(row.Lineage, row.State)
 	return Summary{
 		ID: row.ID, Workflow: row.Name, WorkflowTitle: cmp.Or(row.Title, row.Name), Version: row.Number, Status: state.Status, Stop: state.Stop,
 		Trigger: Trigger(row.Trigger), StartedBy: row.StartedBy, StartedAt: row.StartedAt, FinishedAt: row.FinishedAt,
+		Lineage: lineage, workflowID: row.WorkflowID,
 	}, state, err
 }
 
@@ -69,13 +78,24 @@ func (e *Engine) Run(ctx context.Context, tenant access.Tenant, id uuid.UUID, de
 	if err != nil {
 		return nil, err
 	}
-	version, err := e.Catalog.Version(ctx, tenant.ID, row.VersionID)
+	def, err := e.definition(ctx, tenant.ID, row.VersionID, summary.Lineage)
 	if err != nil {
 		return nil, err
 	}
-	r := &Run{Summary: summary, Definition: version.Workflow, Inputs: value.JSON(row.Inputs), Result: value.JSON(row.Result)}
+	r := &Run{Summary: summary, Definition: def, VisitCount: state.Visits, Inputs: value.JSON(row.Inputs), Result: value.JSON(row.Result)}
 	r.Visits, err = e.visits(ctx, tenant, id, state, detail)
 	return r, err
+}
+
+// Outputs is an object of each step's latest output, for a run that was read with them.
+func (r *Run) Outputs() value.JSON {
+	var members []string
+	for _, v := range r.Visits {
+		if v.Output != "" {
+			members = append(members, string(value.Encode(v.Step)+":"+v.Output))
+		}
+	}
+	return value.JSON("{" + strings.Join(members, ",") + "}")
 }
 
 func noRun(err error) error {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
+	"slices"
 
 	"github.com/google/uuid"
 
@@ -20,37 +21,56 @@ type Trigger string
 
 // The triggers.
 const (
-	Manual  Trigger = "manual"
-	Webhook Trigger = "webhook"
+	Manual      Trigger = "manual"
+	Webhook     Trigger = "webhook"
+	Subworkflow Trigger = "subworkflow"
+	Error       Trigger = "error"
 )
 
 // Launch asks for a run.
 type Launch struct {
 	Workflow catalog.Workflow
 	// Inputs are as they were given. They are checked before a run exists.
-	Inputs  *value.Object
+	Inputs *value.Object
+	// Payload is what templates read as trigger.
+	Payload value.JSON
 	Trigger Trigger
 	By      string
 	// Key, if set, makes a repeat of the request answer with the first run.
 	Key string
+
+	lineage Lineage
 }
 
 // Launch returns the id of a run that is on disk.
 func (e *Engine) Launch(ctx context.Context, l Launch) (uuid.UUID, error) {
-	inputs, err := l.Workflow.Definition.Bind(l.Inputs)
-	if err := cmp.Or(l.Workflow.Broken, err); err != nil {
+	w := l.Workflow
+	inputs, err := w.Definition.Bind(l.Inputs)
+	if err := cmp.Or(w.Runnable(), err); err != nil {
 		return uuid.Nil, err
 	}
-	id, create := db.NewID(), &newRun{Launch: l, inputs: value.Encode(inputs)}
-	if l.Key != "" {
-		sum := sha256.Sum256([]byte(string(l.Trigger) + " " + l.Key))
-		create.key = sum[:]
+	id, fresh := db.NewID(), &newRun{workflowID: w.ID, versionID: w.VersionID, trigger: l.Trigger, inputs: value.Encode(inputs), payload: l.Payload}
+	if retried := l.lineage.RetryOf(); retried != uuid.Nil {
+		fresh.key = retryKey(retried)
+	} else if l.Key != "" {
+		fresh.key = startKey(l.Trigger, l.Key)
 	}
-	created, err := e.commit(ctx, request{runID: id, event: run.Started{}, create: create, bytes: len(create.inputs)})
+	root := &lockedRun{
+		id: id, rootID: id, organizationID: w.Tenant.OrganizationID, tenantID: w.Tenant.ID, startedBy: l.By,
+		lineage: l.lineage, def: w.Definition, state: run.State{Status: run.Queued}, fresh: fresh,
+	}
+	created, err := e.commit(ctx, request{
+		runID: id, event: run.Started{Resumed: len(l.lineage.Earlier) > 0}, create: root, bytes: len(fresh.inputs) + len(fresh.payload),
+	})
 	if err != nil || created {
 		return id, err
 	}
-	return e.reads.RunByStartKey(ctx, db.RunByStartKeyParams{TenantID: l.Workflow.Tenant.ID, WorkflowID: l.Workflow.ID, StartKey: create.key})
+	return e.reads.RunByStartKey(ctx, db.RunByStartKeyParams{TenantID: w.Tenant.ID, WorkflowID: w.ID, StartKey: fresh.key})
+}
+
+func startKey(trigger Trigger, key string) []byte {
+	sum := sha256.Sum256([]byte(string(trigger) + " " + key))
+	return sum[:]
 }
 
 // LaunchByHand is Launch for a person or a token.
@@ -61,27 +81,47 @@ func (e *Engine) LaunchByHand(ctx context.Context, caller access.Caller, w catal
 	return e.Launch(ctx, Launch{Workflow: w, Inputs: inputs, Trigger: Manual, By: caller.Name, Key: key})
 }
 
+// newRun is the part of a run's row that is written once.
 type newRun struct {
-	Launch
-	inputs value.JSON
-	key    []byte
+	workflowID      uuid.UUID
+	versionID       int64
+	trigger         Trigger
+	inputs, payload value.JSON
+	key             []byte
 }
 
-func (n *newRun) appendTo(rows *db.InsertRunsParams, id uuid.UUID, state run.State) {
-	push(&rows.Ids, id)
-	push(&rows.OrganizationIds, n.Workflow.Tenant.OrganizationID)
-	push(&rows.TenantIds, n.Workflow.Tenant.ID)
-	push(&rows.WorkflowIds, n.Workflow.ID)
-	push(&rows.VersionIds, n.Workflow.VersionID)
-	push(&rows.Triggers, string(n.Trigger))
-	push(&rows.StartedBy, n.By)
+func newChild(parent *lockedRun, start run.StartChild) *lockedRun {
+	c := start.Child
+	return &lockedRun{
+		id: c.ID, rootID: parent.rootID, organizationID: parent.organizationID, tenantID: parent.tenantID, startedBy: parent.startedBy,
+		lineage: Lineage{
+			Ancestors: slices.Concat(parent.lineage.Ancestors, uuid.UUIDs{parent.id}), Parent: start.Ref,
+			Inline: c.Inline, Earlier: c.Earlier, Handles: parent.lineage.Handles,
+		},
+		def: c.Definition, state: run.State{Status: run.Queued},
+		fresh: &newRun{workflowID: c.WorkflowID, versionID: c.VersionID, trigger: Subworkflow, inputs: c.Inputs},
+	}
+}
+
+func (n *newRun) appendTo(rows *db.InsertRunsParams, r *lockedRun, state run.State) {
+	push(&rows.Ids, r.id)
+	push(&rows.RootIds, r.rootID)
+	push(&rows.OrganizationIds, r.organizationID)
+	push(&rows.TenantIds, r.tenantID)
+	push(&rows.WorkflowIds, n.workflowID)
+	push(&rows.VersionIds, n.versionID)
+	push(&rows.Triggers, string(n.trigger))
+	push(&rows.StartedBy, r.startedBy)
 	push(&rows.StartKeys, n.key)
+	push(&rows.Lineages, encode(r.lineage))
+	push(&rows.Listed, r.lineage.Inline == nil)
 	push(&rows.Inputs, string(n.inputs))
+	push(&rows.Payloads, string(n.payload))
 	push(&rows.Statuses, string(state.Status))
 	push(&rows.States, encode(state))
 }
 
-// Cancel stops a run. A run that has ended, or is already stopping, is left as it is.
+// Cancel stops a run and its children. A run that has ended, or is already being cancelled, is left as it is.
 func (e *Engine) Cancel(ctx context.Context, caller access.Caller, id uuid.UUID, force bool) error {
 	if _, err := e.status(ctx, caller.Tenant, id); err != nil {
 		return err

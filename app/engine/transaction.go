@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"time"
@@ -12,7 +11,6 @@ import (
 
 	"millrace/app/problem"
 	"millrace/app/run"
-	"millrace/app/value"
 	"millrace/app/workflow"
 	"millrace/db"
 )
@@ -21,26 +19,41 @@ var errNoRun = problem.New(problem.NotFound, "There is no such run. Check the id
 
 // transaction applies a batch of requests, with one reading of the database's
 // clock and a fixed number of statements however large the batch is.
+//
+// A run and its children share one lock, the root's. So what one of them does
+// to another (start, cancel, end) happens in the same transaction, and can't be lost.
 type transaction struct {
 	*Engine
 	tx      pgx.Tx
 	queries *db.Queries
 	now     time.Time
 	runs    map[uuid.UUID]*lockedRun
-	// held lists the runs that exist, but that another transaction has locked.
-	held   []uuid.UUID
-	writes writes
+	// held lists the runs that exist, but whose root another transaction has locked.
+	held []uuid.UUID
+	// relayed holds the events that runs have for their parents and children.
+	relayed []relay
+	writes  writes
+}
+
+type relay struct {
+	to    uuid.UUID
+	event run.Event
 }
 
 // lockedRun is a run that this transaction owns.
 type lockedRun struct {
 	id, rootID               uuid.UUID
 	organizationID, tenantID int64
+	startedBy                string
+	lineage                  Lineage
 	def                      *workflow.Definition
 	broken                   error
-	state                    run.State
-	changed                  bool
-	result                   value.JSON
+
+	state   run.State
+	changed bool
+	finish  run.Finish
+	// fresh is set for a run that has no row yet.
+	fresh *newRun
 }
 
 func (t *transaction) apply(ctx context.Context, batch []*request) (_ []answer, err error) {
@@ -51,15 +64,14 @@ func (t *transaction) apply(ctx context.Context, batch []*request) (_ []answer, 
 	if err := t.lock(ctx, batch); err != nil {
 		return nil, err
 	}
-	created, err := t.create(ctx, batch)
-	if err != nil {
+	if err := t.create(ctx, batch); err != nil {
 		return nil, err
 	}
 	answers := make([]answer, len(batch))
 	for i, r := range batch {
 		switch locked := t.runs[r.runID]; {
 		case r.create != nil:
-			answers[i].applied = slices.Contains(created, r.runID)
+			answers[i].applied = locked != nil
 		case locked != nil:
 			answers[i].applied = t.advance(locked, r.event)
 		case slices.Contains(t.held, r.runID):
@@ -67,6 +79,9 @@ func (t *transaction) apply(ctx context.Context, batch []*request) (_ []answer, 
 		default:
 			answers[i].err = errNoRun
 		}
+	}
+	if err := t.relay(ctx); err != nil {
+		return nil, err
 	}
 	for _, locked := range t.runs {
 		t.writes.addRun(locked)
@@ -80,10 +95,48 @@ func (t *transaction) advance(r *lockedRun, event run.Event) bool {
 	}
 	changes, ok := run.Advance(r.def, r.state, event, t.now)
 	if ok {
-		t.writes.addChanges(r, changes)
-		r.state, r.changed = changes.State, true
+		t.accept(r, changes)
+		r.changed = true
 	}
 	return ok
+}
+
+func (t *transaction) accept(r *lockedRun, changes run.Changes) {
+	t.writes.addChanges(r, changes)
+	r.state = changes.State
+	for _, effect := range changes.Effects {
+		switch e := effect.(type) {
+		case run.StartChild:
+			t.runs[e.Child.ID] = newChild(r, e)
+			t.relayed = append(t.relayed, relay{e.Child.ID, run.Started{Resumed: len(e.Child.Earlier) > 0}})
+		case run.CancelChild:
+			t.relayed = append(t.relayed, relay{e.ID, run.Cancel{Actor: "its parent run", Force: e.Force}})
+		case run.Finish:
+			if r.finish = e; r.id != r.rootID {
+				t.relayed = append(t.relayed, relay{r.lineage.ParentID(), run.ChildEnded{Ref: r.lineage.Parent, Status: r.state.Status}})
+			}
+		}
+	}
+}
+
+// relay delivers in waves, each of which goes one level up or down.
+func (t *transaction) relay(ctx context.Context) error {
+	for len(t.relayed) > 0 {
+		wave, ids := t.relayed, []uuid.UUID(nil)
+		for _, r := range wave {
+			ids = append(ids, r.to)
+		}
+		if err := t.loadBelowRoots(ctx, ids); err != nil {
+			return err
+		}
+		t.relayed = nil
+		for _, r := range wave {
+			if to := t.runs[r.to]; to != nil {
+				t.advance(to, r.event)
+			}
+		}
+	}
+	return nil
 }
 
 // lock never waits: a run that another server holds is tried again later, and the rest go on.
@@ -97,63 +150,62 @@ func (t *transaction) lock(ctx context.Context, batch []*request) error {
 	if ids == nil {
 		return nil
 	}
-	rows, err := t.queries.LockRuns(ctx, ids)
+	roots, err := t.queries.LockRoots(ctx, ids)
+	for i := 0; i < len(roots) && err == nil; i++ {
+		err = t.load(ctx, db.LoadRunsRow(roots[i]))
+	}
 	if err != nil {
 		return err
 	}
-	for _, row := range rows {
-		if t.runs[row.ID], err = t.load(ctx, row); err != nil {
-			return fmt.Errorf("load run %s: %w", row.ID, err)
-		}
+	return t.loadBelowRoots(ctx, ids)
+}
+
+// loadBelowRoots is a statement of its own, after the locks, so that it sees what their last holder wrote.
+func (t *transaction) loadBelowRoots(ctx context.Context, ids []uuid.UUID) error {
+	if ids = slices.DeleteFunc(ids, func(id uuid.UUID) bool { return t.runs[id] != nil }); len(ids) == 0 {
+		return nil
 	}
-	if missing := slices.DeleteFunc(ids, func(id uuid.UUID) bool { return t.runs[id] != nil }); len(missing) > 0 {
-		t.held, err = t.queries.ExistingRuns(ctx, missing)
+	rows, err := t.queries.LoadRuns(ctx, ids)
+	for i := 0; i < len(rows) && err == nil; i++ {
+		if t.runs[rows[i].RootID] == nil {
+			t.held = append(t.held, rows[i].ID)
+		} else {
+			err = t.load(ctx, rows[i])
+		}
 	}
 	return err
 }
 
-func (t *transaction) load(ctx context.Context, row db.LockRunsRow) (*lockedRun, error) {
-	version, err := t.Catalog.VersionIn(ctx, t.queries, row.TenantID, row.VersionID)
-	if err != nil {
-		return nil, err
+func (t *transaction) load(ctx context.Context, row db.LoadRunsRow) (err error) {
+	r := &lockedRun{id: row.ID, rootID: row.RootID, organizationID: row.OrganizationID, tenantID: row.TenantID, startedBy: row.StartedBy}
+	if r.lineage, r.state, err = decodeRun(row.Lineage, row.State); err != nil {
+		return fmt.Errorf("load run %s: %w", row.ID, err)
 	}
-	state, err := decodeState(row.State)
-	return &lockedRun{id: row.ID, rootID: row.RootID, organizationID: row.OrganizationID, tenantID: row.TenantID, def: version.Workflow, broken: version.Broken, state: state}, err
+	version, err := t.Catalog.VersionIn(ctx, t.queries, row.TenantID, row.VersionID)
+	if err == nil {
+		r.def, r.broken, t.runs[r.id] = r.lineage.definition(version), version.Broken, r
+	}
+	return err
 }
 
-// create inserts the batch's new runs, already started, and returns those that were not repeats.
-func (t *transaction) create(ctx context.Context, batch []*request) ([]uuid.UUID, error) {
-	rows, starts := db.InsertRunsParams{Now: t.now}, map[uuid.UUID]func(){}
+// create inserts the batch's new runs, already started. One that is a repeat is left out of t.runs.
+func (t *transaction) create(ctx context.Context, batch []*request) error {
+	rows, runs, starts := db.InsertRunsParams{Now: t.now}, map[uuid.UUID]*lockedRun{}, map[uuid.UUID]run.Changes{}
 	for _, r := range batch {
-		if r.create == nil {
-			continue
+		if r.create != nil {
+			root := *r.create // A batch that is refused is applied again, so the request must stay as it is.
+			runs[root.id] = &root
+			starts[root.id], _ = run.Advance(root.def, root.state, r.event, t.now)
+			root.fresh.appendTo(&rows, &root, starts[root.id].State)
 		}
-		w := r.create.Workflow
-		fresh := &lockedRun{id: r.runID, rootID: r.runID, organizationID: w.Tenant.OrganizationID, tenantID: w.Tenant.ID, def: w.Definition}
-		changes, _ := run.Advance(w.Definition, run.State{Status: run.Queued}, r.event, t.now)
-		r.create.appendTo(&rows, r.runID, changes.State)
-		starts[r.runID] = func() { t.writes.addChanges(fresh, changes) }
 	}
-	if len(starts) == 0 {
-		return nil, nil
+	if len(runs) == 0 {
+		return nil
 	}
 	created, err := t.queries.InsertRuns(ctx, rows)
 	for _, id := range created {
-		starts[id]()
+		t.runs[id], runs[id].fresh, runs[id].changed = runs[id], nil, starts[id].State.Status.Ended()
+		t.accept(runs[id], starts[id])
 	}
-	return created, err
-}
-
-func decodeState(text string) (state run.State, err error) {
-	err = json.Unmarshal([]byte(text), &state)
-	return state, err
-}
-
-// encode is for our own structs, which always can be.
-func encode(v any) string {
-	text, err := json.Marshal(v)
-	if err != nil {
-		panic(err)
-	}
-	return string(text)
+	return err
 }

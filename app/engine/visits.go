@@ -1,16 +1,14 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/google/uuid"
 
 	"millrace/app/access"
-	"millrace/app/paging"
-	"millrace/app/problem"
 	"millrace/app/run"
 	"millrace/app/value"
 	"millrace/db"
@@ -29,91 +27,60 @@ type Visit struct {
 	Output value.JSON
 	// Branch is the way that a step which branches went.
 	Branch string
-	// Reason says why the visit waits, or why it didn't finish. Until is when a wait ends.
+	// Reason says why the visit waits, or why it didn't run or finish. Until is when a wait ends.
 	Reason string
 	Until  time.Time
+	// Items is the length of a foreach's list. While the visit is open, ItemsEnded and Round say how far it has got.
+	Items, ItemsEnded, Round int
 }
 
 var waitReasons = map[run.Phase]string{
 	run.BackingOff: "waiting to try again",
+	run.Pausing:    "waiting for its next round",
 	run.Sleeping:   "waiting for its timer",
 	run.Asking:     "waiting for a decision",
+	run.Calling:    "waiting for a child run",
+}
+
+func openVisit(v *run.Visit) Visit {
+	first := v.Tasks[0]
+	open := Visit{Number: v.Number, Step: v.Step, Status: v.Status(), Attempts: v.Attempts, Error: v.Failure, StartedAt: v.Began, Items: v.Items}
+	if open.Status == run.Waiting {
+		open.Reason = waitReasons[first.Phase]
+	}
+	if first.Item == 0 {
+		open.Error, open.Until, open.Round, open.ItemsEnded = first.Error, first.Until, first.Round, v.Items
+	} else {
+		open.ItemsEnded = v.Begun - len(v.Tasks)
+	}
+	return open
 }
 
 // visits leaves out what has ended since the state was read, so that the two agree.
 func (e *Engine) visits(ctx context.Context, tenant access.Tenant, id uuid.UUID, state run.State, detail Detail) ([]Visit, error) {
+	params := db.ListVisitsParams{TenantID: tenant.ID, RunID: id, First: 1, Last: state.Visits, Open: []int{}, WithData: detail.Outputs}
+	if detail.Visits > 0 {
+		params.Last = min(cmp.Or(max(detail.Upto, 0), state.Visits), state.Visits)
+		params.First = max(params.Last-detail.Visits+1, 1)
+	}
 	var visits []Visit
-	params := db.ListVisitsParams{TenantID: tenant.ID, RunID: id, Last: state.Visits, Open: []int{}, WithData: detail.Outputs}
 	for _, v := range state.Open {
-		if !v.IsResult() {
-			params.Open = append(params.Open, v.Number)
-			visits = append(visits, Visit{
-				Number: v.Number, Step: v.Step, Status: v.Status(), Attempts: v.Attempts(), Error: v.Error, StartedAt: v.Began,
-				Reason: waitReasons[v.Phase], Until: v.Until,
-			})
+		if v.Number >= params.First && v.Number <= params.Last {
+			params.Open, visits = append(params.Open, v.Number), append(visits, openVisit(v))
 		}
 	}
-	if len(visits) == state.Visits {
+	if len(visits) > params.Last-params.First {
 		return visits, nil
 	}
 	rows, err := e.reads.ListVisits(ctx, params)
 	for _, row := range rows {
 		visits = append(visits, Visit{
-			Number: row.Number, Step: row.StepID, Status: run.Status(row.Status), Attempts: row.Attempts, Error: row.Error,
+			Number: row.Number, Step: row.StepID, Status: run.Status(row.Status), Attempts: row.Attempts, Error: row.Error, Items: row.Items,
 			StartedAt: row.StartedAt, FinishedAt: &row.FinishedAt, Output: value.JSON(row.Output), Reason: row.Reason, Branch: row.Branch,
 		})
 	}
 	slices.SortFunc(visits, func(a, b Visit) int { return a.Number - b.Number })
 	return visits, err
-}
-
-// Attempt is one try at a visit that has ended.
-type Attempt struct {
-	Number                          int
-	Input, Output                   value.JSON
-	Notes                           []string
-	Error                           string
-	QueuedAt, StartedAt, FinishedAt time.Time
-}
-
-// VisitDetail is what went into and came out of a visit.
-type VisitDetail struct {
-	Output   value.JSON
-	Attempts paging.Page[Attempt]
-}
-
-// Visit reads a visit's output and a page of its attempts. Visit 0 is the rendering of the run's result.
-func (e *Engine) Visit(ctx context.Context, tenant access.Tenant, id uuid.UUID, number int, page paging.Request) (VisitDetail, error) {
-	row, err := e.reads.GetRun(ctx, db.GetRunParams{TenantID: tenant.ID, ID: id})
-	if err != nil {
-		return VisitDetail{}, noRun(err)
-	}
-	if state, err := decodeState(row.State); err == nil && (number < 0 || number > state.Visits) {
-		return VisitDetail{}, problem.New(problem.NotFound, "The run has no visit %d; it has made %d.", number, state.Visits)
-	}
-	output, err := e.reads.VisitOutput(ctx, db.VisitOutputParams{TenantID: tenant.ID, RunID: id, Number: number})
-	if err != nil && !db.IsNoRows(err) {
-		return VisitDetail{}, err
-	}
-	attempts, err := e.attempts(ctx, db.ListAttemptsParams{TenantID: tenant.ID, RunID: id, Visit: number}, page)
-	return VisitDetail{Output: value.JSON(output), Attempts: attempts}, err
-}
-
-func (e *Engine) attempts(ctx context.Context, params db.ListAttemptsParams, page paging.Request) (_ paging.Page[Attempt], err error) {
-	if params.Before, err = page.BeforeNumber(); err != nil {
-		return paging.Page[Attempt]{}, err
-	}
-	params.Count = page.Fetch()
-	rows, err := e.reads.ListAttempts(ctx, params)
-	attempts := make([]Attempt, len(rows))
-	for i, row := range rows {
-		attempts[i] = Attempt{
-			Number: row.Number, Input: value.JSON(row.Input), Output: value.JSON(row.Output), Error: row.Error,
-			Notes:    strings.FieldsFunc(row.Notes, func(r rune) bool { return r == '\n' }),
-			QueuedAt: row.QueuedAt, StartedAt: row.StartedAt, FinishedAt: row.FinishedAt,
-		}
-	}
-	return paging.Cut(page, attempts, func(a Attempt) any { return a.Number }), err
 }
 
 // NotedVisits lists the visits in which a missing path was taken as empty.

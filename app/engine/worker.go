@@ -26,12 +26,12 @@ func (e *Engine) workAttempt(ctx context.Context, job *river.Job[attemptArgs]) (
 			return giveBack(t, err)
 		}
 	}
-	err = e.report(t.Run, event)
+	err = e.report(t.RunID, event)
 	if reported, ok := event.(run.Reported); ok && err != nil && e.life.Err() == nil {
-		slog.Error("store a step's result", "run", t.Run, "error", err)
+		slog.Error("store a step's result", "run", t.RunID, "error", err)
 		reported.Input, reported.Notes = "", nil
 		reported.Outcome = run.Failure{Message: "the step ran, but its result could not be stored; the server's log has the cause"}
-		err = e.report(t.Run, reported)
+		err = e.report(t.RunID, reported)
 	}
 	return giveBack(t, err)
 }
@@ -41,65 +41,60 @@ func giveBack(t target, err error) error {
 	if err == nil {
 		return nil
 	}
-	slog.Error("work a job", "run", t.Run, "error", err)
+	slog.Error("work a job", "run", t.RunID, "error", err)
 	return errors.New(err.Error())
 }
 
 // attempt does a step's work, outside any transaction. It returns no event if the attempt is stale.
-func (e *Engine) attempt(ctx context.Context, job *river.Job[attemptArgs]) (run.Event, error) {
-	t := job.Args.target
+func (e *Engine) attempt(ctx context.Context, fetched *river.Job[attemptArgs]) (run.Event, error) {
+	t := fetched.Args.target
 	wanted, abort := context.WithCancel(ctx)
 	defer abort()
-	defer e.Hub.On(live.AttemptAborted(t.Run), func() { go e.abortIfStale(wanted, t, abort) })()
+	defer e.Hub.On(live.AttemptAborted(t.RunID), func() { go e.abortIfStale(wanted, t, abort) })()
 
-	c, err := e.confirm(ctx, t)
+	j, err := e.confirm(ctx, t)
 	switch {
-	case err != nil || c == nil:
+	case err != nil || j == nil:
 		return nil, err
-	case c.stopping:
+	case j.visit.Withholds(j.task):
 		return run.Withdrawn{Ref: t.Ref}, nil
 	}
-	attempt, err := e.prepare(ctx, c)
-	if err != nil && ctx.Err() == nil {
-		slog.Error("read a step's data", "run", t.Run, "error", err)
-		failure := run.Failure{Message: "the step did not run, because its data could not be read; the server's log has the cause"}
-		return run.Reported{Ref: t.Ref, Trace: run.Trace{Started: *job.AttemptedAt}, Outcome: failure}, nil
-	} else if err != nil {
+	j.began = *fetched.AttemptedAt
+	do, err := patiently(ctx, func() (action, error) { return j.ready(ctx) })
+	if err != nil && ctx.Err() != nil {
 		return nil, err
+	} else if err != nil {
+		slog.Error("read a step's data", "run", t.RunID, "error", err)
+		do = settled(run.Failure{Message: "the step did not run, because its data could not be read; the server's log has the cause"})
 	}
-	trace, outcome := attempt.Execute(wanted)
+	trace, outcome := do(wanted)
 	if _, failed := outcome.(run.Failure); failed && wanted.Err() != nil {
 		return run.Interrupted{Ref: t.Ref}, nil
 	}
 	if _, asks := outcome.(run.Ask); asks && e.NobodyToAsk != "" {
 		outcome = run.Failure{Message: e.NobodyToAsk}
 	}
-	trace.Started = *job.AttemptedAt
+	trace.Started = j.began
 	return run.Reported{Ref: t.Ref, Trace: trace, Outcome: outcome}, nil
 }
 
-// claim is an attempt that its run was still waiting for, a moment ago.
-type claim struct {
-	target
-	tenantID, versionID int64
-	step                string
-	stopping            bool
-}
-
-func (e *Engine) confirm(ctx context.Context, t target) (*claim, error) {
-	row, err := patiently(ctx, func() (db.RunStateRow, error) { return e.reads.RunState(ctx, t.Run) })
+// confirm returns nil if the run no longer waits for the job.
+func (e *Engine) confirm(ctx context.Context, t target) (*job, error) {
+	row, err := patiently(ctx, func() (db.RunStateRow, error) {
+		return e.reads.RunState(ctx, db.RunStateParams{ID: t.RunID, Small: smallValue})
+	})
 	if db.IsNoRows(err) {
 		return nil, nil
 	}
 	if err != nil {
-		return nil, fmt.Errorf("read run %s: %w", t.Run, err)
+		return nil, fmt.Errorf("read run %s: %w", t.RunID, err)
 	}
-	state, err := decodeState(row.State)
-	visit, current := state.Find(t.Ref, run.Attempting)
-	if !current {
+	lineage, state, err := decodeRun(row.Lineage, row.State)
+	visit, task := state.Find(t.Ref, run.Attempting)
+	if visit == nil {
 		return nil, err
 	}
-	return &claim{target: t, tenantID: row.TenantID, versionID: row.VersionID, step: visit.Step, stopping: state.Stop != nil}, nil
+	return &job{Engine: e, target: t, row: row, lineage: lineage, visit: visit, task: task}, nil
 }
 
 func (e *Engine) abortIfStale(ctx context.Context, t target, abort func()) {
@@ -125,6 +120,14 @@ func weigh(event run.Event) int {
 		return len(reported.Input) + len(outcome.Output)
 	case run.Failure:
 		return len(reported.Input) + 2*len(outcome.Output)
+	case run.Kept:
+		return len(outcome.Output)
+	case run.Planned:
+		bytes := 0
+		for _, item := range outcome.Items {
+			bytes += len(item.Value) + 100*(1+len(item.Earlier))
+		}
+		return bytes
 	default:
 		return 2 * len(reported.Input)
 	}

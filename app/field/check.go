@@ -8,13 +8,23 @@ import (
 	"millrace/app/value"
 )
 
-// Catalog holds the names of the resources that exist, by kind. With nil, references are not checked.
+// Catalog holds the names of the resources that exist, by kind.
 type Catalog map[string][]string
+
+// OtherNames, after a kind, is where a Catalog lists ids and aliases. They are valid, but never suggested.
+const OtherNames = " ids"
+
+// Known is what a document may refer to. Whichever part is nil is not checked.
+type Known struct {
+	Catalog Catalog
+	// Env names the variables that templates may read.
+	Env []string
+}
 
 // Checker holds documents to their declarations and collects what is wrong.
 type Checker struct {
 	*problem.List
-	Catalog Catalog
+	Known
 }
 
 // Object checks v against fields. It returns what was valid, converted and in
@@ -68,14 +78,13 @@ func (c Checker) unknownFields(fields []Field, given *value.Object, at problem.P
 func (c Checker) value(f Field, v any, at problem.Path) (any, bool) {
 	switch f.Kind {
 	case Object:
-		checked := c.Object(f.Fields, v, at)
-		return checked, checked != nil
+		return c.object(f, v, at)
 	case List:
 		return c.list(f, v, at)
 	case Map:
 		return c.members(f, v, at)
 	}
-	if text, ok := v.(string); ok && f.Template && strings.Contains(text, "{{") {
+	if text, ok := v.(string); ok && f.Template && (strings.Contains(text, "{{") || strings.Contains(text, "{%")) {
 		return text, true // Converted once it has been rendered.
 	}
 	converted, err := f.Convert(v)
@@ -87,11 +96,23 @@ func (c Checker) value(f Field, v any, at problem.Path) (any, bool) {
 	return converted, true
 }
 
+func (c Checker) object(f Field, v any, at problem.Path) (any, bool) {
+	if _, long := v.(*value.Object); !long && f.Shorthand != "" {
+		member, _ := Find(f.Fields, f.Shorthand)
+		return c.value(member, v, at)
+	}
+	checked := c.Object(f.Fields, v, at)
+	if checked.Len() == 1 && checked.Has(f.Shorthand) {
+		return checked.Get(f.Shorthand), true
+	}
+	return checked, checked != nil
+}
+
 func (c Checker) reference(f Field, v any, at problem.Path) {
 	if f.Ref == "" || c.Catalog == nil {
 		return
 	}
-	if name := value.Text(v); !slices.Contains(c.Catalog[f.Ref], name) {
+	if name := value.Text(v); !slices.Contains(c.Catalog[f.Ref], name) && !slices.Contains(c.Catalog[f.Ref+OtherNames], name) {
 		c.Warnf(at, "there is no %s named %q yet, and runs will fail here until there is%s", f.Ref, name, problem.Suggest(name, c.Catalog[f.Ref]))
 	}
 }
@@ -99,13 +120,19 @@ func (c Checker) reference(f Field, v any, at problem.Path) {
 // list leaves null in place of a bad item, so that later items keep their paths.
 func (c Checker) list(f Field, v any, at problem.Path) (any, bool) {
 	items, ok := v.([]any)
+	if !ok && f.Single {
+		return c.value(*f.Item, v, at)
+	}
 	if !ok {
-		c.Errorf(at, "must be a list, not %s", value.Describe(v))
+		c.Errorf(at, "must be a list, such as [a, b], not %s", value.Describe(v))
 		return nil, false
 	}
 	checked := make([]any, len(items))
 	for i, item := range items {
 		checked[i], _ = c.value(*f.Item, item, at.Index(i))
+	}
+	if f.Single && len(checked) == 1 {
+		return checked[0], checked[0] != nil
 	}
 	return checked, true
 }

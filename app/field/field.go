@@ -39,9 +39,15 @@ type Field struct {
 	Pattern  *Pattern
 	Fields   []Field
 	Item     *Field
+	// Single lets a list of one be written as its item, and Shorthand lets an
+	// object be written as the value of that member. Those are also their canonical forms.
+	Single    bool
+	Shorthand string
 
 	// Template allows placeholders, and Outward makes a path that they can't find an error.
 	Template, Outward bool
+	// Condition marks a template that is an expression, with or without braces.
+	Condition bool
 	// Ref is the kind of catalog resource that the value names.
 	Ref string
 }
@@ -85,4 +91,22 @@ func WithDefaults(fields []Field, o *value.Object) *value.Object {
 		}
 	}
 	return filled
+}
+
+// Texts reads a checked list of texts, which may be Single. It is nil only if v is.
+func Texts(v any) []string {
+	if v == nil {
+		return nil
+	}
+	items, isList := v.([]any)
+	if !isList {
+		items = []any{v}
+	}
+	texts := []string{}
+	for _, item := range items {
+		if item != nil {
+			texts = append(texts, value.Text(item))
+		}
+	}
+	return texts
 }

@@ -32,6 +32,9 @@ type document struct {
 type lines struct {
 	line     int
 	children map[string]*lines
+	// origin is where the value stands in its file, if it has been moved from there into a native spec.
+	origin problem.Path
+	moved  bool
 }
 
 func (l *lines) set(key string, child *lines) {
@@ -53,9 +56,24 @@ func (l *lines) at(path problem.Path) *lines {
 	return l
 }
 
-func (d document) locate(file string, found, into *problem.List) {
+// original is the path, in the file, of what a native spec has at path.
+func (l *lines) original(path problem.Path) problem.Path {
+	var at problem.Path
+	for i, key := range path {
+		child, ok := l.children[key]
+		if !ok {
+			return at.Key(path[i:]...)
+		}
+		if l, at = child, at.Key(key); l.moved {
+			at = l.origin
+		}
+	}
+	return at
+}
+
+func (d document) locate(file string, format Format, found, into *problem.List) {
 	for _, p := range found.All() {
-		p.File, p.Line = file, d.lines.at(p.Path).line
+		p.File, p.Line, p.Path, p.Message = file, d.lines.at(p.Path).line, d.lines.original(p.Path), wording[format].Replace(p.Message)
 		into.Add(p)
 	}
 }
@@ -74,7 +92,7 @@ func (b builder) add(object document, at problem.Path, key string, line int, mem
 		return
 	}
 	object.value.(*value.Object).Set(key, member.value)
-	object.lines.set(key, &lines{line, member.lines.children})
+	object.lines.set(key, &lines{line: line, children: member.lines.children})
 }
 
 func (d *document) append(item document) {

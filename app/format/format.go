@@ -1,6 +1,6 @@
-// Package format reads files, in JSON or YAML, into checked resources. It is
-// the only package that knows how a resource was written, and it gives every
-// problem its file and line.
+// Package format reads files into checked resources, and writes workflows back.
+// It is the only package that knows how a resource was written: in JSON or YAML,
+// and for a workflow in which format. Every problem gets its file's own path and line.
 package format
 
 import (
@@ -12,28 +12,44 @@ import (
 	"millrace/app/problem"
 	"millrace/app/resource"
 	"millrace/app/value"
+	"millrace/app/workflow"
 )
+
+// Format is a way of writing a workflow.
+type Format string
+
+// The formats.
+const (
+	Native   Format = "native"
+	Goagents Format = "goagents"
+	Tasks    Format = "tasks"
+)
+
+// Formats lists them all.
+var Formats = []Format{Native, Goagents, Tasks}
 
 // File is the content of a file or a request.
 type File struct {
 	// Name appears in problems, and names a workflow that has no name of its own.
 	Name string
 	Data []byte
-	// ResourceName, if set, is that workflow's name instead.
+	// ResourceName, if set, names any workflow that is not in an envelope.
 	ResourceName string
+	// FallbackName names one that would otherwise be refused for having no name.
+	FallbackName string
 }
 
-// pending is a resource whose envelope has been read, and whose spec has not.
+// pending is a resource whose metadata has been read, and whose spec, now in the native format, has not been checked.
 type pending struct {
 	*resource.Resource
-	file string
-	spec document
+	file   string
+	format Format
+	spec   document
 }
 
-// Read checks every resource in the files. References may lead to each other or
-// into catalog; with a nil catalog they are not checked. The resources may be
-// used only if the list has not failed.
-func Read(files []File, catalog field.Catalog) ([]*resource.Resource, *problem.List) {
+// Read checks every resource in the files. References may lead to each other or to
+// what is known. The resources may be used only if the list has not failed.
+func Read(files []File, known field.Known) ([]*resource.Resource, *problem.List) {
 	problems := &problem.List{}
 	var all []pending
 	for _, file := range files {
@@ -41,12 +57,12 @@ func Read(files []File, catalog field.Catalog) ([]*resource.Resource, *problem.L
 			all = append(all, open(file, doc, problems))
 		}
 	}
-	catalog = withNames(catalog, all, problems)
+	known.Catalog = withNames(known.Catalog, all, problems)
 	resources := make([]*resource.Resource, len(all))
 	for i, p := range all {
 		var found problem.List
-		p.SetSpec(p.spec.value, field.Checker{List: &found, Catalog: catalog})
-		p.spec.locate(p.file, &found, problems)
+		p.SetSpec(p.spec.value, field.Checker{List: &found, Known: known})
+		p.spec.locate(p.file, p.format, &found, problems)
 		resources[i] = p.Resource
 	}
 	return resources, problems
@@ -54,21 +70,51 @@ func Read(files []File, catalog field.Catalog) ([]*resource.Resource, *problem.L
 
 func open(file File, doc document, problems *problem.List) pending {
 	var found problem.List
-	p := pending{file: file.Name, spec: doc}
-	if top, _ := doc.value.(*value.Object); top.Has("kind") || top.Has("metadata") || top.Has("spec") {
+	top, _ := doc.value.(*value.Object)
+	p := pending{file: file.Name, format: Native, spec: doc, Resource: &resource.Resource{Kind: resource.KindWorkflow, Tags: []string{}}}
+	enveloped := top.Has("kind") || top.Has("metadata") || top.Has("spec")
+	if enveloped {
 		p.Resource, p.spec.value = resource.Envelope(doc.value, &found)
 		p.spec.lines = doc.lines.at(problem.Path{"spec"})
 	} else {
-		p.Resource = bareWorkflow(file, &found)
+		check := field.Checker{List: &found}
+		switch p.format = recognize(top); p.format {
+		case Goagents:
+			p.spec = readGoagents(doc, p.Resource, check)
+		case Tasks:
+			p.spec = readTasks(doc, p.Resource, check)
+		case Native:
+		}
+		p.Name = chooseName(file, p.Resource, &found)
 	}
 	p.Origin = problem.Problem{File: file.Name, Line: doc.lines.line}
-	doc.locate(file.Name, &found, problems)
+	doc.locate(file.Name, Native, &found, problems)
 	return p
 }
 
-func bareWorkflow(file File, problems *problem.List) *resource.Resource {
+// recognize goes by what only one format has, so that a slip in a file doesn't get it read as another.
+func recognize(top *value.Object) Format {
+	if top.Has("tasks") || strings.HasPrefix(top.Text("version"), tasksFamily) {
+		return Tasks
+	}
+	for _, step := range top.Objects("steps") {
+		switch {
+		case step.Object(step.Text("type")) != nil && workflow.FindStepType(step.Text("type")) != nil:
+			return Native
+		case step.Has("config") || step.Has("depends_on") || step.Has("branch_deps"):
+			return Goagents
+		}
+	}
+	if !top.Has("start") && (top.Has("input_schema") || top.Has("trigger") || top.Has("id") || top.Has("name")) {
+		return Goagents
+	}
+	return Native
+}
+
+func chooseName(file File, r *resource.Resource, problems *problem.List) string {
 	base := path.Base(strings.ReplaceAll(file.Name, `\`, "/"))
-	name := cmp.Or(file.ResourceName, resource.NameFrom(strings.TrimSuffix(base, path.Ext(base))))
+	stem := strings.TrimSuffix(strings.TrimSuffix(base, path.Ext(base)), "."+string(Goagents))
+	name := cmp.Or(file.ResourceName, r.Name, resource.NameFrom(r.Title), resource.NameFrom(stem), file.FallbackName)
 	if file.Name != "" {
 		name = cmp.Or(name, "workflow")
 	}
@@ -77,7 +123,7 @@ func bareWorkflow(file File, problems *problem.List) *resource.Resource {
 	} else if !resource.NamePattern.MatchString(name) {
 		problems.Errorf(nil, "%q is not allowed as a name; use %s", name, resource.NamePattern.Rule)
 	}
-	return &resource.Resource{Kind: resource.KindWorkflow, Name: name, Tags: []string{}}
+	return name
 }
 
 // withNames adds the resources being read to the catalog, and refuses one that is there twice.
@@ -93,6 +139,7 @@ func withNames(catalog field.Catalog, all []pending, problems *problem.List) fie
 			problems.Add(clash)
 		}
 		first[[2]string{p.Kind, p.Name}], known[p.Kind] = p.Origin, append(known[p.Kind], p.Name)
+		known[p.Kind+field.OtherNames] = append(known[p.Kind+field.OtherNames], p.Alias)
 	}
 	if catalog == nil {
 		return nil

@@ -55,6 +55,15 @@ func (r Request) BeforeNumber() (int, error) {
 	return int(n), badCursor(err)
 }
 
+// AfterPair reads the cursor of a list that goes in its own order, and is keyed by two numbers.
+func (r Request) AfterPair() (first, second int, err error) {
+	var a, b int32
+	if r.Cursor != "" {
+		_, err = fmt.Sscanf(r.Cursor, "%d.%d", &a, &b)
+	}
+	return int(a), int(b), badCursor(err)
+}
+
 func badCursor(err error) error {
 	if err == nil {
 		return nil

@@ -28,7 +28,9 @@ var Kinds = []string{KindWorkflow, KindCredential, KindModel, KindAgent, KindPla
 // Resource is a checked resource.
 type Resource struct {
 	Kind, Name, Title, Description string
-	Tags                           []string
+	// Alias is another name that a workflow goes by, such as its id in the file that it came from.
+	Alias string
+	Tags  []string
 	// Spec is in canonical form, and never holds a secret.
 	Spec *value.Object
 	// Secret is a credential's, if the document gave one.
@@ -42,26 +44,32 @@ type Resource struct {
 // NamePattern is what a resource may be called.
 var NamePattern = field.NewPattern(`[a-z0-9][a-z0-9_-]{0,62}`, "up to 63 lower-case letters, digits, - and _")
 
-var printable = field.NewPattern(`[^\x00]*`, "text without NUL characters")
+// AliasPattern is what an alias may be.
+var AliasPattern = field.NewPattern(`[^\x00-\x1f]{1,200}`, "up to 200 characters on one line")
 
-var envelopeFields = []field.Field{
+// Printable is any text that can be stored.
+var Printable = field.NewPattern(`[^\x00]*`, "text without NUL characters")
+
+// EnvelopeFields declares what surrounds a spec.
+var EnvelopeFields = []field.Field{
 	{Name: "apiVersion"},
 	{Name: "kind", Kind: field.Choice, Options: Kinds, Required: true, Help: "Say what kind of resource this is."},
 	{Name: "metadata", Kind: field.Object, Required: true, Help: "Give the resource a name.", Fields: []field.Field{
 		{Name: "name", Required: true, Pattern: NamePattern, Help: "Give the resource a name."},
-		{Name: "title", Pattern: printable},
-		{Name: "description", Pattern: printable},
-		{Name: "tags", Kind: field.List, Item: &field.Field{Pattern: printable}},
+		{Name: "alias", Pattern: AliasPattern},
+		{Name: "title", Pattern: Printable},
+		{Name: "description", Pattern: Printable},
+		{Name: "tags", Kind: field.List, Item: &field.Field{Pattern: Printable}},
 	}},
 	{Name: "spec", Kind: field.Any, Required: true, Help: "Describe the resource."},
 }
 
 // Envelope reads a document's kind and metadata, and returns its spec unchecked.
 func Envelope(document any, problems *problem.List) (*Resource, any) {
-	envelope := field.Checker{List: problems}.Object(envelopeFields, document, nil)
+	envelope := field.Checker{List: problems}.Object(EnvelopeFields, document, nil)
 	metadata := envelope.Object("metadata")
 	r := &Resource{
-		Kind: envelope.Text("kind"), Name: metadata.Text("name"),
+		Kind: envelope.Text("kind"), Name: metadata.Text("name"), Alias: metadata.Text("alias"),
 		Title: metadata.Text("title"), Description: metadata.Text("description"), Tags: metadata.Texts("tags"),
 	}
 	if !envelope.Has("spec") {
@@ -85,6 +93,11 @@ func (r *Resource) SetSpec(spec any, check field.Checker) {
 	case KindPlaybook:
 		r.Spec = checkPlaybook(spec, check)
 	}
+}
+
+// SpecFields declares the spec of each kind.
+var SpecFields = map[string][]field.Field{
+	KindWorkflow: workflow.Fields, KindCredential: credentialFields, KindModel: modelFields, KindAgent: agentFields, KindPlaybook: playbookFields,
 }
 
 var notInNames = regexp.MustCompile(`[^a-z0-9_]+`)

@@ -6,63 +6,102 @@ import (
 )
 
 const (
-	// MaxRepeats is how often a visit's attempts run again after a crash without
+	// MaxRepeats is how often a task's job runs again after a crash without
 	// counting. It keeps a step that crashes its server from doing so for ever.
 	MaxRepeats    = 5
 	maxRetryAfter = time.Hour
 )
 
-func (a *advance) attempt(v Visit) {
-	v.Try++
-	a.enter(v, Attempting, time.Time{})
-	a.emit(StartAttempt{Ref: v.Ref(), Step: v.Step})
+// dispatch hands a task to a worker.
+func (a *advance) dispatch(v *Visit, t Task) {
+	v.Tries++
+	t.Try = v.Tries
+	a.enter(v, t, Attempting, time.Time{})
+	a.emit(StartAttempt{Ref: v.ref(t), Step: v.Step, Stage: t.Stage})
+}
+
+// attempt dispatches the step's own work, which the retry policy counts.
+func (a *advance) attempt(v *Visit, t Task) {
+	t.Stage, t.Attempts, v.Attempts = Work, t.Attempts+1, v.Attempts+1
+	a.dispatch(v, t)
+}
+
+func (a *advance) enter(v *Visit, t Task, phase Phase, until time.Time) {
+	t.Phase, t.Since, t.Until = phase, a.now, until
+	v.put(t)
 }
 
 func (e Reported) apply(a *advance) bool {
-	v, ok := a.State.Find(e.Ref, Attempting)
-	if ok {
-		failure, _ := e.Outcome.(Failure)
-		a.emit(RecordAttempt{Ref: e.Ref, Trace: e.Trace, Queued: v.Since, Error: failure.Message, Output: failure.Output})
-		e.Outcome.settle(a, v)
+	v, t := a.take(e.Ref, Attempting)
+	if v == nil {
+		return false
 	}
-	return ok
+	failure, failed := e.Outcome.(Failure)
+	call, _ := e.Outcome.(Call)
+	done, _ := e.Outcome.(Done)
+	if done.Kept {
+		v.Attempts--
+	} else if t.Stage == Work || failed || len(e.Notes) > 0 {
+		a.emit(RecordAttempt{
+			Ref: e.Ref, Part: t.Part, Stage: t.Stage, Trace: e.Trace, Queued: t.Since,
+			Error: failure.Message, Output: failure.Output, Rejected: failure.Rejected, Child: call.Child.ID,
+		})
+	}
+	t.Error = failure.Message
+	e.Outcome.settle(a, v, t)
+	return true
 }
 
-func (o Done) settle(a *advance, v Visit) { a.complete(v, o.Output, o.Port) }
-
-func (o Failure) settle(a *advance, v Visit) {
-	retry := a.def.Step(v.Step).Retry
-	if !o.Transient || v.Attempts() >= retry.MaxAttempts || a.State.Stop != nil {
-		a.fail(v, o.Message, o.Output)
+func (o Failure) settle(a *advance, v *Visit, t Task) {
+	retry := a.step(v).Retry
+	again := o.Transient && (t.Stage == Work || t.Stage == Collect) && t.Attempts < retry.MaxAttempts
+	if again && !v.Halted {
+		a.wait(v, t, BackingOff, max(retry.Backoff(t.Attempts), min(o.RetryAfter, maxRetryAfter)))
 		return
 	}
-	v.Error = o.Message
-	a.wait(v, BackingOff, max(retry.Backoff(v.Attempts()), min(o.RetryAfter, maxRetryAfter)))
+	v.Cut = v.Cut || again
+	a.failPart(v, t, o.Output)
 }
 
 func (e Interrupted) apply(a *advance) bool {
-	v, ok := a.State.Find(e.Ref, Attempting)
-	if !ok {
+	v, t := a.take(e.Ref, Attempting)
+	if v == nil {
 		return false
 	}
-	v.Error = "the server stopped during this attempt"
-	a.abort(v)
+	t.Error = "the server stopped during this attempt"
+	a.abort(v, t)
 	switch {
-	case !a.def.Step(v.Step).Retry.RetryAfterInterrupt:
-		a.fail(v, "outcome unknown: "+v.Error+", and the step must not run twice. Check whether it took effect; retry.onInterrupt: retry allows a repeat", "")
-	case a.State.Stop != nil:
-		a.end(v, Cancelled, "")
-	case v.Repeats >= MaxRepeats:
-		a.fail(v, fmt.Sprintf("outcome unknown: the server stopped during %d attempts of this step. Its log may show why", v.Repeats+1), "")
+	case t.Stage == Work && !a.step(v).Retry.RetryAfterInterrupt:
+		t.Error = "outcome unknown: " + t.Error + ", and the step must not run twice. Check whether it took effect; retry.onInterrupt: retry allows a repeat"
+		a.failPart(v, t, "")
+	case v.Withholds(t):
+		a.abandon(v, t)
+	case t.Repeats >= MaxRepeats:
+		t.Error = fmt.Sprintf("outcome unknown: the server stopped during %d attempts of this step. Its log may show why", t.Repeats+1)
+		a.failPart(v, t, "")
 	default:
-		v.Repeats++
-		a.attempt(v)
+		t.Repeats++
+		a.dispatch(v, t)
 	}
 	return true
 }
 
-// abort gives up on an attempt whose worker may still be alive.
-func (a *advance) abort(v Visit) {
-	a.emit(AbortAttempt{v.Ref()})
-	a.emit(RecordAttempt{Ref: v.Ref(), Trace: Trace{Started: v.Since}, Queued: v.Since, Error: v.Error})
+// abort gives up on a job whose worker may still be alive.
+func (a *advance) abort(v *Visit, t Task) {
+	a.emit(AbortAttempt{v.ref(t)})
+	if t.Stage == Work {
+		a.emit(RecordAttempt{Ref: v.ref(t), Part: t.Part, Stage: t.Stage, Trace: Trace{Started: t.Since}, Queued: t.Since, Error: t.Error})
+	}
+}
+
+func (e Withdrawn) apply(a *advance) bool {
+	v, t := a.take(e.Ref, Attempting)
+	if v == nil || !v.Withholds(t) {
+		return false
+	}
+	if t.Stage == Work && t.Repeats == 0 {
+		v.Attempts--
+	}
+	a.abandon(v, t)
+	return true
 }

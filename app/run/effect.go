@@ -3,16 +3,19 @@ package run
 import (
 	"time"
 
+	"github.com/google/uuid"
+
 	"millrace/app/value"
 )
 
 // Effect is something to be stored or set going, in the transaction that stores the new State.
 type Effect interface{ effect() }
 
-// StartAttempt hands a step to a worker, which answers with Reported.
+// StartAttempt hands a task to a worker, which answers with Reported.
 type StartAttempt struct {
 	Ref
-	Step string
+	Step  string
+	Stage Stage
 }
 
 // AbortAttempt tells a worker that its answer is no longer wanted.
@@ -37,33 +40,69 @@ type OpenApproval struct {
 // CloseApproval takes the question away.
 type CloseApproval struct{ Ref }
 
-// RecordAttempt adds an attempt that has ended to the run's history.
+// StartChild starts a run, whose end is ChildEnded.
+type StartChild struct {
+	Ref
+	Child Child
+}
+
+// CancelChild passes a stop on to a child run.
+type CancelChild struct {
+	ID    uuid.UUID
+	Force bool
+}
+
+// StoreItems keeps a foreach's list, so that it is rendered once and each worker reads only its own item.
+type StoreItems struct {
+	Visit int
+	Items []Item
+}
+
+// RecordAttempt adds a job that has ended to the run's history.
 type RecordAttempt struct {
 	Ref
+	Part
+	Stage Stage
 	Trace
 	Queued time.Time
 	Error  string
-	// Output is a failed attempt's. That of a good one is its visit's.
+	// Output is a failed attempt's. That of a good one is its visit's or part's.
+	Output   value.JSON
+	Rejected bool
+	Child    uuid.UUID
+}
+
+// RecordPart checkpoints a round or, with round 0, an item. Each gets at most one.
+type RecordPart struct {
+	Visit int
+	Part
+	Status Status
 	Output value.JSON
+	Error  string
 }
 
 // RecordVisit adds a visit that has ended to the run's history. Each visit gets exactly one.
 type RecordVisit struct {
-	Number   int
-	Step     string
-	Status   Status
-	Attempts int
-	Began    time.Time
-	Output   value.JSON
-	Error    string
-	// Branch is "true" or "false" for a condition or an approval that completed.
+	Number          int
+	Step            string
+	Status          Status
+	Attempts, Items int
+	Began           time.Time
+	Output          value.JSON
+	Error           string
+	// Branch is the way that a gate went.
 	Branch string
-	// Reason is why a visit was cancelled.
+	// Reason is why the step did not run, or not to its end.
 	Reason string
+	// Keep is set if a retry of the run should take this outcome as it is.
+	Keep bool
 }
 
-// Finish ends the run. An empty Result stands for the output of State.Last.
-type Finish struct{ Result value.JSON }
+// Finish ends the run. Without a Result, the result is the output of Visit, or null if that is 0.
+type Finish struct {
+	Result value.JSON
+	Visit  int
+}
 
 func (StartAttempt) effect()  {}
 func (AbortAttempt) effect()  {}
@@ -71,6 +110,10 @@ func (SetTimer) effect()      {}
 func (ClearTimer) effect()    {}
 func (OpenApproval) effect()  {}
 func (CloseApproval) effect() {}
+func (StartChild) effect()    {}
+func (CancelChild) effect()   {}
+func (StoreItems) effect()    {}
 func (RecordAttempt) effect() {}
+func (RecordPart) effect()    {}
 func (RecordVisit) effect()   {}
 func (Finish) effect()        {}

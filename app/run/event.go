@@ -4,7 +4,6 @@ import (
 	"time"
 
 	"millrace/app/value"
-	"millrace/app/workflow"
 )
 
 // Event is something that happened to a run.
@@ -14,16 +13,19 @@ type Event interface {
 }
 
 // Started lets a queued run begin.
-type Started struct{}
+type Started struct {
+	// Resumed is set if the run retries an earlier one.
+	Resumed bool
+}
 
-// Reported is a worker's account of an attempt.
+// Reported is a worker's account of a job.
 type Reported struct {
 	Ref
 	Trace
 	Outcome Outcome
 }
 
-// Trace is what an attempt did, kept for people to read.
+// Trace is what a job did, kept for people to read.
 type Trace struct {
 	Started time.Time
 	// Input is the step's fields as they were rendered.
@@ -32,10 +34,10 @@ type Trace struct {
 	Notes []string
 }
 
-// Interrupted says that an attempt's worker is gone, and nobody knows how far it got.
+// Interrupted says that a job's worker is gone, and nobody knows how far it got.
 type Interrupted struct{ Ref }
 
-// Withdrawn says that a worker did not begin an attempt, because the run is stopping.
+// Withdrawn says that a worker did not begin a job, because its visit withholds it.
 type Withdrawn struct{ Ref }
 
 // TimerFired says that the time of a SetTimer has come.
@@ -48,6 +50,12 @@ type Decided struct {
 	Note, Actor string
 }
 
+// ChildEnded says that the run of a StartChild has ended.
+type ChildEnded struct {
+	Ref
+	Status Status
+}
+
 // Cancel stops a run. Attempts in progress finish first, unless it is forced.
 type Cancel struct {
 	Actor string
@@ -56,36 +64,3 @@ type Cancel struct {
 
 // Halt fails a run at once, for a reason outside its steps.
 type Halt struct{ Message string }
-
-// Outcome is how an attempt ended: Done, Failure, Sleep or Ask.
-type Outcome interface {
-	settle(a *advance, v Visit)
-}
-
-// Done completes the visit, which leaves by Port.
-type Done struct {
-	Output value.JSON
-	Port   workflow.Port
-}
-
-// Failure fails the attempt.
-type Failure struct {
-	Message string
-	Output  value.JSON
-	// Transient is set if another attempt could end differently.
-	Transient bool
-	// RetryAfter is how long the other side asked to be left alone.
-	RetryAfter time.Duration
-}
-
-// Sleep completes the visit after a wait.
-type Sleep struct {
-	For    time.Duration
-	Output value.JSON
-}
-
-// Ask leaves the visit to a person.
-type Ask struct {
-	Message string
-	Timeout time.Duration
-}

@@ -5,82 +5,101 @@ import (
 	"time"
 
 	"millrace/app/value"
-	"millrace/app/workflow"
 )
 
-// wait parks a visit on a timer, and reports whether it did: a run that is stopping waits for nothing.
-func (a *advance) wait(v Visit, phase Phase, d time.Duration) bool {
-	if a.State.Stop != nil {
-		a.end(v, Cancelled, "")
+// wait parks a task on a timer, and reports whether it did: a halted visit waits for nothing.
+func (a *advance) wait(v *Visit, t Task, phase Phase, d time.Duration) bool {
+	if v.Halted {
+		a.abandon(v, t)
 		return false
 	}
 	until := a.now.Add(d).Round(time.Microsecond)
-	a.enter(v, phase, until)
-	a.emit(SetTimer{Ref: v.Ref(), At: until})
+	a.enter(v, t, phase, until)
+	a.emit(SetTimer{v.ref(t), until})
 	return true
 }
 
-func (o Sleep) settle(a *advance, v Visit) {
-	v.Output, v.Error = o.Output, ""
-	a.wait(v, Sleeping, o.For)
+func (o Sleep) settle(a *advance, v *Visit, t Task) {
+	t.Output = o.Output
+	a.wait(v, t, Sleeping, o.For)
 }
 
-func (o Ask) settle(a *advance, v Visit) {
-	v.Error = ""
-	if a.wait(v, Asking, o.Timeout) {
-		a.emit(OpenApproval{Ref: v.Ref(), Step: v.Step, Message: o.Message, Expires: a.now.Add(o.Timeout)})
+func (o Ask) settle(a *advance, v *Visit, t Task) {
+	if a.wait(v, t, Asking, o.Timeout) {
+		a.emit(OpenApproval{Ref: v.ref(t), Step: v.Step, Message: o.Message, Expires: a.now.Add(o.Timeout)})
 	}
 }
 
-// stopWaiting takes back whatever a waiting visit has outstanding.
-func (a *advance) stopWaiting(v Visit) {
-	a.emit(ClearTimer{Ref: v.Ref(), At: v.Until})
-	if v.Phase == Asking {
-		a.emit(CloseApproval{v.Ref()})
+// stopWaiting takes back the timer and the approval that a task has outstanding.
+func (a *advance) stopWaiting(v *Visit, t Task) {
+	a.emit(ClearTimer{v.ref(t), t.Until})
+	if t.Phase == Asking {
+		a.emit(CloseApproval{v.ref(t)})
 	}
 }
 
 func (e TimerFired) apply(a *advance) bool {
-	v, ok := a.State.Find(e.Ref, BackingOff, Sleeping, Asking)
-	switch {
-	case !ok:
-	case v.Phase == BackingOff:
-		a.attempt(v)
-	case v.Phase == Sleeping:
-		a.complete(v, v.Output, workflow.Next)
-	default:
-		a.expire(v)
+	if e.Ref == deadline && !a.Deadline.IsZero() {
+		a.Deadline = time.Time{}
+		return Halt{fmt.Sprintf("The run reached its timeout of %s. Raise it in the workflow's settings if runs need longer.", a.def.Timeout)}.apply(a)
 	}
-	return ok
+	v, t := a.take(e.Ref, BackingOff, Pausing, Sleeping, Asking)
+	switch {
+	case v == nil:
+	case t.Phase == Sleeping:
+		Done{Output: t.Output}.settle(a, v, t)
+	case t.Phase == Asking:
+		a.expire(v, t)
+	default:
+		a.attempt(v, t)
+	}
+	return v != nil
 }
 
-func (a *advance) expire(v Visit) {
-	a.emit(CloseApproval{v.Ref()})
-	policy := a.def.Step(v.Step).Block.Text("onTimeout")
+func (a *advance) expire(v *Visit, t Task) {
+	a.emit(CloseApproval{v.ref(t)})
+	policy := a.step(v).Block.Text("onTimeout")
 	approved := policy == "approve"
 	output := value.Encode(value.NewObject("approved", approved, "note", "", "actor", "", "reason", "timeout"))
-	if policy == "fail" {
-		a.fail(v, fmt.Sprintf("nobody decided before the approval's timeout of %s", v.Until.Sub(v.Since)), output)
+	if policy != "fail" {
+		Done{Output: output, Branch: Branch(approved)}.settle(a, v, t)
 		return
 	}
-	a.complete(v, output, Branch(approved))
+	t.Error = fmt.Sprintf("nobody decided before the approval's timeout of %s", t.Until.Sub(t.Since))
+	a.failPart(v, t, output)
 }
 
 // A decision after the deadline is too late even if the timer, delayed by an outage, has yet to fire.
 func (e Decided) apply(a *advance) bool {
-	v, ok := a.State.Find(e.Ref, Asking)
-	if !ok || a.now.After(v.Until) {
+	v, t := a.take(e.Ref, Asking)
+	if v == nil || a.now.After(t.Until) {
 		return false
 	}
-	a.stopWaiting(v)
-	a.complete(v, value.Encode(value.NewObject("approved", e.Approved, "note", e.Note, "actor", e.Actor)), Branch(e.Approved))
+	a.stopWaiting(v, t)
+	Done{Output: value.Encode(value.NewObject("approved", e.Approved, "note", e.Note, "actor", e.Actor)), Branch: Branch(e.Approved)}.settle(a, v, t)
 	return true
 }
 
-// Branch is the port that a condition or an approval leaves by.
-func Branch(holds bool) workflow.Port {
-	if holds {
-		return workflow.IfTrue
+func (o Call) settle(a *advance, v *Visit, t Task) {
+	if v.Halted {
+		a.abandon(v, t)
+		return
 	}
-	return workflow.IfFalse
+	t.Child = o.Child.ID
+	a.enter(v, t, Calling, time.Time{})
+	a.emit(StartChild{v.ref(t), o.Child})
+}
+
+// A child that completed is collected even by a halted visit, so that a retry can keep it.
+func (e ChildEnded) apply(a *advance) bool {
+	v, t := a.take(e.Ref, Calling)
+	switch {
+	case v == nil:
+	case v.Halted && e.Status == Cancelled:
+		a.abandon(v, t)
+	default:
+		t.Stage, t.Repeats = Collect, 0
+		a.dispatch(v, t)
+	}
+	return v != nil
 }

@@ -22,7 +22,8 @@ const minInsideWords = 8
 
 // Masker removes the secrets that it was given from text. The zero value knows none.
 type Masker struct {
-	forms []form
+	secrets []string
+	forms   []form
 	// escapable holds the secrets with characters that JSON writers may spell as \uXXXX.
 	escapable []string
 }
@@ -37,6 +38,13 @@ var percentEscape = regexp.MustCompile(`%[0-9A-F]{2}`)
 
 // Add teaches the masker a secret: plain, URL-encoded, JSON-escaped and in base64.
 func (m *Masker) Add(secret string) {
+	if trimmed := strings.TrimSpace(secret); trimmed != secret {
+		m.Add(trimmed) // It is sent so in a header.
+	}
+	if secret == "" || slices.Contains(m.secrets, secret) {
+		return
+	}
+	m.secrets = append(m.secrets, secret)
 	quoted := string(value.Encode(secret))
 	escaped, query := quoted[1:len(quoted)-1], url.QueryEscape(secret)
 	spellings := []string{secret, escaped, strings.ReplaceAll(escaped, "/", `\/`)}
@@ -84,6 +92,24 @@ func (m *Masker) Text(text string) string {
 		}
 	}
 	return text
+}
+
+// Message is Text for a message, which may quote a value that it has cut short with "…".
+func (m *Masker) Message(text string) string {
+	pieces := strings.SplitAfterN(m.Text(text), "…", 20)
+	for i, piece := range pieces {
+		kept, wasCut := strings.CutSuffix(piece, "…")
+		for _, f := range m.forms {
+			for n := min(len(f.text), len(kept), 300); wasCut && n >= 4; n-- {
+				if strings.HasSuffix(kept, f.text[:n]) {
+					kept = kept[:len(kept)-n] + Mask
+					pieces[i] = kept + "…"
+					break
+				}
+			}
+		}
+	}
+	return strings.Join(pieces, "")
 }
 
 // Value masks the secrets in v's texts, keys and numbers.

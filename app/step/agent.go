@@ -7,11 +7,11 @@ import (
 	"millrace/app/llm"
 	"millrace/app/run"
 	"millrace/app/value"
-	"millrace/app/workflow"
 )
 
 func executeAgent(ctx context.Context, x *execution) (_ run.Outcome, err error) {
-	turn := agent.Turn{Playbook: x.Step.Block.Text("playbook"), Name: x.Step.Block.Text("name")}
+	turn := agent.Turn{Playbook: x.Step.Block.Text("playbook"), Name: x.Step.Block.Text("name"),
+		Provider: x.Step.Block.Text("provider"), Model: x.Step.Block.Text("model")}
 	if turn.System, err = x.text("system"); err != nil {
 		return nil, err
 	}
@@ -29,7 +29,7 @@ func executeAgent(ctx context.Context, x *execution) (_ run.Outcome, err error) 
 	if err != nil {
 		return x.callFailed(ctx, err), nil
 	}
-	return x.done(value.NewObject("text", answer.Text, "agent", answer.Agent, "sessionId", session), workflow.Next)
+	return x.done(value.NewObject("text", answer.Text, "agent", answer.Agent, "sessionId", session), "")
 }
 
 func (x *execution) sharedMessages(ctx context.Context) ([]llm.Message, error) {

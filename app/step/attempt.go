@@ -23,26 +23,32 @@ import (
 
 const maxMessage = 2000
 
-// executors holds one function per step type. An error from one is a failure that no retry can mend.
-var executors = map[*workflow.StepType]func(context.Context, *execution) (run.Outcome, error){
-	workflow.Agent:     executeAgent,
-	workflow.Approval:  executeApproval,
-	workflow.Condition: executeCondition,
-	workflow.Delay:     executeDelay,
-	workflow.HTTP:      executeHTTP,
-	workflow.Transform: executeTransform,
+// executor does a job. An error from one is a failure that no retry can mend.
+type executor func(context.Context, *execution) (run.Outcome, error)
+
+var executors = map[*workflow.StepType]executor{
+	workflow.Agent:       executeAgent,
+	workflow.Approval:    executeApproval,
+	workflow.Condition:   executeCondition,
+	workflow.Delay:       executeDelay,
+	workflow.HTTP:        executeHTTP,
+	workflow.Subworkflow: executeSubworkflow,
+	workflow.Switch:      executeSwitch,
+	workflow.Transform:   executeTransform,
 }
 
 // Attempt is everything that an executor may use.
 type Attempt struct {
 	Step *workflow.Step
 	Data Data
-	// Key is the same for all attempts of a visit, and differs between visits.
+	// Key is the same for all attempts at one visit, item and round, and differs between those.
 	Key    string
 	Client *outbound.Client
 	Lookup agent.Lookup
 	// Session returns what the run's shared agent steps have asked and answered.
 	Session func(context.Context) ([]Exchange, error)
+	// Spawn prepares the step's child run.
+	Spawn func(ctx context.Context, inputs *value.Object) (run.Child, error)
 }
 
 // Exchange is a completed visit's rendered fields and its output.
@@ -59,8 +65,21 @@ type execution struct {
 func (a Attempt) Execute(ctx context.Context) (run.Trace, run.Outcome) {
 	ctx, cancel := context.WithTimeoutCause(ctx, a.Step.Timeout, fmt.Errorf("the attempt reached its timeout of %s; raise timeoutSeconds if it needs longer", a.Step.Timeout))
 	defer cancel()
+	return a.perform(ctx, func(ctx context.Context, x *execution) (run.Outcome, error) {
+		for _, name := range a.Step.Reads.Secrets {
+			if !a.Data.Secrets.Has(name) {
+				return nil, fmt.Errorf("there is no secret %q. Add it under Settings or, for `millrace run`, set MILLRACE_SECRET_%[1]s", name)
+			}
+			x.masker.Add(a.Data.Secrets.Text(name))
+		}
+		return executors[a.Step.Type](ctx, x)
+	})
+}
+
+func (a Attempt) perform(ctx context.Context, do executor) (run.Trace, run.Outcome) {
 	x := &execution{Attempt: a, renderer: newRenderer(a.Step, a.Data)}
-	outcome, err := x.execute(ctx)
+	x.scope.OnSecret = x.masker.Add
+	outcome, err := x.guarded(ctx, do)
 	if err != nil {
 		outcome = run.Failure{Message: x.message(err.Error())}
 	}
@@ -74,14 +93,14 @@ func (a Attempt) Execute(ctx context.Context) (run.Trace, run.Outcome) {
 	return trace, outcome
 }
 
-func (x *execution) execute(ctx context.Context) (_ run.Outcome, err error) {
+func (x *execution) guarded(ctx context.Context, do executor) (_ run.Outcome, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			slog.Error("a step panicked", "run", x.Data.RunID, "step", x.Step.ID, "cause", x.message(fmt.Sprint(cause)), "stack", string(debug.Stack()))
 			err = errors.New("this step met a fault in Millrace; the server's log has the details")
 		}
 	}()
-	return executors[x.Step.Type](ctx, x)
+	return do(ctx, x)
 }
 
 // lookup finds a resource, and from then on masks its secret.
@@ -98,7 +117,7 @@ func (x *execution) lookup(ctx context.Context, kind, name string) (resource.Sto
 
 // message is masked before it is cut, so that no half of a secret is left at the cut.
 func (x *execution) message(text string) string {
-	return value.Printable(value.Shorten(x.masker.Text(text), maxMessage))
+	return value.Printable(value.Shorten(x.masker.Message(text), maxMessage))
 }
 
 func (x *execution) encode(output any) (value.JSON, error) {
@@ -109,9 +128,9 @@ func (x *execution) encode(output any) (value.JSON, error) {
 	return encoded, nil
 }
 
-func (x *execution) done(output any, port workflow.Port) (run.Outcome, error) {
+func (x *execution) done(output any, branch string) (run.Outcome, error) {
 	encoded, err := x.encode(output)
-	return run.Done{Output: encoded, Port: port}, err
+	return run.Done{Output: encoded, Branch: branch}, err
 }
 
 // callFailed turns an error from the outside world into a failure that says whether to try again.
@@ -120,5 +139,10 @@ func (x *execution) callFailed(ctx context.Context, err error) run.Failure {
 		return run.Failure{Message: context.Cause(ctx).Error(), Transient: true}
 	}
 	transient, retryAfter := outbound.Transient(err, time.Now())
-	return run.Failure{Message: x.message(err.Error()), Transient: transient && !problem.Is(err, problem.NotFound), RetryAfter: retryAfter}
+	_, refused := errors.AsType[*problem.Error](err)
+	status, answered := errors.AsType[*outbound.StatusError](err)
+	return run.Failure{
+		Message: x.message(err.Error()), Transient: transient && !refused, RetryAfter: retryAfter,
+		Rejected: answered && status.Response.StatusCode/100 == 4,
+	}
 }

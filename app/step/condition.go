@@ -8,6 +8,14 @@ import (
 )
 
 func executeCondition(_ context.Context, x *execution) (run.Outcome, error) {
+	if expression := x.Step.Templates["expression"]; expression != nil {
+		x.rendered.Set("expression", x.Step.Block.Get("expression"))
+		result, err := expression.Template().Holds(x.scope)
+		if err != nil {
+			return nil, err
+		}
+		return x.done(value.NewObject("result", result, "left", nil, "right", nil), run.Branch(result))
+	}
 	operator := x.Step.Block.Text("operator")
 	if operator == "exists" {
 		x.scope.MayLack = func([]string) bool { return true } // Absence is the question here, so it is no mistake.

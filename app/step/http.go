@@ -16,7 +16,6 @@ import (
 	"millrace/app/resource"
 	"millrace/app/run"
 	"millrace/app/value"
-	"millrace/app/workflow"
 )
 
 func executeHTTP(ctx context.Context, x *execution) (run.Outcome, error) {
@@ -40,7 +39,7 @@ func executeHTTP(ctx context.Context, x *execution) (run.Outcome, error) {
 	}
 	output := replyOutput(response, body)
 	if expected(x.Step.Block.List("expectStatus"), response.StatusCode) {
-		return x.done(output, workflow.Next)
+		return x.done(output, "")
 	}
 	failure := x.callFailed(ctx, &outbound.StatusError{From: call, Response: response, Body: value.Text(output.Get("body"))})
 	failure.Output, err = x.encode(output)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"html"
 	"mime"
 	"net/http"
 	"strings"
@@ -81,10 +80,17 @@ func setDefault(header http.Header, name, text string) {
 func (x *execution) body(header http.Header) (string, error) {
 	mediaType, _, _ := mime.ParseMediaType(header.Get("Content-Type"))
 	body, err := x.render("body", func(t *template.Tree) (any, error) {
-		if text := t.Template(); text != nil && !text.IsWhole() {
-			return text.Escaped(x.scope, escaperFor(mediaType))
+		text := t.Template()
+		if text == nil {
+			return t.Value(x.scope)
 		}
-		return t.Value(x.scope)
+		if text.IsWhole() {
+			return text.Body(x.scope)
+		}
+		if tree, isJSON, err := text.JSON(x.scope); isJSON || err != nil {
+			return tree, err
+		}
+		return text.Escaped(x.scope, escapingFor(mediaType))
 	})
 	switch body := body.(type) {
 	case nil:
@@ -111,19 +117,16 @@ func textType(body string, source *template.Template) string {
 	return "text/plain; charset=utf-8"
 }
 
-// escaperFor keeps a placeholder's value as data in a body that was written as text.
-func escaperFor(mediaType string) func(string) string {
+// escapingFor keeps a placeholder's value as data in a body that was written as text.
+func escapingFor(mediaType string) template.Escaping {
 	switch {
 	case mediaType == formType:
-		return template.Percent
+		return template.Form
 	case strings.HasSuffix(mediaType, "xml") || mediaType == "text/html":
-		return html.EscapeString
+		return template.XML
 	case strings.HasSuffix(mediaType, "json"):
-		return func(text string) string {
-			quoted := value.Encode(text)
-			return string(quoted[1 : len(quoted)-1])
-		}
+		return template.JSONText
 	default:
-		return func(text string) string { return text }
+		return template.Unescaped
 	}
 }

@@ -1,7 +1,9 @@
 package step
 
 import (
+	"cmp"
 	"fmt"
+	"time"
 
 	"millrace/app/field"
 	"millrace/app/run"
@@ -12,8 +14,13 @@ import (
 
 // Data is the part of a run that a step's templates can see.
 type Data struct {
-	RunID, Workflow, URL string
-	Inputs               *value.Object
+	RunID, Workflow, URL    string
+	Now                     time.Time
+	Inputs, Trigger         any
+	Variables, Secrets, Env *value.Object
+	// Part is the item and round that is being worked. Last is the output of the round before, and Output, for until, that of this one.
+	run.Part
+	Item, Last, Output any
 	// Steps holds the latest visit of each step that the templates name.
 	Steps []Record
 }
@@ -38,21 +45,34 @@ func (d Data) scope() *template.Scope {
 		}
 		steps.Set(r.Step, record)
 	}
-	return &template.Scope{
-		Roots: value.NewObject("inputs", d.Inputs, "input", d.Inputs, "steps", steps, "tasks", steps,
-			"run", value.NewObject("id", d.RunID, "workflowId", d.RunID, "workflow", d.Workflow, "url", d.URL)),
-		MayLack: func(path []string) bool { return mayLack(steps, path) },
+	roots := value.NewObject("inputs", d.Inputs, "input", d.Inputs, "steps", steps, "tasks", steps, "vars", d.Variables,
+		template.SecretRoot, d.Secrets, "env", d.Env, "trigger", cmp.Or[any](d.Trigger, value.NewObject()), "now", d.Now.UTC().Format(time.RFC3339),
+		"run", value.NewObject("id", d.RunID, "workflowId", d.RunID, "workflow", d.Workflow, "url", d.URL))
+	if d.Part.Item > 0 {
+		roots.Set("item", d.Item)
+		roots.Set("index", value.Int(d.Part.Item-1))
 	}
+	if d.Round > 0 {
+		roots.Set("round", value.Int(d.Round))
+		roots.Set("output", d.Output)
+	}
+	if d.Round > 1 {
+		roots.Set("last", d.Last)
+	}
+	return &template.Scope{Roots: roots, MayLack: func(path []string) bool { return mayLack(steps, path) }}
 }
 
-// mayLack is true of an input that wasn't given, of anything in a step that
-// hasn't completed, and of an error that didn't happen.
+// mayLack is true of an input that wasn't given, a variable that isn't in the
+// environment, last in the first round, and anything in a step that hasn't completed.
 func mayLack(steps *value.Object, path []string) bool {
-	if len(path) <= 2 || path[0] != "steps" && path[0] != "tasks" {
-		return len(path) <= 2
+	switch path[0] {
+	case "inputs", "input", "env":
+		return len(path) == 2
+	case "steps", "tasks":
+		return steps.Object(path[1]).Text("status") != string(run.Completed)
+	default:
+		return len(path) == 1
 	}
-	completed := steps.Object(path[1]).Text("status") == string(run.Completed)
-	return !completed || len(path) <= 4 && path[len(path)-1] == "error"
 }
 
 // renderer renders a step's fields, and remembers what they came to.

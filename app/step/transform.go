@@ -5,7 +5,6 @@ import (
 
 	"millrace/app/run"
 	"millrace/app/value"
-	"millrace/app/workflow"
 )
 
 // The value is not kept as the attempt's input too, since it is the output.
@@ -17,5 +16,5 @@ func executeTransform(_ context.Context, x *execution) (run.Outcome, error) {
 	if err != nil {
 		return nil, err
 	}
-	return x.done(v, workflow.Next)
+	return x.done(v, "")
 }

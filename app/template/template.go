@@ -1,14 +1,14 @@
-// Package template parses and renders the placeholders in a workflow's fields.
+// Package template parses and renders the templates in a workflow's fields.
+// The language is that of Nunjucks, over JSON values; docs/templates.md lists the differences.
 //
-// A template reaches JSON values and nothing else, and what it renders is never
-// parsed again. Each place that a value can land in (text, a JSON tree, a URL)
-// has a renderer that keeps the value as data there.
+// A template reaches JSON values and nothing else, its work and size are
+// bounded, and what it renders is never parsed again. Each place that a value
+// can land in (text, a JSON tree, a URL) has a renderer that keeps it as data there.
 package template
 
 import (
 	"errors"
-	"fmt"
-	"regexp"
+	"html"
 	"strings"
 
 	"millrace/app/value"
@@ -16,102 +16,35 @@ import (
 
 // Template is a parsed text. It is safe for concurrent use.
 type Template struct {
-	parts []part
+	body  []statement
+	paths [][]string
 }
 
-// part is literal text or, when expr is set, a placeholder.
-type part struct {
-	text   string
-	expr   expr
-	source string // as it was written, delimiters and all
-}
-
-var (
-	opening  = regexp.MustCompile(`\$\{#|\{[{%#]`)
-	rawStart = regexp.MustCompile(`^\{%\s*raw\s*%\}`)
-	rawEnd   = regexp.MustCompile(`\{%\s*endraw\s*%\}`)
-)
-
-// Parse reads a text with placeholders.
+// Parse reads a text with placeholders and tags.
 func Parse(source string) (*Template, error) {
-	t := &Template{}
-	for source != "" {
-		p, err := parsePart(source)
-		if err != nil {
-			return nil, err
-		}
-		source = source[len(p.source):]
-		if p.expr != nil || p.text != "" {
-			t.parts = append(t.parts, p)
-		}
-	}
-	return t, nil
+	p := &parser{source: source}
+	body, _ := p.statements()
+	return &Template{body, p.paths}, p.err
 }
 
-func parsePart(source string) (part, error) {
-	literal := func(length int) (part, error) { return part{text: source[:length], source: source[:length]}, nil }
-	at := opening.FindStringIndex(source)
-	switch {
-	case at == nil:
-		return literal(len(source))
-	case source[at[0]] == '$': // ${#name} is the shell's length operator, not a comment.
-		return literal(at[1])
-	case at[0] > 0:
-		return literal(at[0])
-	case source[1] == '{':
-		return parsePlaceholder(source)
-	case source[1] == '#':
-		return parseComment(source)
-	default:
-		return parseTag(source)
+// ParseCondition reads an expression that is bare, wrapped in a placeholder, or
+// a mix, as in '{{ a }}' == 'x'. Its placeholders are values, never syntax.
+func ParseCondition(source string) (*Template, error) {
+	p := &parser{source: source, inCondition: true}
+	e := p.expression()
+	if p.rest() != "" {
+		p.expected("an operator such as == or and")
 	}
+	if p.err != nil {
+		return nil, errors.New("can't read the condition " + value.Shorten(strings.TrimSpace(source), 80) + ": " + p.err.Error())
+	}
+	return &Template{[]statement{placeholder{e, source}}, p.paths}, nil
 }
 
-func parsePlaceholder(source string) (part, error) {
-	p := &parser{source: source, at: len("{{")}
-	e, err := p.expression()
-	if err == nil && !p.accept("}}") {
-		err = p.unexpected(`"}}"`)
-	}
-	if err != nil {
-		return part{}, syntaxError(source, "}}", err)
-	}
-	return part{expr: e, source: source[:p.at]}, nil
-}
-
-func parseComment(source string) (part, error) {
-	end := strings.Index(source[len("{#"):], "#}")
-	if end < 0 {
-		return part{}, syntaxError(source, "#}", errors.New(`the comment has no "#}"`))
-	}
-	return part{source: source[:end+len("{##}")]}, nil
-}
-
-func parseTag(source string) (part, error) {
-	start := rawStart.FindString(source)
-	if start == "" {
-		return part{}, syntaxError(source, "%}", errors.New("the only tag is raw"))
-	}
-	end := rawEnd.FindStringIndex(source)
-	if end == nil {
-		return part{}, errors.New("{% raw %} has no {% endraw %}; add one where the literal text ends")
-	}
-	return part{text: source[len(start):end[0]], source: source[:end[1]]}, nil
-}
-
-// syntaxError also shows the way out for braces that are meant for another tool.
-func syntaxError(source, closing string, cause error) error {
-	if end := strings.Index(source, closing); end >= 0 {
-		source = source[:end+len(closing)]
-	}
-	source = value.Shorten(source, 60)
-	return fmt.Errorf("can't read %s: %w. To keep it as plain text, write {%% raw %%}%s{%% endraw %%}", source, cause, source)
-}
-
-// IsLiteral reports whether the template has no placeholder.
+// IsLiteral reports whether the template is plain text.
 func (t *Template) IsLiteral() bool {
-	for _, p := range t.parts {
-		if p.expr != nil {
+	for _, s := range t.body {
+		if _, ok := s.(text); !ok {
 			return false
 		}
 	}
@@ -119,27 +52,104 @@ func (t *Template) IsLiteral() bool {
 }
 
 // IsWhole reports whether the template is exactly one placeholder.
-func (t *Template) IsWhole() bool { return len(t.parts) == 1 && t.parts[0].expr != nil }
+func (t *Template) IsWhole() bool {
+	if len(t.body) != 1 {
+		return false
+	}
+	_, ok := t.body[0].(placeholder)
+	return ok
+}
 
-// Prefix is the literal text before the first placeholder.
+// Prefix is the literal text before the first placeholder or tag.
 func (t *Template) Prefix() string {
 	var prefix strings.Builder
-	for _, p := range t.parts {
-		if p.expr != nil {
+	for _, s := range t.body {
+		literal, ok := s.(text)
+		if !ok {
 			break
 		}
-		prefix.WriteString(p.text)
+		prefix.WriteString(string(literal))
 	}
 	return prefix.String()
 }
 
-// Paths lists what the template reads, each from its root.
-func (t *Template) Paths() [][]string {
-	var paths [][]string
-	for _, p := range t.parts {
-		if p.expr != nil {
-			paths = p.expr.appendPaths(paths)
-		}
+// Paths lists what the template reads, each from its root and as far as it is written out.
+func (t *Template) Paths() [][]string { return t.paths }
+
+// Value renders the template. One that is exactly a placeholder keeps its type.
+func (t *Template) Value(s *Scope) (any, error) {
+	if !t.IsWhole() {
+		return t.Text(s)
 	}
-	return paths
+	var out valueOutput
+	err := s.render(t, &out)
+	return out.value, err
+}
+
+// Holds evaluates a condition.
+func (t *Template) Holds(s *Scope) (bool, error) {
+	holds := s.truthy(s.eval(t.body[0].(placeholder).expr))
+	return holds, s.err
+}
+
+// Text renders the template as plain text.
+func (t *Template) Text(s *Scope) (string, error) { return t.Escaped(s, Unescaped) }
+
+// Escaping is the kind of text that a template is rendered into.
+type Escaping int
+
+// The kinds.
+const (
+	Unescaped Escaping = iota
+	Form
+	XML
+	JSONText
+)
+
+// Escaped renders the template as text in which each value is escaped, unless a filter has done that already.
+func (t *Template) Escaped(s *Scope, kind Escaping) (string, error) {
+	out := textOutput{kind: kind}
+	err := s.render(t, &out)
+	return out.String(), err
+}
+
+// output receives a rendering, and can tell what the author wrote from what the data holds.
+type output interface {
+	literal(text string)
+	// fill is given a JSON value, in which text may still be markup, dumped or encoded.
+	fill(source string, v any) error
+}
+
+type textOutput struct {
+	strings.Builder
+	kind Escaping
+}
+
+func (o *textOutput) literal(text string) { o.WriteString(text) }
+
+func (o *textOutput) fill(_ string, v any) error {
+	text := value.Text(plain(v))
+	_, isEncoded := v.(encoded)
+	_, isMarkup := v.(markup)
+	_, isDumped := v.(dumped)
+	switch {
+	case o.kind == Form && !isEncoded:
+		text = Percent(text)
+	case o.kind == XML && !isMarkup:
+		text = html.EscapeString(text)
+	case o.kind == JSONText && !isDumped:
+		text = string(value.Encode(text))
+		text = text[1 : len(text)-1]
+	}
+	o.WriteString(text)
+	return nil
+}
+
+type valueOutput struct{ value any }
+
+func (*valueOutput) literal(string) {}
+
+func (o *valueOutput) fill(_ string, v any) error {
+	o.value = plain(v)
+	return nil
 }

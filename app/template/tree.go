@@ -1,8 +1,6 @@
 package template
 
 import (
-	"fmt"
-
 	"millrace/app/problem"
 	"millrace/app/value"
 )
@@ -36,10 +34,17 @@ func Compile(v any, at problem.Path, problems *problem.List) *Tree {
 	return t
 }
 
+// CompileCondition is Compile for a condition, which may also be a plain true or false.
+func CompileCondition(v any, at problem.Path, problems *problem.List) *Tree {
+	t := &Tree{}
+	t.root = t.parse(ParseCondition, value.Text(v), at, problems)
+	return t
+}
+
 func (t *Tree) compile(v any, at problem.Path, problems *problem.List) node {
 	switch v := v.(type) {
 	case string:
-		return t.compileText(v, at, problems)
+		return t.parse(Parse, v, at, problems)
 	case []any:
 		nodes := make([]node, len(v))
 		for i, item := range v {
@@ -50,7 +55,7 @@ func (t *Tree) compile(v any, at problem.Path, problems *problem.List) node {
 		pairs := make([]pair, 0, v.Len())
 		for key, member := range v.All() {
 			at := at.Key(key)
-			pairs = append(pairs, pair{t.compileText(key, at, problems), t.compile(member, at, problems)})
+			pairs = append(pairs, pair{t.parse(Parse, key, at, problems), t.compile(member, at, problems)})
 		}
 		return pairs
 	default:
@@ -58,11 +63,11 @@ func (t *Tree) compile(v any, at problem.Path, problems *problem.List) node {
 	}
 }
 
-func (t *Tree) compileText(source string, at problem.Path, problems *problem.List) *Template {
-	parsed, err := Parse(source)
+func (t *Tree) parse(parse func(string) (*Template, error), source string, at problem.Path, problems *problem.List) *Template {
+	parsed, err := parse(source)
 	if err != nil {
 		problems.Errorf(at, "%v", err)
-		return &Template{}
+		return &Template{body: []statement{placeholder{literal{}, source}}}
 	}
 	for _, path := range parsed.Paths() {
 		t.Refs = append(t.Refs, Ref{at, path})
@@ -114,14 +119,13 @@ func renderObject(pairs []pair, s *Scope) (any, error) {
 		if err != nil {
 			return nil, err
 		}
-		if object.Has(key) {
-			return nil, fmt.Errorf("a placeholder makes the key %q appear twice in one object", value.Shorten(key, 80))
-		}
 		member, err := render(p.value, s)
+		if err == nil {
+			err = setOnce(object, key, member)
+		}
 		if err != nil {
 			return nil, err
 		}
-		object.Set(key, member)
 	}
 	return object, nil
 }

@@ -4,10 +4,13 @@ import (
 	"fmt"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 
 	"millrace/app/value"
 )
+
+const maxURL = 16 << 10
 
 var (
 	// beforePath matches an address that has not yet got past its host.
@@ -18,7 +21,8 @@ var (
 // InHost reports whether the first placeholder stands where only a part of the host could go.
 func (t *Template) InHost() bool {
 	prefix := t.Prefix()
-	return !t.IsLiteral() && beforePath.MatchString(prefix) && !wholeHost.MatchString(prefix)
+	next := slices.IndexFunc(t.body, func(s statement) bool { return !is[text](s) })
+	return next >= 0 && is[placeholder](t.body[next]) && beforePath.MatchString(prefix) && !wholeHost.MatchString(prefix)
 }
 
 // URL renders the template as an address. A placeholder at the very start is
@@ -26,28 +30,16 @@ func (t *Template) InHost() bool {
 // can't change the host, climb out of the path or add a parameter.
 func (t *Template) URL(s *Scope) (string, error) {
 	var b urlBuilder
-	for i, p := range t.parts {
-		text := p.text
-		if p.expr != nil {
-			v, err := s.resolve(p.expr)
-			if err != nil {
-				return "", err
-			}
-			text = value.Text(v)
-		}
-		if p.expr == nil || i == 0 {
-			b.write(text)
-		} else if err := b.fill(p.source, text); err != nil {
-			return "", err
-		}
+	if err := s.render(t, &b); err != nil {
+		return "", err
 	}
 	return b.String(), b.checkSegments()
 }
 
 type urlBuilder struct {
 	strings.Builder
-	pastPath bool
-	fills    []fill
+	begun, pastPath bool
+	fills           []fill
 }
 
 // fill is a stretch of the path that a placeholder wrote.
@@ -56,15 +48,29 @@ type fill struct {
 	start, end   int
 }
 
-func (b *urlBuilder) write(text string) {
+func (b *urlBuilder) literal(text string) {
 	b.WriteString(text)
-	b.pastPath = b.pastPath || strings.ContainsAny(text, "?#")
+	b.begun, b.pastPath = true, b.pastPath || strings.ContainsAny(text, "?#")
 }
 
-func (b *urlBuilder) fill(source, text string) error {
-	if b.pastPath {
-		b.write(Percent(text))
+func (b *urlBuilder) fill(source string, v any) error {
+	text := value.Text(plain(v))
+	safe := Percent(text)
+	if is[encoded](v) {
+		safe = text
+	} else if !b.pastPath {
+		safe = strings.ReplaceAll(safe, "%2F", "/")
+	}
+	switch {
+	case !b.begun:
+		b.literal(text)
 		return nil
+	case b.pastPath:
+		b.literal(safe)
+		return nil
+	}
+	if b.Len() > maxURL {
+		return fmt.Errorf("the address is longer than the limit of %d KiB", maxURL>>10)
 	}
 	if beforePath.MatchString(b.String()) {
 		if !wholeHost.MatchString(b.String()) || text != "" && text[0] != '/' {
@@ -75,7 +81,7 @@ func (b *urlBuilder) fill(source, text string) error {
 		}
 	}
 	start := b.Len()
-	b.write(strings.ReplaceAll(Percent(text), "%2F", "/"))
+	b.literal(safe)
 	b.fills = append(b.fills, fill{source, text, start, b.Len()})
 	return nil
 }

@@ -67,14 +67,18 @@ func (h *Webhooks) Deliver(ctx context.Context, d Delivery) (catalog.Workflow, u
 	if err != nil || d.Header.Get("X-GitHub-Event") == "ping" {
 		return w, uuid.Nil, err
 	}
-	inputs, err := parseInputs(body)
+	payload, err := parseInputs(body)
 	if err != nil {
 		return w, uuid.Nil, err
 	}
-	id, err := h.Engine.Launch(ctx, engine.Launch{
-		Workflow: w, Inputs: inputs, Trigger: engine.Webhook, By: "webhook",
+	launch := engine.Launch{
+		Workflow: w, Inputs: w.Definition.Pick(payload), Trigger: engine.Webhook, By: string(engine.Webhook),
 		Key: cmp.Or(d.Header.Get("X-GitHub-Delivery"), d.Header.Get("Idempotency-Key")),
-	})
+	}
+	if w.Definition.Triggers.KeepPayload {
+		launch.Payload = value.Encode(payload)
+	}
+	id, err := h.Engine.Launch(ctx, launch)
 	return w, id, err
 }
 

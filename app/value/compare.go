@@ -25,15 +25,32 @@ func Equal(a, b any) bool {
 		return ok && slices.EqualFunc(a, list, Equal)
 	case *Object:
 		object, ok := b.(*Object)
-		return ok && equalObjects(a, object)
+		return ok && equalObjects(a, object, Equal)
 	default:
 		return b == nil
 	}
 }
 
-func equalObjects(a, b *Object) bool {
+// Identical is Equal without the reading of text as another type.
+func Identical(a, b any) bool {
+	switch a := a.(type) {
+	case Number:
+		n, ok := b.(Number)
+		return ok && (a == n || a.Compare(n) == 0)
+	case []any:
+		list, ok := b.([]any)
+		return ok && slices.EqualFunc(a, list, Identical)
+	case *Object:
+		object, ok := b.(*Object)
+		return ok && equalObjects(a, object, Identical)
+	default:
+		return a == b
+	}
+}
+
+func equalObjects(a, b *Object, equal func(a, b any) bool) bool {
 	for key, member := range a.All() {
-		if other, ok := b.Lookup(key); !ok || !Equal(member, other) {
+		if other, ok := b.Lookup(key); !ok || !equal(member, other) {
 			return false
 		}
 	}

@@ -159,35 +159,35 @@ func appendJSON(out []byte, v any) []byte {
 	}
 }
 
-// Measure returns about how many bytes v takes as JSON, or ErrTooDeep.
-func Measure(v any) (int, error) { return measure(v, MaxDepth) }
-
-func measure(v any, depth int) (size int, err error) {
-	add := func(key string, child any) {
-		if err == nil {
-			var n int
-			n, err = measure(child, depth-1)
-			size += len(key) + n + 1
-		}
+// Measure returns about how many bytes v takes as JSON, or ErrTooDeep. It stops counting past MaxBytes.
+func Measure(v any) (size int, err error) {
+	if !measure(v, MaxDepth, &size) && size <= MaxBytes {
+		err = ErrTooDeep
 	}
+	return size, err
+}
+
+func measure(v any, depth int, size *int) bool {
 	switch v := v.(type) {
 	case []any:
 		for _, item := range v {
-			add("", item)
+			if depth == 0 || !measure(item, depth-1, size) {
+				return false
+			}
 		}
 	case *Object:
 		for key, member := range v.All() {
-			add(key, member)
+			if *size += len(key) + 2; depth == 0 || !measure(member, depth-1, size) {
+				return false
+			}
 		}
 	case string:
-		return len(v) + 2, nil
-	default:
-		return len(Text(v)), nil
+		*size += len(v)
+	case Number:
+		*size += len(v) - 1
 	}
-	if depth <= 0 {
-		return 0, ErrTooDeep
-	}
-	return size + 2, err
+	*size += 2
+	return *size <= MaxBytes
 }
 
 // Indented lays the JSON out for people.

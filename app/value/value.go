@@ -48,6 +48,15 @@ func Truthy(v any) bool {
 	}
 }
 
+// List makes a list of texts.
+func List(texts []string) []any {
+	list := make([]any, len(texts))
+	for i, text := range texts {
+		list[i] = text
+	}
+	return list
+}
+
 // Child returns an object's member, or the element of a list that key numbers.
 func Child(v any, key string) (any, bool) {
 	switch v := v.(type) {

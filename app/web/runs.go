@@ -1,13 +1,10 @@
 package web
 
 import (
-	"net/http"
-	"strconv"
 	"time"
 
 	"millrace/app/engine"
 	"millrace/app/live"
-	"millrace/app/paging"
 	"millrace/app/problem"
 	"millrace/app/run"
 	"millrace/views"
@@ -31,29 +28,30 @@ func showRun(q *request) error {
 func (q *request) run() (page views.Run, err error) {
 	id, tenant := q.id(), q.caller.Tenant
 	page = views.Run{Frame: q.frame(), Tab: q.query("tab"), Now: time.Now()}
-	page.Upto, _ = strconv.Atoi(q.query("upto"))
-	detail := engine.Detail{Ends: page.Tab == views.InputTab || page.Tab == views.ResultTab}
+	detail := engine.Detail{Ends: page.Tab == views.InputTab || page.Tab == views.ResultTab, Visits: views.TimelineLength, Upto: q.number("upto")}
 	if page.Run, err = q.Engine.Run(q.ctx, tenant, id, detail); err != nil {
 		return page, err
 	}
 	if page.Noted, err = q.Engine.NotedVisits(q.ctx, tenant, id); err != nil {
 		return page, err
 	}
-	approvals, err := q.Engine.Approvals(q.ctx, tenant, &id, paging.Request{})
-	page.Approvals = approvals.Items
+	if page.CanRetry() {
+		if page.RetriedAs, err = q.Engine.RetriedAs(q.ctx, tenant, page.Summary); err != nil {
+			return page, err
+		}
+	}
+	page.Approvals, err = q.Engine.Approvals(q.ctx, tenant, &id, q.page(10))
 	return page, err
 }
 
-func showVisit(q *request) error {
-	number, err := strconv.Atoi(q.param("visit"))
-	if err != nil {
-		return problem.New(problem.NotFound, "A step's address ends in the number of its visit.")
-	}
-	visit, err := q.Engine.Visit(q.ctx, q.caller.Tenant, q.id(), number, paging.Request{})
-	if err != nil {
+func retryRun(q *request) error {
+	id, err := q.Engine.Retry(q.ctx, q.caller, q.id())
+	if problem.Is(err, problem.NotFound) {
 		return err
+	} else if err != nil {
+		return q.redirect(views.RunURL(q.id()), views.Refusal(q.Explain(err)))
 	}
-	return q.render(http.StatusOK, views.VisitDetail(visit))
+	return q.redirect(views.RunURL(id), nil)
 }
 
 func cancelRun(q *request) error {

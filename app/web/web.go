@@ -56,6 +56,7 @@ var Routes = []Route{
 
 	{Method: http.MethodGet, Pattern: "/workflows", Permission: access.Read, handle: listWorkflows},
 	{Method: http.MethodPost, Pattern: "/workflows", Permission: access.Write, handle: uploadFiles},
+	{Method: http.MethodGet, Pattern: "/workflows/{name}/export", Permission: access.Read, handle: exportWorkflow},
 	{Method: http.MethodGet, Pattern: "/workflows/{name}", Permission: access.Read, handle: showWorkflow},
 	{Method: http.MethodGet, Pattern: "/workflows/{name}/runs", Permission: access.Read, handle: listExecutions},
 	{Method: http.MethodGet, Pattern: "/workflows/{name}/run", Permission: access.Trigger, handle: showRunForm},
@@ -66,8 +67,14 @@ var Routes = []Route{
 
 	{Method: http.MethodGet, Pattern: "/runs", Permission: access.Read, handle: listRuns},
 	{Method: http.MethodGet, Pattern: "/runs/{id}", Permission: access.Read, handle: showRun},
-	{Method: http.MethodGet, Pattern: "/runs/{id}/steps/{visit}", Permission: access.Read, handle: showVisit},
+	{Method: http.MethodGet, Pattern: "/runs/{id}/steps/{visit}", Permission: access.Read, handle: showWork},
+	{Method: http.MethodGet, Pattern: "/runs/{id}/steps/{visit}/parts", Permission: access.Read, handle: listParts},
+	{Method: http.MethodPost, Pattern: "/runs/{id}/retry", Permission: access.Trigger, handle: retryRun},
 	{Method: http.MethodPost, Pattern: "/runs/{id}/cancel", Permission: access.Trigger, handle: cancelRun},
+
+	{Method: http.MethodGet, Pattern: "/settings/secrets", Permission: access.Administer, handle: showSecrets},
+	{Method: http.MethodPost, Pattern: "/settings/secrets", Permission: access.Administer, handle: saveSecret},
+	{Method: http.MethodPost, Pattern: "/settings/secrets/{name}/delete", Permission: access.Administer, handle: deleteSecret},
 }
 
 // New returns the handler for the pages and their static files.

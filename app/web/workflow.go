@@ -6,6 +6,7 @@ import (
 	"github.com/a-h/templ"
 
 	"millrace/app/engine"
+	"millrace/app/format"
 	"millrace/app/live"
 	"millrace/views"
 )
@@ -73,4 +74,21 @@ func setEnabled(q *request) error {
 		return err
 	}
 	return q.redirect(views.WorkflowURL(entry.Name)+"/webhook", nil)
+}
+
+func exportWorkflow(q *request) error {
+	w, err := q.workflow()
+	if err != nil {
+		return err
+	}
+	file, err := w.Export(format.Format(q.query("format")))
+	if err != nil {
+		refusal := q.Explain(err)
+		w.Notice = views.Refusal(refusal)
+		return q.render(int(refusal.Code), w.Overview())
+	}
+	q.w.Header().Set("Content-Type", file.ContentType)
+	q.w.Header().Set("Content-Disposition", file.Disposition())
+	_, _ = q.w.Write(file.Data) // It fails only if the reader has gone.
+	return nil
 }

@@ -23,7 +23,9 @@ func (q *request) renderWorkflows(status int, frame views.Frame) error {
 func uploadFiles(q *request) error {
 	var saved catalog.Saved
 	files, err := upload.Files(q.r)
-	if err == nil {
+	if err == nil && q.query("as") == "new" {
+		saved, err = q.Catalog.Import(q.ctx, q.caller, files)
+	} else if err == nil {
 		saved, err = q.Catalog.Apply(q.ctx, q.caller, files)
 	}
 	if err != nil {

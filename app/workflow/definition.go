@@ -5,7 +5,6 @@ package workflow
 import (
 	"time"
 
-	"millrace/app/template"
 	"millrace/app/value"
 )
 
@@ -15,12 +14,26 @@ type Definition struct {
 	Spec        *value.Object
 	Description string
 	Inputs      []Input
+	Variables   *value.Object
 	Triggers    Triggers
-	Start       string
-	Steps       []*Step
+	// Starts are visited when a run begins. So, by their own rule, are the steps that need nothing.
+	Starts []*Step
+	Steps  []*Step
 	// Result is a step outside the graph that renders the run's result; nil by default.
 	Result   *Step
 	MaxSteps int
+	// Timeout bounds a whole run; 0 if nothing does.
+	Timeout       time.Duration
+	ErrorWorkflow string
+	// Unsupported says why this version of Millrace can't run the workflow; "" if it can.
+	Unsupported string
+	// UsedInputs lists the inputs that templates name, declared or not.
+	UsedInputs []string
+
+	// WithNeeds holds the steps that are decided by their needs instead of being routed to.
+	WithNeeds StepSet
+	// HasCycle is set if routes form one.
+	HasCycle bool
 
 	byID map[string]*Step
 }
@@ -28,6 +41,8 @@ type Definition struct {
 // Triggers says how runs may start.
 type Triggers struct {
 	Manual, Webhook bool
+	// KeepPayload makes a webhook's body the run's trigger data.
+	KeepPayload bool
 }
 
 // ResultID stands for Definition.Result where a step's id is expected. No step can have it.
@@ -41,54 +56,17 @@ func (d *Definition) Step(id string) *Step {
 	return d.byID[id]
 }
 
-// Step is one node of the graph.
-type Step struct {
-	ID, Name string
-	Type     *StepType
-	// Routes maps each connected port to the step that it leads to.
-	Routes  map[Port]string
-	Timeout time.Duration
-	Retry   Retry
-	// Block holds the type's own fields, with their defaults.
-	Block *value.Object
-	// Templates holds the block's fields that may have placeholders.
-	Templates map[string]*template.Tree
-	// Reads is what those templates name, so that a worker loads nothing else.
-	Reads Reads
-}
-
-// Reads lists the run's data that a step uses.
-type Reads struct {
-	Inputs bool
-	Steps  []string
-}
-
-// Port is a way out of a step. Its value is the field that connects it.
-type Port string
-
-// The ports.
-const (
-	Next    Port = "next"
-	IfTrue  Port = "ifTrue"
-	IfFalse Port = "ifFalse"
-	OnError Port = "onError"
-)
-
-// Ports lists them in the order in which they are shown.
-var Ports = []Port{Next, IfTrue, IfFalse, OnError}
-
-// Target is the step that follows when this one leaves by port, or "" if the path ends.
-// Only a true outcome falls back on next: a refusal must never take the granted path.
-func (s *Step) Target(port Port) string {
-	if to, ok := s.Routes[port]; ok || port != IfTrue {
-		return to
+// Inline follows the ids of subworkflow steps down to a definition that is written inside this one.
+// It is nil if there is none there.
+func (d *Definition) Inline(path []string) *Definition {
+	for _, id := range path {
+		s := d.Step(id)
+		if s == nil || s.Inline == nil {
+			return nil
+		}
+		d = s.Inline
 	}
-	return s.Routes[Next]
-}
-
-// HasSideEffects reports whether an attempt may change something outside Millrace.
-func (s *Step) HasSideEffects() bool {
-	return s.Type.sideEffects != nil && s.Type.sideEffects(s.Block)
+	return d
 }
 
 // Seconds converts a number of seconds, to the microsecond that PostgreSQL keeps.

@@ -16,11 +16,14 @@ type Input struct {
 	Required                       bool
 	Default                        any
 	Options                        []string
+	// From is where the value is in a trigger's payload; by default, under its name.
+	From []string
 }
 
-var inputFields = []field.Field{
+// InputFields declares an input.
+var InputFields = []field.Field{
 	{Name: "name", Required: true, Help: "Name the input.",
-		Pattern: field.NewPattern(`[A-Za-z_]\w{0,63}`, "up to 64 letters, digits and _, not starting with a digit")},
+		Pattern: field.NewPattern(`[A-Za-z_](?:[\w-]{0,62}\w)?`, "up to 64 letters, digits, _ and inner -, not starting with a digit")},
 	{Name: "label", Help: "What the Run form calls it."},
 	{Name: "type", Kind: field.Choice, Default: "string", Help: "The type of its value.",
 		Options: []string{"string", "text", "number", "boolean", "dropdown", "object", "array", "any"}},
@@ -28,13 +31,15 @@ var inputFields = []field.Field{
 	{Name: "required", Kind: field.Bool, Default: false, Help: "Whether a run needs it."},
 	{Name: "default", Kind: field.Any, Help: "Its value when none is given."},
 	{Name: "options", Kind: field.List, Item: &field.Field{}, Help: "The choices of a dropdown."},
+	{Name: "from", Pattern: field.NewPattern(`[^.{}\s][^.{}]*(?:\.[^.{}]+)*`, "a path such as issue.title, with no braces"), Help: "Where it is in a trigger's payload."},
 }
 
 func compileInput(o *value.Object, at problem.Path, problems *problem.List) Input {
-	o = field.WithDefaults(inputFields, o)
+	o = field.WithDefaults(InputFields, o)
 	in := Input{
 		Name: o.Text("name"), Label: cmp.Or(o.Text("label"), o.Text("name")), Type: o.Text("type"),
 		Description: o.Text("description"), Required: o.Bool("required"), Options: o.Texts("options"),
+		From: strings.Split(cmp.Or(o.Text("from"), o.Text("name")), "."),
 	}
 	switch dropdown := in.Type == "dropdown"; {
 	case dropdown && len(in.Options) == 0:
@@ -83,6 +88,19 @@ func structured[T any](v any, wanted string) (any, error) {
 		return nil, fmt.Errorf("must be %s, not %s", wanted, value.Describe(v))
 	}
 	return parsed, nil
+}
+
+// Pick takes the inputs out of a trigger's payload, for Bind.
+func (d *Definition) Pick(payload *value.Object) *value.Object {
+	given := payload.Without()
+	for _, in := range d.Inputs {
+		v := any(payload)
+		for _, key := range in.From {
+			v, _ = value.Child(v, key)
+		}
+		given.Set(in.Name, v)
+	}
+	return given
 }
 
 // Bind turns what a trigger was given into a run's inputs: converted, with

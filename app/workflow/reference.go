@@ -7,52 +7,117 @@ import (
 	"millrace/app/field"
 	"millrace/app/problem"
 	"millrace/app/template"
+	"millrace/app/value"
 )
+
+// SecretKind is the kind under which a field.Catalog lists secrets.
+const SecretKind = "Secret"
 
 var (
-	roots      = []string{"inputs", "steps", "run"}
+	roots      = []string{"inputs", "steps", "vars", "secret", "trigger", "run", "env", "now"}
 	runKeys    = []string{"id", "workflowId", "workflow", "url"}
 	recordKeys = []string{"output", "error", "status"}
+	// These exist only in parts of a step.
+	localRoots = map[string]string{
+		"item": "a step with foreach, after its list", "index": "a step with foreach, after its list",
+		"round": "a step with a loop", "last": "a step with a loop", "output": "a loop's until",
+	}
 )
 
-// referenceChecker checks what placeholders name, and notes it in each step's Reads.
-type referenceChecker struct {
+// site is a place where templates stand. It checks what they name, and notes that in reads.
+type site struct {
 	*compiler
-	reachable  map[string]bool
-	downstream map[string]map[string]bool
+	step      *Step
+	reachable bool
+	reads     *Reads
+	locals    []string
+	outward   bool
 }
 
-func (c referenceChecker) checkStep(s *Step) {
-	for _, ref := range s.refs() {
-		switch root := ref.Path[0]; root {
-		case "inputs", "input":
-			s.Reads.Inputs = true
-			c.checkKey(ref, c.def.InputNames(), "the workflow declares no input %q%s")
-		case "steps", "tasks":
-			c.checkStepReference(s, ref)
-		case "run":
-			c.checkKey(ref, runKeys, "run has no %q%s")
-		default:
+func (c *compiler) checkReferences(reachable StepSet) {
+	for _, s := range c.def.Steps {
+		plan := site{compiler: c, step: s, reachable: reachable.Has(s), reads: &s.PlanReads}
+		plan.check(s.If)
+		plan.check(s.Foreach)
+
+		work := plan
+		if work.reads = &s.Reads; s.Foreach != nil {
+			work.locals = append(work.locals, "item", "index")
+		}
+		if s.Loop != nil {
+			work.locals = append(work.locals, "round", "last")
+			until := work
+			until.reads, until.locals = &s.Loop.Reads, append(slices.Clone(work.locals), "output")
+			until.check(s.Loop.Until)
+		}
+		for _, f := range s.Type.Fields {
+			work.outward = f.Outward
+			work.check(s.Templates[f.Name])
+		}
+	}
+	if result := c.def.Result; result != nil {
+		site{compiler: c, step: result, reads: &result.Reads}.check(result.Templates["value"])
+	}
+	c.def.UsedInputs = distinct(c.def.UsedInputs)
+}
+
+func distinct(names []string) []string {
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+func (c site) check(tree *template.Tree) {
+	if tree == nil {
+		return
+	}
+	for _, ref := range tree.Refs {
+		c.checkRoot(ref)
+	}
+	c.reads.Steps, c.reads.Secrets = distinct(c.reads.Steps), distinct(c.reads.Secrets)
+}
+
+func (c site) checkRoot(ref template.Ref) {
+	switch root := ref.Path[0]; root {
+	case "inputs", "input":
+		c.reads.Inputs, c.def.UsedInputs = true, append(c.def.UsedInputs, ref.Path[1:min(2, len(ref.Path))]...)
+		c.checkKey(ref, c.def.InputNames(), "the workflow declares no input %q%s")
+	case "steps", "tasks":
+		c.checkStepReference(ref)
+	case "vars":
+		c.checkKey(ref, c.def.Variables.Keys(), "the workflow has no variable %q%s")
+	case "run":
+		c.checkKey(ref, runKeys, "run has no %q%s")
+	case template.SecretRoot:
+		c.checkSecret(ref)
+	case "env":
+		if len(ref.Path) > 1 && c.Env != nil && !slices.Contains(c.Env, ref.Path[1]) {
+			c.Errorf(ref.At, "env.%s is not open to templates. The operator can list it in MILLRACE_TEMPLATE_ENV; a key belongs in a secret instead", ref.Path[1])
+		}
+	case "trigger":
+		c.reads.Trigger = true
+	case "now":
+	default:
+		if !slices.Contains(c.locals, root) {
 			c.Errorf(ref.At, "%s", c.unknownRoot(root))
 		}
 	}
-	slices.Sort(s.Reads.Steps)
-	s.Reads.Steps = slices.Compact(s.Reads.Steps)
 }
 
-func (c referenceChecker) unknownRoot(root string) string {
+func (c site) unknownRoot(root string) string {
 	message := `a placeholder can't start with "` + root + `"`
 	switch {
 	case slices.Contains(c.def.InputNames(), root):
 		return message + `; did you mean "inputs.` + root + `"?`
 	case c.def.byID[root] != nil:
 		return message + `; did you mean "steps.` + root + `.output"?`
+	case localRoots[root] != "":
+		return root + " exists only in " + localRoots[root]
 	default:
-		return message + problem.Suggest(root, roots).String()
+		return message + problem.Suggest(root, slices.Concat(roots, c.locals)).String()
 	}
 }
 
-func (c referenceChecker) checkKey(ref template.Ref, known []string, format string) bool {
+func (c site) checkKey(ref template.Ref, known []string, format string) bool {
 	if len(ref.Path) < 2 || slices.Contains(known, ref.Path[1]) {
 		return true
 	}
@@ -60,54 +125,68 @@ func (c referenceChecker) checkKey(ref template.Ref, known []string, format stri
 	return false
 }
 
-func (c referenceChecker) checkStepReference(s *Step, ref template.Ref) {
-	if len(ref.Path) < 2 {
-		c.Errorf(ref.At, "name a step, as in steps.<id>.output")
-		return
+func (c site) checkSecret(ref template.Ref) {
+	switch {
+	case !c.outward:
+		c.Errorf(ref.At, "a secret is allowed only in what is sent outward, such as an HTTP request; here it would be stored and shown")
+	case len(ref.Path) < 2:
+		c.Errorf(ref.At, "name the secret, as in secret.API_KEY")
+	default:
+		name, known := ref.Path[1], c.Catalog[SecretKind]
+		if c.reads.Secrets = append(c.reads.Secrets, name); c.Catalog != nil && !slices.Contains(known, name) {
+			c.Warnf(ref.At, "there is no secret %q yet, and runs will fail here until there is%s", name, problem.Suggest(name, known))
+		}
 	}
-	if !c.checkKey(ref, c.ids, "there is no step %q%s") {
+}
+
+func (c site) checkStepReference(ref template.Ref) {
+	if len(ref.Path) < 2 {
+		c.Errorf(ref.At, "name a step, as in %s.<id>.output", ref.Path[0])
 		return
 	}
 	source := c.def.byID[ref.Path[1]]
-	s.Reads.Steps = append(s.Reads.Steps, source.ID)
-	if c.reachable[s.ID] && !c.follows(s, source) {
-		c.Errorf(ref.At, "the step %q never runs before %q, so it has no value here; route it to come first", source.ID, s.ID)
+	if source == nil {
+		c.checkKey(ref, c.ids, "there is no step %q%s")
+		return
+	}
+	c.reads.Steps = append(c.reads.Steps, source.ID)
+	if c.reachable && !c.step.Upstream().Has(source) {
+		c.Errorf(ref.At, "the step %q doesn't come before %q, so its value here would depend on timing; make it come first", source.ID, c.step.ID)
 	}
 	switch {
 	case len(ref.Path) < 3:
 	case !slices.Contains(recordKeys, ref.Path[2]):
-		c.unknownRecordKey(source, ref)
-	case ref.Path[2] == "output" && len(ref.Path) > 3:
-		c.checkShape(source, ref)
+		hint := problem.Suggest(ref.Path[2], recordKeys).String()
+		if _, inOutput := field.Find(source.Output().Fields, ref.Path[2]); inOutput {
+			hint = `; did you mean "output.` + ref.Path[2] + `"?`
+		}
+		c.Errorf(ref.At, "%s.%s has no %q%s", ref.Path[0], source.ID, ref.Path[2], hint)
+	case ref.Path[2] == "output":
+		c.checkShape(source.Output(), ref)
 	}
 }
 
-func (c referenceChecker) follows(s, source *Step) bool {
-	if c.downstream[source.ID] == nil {
-		c.downstream[source.ID] = c.def.downstream(source.ID)
-	}
-	return c.downstream[source.ID][s.ID]
-}
-
-func (c referenceChecker) unknownRecordKey(source *Step, ref template.Ref) {
-	key := ref.Path[2]
-	hint := problem.Suggest(key, recordKeys).String()
-	if _, inOutput := field.Find(source.Type.Output, key); inOutput {
-		hint = `; did you mean "output.` + key + `"?`
-	}
-	c.Errorf(ref.At, "steps.%s has no %q%s", source.ID, key, hint)
-}
-
-func (c referenceChecker) checkShape(source *Step, ref template.Ref) {
-	shape, key := source.Type.Output, ref.Path[3]
-	if shape == nil || key == "error" {
+// checkShape follows a path through what is known of an output.
+func (c site) checkShape(shape field.Field, ref template.Ref) {
+	for i := 3; i < len(ref.Path); i++ {
+		key, known := ref.Path[i], strings.Join(ref.Path[:i], ".")
+		_, isIndex := value.ToNumber(key)
+		member, isMember := field.Find(shape.Fields, key)
+		switch {
+		case isMember:
+			shape = member
+			continue
+		case shape.Kind == field.List && isIndex:
+			shape = *shape.Item
+			continue
+		case shape.Kind == field.Any || shape.Kind == field.Map || key == "error":
+		case shape.Kind == field.Object:
+			c.Warnf(ref.At, "%s has no %q%s", known, key, problem.Suggest(key, field.Names(shape.Fields)))
+		case shape.Kind == field.List && key != "length":
+			c.Warnf(ref.At, "%s is a list, so it has no %q; pick an element, as in %[1]s.0.%[2]s", known, key)
+		case key != "length" && !isIndex:
+			c.Warnf(ref.At, "%s is a single value, so it has no %q", known, key)
+		}
 		return
-	}
-	f, ok := field.Find(shape, key)
-	switch {
-	case !ok:
-		c.Warnf(ref.At, "the output of %q has no %q%s", source.ID, key, problem.Suggest(key, field.Names(shape)))
-	case len(ref.Path) > 4 && f.Kind != field.Any && f.Kind != field.Map:
-		c.Warnf(ref.At, "%s is a single value, so it has no %q", strings.Join(ref.Path[:4], "."), ref.Path[4])
 	}
 }

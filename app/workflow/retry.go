@@ -14,6 +14,8 @@ type Retry struct {
 	Interval, MaxWait   time.Duration
 	Coefficient         float64
 	RetryAfterInterrupt bool
+	// Own is set if the step has a policy of its own. Only then is a failed child run retried.
+	Own bool
 }
 
 var retryFields = []field.Field{
@@ -32,6 +34,7 @@ func newRetry(shared, own *value.Object, sideEffects bool) Retry {
 	}
 	policy := field.WithDefaults(retryFields, given)
 	r := Retry{
+		Own:         own != nil,
 		MaxAttempts: int(policy.Float("maximumAttempts")),
 		Interval:    Seconds(policy.Float("initialIntervalSeconds")),
 		MaxWait:     Seconds(policy.Float("maximumIntervalSeconds")),

@@ -1,18 +1,43 @@
 package workflow
 
-import "millrace/app/field"
+import (
+	"slices"
+
+	"millrace/app/field"
+	"millrace/app/problem"
+	"millrace/app/value"
+)
 
 // Agent runs one turn of a playbook.
 var Agent = &StepType{
 	Name: "agent", Label: "Playbook", Icon: "bot", Pace: Turn,
-	Fields: []field.Field{
+	Fields: slices.Concat([]field.Field{
 		{Name: "playbook", Ref: "Playbook", Help: "The playbook whose root agent answers."},
 		{Name: "name", Help: "An agent of the playbook to answer instead; without a playbook, any Agent."},
-		{Name: "prompt", Required: true, Template: true, Help: "Say what the agent is asked."},
-		{Name: "system", Template: true, Help: "Instructions to add to the agent's own."},
+	}, modelFields, []field.Field{
 		{Name: "shareSession", Kind: field.Bool, Default: false, Help: "Carry on the conversation of the run's other steps that set this."},
+	}),
+	output: func(block *value.Object) field.Field {
+		members := []field.Field{{Name: "text"}, {Name: "agent"}, {Name: "sessionId"}}
+		if block.Has("outputSchema") {
+			members = append(members, field.FromSchema("data", block.Object("outputSchema")))
+		}
+		return field.Field{Kind: field.Object, Fields: members}
 	},
-	Output: []field.Field{{Name: "text"}, {Name: "agent"}, {Name: "sessionId"}},
+	check: func(c *compiler, s *Step, _ problem.Path) {
+		if s.Block.Has("outputSchema") {
+			c.unsupported("the step %q has an outputSchema", s.ID)
+		}
+	},
+}
+
+// modelFields are those of any step that asks a model.
+var modelFields = []field.Field{
+	{Name: "prompt", Required: true, Template: true, Help: "Say what is asked."},
+	{Name: "system", Template: true, Help: "Instructions to add to the agent's own."},
+	{Name: "provider", Help: "A Model to use for this step alone."},
+	{Name: "model", Help: "With a provider, the model's id there. Without, a Model's name, or an id at the default model's server."},
+	{Name: "outputSchema", Kind: field.Map, Item: anything, Help: "A JSON Schema that the reply must meet."},
 }
 
 // SessionSteps lists the steps that talk in the run's shared session.

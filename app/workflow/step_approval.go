@@ -2,16 +2,23 @@ package workflow
 
 import (
 	"millrace/app/field"
+	"millrace/app/problem"
 	"millrace/app/value"
 )
 
 // Approval waits for a person's decision.
 var Approval = &StepType{
-	Name: "approval", Label: "Approval", Icon: "user-check", Pace: Quick, Branches: true,
+	Name: "approval", Label: "Approval", Icon: "user-check", Pace: Quick,
 	Fields: []field.Field{
 		{Name: "message", Template: true, Help: "What the approver is asked."},
 		{Name: "timeoutSeconds", Kind: field.Number, Default: value.Int(day), Min: 0.001, Max: year, Template: true, Help: "How long to wait for a decision."},
 		{Name: "onTimeout", Kind: field.Choice, Default: "fail", Options: []string{"fail", "approve", "reject"}, Help: "What happens when nobody decides in time."},
 	},
-	Output: []field.Field{{Name: "approved", Kind: field.Bool}, {Name: "note"}, {Name: "actor"}, {Name: "reason"}},
+	output:   gives(field.Field{Name: "approved", Kind: field.Bool}, field.Field{Name: "note"}, field.Field{Name: "actor"}, field.Field{Name: "reason"}),
+	branches: trueOrFalse,
+	check: func(c *compiler, s *Step, at problem.Path) {
+		if s.Spec.Has("timeoutSeconds") && !s.Spec.Object("approval").Has("timeoutSeconds") {
+			c.Warnf(at[:len(at)-1].Key("timeoutSeconds"), "doesn't limit the wait for a decision; the approval's own timeoutSeconds does")
+		}
+	},
 }

@@ -8,5 +8,5 @@ var Delay = &StepType{
 	Fields: []field.Field{
 		{Name: "seconds", Kind: field.Number, Required: true, Max: year, Template: true, Help: "Say how long to wait."},
 	},
-	Output: []field.Field{{Name: "seconds", Kind: field.Number}},
+	output: gives(field.Field{Name: "seconds", Kind: field.Number}),
 }

@@ -4,7 +4,7 @@ import "millrace/app/field"
 
 // Transform builds a value from the run's data.
 var Transform = &StepType{
-	Name: "transform", Label: "Transform", Icon: "braces", Pace: Quick,
+	Name: "transform", Label: "Transform", Icon: "braces", Pace: Quick, Pure: true,
 	Fields: []field.Field{
 		{Name: "value", Kind: field.Any, Required: true, Template: true, Help: "Give the value that the step produces."},
 	},

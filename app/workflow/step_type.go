@@ -11,23 +11,26 @@ const (
 	year = 366 * day
 )
 
-// StepType declares a kind of step. Validation, pages and scheduling all read
-// this declaration, so a new type needs only it and an executor.
+// StepType declares a kind of step. Validation, pages, the JSON Schema and
+// scheduling all read this declaration, so a new type needs only it and an executor.
 type StepType struct {
 	Name, Label string
 	// Icon is the name of a Lucide icon.
 	Icon   string
 	Fields []field.Field
-	// Output is the shape of what the step gives; nil when it can be anything.
-	Output []field.Field
-	// Branches is set for a type that leaves by IfTrue or IfFalse.
-	Branches bool
-	Pace     Pace
+	// Pace is empty for a type that can be written and checked, but has no executor.
+	Pace Pace
+	// Workspace is set for a type that works in the run's folder.
+	Workspace bool
+	// Pure is set for a type whose output follows from its fields alone.
+	Pure bool
 
+	// output is the shape of what the step gives; nil if it can be anything.
+	output      func(block *value.Object) field.Field
+	branches    func(s *Step) []string
 	sideEffects func(block *value.Object) bool
-	// prepare may rewrite the block before its templates are compiled, and
-	// check may refuse what the declarations alone can't.
-	prepare, check func(s *Step, at problem.Path, problems *problem.List)
+	// check refuses what the declarations alone can't.
+	check func(c *compiler, s *Step, at problem.Path)
 }
 
 // Pace is how long a type's attempts tend to take. Each pace has its own
@@ -42,9 +45,10 @@ const (
 )
 
 // StepTypes lists every type.
-var StepTypes = []*StepType{Agent, HTTP, Condition, Approval, Delay, Transform}
+var StepTypes = []*StepType{Agent, Prompt, Tool, HTTP, Integration, Clone, Push, Command, Condition, Switch, Approval, Delay, Transform, Subworkflow}
 
-func findStepType(name string) *StepType {
+// FindStepType returns the type with the given name, or nil.
+func FindStepType(name string) *StepType {
 	for _, t := range StepTypes {
 		if t.Name == name {
 			return t
@@ -61,10 +65,30 @@ func stepTypeNames() []string {
 	return names
 }
 
+// Output is what is known of the shape of a step's output.
+func (s *Step) Output() field.Field {
+	shape := field.Field{Kind: field.Any}
+	if s.Type.output != nil {
+		shape = s.Type.output(s.Block)
+	}
+	if s.Foreach != nil {
+		return field.Field{Kind: field.List, Item: &shape}
+	}
+	return shape
+}
+
+// gives is the output of a type that always has the same members.
+func gives(members ...field.Field) func(*value.Object) field.Field {
+	return func(*value.Object) field.Field { return field.Field{Kind: field.Object, Fields: members} }
+}
+
+func trueOrFalse(*Step) []string { return []string{True, False} }
+func always(*value.Object) bool  { return true }
+
 // BranchLabel says in a word which way a step of this type went.
 func (t *StepType) BranchLabel(branch string) string {
 	if t == Approval {
-		return map[string]string{"true": "approved", "false": "refused"}[branch]
+		return map[string]string{True: "approved", False: "refused"}[branch]
 	}
 	return branch
 }

@@ -51,6 +51,10 @@ func (c *client) call(ctx context.Context, method, path, contentType string, bod
 	if response.StatusCode >= http.StatusBadRequest {
 		reply = &failure
 	}
+	if file, isFile := reply.(io.Writer); isFile {
+		_, err := io.Copy(file, response.Body)
+		return err
+	}
 	if err := json.NewDecoder(response.Body).Decode(reply); err != nil || reply == &failure && failure.Detail == "" {
 		return fmt.Errorf("%s answered %s, and not as Millrace does. Check MILLRACE_URL", base, response.Status)
 	}

@@ -31,8 +31,10 @@ type commands struct {
 	Run      runCommand      `cmd:"" help:"Run a workflow from files, with no server."`
 	Validate validateCommand `cmd:"" help:"Check files for mistakes."`
 	Apply    applyCommand    `cmd:"" help:"Save the resources in files on a server."`
+	Export   exportCommand   `cmd:"" help:"Print a server's workflow as a file."`
 	Start    startCommand    `cmd:"" help:"Start a run on a server."`
 	Runs     runsCommand     `cmd:"" help:"List a server's runs, or show one."`
+	Schema   schemaCommand   `cmd:"" help:"Print the JSON Schema of a file, for editors."`
 	Version  versionCommand  `cmd:"" help:"Print the version."`
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"os"
 	"os/user"
 	"slices"
@@ -14,12 +15,14 @@ import (
 	"millrace/app"
 	"millrace/app/access"
 	"millrace/app/api"
+	"millrace/app/catalog"
 	"millrace/app/engine"
 	"millrace/app/field"
 	"millrace/app/format"
 	"millrace/app/problem"
 	"millrace/app/resource"
 	"millrace/app/value"
+	"millrace/app/workflow"
 )
 
 const secretPrefix = "MILLRACE_SECRET_"
@@ -35,7 +38,7 @@ func (c *runCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	resources, err := readResources(files)
+	resources, err := c.readResources(files)
 	if err != nil {
 		return err
 	}
@@ -62,13 +65,22 @@ func (c *runCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	// The database goes when this returns, so the error workflow has to be seen through first.
+	if handler, err := local.Engine.Alert(ctx, id); err != nil && ctx.Err() == nil {
+		fmt.Fprintln(os.Stderr, "The error workflow can't be started:", harmless(err.Error()))
+	} else if handler != uuid.Nil {
+		fmt.Fprintln(os.Stderr, "Starting the error workflow.")
+		if _, err := follow(ctx, local, caller, handler); err != nil {
+			return err
+		}
+	}
 	return printEnd(api.NewRun(ended), c.JSON)
 }
 
 // readResources refuses bad files before a database is started for them. A
 // credential without a secret takes it from the environment.
-func readResources(files []format.File) ([]*resource.Resource, error) {
-	resources, problems := format.Read(files, field.Catalog{})
+func (c *runCommand) readResources(files []format.File) ([]*resource.Resource, error) {
+	resources, problems := format.Read(files, field.Known{Catalog: field.Catalog{workflow.SecretKind: slices.Collect(maps.Keys(secrets()))}, Env: c.EnvNames()})
 	for _, r := range resources {
 		if r.Kind != resource.KindCredential || r.Secret != "" || !resource.NeedsSecret(r.Spec) {
 			continue
@@ -87,7 +99,7 @@ func readResources(files []format.File) ([]*resource.Resource, error) {
 	return resources, nil
 }
 
-func (c *runCommand) check(resources []*resource.Resource) (workflow string, inputs *value.Object, err error) {
+func (c *runCommand) check(resources []*resource.Resource) (name string, inputs *value.Object, err error) {
 	first := slices.IndexFunc(resources, func(r *resource.Resource) bool { return r.Workflow != nil })
 	if first < 0 {
 		return "", nil, problem.New(problem.Invalid, "None of the files holds a workflow. Add the one to run.")
@@ -96,6 +108,9 @@ func (c *runCommand) check(resources []*resource.Resource) (workflow string, inp
 		return "", nil, err
 	}
 	def := resources[first].Workflow
+	if def.Unsupported != "" {
+		return "", nil, catalog.Unsupported(resources[first].Name, def)
+	}
 	for _, name := range inputs.Without(def.InputNames()...).Keys() {
 		fmt.Fprintf(os.Stderr, "warning: the workflow has no input %q, so it is dropped%s\n", name, problem.Suggest(name, def.InputNames()))
 	}
@@ -107,11 +122,28 @@ func launch(ctx context.Context, local *app.App, caller access.Caller, resources
 	if _, err := local.Catalog.Save(ctx, caller, resources); err != nil {
 		return uuid.Nil, err
 	}
+	for name, plain := range secrets() {
+		if err := local.Catalog.SetSecret(ctx, caller, name, plain); err != nil {
+			return uuid.Nil, fmt.Errorf("%s%s: %w", secretPrefix, name, err)
+		}
+	}
 	w, err := local.Catalog.Workflow(ctx, caller.Tenant, name)
 	if err != nil {
 		return uuid.Nil, err
 	}
 	return local.Engine.Launch(ctx, engine.Launch{Workflow: w, Inputs: inputs, Trigger: engine.Manual, By: caller.Name})
+}
+
+// secrets reads MILLRACE_SECRET_<NAME>.
+func secrets() map[string]string {
+	found := map[string]string{}
+	for _, variable := range os.Environ() {
+		name, plain, _ := strings.Cut(variable, "=")
+		if name, ok := strings.CutPrefix(name, secretPrefix); ok && plain != "" {
+			found[name] = plain
+		}
+	}
+	return found
 }
 
 func userName() string {

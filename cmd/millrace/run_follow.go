@@ -2,10 +2,13 @@ package main
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/google/uuid"
 
@@ -16,6 +19,7 @@ import (
 	"millrace/app/paging"
 	"millrace/app/problem"
 	"millrace/app/run"
+	"millrace/app/workflow"
 )
 
 // follower shows a local run's progress on standard error, and asks its approvals.
@@ -44,6 +48,7 @@ func follow(ctx context.Context, local *app.App, caller access.Caller, id uuid.U
 		}
 		select {
 		case <-changed:
+			time.Sleep(20 * time.Millisecond) // A burst of changes becomes one reading.
 		case <-interrupted:
 			interrupted, err = nil, f.Engine.Cancel(ctx, caller, id, true)
 		case line, open := <-f.answers():
@@ -64,7 +69,7 @@ func (f *follower) result(ctx context.Context, err error) (*engine.Run, error) {
 
 func (f *follower) refresh(ctx context.Context) (ended bool, err error) {
 	// Approvals are read first, so that the step that asks is shown before its question.
-	open, err := f.Engine.Approvals(ctx, f.caller.Tenant, &f.id, paging.Request{})
+	open, err := f.Engine.Approvals(ctx, f.caller.Tenant, &f.id, paging.Request{Limit: 10_000})
 	if err != nil {
 		return false, err
 	}
@@ -72,39 +77,48 @@ func (f *follower) refresh(ctx context.Context) (ended bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	if f.asking != nil && (len(open.Items) == 0 || open.Items[len(open.Items)-1].ID != f.asking.ID) {
+	if f.asking != nil {
+		if slices.ContainsFunc(open.Items, func(a engine.Approval) bool { return a.ID == f.asking.ID }) {
+			return false, nil // Other branches go on, but their lines must not break into the question.
+		}
 		f.asking = nil
 		fmt.Fprintln(os.Stderr, "(closed)")
 	}
 	for _, v := range r.Visits {
-		if line := progressLine(r, v); line != f.shown[v.Number] {
+		if line := progressLine(r.Definition.Step(v.Step), v); line != f.shown[v.Number] {
 			f.shown[v.Number] = line
 			fmt.Fprintln(os.Stderr, harmless(line))
 		}
 	}
-	if f.asking == nil && len(open.Items) > 0 {
+	if len(open.Items) > 0 {
 		f.asking, f.approved = &open.Items[len(open.Items)-1], nil
 		fmt.Fprintf(os.Stderr, "\n%s\nApprove? [y/n] ", harmless(f.asking.Message))
 	}
 	return r.Status.Ended(), nil
 }
 
-func progressLine(r *engine.Run, v engine.Visit) string {
-	mark := map[run.Status]string{run.Running: "▸", run.Waiting: "…", run.Completed: "✓", run.Failed: "✗", run.Cancelled: "–"}[v.Status]
-	details := []string{string(v.Status)}
-	if v.FinishedAt != nil {
-		details[0] += " in " + took(v.StartedAt, v.FinishedAt)
+var marks = map[run.Status]string{run.Running: "▸", run.Waiting: "…", run.Completed: "✓", run.Failed: "✗", run.Cancelled: "–", run.Skipped: "–"}
+
+// progressLine is printed whenever it changes. For a step that repeats, that is at each tenth of its items.
+func progressLine(step *workflow.Step, v engine.Visit) string {
+	var details []string
+	switch {
+	case v.Status == run.Skipped:
+		details = []string{"skipped, because " + v.Reason}
+	case v.FinishedAt != nil:
+		details = []string{string(v.Status) + " in " + took(v.StartedAt, v.FinishedAt), step.Type.BranchLabel(v.Branch)}
+	case step.Repeats():
+		v.Status, v.Error, details = run.Running, "", []string{"running"}
+		if v.Items > 0 {
+			details = append(details, fmt.Sprintf("%d%% of %d items", v.ItemsEnded*10/v.Items*10, v.Items))
+		}
+	default:
+		details = []string{cmp.Or(v.Reason, string(v.Status))}
 	}
-	if v.Branch != "" {
-		details = append(details, r.Definition.Step(v.Step).Type.BranchLabel(v.Branch))
-	}
-	if v.Attempts > 1 {
+	if v.Attempts > 1 && !step.Repeats() {
 		details = append(details, fmt.Sprintf("attempt %d", v.Attempts))
 	}
-	line := fmt.Sprintf("%s %s: %s", mark, r.Definition.Step(v.Step).Name, strings.Join(details, ", "))
-	if v.Status == run.Waiting {
-		line = fmt.Sprintf("%s %s: %s", mark, r.Definition.Step(v.Step).Name, v.Reason)
-	}
+	line := fmt.Sprintf("%s %s: %s", marks[v.Status], step.Name, strings.Join(slices.DeleteFunc(details, func(s string) bool { return s == "" }), ", "))
 	if v.Error != "" && v.Status != run.Running {
 		line += "\n    " + strings.ReplaceAll(v.Error, "\n", "\n    ")
 	}

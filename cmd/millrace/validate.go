@@ -7,12 +7,15 @@ import (
 	"io/fs"
 	"os"
 
+	"millrace/app"
+	"millrace/app/field"
 	"millrace/app/format"
 	"millrace/app/problem"
 )
 
 type validateCommand struct {
 	Files []string `arg:"" name:"file" help:"JSON or YAML files; - is standard input."`
+	app.FileSettings
 }
 
 func (c *validateCommand) Run() error {
@@ -20,7 +23,7 @@ func (c *validateCommand) Run() error {
 	if err != nil {
 		return err
 	}
-	resources, problems := format.Read(files, nil)
+	resources, problems := format.Read(files, field.Known{Env: c.EnvNames()})
 	printProblems(os.Stdout, problems.All())
 	if problems.Failed() {
 		return exitCode(exitInvalid)

@@ -1,7 +1,7 @@
 -- name: InsertApprovals :exec
-INSERT INTO approvals (id, organization_id, tenant_id, root_id, run_id, visit, try, step_id, message, expires_at, opened_at)
+INSERT INTO approvals (id, organization_id, tenant_id, root_id, run_ids, run_id, visit, try, step_id, message, expires_at, opened_at)
 SELECT unnest(@ids::uuid[]), unnest(@organization_ids::bigint[]), unnest(@tenant_ids::bigint[]), unnest(@root_ids::uuid[]),
-       unnest(@run_ids::uuid[]), unnest(@visits::integer[]), unnest(@tries::integer[]), unnest(@step_ids::text[]),
+       unnest(@lineages::text[])::uuid[], unnest(@run_ids::uuid[]), unnest(@visits::integer[]), unnest(@tries::integer[]), unnest(@step_ids::text[]),
        unnest(@messages::text[]), unnest(@expires_at::timestamptz[]), @now::timestamptz;
 
 -- name: CloseApprovals :exec
@@ -16,5 +16,12 @@ SELECT run_id, visit, try FROM approvals WHERE tenant_id = @tenant_id AND id = @
 SELECT a.id, a.run_id, a.step_id, a.message, a.opened_at, a.expires_at, w.name, w.title
 FROM approvals a JOIN runs r ON r.id = a.run_id JOIN resources w ON w.id = r.workflow_id
 WHERE a.tenant_id = @tenant_id AND a.closed_at IS NULL AND a.id < @before
-  AND (sqlc.narg(run_id)::uuid IS NULL OR a.run_id = sqlc.narg(run_id) OR a.root_id = sqlc.narg(run_id))
+ORDER BY a.id DESC LIMIT @count::integer;
+
+-- name: ListRunApprovals :many
+-- The open approvals of a run and of the runs below it.
+SELECT a.id, a.run_id, a.step_id, a.message, a.opened_at, a.expires_at, w.name, w.title
+FROM approvals a JOIN runs r ON r.id = a.run_id JOIN resources w ON w.id = r.workflow_id
+WHERE a.tenant_id = @tenant_id AND a.closed_at IS NULL AND a.id < @before
+  AND a.root_id = (SELECT own.root_id FROM runs own WHERE own.id = @run_id) AND @run_id::uuid = ANY(a.run_ids)
 ORDER BY a.id DESC LIMIT @count::integer;

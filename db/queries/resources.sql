@@ -1,10 +1,11 @@
 -- name: GetResource :one
--- A reference is an id or a name. The id wins, since a name may look like one.
+-- A reference is an id, a name or an alias, in that order.
 SELECT sqlc.embed(r), v.id AS version_id, v.hash
 FROM resources r JOIN versions v ON v.resource_id = r.id AND v.number = r.version
 WHERE r.id = coalesce(
     (SELECT i.id FROM resources i WHERE i.tenant_id = @tenant_id AND i.kind = @kind AND i.id = sqlc.narg(id)),
-    (SELECT n.id FROM resources n WHERE n.tenant_id = @tenant_id AND n.kind = @kind AND n.name = @name));
+    (SELECT n.id FROM resources n WHERE n.tenant_id = @tenant_id AND n.kind = @kind AND n.name = @name),
+    (SELECT a.id FROM resources a WHERE a.tenant_id = @tenant_id AND a.kind = @kind AND a.alias = @name));
 
 -- name: ListResources :many
 SELECT sqlc.embed(r), v.id AS version_id, v.hash
@@ -13,7 +14,7 @@ WHERE r.tenant_id = @tenant_id AND r.kind = @kind AND r.id < @before
 ORDER BY r.id DESC LIMIT @count::integer;
 
 -- name: ResourceNames :many
-SELECT kind, name FROM resources WHERE tenant_id = @tenant_id ORDER BY kind, name;
+SELECT kind, name, id, alias FROM resources WHERE tenant_id = @tenant_id ORDER BY kind, name;
 
 -- name: ModelSpecs :many
 SELECT r.name, v.spec
@@ -22,10 +23,10 @@ WHERE r.tenant_id = @tenant_id AND r.kind = 'Model'
 ORDER BY v.id DESC;
 
 -- name: SaveResource :exec
-INSERT INTO resources (id, organization_id, tenant_id, kind, name, title, description, tags, version, enabled, secret)
-VALUES (@id, @organization_id, @tenant_id, @kind, @name, @title, @description, @tags, @version, @enabled, @secret)
+INSERT INTO resources (id, organization_id, tenant_id, kind, name, alias, title, description, tags, version, enabled, secret)
+VALUES (@id, @organization_id, @tenant_id, @kind, @name, sqlc.narg(alias), @title, @description, @tags, @version, @enabled, @secret)
 ON CONFLICT (id) DO UPDATE
-SET title = excluded.title, description = excluded.description, tags = excluded.tags, version = excluded.version,
+SET alias = excluded.alias, title = excluded.title, description = excluded.description, tags = excluded.tags, version = excluded.version,
     secret = CASE WHEN @set_secret::boolean THEN excluded.secret ELSE resources.secret END,
     updated_at = CASE WHEN excluded.version = resources.version THEN resources.updated_at ELSE now() END;
 

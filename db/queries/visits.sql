@@ -1,32 +1,47 @@
 -- name: InsertVisits :exec
-INSERT INTO visits (run_id, number, organization_id, tenant_id, step_id, status, attempts, output, error, branch, reason, started_at, finished_at)
+INSERT INTO visits (run_id, number, organization_id, tenant_id, step_id, status, attempts, items, keep, output, error, branch, reason, started_at, finished_at)
 SELECT unnest(@run_ids::uuid[]), unnest(@numbers::integer[]), unnest(@organization_ids::bigint[]), unnest(@tenant_ids::bigint[]),
-       unnest(@step_ids::text[]), unnest(@statuses::text[]), unnest(@attempts::integer[]), unnest(@outputs::text[]),
+       unnest(@step_ids::text[]), unnest(@statuses::text[]), unnest(@attempts::integer[]), unnest(@items::integer[]),
+       unnest(@keep::boolean[]), unnest(@outputs::text[]),
        unnest(@errors::text[]), unnest(@branches::text[]), unnest(@reasons::text[]), unnest(@started_at::timestamptz[]), @now::timestamptz;
 
 -- name: LatestVisits :many
-SELECT v.step_id, v.status, v.output, v.error
+-- A large output is left out, for the caller to fetch once and cache.
+SELECT v.step_id, v.number, v.status, v.error, (octet_length(v.output) > @small::integer)::boolean AS large,
+       (CASE WHEN octet_length(v.output) <= @small::integer THEN v.output ELSE '' END)::text AS output
 FROM unnest(@step_ids::text[]) AS wanted (step_id)
 JOIN LATERAL (
-    SELECT l.step_id, l.status, l.output, l.error FROM visits l
+    SELECT l.step_id, l.number, l.status, l.output, l.error FROM visits l
     WHERE l.tenant_id = @tenant_id AND l.run_id = @run_id AND l.step_id = wanted.step_id
     ORDER BY l.number DESC LIMIT 1
 ) v ON true;
 
 -- name: ListVisits :many
 -- Only a step's latest visit comes with its output.
-SELECT number, step_id, status, attempts, error, branch, reason, started_at, finished_at,
+SELECT number, step_id, status, attempts, items, error, branch, reason, started_at, finished_at,
        (CASE WHEN @with_data::boolean AND number = max(number) OVER (PARTITION BY step_id) THEN output ELSE '' END)::text AS output
 FROM visits
-WHERE tenant_id = @tenant_id AND run_id = @run_id AND number <= @last AND number <> ALL(@open::integer[])
+WHERE tenant_id = @tenant_id AND run_id = @run_id AND number BETWEEN @first::integer AND @last::integer AND number <> ALL(@open::integer[])
 ORDER BY number;
 
--- name: VisitOutput :one
-SELECT output FROM visits WHERE tenant_id = @tenant_id AND run_id = @run_id AND number = @number;
+-- name: GetVisit :one
+SELECT step_id, items, output FROM visits WHERE tenant_id = @tenant_id AND run_id = @run_id AND number = @number;
+
+-- name: CountVisits :one
+SELECT count(*)::integer FROM visits WHERE tenant_id = @tenant_id AND run_id = @run_id AND step_id = @step_id;
+
+-- name: NthVisit :one
+SELECT v.number, v.status, v.keep, v.branch, v.error, r.version_id, r.lineage
+FROM visits v JOIN runs r ON r.id = v.run_id
+WHERE v.tenant_id = @tenant_id AND v.run_id = @run_id AND v.step_id = @step_id
+ORDER BY v.number OFFSET @skip::integer LIMIT 1;
 
 -- name: CompletedExchanges :many
--- What went into, and came out of, each completed visit of the given steps.
-SELECT v.output, (SELECT a.input FROM attempts a WHERE a.run_id = v.run_id AND a.visit = v.number ORDER BY a.number DESC LIMIT 1)::text AS input
-FROM visits v
-WHERE v.tenant_id = @tenant_id AND v.run_id = @run_id AND v.step_id = ANY(@step_ids::text[]) AND v.status = 'completed'
-ORDER BY v.number;
+-- What went into, and came out of, each good attempt at the given steps, in the order in which they ended.
+SELECT a.input, coalesce(p.output, v.output, '')::text AS output
+FROM attempts a
+LEFT JOIN visits v ON v.run_id = a.run_id AND v.number = a.visit
+LEFT JOIN parts p ON p.run_id = a.run_id AND p.visit = a.visit AND p.item = a.item AND p.round = a.round
+WHERE a.tenant_id = @tenant_id AND a.run_id = ANY(@run_ids::uuid[]) AND a.stage = 'work' AND a.error = ''
+  AND (v.step_id = ANY(@step_ids::text[]) OR a.run_id = @run_id AND a.visit = @visit)
+ORDER BY a.finished_at, a.visit, a.number;

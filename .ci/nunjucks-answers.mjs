@@ -1,0 +1,15 @@
+// Writes what the real Nunjucks makes of each line in templates.txt, where ⏎ stands for a line break.
+
+import { readFileSync, writeFileSync } from "node:fs";
+import nunjucks from "nunjucks";
+
+/** @param {string} name */
+const testdata = (name) => new URL(`../app/template/testdata/${name}`, import.meta.url);
+
+const environment = new nunjucks.Environment([], { autoescape: false });
+const answers = readFileSync(testdata("templates.txt"), "utf8")
+  .trimEnd()
+  .split("\n")
+  .map((line) => environment.renderString(line.replaceAll("⏎", "\n"), JSON.parse(readFileSync(testdata("data.json"), "utf8"))));
+
+writeFileSync(testdata("answers.json"), `${JSON.stringify(answers, null, 1)}\n`);

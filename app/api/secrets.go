@@ -1,0 +1,54 @@
+package api
+
+import (
+	"context"
+	"net/http"
+	"time"
+
+	"millrace/app/access"
+	"millrace/app/catalog"
+)
+
+// Secret is all that can be read of one.
+type Secret struct {
+	Name      string    `json:"name"`
+	UpdatedBy string    `json:"updatedBy"`
+	UpdatedAt time.Time `json:"updatedAt"`
+}
+
+// SecretPath is the path of a call about one secret.
+type SecretPath struct {
+	Name string `path:"name"`
+}
+
+// SecretValue is the body of a call that sets one.
+type SecretValue struct {
+	Value string `json:"value" writeOnly:"true"`
+}
+
+type secretInput struct {
+	SecretPath
+	Body SecretValue
+}
+
+func (s *server) secretRoutes() {
+	handle(s, route{id: "list-secrets", method: http.MethodGet, path: "/secrets", permission: access.Read,
+		summary: "List the names of the secrets"}, s.listSecrets)
+	respond(s, route{id: "set-secret", method: http.MethodPut, path: "/secrets/{name}", permission: access.Administer,
+		summary: "Create or replace a secret"}, s.setSecret)
+	respond(s, route{id: "delete-secret", method: http.MethodDelete, path: "/secrets/{name}", permission: access.Administer,
+		summary: "Delete a secret"}, s.deleteSecret)
+}
+
+func (s *server) listSecrets(ctx context.Context, caller access.Caller, _ *struct{}) (List[Secret], error) {
+	secrets, err := s.Catalog.Secrets(ctx, caller.Tenant)
+	return List[Secret]{Items: each(secrets, func(info catalog.SecretInfo) Secret { return Secret(info) })}, err
+}
+
+func (s *server) setSecret(ctx context.Context, caller access.Caller, in *secretInput) (*struct{}, error) {
+	return nil, s.Catalog.SetSecret(ctx, caller, in.Name, in.Body.Value)
+}
+
+func (s *server) deleteSecret(ctx context.Context, caller access.Caller, in *SecretPath) (*struct{}, error) {
+	return nil, s.Catalog.DeleteSecret(ctx, caller.Tenant, in.Name)
+}

@@ -1,0 +1,104 @@
+package api
+
+import (
+	"context"
+	"encoding/json"
+	"net/http"
+	"time"
+
+	"github.com/google/uuid"
+
+	"millrace/app/access"
+	"millrace/app/engine"
+	"millrace/app/run"
+)
+
+// Attempt is one job of a visit, item or round.
+type Attempt struct {
+	Number     int             `json:"number"`
+	Stage      run.Stage       `json:"stage" doc:"work is an attempt at the step. The others test its if or until, or read its child, and are listed only if they have something to report."`
+	Input      json.RawMessage `json:"input" doc:"The step's fields, as they were rendered."`
+	Notes      []string        `json:"notes" doc:"Paths that were missing, and taken as empty."`
+	Output     json.RawMessage `json:"output" doc:"What a failed attempt got back."`
+	Error      *string         `json:"error"`
+	Child      *string         `json:"child" doc:"The run that it started."`
+	QueuedAt   time.Time       `json:"queuedAt"`
+	StartedAt  time.Time       `json:"startedAt"`
+	FinishedAt time.Time       `json:"finishedAt"`
+}
+
+// Work is the output of a visit, item or round, and a page of its attempts.
+type Work struct {
+	Item     json.RawMessage `json:"item"`
+	Output   json.RawMessage `json:"output"`
+	Attempts List[Attempt]   `json:"attempts"`
+}
+
+// Part is an item of a foreach, or a round of a loop.
+type Part struct {
+	Index    *int       `json:"index" doc:"The item's, from 0."`
+	Round    *int       `json:"round" doc:"From 1."`
+	Status   run.Status `json:"status"`
+	Attempts int        `json:"attempts"`
+	Error    *string    `json:"error"`
+}
+
+// VisitPath is the path of a call about one visit.
+type VisitPath struct {
+	IDPath
+	Visit int `path:"visit"`
+}
+
+type workInput struct {
+	VisitPath
+	Index int `query:"index" default:"-1" doc:"An item of the visit's foreach."`
+	Round int `query:"round" doc:"A round of its loop."`
+	Paging
+}
+
+type partsInput struct {
+	VisitPath
+	Failed bool `query:"failed" doc:"Only those that failed."`
+	Paging
+}
+
+func (s *server) visitRoutes() {
+	handle(s, route{id: "get-visit", method: http.MethodGet, path: "/runs/{id}/steps/{visit}", permission: access.Read,
+		summary: "Read the output and the attempts of a visit, or of one of its items or rounds"}, s.getWork)
+	handle(s, route{id: "list-parts", method: http.MethodGet, path: "/runs/{id}/steps/{visit}/parts", permission: access.Read,
+		summary: "List a visit's items and rounds, first to last"}, s.listParts)
+}
+
+func (s *server) getWork(ctx context.Context, caller access.Caller, in *workInput) (Work, error) {
+	at := engine.Place{Run: in.id(), Visit: in.Visit, Part: run.Part{Item: in.Index + 1, Round: in.Round}}
+	work, err := s.Engine.Work(ctx, caller.Tenant, at, in.page())
+	return Work{Item: raw(work.Item), Output: raw(work.Output), Attempts: newList(work.Attempts, newAttempt)}, err
+}
+
+func newAttempt(a engine.Attempt) Attempt {
+	return Attempt{
+		Number: a.Number, Stage: a.Stage, Input: raw(a.Input), Notes: a.Notes, Output: raw(a.Output), Error: orNull(a.Error), Child: idOrNull(a.Child),
+		QueuedAt: a.QueuedAt, StartedAt: a.StartedAt, FinishedAt: a.FinishedAt,
+	}
+}
+
+func idOrNull(id uuid.UUID) *string {
+	if id == uuid.Nil {
+		return nil
+	}
+	return new(id.String())
+}
+
+func (s *server) listParts(ctx context.Context, caller access.Caller, in *partsInput) (List[Part], error) {
+	page, err := s.Engine.Parts(ctx, caller.Tenant, engine.Place{Run: in.id(), Visit: in.Visit}, in.Failed, in.page())
+	return newList(page, func(p engine.Part) Part {
+		part := Part{Status: p.Status, Attempts: p.Attempts, Error: orNull(p.Error)}
+		if p.Item > 0 {
+			part.Index = new(p.Item - 1)
+		}
+		if p.Round > 0 {
+			part.Round = &p.Round
+		}
+		return part
+	}), err
+}

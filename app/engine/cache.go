@@ -1,0 +1,102 @@
+package engine
+
+import (
+	"sync"
+	"time"
+
+	"github.com/google/uuid"
+
+	"millrace/app/value"
+)
+
+const (
+	// A value up to this size comes with the query that finds it, and is parsed each time.
+	smallValue = 2 << 10
+	cacheBytes = 48 << 20
+	cacheIdle  = 10 * time.Second
+)
+
+// valueKey names a visit's output or, with a number below 1, a run's inputs or payload.
+type valueKey struct {
+	run   uuid.UUID
+	visit int
+}
+
+// valueCache keeps large values parsed, so that each item of a foreach doesn't
+// read the whole list's source again. What it holds never changes once written.
+type valueCache struct {
+	mu      sync.Mutex
+	entries map[valueKey]*cached
+	bytes   int
+}
+
+type cached struct {
+	load   func() (any, error)
+	size   int
+	expiry *time.Timer
+}
+
+func (c *valueCache) get(key valueKey, read func() (string, error)) (any, error) {
+	c.mu.Lock()
+	entry := c.entries[key]
+	if entry == nil {
+		entry = c.add(key, read)
+	}
+	entry.expiry.Reset(cacheIdle)
+	c.mu.Unlock()
+	v, err := entry.load()
+	if err != nil {
+		c.remove(key, entry)
+	}
+	return v, err
+}
+
+func (c *valueCache) add(key valueKey, read func() (string, error)) *cached {
+	entry := &cached{}
+	entry.expiry = time.AfterFunc(cacheIdle, func() { c.remove(key, entry) })
+	entry.load = sync.OnceValues(func() (any, error) {
+		text, err := read()
+		if err != nil {
+			return nil, err
+		}
+		c.account(key, entry, len(text))
+		return value.JSON(text).Value()
+	})
+	if c.entries == nil {
+		c.entries = map[valueKey]*cached{}
+	}
+	c.entries[key] = entry
+	return entry
+}
+
+// account makes room by evicting in the map's order, which is random.
+func (c *valueCache) account(key valueKey, entry *cached, size int) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.entries[key] != entry {
+		return
+	}
+	entry.size, c.bytes = size, c.bytes+size
+	for other, evicted := range c.entries {
+		if c.bytes <= cacheBytes {
+			return
+		}
+		if other != key {
+			c.drop(other, evicted)
+		}
+	}
+}
+
+func (c *valueCache) remove(key valueKey, entry *cached) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.entries[key] == entry {
+		c.drop(key, entry)
+	}
+}
+
+func (c *valueCache) drop(key valueKey, entry *cached) {
+	entry.expiry.Stop()
+	c.bytes -= entry.size
+	delete(c.entries, key)
+}

@@ -1,0 +1,67 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/google/uuid"
+
+	"millrace/app/access"
+	"millrace/app/problem"
+	"millrace/app/run"
+	"millrace/app/value"
+	"millrace/app/workflow"
+	"millrace/db"
+)
+
+func (j *job) tenant() access.Tenant {
+	return access.Tenant{ID: j.row.TenantID, OrganizationID: j.row.OrganizationID}
+}
+
+// spawn prepares the child run of a subworkflow step. If earlier is set, the child retries that run.
+func (j *job) spawn(ctx context.Context, given *value.Object, earlier uuid.UUID) (run.Child, error) {
+	if len(j.lineage.Ancestors) >= workflow.MaxDepth {
+		return run.Child{}, problem.New(problem.Invalid, "subworkflows are nested deeper than the limit of %d; look for one that calls itself", workflow.MaxDepth)
+	}
+	child := run.Child{
+		ID: db.NewID(), WorkflowID: j.row.WorkflowID, VersionID: j.row.VersionID,
+		Inline: slices.Concat(j.lineage.Inline, []string{j.step.ID}), Definition: j.step.Inline,
+	}
+	if j.step.Inline == nil {
+		w, err := j.Catalog.Workflow(ctx, j.tenant(), j.step.Block.Text("workflow"))
+		if err != nil || w.Runnable() != nil {
+			return child, cmp.Or(err, w.Runnable())
+		}
+		child.WorkflowID, child.VersionID, child.Inline, child.Definition = w.ID, w.VersionID, nil, w.Definition
+	}
+	inputs, err := child.Definition.Bind(given)
+	if child.Inputs = value.Encode(inputs); err != nil || earlier == uuid.Nil {
+		return child, err
+	}
+	before, err := j.Run(ctx, j.tenant(), earlier, Detail{Ends: true, Visits: 1})
+	if err == nil && before.workflowID == child.WorkflowID && before.Inputs == child.Inputs {
+		child.Earlier = slices.Concat([]uuid.UUID{earlier}, before.Earlier)
+	}
+	return child, err
+}
+
+// collect makes the step's outcome of its child's.
+func (j *job) collect(ctx context.Context) (run.Outcome, error) {
+	child, err := j.Run(ctx, j.tenant(), j.task.Child, WithData)
+	if err != nil {
+		return nil, err
+	}
+	output := value.JSON(fmt.Sprintf(`{"runId":"%s","status":"%s","result":%s,"outputs":%s}`, child.ID, child.Status, cmp.Or(child.Result, "null"), child.Outputs()))
+	switch {
+	case len(output) > value.MaxBytes:
+		return run.Failure{Message: fmt.Sprintf("the child run's outputs are larger than the limit of %d MiB; have it handle less at a time", value.MaxBytes>>20)}, nil
+	case child.Status == run.Completed:
+		return run.Done{Output: output}, nil
+	case child.Status == run.Cancelled:
+		return run.Failure{Message: "the child run was cancelled", Output: output}, nil
+	default:
+		return run.Failure{Message: value.Shorten("the child run failed. "+child.Stop.String(), 3000), Output: output, Transient: j.step.Retry.Own}, nil
+	}
+}

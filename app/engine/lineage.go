@@ -1,0 +1,80 @@
+package engine
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+
+	"github.com/google/uuid"
+
+	"millrace/app/catalog"
+	"millrace/app/run"
+	"millrace/app/workflow"
+)
+
+// Lineage is how a run relates to others. It never changes.
+type Lineage struct {
+	// Ancestors lists the runs above a child, from the root down. Parent is the task in the last that waits for it.
+	Ancestors uuid.UUIDs `json:"ancestors,omitempty"`
+	Parent    run.Ref    `json:"parent,omitzero"`
+	// Inline leads from the version's own definition to the run's.
+	Inline []string `json:"inline,omitempty"`
+	// Earlier lists the runs that this one retries, newest first.
+	Earlier []uuid.UUID `json:"earlier,omitempty"`
+	// Handles is the failed run that started this one, or its root, as an error workflow.
+	Handles uuid.UUID `json:"handles,omitzero"`
+}
+
+// ParentID is uuid.Nil for a run that is no child.
+func (l Lineage) ParentID() uuid.UUID {
+	if len(l.Ancestors) == 0 {
+		return uuid.Nil
+	}
+	return l.Ancestors[len(l.Ancestors)-1]
+}
+
+// RetryOf is uuid.Nil for a run that retries none.
+func (l Lineage) RetryOf() uuid.UUID {
+	if len(l.Earlier) == 0 {
+		return uuid.Nil
+	}
+	return l.Earlier[0]
+}
+
+// definition finds the run's own in its version. If that is broken, there may be only an empty one.
+func (l Lineage) definition(version *catalog.Version) *workflow.Definition {
+	if def := version.Workflow.Inline(l.Inline); def != nil {
+		return def
+	}
+	return &workflow.Definition{}
+}
+
+func (e *Engine) definition(ctx context.Context, tenantID, versionID int64, l Lineage) (*workflow.Definition, error) {
+	version, err := e.Catalog.Version(ctx, tenantID, versionID)
+	if err != nil {
+		return nil, err
+	}
+	return l.definition(version), nil
+}
+
+func decodeRun(lineage, state string) (l Lineage, s run.State, err error) {
+	err = errors.Join(decode(lineage, &l), decode(state, &s))
+	return l, s, err
+}
+
+// decode reads what encode wrote. Empty text stands for the zero value.
+func decode(text string, into any) error {
+	if text == "" || text == "{}" {
+		return nil
+	}
+	return json.Unmarshal([]byte(text), into)
+}
+
+// encode is for our own structs, which always can be.
+func encode(v any) string {
+	text, err := json.Marshal(v)
+	if err != nil {
+		panic(err)
+	}
+	return string(text)
+}

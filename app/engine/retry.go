@@ -1,0 +1,75 @@
+package engine
+
+import (
+	"context"
+	"slices"
+
+	"github.com/google/uuid"
+
+	"millrace/app/access"
+	"millrace/app/problem"
+	"millrace/app/run"
+	"millrace/app/value"
+	"millrace/db"
+)
+
+func retryKey(id uuid.UUID) []byte { return startKey("retry", id.String()) }
+
+// Retry starts a new run of the workflow's current version, which keeps what the
+// failed or cancelled one had completed. A run has at most one retry, since a
+// second would repeat what the first has done: asking again goes on from the latest.
+func (e *Engine) Retry(ctx context.Context, caller access.Caller, id uuid.UUID) (uuid.UUID, error) {
+	r, err := e.Run(ctx, caller.Tenant, id, Detail{Visits: 1})
+	switch {
+	case err != nil:
+		return uuid.Nil, err
+	case r.ParentID() != uuid.Nil:
+		return uuid.Nil, problem.New(problem.Conflict, "This is a child run. Retry the run %s, which takes its children up where they stopped.", r.Ancestors[0])
+	case !r.CanRetry():
+		return uuid.Nil, problem.New(problem.Conflict, "The run is %s. Only one that failed or was cancelled can be retried.", r.Status)
+	}
+	next, err := e.RetriedAs(ctx, caller.Tenant, r.Summary)
+	if err != nil {
+		return uuid.Nil, err
+	}
+	if next == uuid.Nil {
+		return e.launchRetry(ctx, caller, r)
+	}
+	if status, err := e.status(ctx, caller.Tenant, next); err != nil || status != run.Failed && status != run.Cancelled {
+		return next, err
+	}
+	return e.Retry(ctx, caller, next)
+}
+
+// CanRetry reports whether Retry would take the run.
+func (s Summary) CanRetry() bool {
+	return (s.Status == run.Failed || s.Status == run.Cancelled) && s.ParentID() == uuid.Nil
+}
+
+// RetriedAs finds a run's retry; uuid.Nil if it has none.
+func (e *Engine) RetriedAs(ctx context.Context, tenant access.Tenant, r Summary) (uuid.UUID, error) {
+	id, err := e.reads.RunByStartKey(ctx, db.RunByStartKeyParams{TenantID: tenant.ID, WorkflowID: r.workflowID, StartKey: retryKey(r.ID)})
+	if db.IsNoRows(err) {
+		return uuid.Nil, nil
+	}
+	return id, err
+}
+
+func (e *Engine) launchRetry(ctx context.Context, caller access.Caller, r *Run) (uuid.UUID, error) {
+	w, err := e.Catalog.Workflow(ctx, caller.Tenant, r.workflowID.String())
+	if err != nil {
+		return uuid.Nil, err
+	}
+	data, err := e.reads.RunData(ctx, db.RunDataParams{TenantID: caller.Tenant.ID, ID: r.ID})
+	if err != nil {
+		return uuid.Nil, err
+	}
+	inputs, err := value.JSON(data.Inputs).Object()
+	if err != nil {
+		return uuid.Nil, err
+	}
+	return e.Launch(ctx, Launch{
+		Workflow: w, Inputs: inputs, Payload: value.JSON(data.Payload), Trigger: r.Trigger, By: caller.Name,
+		lineage: Lineage{Earlier: slices.Concat([]uuid.UUID{r.ID}, r.Earlier), Handles: r.Handles},
+	})
+}

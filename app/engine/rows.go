@@ -1,0 +1,120 @@
+package engine
+
+import (
+	"strings"
+
+	"millrace/app/live"
+	"millrace/app/run"
+	"millrace/db"
+)
+
+// Each of these adds one row to a statement that takes its rows as columns.
+
+func (w *writes) addRun(r *lockedRun) {
+	if r.fresh != nil {
+		r.fresh.appendTo(&w.children, r, r.state)
+	}
+	if !r.changed || r.fresh != nil && !r.state.Status.Ended() {
+		return
+	}
+	push(&w.runs.Ids, r.id)
+	push(&w.runs.Statuses, string(r.state.Status))
+	push(&w.runs.States, encode(r.state))
+	push(&w.runs.Results, string(r.finish.Result))
+	push(&w.runs.ResultVisits, r.finish.Visit)
+	push(&w.runs.Ended, r.state.Status.Ended())
+}
+
+func (w *writes) addVisit(r *lockedRun, v run.RecordVisit) {
+	push(&w.visits.RunIds, r.id)
+	push(&w.visits.Numbers, v.Number)
+	push(&w.visits.OrganizationIds, r.organizationID)
+	push(&w.visits.TenantIds, r.tenantID)
+	push(&w.visits.StepIds, v.Step)
+	push(&w.visits.Statuses, string(v.Status))
+	push(&w.visits.Attempts, v.Attempts)
+	push(&w.visits.Items, v.Items)
+	push(&w.visits.Keep, v.Keep)
+	push(&w.visits.Outputs, string(v.Output))
+	push(&w.visits.Errors, v.Error)
+	push(&w.visits.Branches, v.Branch)
+	push(&w.visits.Reasons, v.Reason)
+	push(&w.visits.StartedAt, v.Began)
+}
+
+func (w *writes) addItems(r *lockedRun, list run.StoreItems) {
+	for i, item := range list.Items {
+		earlier := ""
+		if item.Earlier != nil {
+			earlier = encode(item.Earlier)
+		}
+		push(&w.items.RunIds, r.id)
+		push(&w.items.Visits, list.Visit)
+		push(&w.items.Items, i+1)
+		push(&w.items.OrganizationIds, r.organizationID)
+		push(&w.items.TenantIds, r.tenantID)
+		push(&w.items.ItemValues, string(item.Value))
+		push(&w.items.Earlier, earlier)
+	}
+}
+
+func (w *writes) addPart(r *lockedRun, p run.RecordPart) {
+	push(&w.parts.RunIds, r.id)
+	push(&w.parts.Visits, p.Visit)
+	push(&w.parts.Items, p.Item)
+	push(&w.parts.Rounds, p.Round)
+	push(&w.parts.OrganizationIds, r.organizationID)
+	push(&w.parts.TenantIds, r.tenantID)
+	push(&w.parts.Statuses, string(p.Status))
+	push(&w.parts.Outputs, string(p.Output))
+	push(&w.parts.Errors, p.Error)
+}
+
+func (w *writes) addAttempt(r *lockedRun, a run.RecordAttempt) {
+	push(&w.attempts.RunIds, r.id)
+	push(&w.attempts.Visits, a.Visit)
+	push(&w.attempts.Items, a.Item)
+	push(&w.attempts.Rounds, a.Round)
+	push(&w.attempts.Numbers, a.Try)
+	push(&w.attempts.Stages, string(a.Stage))
+	push(&w.attempts.Rejected, a.Rejected)
+	push(&w.attempts.ChildIds, a.Child)
+	push(&w.attempts.OrganizationIds, r.organizationID)
+	push(&w.attempts.TenantIds, r.tenantID)
+	push(&w.attempts.Inputs, string(a.Input))
+	push(&w.attempts.Notes, strings.Join(a.Notes, "\n"))
+	push(&w.attempts.Outputs, string(a.Output))
+	push(&w.attempts.Errors, a.Error)
+	push(&w.attempts.QueuedAt, a.Queued)
+	push(&w.attempts.StartedAt, a.Started)
+}
+
+func (w *writes) openApproval(r *lockedRun, a run.OpenApproval) {
+	shownOn := append(r.lineage.Ancestors.Strings(), r.id.String())
+	push(&w.opened.Ids, db.NewID())
+	push(&w.opened.OrganizationIds, r.organizationID)
+	push(&w.opened.TenantIds, r.tenantID)
+	push(&w.opened.RootIds, r.rootID)
+	push(&w.opened.Lineages, "{"+strings.Join(shownOn, ",")+"}")
+	push(&w.opened.RunIds, r.id)
+	push(&w.opened.Visits, a.Visit)
+	push(&w.opened.Tries, a.Try)
+	push(&w.opened.StepIds, a.Step)
+	push(&w.opened.Messages, a.Message)
+	push(&w.opened.ExpiresAt, a.Expires)
+	w.approvalsChanged(r)
+}
+
+func (w *writes) closeApproval(r *lockedRun, a run.CloseApproval) {
+	push(&w.closed.RunIds, r.id)
+	push(&w.closed.Visits, a.Visit)
+	push(&w.closed.Tries, a.Try)
+	w.approvalsChanged(r)
+}
+
+func (w *writes) approvalsChanged(r *lockedRun) {
+	push(&w.topics, live.RunsChanged(r.tenantID))
+	for _, id := range r.lineage.Ancestors {
+		push(&w.topics, live.RunChanged(id))
+	}
+}

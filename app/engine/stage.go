@@ -1,0 +1,106 @@
+package engine
+
+import (
+	"context"
+	"time"
+
+	"github.com/google/uuid"
+
+	"millrace/app/run"
+	"millrace/app/value"
+	"millrace/app/workflow"
+	"millrace/db"
+)
+
+// job is a task that its run was still waiting for, a moment ago.
+type job struct {
+	*Engine
+	target
+	row     db.RunStateRow
+	lineage Lineage
+	visit   *run.Visit
+	task    run.Task
+	began   time.Time
+
+	workflow string
+	def      *workflow.Definition
+	step     *workflow.Step
+}
+
+// action is a job that has all that it needs from the database. It is done at most once.
+type action func(context.Context) (run.Trace, run.Outcome)
+
+func settled(outcome run.Outcome) action {
+	return func(context.Context) (run.Trace, run.Outcome) { return run.Trace{}, outcome }
+}
+
+// ready does all of a job that changes nothing outside, and so may be repeated when the database is away.
+func (j *job) ready(ctx context.Context) (action, error) {
+	version, err := j.Catalog.Version(ctx, j.row.TenantID, j.row.VersionID)
+	if err != nil {
+		return nil, err
+	}
+	if version.Broken != nil {
+		return nil, version.Broken
+	}
+	j.workflow, j.def = version.Name, j.lineage.definition(version)
+	j.step = j.def.Step(j.visit.Step)
+	switch j.task.Stage {
+	case run.Plan:
+		return j.plan(ctx)
+	case run.Check:
+		return j.check(ctx)
+	case run.Collect:
+		outcome, err := j.collect(ctx)
+		return settled(outcome), err
+	case run.Gather:
+		list, err := j.reads.GatherItems(ctx, db.GatherItemsParams{TenantID: j.row.TenantID, RunID: j.RunID, Visit: j.Visit})
+		return settled(run.Done{Output: value.JSON(list)}), err
+	default:
+		return j.work(ctx)
+	}
+}
+
+func (j *job) plan(ctx context.Context) (action, error) {
+	kept, earlier, err := j.earlierVisits(ctx)
+	if err != nil || kept != nil {
+		return settled(kept), err
+	}
+	attempt, _, err := j.prepare(ctx, j.step.PlanReads)
+	if err != nil {
+		return nil, err
+	}
+	trace, outcome := attempt.Plan(ctx)
+	if planned, ok := outcome.(run.Planned); ok {
+		planned.Earlier = earlier
+		outcome, err = planned, j.matchItems(ctx, planned.Items, earlier)
+	}
+	return func(context.Context) (run.Trace, run.Outcome) { return trace, outcome }, err
+}
+
+func (j *job) check(ctx context.Context) (action, error) {
+	attempt, _, err := j.prepare(ctx, j.step.Loop.Reads)
+	if err == nil {
+		attempt.Data.Output, err = j.roundOutput(ctx, j.task.Round)
+	}
+	return attempt.Check, err
+}
+
+func (j *job) work(ctx context.Context) (action, error) {
+	attempt, earlier, err := j.prepare(ctx, j.step.Reads)
+	if err != nil {
+		return nil, err
+	}
+	left, err := j.inherit(ctx, earlier)
+	if left.output != "" {
+		return settled(run.Done{Output: left.output, Kept: true}), err
+	}
+	attempt.Key = left.key
+	attempt.Spawn = func(ctx context.Context, inputs *value.Object) (run.Child, error) {
+		if j.task.Attempts > 1 { // The step's own retry starts its child afresh.
+			left.child = uuid.Nil
+		}
+		return patiently(ctx, func() (run.Child, error) { return j.spawn(ctx, inputs, left.child) })
+	}
+	return attempt.Execute, err
+}

@@ -1,0 +1,146 @@
+package format
+
+import (
+	"bytes"
+	"regexp"
+	"slices"
+	"strconv"
+	"time"
+
+	"go.yaml.in/yaml/v4"
+
+	"millrace/app/value"
+	"millrace/app/workflow"
+)
+
+func writeTasks(def *workflow.Definition, title string) *value.Object {
+	file := value.NewObject()
+	if title != "" {
+		file = value.NewObject("version", tasksVersion, "title", title)
+	}
+	copyAs(file, "description", def.Spec, "description")
+	inputs, tasks := value.NewObject(), value.NewObject()
+	for i, declared := range def.Spec.Objects("inputs") {
+		input := value.NewObject("type", def.Inputs[i].Type)
+		for key, v := range declared.Without("name").All() {
+			input.Set(key, v)
+		}
+		inputs.Set(def.Inputs[i].Name, input)
+	}
+	if inputs.Len() > 0 {
+		file.Set("inputs", inputs)
+	}
+	above := ""
+	for _, s := range def.Steps {
+		tasks.Set(s.ID, writeTask(s, above))
+		above = s.ID
+	}
+	file.Set("tasks", tasks)
+	return file
+}
+
+func inMilliseconds(d time.Duration) value.Number {
+	return value.Number(strconv.FormatFloat(float64(d.Microseconds())/1000, 'f', -1, 64))
+}
+
+func writeTask(s *workflow.Step, above string) *value.Object {
+	task := value.NewObject()
+	copyAs(task, "title", s.Spec, "name")
+	var needs, implied []string
+	for _, need := range s.Needs {
+		needs = append(needs, need.Step)
+	}
+	if above != "" && s.ElseOf == "" {
+		implied = []string{above}
+	}
+	if !slices.Equal(needs, implied) || s.Needs != nil && len(needs) == 0 {
+		task.Set("needs", value.List(needs))
+	}
+	for _, names := range [][2]string{{"run_when", "runWhen"}, {"if", "if"}, {"else_of", "elseOf"}, {"foreach", "foreach"}, {"concurrency", "concurrency"}} {
+		copyAs(task, names[0], s.Spec, names[1])
+	}
+	writeExecutor(task, s)
+	if s.Loop != nil {
+		loop := s.Spec.Object("loop").Without("delaySeconds")
+		if s.Spec.Object("loop").Has("delaySeconds") {
+			loop.Set("delayMs", inMilliseconds(s.Loop.Delay))
+		}
+		task.Set("loop", loop)
+	}
+	switch own := s.Spec.Object("retry"); {
+	case own.Has("initialIntervalSeconds") || s.CanRetry() && s.Retry.Backoff(1) != time.Second:
+		task.Set("retries", value.NewObject("maxAttempts", value.Int(s.Retry.MaxAttempts), "delayMs", inMilliseconds(s.Retry.Backoff(1))))
+	case own != nil || s.CanRetry() && s.Retry.MaxAttempts > 1:
+		task.Set("retries", value.Int(s.Retry.MaxAttempts-1))
+	}
+	if s.ContinueOnError {
+		task.Set("required", false)
+	}
+	if seconds(s.Timeout) != foreignTimeout {
+		task.Set("timeoutMs", inMilliseconds(s.Timeout))
+	}
+	return task
+}
+
+func writeExecutor(task *value.Object, s *workflow.Step) {
+	block := s.Spec.Object(s.Type.Name)
+	for _, e := range executors {
+		if e.stepType != s.Type || e.name == "agent" && !block.Has("agent") {
+			continue
+		}
+		if e.byUses() {
+			task.Set("uses", e.name)
+		}
+		for _, names := range e.fields {
+			copyAs(task, names[0], block, names[1])
+		}
+		if s.Inline != nil {
+			task.Set("workflow", writeTasks(s.Inline, ""))
+		}
+		return
+	}
+}
+
+func writeYAML(v any) ([]byte, error) {
+	var out bytes.Buffer
+	encoder := yaml.NewEncoder(&out)
+	encoder.SetIndent(2)
+	if err := encoder.Encode(yamlNode(v)); err != nil {
+		return nil, err
+	}
+	err := encoder.Close()
+	return out.Bytes(), err
+}
+
+var (
+	plainText = regexp.MustCompile(`^[\pL_][\pL\d_ ./()=<>+-]*[\pL\d_.)]$|^\pL$`)
+	blockText = regexp.MustCompile(`^[\pL\d{#][\pL\pN\pP\pS ]*(?:\n[\pL\pN\pP\pS ]*)+$`)
+)
+
+// yamlNode quotes any text that isn't plainly safe bare or as a block.
+func yamlNode(v any) *yaml.Node {
+	switch v := v.(type) {
+	case string:
+		node := &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: v, Style: yaml.DoubleQuotedStyle}
+		if plainText.MatchString(v) && plain(v) == any(v) {
+			node.Style = 0
+		} else if blockText.MatchString(v) {
+			node.Style = yaml.LiteralStyle
+		}
+		return node
+	case []any:
+		node := &yaml.Node{Kind: yaml.SequenceNode}
+		for _, item := range v {
+			node.Content = append(node.Content, yamlNode(item))
+		}
+		return node
+	case *value.Object:
+		node := &yaml.Node{Kind: yaml.MappingNode}
+		for key, member := range v.All() {
+			node.Content = append(node.Content, yamlNode(key), yamlNode(member))
+		}
+		return node
+	default:
+		return &yaml.Node{Kind: yaml.ScalarNode, Value: string(value.Encode(v))}
+	}
+}

@@ -1,0 +1,91 @@
+package run
+
+import (
+	"slices"
+	"strings"
+
+	"millrace/app/value"
+	"millrace/app/workflow"
+)
+
+const keptReason = "kept from the earlier run"
+
+// end closes a visit and records it. It returns the step, or nil if nothing can follow from it.
+func (a *advance) end(v *Visit, record RecordVisit) *workflow.Step {
+	a.Open = slices.DeleteFunc(a.Open, func(open *Visit) bool { return open == v })
+	if v.IsResult() {
+		return nil
+	}
+	record.Number, record.Step, record.Began, record.Attempts, record.Items = v.Number, v.Step, v.Began, v.Attempts, v.Items
+	record.Keep = record.Keep && !v.Cleanup
+	a.emit(record)
+	return a.step(v)
+}
+
+func (a *advance) complete(v *Visit, record RecordVisit) {
+	record.Status, record.Keep = Completed, true
+	s := a.end(v, record)
+	if s == nil {
+		a.result = record.Output
+		return
+	}
+	a.Ends = append(slices.DeleteFunc(a.Ends, func(e End) bool { return e.Step == s.ID || s.Upstream().Has(a.def.Step(e.Step)) }), End{s.ID, v.Number})
+	a.mark(s, Mark{Status: Completed, Branch: record.Branch})
+	a.arrive(s.After(record.Branch)...)
+}
+
+// fail ends a visit that has no attempt left.
+func (a *advance) fail(v *Visit, record RecordVisit) {
+	s := a.step(v)
+	handlers := s.Targets(workflow.OnError, "")
+	continues := s.ContinueOnError && handlers == nil
+	if continues && record.Reason != keptReason {
+		record.Output = withError(record.Output, record.Error)
+	}
+	// A failure that was dealt with is part of the way the run went, so a retry goes the same way.
+	record.Status, record.Keep = Failed, (continues || handlers != nil) && a.Stop == nil
+	switch a.end(v, record); {
+	case v.IsResult():
+		a.stop(Stop{Status: Failed, Message: "The run's result could not be rendered: " + record.Error})
+	case continues:
+		a.mark(s, Mark{Status: Completed})
+		a.passBy(s)
+	case handlers != nil:
+		a.mark(s, Mark{Status: Failed})
+		a.arrive(handlers...)
+	default:
+		a.mark(s, Mark{Status: Failed})
+		a.stop(Stop{Status: Failed, Step: v.Step, Message: record.Error})
+	}
+}
+
+// passBy goes on past a step that decided nothing. A gate that decided nothing stays shut.
+func (a *advance) passBy(s *workflow.Step) {
+	if !s.IsGate() {
+		a.arrive(s.Targets(workflow.Next, "")...)
+	}
+}
+
+func (Skip) settle(a *advance, v *Visit, _ Task) {
+	s := a.end(v, RecordVisit{Status: Skipped, Reason: "its condition was false: " + value.Shorten(value.Printable(strings.TrimSpace(value.Text(a.step(v).Spec.Get("if")))), 200)})
+	a.mark(s, Mark{Status: Skipped, ByIf: true})
+	a.passBy(s)
+}
+
+func (o Kept) settle(a *advance, v *Visit, _ Task) {
+	record := RecordVisit{Output: o.Output, Branch: o.Branch, Error: o.Error, Reason: keptReason}
+	if o.Error != "" {
+		a.fail(v, record)
+	} else {
+		a.complete(v, record)
+	}
+}
+
+// withError adds a member to an object without parsing it, since that may be megabytes.
+func withError(output value.JSON, message string) value.JSON {
+	member := value.Encode(value.NewObject("error", message))
+	if !strings.HasPrefix(string(output), `{"`) {
+		return member
+	}
+	return output[:len(output)-1] + "," + member[1:]
+}

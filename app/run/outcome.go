@@ -1,0 +1,92 @@
+package run
+
+import (
+	"time"
+
+	"github.com/google/uuid"
+
+	"millrace/app/value"
+	"millrace/app/workflow"
+)
+
+// Outcome is how a job ended.
+type Outcome interface {
+	settle(a *advance, v *Visit, t Task)
+}
+
+// Done gives an output. Branch is the way that a gate went or, from a Check, whether until holds.
+type Done struct {
+	Output value.JSON
+	Branch string
+	// Kept is set if the output is an earlier run's, so that no work was done.
+	Kept bool
+}
+
+// Failure fails the job.
+type Failure struct {
+	Message string
+	Output  value.JSON
+	// Transient is set if another attempt could end differently.
+	Transient bool
+	// RetryAfter is how long the other side asked to be left alone.
+	RetryAfter time.Duration
+	// Rejected is set if the other side refused the request, so that it is known to have had no effect.
+	Rejected bool
+}
+
+// Sleep gives an output after a wait.
+type Sleep struct {
+	For    time.Duration
+	Output value.JSON
+}
+
+// Ask leaves the outcome to a person.
+type Ask struct {
+	Message string
+	Timeout time.Duration
+}
+
+// Call leaves the outcome to a child run.
+type Call struct{ Child Child }
+
+// Child is a run to be started on behalf of a step.
+type Child struct {
+	ID, WorkflowID uuid.UUID
+	VersionID      int64
+	// Inline leads to the child's definition, if that is written inside the version.
+	Inline     []string
+	Definition *workflow.Definition
+	Inputs     value.JSON
+	// Earlier lists the runs that the child retries, newest first.
+	Earlier []uuid.UUID
+}
+
+// Skip says that the step's if is false.
+type Skip struct{}
+
+// Planned lets a visit's work begin.
+type Planned struct {
+	// Items is the list of a foreach.
+	Items   []Item
+	Earlier []Earlier
+}
+
+// Item is one element of a foreach's list.
+type Item struct {
+	Value   value.JSON
+	Earlier []Earlier
+}
+
+// Kept ends a visit as it ended in an earlier run. Error is set if that was a failure that the workflow handled.
+type Kept struct {
+	Output        value.JSON
+	Branch, Error string
+}
+
+// Branch is the way that a condition or an approval goes.
+func Branch(holds bool) string {
+	if holds {
+		return workflow.True
+	}
+	return workflow.False
+}

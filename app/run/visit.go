@@ -1,0 +1,152 @@
+package run
+
+import (
+	"slices"
+	"time"
+
+	"github.com/google/uuid"
+
+	"millrace/app/value"
+	"millrace/app/workflow"
+)
+
+// Visit is one pass through a step.
+type Visit struct {
+	// Number counts from 1. Rendering the run's result is visit 0.
+	Number int       `json:"number"`
+	Step   string    `json:"step"`
+	Began  time.Time `json:"began"`
+	// Tasks is what the visit is doing: one thing, or one for each item in progress.
+	Tasks []Task `json:"tasks"`
+	// Tries numbers all the jobs of the visit. Attempts counts those that did the step's work.
+	Tries    int `json:"tries"`
+	Attempts int `json:"attempts,omitempty"`
+
+	// Items is the length of a foreach's list, Begun how far it has got, and Bytes the size of its outputs.
+	Items int `json:"items,omitempty"`
+	Begun int `json:"begun,omitempty"`
+	Bytes int `json:"bytes,omitempty"`
+
+	// Halted is set once the visit may start no more work, and Cut once that has left some undone.
+	Halted bool `json:"halted,omitempty"`
+	Cut    bool `json:"cut,omitempty"`
+	// Failure is what the visit will fail with, once its other items have ended.
+	Failure string `json:"failure,omitempty"`
+	// Cleanup is set if the run was already failing when the visit began.
+	Cleanup bool      `json:"cleanup,omitempty"`
+	Earlier []Earlier `json:"earlier,omitempty"`
+}
+
+// Earlier is the same visit or item in a run that this one retries.
+type Earlier struct {
+	Run   uuid.UUID `json:"run"`
+	Visit int       `json:"visit"`
+	Item  int       `json:"item,omitempty"`
+}
+
+// Part says which item and round some work is for. Each counts from 1, and is 0 for a step that has none.
+type Part struct {
+	Item  int `json:"item,omitempty"`
+	Round int `json:"round,omitempty"`
+}
+
+// Task is one line of work in a visit.
+type Task struct {
+	Part
+	Stage Stage `json:"stage"`
+	Phase Phase `json:"phase"`
+	// Try is the number of its latest job.
+	Try int `json:"try"`
+	// Since is when the phase began, and Until when its timer fires.
+	Since time.Time `json:"since"`
+	Until time.Time `json:"until,omitzero"`
+	// Attempts is what the retry policy counts. Repeats counts the jobs that were made again after a crash.
+	Attempts int `json:"attempts,omitempty"`
+	Repeats  int `json:"repeats,omitempty"`
+	// Error is why the latest attempt failed.
+	Error string `json:"error,omitempty"`
+	// Output is what a sleeping task will give.
+	Output value.JSON `json:"output,omitempty"`
+	Child  uuid.UUID  `json:"child,omitzero"`
+}
+
+// Stage is what a worker is asked to do. All but Work only read and render, so they can safely be repeated.
+type Stage string
+
+// The stages.
+const (
+	// Plan tests the step's if, renders its foreach, and looks for what an earlier run left to keep.
+	Plan Stage = "plan"
+	// Work is an attempt at the step itself.
+	Work Stage = "work"
+	// Collect reads the outcome of a child run.
+	Collect Stage = "collect"
+	// Check tests a loop's until.
+	Check Stage = "check"
+	// Gather makes one list of the items' outputs.
+	Gather Stage = "gather"
+)
+
+// Phase is what a task is waiting for.
+type Phase string
+
+// The phases.
+const (
+	Attempting Phase = "attempting"
+	BackingOff Phase = "backoff"
+	Pausing    Phase = "pausing" // between two rounds
+	Sleeping   Phase = "sleeping"
+	Asking     Phase = "asking"
+	Calling    Phase = "calling"
+)
+
+// Status is Running while any task has a job, and Waiting otherwise.
+func (v *Visit) Status() Status {
+	if slices.ContainsFunc(v.Tasks, func(t Task) bool { return t.Phase == Attempting }) {
+		return Running
+	}
+	return Waiting
+}
+
+// IsResult reports whether the visit renders the run's result instead of running a step.
+func (v *Visit) IsResult() bool { return v.Step == workflow.ResultID }
+
+// Withholds reports whether a worker should leave the task alone, and answer Withdrawn.
+func (v *Visit) Withholds(t Task) bool { return v.Halted && (t.Stage == Plan || t.Stage == Work) }
+
+// Ref names a job, and the timer, approval or child run that follows from it.
+type Ref struct {
+	Visit int `json:"visit"`
+	Try   int `json:"try"`
+}
+
+func (v *Visit) ref(t Task) Ref { return Ref{v.Number, t.Try} }
+
+// Find returns the task whose latest job is ref, if it is in one of the phases.
+// The visit is nil if there is none, and whatever refers to it is stale.
+func (s State) Find(ref Ref, phases ...Phase) (*Visit, Task) {
+	for _, v := range s.Open {
+		if v.Number != ref.Visit {
+			continue
+		}
+		for _, t := range v.Tasks {
+			if t.Try == ref.Try && slices.Contains(phases, t.Phase) {
+				return v, t
+			}
+		}
+	}
+	return nil, Task{}
+}
+
+// put stores a task in place of that item's last.
+func (v *Visit) put(t Task) {
+	if i := slices.IndexFunc(v.Tasks, func(other Task) bool { return other.Item == t.Item }); i >= 0 {
+		v.Tasks[i] = t
+	} else {
+		v.Tasks = append(v.Tasks, t)
+	}
+}
+
+func (v *Visit) drop(t Task) {
+	v.Tasks = slices.DeleteFunc(v.Tasks, func(other Task) bool { return other.Item == t.Item })
+}

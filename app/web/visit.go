@@ -1,0 +1,48 @@
+package web
+
+import (
+	"net/http"
+	"strconv"
+
+	"millrace/app/engine"
+	"millrace/app/problem"
+	"millrace/app/run"
+	"millrace/views"
+)
+
+func (q *request) number(name string) int {
+	n, _ := strconv.Atoi(q.query(name)) // Absent is 0, which is what each of these defaults to.
+	return n
+}
+
+func (q *request) place() (engine.Place, error) {
+	visit, err := strconv.Atoi(q.param("visit"))
+	if err != nil {
+		err = problem.New(problem.NotFound, "A step's address has the number of its visit.")
+	}
+	return engine.Place{Run: q.id(), Visit: visit, Part: run.Part{Item: q.number("item"), Round: q.number("round")}}, err
+}
+
+func showWork(q *request) error {
+	at, err := q.place()
+	if err != nil {
+		return err
+	}
+	work, err := q.Engine.Work(q.ctx, q.caller.Tenant, at, q.page(10))
+	if err != nil {
+		return err
+	}
+	return q.render(http.StatusOK, views.Work(views.Frame{URL: q.r.URL}, work))
+}
+
+func listParts(q *request) error {
+	at, err := q.place()
+	if err != nil {
+		return err
+	}
+	parts, err := q.Engine.Parts(q.ctx, q.caller.Tenant, at, q.query("failed") != "", q.page(views.PartsPerPage))
+	if err != nil {
+		return err
+	}
+	return q.render(http.StatusOK, views.Parts{Frame: views.Frame{URL: q.r.URL}, At: at, Page: parts}.List())
+}

@@ -1,0 +1,148 @@
+package workflow
+
+import (
+	"time"
+
+	"millrace/app/template"
+	"millrace/app/value"
+)
+
+// Step is one node of the graph.
+type Step struct {
+	ID, Name string
+	// Index is the step's place in the declared order.
+	Index int
+	Type  *StepType
+	// Spec is the step as the version stores it.
+	Spec *value.Object
+
+	Routes []Route
+	// Needs is nil for a step that is routed to, and empty for one that needs nothing.
+	Needs   []Need
+	RunWhen RunWhen
+	// ElseOf is the step whose false If lets this one run.
+	ElseOf string
+	// Dependents lists the steps that need this one, or are its else.
+	Dependents []*Step
+
+	If, Foreach *template.Tree
+	// Concurrency is how many items are worked at once.
+	Concurrency     int
+	Loop            *Loop
+	ContinueOnError bool
+	Timeout         time.Duration
+	Retry           Retry
+
+	// Block holds the type's own fields, with their defaults.
+	Block *value.Object
+	// Templates holds the block's fields that may have placeholders.
+	Templates map[string]*template.Tree
+	// Inline is the workflow that a subworkflow step holds.
+	Inline *Definition
+	// PlanReads is what If and Foreach name, and Reads what the block does, so that a worker loads nothing else.
+	PlanReads, Reads Reads
+
+	reach
+}
+
+// Reads lists the run's data that some templates use.
+type Reads struct {
+	Inputs, Trigger bool
+	Steps, Secrets  []string
+}
+
+// Loop repeats a step in rounds.
+type Loop struct {
+	// Until is nil for a loop that simply makes all of its rounds.
+	Until     *template.Tree
+	Reads     Reads
+	MaxRounds int
+	Delay     time.Duration
+}
+
+// Need is a step that another waits for. Branch, if set, is the way that it must have gone.
+type Need struct{ Step, Branch string }
+
+// RunWhen says what a step asks of its needs.
+type RunWhen string
+
+// The rules.
+const (
+	All    RunWhen = "all"
+	Any    RunWhen = "any"
+	Always RunWhen = "always"
+)
+
+// Port is a way out of a step. Its value is the field that connects it.
+type Port string
+
+// The ports.
+const (
+	Next    Port = "next"
+	IfTrue  Port = "ifTrue"
+	IfFalse Port = "ifFalse"
+	OnCase  Port = "onCase"
+	OnError Port = "onError"
+)
+
+// The branches of a condition or an approval, and that of a switch on which no case matches.
+const (
+	True        = "true"
+	False       = "false"
+	DefaultCase = "default"
+)
+
+// Route leads from a port to steps that then run in parallel.
+type Route struct {
+	Port Port
+	// Case is the label, for OnCase.
+	Case string
+	To   []string
+}
+
+// Targets lists the steps at the end of one route.
+func (s *Step) Targets(port Port, label string) []string {
+	for _, r := range s.Routes {
+		if r.Port == port && r.Case == label {
+			return r.To
+		}
+	}
+	return nil
+}
+
+// After lists the steps that follow when this one has completed, having gone the
+// way of branch. A false one never falls back on next: a refusal must not take the granted path.
+func (s *Step) After(branch string) []string {
+	var to []string
+	switch {
+	case s.Type == Switch:
+		to = s.Targets(OnCase, branch)
+	case branch == False:
+		return s.Targets(IfFalse, "")
+	case branch == True:
+		to = s.Targets(IfTrue, "")
+	}
+	if to == nil {
+		return s.Targets(Next, "")
+	}
+	return to
+}
+
+// Repeats reports whether the step is worked in items or rounds.
+func (s *Step) Repeats() bool { return s.Foreach != nil || s.Loop != nil }
+
+// IsGate reports whether the step decides what may follow it. One that was skipped or has failed lets nothing through.
+func (s *Step) IsGate() bool { return s.Type.branches != nil }
+
+// Branches lists the ways that the step can go. A step that repeats goes none.
+func (s *Step) Branches() []string {
+	if !s.IsGate() || s.Repeats() {
+		return nil
+	}
+	return s.Type.branches(s)
+}
+
+// HasSideEffects reports whether an attempt may change something outside Millrace.
+func (s *Step) HasSideEffects() bool {
+	return s.Type.sideEffects != nil && s.Type.sideEffects(s.Block)
+}

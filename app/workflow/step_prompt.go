@@ -1,0 +1,20 @@
+package workflow
+
+import (
+	"slices"
+
+	"millrace/app/field"
+	"millrace/app/value"
+)
+
+// Prompt asks a model, and gives the reply itself.
+var Prompt = &StepType{
+	Name: "prompt", Label: "Prompt", Icon: "message-square",
+	Fields: slices.Concat([]field.Field{{Name: "agent", Ref: "Agent", Help: "The Agent that answers."}}, modelFields),
+	output: func(block *value.Object) field.Field {
+		if !block.Has("outputSchema") {
+			return field.Field{Kind: field.Text}
+		}
+		return field.FromSchema("", block.Object("outputSchema"))
+	},
+}
