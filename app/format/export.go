@@ -37,7 +37,7 @@ func Export(r *resource.Resource, id string, format Format) (Exported, error) {
 	case Goagents:
 		return verified(r, format, asJSON(r.Name+".goagents.json", writeGoagents(r, cmp.Or(r.Alias, id))))
 	case Tasks:
-		data, err := writeYAML(writeTasks(r.Workflow, cmp.Or(r.Title, r.Name)))
+		data, err := writeYAML(writeTasks(r))
 		if err != nil {
 			return Exported{}, err
 		}

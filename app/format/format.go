@@ -94,7 +94,7 @@ func open(file File, doc document, problems *problem.List) pending {
 
 // recognize goes by what only one format has, so that a slip in a file doesn't get it read as another.
 func recognize(top *value.Object) Format {
-	if top.Has("tasks") || strings.HasPrefix(top.Text("version"), tasksFamily) {
+	if top.Has("tasks") || !top.Has("steps") && (top.Has("title") || top.Has("task")) || strings.HasPrefix(top.Text("version"), tasksFamily) {
 		return Tasks
 	}
 	for _, step := range top.Objects("steps") {

@@ -15,12 +15,22 @@ import (
 )
 
 func read(text string) ([]*resource.Resource, string) {
-	resources, problems := format.Read([]format.File{{Name: "My Flow.yaml", Data: []byte(text)}}, field.Catalog{})
+	resources, problems := format.Read([]format.File{{Name: "My Flow.yaml", Data: []byte(text)}}, field.Known{Catalog: field.Catalog{}})
 	var lines []string
 	for _, p := range problems.All() {
 		lines = append(lines, strings.TrimPrefix(p.String(), "My Flow.yaml:"))
 	}
 	return resources, strings.Join(lines, "\n")
+}
+
+// mustRead reads one resource that may name others, and has no other problem.
+func mustRead(t rapid.TB, text string) *resource.Resource {
+	t.Helper()
+	resources, problems := format.Read([]format.File{{Name: "flow", Data: []byte(text)}}, field.Known{})
+	if len(problems.All()) > 0 || len(resources) != 1 {
+		t.Fatalf("%d resources, %v in\n%s", len(resources), problems.All(), text)
+	}
+	return resources[0]
 }
 
 const head = "start: a\nsteps:\n  - id: a\n    type: transform\n    transform:\n      value: "
@@ -57,14 +67,17 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	for _, clean := range []string{
 		head + "|\n        Café\n        crème\n",
 		"{\n\t\"start\": \"a\",\n\t\"steps\": [{\"id\": \"a\", \"type\": \"transform\", \"transform\": {\"value\": \"Caf\\u00e9\\ncrème\\n\"}}]\n}\n",
+		"{\n\t\"name\": \"Menu\",\n\t\"steps\": [{\"id\": \"a\", \"type\": \"transform\", \"config\": {\"value\": \"Caf\\u00e9\\ncrème\\n\"}}]\n}\n",
+		"tasks:\n  a:\n    uses: transform\n    value: |\n      Café\n      crème\n",
 	} {
+		want := value.Encode(mustRead(t, clean).Spec)
 		little, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)
 		big, _ := unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewEncoder().String(clean)
 		for _, text := range []string{
 			clean, "\uFEFF" + clean, little, big, strings.ReplaceAll(clean, "\n", "\r\n"), strings.ReplaceAll(clean, "\n", "\r"),
 			"\n\n" + clean, "# note\n" + clean, "---\n# note\n" + clean + "...\n", "%YAML 1.2\n---\n" + clean + "---\n",
 		} {
-			if got := valueOf(t, text); got != `"Café\ncrème\n"` {
+			if got := valueOf(t, text); got != `"Café\ncrème\n"` || value.Encode(mustRead(t, text).Spec) != want {
 				t.Errorf("%q gave %s", text, got)
 			}
 		}
@@ -72,10 +85,14 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 }
 
 func TestJSONMayHaveCommentsAndTrailingCommas(t *testing.T) {
-	text := `// a note
-		{"start": "a", /* another */ "steps": [{"id": "a", "type": "transform", "transform": {"value": "http://a.test", },},]} // the end`
-	if got := valueOf(t, text); got != `"http://a.test"` {
-		t.Errorf("got %s", got)
+	for _, text := range []string{
+		`{"start": "a", /* another */ "steps": [{"id": "a", "type": "transform", "transform": {"value": "http://a.test", },},]}`,
+		`{"steps": [/* another */ {"id": "a", "type": "transform", "config": {"value": "http://a.test", },},]}`,
+		`{"tasks": {/* another */ "a": {"uses": "transform", "value": "http://a.test", },},}`,
+	} {
+		if got := valueOf(t, "// a note\n"+text+" // the end"); got != `"http://a.test"` {
+			t.Errorf("%s gave %s", text, got)
+		}
 	}
 }
 

@@ -1,8 +1,7 @@
 package format
 
 import (
-	"slices"
-	"strings"
+	"cmp"
 	"time"
 
 	"millrace/app/field"
@@ -13,7 +12,7 @@ import (
 
 var (
 	anything   = &field.Field{Kind: field.Any}
-	goDuration = field.NewPattern(`0|(?:\d{1,9}(?:\.\d+)?(?:ms|s|m|h))+`, `a duration with its unit, such as "30s", "10m" or "1h30m"`)
+	goDuration = field.NewPattern(`0|(?:(?:\d+\.?\d*|\.\d+)(?:[nuµμm]?s|m|h))+`, `a duration with its unit, such as "30s", "10m" or "1h30m"`)
 	retryCount = field.Field{Name: "max_retries", Kind: field.Integer, Max: 999, Help: "How often to try again after a failure."}
 )
 
@@ -35,8 +34,15 @@ var goagentsFields = []field.Field{
 	{Name: "steps", Kind: field.List, Required: true, Item: &field.Field{Kind: field.Object, Fields: nodeFields}, Help: "List the workflow's steps."},
 }
 
+// triggerKinds gives the native trigger of each type but manual, which every workflow has.
+var triggerKinds = map[string]string{"http": "webhook", "schedule": "schedule", "cron": "schedule", "poll": "poll"}
+
 // nodeTypes maps the format's own node types. Each native type's name is one too.
 var nodeTypes = map[string]*workflow.StepType{"llm": workflow.Agent, "slack-send": workflow.Integration, "connector": workflow.Integration}
+
+func findNodeType(name string) *workflow.StepType {
+	return cmp.Or(workflow.FindStepType(name), nodeTypes[name])
+}
 
 func nodeTypeNames() []string {
 	names := []string{"llm", "slack-send", "connector"}
@@ -64,24 +70,16 @@ var nodeFields = []field.Field{
 	{Name: "position", Kind: field.Any},
 }
 
-var slackFields = []field.Field{
-	{Name: "channel", Required: true, Help: "Name the channel."},
-	{Name: "message", Required: true, Help: "Give the message."},
-	{Name: "api_credential"}, {Name: "apiCredential"},
-}
-
-const slack = "slack"
-
 func readGoagents(doc document, r *resource.Resource, check field.Checker) document {
 	top := source{value: doc.value, present: true, lines: doc.lines}.checked(goagentsFields, check)
 	r.Alias, r.Title = top.get("id").text(), top.get("name").text()
 	spec, settings := newTarget(top), top.get("settings")
 	spec.set("description", top.get("description"))
-	spec.set("inputs", withoutBroken(top.get("input_schema"), "name"))
+	readInputSchema(spec, top.get("input_schema"))
 	spec.set("variables", top.get("variables"))
 	readTrigger(spec, top.get("trigger"), check)
 	spec.startRetries(settings, settings.get("max_retries"))
-	spec.setIn("settings", "timeoutSeconds", readTimeout(settings.get("timeout"), check))
+	spec.setIn("settings", "timeoutSeconds", readTimeout(settings.get("timeout"), workflow.MaxWait, check))
 	spec.setIn("settings", "errorWorkflow", settings.get("error_workflow_id"))
 
 	var steps []document
@@ -98,75 +96,55 @@ func readGoagents(doc document, r *resource.Resource, check field.Checker) docum
 	if !top.get("steps").present {
 		r.Kind = "" // There is nothing more to check.
 	}
-	spec.setList("steps", top.get("steps"), steps)
+	spec.setSteps(top.get("steps"), steps)
 	return spec.document
 }
 
-// withoutBroken drops a list if an item has lost its required member, which has been reported.
-func withoutBroken(list source, required string) source {
-	if slices.ContainsFunc(list.items(), func(item source) bool { return !item.get(required).present }) {
-		return list.as([]any{})
+// readInputSchema leaves out an input without a name, which has been reported.
+func readInputSchema(spec target, schema source) {
+	var inputs []document
+	for _, input := range schema.items() {
+		if input.get("name").present {
+			inputs = append(inputs, input.document())
+		}
 	}
-	return list
+	if schema.present {
+		spec.setList("inputs", schema, inputs)
+	}
 }
 
-func readDuration(s source, check field.Checker) source {
+func readDuration(s source, limit time.Duration, check field.Checker) source {
 	return s.convert(func(text any) any {
 		d, err := time.ParseDuration(value.Text(text))
-		if err != nil {
-			check.Errorf(s.at, "is too long; use %s", goDuration.Rule)
+		if err != nil || d > limit {
+			check.Errorf(s.at, "is longer than the limit of %s", writeDuration(limit))
 		}
-		return seconds(d)
+		return seconds(min(d, limit))
 	})
 }
 
 // readTimeout takes zero as none, since that is how a program writes one that isn't set.
-func readTimeout(s source, check field.Checker) source {
-	s = readDuration(s, check)
+func readTimeout(s source, limit time.Duration, check field.Checker) source {
+	s = readDuration(s, limit, check)
 	s.present = s.present && s.value != any(value.Int(0))
 	return s
 }
 
 func readTrigger(spec target, trigger source, check field.Checker) {
-	kind := map[string]string{"http": "webhook", "schedule": "schedule", "cron": "schedule", "poll": "poll"}[trigger.get("type").text()]
+	name, config := trigger.get("type").text(), trigger.get("config")
+	if name == "manual" && len(config.keys()) > 0 {
+		check.Errorf(config.at, "a manual trigger has no settings; leave this empty")
+	}
+	kind := triggerKinds[name]
 	if kind == "" {
 		return
 	}
-	native := spec.child("triggers", trigger).child(kind, trigger.get("config"))
+	native := spec.child("triggers", trigger).child(kind, config)
 	native.set("enabled", trigger.as(true))
 	if kind == "webhook" {
 		native.set("payload", trigger.as(true))
 	}
-	readConfig(native, trigger.get("config"), workflow.TriggerFields(kind), check)
-}
-
-// readConfig copies a config's members under the native names, whichever case they are written in.
-func readConfig(block target, config source, fields []field.Field, check field.Checker) {
-	given := map[string]string{}
-	for _, key := range config.keys() {
-		name := key
-		for _, f := range fields {
-			if key == snakeCase(f.Name) || f.Name == "workflow" && (key == "workflow_id" || key == "workflowId") {
-				name = f.Name
-			}
-		}
-		if first, twice := given[name]; twice {
-			check.Errorf(config.at.Key(key), "says the same as %s; remove one", first)
-		}
-		given[name] = key
-		block.set(name, config.get(key))
-	}
-}
-
-func snakeCase(name string) string {
-	var snake strings.Builder
-	for _, r := range name {
-		if 'A' <= r && r <= 'Z' {
-			snake.WriteByte('_')
-		}
-		snake.WriteString(strings.ToLower(string(r)))
-	}
-	return snake.String()
+	readConfig(native, config, workflow.TriggerFields(kind), check)
 }
 
 func readNode(node source, check field.Checker) target {
@@ -174,25 +152,25 @@ func readNode(node source, check field.Checker) target {
 	step.set("id", node.get("id"))
 	step.set("name", node.get("name"))
 	step.set("if", withoutEmpty(node.get("condition")))
-	step.set("timeoutSeconds", readTimeout(node.get("timeout"), check).or(node.as(foreignTimeout)))
+	if node.get("type").text() != workflow.Approval.Name { // There, a timeout is warned of as a likely mistake.
+		step.set("timeoutSeconds", node.as(foreignTimeout))
+	}
+	step.set("timeoutSeconds", readTimeout(node.get("timeout"), workflow.MaxTimeout, check))
 	step.setIn("retry", "maximumAttempts", node.get("max_retries").convert(plusOne))
-	step.setIn("retry", "initialIntervalSeconds", readDuration(node.get("retry_delay"), check))
+	step.setIn("retry", "initialIntervalSeconds", readDuration(node.get("retry_delay"), workflow.MaxWait, check))
 	step.set("continueOnError", node.get("continue_on").convert(func(any) any { return true }))
 	step.set("position", node.get("position"))
 	readDependencies(step, node)
 
 	name, config := node.get("type").text(), node.get("config")
-	stepType := workflow.FindStepType(name)
-	if stepType == nil {
-		stepType = nodeTypes[name]
-	}
+	stepType := findNodeType(name)
 	if stepType == nil {
 		step.standIn(node)
 		return step
 	}
 	step.set("type", node.get("type").as(stepType.Name))
 	if block := step.child(stepType.Name, config); name == "slack-send" {
-		readSlack(block, config.checked(slackFields, check))
+		readSlack(block, config, check)
 	} else {
 		readConfig(block, config, stepType.Fields, check)
 	}
@@ -202,14 +180,6 @@ func readNode(node source, check field.Checker) target {
 func withoutEmpty(s source) source {
 	s.present = s.present && s.value != nil && s.value != any("")
 	return s
-}
-
-func readSlack(block target, config source) {
-	block.set("provider", config.as(slack))
-	block.set("action", config.as("send-message"))
-	block.set("apiCredential", config.get("api_credential").or(config.get("apiCredential")).or(config.as(slack)))
-	block.setIn("with", "channel", config.get("channel"))
-	block.setIn("with", "message", config.get("message"))
 }
 
 func readDependencies(step target, node source) {

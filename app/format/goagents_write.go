@@ -13,7 +13,7 @@ import (
 func writeGoagents(r *resource.Resource, id string) *value.Object {
 	def := r.Workflow
 	file := value.NewObject("id", id, "name", cmp.Or(r.Title, r.Name))
-	copyAs(file, "description", def.Spec, "description")
+	setText(file, "description", cmp.Or(def.Description, r.Description))
 	file.Set("version", value.Int(1))
 	file.Set("trigger", writeTrigger(def.Spec.Object("triggers")))
 	copyAs(file, "variables", def.Spec, "variables")
@@ -48,17 +48,6 @@ func writeTrigger(triggers *value.Object) *value.Object {
 	return value.NewObject("type", "manual", "config", value.NewObject())
 }
 
-func writeConfig(block *value.Object) *value.Object {
-	config := value.NewObject()
-	for name, v := range block.All() {
-		if name == "workflow" {
-			name = "workflowId"
-		}
-		config.Set(snakeCase(name), v)
-	}
-	return config
-}
-
 var zeroUnits = regexp.MustCompile(`([hm])(?:0m)?0s$`)
 
 func writeDuration(d time.Duration) string {
@@ -81,7 +70,11 @@ func writeNode(s *workflow.Step, sharedAttempts int) *value.Object {
 		}
 	}
 	node.Set("config", config)
-	if seconds(s.Timeout) != foreignTimeout {
+	timed := seconds(s.Timeout) != foreignTimeout
+	if s.Type == workflow.Approval {
+		timed = s.Spec.Has("timeoutSeconds")
+	}
+	if timed {
 		node.Set("timeout", writeDuration(s.Timeout))
 	}
 	own := s.Spec.Object("retry")

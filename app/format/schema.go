@@ -1,6 +1,8 @@
 package format
 
 import (
+	"slices"
+
 	"millrace/app/field"
 	"millrace/app/resource"
 	"millrace/app/value"
@@ -12,10 +14,9 @@ func Schema(format Format) *value.Object {
 	var body *value.Object
 	switch format {
 	case Goagents:
-		body = field.Schema(goagentsFields)
+		body = goagentsSchema()
 	case Tasks:
-		body = field.Schema(tasksFields)
-		body.Object("properties").Object("tasks").Object("additionalProperties").Object("properties").Set("workflow", ref(""))
+		body = tasksSchema()
 	default:
 		body = nativeSchema()
 	}
@@ -48,8 +49,50 @@ func nativeSchema() *value.Object {
 		if t == workflow.Subworkflow {
 			schema.Object("properties").Object(t.Name).Object("properties").Set("inline", spec)
 		}
+		if slices.ContainsFunc(t.Fields, func(f field.Field) bool { return f.Required }) {
+			schema.Set("required", append(schema.List("required"), t.Name))
+		}
 		step.Set("allOf", append(step.List("allOf"), when("type", t.Name, schema)))
 	}
 	definitions.Object(resource.KindWorkflow).Object("properties").Object("steps").Set("items", step)
 	return value.NewObject("if", value.NewObject("required", []any{"kind"}), "then", envelope, "else", spec, "definitions", definitions)
+}
+
+func goagentsSchema() *value.Object {
+	schema := field.Schema(goagentsFields)
+	node := schema.Object("properties").Object("steps").Object("items")
+	for _, name := range nodeTypeNames() {
+		config := configSchema(findNodeType(name).Fields)
+		if name == "slack-send" {
+			config = field.Schema(slackFields)
+		}
+		node.Set("allOf", append(node.List("allOf"), when("type", name, value.NewObject("properties", value.NewObject("config", config)))))
+	}
+	return schema
+}
+
+// configSchema has each field under all of its spellings, so it can require only those that have one.
+func configSchema(fields []field.Field) *value.Object {
+	var spelt []field.Field
+	for _, f := range fields {
+		names := spellings(f.Name)
+		for _, name := range names {
+			f.Name, f.Required = name, f.Required && len(names) == 1
+			spelt = append(spelt, f)
+		}
+	}
+	return field.Schema(spelt)
+}
+
+func tasksSchema() *value.Object {
+	schema := field.Schema(tasksFields)
+	tasks := schema.Object("properties").Object("tasks")
+	tasks.Set("propertyNames", value.NewObject("pattern", workflow.IDPattern.String()))
+	task := tasks.Object("additionalProperties")
+	task.Object("properties").Set("workflow", ref(""))
+	task.Object("properties").Object("retries").Set("anyOf", []any{retryCount.Schema(), field.Schema(attemptsFields)})
+	for _, key := range []string{"command", "run", "prompt", "agent", "tool", "uses"} {
+		task.Set("oneOf", append(task.List("oneOf"), value.NewObject("required", []any{key})))
+	}
+	return schema
 }

@@ -3,10 +3,10 @@ package format
 import (
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"millrace/app/field"
-	"millrace/app/problem"
 	"millrace/app/resource"
 	"millrace/app/value"
 	"millrace/app/workflow"
@@ -15,7 +15,7 @@ import (
 const (
 	tasksFamily  = "agent-workflow/"
 	tasksVersion = tasksFamily + "v1"
-	maxMillis    = 366 * 86_400_000
+	maxMillis    = float64(workflow.MaxWait / time.Millisecond)
 )
 
 var tasksFields = []field.Field{
@@ -47,7 +47,7 @@ var taskFields = []field.Field{
 	}},
 	{Name: "retries", Kind: field.Any, Help: "How often to try again, or {maxAttempts, delayMs}."},
 	{Name: "required", Kind: field.Bool, Help: "With false, the run goes on when this task fails."},
-	{Name: "timeoutMs", Kind: field.Number, Min: 1, Max: 86_400_000},
+	{Name: "timeoutMs", Kind: field.Number, Min: 1, Max: float64(workflow.MaxTimeout / time.Millisecond)},
 
 	{Name: "command"}, {Name: "run"},
 	{Name: "prompt"}, {Name: "agent"}, {Name: "message"}, {Name: "provider"}, {Name: "model"}, {Name: "output_schema", Kind: field.Map, Item: anything},
@@ -102,9 +102,11 @@ func readTaskList(given source, passed []string, depth int, check field.Checker)
 		if readExecutor(step, task, given.get("tasks").get(id), depth, check) {
 			spec.child("workspace", task)
 		}
-		steps, above = append(steps, step.document), id
+		if steps = append(steps, step.document); workflow.IDPattern.MatchString(id) {
+			above = id
+		}
 	}
-	spec.setList("steps", top.get("tasks"), steps)
+	spec.setSteps(top.get("tasks"), steps)
 	readInputs(spec, top.get("inputs"), passed, check)
 	return spec, top
 }
@@ -125,7 +127,7 @@ func readTask(task source, id, above string) target {
 		}
 		step.setList("needs", needs, ids)
 	case above != "" && !task.get("else_of").present:
-		step.set("needs", task.as([]any{above}))
+		step.setList("needs", task, []document{task.as(above).document()})
 	case task.get("run_when").present:
 		step.set("needs", task.as([]any{}))
 	}
@@ -167,7 +169,7 @@ func readExecutor(step target, task, written source, depth int, check field.Chec
 	if len(chosen) != 1 {
 		// A field that was refused may be the missing one, and has been reported.
 		if len(chosen) > 1 {
-			check.Errorf(task.at, "is both a %s and a %s task; keep one, or split it in two", chosen[0].name, chosen[1].name)
+			check.Errorf(task.at, "has both %s and %s, and a task does one thing; keep one, or split it in two", chosen[0].name, chosen[1].name)
 		} else if len(written.keys()) == len(task.keys()) {
 			check.Errorf(task.at, "doesn't say what to do; give it one of command, run, prompt, agent, tool or uses")
 		}
@@ -179,8 +181,7 @@ func readExecutor(step target, task, written source, depth int, check field.Chec
 	step.set("type", task.get("uses").or(task.get(e.name)).as(e.stepType.Name))
 	block := step.child(e.stepType.Name, task)
 	for _, names := range e.fields {
-		block.lines.set(names[1], task.get(names[0]).document().lines) // Even if absent, it is missed under its own name.
-		block.set(names[1], task.get(names[0]))
+		block.expect(names[1], task.get(names[0]))
 	}
 	if e.stepType == workflow.Subworkflow {
 		return readSubworkflow(step, task, depth, check)
@@ -193,8 +194,14 @@ func (e executor) refuseOthersFields(task source, check field.Checker) {
 		return slices.ContainsFunc(e.fields, func(names [2]string) bool { return names[0] == key })
 	}
 	for _, key := range task.keys() {
-		if owner := slices.IndexFunc(executors, func(other executor) bool { return has(other, key) }); owner >= 0 && !has(e, key) {
-			check.Errorf(task.at.Key(key), "belongs to %s tasks, and this is a %s task; remove it", executors[owner].name, e.name)
+		var owners []string
+		for _, other := range executors {
+			if has(other, key) {
+				owners = append(owners, other.name)
+			}
+		}
+		if owners != nil && !has(e, key) {
+			check.Errorf(task.at.Key(key), "is for %s tasks, not for %s tasks; remove it", strings.Join(owners, " and "), e.name)
 		}
 	}
 }
@@ -204,10 +211,8 @@ func readSubworkflow(step target, task source, depth int, check field.Checker) (
 	switch {
 	case inline.present == task.get("workflowId").present:
 		check.Errorf(task.at, "needs either workflowId or workflow, and not both")
-	case !inline.present:
+	case !inline.present, depth == workflow.MaxDepth: // The native check refuses one that is too deep.
 		return false
-	case depth == workflow.MaxDepth:
-		check.Errorf(inline.at, "nests subworkflows deeper than the limit of %d", workflow.MaxDepth)
 	default:
 		spec, top := readTaskList(inline, task.get("inputs").keys(), depth+1, check)
 		if top.get("tasks").present {
@@ -221,72 +226,3 @@ func readSubworkflow(step target, task source, depth int, check field.Checker) (
 }
 
 var standInStep = value.NewObject("id", "none", "type", workflow.Transform.Name, workflow.Transform.Name, value.NewObject("value", nil))
-
-var declarationFields = slices.DeleteFunc(slices.Clone(workflow.InputFields), func(f field.Field) bool { return f.Name == "name" })
-
-// readInputs also declares, as optional, the inputs that are only used or passed.
-func readInputs(spec target, declared source, passed []string, check field.Checker) {
-	var inputs []document
-	for _, name := range declared.keys() {
-		given := declared.get(name)
-		input := newTarget(given)
-		input.set("name", given.as(name))
-		fallback := withoutNull(given)
-		if isDeclaration(given) {
-			given = given.checked(declarationFields, check)
-			fallback = withoutNull(given.get("default"))
-			for _, key := range given.keys() {
-				input.set(key, given.get(key))
-			}
-		}
-		input.set("default", fallback)
-		if !input.object().Has("type") {
-			input.set("type", given.as(typeOf(fallback.value)))
-		}
-		inputs = append(inputs, input.document)
-	}
-	used := workflow.Compile(spec.value, field.Checker{List: &problem.List{}}).UsedInputs
-	known := declared.keys()
-	for _, name := range slices.Concat(passed, used) {
-		if !slices.Contains(known, name) {
-			known, inputs = append(known, name), append(inputs, declared.as(value.NewObject("name", name, "type", "any")).document())
-			if near, ok := problem.Suggest(name, declared.keys()).Nearest(); ok {
-				check.Warnf(declared.at, "%s is used but not declared, so it is an optional input of its own; did you mean %q?", strconv.Quote(name), near)
-			}
-		}
-	}
-	if inputs != nil {
-		spec.setList("inputs", declared, inputs)
-	}
-}
-
-func withoutNull(s source) source {
-	s.present = s.present && s.value != nil
-	return s
-}
-
-// isDeclaration tells {type: number} from a default that happens to be an object.
-func isDeclaration(given source) bool {
-	types, _ := field.Find(declarationFields, "type")
-	foreign := slices.ContainsFunc(given.keys(), func(key string) bool {
-		return !slices.Contains([]string{"type", "description", "default", "required"}, key)
-	})
-	return len(given.keys()) > 0 && !foreign || slices.Contains(types.Options, given.get("type").text())
-}
-
-func typeOf(v any) string {
-	switch v.(type) {
-	case nil:
-		return "any"
-	case value.Number:
-		return "number"
-	case bool:
-		return "boolean"
-	case []any:
-		return "array"
-	case *value.Object:
-		return "object"
-	default:
-		return "string"
-	}
-}

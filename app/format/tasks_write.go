@@ -2,6 +2,7 @@ package format
 
 import (
 	"bytes"
+	"cmp"
 	"regexp"
 	"slices"
 	"strconv"
@@ -9,16 +10,20 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
+	"millrace/app/resource"
 	"millrace/app/value"
 	"millrace/app/workflow"
 )
 
-func writeTasks(def *workflow.Definition, title string) *value.Object {
-	file := value.NewObject()
-	if title != "" {
-		file = value.NewObject("version", tasksVersion, "title", title)
-	}
-	copyAs(file, "description", def.Spec, "description")
+func writeTasks(r *resource.Resource) *value.Object {
+	file := value.NewObject("version", tasksVersion, "title", cmp.Or(r.Title, r.Name))
+	setText(file, "description", r.Description)
+	return writeTaskList(file, r.Workflow)
+}
+
+// writeTaskList adds a workflow to the top of a file, or to the block of a task that holds it.
+func writeTaskList(file *value.Object, def *workflow.Definition) *value.Object {
+	setText(file, "description", def.Description)
 	inputs, tasks := value.NewObject(), value.NewObject()
 	for i, declared := range def.Spec.Objects("inputs") {
 		input := value.NewObject("type", def.Inputs[i].Type)
@@ -95,7 +100,7 @@ func writeExecutor(task *value.Object, s *workflow.Step) {
 			copyAs(task, names[0], block, names[1])
 		}
 		if s.Inline != nil {
-			task.Set("workflow", writeTasks(s.Inline, ""))
+			task.Set("workflow", writeTaskList(value.NewObject(), s.Inline))
 		}
 		return
 	}

@@ -86,6 +86,12 @@ func (t target) set(key string, from source) {
 	}
 }
 
+// expect is set for a field that may be required: if it isn't there, it is missed under its own name.
+func (t target) expect(key string, from source) {
+	t.lines.set(key, from.document().lines)
+	t.set(key, from)
+}
+
 func (t target) attach(key string, d document) {
 	t.object().Set(key, d.value)
 	t.lines.set(key, d.lines)
@@ -114,6 +120,14 @@ func (t target) setList(key string, from source, items []document) {
 	t.attach(key, list)
 }
 
+// setSteps also lets a run visit them all. Neither format can loop back, or raise that limit itself.
+func (t target) setSteps(from source, steps []document) {
+	t.setList("steps", from, steps)
+	if len(steps) > workflow.DefaultMaxSteps {
+		t.setIn("settings", "maxSteps", from.as(value.Int(min(len(steps), workflow.MaxDeclaredSteps))))
+	}
+}
+
 func (s source) document() document {
 	return document{s.value, &lines{line: s.lines.line, children: s.lines.children, origin: s.at, moved: true}}
 }
@@ -139,7 +153,16 @@ func seconds(d time.Duration) value.Number {
 
 // wording puts the native check's messages into a format's own words.
 var wording = map[Format]*strings.Replacer{
-	Native:   strings.NewReplacer(),
-	Goagents: strings.NewReplacer("the approval's own timeoutSeconds", "config.timeout_seconds", "apiCredential", "api_credential"),
-	Tasks:    strings.NewReplacer(`step "`, `task "`, "a step with", "a task with", "the step ", "the task ", "steps in all", "tasks in all", `"steps.`, `"tasks.`),
+	Native: strings.NewReplacer(),
+	Goagents: strings.NewReplacer(
+		"the approval's own timeoutSeconds", "config.timeout_seconds",
+		"names an apiCredential", "names an api_credential",
+		"either workflow or", "either workflow_id or",
+		"beside workflow;", "beside workflow_id;",
+	),
+	Tasks: strings.NewReplacer(
+		`step "`, `task "`, "a step ", "a task ", "a step,", "a task,", "the step ", "the task ", "this step ", "this task ", "one step", "one task",
+		"steps in all", "tasks in all", `mean "steps.`, `mean "tasks.`, "inputs, steps, vars", "inputs, tasks",
+		"one of these links", "one of these links; a task without needs waits for the one above it",
+	),
 }

@@ -18,7 +18,7 @@ func compile(t *testing.T, spec string) (*workflow.Definition, []problem.Problem
 		t.Fatal(err)
 	}
 	var problems problem.List
-	def := workflow.Compile(v, field.Checker{List: &problems, Catalog: field.Catalog{"Playbook": {"support"}}})
+	def := workflow.Compile(v, field.Checker{List: &problems, Known: field.Known{Catalog: field.Catalog{"Playbook": {"support"}}, Env: []string{"REGION"}}})
 	return def, problems.All()
 }
 
@@ -38,15 +38,15 @@ func TestEachMistakeIsReportedOnce(t *testing.T) {
 		transform("a", "{{ inputs.tiket }}", ""):                                                                   `steps.0.transform.value: the workflow declares no input "tiket"; did you mean "ticket"?`,
 		transform("a", "{{ ticket }}", ""):                                                                         `did you mean "inputs.ticket"?`,
 		transform("a", "{{ run.identity }}", ""):                                                                   `run has no "identity"`,
-		transform("a", "{{ steps.b.output }}", `, "next": "b"`) + "," + transform("b", "x", ""):                    `"b" never runs before "a"`,
-		transform("a", "{{ steps.a.output }}", ""):                                                                 `"a" never runs before "a"`,
+		transform("a", "{{ steps.b.output }}", `, "next": "b"`) + "," + transform("b", "x", ""):                    `the step "b" doesn't come before "a"`,
+		transform("a", "{{ steps.a.output }}", ""):                                                                 `the step "a" has no output until it has run`,
 		transform("a", "x", `, "ifTrue": "a"`):                                                                     `steps.0.ifTrue: only a condition or an approval branches`,
 		transform("a", "x", `, "timeoutSeconds": 86401`):                                                           `must be from 0.001 to 86400`,
 		transform("a", "x", `, "retry": {"maximumAttempts": 1.5}`):                                                 `must be a whole number`,
-		transform("a", "x", "") + "," + transform("a", "y", ""):                                                    `steps.1.id: steps.0 already has the id "a"`,
+		transform("a", "x", "") + "," + transform("a", "y", ""):                                                    `steps.1.id: an earlier step (number 1) already has the id "a"`,
 		transform("a", "x", "") + "," + transform("b", "y", ""):                                                    `steps.1: warning: nothing leads to the step "b"`,
 		get + transform("b", "{{ steps.a.body }}", ""):                                                             `did you mean "output.body"?`,
-		get + transform("b", "{{ steps.a.output.staus }}", ""):                                                     `warning: the output of "a" has no "staus"; did you mean "status"?`,
+		get + transform("b", "{{ steps.a.output.staus }}", ""):                                                     `warning: steps.a.output has no "staus"; did you mean "status"?`,
 		`{"id": "a", "type": "htpp", "http": {"url": "x"}}`:                                                        `steps.0.type: can't be "htpp"; did you mean "http"?`,
 		`{"id": "a", "type": "http", "http": {"ulr": "https://a.test"}}`:                                           `steps.0.http.ulr: unknown field "ulr"; did you mean "url"?`,
 		`{"id": "a", "type": "http", "url": "https://a.test"}`:                                                     `steps.0.url: belongs inside the step's "http" block`,

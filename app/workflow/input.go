@@ -20,10 +20,12 @@ type Input struct {
 	From []string
 }
 
+// InputName is what an input may be called.
+var InputName = field.NewPattern(`[A-Za-z_](?:[\w-]{0,62}\w)?`, "up to 64 letters, digits, _ and inner -, not starting with a digit")
+
 // InputFields declares an input.
 var InputFields = []field.Field{
-	{Name: "name", Required: true, Help: "Name the input.",
-		Pattern: field.NewPattern(`[A-Za-z_](?:[\w-]{0,62}\w)?`, "up to 64 letters, digits, _ and inner -, not starting with a digit")},
+	{Name: "name", Required: true, Pattern: InputName, Help: "Name the input."},
 	{Name: "label", Help: "What the Run form calls it."},
 	{Name: "type", Kind: field.Choice, Default: "string", Help: "The type of its value.",
 		Options: []string{"string", "text", "number", "boolean", "dropdown", "object", "array", "any"}},

@@ -34,7 +34,7 @@ func (d *Definition) Meaning() *value.Object {
 	for _, s := range d.Steps {
 		steps.Set(s.ID, s.meaning(slices.Contains(entries, s)))
 	}
-	return value.NewObject("description", d.Description, "inputs", inputs, "variables", d.Spec.Object("variables"), "triggers", triggers,
+	return value.NewObject("inputs", inputs, "variables", d.Spec.Object("variables"), "triggers", triggers,
 		"settings", settings, "workspace", []any{d.usesWorkspace(), d.Spec.Object("workspace")}, "result", d.Spec.Get("result"), "steps", steps)
 }
 
@@ -62,7 +62,7 @@ func (s *Step) meaning(starts bool) *value.Object {
 		m.Set("runWhen", string(s.RunWhen))
 	}
 	if r := s.Retry; s.CanRetry() {
-		waits := []any{value.Int(r.MaxAttempts), r.RetryAfterInterrupt}
+		waits := []any{value.Int(r.MaxAttempts), r.RetryAfterInterrupt, s.Type == Tool && r.Own && r.MaxAttempts > 1}
 		for attempt := 1; attempt < r.MaxAttempts; attempt++ {
 			waits = append(waits, r.Backoff(attempt).String())
 		}

@@ -150,7 +150,11 @@ func (c site) checkStepReference(ref template.Ref) {
 		return
 	}
 	c.reads.Steps = append(c.reads.Steps, source.ID)
-	if c.reachable && !c.step.Upstream().Has(source) {
+	switch {
+	case !c.reachable || c.step.Upstream().Has(source):
+	case source == c.step:
+		c.Errorf(ref.At, "the step %q has no output until it has run; in a loop, last is that of the round before", source.ID)
+	default:
 		c.Errorf(ref.At, "the step %q doesn't come before %q, so its value here would depend on timing; make it come first", source.ID, c.step.ID)
 	}
 	switch {

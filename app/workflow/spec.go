@@ -2,19 +2,26 @@ package workflow
 
 import (
 	"slices"
+	"time"
 
 	"millrace/app/field"
 	"millrace/app/value"
 )
 
-// The limits of a workflow's size.
+// The limits of a workflow.
 const (
 	MaxDeclaredSteps = 2000
 	MaxItems         = 100_000
 	MaxRounds        = 10_000
 	// MaxDepth is how deeply subworkflows may nest.
 	MaxDepth = 10
+	// MaxTimeout bounds an attempt, and MaxWait a run or any wait in it.
+	MaxTimeout = day * time.Second
+	MaxWait    = year * time.Second
 )
+
+// DefaultMaxSteps is how many steps a run may visit, unless its workflow says otherwise.
+const DefaultMaxSteps = 500
 
 // Fields declares a workflow's spec.
 var Fields = []field.Field{
@@ -75,7 +82,7 @@ var settingsFields = []field.Field{
 	{Name: "timeoutSeconds", Kind: field.Number, Min: 0.001, Max: year, Help: "How long a whole run may take, waits included."},
 	{Name: "retry", Kind: field.Object, Fields: retryFields, Help: "The retry policy that steps start from."},
 	{Name: "errorWorkflow", Ref: workflowKind, Help: "A workflow to start when a run fails."},
-	{Name: "maxSteps", Kind: field.Integer, Default: value.Int(500), Min: 1, Max: 100_000, Help: "How many steps a run may visit."},
+	{Name: "maxSteps", Kind: field.Integer, Default: value.Int(DefaultMaxSteps), Min: 1, Max: 100_000, Help: "How many steps a run may visit."},
 	{Name: "concurrency", Kind: field.Object, Help: "How many runs may go at once.", Fields: []field.Field{
 		{Name: "limit", Kind: field.Integer, Required: true, Min: 1, Max: 100_000, Help: "Say how many."},
 		{Name: "key", Help: "A template. Runs count together only if theirs is the same."},

@@ -3,6 +3,7 @@ package main
 import (
 	"bufio"
 	"bytes"
+	"encoding/json"
 	"errors"
 	"io"
 	"os"
@@ -142,6 +143,42 @@ func TestCommandsThatTalkToAServer(t *testing.T) {
 	m.App.Close()
 	_, errs = sh.run(exitFailed, "runs")
 	Contains(t, errs, "millrace serve", "MILLRACE_URL")
+}
+
+func TestExport(t *testing.T) {
+	t.Parallel()
+	m := Serve(t)
+	sh := newShell(t, "MILLRACE_URL="+m.URL, "MILLRACE_TOKEN="+Token)
+	sh.write("ask.yaml", asking)
+	sh.write("sum.yaml", "inputs: {n: 2}\ntasks:\n  twice: {uses: transform, value: '{{ inputs.n * 2 }}'}\n  more: {uses: transform, value: '{{ tasks.twice.output + 1 }}'}")
+	sh.run(0, "apply", "ask.yaml", "sum.yaml")
+	for format, sign := range map[string]string{"": `"depends_on"`, "goagents": `"depends_on"`, "native": `"kind": "AgenticWorkflow"`, "tasks": "uses: transform"} {
+		file, _ := sh.run(0, "export", "sum", "--format="+format)
+		Contains(t, file, sign)
+		sh.write("exported", file)
+		sh.run(0, "apply", "exported")
+		out, _ := sh.run(0, "start", "sum", "--wait")
+		Equal(t, out, "5\n")
+	}
+	out, _ := sh.run(0, "export", "ask")
+	Contains(t, out, `"ifTrue": "ship"`)
+	out, errs := sh.run(exitInvalid, "export", "ask", "--format", "goagents")
+	Equal(t, out, "")
+	Contains(t, errs, "steps.ask.routes", "Export it as native")
+	_, errs = sh.run(exitFailed, "export", "absent")
+	Contains(t, errs, `"absent"`)
+}
+
+func TestSchema(t *testing.T) {
+	t.Parallel()
+	sh := newShell(t)
+	for flag, want := range map[string]string{"": "ifTrue", "--format=goagents": "depends_on", "--format=tasks": "else_of"} {
+		out, _ := sh.run(0, strings.Fields("schema "+flag)...)
+		Equal(t, json.Valid([]byte(out)), true)
+		Contains(t, out, `"$schema"`, `"`+want+`"`)
+	}
+	_, errs := sh.run(exitInvalid, "schema", "--format=xml")
+	Contains(t, errs, "goagents")
 }
 
 func TestRunTakesSecretsFromTheEnvironment(t *testing.T) {
