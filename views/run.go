@@ -11,6 +11,7 @@ import (
 	"millrace/app/engine"
 	"millrace/app/paging"
 	"millrace/app/run"
+	"millrace/app/value"
 	"millrace/app/workflow"
 )
 
@@ -67,6 +68,7 @@ type line struct {
 	Left, Width string
 	Noted, Open bool
 	DetailURL   string
+	Now         time.Time
 }
 
 // asker says whose an approval is: a step's of this run, or a child run's.
@@ -87,6 +89,35 @@ func (r Run) crumbs() []Link {
 		crumbs = append(crumbs, Link{Label: "Parent run " + shortID(id), URL: RunURL(id)})
 	}
 	return crumbs
+}
+
+// relative is a run that the one on the page came from, or led to.
+type relative struct {
+	Icon, Label string
+	ID          uuid.UUID
+}
+
+func (r Run) related() []relative {
+	return slices.DeleteFunc([]relative{
+		{"workflow", "Child of the run", r.ParentID()},
+		{"triangle-alert", "Handles the failure of the run", r.Handles},
+		{"rotate-ccw", "Retry of the run", r.RetryOf()},
+		{"rotate-ccw", "Retried as the run", r.RetriedAs},
+	}, func(other relative) bool { return other.ID == uuid.Nil })
+}
+
+// unreached names the steps that have no row, such as those on a route not taken. That is known only with every row at hand.
+func (r Run) unreached() string {
+	if !r.Status.Ended() || len(r.Visits) < r.VisitCount {
+		return ""
+	}
+	var names []string
+	for _, s := range r.Definition.Steps {
+		if !slices.ContainsFunc(r.Visits, func(v engine.Visit) bool { return v.Step == s.ID }) {
+			names = append(names, s.Name)
+		}
+	}
+	return value.Shorten(strings.Join(names, ", "), 1000)
 }
 
 // shown is the numbers of the first and the last visit on the page.
@@ -113,7 +144,7 @@ func (r Run) timeline() []line {
 		lines = append(lines, line{
 			Visit: v, Step: r.Definition.Step(v.Step), Left: fmt.Sprintf("%.1f%%", left), Width: fmt.Sprintf("%.1f%%", width),
 			Noted: slices.Contains(r.Noted, v.Number), Open: r.opensByItself(v, r.Visits[min(i+1, len(r.Visits)-1)]),
-			DetailURL: workURL(engine.Place{Run: r.ID, Visit: v.Number}),
+			DetailURL: workURL(engine.Place{Run: r.ID, Visit: v.Number}), Now: r.Now,
 		})
 	}
 	return lines
@@ -126,22 +157,30 @@ func (r Run) opensByItself(v, next engine.Visit) bool {
 	return failedTheRun || asked && next.Status == run.Waiting && v.Status == run.Completed && v.Branch == ""
 }
 
-// id changes with Open, so that the row is drawn anew.
-func (l line) id() string { return fmt.Sprintf("visit-%d-%t", l.Number, l.Open) }
+func (l line) id() string { return fmt.Sprintf("visit-%d", l.Number) }
 
-// detailID changes whenever there is more to know, which makes an open row load it.
-func (l line) detailID() string {
-	if l.Step.Repeats() { // Its list has pages and open rows, which each new item would reset.
-		return fmt.Sprintf("detail-%d-%t-%t", l.Number, l.Status.Ended(), l.Attempts > 0)
-	}
-	return fmt.Sprintf("detail-%d-%s-%d", l.Number, l.Status, l.Attempts)
+func (l line) work(query string) detail {
+	return detail{ID: l.id() + "-work", URL: l.DetailURL + query, Stamp: fmt.Sprintf("%s-%d", l.Status, l.Attempts), Reveal: l.Open}
 }
 
-func (l line) detailTrigger() string {
-	if l.Open {
-		return "load"
+// parts begins with the items that failed the step, which may be pages down the list.
+func (l line) parts() detail {
+	d := detail{ID: l.id() + "-parts", URL: l.DetailURL + "/parts", Stamp: string(l.Status)}
+	if l.Status == run.Failed && l.Items > PartsPerPage {
+		d.URL += "?failed=1"
 	}
-	return "intersect once"
+	if !l.Status.Ended() { // Items change too often to follow each one.
+		d.Stamp = l.Now.Format(time.TimeOnly)
+	}
+	return d
+}
+
+// branch leaves a switch's label as its author wrote it.
+func (l line) branch() string {
+	if l.Step.Type == workflow.Switch {
+		return l.Branch
+	}
+	return capital(l.Step.Type.BranchLabel(l.Branch))
 }
 
 func (l line) branchTone() Tone {
@@ -160,6 +199,8 @@ func (l line) caption() string {
 		progress = Count(l.Items, "item")
 	case l.Round > 0:
 		progress = fmt.Sprintf("round %d", l.Round)
+	case l.Step.Loop != nil && l.Attempts > 0: // Its attempts are those of all its rounds.
+		progress = "in rounds"
 	case l.Attempts > 1:
 		progress = Count(l.Attempts, "attempt")
 	}

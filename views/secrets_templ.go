@@ -88,8 +88,8 @@ func Secrets(f Frame, secrets []catalog.SecretInfo, name, typed string, refusal 
 				return templ_7745c5c3_Err
 			}
 			templ_7745c5c3_Err = field(Field{
-				Name: "name", Label: "Name", Type: "text", Value: name, Required: true, Error: errorAt(refusal, "name"),
-				Attributes: templ.Attributes{"autocomplete": "off", "spellcheck": "false", "placeholder": "CRM_API_KEY"},
+				Name: "name", Label: "Name", Type: "text", Value: name, Help: "Such as CRM_API_KEY. A name that is in use gets the new value.", Required: true, Error: errorAt(refusal, "name"),
+				Attributes: templ.Attributes{"autocomplete": "off", "spellcheck": "false"},
 			}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

@@ -10,34 +10,53 @@ import (
 	"millrace/app/paging"
 	"millrace/app/run"
 	"millrace/app/value"
+	"millrace/app/workflow"
 )
 
 // PartsPerPage is how many items or rounds a step's row shows at a time.
 const PartsPerPage = 20
 
+// detail is what an opened row loads.
+type detail struct {
+	ID, URL string
+	// Stamp changes whenever there is more to know.
+	Stamp string
+	// Reveal opens the row.
+	Reveal bool
+}
+
 // Parts is one page of a visit's items and rounds.
 type Parts struct {
 	Frame
 	At   engine.Place
+	Step *workflow.Step
 	Page paging.Page[engine.Part]
 }
 
 func (p Parts) onlyFailed() bool { return p.URL.Query().Has("failed") }
 
-// inProgress keeps the page asking again for as long as something on it can change.
-func (p Parts) inProgress() bool {
-	return slices.ContainsFunc(p.Page.Items, func(part engine.Part) bool { return !part.Status.Ended() })
+func (p Parts) title() string {
+	noun := "items and rounds"
+	if p.Step.Loop == nil {
+		noun = "items"
+	} else if p.Step.Foreach == nil {
+		noun = "rounds"
+	}
+	if p.onlyFailed() {
+		return "Failed " + noun
+	}
+	return capital(noun)
 }
 
 func workURL(at engine.Place) string { return fmt.Sprintf("%s/steps/%d", RunURL(at.Run), at.Visit) }
 
-func (p Parts) workURL(part engine.Part) string {
-	return fmt.Sprintf("%s?item=%d&round=%d", workURL(p.At), part.Item, part.Round)
+func (p Parts) id(part engine.Part) string {
+	return fmt.Sprintf("part-%d-%d-%d", p.At.Visit, part.Item, part.Round)
 }
 
-// id changes with the part's status, so that an open row is loaded again.
-func (p Parts) id(part engine.Part) string {
-	return fmt.Sprintf("part-%d-%d-%d-%s", p.At.Visit, part.Item, part.Round, part.Status)
+func (p Parts) work(part engine.Part) detail {
+	url := fmt.Sprintf("%s?item=%d&round=%d", workURL(p.At), part.Item, part.Round)
+	return detail{ID: p.id(part) + "-work", URL: url, Stamp: fmt.Sprintf("%s-%d", part.Status, part.Attempts)}
 }
 
 func partName(p engine.Part) string {
@@ -51,19 +70,23 @@ func partName(p engine.Part) string {
 	}
 }
 
-func partCaption(p engine.Part) string {
-	attempts := ""
-	if p.Attempts > 1 {
-		attempts = Count(p.Attempts, "attempt")
+// caption gives an item's value once, on the item, and a loop's attempts only on its rounds.
+func (p Parts) caption(part engine.Part) string {
+	label, attempts := "", ""
+	if part.Round == 0 {
+		label = part.Label
 	}
-	return joinSome(p.Label, attempts, p.Reason, p.Error)
+	if part.Attempts > 1 && (part.Round > 0 || p.Step.Loop == nil) {
+		attempts = Count(part.Attempts, "attempt")
+	}
+	return joinSome(label, attempts, part.Reason, part.Error)
 }
 
 func joinSome(parts ...string) string {
 	return strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), " · ")
 }
 
-// latest is the newest attempt at the step's own work, or else the newest of any stage.
+// latest is the newest attempt at the step's own work.
 func latest(w engine.Work) engine.Attempt {
 	for _, a := range w.Attempts.Items {
 		if a.Stage == run.Work {

@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"millrace/app/catalog"
+	"millrace/app/format"
 	"millrace/app/problem"
 	"millrace/app/value"
-	"millrace/app/workflow"
 )
 
 // Workflow is what the tabs of a workflow's page share.
@@ -17,13 +17,29 @@ type Workflow struct {
 	catalog.Workflow
 }
 
-func (w Workflow) tabs(current string) []Link {
-	base := WorkflowURL(w.Name)
-	links := []Link{{Label: "Overview", URL: base}, {Label: "Executions", URL: base + "/runs"}, {Label: "Webhook", URL: base + "/webhook"}}
-	for i := range links {
-		links[i].Current = links[i].Label == current
+func (w Workflow) tabURL(tab string) string {
+	return WorkflowURL(w.Name) + map[string]string{"Executions": "/runs", "Webhook": "/webhook"}[tab]
+}
+
+func (w Workflow) tabs(current string) (links []Link) {
+	for _, tab := range []string{"Overview", "Executions", "Webhook"} {
+		links = append(links, Link{tab, w.tabURL(tab), tab == current})
 	}
 	return links
+}
+
+var formatHelp = map[format.Format]string{
+	format.Native:   "JSON that can say any workflow",
+	format.Goagents: "JSON, ordered by depends_on",
+	format.Tasks:    "YAML, agent-workflow/v1",
+}
+
+// workflowCaption has the name as well, since two imports of one file share their title.
+func workflowCaption(e catalog.Entry) string {
+	if title(e) == e.Name {
+		return e.Description
+	}
+	return joinSome(e.Name, e.Description)
 }
 
 func triggers(w catalog.Workflow) string {
@@ -42,64 +58,6 @@ func (w Workflow) unrunnable() *Notice {
 		return &Notice{Tone: Warning, Text: err.Error()}
 	}
 	return nil
-}
-
-func stepCaption(s *workflow.Step) string {
-	caption := s.Type.Label
-	if s.Foreach != nil {
-		caption += ", for each item"
-	}
-	if s.Loop != nil {
-		caption += ", up to " + Count(s.Loop.MaxRounds, "round")
-	}
-	return caption
-}
-
-// routes says in words what a step waits for, and where it leads.
-func routes(def *workflow.Definition, s *workflow.Step) (lines []string) {
-	name := func(id string) string { return cmp.Or(def.Step(id), &workflow.Step{Name: id}).Name }
-	var needs []string
-	for _, need := range s.Needs {
-		if needs = append(needs, name(need.Step)); need.Branch != "" {
-			needs[len(needs)-1] += " (" + cmp.Or(def.Step(need.Step), s).Type.BranchLabel(need.Branch) + ")"
-		}
-	}
-	if needs != nil {
-		lines = append(lines, map[workflow.RunWhen]string{workflow.All: "After ", workflow.Any: "After ", workflow.Always: "Always after "}[s.RunWhen]+
-			strings.Join(needs, map[bool]string{false: " and ", true: " or "}[s.RunWhen == workflow.Any]))
-	}
-	if s.ElseOf != "" {
-		lines = append(lines, "Instead of "+name(s.ElseOf))
-	}
-	if s.If != nil {
-		lines = append(lines, "Only if "+value.Shorten(value.Text(s.Spec.Get("if")), 120))
-	}
-	for _, r := range s.Routes {
-		var to []string
-		for _, id := range r.To {
-			to = append(to, name(id))
-		}
-		lines = append(lines, portLabel(s, r)+": "+strings.Join(to, ", "))
-	}
-	if lines == nil && s.Dependents == nil {
-		return []string{"Nothing follows"}
-	}
-	return lines
-}
-
-func portLabel(s *workflow.Step, r workflow.Route) string {
-	switch {
-	case r.Port == workflow.OnError:
-		return "On error"
-	case r.Port == workflow.OnCase:
-		return "Case " + r.Case
-	case r.Port == workflow.IfFalse:
-		return "If " + s.Type.BranchLabel(workflow.False)
-	case r.Port == workflow.IfTrue || s.Type != workflow.Switch && s.Branches() != nil:
-		return "If " + s.Type.BranchLabel(workflow.True)
-	default:
-		return "Then"
-	}
 }
 
 // Webhook is the Webhook tab.

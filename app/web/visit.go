@@ -44,5 +44,13 @@ func listParts(q *request) error {
 	if err != nil {
 		return err
 	}
-	return q.render(http.StatusOK, views.Parts{Frame: views.Frame{URL: q.r.URL}, At: at, Page: parts}.List())
+	r, err := q.Engine.Run(q.ctx, q.caller.Tenant, at.Run, engine.Detail{Visits: 1, Upto: at.Visit})
+	if err != nil {
+		return err
+	}
+	if len(r.Visits) == 0 {
+		return problem.New(problem.NotFound, "The run has not begun a step.")
+	}
+	list := views.Parts{Frame: views.Frame{URL: q.r.URL}, At: at, Step: r.Definition.Step(r.Visits[0].Step), Page: parts}
+	return q.render(http.StatusOK, list.List())
 }

@@ -69,11 +69,10 @@ func rotateSecret(q *request) error {
 }
 
 func setEnabled(q *request) error {
-	entry, err := q.Catalog.SetEnabled(q.ctx, q.caller.Tenant, q.param("name"), q.form("enabled") == "true")
-	if err != nil {
+	if _, err := q.Catalog.SetEnabled(q.ctx, q.caller.Tenant, q.param("name"), q.form("enabled") == "true"); err != nil {
 		return err
 	}
-	return q.redirect(views.WorkflowURL(entry.Name)+"/webhook", nil)
+	return q.redirect(q.form("next"), nil)
 }
 
 func exportWorkflow(q *request) error {

@@ -21,25 +21,34 @@ func (q *request) renderWorkflows(status int, frame views.Frame) error {
 }
 
 func uploadFiles(q *request) error {
+	importing, save := q.query("as") == "new", q.Catalog.Apply
+	if importing {
+		save = q.Catalog.Import
+	}
 	var saved catalog.Saved
 	files, err := upload.Files(q.r)
-	if err == nil && q.query("as") == "new" {
-		saved, err = q.Catalog.Import(q.ctx, q.caller, files)
-	} else if err == nil {
-		saved, err = q.Catalog.Apply(q.ctx, q.caller, files)
+	if err == nil {
+		saved, err = save(q.ctx, q.caller, files)
 	}
 	if err != nil {
 		refusal, frame := q.Explain(err), q.frame()
 		frame.Notice = views.Refusal(refusal)
 		return q.renderWorkflows(int(refusal.Code), frame)
 	}
+	if importing {
+		name := saved.Entries[0].Name
+		return q.redirect(views.WorkflowURL(name), savedNotice("Imported as "+name+". Its triggers stay off until you enable it.", saved))
+	}
 	var names []string
 	for _, entry := range saved.Entries {
 		names = append(names, fmt.Sprintf("%s %s (version %d)", entry.Kind, entry.Name, entry.Version))
 	}
-	notice := &views.Notice{Tone: views.Good, Text: "Saved " + strings.Join(names, ", ") + ".", Problems: saved.Warnings}
-	if len(saved.Warnings) > 0 {
-		notice.Tone, notice.Text = views.Warning, notice.Text+" Check "+views.Count(len(saved.Warnings), "warning")+":"
+	return q.redirect("/workflows", savedNotice("Saved "+strings.Join(names, ", ")+".", saved))
+}
+
+func savedNotice(text string, saved catalog.Saved) *views.Notice {
+	if len(saved.Warnings) == 0 {
+		return &views.Notice{Tone: views.Good, Text: text}
 	}
-	return q.redirect("/workflows", notice)
+	return &views.Notice{Tone: views.Warning, Text: text + " Check " + views.Count(len(saved.Warnings), "warning") + ":", Problems: saved.Warnings}
 }

@@ -1,7 +1,8 @@
-// <local-time at="…" format="relative|exact|elapsed"> shows a time in the reader's own zone, and keeps it current.
+// <local-time at="…" format="relative|exact|clock|elapsed"> shows a time in the reader's own zone, and keeps it current.
 // The text goes in a shadow root, so a live update of the page has nothing to undo.
 
 const exact = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium" });
+const clock = new Intl.DateTimeFormat(undefined, { timeStyle: "medium" });
 const relative = new Intl.RelativeTimeFormat("en", { numeric: "always" });
 
 /** @type {[Intl.RelativeTimeFormatUnit, number][]} */
@@ -27,6 +28,17 @@ function asDuration(seconds) {
   return s >= 60 ? `${Math.floor(s / 60)} min ${s % 60} s` : `${s} s`;
 }
 
+/**
+ * @param {Date} at
+ * @param {string | null} format
+ */
+function describe(at, format) {
+  if (format === "exact") return exact.format(at);
+  if (format === "clock") return clock.format(at);
+  const seconds = (at.getTime() - Date.now()) / 1000;
+  return format === "elapsed" ? asDuration(-seconds) : inWords(seconds);
+}
+
 class LocalTime extends HTMLElement {
   static observedAttributes = ["at", "format"];
   #text = this.attachShadow({ mode: "open" }).appendChild(document.createElement("span"));
@@ -37,9 +49,7 @@ class LocalTime extends HTMLElement {
 
   show() {
     const at = new Date(this.getAttribute("at") ?? Date.now());
-    const seconds = (at.getTime() - Date.now()) / 1000;
-    const format = this.getAttribute("format");
-    const text = format === "exact" ? exact.format(at) : format === "elapsed" ? asDuration(-seconds) : inWords(seconds);
+    const text = describe(at, this.getAttribute("format"));
     this.#text.title = exact.format(at);
     if (this.#text.textContent !== text) this.#text.textContent = text;
   }
