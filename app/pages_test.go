@@ -23,12 +23,17 @@ func signedIn(t *testing.T) (*Server, *Browser) {
 
 func upload(t *testing.T, b *Browser, name, content string) {
 	t.Helper()
+	choose(t, b, name, content)
+	b.Click("Upload")
+}
+
+func choose(t *testing.T, b *Browser, name, content string) {
+	t.Helper()
 	path := filepath.Join(t.TempDir(), name)
 	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	b.Do(chromedp.SetUploadFiles(chromedp.CSS("#files"), []string{path}))
-	b.Click("Upload")
 }
 
 func TestBrowserFirstRunIsAClickAway(t *testing.T) {
