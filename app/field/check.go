@@ -11,7 +11,7 @@ import (
 // Catalog holds the names of the resources that exist, by kind.
 type Catalog map[string][]string
 
-// OtherNames, after a kind, is where a Catalog lists ids and aliases. They are valid, but never suggested.
+// OtherNames follows a kind in the key under which a Catalog lists ids and aliases. They are valid, but never suggested.
 const OtherNames = " ids"
 
 // Known is what a document may refer to. Whichever part is nil is not checked.

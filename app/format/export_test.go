@@ -113,6 +113,14 @@ func TestTheDefaultExportIsGoagentsWhereThatCanSayIt(t *testing.T) {
 	}
 }
 
+func TestExportedYAMLReadsWellElsewhere(t *testing.T) {
+	long := `"{{ ` + strings.Repeat("1 + ", 40) + `1 }}"`
+	file := export(t, mustRead(t, "tasks: {a: {uses: transform, value: [no, "+long+"]}}"), format.Tasks)
+	if want := "    value:\n      - \"no\"\n      - " + long + "\n"; !strings.HasSuffix(file, want) {
+		t.Errorf("got\n%s", file)
+	}
+}
+
 func TestExportKeepsADescriptionFromTheMetadata(t *testing.T) {
 	r := mustRead(t, "kind: AgenticWorkflow\nmetadata: {name: n, description: Counts}\nspec: {steps: [{id: a, type: transform, transform: {value: 1}}]}")
 	for _, as := range format.Formats {

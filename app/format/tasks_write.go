@@ -1,7 +1,6 @@
 package format
 
 import (
-	"bytes"
 	"cmp"
 	"regexp"
 	"slices"
@@ -106,20 +105,16 @@ func writeExecutor(task *value.Object, s *workflow.Step) {
 	}
 }
 
+// writeYAML folds no line, which would split a placeholder.
 func writeYAML(v any) ([]byte, error) {
-	var out bytes.Buffer
-	encoder := yaml.NewEncoder(&out)
-	encoder.SetIndent(2)
-	if err := encoder.Encode(yamlNode(v)); err != nil {
-		return nil, err
-	}
-	err := encoder.Close()
-	return out.Bytes(), err
+	return yaml.Dump(yamlNode(v), yaml.WithIndent(2), yaml.WithCompactSeqIndent(false), yaml.WithLineWidth(-1))
 }
 
 var (
 	plainText = regexp.MustCompile(`^[\pL_][\pL\d_ ./()=<>+-]*[\pL\d_.)]$|^\pL$`)
 	blockText = regexp.MustCompile(`^[\pL\d{#][\pL\pN\pP\pS ]*(?:\n[\pL\pN\pP\pS ]*)+$`)
+	// Other tools may still read YAML 1.1.
+	oldBoolean = regexp.MustCompile(`(?i)^(?:y|yes|n|no|on|off)$`)
 )
 
 // yamlNode quotes any text that isn't plainly safe bare or as a block.
@@ -127,7 +122,7 @@ func yamlNode(v any) *yaml.Node {
 	switch v := v.(type) {
 	case string:
 		node := &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: v, Style: yaml.DoubleQuotedStyle}
-		if plainText.MatchString(v) && plain(v) == any(v) {
+		if plainText.MatchString(v) && plain(v) == any(v) && !oldBoolean.MatchString(v) {
 			node.Style = 0
 		} else if blockText.MatchString(v) {
 			node.Style = yaml.LiteralStyle

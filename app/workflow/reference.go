@@ -117,12 +117,10 @@ func (c site) unknownRoot(root string) string {
 	}
 }
 
-func (c site) checkKey(ref template.Ref, known []string, format string) bool {
-	if len(ref.Path) < 2 || slices.Contains(known, ref.Path[1]) {
-		return true
+func (c site) checkKey(ref template.Ref, known []string, format string) {
+	if len(ref.Path) > 1 && !slices.Contains(known, ref.Path[1]) {
+		c.Errorf(ref.At, format, ref.Path[1], problem.Suggest(ref.Path[1], known))
 	}
-	c.Errorf(ref.At, format, ref.Path[1], problem.Suggest(ref.Path[1], known))
-	return false
 }
 
 func (c site) checkSecret(ref template.Ref) {
