@@ -80,6 +80,15 @@ func TestBrowserPagesRoundsAndAttempts(t *testing.T) {
 	b.See("#timeline", "us-11")
 }
 
+func TestBrowserShowsTheErrorOfALoopThatTheRunSurvived(t *testing.T) {
+	m, b := signedIn(t)
+	b.Go(m.URL + "/runs/" + m.Begin(m.Apply(`steps:
+- {id: poll, type: transform, continueOnError: true, loop: {until: round > 5, maxRounds: 2}, transform: {value: 1}}`), `{}`))
+	b.See("#run-status", "Completed")
+	b.Click("poll")
+	b.See("#timeline", "until never held", "Round 2")
+}
+
 func TestBrowserLinksParentAndChildren(t *testing.T) {
 	m, b := signedIn(t)
 	child := m.Apply("inputs: [{name: what}]\n"+approvalStep, `message: "Pay for {{ inputs.what }}?"`)
