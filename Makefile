@@ -4,6 +4,7 @@ BINARY := .bin/millrace
 TEMPL := .bin/templ-$(shell go list -m -f '{{.Version}}' github.com/a-h/templ)
 SQLC := .bin/sqlc-v1.31.1
 GOLANGCI := .bin/golangci-lint-v2.15.0
+GENERATED := views/* db/*.sql.go app/template/testdata/answers.json
 
 # The property tests repeat exactly. RAPID_SEED=0 draws a new seed.
 export RAPID_SEED ?= 1
@@ -30,18 +31,19 @@ lint: $(GOLANGCI) .ci/node_modules
 	go vet -C cmd/bench ./...
 	$(GOLANGCI) run ./...
 	cd cmd/bench && ../../$(GOLANGCI) run ./...
-	.ci/node_modules/.bin/biome ci --error-on-warnings --config-path .ci static/js static/css
+	.ci/node_modules/.bin/biome ci --error-on-warnings --config-path .ci static/js static/css .ci/*.mjs
 	.ci/node_modules/.bin/tsc --checkJs --project .ci
 
-generate: $(TEMPL) $(SQLC)
+generate: $(TEMPL) $(SQLC) .ci/node_modules
 	rm -f views/*_templ.go db/*.sql.go
 	$(TEMPL) fmt -log-level warn views
 	$(TEMPL) generate -log-level warn -path views
 	$(SQLC) generate -f db/sqlc.yaml
+	node .ci/nunjucks-answers.mjs
 
 check-generated:
-	@before=$$(cksum views/* db/*.sql.go) && $(MAKE) -s generate && \
-		{ [ "$$before" = "$$(cksum views/* db/*.sql.go)" ] || { echo "Generated files were out of date. Commit what make generate wrote."; exit 1; }; }
+	@before=$$(cksum $(GENERATED)) && $(MAKE) -s generate && \
+		{ [ "$$before" = "$$(cksum $(GENERATED))" ] || { echo "Generated files were out of date. Commit what make generate wrote."; exit 1; }; }
 	go mod tidy -diff
 
 # A tool's file is named after its version, so a new version is built when it is first needed.

@@ -141,3 +141,11 @@ func TestALargeResultIsStoredWhole(t *testing.T) {
 		t.Error("the result differs")
 	}
 }
+
+// awaitNoJobs waits until all that the runs have set going has been done.
+func awaitNoJobs(m *Server) {
+	conn := dbtest.Connect(m.T, m.Settings.DatabaseURL)
+	Until(m.T, "the jobs to end", func() (none bool) {
+		return conn.QueryRow(m.T.Context(), "SELECT count(*) = 0 FROM river_job WHERE finalized_at IS NULL").Scan(&none) == nil && none
+	})
+}

@@ -133,6 +133,17 @@ func (q *Queries) InsertRuns(ctx context.Context, arg InsertRunsParams) ([]uuid.
 	return items, nil
 }
 
+const largeState = `-- name: LargeState :one
+SELECT state FROM runs WHERE id = $1
+`
+
+func (q *Queries) LargeState(ctx context.Context, id uuid.UUID) (string, error) {
+	row := q.db.QueryRow(ctx, largeState, id)
+	var state string
+	err := row.Scan(&state)
+	return state, err
+}
+
 const listRuns = `-- name: ListRuns :many
 SELECT r.id, r.version_id, r.trigger, r.workflow_id, r.started_by, r.lineage, r.state, r.started_at, r.finished_at, w.name, w.title, v.number,
        ''::text AS inputs, ''::text AS result
@@ -341,7 +352,8 @@ func (q *Queries) RunData(ctx context.Context, arg RunDataParams) (RunDataRow, e
 }
 
 const runState = `-- name: RunState :one
-SELECT organization_id, tenant_id, workflow_id, version_id, lineage, state,
+SELECT organization_id, tenant_id, workflow_id, version_id, lineage, revision,
+       (CASE WHEN octet_length(state) <= $1::integer THEN state ELSE '' END)::text AS state,
        (CASE WHEN octet_length(inputs) + octet_length(payload) <= $1::integer THEN inputs ELSE '' END)::text AS inputs,
        (CASE WHEN octet_length(inputs) + octet_length(payload) <= $1::integer THEN payload ELSE '' END)::text AS payload
 FROM runs WHERE id = $2
@@ -358,6 +370,7 @@ type RunStateRow struct {
 	WorkflowID     uuid.UUID
 	VersionID      int64
 	Lineage        string
+	Revision       int
 	State          string
 	Inputs         string
 	Payload        string
@@ -373,6 +386,7 @@ func (q *Queries) RunState(ctx context.Context, arg RunStateParams) (RunStateRow
 		&i.WorkflowID,
 		&i.VersionID,
 		&i.Lineage,
+		&i.Revision,
 		&i.State,
 		&i.Inputs,
 		&i.Payload,
@@ -398,7 +412,8 @@ func (q *Queries) RunStatus(ctx context.Context, arg RunStatusParams) (string, e
 
 const updateRuns = `-- name: UpdateRuns :exec
 UPDATE runs
-SET status = u.status, state = u.state, result = nullif(u.result, ''), result_visit = nullif(u.result_visit, 0),
+SET status = u.status, state = u.state, revision = revision + 1,
+    result = nullif(u.result, ''), result_visit = nullif(u.result_visit, 0),
     finished_at = CASE WHEN u.ended THEN $1::timestamptz END
 FROM (
     SELECT unnest($2::uuid[]) AS id, unnest($3::text[]) AS status, unnest($4::text[]) AS state,

@@ -22,6 +22,8 @@ CREATE TABLE runs (
     payload         text NOT NULL,
     status          text NOT NULL,
     state           text NOT NULL,
+    -- Counts the changes of state.
+    revision        integer NOT NULL DEFAULT 0,
     -- Once the run has ended, it has a result of its own or points at a visit's output.
     result          text,
     result_visit    integer,

@@ -11,19 +11,20 @@ import (
 
 const (
 	// A value up to this size comes with the query that finds it, and is parsed each time.
-	smallValue = 2 << 10
+	smallValue = 4 << 10
 	cacheBytes = 48 << 20
 	cacheIdle  = 10 * time.Second
 )
 
-// valueKey names a visit's output or, with a number below 1, a run's inputs or payload.
+// valueKey names something of a run's that never changes: its inputs, a visit's output, one revision of its state.
 type valueKey struct {
-	run   uuid.UUID
-	visit int
+	run    uuid.UUID
+	kind   string
+	number int
 }
 
-// valueCache keeps large values parsed, so that each item of a foreach doesn't
-// read the whole list's source again. What it holds never changes once written.
+// valueCache keeps large values parsed, so that each item of a foreach doesn't read
+// the whole list's source again, nor each of many parallel steps the state of them all.
 type valueCache struct {
 	mu      sync.Mutex
 	entries map[valueKey]*cached
@@ -36,11 +37,11 @@ type cached struct {
 	expiry *time.Timer
 }
 
-func (c *valueCache) get(key valueKey, read func() (string, error)) (any, error) {
+func (c *valueCache) get(key valueKey, read func() (string, error), parse func(value.JSON) (any, error)) (any, error) {
 	c.mu.Lock()
 	entry := c.entries[key]
 	if entry == nil {
-		entry = c.add(key, read)
+		entry = c.add(key, read, parse)
 	}
 	entry.expiry.Reset(cacheIdle)
 	c.mu.Unlock()
@@ -51,7 +52,7 @@ func (c *valueCache) get(key valueKey, read func() (string, error)) (any, error)
 	return v, err
 }
 
-func (c *valueCache) add(key valueKey, read func() (string, error)) *cached {
+func (c *valueCache) add(key valueKey, read func() (string, error), parse func(value.JSON) (any, error)) *cached {
 	entry := &cached{}
 	entry.expiry = time.AfterFunc(cacheIdle, func() { c.remove(key, entry) })
 	entry.load = sync.OnceValues(func() (any, error) {
@@ -60,7 +61,7 @@ func (c *valueCache) add(key valueKey, read func() (string, error)) *cached {
 			return nil, err
 		}
 		c.account(key, entry, len(text))
-		return value.JSON(text).Value()
+		return parse(value.JSON(text))
 	})
 	if c.entries == nil {
 		c.entries = map[valueKey]*cached{}

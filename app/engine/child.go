@@ -31,8 +31,11 @@ func (j *job) spawn(ctx context.Context, given *value.Object, earlier uuid.UUID)
 	}
 	if j.step.Inline == nil {
 		w, err := j.Catalog.Workflow(ctx, j.tenant(), j.step.Block.Text("workflow"))
-		if err != nil || w.Runnable() != nil {
-			return child, cmp.Or(err, w.Runnable())
+		if err == nil {
+			err = w.Runnable()
+		}
+		if err != nil {
+			return child, err
 		}
 		child.WorkflowID, child.VersionID, child.Inline, child.Definition = w.ID, w.VersionID, nil, w.Definition
 	}

@@ -37,10 +37,10 @@ func (j *job) prepare(ctx context.Context, reads workflow.Reads) (a step.Attempt
 		a.Data.Secrets, err = j.Catalog.OpenSecrets(ctx, j.row.TenantID, reads.Secrets)
 	}
 	if reads.Inputs && err == nil {
-		a.Data.Inputs, err = j.runData(ctx, -1, func(row db.RunDataRow) string { return row.Inputs })
+		a.Data.Inputs, err = j.runData(ctx, "inputs", func(row db.RunDataRow) string { return row.Inputs })
 	}
 	if reads.Trigger && err == nil {
-		a.Data.Trigger, err = j.runData(ctx, -2, func(row db.RunDataRow) string { return row.Payload })
+		a.Data.Trigger, err = j.runData(ctx, "payload", func(row db.RunDataRow) string { return row.Payload })
 	}
 	if j.task.Round > 1 && err == nil {
 		a.Data.Last, err = j.roundOutput(ctx, j.task.Round-1)
@@ -55,14 +55,14 @@ func (j *job) prepare(ctx context.Context, reads workflow.Reads) (a step.Attempt
 	return a, earlier, err
 }
 
-func (j *job) runData(ctx context.Context, slot int, column func(db.RunDataRow) string) (any, error) {
+func (j *job) runData(ctx context.Context, kind string, column func(db.RunDataRow) string) (any, error) {
 	if j.row.Inputs != "" {
 		return value.JSON(column(db.RunDataRow{Inputs: j.row.Inputs, Payload: j.row.Payload})).Value()
 	}
-	return j.values.get(valueKey{j.RunID, slot}, func() (string, error) {
+	return j.values.get(valueKey{run: j.RunID, kind: kind}, func() (string, error) {
 		row, err := j.reads.RunData(ctx, db.RunDataParams{TenantID: j.row.TenantID, ID: j.RunID})
 		return column(row), err
-	})
+	}, value.JSON.Value)
 }
 
 func (j *job) roundOutput(ctx context.Context, round int) (any, error) {
@@ -86,10 +86,10 @@ func (j *job) records(ctx context.Context, steps []string) ([]step.Record, error
 			records[i].Output, err = value.JSON(row.Output).Value()
 			continue
 		}
-		records[i].Output, err = j.values.get(valueKey{j.RunID, row.Number}, func() (string, error) {
+		records[i].Output, err = j.values.get(valueKey{j.RunID, "output", row.Number}, func() (string, error) {
 			visit, err := j.reads.GetVisit(ctx, db.GetVisitParams{TenantID: j.row.TenantID, RunID: j.RunID, Number: row.Number})
 			return visit.Output, err
-		})
+		}, value.JSON.Value)
 	}
 	return records, err
 }

@@ -6,11 +6,10 @@ import (
 	"time"
 
 	"millrace/app/run"
-	"millrace/app/workflow"
 )
 
 var (
-	done      = run.Done{Output: "1", Port: workflow.Next}
+	done      = run.Done{Output: "1"}
 	transient = run.Failure{Message: "503", Transient: true}
 	ask       = run.Ask{Timeout: time.Hour}
 )

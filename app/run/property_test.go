@@ -1,134 +1,165 @@
 package run_test
 
 import (
-	"fmt"
+	"maps"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/google/uuid"
 	"pgregory.net/rapid"
 
 	"millrace/app/run"
 	"millrace/app/workflow"
 )
 
-func randomSpec(t *rapid.T) string {
-	count := rapid.IntRange(1, 7).Draw(t, "steps")
-	var steps []string
-	for i := range count {
-		step := rapid.SampledFrom([]string{
-			get, post, `"type": "delay", "delay": {"seconds": 1}`, `"type": "condition", "condition": {"left": 1, "right": 1}`,
-			`"type": "approval"`, `"type": "approval", "approval": {"onTimeout": "approve"}`, `"type": "approval", "approval": {"onTimeout": "reject"}`,
-		}).Draw(t, "type")
-		for _, port := range workflow.Ports {
-			branches := strings.Contains(step, "condition") || strings.Contains(step, "approval")
-			if to := rapid.IntRange(0, count).Draw(t, string(port)); to < count && (branches || port == workflow.Next || port == workflow.OnError) {
-				step += fmt.Sprintf(`, %q: "s%d"`, port, to)
-			}
-		}
-		steps = append(steps, fmt.Sprintf(`{"id": "s%d", "retry": {"maximumAttempts": %d}, %s}`, i, rapid.IntRange(1, 3).Draw(t, "attempts"), step))
+// success draws what a worker could answer when nothing goes wrong.
+func success(t *rapid.T, s *simulator, ref run.Ref) run.Outcome {
+	v, task := s.state.Find(ref, run.Attempting)
+	switch step := s.def.Step(v.Step); {
+	case task.Stage == run.Plan && step.If != nil && oneIn(t, 3, "skips"):
+		return run.Skip{}
+	case task.Stage == run.Plan && step.Foreach != nil:
+		return run.Planned{Items: make([]run.Item, rapid.IntRange(0, 4).Draw(t, "items"))}
+	case task.Stage == run.Plan:
+		return run.Planned{}
+	case task.Stage == run.Check:
+		return run.Done{Output: "1", Branch: run.Branch(!oneIn(t, 3, "goes on"))}
+	case task.Stage != run.Work:
+		return done
+	case step.Type == workflow.Delay:
+		return run.Sleep{For: time.Second, Output: "1"}
+	case step.Type == workflow.Approval:
+		return ask
+	case step.Type == workflow.Subworkflow:
+		return run.Call{Child: run.Child{ID: uuid.UUID{1, byte(ref.Visit), byte(ref.Try)}}}
+	case step.Branches() != nil:
+		return run.Done{Output: "1", Branch: rapid.SampledFrom(step.Branches()).Draw(t, "branch")}
+	default:
+		return done
 	}
-	return fmt.Sprintf(`{"start": "s0", "result": %s, "settings": {"maxSteps": %d}, "steps": [%s]}`,
-		rapid.SampledFrom([]string{"null", "1"}).Draw(t, "result"), rapid.IntRange(1, 30).Draw(t, "maxSteps"), strings.Join(steps, ","))
 }
 
 // nextEvent draws something that could really happen to the run now.
 func nextEvent(t *rapid.T, s *simulator) run.Event {
+	// The generator favours the ends of a range, and a mishap should be rare enough for long runs to happen.
+	mishap := rapid.IntRange(0, 100).Draw(t, "mishap") - 40
 	var events []run.Event
 	for _, ref := range refs(s.attempts) {
-		success := run.Outcome(done)
-		switch s.def.Step(s.attempts[ref]).Type {
-		case workflow.Delay:
-			success = run.Sleep{For: time.Second, Output: "1"}
-		case workflow.Approval:
-			success = ask
-		case workflow.Condition:
-			success = run.Done{Output: "1", Port: run.Branch(rapid.Bool().Draw(t, "holds"))}
-		}
-		for _, outcome := range []run.Outcome{success, success, success, transient, run.Failure{Message: "400"}} {
-			events = append(events, run.Reported{Ref: ref, Outcome: outcome})
-		}
-		events = append(events, run.Interrupted{Ref: ref})
-		if s.state.Stop != nil {
+		switch v, task := s.state.Find(ref, run.Attempting); {
+		case v.Withholds(task) && mishap%2 == 0:
 			events = append(events, run.Withdrawn{Ref: ref})
+		case mishap >= 0 && mishap < 20:
+			events = append(events, run.Reported{Ref: ref, Outcome: transient}, run.Reported{Ref: ref, Outcome: run.Failure{Message: "400"}}, run.Interrupted{Ref: ref})
+		default:
+			events = append(events, run.Reported{Ref: ref, Outcome: success(t, s, ref)})
 		}
 	}
 	for _, ref := range refs(s.timers) {
-		events = append(events, run.TimerFired{Ref: ref})
+		if ref.Visit >= 0 && !s.approvals[ref] || mishap == 20 || s.approvals[ref] && mishap > 20 {
+			events = append(events, run.TimerFired{Ref: ref})
+		}
 	}
 	for _, ref := range refs(s.approvals) {
 		events = append(events, run.Decided{Ref: ref, Approved: true}, run.Decided{Ref: ref})
 	}
-	if s.state.Stop == nil && rapid.IntRange(0, 30).Draw(t, "cancel") == 30 {
+	for _, ref := range refs(s.children) {
+		events = append(events, run.ChildEnded{Ref: ref, Status: run.Completed}, run.ChildEnded{Ref: ref, Status: run.Cancelled})
+	}
+	if mishap == 21 && (s.state.Stop == nil || !s.state.Stop.Final) {
 		return run.Cancel{Force: rapid.Bool().Draw(t, "force")}
 	}
 	return rapid.SampledFrom(events).Draw(t, "event")
 }
 
-// play drives a run to its end. It returns what happened, and for each event
-// its rivals: those that were possible at the same moment and lost.
-func play(t *rapid.T, s *simulator) (history, rivals []run.Event) {
-	// A visit makes at most 3 attempts and 5 repeats, each with a report and a timer.
-	limit := (s.def.MaxSteps+1)*2*(3+run.MaxRepeats) + 1
-	for !s.state.Status.Ended() {
+// play drives a run to its end, and calls watch after each event.
+func play(t *rapid.T, s *simulator, watch func(event, rival run.Event)) {
+	for count := 0; !s.state.Status.Ended(); count++ {
 		event, rival := nextEvent(t, s), nextEvent(t, s)
-		if !s.send(event) {
-			t.Fatalf("%#v was refused", event)
+		if !s.send(event) || count > 20_000 {
+			t.Fatalf("%#v was refused, or came after too many others: %d", event, count)
 		}
-		if history, rivals = append(history, event), append(rivals, rival); len(history) > limit {
-			t.Fatalf("the run has not ended after %d events", limit)
-		}
+		watch(event, rival)
 	}
-	return history, rivals
 }
 
-func TestEveryRunEndsAndFollowsItsRoutes(t *testing.T) {
+func TestRunsFollowTheModel(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		s := simulate(t, randomSpec(t))
-		play(t, s)
-		for i, v := range s.visits {
-			step := s.def.Step(v.Step)
-			if v.Number != i+1 || v.Attempts > step.Retry.MaxAttempts {
-				t.Fatalf("visit %d is %+v", i+1, v)
-			}
-			if i+1 == len(s.visits) {
-				break
-			}
-			next := s.visits[i+1].Step
-			byError := next == step.Routes[workflow.OnError]
-			bySuccess := next == step.Routes[workflow.Next] || next == step.Routes[workflow.IfTrue] || next == step.Routes[workflow.IfFalse]
-			if routed := v.Status == run.Failed && byError || v.Status == run.Completed && bySuccess; !routed {
-				t.Fatalf("%+v was followed by %s", v, next)
-			}
+		for range 10 {
+			g := randomGraph(t)
+			t.Log(g)
+			followModel(t, simulate(t, g.String()), newModel(g))
 		}
 	})
 }
 
+func followModel(t *rapid.T, s *simulator, m *model) {
+	var skipped []string
+	begun, seen := map[int]bool{}, 0
+	compare := func(event, _ run.Event) {
+		if s.state.Stop != nil && strings.Contains(s.state.Stop.Message, "maxSteps") {
+			return // The rules leave open which of several steps the limit stops.
+		}
+		timer, _ := event.(run.TimerFired)
+		if _, cancels := event.(run.Cancel); cancels || timer.Visit < 0 {
+			m.stop(true)
+		}
+		for _, v := range s.visits[seen:] {
+			if begun[v.Number] {
+				m.ended(v)
+			} else if skipped = append(skipped, v.Step); v.Status != run.Skipped || v.Reason == "" {
+				t.Fatalf("%+v ended without having begun", v)
+			}
+		}
+		m.settle()
+		running := map[string]bool{}
+		for _, v := range s.state.Open {
+			if begun[v.Number] = true; !v.IsResult() {
+				running[v.Step] = true
+			}
+		}
+		slices.Sort(skipped)
+		slices.Sort(m.skipped)
+		if seen = len(s.visits); !maps.Equal(running, m.running) || !slices.Equal(skipped, m.skipped) {
+			t.Fatalf("after %#v, running %v and skipped %v; the model has %v and %v", event, running, skipped, m.running, m.skipped)
+		}
+		if stopping := s.state.Stop != nil; stopping != m.failing && !strings.Contains(s.state.Stop.String(), "result") {
+			t.Fatalf("after %#v the run's stop is %q", event, s.state.Stop)
+		}
+	}
+	compare(run.Started{}, nil)
+	play(t, s, compare)
+}
+
 func TestRepeatedStaleAndReorderedEventsChangeNothing(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		spec := randomSpec(t)
-		clean := simulate(t, spec)
-		history, rivals := play(t, clean)
-
-		noisy := simulate(t, spec)
+		spec := randomGraph(t).String()
+		clean, noisy := simulate(t, spec), simulate(t, spec)
 		past := []run.Event{run.Started{}, run.TimerFired{Ref: run.Ref{Visit: 99, Try: 1}}}
-		for i, event := range history {
+		play(t, clean, func(event, rival run.Event) {
 			noisy.send(event)
 			past = append(past, event)
-			// A cancel is never stale, nor does it make anything else so.
-			_, cancels := event.(run.Cancel)
-			if _, rivalCancels := rivals[i].(run.Cancel); !cancels && !rivalCancels {
-				past = append(past, rivals[i])
+			// A rival was possible at the same moment. It has lost if it was about the same job.
+			if ref := refOf(event); ref != (run.Ref{}) && ref == refOf(rival) {
+				past = append(past, rival)
 			}
 			for _, old := range rapid.SliceOfN(rapid.SampledFrom(past), 0, 4).Draw(t, "noise") {
 				if noisy.send(old) {
 					t.Fatalf("%#v was taken after %#v", old, event)
 				}
 			}
-		}
+		})
 		if !reflect.DeepEqual(noisy.state, clean.state) || !reflect.DeepEqual(noisy.visits, clean.visits) {
 			t.Fatalf("with noise %+v, without %+v", noisy.visits, clean.visits)
 		}
 	})
+}
+
+func refOf(event run.Event) (ref run.Ref) {
+	if field := reflect.ValueOf(event).FieldByName("Ref"); field.IsValid() {
+		ref = field.Interface().(run.Ref)
+	}
+	return ref
 }

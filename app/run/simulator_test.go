@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/google/uuid"
 	"pgregory.net/rapid"
 
 	"millrace/app/run"
@@ -24,9 +25,11 @@ type simulator struct {
 	attempts  map[run.Ref]string
 	timers    map[run.Ref]time.Time
 	approvals map[run.Ref]bool
+	children  map[run.Ref]uuid.UUID
 
 	started  map[run.Ref]bool
 	recorded map[run.Ref]bool
+	parts    []run.RecordPart
 	visits   []run.RecordVisit
 	finishes []run.Finish
 }
@@ -44,7 +47,7 @@ func simulate(t rapid.TB, spec string) *simulator {
 	s := &simulator{
 		t: t, def: def, state: run.State{Status: run.Queued}, now: time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC),
 		attempts: map[run.Ref]string{}, timers: map[run.Ref]time.Time{}, approvals: map[run.Ref]bool{},
-		started: map[run.Ref]bool{}, recorded: map[run.Ref]bool{},
+		children: map[run.Ref]uuid.UUID{}, started: map[run.Ref]bool{}, recorded: map[run.Ref]bool{},
 	}
 	s.send(run.Started{})
 	return s
@@ -62,7 +65,7 @@ func (s *simulator) send(event run.Event) bool {
 	if !ok && (string(after) != string(before) || len(changes.Effects) > 0) {
 		s.t.Fatalf("%#v was refused, yet changed %s to %s", event, before, after)
 	}
-	wasStopping := s.state.Stop != nil
+	earlier := s.state
 	s.state = run.State{}
 	if err := json.Unmarshal(after, &s.state); err != nil {
 		s.t.Fatal(err)
@@ -71,8 +74,8 @@ func (s *simulator) send(event run.Event) bool {
 		s.consume(event)
 	}
 	for _, effect := range changes.Effects {
-		if _, starts := effect.(run.StartAttempt); starts && wasStopping {
-			s.t.Fatalf("%#v after the run began to stop", effect)
+		if start, ok := effect.(run.StartAttempt); ok {
+			s.checkStart(start, earlier)
 		}
 		s.perform(effect)
 	}
@@ -88,6 +91,46 @@ func (s *simulator) consume(event run.Event) {
 		delete(s.attempts, e.Ref)
 	case run.TimerFired:
 		delete(s.timers, e.Ref)
+	case run.ChildEnded:
+		delete(s.children, e.Ref)
+	}
+}
+
+// checkStart holds that a run or a foreach that is bound to fail starts no work, and that no task passes its limits.
+func (s *simulator) checkStart(start run.StartAttempt, earlier run.State) {
+	step := s.def.Step(start.Step)
+	v, task := s.state.Find(start.Ref, run.Attempting)
+	if start.Stage != run.Work || v == nil {
+		return
+	}
+	itemFailed := slices.ContainsFunc(s.parts, func(p run.RecordPart) bool { return p.Visit == v.Number && p.Status == run.Failed })
+	switch stop := earlier.Stop; {
+	case stop != nil && (stop.Final || step.RunWhen != workflow.Always), itemFailed && !step.ContinueOnError:
+		s.t.Fatalf("%+v after a failure or a cancel", start)
+	case task.Attempts > step.Retry.MaxAttempts, len(v.Tasks) > max(step.Concurrency, 1), step.Loop != nil && task.Round > step.Loop.MaxRounds:
+		s.t.Fatalf("%+v passes a limit of %+v", v, step)
+	}
+}
+
+// checkPart holds that each item and round is checkpointed once, and a round only after the one before it.
+func (s *simulator) checkPart(part run.RecordPart) {
+	has := func(round int) bool {
+		return slices.ContainsFunc(s.parts, func(p run.RecordPart) bool { return p.Visit == part.Visit && p.Item == part.Item && p.Round == round })
+	}
+	if has(part.Round) || part.Round > 1 && !has(part.Round-1) {
+		s.t.Fatalf("%+v after %+v", part, s.parts)
+	}
+}
+
+func (s *simulator) checkVisit(visit run.RecordVisit) {
+	if slices.ContainsFunc(s.visits, func(v run.RecordVisit) bool { return v.Number == visit.Number }) {
+		s.t.Fatalf("visit %d was recorded twice", visit.Number)
+	}
+	items := slices.DeleteFunc(slices.Clone(s.parts), func(p run.RecordPart) bool {
+		return p.Visit != visit.Number || p.Round > 0 || p.Status != run.Completed && !s.def.Step(visit.Step).ContinueOnError
+	})
+	if visit.Status == run.Completed && len(items) != visit.Items {
+		s.t.Fatalf("%+v completed with the items %+v", visit, items)
 	}
 }
 
@@ -111,10 +154,15 @@ func (s *simulator) perform(effect run.Effect) {
 		s.approvals[e.Ref] = true
 	case run.CloseApproval:
 		delete(s.approvals, e.Ref)
+	case run.StartChild:
+		s.children[e.Ref] = e.Child.ID
+	case run.CancelChild:
+		maps.DeleteFunc(s.children, func(_ run.Ref, id uuid.UUID) bool { return e.Force && id == e.ID })
+	case run.RecordPart:
+		s.checkPart(e)
+		s.parts = append(s.parts, e)
 	case run.RecordVisit:
-		if slices.ContainsFunc(s.visits, func(v run.RecordVisit) bool { return v.Number == e.Number }) {
-			s.t.Fatalf("visit %d was recorded twice", e.Number)
-		}
+		s.checkVisit(e)
 		s.visits = append(s.visits, e)
 	case run.Finish:
 		s.finishes = append(s.finishes, e)
@@ -130,14 +178,17 @@ func (s *simulator) once(seen map[run.Ref]bool, ref run.Ref, what string) {
 
 // checkOutstanding holds that a run is never lost: until it has ended, something will wake it.
 func (s *simulator) checkOutstanding() {
-	outstanding := len(s.attempts) + len(s.timers)
+	outstanding := len(s.attempts) + len(s.children) + len(s.timers)
+	if !s.state.Status.Ended() && !s.state.Deadline.IsZero() {
+		outstanding-- // To be woken only by its timeout is to be lost.
+	}
 	switch {
 	case !s.state.Status.Ended() && (outstanding == 0 || len(s.finishes) > 0):
 		s.t.Fatalf("the run is %s with %d things outstanding and %d finishes", s.state.Status, outstanding, len(s.finishes))
 	case s.state.Status.Ended() && (outstanding+len(s.approvals) > 0 || len(s.finishes) != 1 || len(s.visits) != s.state.Visits):
 		s.t.Fatalf("the run ended with %v, %v, %v, %d finishes and %d of %d visits", s.attempts, s.timers, s.approvals, len(s.finishes), len(s.visits), s.state.Visits)
-	case s.state.Visits > s.def.MaxSteps:
-		s.t.Fatalf("%d visits", s.state.Visits)
+	case s.state.Executions > s.def.MaxSteps && s.state.Stop == nil:
+		s.t.Fatalf("%d executions", s.state.Executions)
 	}
 }
 

@@ -35,7 +35,7 @@ var textMethods = map[string]function{
 var otherMethods = map[string]function{
 	"includes":    {"value!", func(c *invocation) any { return c.holds(c.subject, c.arg(0)) }},
 	"indexOf":     {"value! from", indexOf},
-	"lastIndexOf": {"text!", lastIndexOf},
+	"lastIndexOf": {"value!", lastIndexOf},
 	"slice":       {"start end", slice},
 	"at":          {"index!", at},
 	"concat":      {"others...", concat},
@@ -65,19 +65,16 @@ func (c *invocation) padding() string {
 }
 
 func split(c *invocation) any {
-	text, parts := c.self(), []string(nil)
+	text, parts := c.self(), []any(nil)
 	switch separator, isPattern := c.arg(0).(pattern); {
 	case isPattern:
-		separator.global = true
-		if matches := c.each(separator, text); c.err == nil {
-			parts = separator.Split(text, len(matches)+1)
-		}
+		parts = c.splitAt(separator, text)
 	case !c.given(0):
-		parts = []string{text}
+		parts = []any{text}
 	case c.spend(2 * strings.Count(text, c.text(c.arg(0)))):
-		parts = strings.Split(text, c.text(c.arg(0)))
+		parts = value.List(strings.Split(text, c.text(c.arg(0))))
 	}
-	return value.List(parts[:min(len(parts), max(c.intOr(1, len(parts)), 0))])
+	return slices.Clip(parts[:min(len(parts), max(c.intOr(1, len(parts)), 0))])
 }
 
 func substring(c *invocation) any {
@@ -131,6 +128,14 @@ func indexOf(c *invocation) any {
 }
 
 func lastIndexOf(c *invocation) any {
+	if items, ok := c.subject.([]any); ok {
+		for i, item := range slices.Backward(items) {
+			if c.spend(2) && c.identical(item, c.arg(0)) {
+				return value.Int(i)
+			}
+		}
+		return value.Int(-1)
+	}
 	text := c.self()
 	if found := strings.LastIndex(text, c.text(c.arg(0))); found >= 0 {
 		return value.Int(units(text[:found]))

@@ -90,6 +90,29 @@ func (c *invocation) replacePattern(text string, p pattern, with string) any {
 	return string(out) + text[copied:]
 }
 
+// groups gives the text of each pair of offsets, and null for a group that took no part.
+func groups(text string, at []int) []any {
+	found := make([]any, len(at)/2)
+	for i := range found {
+		if at[2*i] >= 0 {
+			found[i] = text[at[2*i]:at[2*i+1]]
+		}
+	}
+	return found
+}
+
+// splitAt keeps the separator's groups, and ignores an empty match at either end of a part.
+func (c *invocation) splitAt(p pattern, text string) (parts []any) {
+	p.global = true
+	from := 0
+	for _, at := range c.each(p, text) {
+		if at[1] > from && at[0] < len(text) && c.spend(len(at)) {
+			parts, from = append(append(parts, text[from:at[0]]), groups(text, at[2:])...), at[1]
+		}
+	}
+	return append(parts, text[from:])
+}
+
 func match(c *invocation) any {
 	p, ok := c.arg(0).(pattern)
 	if !ok {
@@ -101,9 +124,7 @@ func match(c *invocation) any {
 		if p.global {
 			at = at[:2]
 		}
-		for i := 0; i < len(at); i += 2 {
-			found = append(found, text[max(at[i], 0):max(at[i+1], 0)])
-		}
+		found = append(found, groups(text, at)...)
 	}
 	if found == nil {
 		return nil

@@ -1,7 +1,7 @@
 // Command bench measures a built Millrace from outside, through its public API
 // and with its default settings, and fails if a figure misses its target.
 //
-// Usage: bench BINARY
+// Usage: bench BINARY [WORDS]. With words, it takes only the measures whose names have them.
 package main
 
 import (
@@ -9,6 +9,8 @@ import (
 	"log"
 	"os"
 	"runtime"
+	"slices"
+	"strings"
 	"text/tabwriter"
 )
 
@@ -25,14 +27,21 @@ var measures = []measure{
 	{"100 runs in flight", "steps/s", 2000, true, throughput},
 	{"Idle server, after that load", "MB", 100, false, idleMemory},
 	{"Latest timer", "ms late", 250, false, timerLateness},
+	{"A foreach of 10,000", "s", 10, false, longForeach},
+	{"Ten times the items", "times", 12, false, growth(items, 10_000)},
+	{"Ten times the rounds", "times", 12, false, growth(rounds, 5_000)},
+	{"Ten times the steps, in line", "times", 12, false, growth(stepsInLine, 2_000)},
+	{"Ten times the steps, side by side", "times", 12, false, growth(stepsSideBySide, 2_000)},
+	{"Peak memory", "MB", 500, false, peakMemory},
 	{"Going on after kill -9", "s", 15, false, recovery},
 }
 
 func main() {
 	log.SetFlags(0)
-	if len(os.Args) != 2 {
-		log.Fatal("usage: bench BINARY")
+	if len(os.Args) < 2 {
+		log.Fatal("usage: bench BINARY [WORDS]")
 	}
+	measures = slices.DeleteFunc(measures, func(m measure) bool { return !strings.Contains(m.name, strings.Join(os.Args[2:], " ")) })
 	if err := bench(os.Args[1]); err != nil {
 		log.Fatal(err)
 	}

@@ -22,7 +22,8 @@ SELECT id, root_id, organization_id, tenant_id, version_id, started_by, lineage,
 
 -- name: UpdateRuns :exec
 UPDATE runs
-SET status = u.status, state = u.state, result = nullif(u.result, ''), result_visit = nullif(u.result_visit, 0),
+SET status = u.status, state = u.state, revision = revision + 1,
+    result = nullif(u.result, ''), result_visit = nullif(u.result_visit, 0),
     finished_at = CASE WHEN u.ended THEN @now::timestamptz END
 FROM (
     SELECT unnest(@ids::uuid[]) AS id, unnest(@statuses::text[]) AS status, unnest(@states::text[]) AS state,
@@ -32,10 +33,14 @@ WHERE runs.id = u.id;
 
 -- name: RunState :one
 -- Large data is left out, for the caller to fetch once and cache.
-SELECT organization_id, tenant_id, workflow_id, version_id, lineage, state,
+SELECT organization_id, tenant_id, workflow_id, version_id, lineage, revision,
+       (CASE WHEN octet_length(state) <= @small::integer THEN state ELSE '' END)::text AS state,
        (CASE WHEN octet_length(inputs) + octet_length(payload) <= @small::integer THEN inputs ELSE '' END)::text AS inputs,
        (CASE WHEN octet_length(inputs) + octet_length(payload) <= @small::integer THEN payload ELSE '' END)::text AS payload
 FROM runs WHERE id = @id;
+
+-- name: LargeState :one
+SELECT state FROM runs WHERE id = @id;
 
 -- name: RunData :one
 SELECT inputs, payload FROM runs WHERE tenant_id = @tenant_id AND id = @id;

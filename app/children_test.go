@@ -1,0 +1,86 @@
+package app_test
+
+import (
+	"fmt"
+	"testing"
+
+	"millrace/app/api"
+	. "millrace/app/apptest"
+	"millrace/app/run"
+)
+
+const review = `
+kind: AgenticWorkflow
+metadata: {name: review}
+spec:
+  inputs: [{name: page, type: number, required: true}]
+  result: "{{ 100 / (steps.ask.output.note | int) }}"
+  steps: [{id: ask, type: approval, approval: {message: "{{ inputs.page }}"}}]
+---
+kind: AgenticWorkflow
+metadata: {name: book}
+spec:
+  result: "{{ steps.pages.output | map('result') }}"
+  steps: [{id: pages, type: subworkflow, foreach: [1, 2, 4], subworkflow: {workflow: review, inputs: {page: "{{ item }}"}}}]`
+
+func TestAForeachOfChildrenThatEachWait(t *testing.T) {
+	t.Parallel()
+	m := Serve(t)
+	id := m.Begin(m.Apply(review), `{}`)
+	for _, approval := range m.Approvals(id, 3) {
+		Equal(t, *m.Get(approval.Run).Parent, id)
+		m.Decide(approval, true, approval.Message)
+	}
+	r := m.Finish(id, run.Completed)
+	Equal(t, fmt.Sprint(string(r.Result), " ", Statuses(r)), "[100,50,25] pages:completed")
+	Contains(t, string(r.Outputs), `"status":"completed","result":100,"outputs":{"ask":{"approved":true`)
+}
+
+func TestFailureAndCancelPassBetweenParentAndChild(t *testing.T) {
+	t.Parallel()
+	m := Serve(t)
+	name := m.Apply(review)
+	for want, c := range map[string]struct {
+		act           func(parent string, first api.Approval)
+		parent, child run.Status
+	}{
+		"the child run failed": {func(_ string, a api.Approval) { m.Decide(a, true, "0") }, run.Failed, run.Failed},
+		"was cancelled":        {func(_ string, a api.Approval) { m.Call("POST", "/runs/"+a.Run+"/cancel", "") }, run.Failed, run.Cancelled},
+		"":                     {func(id string, _ api.Approval) { m.Call("POST", "/runs/"+id+"/cancel", "") }, run.Cancelled, run.Cancelled},
+	} {
+		id := m.Begin(name, `{}`)
+		approvals := m.Approvals(id, 3)
+		c.act(id, approvals[0])
+		if r := m.Finish(id, c.parent); want != "" {
+			Contains(t, *r.Error, want)
+		}
+		Equal(t, fmt.Sprint(m.Get(approvals[0].Run).Status, m.Get(approvals[1].Run).Status), fmt.Sprint(c.child, run.Cancelled))
+		Equal(t, len(m.Approvals(id, 0)), 0)
+	}
+}
+
+func TestOnlyAForcedCancelAbortsAChildsAttempt(t *testing.T) {
+	t.Parallel()
+	m, peer := Serve(t), NewPeer(t, Hang)
+	id := m.Begin(m.Apply(`steps: [{id: a, type: subworkflow, subworkflow: {inline: {steps: [{id: b, type: http, http: {url: "%s"}}]}}}]`, peer.URL), `{}`)
+	request := peer.Next()
+	Equal(t, Must[api.Run](m.Client, "POST", "/runs/"+id+"/cancel", "").Status, run.Waiting)
+	Equal(t, Must[api.Run](m.Client, "POST", "/runs/"+id+"/cancel?force=true", "").Status, run.Cancelled)
+	Until(t, "the request to be aborted", func() bool { return request.Context().Err() != nil })
+}
+
+func TestAChildIsTriedAgainOnlyByTheStepsOwnRetry(t *testing.T) {
+	t.Parallel()
+	m := Serve(t)
+	const spec = `steps: [{id: a, type: subworkflow, %s subworkflow: {inline: {steps: [{id: b, type: http, http: {url: "%s"}}]}}}]`
+	m.Failure(m.Apply(spec, "", NewPeer(t, Reply(404, `{}`), OK).URL), `{}`, "404")
+	Contains(t, m.Result(m.Apply(spec, "retry: {maximumAttempts: 2, initialIntervalSeconds: 0},", NewPeer(t, Reply(404, `{}`), OK).URL), `{}`), `"ok":true`)
+}
+
+func TestAChildsInputsAreChecked(t *testing.T) {
+	t.Parallel()
+	m := Serve(t)
+	m.Apply(review)
+	m.Failure(m.Apply("steps: [{id: a, type: subworkflow, subworkflow: {workflow: review, inputs: {page: first}}}]"), `{}`, "page", "first")
+	m.Failure(m.Apply("steps: [{id: a, type: subworkflow, subworkflow: {workflow: absent}}]"), `{}`, "absent")
+}
