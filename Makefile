@@ -31,7 +31,7 @@ lint: $(GOLANGCI) .ci/node_modules
 	go vet -C cmd/bench ./...
 	$(GOLANGCI) run ./...
 	cd cmd/bench && ../../$(GOLANGCI) run ./...
-	.ci/node_modules/.bin/biome ci --error-on-warnings --config-path .ci static/js static/css .ci/*.mjs
+	.ci/node_modules/.bin/biome ci --error-on-warnings --config-path .ci static/js static/css app/template/testdata/*.cjs
 	.ci/node_modules/.bin/tsc --checkJs --project .ci
 
 generate: $(TEMPL) $(SQLC) .ci/node_modules
@@ -39,7 +39,7 @@ generate: $(TEMPL) $(SQLC) .ci/node_modules
 	$(TEMPL) fmt -log-level warn views
 	$(TEMPL) generate -log-level warn -path views
 	$(SQLC) generate -f db/sqlc.yaml
-	node .ci/nunjucks-answers.mjs
+	NODE_PATH=.ci/node_modules node app/template/testdata/answer.cjs
 
 check-generated:
 	@before=$$(cksum $(GENERATED)) && $(MAKE) -s generate && \

@@ -77,10 +77,11 @@ func TestAChildIsTriedAgainOnlyByTheStepsOwnRetry(t *testing.T) {
 	Contains(t, m.Result(m.Apply(spec, "retry: {maximumAttempts: 2, initialIntervalSeconds: 0},", NewPeer(t, Reply(404, `{}`), OK).URL), `{}`), `"ok":true`)
 }
 
-func TestAChildsInputsAreChecked(t *testing.T) {
+func TestAChildsNameAndInputsAreChecked(t *testing.T) {
 	t.Parallel()
 	m := Serve(t)
 	m.Apply(review)
 	m.Failure(m.Apply("steps: [{id: a, type: subworkflow, subworkflow: {workflow: review, inputs: {page: first}}}]"), `{}`, "page", "first")
-	m.Failure(m.Apply("steps: [{id: a, type: subworkflow, subworkflow: {workflow: absent}}]"), `{}`, "absent")
+	m.Failure(m.Apply("steps: [{id: a, type: subworkflow, subworkflow: {workflow: '{{ \"ab\" }}sent'}}]"), `{}`, "absent")
+	m.Refused(400, "POST", "/apply?name=w", "settings: {errorWorkflow: '{{ run.id }}'}\nsteps: [{id: a, "+pass+"}]", "can't be a template")
 }

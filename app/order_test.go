@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"millrace/app"
 	"millrace/app/api"
 	. "millrace/app/apptest"
 	"millrace/app/run"
@@ -163,4 +164,16 @@ func TestWhatCannotRunYetIsSavedButNotStarted(t *testing.T) {
 		m.Refused(400, "POST", "/workflows/"+name+"/runs", `{}`, word)
 		m.Failure(m.Apply("steps: [{id: a, type: subworkflow, subworkflow: {workflow: %s}}]", name), `{}`, word)
 	}
+}
+
+func TestHundredsOfStepsSideBySideOnTwoServers(t *testing.T) {
+	t.Parallel()
+	m, peer := Serve(t), NewPeer(t)
+	Serve(t, func(s *app.Settings) { *s = m.Settings })
+	spec := "steps:\n- {id: join, " + pass + "}"
+	for i := range 300 {
+		spec += fmt.Sprintf("\n- {id: s%d, next: join, type: http, http: {url: '%s'}}", i, peer.URL)
+	}
+	r := m.Finish(m.Begin(m.Apply("%s", spec), `{}`), run.Completed)
+	Equal(t, fmt.Sprint(len(r.Steps), r.Steps[300].ID, peer.Count()), "301join300")
 }

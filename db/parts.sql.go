@@ -153,6 +153,48 @@ func (q *Queries) InsertParts(ctx context.Context, arg InsertPartsParams) error 
 	return err
 }
 
+const itemLabels = `-- name: ItemLabels :many
+SELECT item, left(value, 200)::text AS label FROM items
+WHERE tenant_id = $1 AND run_id = $2 AND visit = $3 AND item = ANY($4::integer[])
+`
+
+type ItemLabelsParams struct {
+	TenantID int64
+	RunID    uuid.UUID
+	Visit    int
+	Items    []int
+}
+
+type ItemLabelsRow struct {
+	Item  int
+	Label string
+}
+
+func (q *Queries) ItemLabels(ctx context.Context, arg ItemLabelsParams) ([]ItemLabelsRow, error) {
+	rows, err := q.db.Query(ctx, itemLabels,
+		arg.TenantID,
+		arg.RunID,
+		arg.Visit,
+		arg.Items,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []ItemLabelsRow
+	for rows.Next() {
+		var i ItemLabelsRow
+		if err := rows.Scan(&i.Item, &i.Label); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const itemValues = `-- name: ItemValues :many
 SELECT value FROM items WHERE tenant_id = $1 AND run_id = $2 AND visit = $3 ORDER BY item
 `
@@ -186,7 +228,9 @@ func (q *Queries) ItemValues(ctx context.Context, arg ItemValuesParams) ([]strin
 const listParts = `-- name: ListParts :many
 SELECT p.item, p.round, p.status, p.error, coalesce(left(i.value, 200), '')::text AS label,
        (SELECT count(*) FROM attempts a
-        WHERE a.run_id = p.run_id AND a.visit = p.visit AND a.item = p.item AND (p.round = 0 OR a.round = p.round) AND a.stage = 'work')::integer AS attempts
+        WHERE a.run_id = p.run_id AND a.visit = p.visit AND a.item = p.item AND (p.round = 0 OR a.round = p.round) AND a.stage = 'work')::integer AS attempts,
+       EXISTS (SELECT FROM attempts a
+        WHERE a.run_id = p.run_id AND a.visit = p.visit AND a.item = p.item AND a.round = p.round AND a.notes <> '') AS noted
 FROM parts p LEFT JOIN items i ON i.run_id = p.run_id AND i.visit = p.visit AND i.item = p.item
 WHERE p.tenant_id = $1 AND p.run_id = $2 AND p.visit = $3 AND (p.item, p.round) > ($4::integer, $5::integer)
   AND (NOT $6::boolean OR p.status = 'failed')
@@ -210,6 +254,7 @@ type ListPartsRow struct {
 	Error    string
 	Label    string
 	Attempts int
+	Noted    bool
 }
 
 func (q *Queries) ListParts(ctx context.Context, arg ListPartsParams) ([]ListPartsRow, error) {
@@ -236,6 +281,7 @@ func (q *Queries) ListParts(ctx context.Context, arg ListPartsParams) ([]ListPar
 			&i.Error,
 			&i.Label,
 			&i.Attempts,
+			&i.Noted,
 		); err != nil {
 			return nil, err
 		}

@@ -221,7 +221,7 @@ func (q *Queries) ListRuns(ctx context.Context, arg ListRunsParams) ([]ListRunsR
 }
 
 const loadRuns = `-- name: LoadRuns :many
-SELECT id, root_id, organization_id, tenant_id, version_id, started_by, lineage, state FROM runs WHERE id = ANY($1::uuid[])
+SELECT id, root_id, organization_id, tenant_id, version_id, started_by, lineage, state, revision FROM runs WHERE id = ANY($1::uuid[])
 `
 
 type LoadRunsRow struct {
@@ -233,6 +233,7 @@ type LoadRunsRow struct {
 	StartedBy      string
 	Lineage        string
 	State          string
+	Revision       int
 }
 
 func (q *Queries) LoadRuns(ctx context.Context, ids []uuid.UUID) ([]LoadRunsRow, error) {
@@ -253,6 +254,7 @@ func (q *Queries) LoadRuns(ctx context.Context, ids []uuid.UUID) ([]LoadRunsRow,
 			&i.StartedBy,
 			&i.Lineage,
 			&i.State,
+			&i.Revision,
 		); err != nil {
 			return nil, err
 		}
@@ -265,7 +267,7 @@ func (q *Queries) LoadRuns(ctx context.Context, ids []uuid.UUID) ([]LoadRunsRow,
 }
 
 const lockRoots = `-- name: LockRoots :many
-SELECT root.id, root.root_id, root.organization_id, root.tenant_id, root.version_id, root.started_by, root.lineage, root.state
+SELECT root.id, root.root_id, root.organization_id, root.tenant_id, root.version_id, root.started_by, root.lineage, root.state, root.revision
 FROM runs root
 WHERE root.id = ANY(ARRAY(SELECT r.root_id FROM runs r WHERE r.id = ANY($1::uuid[])))
 ORDER BY root.id
@@ -281,6 +283,7 @@ type LockRootsRow struct {
 	StartedBy      string
 	Lineage        string
 	State          string
+	Revision       int
 }
 
 // A root is left out while another transaction holds it.
@@ -302,6 +305,7 @@ func (q *Queries) LockRoots(ctx context.Context, ids []uuid.UUID) ([]LockRootsRo
 			&i.StartedBy,
 			&i.Lineage,
 			&i.State,
+			&i.Revision,
 		); err != nil {
 			return nil, err
 		}

@@ -73,11 +73,14 @@ func partName(p engine.Part) string {
 // caption gives an item's value once, on the item, and a loop's attempts only on its rounds.
 func (p Parts) caption(part engine.Part) string {
 	label, attempts := "", ""
-	if part.Round == 0 {
+	if part.Round == 0 || !part.Status.Ended() {
 		label = part.Label
 	}
 	if part.Attempts > 1 && (part.Round > 0 || p.Step.Loop == nil) {
 		attempts = Count(part.Attempts, "attempt")
+	}
+	if part.Noted {
+		attempts = joinSome(attempts, "missing value")
 	}
 	return joinSome(label, attempts, part.Reason, part.Error)
 }

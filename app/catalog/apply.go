@@ -55,7 +55,7 @@ func (c *Catalog) Import(ctx context.Context, caller access.Caller, files []form
 	case err != nil:
 		return Saved{}, err
 	case len(resources) != 1 || resources[0].Kind != resource.KindWorkflow:
-		return Saved{}, problem.New(problem.Invalid, "An import takes exactly one workflow. Use apply for other or several resources.")
+		return Saved{}, problem.New(problem.Invalid, "An import takes exactly one workflow. For other or several resources, use Upload or apply.")
 	case name != "" && !resource.NamePattern.MatchString(name):
 		return Saved{}, problem.New(problem.Invalid, "%q is not allowed as a name; use %s.", name, resource.NamePattern.Rule)
 	}

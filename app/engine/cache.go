@@ -32,7 +32,9 @@ type valueCache struct {
 }
 
 type cached struct {
-	load   func() (any, error)
+	load func() (any, error)
+	// known is the value, if it was given rather than read.
+	known  any
 	size   int
 	expiry *time.Timer
 }
@@ -41,7 +43,15 @@ func (c *valueCache) get(key valueKey, read func() (string, error), parse func(v
 	c.mu.Lock()
 	entry := c.entries[key]
 	if entry == nil {
-		entry = c.add(key, read, parse)
+		entry = c.add(key)
+		entry.load = sync.OnceValues(func() (any, error) {
+			text, err := read()
+			if err != nil {
+				return nil, err
+			}
+			c.account(key, entry, len(text))
+			return parse(value.JSON(text))
+		})
 	}
 	entry.expiry.Reset(cacheIdle)
 	c.mu.Unlock()
@@ -52,17 +62,33 @@ func (c *valueCache) get(key valueKey, read func() (string, error), parse func(v
 	return v, err
 }
 
-func (c *valueCache) add(key valueKey, read func() (string, error), parse func(value.JSON) (any, error)) *cached {
+// peek never waits. It returns nil unless replace has put the value in.
+func (c *valueCache) peek(key valueKey) any {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if entry := c.entries[key]; entry != nil {
+		return entry.known
+	}
+	return nil
+}
+
+// replace puts a value in, and drops the one that it outdates.
+func (c *valueCache) replace(old, key valueKey, v any, size int) {
+	c.mu.Lock()
+	for _, stale := range []valueKey{old, key} {
+		if entry := c.entries[stale]; entry != nil {
+			c.drop(stale, entry)
+		}
+	}
+	entry := c.add(key)
+	entry.known, entry.load = v, func() (any, error) { return v, nil }
+	c.mu.Unlock()
+	c.account(key, entry, size)
+}
+
+func (c *valueCache) add(key valueKey) *cached {
 	entry := &cached{}
 	entry.expiry = time.AfterFunc(cacheIdle, func() { c.remove(key, entry) })
-	entry.load = sync.OnceValues(func() (any, error) {
-		text, err := read()
-		if err != nil {
-			return nil, err
-		}
-		c.account(key, entry, len(text))
-		return parse(value.JSON(text))
-	})
 	if c.entries == nil {
 		c.entries = map[valueKey]*cached{}
 	}

@@ -21,7 +21,7 @@ func (j *job) tenant() access.Tenant {
 }
 
 // spawn prepares the child run of a subworkflow step. If earlier is set, the child retries that run.
-func (j *job) spawn(ctx context.Context, given *value.Object, earlier uuid.UUID) (run.Child, error) {
+func (j *job) spawn(ctx context.Context, name string, given *value.Object, earlier uuid.UUID) (run.Child, error) {
 	if len(j.lineage.Ancestors) >= workflow.MaxDepth {
 		return run.Child{}, problem.New(problem.Invalid, "subworkflows are nested deeper than the limit of %d; look for one that calls itself", workflow.MaxDepth)
 	}
@@ -30,7 +30,7 @@ func (j *job) spawn(ctx context.Context, given *value.Object, earlier uuid.UUID)
 		Inline: slices.Concat(j.lineage.Inline, []string{j.step.ID}), Definition: j.step.Inline,
 	}
 	if j.step.Inline == nil {
-		w, err := j.Catalog.Workflow(ctx, j.tenant(), j.step.Block.Text("workflow"))
+		w, err := j.Catalog.Workflow(ctx, j.tenant(), name)
 		if err == nil {
 			err = w.Runnable()
 		}

@@ -140,8 +140,11 @@ func (e *Engine) transact(batch []*request) (answers []answer, err error) {
 		}
 		return err
 	})
-	if err == nil && t.writes.hasEarlyTimer {
+	if err != nil {
+		return nil, err
+	}
+	if t.shareStates(); t.writes.hasEarlyTimer {
 		e.noticeTimer()
 	}
-	return answers, err
+	return answers, nil
 }

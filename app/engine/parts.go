@@ -51,6 +51,8 @@ type Part struct {
 	Error    string
 	// Label is the start of the item's value, and Reason what an open part waits for.
 	Label, Reason string
+	// Noted is set if a missing path was taken as empty.
+	Noted bool
 }
 
 // openAt checks that a place's visit exists, and returns it if it is open.
@@ -128,18 +130,30 @@ func (e *Engine) Parts(ctx context.Context, tenant access.Tenant, at Place, only
 	})
 	parts := make([]Part, len(rows))
 	for i, row := range rows {
-		parts[i] = Part{Part: run.Part{Item: row.Item, Round: row.Round}, Status: run.Status(row.Status), Attempts: row.Attempts, Error: row.Error, Label: row.Label}
+		parts[i] = Part{Part: run.Part{Item: row.Item, Round: row.Round}, Status: run.Status(row.Status), Attempts: row.Attempts, Error: row.Error, Label: row.Label, Noted: row.Noted}
 	}
-	for i := 0; open != nil && !onlyFailed && i < len(open.Tasks); i++ {
-		if t := open.Tasks[i]; compareParts(t.Part, after) > 0 {
-			status := map[bool]run.Status{true: run.Running, false: run.Waiting}[t.Phase == run.Attempting]
-			parts = append(parts, Part{Part: t.Part, Status: status, Attempts: t.Attempts, Error: t.Error, Reason: waitReasons[t.Phase]})
-		}
+	if open != nil && !onlyFailed && err == nil {
+		var more []Part
+		more, err = e.openParts(ctx, tenant, at, slices.DeleteFunc(open.Tasks, func(t run.Task) bool { return compareParts(t.Part, after) <= 0 }))
+		parts = append(parts, more...)
 	}
 	// A part that ended between the two reads is there twice, and its row comes first.
 	slices.SortStableFunc(parts, func(a, b Part) int { return compareParts(a.Part, b.Part) })
 	parts = slices.CompactFunc(parts, func(a, b Part) bool { return a.Part == b.Part })
 	return paging.Cut(page, parts, func(p Part) any { return fmt.Sprintf("%d.%d", p.Item, p.Round) }), err
+}
+
+func (e *Engine) openParts(ctx context.Context, tenant access.Tenant, at Place, tasks []run.Task) ([]Part, error) {
+	parts, items := make([]Part, len(tasks)), make([]int, len(tasks))
+	for i, t := range tasks {
+		status := map[bool]run.Status{true: run.Running, false: run.Waiting}[t.Phase == run.Attempting]
+		parts[i], items[i] = Part{Part: t.Part, Status: status, Attempts: t.Attempts, Error: t.Error, Reason: waitReasons[t.Phase]}, t.Item
+	}
+	rows, err := e.reads.ItemLabels(ctx, db.ItemLabelsParams{TenantID: tenant.ID, RunID: at.Run, Visit: at.Visit, Items: items})
+	for _, row := range rows {
+		parts[slices.Index(items, row.Item)].Label = row.Label
+	}
+	return parts, err
 }
 
 func compareParts(a, b run.Part) int { return cmp.Or(a.Item-b.Item, a.Round-b.Round) }

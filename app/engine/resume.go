@@ -89,7 +89,7 @@ func (j *job) matchItems(ctx context.Context, items []run.Item, earlier []run.Ea
 		for i, item := range items {
 			if found := places[item.Value]; len(found) > 0 {
 				e.Item, places[item.Value] = found[0], found[1:]
-				items[i].Earlier = append(item.Earlier, e)
+				items[i].Earlier = append(items[i].Earlier, e)
 			}
 		}
 	}

@@ -96,11 +96,11 @@ func (j *job) work(ctx context.Context) (action, error) {
 		return settled(run.Done{Output: left.output, Kept: true}), err
 	}
 	attempt.Key = left.key
-	attempt.Spawn = func(ctx context.Context, inputs *value.Object) (run.Child, error) {
+	attempt.Spawn = func(ctx context.Context, name string, inputs *value.Object) (run.Child, error) {
 		if j.task.Attempts > 1 { // The step's own retry starts its child afresh.
 			left.child = uuid.Nil
 		}
-		return patiently(ctx, func() (run.Child, error) { return j.spawn(ctx, inputs, left.child) })
+		return patiently(ctx, func() (run.Child, error) { return j.spawn(ctx, name, inputs, left.child) })
 	}
 	return attempt.Execute, err
 }

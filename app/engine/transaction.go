@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -49,9 +50,10 @@ type lockedRun struct {
 	def                      *workflow.Definition
 	broken                   error
 
-	state   run.State
-	changed bool
-	finish  run.Finish
+	state    run.State
+	revision int
+	changed  bool
+	finish   run.Finish
 	// fresh is set for a run that has no row yet.
 	fresh *newRun
 }
@@ -177,8 +179,9 @@ func (t *transaction) loadBelowRoots(ctx context.Context, ids []uuid.UUID) error
 }
 
 func (t *transaction) load(ctx context.Context, row db.LoadRunsRow) (err error) {
-	r := &lockedRun{id: row.ID, rootID: row.RootID, organizationID: row.OrganizationID, tenantID: row.TenantID, startedBy: row.StartedBy}
-	if r.lineage, r.state, err = decodeRun(row.Lineage, row.State); err != nil {
+	r := &lockedRun{id: row.ID, rootID: row.RootID, organizationID: row.OrganizationID, tenantID: row.TenantID, startedBy: row.StartedBy, revision: row.Revision}
+	r.state, err = t.decodeState(row.ID, row.Revision, row.State)
+	if err = errors.Join(err, decode(row.Lineage, &r.lineage)); err != nil {
 		return fmt.Errorf("load run %s: %w", row.ID, err)
 	}
 	version, err := t.Catalog.VersionIn(ctx, t.queries, row.TenantID, row.VersionID)

@@ -11,7 +11,6 @@ import (
 
 	"millrace/app/live"
 	"millrace/app/run"
-	"millrace/app/value"
 	"millrace/db"
 )
 
@@ -99,18 +98,6 @@ func (e *Engine) confirm(ctx context.Context, t target) (*job, error) {
 		return nil, err
 	}
 	return &job{Engine: e, target: t, row: row, lineage: lineage, visit: visit, task: task}, nil
-}
-
-// largeState is the state at that revision or a later one. Workers share it, so none of them may cancel its reading.
-func (e *Engine) largeState(id uuid.UUID, revision int) (run.State, error) {
-	shared, err := e.values.get(valueKey{id, "state", revision},
-		func() (string, error) { return e.reads.LargeState(e.life, id) },
-		func(text value.JSON) (any, error) {
-			_, state, err := decodeRun("", string(text))
-			return state, err
-		})
-	state, _ := shared.(run.State)
-	return state, err
 }
 
 func (e *Engine) abortIfStale(ctx context.Context, t target, abort func()) {

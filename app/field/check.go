@@ -84,8 +84,13 @@ func (c Checker) value(f Field, v any, at problem.Path) (any, bool) {
 	case Map:
 		return c.members(f, v, at)
 	}
-	if text, ok := v.(string); ok && f.Template && (strings.Contains(text, "{{") || strings.Contains(text, "{%")) {
+	switch text, _ := v.(string); {
+	case !strings.Contains(text, "{{") && !strings.Contains(text, "{%"):
+	case f.Template:
 		return text, true // Converted once it has been rendered.
+	case f.Ref != "":
+		c.Errorf(at, "can't be a template; write the %s's name", f.Ref)
+		return nil, false
 	}
 	converted, err := f.Convert(v)
 	if err != nil {

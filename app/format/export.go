@@ -73,11 +73,9 @@ func verified(r *resource.Resource, format Format, file Exported) (Exported, err
 	var problems problem.List
 	if len(read) == 1 && read[0].Workflow != nil {
 		paths := differences(r.Workflow.Meaning(), read[0].Workflow.Meaning(), nil)
-		// Without its routes, every step would be a start. Naming the routes says enough.
-		routed := slices.ContainsFunc(paths, func(at problem.Path) bool { return at[len(at)-1] == "routes" })
 		for _, at := range paths {
-			if key := at[len(at)-1]; key != "starts" || !routed {
-				problems.Errorf(at, "%s", cmp.Or(unsayable[key], "has no equivalent in this format"))
+			if !followsFromOthers(at, paths) {
+				problems.Errorf(at, "%s", cmp.Or(unsayable[at[len(at)-1]], "has no equivalent in this format"))
 			}
 		}
 	}
@@ -87,10 +85,22 @@ func verified(r *resource.Resource, format Format, file Exported) (Exported, err
 	return file, problems.Err(fmt.Sprintf("The %s format can't say all of this workflow. Export it as native, or change these:", format))
 }
 
+// followsFromOthers is true of a difference in something that the author didn't write, when its cause is named too.
+func followsFromOthers(at problem.Path, paths []problem.Path) bool {
+	key := at[len(at)-1]
+	return slices.ContainsFunc(paths, func(other problem.Path) bool {
+		return key == "starts" && other[len(other)-1] != key || key == "concurrency" && slices.Equal(other, at[:len(at)-1].Key("foreach"))
+	})
+}
+
+const noRoutes = "this format has no routes; order the steps with needs"
+
 var unsayable = map[string]string{
+	"next": noRoutes, "ifTrue": noRoutes, "ifFalse": noRoutes, "onCase": noRoutes, "onError": noRoutes,
+
+	"type":     "this format has no such type of step",
 	"retry":    "this format has only fixed intervals, and no onInterrupt; set backoffCoefficient to 1",
 	"starts":   "this format can't say where a run begins except by what each step needs",
-	"routes":   "this format has no routes (next, ifTrue, ifFalse, onCase, onError); order the steps with needs",
 	"runWhen":  "this format runs a step when any of its needs has completed",
 	"triggers": "this format has one trigger or none, and always allows a run by hand",
 }

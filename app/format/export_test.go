@@ -85,14 +85,14 @@ func TestExportNamesWhatAFormatCannotSay(t *testing.T) {
 		as         format.Format
 		spec, want string
 	}{
-		{format.Goagents, pair("next: b", ""), "steps.a.routes: this format has no routes"},
-		{format.Tasks, pair("onError: b", ""), "steps.a.routes: this format has no routes"},
+		{format.Goagents, pair("next: b", ""), "steps.a.next: this format has no routes"},
+		{format.Tasks, pair("onError: b", ""), "steps.a.onError: this format has no routes"},
 		{format.Goagents, pair("", "needs: [a], runWhen: always"), "steps.b.runWhen: this format runs a step when any"},
 		{format.Goagents, pair("loop: {maxRounds: 2}", ""), "steps.a.loop: has no equivalent"},
 		{format.Goagents, pair("", "") + "result: 1", "result: has no equivalent"},
 		{format.Goagents, pair("", "") + "triggers: {manual: {enabled: false}}", "triggers: this format has one trigger or none"},
 		{format.Tasks, pair("", "") + "variables: {v: 1}", "variables: has no equivalent"},
-		{format.Tasks, once + "steps: [{id: a, type: delay, delay: {seconds: 1}}]", "steps.a.type: has no equivalent"},
+		{format.Tasks, once + "steps: [{id: a, type: delay, delay: {seconds: 1}}]", "steps.a.type: this format has no such type"},
 		{format.Tasks, once + "steps: [{id: a, type: prompt, prompt: {prompt: x, system: y}}]", "steps.a.prompt.system: has no equivalent"},
 		{format.Tasks, "steps: [{id: a, type: prompt, prompt: {prompt: x}}]", "steps.a.retry: this format has only fixed intervals"},
 		{format.Tasks, "settings: {retry: {maximumAttempts: 2}}\nsteps: [{id: a, type: tool, tool: {tool: a/b}}]", "steps.a.retry: "},

@@ -99,7 +99,7 @@ func (a *advance) conclude() {
 		a.finish(Completed, Finish{Result: a.result})
 	default:
 		// Where paths end apart, the declared order decides, so that timing can't.
-		last := slices.MaxFunc(a.Ends, func(x, y End) int { return a.def.Step(x.Step).Index - a.def.Step(y.Step).Index })
+		last := slices.MaxFunc(a.Ends, func(x, y End) int { return x.Index - y.Index })
 		a.finish(Completed, Finish{Visit: last.Visit})
 	}
 }

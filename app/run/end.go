@@ -29,7 +29,8 @@ func (a *advance) complete(v *Visit, record RecordVisit) {
 		a.result = record.Output
 		return
 	}
-	a.Ends = append(slices.DeleteFunc(a.Ends, func(e End) bool { return e.Step == s.ID || s.Upstream().Has(a.def.Step(e.Step)) }), End{s.ID, v.Number})
+	upstream := s.Upstream()
+	a.Ends = append(slices.DeleteFunc(a.Ends, func(e End) bool { return e.Index == s.Index || upstream.Has(a.def.Steps[e.Index]) }), End{s.Index, v.Number})
 	a.mark(s, Mark{Status: Completed, Branch: record.Branch})
 	a.arrive(s.After(record.Branch)...)
 }

@@ -69,15 +69,7 @@ func (o Done) settle(a *advance, v *Visit, t Task) {
 	case loop == nil:
 		a.completePart(v, t, o)
 	case t.Stage != Check:
-		a.emit(RecordPart{Visit: v.Number, Part: t.Part, Status: Completed, Output: o.Output})
-		if loop.Until != nil {
-			t.Stage, t.Repeats = Check, 0
-			a.dispatch(v, t)
-		} else if t.Round < loop.MaxRounds {
-			a.nextRound(v, t)
-		} else {
-			a.completePart(v, t, o)
-		}
+		a.endRound(v, t, o)
 	case o.Branch == workflow.True:
 		a.completePart(v, t, o)
 	case t.Round < loop.MaxRounds:
@@ -85,6 +77,19 @@ func (o Done) settle(a *advance, v *Visit, t Task) {
 	default:
 		t.Error = fmt.Sprintf("the loop made all %d of its rounds, and until never held; raise maxRounds if it needs more", loop.MaxRounds)
 		a.failPart(v, t, o.Output)
+	}
+}
+
+func (a *advance) endRound(v *Visit, t Task, o Done) {
+	a.emit(RecordPart{Visit: v.Number, Part: t.Part, Status: Completed, Output: o.Output})
+	switch loop := a.step(v).Loop; {
+	case loop.Until != nil:
+		t.Stage, t.Repeats = Check, 0
+		a.dispatch(v, t)
+	case t.Round < loop.MaxRounds:
+		a.nextRound(v, t)
+	default:
+		a.completePart(v, t, o)
 	}
 }
 

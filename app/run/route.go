@@ -20,8 +20,8 @@ func (a *advance) openSteps() workflow.StepSet {
 	open := a.def.NewSet()
 	for _, v := range a.Open {
 		// A step can be unknown only if its version no longer loads, and then the run is being halted.
-		if s := a.step(v); s != nil && !v.IsResult() {
-			open.Add(s)
+		if v.Index < len(a.def.Steps) && !v.IsResult() {
+			open.Add(a.def.Steps[v.Index])
 		}
 	}
 	return open
@@ -96,7 +96,7 @@ func (a *advance) begin(s *workflow.Step) bool {
 		return false
 	}
 	a.Visits, a.Executions = a.Visits+1, a.Executions+1
-	v := &Visit{Number: a.Visits, Step: s.ID, Began: a.now, Cleanup: a.Stop != nil}
+	v := &Visit{Number: a.Visits, Step: s.ID, Index: s.Index, Began: a.now, Cleanup: a.Stop != nil}
 	a.Open = append(a.Open, v)
 	if s.If != nil || s.Foreach != nil || a.Resumed {
 		a.dispatch(v, Task{Stage: Plan})

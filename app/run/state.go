@@ -54,8 +54,9 @@ type State struct {
 
 // End is where a path has got to.
 type End struct {
-	Step  string `json:"step"`
-	Visit int    `json:"visit"`
+	// Index is the step's place in the declared order.
+	Index int `json:"index"`
+	Visit int `json:"visit"`
 }
 
 // Stop is why a run ends early.

@@ -13,9 +13,11 @@ import (
 // Visit is one pass through a step.
 type Visit struct {
 	// Number counts from 1. Rendering the run's result is visit 0.
-	Number int       `json:"number"`
-	Step   string    `json:"step"`
-	Began  time.Time `json:"began"`
+	Number int    `json:"number"`
+	Step   string `json:"step"`
+	// Index is the step's place in the declared order, which is quicker to look up than its id.
+	Index int       `json:"index,omitempty"`
+	Began time.Time `json:"began"`
 	// Tasks is what the visit is doing: one thing, or one for each item in progress.
 	Tasks []Task `json:"tasks"`
 	// Tries numbers all the jobs of the visit. Attempts counts those that did the step's work.

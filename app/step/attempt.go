@@ -47,8 +47,8 @@ type Attempt struct {
 	Lookup agent.Lookup
 	// Session returns what the run's shared agent steps have asked and answered.
 	Session func(context.Context) ([]Exchange, error)
-	// Spawn prepares the step's child run.
-	Spawn func(ctx context.Context, inputs *value.Object) (run.Child, error)
+	// Spawn prepares a child run of the named workflow, or of the step's inline one.
+	Spawn func(ctx context.Context, name string, inputs *value.Object) (run.Child, error)
 }
 
 // Exchange is a completed visit's rendered fields and its output.

@@ -7,10 +7,12 @@ import (
 )
 
 func executeSubworkflow(ctx context.Context, x *execution) (run.Outcome, error) {
-	if _, err := x.value("inputs"); err != nil {
-		return nil, err
+	for _, name := range []string{"workflow", "inputs"} {
+		if _, err := x.value(name); err != nil {
+			return nil, err
+		}
 	}
-	child, err := x.Spawn(ctx, x.rendered.Object("inputs"))
+	child, err := x.Spawn(ctx, x.rendered.Text("workflow"), x.rendered.Object("inputs"))
 	if err != nil {
 		return x.callFailed(ctx, err), nil
 	}

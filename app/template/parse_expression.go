@@ -277,13 +277,13 @@ func (p *parser) postfix(e expr) expr {
 			current.keys = append(current.keys, p.expression())
 			p.expect("]")
 		case p.accept("."):
-			key := p.match(keyPattern)
-			if key == "" {
+			switch key := p.match(keyPattern); {
+			case key == "":
 				p.expected("a name after the dot")
-			} else if strings.HasPrefix(p.source[p.at:], "(") {
+			case strings.HasPrefix(p.source[p.at:], "("):
 				p.deepen()
 				current = path{subject: p.call("method", methods, key, p.finish(current))}
-			} else {
+			default:
 				current.keys = append(current.keys, literal{key})
 			}
 		default:

@@ -168,10 +168,10 @@ func (p *parser) forTag() statement {
 	}
 	s.over = p.expression()
 	p.close("%}")
-	outer, closer := len(p.bound), ""
+	outer := len(p.bound)
 	p.bound = append(append(p.bound, "loop"), s.names...)
-	s.body, closer = p.statements("else", "endfor")
-	if p.bound = p.bound[:outer]; closer == "else" {
+	body, closer := p.statements("else", "endfor")
+	if s.body, p.bound = body, p.bound[:outer]; closer == "else" {
 		p.close("%}")
 		s.otherwise, _ = p.statements("endfor")
 	}

@@ -52,7 +52,7 @@ func (s *Step) meaning(starts bool) *value.Object {
 		m.Set("loop", []any{s.Spec.Object("loop").Get("until"), value.Int(s.Loop.MaxRounds), s.Loop.Delay.String()})
 	}
 	for _, r := range s.Routes {
-		m.Set("routes", append(m.List("routes"), []any{string(r.Port), r.Case, value.List(r.To)}))
+		m.Set(string(r.Port), append(m.List(string(r.Port)), []any{r.Case, value.List(r.To)}))
 	}
 	needs := slices.SortedFunc(slices.Values(s.Needs), func(a, b Need) int { return cmp.Or(cmp.Compare(a.Step, b.Step), cmp.Compare(a.Branch, b.Branch)) })
 	for _, need := range slices.Compact(needs) {

@@ -11,7 +11,7 @@ import (
 var Subworkflow = &StepType{
 	Name: "subworkflow", Label: "Subworkflow", Icon: "workflow", Pace: Quick,
 	Fields: []field.Field{
-		{Name: "workflow", Ref: workflowKind, Help: "The name of a saved workflow."},
+		{Name: "workflow", Ref: workflowKind, Template: true, Help: "The name of a saved workflow."},
 		{Name: "inline", Kind: field.Any, Help: "Or a spec, written here."},
 		{Name: "inputs", Kind: field.Map, Item: anything, Template: true, Help: "The child's inputs."},
 	},

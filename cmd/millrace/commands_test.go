@@ -164,7 +164,7 @@ func TestExport(t *testing.T) {
 	Contains(t, out, `"ifTrue": "ship"`)
 	out, errs := sh.run(exitInvalid, "export", "ask", "--format", "goagents")
 	Equal(t, out, "")
-	Contains(t, errs, "steps.ask.routes", "Export it as native")
+	Contains(t, errs, "steps.ask.ifTrue", "Export it as native")
 	_, errs = sh.run(exitFailed, "export", "absent")
 	Contains(t, errs, `"absent"`)
 }

@@ -71,6 +71,33 @@ func TestKillingServerAndDatabaseLosesNothing(t *testing.T) {
 	Equal(t, [2]int{repeatable.Count(), single.Count()}, [2]int{2, 1})
 }
 
+func TestACrashInsideAForeachOfChildrenRepeatsOnlyWhatWasCutOff(t *testing.T) {
+	t.Parallel()
+	sh, peer := newShell(t), NewPeer(t, OK, OK, OK, Hang, OK)
+	m := sh.serve()
+	id := m.Begin(m.Apply(`
+steps:
+  - id: each
+    type: subworkflow
+    foreach: [a, b, c]
+    concurrency: 1
+    subworkflow:
+      inputs: {name: "{{ item }}"}
+      inline:
+        inputs: [{name: name}]
+        steps: [{id: call, type: http, loop: {maxRounds: 2}, http: {url: "%s/{{ inputs.name }}{{ round }}"}}]`, peer.URL), `{}`)
+	paths := ""
+	for range 4 {
+		paths += peer.Next().URL.Path
+	}
+	m.end(syscall.SIGKILL)
+	sh.serve().Finish(id, run.Completed)
+	for range peer.Count() - 4 {
+		paths += peer.Next().URL.Path
+	}
+	Equal(t, paths, "/a1/a2/b1/b2/b2/c1/c2")
+}
+
 func TestSIGTERMLetsTheStepFinish(t *testing.T) {
 	t.Parallel()
 	held, release := Gate()

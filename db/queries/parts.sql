@@ -6,6 +6,10 @@ SELECT unnest(@run_ids::uuid[]), unnest(@visits::integer[]), unnest(@items::inte
 -- name: GetItem :one
 SELECT value, earlier FROM items WHERE tenant_id = @tenant_id AND run_id = @run_id AND visit = @visit AND item = @item;
 
+-- name: ItemLabels :many
+SELECT item, left(value, 200)::text AS label FROM items
+WHERE tenant_id = @tenant_id AND run_id = @run_id AND visit = @visit AND item = ANY(@items::integer[]);
+
 -- name: ItemValues :many
 SELECT value FROM items WHERE tenant_id = @tenant_id AND run_id = @run_id AND visit = @visit ORDER BY item;
 
@@ -25,7 +29,9 @@ WHERE tenant_id = @tenant_id AND run_id = @run_id AND visit = @visit AND round =
 -- name: ListParts :many
 SELECT p.item, p.round, p.status, p.error, coalesce(left(i.value, 200), '')::text AS label,
        (SELECT count(*) FROM attempts a
-        WHERE a.run_id = p.run_id AND a.visit = p.visit AND a.item = p.item AND (p.round = 0 OR a.round = p.round) AND a.stage = 'work')::integer AS attempts
+        WHERE a.run_id = p.run_id AND a.visit = p.visit AND a.item = p.item AND (p.round = 0 OR a.round = p.round) AND a.stage = 'work')::integer AS attempts,
+       EXISTS (SELECT FROM attempts a
+        WHERE a.run_id = p.run_id AND a.visit = p.visit AND a.item = p.item AND a.round = p.round AND a.notes <> '') AS noted
 FROM parts p LEFT JOIN items i ON i.run_id = p.run_id AND i.visit = p.visit AND i.item = p.item
 WHERE p.tenant_id = @tenant_id AND p.run_id = @run_id AND p.visit = @visit AND (p.item, p.round) > (@after_item::integer, @after_round::integer)
   AND (NOT @only_failed::boolean OR p.status = 'failed')

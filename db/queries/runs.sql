@@ -11,14 +11,14 @@ RETURNING id;
 
 -- name: LockRoots :many
 -- A root is left out while another transaction holds it.
-SELECT root.id, root.root_id, root.organization_id, root.tenant_id, root.version_id, root.started_by, root.lineage, root.state
+SELECT root.id, root.root_id, root.organization_id, root.tenant_id, root.version_id, root.started_by, root.lineage, root.state, root.revision
 FROM runs root
 WHERE root.id = ANY(ARRAY(SELECT r.root_id FROM runs r WHERE r.id = ANY(@ids::uuid[])))
 ORDER BY root.id
 FOR NO KEY UPDATE SKIP LOCKED;
 
 -- name: LoadRuns :many
-SELECT id, root_id, organization_id, tenant_id, version_id, started_by, lineage, state FROM runs WHERE id = ANY(@ids::uuid[]);
+SELECT id, root_id, organization_id, tenant_id, version_id, started_by, lineage, state, revision FROM runs WHERE id = ANY(@ids::uuid[]);
 
 -- name: UpdateRuns :exec
 UPDATE runs

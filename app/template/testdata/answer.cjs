@@ -1,10 +1,10 @@
 // Writes what the real Nunjucks makes of each line in templates.txt, where ⏎ stands for a line break.
 
-import { readFileSync, writeFileSync } from "node:fs";
-import nunjucks from "nunjucks";
+const { readFileSync, writeFileSync } = require("node:fs");
+const nunjucks = require("nunjucks");
 
 /** @param {string} name */
-const testdata = (name) => new URL(`../app/template/testdata/${name}`, import.meta.url);
+const testdata = (name) => `${__dirname}/${name}`;
 
 const environment = new nunjucks.Environment([], { autoescape: false });
 const answers = readFileSync(testdata("templates.txt"), "utf8")
