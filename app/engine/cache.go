@@ -16,7 +16,7 @@ const (
 	cacheIdle  = 10 * time.Second
 )
 
-// valueKey names something of a run's that never changes: its inputs, a visit's output, one revision of its state.
+// valueKey names something of a run's: its inputs, a visit's output, one revision of its state.
 type valueKey struct {
 	run    uuid.UUID
 	kind   string
@@ -62,7 +62,7 @@ func (c *valueCache) get(key valueKey, read func() (string, error), parse func(v
 	return v, err
 }
 
-// peek never waits. It returns nil unless replace has put the value in.
+// peek never waits. It returns nil unless the value came from put.
 func (c *valueCache) peek(key valueKey) any {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -72,13 +72,11 @@ func (c *valueCache) peek(key valueKey) any {
 	return nil
 }
 
-// replace puts a value in, and drops the one that it outdates.
-func (c *valueCache) replace(old, key valueKey, v any, size int) {
+// put sets a value in place of any other.
+func (c *valueCache) put(key valueKey, v any, size int) {
 	c.mu.Lock()
-	for _, stale := range []valueKey{old, key} {
-		if entry := c.entries[stale]; entry != nil {
-			c.drop(stale, entry)
-		}
+	if old := c.entries[key]; old != nil {
+		c.drop(key, old)
 	}
 	entry := c.add(key)
 	entry.known, entry.load = v, func() (any, error) { return v, nil }

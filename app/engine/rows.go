@@ -17,9 +17,10 @@ func (w *writes) addRun(r *lockedRun) {
 	if !r.changed || r.fresh != nil && !r.state.Status.Ended() {
 		return
 	}
+	r.written, r.revision = encode(r.state), r.revision+1
 	push(&w.runs.Ids, r.id)
 	push(&w.runs.Statuses, string(r.state.Status))
-	push(&w.runs.States, encode(r.state))
+	push(&w.runs.States, r.written)
 	push(&w.runs.Results, string(r.finish.Result))
 	push(&w.runs.ResultVisits, r.finish.Visit)
 	push(&w.runs.Ended, r.state.Status.Ended())

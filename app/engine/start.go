@@ -118,7 +118,8 @@ func (n *newRun) appendTo(rows *db.InsertRunsParams, r *lockedRun, state run.Sta
 	push(&rows.Inputs, string(n.inputs))
 	push(&rows.Payloads, string(n.payload))
 	push(&rows.Statuses, string(state.Status))
-	push(&rows.States, encode(state))
+	r.written = encode(state)
+	push(&rows.States, r.written)
 }
 
 // Cancel stops a run and its children. A run that has ended, or is already being cancelled, is left as it is.

@@ -13,27 +13,34 @@ import (
 // sharedState is a state and its stored text. Advance never changes the state that it is given.
 type sharedState struct {
 	run.State
-	text string
+	text     string
+	revision int
 }
 
-func stateKey(id uuid.UUID, revision int) valueKey { return valueKey{id, "state", revision} }
+// written is the latest large state that this server has committed for a run, if it has one.
+func (e *Engine) written(id uuid.UUID) (sharedState, bool) {
+	shared, ok := e.values.peek(valueKey{run: id, kind: "written"}).(sharedState)
+	return shared, ok
+}
 
 // largeState is the state at that revision or a later one. Workers share it, so none of them may cancel its reading.
 func (e *Engine) largeState(id uuid.UUID, revision int) (run.State, error) {
-	v, err := e.values.get(stateKey(id, revision),
+	if shared, ok := e.written(id); ok && shared.revision >= revision {
+		return shared.State, nil
+	}
+	v, err := e.values.get(valueKey{id, "state", revision},
 		func() (string, error) { return e.reads.LargeState(e.life, id) },
 		func(text value.JSON) (any, error) {
-			shared := sharedState{text: string(text)}
-			err := decode(shared.text, &shared.State)
-			return shared, err
+			_, state, err := decodeRun("", string(text))
+			return state, err
 		})
-	shared, _ := v.(sharedState)
-	return shared.State, err
+	state, _ := v.(run.State)
+	return state, err
 }
 
-// decodeState compares the text as well as the revision, since what it returns will be written back.
-func (e *Engine) decodeState(id uuid.UUID, revision int, text string) (state run.State, err error) {
-	if shared, ok := e.values.peek(stateKey(id, revision)).(sharedState); ok && shared.text == text {
+// decodeState goes by the text and not the revision, since what it returns will be written back.
+func (e *Engine) decodeState(id uuid.UUID, text string) (state run.State, err error) {
+	if shared, ok := e.written(id); ok && shared.text == text {
 		return shared.State, nil
 	}
 	err = decode(text, &state)
@@ -42,9 +49,9 @@ func (e *Engine) decodeState(id uuid.UUID, revision int, text string) (state run
 
 // shareStates is for after the commit.
 func (t *transaction) shareStates() {
-	for i, text := range t.writes.runs.States {
-		if r := t.runs[t.writes.runs.Ids[i]]; len(text) > smallValue {
-			t.values.replace(stateKey(r.id, r.revision), stateKey(r.id, r.revision+1), sharedState{r.state, text}, 2*len(text))
+	for _, r := range t.runs {
+		if len(r.written) > smallValue {
+			t.values.put(valueKey{run: r.id, kind: "written"}, sharedState{r.state, r.written, r.revision}, 2*len(r.written))
 		}
 	}
 }

@@ -54,6 +54,8 @@ type lockedRun struct {
 	revision int
 	changed  bool
 	finish   run.Finish
+	// written is the state's text, if this transaction has stored it.
+	written string
 	// fresh is set for a run that has no row yet.
 	fresh *newRun
 }
@@ -180,7 +182,7 @@ func (t *transaction) loadBelowRoots(ctx context.Context, ids []uuid.UUID) error
 
 func (t *transaction) load(ctx context.Context, row db.LoadRunsRow) (err error) {
 	r := &lockedRun{id: row.ID, rootID: row.RootID, organizationID: row.OrganizationID, tenantID: row.TenantID, startedBy: row.StartedBy, revision: row.Revision}
-	r.state, err = t.decodeState(row.ID, row.Revision, row.State)
+	r.state, err = t.decodeState(row.ID, row.State)
 	if err = errors.Join(err, decode(row.Lineage, &r.lineage)); err != nil {
 		return fmt.Errorf("load run %s: %w", row.ID, err)
 	}

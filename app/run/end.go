@@ -29,10 +29,24 @@ func (a *advance) complete(v *Visit, record RecordVisit) {
 		a.result = record.Output
 		return
 	}
-	upstream := s.Upstream()
-	a.Ends = append(slices.DeleteFunc(a.Ends, func(e End) bool { return e.Index == s.Index || upstream.Has(a.def.Steps[e.Index]) }), End{s.Index, v.Number})
+	a.noteEnd(s, v.Number)
 	a.mark(s, Mark{Status: Completed, Branch: record.Branch})
 	a.arrive(s.After(record.Branch)...)
+}
+
+// noteEnd keeps only the ends that may yet give the run's result, so that a wide run has few.
+func (a *advance) noteEnd(s *workflow.Step, visit int) {
+	// Whatever follows the winner follows the loser too, and where neither is followed, the later declared wins.
+	beats := func(winner, loser *workflow.Step) bool {
+		return winner.Index > loser.Index && loser.Downstream().HasAll(winner.Downstream())
+	}
+	a.Ends = slices.DeleteFunc(a.Ends, func(e End) bool {
+		other := a.def.Steps[e.Index]
+		return other == s || s.Upstream().Has(other) || beats(s, other)
+	})
+	if !slices.ContainsFunc(a.Ends, func(e End) bool { return beats(a.def.Steps[e.Index], s) }) {
+		a.Ends = append(a.Ends, End{s.Index, visit})
+	}
 }
 
 // fail ends a visit that has no attempt left.

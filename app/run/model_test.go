@@ -278,3 +278,16 @@ func (m *model) refusalsBehind(n *node) (approvals []string) {
 	}
 	return approvals
 }
+
+// resultVisit is, of the completed visits that no completed visit has followed, that of the last declared step.
+func (g *graph) resultVisit(history []run.RecordVisit) (number int) {
+	completed := slices.DeleteFunc(slices.Clone(history), func(v run.RecordVisit) bool { return v.Status != run.Completed })
+	for _, n := range g.nodes {
+		for i, v := range completed {
+			if v.Step == n.id && !slices.ContainsFunc(completed[i+1:], func(later run.RecordVisit) bool { return g.reaches(v.Step, later.Step, nil) }) {
+				number = v.Number
+			}
+		}
+	}
+	return number
+}

@@ -131,6 +131,9 @@ func followModel(t *rapid.T, s *simulator, m *model) {
 	}
 	compare(run.Started{}, nil)
 	play(t, s, compare)
+	if got, want := s.finishes[0].Visit, m.resultVisit(s.visits); s.state.Status == run.Completed && m.result == nil && got != want {
+		t.Fatalf("the result is that of visit %d, and the model's that of %d", got, want)
+	}
 }
 
 func TestRepeatedStaleAndReorderedEventsChangeNothing(t *testing.T) {

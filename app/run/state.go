@@ -43,7 +43,7 @@ type State struct {
 	Arrived []string `json:"arrived,omitempty"`
 	// Marks says how steps ended, for as long as a step that needs them is undecided.
 	Marks map[string]Mark `json:"marks,omitempty"`
-	// Ends lists the completed visits that no completed visit has followed.
+	// Ends lists completed visits that no completed visit has followed.
 	Ends     []End     `json:"ends,omitempty"`
 	Deadline time.Time `json:"deadline,omitzero"`
 	// Resumed is set in a retry of an earlier run, where each visit first looks for work to keep.

@@ -21,6 +21,16 @@ func (set StepSet) Remove(s *Step) { set[s.Index/64] &^= 1 << (s.Index % 64) }
 // Has reports whether a step is in.
 func (set StepSet) Has(s *Step) bool { return set[s.Index/64]&(1<<(s.Index%64)) != 0 }
 
+// HasAll reports whether every step of another set is in.
+func (set StepSet) HasAll(other StepSet) bool {
+	for i, word := range other {
+		if word&^set[i] != 0 {
+			return false
+		}
+	}
+	return true
+}
+
 // AddAll adds the steps of another set.
 func (set StepSet) AddAll(other StepSet) {
 	for i, word := range other {
