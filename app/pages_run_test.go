@@ -114,6 +114,19 @@ func TestBrowserLinksParentAndChildren(t *testing.T) {
 	b.See("#run-input", "hotel")
 }
 
+func TestBrowserSaysWhichItemWaitsAndWhichLackedAValue(t *testing.T) {
+	m, b := signedIn(t)
+	b.Go(m.URL + "/runs/" + m.Begin(m.Apply(`steps:
+- {id: read, type: transform, foreach: [{fare: 9}, {}], transform: {value: "{{ item.fare }}"}, next: ask}
+- {id: ask, type: delay, delay: {seconds: 600}, foreach: [taxi, hotel]}`), `{}`))
+	b.See("#run-status", "Waiting")
+	b.Click("read")
+	b.See("#part-1-2-0", "missing value")
+	Equal(t, b.Eval(`document.querySelector("#part-1-1-0").innerText.includes("missing")`), "false")
+	b.Click("ask")
+	b.See("#part-2-2-0", "hotel", "Waiting")
+}
+
 func TestBrowserSaysWhyStepsDidNotRun(t *testing.T) {
 	m, b := signedIn(t)
 	b.Go(m.URL + "/runs/" + m.Begin(m.Apply(`steps:
