@@ -74,3 +74,19 @@ func TestAnImportIsAlwaysNewAndNotEnabled(t *testing.T) {
 	Equal(t, m.Result("flow-2", `{}`), "1")
 	m.Refused(400, "POST", "/workflows/import?name=No+Good", file, "lower-case")
 }
+
+func TestNoWorkflowTakesAnothersName(t *testing.T) {
+	t.Parallel()
+	m := Serve(t)
+	names := map[string]bool{}
+	long := strings.Repeat("long ", 20)
+	for _, title := range []string{"Отчёт 1", "Заказ 1", "注文", long + "a", long + "b"} {
+		file := "title: " + title + "\ntasks: {a: {uses: transform, value: 1}}"
+		names[Must[api.Applied](m.Client, "POST", "/apply", file).Items[0].Name] = true
+	}
+	Equal(t, len(names), 5)
+
+	Must[api.Applied](m.Client, "POST", "/apply", `{"id": "later", "name": "First", "steps": [{"id": "a", "type": "transform", "config": {"value": 1}}]}`)
+	m.Refused(409, "POST", "/apply?name=later", fmt.Sprintf(constant, "2"), "first", "another name")
+	Equal(t, m.Result("later", `{}`), "1")
+}

@@ -85,3 +85,19 @@ func TestAChildsNameAndInputsAreChecked(t *testing.T) {
 	m.Failure(m.Apply("steps: [{id: a, type: subworkflow, subworkflow: {workflow: '{{ \"ab\" }}sent'}}]"), `{}`, "absent")
 	m.Refused(400, "POST", "/apply?name=w", "settings: {errorWorkflow: '{{ run.id }}'}\nsteps: [{id: a, "+pass+"}]", "can't be a template")
 }
+
+func TestAHandledFailureLetsTheOtherItemsFinish(t *testing.T) {
+	t.Parallel()
+	m := Serve(t)
+	m.Apply(review)
+	id := m.Begin(m.Apply(`steps:
+  - {id: each, type: subworkflow, foreach: [1, 2, 3], concurrency: 2, onError: sorry, subworkflow: {workflow: review, inputs: {page: "{{ item }}"}}}
+  - {id: sorry, %s}`, pass), `{}`)
+	approvals := m.Approvals(id, 2)
+	m.Decide(approvals[0], true, "0")
+	Until(t, "the item to fail", func() bool {
+		return len(Must[api.List[api.Part]](m.Client, "GET", "/runs/"+id+"/steps/1/parts?failed=true", "").Items) > 0
+	})
+	m.Decide(approvals[1], true, "1")
+	Equal(t, Statuses(m.Finish(id, run.Completed)), "each:failed sorry:completed")
+}

@@ -114,3 +114,59 @@ func TestRetriesAskedForAtOnceMakeOneRun(t *testing.T) {
 	Equal(t, fmt.Sprint(race(again, again, again)), "[202 202 202]")
 	Equal(t, len(Must[api.List[api.RunSummary]](m.Client, "GET", "/runs", "").Items), 2)
 }
+
+func TestARetryKeepsWorkThatWasGivenTheRunsIDOrTheTime(t *testing.T) {
+	t.Parallel()
+	m, peer := Serve(t), NewPeer(t, OK, OK, OK, Reply(503, `{}`), OK)
+	r := m.Failure(m.Apply(`
+steps:
+  - id: each
+    type: subworkflow
+    foreach: [{n: a, run: "{{ run.id }}"}, {n: b, run: "{{ run.id }}"}]
+    concurrency: 1
+    subworkflow:
+      inputs: {n: "{{ item.n }}", parent: "{{ run.id }}"}
+      inline:
+        `+once+`
+        inputs: [{name: n}, {name: parent}]
+        steps: [{id: send, type: http, foreach: [1, 2], concurrency: 1, http: {method: POST, url: "%s/{{ inputs.n }}{{ item }}"}}]`, peer.URL), `{}`)
+	retry(m, r.ID, run.Completed)
+	Equal(t, heard(peer), "a1 a2 b1 b2 b2*")
+}
+
+func TestARetryRepeatsAllOfCleanupAndNothingElse(t *testing.T) {
+	t.Parallel()
+	bad := Reply(400, `{}`)
+	m, peer := Serve(t), NewPeer(t, OK, bad, OK, bad, OK)
+	const spec = `
+kind: AgenticWorkflow
+metadata: {name: tidy}
+spec:
+  steps:
+    - {id: first, type: transform, transform: {value: "{{ 1 / %d }}"}}
+    - {id: log, needs: [first], runWhen: always, type: http, http: {method: POST, url: "%s/log"}}
+    - {id: work, needs: [first, log], type: http, http: {method: POST, url: "%[2]s/work"}}
+    - {id: free, needs: [work], runWhen: always, foreach: [a, b], concurrency: 1, type: http, http: {method: POST, url: "%[2]s/{{ item }}"}}`
+	r := m.Failure(m.Apply(spec, 1, peer.URL), `{}`)
+	m.Apply(spec, 0, peer.URL)
+	retry(m, r.ID, run.Failed)
+	m.Apply(spec, 1, peer.URL)
+	retry(m, r.ID, run.Completed)
+	Equal(t, heard(peer), "log work a b a b work a b")
+}
+
+func TestARetryComputesAgainAfterAnyEditAbove(t *testing.T) {
+	t.Parallel()
+	m, peer := Serve(t), NewPeer(t, Reply(200, `4`))
+	const spec = `
+kind: AgenticWorkflow
+metadata: {name: share}
+spec:
+  steps:
+    - {id: get, if: "%t", type: http, http: {url: "%s"}, next: count}
+    - {id: count, type: transform, transform: {value: "{{ steps.get.output.body or 0 }}"}, next: share}
+    - {id: share, type: transform, transform: {value: "{{ 8 / steps.count.output }}"}}`
+	r := m.Failure(m.Apply(spec, false, peer.URL), `{}`)
+	m.Apply(spec, true, peer.URL)
+	Equal(t, string(retry(m, r.ID, run.Completed).Result), "2")
+}

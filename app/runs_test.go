@@ -170,3 +170,9 @@ func TestListsPageNewestFirst(t *testing.T) {
 	m.Refused(404, "GET", "/runs/"+want[0]+"/steps/2", "", "no visit 2")
 	m.Refused(404, "GET", "/runs/%00", "", "no such run")
 }
+
+func TestAMissingPathIsNamedThroughAConversion(t *testing.T) {
+	t.Parallel()
+	m := Serve(t)
+	m.Failure(m.Apply("inputs: [{name: o, type: object}]\n"+constant, `"{{ inputs.o.y | int + 1 }}"`), `{"o": {"width": 1}}`, "inputs.o", "width")
+}

@@ -62,23 +62,6 @@ func (q *Queries) CompletedExchanges(ctx context.Context, arg CompletedExchanges
 	return items, nil
 }
 
-const countVisits = `-- name: CountVisits :one
-SELECT count(*)::integer FROM visits WHERE tenant_id = $1 AND run_id = $2 AND step_id = $3
-`
-
-type CountVisitsParams struct {
-	TenantID int64
-	RunID    uuid.UUID
-	StepID   string
-}
-
-func (q *Queries) CountVisits(ctx context.Context, arg CountVisitsParams) (int, error) {
-	row := q.db.QueryRow(ctx, countVisits, arg.TenantID, arg.RunID, arg.StepID)
-	var column_1 int
-	err := row.Scan(&column_1)
-	return column_1, err
-}
-
 const getVisit = `-- name: GetVisit :one
 SELECT step_id, items, output FROM visits WHERE tenant_id = $1 AND run_id = $2 AND number = $3
 `
@@ -103,11 +86,11 @@ func (q *Queries) GetVisit(ctx context.Context, arg GetVisitParams) (GetVisitRow
 }
 
 const insertVisits = `-- name: InsertVisits :exec
-INSERT INTO visits (run_id, number, organization_id, tenant_id, step_id, status, attempts, items, keep, output, error, branch, reason, started_at, finished_at)
+INSERT INTO visits (run_id, number, organization_id, tenant_id, step_id, status, attempts, items, lap, keep, cleanup, output, error, branch, reason, started_at, finished_at)
 SELECT unnest($1::uuid[]), unnest($2::integer[]), unnest($3::bigint[]), unnest($4::bigint[]),
        unnest($5::text[]), unnest($6::text[]), unnest($7::integer[]), unnest($8::integer[]),
-       unnest($9::boolean[]), unnest($10::text[]),
-       unnest($11::text[]), unnest($12::text[]), unnest($13::text[]), unnest($14::timestamptz[]), $15::timestamptz
+       unnest($9::integer[]), unnest($10::boolean[]), unnest($11::boolean[]), unnest($12::text[]),
+       unnest($13::text[]), unnest($14::text[]), unnest($15::text[]), unnest($16::timestamptz[]), $17::timestamptz
 `
 
 type InsertVisitsParams struct {
@@ -119,7 +102,9 @@ type InsertVisitsParams struct {
 	Statuses        []string
 	Attempts        []int
 	Items           []int
+	Laps            []int
 	Keep            []bool
+	Cleanup         []bool
 	Outputs         []string
 	Errors          []string
 	Branches        []string
@@ -138,7 +123,9 @@ func (q *Queries) InsertVisits(ctx context.Context, arg InsertVisitsParams) erro
 		arg.Statuses,
 		arg.Attempts,
 		arg.Items,
+		arg.Laps,
 		arg.Keep,
+		arg.Cleanup,
 		arg.Outputs,
 		arg.Errors,
 		arg.Branches,
@@ -156,7 +143,7 @@ FROM unnest($2::text[]) AS wanted (step_id)
 JOIN LATERAL (
     SELECT l.step_id, l.number, l.status, l.output, l.error FROM visits l
     WHERE l.tenant_id = $3 AND l.run_id = $4 AND l.step_id = wanted.step_id
-    ORDER BY l.number DESC LIMIT 1
+    ORDER BY l.lap DESC, l.number DESC LIMIT 1
 ) v ON true
 `
 
@@ -280,42 +267,60 @@ func (q *Queries) ListVisits(ctx context.Context, arg ListVisitsParams) ([]ListV
 	return items, nil
 }
 
-const nthVisit = `-- name: NthVisit :one
-SELECT v.number, v.status, v.keep, v.branch, v.error, r.version_id, r.lineage
-FROM visits v JOIN runs r ON r.id = v.run_id
-WHERE v.tenant_id = $1 AND v.run_id = $2 AND v.step_id = $3
-ORDER BY v.number OFFSET $4::integer LIMIT 1
+const outputBytes = `-- name: OutputBytes :one
+SELECT coalesce(sum(bytes), 0)::bigint FROM (
+    SELECT DISTINCT ON (step_id) octet_length(output) AS bytes FROM visits
+    WHERE tenant_id = $1 AND run_id = $2 ORDER BY step_id DESC, lap DESC, number DESC
+) latest
 `
 
-type NthVisitParams struct {
+type OutputBytesParams struct {
+	TenantID int64
+	RunID    uuid.UUID
+}
+
+func (q *Queries) OutputBytes(ctx context.Context, arg OutputBytesParams) (int64, error) {
+	row := q.db.QueryRow(ctx, outputBytes, arg.TenantID, arg.RunID)
+	var column_1 int64
+	err := row.Scan(&column_1)
+	return column_1, err
+}
+
+const visitInLap = `-- name: VisitInLap :one
+SELECT v.number, v.keep, v.cleanup, v.branch, v.error, r.version_id, r.lineage
+FROM visits v JOIN runs r ON r.id = v.run_id
+WHERE v.tenant_id = $1 AND v.run_id = $2 AND v.step_id = $3 AND v.lap = $4 AND v.status <> 'skipped'
+`
+
+type VisitInLapParams struct {
 	TenantID int64
 	RunID    uuid.UUID
 	StepID   string
-	Skip     int
+	Lap      int
 }
 
-type NthVisitRow struct {
+type VisitInLapRow struct {
 	Number    int
-	Status    string
 	Keep      bool
+	Cleanup   bool
 	Branch    string
 	Error     string
 	VersionID int64
 	Lineage   string
 }
 
-func (q *Queries) NthVisit(ctx context.Context, arg NthVisitParams) (NthVisitRow, error) {
-	row := q.db.QueryRow(ctx, nthVisit,
+func (q *Queries) VisitInLap(ctx context.Context, arg VisitInLapParams) (VisitInLapRow, error) {
+	row := q.db.QueryRow(ctx, visitInLap,
 		arg.TenantID,
 		arg.RunID,
 		arg.StepID,
-		arg.Skip,
+		arg.Lap,
 	)
-	var i NthVisitRow
+	var i VisitInLapRow
 	err := row.Scan(
 		&i.Number,
-		&i.Status,
 		&i.Keep,
+		&i.Cleanup,
 		&i.Branch,
 		&i.Error,
 		&i.VersionID,

@@ -46,11 +46,14 @@ CREATE TABLE visits (
     organization_id bigint NOT NULL,
     tenant_id       bigint NOT NULL,
     step_id         text NOT NULL,
+    -- How often the step was begun before. A retry of the run matches visits by it.
+    lap             integer NOT NULL,
     status          text NOT NULL,
     attempts        integer NOT NULL,
     items           integer NOT NULL,
-    -- Whether a retry of the run takes this outcome as it is.
+    -- Whether a retry of the run takes this outcome as it is. It never takes any of what was cleanup.
     keep            boolean NOT NULL,
+    cleanup         boolean NOT NULL,
     output          text NOT NULL,
     error           text NOT NULL,
     -- Which way a step that branches went.
@@ -62,7 +65,7 @@ CREATE TABLE visits (
     PRIMARY KEY (run_id, number)
 );
 
-CREATE INDEX visits_by_step ON visits (run_id, step_id, number);
+CREATE INDEX visits_by_step ON visits (run_id, step_id, lap, number);
 
 -- The list of a foreach, numbered from 1.
 CREATE TABLE items (

@@ -105,6 +105,9 @@ func (s saver) saveOver(ctx context.Context, r *resource.Resource) (Entry, error
 	if err != nil {
 		return old, err
 	}
+	if found && old.Name != r.Name && old.Alias != r.Alias {
+		return old, problem.New(problem.Conflict, "Nothing was saved. Others call the workflow %q by the id %q; choose another name.", old.Name, r.Name)
+	}
 	if !found || old.Name != r.Name {
 		old = Entry{ID: db.NewID(), Enabled: true}
 	}
@@ -116,7 +119,8 @@ func (s saver) saveBeside(ctx context.Context, r *resource.Resource) (Entry, err
 	if err != nil {
 		return Entry{}, err
 	}
-	for n, stem := 2, r.Name[:min(len(r.Name), 56)]; slices.Contains(known[r.Kind], r.Name); n++ {
+	taken := slices.Concat(known[r.Kind], known[r.Kind+field.OtherNames])
+	for n, stem := 2, r.Name[:min(len(r.Name), 56)]; slices.Contains(taken, r.Name); n++ {
 		r.Name = fmt.Sprintf("%s-%d", stem, n)
 	}
 	return s.save(ctx, r, Entry{ID: db.NewID()})

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/google/uuid"
 
@@ -16,14 +17,19 @@ import (
 	"millrace/db"
 )
 
+var (
+	errTooDeep = problem.New(problem.Invalid, "subworkflows are nested deeper than the limit of %d; look for one that calls itself", workflow.MaxDepth)
+	tooLarge   = run.Failure{Message: fmt.Sprintf("the child run's outputs are larger than the limit of %d MiB; have it handle less at a time", value.MaxBytes>>20)}
+)
+
 func (j *job) tenant() access.Tenant {
 	return access.Tenant{ID: j.row.TenantID, OrganizationID: j.row.OrganizationID}
 }
 
-// spawn prepares the child run of a subworkflow step. If earlier is set, the child retries that run.
-func (j *job) spawn(ctx context.Context, name string, given *value.Object, earlier uuid.UUID) (run.Child, error) {
+// spawn prepares the child run of a subworkflow step. If an earlier run left one, the child retries that.
+func (j *job) spawn(ctx context.Context, name string, given *value.Object, left legacy) (run.Child, error) {
 	if len(j.lineage.Ancestors) >= workflow.MaxDepth {
-		return run.Child{}, problem.New(problem.Invalid, "subworkflows are nested deeper than the limit of %d; look for one that calls itself", workflow.MaxDepth)
+		return run.Child{}, errTooDeep
 	}
 	child := run.Child{
 		ID: db.NewID(), WorkflowID: j.row.WorkflowID, VersionID: j.row.VersionID,
@@ -40,18 +46,31 @@ func (j *job) spawn(ctx context.Context, name string, given *value.Object, earli
 		child.WorkflowID, child.VersionID, child.Inline, child.Definition = w.ID, w.VersionID, nil, w.Definition
 	}
 	inputs, err := child.Definition.Bind(given)
-	if child.Inputs = value.Encode(inputs); err != nil || earlier == uuid.Nil {
+	child.Inputs = value.Encode(inputs)
+	if err != nil || left.child == uuid.Nil {
 		return child, err
 	}
-	before, err := j.Run(ctx, j.tenant(), earlier, Detail{Ends: true, Visits: 1})
-	if err == nil && before.workflowID == child.WorkflowID && before.Inputs == child.Inputs {
-		child.Earlier = slices.Concat([]uuid.UUID{earlier}, before.Earlier)
+	return j.resumeChild(ctx, child, left)
+}
+
+// resumeChild gives an unedited child the inputs that it began with: rendered again, they might hold another time or run id.
+func (j *job) resumeChild(ctx context.Context, child run.Child, left legacy) (run.Child, error) {
+	before, err := j.Run(ctx, j.tenant(), left.child, Detail{Ends: true, Visits: 1})
+	if err != nil || before.workflowID != child.WorkflowID || before.Inputs != child.Inputs && !left.unedited {
+		return child, err
 	}
-	return child, err
+	child.Earlier = slices.Concat([]uuid.UUID{left.child}, before.Earlier)
+	if value.Identical(before.Definition.Spec.Get("inputs"), child.Definition.Spec.Get("inputs")) {
+		child.Inputs = before.Inputs
+	}
+	return child, nil
 }
 
 // collect makes the step's outcome of its child's.
 func (j *job) collect(ctx context.Context) (run.Outcome, error) {
+	if bytes, err := j.reads.OutputBytes(ctx, db.OutputBytesParams{TenantID: j.row.TenantID, RunID: j.task.Child}); err != nil || bytes > value.MaxBytes {
+		return tooLarge, err
+	}
 	child, err := j.Run(ctx, j.tenant(), j.task.Child, WithData)
 	if err != nil {
 		return nil, err
@@ -59,11 +78,13 @@ func (j *job) collect(ctx context.Context) (run.Outcome, error) {
 	output := value.JSON(fmt.Sprintf(`{"runId":"%s","status":"%s","result":%s,"outputs":%s}`, child.ID, child.Status, cmp.Or(child.Result, "null"), child.Outputs()))
 	switch {
 	case len(output) > value.MaxBytes:
-		return run.Failure{Message: fmt.Sprintf("the child run's outputs are larger than the limit of %d MiB; have it handle less at a time", value.MaxBytes>>20)}, nil
+		return tooLarge, nil
 	case child.Status == run.Completed:
 		return run.Done{Output: output}, nil
 	case child.Status == run.Cancelled:
 		return run.Failure{Message: "the child run was cancelled", Output: output}, nil
+	case strings.HasSuffix(child.Stop.Message, errTooDeep.Error()): // If each level tried again, the tries would multiply.
+		return run.Failure{Message: errTooDeep.Error(), Output: output}, nil
 	default:
 		return run.Failure{Message: value.Shorten("the child run failed. "+child.Stop.String(), 3000), Output: output, Transient: j.step.Retry.Own}, nil
 	}

@@ -143,7 +143,8 @@ func (e *Engine) transact(batch []*request) (answers []answer, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if t.shareStates(); t.writes.hasEarlyTimer {
+	t.shareStates()
+	if t.writes.hasEarlyTimer {
 		e.noticeTimer()
 	}
 	return answers, nil

@@ -1,10 +1,8 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/google/uuid"
 
@@ -17,75 +15,58 @@ import (
 // A retry is a new run that goes through the workflow from its start. At each visit, item and round
 // it first looks in the runs that it retries, and takes what they had completed instead of doing it again.
 
-// earlierVisits matches a visit with those of the earlier runs: the nth visit of a step with their nth.
+// earlierVisits matches a visit with those of the earlier runs, newest first.
 // It returns the outcome to keep, or else the visits whose unfinished work this one takes up.
-func (j *job) earlierVisits(ctx context.Context) (kept run.Outcome, earlier []run.Earlier, err error) {
-	if len(j.lineage.Earlier) == 0 {
-		return nil, nil, nil
-	}
-	nth, err := j.reads.CountVisits(ctx, db.CountVisitsParams{TenantID: j.row.TenantID, RunID: j.RunID, StepID: j.step.ID})
-	for i := 0; i < len(j.lineage.Earlier) && err == nil; i++ {
-		id := j.lineage.Earlier[i]
-		var v db.NthVisitRow
-		v, err = j.reads.NthVisit(ctx, db.NthVisitParams{TenantID: j.row.TenantID, RunID: id, StepID: j.step.ID, Skip: nth})
-		if db.IsNoRows(err) || err == nil && run.Status(v.Status) == run.Skipped {
-			err = nil
+func (j *job) earlierVisits(ctx context.Context) (kept run.Outcome, earlier []run.Earlier, _ error) {
+	for _, id := range j.lineage.Earlier {
+		v, err := j.reads.VisitInLap(ctx, db.VisitInLapParams{TenantID: j.row.TenantID, RunID: id, StepID: j.step.ID, Lap: j.visit.Lap})
+		if db.IsNoRows(err) {
 			continue
+		} else if err != nil {
+			return nil, nil, err
 		}
-		if err != nil {
-			break
-		}
-		switch same, err := j.isSameStep(ctx, v); {
-		case err != nil || !same:
+		old, err := j.earlierDefinition(ctx, v)
+		if err != nil || v.Cleanup || !standsFor(old, j.def, j.step) {
 			return nil, earlier, err
-		case v.Keep && (v.Error == "" || j.step.ContinueOnError || j.step.Targets(workflow.OnError, "") != nil):
+		}
+		if v.Keep && (v.Error == "" || j.step.HandlesFailure()) {
 			visit, err := j.reads.GetVisit(ctx, db.GetVisitParams{TenantID: j.row.TenantID, RunID: id, Number: v.Number})
 			return run.Kept{Output: value.JSON(visit.Output), Branch: v.Branch, Error: v.Error}, nil, err
-		case run.Status(v.Status) == run.Completed: // It was cleanup, which is done afresh.
-			return nil, earlier, nil
 		}
-		earlier = append(earlier, run.Earlier{Run: id, Visit: v.Number})
+		earlier = append(earlier, run.Earlier{Run: id, Visit: v.Number, Unedited: !j.visit.Cleanup && sameArguments(old, j.def, j.step)})
 	}
-	return nil, earlier, err
+	return nil, earlier, nil
 }
 
-// isSameStep says whether a visit under another version stands for one of this step. What
-// may have acted on the world does, even if edited. What only computes is done again if an edit could change it.
-func (j *job) isSameStep(ctx context.Context, v db.NthVisitRow) (bool, error) {
-	if v.VersionID == j.row.VersionID {
-		return true, nil
+func (j *job) earlierDefinition(ctx context.Context, v db.VisitInLapRow) (*workflow.Definition, error) {
+	if v.VersionID == j.row.VersionID && len(j.lineage.Inline) == 0 {
+		return j.def, nil
 	}
 	lineage, _, err := decodeRun(v.Lineage, "")
 	if err != nil {
-		return false, err
+		return nil, err
 	}
-	def, err := j.definition(ctx, j.row.TenantID, v.VersionID, lineage)
-	if err != nil {
-		return false, err
-	}
-	old := def.Step(j.step.ID)
-	if old == nil || old.Type != j.step.Type || (old.Foreach == nil) != (j.step.Foreach == nil) || (old.Loop == nil) != (j.step.Loop == nil) {
-		return false, nil
-	}
-	edited := func(s *workflow.Step) bool {
-		before := def.Step(s.ID)
-		return s.Type.Pure && (before == nil || !value.Identical(before.Spec.Without("name", "position"), s.Spec.Without("name", "position")))
-	}
-	affected := edited(j.step) || !value.Identical(def.Variables, j.def.Variables) || slices.ContainsFunc(slices.Collect(j.def.In(j.step.Upstream())), edited)
-	return !j.step.Type.Pure || !affected, nil
+	return j.definition(ctx, j.row.TenantID, v.VersionID, lineage)
 }
 
-// matchItems pairs items by their value, since an edit may have taken a bad one out of the list.
-func (j *job) matchItems(ctx context.Context, items []run.Item, earlier []run.Earlier) error {
+// resumeItems pairs items with the earlier runs' by value, since an edit may have taken a bad one out of the list.
+// Without an edit, the list is the one that was begun: rendered again, it might hold another time or run id.
+func (j *job) resumeItems(ctx context.Context, items []run.Item, earlier []run.Earlier) ([]run.Item, error) {
+	settled := false
 	for _, e := range earlier {
 		values, err := j.reads.ItemValues(ctx, db.ItemValuesParams{TenantID: j.row.TenantID, RunID: e.Run, Visit: e.Visit})
 		if err != nil {
-			return err
+			return nil, err
 		}
-		places := map[value.JSON][]int{}
+		places, begun := map[value.JSON][]int{}, make([]run.Item, len(values))
 		for i, v := range values {
+			begun[i].Value = value.JSON(v)
 			places[value.JSON(v)] = append(places[value.JSON(v)], i+1)
 		}
+		if len(begun) > 0 && e.Unedited && !settled {
+			items = begun
+		}
+		settled = settled || len(begun) > 0
 		for i, item := range items {
 			if found := places[item.Value]; len(found) > 0 {
 				e.Item, places[item.Value] = found[0], found[1:]
@@ -93,7 +74,7 @@ func (j *job) matchItems(ctx context.Context, items []run.Item, earlier []run.Ea
 			}
 		}
 	}
-	return nil
+	return items, nil
 }
 
 // legacy is what the earlier runs left of one piece of work.
@@ -102,8 +83,9 @@ type legacy struct {
 	output value.JSON
 	// key is the Idempotency-Key that it was, or is to be, sent with.
 	key string
-	// child is the child run that it last started.
-	child uuid.UUID
+	// child is the child run that it last started, and unedited whether that was given the inputs that it should have.
+	child    uuid.UUID
+	unedited bool
 }
 
 func idempotencyKey(runID uuid.UUID, visit int, part run.Part) string {
@@ -135,8 +117,8 @@ func (j *job) inherit(ctx context.Context, earlier []run.Earlier) (l legacy, err
 		if refused = refused || last.Rejected; !refused {
 			l.key = idempotencyKey(e.Run, e.Visit, part)
 		}
-		if last.ChildID != nil {
-			l.child = cmp.Or(l.child, *last.ChildID)
+		if last.ChildID != nil && l.child == uuid.Nil {
+			l.child, l.unedited = *last.ChildID, e.Unedited
 		}
 	}
 	return l, nil

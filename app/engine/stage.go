@@ -73,7 +73,8 @@ func (j *job) plan(ctx context.Context) (action, error) {
 	trace, outcome := attempt.Plan(ctx)
 	if planned, ok := outcome.(run.Planned); ok {
 		planned.Earlier = earlier
-		outcome, err = planned, j.matchItems(ctx, planned.Items, earlier)
+		planned.Items, err = j.resumeItems(ctx, planned.Items, earlier)
+		outcome = planned
 	}
 	return func(context.Context) (run.Trace, run.Outcome) { return trace, outcome }, err
 }
@@ -100,7 +101,7 @@ func (j *job) work(ctx context.Context) (action, error) {
 		if j.task.Attempts > 1 { // The step's own retry starts its child afresh.
 			left.child = uuid.Nil
 		}
-		return patiently(ctx, func() (run.Child, error) { return j.spawn(ctx, name, inputs, left.child) })
+		return patiently(ctx, func() (run.Child, error) { return j.spawn(ctx, name, inputs, left) })
 	}
 	return attempt.Execute, err
 }

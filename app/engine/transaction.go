@@ -116,7 +116,8 @@ func (t *transaction) accept(r *lockedRun, changes run.Changes) {
 		case run.CancelChild:
 			t.relayed = append(t.relayed, relay{e.ID, run.Cancel{Actor: "its parent run", Force: e.Force}})
 		case run.Finish:
-			if r.finish = e; r.id != r.rootID {
+			r.finish = e
+			if r.id != r.rootID {
 				t.relayed = append(t.relayed, relay{r.lineage.ParentID(), run.ChildEnded{Ref: r.lineage.Parent, Status: r.state.Status}})
 			}
 		}
@@ -209,8 +210,11 @@ func (t *transaction) create(ctx context.Context, batch []*request) error {
 	}
 	created, err := t.queries.InsertRuns(ctx, rows)
 	for _, id := range created {
-		t.runs[id], runs[id].fresh, runs[id].changed = runs[id], nil, starts[id].State.Status.Ended()
-		t.accept(runs[id], starts[id])
+		root := runs[id]
+		root.fresh = nil
+		root.changed = starts[id].State.Status.Ended() // The insert has no columns for a run's end.
+		t.runs[id] = root
+		t.accept(root, starts[id])
 	}
 	return err
 }

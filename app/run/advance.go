@@ -19,7 +19,8 @@ type Changes struct {
 // ok is false. The state passed in is left as it was.
 func Advance(def *workflow.Definition, state State, event Event, now time.Time) (changes Changes, ok bool) {
 	a := &advance{State: state, def: def, now: now}
-	a.Open, a.Arrived, a.Ends, a.Marks = slices.Clone(a.Open), slices.Clone(a.Arrived), slices.Clone(a.Ends), maps.Clone(a.Marks)
+	a.Open, a.Arrived, a.Ends = slices.Clone(a.Open), slices.Clone(a.Arrived), slices.Clone(a.Ends)
+	a.Marks, a.Laps = maps.Clone(a.Marks), maps.Clone(a.Laps)
 	a.undecided = a.stillNeeding()
 	if state.Status.Ended() || !event.apply(a) {
 		return Changes{State: state}, false
@@ -108,6 +109,6 @@ func (a *advance) finish(status Status, f Finish) {
 	if !a.Deadline.IsZero() {
 		a.emit(ClearTimer{deadline, a.Deadline})
 	}
-	a.Status, a.Ends, a.Marks = status, nil, nil
+	a.Status, a.Ends, a.Marks, a.Laps = status, nil, nil, nil
 	a.emit(f)
 }

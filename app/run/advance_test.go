@@ -5,6 +5,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/google/uuid"
+
 	"millrace/app/run"
 )
 
@@ -162,4 +164,24 @@ func TestAResultIsRenderedLastAndIsNoStep(t *testing.T) {
 	s.report(done)
 	s.report(run.Failure{Message: "too large"})
 	s.expect(run.Failed, "a:completed")
+}
+
+func TestAChildThatWasNeverStartedIsNotRecorded(t *testing.T) {
+	s := simulate(t, spec(`"type": "subworkflow", "subworkflow": {"workflow": "child"}`))
+	s.send(run.Cancel{})
+	changes, _ := run.Advance(s.def, s.state, run.Reported{Ref: s.attempt(), Outcome: run.Call{Child: run.Child{ID: uuid.UUID{1}}}}, s.now)
+	if attempt := changes.Effects[0].(run.RecordAttempt); attempt.Child != uuid.Nil {
+		t.Errorf("a retry would look for the child of %+v", attempt)
+	}
+}
+
+func TestOnlyARoundThatWasWorkedIsFollowedByAPause(t *testing.T) {
+	s := simulate(t, spec(get+`, "loop": {"until": "false", "delaySeconds": 3600}`))
+	for _, round := range []run.Done{{Output: "1", Kept: true}, done} {
+		s.report(round)
+		s.report(run.Done{Output: "1", Branch: run.Branch(false)})
+	}
+	if waited := s.jump(); waited != time.Hour {
+		t.Errorf("waited %s", waited)
+	}
 }

@@ -38,6 +38,9 @@ func (e Reported) apply(a *advance) bool {
 	}
 	failure, failed := e.Outcome.(Failure)
 	call, _ := e.Outcome.(Call)
+	if v.Halted {
+		call = Call{} // Its child will never be started.
+	}
 	done, _ := e.Outcome.(Done)
 	if done.Kept {
 		v.Attempts--

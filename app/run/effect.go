@@ -83,7 +83,7 @@ type RecordPart struct {
 
 // RecordVisit adds a visit that has ended to the run's history. Each visit gets exactly one.
 type RecordVisit struct {
-	Number          int
+	Number, Lap     int
 	Step            string
 	Status          Status
 	Attempts, Items int
@@ -96,6 +96,8 @@ type RecordVisit struct {
 	Reason string
 	// Keep is set if a retry of the run should take this outcome as it is.
 	Keep bool
+	// Cleanup is set if the work was done for a run that was failing, so that a retry does it afresh.
+	Cleanup bool
 }
 
 // Finish ends the run. Without a Result, the result is the output of Visit, or null if that is 0.

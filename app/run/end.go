@@ -17,7 +17,7 @@ func (a *advance) end(v *Visit, record RecordVisit) *workflow.Step {
 		return nil
 	}
 	record.Number, record.Step, record.Began, record.Attempts, record.Items = v.Number, v.Step, v.Began, v.Attempts, v.Items
-	record.Keep = record.Keep && !v.Cleanup
+	record.Lap, record.Cleanup = v.Lap, v.Cleanup && record.Reason != keptReason
 	a.emit(record)
 	return a.step(v)
 }
@@ -58,8 +58,9 @@ func (a *advance) fail(v *Visit, record RecordVisit) {
 		record.Output = withError(record.Output, record.Error)
 	}
 	// A failure that was dealt with is part of the way the run went, so a retry goes the same way.
-	record.Status, record.Keep = Failed, (continues || handlers != nil) && a.Stop == nil
-	switch a.end(v, record); {
+	record.Status, record.Keep = Failed, s.HandlesFailure() && a.Stop == nil
+	a.end(v, record)
+	switch {
 	case v.IsResult():
 		a.stop(Stop{Status: Failed, Message: "The run's result could not be rendered: " + record.Error})
 	case continues:
@@ -69,8 +70,8 @@ func (a *advance) fail(v *Visit, record RecordVisit) {
 		a.mark(s, Mark{Status: Failed})
 		a.arrive(handlers...)
 	default:
-		a.mark(s, Mark{Status: Failed})
 		a.stop(Stop{Status: Failed, Step: v.Step, Message: record.Error})
+		a.mark(s, Mark{Status: Failed})
 	}
 }
 

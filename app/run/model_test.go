@@ -167,7 +167,7 @@ func (m *model) record(id string, e ending) {
 	m.last[id] = e
 	for _, n := range m.nodes {
 		switch {
-		case n.elseOf != id || n.needs != nil:
+		case n.elseOf != id || n.needs != nil || m.routed[n.id]:
 		case e.byIf && !m.failing:
 			m.routed[n.id] = true
 		default:

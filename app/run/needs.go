@@ -23,7 +23,7 @@ type Mark struct {
 // Between events, those are exactly the undecided ones, so no list of them is stored.
 func (a *advance) stillNeeding() workflow.StepSet {
 	alive := a.def.NewSet()
-	if !a.def.WithNeeds.Meets(a.def.WithNeeds) {
+	if a.def.WithNeeds.IsEmpty() {
 		return alive
 	}
 	unfinished := a.openSteps()
@@ -159,19 +159,17 @@ func (a *advance) notElse(source string, mark Mark) (Mark, string) {
 // skip records a visit in which nothing was done, not even the test of an if. It follows no route.
 func (a *advance) skip(s *workflow.Step, mark Mark, reason string) {
 	a.Visits++
-	a.emit(RecordVisit{Number: a.Visits, Step: s.ID, Status: Skipped, Began: a.now, Reason: reason})
+	a.emit(RecordVisit{Number: a.Visits, Step: s.ID, Lap: max(a.Laps[s.ID]-1, 0), Status: Skipped, Began: a.now, Reason: reason})
 	a.mark(s, mark)
 }
 
 // mark lets the steps that depend on s know how it ended.
 func (a *advance) mark(s *workflow.Step, mark Mark) {
-	if a.Marks == nil {
-		a.Marks = map[string]Mark{}
-	}
-	a.Marks[s.ID] = mark
+	a.Marks = with(a.Marks, s.ID, mark)
 	for _, dependent := range s.Dependents {
 		switch {
 		case dependent.Needs != nil:
+		case slices.Contains(a.Arrived, dependent.ID): // An earlier turn of a cycle has let it through.
 		case mark.ByIf && a.Stop != nil:
 			a.skip(dependent, Mark{Status: Skipped}, a.Stop.reason())
 		case mark.ByIf:

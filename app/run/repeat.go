@@ -36,7 +36,7 @@ func (a *advance) beginPart(v *Visit, item int) {
 
 // proceed is called when a task has gone. It begins more items or, once there are no tasks, ends the visit.
 func (a *advance) proceed(v *Visit) {
-	for !v.Halted && v.Begun < v.Items && len(v.Tasks) < a.step(v).Concurrency {
+	for !v.Halted && v.Failure == "" && v.Begun < v.Items && len(v.Tasks) < a.step(v).Concurrency {
 		v.Begun++
 		a.beginPart(v, v.Begun)
 	}
@@ -54,7 +54,8 @@ func (a *advance) proceed(v *Visit) {
 // abandon drops a task whose work will not be done.
 func (a *advance) abandon(v *Visit, t Task) {
 	v.drop(t)
-	if v.Cut = true; v.Items == 0 {
+	v.Cut = true
+	if v.Items == 0 {
 		a.cancel(v, t.Error)
 	} else {
 		a.proceed(v)
@@ -82,6 +83,7 @@ func (o Done) settle(a *advance, v *Visit, t Task) {
 
 func (a *advance) endRound(v *Visit, t Task, o Done) {
 	a.emit(RecordPart{Visit: v.Number, Part: t.Part, Status: Completed, Output: o.Output})
+	t.Kept = o.Kept
 	switch loop := a.step(v).Loop; {
 	case loop.Until != nil:
 		t.Stage, t.Repeats = Check, 0
@@ -95,7 +97,7 @@ func (a *advance) endRound(v *Visit, t Task, o Done) {
 
 func (a *advance) nextRound(v *Visit, t Task) {
 	next := Task{Part: Part{t.Item, t.Round + 1}, Stage: Work, Try: t.Try}
-	if delay := a.step(v).Loop.Delay; delay > 0 || v.Halted {
+	if delay := a.step(v).Loop.Delay; delay > 0 && !t.Kept || v.Halted {
 		// The job's number may have named a timer already, so the pause takes one of its own.
 		v.Tries++
 		next.Try = v.Tries
@@ -136,17 +138,23 @@ func (a *advance) failPart(v *Visit, t Task, output value.JSON) {
 func (a *advance) endItem(v *Visit, t Task, record RecordPart) {
 	record.Visit, record.Item = v.Number, t.Item
 	a.emit(record)
-	if v.Bytes += len(record.Output) + 1; v.Bytes > value.MaxBytes {
+	v.Bytes += len(record.Output) + 1
+	if v.Bytes > value.MaxBytes {
 		a.failItems(v, t, fmt.Sprintf("together, the items' outputs are larger than the limit of %d MiB; work through the list in parts", value.MaxBytes>>20))
 	}
 	v.drop(t)
 	a.proceed(v)
 }
 
-// failItems binds a foreach to fail because of one task, once the attempts in progress have ended.
+// failItems binds a foreach to fail because of one task. If that will fail the run, the other items are stopped
+// as the run would stop them. If the workflow handles it, those that have begun go on to their end.
 func (a *advance) failItems(v *Visit, t Task, message string) {
-	if v.drop(t); v.Failure == "" {
-		v.Failure = message
+	v.drop(t)
+	if v.Failure != "" {
+		return
+	}
+	v.Failure = message
+	if !a.step(v).HandlesFailure() {
 		a.halt(v)
 	}
 }

@@ -96,7 +96,10 @@ func (a *advance) begin(s *workflow.Step) bool {
 		return false
 	}
 	a.Visits, a.Executions = a.Visits+1, a.Executions+1
-	v := &Visit{Number: a.Visits, Step: s.ID, Index: s.Index, Began: a.now, Cleanup: a.Stop != nil}
+	v := &Visit{Number: a.Visits, Step: s.ID, Index: s.Index, Lap: a.Laps[s.ID], Began: a.now, Cleanup: a.Stop != nil}
+	if a.def.HasCycle && s.Downstream().Has(s) {
+		a.Laps = with(a.Laps, s.ID, v.Lap+1)
+	}
 	a.Open = append(a.Open, v)
 	if s.If != nil || s.Foreach != nil || a.Resumed {
 		a.dispatch(v, Task{Stage: Plan})
@@ -104,4 +107,12 @@ func (a *advance) begin(s *workflow.Step) bool {
 		a.beginPart(v, 0)
 	}
 	return true
+}
+
+func with[V any](m map[string]V, key string, v V) map[string]V {
+	if m == nil {
+		m = map[string]V{}
+	}
+	m[key] = v
+	return m
 }

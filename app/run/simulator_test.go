@@ -105,7 +105,7 @@ func (s *simulator) checkStart(start run.StartAttempt, earlier run.State) {
 	}
 	itemFailed := slices.ContainsFunc(s.parts, func(p run.RecordPart) bool { return p.Visit == v.Number && p.Status == run.Failed })
 	switch stop := earlier.Stop; {
-	case stop != nil && (stop.Final || step.RunWhen != workflow.Always), itemFailed && !step.ContinueOnError:
+	case stop != nil && (stop.Final || step.RunWhen != workflow.Always), itemFailed && !step.ContinueOnError && (!step.HandlesFailure() || task.Attempts == 1 && task.Round <= 1 && task.Repeats == 0):
 		s.t.Fatalf("%+v after a failure or a cancel", start)
 	case task.Attempts > step.Retry.MaxAttempts, len(v.Tasks) > max(step.Concurrency, 1), step.Loop != nil && task.Round > step.Loop.MaxRounds:
 		s.t.Fatalf("%+v passes a limit of %+v", v, step)
@@ -125,6 +125,11 @@ func (s *simulator) checkPart(part run.RecordPart) {
 func (s *simulator) checkVisit(visit run.RecordVisit) {
 	if slices.ContainsFunc(s.visits, func(v run.RecordVisit) bool { return v.Number == visit.Number }) {
 		s.t.Fatalf("visit %d was recorded twice", visit.Number)
+	}
+	if slices.ContainsFunc(s.visits, func(v run.RecordVisit) bool {
+		return v.Step == visit.Step && v.Lap == visit.Lap && v.Status != run.Skipped && visit.Status != run.Skipped
+	}) {
+		s.t.Fatalf("%+v shares its lap, by which a retry would find it", visit)
 	}
 	items := slices.DeleteFunc(slices.Clone(s.parts), func(p run.RecordPart) bool {
 		return p.Visit != visit.Number || p.Round > 0 || p.Status != run.Completed && !s.def.Step(visit.Step).ContinueOnError

@@ -41,6 +41,8 @@ type State struct {
 	Open       []*Visit `json:"open,omitempty"`
 	// Arrived lists the steps that have been routed to, and wait for others to join them.
 	Arrived []string `json:"arrived,omitempty"`
+	// Laps counts the visits of each step that is on a cycle. Any other has at most one.
+	Laps map[string]int `json:"laps,omitempty"`
 	// Marks says how steps ended, for as long as a step that needs them is undecided.
 	Marks map[string]Mark `json:"marks,omitempty"`
 	// Ends lists completed visits that no completed visit has followed.

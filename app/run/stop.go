@@ -71,7 +71,8 @@ func (e Halt) apply(a *advance) bool {
 func (a *advance) abortAll(why string) {
 	for _, v := range slices.Clone(a.Open) {
 		for _, t := range v.Tasks {
-			if t.Error = why; t.Phase == Calling {
+			t.Error = why
+			if t.Phase == Calling {
 				a.emit(CancelChild{ID: t.Child, Force: true})
 			} else {
 				a.abort(v, t)

@@ -18,6 +18,8 @@ type Visit struct {
 	// Index is the step's place in the declared order, which is quicker to look up than its id.
 	Index int       `json:"index,omitempty"`
 	Began time.Time `json:"began"`
+	// Lap is how often the step was begun before.
+	Lap int `json:"lap,omitempty"`
 	// Tasks is what the visit is doing: one thing, or one for each item in progress.
 	Tasks []Task `json:"tasks"`
 	// Tries numbers all the jobs of the visit. Attempts counts those that did the step's work.
@@ -44,6 +46,8 @@ type Earlier struct {
 	Run   uuid.UUID `json:"run"`
 	Visit int       `json:"visit"`
 	Item  int       `json:"item,omitempty"`
+	// Unedited is set if no edit since could have changed the step's list or its child's inputs.
+	Unedited bool `json:"unedited,omitempty"`
 }
 
 // Part says which item and round some work is for. Each counts from 1, and is 0 for a step that has none.
@@ -65,6 +69,8 @@ type Task struct {
 	// Attempts is what the retry policy counts. Repeats counts the jobs that were made again after a crash.
 	Attempts int `json:"attempts,omitempty"`
 	Repeats  int `json:"repeats,omitempty"`
+	// Kept is set if the round was an earlier run's, which has already paused after it.
+	Kept bool `json:"kept,omitempty"`
 	// Error is why the latest attempt failed.
 	Error string `json:"error,omitempty"`
 	// Output is what a sleeping task will give.

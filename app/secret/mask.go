@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf16"
 	"unicode/utf8"
@@ -22,10 +23,16 @@ const minInsideWords = 8
 
 // Masker removes the secrets that it was given from text. The zero value knows none.
 type Masker struct {
-	secrets []string
-	forms   []form
-	// escapable holds the secrets with characters that JSON writers may spell as \uXXXX.
-	escapable []string
+	secrets   []string
+	forms     []form
+	escapable []escapable
+}
+
+// escapable is a secret with characters that each writer of JSON, HTML or URLs escapes in its own way.
+type escapable struct {
+	// word is in every spelling, so most texts need no search.
+	word    string
+	pattern func() *regexp.Regexp
 }
 
 // form is one way in which a secret may be written.
@@ -36,7 +43,7 @@ type form struct {
 
 var percentEscape = regexp.MustCompile(`%[0-9A-F]{2}`)
 
-// Add teaches the masker a secret: plain, URL-encoded, JSON-escaped and in base64.
+// Add teaches the masker a secret: plain, escaped for a URL, JSON or HTML, and in base64.
 func (m *Masker) Add(secret string) {
 	if trimmed := strings.TrimSpace(secret); trimmed != secret {
 		m.Add(trimmed) // It is sent so in a header.
@@ -59,7 +66,8 @@ func (m *Masker) Add(secret string) {
 		}
 	}
 	if !short && strings.ContainsFunc(secret, mayBeEscaped) {
-		m.escapable = append(m.escapable, secret)
+		word := slices.MaxFunc(append(strings.FieldsFunc(secret, mayBeEscaped), ""), func(a, b string) int { return len(a) - len(b) })
+		m.escapable = append(m.escapable, escapable{word, sync.OnceValue(func() *regexp.Regexp { return escapedPattern(secret) })})
 	}
 	for _, text := range spellings {
 		if f := (form{text, short}); text != "" && !slices.Contains(m.forms, f) {
@@ -79,9 +87,9 @@ func base64Core(encoding *base64.Encoding, secret string, offset int) string {
 
 // Text masks the secrets in text.
 func (m *Masker) Text(text string) string {
-	if len(m.escapable) > 0 && strings.Contains(text, `\u`) {
-		for _, secret := range m.escapable {
-			text = escapedPattern(secret).ReplaceAllLiteralString(text, Mask)
+	for _, e := range m.escapable {
+		if strings.Contains(text, e.word) && strings.ContainsAny(text, `\&%`) {
+			text = e.pattern().ReplaceAllLiteralString(text, Mask)
 		}
 	}
 	for _, f := range m.forms {
@@ -142,7 +150,7 @@ func inWord(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
 
 func mayBeEscaped(r rune) bool { return r >= utf8.RuneSelf || !inWord(r) }
 
-// escapedPattern matches a secret in which any of the characters is escaped, since each writer picks its own.
+// escapedPattern matches a secret in which any of the characters is escaped, once or more.
 func escapedPattern(secret string) *regexp.Regexp {
 	var pattern strings.Builder
 	for _, r := range secret {
@@ -150,7 +158,11 @@ func escapedPattern(secret string) *regexp.Regexp {
 			pattern.WriteRune(r)
 			continue
 		}
-		pattern.WriteString(`(?:\\*` + regexp.QuoteMeta(string(r)) + `|(?i:`)
+		pattern.WriteString(`(?:\\*` + regexp.QuoteMeta(string(r)) + `|&(?:amp;)*#?\w+;|\\+[bfnrt]|(?i:`)
+		for _, b := range []byte(string(r)) {
+			fmt.Fprintf(&pattern, `%%(?:25)*%02x`, b)
+		}
+		pattern.WriteString("|")
 		for _, unit := range utf16.AppendRune(nil, r) {
 			fmt.Fprintf(&pattern, `\\+u%04x`, unit)
 		}

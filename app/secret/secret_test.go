@@ -2,6 +2,7 @@ package secret_test
 
 import (
 	"encoding/base64"
+	"html"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -40,12 +41,13 @@ func TestASecretOpensOnlyWithItsKeyAndOwner(t *testing.T) {
 
 func TestNoSpellingOfASecretSurvives(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		plain := rapid.StringMatching(`[A-Z0-9/+= "é]{8,40}`).Draw(t, "secret")
+		plain := rapid.StringMatching(`[A-Z0-9/+= "é&<\\]{8,40}`).Draw(t, "secret")
 		text := rapid.StringMatching(`[a-z:]{0,7}`).Draw(t, "before") + plain + rapid.StringMatching(`[a-z]{0,4}`).Draw(t, "after")
 		var masker secret.Masker
 		masker.Add(plain)
 		for _, spelling := range []string{
 			text, url.QueryEscape(text), url.PathEscape(text), string(value.Encode(text)), strings.NewReplacer("+", `\u002B`, "é", `\u00e9`, "/", `\/`, `"`, `\u0022`).Replace(text),
+			string(value.Encode(string(value.Encode(text)))), html.EscapeString(text), (&url.URL{Path: text}).EscapedPath(), url.PathEscape(url.PathEscape(text)),
 			base64.StdEncoding.EncodeToString([]byte(text)), base64.RawURLEncoding.EncodeToString([]byte(text)),
 		} {
 			// What is left of base64 may hold the few bits that the secret shares with its neighbours.
@@ -63,5 +65,14 @@ func TestShortSecretsAreMaskedAsWholeWords(t *testing.T) {
 	given, _ := value.JSON(`{"cat": ["concatenate cat,cat écat", 12345678, 7]}`).Value()
 	if got := value.Encode(masker.Value(given)); got != `{"[secret]":["concatenate [secret],[secret] écat","[secret]",7]}` {
 		t.Errorf("got %s", got)
+	}
+}
+
+func TestTheLongestSecretIsMasked(t *testing.T) {
+	var masker secret.Masker
+	plain := "key" + strings.Repeat("<", 64<<10-3)
+	masker.Add(plain)
+	if got := masker.Text(html.EscapeString(plain)); got != secret.Mask {
+		t.Errorf("got %.50s", got)
 	}
 }

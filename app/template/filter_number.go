@@ -44,8 +44,11 @@ func (c *invocation) leadingText() string {
 }
 
 func (c *invocation) notANumber() any {
-	if _, missing := c.subject.(undefined); c.given(0) || missing {
+	if c.given(0) {
 		return c.arg(0)
+	}
+	if missing, ok := c.subject.(undefined); ok {
+		return missing
 	}
 	return undefined{what: c.describe(c.data(c.subject)) + " doesn't start with a number"}
 }

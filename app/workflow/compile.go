@@ -56,6 +56,7 @@ func (c *compiler) compile(spec any) *Definition {
 		c.compileSteps(steps)
 		c.compileResult(checked.Get("result"))
 		c.checkReferences(c.checkGraph(field.Texts(checked.Get("start"))))
+		c.checkClones()
 	case checked.Has("steps"):
 		c.Errorf(problem.Path{"steps"}, "is empty; add at least one step")
 	}

@@ -1,6 +1,8 @@
 package workflow_test
 
 import (
+	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -94,6 +96,25 @@ func TestWhatTheLanguageAllows(t *testing.T) {
 	} {
 		if problems := compileSteps(t, steps); len(problems) > 0 {
 			t.Errorf("%s: %v", name, problems)
+		}
+	}
+}
+
+func TestCommandsKeepValuesAsData(t *testing.T) {
+	command := func(line string) string { return step("a", "command", `"command": "`+line+`"`, `, "next": "b"`) }
+	clone := step("b", "clone", `"apiCredential": "git", "repo": "team/app"`, "")
+	for steps, want := range map[[2]string]string{
+		{command(`echo $(( {{ inputs.n }} + 1 ))`), plain("b", "")}:                              "shell arithmetic",
+		{command(`{% if true %}(( {{ inputs.n }} )){% endif %}`), plain("b", "")}:                "shell arithmetic",
+		{command(`cat <<'END'\n{{ inputs.n }}\nEND`), plain("b", "")}:                            "take the quotes off 'END'",
+		{command(`cat <<END\n{{ inputs.n }} $(( {{ inputs.n | safe }} ))\nEND`), plain("b", "")}: "",
+		{command(`echo '{{ inputs.n }}' $((1 + 2))`), plain("b", "")}:                            "",
+		{command(`make`), clone}: `clones after the command "a"`,
+	} {
+		_, problems := compile(t, `{"workspace": {}, "inputs": [{"name": "n"}], "steps": [`+steps[0]+`,`+steps[1]+`]}`)
+		problems = slices.DeleteFunc(problems, func(p problem.Problem) bool { return p.Warning })
+		if got := fmt.Sprint(problems); want == "" != (len(problems) == 0) || !strings.Contains(got, want) {
+			t.Errorf("%s: got %s, want %q", steps[0], got, want)
 		}
 	}
 }

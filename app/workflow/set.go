@@ -21,6 +21,9 @@ func (set StepSet) Remove(s *Step) { set[s.Index/64] &^= 1 << (s.Index % 64) }
 // Has reports whether a step is in.
 func (set StepSet) Has(s *Step) bool { return set[s.Index/64]&(1<<(s.Index%64)) != 0 }
 
+// IsEmpty reports whether no step is in.
+func (set StepSet) IsEmpty() bool { return !set.Meets(set) }
+
 // HasAll reports whether every step of another set is in.
 func (set StepSet) HasAll(other StepSet) bool {
 	for i, word := range other {

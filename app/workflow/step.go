@@ -128,6 +128,9 @@ func (s *Step) After(branch string) []string {
 	return to
 }
 
+// HandlesFailure reports whether the run goes on when the step fails.
+func (s *Step) HandlesFailure() bool { return s.ContinueOnError || s.Targets(OnError, "") != nil }
+
 // Repeats reports whether the step is worked in items or rounds.
 func (s *Step) Repeats() bool { return s.Foreach != nil || s.Loop != nil }
 

@@ -14,4 +14,5 @@ var Command = &StepType{
 	output: gives(field.Field{Name: "exitCode", Kind: field.Integer}, field.Field{Name: "stdout"}, field.Field{Name: "stderr"},
 		field.Field{Name: "timedOut", Kind: field.Bool}, field.Field{Name: "durationMs", Kind: field.Integer}, field.Field{Name: "truncated", Kind: field.Bool}),
 	sideEffects: always,
+	check:       checkShell,
 }

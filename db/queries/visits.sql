@@ -1,8 +1,8 @@
 -- name: InsertVisits :exec
-INSERT INTO visits (run_id, number, organization_id, tenant_id, step_id, status, attempts, items, keep, output, error, branch, reason, started_at, finished_at)
+INSERT INTO visits (run_id, number, organization_id, tenant_id, step_id, status, attempts, items, lap, keep, cleanup, output, error, branch, reason, started_at, finished_at)
 SELECT unnest(@run_ids::uuid[]), unnest(@numbers::integer[]), unnest(@organization_ids::bigint[]), unnest(@tenant_ids::bigint[]),
        unnest(@step_ids::text[]), unnest(@statuses::text[]), unnest(@attempts::integer[]), unnest(@items::integer[]),
-       unnest(@keep::boolean[]), unnest(@outputs::text[]),
+       unnest(@laps::integer[]), unnest(@keep::boolean[]), unnest(@cleanup::boolean[]), unnest(@outputs::text[]),
        unnest(@errors::text[]), unnest(@branches::text[]), unnest(@reasons::text[]), unnest(@started_at::timestamptz[]), @now::timestamptz;
 
 -- name: LatestVisits :many
@@ -13,7 +13,7 @@ FROM unnest(@step_ids::text[]) AS wanted (step_id)
 JOIN LATERAL (
     SELECT l.step_id, l.number, l.status, l.output, l.error FROM visits l
     WHERE l.tenant_id = @tenant_id AND l.run_id = @run_id AND l.step_id = wanted.step_id
-    ORDER BY l.number DESC LIMIT 1
+    ORDER BY l.lap DESC, l.number DESC LIMIT 1
 ) v ON true;
 
 -- name: ListVisits :many
@@ -27,14 +27,16 @@ ORDER BY number;
 -- name: GetVisit :one
 SELECT step_id, items, output FROM visits WHERE tenant_id = @tenant_id AND run_id = @run_id AND number = @number;
 
--- name: CountVisits :one
-SELECT count(*)::integer FROM visits WHERE tenant_id = @tenant_id AND run_id = @run_id AND step_id = @step_id;
+-- name: OutputBytes :one
+SELECT coalesce(sum(bytes), 0)::bigint FROM (
+    SELECT DISTINCT ON (step_id) octet_length(output) AS bytes FROM visits
+    WHERE tenant_id = @tenant_id AND run_id = @run_id ORDER BY step_id DESC, lap DESC, number DESC
+) latest;
 
--- name: NthVisit :one
-SELECT v.number, v.status, v.keep, v.branch, v.error, r.version_id, r.lineage
+-- name: VisitInLap :one
+SELECT v.number, v.keep, v.cleanup, v.branch, v.error, r.version_id, r.lineage
 FROM visits v JOIN runs r ON r.id = v.run_id
-WHERE v.tenant_id = @tenant_id AND v.run_id = @run_id AND v.step_id = @step_id
-ORDER BY v.number OFFSET @skip::integer LIMIT 1;
+WHERE v.tenant_id = @tenant_id AND v.run_id = @run_id AND v.step_id = @step_id AND v.lap = @lap AND v.status <> 'skipped';
 
 -- name: CompletedExchanges :many
 -- What went into, and came out of, each good attempt at the given steps, in the order in which they ended.
