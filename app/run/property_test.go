@@ -90,7 +90,11 @@ func TestRunsFollowTheModel(t *testing.T) {
 		for range 10 {
 			g := randomGraph(t)
 			t.Log(g)
-			followModel(t, simulate(t, g.String()), newModel(g))
+			s := simulate(t, g.String())
+			followModel(t, s, newModel(g))
+			if got, want := s.finishes[0].Visit, g.resultVisit(s.visits); s.state.Status == run.Completed && g.result == nil && got != want {
+				t.Fatalf("the result is that of visit %d, and the model's that of %d", got, want)
+			}
 		}
 	})
 }
@@ -131,9 +135,6 @@ func followModel(t *rapid.T, s *simulator, m *model) {
 	}
 	compare(run.Started{}, nil)
 	play(t, s, compare)
-	if got, want := s.finishes[0].Visit, m.resultVisit(s.visits); s.state.Status == run.Completed && m.result == nil && got != want {
-		t.Fatalf("the result is that of visit %d, and the model's that of %d", got, want)
-	}
 }
 
 func TestRepeatedStaleAndReorderedEventsChangeNothing(t *testing.T) {
