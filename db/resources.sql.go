@@ -307,7 +307,7 @@ func (q *Queries) ResourceNames(ctx context.Context, tenantID int64) ([]Resource
 
 const saveResource = `-- name: SaveResource :exec
 INSERT INTO resources (id, organization_id, tenant_id, kind, name, alias, title, description, tags, version, enabled, secret)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)
+VALUES ($1, $2, $3, $4, $5, nullif($6::text, ''), $7, $8, $9, $10, $11, $12)
 ON CONFLICT (id) DO UPDATE
 SET alias = excluded.alias, title = excluded.title, description = excluded.description, tags = excluded.tags, version = excluded.version,
     secret = CASE WHEN $13::boolean THEN excluded.secret ELSE resources.secret END,
@@ -320,7 +320,7 @@ type SaveResourceParams struct {
 	TenantID       int64
 	Kind           string
 	Name           string
-	Alias          *string
+	Alias          string
 	Title          string
 	Description    string
 	Tags           []string

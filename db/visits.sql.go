@@ -62,29 +62,6 @@ func (q *Queries) CompletedExchanges(ctx context.Context, arg CompletedExchanges
 	return items, nil
 }
 
-const getVisit = `-- name: GetVisit :one
-SELECT step_id, items, output FROM visits WHERE tenant_id = $1 AND run_id = $2 AND number = $3
-`
-
-type GetVisitParams struct {
-	TenantID int64
-	RunID    uuid.UUID
-	Number   int
-}
-
-type GetVisitRow struct {
-	StepID string
-	Items  int
-	Output string
-}
-
-func (q *Queries) GetVisit(ctx context.Context, arg GetVisitParams) (GetVisitRow, error) {
-	row := q.db.QueryRow(ctx, getVisit, arg.TenantID, arg.RunID, arg.Number)
-	var i GetVisitRow
-	err := row.Scan(&i.StepID, &i.Items, &i.Output)
-	return i, err
-}
-
 const insertVisits = `-- name: InsertVisits :exec
 INSERT INTO visits (run_id, number, organization_id, tenant_id, step_id, status, attempts, items, lap, keep, cleanup, output, error, branch, reason, started_at, finished_at)
 SELECT unnest($1::uuid[]), unnest($2::integer[]), unnest($3::bigint[]), unnest($4::bigint[]),
@@ -327,4 +304,21 @@ func (q *Queries) VisitInLap(ctx context.Context, arg VisitInLapParams) (VisitIn
 		&i.Lineage,
 	)
 	return i, err
+}
+
+const visitOutput = `-- name: VisitOutput :one
+SELECT output FROM visits WHERE tenant_id = $1 AND run_id = $2 AND number = $3
+`
+
+type VisitOutputParams struct {
+	TenantID int64
+	RunID    uuid.UUID
+	Number   int
+}
+
+func (q *Queries) VisitOutput(ctx context.Context, arg VisitOutputParams) (string, error) {
+	row := q.db.QueryRow(ctx, visitOutput, arg.TenantID, arg.RunID, arg.Number)
+	var output string
+	err := row.Scan(&output)
+	return output, err
 }

@@ -184,7 +184,7 @@ func (l line) branch() string {
 }
 
 func (l line) branchTone() Tone {
-	if l.Step.Type == workflow.Approval && l.Branch == "false" {
+	if l.Step.Type == workflow.Approval && l.Branch == workflow.False {
 		return Bad
 	}
 	return Plain

@@ -103,7 +103,7 @@ func portLabel(s *workflow.Step, r workflow.Route) string {
 	switch {
 	case r.Port == workflow.OnError:
 		return "On error"
-	case r.Port == workflow.OnCase && r.Case == "default":
+	case r.Port == workflow.OnCase && r.Case == workflow.DefaultCase:
 		return "Otherwise"
 	case r.Port == workflow.OnCase:
 		return "Case " + r.Case

@@ -134,11 +134,9 @@ func (s saver) save(ctx context.Context, r *resource.Resource, e Entry) (_ Entry
 			return e, err
 		}
 	}
-	alias, err := s.alias(ctx, r, e)
-	if err != nil {
+	if e.Alias, err = s.alias(ctx, r, e); err != nil {
 		return e, err
 	}
-	e.Alias = *cmp.Or(alias, new(""))
 	sum := sha256.Sum256([]byte(spec))
 	hash := hex.EncodeToString(sum[:])
 	changed := hash != e.Hash
@@ -146,7 +144,7 @@ func (s saver) save(ctx context.Context, r *resource.Resource, e Entry) (_ Entry
 		e.Version++
 	}
 	err = s.queries.SaveResource(ctx, db.SaveResourceParams{
-		ID: e.ID, OrganizationID: tenant.OrganizationID, TenantID: tenant.ID, Kind: e.Kind, Name: e.Name, Alias: alias, Title: e.Title,
+		ID: e.ID, OrganizationID: tenant.OrganizationID, TenantID: tenant.ID, Kind: e.Kind, Name: e.Name, Alias: e.Alias, Title: e.Title,
 		Description: e.Description, Tags: e.Tags, Version: e.Version, Enabled: e.Enabled, Secret: e.sealed, SetSecret: r.Kind == resource.KindCredential,
 	})
 	if err == nil && changed {
@@ -158,16 +156,13 @@ func (s saver) save(ctx context.Context, r *resource.Resource, e Entry) (_ Entry
 }
 
 // alias keeps the old one unless the file has another that no workflow goes by.
-func (s saver) alias(ctx context.Context, r *resource.Resource, old Entry) (*string, error) {
+func (s saver) alias(ctx context.Context, r *resource.Resource, old Entry) (string, error) {
 	if r.Alias != "" {
 		if _, taken, err := find(ctx, s.queries, s.caller.Tenant, r.Kind, r.Alias); err != nil || !taken {
-			return &r.Alias, err
+			return r.Alias, err
 		}
 	}
-	if old.Alias == "" {
-		return nil, nil
-	}
-	return &old.Alias, nil
+	return old.Alias, nil
 }
 
 // credentialSecret keeps the stored secret when none is given, but never lets it follow a new address.

@@ -72,14 +72,14 @@ func (c *valueCache) peek(key valueKey) any {
 	return nil
 }
 
-// put sets a value in place of any other.
+// put sets a value in place of any other, for peek alone.
 func (c *valueCache) put(key valueKey, v any, size int) {
 	c.mu.Lock()
 	if old := c.entries[key]; old != nil {
 		c.drop(key, old)
 	}
 	entry := c.add(key)
-	entry.known, entry.load = v, func() (any, error) { return v, nil }
+	entry.known = v
 	c.mu.Unlock()
 	c.account(key, entry, size)
 }

@@ -61,7 +61,8 @@ func (e *Engine) openAt(ctx context.Context, tenant access.Tenant, at Place) (*r
 	if err != nil {
 		return nil, noRun(err)
 	}
-	_, state, err := decodeRun("", row.State)
+	var state run.State
+	err = decode(row.State, &state)
 	if err == nil && (at.Visit < 0 || at.Visit > state.Visits) {
 		err = problem.New(problem.NotFound, "The run has no visit %d; it has made %d.", at.Visit, state.Visits)
 	} else if min(at.Item, at.Round) < 0 || max(at.Item, at.Round) > 1e6 {
@@ -91,8 +92,8 @@ func (e *Engine) Work(ctx context.Context, tenant access.Tenant, at Place, page 
 
 func (e *Engine) output(ctx context.Context, tenant access.Tenant, at Place) (value.JSON, error) {
 	if at.Part == (run.Part{}) {
-		visit, err := e.reads.GetVisit(ctx, db.GetVisitParams{TenantID: tenant.ID, RunID: at.Run, Number: at.Visit})
-		return value.JSON(visit.Output), err
+		output, err := e.reads.VisitOutput(ctx, db.VisitOutputParams{TenantID: tenant.ID, RunID: at.Run, Number: at.Visit})
+		return value.JSON(output), err
 	}
 	part, err := e.reads.GetPart(ctx, db.GetPartParams{TenantID: tenant.ID, RunID: at.Run, Visit: at.Visit, Item: at.Item, Round: at.Round})
 	return value.JSON(part.Output), err
@@ -146,8 +147,7 @@ func (e *Engine) Parts(ctx context.Context, tenant access.Tenant, at Place, only
 func (e *Engine) openParts(ctx context.Context, tenant access.Tenant, at Place, tasks []run.Task) ([]Part, error) {
 	parts, items := make([]Part, len(tasks)), make([]int, len(tasks))
 	for i, t := range tasks {
-		status := map[bool]run.Status{true: run.Running, false: run.Waiting}[t.Phase == run.Attempting]
-		parts[i], items[i] = Part{Part: t.Part, Status: status, Attempts: t.Attempts, Error: t.Error, Reason: waitReasons[t.Phase]}, t.Item
+		parts[i], items[i] = Part{Part: t.Part, Status: t.Status(), Attempts: t.Attempts, Error: t.Error, Reason: waitReasons[t.Phase]}, t.Item
 	}
 	rows, err := e.reads.ItemLabels(ctx, db.ItemLabelsParams{TenantID: tenant.ID, RunID: at.Run, Visit: at.Visit, Items: items})
 	for _, row := range rows {

@@ -87,8 +87,7 @@ func (j *job) records(ctx context.Context, steps []string) ([]step.Record, error
 			continue
 		}
 		records[i].Output, err = j.values.get(valueKey{j.RunID, "output", row.Number}, func() (string, error) {
-			visit, err := j.reads.GetVisit(ctx, db.GetVisitParams{TenantID: j.row.TenantID, RunID: j.RunID, Number: row.Number})
-			return visit.Output, err
+			return j.reads.VisitOutput(ctx, db.VisitOutputParams{TenantID: j.row.TenantID, RunID: j.RunID, Number: row.Number})
 		}, value.JSON.Value)
 	}
 	return records, err

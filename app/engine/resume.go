@@ -30,8 +30,8 @@ func (j *job) earlierVisits(ctx context.Context) (kept run.Outcome, earlier []ru
 			return nil, earlier, err
 		}
 		if v.Keep && (v.Error == "" || j.step.HandlesFailure()) {
-			visit, err := j.reads.GetVisit(ctx, db.GetVisitParams{TenantID: j.row.TenantID, RunID: id, Number: v.Number})
-			return run.Kept{Output: value.JSON(visit.Output), Branch: v.Branch, Error: v.Error}, nil, err
+			output, err := j.reads.VisitOutput(ctx, db.VisitOutputParams{TenantID: j.row.TenantID, RunID: id, Number: v.Number})
+			return run.Kept{Output: value.JSON(output), Branch: v.Branch, Error: v.Error}, nil, err
 		}
 		earlier = append(earlier, run.Earlier{Run: id, Visit: v.Number, Unedited: !j.visit.Cleanup && sameArguments(old, j.def, j.step)})
 	}
@@ -39,11 +39,8 @@ func (j *job) earlierVisits(ctx context.Context) (kept run.Outcome, earlier []ru
 }
 
 func (j *job) earlierDefinition(ctx context.Context, v db.VisitInLapRow) (*workflow.Definition, error) {
-	if v.VersionID == j.row.VersionID && len(j.lineage.Inline) == 0 {
-		return j.def, nil
-	}
-	lineage, _, err := decodeRun(v.Lineage, "")
-	if err != nil {
+	var lineage Lineage
+	if err := decode(v.Lineage, &lineage); err != nil {
 		return nil, err
 	}
 	return j.definition(ctx, j.row.TenantID, v.VersionID, lineage)

@@ -73,7 +73,9 @@ func (j *job) plan(ctx context.Context) (action, error) {
 	trace, outcome := attempt.Plan(ctx)
 	if planned, ok := outcome.(run.Planned); ok {
 		planned.Earlier = earlier
-		planned.Items, err = j.resumeItems(ctx, planned.Items, earlier)
+		if j.step.Foreach != nil {
+			planned.Items, err = j.resumeItems(ctx, planned.Items, earlier)
+		}
 		outcome = planned
 	}
 	return func(context.Context) (run.Trace, run.Outcome) { return trace, outcome }, err

@@ -31,7 +31,8 @@ func (e *Engine) largeState(id uuid.UUID, revision int) (run.State, error) {
 	v, err := e.values.get(valueKey{id, "state", revision},
 		func() (string, error) { return e.reads.LargeState(e.life, id) },
 		func(text value.JSON) (any, error) {
-			_, state, err := decodeRun("", string(text))
+			var state run.State
+			err := decode(string(text), &state)
 			return state, err
 		})
 	state, _ := v.(run.State)

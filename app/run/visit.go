@@ -108,9 +108,17 @@ const (
 	Calling    Phase = "calling"
 )
 
-// Status is Running while any task has a job, and Waiting otherwise.
+// Status is Running while the task has a job, and Waiting otherwise.
+func (t Task) Status() Status {
+	if t.Phase == Attempting {
+		return Running
+	}
+	return Waiting
+}
+
+// Status is Running while any of its tasks is.
 func (v *Visit) Status() Status {
-	if slices.ContainsFunc(v.Tasks, func(t Task) bool { return t.Phase == Attempting }) {
+	if slices.ContainsFunc(v.Tasks, func(t Task) bool { return t.Status() == Running }) {
 		return Running
 	}
 	return Waiting

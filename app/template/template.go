@@ -129,15 +129,12 @@ func (o *textOutput) literal(text string) { o.WriteString(text) }
 
 func (o *textOutput) fill(_ string, v any) error {
 	text := value.Text(plain(v))
-	_, isEncoded := v.(encoded)
-	_, isMarkup := v.(markup)
-	_, isDumped := v.(dumped)
 	switch {
-	case o.kind == Form && !isEncoded:
+	case o.kind == Form && !is[encoded](v):
 		text = Percent(text)
-	case o.kind == XML && !isMarkup:
+	case o.kind == XML && !is[markup](v):
 		text = html.EscapeString(text)
-	case o.kind == JSONText && !isDumped:
+	case o.kind == JSONText && !is[dumped](v):
 		text = string(value.Encode(text))
 		text = text[1 : len(text)-1]
 	}

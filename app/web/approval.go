@@ -3,6 +3,7 @@ package web
 import (
 	"github.com/google/uuid"
 
+	"millrace/app/engine"
 	"millrace/app/problem"
 	"millrace/app/value"
 	"millrace/views"
@@ -22,7 +23,7 @@ func decideApproval(q *request) error {
 	}
 	notice := views.Refusal(q.Explain(err))
 	if note != "" {
-		notice.Text += "\nYour note was not saved: " + value.Shorten(note, 64<<10)
+		notice.Text += "\nYour note was not saved: " + value.Shorten(note, engine.MaxNote)
 	}
 	return q.redirect(views.RunURL(runID), notice)
 }

@@ -24,7 +24,7 @@ ORDER BY v.id DESC;
 
 -- name: SaveResource :exec
 INSERT INTO resources (id, organization_id, tenant_id, kind, name, alias, title, description, tags, version, enabled, secret)
-VALUES (@id, @organization_id, @tenant_id, @kind, @name, sqlc.narg(alias), @title, @description, @tags, @version, @enabled, @secret)
+VALUES (@id, @organization_id, @tenant_id, @kind, @name, nullif(@alias::text, ''), @title, @description, @tags, @version, @enabled, @secret)
 ON CONFLICT (id) DO UPDATE
 SET alias = excluded.alias, title = excluded.title, description = excluded.description, tags = excluded.tags, version = excluded.version,
     secret = CASE WHEN @set_secret::boolean THEN excluded.secret ELSE resources.secret END,

@@ -24,8 +24,8 @@ FROM visits
 WHERE tenant_id = @tenant_id AND run_id = @run_id AND number BETWEEN @first::integer AND @last::integer AND number <> ALL(@open::integer[])
 ORDER BY number;
 
--- name: GetVisit :one
-SELECT step_id, items, output FROM visits WHERE tenant_id = @tenant_id AND run_id = @run_id AND number = @number;
+-- name: VisitOutput :one
+SELECT output FROM visits WHERE tenant_id = @tenant_id AND run_id = @run_id AND number = @number;
 
 -- name: OutputBytes :one
 SELECT coalesce(sum(bytes), 0)::bigint FROM (
