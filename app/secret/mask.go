@@ -23,22 +23,22 @@ const minInsideWords = 8
 
 // Masker removes the secrets that it was given from text. The zero value knows none.
 type Masker struct {
-	secrets   []string
-	forms     []form
-	escapable []escapable
-}
-
-// escapable is a secret with characters that each writer of JSON, HTML or URLs escapes in its own way.
-type escapable struct {
-	// word is in every spelling, so most texts need no search.
-	word    string
-	pattern func() *regexp.Regexp
+	secrets []string
+	forms   []form
 }
 
 // form is one way in which a secret may be written.
 type form struct {
 	text      string
 	wholeWord bool
+	// escaped is set on the plain form of a secret with characters that each writer of JSON, HTML or URLs escapes in its own way.
+	escaped *escaped
+}
+
+type escaped struct {
+	// word is in every spelling, so most texts need no search.
+	word    string
+	pattern func() *regexp.Regexp
 }
 
 var percentEscape = regexp.MustCompile(`%[0-9A-F]{2}`)
@@ -53,8 +53,8 @@ func (m *Masker) Add(secret string) {
 	}
 	m.secrets = append(m.secrets, secret)
 	quoted := string(value.Encode(secret))
-	escaped, query := quoted[1:len(quoted)-1], url.QueryEscape(secret)
-	spellings := []string{secret, escaped, strings.ReplaceAll(escaped, "/", `\/`)}
+	inJSON, query := quoted[1:len(quoted)-1], url.QueryEscape(secret)
+	spellings := []string{secret, inJSON, strings.ReplaceAll(inJSON, "/", `\/`)}
 	for _, encoded := range []string{query, strings.ReplaceAll(query, "+", "%20"), strings.ReplaceAll(query, "%2F", "/"), url.PathEscape(secret)} {
 		spellings = append(spellings, encoded, percentEscape.ReplaceAllStringFunc(encoded, strings.ToLower))
 	}
@@ -67,11 +67,11 @@ func (m *Masker) Add(secret string) {
 	}
 	if !short && strings.ContainsFunc(secret, mayBeEscaped) {
 		word := slices.MaxFunc(append(strings.FieldsFunc(secret, mayBeEscaped), ""), func(a, b string) int { return len(a) - len(b) })
-		m.escapable = append(m.escapable, escapable{word, sync.OnceValue(func() *regexp.Regexp { return escapedPattern(secret) })})
+		m.forms = append(m.forms, form{text: secret, escaped: &escaped{word, sync.OnceValue(func() *regexp.Regexp { return escapedPattern(secret) })}})
 	}
 	for _, text := range spellings {
-		if f := (form{text, short}); text != "" && !slices.Contains(m.forms, f) {
-			m.forms = append(m.forms, f)
+		if text != "" && !slices.ContainsFunc(m.forms, func(f form) bool { return f.text == text && f.wholeWord == short }) {
+			m.forms = append(m.forms, form{text: text, wholeWord: short})
 		}
 	}
 	// The longest goes first, so that a secret that holds another is masked whole.
@@ -87,12 +87,10 @@ func base64Core(encoding *base64.Encoding, secret string, offset int) string {
 
 // Text masks the secrets in text.
 func (m *Masker) Text(text string) string {
-	for _, e := range m.escapable {
-		if strings.Contains(text, e.word) && strings.ContainsAny(text, `\&%`) {
+	for _, f := range m.forms {
+		if e := f.escaped; e != nil && strings.Contains(text, e.word) && strings.ContainsAny(text, `\&%`) {
 			text = e.pattern().ReplaceAllLiteralString(text, Mask)
 		}
-	}
-	for _, f := range m.forms {
 		if f.wholeWord {
 			text = maskWord(text, f.text)
 		} else {

@@ -76,3 +76,14 @@ func TestTheLongestSecretIsMasked(t *testing.T) {
 		t.Errorf("got %.50s", got)
 	}
 }
+
+func TestASecretThatHoldsAnotherIsMaskedWhole(t *testing.T) {
+	var masker secret.Masker
+	masker.Add("heron-4410")
+	masker.Add("heron-4410&egret")
+	for _, spelling := range []string{"heron-4410&egret", "heron-4410&amp;egret", "heron-4410%26egret"} {
+		if got := masker.Text(spelling); got != secret.Mask {
+			t.Errorf("%s became %s", spelling, got)
+		}
+	}
+}
