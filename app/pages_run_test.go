@@ -145,3 +145,13 @@ func TestBrowserSaysWhyStepsDidNotRun(t *testing.T) {
 	b.See("#unreached", "<b>By road</b>")
 	Equal(t, b.Eval(`document.querySelectorAll("main b").length`), "0")
 }
+
+func TestBrowserLinksOnlyToAWorkflowThatIsNamedOutright(t *testing.T) {
+	m, b := signedIn(t)
+	b.Go(m.URL + "/workflows/" + m.Apply(`inputs: [{name: which}]
+steps:
+- {id: fixed, type: subworkflow, subworkflow: {workflow: payroll}}
+- {id: chosen, type: subworkflow, subworkflow: {workflow: "{{ inputs.which }}"}}`))
+	b.See(".table", "chosen")
+	Equal(t, b.Eval(`[...document.querySelectorAll(".table a")].map(a => a.innerText)`), "payroll")
+}

@@ -22,8 +22,9 @@ func stepCaption(s *workflow.Step) string {
 	return caption
 }
 
+// calledWorkflow is "" also where a template chooses it, since there is then no page to link to.
 func calledWorkflow(s *workflow.Step) string {
-	if s.Type != workflow.Subworkflow {
+	if name := s.Templates["workflow"].Template(); name == nil || !name.IsLiteral() {
 		return ""
 	}
 	return s.Block.Text("workflow")
