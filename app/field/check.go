@@ -25,6 +25,8 @@ type Known struct {
 type Checker struct {
 	*problem.List
 	Known
+	// Uses, if set, hears of each catalog resource that the document names.
+	Uses func(kind, name string)
 }
 
 // Object checks v against fields. It returns what was valid, converted and in
@@ -88,7 +90,7 @@ func (c Checker) value(f Field, v any, at problem.Path) (any, bool) {
 	case !strings.Contains(text, "{{") && !strings.Contains(text, "{%"):
 	case f.Template:
 		return text, true // Converted once it has been rendered.
-	case f.Ref != "":
+	case f.Ref != "" && !f.Loose:
 		c.Errorf(at, "can't be a template; write the %s's name", f.Ref)
 		return nil, false
 	}
@@ -114,7 +116,10 @@ func (c Checker) object(f Field, v any, at problem.Path) (any, bool) {
 }
 
 func (c Checker) reference(f Field, v any, at problem.Path) {
-	if f.Ref == "" || c.Catalog == nil {
+	if f.Ref != "" && c.Uses != nil {
+		c.Uses(f.Ref, value.Text(v))
+	}
+	if f.Ref == "" || f.Loose || c.Catalog == nil {
 		return
 	}
 	if name := value.Text(v); !slices.Contains(c.Catalog[f.Ref], name) && !slices.Contains(c.Catalog[f.Ref+OtherNames], name) {

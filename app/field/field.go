@@ -48,8 +48,11 @@ type Field struct {
 	Template, Outward bool
 	// Condition marks a template that is an expression, with or without braces.
 	Condition bool
-	// Ref is the kind of catalog resource that the value names.
-	Ref string
+	// Ref is the kind of catalog resource that the value names. If Loose, it may name something else instead.
+	Ref   string
+	Loose bool
+
+	Form
 }
 
 // Pattern restricts a text, and can say how.

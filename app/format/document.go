@@ -129,22 +129,30 @@ func readDocuments(file File, problems *problem.List) []document {
 	return docs
 }
 
-func parse(b builder, data []byte) ([]document, error) {
-	if len(data) > MaxBytes {
-		return nil, ErrTooLarge
-	}
+// Text decodes a file, whose byte-order mark may say that it isn't UTF-8.
+func Text(data []byte) (string, error) {
 	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	if err != nil {
-		return nil, err
+		return "", err
 	}
 	number := 1
 	for line := range bytes.Lines(data) {
 		if !utf8.Valid(line) || bytes.IndexByte(line, 0) >= 0 {
-			return nil, syntaxError{number, errors.New("this line is not UTF-8 text; save the file as UTF-8")}
+			return "", syntaxError{number, errors.New("this line is not UTF-8 text; save the file as UTF-8")}
 		}
 		number++
 	}
-	text := newlines.Replace(string(data))
+	return newlines.Replace(string(data)), nil
+}
+
+func parse(b builder, data []byte) ([]document, error) {
+	if len(data) > MaxBytes {
+		return nil, ErrTooLarge
+	}
+	text, err := Text(data)
+	if err != nil {
+		return nil, err
+	}
 	if startsAsJSON.MatchString(text) {
 		return readJSON(b, text)
 	}

@@ -33,15 +33,15 @@ func Export(r *resource.Resource, id string, format Format) (Exported, error) {
 		}
 		return Export(r, id, Native)
 	case Native:
-		return asJSON(r.Name+".json", writeNative(r)), nil
+		return asJSON(r.Name+".json", Document(r)), nil
 	case Goagents:
 		return verified(r, format, asJSON(r.Name+".goagents.json", writeGoagents(r, cmp.Or(r.Alias, id))))
 	case Tasks:
-		data, err := writeYAML(writeTasks(r))
+		text, err := YAML(writeTasks(r))
 		if err != nil {
 			return Exported{}, err
 		}
-		return verified(r, format, Exported{r.Name + ".yaml", "application/yaml", data})
+		return verified(r, format, Exported{r.Name + ".yaml", "application/yaml", []byte(text)})
 	default:
 		return Exported{}, problem.New(problem.Invalid, "There is no format %q; choose native, goagents or tasks.", value.Shorten(string(format), 40))
 	}
@@ -55,17 +55,18 @@ func asJSON(name string, v any) Exported {
 	return Exported{name, "application/json", []byte(text)}
 }
 
-func writeNative(r *resource.Resource) *value.Object {
+// Document is a resource in the native format.
+func Document(r *resource.Resource) *value.Object {
 	metadata := value.NewObject("name", r.Name)
 	setText(metadata, "alias", r.Alias)
 	setText(metadata, "title", r.Title)
-	if r.Description != r.Workflow.Description {
+	if r.Workflow == nil || r.Description != r.Workflow.Description {
 		setText(metadata, "description", r.Description)
 	}
 	if len(r.Tags) > 0 {
 		metadata.Set("tags", value.List(r.Tags))
 	}
-	return value.NewObject("kind", r.Kind, "metadata", metadata, "spec", r.Workflow.Spec)
+	return value.NewObject("kind", r.Kind, "metadata", metadata, "spec", r.Spec)
 }
 
 func verified(r *resource.Resource, format Format, file Exported) (Exported, error) {

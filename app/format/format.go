@@ -72,8 +72,7 @@ func open(file File, doc document, problems *problem.List) pending {
 	var found problem.List
 	top, _ := doc.value.(*value.Object)
 	p := pending{file: file.Name, format: Native, spec: doc, Resource: &resource.Resource{Kind: resource.KindWorkflow, Tags: []string{}}}
-	enveloped := top.Has("kind") || top.Has("metadata") || top.Has("spec")
-	if enveloped {
+	if isEnveloped(top) {
 		p.Resource, p.spec.value = resource.Envelope(doc.value, &found)
 		p.spec.lines = doc.lines.at(problem.Path{"spec"})
 	} else {
@@ -145,4 +144,24 @@ func withNames(catalog field.Catalog, all []pending, problems *problem.List) fie
 		return nil
 	}
 	return known
+}
+
+// Open reads a file's one resource into the native format, without checking it. It is nil if the file holds anything else.
+func Open(file File) (document *value.Object, enveloped bool) {
+	var ignored problem.List
+	docs := readDocuments(file, &ignored)
+	if len(docs) != 1 {
+		return nil, false
+	}
+	if top, _ := docs[0].value.(*value.Object); isEnveloped(top) {
+		top.Set("metadata", cmp.Or(top.Object("metadata"), value.NewObject()))
+		return top, true
+	}
+	p := open(file, docs[0], &ignored)
+	p.Spec, _ = p.spec.value.(*value.Object)
+	return Document(p.Resource), false
+}
+
+func isEnveloped(top *value.Object) bool {
+	return top.Has("kind") || top.Has("metadata") || top.Has("spec")
 }

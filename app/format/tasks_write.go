@@ -2,12 +2,9 @@ package format
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strconv"
 	"time"
-
-	"go.yaml.in/yaml/v4"
 
 	"millrace/app/resource"
 	"millrace/app/value"
@@ -106,41 +103,3 @@ func writeExecutor(task *value.Object, s *workflow.Step) {
 }
 
 // writeYAML folds no line, which would split a placeholder.
-func writeYAML(v any) ([]byte, error) {
-	return yaml.Dump(yamlNode(v), yaml.WithIndent(2), yaml.WithCompactSeqIndent(false), yaml.WithLineWidth(-1))
-}
-
-var (
-	plainText = regexp.MustCompile(`^[\pL_][\pL\d_ ./()=<>+-]*[\pL\d_.)]$|^\pL$`)
-	blockText = regexp.MustCompile(`^[\pL\d{#][\pL\pN\pP\pS ]*(?:\n[\pL\pN\pP\pS ]*)+$`)
-	// Other tools may still read YAML 1.1.
-	oldBoolean = regexp.MustCompile(`(?i)^(?:y|yes|n|no|on|off)$`)
-)
-
-// yamlNode quotes any text that isn't plainly safe bare or as a block.
-func yamlNode(v any) *yaml.Node {
-	switch v := v.(type) {
-	case string:
-		node := &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: v, Style: yaml.DoubleQuotedStyle}
-		if plainText.MatchString(v) && plain(v) == any(v) && !oldBoolean.MatchString(v) {
-			node.Style = 0
-		} else if blockText.MatchString(v) {
-			node.Style = yaml.LiteralStyle
-		}
-		return node
-	case []any:
-		node := &yaml.Node{Kind: yaml.SequenceNode}
-		for _, item := range v {
-			node.Content = append(node.Content, yamlNode(item))
-		}
-		return node
-	case *value.Object:
-		node := &yaml.Node{Kind: yaml.MappingNode}
-		for key, member := range v.All() {
-			node.Content = append(node.Content, yamlNode(key), yamlNode(member))
-		}
-		return node
-	default:
-		return &yaml.Node{Kind: yaml.ScalarNode, Value: string(value.Encode(v))}
-	}
-}

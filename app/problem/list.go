@@ -20,6 +20,11 @@ func (p Path) Key(keys ...string) Path { return slices.Concat(p, keys) }
 // Index extends the path into a list.
 func (p Path) Index(i int) Path { return p.Key(strconv.Itoa(i)) }
 
+// HasPrefix reports whether the path starts with the keys.
+func (p Path) HasPrefix(keys ...string) bool {
+	return len(p) >= len(keys) && slices.Equal(p[:len(keys)], keys)
+}
+
 func (p Path) String() string { return strings.Join(p, ".") }
 
 // Problem is one mistake in a document. A warning doesn't stop a save.

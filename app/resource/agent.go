@@ -15,10 +15,10 @@ type Agent struct {
 }
 
 var agentFields = []field.Field{
-	{Name: "runtime_name", Help: "What the agent is called in a run; by default its name."},
-	{Name: "instruction", Help: "What the agent is told before each request."},
+	{Name: "runtime_name", Form: field.Form{Group: "More options"}, Help: "What the agent is called in a run; by default its name."},
+	{Name: "instruction", Form: field.Form{Long: true}, Help: "What the agent is told before each request."},
 	{Name: "model", Ref: KindModel, Help: "The Model that answers; by default the one marked default."},
-	{Name: "model_arguments", Kind: field.Map, Item: &field.Field{Kind: field.Any}, Help: "Arguments to lay over the model's own."},
+	{Name: "model_arguments", Kind: field.Map, Item: &field.Field{Kind: field.Any}, Form: field.Form{Group: "More options"}, Help: "Arguments to lay over the model's own."},
 }
 
 func checkAgent(raw any, check field.Checker) *value.Object {

@@ -23,16 +23,16 @@ var oneLine = field.NewPattern(`[^\x00-\x1f\x7f]*`, "a single line")
 
 var authFields = []field.Field{
 	{Name: "type", Kind: field.Choice, Required: true, Options: []string{"bearer", "header", "basic", "none"}, Help: "Say how the secret is sent: bearer, header, basic or none."},
-	{Name: "secret", Kind: field.Any, Help: "The token, key or password. It is never shown again."},
-	{Name: "header", Pattern: workflow.HeaderName, Help: "The header that carries the secret."},
-	{Name: "prefix", Pattern: oneLine, Help: "What comes before the secret in the header."},
-	{Name: "username", Pattern: oneLine, Help: "The user name for basic authentication."},
+	{Name: "secret", Kind: field.Any, Form: field.Form{Secret: true, Applies: field.When("type", "bearer", "header", "basic")}, Help: "The token, key or password. It is never shown again."},
+	{Name: "header", Pattern: workflow.HeaderName, Form: field.Form{Example: "X-Api-Key", Applies: field.When("type", "header")}, Help: "The header that carries the secret."},
+	{Name: "prefix", Pattern: oneLine, Form: field.Form{Applies: field.When("type", "header")}, Help: "What comes before the secret in the header."},
+	{Name: "username", Pattern: oneLine, Form: field.Form{Label: "User name", Applies: field.When("type", "basic")}, Help: "The user name for basic authentication."},
 }
 
 var credentialFields = []field.Field{
-	{Name: "baseUrl", Required: true, Help: "Give the address that the credential is for."},
-	{Name: "auth", Kind: field.Object, Fields: authFields, Required: true, Help: "Say how requests are authenticated."},
-	{Name: "settings", Kind: field.Map, Item: &field.Field{Kind: field.Any}, Help: "Options for whatever uses the credential."},
+	{Name: "baseUrl", Required: true, Form: field.Form{Example: "https://api.example.com/v1"}, Help: "Give the address that the credential is for."},
+	{Name: "auth", Kind: field.Object, Fields: authFields, Required: true, Form: field.Form{Label: "Authentication"}, Help: "Say how requests are authenticated."},
+	{Name: "settings", Kind: field.Map, Item: &field.Field{Kind: field.Any}, Form: field.Form{Group: "More options"}, Help: "Options for whatever uses the credential."},
 }
 
 // checkCredential takes the secret out of the spec. No message quotes it.

@@ -14,10 +14,10 @@ type Model struct {
 
 var modelFields = []field.Field{
 	{Name: "provider", Kind: field.Choice, Options: []string{"openai"}, Required: true, Help: "Use openai for any server that speaks Chat Completions."},
-	{Name: "model", Required: true, Help: "Give the model's id at that server."},
+	{Name: "model", Required: true, Form: field.Form{Label: "Model id"}, Help: "Give the model's id at that server."},
 	{Name: "apiCredential", Required: true, Ref: KindCredential, Help: "Name the credential that holds the server's address and key."},
 	{Name: "arguments", Kind: field.Map, Item: &field.Field{Kind: field.Any}, Help: "Members to add to each request, such as temperature."},
-	{Name: "default", Kind: field.Bool, Default: false, Help: "Use this model where none is named."},
+	{Name: "default", Kind: field.Bool, Default: false, Form: field.Form{Label: "Default model"}, Help: "Use this model where none is named."},
 }
 
 func checkModel(raw any, check field.Checker) *value.Object {

@@ -21,10 +21,10 @@ type Node struct {
 var nodeFields = []field.Field{
 	{Name: "id", Required: true, Help: "Give the node an id."},
 	{Name: "type", Kind: field.Choice, Options: []string{"agent"}, Default: "agent"},
-	{Name: "ref", Required: true, Ref: KindAgent, Help: "Name the Agent."},
+	{Name: "ref", Required: true, Ref: KindAgent, Form: field.Form{Label: "Agent"}, Help: "Name the Agent."},
 	{Name: "label"},
 	{Name: "description"},
-	{Name: "position", Kind: field.Object, Fields: []field.Field{{Name: "x", Kind: field.Number}, {Name: "y", Kind: field.Number}}},
+	{Name: "position", Form: field.Form{Group: field.Drawn}, Kind: field.Object, Fields: []field.Field{{Name: "x", Kind: field.Number}, {Name: "y", Kind: field.Number}}},
 }
 
 var edgeFields = []field.Field{

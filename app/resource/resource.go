@@ -53,17 +53,20 @@ var AliasPattern = field.NewPattern(`[^\x00-\x1f]{1,200}`, "up to 200 characters
 // Printable is any text that can be stored.
 var Printable = field.NewPattern(`[^\x00]*`, "text without NUL characters")
 
+// MetadataFields declares what every kind says of itself.
+var MetadataFields = []field.Field{
+	{Name: "title", Pattern: Printable, Help: "What people see in lists."},
+	{Name: "name", Required: true, Pattern: NamePattern, Help: "Give the name that files and addresses use. It can't be changed later."},
+	{Name: "alias", Pattern: AliasPattern, Form: field.Form{Group: field.Drawn}},
+	{Name: "description", Pattern: Printable, Form: field.Form{Long: true}},
+	{Name: "tags", Kind: field.List, Item: &field.Field{Pattern: Printable}},
+}
+
 // EnvelopeFields declares what surrounds a spec.
 var EnvelopeFields = []field.Field{
 	{Name: "apiVersion"},
 	{Name: "kind", Kind: field.Choice, Options: Kinds, Required: true, Help: "Say what kind of resource this is."},
-	{Name: "metadata", Kind: field.Object, Required: true, Help: "Give the resource a name.", Fields: []field.Field{
-		{Name: "name", Required: true, Pattern: NamePattern, Help: "Give the resource a name."},
-		{Name: "alias", Pattern: AliasPattern},
-		{Name: "title", Pattern: Printable},
-		{Name: "description", Pattern: Printable},
-		{Name: "tags", Kind: field.List, Item: &field.Field{Pattern: Printable}},
-	}},
+	{Name: "metadata", Kind: field.Object, Required: true, Fields: MetadataFields, Help: "Give the resource a name."},
 	{Name: "spec", Kind: field.Any, Required: true, Help: "Describe the resource."},
 }
 
@@ -121,4 +124,20 @@ type Stored struct {
 	Name   string
 	Spec   *value.Object
 	Secret string
+}
+
+// Gist is the few words that tell a resource from others of its kind.
+func Gist(kind string, spec *value.Object) string {
+	switch kind {
+	case KindCredential:
+		return spec.Text("baseUrl")
+	case KindPlaybook:
+		var agents []string
+		for _, node := range NewPlaybook(spec).Nodes {
+			agents = append(agents, node.Agent)
+		}
+		return value.Shorten(strings.Join(agents, ", "), 100)
+	default:
+		return cmp.Or(spec.Text("model"), "The default")
+	}
 }

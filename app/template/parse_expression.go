@@ -271,28 +271,30 @@ func (p *parser) postfix(e expr) expr {
 	if !ok {
 		current = path{subject: e}
 	}
+	var spans []span
 	for {
-		switch {
+		switch start := len(p.source) - len(p.rest()); {
 		case p.accept("["):
 			current.keys = append(current.keys, p.expression())
 			p.expect("]")
+			spans = append(spans, span{start, p.at})
 		case p.accept("."):
 			switch key := p.match(keyPattern); {
 			case key == "":
 				p.expected("a name after the dot")
 			case strings.HasPrefix(p.source[p.at:], "("):
 				p.deepen()
-				current = path{subject: p.call("method", methods, key, p.finish(current))}
+				current = path{subject: p.call("method", methods, key, p.finish(current, spans))}
 			default:
-				current.keys = append(current.keys, literal{key})
+				current.keys, spans = append(current.keys, literal{key}), append(spans, span{start, p.at})
 			}
 		default:
-			return p.finish(current)
+			return p.finish(current, spans)
 		}
 	}
 }
 
-func (p *parser) finish(e path) expr {
+func (p *parser) finish(e path, spans []span) expr {
 	if e.subject != nil && e.keys == nil {
 		return e.subject
 	}
@@ -305,7 +307,7 @@ func (p *parser) finish(e path) expr {
 			}
 			written = append(written, value.Text(constant.value))
 		}
-		p.paths = append(p.paths, written)
+		p.paths, p.spans = append(p.paths, written), append(p.spans, spans)
 	}
 	return e
 }

@@ -25,6 +25,8 @@ type parser struct {
 	// bound holds the variables in scope. A path that starts anywhere else is noted in paths.
 	bound []string
 	paths [][]string
+	// spans says where each key of each of those paths is written.
+	spans [][]span
 }
 
 var namePattern = regexp.MustCompile(`^[\pL_][\pL\d_]*`)

@@ -149,6 +149,25 @@ func (o *Object) Without(keys ...string) *Object {
 	return rest
 }
 
+// Delete removes a member, from an object that is still being built.
+func (o *Object) Delete(key string) {
+	if o.Has(key) {
+		*o = *o.Without(key)
+	}
+}
+
+// Renamed returns a shallow copy in which a member has another key, and the same place.
+func (o *Object) Renamed(from, to string) *Object {
+	renamed := &Object{}
+	for key, v := range o.All() {
+		if key == from {
+			key = to
+		}
+		renamed.Set(key, v)
+	}
+	return renamed
+}
+
 func as[T any](v any) T {
 	t, _ := v.(T)
 	return t

@@ -56,6 +56,15 @@ func (d *Definition) Step(id string) *Step {
 	return d.byID[id]
 }
 
+// StepIDs lists the steps' ids.
+func (d *Definition) StepIDs() []string {
+	ids := make([]string, len(d.Steps))
+	for i, s := range d.Steps {
+		ids[i] = s.ID
+	}
+	return ids
+}
+
 // Inline follows the ids of subworkflow steps down to a definition that is written inside this one.
 // It is nil if there is none there.
 func (d *Definition) Inline(path []string) *Definition {

@@ -25,15 +25,15 @@ var InputName = field.NewPattern(`[A-Za-z_](?:[\w-]{0,62}\w)?`, "up to 64 letter
 
 // InputFields declares an input.
 var InputFields = []field.Field{
-	{Name: "name", Required: true, Pattern: InputName, Help: "Name the input."},
-	{Name: "label", Help: "What the Run form calls it."},
-	{Name: "type", Kind: field.Choice, Default: "string", Help: "The type of its value.",
+	{Name: "name", Required: true, Pattern: InputName, Help: "Give the name that templates read it by."},
+	{Name: "label", Form: field.Form{Group: more}, Help: "What the Run form calls it."},
+	{Name: "type", Kind: field.Choice, Default: "string",
 		Options: []string{"string", "text", "number", "boolean", "dropdown", "object", "array", "any"}},
-	{Name: "description", Help: "Help for the Run form."},
+	{Name: "description", Form: field.Form{Group: more}, Help: "Help for the Run form."},
 	{Name: "required", Kind: field.Bool, Default: false, Help: "Whether a run needs it."},
 	{Name: "default", Kind: field.Any, Help: "Its value when none is given."},
-	{Name: "options", Kind: field.List, Item: &field.Field{}, Help: "The choices of a dropdown."},
-	{Name: "from", Pattern: field.NewPattern(`[^.{}\s][^.{}]*(?:\.[^.{}]+)*`, "a path such as issue.title, with no braces"), Help: "Where it is in a trigger's payload."},
+	{Name: "options", Kind: field.List, Item: &field.Field{}, Form: field.Form{Applies: field.When("type", "dropdown")}, Help: "The choices of a dropdown."},
+	{Name: "from", Pattern: field.NewPattern(`[^.{}\s][^.{}]*(?:\.[^.{}]+)*`, "a path such as issue.title, with no braces"), Form: field.Form{Label: "Path in a payload", Group: more, Example: "issue.title"}, Help: "Where it is in a trigger's payload."},
 }
 
 func compileInput(o *value.Object, at problem.Path, problems *problem.List) Input {

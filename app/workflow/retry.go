@@ -23,7 +23,7 @@ var retryFields = []field.Field{
 	{Name: "initialIntervalSeconds", Kind: field.Number, Default: value.Int(1), Max: year, Help: "The wait before the second attempt."},
 	{Name: "backoffCoefficient", Kind: field.Number, Default: value.Int(2), Min: 1, Max: 100, Help: "What each wait is multiplied by."},
 	{Name: "maximumIntervalSeconds", Kind: field.Number, Default: value.Int(60), Max: year, Help: "The longest wait."},
-	{Name: "onInterrupt", Kind: field.Choice, Options: []string{"retry", "fail"}, Help: "What to do with an attempt that a crash cut off."},
+	{Name: "onInterrupt", Kind: field.Choice, Options: []string{"retry", "fail"}, Form: field.Form{Label: "After a crash"}, Help: "What to do with an attempt that a crash cut off."},
 }
 
 // newRetry lays a step's own policy over the workflow's.

@@ -11,11 +11,12 @@ import (
 // Agent runs one turn of a playbook.
 var Agent = &StepType{
 	Name: "agent", Label: "Playbook", Icon: "bot", Pace: Turn,
+	About: "Asks a playbook or an agent, and gives its answer.", Gist: []string{"playbook", "name", "prompt"},
 	Fields: slices.Concat([]field.Field{
 		{Name: "playbook", Ref: "Playbook", Help: "The playbook whose root agent answers."},
-		{Name: "name", Help: "An agent of the playbook to answer instead; without a playbook, any Agent."},
+		{Name: "name", Ref: "Agent", Loose: true, Form: field.Form{Label: "Agent"}, Help: "An agent of the playbook to answer instead; without a playbook, any Agent."},
 	}, modelFields, []field.Field{
-		{Name: "shareSession", Kind: field.Bool, Default: false, Help: "Carry on the conversation of the run's other steps that set this."},
+		{Name: "shareSession", Kind: field.Bool, Default: false, Form: field.Form{Group: more}, Help: "Carry on the conversation of the run's other steps that set this."},
 	}),
 	output: func(block *value.Object) field.Field {
 		members := []field.Field{{Name: "text"}, {Name: "agent"}, {Name: "sessionId"}}
@@ -33,11 +34,11 @@ var Agent = &StepType{
 
 // modelFields are those of any step that asks a model.
 var modelFields = []field.Field{
-	{Name: "prompt", Required: true, Template: true, Help: "Say what is asked."},
-	{Name: "system", Template: true, Help: "Instructions to add to the agent's own."},
-	{Name: "provider", Help: "A Model to use for this step alone."},
-	{Name: "model", Help: "With a provider, the model's id there. Without, a Model's name, or an id at the default model's server."},
-	{Name: "outputSchema", Kind: field.Map, Item: anything, Help: "A JSON Schema that the reply must meet."},
+	{Name: "prompt", Required: true, Template: true, Form: field.Form{Long: true}, Help: "Say what is asked."},
+	{Name: "system", Template: true, Form: field.Form{Label: "Instructions", Group: more, Long: true}, Help: "Instructions to add to the agent's own."},
+	{Name: "provider", Ref: "Model", Loose: true, Form: field.Form{Group: more}, Help: "A Model to use for this step alone."},
+	{Name: "model", Ref: "Model", Loose: true, Form: field.Form{Group: more}, Help: "With a provider, the model's id there. Without, a Model's name, or an id at the default model's server."},
+	{Name: "outputSchema", Kind: field.Map, Item: anything, Form: field.Form{Group: more}, Help: "A JSON Schema that the reply must meet."},
 }
 
 // SessionSteps lists the steps that talk in the run's shared session.

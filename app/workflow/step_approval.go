@@ -9,9 +9,10 @@ import (
 // Approval waits for a person's decision.
 var Approval = &StepType{
 	Name: "approval", Label: "Approval", Icon: "user-check", Pace: Quick,
+	About: "Waits for a person to approve or refuse.", Gist: []string{"message"},
 	Fields: []field.Field{
-		{Name: "message", Template: true, Help: "What the approver is asked."},
-		{Name: "timeoutSeconds", Kind: field.Number, Default: value.Int(day), Min: 0.001, Max: year, Template: true, Help: "How long to wait for a decision."},
+		{Name: "message", Template: true, Form: field.Form{Long: true}, Help: "What the approver is asked."},
+		{Name: "timeoutSeconds", Kind: field.Number, Default: value.Int(day), Min: 0.001, Max: year, Template: true, Form: field.Form{Label: "Wait at most (seconds)"}, Help: "How long to wait for a decision."},
 		{Name: "onTimeout", Kind: field.Choice, Default: "fail", Options: []string{"fail", "approve", "reject"}, Help: "What happens when nobody decides in time."},
 	},
 	output:   gives(field.Field{Name: "approved", Kind: field.Bool}, field.Field{Name: "note"}, field.Field{Name: "actor"}, field.Field{Name: "reason"}),

@@ -10,16 +10,21 @@ import (
 // Condition branches on an expression, or on a comparison of two values.
 var Condition = &StepType{
 	Name: "condition", Label: "Condition", Icon: "split", Pace: Quick, Pure: true,
+	About: "Goes one of two ways.", Gist: []string{"expression", "left", "operator", "right"},
 	Fields: []field.Field{
-		{Name: "expression", Kind: field.Any, Condition: true, Help: "A condition, such as inputs.count > 5."},
-		{Name: "left", Kind: field.Any, Template: true, Help: "Or a value to test."},
-		{Name: "operator", Kind: field.Choice, Default: "eq", Help: "How to test it.",
+		{Name: "left", Kind: field.Any, Template: true, Form: field.Form{Label: "Value", Applies: field.When("expression", "")}, Help: "The value to test."},
+		{Name: "operator", Kind: field.Choice, Default: "eq", Form: field.Form{Applies: field.When("expression", ""), Words: operatorWords},
 			Options: []string{"eq", "ne", "gt", "gte", "lt", "lte", "contains", "exists", "truthy"}},
-		{Name: "right", Kind: field.Any, Template: true, Help: "The value to compare it with."},
+		{Name: "right", Kind: field.Any, Template: true, Form: field.Form{Label: "Compared with", Applies: field.When("expression", "")}},
+		{Name: "expression", Kind: field.Any, Condition: true, Form: field.Form{Example: "inputs.count > 5", Applies: field.When("left", "")}, Help: "Or a whole condition, in place of the comparison."},
 	},
 	output:   gives(field.Field{Name: "result", Kind: field.Bool}, field.Field{Name: "left", Kind: field.Any}, field.Field{Name: "right", Kind: field.Any}),
 	branches: trueOrFalse,
 	check:    checkOperands,
+}
+
+var operatorWords = map[string]string{
+	"eq": "equals", "ne": "doesn't equal", "gt": "is greater than", "gte": "is at least", "lt": "is less than", "lte": "is at most", "truthy": "is true or not empty",
 }
 
 var barePath = regexp.MustCompile(`^(?:inputs|steps)(?:\.[\w-]+)+$`)

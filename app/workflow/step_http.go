@@ -11,14 +11,15 @@ import (
 // HTTP makes one request.
 var HTTP = &StepType{
 	Name: "http", Label: "HTTP request", Icon: "globe", Pace: Request,
+	About: "Calls a REST API.", Gist: []string{"method", "url"},
 	Fields: []field.Field{
 		{Name: "method", Kind: field.Choice, Default: "GET", Template: true, Outward: true,
-			Options: []string{"GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS"}, Help: "The request's method."},
-		{Name: "apiCredential", Ref: "ApiCredential", Help: "The credential to send. The url is then a path under its base address."},
-		{Name: "url", Required: true, Template: true, Outward: true, Help: "Give the address to call."},
-		{Name: "headers", Kind: field.Map, Item: &field.Field{}, Template: true, Outward: true, Help: "Headers to add."},
-		{Name: "body", Kind: field.Any, Template: true, Outward: true, Help: "An object or list, sent as JSON, or text."},
-		{Name: "expectStatus", Kind: field.List, Item: &field.Field{Kind: field.Integer, Min: 100, Max: 599}, Help: "The statuses that mean success; any 2xx if empty."},
+			Options: []string{"GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS"}},
+		{Name: "apiCredential", Ref: "ApiCredential", Help: "With one, the URL is a path under its base address."},
+		{Name: "url", Required: true, Template: true, Outward: true, Form: field.Form{Address: true}, Help: "Give the address to call."},
+		{Name: "headers", Kind: field.Map, Item: &field.Field{}, Template: true, Outward: true},
+		{Name: "body", Kind: field.Any, Template: true, Outward: true, Form: field.Form{Long: true}, Help: "Text is sent as it is, and fields or a list as JSON."},
+		{Name: "expectStatus", Kind: field.List, Item: &field.Field{Kind: field.Integer, Min: 100, Max: 599}, Form: field.Form{Label: "Expected statuses", Group: more}, Help: "The statuses that mean success; any 2xx if empty."},
 	},
 	output: gives(field.Field{Name: "status", Kind: field.Integer}, field.Field{Name: "headers", Kind: field.Map},
 		field.Field{Name: "body", Kind: field.Any}, field.Field{Name: "json", Kind: field.Bool}),

@@ -5,16 +5,18 @@ import (
 
 	"millrace/app/field"
 	"millrace/app/problem"
+	"millrace/app/value"
 )
 
 // Integration performs a built-in action on a known service.
 var Integration = &StepType{
 	Name: "integration", Label: "Integration", Icon: "plug",
+	About: "Acts on GitHub, GitLab or Slack.", Gist: []string{"provider", "action"},
 	Fields: []field.Field{
 		{Name: "provider", Kind: field.Choice, Required: true, Options: []string{"github", "gitlab", "slack"}, Help: "Name the service."},
-		{Name: "action", Required: true, Help: "Name the action."},
+		{Name: "action", Required: true, Form: field.Form{Choices: actionsOf}, Help: "Name the action."},
 		{Name: "apiCredential", Required: true, Ref: "ApiCredential", Help: "Name the credential for the service."},
-		{Name: "with", Kind: field.Map, Item: anything, Template: true, Outward: true, Help: "The action's inputs."},
+		{Name: "with", Kind: field.Map, Item: anything, Template: true, Outward: true, Form: field.Form{Label: "Inputs"}, Help: "The action's inputs."},
 	},
 	sideEffects: always,
 	check:       checkAction,
@@ -31,6 +33,8 @@ var actions = map[string][]string{
 	},
 	"slack": {"send-message"},
 }
+
+func actionsOf(block *value.Object) []string { return actions[block.Text("provider")] }
 
 func checkAction(c *compiler, s *Step, at problem.Path) {
 	provider, action := s.Block.Text("provider"), s.Block.Text("action")

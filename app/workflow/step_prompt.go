@@ -10,6 +10,7 @@ import (
 // Prompt asks a model, and gives the reply itself.
 var Prompt = &StepType{
 	Name: "prompt", Label: "Prompt", Icon: "message-square",
+	About: "Asks a model, and gives the reply itself.", Gist: []string{"prompt"},
 	Fields: slices.Concat([]field.Field{{Name: "agent", Ref: "Agent", Help: "The Agent that answers."}}, modelFields),
 	output: func(block *value.Object) field.Field {
 		if !block.Has("outputSchema") {

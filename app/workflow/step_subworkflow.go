@@ -10,9 +10,10 @@ import (
 // Subworkflow runs another workflow as a child, and waits for it.
 var Subworkflow = &StepType{
 	Name: "subworkflow", Label: "Subworkflow", Icon: "workflow", Pace: Quick,
+	About: "Runs another workflow, and waits for it.", Gist: []string{"workflow"},
 	Fields: []field.Field{
-		{Name: "workflow", Ref: workflowKind, Template: true, Help: "The name of a saved workflow."},
-		{Name: "inline", Kind: field.Any, Help: "Or a spec, written here."},
+		{Name: "workflow", Ref: workflowKind, Template: true, Form: field.Form{Applies: field.When("inline", "")}, Help: "The name of a saved workflow."},
+		{Name: "inline", Kind: field.Any, Form: field.Form{Group: field.Drawn}, Help: "Or a spec, written here."},
 		{Name: "inputs", Kind: field.Map, Item: anything, Template: true, Help: "The child's inputs."},
 	},
 	output: gives(field.Field{Name: "runId"}, field.Field{Name: "status"}, field.Field{Name: "result", Kind: field.Any}, field.Field{Name: "outputs", Kind: field.Map}),

@@ -9,6 +9,7 @@ import (
 // Switch goes the way of the first case that equals a value.
 var Switch = &StepType{
 	Name: "switch", Label: "Switch", Icon: "git-fork", Pace: Quick, Pure: true,
+	About: "Goes the way of the case that matches a value.", Gist: []string{"value"},
 	Fields: []field.Field{
 		{Name: "value", Kind: field.Any, Required: true, Template: true, Help: "Give the value to match."},
 		{Name: "cases", Kind: field.List, Item: &field.Field{}, Help: "The labels to match it with; by default, those in onCase."},

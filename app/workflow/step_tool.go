@@ -11,9 +11,10 @@ import (
 // Tool calls one tool.
 var Tool = &StepType{
 	Name: "tool", Label: "Tool", Icon: "wrench",
+	About: "Calls one tool, with no model.", Gist: []string{"tool"},
 	Fields: []field.Field{
 		{Name: "tool", Required: true, Pattern: field.NewPattern(`[\w.-]+/[\w./-]+`, "server/name, such as web_fetch/web_fetch"), Help: "Name the tool, as server/name."},
-		{Name: "with", Kind: field.Map, Item: anything, Template: true, Outward: true, Help: "The tool's arguments."},
+		{Name: "with", Kind: field.Map, Item: anything, Template: true, Outward: true, Form: field.Form{Label: "Arguments"}, Help: "The tool's arguments."},
 	},
 	sideEffects: always,
 	check:       checkTool,

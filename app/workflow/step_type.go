@@ -16,7 +16,10 @@ const (
 type StepType struct {
 	Name, Label string
 	// Icon is the name of a Lucide icon.
-	Icon   string
+	Icon string
+	// About is the type's line in the palette. Gist names the fields that sum a step up on its node.
+	About  string
+	Gist   []string
 	Fields []field.Field
 	// Pace is empty for a type that can be written and checked, but has no executor.
 	Pace Pace

@@ -1,0 +1,218 @@
+// Package draft changes a resource that someone is working on, one small edit at a time.
+//
+// A draft may be invalid in any way but one: a workflow's steps can always be told
+// apart and drawn. An edit changes only what it names, so a document that is opened
+// and saved comes out as it went in.
+package draft
+
+import (
+	"slices"
+	"strings"
+
+	"millrace/app/field"
+	"millrace/app/format"
+	"millrace/app/problem"
+	"millrace/app/resource"
+	"millrace/app/value"
+	"millrace/app/workflow"
+)
+
+// State is a draft at one point in its history.
+type State struct {
+	// Document has the kind, the metadata and the spec.
+	Document value.JSON `json:"document"`
+	Base     Base       `json:"base"`
+	// Source is the document as it was last typed, until another kind of edit outdates it.
+	// Unread is set if it can't be drawn, so that Document is an earlier one.
+	Source string `json:"source,omitempty"`
+	Unread bool   `json:"unread,omitempty"`
+	// Renamed holds the latest changes of id, for edits that were made before the page heard of them.
+	Renamed [][2]string `json:"renamed,omitempty"`
+	// Unnamed lists the steps whose id still follows their name.
+	Unnamed []string `json:"unnamed,omitempty"`
+}
+
+// Base is the saved resource that a draft goes on from. Version is 0 for a new one.
+type Base struct {
+	Version  int        `json:"version"`
+	Metadata value.JSON `json:"metadata,omitempty"`
+}
+
+// Op is a kind of edit.
+type Op string
+
+// Edit is one thing that a person did.
+type Edit struct {
+	Op Op
+	// Within leads through subworkflow steps to the inline workflow that is meant.
+	Within []string
+	// Steps are those that the edit is about. Address starts at the first, or else at the document.
+	Steps []string
+	// Address leads to a value: by name through declared fields, and by number through anything else.
+	Address string
+	// Text is what was typed or chosen, and As its type where the field takes any.
+	Text string
+	As   Type
+	// Link is the connection that is meant. Adding a step needs only its start.
+	Link workflow.Link
+	// X and Y are a distance to move by, or if At is set a place.
+	X, Y int
+	At   bool
+}
+
+// Result is what the page should do after an edit.
+type Result struct {
+	// Select lists steps that are new, and Focus is the address of a value that is.
+	Select []string
+	Focus  string
+}
+
+var ops = map[Op]func(*editor) error{
+	Set: (*editor).set, Retype: (*editor).retype, Append: (*editor).append, Remove: (*editor).remove, Rekey: (*editor).rekey,
+	AddStep: (*editor).addStep, DeleteSteps: (*editor).deleteSteps, DuplicateSteps: (*editor).duplicateSteps, RenameStep: (*editor).renameStep, Inline: (*editor).inline,
+	Connect: (*editor).connect, Disconnect: (*editor).disconnect, Join: (*editor).join,
+	Move: (*editor).move, Arrange: (*editor).arrange,
+	Rewrite: (*editor).rewrite,
+}
+
+// editor is an edit in progress, on a copy of the document that is its own.
+type editor struct {
+	State
+	Edit
+	Result
+	document *value.Object
+	// spec is the workflow that Within leads to.
+	spec *value.Object
+}
+
+// New is a draft of a resource that doesn't exist yet.
+func New(kind string) State {
+	spec := value.NewObject()
+	if kind == resource.KindWorkflow {
+		spec.Set("steps", []any{})
+	}
+	return State{Document: value.Encode(value.NewObject("kind", kind, "metadata", value.NewObject(), "spec", spec))}
+}
+
+// Of is a draft of a saved resource.
+func Of(r *resource.Resource, version int) State {
+	document := format.Document(r)
+	return State{Document: value.Encode(document), Base: Base{version, value.Encode(document.Get("metadata"))}}
+}
+
+// WithMetadata is a saved resource's state with the metadata that it had earlier, which versions don't keep.
+func (s State) WithMetadata(metadata value.JSON) State {
+	document := s.Object()
+	earlier, _ := metadata.Object() // It was written by Encode.
+	document.Set("metadata", earlier)
+	return State{Document: value.Encode(document), Base: Base{s.Base.Version, metadata}}
+}
+
+// Apply makes an edit, or refuses it whole.
+func (s State) Apply(edit Edit) (State, Result, error) {
+	do := ops[edit.Op]
+	if do == nil {
+		return s, Result{}, problem.New(problem.Invalid, "There is no edit %q. Reload the page.", value.Shorten(string(edit.Op), 40))
+	}
+	e := &editor{State: s, Edit: edit, document: s.Object()}
+	e.Source, e.Unread, e.Renamed, e.Unnamed = "", false, slices.Clone(s.Renamed), slices.Clone(s.Unnamed)
+	err := e.findPlace()
+	if err == nil {
+		err = do(e)
+	}
+	if err == nil {
+		err = e.store()
+	}
+	if err != nil {
+		return s, Result{}, err
+	}
+	return e.State, e.Result, nil
+}
+
+// Object decodes the document, into a copy that may be changed.
+func (s State) Object() *value.Object {
+	document, _ := s.Document.Object() // It was written by Encode.
+	return document
+}
+
+func (e *editor) store() error {
+	if _, err := value.Measure(e.document); err != nil {
+		return refuse("That can't be added, because %v.", err)
+	}
+	if e.Document = value.Encode(e.document); len(e.Document) > format.MaxBytes {
+		return problem.New(problem.TooLarge, "That can't be added, because %v.", format.ErrTooLarge)
+	}
+	return nil
+}
+
+var errGone = problem.New(problem.Conflict, "That part of the draft is no longer there. The page now shows it as it is.")
+
+func refuse(format string, args ...any) error { return problem.New(problem.Invalid, format, args...) }
+
+func (e *editor) findPlace() error {
+	if e.spec = SpecAt(e.document, e.Within); e.spec == nil {
+		return errGone
+	}
+	e.Steps = slices.Clone(e.Steps)
+	for i, id := range e.Steps {
+		if e.Steps[i] = e.CurrentID(e.spec, id); stepIn(e.spec, e.Steps[i]) == nil {
+			return errGone
+		}
+	}
+	e.Link.From, e.Link.To = e.CurrentID(e.spec, e.Link.From), e.CurrentID(e.spec, e.Link.To)
+	return nil
+}
+
+// SpecAt follows subworkflow steps down to the spec inside the last; nil if there is none.
+func SpecAt(document *value.Object, within []string) *value.Object {
+	spec := document.Object("spec")
+	for _, id := range within {
+		spec = inlineOf(stepIn(spec, id))
+	}
+	return spec
+}
+
+func inlineOf(step *value.Object) *value.Object {
+	return step.Object(workflow.Subworkflow.Name).Object("inline")
+}
+
+// CurrentID is what the step that had an id is called now.
+func (s State) CurrentID(spec *value.Object, id string) string {
+	if stepIn(spec, id) != nil {
+		return id
+	}
+	for _, change := range s.Renamed {
+		if change[0] == id {
+			id = change[1]
+		}
+	}
+	return id
+}
+
+func idOf(step *value.Object) string { return value.Text(step.Get("id")) }
+
+func stepIn(spec *value.Object, id string) *value.Object {
+	for _, step := range spec.Objects("steps") {
+		if idOf(step) == id {
+			return step
+		}
+	}
+	return nil
+}
+
+func typeOf(step *value.Object) *workflow.StepType {
+	return workflow.FindStepType(strings.ToLower(strings.TrimSpace(step.Text("type"))))
+}
+
+// compiled is the spec as it stands, problems and all.
+func (e *editor) compiled() *workflow.Definition {
+	return workflow.Compile(e.spec, field.Checker{List: &problem.List{}})
+}
+
+// step is the one that the edit is about.
+func (e *editor) step() (*value.Object, error) {
+	if len(e.Steps) != 1 {
+		return nil, errGone
+	}
+	return stepIn(e.spec, e.Steps[0]), nil
+}

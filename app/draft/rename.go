@@ -1,0 +1,143 @@
+package draft
+
+import (
+	"slices"
+	"strings"
+
+	"millrace/app/field"
+	"millrace/app/template"
+	"millrace/app/value"
+	"millrace/app/workflow"
+)
+
+// RenameStep gives a step the id in Text, wherever it is named.
+const RenameStep Op = "rename"
+
+// rememberedRenames covers all the edits that a page can have in flight.
+const rememberedRenames = 50
+
+var stepRoots = []string{"steps", "tasks"}
+
+func (e *editor) renameStep() error {
+	step, err := e.step()
+	switch id := strings.TrimSpace(e.Text); {
+	case err != nil:
+		return err
+	case !workflow.IDPattern.MatchString(id):
+		return refuse("%q is not allowed as an id; use %s.", value.Shorten(id, 80), workflow.IDPattern.Rule)
+	case id != idOf(step) && e.isTaken(id):
+		return refuse("Another step already has the id %q. Choose another.", id)
+	default:
+		e.Unnamed = slices.DeleteFunc(e.Unnamed, func(other string) bool { return other == idOf(step) })
+		return e.rename(step, id)
+	}
+}
+
+func (e *editor) rename(step *value.Object, to string) error {
+	from := idOf(step)
+	if from == to {
+		return nil
+	}
+	w := e.wiring()
+	step.Set("id", to)
+	for i, l := range w.links {
+		if l.From == from {
+			w.links[i].From = to
+		}
+		if l.To == from {
+			w.links[i].To = to
+		}
+	}
+	if start := field.Texts(e.spec.Get("start")); slices.Contains(start, from) {
+		start[slices.Index(start, from)] = to
+		e.spec.Set("start", oneOrList(start))
+	}
+	renameReads(e.spec, stepRoots, []string{from}, to)
+	if depth := len(e.Within); depth > 0 {
+		renameReads(SpecAt(e.document, e.Within[:depth-1]), stepRoots, []string{e.Within[depth-1], "output", "outputs", from}, to)
+	}
+	e.Renamed = append(e.Renamed[max(len(e.Renamed)-rememberedRenames, 0):], [2]string{from, to})
+	return w.write(nil)
+}
+
+// followNames makes an update, and carries a new name of an input or a variable over to what reads it.
+func (e *editor) followNames(update func() error) error {
+	inputs := func() (names []string) {
+		for _, in := range e.spec.Objects("inputs") {
+			names = append(names, in.Text("name"))
+		}
+		return names
+	}
+	oldInputs, oldVariables := inputs(), e.spec.Object("variables").Keys()
+	if err := update(); err != nil {
+		return err
+	}
+	if from, to, ok := renamed(oldVariables, e.spec.Object("variables").Keys()); ok {
+		renameVariable(e.spec, from, to)
+	}
+	switch from, to, ok := renamed(oldInputs, inputs()); {
+	case !ok:
+	case !workflow.InputName.MatchString(to) || slices.Contains(oldInputs, to):
+		return refuse("Use a name that no other input has, of %s.", workflow.InputName.Rule)
+	default:
+		renameReads(e.spec, []string{"inputs", "input"}, []string{from}, to)
+		renameKey(e.spec.Object("triggers").Object("schedule"), "inputs", from, to)
+		if depth := len(e.Within); depth > 0 {
+			renameKey(stepIn(SpecAt(e.document, e.Within[:depth-1]), e.Within[depth-1]).Object(workflow.Subworkflow.Name), "inputs", from, to)
+		}
+	}
+	return nil
+}
+
+func renamed(before, now []string) (from, to string, ok bool) {
+	for i := 0; i < len(before) && len(before) == len(now); i++ {
+		if before[i] != now[i] && before[i] != "" {
+			return before[i], now[i], true
+		}
+	}
+	return "", "", false
+}
+
+func renameKey(o *value.Object, member, from, to string) {
+	if o.Object(member).Has(from) {
+		o.Set(member, o.Object(member).Renamed(from, to))
+	}
+}
+
+// renameVariable also goes into inline workflows, which see their parent's unless they have their own.
+func renameVariable(spec *value.Object, from, to string) {
+	renameReads(spec, []string{"vars"}, []string{from}, to)
+	for _, step := range spec.Objects("steps") {
+		if inner := inlineOf(step); inner != nil && !inner.Object("variables").Has(from) {
+			renameVariable(inner, from, to)
+		}
+	}
+}
+
+// renameReads changes the last key of a path in every template of a spec, as its declarations find them.
+func renameReads(spec *value.Object, roots, path []string, to string) {
+	rewrite := func(text string, condition bool) string {
+		for _, root := range roots {
+			text = template.Rename(text, condition, slices.Concat([]string{root}, path), to)
+		}
+		return text
+	}
+	rewriteTemplates(workflow.Fields, spec, rewrite)
+	for _, step := range spec.Objects("steps") {
+		if stepType := typeOf(step); stepType != nil {
+			rewriteTemplates(stepType.StepFields(), step, rewrite)
+		}
+	}
+}
+
+func rewriteTemplates(fields []field.Field, o *value.Object, rewrite func(text string, condition bool) string) {
+	for _, f := range fields {
+		switch v := o.Get(f.Name); {
+		case v == nil:
+		case f.Template || f.Condition:
+			o.Set(f.Name, value.MapText(v, func(text string) string { return rewrite(text, f.Condition) }))
+		case f.Kind == field.Object:
+			rewriteTemplates(f.Fields, o.Object(f.Name), rewrite)
+		}
+	}
+}

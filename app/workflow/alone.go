@@ -1,0 +1,39 @@
+package workflow
+
+import (
+	"slices"
+
+	"millrace/app/value"
+)
+
+// Alone is a spec that tests one step. Before it stand the steps that it reads and the given
+// others, each skipped unless the engine has an earlier run's outcome to put in its place.
+func (d *Definition) Alone(s *Step, others []string) *value.Object {
+	wanted := slices.Concat(others, s.StepsRead())
+	steps, needs := []any{}, []any{}
+	for _, other := range d.Steps {
+		if other != s && slices.Contains(wanted, other.ID) {
+			needs, steps = append(needs, other.ID), append(steps, value.NewObject(
+				"id", other.ID, "type", Transform.Name, "name", other.Name, Transform.Name, value.NewObject("value", nil), "if", false, "continueOnError", true))
+		}
+	}
+	tested := s.Spec.Without("elseOf", "position", "continueOnError", string(Next), string(IfTrue), string(IfFalse), string(OnCase), string(OnError))
+	tested.Set("needs", needs)
+	tested.Set("runWhen", string(Always))
+	if s.Type == Switch {
+		tested.Set(Switch.Name, value.NewObject("value", s.Block.Get("value"), "cases", value.List(s.Cases())))
+	}
+	spec := d.Spec.Without("start", "result", "triggers")
+	spec.Set("settings", value.NewObject("retry", d.Spec.Object("settings").Get("retry"), "maxSteps", value.Int(MaxDeclaredSteps)))
+	spec.Set("steps", append(steps, tested))
+	return spec
+}
+
+// StepsRead lists the steps whose outcomes any of the step's templates name.
+func (s *Step) StepsRead() []string {
+	ids := slices.Concat(s.PlanReads.Steps, s.Reads.Steps)
+	if s.Loop != nil {
+		ids = append(ids, s.Loop.Reads.Steps...)
+	}
+	return distinct(ids)
+}
