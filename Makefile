@@ -9,7 +9,7 @@ GENERATED := views/* db/*.sql.go app/template/testdata/answers.json
 # The property tests repeat exactly. RAPID_SEED=0 draws a new seed.
 export RAPID_SEED ?= 1
 
-.PHONY: run build test bench lint generate check-generated
+.PHONY: run build test test-go test-browser bench lint generate check-generated
 
 run: build
 	@[ -n "$$MILLRACE_DATABASE_URL" ] || .ci/need postgresql || echo "Millrace will download PostgreSQL instead."
@@ -18,12 +18,18 @@ run: build
 build:
 	go build -o $(BINARY) ./cmd/millrace
 
-test:
+test: test-go test-browser
+
+test-go:
+	@.ci/need postgresql
+	go test -skip '^TestBrowser' $(TESTFLAGS) ./...
+
+test-browser: .ci/node_modules
 	@.ci/need postgresql chromium curl openssl
-	go test $(TESTFLAGS) ./...
+	go test -run '^TestBrowser' $(TESTFLAGS) ./app ./cmd/millrace
 
 bench: build
-	@.ci/need postgresql ps
+	@.ci/need postgresql ps chromium
 	go run -C cmd/bench . "$(CURDIR)/$(BINARY)"
 
 lint: $(GOLANGCI) .ci/node_modules

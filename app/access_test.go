@@ -109,7 +109,7 @@ func TestEveryPageChecksItsRoleAndTenant(t *testing.T) {
 	walk := func(v visitor, expect func(web.Route, string) bool) {
 		t.Helper()
 		for _, route := range web.Routes {
-			path := strings.NewReplacer("/runs/{id}", "/runs/"+id, "{id}", approval.ID, "{name}", name, "{visit}", "1").Replace(route.Pattern)
+			path := strings.NewReplacer("/runs/{id}", "/runs/"+id, "{id}", approval.ID, "{name}", name, "{visit}", "1", "{version}", "1").Replace(route.Pattern)
 			for _, suffix := range []string{"", "?live=1"} {
 				if !route.Open {
 					if got := v.send(route.Method, path+suffix, url.Values{"decision": {"approve"}}); !expect(route, got) {

@@ -68,7 +68,7 @@ func TestAnImportIsAlwaysNewAndNotEnabled(t *testing.T) {
 	m := Serve(t)
 	file := named("flow", fmt.Sprintf(constant, "1"))
 	for _, c := range [][2]string{{"", "flow"}, {"", "flow-2"}, {"?name=other", "other"}} {
-		got := Must[api.Imported](m.Client, "POST", "/workflows/import"+c[0], file)
+		got := Must[api.SavedWorkflow](m.Client, "POST", "/workflows/import"+c[0], file)
 		Equal(t, fmt.Sprint(got.Name, " ", got.Version, got.Enabled), c[1]+" 1 false")
 	}
 	Equal(t, m.Result("flow-2", `{}`), "1")

@@ -33,7 +33,7 @@ func TestBrowserImportsEachFormat(t *testing.T) {
 		Equal(t, m.Result(file.workflow, `{}`), "1")
 	}
 	b.Click("Enable")
-	Until(t, "the badge to go", func() bool { return b.Eval(`document.querySelector("h1").parentNode.innerText`) == "sum" })
+	b.Wait(`document.querySelector("h1").parentNode.innerText === "sum"`)
 }
 
 func TestBrowserOffersNoRunThatWouldBeRefused(t *testing.T) {
@@ -50,19 +50,19 @@ func TestBrowserDownloads(t *testing.T) {
 	m, b := signedIn(t)
 	name := m.Apply("tasks: {a: {uses: transform, value: 1}, b: {uses: transform, value: 2, needs: []}}")
 	b.Go(m.URL + "/workflows/" + name)
-	b.Click("Download")
+	b.Click("More")
 	for _, file := range []struct{ format, suffix, word string }{
 		{"native", ".json", `"kind": "AgenticWorkflow"`},
 		{"goagents", ".goagents.json", `"config"`},
 		{"tasks", ".yaml", "agent-workflow/v1"},
 	} {
-		b.See(".menu-items", "As "+file.format)
+		b.See(".menu-items", "Export as "+file.format)
 		Contains(t, follow(b, ".menu-item[href$="+file.format+"]"), `attachment; filename="`+name+file.suffix+`"`, file.word)
 	}
 
 	b.Go(m.URL + "/workflows/" + m.Apply(approvalStep, ""))
-	b.Click("Download")
-	b.Click("As tasks")
+	b.Click("More")
+	b.Click("Export as tasks")
 	b.See(".notice", "can't say all of this workflow", "steps.ask")
 }
 

@@ -152,6 +152,10 @@ func TestBrowserLinksOnlyToAWorkflowThatIsNamedOutright(t *testing.T) {
 steps:
 - {id: fixed, type: subworkflow, subworkflow: {workflow: payroll}}
 - {id: chosen, type: subworkflow, subworkflow: {workflow: "{{ inputs.which }}"}}`))
-	b.See(".table", "chosen")
-	Equal(t, b.Eval(`[...document.querySelectorAll(".table a")].map(a => a.innerText)`), "payroll")
+	b.ClickOn(".tab[href$=graph]")
+	for step, links := range map[string]int{"fixed": 1, "chosen": 0} {
+		b.ClickOn("#node-" + step + " a")
+		b.See("#panel", step)
+		b.Count(".panel-body a", links)
+	}
 }

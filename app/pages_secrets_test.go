@@ -36,8 +36,7 @@ func TestBrowserSecrets(t *testing.T) {
 	m.Result(name, `{}`)
 	Equal(t, peer.Next().Header.Get("X-Key"), "second-value")
 
-	b.Eval("window.confirm = () => true")
-	b.Do(chromedp.Click(chromedp.CSS(`[aria-label="Delete CRM_KEY"]`)))
+	confirm(b, "Delete CRM_KEY")
 	b.See(".notice", "Deleted CRM_KEY")
 	m.Failure(name, `{}`, "CRM_KEY")
 }

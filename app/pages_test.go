@@ -33,6 +33,7 @@ func choose(t *testing.T, b *Browser, name, content string) {
 	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
 		t.Fatal(err)
 	}
+	b.Click("Import")
 	b.Do(chromedp.SetUploadFiles(chromedp.CSS("#files"), []string{path}))
 }
 
@@ -53,7 +54,7 @@ func TestBrowserFirstRunIsAClickAway(t *testing.T) {
 
 func TestBrowserUploadRunAndFail(t *testing.T) {
 	m, b := signedIn(t)
-	const markup = "<img src=x onerror=alert(1)>"
+
 	peer := NewPeer(t, Reply(422, `{"id": 8202522731445525542, "why": "`+markup+`"}`))
 	b.Go(m.URL + "/workflows")
 	upload(t, b, "Order Flow.yaml", "start: a\nsteps:\n  - id: a\n    typ: http\n")
@@ -64,7 +65,7 @@ start: a
 steps: [{id: a, name: "%s", type: http, http: {method: POST, url: "%s", body: "{{ inputs }}"}}]`, markup, peer.URL))
 	b.See(".notice", "order-flow (version 1)")
 
-	b.Click("Run")
+	b.Click("Run order-flow")
 	b.Type("input.count", "1,200")
 	b.Type("input.note", "one\ntwo")
 	b.Click("Start run")
@@ -102,7 +103,8 @@ func TestBrowserCancel(t *testing.T) {
 	b.Go(m.URL + "/runs/" + m.Begin(m.Apply(httpStep, `url: "`+peer.URL+`"`), `{}`))
 	peer.Next()
 	for _, step := range [][2]string{{"Cancel", "finishes first"}, {"Stop now", "was cancelled"}} {
-		b.Eval("window.confirm = () => true")
+		b.Click(step[0])
+		b.Count("dialog[open]", 1)
 		b.Click(step[0])
 		b.See("main", step[1])
 	}

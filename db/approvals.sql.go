@@ -13,16 +13,19 @@ import (
 )
 
 const closeApprovals = `-- name: CloseApprovals :exec
-UPDATE approvals SET closed_at = $1::timestamptz
-FROM (SELECT unnest($2::uuid[]) AS run_id, unnest($3::integer[]) AS visit, unnest($4::integer[]) AS try) c
-WHERE approvals.run_id = c.run_id AND approvals.visit = c.visit AND approvals.try = c.try
+UPDATE approvals SET closed_at = $1::timestamptz, answer = c.answer
+FROM (SELECT unnest($2::uuid[]) AS run_id, unnest($3::integer[]) AS visit, unnest($4::integer[]) AS try,
+             unnest($5::text[]) AS key, unnest($6::text[]) AS answer) c
+WHERE approvals.run_id = c.run_id AND approvals.visit = c.visit AND approvals.try = c.try AND approvals.key = c.key
 `
 
 type CloseApprovalsParams struct {
-	Now    time.Time
-	RunIds []uuid.UUID
-	Visits []int
-	Tries  []int
+	Now     time.Time
+	RunIds  []uuid.UUID
+	Visits  []int
+	Tries   []int
+	Keys    []string
+	Answers []string
 }
 
 func (q *Queries) CloseApprovals(ctx context.Context, arg CloseApprovalsParams) error {
@@ -31,12 +34,14 @@ func (q *Queries) CloseApprovals(ctx context.Context, arg CloseApprovalsParams) 
 		arg.RunIds,
 		arg.Visits,
 		arg.Tries,
+		arg.Keys,
+		arg.Answers,
 	)
 	return err
 }
 
 const getApproval = `-- name: GetApproval :one
-SELECT run_id, visit, try FROM approvals WHERE tenant_id = $1 AND id = $2
+SELECT run_id, visit, try, key FROM approvals WHERE tenant_id = $1 AND id = $2
 `
 
 type GetApprovalParams struct {
@@ -48,20 +53,27 @@ type GetApprovalRow struct {
 	RunID uuid.UUID
 	Visit int
 	Try   int
+	Key   string
 }
 
 func (q *Queries) GetApproval(ctx context.Context, arg GetApprovalParams) (GetApprovalRow, error) {
 	row := q.db.QueryRow(ctx, getApproval, arg.TenantID, arg.ID)
 	var i GetApprovalRow
-	err := row.Scan(&i.RunID, &i.Visit, &i.Try)
+	err := row.Scan(
+		&i.RunID,
+		&i.Visit,
+		&i.Try,
+		&i.Key,
+	)
 	return i, err
 }
 
 const insertApprovals = `-- name: InsertApprovals :exec
-INSERT INTO approvals (id, organization_id, tenant_id, root_id, run_ids, run_id, visit, try, step_id, message, expires_at, opened_at)
+INSERT INTO approvals (id, organization_id, tenant_id, root_id, run_ids, run_id, visit, try, item, round, key, step_id, message, expires_at, opened_at)
 SELECT unnest($1::uuid[]), unnest($2::bigint[]), unnest($3::bigint[]), unnest($4::uuid[]),
-       unnest($5::text[])::uuid[], unnest($6::uuid[]), unnest($7::integer[]), unnest($8::integer[]), unnest($9::text[]),
-       unnest($10::text[]), unnest($11::timestamptz[]), $12::timestamptz
+       unnest($5::text[])::uuid[], unnest($6::uuid[]), unnest($7::integer[]), unnest($8::integer[]),
+       unnest($9::integer[]), unnest($10::integer[]), unnest($11::text[]), unnest($12::text[]),
+       unnest($13::text[]), unnest($14::timestamptz[]), $15::timestamptz
 `
 
 type InsertApprovalsParams struct {
@@ -73,6 +85,9 @@ type InsertApprovalsParams struct {
 	RunIds          []uuid.UUID
 	Visits          []int
 	Tries           []int
+	Items           []int
+	Rounds          []int
+	Keys            []string
 	StepIds         []string
 	Messages        []string
 	ExpiresAt       []time.Time
@@ -89,6 +104,9 @@ func (q *Queries) InsertApprovals(ctx context.Context, arg InsertApprovalsParams
 		arg.RunIds,
 		arg.Visits,
 		arg.Tries,
+		arg.Items,
+		arg.Rounds,
+		arg.Keys,
 		arg.StepIds,
 		arg.Messages,
 		arg.ExpiresAt,
@@ -97,9 +115,53 @@ func (q *Queries) InsertApprovals(ctx context.Context, arg InsertApprovalsParams
 	return err
 }
 
+const listAnswers = `-- name: ListAnswers :many
+SELECT key, answer FROM approvals
+WHERE tenant_id = $1 AND run_id = $2 AND visit = $3 AND item = $4 AND round = $5 AND answer <> ''
+`
+
+type ListAnswersParams struct {
+	TenantID int64
+	RunID    uuid.UUID
+	Visit    int
+	Item     int
+	Round    int
+}
+
+type ListAnswersRow struct {
+	Key    string
+	Answer string
+}
+
+func (q *Queries) ListAnswers(ctx context.Context, arg ListAnswersParams) ([]ListAnswersRow, error) {
+	rows, err := q.db.Query(ctx, listAnswers,
+		arg.TenantID,
+		arg.RunID,
+		arg.Visit,
+		arg.Item,
+		arg.Round,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []ListAnswersRow
+	for rows.Next() {
+		var i ListAnswersRow
+		if err := rows.Scan(&i.Key, &i.Answer); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const listOpenApprovals = `-- name: ListOpenApprovals :many
-SELECT a.id, a.run_id, a.step_id, a.message, a.opened_at, a.expires_at, w.name, w.title
-FROM approvals a JOIN runs r ON r.id = a.run_id JOIN resources w ON w.id = r.workflow_id
+SELECT a.id, a.run_id, a.step_id, a.message, a.opened_at, a.expires_at, a.key, r.trigger, v.name, coalesce(w.title, '') AS title
+FROM approvals a JOIN runs r ON r.id = a.run_id JOIN versions v ON v.id = r.version_id LEFT JOIN resources w ON w.id = r.workflow_id
 WHERE a.tenant_id = $1 AND a.closed_at IS NULL AND a.id < $2
 ORDER BY a.id DESC LIMIT $3::integer
 `
@@ -117,6 +179,8 @@ type ListOpenApprovalsRow struct {
 	Message   string
 	OpenedAt  time.Time
 	ExpiresAt time.Time
+	Key       string
+	Trigger   string
 	Name      string
 	Title     string
 }
@@ -137,6 +201,8 @@ func (q *Queries) ListOpenApprovals(ctx context.Context, arg ListOpenApprovalsPa
 			&i.Message,
 			&i.OpenedAt,
 			&i.ExpiresAt,
+			&i.Key,
+			&i.Trigger,
 			&i.Name,
 			&i.Title,
 		); err != nil {
@@ -151,8 +217,8 @@ func (q *Queries) ListOpenApprovals(ctx context.Context, arg ListOpenApprovalsPa
 }
 
 const listRunApprovals = `-- name: ListRunApprovals :many
-SELECT a.id, a.run_id, a.step_id, a.message, a.opened_at, a.expires_at, w.name, w.title
-FROM approvals a JOIN runs r ON r.id = a.run_id JOIN resources w ON w.id = r.workflow_id
+SELECT a.id, a.run_id, a.step_id, a.message, a.opened_at, a.expires_at, a.key, r.trigger, v.name, coalesce(w.title, '') AS title
+FROM approvals a JOIN runs r ON r.id = a.run_id JOIN versions v ON v.id = r.version_id LEFT JOIN resources w ON w.id = r.workflow_id
 WHERE a.tenant_id = $1 AND a.closed_at IS NULL AND a.id < $2
   AND a.root_id = (SELECT own.root_id FROM runs own WHERE own.id = $3) AND $3::uuid = ANY(a.run_ids)
 ORDER BY a.id DESC LIMIT $4::integer
@@ -172,6 +238,8 @@ type ListRunApprovalsRow struct {
 	Message   string
 	OpenedAt  time.Time
 	ExpiresAt time.Time
+	Key       string
+	Trigger   string
 	Name      string
 	Title     string
 }
@@ -198,6 +266,8 @@ func (q *Queries) ListRunApprovals(ctx context.Context, arg ListRunApprovalsPara
 			&i.Message,
 			&i.OpenedAt,
 			&i.ExpiresAt,
+			&i.Key,
+			&i.Trigger,
 			&i.Name,
 			&i.Title,
 		); err != nil {

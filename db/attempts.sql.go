@@ -12,6 +12,50 @@ import (
 	"github.com/google/uuid"
 )
 
+const attemptTimes = `-- name: AttemptTimes :many
+SELECT visit, queued_at, started_at, finished_at FROM attempts
+WHERE tenant_id = $1 AND run_id = $2 AND visit = ANY($3::integer[]) AND item = 0 AND round = 0 AND number <= 20
+ORDER BY visit, number
+`
+
+type AttemptTimesParams struct {
+	TenantID int64
+	RunID    uuid.UUID
+	Visits   []int
+}
+
+type AttemptTimesRow struct {
+	Visit      int
+	QueuedAt   time.Time
+	StartedAt  time.Time
+	FinishedAt time.Time
+}
+
+func (q *Queries) AttemptTimes(ctx context.Context, arg AttemptTimesParams) ([]AttemptTimesRow, error) {
+	rows, err := q.db.Query(ctx, attemptTimes, arg.TenantID, arg.RunID, arg.Visits)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []AttemptTimesRow
+	for rows.Next() {
+		var i AttemptTimesRow
+		if err := rows.Scan(
+			&i.Visit,
+			&i.QueuedAt,
+			&i.StartedAt,
+			&i.FinishedAt,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const insertAttempts = `-- name: InsertAttempts :exec
 INSERT INTO attempts (run_id, visit, item, round, number, stage, rejected, child_id, organization_id, tenant_id,
                       input, notes, output, error, queued_at, started_at, finished_at)
@@ -97,7 +141,9 @@ func (q *Queries) LastAttempt(ctx context.Context, arg LastAttemptParams) (LastA
 }
 
 const listAttempts = `-- name: ListAttempts :many
-SELECT number, stage, child_id, input, notes, output, error, queued_at, started_at, finished_at FROM attempts
+SELECT number, stage, child_id, input, notes, output, error, queued_at, started_at, finished_at,
+       (count(*) FILTER (WHERE stage = 'work') OVER (ORDER BY number))::integer AS ordinal
+FROM attempts
 WHERE tenant_id = $1 AND run_id = $2 AND visit = $3 AND item = $4 AND round = $5 AND number < $6
 ORDER BY number DESC LIMIT $7::integer
 `
@@ -123,6 +169,7 @@ type ListAttemptsRow struct {
 	QueuedAt   time.Time
 	StartedAt  time.Time
 	FinishedAt time.Time
+	Ordinal    int
 }
 
 func (q *Queries) ListAttempts(ctx context.Context, arg ListAttemptsParams) ([]ListAttemptsRow, error) {
@@ -153,6 +200,7 @@ func (q *Queries) ListAttempts(ctx context.Context, arg ListAttemptsParams) ([]L
 			&i.QueuedAt,
 			&i.StartedAt,
 			&i.FinishedAt,
+			&i.Ordinal,
 		); err != nil {
 			return nil, err
 		}

@@ -4,6 +4,7 @@ package db
 
 import (
 	"context"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
@@ -96,6 +97,12 @@ func (p *uuidPlan) Encode(v any, buf []byte) ([]byte, error) {
 // NewID returns an id that sorts by time, which keeps indexes compact and lets lists page by id.
 func NewID() uuid.UUID { return uuid.Must(uuid.NewV7()) }
 
+// IDAt sorts just before every id that NewID makes at a time or later.
+func IDAt(t time.Time) (id uuid.UUID) {
+	binary.BigEndian.PutUint64(id[:], uint64(min(max(t.UnixMilli(), 0), 1<<48-1))<<16)
+	return id
+}
+
 // IsNoRows reports whether a query for one row found none.
 func IsNoRows(err error) bool { return errors.Is(err, pgx.ErrNoRows) }
 
@@ -114,4 +121,13 @@ func IsTransient(err error) bool {
 	}
 	_, network := errors.AsType[net.Error](err)
 	return network || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, pgconn.ErrConnClosed) || pgconn.SafeToRetry(err)
+}
+
+// Replanned has each query that returns rows planned for its own arguments. A plan
+// that is made once can't pick the index for whichever optional filter is given.
+type Replanned struct{ *pgxpool.Pool }
+
+// Query implements DBTX.
+func (r Replanned) Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error) {
+	return r.Pool.Query(ctx, sql, append([]any{pgx.QueryExecModeCacheDescribe}, args...)...)
 }

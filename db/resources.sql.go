@@ -12,8 +12,53 @@ import (
 	"github.com/google/uuid"
 )
 
+const deleteResource = `-- name: DeleteResource :exec
+DELETE FROM resources WHERE tenant_id = $1 AND id = $2
+`
+
+type DeleteResourceParams struct {
+	TenantID int64
+	ID       uuid.UUID
+}
+
+func (q *Queries) DeleteResource(ctx context.Context, arg DeleteResourceParams) error {
+	_, err := q.db.Exec(ctx, deleteResource, arg.TenantID, arg.ID)
+	return err
+}
+
+const findVersion = `-- name: FindVersion :one
+SELECT id, number, hash, created_by, created_at FROM versions WHERE tenant_id = $1 AND resource_id = $2::uuid AND number = $3
+`
+
+type FindVersionParams struct {
+	TenantID   int64
+	ResourceID uuid.UUID
+	Number     int
+}
+
+type FindVersionRow struct {
+	ID        int64
+	Number    int
+	Hash      string
+	CreatedBy string
+	CreatedAt time.Time
+}
+
+func (q *Queries) FindVersion(ctx context.Context, arg FindVersionParams) (FindVersionRow, error) {
+	row := q.db.QueryRow(ctx, findVersion, arg.TenantID, arg.ResourceID, arg.Number)
+	var i FindVersionRow
+	err := row.Scan(
+		&i.ID,
+		&i.Number,
+		&i.Hash,
+		&i.CreatedBy,
+		&i.CreatedAt,
+	)
+	return i, err
+}
+
 const getResource = `-- name: GetResource :one
-SELECT r.id, r.organization_id, r.tenant_id, r.kind, r.name, r.alias, r.title, r.description, r.tags, r.version, r.enabled, r.secret, r.created_at, r.updated_at, v.id AS version_id, v.hash
+SELECT r.id, r.organization_id, r.tenant_id, r.kind, r.name, r.alias, r.title, r.description, r.tags, r.version, r.enabled, r.archived, r.secret, r.created_at, r.updated_at, v.id AS version_id, v.hash
 FROM resources r JOIN versions v ON v.resource_id = r.id AND v.number = r.version
 WHERE r.id = coalesce(
     (SELECT i.id FROM resources i WHERE i.tenant_id = $1 AND i.kind = $2 AND i.id = $3),
@@ -55,6 +100,7 @@ func (q *Queries) GetResource(ctx context.Context, arg GetResourceParams) (GetRe
 		&i.Resource.Tags,
 		&i.Resource.Version,
 		&i.Resource.Enabled,
+		&i.Resource.Archived,
 		&i.Resource.Secret,
 		&i.Resource.CreatedAt,
 		&i.Resource.UpdatedAt,
@@ -65,9 +111,7 @@ func (q *Queries) GetResource(ctx context.Context, arg GetResourceParams) (GetRe
 }
 
 const getVersion = `-- name: GetVersion :one
-SELECT v.number, v.spec, r.kind, r.name
-FROM versions v JOIN resources r ON r.id = v.resource_id
-WHERE v.tenant_id = $1 AND v.id = $2
+SELECT number, spec, kind, name FROM versions WHERE tenant_id = $1 AND id = $2
 `
 
 type GetVersionParams struct {
@@ -95,15 +139,17 @@ func (q *Queries) GetVersion(ctx context.Context, arg GetVersionParams) (GetVers
 }
 
 const insertVersion = `-- name: InsertVersion :one
-INSERT INTO versions (organization_id, tenant_id, resource_id, number, hash, spec, created_by)
-VALUES ($1, $2, $3, $4, $5, $6, $7)
+INSERT INTO versions (organization_id, tenant_id, resource_id, kind, name, number, hash, spec, created_by)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
 RETURNING id
 `
 
 type InsertVersionParams struct {
 	OrganizationID int64
 	TenantID       int64
-	ResourceID     uuid.UUID
+	ResourceID     *uuid.UUID
+	Kind           string
+	Name           string
 	Number         int
 	Hash           string
 	Spec           string
@@ -115,6 +161,8 @@ func (q *Queries) InsertVersion(ctx context.Context, arg InsertVersionParams) (i
 		arg.OrganizationID,
 		arg.TenantID,
 		arg.ResourceID,
+		arg.Kind,
+		arg.Name,
 		arg.Number,
 		arg.Hash,
 		arg.Spec,
@@ -126,16 +174,19 @@ func (q *Queries) InsertVersion(ctx context.Context, arg InsertVersionParams) (i
 }
 
 const listResources = `-- name: ListResources :many
-SELECT r.id, r.organization_id, r.tenant_id, r.kind, r.name, r.alias, r.title, r.description, r.tags, r.version, r.enabled, r.secret, r.created_at, r.updated_at, v.id AS version_id, v.hash
+SELECT r.id, r.organization_id, r.tenant_id, r.kind, r.name, r.alias, r.title, r.description, r.tags, r.version, r.enabled, r.archived, r.secret, r.created_at, r.updated_at, v.id AS version_id, v.hash
 FROM resources r JOIN versions v ON v.resource_id = r.id AND v.number = r.version
-WHERE r.tenant_id = $1 AND r.kind = $2 AND r.id < $3
-ORDER BY r.id DESC LIMIT $4::integer
+WHERE r.tenant_id = $1 AND r.kind = $2 AND r.archived = $3 AND r.id < $4
+  AND strpos(lower(concat_ws(' ', r.name, r.title, r.description, array_to_string(r.tags, ' '))), lower($5::text)) > 0
+ORDER BY r.id DESC LIMIT $6::integer
 `
 
 type ListResourcesParams struct {
 	TenantID int64
 	Kind     string
+	Archived bool
 	Before   uuid.UUID
+	Search   string
 	Count    int
 }
 
@@ -149,7 +200,9 @@ func (q *Queries) ListResources(ctx context.Context, arg ListResourcesParams) ([
 	rows, err := q.db.Query(ctx, listResources,
 		arg.TenantID,
 		arg.Kind,
+		arg.Archived,
 		arg.Before,
+		arg.Search,
 		arg.Count,
 	)
 	if err != nil {
@@ -171,6 +224,7 @@ func (q *Queries) ListResources(ctx context.Context, arg ListResourcesParams) ([
 			&i.Resource.Tags,
 			&i.Resource.Version,
 			&i.Resource.Enabled,
+			&i.Resource.Archived,
 			&i.Resource.Secret,
 			&i.Resource.CreatedAt,
 			&i.Resource.UpdatedAt,
@@ -189,7 +243,7 @@ func (q *Queries) ListResources(ctx context.Context, arg ListResourcesParams) ([
 
 const listVersions = `-- name: ListVersions :many
 SELECT number, hash, created_by, created_at FROM versions
-WHERE tenant_id = $1 AND resource_id = $2 AND number < $3
+WHERE tenant_id = $1 AND resource_id = $2::uuid AND number < $3
 ORDER BY number DESC LIMIT $4::integer
 `
 
@@ -270,7 +324,7 @@ func (q *Queries) ModelSpecs(ctx context.Context, tenantID int64) ([]ModelSpecsR
 }
 
 const resourceNames = `-- name: ResourceNames :many
-SELECT kind, name, id, alias FROM resources WHERE tenant_id = $1 ORDER BY kind, name
+SELECT kind, name, id, alias, title FROM resources WHERE tenant_id = $1 ORDER BY kind, name
 `
 
 type ResourceNamesRow struct {
@@ -278,6 +332,7 @@ type ResourceNamesRow struct {
 	Name  string
 	ID    uuid.UUID
 	Alias *string
+	Title string
 }
 
 func (q *Queries) ResourceNames(ctx context.Context, tenantID int64) ([]ResourceNamesRow, error) {
@@ -294,6 +349,7 @@ func (q *Queries) ResourceNames(ctx context.Context, tenantID int64) ([]Resource
 			&i.Name,
 			&i.ID,
 			&i.Alias,
+			&i.Title,
 		); err != nil {
 			return nil, err
 		}
@@ -309,7 +365,7 @@ const saveResource = `-- name: SaveResource :exec
 INSERT INTO resources (id, organization_id, tenant_id, kind, name, alias, title, description, tags, version, enabled, secret)
 VALUES ($1, $2, $3, $4, $5, nullif($6::text, ''), $7, $8, $9, $10, $11, $12)
 ON CONFLICT (id) DO UPDATE
-SET alias = excluded.alias, title = excluded.title, description = excluded.description, tags = excluded.tags, version = excluded.version,
+SET alias = excluded.alias, title = excluded.title, description = excluded.description, tags = excluded.tags, version = excluded.version, archived = false,
     secret = CASE WHEN $13::boolean THEN excluded.secret ELSE resources.secret END,
     updated_at = CASE WHEN excluded.version = resources.version THEN resources.updated_at ELSE now() END
 `
@@ -349,8 +405,23 @@ func (q *Queries) SaveResource(ctx context.Context, arg SaveResourceParams) erro
 	return err
 }
 
+const setArchived = `-- name: SetArchived :exec
+UPDATE resources SET archived = $1, enabled = enabled AND NOT $1 WHERE tenant_id = $2 AND id = $3
+`
+
+type SetArchivedParams struct {
+	Archived bool
+	TenantID int64
+	ID       uuid.UUID
+}
+
+func (q *Queries) SetArchived(ctx context.Context, arg SetArchivedParams) error {
+	_, err := q.db.Exec(ctx, setArchived, arg.Archived, arg.TenantID, arg.ID)
+	return err
+}
+
 const setEnabled = `-- name: SetEnabled :exec
-UPDATE resources SET enabled = $1 WHERE tenant_id = $2 AND id = $3
+UPDATE resources SET enabled = $1 AND NOT archived WHERE tenant_id = $2 AND id = $3
 `
 
 type SetEnabledParams struct {
@@ -377,4 +448,55 @@ type SetSecretParams struct {
 func (q *Queries) SetSecret(ctx context.Context, arg SetSecretParams) error {
 	_, err := q.db.Exec(ctx, setSecret, arg.Secret, arg.TenantID, arg.ID)
 	return err
+}
+
+const specsThatMention = `-- name: SpecsThatMention :many
+SELECT r.kind, r.name, r.title, v.spec
+FROM resources r JOIN versions v ON v.resource_id = r.id AND v.number = r.version
+WHERE r.tenant_id = $1 AND NOT r.archived AND (strpos(v.spec, $2::text) > 0 OR strpos(v.spec, $3::text) > 0 OR strpos(v.spec, $4::text) > 0)
+ORDER BY r.kind, r.name
+`
+
+type SpecsThatMentionParams struct {
+	TenantID int64
+	Name     string
+	ID       string
+	Alias    string
+}
+
+type SpecsThatMentionRow struct {
+	Kind  string
+	Name  string
+	Title string
+	Spec  string
+}
+
+func (q *Queries) SpecsThatMention(ctx context.Context, arg SpecsThatMentionParams) ([]SpecsThatMentionRow, error) {
+	rows, err := q.db.Query(ctx, specsThatMention,
+		arg.TenantID,
+		arg.Name,
+		arg.ID,
+		arg.Alias,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []SpecsThatMentionRow
+	for rows.Next() {
+		var i SpecsThatMentionRow
+		if err := rows.Scan(
+			&i.Kind,
+			&i.Name,
+			&i.Title,
+			&i.Spec,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }

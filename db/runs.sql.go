@@ -12,11 +12,39 @@ import (
 	"github.com/google/uuid"
 )
 
+const countOutcomes = `-- name: CountOutcomes :exec
+INSERT INTO outcomes (tenant_id, hour, workflow_id, status, server, runs)
+SELECT tenant_id, hour, workflow_id, status, $1::text, count(*)
+FROM (SELECT unnest($2::bigint[]) AS tenant_id, unnest($3::timestamptz[]) AS hour,
+             unnest($4::uuid[]) AS workflow_id, unnest($5::text[]) AS status) ended
+GROUP BY 1, 2, 3, 4 ORDER BY 1, 2, 3, 4
+ON CONFLICT (tenant_id, hour, workflow_id, status, server) DO UPDATE SET runs = outcomes.runs + excluded.runs
+`
+
+type CountOutcomesParams struct {
+	Server      string
+	TenantIds   []int64
+	Hours       []time.Time
+	WorkflowIds []uuid.UUID
+	Statuses    []string
+}
+
+func (q *Queries) CountOutcomes(ctx context.Context, arg CountOutcomesParams) error {
+	_, err := q.db.Exec(ctx, countOutcomes,
+		arg.Server,
+		arg.TenantIds,
+		arg.Hours,
+		arg.WorkflowIds,
+		arg.Statuses,
+	)
+	return err
+}
+
 const getRun = `-- name: GetRun :one
-SELECT r.id, r.version_id, r.trigger, r.workflow_id, r.started_by, r.lineage, r.state, r.started_at, r.finished_at, w.name, w.title, v.number,
+SELECT r.id, r.version_id, r.trigger, r.workflow_id, r.started_by, r.lineage, r.state, r.started_at, r.finished_at, v.name, coalesce(w.title, '') AS title, v.number,
        (CASE WHEN $1::boolean THEN r.inputs ELSE '' END)::text AS inputs,
        (CASE WHEN $1::boolean THEN coalesce(r.result, (SELECT o.output FROM visits o WHERE o.run_id = r.id AND o.number = r.result_visit), '') ELSE '' END)::text AS result
-FROM runs r JOIN resources w ON w.id = r.workflow_id JOIN versions v ON v.id = r.version_id
+FROM runs r JOIN versions v ON v.id = r.version_id LEFT JOIN resources w ON w.id = r.workflow_id
 WHERE r.tenant_id = $2 AND r.id = $3
 `
 
@@ -144,21 +172,66 @@ func (q *Queries) LargeState(ctx context.Context, id uuid.UUID) (string, error) 
 	return state, err
 }
 
+const listOutcomes = `-- name: ListOutcomes :many
+SELECT hour, status, sum(runs)::integer AS runs FROM outcomes
+WHERE tenant_id = $1 AND hour >= $2 AND ($3::uuid IS NULL OR workflow_id = $3)
+GROUP BY hour, status
+`
+
+type ListOutcomesParams struct {
+	TenantID   int64
+	Since      time.Time
+	WorkflowID *uuid.UUID
+}
+
+type ListOutcomesRow struct {
+	Hour   time.Time
+	Status string
+	Runs   int
+}
+
+func (q *Queries) ListOutcomes(ctx context.Context, arg ListOutcomesParams) ([]ListOutcomesRow, error) {
+	rows, err := q.db.Query(ctx, listOutcomes, arg.TenantID, arg.Since, arg.WorkflowID)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []ListOutcomesRow
+	for rows.Next() {
+		var i ListOutcomesRow
+		if err := rows.Scan(&i.Hour, &i.Status, &i.Runs); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const listRuns = `-- name: ListRuns :many
-SELECT r.id, r.version_id, r.trigger, r.workflow_id, r.started_by, r.lineage, r.state, r.started_at, r.finished_at, w.name, w.title, v.number,
+SELECT r.id, r.version_id, r.trigger, r.workflow_id, r.started_by, r.lineage, r.state, r.started_at, r.finished_at, v.name, coalesce(w.title, '') AS title, v.number,
        ''::text AS inputs, ''::text AS result
-FROM runs r JOIN resources w ON w.id = r.workflow_id JOIN versions v ON v.id = r.version_id
-WHERE r.tenant_id = $1 AND r.listed AND r.id < $2
-  AND ($3::uuid IS NULL OR r.workflow_id = $3)
-  AND ($4::text = '' OR r.status = $4)
-ORDER BY r.id DESC LIMIT $5::integer
+FROM runs r JOIN versions v ON v.id = r.version_id LEFT JOIN resources w ON w.id = r.workflow_id
+WHERE r.tenant_id = $1 AND r.listed AND r.id < $2 AND r.id > $3
+  AND r.started_at >= $4 AND r.started_at < $5
+  AND ($6::uuid IS NULL OR r.workflow_id = $6)
+  AND ($7::text = '' OR r.status = $7)
+  AND ($8::text = '' OR r.trigger = $8) AND r.trigger <> $9::text
+ORDER BY r.id DESC LIMIT $10::integer
 `
 
 type ListRunsParams struct {
 	TenantID   int64
 	Before     uuid.UUID
+	After      uuid.UUID
+	Since      time.Time
+	Until      time.Time
 	WorkflowID *uuid.UUID
 	Status     string
+	Trigger    string
+	NotTrigger string
 	Count      int
 }
 
@@ -183,8 +256,13 @@ func (q *Queries) ListRuns(ctx context.Context, arg ListRunsParams) ([]ListRunsR
 	rows, err := q.db.Query(ctx, listRuns,
 		arg.TenantID,
 		arg.Before,
+		arg.After,
+		arg.Since,
+		arg.Until,
 		arg.WorkflowID,
 		arg.Status,
+		arg.Trigger,
+		arg.NotTrigger,
 		arg.Count,
 	)
 	if err != nil {
@@ -221,7 +299,7 @@ func (q *Queries) ListRuns(ctx context.Context, arg ListRunsParams) ([]ListRunsR
 }
 
 const loadRuns = `-- name: LoadRuns :many
-SELECT id, root_id, organization_id, tenant_id, version_id, started_by, lineage, state, revision FROM runs WHERE id = ANY($1::uuid[])
+SELECT id, root_id, organization_id, tenant_id, workflow_id, version_id, started_by, started_at, lineage, state, revision FROM runs WHERE id = ANY($1::uuid[])
 `
 
 type LoadRunsRow struct {
@@ -229,8 +307,10 @@ type LoadRunsRow struct {
 	RootID         uuid.UUID
 	OrganizationID int64
 	TenantID       int64
+	WorkflowID     uuid.UUID
 	VersionID      int64
 	StartedBy      string
+	StartedAt      time.Time
 	Lineage        string
 	State          string
 	Revision       int
@@ -250,8 +330,10 @@ func (q *Queries) LoadRuns(ctx context.Context, ids []uuid.UUID) ([]LoadRunsRow,
 			&i.RootID,
 			&i.OrganizationID,
 			&i.TenantID,
+			&i.WorkflowID,
 			&i.VersionID,
 			&i.StartedBy,
+			&i.StartedAt,
 			&i.Lineage,
 			&i.State,
 			&i.Revision,
@@ -267,7 +349,7 @@ func (q *Queries) LoadRuns(ctx context.Context, ids []uuid.UUID) ([]LoadRunsRow,
 }
 
 const lockRoots = `-- name: LockRoots :many
-SELECT root.id, root.root_id, root.organization_id, root.tenant_id, root.version_id, root.started_by, root.lineage, root.state, root.revision
+SELECT root.id, root.root_id, root.organization_id, root.tenant_id, root.workflow_id, root.version_id, root.started_by, root.started_at, root.lineage, root.state, root.revision
 FROM runs root
 WHERE root.id = ANY(ARRAY(SELECT r.root_id FROM runs r WHERE r.id = ANY($1::uuid[])))
 ORDER BY root.id
@@ -279,8 +361,10 @@ type LockRootsRow struct {
 	RootID         uuid.UUID
 	OrganizationID int64
 	TenantID       int64
+	WorkflowID     uuid.UUID
 	VersionID      int64
 	StartedBy      string
+	StartedAt      time.Time
 	Lineage        string
 	State          string
 	Revision       int
@@ -301,8 +385,10 @@ func (q *Queries) LockRoots(ctx context.Context, ids []uuid.UUID) ([]LockRootsRo
 			&i.RootID,
 			&i.OrganizationID,
 			&i.TenantID,
+			&i.WorkflowID,
 			&i.VersionID,
 			&i.StartedBy,
+			&i.StartedAt,
 			&i.Lineage,
 			&i.State,
 			&i.Revision,
@@ -310,6 +396,35 @@ func (q *Queries) LockRoots(ctx context.Context, ids []uuid.UUID) ([]LockRootsRo
 			return nil, err
 		}
 		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const ownRuns = `-- name: OwnRuns :many
+SELECT id FROM runs WHERE tenant_id = $1 AND id = ANY($2::uuid[])
+`
+
+type OwnRunsParams struct {
+	TenantID int64
+	Ids      []uuid.UUID
+}
+
+func (q *Queries) OwnRuns(ctx context.Context, arg OwnRunsParams) ([]uuid.UUID, error) {
+	rows, err := q.db.Query(ctx, ownRuns, arg.TenantID, arg.Ids)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []uuid.UUID
+	for rows.Next() {
+		var id uuid.UUID
+		if err := rows.Scan(&id); err != nil {
+			return nil, err
+		}
+		items = append(items, id)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err

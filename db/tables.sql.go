@@ -22,6 +22,7 @@ type Resource struct {
 	Tags           []string
 	Version        int
 	Enabled        bool
+	Archived       bool
 	Secret         []byte
 	CreatedAt      time.Time
 	UpdatedAt      time.Time

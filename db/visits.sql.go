@@ -263,6 +263,52 @@ func (q *Queries) OutputBytes(ctx context.Context, arg OutputBytesParams) (int64
 	return column_1, err
 }
 
+const visitEndings = `-- name: VisitEndings :many
+SELECT step_id, status, branch, count(*)::integer AS visits, max(number)::integer AS latest FROM visits
+WHERE tenant_id = $1 AND run_id = $2
+GROUP BY step_id, status, branch ORDER BY latest
+`
+
+type VisitEndingsParams struct {
+	TenantID int64
+	RunID    uuid.UUID
+}
+
+type VisitEndingsRow struct {
+	StepID string
+	Status string
+	Branch string
+	Visits int
+	Latest int
+}
+
+// Each way in which each step has ended, the latest last.
+func (q *Queries) VisitEndings(ctx context.Context, arg VisitEndingsParams) ([]VisitEndingsRow, error) {
+	rows, err := q.db.Query(ctx, visitEndings, arg.TenantID, arg.RunID)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []VisitEndingsRow
+	for rows.Next() {
+		var i VisitEndingsRow
+		if err := rows.Scan(
+			&i.StepID,
+			&i.Status,
+			&i.Branch,
+			&i.Visits,
+			&i.Latest,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const visitInLap = `-- name: VisitInLap :one
 SELECT v.number, v.keep, v.cleanup, v.branch, v.error, r.version_id, r.lineage
 FROM visits v JOIN runs r ON r.id = v.run_id

@@ -13,6 +13,7 @@ CREATE TABLE resources (
     tags            text[] NOT NULL,
     version         integer NOT NULL,
     enabled         boolean NOT NULL,
+    archived        boolean NOT NULL DEFAULT false,
     -- Encrypted: a credential's secret, or the one that signs a workflow's webhook.
     secret          bytea,
     created_at      timestamptz NOT NULL DEFAULT now(),
@@ -28,7 +29,10 @@ CREATE TABLE versions (
     id              bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
     organization_id bigint NOT NULL,
     tenant_id       bigint NOT NULL,
-    resource_id     uuid NOT NULL REFERENCES resources ON DELETE CASCADE,
+    -- A test runs a copy of a draft, which belongs to no resource and has the number 0.
+    resource_id     uuid REFERENCES resources ON DELETE CASCADE,
+    kind            text NOT NULL,
+    name            text NOT NULL,
     number          integer NOT NULL,
     hash            text NOT NULL,
     spec            text NOT NULL,
@@ -46,4 +50,32 @@ CREATE TABLE secrets (
     updated_at      timestamptz NOT NULL DEFAULT now(),
     PRIMARY KEY (tenant_id, name),
     FOREIGN KEY (organization_id, tenant_id) REFERENCES tenants (organization_id, id)
+);
+
+-- Each person has a draft of their own of each resource, and of one new resource of each kind.
+CREATE TABLE drafts (
+    id              bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    organization_id bigint NOT NULL,
+    tenant_id       bigint NOT NULL,
+    owner           text NOT NULL,
+    kind            text NOT NULL,
+    -- Empty for a new resource, which will have this id once it is saved.
+    name            text NOT NULL,
+    resource_id     uuid NOT NULL,
+    -- The number of the current state. Undo and redo move it.
+    current         integer NOT NULL DEFAULT 0,
+    -- The key of the latest edit, by which a repeat of it is known.
+    last_key        text NOT NULL DEFAULT '',
+    test_run        uuid,
+    UNIQUE (tenant_id, owner, kind, name),
+    FOREIGN KEY (organization_id, tenant_id) REFERENCES tenants (organization_id, id)
+);
+
+CREATE TABLE draft_states (
+    draft_id bigint NOT NULL REFERENCES drafts ON DELETE CASCADE,
+    number   integer NOT NULL,
+    -- The field that was typed in. More typing there replaces the state, so that one undo takes it all back.
+    typed_in text NOT NULL,
+    state    text NOT NULL,
+    PRIMARY KEY (draft_id, number)
 );

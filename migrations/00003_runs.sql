@@ -129,16 +129,34 @@ CREATE TABLE approvals (
     run_id          uuid NOT NULL REFERENCES runs ON DELETE CASCADE,
     visit           integer NOT NULL,
     try             integer NOT NULL,
+    item            integer NOT NULL,
+    round           integer NOT NULL,
+    -- Empty for an approval step. A step that pauses in its work may ask several things, and reads the answers by key.
+    key             text NOT NULL,
     step_id         text NOT NULL,
     message         text NOT NULL,
     opened_at       timestamptz NOT NULL,
     expires_at      timestamptz NOT NULL,
     closed_at       timestamptz,
-    UNIQUE (run_id, visit, try)
+    -- The decision, as JSON; empty if there was none.
+    answer          text NOT NULL DEFAULT '',
+    UNIQUE (run_id, visit, try, key)
 );
 
 CREATE INDEX open_approvals_by_tenant ON approvals (tenant_id, id) WHERE closed_at IS NULL;
 CREATE INDEX open_approvals_by_root ON approvals (root_id, id) WHERE closed_at IS NULL;
+
+-- How the runs that started in an hour have ended, so that a chart reads no runs.
+-- Each process counts in rows of its own, and so never waits for another.
+CREATE TABLE outcomes (
+    tenant_id   bigint NOT NULL,
+    hour        timestamptz NOT NULL,
+    workflow_id uuid NOT NULL,
+    status      text NOT NULL,
+    server      text NOT NULL,
+    runs        integer NOT NULL,
+    PRIMARY KEY (tenant_id, hour, workflow_id, status, server)
+);
 
 -- One row per live process. Its id is also what River marks that process's jobs with.
 CREATE TABLE servers (

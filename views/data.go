@@ -26,9 +26,13 @@ type treeBuilder struct {
 	cut          bool
 }
 
+func decoded(j value.JSON) any {
+	v, _ := j.Value() // It was written by Encode.
+	return v
+}
+
 // tree also reports whether anything was left out.
-func tree(j value.JSON) (root node, cut bool) {
-	v, _ := j.Value()
+func tree(v any) (root node, cut bool) {
 	var b treeBuilder
 	root = b.build("", v, 0)
 	return root, b.cut

@@ -80,10 +80,13 @@ func inputField(in workflow.Input, text string, refusal *problem.Error) Field {
 	return f
 }
 
-// DefaultText is how an input's default is typed into its field.
-func DefaultText(in workflow.Input) string {
-	if in.Default != nil && (in.Type == "object" || in.Type == "array" || in.Type == "any") {
-		return value.Encode(in.Default).Indented()
+// InputText is how a value of an input, or for nil its default, is typed into its field.
+func InputText(in workflow.Input, v any) string {
+	if v == nil {
+		v = in.Default
 	}
-	return value.Text(in.Default)
+	if v != nil && (in.Type == "object" || in.Type == "array" || in.Type == "any") {
+		return value.Encode(v).Indented()
+	}
+	return value.Text(v)
 }

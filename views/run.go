@@ -1,13 +1,14 @@
 package views
 
 import (
-	"fmt"
+	"net/url"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/google/uuid"
 
+	"millrace/app/access"
 	"millrace/app/engine"
 	"millrace/app/paging"
 	"millrace/app/run"
@@ -35,6 +36,8 @@ type Run struct {
 	// Noted lists the visits in which a missing path was taken as empty.
 	Noted []int
 	Now   time.Time
+	// Brief is set in the editor, which has the graph and the other steps' data already.
+	Brief bool
 }
 
 func (r Run) tabs() []Link {
@@ -60,17 +63,6 @@ func (r Run) stopNotice() *Notice {
 	}
 }
 
-// line is a visit's row in the timeline.
-type line struct {
-	engine.Visit
-	Step *workflow.Step
-	// Left and Width place the bar, as percentages of the run's time.
-	Left, Width string
-	Noted, Open bool
-	DetailURL   string
-	Now         time.Time
-}
-
 // asker says whose an approval is: a step's of this run, or a child run's.
 func (r Run) asker(a engine.Approval) Link {
 	if a.RunID == r.ID {
@@ -84,7 +76,7 @@ func (r Run) title() string {
 }
 
 func (r Run) crumbs() []Link {
-	crumbs := []Link{{Label: "Workflow Runs", URL: "/runs"}}
+	crumbs := []Link{{Label: "Workflow Runs", URL: runsURL}}
 	for _, id := range r.Ancestors {
 		crumbs = append(crumbs, Link{Label: "Parent run " + shortID(id), URL: RunURL(id)})
 	}
@@ -128,81 +120,33 @@ func (r Run) shown() (first, last int) {
 	return r.Visits[0].Number, r.Visits[len(r.Visits)-1].Number
 }
 
-func (r Run) timeline() []line {
-	endOf := func(finished *time.Time) time.Time {
-		if finished != nil {
-			return *finished
+// drawing leads from each node to its latest row, on whichever page of the timeline that is.
+func (r Run) drawing() drawing {
+	first, last := r.shown()
+	d := draw(RunURL(r.ID), r.Definition, "", func(id string) string {
+		switch p := r.Progress[id]; {
+		case p.Visits == 0:
+			return ""
+		case p.Latest < first || p.Latest > last:
+			return r.With("upto", itoa(p.Latest)) + "#" + visitID(p.Latest)
+		default:
+			return "#" + visitID(p.Latest)
 		}
-		return r.Now
-	}
-	const thinnest = 1.5
-	total := max(endOf(r.FinishedAt).Sub(r.StartedAt), time.Millisecond).Seconds()
-	var lines []line
-	for i, v := range r.Visits {
-		width := min(max(100*endOf(v.FinishedAt).Sub(v.StartedAt).Seconds()/total, thinnest), 100)
-		left := min(100*v.StartedAt.Sub(r.StartedAt).Seconds()/total, 100-width)
-		lines = append(lines, line{
-			Visit: v, Step: r.Definition.Step(v.Step), Left: fmt.Sprintf("%.1f%%", left), Width: fmt.Sprintf("%.1f%%", width),
-			Noted: slices.Contains(r.Noted, v.Number), Open: r.opensByItself(v, r.Visits[min(i+1, len(r.Visits)-1)]),
-			DetailURL: workURL(engine.Place{Run: r.ID, Visit: v.Number}), Now: r.Now,
-		})
-	}
-	return lines
-}
-
-// opensByItself is true of the step that failed the run, and of the one that an approver is asked about.
-func (r Run) opensByItself(v, next engine.Visit) bool {
-	failedTheRun := v.Status == run.Failed && r.Stop != nil && r.Stop.Step == v.Step
-	asked := slices.ContainsFunc(r.Approvals.Items, func(a engine.Approval) bool { return a.RunID == r.ID && a.Step == next.Step })
-	return failedTheRun || asked && next.Status == run.Waiting && v.Status == run.Completed && v.Branch == ""
-}
-
-func (l line) id() string { return fmt.Sprintf("visit-%d", l.Number) }
-
-func (l line) work(query string) detail {
-	return detail{ID: l.id() + "-work", URL: l.DetailURL + query, Stamp: fmt.Sprintf("%s-%d", l.Status, l.Attempts), Reveal: l.Open}
-}
-
-// parts begins with the items that failed the step, which may be pages down the list.
-func (l line) parts() detail {
-	d := detail{ID: l.id() + "-parts", URL: l.DetailURL + "/parts", Stamp: string(l.Status)}
-	if l.Status == run.Failed && l.Items > PartsPerPage {
-		d.URL += "?failed=1"
-	}
-	if !l.Status.Ended() { // Items change too often to follow each one.
-		d.Stamp = l.Now.Format(time.TimeOnly)
-	}
+	})
+	d.markRun(r.Run, true)
 	return d
 }
 
-// branch leaves a switch's label as its author wrote it.
-func (l line) branch() string {
-	if l.Step.Type == workflow.Switch {
-		return l.Branch
+// fixURL opens the editor at the step that failed, with this run's data; "" if there is no such step to fix.
+func (r Run) fixURL() string {
+	if r.Status != run.Failed || r.Version == 0 || r.Stop.Step == "" || !r.Caller.Can(access.Write) {
+		return ""
 	}
-	return capital(l.Step.Type.BranchLabel(l.Branch))
-}
-
-func (l line) branchTone() Tone {
-	if l.Step.Type == workflow.Approval && l.Branch == workflow.False {
-		return Bad
+	query := url.Values{"part": {WorkflowPart}, "step": {r.Stop.Step}, "run": {r.ID.String()}}
+	if r.Stop.Step == workflow.ResultID {
+		query = url.Values{"part": {SettingsPart}, "run": {r.ID.String()}}
+	} else if r.Inline != nil {
+		query.Set("in", strings.Join(r.Inline, "/"))
 	}
-	return Plain
-}
-
-func (l line) caption() string {
-	progress := ""
-	switch {
-	case l.Items > 0 && l.FinishedAt == nil:
-		progress = fmt.Sprintf("%d of %s", l.ItemsEnded, Count(l.Items, "item"))
-	case l.Items > 0:
-		progress = Count(l.Items, "item")
-	case l.Round > 0:
-		progress = fmt.Sprintf("round %d", l.Round)
-	case l.Step.Loop != nil && l.Attempts > 0: // Its attempts are those of all its rounds.
-		progress = "in rounds"
-	case l.Attempts > 1:
-		progress = Count(l.Attempts, "attempt")
-	}
-	return joinSome(l.Step.Type.Label, progress, l.Reason)
+	return workflowKind.EditURL(r.Workflow) + "?" + query.Encode()
 }

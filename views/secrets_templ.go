@@ -107,7 +107,7 @@ func Secrets(f Frame, secrets []catalog.SecretInfo, name, typed string, refusal 
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = page(f, SecretsSection, "Secrets").Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = page(f, SecretsURL, "Secrets").Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"fmt"
 	"net/url"
+	"strconv"
 	"strings"
 	"time"
 
@@ -17,21 +18,10 @@ import (
 	"millrace/app/run"
 )
 
-// Section is an entry of the navigation.
-type Section string
-
-// The sections.
-const (
-	HomeSection      Section = "home"
-	WorkflowsSection Section = "workflows"
-	RunsSection      Section = "runs"
-	SecretsSection   Section = "secrets"
-)
-
 // Frame is what every signed-in page is drawn in.
 type Frame struct {
 	Caller access.Caller
-	// URL is the page's own, for its links and its stream.
+	// URL is the page's own, for its links.
 	URL    *url.URL
 	Notice *Notice
 }
@@ -83,6 +73,11 @@ var icons = map[Tone]string{
 	Tone(run.Completed): "circle-check", Tone(run.Failed): "circle-x", Tone(run.Cancelled): "circle-slash", Tone(run.Skipped): "skip-forward",
 }
 
+// markIcon is for a small disc, which needs no second circle.
+func markIcon(t Tone) string {
+	return cmp.Or(map[Tone]string{Tone(run.Completed): "check", Tone(run.Failed): "x"}[t], icons[t])
+}
+
 // Link is a tab or a breadcrumb.
 type Link struct {
 	Label, URL string
@@ -115,12 +110,26 @@ func capital[T ~string](text T) string {
 }
 
 // Count is a number with its noun.
-func Count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
+func Count(n int, singular string) string { return grouped(n) + " " + noun(n, singular) }
+
+func noun(n int, singular string) string {
+	if n == 1 {
+		return singular
 	}
-	return fmt.Sprintf("%d %s", n, noun)
+	return singular + "s"
 }
+
+func grouped(n int) string {
+	if n < 1000 {
+		return itoa(n)
+	}
+	return fmt.Sprintf("%s,%03d", grouped(n/1000), n%1000)
+}
+
+var (
+	itoa     = strconv.Itoa
+	boolText = strconv.FormatBool
+)
 
 func duration(d time.Duration) string {
 	switch s := int(d.Seconds()); {

@@ -117,4 +117,11 @@ func hasTrouble(w engine.Work) bool {
 	return slices.ContainsFunc(w.Attempts.Items, func(a engine.Attempt) bool { return a.Error != "" })
 }
 
-var stageNames = map[run.Stage]string{run.Plan: "Before it", run.Work: "Attempt", run.Collect: "Child run", run.Check: "Until", run.Gather: "Its output"}
+var stageNames = map[run.Stage]string{run.Plan: "Before it", run.Collect: "Child run", run.Check: "Until", run.Gather: "Its output"}
+
+func attemptName(a engine.Attempt) string {
+	if a.Stage == run.Work {
+		return "Attempt " + itoa(a.Ordinal)
+	}
+	return stageNames[a.Stage]
+}

@@ -2,27 +2,38 @@ package views
 
 import (
 	"cmp"
-	"fmt"
+	"net/url"
 	"strings"
 
 	"millrace/app/catalog"
+	"millrace/app/engine"
+	decl "millrace/app/field"
 	"millrace/app/format"
-	"millrace/app/problem"
 	"millrace/app/value"
+	"millrace/app/workflow"
 )
 
 // Workflow is what the tabs of a workflow's page share.
 type Workflow struct {
 	Frame
 	catalog.Workflow
+	// HasDraft is set if the reader has unsaved changes to it.
+	HasDraft bool
+}
+
+// Overview is the first tab.
+type Overview struct {
+	Workflow
+	Chart Chart
+	Runs  []engine.Summary
 }
 
 func (w Workflow) tabURL(tab string) string {
-	return WorkflowURL(w.Name) + map[string]string{"Executions": "/runs", "Webhook": "/webhook"}[tab]
+	return WorkflowURL(w.Name) + map[string]string{"Workflow": "/graph", "Executions": "/runs", "Schedules": "/schedules", "Webhook": "/webhook"}[tab]
 }
 
 func (w Workflow) tabs(current string) (links []Link) {
-	for _, tab := range []string{"Overview", "Executions", "Webhook"} {
+	for _, tab := range []string{"Overview", "Workflow", "Executions", "Schedules", "Webhook"} {
 		links = append(links, Link{tab, w.tabURL(tab), tab == current})
 	}
 	return links
@@ -34,15 +45,16 @@ var formatHelp = map[format.Format]string{
 	format.Tasks:    "YAML, agent-workflow/v1",
 }
 
-// workflowCaption has the name as well, since two imports of one file share their title.
-func workflowCaption(e catalog.Entry) string {
+// entryCaption has the name as well, since two imports of one file share their title.
+func entryCaption(e catalog.Entry) string {
 	if title(e) == e.Name {
 		return e.Description
 	}
 	return joinSome(e.Name, e.Description)
 }
 
-func triggers(w catalog.Workflow) string {
+// Triggers says in words how a workflow's runs may start.
+func Triggers(w catalog.Workflow) string {
 	var on []string
 	if w.Definition.Triggers.Manual {
 		on = append(on, "manual")
@@ -60,56 +72,31 @@ func (w Workflow) unrunnable() *Notice {
 	return nil
 }
 
-// Webhook is the Webhook tab.
-type Webhook struct {
-	Workflow
-	Address string
-	// Secret is set only in the answer to the request that made it.
-	Secret string
-}
-
-// curl is a delivery that works as pasted into a shell.
-func (h Webhook) curl() string {
-	samples := map[string]any{"number": value.Int(1), "boolean": true, "object": value.NewObject(), "array": []any{}}
-	body := value.NewObject()
-	for _, in := range h.Definition.Inputs {
-		switch sample, typed := samples[in.Type]; {
-		case in.Default != nil:
-			place(body, in.From, in.Default)
-		case typed:
-			place(body, in.From, sample)
-		case len(in.Options) > 0:
-			place(body, in.From, in.Options[0])
-		default:
-			place(body, in.From, "example")
+func (w Workflow) drawing() drawing {
+	return draw(w.URL.Path, w.Definition, w.URL.Query().Get("step"), func(id string) string {
+		if id == workflow.StartID {
+			return ""
 		}
-	}
-	secret := `"$WEBHOOK_SECRET"`
-	if h.Secret != "" {
-		secret = h.Secret
-	}
-	return fmt.Sprintf(`body=%s
-signature=$(printf %%s "$body" | openssl dgst -sha256 -hmac %s | sed 's/.* //')
-curl %s -H "X-Hub-Signature-256: sha256=$signature" --data-binary "$body"`, shellWord(string(value.Encode(body))), secret, shellWord(h.Address))
+		return w.URL.Path + "?step=" + id
+	})
 }
 
-// place copies what is on the way, since a default belongs to the shared definition.
-func place(o *value.Object, path []string, v any) {
-	if len(path) > 1 {
-		inner := o.Object(path[0]).Without()
-		place(inner, path[1:], v)
-		v = inner
+func (w Workflow) stepPanel() *stepPanel {
+	s := w.Definition.Step(w.URL.Query().Get("step"))
+	if s == nil || s == w.Definition.Result {
+		return nil
 	}
-	o.Set(path[0], v)
+	return new(newStepPanel(&form{readOnly: true}, w.Definition, s, s.Spec, nil))
 }
 
-func shellWord(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
+// calledWorkflow is "" also where a template chooses it, since there is then no page to link to.
+func calledWorkflow(s *workflow.Step) string {
+	if name := s.Templates["workflow"].Template(); name == nil || !name.IsLiteral() {
+		return ""
+	}
+	return url.PathEscape(s.Block.Text("workflow"))
+}
 
-// RunForm asks for a workflow's inputs.
-type RunForm struct {
-	Workflow
-	// Key tells a second press of the button from a second run.
-	Key     string
-	Typed   map[string]string
-	Refusal *problem.Error
+func (w Workflow) schedule() *value.Object {
+	return decl.WithDefaults(workflow.TriggerFields("schedule"), w.Definition.Spec.Object("triggers").Object("schedule"))
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"net/http"
-	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -27,6 +26,7 @@ type Resource struct {
 	Description string          `json:"description"`
 	Tags        []string        `json:"tags" nullable:"false"`
 	Enabled     bool            `json:"enabled" doc:"Whether a workflow's webhook is live."`
+	Status      string          `json:"status" enum:"active,archived"`
 	HasSecret   bool            `json:"hasSecret" doc:"Whether a credential's or webhook's secret is set. The secret itself is never returned."`
 	Spec        json.RawMessage `json:"spec,omitempty" doc:"Given when one resource is read."`
 }
@@ -35,6 +35,7 @@ func newResource(e catalog.Entry) Resource {
 	return Resource{
 		Kind: e.Kind, ID: e.ID.String(), Name: e.Name, Alias: e.Alias, Version: e.Version, Hash: e.Hash,
 		Title: e.Title, Description: e.Description, Tags: e.Tags, Enabled: e.Enabled, HasSecret: e.HasSecret(),
+		Status: map[bool]string{false: "active", true: "archived"}[e.Archived],
 	}
 }
 
@@ -42,14 +43,6 @@ func newResource(e catalog.Entry) Resource {
 type Applied struct {
 	Items    []Resource `json:"items" nullable:"false"`
 	Warnings []Problem  `json:"warnings" nullable:"false"`
-}
-
-// Revision is one version in a resource's history.
-type Revision struct {
-	Number    int       `json:"version"`
-	Hash      string    `json:"hash"`
-	CreatedBy string    `json:"createdBy"`
-	CreatedAt time.Time `json:"createdAt"`
 }
 
 type uploadInput struct {
@@ -78,12 +71,20 @@ type KindPath struct {
 	Kind string `path:"kind" enum:"AgenticWorkflow,ApiCredential,Model,Agent,Playbook"`
 }
 
-type kindListInput struct {
-	KindPath
+// Searching is the query of a call that lists resources.
+type Searching struct {
+	Text     string `query:"q" doc:"Text to look for in names, titles, descriptions and tags."`
+	Archived bool   `query:"archived" doc:"List the archived ones instead."`
 	Paging
 }
 
-type resourceInput struct {
+type kindListInput struct {
+	KindPath
+	Searching
+}
+
+// ResourcePath is the path of a call about one resource.
+type ResourcePath struct {
 	KindPath
 	Name string `path:"name" doc:"The resource's name or id."`
 }
@@ -95,6 +96,8 @@ func (s *server) catalogRoutes() {
 		summary: "List the resources of one kind"}, s.listResources)
 	handle(s, route{id: "get-resource", method: http.MethodGet, path: "/catalog/{kind}/{name}", permission: access.Read,
 		summary: "Read a resource"}, s.getResource)
+	respond(s, route{id: "delete-resource", method: http.MethodDelete, path: "/catalog/{kind}/{name}", permission: access.Write,
+		summary: "Delete a resource that nothing uses"}, s.deleteResource)
 }
 
 func (s *server) apply(ctx context.Context, caller access.Caller, in *uploadInput) (Applied, error) {
@@ -107,11 +110,11 @@ func (s *server) apply(ctx context.Context, caller access.Caller, in *uploadInpu
 }
 
 func (s *server) listResources(ctx context.Context, caller access.Caller, in *kindListInput) (List[Resource], error) {
-	page, err := s.Catalog.List(ctx, caller.Tenant, in.Kind, in.page())
+	page, err := s.Catalog.List(ctx, caller.Tenant, in.Kind, catalog.Search{Text: in.Text, Archived: in.Archived}, in.page())
 	return newList(page, newResource), err
 }
 
-func (s *server) getResource(ctx context.Context, caller access.Caller, in *resourceInput) (Resource, error) {
+func (s *server) getResource(ctx context.Context, caller access.Caller, in *ResourcePath) (Resource, error) {
 	entry, err := s.Catalog.Get(ctx, caller.Tenant, in.Kind, in.Name)
 	if err != nil {
 		return Resource{}, err
@@ -123,6 +126,10 @@ func (s *server) getResource(ctx context.Context, caller access.Caller, in *reso
 	r := newResource(entry)
 	r.Spec = raw(value.Encode(version.Spec))
 	return r, nil
+}
+
+func (s *server) deleteResource(ctx context.Context, caller access.Caller, in *ResourcePath) (*struct{}, error) {
+	return nil, s.Catalog.Delete(ctx, caller, in.Kind, in.Name)
 }
 
 // raw passes stored JSON through untouched, so that numbers and key order survive.

@@ -11,7 +11,6 @@ import (
 	"millrace/app/access"
 	"millrace/app/engine"
 	"millrace/app/problem"
-	"millrace/app/resource"
 	"millrace/app/run"
 	"millrace/app/value"
 )
@@ -32,6 +31,9 @@ type startInput struct {
 type runListInput struct {
 	Workflow string `query:"workflow" doc:"A workflow's name or id."`
 	Status   string `query:"status"`
+	Trigger  string `query:"trigger"`
+	Since    string `query:"since" doc:"The earliest start: a time in RFC 3339, or how long ago, such as 24h."`
+	Until    string `query:"until" doc:"The start that is too late, written the same way."`
 	Paging
 }
 
@@ -108,15 +110,7 @@ func (s *Start) inputs() (*value.Object, error) {
 }
 
 func (s *server) listRuns(ctx context.Context, caller access.Caller, in *runListInput) (List[RunSummary], error) {
-	filter := engine.Filter{Status: run.Status(in.Status)}
-	if in.Workflow != "" {
-		entry, err := s.Catalog.Get(ctx, caller.Tenant, resource.KindWorkflow, in.Workflow)
-		if err != nil {
-			return List[RunSummary]{}, err
-		}
-		filter.WorkflowID = &entry.ID
-	}
-	page, err := s.Engine.Runs(ctx, caller.Tenant, filter, in.page())
+	page, err := s.Engine.Find(ctx, caller.Tenant, engine.Query{Workflow: in.Workflow, Status: in.Status, Trigger: in.Trigger, Since: in.Since, Until: in.Until}, in.page())
 	return newList(page, newRunSummary), err
 }
 

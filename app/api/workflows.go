@@ -15,15 +15,10 @@ type WorkflowPath struct {
 	Workflow string `path:"workflow" doc:"The workflow's name or id."`
 }
 
-// Imported is a new workflow.
-type Imported struct {
+// SavedWorkflow is the answer to a save of one workflow.
+type SavedWorkflow struct {
 	Resource
 	Warnings []Problem `json:"warnings" nullable:"false"`
-}
-
-type historyInput struct {
-	WorkflowPath
-	Paging
 }
 
 type exportInput struct {
@@ -46,46 +41,55 @@ func (s *server) workflowRoutes() {
 		summary: "Save a file as a new workflow, not enabled"}, s.importWorkflow)
 	handle(s, route{id: "get-workflow", method: http.MethodGet, path: "/workflows/{workflow}", permission: access.Read,
 		summary: "Read a workflow"}, s.getWorkflow)
-	handle(s, route{id: "list-versions", method: http.MethodGet, path: "/workflows/{workflow}/versions", permission: access.Read,
-		summary: "List a workflow's versions"}, s.listVersions)
+	handle(s, route{id: "duplicate-workflow", method: http.MethodPost, path: "/workflows/{workflow}/duplicate", permission: access.Write, status: http.StatusCreated,
+		summary: "Save a copy of a workflow, not enabled"}, s.duplicateWorkflow)
+	handle(s, route{id: "archive-workflow", method: http.MethodPut, path: "/workflows/{workflow}/archive", permission: access.Write,
+		summary: "Retire a workflow that no other calls"}, setState(s.Catalog.SetArchived, true))
+	handle(s, route{id: "restore-workflow", method: http.MethodPut, path: "/workflows/{workflow}/restore", permission: access.Write,
+		summary: "Bring an archived workflow back, still disabled"}, setState(s.Catalog.SetArchived, false))
 	handle(s, route{id: "enable-workflow", method: http.MethodPut, path: "/workflows/{workflow}/enable", permission: access.Write,
-		summary: "Turn a workflow's webhook on"}, s.setEnabled(true))
+		summary: "Turn a workflow's webhook on"}, setState(s.Catalog.SetEnabled, true))
 	handle(s, route{id: "disable-workflow", method: http.MethodPut, path: "/workflows/{workflow}/disable", permission: access.Write,
-		summary: "Turn a workflow's webhook off; manual runs are not affected"}, s.setEnabled(false))
+		summary: "Turn a workflow's webhook off; manual runs are not affected"}, setState(s.Catalog.SetEnabled, false))
 }
 
-func (s *server) listWorkflows(ctx context.Context, caller access.Caller, in *Paging) (List[Resource], error) {
+func (s *server) listWorkflows(ctx context.Context, caller access.Caller, in *Searching) (List[Resource], error) {
 	return s.listResources(ctx, caller, &kindListInput{KindPath{resource.KindWorkflow}, *in})
 }
 
 func (s *server) getWorkflow(ctx context.Context, caller access.Caller, in *WorkflowPath) (Resource, error) {
-	return s.getResource(ctx, caller, &resourceInput{KindPath{resource.KindWorkflow}, in.Workflow})
+	return s.getResource(ctx, caller, &ResourcePath{KindPath{resource.KindWorkflow}, in.Workflow})
 }
 
-func (s *server) importWorkflow(ctx context.Context, caller access.Caller, in *uploadInput) (Imported, error) {
+func (s *server) importWorkflow(ctx context.Context, caller access.Caller, in *uploadInput) (SavedWorkflow, error) {
 	files, err := in.files()
 	if err != nil {
-		return Imported{}, err
+		return SavedWorkflow{}, err
 	}
-	saved, err := s.Catalog.Import(ctx, caller, files)
-	if err != nil {
-		return Imported{}, err
-	}
-	return Imported{newResource(saved.Entries[0]), each(saved.Warnings, newProblem)}, nil
+	return newSavedWorkflow(s.Catalog.Import(ctx, caller, files))
 }
 
-func (s *server) listVersions(ctx context.Context, caller access.Caller, in *historyInput) (List[Revision], error) {
-	entry, err := s.Catalog.Get(ctx, caller.Tenant, resource.KindWorkflow, in.Workflow)
+func newSavedWorkflow(saved catalog.Saved, err error) (SavedWorkflow, error) {
 	if err != nil {
-		return List[Revision]{}, err
+		return SavedWorkflow{}, err
 	}
-	page, err := s.Catalog.History(ctx, caller.Tenant, entry, in.page())
-	return newList(page, func(r catalog.Revision) Revision { return Revision(r) }), err
+	return SavedWorkflow{newResource(saved.Entries[0]), each(saved.Warnings, newProblem)}, nil
 }
 
-func (s *server) setEnabled(enabled bool) func(context.Context, access.Caller, *WorkflowPath) (Resource, error) {
+func (s *server) duplicateWorkflow(ctx context.Context, caller access.Caller, in *WorkflowPath) (Resource, error) {
+	w, err := s.Catalog.Workflow(ctx, caller.Tenant, in.Workflow)
+	if err != nil {
+		return Resource{}, err
+	}
+	twin, err := s.Catalog.Duplicate(ctx, caller, w)
+	return newResource(twin), err
+}
+
+type stateSetter func(ctx context.Context, tenant access.Tenant, ref string, on bool) (catalog.Entry, error)
+
+func setState(set stateSetter, on bool) func(context.Context, access.Caller, *WorkflowPath) (Resource, error) {
 	return func(ctx context.Context, caller access.Caller, in *WorkflowPath) (Resource, error) {
-		entry, err := s.Catalog.SetEnabled(ctx, caller.Tenant, in.Workflow, enabled)
+		entry, err := set(ctx, caller.Tenant, in.Workflow, on)
 		return newResource(entry), err
 	}
 }

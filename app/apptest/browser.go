@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -17,7 +19,7 @@ const (
 	Password = "a long password"
 )
 
-// Browser is a tab of a real Chromium. It fails its test on a script error or a breach of the content policy.
+// Browser is a tab of a real Chromium. It fails its test on any error in the console, such as a breach of the content policy.
 type Browser struct {
 	t   *testing.T
 	ctx context.Context
@@ -38,26 +40,33 @@ func NewBrowser(t *testing.T) *Browser {
 		options = append(options, chromedp.NoSandbox)
 	}
 	ctx, stopBrowser := chromedp.NewExecAllocator(context.Background(), options...)
-	ctx, closeTab := chromedp.NewContext(ctx)
-	b := &Browser{t, ctx}
+	t.Cleanup(stopBrowser)
+	return newTab(ctx, t)
+}
+
+// NewTab opens another tab of the same browser, in a window of its own so that both count as visible.
+func (b *Browser) NewTab() *Browser { return newTab(b.ctx, b.t, chromedp.WithNewWindow(true)) }
+
+func newTab(parent context.Context, t *testing.T, options ...chromedp.ContextOption) *Browser {
+	ctx, closeTab := chromedp.NewContext(parent, options...)
 	if err := chromedp.Do(ctx); err != nil {
 		t.Fatalf("start Chromium: %v", err)
 	}
 	messages, watched := chromedp.Console(ctx), make(chan struct{})
 	go func() {
 		defer close(watched)
-		for message, err := range messages {
-			if text := fmt.Sprint(message); err == nil && (strings.Contains(text, "Content Security Policy") || message.Type == chromedp.ConsoleException) {
-				t.Errorf("the browser's console: %s", text)
+		for m, err := range messages {
+			// The browser also logs each answer with an error status, which a refused form rightly has.
+			if err == nil && (m.Type == chromedp.ConsoleException || m.Type == chromedp.ConsoleError && (m.Source != "network" || strings.Contains(m.URL, "/static/") && strings.Contains(m.Text, "404"))) {
+				t.Errorf("the browser's console: %s (%s:%d)", m.Text, m.URL, m.Line+1)
 			}
 		}
 	}()
 	t.Cleanup(func() {
 		closeTab()
-		stopBrowser()
 		<-watched
 	})
-	return b
+	return &Browser{t, ctx}
 }
 
 // Do performs actions, each of which waits for its element.
@@ -82,16 +91,31 @@ func (b *Browser) Go(url string) {
 	b.Do(chromedp.Navigate(url))
 }
 
-// Click presses the button, link or row whose text starts with label.
-func (b *Browser) Click(label string) {
+// Wait waits until an expression is truthy, and the editor, if there is one, has nothing in flight.
+func (b *Browser) Wait(format string, args ...any) {
 	b.t.Helper()
-	b.Do(chromedp.Click(chromedp.Search(fmt.Sprintf(`(//main//*[self::button or self::a or self::summary][starts-with(normalize-space(), %q)])[1]`, label))))
+	expression, held := fmt.Sprintf(format, args...), false
+	defer func() {
+		if !held {
+			b.t.Logf("the focus is on %.200s, and the page says:\n%s", b.Eval("document.activeElement.outerHTML"), b.Eval("document.body.innerText"))
+		}
+	}()
+	Until(b.t, expression, func() bool {
+		return b.Eval(`document.readyState === "complete" && !document.querySelector("[data-sync]:not([data-sync=stuck])") && Boolean(`+expression+`)`) == "true"
+	})
+	held = true
 }
 
-// Type types into the field with the given name.
-func (b *Browser) Type(name, text string) {
+// Count waits until a selector finds so many elements.
+func (b *Browser) Count(selector string, want int) {
 	b.t.Helper()
-	b.Do(chromedp.SendKeys(chromedp.CSS(fmt.Sprintf("[name=%q]", name)), text))
+	b.Wait("document.querySelectorAll(%q).length === %d", selector, want)
+}
+
+// Holds waits until a field has a value.
+func (b *Browser) Holds(id, want string) {
+	b.t.Helper()
+	b.Wait("document.getElementById(%q)?.value === %q", id, want)
 }
 
 // See waits until the element that selector finds shows each of the words.
@@ -120,4 +144,31 @@ func (b *Browser) SetUp(link string) {
 	b.Type("password", Password)
 	b.Click("Create account")
 	b.See("h1", "Home")
+}
+
+// SignIn fills in the page that asks for it.
+func (b *Browser) SignIn(email string) {
+	b.t.Helper()
+	b.Type("email", email)
+	b.Type("password", Password)
+	b.Click("Sign in")
+}
+
+// Audit fails the test if axe-core finds a serious violation, or if the page is wider than its window.
+func (b *Browser) Audit(name string) {
+	b.t.Helper()
+	_, self, _, _ := runtime.Caller(0)
+	axe, err := os.ReadFile(filepath.Join(filepath.Dir(self), "../../.ci/node_modules/axe-core/axe.min.js"))
+	if err != nil {
+		b.t.Fatalf("%v; make test-browser installs it", err)
+	}
+	b.Wait("document.getAnimations().every(a => a.effect.getTiming().iterations === Infinity)")
+	found, err := chromedp.Run(b.ctx, chromedp.Evaluate[string](`window.axe || (() => {`+string(axe)+`
+})();
+		axe.run({preload: false, resultTypes: ["violations"]}).then(({violations}) => violations.filter(v => /serious|critical/.test(v.impact))
+			.map(v => v.id + ": " + v.nodes.slice(0, 3).map(n => n.html.slice(0, 200) + " " + n.failureSummary).join("\\n"))
+			.concat(document.documentElement.scrollWidth > innerWidth ? ["the page scrolls sideways"] : []).join("\\n"))`, chromedp.EvalAwaitPromise))
+	if err != nil || found != "" {
+		b.t.Errorf("%s: %s %v", name, found, err)
+	}
 }

@@ -4,11 +4,8 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
-	"encoding/hex"
 	"fmt"
 	"slices"
-
-	"github.com/jackc/pgx/v5"
 
 	"millrace/app/access"
 	"millrace/app/field"
@@ -83,8 +80,7 @@ func (c *Catalog) saveAll(ctx context.Context, caller access.Caller, resources [
 	save func(saver, context.Context, *resource.Resource) (Entry, error),
 ) ([]Entry, error) {
 	entries := make([]Entry, len(resources))
-	return entries, pgx.BeginFunc(ctx, c.pool, func(tx pgx.Tx) error {
-		s := saver{Catalog: c, queries: db.New(tx), caller: caller}
+	return entries, c.inTransaction(ctx, caller, func(s saver) error {
 		err := s.queries.LockTenant(ctx, caller.Tenant.ID)
 		for i := 0; i < len(resources) && err == nil; i++ {
 			entries[i], err = save(s, ctx, resources[i])
@@ -137,9 +133,9 @@ func (s saver) save(ctx context.Context, r *resource.Resource, e Entry) (_ Entry
 	if e.Alias, err = s.alias(ctx, r, e); err != nil {
 		return e, err
 	}
-	sum := sha256.Sum256([]byte(spec))
-	hash := hex.EncodeToString(sum[:])
+	hash := hashOf(spec)
 	changed := hash != e.Hash
+	e.Archived = false
 	if e.Kind, e.Name, e.Title, e.Description, e.Tags, e.Hash = r.Kind, r.Name, r.Title, r.Description, r.Tags, hash; changed {
 		e.Version++
 	}
@@ -149,11 +145,14 @@ func (s saver) save(ctx context.Context, r *resource.Resource, e Entry) (_ Entry
 	})
 	if err == nil && changed {
 		e.VersionID, err = s.queries.InsertVersion(ctx, db.InsertVersionParams{
-			OrganizationID: tenant.OrganizationID, TenantID: tenant.ID, ResourceID: e.ID, Number: e.Version, Hash: hash, Spec: string(spec), CreatedBy: s.caller.Name,
+			OrganizationID: tenant.OrganizationID, TenantID: tenant.ID, ResourceID: &e.ID, Kind: e.Kind, Name: e.Name,
+			Number: e.Version, Hash: hash, Spec: string(spec), CreatedBy: s.caller.Name,
 		})
 	}
 	return e, err
 }
+
+func hashOf(spec value.JSON) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(spec))) }
 
 // alias keeps the old one unless the file has another that no workflow goes by.
 func (s saver) alias(ctx context.Context, r *resource.Resource, old Entry) (string, error) {
@@ -174,7 +173,7 @@ func (s saver) credentialSecret(ctx context.Context, r *resource.Resource, old E
 		return s.key.Seal(r.Secret, old.ID[:]), nil
 	}
 	missing := r.Origin
-	missing.Path, missing.Message = problem.Path{"auth", "secret"}, "is required. Give the token, key or password."
+	missing.Path, missing.Message = missing.Path.Key("auth", "secret"), "is required. Give the token, key or password."
 	if old.HasSecret() {
 		previous, err := s.versions.load(ctx, s.queries, s.caller.Tenant.ID, old.VersionID)
 		if err != nil || previous.Spec.Text("baseUrl") == r.Spec.Text("baseUrl") {

@@ -8,6 +8,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/google/uuid"
@@ -17,7 +18,6 @@ import (
 	"millrace/app/field"
 	"millrace/app/paging"
 	"millrace/app/problem"
-	"millrace/app/resource"
 	"millrace/app/secret"
 	"millrace/app/value"
 	"millrace/app/workflow"
@@ -49,7 +49,9 @@ type Entry struct {
 	VersionID int64
 	Hash      string
 	// Enabled is whether a workflow's webhook is live. Manual runs don't ask.
-	Enabled   bool
+	Enabled bool
+	// Archived is set for a workflow that is kept only for its history.
+	Archived  bool
 	UpdatedAt time.Time
 
 	sealed []byte
@@ -60,7 +62,7 @@ func newEntry(row db.GetResourceRow) Entry {
 	return Entry{
 		Alias: *cmp.Or(r.Alias, new("")),
 		ID:    r.ID, Kind: r.Kind, Name: r.Name, Title: r.Title, Description: r.Description, Tags: r.Tags,
-		Version: r.Version, VersionID: row.VersionID, Hash: row.Hash, Enabled: r.Enabled, UpdatedAt: r.UpdatedAt, sealed: r.Secret,
+		Version: r.Version, VersionID: row.VersionID, Hash: row.Hash, Enabled: r.Enabled, Archived: r.Archived, UpdatedAt: r.UpdatedAt, sealed: r.Secret,
 	}
 }
 
@@ -72,9 +74,13 @@ func (e Entry) SecretStamp() string { return fmt.Sprintf("%.8x", sha256.Sum256(e
 
 // Get finds a resource by its id, name or alias.
 func (c *Catalog) Get(ctx context.Context, tenant access.Tenant, kind, ref string) (Entry, error) {
-	entry, found, err := find(ctx, c.queries, tenant, kind, ref)
+	return get(ctx, c.queries, tenant, kind, ref)
+}
+
+func get(ctx context.Context, q *db.Queries, tenant access.Tenant, kind, ref string) (Entry, error) {
+	entry, found, err := find(ctx, q, tenant, kind, ref)
 	if err == nil && !found {
-		err = problem.New(problem.NotFound, "There is no %s named %q. Check the name, or create it with `millrace apply`.", kind, value.Shorten(ref, 80))
+		err = problem.New(problem.NotFound, "There is no %s named %q. Check the name, or create it.", kind, value.Shorten(ref, 80))
 	}
 	return entry, err
 }
@@ -91,13 +97,21 @@ func find(ctx context.Context, q *db.Queries, tenant access.Tenant, kind, ref st
 	return newEntry(row), err == nil, err
 }
 
+// Search narrows a list. Text is looked for in names, titles, descriptions and tags.
+type Search struct {
+	Text     string
+	Archived bool
+}
+
 // List returns a page of one kind, newest first.
-func (c *Catalog) List(ctx context.Context, tenant access.Tenant, kind string, page paging.Request) (paging.Page[Entry], error) {
+func (c *Catalog) List(ctx context.Context, tenant access.Tenant, kind string, search Search, page paging.Request) (paging.Page[Entry], error) {
 	before, err := page.BeforeID()
 	if err != nil {
 		return paging.Page[Entry]{}, err
 	}
-	rows, err := c.queries.ListResources(ctx, db.ListResourcesParams{TenantID: tenant.ID, Kind: kind, Before: before, Count: page.Fetch()})
+	rows, err := c.queries.ListResources(ctx, db.ListResourcesParams{
+		TenantID: tenant.ID, Kind: kind, Search: value.Printable(strings.TrimSpace(search.Text)), Archived: search.Archived, Before: before, Count: page.Fetch(),
+	})
 	entries := make([]Entry, len(rows))
 	for i, row := range rows {
 		entries[i] = newEntry(db.GetResourceRow(row))
@@ -105,14 +119,16 @@ func (c *Catalog) List(ctx context.Context, tenant access.Tenant, kind string, p
 	return paging.Cut(page, entries, func(e Entry) any { return e.ID }), err
 }
 
-// SetEnabled turns a workflow's triggers on or off.
-func (c *Catalog) SetEnabled(ctx context.Context, tenant access.Tenant, ref string, enabled bool) (Entry, error) {
-	entry, err := c.Get(ctx, tenant, resource.KindWorkflow, ref)
-	if err != nil {
-		return entry, err
+// Titles maps the names of one kind to what people call them.
+func (c *Catalog) Titles(ctx context.Context, tenant access.Tenant, kind string) (map[string]string, error) {
+	rows, err := c.queries.ResourceNames(ctx, tenant.ID)
+	titles := map[string]string{}
+	for _, row := range rows {
+		if row.Kind == kind {
+			titles[row.Name] = cmp.Or(row.Title, row.Name)
+		}
 	}
-	entry.Enabled = enabled
-	return entry, c.queries.SetEnabled(ctx, db.SetEnabledParams{TenantID: tenant.ID, ID: entry.ID, Enabled: enabled})
+	return titles, err
 }
 
 // names lists everything that a reference may say.

@@ -4,10 +4,8 @@ import (
 	"context"
 	"fmt"
 	"sync"
-	"time"
 
 	"millrace/app/access"
-	"millrace/app/paging"
 	"millrace/app/problem"
 	"millrace/app/resource"
 	"millrace/app/value"
@@ -51,16 +49,6 @@ func (c *Catalog) Workflow(ctx context.Context, tenant access.Tenant, ref string
 	return c.withDefinition(ctx, tenant, entry)
 }
 
-// Workflows returns a page of workflows with their current definitions.
-func (c *Catalog) Workflows(ctx context.Context, tenant access.Tenant, page paging.Request) (paging.Page[Workflow], error) {
-	entries, err := c.List(ctx, tenant, resource.KindWorkflow, page)
-	workflows := make([]Workflow, len(entries.Items))
-	for i := 0; i < len(workflows) && err == nil; i++ {
-		workflows[i], err = c.withDefinition(ctx, tenant, entries.Items[i])
-	}
-	return paging.Page[Workflow]{Items: workflows, Next: entries.Next}, err
-}
-
 func (c *Catalog) withDefinition(ctx context.Context, tenant access.Tenant, entry Entry) (Workflow, error) {
 	version, err := c.Version(ctx, tenant.ID, entry.VersionID)
 	if err != nil {
@@ -79,6 +67,9 @@ type Workflow struct {
 
 // Runnable refuses a workflow that can be kept and shown, but not run.
 func (w Workflow) Runnable() error {
+	if w.Archived {
+		return archived(w.Name)
+	}
 	if w.Broken == nil && w.Definition.Unsupported != "" {
 		return Unsupported(w.Name, w.Definition)
 	}
@@ -88,27 +79,6 @@ func (w Workflow) Runnable() error {
 // Unsupported is the refusal for a workflow that uses something which can't be run.
 func Unsupported(name string, def *workflow.Definition) error {
 	return problem.New(problem.Invalid, "The workflow %q is valid, but this version of Millrace can't run it: %s. Take that out to run the rest.", name, def.Unsupported)
-}
-
-// Revision says who made a version, and when.
-type Revision struct {
-	Number          int
-	Hash, CreatedBy string
-	CreatedAt       time.Time
-}
-
-// History returns a page of a resource's versions.
-func (c *Catalog) History(ctx context.Context, tenant access.Tenant, entry Entry, page paging.Request) (paging.Page[Revision], error) {
-	before, err := page.BeforeNumber()
-	if err != nil {
-		return paging.Page[Revision]{}, err
-	}
-	rows, err := c.queries.ListVersions(ctx, db.ListVersionsParams{TenantID: tenant.ID, ResourceID: entry.ID, Before: before, Count: page.Fetch()})
-	revisions := make([]Revision, len(rows))
-	for i, row := range rows {
-		revisions[i] = Revision(row)
-	}
-	return paging.Cut(page, revisions, func(r Revision) any { return r.Number }), err
 }
 
 // versionCache needs no invalidation, because versions never change.

@@ -23,7 +23,7 @@ func (alertArgs) Kind() string { return "alert" }
 
 // alerts is false below an error workflow too, or its failing child could start it again for ever.
 func alerts(status run.Status, errorWorkflow string, l Lineage) bool {
-	return status == run.Failed && errorWorkflow != "" && l.Handles == uuid.Nil
+	return status == run.Failed && errorWorkflow != "" && l.Handles == uuid.Nil && l.Test == nil
 }
 
 func (e *Engine) workAlert(_ context.Context, job *river.Job[alertArgs]) error {

@@ -11,6 +11,7 @@ import (
 	"millrace/app/paging"
 	"millrace/app/problem"
 	"millrace/app/run"
+	"millrace/app/step"
 	"millrace/db"
 )
 
@@ -23,6 +24,8 @@ type Approval struct {
 	Step, Message           string
 	OpenedAt, ExpiresAt     time.Time
 	Workflow, WorkflowTitle string
+	// Test is set in a test of a draft. If Consent is too, Message is what a step is about to send.
+	Test, Consent bool
 }
 
 // Approvals returns a page of those that are open: all of the tenant's, or those of a run and its children.
@@ -45,7 +48,7 @@ func (e *Engine) Approvals(ctx context.Context, tenant access.Tenant, runID *uui
 	for i, row := range rows {
 		approvals[i] = Approval{
 			ID: row.ID, RunID: row.RunID, Step: row.StepID, Message: row.Message, OpenedAt: row.OpenedAt, ExpiresAt: row.ExpiresAt,
-			Workflow: row.Name, WorkflowTitle: cmp.Or(row.Title, row.Name),
+			Workflow: row.Name, WorkflowTitle: cmp.Or(row.Title, row.Name), Test: Trigger(row.Trigger) == Test, Consent: row.Key == step.ConsentKey,
 		}
 	}
 	return paging.Cut(page, approvals, func(a Approval) any { return a.ID }), err
@@ -62,10 +65,25 @@ func (e *Engine) Decide(ctx context.Context, caller access.Caller, id uuid.UUID,
 	case len(note) > MaxNote:
 		return row.RunID, problem.New(problem.Invalid, "The note is longer than the limit of %d KiB. Shorten it; the approval is still open.", MaxNote>>10)
 	}
-	decided := run.Decided{Ref: run.Ref{Visit: row.Visit, Try: row.Try}, Approved: approved, Note: note, Actor: caller.Name}
+	decided := run.Decided{Ref: run.Ref{Visit: row.Visit, Try: row.Try}, Key: row.Key, Answer: run.Answer{Approved: approved, Note: note, Actor: caller.Name}}
 	applied, err := e.commit(ctx, request{runID: row.RunID, event: decided, bytes: len(note)})
 	if err == nil && !applied {
 		err = problem.New(problem.Conflict, "This approval is no longer open: it was decided, timed out, or its run was cancelled. The run shows which.")
 	}
 	return row.RunID, err
+}
+
+// answers reads what was said to the questions that the job's work paused for.
+func (j *job) answers(ctx context.Context) (map[string]run.Answer, error) {
+	if !j.task.Paused {
+		return nil, nil
+	}
+	rows, err := j.reads.ListAnswers(ctx, db.ListAnswersParams{TenantID: j.row.TenantID, RunID: j.RunID, Visit: j.Visit, Item: j.task.Item, Round: j.task.Round})
+	answers := map[string]run.Answer{}
+	for _, row := range rows {
+		var answer run.Answer
+		err = cmp.Or(err, decode(row.Answer, &answer))
+		answers[row.Key] = answer
+	}
+	return answers, err
 }

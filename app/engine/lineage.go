@@ -23,6 +23,14 @@ type Lineage struct {
 	Earlier []uuid.UUID `json:"earlier,omitempty"`
 	// Handles is the failed run that started this one, or its root, as an error workflow.
 	Handles uuid.UUID `json:"handles,omitzero"`
+	// Test is set for a test of a draft, and for the runs below one.
+	Test *Trial `json:"test,omitempty"`
+}
+
+// Trial is what a test is of. With a Step, that alone is run, and the others' outcomes are those of the run Sample.
+type Trial struct {
+	Step   string    `json:"step,omitempty"`
+	Sample uuid.UUID `json:"sample,omitzero"`
 }
 
 // ParentID is uuid.Nil for a run that is no child.

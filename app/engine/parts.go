@@ -27,8 +27,9 @@ type Place struct {
 
 // Attempt is one job that has ended.
 type Attempt struct {
-	Number int
-	Stage  run.Stage
+	// Number counts all of the visit's jobs, and Ordinal the attempts at this place's own work.
+	Number, Ordinal int
+	Stage           run.Stage
 	// Child is the run that it started, if it did.
 	Child                           uuid.UUID
 	Input, Output                   value.JSON
@@ -108,7 +109,7 @@ func (e *Engine) attempts(ctx context.Context, params db.ListAttemptsParams, pag
 	attempts := make([]Attempt, len(rows))
 	for i, row := range rows {
 		attempts[i] = Attempt{
-			Number: row.Number, Stage: run.Stage(row.Stage), Child: *cmp.Or(row.ChildID, &uuid.Nil), Input: value.JSON(row.Input), Output: value.JSON(row.Output), Error: row.Error,
+			Number: row.Number, Ordinal: row.Ordinal, Stage: run.Stage(row.Stage), Child: *cmp.Or(row.ChildID, &uuid.Nil), Input: value.JSON(row.Input), Output: value.JSON(row.Output), Error: row.Error,
 			Notes:    strings.FieldsFunc(row.Notes, func(r rune) bool { return r == '\n' }),
 			QueuedAt: row.QueuedAt, StartedAt: row.StartedAt, FinishedAt: row.FinishedAt,
 		}

@@ -30,7 +30,7 @@ func (j *job) prepare(ctx context.Context, reads workflow.Reads) (a step.Attempt
 			return patiently(ctx, func() ([]step.Exchange, error) { return j.session(ctx) })
 		},
 	}
-	if a.Data.Steps, err = j.records(ctx, reads.Steps); err != nil {
+	if a.Data.Steps, err = j.records(ctx, j.row.TenantID, j.RunID, reads.Steps); err != nil {
 		return a, nil, err
 	}
 	if len(reads.Secrets) > 0 {
@@ -73,11 +73,12 @@ func (j *job) roundOutput(ctx context.Context, round int) (any, error) {
 	return output.Value()
 }
 
-func (j *job) records(ctx context.Context, steps []string) ([]step.Record, error) {
+// records reads the latest visit of each of the steps.
+func (e *Engine) records(ctx context.Context, tenantID int64, runID uuid.UUID, steps []string) ([]step.Record, error) {
 	if len(steps) == 0 {
 		return nil, nil
 	}
-	rows, err := j.reads.LatestVisits(ctx, db.LatestVisitsParams{TenantID: j.row.TenantID, RunID: j.RunID, StepIds: steps, Small: smallValue})
+	rows, err := e.reads.LatestVisits(ctx, db.LatestVisitsParams{TenantID: tenantID, RunID: runID, StepIds: steps, Small: smallValue})
 	records := make([]step.Record, len(rows))
 	for i := 0; i < len(rows) && err == nil; i++ {
 		row := rows[i]
@@ -86,8 +87,8 @@ func (j *job) records(ctx context.Context, steps []string) ([]step.Record, error
 			records[i].Output, err = value.JSON(row.Output).Value()
 			continue
 		}
-		records[i].Output, err = j.values.get(valueKey{j.RunID, "output", row.Number}, func() (string, error) {
-			return j.reads.VisitOutput(ctx, db.VisitOutputParams{TenantID: j.row.TenantID, RunID: j.RunID, Number: row.Number})
+		records[i].Output, err = e.values.get(valueKey{runID, "output", row.Number}, func() (string, error) {
+			return e.reads.VisitOutput(ctx, db.VisitOutputParams{TenantID: tenantID, RunID: runID, Number: row.Number})
 		}, value.JSON.Value)
 	}
 	return records, err

@@ -25,6 +25,8 @@ func (e *Engine) Retry(ctx context.Context, caller access.Caller, id uuid.UUID) 
 		return uuid.Nil, err
 	case r.ParentID() != uuid.Nil:
 		return uuid.Nil, problem.New(problem.Conflict, "This is a child run. Retry the run %s, which takes its children up where they stopped.", r.Ancestors[0])
+	case r.Test != nil:
+		return uuid.Nil, problem.New(problem.Conflict, "This is a test of a draft. Test it again from the editor.")
 	case !r.CanRetry():
 		return uuid.Nil, problem.New(problem.Conflict, "The run is %s. Only one that failed or was cancelled can be retried.", r.Status)
 	}
@@ -43,7 +45,7 @@ func (e *Engine) Retry(ctx context.Context, caller access.Caller, id uuid.UUID) 
 
 // CanRetry reports whether Retry would take the run.
 func (s Summary) CanRetry() bool {
-	return (s.Status == run.Failed || s.Status == run.Cancelled) && s.ParentID() == uuid.Nil
+	return (s.Status == run.Failed || s.Status == run.Cancelled) && s.ParentID() == uuid.Nil && s.Test == nil
 }
 
 // RetriedAs finds a run's retry; uuid.Nil if it has none.

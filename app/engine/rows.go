@@ -2,6 +2,7 @@ package engine
 
 import (
 	"strings"
+	"time"
 
 	"millrace/app/live"
 	"millrace/app/run"
@@ -24,6 +25,13 @@ func (w *writes) addRun(r *lockedRun) {
 	push(&w.runs.Results, string(r.finish.Result))
 	push(&w.runs.ResultVisits, r.finish.Visit)
 	push(&w.runs.Ended, r.state.Status.Ended())
+}
+
+func (w *writes) addOutcome(r *lockedRun, status run.Status) {
+	push(&w.outcomes.TenantIds, r.tenantID)
+	push(&w.outcomes.Hours, r.startedAt.Truncate(time.Hour))
+	push(&w.outcomes.WorkflowIds, r.workflowID)
+	push(&w.outcomes.Statuses, string(status))
 }
 
 func (w *writes) addVisit(r *lockedRun, v run.RecordVisit) {
@@ -102,6 +110,9 @@ func (w *writes) openApproval(r *lockedRun, a run.OpenApproval) {
 	push(&w.opened.RunIds, r.id)
 	push(&w.opened.Visits, a.Visit)
 	push(&w.opened.Tries, a.Try)
+	push(&w.opened.Items, a.Item)
+	push(&w.opened.Rounds, a.Round)
+	push(&w.opened.Keys, a.Key)
 	push(&w.opened.StepIds, a.Step)
 	push(&w.opened.Messages, a.Message)
 	push(&w.opened.ExpiresAt, a.Expires)
@@ -112,6 +123,12 @@ func (w *writes) closeApproval(r *lockedRun, a run.CloseApproval) {
 	push(&w.closed.RunIds, r.id)
 	push(&w.closed.Visits, a.Visit)
 	push(&w.closed.Tries, a.Try)
+	push(&w.closed.Keys, a.Key)
+	if a.Answer == nil {
+		push(&w.closed.Answers, "")
+	} else {
+		push(&w.closed.Answers, encode(a.Answer))
+	}
 	w.approvalsChanged(r)
 }
 

@@ -3,8 +3,6 @@ package engine
 import (
 	"cmp"
 	"context"
-	"errors"
-	"slices"
 	"strings"
 	"time"
 
@@ -12,8 +10,6 @@ import (
 
 	"millrace/app/access"
 	"millrace/app/live"
-	"millrace/app/paging"
-	"millrace/app/problem"
 	"millrace/app/run"
 	"millrace/app/value"
 	"millrace/app/workflow"
@@ -46,6 +42,8 @@ type Run struct {
 	VisitCount int
 	// Inputs, Result and the visits' outputs are there only if the Detail asked.
 	Inputs, Result value.JSON
+	// Progress is by step id. It covers all of the visits.
+	Progress map[string]Progress
 }
 
 // Detail says which of a run's data to read. Each value can be megabytes.
@@ -54,6 +52,8 @@ type Detail struct {
 	Ends, Outputs bool
 	// Visits, if set, is how many to read: the latest, or those up to the number Upto.
 	Visits, Upto int
+	// Course is how far each step has got, and how each visit that is read spent its time.
+	Course bool
 }
 
 // WithData reads all of it.
@@ -83,7 +83,9 @@ func (e *Engine) Run(ctx context.Context, tenant access.Tenant, id uuid.UUID, de
 		return nil, err
 	}
 	r := &Run{Summary: summary, Definition: def, VisitCount: state.Visits, Inputs: value.JSON(row.Inputs), Result: value.JSON(row.Result)}
-	r.Visits, err = e.visits(ctx, tenant, id, state, detail)
+	if r.Visits, err = e.visits(ctx, tenant, id, state, detail); err == nil && detail.Course {
+		err = e.course(ctx, tenant, r, state)
+	}
 	return r, err
 }
 
@@ -128,30 +130,4 @@ func (e *Engine) Await(ctx context.Context, tenant access.Tenant, id uuid.UUID, 
 			return ctx.Err()
 		}
 	}
-}
-
-// Filter narrows a list of runs. Its zero value lets all through.
-type Filter struct {
-	WorkflowID *uuid.UUID
-	Status     run.Status
-}
-
-// Runs returns a page of runs, newest first.
-func (e *Engine) Runs(ctx context.Context, tenant access.Tenant, filter Filter, page paging.Request) (paging.Page[Summary], error) {
-	before, err := page.BeforeID()
-	if err == nil && filter.Status != "" && !slices.Contains(run.StatusNames(), string(filter.Status)) {
-		err = problem.New(problem.Invalid, "There is no status %q%s", value.Shorten(string(filter.Status), 80), problem.Suggest(string(filter.Status), run.StatusNames()))
-	}
-	if err != nil {
-		return paging.Page[Summary]{}, err
-	}
-	rows, err := e.reads.ListRuns(ctx, db.ListRunsParams{
-		TenantID: tenant.ID, WorkflowID: filter.WorkflowID, Status: string(filter.Status), Before: before, Count: page.Fetch(),
-	})
-	summaries := make([]Summary, len(rows))
-	for i, row := range rows {
-		summary, _, decodeErr := summarize(db.GetRunRow(row))
-		summaries[i], err = summary, errors.Join(err, decodeErr)
-	}
-	return paging.Cut(page, summaries, func(s Summary) any { return s.ID }), err
 }

@@ -62,6 +62,10 @@ func (j *job) ready(ctx context.Context) (action, error) {
 }
 
 func (j *job) plan(ctx context.Context) (action, error) {
+	if test := j.lineage.Test; test != nil && test.Step != "" && test.Step != j.step.ID {
+		outcome, err := j.sampled(ctx, test.Sample)
+		return settled(outcome), err
+	}
 	kept, earlier, err := j.earlierVisits(ctx)
 	if err != nil || kept != nil {
 		return settled(kept), err
@@ -93,6 +97,12 @@ func (j *job) work(ctx context.Context) (action, error) {
 	attempt, earlier, err := j.prepare(ctx, j.step.Reads)
 	if err != nil {
 		return nil, err
+	}
+	if attempt.Answers, err = j.answers(ctx); err != nil {
+		return nil, err
+	}
+	if attempt.Test = j.lineage.Test != nil; attempt.Test && j.step.HasSideEffects() {
+		attempt.Data.Now = j.visit.Began // What is sent must be what was shown when the test asked.
 	}
 	left, err := j.inherit(ctx, earlier)
 	if left.output != "" {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"slices"
+	"time"
 
 	"github.com/google/uuid"
 
@@ -25,7 +26,11 @@ const (
 	Webhook     Trigger = "webhook"
 	Subworkflow Trigger = "subworkflow"
 	Error       Trigger = "error"
+	Test        Trigger = "test"
 )
+
+// Triggers lists them all.
+var Triggers = []Trigger{Manual, Webhook, Subworkflow, Error, Test}
 
 // Launch asks for a run.
 type Launch struct {
@@ -49,14 +54,14 @@ func (e *Engine) Launch(ctx context.Context, l Launch) (uuid.UUID, error) {
 	if err := cmp.Or(w.Runnable(), err); err != nil {
 		return uuid.Nil, err
 	}
-	id, fresh := db.NewID(), &newRun{workflowID: w.ID, versionID: w.VersionID, trigger: l.Trigger, inputs: value.Encode(inputs), payload: l.Payload}
+	id, fresh := db.NewID(), &newRun{versionID: w.VersionID, trigger: l.Trigger, inputs: value.Encode(inputs), payload: l.Payload}
 	if retried := l.lineage.RetryOf(); retried != uuid.Nil {
 		fresh.key = retryKey(retried)
 	} else if l.Key != "" {
 		fresh.key = startKey(l.Trigger, l.Key)
 	}
 	root := &lockedRun{
-		id: id, rootID: id, organizationID: w.Tenant.OrganizationID, tenantID: w.Tenant.ID, startedBy: l.By,
+		id: id, rootID: id, organizationID: w.Tenant.OrganizationID, tenantID: w.Tenant.ID, workflowID: w.ID, startedBy: l.By,
 		lineage: l.lineage, def: w.Definition, state: run.State{Status: run.Queued}, fresh: fresh,
 	}
 	created, err := e.commit(ctx, request{
@@ -83,24 +88,28 @@ func (e *Engine) LaunchByHand(ctx context.Context, caller access.Caller, w catal
 
 // newRun is the part of a run's row that is written once.
 type newRun struct {
-	workflowID      uuid.UUID
 	versionID       int64
 	trigger         Trigger
 	inputs, payload value.JSON
 	key             []byte
 }
 
-func newChild(parent *lockedRun, start run.StartChild) *lockedRun {
+func newChild(parent *lockedRun, start run.StartChild, now time.Time) *lockedRun {
 	c := start.Child
-	return &lockedRun{
+	child := &lockedRun{
+		workflowID: c.WorkflowID, startedAt: now,
 		id: c.ID, rootID: parent.rootID, organizationID: parent.organizationID, tenantID: parent.tenantID, startedBy: parent.startedBy,
 		lineage: Lineage{
 			Ancestors: slices.Concat(parent.lineage.Ancestors, uuid.UUIDs{parent.id}), Parent: start.Ref,
 			Inline: c.Inline, Earlier: c.Earlier, Handles: parent.lineage.Handles,
 		},
 		def: c.Definition, state: run.State{Status: run.Queued},
-		fresh: &newRun{workflowID: c.WorkflowID, versionID: c.VersionID, trigger: Subworkflow, inputs: c.Inputs},
+		fresh: &newRun{versionID: c.VersionID, trigger: Subworkflow, inputs: c.Inputs},
 	}
+	if parent.lineage.Test != nil {
+		child.lineage.Test, child.fresh.trigger = &Trial{}, Test
+	}
+	return child
 }
 
 func (n *newRun) appendTo(rows *db.InsertRunsParams, r *lockedRun, state run.State) {
@@ -108,7 +117,7 @@ func (n *newRun) appendTo(rows *db.InsertRunsParams, r *lockedRun, state run.Sta
 	push(&rows.RootIds, r.rootID)
 	push(&rows.OrganizationIds, r.organizationID)
 	push(&rows.TenantIds, r.tenantID)
-	push(&rows.WorkflowIds, n.workflowID)
+	push(&rows.WorkflowIds, r.workflowID)
 	push(&rows.VersionIds, n.versionID)
 	push(&rows.Triggers, string(n.trigger))
 	push(&rows.StartedBy, r.startedBy)

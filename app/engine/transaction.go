@@ -43,9 +43,10 @@ type relay struct {
 
 // lockedRun is a run that this transaction owns.
 type lockedRun struct {
-	id, rootID               uuid.UUID
+	id, rootID, workflowID   uuid.UUID
 	organizationID, tenantID int64
 	startedBy                string
+	startedAt                time.Time
 	lineage                  Lineage
 	def                      *workflow.Definition
 	broken                   error
@@ -111,7 +112,7 @@ func (t *transaction) accept(r *lockedRun, changes run.Changes) {
 	for _, effect := range changes.Effects {
 		switch e := effect.(type) {
 		case run.StartChild:
-			t.runs[e.Child.ID] = newChild(r, e)
+			t.runs[e.Child.ID] = newChild(r, e, t.now)
 			t.relayed = append(t.relayed, relay{e.Child.ID, run.Started{Resumed: len(e.Child.Earlier) > 0}})
 		case run.CancelChild:
 			t.relayed = append(t.relayed, relay{e.ID, run.Cancel{Actor: "its parent run", Force: e.Force}})
@@ -182,7 +183,10 @@ func (t *transaction) loadBelowRoots(ctx context.Context, ids []uuid.UUID) error
 }
 
 func (t *transaction) load(ctx context.Context, row db.LoadRunsRow) (err error) {
-	r := &lockedRun{id: row.ID, rootID: row.RootID, organizationID: row.OrganizationID, tenantID: row.TenantID, startedBy: row.StartedBy, revision: row.Revision}
+	r := &lockedRun{
+		id: row.ID, rootID: row.RootID, workflowID: row.WorkflowID, organizationID: row.OrganizationID, tenantID: row.TenantID,
+		startedBy: row.StartedBy, startedAt: row.StartedAt, revision: row.Revision,
+	}
 	r.state, err = t.decodeState(row.ID, row.State)
 	if err = errors.Join(err, decode(row.Lineage, &r.lineage)); err != nil {
 		return fmt.Errorf("load run %s: %w", row.ID, err)
@@ -200,7 +204,7 @@ func (t *transaction) create(ctx context.Context, batch []*request) error {
 	for _, r := range batch {
 		if r.create != nil {
 			root := *r.create // A batch that is refused is applied again, so the request must stay as it is.
-			runs[root.id] = &root
+			runs[root.id], root.startedAt = &root, t.now
 			starts[root.id], _ = run.Advance(root.def, root.state, r.event, t.now)
 			root.fresh.appendTo(&rows, &root, starts[root.id].State)
 		}

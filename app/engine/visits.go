@@ -32,6 +32,8 @@ type Visit struct {
 	Until  time.Time
 	// Items is the length of a foreach's list. While the visit is open, ItemsEnded and Round say how far it has got.
 	Items, ItemsEnded, Round int
+	// Spans divides the visit's time. The last of an open visit has no end yet.
+	Spans []Span
 }
 
 var waitReasons = map[run.Phase]string{

@@ -24,6 +24,7 @@ type writes struct {
 	attempts db.InsertAttemptsParams
 	opened   db.InsertApprovalsParams
 	closed   db.CloseApprovalsParams
+	outcomes db.CountOutcomesParams
 	jobs     []river.InsertManyParams
 	cleared  db.DeleteTimersParams
 
@@ -41,6 +42,9 @@ func (w *writes) addChanges(r *lockedRun, changes run.Changes) {
 	}
 	for _, effect := range changes.Effects {
 		w.addEffect(r, effect)
+	}
+	if changes.State.Status.Ended() && r.lineage.Inline == nil && r.lineage.Test == nil {
+		w.addOutcome(r, changes.State.Status)
 	}
 	if alerts(changes.State.Status, r.def.ErrorWorkflow, r.lineage) {
 		w.addJob(alertArgs{target{RunID: r.id}}, workflow.Quick)
@@ -92,7 +96,7 @@ func (w *writes) addJob(args river.JobArgs, pace workflow.Pace) {
 func (t *transaction) flush(ctx context.Context) error {
 	w, q := &t.writes, t.queries
 	w.runs.Now, w.visits.Now, w.attempts.Now, w.opened.Now, w.closed.Now, w.cleared.Queue = t.now, t.now, t.now, t.now, t.now, timerQueue
-	w.children.Now, w.parts.Now = t.now, t.now
+	w.children.Now, w.parts.Now, w.outcomes.Server = t.now, t.now, t.id
 	for _, statement := range []struct {
 		rows int
 		exec func() error
@@ -110,6 +114,7 @@ func (t *transaction) flush(ctx context.Context) error {
 			return err
 		}},
 		{len(w.cleared.At), func() error { return q.DeleteTimers(ctx, w.cleared) }},
+		{len(w.outcomes.Hours), func() error { return q.CountOutcomes(ctx, w.outcomes) }},
 		{len(w.topics), func() error { return q.Notify(ctx, t.notifications()) }},
 	} {
 		if statement.rows > 0 {

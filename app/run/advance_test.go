@@ -75,9 +75,9 @@ func TestApprovalRoutes(t *testing.T) {
 			if c.answer == "" {
 				s.jump()
 			} else {
-				s.send(run.Decided{Ref: ref, Approved: c.answer == "approve"})
+				s.send(run.Decided{Ref: ref, Answer: run.Answer{Approved: c.answer == "approve"}})
 			}
-			if s.send(run.Decided{Ref: ref, Approved: true}) {
+			if s.send(run.Decided{Ref: ref, Answer: run.Answer{Approved: true}}) {
 				t.Error("a second decision was taken")
 			}
 			if len(s.attempts) > 0 {
@@ -93,7 +93,7 @@ func TestADecisionAfterTheDeadlineIsTooLate(t *testing.T) {
 	ref := s.attempt()
 	s.report(ask)
 	s.now = s.now.Add(ask.Timeout + time.Second)
-	s.send(run.Decided{Ref: ref, Approved: true})
+	s.send(run.Decided{Ref: ref, Answer: run.Answer{Approved: true}})
 	s.jump()
 	s.expect(run.Failed, "a:failed")
 }

@@ -42,9 +42,9 @@ func (e Reported) apply(a *advance) bool {
 		call = Call{} // Its child will never be started.
 	}
 	done, _ := e.Outcome.(Done)
-	if done.Kept {
+	if _, goesOn := e.Outcome.(Pause); done.Kept {
 		v.Attempts--
-	} else if t.Stage == Work || failed || len(e.Notes) > 0 {
+	} else if !goesOn && (t.Stage == Work || failed || len(e.Notes) > 0) {
 		a.emit(RecordAttempt{
 			Ref: e.Ref, Part: t.Part, Stage: t.Stage, Trace: e.Trace, Queued: t.Since,
 			Error: failure.Message, Output: failure.Output, Rejected: failure.Rejected, Child: call.Child.ID,

@@ -33,12 +33,18 @@ type ClearTimer SetTimer
 // OpenApproval puts a question to people, who answer with Decided.
 type OpenApproval struct {
 	Ref
-	Step, Message string
-	Expires       time.Time
+	Part
+	Question
+	Step    string
+	Expires time.Time
 }
 
-// CloseApproval takes the question away.
-type CloseApproval struct{ Ref }
+// CloseApproval takes the question away, and keeps its answer if it has one.
+type CloseApproval struct {
+	Ref
+	Key    string
+	Answer *Answer
+}
 
 // StartChild starts a run, whose end is ChildEnded.
 type StartChild struct {

@@ -46,8 +46,16 @@ type TimerFired struct{ Ref }
 // Decided is a person's answer to an approval.
 type Decided struct {
 	Ref
-	Approved    bool
-	Note, Actor string
+	// Key is the question's.
+	Key string
+	Answer
+}
+
+// Answer is a decision.
+type Answer struct {
+	Approved bool   `json:"approved"`
+	Note     string `json:"note"`
+	Actor    string `json:"actor"`
 }
 
 // ChildEnded says that the run of a StartChild has ended.

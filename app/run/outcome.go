@@ -46,6 +46,15 @@ type Ask struct {
 	Timeout time.Duration
 }
 
+// Pause holds the work until people have answered all of its questions. The same attempt then goes on.
+type Pause struct {
+	Questions []Question
+	Timeout   time.Duration
+}
+
+// Question is put to a person. Key tells it from the others of its item and round, and is empty for an Ask.
+type Question struct{ Key, Message string }
+
 // Call leaves the outcome to a child run.
 type Call struct{ Child Child }
 

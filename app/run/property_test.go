@@ -63,7 +63,7 @@ func nextEvent(t *rapid.T, s *simulator) run.Event {
 		}
 	}
 	for _, ref := range refs(s.approvals) {
-		events = append(events, run.Decided{Ref: ref, Approved: true}, run.Decided{Ref: ref})
+		events = append(events, run.Decided{Ref: ref, Answer: run.Answer{Approved: true}}, run.Decided{Ref: ref})
 	}
 	for _, ref := range refs(s.children) {
 		events = append(events, run.ChildEnded{Ref: ref, Status: run.Completed}, run.ChildEnded{Ref: ref, Status: run.Cancelled})

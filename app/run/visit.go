@@ -76,6 +76,9 @@ type Task struct {
 	// Output is what a sleeping task will give.
 	Output value.JSON `json:"output,omitempty"`
 	Child  uuid.UUID  `json:"child,omitzero"`
+	// Unanswered holds the keys of the questions that are open. Paused is set once the work has answers to read.
+	Unanswered []string `json:"unanswered,omitempty"`
+	Paused     bool     `json:"paused,omitempty"`
 }
 
 // Stage is what a worker is asked to do. All but Work only read and render, so they can safely be repeated.

@@ -2,6 +2,7 @@ package run
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"millrace/app/value"
@@ -25,16 +26,35 @@ func (o Sleep) settle(a *advance, v *Visit, t Task) {
 }
 
 func (o Ask) settle(a *advance, v *Visit, t Task) {
-	if a.wait(v, t, Asking, o.Timeout) {
-		a.emit(OpenApproval{Ref: v.ref(t), Step: v.Step, Message: o.Message, Expires: a.now.Add(o.Timeout)})
+	a.ask(v, t, o.Timeout, Question{Message: o.Message})
+}
+
+func (o Pause) settle(a *advance, v *Visit, t Task) {
+	t.Paused = true
+	a.ask(v, t, o.Timeout, o.Questions...)
+}
+
+func (a *advance) ask(v *Visit, t Task, timeout time.Duration, questions ...Question) {
+	t.Unanswered = nil
+	for _, q := range questions {
+		t.Unanswered = append(t.Unanswered, q.Key)
+	}
+	if a.wait(v, t, Asking, timeout) {
+		for _, q := range questions {
+			a.emit(OpenApproval{Ref: v.ref(t), Part: t.Part, Question: q, Step: v.Step, Expires: a.now.Add(timeout)})
+		}
 	}
 }
 
-// stopWaiting takes back the timer and the approval that a task has outstanding.
+// stopWaiting takes back the timer and the approvals that a task has outstanding.
 func (a *advance) stopWaiting(v *Visit, t Task) {
 	a.emit(ClearTimer{v.ref(t), t.Until})
-	if t.Phase == Asking {
-		a.emit(CloseApproval{v.ref(t)})
+	a.closeApprovals(v, t)
+}
+
+func (a *advance) closeApprovals(v *Visit, t Task) {
+	for _, key := range t.Unanswered {
+		a.emit(CloseApproval{Ref: v.ref(t), Key: key})
 	}
 }
 
@@ -57,26 +77,40 @@ func (e TimerFired) apply(a *advance) bool {
 }
 
 func (a *advance) expire(v *Visit, t Task) {
-	a.emit(CloseApproval{v.ref(t)})
+	a.closeApprovals(v, t)
+	t.Error, t.Unanswered = fmt.Sprintf("nobody decided before the approval's timeout of %s", t.Until.Sub(t.Since)), nil
+	if t.Paused {
+		a.failPart(v, t, "")
+		return
+	}
 	policy := a.step(v).Block.Text("onTimeout")
 	approved := policy == "approve"
 	output := value.Encode(value.NewObject("approved", approved, "note", "", "actor", "", "reason", "timeout"))
 	if policy != "fail" {
+		t.Error = ""
 		Done{Output: output, Branch: Branch(approved)}.settle(a, v, t)
 		return
 	}
-	t.Error = fmt.Sprintf("nobody decided before the approval's timeout of %s", t.Until.Sub(t.Since))
 	a.failPart(v, t, output)
 }
 
 // A decision after the deadline is too late even if the timer, delayed by an outage, has yet to fire.
 func (e Decided) apply(a *advance) bool {
 	v, t := a.take(e.Ref, Asking)
-	if v == nil || a.now.After(t.Until) {
+	if v == nil || a.now.After(t.Until) || !slices.Contains(t.Unanswered, e.Key) {
 		return false
 	}
-	a.stopWaiting(v, t)
-	Done{Output: value.Encode(value.NewObject("approved", e.Approved, "note", e.Note, "actor", e.Actor)), Branch: Branch(e.Approved)}.settle(a, v, t)
+	a.emit(CloseApproval{v.ref(t), e.Key, &e.Answer})
+	if t.Unanswered = slices.DeleteFunc(slices.Clone(t.Unanswered), func(key string) bool { return key == e.Key }); len(t.Unanswered) > 0 {
+		v.put(t)
+		return true
+	}
+	t.Unanswered = nil
+	if a.stopWaiting(v, t); t.Paused {
+		a.dispatch(v, t)
+	} else {
+		Done{Output: value.Encode(value.NewObject("approved", e.Approved, "note", e.Note, "actor", e.Actor)), Branch: Branch(e.Approved)}.settle(a, v, t)
+	}
 	return true
 }
 

@@ -49,6 +49,10 @@ type Attempt struct {
 	Session func(context.Context) ([]Exchange, error)
 	// Spawn prepares a child run of the named workflow, or of the step's inline one.
 	Spawn func(ctx context.Context, name string, inputs *value.Object) (run.Child, error)
+	// Test is set in a test of a draft, where nothing outside is changed without asking.
+	Test bool
+	// Answers holds, by key, what people have said to the questions that the work paused for.
+	Answers map[string]run.Answer
 }
 
 // Exchange is a completed visit's rendered fields and its output.
@@ -71,6 +75,11 @@ func (a Attempt) Execute(ctx context.Context) (run.Trace, run.Outcome) {
 				return nil, fmt.Errorf("there is no secret %q. Add it under Settings or, for `millrace run`, set MILLRACE_SECRET_%[1]s", name)
 			}
 			x.masker.Add(a.Data.Secrets.Text(name))
+		}
+		if a.Test && a.Step.HasSideEffects() {
+			if outcome, err := x.askFirst(ctx); outcome != nil || err != nil {
+				return outcome, err
+			}
 		}
 		return executors[a.Step.Type](ctx, x)
 	})

@@ -33,6 +33,8 @@ type request struct {
 	ctx        context.Context
 	permission access.Permission
 	caller     access.Caller
+	// kind is set on the routes that every kind of resource has.
+	kind views.Kind
 }
 
 // authorize identifies the person in a session, and holds them to the route's permission.
@@ -77,10 +79,10 @@ func (q *request) page(limit int) paging.Request {
 	return paging.Request{Cursor: q.query("cursor"), Limit: limit}
 }
 
-// frame takes up the notice that the last action left, unless the answer is a stream.
+// frame takes up the notice that the last action left, unless the answer is only a part of a page.
 func (q *request) frame() views.Frame {
 	frame := views.Frame{Caller: q.caller, URL: q.r.URL}
-	if !q.isStream() {
+	if !q.wantsLivePart() {
 		_ = json.Unmarshal(q.Sessions.PopBytes(q.ctx, noticeKey), &frame.Notice) // Mostly there is none.
 	}
 	return frame
@@ -110,13 +112,20 @@ func (q *request) redirect(to string, notice *views.Notice) error {
 		}
 		q.Sessions.Put(q.ctx, noticeKey, encoded)
 	}
+	if q.fromScript() { // It would follow a redirect unseen, and use the notice up.
+		q.w.Header().Set("HX-Redirect", to)
+		q.w.WriteHeader(http.StatusNoContent)
+		return nil
+	}
 	http.Redirect(q.w, q.r, to, http.StatusSeeOther)
 	return nil
 }
 
+func (q *request) fromScript() bool { return q.r.Header.Get("HX-Request") != "" }
+
 func (q *request) fail(err error) {
 	refusal := q.Explain(err)
-	fragment := q.r.Header.Get("HX-Request") != ""
+	fragment := q.fromScript()
 	switch {
 	case refusal.Code == problem.Unauthorized && fragment:
 		q.w.Header().Set("HX-Refresh", "true")

@@ -4,7 +4,11 @@ import (
 	"crypto/rand"
 	"net/http"
 
+	"github.com/google/uuid"
+
+	"millrace/app/engine"
 	"millrace/app/value"
+	"millrace/app/workflow"
 	"millrace/views"
 )
 
@@ -14,21 +18,26 @@ func showRunForm(q *request) error {
 		return err
 	}
 	form := views.RunForm{Workflow: w, Key: rand.Text(), Typed: map[string]string{}}
+	var like *value.Object
+	if id, err := uuid.Parse(q.query("like")); err == nil {
+		earlier, err := q.Engine.Run(q.ctx, q.caller.Tenant, id, engine.Detail{Ends: true, Visits: 1})
+		if err != nil {
+			return err
+		}
+		like, _ = earlier.Inputs.Object() // It was written by Encode.
+	}
 	for _, in := range w.Definition.Inputs {
-		form.Typed[in.Name] = views.DefaultText(in)
+		form.Typed[in.Name] = views.InputText(in, like.Get(in.Name))
 	}
 	return q.render(http.StatusOK, form.Page())
 }
 
-func startRun(q *request) error {
-	w, err := q.workflow()
-	if err != nil {
-		return err
-	}
-	form, inputs := views.RunForm{Workflow: w, Key: q.form("key"), Typed: map[string]string{}}, value.NewObject()
-	for _, in := range w.Definition.Inputs {
+// inputs reads the fields of a workflow's inputs, and also returns them as they were typed.
+func (q *request) inputs(def *workflow.Definition) (*value.Object, map[string]string) {
+	inputs, typed := value.NewObject(), map[string]string{}
+	for _, in := range def.Inputs {
 		text := q.form(views.InputPrefix + in.Name)
-		if form.Typed[in.Name] = text; text == "" {
+		if typed[in.Name] = text; text == "" {
 			continue
 		}
 		inputs.Set(in.Name, text)
@@ -36,6 +45,16 @@ func startRun(q *request) error {
 			inputs.Set(in.Name, parsed)
 		}
 	}
+	return inputs, typed
+}
+
+func startRun(q *request) error {
+	w, err := q.workflow()
+	if err != nil {
+		return err
+	}
+	inputs, typed := q.inputs(w.Definition)
+	form := views.RunForm{Workflow: w, Key: q.form("key"), Typed: typed}
 	// A double click is one run. Going back and changing an input is another.
 	key := ""
 	if form.Key != "" {

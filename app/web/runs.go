@@ -1,47 +1,50 @@
 package web
 
 import (
+	"cmp"
 	"time"
 
+	"github.com/google/uuid"
+
 	"millrace/app/engine"
-	"millrace/app/live"
 	"millrace/app/problem"
-	"millrace/app/run"
+	"millrace/app/resource"
 	"millrace/views"
 )
 
 func listRuns(q *request) error {
-	return q.showLive(live.RunsChanged(q.caller.Tenant.ID), func() (livePage, error) {
-		return q.runs(engine.Filter{Status: run.Status(q.query("status"))})
-	})
+	runs, err := q.runs(q.query("workflow"))
+	if err == nil {
+		runs.Frame = q.frame()
+		runs.Titles, err = q.Catalog.Titles(q.ctx, q.caller.Tenant, resource.KindWorkflow)
+	}
+	return q.showLive(runs, err)
 }
 
-func (q *request) runs(filter engine.Filter) (views.Runs, error) {
-	runs, err := q.Engine.Runs(q.ctx, q.caller.Tenant, filter, q.page(50))
-	return views.Runs{Frame: q.frame(), Status: string(filter.Status), Runs: runs}, err
+func (q *request) runs(workflow string) (runs views.Runs, err error) {
+	query := engine.Query{Workflow: workflow, Status: q.query("status"), Trigger: q.query("trigger"), Since: q.query("since"), Until: q.query("until")}
+	runs.Runs, err = q.Engine.Find(q.ctx, q.caller.Tenant, query, q.page(50))
+	return runs, err
 }
 
 func showRun(q *request) error {
-	return q.showLive(live.RunChanged(q.id()), func() (livePage, error) { return q.run() })
+	return q.showLive(q.run(views.Run{Frame: q.frame(), Tab: q.query("tab")}, q.id()))
 }
 
-func (q *request) run() (page views.Run, err error) {
-	id, tenant := q.id(), q.caller.Tenant
-	page = views.Run{Frame: q.frame(), Tab: q.query("tab"), Now: time.Now()}
-	detail := engine.Detail{Ends: page.Tab == views.InputTab || page.Tab == views.ResultTab, Visits: views.TimelineLength, Upto: q.number("upto")}
+// run fills a page with a run.
+func (q *request) run(page views.Run, id uuid.UUID) (_ views.Run, err error) {
+	tenant, ends := q.caller.Tenant, page.Tab == views.InputTab || page.Tab == views.ResultTab
+	detail := engine.Detail{Ends: ends, Course: !ends, Visits: views.TimelineLength, Upto: q.number("upto")}
 	if page.Run, err = q.Engine.Run(q.ctx, tenant, id, detail); err != nil {
 		return page, err
 	}
-	if page.Noted, err = q.Engine.NotedVisits(q.ctx, tenant, id); err != nil {
-		return page, err
+	var errs [3]error
+	page.Noted, errs[0] = q.Engine.NotedVisits(q.ctx, tenant, id)
+	page.Approvals, errs[1] = q.Engine.Approvals(q.ctx, tenant, &id, q.page(10))
+	if page.Now = time.Now(); page.CanRetry() {
+		page.RetriedAs, errs[2] = q.Engine.RetriedAs(q.ctx, tenant, page.Summary)
 	}
-	if page.CanRetry() {
-		if page.RetriedAs, err = q.Engine.RetriedAs(q.ctx, tenant, page.Summary); err != nil {
-			return page, err
-		}
-	}
-	page.Approvals, err = q.Engine.Approvals(q.ctx, tenant, &id, q.page(10))
-	return page, err
+	return page, cmp.Or(errs[:]...)
 }
 
 func retryRun(q *request) error {
@@ -55,7 +58,7 @@ func retryRun(q *request) error {
 }
 
 func cancelRun(q *request) error {
-	if err := q.Engine.Cancel(q.ctx, q.caller, q.id(), q.form("force") == "true"); err != nil {
+	if err := q.Engine.Cancel(q.ctx, q.caller, q.id(), cmp.Or(q.form("force"), q.query("force")) == "true"); err != nil {
 		return err
 	}
 	return q.redirect(views.RunURL(q.id()), nil)

@@ -14,8 +14,10 @@ import (
 	"millrace/app/engine"
 	"millrace/app/live"
 	"millrace/app/problem"
+	"millrace/app/resource"
 	"millrace/app/trigger"
 	"millrace/static"
+	"millrace/views"
 )
 
 // Run data and model output are shown on these pages, so nothing inline may run and nothing may load from elsewhere.
@@ -40,10 +42,11 @@ type Route struct {
 	Permission      access.Permission
 	Open            bool
 	handle          func(*request) error
+	kind            views.Kind
 }
 
 // Routes lists every page and form.
-var Routes = []Route{
+var Routes = append(catalogRoutes(), []Route{
 	{Method: http.MethodGet, Pattern: "/setup", Open: true, handle: showSetup},
 	{Method: http.MethodPost, Pattern: "/setup", Open: true, handle: saveSetup},
 	{Method: http.MethodGet, Pattern: "/sign-in", Open: true, handle: showSignIn},
@@ -51,11 +54,10 @@ var Routes = []Route{
 	{Method: http.MethodPost, Pattern: "/sign-out", Open: true, handle: signOut},
 
 	{Method: http.MethodGet, Pattern: "/", Permission: access.Read, handle: showHome},
+	{Method: http.MethodGet, Pattern: "/signals", Permission: access.Read, handle: streamSignals},
 	{Method: http.MethodPost, Pattern: "/example", Permission: access.Write, handle: runExample},
 	{Method: http.MethodPost, Pattern: "/approvals/{id}", Permission: access.Trigger, handle: decideApproval},
 
-	{Method: http.MethodGet, Pattern: "/workflows", Permission: access.Read, handle: listWorkflows},
-	{Method: http.MethodPost, Pattern: "/workflows", Permission: access.Write, handle: uploadFiles},
 	{Method: http.MethodGet, Pattern: "/workflows/{name}/export", Permission: access.Read, handle: exportWorkflow},
 	{Method: http.MethodGet, Pattern: "/workflows/{name}", Permission: access.Read, handle: showWorkflow},
 	{Method: http.MethodGet, Pattern: "/workflows/{name}/runs", Permission: access.Read, handle: listExecutions},
@@ -63,7 +65,12 @@ var Routes = []Route{
 	{Method: http.MethodPost, Pattern: "/workflows/{name}/run", Permission: access.Trigger, handle: startRun},
 	{Method: http.MethodGet, Pattern: "/workflows/{name}/webhook", Permission: access.Read, handle: showWebhook},
 	{Method: http.MethodPost, Pattern: "/workflows/{name}/webhook", Permission: access.Write, handle: rotateSecret},
-	{Method: http.MethodPost, Pattern: "/workflows/{name}/enabled", Permission: access.Write, handle: setEnabled},
+	{Method: http.MethodGet, Pattern: "/workflows/{name}/graph", Permission: access.Read, handle: showTab(views.Workflow.Graph)},
+	{Method: http.MethodGet, Pattern: "/workflows/{name}/schedules", Permission: access.Read, handle: showTab(views.Workflow.Schedules)},
+	{Method: http.MethodGet, Pattern: "/workflows/{name}/versions/{version}", Permission: access.Read, handle: showVersion},
+	{Method: http.MethodPost, Pattern: "/workflows/{name}/versions/{version}", Permission: access.Write, handle: rollBack},
+	{Method: http.MethodPost, Pattern: "/workflows/{name}/state", Permission: access.Write, handle: setState},
+	{Method: http.MethodPost, Pattern: "/workflows/{name}/duplicate", Permission: access.Write, handle: duplicateWorkflow},
 
 	{Method: http.MethodGet, Pattern: "/runs", Permission: access.Read, handle: listRuns},
 	{Method: http.MethodGet, Pattern: "/runs/{id}", Permission: access.Read, handle: showRun},
@@ -75,6 +82,28 @@ var Routes = []Route{
 	{Method: http.MethodGet, Pattern: "/settings/secrets", Permission: access.Administer, handle: showSecrets},
 	{Method: http.MethodPost, Pattern: "/settings/secrets", Permission: access.Administer, handle: saveSecret},
 	{Method: http.MethodPost, Pattern: "/settings/secrets/{name}/delete", Permission: access.Administer, handle: deleteSecret},
+}...)
+
+// catalogRoutes gives each kind of resource its list and its editor.
+func catalogRoutes() (routes []Route) {
+	for _, kind := range views.Kinds {
+		write, open := catalog.ToChange(kind.Name), access.Read
+		add := func(method, pattern string, permission access.Permission, handle func(*request) error) {
+			routes = append(routes, Route{Method: method, Pattern: pattern, Permission: permission, handle: handle, kind: kind})
+		}
+		if kind.Name == resource.KindWorkflow {
+			open = write // It has other pages for those who only read.
+		} else {
+			add(http.MethodPost, kind.URL("{name}")+"/delete", write, deleteResource)
+		}
+		add(http.MethodGet, kind.Path, access.Read, listResources)
+		add(http.MethodPost, kind.Path, write, uploadFiles)
+		add(http.MethodGet, kind.NewURL(), write, showEditor)
+		add(http.MethodPost, kind.NewURL(), write, edit)
+		add(http.MethodGet, kind.EditURL("{name}"), open, showEditor)
+		add(http.MethodPost, kind.EditURL("{name}"), write, edit)
+	}
+	return routes
 }
 
 // New returns the handler for the pages and their static files.
@@ -109,7 +138,7 @@ func withHeaders(next http.Handler) http.Handler {
 
 func (s *Services) serve(route Route) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		q := &request{Services: s, w: w, r: r, ctx: r.Context(), permission: route.Permission}
+		q := &request{Services: s, w: w, r: r, ctx: r.Context(), permission: route.Permission, kind: route.kind}
 		var err error
 		if !route.Open {
 			err = q.authorize(q.ctx)

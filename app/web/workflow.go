@@ -1,19 +1,26 @@
 package web
 
 import (
+	"cmp"
 	"net/http"
+	"slices"
 
 	"github.com/a-h/templ"
 
 	"millrace/app/engine"
 	"millrace/app/format"
-	"millrace/app/live"
+	"millrace/app/problem"
+	"millrace/app/resource"
 	"millrace/views"
 )
 
 func (q *request) workflow() (views.Workflow, error) {
 	w, err := q.Catalog.Workflow(q.ctx, q.caller.Tenant, q.param("name"))
-	return views.Workflow{Frame: q.frame(), Workflow: w}, err
+	if err != nil || q.wantsLivePart() {
+		return views.Workflow{Frame: q.frame(), Workflow: w}, err
+	}
+	drafts, err := q.Catalog.Drafts(q.ctx, q.caller, resource.KindWorkflow)
+	return views.Workflow{Frame: q.frame(), Workflow: w, HasDraft: slices.Contains(drafts, w.Name)}, err
 }
 
 func showWorkflow(q *request) error {
@@ -21,7 +28,21 @@ func showWorkflow(q *request) error {
 	if err != nil {
 		return err
 	}
-	return q.render(http.StatusOK, w.Overview())
+	runs, err := q.recent(engine.Filter{WorkflowID: &w.ID})
+	chart, chartErr := q.chart(&w.ID)
+	chart.Workflow = w.Name
+	return q.showLive(views.Overview{Workflow: w, Runs: runs, Chart: chart}, cmp.Or(err, chartErr))
+}
+
+// showTab serves a tab that needs nothing but the workflow.
+func showTab(tab func(views.Workflow) templ.Component) func(*request) error {
+	return func(q *request) error {
+		w, err := q.workflow()
+		if err != nil {
+			return err
+		}
+		return q.render(http.StatusOK, tab(w))
+	}
 }
 
 // executions is the run list, drawn inside a workflow's page.
@@ -37,10 +58,9 @@ func listExecutions(q *request) error {
 	if err != nil {
 		return err
 	}
-	return q.showLive(live.RunsChanged(q.caller.Tenant.ID), func() (livePage, error) {
-		runs, err := q.runs(engine.Filter{WorkflowID: &w.ID})
-		return executions{runs, w}, err
-	})
+	runs, err := q.runs(w.Name)
+	runs.Frame = w.Frame
+	return q.showLive(executions{runs, w}, err)
 }
 
 func showWebhook(q *request) error {
@@ -68,11 +88,38 @@ func rotateSecret(q *request) error {
 	return q.render(http.StatusOK, views.Webhook{Workflow: w, Address: q.Webhooks.Address(w.Workflow), Secret: secret}.Page())
 }
 
-func setEnabled(q *request) error {
-	if _, err := q.Catalog.SetEnabled(q.ctx, q.caller.Tenant, q.param("name"), q.form("enabled") == "true"); err != nil {
+func setState(q *request) (err error) {
+	switch to := q.form("to"); to {
+	case "archived", "restored":
+		_, err = q.Catalog.SetArchived(q.ctx, q.caller.Tenant, q.param("name"), to == "archived")
+	default:
+		_, err = q.Catalog.SetEnabled(q.ctx, q.caller.Tenant, q.param("name"), to == "enabled")
+	}
+	return q.backTo(q.form("next"), err)
+}
+
+// backTo returns to a page, which says why if the action was refused.
+func (q *request) backTo(page string, err error) error {
+	switch {
+	case err == nil:
+		return q.redirect(page, nil)
+	case problem.Is(err, problem.Conflict), problem.Is(err, problem.Invalid):
+		return q.redirect(page, views.Refusal(q.Explain(err)))
+	default:
 		return err
 	}
-	return q.redirect(q.form("next"), nil)
+}
+
+func duplicateWorkflow(q *request) error {
+	w, err := q.Catalog.Workflow(q.ctx, q.caller.Tenant, q.param("name"))
+	if err != nil {
+		return err
+	}
+	twin, err := q.Catalog.Duplicate(q.ctx, q.caller, w)
+	if err != nil {
+		return err
+	}
+	return q.redirect(views.WorkflowURL(twin.Name), &views.Notice{Tone: views.Good, Text: "This is the copy. Its triggers stay off until you enable it."})
 }
 
 func exportWorkflow(q *request) error {
@@ -82,9 +129,7 @@ func exportWorkflow(q *request) error {
 	}
 	file, err := w.Export(format.Format(q.query("format")))
 	if err != nil {
-		refusal := q.Explain(err)
-		w.Notice = views.Refusal(refusal)
-		return q.render(int(refusal.Code), w.Overview())
+		return q.backTo(views.WorkflowURL(w.Name), err)
 	}
 	q.w.Header().Set("Content-Type", file.ContentType)
 	q.w.Header().Set("Content-Disposition", file.Disposition())

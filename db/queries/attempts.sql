@@ -7,7 +7,9 @@ SELECT unnest(@run_ids::uuid[]), unnest(@visits::integer[]), unnest(@items::inte
        unnest(@outputs::text[]), unnest(@errors::text[]), unnest(@queued_at::timestamptz[]), unnest(@started_at::timestamptz[]), @now::timestamptz;
 
 -- name: ListAttempts :many
-SELECT number, stage, child_id, input, notes, output, error, queued_at, started_at, finished_at FROM attempts
+SELECT number, stage, child_id, input, notes, output, error, queued_at, started_at, finished_at,
+       (count(*) FILTER (WHERE stage = 'work') OVER (ORDER BY number))::integer AS ordinal
+FROM attempts
 WHERE tenant_id = @tenant_id AND run_id = @run_id AND visit = @visit AND item = @item AND round = @round AND number < @before
 ORDER BY number DESC LIMIT @count::integer;
 
@@ -18,3 +20,8 @@ ORDER BY number DESC LIMIT 1;
 
 -- name: VisitsWithNotes :many
 SELECT DISTINCT visit FROM attempts WHERE tenant_id = @tenant_id AND run_id = @run_id AND notes <> '';
+
+-- name: AttemptTimes :many
+SELECT visit, queued_at, started_at, finished_at FROM attempts
+WHERE tenant_id = @tenant_id AND run_id = @run_id AND visit = ANY(@visits::integer[]) AND item = 0 AND round = 0 AND number <= 20
+ORDER BY visit, number;

@@ -10,11 +10,12 @@ WHERE r.id = coalesce(
 -- name: ListResources :many
 SELECT sqlc.embed(r), v.id AS version_id, v.hash
 FROM resources r JOIN versions v ON v.resource_id = r.id AND v.number = r.version
-WHERE r.tenant_id = @tenant_id AND r.kind = @kind AND r.id < @before
+WHERE r.tenant_id = @tenant_id AND r.kind = @kind AND r.archived = @archived AND r.id < @before
+  AND strpos(lower(concat_ws(' ', r.name, r.title, r.description, array_to_string(r.tags, ' '))), lower(@search::text)) > 0
 ORDER BY r.id DESC LIMIT @count::integer;
 
 -- name: ResourceNames :many
-SELECT kind, name, id, alias FROM resources WHERE tenant_id = @tenant_id ORDER BY kind, name;
+SELECT kind, name, id, alias, title FROM resources WHERE tenant_id = @tenant_id ORDER BY kind, name;
 
 -- name: ModelSpecs :many
 SELECT r.name, v.spec
@@ -26,27 +27,40 @@ ORDER BY v.id DESC;
 INSERT INTO resources (id, organization_id, tenant_id, kind, name, alias, title, description, tags, version, enabled, secret)
 VALUES (@id, @organization_id, @tenant_id, @kind, @name, nullif(@alias::text, ''), @title, @description, @tags, @version, @enabled, @secret)
 ON CONFLICT (id) DO UPDATE
-SET alias = excluded.alias, title = excluded.title, description = excluded.description, tags = excluded.tags, version = excluded.version,
+SET alias = excluded.alias, title = excluded.title, description = excluded.description, tags = excluded.tags, version = excluded.version, archived = false,
     secret = CASE WHEN @set_secret::boolean THEN excluded.secret ELSE resources.secret END,
     updated_at = CASE WHEN excluded.version = resources.version THEN resources.updated_at ELSE now() END;
 
 -- name: SetEnabled :exec
-UPDATE resources SET enabled = @enabled WHERE tenant_id = @tenant_id AND id = @id;
+UPDATE resources SET enabled = @enabled AND NOT archived WHERE tenant_id = @tenant_id AND id = @id;
+
+-- name: SetArchived :exec
+UPDATE resources SET archived = @archived, enabled = enabled AND NOT @archived WHERE tenant_id = @tenant_id AND id = @id;
+
+-- name: DeleteResource :exec
+DELETE FROM resources WHERE tenant_id = @tenant_id AND id = @id;
+
+-- name: SpecsThatMention :many
+SELECT r.kind, r.name, r.title, v.spec
+FROM resources r JOIN versions v ON v.resource_id = r.id AND v.number = r.version
+WHERE r.tenant_id = @tenant_id AND NOT r.archived AND (strpos(v.spec, @name::text) > 0 OR strpos(v.spec, @id::text) > 0 OR strpos(v.spec, @alias::text) > 0)
+ORDER BY r.kind, r.name;
 
 -- name: SetSecret :exec
 UPDATE resources SET secret = @secret WHERE tenant_id = @tenant_id AND id = @id;
 
 -- name: InsertVersion :one
-INSERT INTO versions (organization_id, tenant_id, resource_id, number, hash, spec, created_by)
-VALUES (@organization_id, @tenant_id, @resource_id, @number, @hash, @spec, @created_by)
+INSERT INTO versions (organization_id, tenant_id, resource_id, kind, name, number, hash, spec, created_by)
+VALUES (@organization_id, @tenant_id, @resource_id, @kind, @name, @number, @hash, @spec, @created_by)
 RETURNING id;
 
 -- name: GetVersion :one
-SELECT v.number, v.spec, r.kind, r.name
-FROM versions v JOIN resources r ON r.id = v.resource_id
-WHERE v.tenant_id = @tenant_id AND v.id = @id;
+SELECT number, spec, kind, name FROM versions WHERE tenant_id = @tenant_id AND id = @id;
+
+-- name: FindVersion :one
+SELECT id, number, hash, created_by, created_at FROM versions WHERE tenant_id = @tenant_id AND resource_id = @resource_id::uuid AND number = @number;
 
 -- name: ListVersions :many
 SELECT number, hash, created_by, created_at FROM versions
-WHERE tenant_id = @tenant_id AND resource_id = @resource_id AND number < @before
+WHERE tenant_id = @tenant_id AND resource_id = @resource_id::uuid AND number < @before
 ORDER BY number DESC LIMIT @count::integer;

@@ -11,14 +11,14 @@ RETURNING id;
 
 -- name: LockRoots :many
 -- A root is left out while another transaction holds it.
-SELECT root.id, root.root_id, root.organization_id, root.tenant_id, root.version_id, root.started_by, root.lineage, root.state, root.revision
+SELECT root.id, root.root_id, root.organization_id, root.tenant_id, root.workflow_id, root.version_id, root.started_by, root.started_at, root.lineage, root.state, root.revision
 FROM runs root
 WHERE root.id = ANY(ARRAY(SELECT r.root_id FROM runs r WHERE r.id = ANY(@ids::uuid[])))
 ORDER BY root.id
 FOR NO KEY UPDATE SKIP LOCKED;
 
 -- name: LoadRuns :many
-SELECT id, root_id, organization_id, tenant_id, version_id, started_by, lineage, state, revision FROM runs WHERE id = ANY(@ids::uuid[]);
+SELECT id, root_id, organization_id, tenant_id, workflow_id, version_id, started_by, started_at, lineage, state, revision FROM runs WHERE id = ANY(@ids::uuid[]);
 
 -- name: UpdateRuns :exec
 UPDATE runs
@@ -52,17 +52,35 @@ SELECT status FROM runs WHERE tenant_id = @tenant_id AND id = @id;
 SELECT id FROM runs WHERE tenant_id = @tenant_id AND workflow_id = @workflow_id AND start_key = @start_key;
 
 -- name: GetRun :one
-SELECT r.id, r.version_id, r.trigger, r.workflow_id, r.started_by, r.lineage, r.state, r.started_at, r.finished_at, w.name, w.title, v.number,
+SELECT r.id, r.version_id, r.trigger, r.workflow_id, r.started_by, r.lineage, r.state, r.started_at, r.finished_at, v.name, coalesce(w.title, '') AS title, v.number,
        (CASE WHEN @with_data::boolean THEN r.inputs ELSE '' END)::text AS inputs,
        (CASE WHEN @with_data::boolean THEN coalesce(r.result, (SELECT o.output FROM visits o WHERE o.run_id = r.id AND o.number = r.result_visit), '') ELSE '' END)::text AS result
-FROM runs r JOIN resources w ON w.id = r.workflow_id JOIN versions v ON v.id = r.version_id
+FROM runs r JOIN versions v ON v.id = r.version_id LEFT JOIN resources w ON w.id = r.workflow_id
 WHERE r.tenant_id = @tenant_id AND r.id = @id;
 
 -- name: ListRuns :many
-SELECT r.id, r.version_id, r.trigger, r.workflow_id, r.started_by, r.lineage, r.state, r.started_at, r.finished_at, w.name, w.title, v.number,
+SELECT r.id, r.version_id, r.trigger, r.workflow_id, r.started_by, r.lineage, r.state, r.started_at, r.finished_at, v.name, coalesce(w.title, '') AS title, v.number,
        ''::text AS inputs, ''::text AS result
-FROM runs r JOIN resources w ON w.id = r.workflow_id JOIN versions v ON v.id = r.version_id
-WHERE r.tenant_id = @tenant_id AND r.listed AND r.id < @before
+FROM runs r JOIN versions v ON v.id = r.version_id LEFT JOIN resources w ON w.id = r.workflow_id
+WHERE r.tenant_id = @tenant_id AND r.listed AND r.id < @before AND r.id > @after
+  AND r.started_at >= @since AND r.started_at < @until
   AND (sqlc.narg(workflow_id)::uuid IS NULL OR r.workflow_id = sqlc.narg(workflow_id))
   AND (@status::text = '' OR r.status = @status)
+  AND (@trigger::text = '' OR r.trigger = @trigger) AND r.trigger <> @not_trigger::text
 ORDER BY r.id DESC LIMIT @count::integer;
+
+-- name: OwnRuns :many
+SELECT id FROM runs WHERE tenant_id = @tenant_id AND id = ANY(@ids::uuid[]);
+
+-- name: CountOutcomes :exec
+INSERT INTO outcomes (tenant_id, hour, workflow_id, status, server, runs)
+SELECT tenant_id, hour, workflow_id, status, @server::text, count(*)
+FROM (SELECT unnest(@tenant_ids::bigint[]) AS tenant_id, unnest(@hours::timestamptz[]) AS hour,
+             unnest(@workflow_ids::uuid[]) AS workflow_id, unnest(@statuses::text[]) AS status) ended
+GROUP BY 1, 2, 3, 4 ORDER BY 1, 2, 3, 4
+ON CONFLICT (tenant_id, hour, workflow_id, status, server) DO UPDATE SET runs = outcomes.runs + excluded.runs;
+
+-- name: ListOutcomes :many
+SELECT hour, status, sum(runs)::integer AS runs FROM outcomes
+WHERE tenant_id = @tenant_id AND hour >= @since AND (sqlc.narg(workflow_id)::uuid IS NULL OR workflow_id = sqlc.narg(workflow_id))
+GROUP BY hour, status;

@@ -47,3 +47,9 @@ LEFT JOIN parts p ON p.run_id = a.run_id AND p.visit = a.visit AND p.item = a.it
 WHERE a.tenant_id = @tenant_id AND a.run_id = ANY(@run_ids::uuid[]) AND a.stage = 'work' AND a.error = ''
   AND (v.step_id = ANY(@step_ids::text[]) OR a.run_id = @run_id AND a.visit = @visit)
 ORDER BY a.finished_at, a.visit, a.number;
+
+-- name: VisitEndings :many
+-- Each way in which each step has ended, the latest last.
+SELECT step_id, status, branch, count(*)::integer AS visits, max(number)::integer AS latest FROM visits
+WHERE tenant_id = @tenant_id AND run_id = @run_id
+GROUP BY step_id, status, branch ORDER BY latest;

@@ -3,8 +3,7 @@
 // Updates of the page never open or close a row, so the attribute reveal is how the server opens one.
 // Inside it, a button with data-page="…" turns to that address, and one with data-back turns back.
 
-/** @type {{ajax(method: string, url: string, options: object): Promise<void>}} */
-const htmx = Reflect.get(window, "htmx");
+import { htmx } from "./htmx.js";
 
 class RowDetail extends HTMLElement {
   static observedAttributes = ["src", "stamp", "reveal"];
@@ -71,4 +70,15 @@ document.addEventListener("click", (event) => {
   const button = event.target instanceof Element ? event.target.closest("[data-page], [data-back]") : null;
   const detail = button?.closest("row-detail");
   if (button && detail instanceof RowDetail) detail.turn(button.getAttribute("data-page"));
+});
+
+// A link to a row, such as a node of the graph, opens it.
+/** @param {string} hash */
+function openRow(hash) {
+  if (hash.startsWith("#visit-")) document.getElementById(hash.slice(1))?.setAttribute("open", "");
+}
+
+openRow(location.hash);
+document.addEventListener("click", (event) => {
+  if (event.target instanceof Element && !event.defaultPrevented) openRow(event.target.closest("a")?.hash ?? "");
 });

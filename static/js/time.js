@@ -1,7 +1,8 @@
-// <local-time at="…" format="relative|exact|clock|elapsed"> shows a time in the reader's own zone, and keeps it current.
+// <local-time at="…" format="relative|exact|short|clock|elapsed"> shows a time in the reader's own zone, and keeps it current.
 // The text goes in a shadow root, so a live update of the page has nothing to undo.
 
 const exact = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium" });
+const short = new Intl.DateTimeFormat(undefined, { month: "short", day: "numeric", hour: "numeric", minute: "2-digit" });
 const clock = new Intl.DateTimeFormat(undefined, { timeStyle: "medium" });
 const relative = new Intl.RelativeTimeFormat("en", { numeric: "always" });
 
@@ -34,6 +35,7 @@ function asDuration(seconds) {
  */
 function describe(at, format) {
   if (format === "exact") return exact.format(at);
+  if (format === "short") return short.format(at);
   if (format === "clock") return clock.format(at);
   const seconds = (at.getTime() - Date.now()) / 1000;
   return format === "elapsed" ? asDuration(-seconds) : inWords(seconds);

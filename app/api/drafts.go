@@ -1,0 +1,127 @@
+package api
+
+import (
+	"context"
+	"encoding/json"
+	"net/http"
+
+	"github.com/google/uuid"
+
+	"millrace/app/access"
+	"millrace/app/catalog"
+	"millrace/app/draft"
+	"millrace/app/format"
+	"millrace/app/problem"
+	"millrace/app/resource"
+)
+
+// Draft is the caller's unsaved work on a workflow.
+type Draft struct {
+	Document  json.RawMessage `json:"document" doc:"The kind, the metadata and the spec."`
+	Base      int             `json:"baseVersion" doc:"The version that it goes on from; 0 for a new workflow."`
+	Changed   bool            `json:"changed"`
+	Overtaken bool            `json:"overtaken" doc:"Whether someone else has saved since. A save is refused until the two are merged."`
+	Problems  []Problem       `json:"problems" nullable:"false"`
+	Clashes   []Problem       `json:"clashes,omitempty" doc:"After a merge, where both had changed a value and the draft's was kept."`
+}
+
+// DraftPath is the path of a call about a draft.
+type DraftPath struct {
+	Workflow string `path:"workflow" doc:"The workflow's name or id, or - for one that doesn't exist yet."`
+}
+
+func (p DraftPath) name() string {
+	if p.Workflow == "-" {
+		return ""
+	}
+	return p.Workflow
+}
+
+type draftUpload struct {
+	DraftPath
+	Raw
+}
+
+type testInput struct {
+	DraftPath
+	Step string `query:"step" doc:"Run only this step, on the data of the last run."`
+	Body *Start
+}
+
+func (s *server) draftRoutes() {
+	const path = "/workflows/{workflow}/draft"
+	handle(s, route{id: "get-draft", method: http.MethodGet, path: path, permission: access.Write,
+		summary: "Read your draft, with its problems"}, s.getDraft)
+	handle(s, route{id: "write-draft", method: http.MethodPost, path: path, permission: access.Write, body: uploadBody,
+		summary: "Replace your draft by a file, valid or not"}, s.writeDraft)
+	respond(s, route{id: "discard-draft", method: http.MethodDelete, path: path, permission: access.Write,
+		summary: "Discard your draft"}, s.discardDraft)
+	handle(s, route{id: "merge-draft", method: http.MethodPost, path: path + "/merge", permission: access.Write,
+		summary: "Bring what others have saved since into your draft"}, s.mergeDraft)
+	handle(s, route{id: "save-draft", method: http.MethodPost, path: path + "/save", permission: access.Write,
+		summary: "Save your draft, unless someone else has saved since it began"}, s.saveDraft)
+	handle(s, route{id: "test-draft", method: http.MethodPost, path: path + "/runs", permission: access.Write, status: http.StatusAccepted,
+		summary: "Test your draft. A step that would change something outside opens an approval first"}, s.testDraft)
+}
+
+func (s *server) getDraft(ctx context.Context, caller access.Caller, in *DraftPath) (Draft, error) {
+	d, err := s.Catalog.Draft(ctx, caller, resource.KindWorkflow, in.name())
+	if err != nil {
+		return Draft{}, err
+	}
+	return Draft{Document: raw(d.Document), Base: d.Base.Version, Changed: d.Changed, Overtaken: d.Overtaken, Problems: each(d.Problems.All(), newProblem)}, nil
+}
+
+func (s *server) editDraft(ctx context.Context, caller access.Caller, in *DraftPath, edit draft.Edit) (Draft, error) {
+	edited, err := s.Catalog.EditDraft(ctx, caller, resource.KindWorkflow, in.name(), catalog.Change{Edit: edit})
+	if err != nil {
+		return Draft{}, err
+	}
+	d, err := s.getDraft(ctx, caller, in)
+	d.Clashes = each(edited.Clashes, newProblem)
+	return d, err
+}
+
+func (s *server) writeDraft(ctx context.Context, caller access.Caller, in *draftUpload) (Draft, error) {
+	files, err := (&uploadInput{Raw: in.Raw}).files()
+	if err != nil {
+		return Draft{}, err
+	}
+	text, err := format.Text(files[0].Data)
+	if err != nil || len(files) > 1 {
+		return Draft{}, problem.New(problem.Invalid, "A draft takes one file, in UTF-8.")
+	}
+	return s.editDraft(ctx, caller, &in.DraftPath, draft.Edit{Op: draft.Rewrite, Text: text})
+}
+
+func (s *server) mergeDraft(ctx context.Context, caller access.Caller, in *DraftPath) (Draft, error) {
+	return s.editDraft(ctx, caller, in, draft.Edit{Op: catalog.Merge})
+}
+
+func (s *server) discardDraft(ctx context.Context, caller access.Caller, in *DraftPath) (*struct{}, error) {
+	return nil, s.Catalog.DiscardDraft(ctx, caller, resource.KindWorkflow, in.name())
+}
+
+func (s *server) saveDraft(ctx context.Context, caller access.Caller, in *DraftPath) (SavedWorkflow, error) {
+	return newSavedWorkflow(s.Catalog.SaveDraft(ctx, caller, resource.KindWorkflow, in.name(), ""))
+}
+
+func (s *server) testDraft(ctx context.Context, caller access.Caller, in *testInput) (Run, error) {
+	inputs, err := in.Body.inputs()
+	if err != nil {
+		return Run{}, err
+	}
+	d, err := s.Catalog.Draft(ctx, caller, resource.KindWorkflow, in.name())
+	if err != nil {
+		return Run{}, err
+	}
+	sample, err := s.Engine.Sample(ctx, caller.Tenant, d, uuid.Nil)
+	if err != nil {
+		return Run{}, err
+	}
+	id, err := s.Engine.Test(ctx, caller, d, in.Step, inputs, sample)
+	if err != nil {
+		return Run{}, err
+	}
+	return s.readRun(ctx, caller, id)
+}

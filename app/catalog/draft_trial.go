@@ -1,0 +1,68 @@
+package catalog
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strconv"
+
+	"github.com/google/uuid"
+
+	"millrace/app/access"
+	"millrace/app/problem"
+	"millrace/app/value"
+	"millrace/db"
+)
+
+const untestable = "The test did not start. Correct these problems first."
+
+// TestSpec is what a test of the draft runs: all of it or, given an id, that step beside the known ones.
+// A step's test minds only the problems of that step.
+func (d *Draft) TestSpec(only string, known []string) (*value.Object, error) {
+	def := d.Resource.Workflow
+	if def == nil {
+		return nil, problem.New(problem.Invalid, "Only a workflow can be tested.")
+	}
+	var problems problem.List
+	s := def.Step(only)
+	if only != "" && (s == nil || s == def.Result) {
+		return nil, problem.New(problem.Invalid, "The draft has no step %q%s", value.Shorten(only, 80), problem.Suggest(only, def.StepIDs()))
+	}
+	for _, p := range d.Problems.All() {
+		if !p.Path.HasPrefix("metadata") && (s == nil || p.Path.HasPrefix("spec", "inputs") || p.Path.HasPrefix("spec", "steps", strconv.Itoa(s.Index))) {
+			problems.Add(p)
+		}
+	}
+	if err := problems.Err(untestable); err != nil || s == nil {
+		return def.Spec, err
+	}
+	if read := s.StepsRead(); len(read) > 0 && !slices.ContainsFunc(read, func(id string) bool { return slices.Contains(known, id) }) {
+		return nil, problem.New(problem.Conflict, "This step reads %s, which the last run has no data for. Test the whole workflow, or that step, first.", problem.Names(read))
+	}
+	return def.Alone(s, known), nil
+}
+
+// ForTest stores a spec as a version that belongs to no history, so that the engine can run it like any other.
+func (c *Catalog) ForTest(ctx context.Context, caller access.Caller, d *Draft, spec *value.Object) (w Workflow, err error) {
+	entry, encoded := Entry{Kind: d.Kind, Name: cmp.Or(d.Saved.Name, d.Resource.Name, "untitled")}, value.Encode(spec)
+	err = c.withDraft(ctx, caller, d.Kind, d.Saved.Name, func(s saver, locked *Draft) error {
+		if err := s.begin(ctx, locked, d.Base.Version); err != nil {
+			return err
+		}
+		entry.ID = locked.ID
+		entry.VersionID, err = s.queries.InsertVersion(ctx, db.InsertVersionParams{
+			OrganizationID: caller.Tenant.OrganizationID, TenantID: caller.Tenant.ID,
+			Kind: entry.Kind, Name: entry.Name, Hash: hashOf(encoded), Spec: string(encoded), CreatedBy: caller.Name,
+		})
+		return cmp.Or(err, s.queries.MoveDraft(ctx, db.MoveDraftParams{ID: locked.row.ID, Current: locked.row.Current, LastKey: locked.Stamp}))
+	})
+	if err != nil {
+		return w, err
+	}
+	return c.withDefinition(ctx, caller.Tenant, entry)
+}
+
+// NoteTest remembers a draft's latest test.
+func (c *Catalog) NoteTest(ctx context.Context, caller access.Caller, d *Draft, runID uuid.UUID) error {
+	return c.queries.SetDraftTest(ctx, db.SetDraftTestParams{TenantID: caller.Tenant.ID, Owner: caller.Name, Kind: d.Kind, Name: d.Saved.Name, TestRun: &runID})
+}

@@ -1,0 +1,109 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/google/uuid"
+
+	"millrace/app/access"
+	"millrace/app/catalog"
+	"millrace/app/paging"
+	"millrace/app/problem"
+	"millrace/app/run"
+	"millrace/app/step"
+	"millrace/app/value"
+	"millrace/db"
+)
+
+// Sample is the run whose data the editor shows, and tests single steps on. The zero value has none.
+type Sample struct {
+	*Run
+	Inputs  *value.Object
+	payload value.JSON
+}
+
+// Sample reads the wanted run if it is one of the draft's workflow, and otherwise the latest
+// that has ended, or the draft's own test if that is newer.
+func (e *Engine) Sample(ctx context.Context, tenant access.Tenant, d *catalog.Draft, wanted uuid.UUID) (s Sample, err error) {
+	id := wanted
+	if id == uuid.Nil {
+		if id, err = e.latestWithData(ctx, tenant, d); err != nil || id == uuid.Nil {
+			return s, err
+		}
+	}
+	r, err := e.Run(ctx, tenant, id, Detail{Visits: 1, Course: true})
+	if wanted != uuid.Nil && (problem.Is(err, problem.NotFound) || err == nil && (r.workflowID != d.ID || r.Inline != nil)) {
+		return e.Sample(ctx, tenant, d, uuid.Nil)
+	} else if err != nil {
+		return s, err
+	}
+	data, err := e.reads.RunData(ctx, db.RunDataParams{TenantID: tenant.ID, ID: id})
+	inputs, inputsErr := value.JSON(data.Inputs).Object()
+	return Sample{r, inputs, value.JSON(data.Payload)}, cmp.Or(err, inputsErr)
+}
+
+func (e *Engine) latestWithData(ctx context.Context, tenant access.Tenant, d *catalog.Draft) (uuid.UUID, error) {
+	recent, err := e.Runs(ctx, tenant, Filter{WorkflowID: &d.ID}, paging.Request{Limit: 10})
+	if err != nil || len(recent.Items) == 0 {
+		return uuid.Nil, err
+	}
+	i := slices.IndexFunc(recent.Items, func(r Summary) bool { return r.Status.Ended() || r.ID == d.TestRun })
+	return recent.Items[max(i, 0)].ID, nil
+}
+
+// SampleData is what the templates of a draft would see of the given steps, were it run as the sample was.
+func (e *Engine) SampleData(ctx context.Context, tenant access.Tenant, d *catalog.Draft, s Sample, steps []string) (data step.Data, err error) {
+	def := d.Resource.Workflow
+	inputs, _ := def.Bind(s.Inputs) // An input that is missing reads as empty, and its field says so.
+	data = step.Data{Workflow: d.Resource.Name, Now: time.Now(), Inputs: inputs, Variables: def.Variables, Env: e.Env}
+	if s.Run == nil {
+		return data, nil
+	}
+	data.RunID, data.URL = s.ID.String(), e.URL+"/runs/"+s.ID.String()
+	if data.Trigger, err = s.payload.Value(); err == nil {
+		data.Steps, err = e.records(ctx, tenant.ID, s.ID, steps)
+	}
+	return data, err
+}
+
+// Test runs a draft, or one step of it on the sample's data. With no inputs given, it takes the sample's.
+// The draft's earlier test is cancelled.
+func (e *Engine) Test(ctx context.Context, caller access.Caller, d *catalog.Draft, only string, inputs *value.Object, s Sample) (uuid.UUID, error) {
+	trial, known := &Trial{Step: only}, []string(nil)
+	if s.Run != nil && only != "" {
+		trial.Sample, known = s.ID, slices.Collect(maps.Keys(s.Progress))
+	}
+	spec, err := d.TestSpec(only, known)
+	if err != nil {
+		return uuid.Nil, err
+	}
+	inputs = cmp.Or(inputs, s.Inputs)
+	if _, err := d.Resource.Workflow.Bind(inputs); err != nil {
+		return uuid.Nil, err
+	}
+	w, err := e.Catalog.ForTest(ctx, caller, d, spec)
+	if err != nil {
+		return uuid.Nil, err
+	}
+	id, err := e.Launch(ctx, Launch{Workflow: w, Inputs: inputs, Payload: s.payload, Trigger: Test, By: caller.Name, lineage: Lineage{Test: trial}})
+	if err == nil && d.TestRun != uuid.Nil {
+		err = e.Cancel(ctx, caller, d.TestRun, false)
+	}
+	if err == nil {
+		err = e.Catalog.NoteTest(ctx, caller, d, id)
+	}
+	return id, err
+}
+
+// sampled is the outcome that the job's step had in a sample.
+func (j *job) sampled(ctx context.Context, sample uuid.UUID) (run.Outcome, error) {
+	records, err := j.records(ctx, j.row.TenantID, sample, []string{j.step.ID})
+	if err != nil || len(records) == 0 || records[0].Status != run.Completed && records[0].Status != run.Failed {
+		return run.Skip{}, err
+	}
+	return run.Kept{Output: value.Encode(records[0].Output), Error: records[0].Error}, nil
+}

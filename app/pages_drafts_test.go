@@ -1,0 +1,93 @@
+package app_test
+
+import (
+	"testing"
+
+	"github.com/chromedp/chromedp/kb"
+
+	. "millrace/app/apptest"
+	"millrace/db/dbtest"
+)
+
+func runSQL(t *testing.T, m *Server, sql string) {
+	t.Helper()
+	execute(t, dbtest.Connect(t, m.Settings.DatabaseURL), sql)
+}
+
+func TestBrowserTwoPeopleLoseNothing(t *testing.T) {
+	m, first, name := editing(t, twoSteps)
+	runSQL(t, m, `WITH second AS (INSERT INTO users SELECT gen_random_uuid(), 'second@example.com', password_hash FROM users RETURNING id)
+		INSERT INTO memberships SELECT id, 1, 1, 'editor' FROM second`)
+	second := NewBrowser(t)
+	second.Go(m.URL + "/workflows/" + name + "/edit?step=fare")
+	second.SignIn("second@example.com")
+	second.Holds("rename-", "fare")
+
+	first.ClickOn("#node-total a")
+	first.Fill("set-name", "Sum")
+	first.Fill("set-transform.value", "first")
+	saved(first, "version 2")
+
+	// The second had the page open all along, and begins to type only now.
+	second.Fill("set-name", "Price")
+	second.See("#overtaken", Email+" saved version 2")
+	second.ClickOn("#node-total a")
+	second.Holds("rename-", "total")
+	second.Fill("set-transform.value", "second")
+	second.Click("Save")
+	second.See("#wizard-notices", "Nothing was saved")
+	Equal(t, m.Result(name, `{}`), `"first"`)
+	second.Click("Merge into my draft")
+	second.See("#wizard-notices", "total.transform.value", `had the text "first"`)
+	saved(second, "version 3")
+	Contains(t, spec(m, name), `"name":"Price"`, `"name":"Sum"`, `"value":"second"`)
+}
+
+func TestBrowserKeepsTheDraftWhenTheSessionExpires(t *testing.T) {
+	m, b, name := editing(t, twoSteps)
+	b.ClickOn("#node-total a")
+	b.Fill("set-name", "Before")
+	b.See("#node-total", "Before")
+	runSQL(t, m, `UPDATE sessions SET expiry = now() - interval '1 second'`)
+	b.Fill("set-transform.value", "typed while signed out")
+	b.See("#signed-out", "Your session has ended")
+	b.ClickOn("#sign-in-again")
+	b.SignIn(Email)
+	b.Holds("set-transform.value", "typed while signed out")
+	b.Holds("set-name", "Before")
+	saved(b, "version 2")
+	Equal(t, m.Result(name, `{}`), `"typed while signed out"`)
+}
+
+func TestBrowserEditsOutliveAnOutageAndAreMadeOnce(t *testing.T) {
+	m, b := signedIn(t)
+	name, wire := m.Apply(twoSteps), NewWire(t, m.URL)
+	b.Go(wire.URL + "/workflows/" + name + "/edit?step=total")
+	wire.Cut()
+	b.Fill("set-name", "Offline")
+	at := b.At("#node-total a")
+	b.Drag(at, Point{X: at.X, Y: at.Y + 200})
+	b.Wait(`document.querySelector("#node-total").getAttribute("y") > 150`)
+	b.See("#offline", "out of reach")
+	wire.LoseReplies.Store(3)
+	wire.Mend()
+	b.See("#node-total", "Offline")
+
+	wire.LoseReplies.Store(1)
+	b.ClickOn("#node-total a")
+	b.Keys("d", kb.ModifierCtrl)
+	b.Count("#editor:not([data-sync]) graph-node", 4)
+	Equal(t, wire.LoseReplies.Load(), 0)
+}
+
+func TestBrowserTwoTabsDoNotWriteIntoEachOthersRows(t *testing.T) {
+	m, b, name := editing(t, constant, "{keep: 1, drop: 2}")
+	other := b.NewTab()
+	other.Go(m.URL + "/workflows/" + name + "/edit?step=v")
+	b.ClickOn("#node-v a")
+	b.Click("Remove Value 1")
+	b.Count(".member", 1)
+	other.ClickOn(`[id="member-transform.value.0"] .member-remove`)
+	other.See("#wizard-notices", "changed in another tab")
+	other.Holds("rekey-transform.value.0", "drop")
+}

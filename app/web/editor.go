@@ -1,0 +1,89 @@
+package web
+
+import (
+	"net/http"
+
+	"github.com/google/uuid"
+
+	"millrace/app/draft"
+	"millrace/app/resource"
+	"millrace/views"
+)
+
+func showEditor(q *request) error {
+	e := views.Editor{Frame: q.frame()}
+	err := q.fillEditor(&e)
+	if err == nil && e.Has("pick") && e.Definition() != nil {
+		return q.render(http.StatusOK, e.Picker(q.query("pick") == "outward"))
+	}
+	return q.showLive(e, err)
+}
+
+// fillEditor reads the draft, and whatever else the address shows of it.
+func (q *request) fillEditor(e *views.Editor) (err error) {
+	if e.Draft, err = q.Catalog.Draft(q.ctx, q.caller, q.kind.Name, q.param("name")); err != nil {
+		return err
+	}
+	saved := e.Draft.Saved
+	if e.Draft.Overtaken {
+		theirs, err := q.Catalog.Past(q.ctx, q.caller.Tenant, saved, saved.Version)
+		if e.Theirs = theirs.Revision; err != nil {
+			return err
+		}
+	}
+	switch {
+	case q.kind.Name == resource.KindWorkflow:
+		return q.fillWizard(e)
+	case saved.Version > 0:
+		e.UsedBy, err = q.Catalog.UsersOf(q.ctx, q.caller.Tenant, saved)
+	}
+	return err
+}
+
+func (q *request) fillWizard(e *views.Editor) (err error) {
+	if id := e.URL.Query().Get("step"); id != "" {
+		e.Set("step", e.Draft.CurrentID(draft.SpecAt(e.Draft.Object(), e.Within()), id))
+	}
+	if e.Part() == views.OverviewPart {
+		return nil
+	}
+	if err := q.fillSample(e); err != nil || e.Part() != views.WorkflowPart {
+		return err
+	}
+	if e.Has("source") {
+		if e.Source.Text, err = e.Draft.SourceText(); err != nil {
+			return err
+		}
+		e.Source.Problems = draft.SourceProblems(e.Source.Text, e.Draft.Known)
+	}
+	if e.Has("test") && e.Draft.TestRun != uuid.Nil {
+		test, err := q.run(views.Run{Frame: e.Frame, Brief: true}, e.Draft.TestRun)
+		e.Test.Run = &test
+		return err
+	}
+	return nil
+}
+
+// fillSample reads no more outputs than the page shows. An inline workflow has no runs of its own to take them from.
+func (q *request) fillSample(e *views.Editor) (err error) {
+	wanted, _ := uuid.Parse(e.URL.Query().Get("run")) // Without one, the latest is taken.
+	if e.Sample, err = q.Engine.Sample(q.ctx, q.caller.Tenant, e.Draft, wanted); err != nil || len(e.Within()) > 0 {
+		return err
+	}
+	var steps []string
+	s := e.Step()
+	if result := e.Definition().Result; s != nil {
+		steps = append(s.StepsRead(), s.ID)
+	} else if result != nil && e.Part() == views.SettingsPart {
+		steps = result.StepsRead()
+	}
+	if e.Has("pick") {
+		steps = append(steps, e.Upstream()...)
+	}
+	data, err := q.Engine.SampleData(q.ctx, q.caller.Tenant, e.Draft, e.Sample, steps)
+	if s != nil {
+		data = data.For(s)
+	}
+	e.Data = &data
+	return err
+}

@@ -1,0 +1,53 @@
+// A button with data-opens="id" opens that dialog. A form or its button with data-confirm="question" asks that before it is sent.
+
+/** @param {string} id */
+export function dialogNamed(id) {
+  return /** @type {HTMLDialogElement} */ (document.getElementById(id));
+}
+
+/**
+ * Shows a dialog, and gives the value that it is closed with; "" if it is dismissed.
+ * @param {HTMLDialogElement} dialog
+ * @returns {Promise<string>}
+ */
+export function show(dialog) {
+  dialog.returnValue = "";
+  dialog.showModal();
+  return new Promise((resolve) => dialog.addEventListener("close", () => resolve(dialog.returnValue), { once: true }));
+}
+
+/**
+ * @param {string} question
+ * @param {string} yes What the button that agrees says.
+ */
+export async function agreed(question, yes) {
+  document.getElementById("confirm-question")?.replaceChildren(question);
+  document.getElementById("confirm-yes")?.replaceChildren(yes);
+  return (await show(dialogNamed("confirm"))) === "yes";
+}
+
+document.addEventListener("click", (event) => {
+  const id = event.target instanceof Element ? event.target.closest("[data-opens]")?.getAttribute("data-opens") : null;
+  if (id) show(dialogNamed(id));
+});
+
+let confirmed = false;
+
+document.addEventListener("submit", async (event) => {
+  const { target: form, submitter } = event;
+  if (!(form instanceof HTMLFormElement) || !(submitter instanceof HTMLButtonElement) || confirmed) return;
+  const question = submitter.dataset.confirm ?? form.dataset.confirm;
+  if (!question) return;
+  event.preventDefault();
+  const shown = form.action + submitter.value;
+  // A live page may have turned the button into another while the question was open.
+  if (
+    !(await agreed(question, submitter.textContent?.trim() || submitter.title)) ||
+    !submitter.isConnected ||
+    shown !== form.action + submitter.value
+  )
+    return;
+  confirmed = true;
+  form.requestSubmit(submitter);
+  confirmed = false;
+});

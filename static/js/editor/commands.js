@@ -1,0 +1,111 @@
+// What the editor's buttons and keys do. A button names one with data-command.
+
+import { agreed, dialogNamed, show } from "../dialog.js";
+import { request } from "../htmx.js";
+import { choose } from "./chooser.js";
+import { refresh, send, sendOnce, view } from "./outbox.js";
+import { around, editor, focus, graph, linkAt, state } from "./page.js";
+import { mark, selectedNodes, selectedSteps } from "./selection.js";
+
+export const currentNode = [".node-card[aria-current=true]", "[data-selected] > .node-card", ".node-card"];
+
+/** @param {Record<string, string>} where A link or its start, and perhaps a place. */
+export async function addStep(where) {
+  const type = await choose("palette");
+  if (!type) return;
+  await send({ op: "add", text: type, ...where });
+  if (state().select) focus("#set-name");
+}
+
+/** The free exit, or else the first, of the one selected node. With none selected, that of the last step. */
+function nextExit() {
+  const selected = selectedNodes();
+  const node = selected.length === 1 ? selected[0] : graph()?.nodes.at(-1);
+  const free = node?.querySelector(".port:not(.used, [data-exit=onError])");
+  return selected.length === 1 || free ? linkAt(free ?? node?.querySelector(".port") ?? null) : {};
+}
+
+/** @param {string} op */
+async function withSelection(op) {
+  const steps = selectedSteps();
+  if (!steps) return;
+  await send({ op, steps });
+  focus(...currentNode);
+}
+
+let saving = false;
+
+async function save() {
+  if (saving) return;
+  saving = true;
+  const secret = editor.querySelector("[name=secret]");
+  await sendOnce({ op: "save", secret: secret instanceof HTMLInputElement ? secret.value : "" });
+  saving = false;
+  focus("[aria-invalid=true]");
+  if (editor.querySelector("#wizard-notices [role=alert]") && !editor.querySelector("[aria-invalid=true], #overtaken"))
+    focus("#problems .menu-item");
+}
+
+/** @param {string} steps One step, or "" for all. */
+function test(steps) {
+  const form = editor.querySelector("form[data-tests]");
+  const typed =
+    form instanceof HTMLFormElement
+      ? { inputs: "1", ...Object.fromEntries([...new FormData(form)].map(([name, text]) => [name, `${text}`])) }
+      : {};
+  return sendOnce({ op: "test", steps, ...typed });
+}
+
+/** @type {Record<string, (source: EventTarget | null) => unknown>} */
+export const commands = {
+  add: () => addStep(nextExit()),
+  splice: (source) => addStep(linkAt(source)),
+  cut: (source) => send({ op: "disconnect", ...linkAt(source) }),
+  connect: async (source) => {
+    const target = around(source, "[data-exit]")?.querySelector("select");
+    if (!target?.value) return target?.focus();
+    await send({ op: "connect", ...linkAt(source), to: target.value });
+    target.value = "";
+  },
+  delete: () => withSelection("delete"),
+  duplicate: () => withSelection("duplicate"),
+  undo: () => send({ op: "undo" }),
+  redo: () => send({ op: "redo" }),
+  arrange: () => {
+    graph()?.command("arrange");
+    return send({ op: "arrange" });
+  },
+  shortcuts: () => show(dialogNamed("shortcuts")),
+  save,
+  discard: async () => {
+    if (!(await agreed("Discard this draft? Everything since the last save is lost.", "Discard draft"))) return;
+    mark([]);
+    await sendOnce({ op: "discard" });
+  },
+  "test-step": () => test(state().step),
+  "open-test": async () => {
+    await view({ test: "1" });
+    focus(".test-form :is(.control, button)");
+  },
+};
+
+editor.addEventListener("click", async (event) => {
+  const button = around(event.target, "button");
+  commands[button?.dataset.command ?? ""]?.(button);
+  if (button?.dataset.posts) {
+    await request(button.dataset.posts, { method: "POST" });
+    refresh();
+  }
+});
+
+// The forms of a test, its approvals among them, are sent without leaving the page.
+editor.addEventListener("submit", async (event) => {
+  const form = event.target;
+  if (!(form instanceof HTMLFormElement) || !form.closest("#drawer")) return;
+  event.preventDefault();
+  if ("tests" in form.dataset) return test("");
+  const body = new URLSearchParams([...new FormData(form, event.submitter)].map(([name, text]) => [name, `${text}`]));
+  await request(form.action, { method: "POST", body });
+  await refresh();
+  focus("#drawer .approval [tabindex]", "#run-test");
+});

@@ -1,0 +1,56 @@
+// What the editor's modules read from the page.
+
+import { GraphView } from "../graph/view.js";
+
+export const editor = /** @type {HTMLElement} */ (document.getElementById("editor"));
+
+export const startID = "(start)";
+
+/** What the server said of the draft, with its latest answer. */
+export function state() {
+  const {
+    url = "",
+    stamp = "",
+    version = "",
+    step = "",
+    within = "",
+    select = "",
+    focus = "",
+    topics = "",
+  } = document.getElementById("editor-state")?.dataset ?? {};
+  return { url, stamp, version, step, within, select, focus, topics };
+}
+
+export function graph() {
+  const view = document.getElementById("graph");
+  return view instanceof GraphView ? view : null;
+}
+
+/**
+ * @param {EventTarget | null} target
+ * @param {string} selector
+ */
+export function around(target, selector) {
+  const found = target instanceof Element ? target.closest(selector) : null;
+  return found instanceof HTMLElement || found instanceof SVGElement ? found : null;
+}
+
+/**
+ * Focuses the first element that any of the selectors finds, trying them in turn.
+ * @param {string[]} selectors
+ */
+export function focus(...selectors) {
+  const found = selectors.map((selector) => editor.querySelector(selector)).find((element) => element instanceof HTMLElement);
+  found?.closest("details")?.setAttribute("open", "");
+  found?.focus({ preventScroll: found.matches(".node-card") });
+  if (found instanceof HTMLInputElement) found.select();
+}
+
+/**
+ * The link that an element stands for, as the fields of an edit.
+ * @param {EventTarget | null} target
+ */
+export function linkAt(target) {
+  const { from = "", exit = "", to = "" } = around(target, "[data-exit]")?.dataset ?? {};
+  return { from: from || (around(target, "graph-node")?.getAttribute("step") ?? ""), exit, to };
+}

@@ -1,0 +1,54 @@
+// The little of htmx that our own scripts call.
+
+/** @type {{ajax(method: string, url: string, options: object): Promise<void>, swap(context: object): Promise<void>}} */
+export const htmx = Reflect.get(window, "htmx");
+
+/**
+ * Makes an element's content that of some HTML, leaving alone whatever is the same.
+ * @param {Element} target
+ * @param {string} text
+ */
+export async function morph(target, text) {
+  await htmx.swap({ target, text, swap: "innerMorph", sourceElement: target });
+  target.dispatchEvent(new Event("morphed", { bubbles: true }));
+}
+
+/**
+ * @typedef {object} Answer
+ * @property {number} status 0 if the server is out of reach, or can't reach its database.
+ * @property {string} text
+ * @property {string | null} redirect
+ */
+
+/**
+ * Asks for a part of a page, and says on the page whether the server is there.
+ * @param {string | URL} url
+ * @param {RequestInit} [options]
+ * @returns {Promise<Answer>}
+ */
+export async function request(url, options) {
+  /** @type {Answer} */
+  let answer = { status: 0, text: "", redirect: null };
+  try {
+    const response = await fetch(url, { headers: { "HX-Request": "true" }, signal: AbortSignal.timeout(30_000), ...options });
+    if (response.status <= 500)
+      answer = { status: response.status, text: await response.text(), redirect: response.headers.get("HX-Redirect") };
+  } catch {
+    // That is what status 0 says.
+  }
+  document.getElementById("offline")?.toggleAttribute("hidden", answer.status !== 0);
+  return answer;
+}
+
+/**
+ * The address of a page's live part.
+ * @param {string} page
+ */
+export function livePart(page) {
+  const url = new URL(page, location.href);
+  url.searchParams.set("live", "1");
+  return url;
+}
+
+/** @param {number} milliseconds */
+export const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));

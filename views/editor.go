@@ -1,0 +1,324 @@
+package views
+
+import (
+	"cmp"
+	"fmt"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+
+	"millrace/app/catalog"
+	"millrace/app/draft"
+	"millrace/app/engine"
+	decl "millrace/app/field"
+	"millrace/app/problem"
+	"millrace/app/resource"
+	"millrace/app/step"
+	"millrace/app/value"
+	"millrace/app/workflow"
+)
+
+// The parts of the wizard, as its address names them.
+const (
+	OverviewPart = "overview"
+	WorkflowPart = "workflow"
+	SettingsPart = "settings"
+)
+
+var wizardParts = []string{OverviewPart, WorkflowPart, SettingsPart}
+
+// Editor is the page on which a draft is changed. Its address says which part of it is shown:
+//
+//	part    the wizard's
+//	in      the subworkflow steps that lead to an inline workflow, with / between them
+//	step    the step whose panel is open
+//	source  the source view is open
+//	test    the test drawer is open
+//	run     the run to take data from
+//	check   a save was tried, so the problems of empty fields show too
+type Editor struct {
+	Frame
+	Draft *catalog.Draft
+	// Result and Refused are what came of the edit that this page answers.
+	Result  draft.Result
+	Refused *Refused
+	// Theirs is the newest version, if the draft was overtaken. UsedBy lists what names the resource.
+	Theirs catalog.Revision
+	UsedBy []catalog.Entry
+
+	Sample engine.Sample
+	Data   *step.Data
+	Source Source
+	Test   Trial
+}
+
+// Source is the source view.
+type Source struct {
+	Text     string
+	Problems []problem.Problem
+}
+
+// Trial is the test drawer: a form for the inputs, and the draft's latest test.
+type Trial struct {
+	Typed   map[string]string
+	Refusal *problem.Error
+	Run     *Run
+}
+
+func (e Editor) kind() Kind  { return KindOf(e.Draft.Kind) }
+func (e Editor) isNew() bool { return e.Draft.Saved.Version == 0 }
+
+// Has reports whether the address has a parameter.
+func (e Editor) Has(name string) bool { return e.URL.Query().Get(name) != "" }
+
+// Part is the wizard's part. A new workflow begins with its name, and a saved one with its canvas.
+func (e Editor) Part() string {
+	switch part := e.URL.Query().Get("part"); {
+	case slices.Contains(wizardParts, part):
+		return part
+	case e.isNew():
+		return OverviewPart
+	default:
+		return WorkflowPart
+	}
+}
+
+// Within leads to the inline workflow that is on the canvas. It is empty for the draft's own steps.
+func (e Editor) Within() []string {
+	within := strings.FieldsFunc(e.URL.Query().Get("in"), func(r rune) bool { return r == '/' })
+	if def := e.Draft.Resource.Workflow; def == nil || e.Part() != WorkflowPart || def.Inline(within) == nil {
+		return nil
+	}
+	return within
+}
+
+// Definition is that of the workflow on the canvas.
+func (e Editor) Definition() *workflow.Definition {
+	return e.Draft.Resource.Workflow.Inline(e.Within())
+}
+
+// Step is the one whose panel is open, or nil.
+func (e Editor) Step() *workflow.Step {
+	if id := e.URL.Query().Get("step"); e.Definition() != nil && e.Part() == WorkflowPart && id != workflow.ResultID {
+		return e.Definition().Step(id)
+	}
+	return nil
+}
+
+func (e Editor) stepID() string {
+	if s := e.Step(); s != nil {
+		return s.ID
+	}
+	if e.URL.Query().Get("step") == workflow.StartID && e.Part() == WorkflowPart {
+		return workflow.StartID
+	}
+	return ""
+}
+
+// link is the editor's address with some parameters changed, given as names and values in turn.
+func (e Editor) link(changes ...string) string {
+	query := e.URL.Query()
+	for pair := range slices.Chunk(append(changes, "live", ""), 2) {
+		if query.Set(pair[0], pair[1]); pair[1] == "" {
+			query.Del(pair[0])
+		}
+	}
+	return (&url.URL{Path: e.URL.Path, RawQuery: query.Encode()}).String()
+}
+
+// Set changes the address itself, as link would.
+func (e *Editor) Set(changes ...string) {
+	e.URL, _ = url.Parse(e.link(changes...)) // It was written by String.
+}
+
+func (e Editor) partLink(part string) string { return e.link("part", part, "step", "", "in", "") }
+
+func (e Editor) title() string {
+	return cmp.Or(e.Draft.Resource.Title, e.Draft.Resource.Name, "New "+e.kind().Singular)
+}
+
+func (e Editor) exitURL() string {
+	if e.isNew() || e.Draft.Kind != resource.KindWorkflow {
+		return e.kind().Path
+	}
+	return e.kind().URL(e.Draft.Saved.Name)
+}
+
+func (e Editor) saveLabel() string {
+	if e.isNew() {
+		return "Create " + e.kind().Singular
+	}
+	return "Save"
+}
+
+// neighbour is the part so many before or after this one; "" if there is none.
+func (e Editor) neighbour(by int) string {
+	if i := slices.Index(wizardParts, e.Part()) + by; i >= 0 && i < len(wizardParts) {
+		return wizardParts[i]
+	}
+	return ""
+}
+
+// problems includes what only a save can find.
+func (e Editor) problems() []problem.Problem {
+	if e.Notice != nil && e.Notice.Tone == Bad && len(e.Notice.Problems) > 0 {
+		return e.Notice.Problems
+	}
+	return e.Draft.Problems.All()
+}
+
+func (e Editor) form() *form {
+	f := &form{
+		problems: e.problems(), known: e.Draft.Known.Catalog, data: e.Data, refused: e.Refused, quiet: !e.Has("check"),
+		readOnly: !e.Caller.Can(catalog.ToChange(e.Draft.Kind)), hasSecret: e.Draft.Saved.HasSecret(),
+	}
+	if !e.isNew() {
+		f.fixed = "metadata.name"
+	}
+	return f
+}
+
+// metadataForm edits the description where the document has it.
+func (e Editor) metadataForm() control {
+	f, document := e.form(), e.Draft.Object()
+	section := f.section(resource.MetadataFields, document.Object("metadata"), place{"metadata", problem.Path{"metadata"}})
+	i := slices.IndexFunc(section.children, func(c control) bool { return c.Name == "description" })
+	if spec := document.Object("spec"); i >= 0 && spec.Has("description") && !document.Object("metadata").Has("description") {
+		section.children[i] = f.control(section.children[i].Field, spec.Get("description"), true, specPlace(nil).down("description", "description"))
+	}
+	return section
+}
+
+func specPlace(path problem.Path) place { return place{"spec", problem.Path{"spec"}.Key(path...)} }
+
+// specForm has the named fields of the spec on the page, or all of them.
+func (e Editor) specForm(names ...string) control {
+	fields := resource.SpecFields[e.Draft.Kind]
+	if names != nil {
+		fields = nil
+		for _, name := range names {
+			f, _ := decl.Find(resource.SpecFields[e.Draft.Kind], name)
+			fields = append(fields, f)
+		}
+	}
+	return e.form().section(fields, e.spec(), specPlace(e.withinPath()))
+}
+
+// settingsCards puts what most workflows need first. A field that is declared later comes last by itself.
+func (e Editor) settingsCards() []control {
+	names := []string{"inputs", "triggers", "workspace"}
+	for _, f := range workflow.Fields {
+		if !slices.Contains(names, f.Name) {
+			names = append(names, f.Name)
+		}
+	}
+	return e.specForm(names...).children
+}
+
+func (e Editor) spec() *value.Object { return draft.SpecAt(e.Draft.Object(), e.Within()) }
+
+// withinPath leads from the draft's spec to that of the workflow on the canvas.
+func (e Editor) withinPath() (path problem.Path) {
+	def := e.Draft.Resource.Workflow
+	for _, id := range e.Within() {
+		path, def = path.Key("steps", strconv.Itoa(def.Step(id).Index), workflow.Subworkflow.Name, "inline"), def.Step(id).Inline
+	}
+	return path
+}
+
+// located is a problem, with the place in the editor where it can be corrected.
+type located struct {
+	problem.Problem
+	where, url string
+}
+
+func (e Editor) locatedProblems() (all []located) {
+	for _, p := range e.problems() {
+		all = append(all, e.locate(p))
+	}
+	return all
+}
+
+func (e Editor) locate(p problem.Problem) located {
+	switch {
+	case len(p.Path) == 0:
+		return located{p, joinSome("Source", p.Place()), e.link("part", WorkflowPart, "step", "", "source", "1", "check", "1")}
+	case p.Path[0] != "spec":
+		return located{p, "Overview", e.link("part", OverviewPart, "check", "1")}
+	}
+	def, path, l := e.Draft.Resource.Workflow, p.Path[1:], located{Problem: p}
+	var within []string
+	for {
+		s := stepAt(def, path)
+		switch inner := path[min(len(path), 4):]; {
+		case s != nil && s.Inline != nil && path.HasPrefix("steps", path[1], workflow.Subworkflow.Name, "inline"):
+			def, path, within = s.Inline, inner, append(within, s.ID)
+			continue
+		case s != nil:
+			l.where, l.url = s.Name, e.link("part", WorkflowPart, "in", strings.Join(within, "/"), "step", s.ID, "source", "")
+		case within != nil || path.HasPrefix("steps") || path.HasPrefix("start"):
+			l.where, l.url = "Workflow", e.link("part", WorkflowPart, "in", strings.Join(within, "/"), "step", "", "source", "")
+		default:
+			l.where, l.url = "Settings", e.link("part", SettingsPart, "check", "1")
+		}
+		return l
+	}
+}
+
+func stepAt(def *workflow.Definition, path problem.Path) *workflow.Step {
+	if len(path) > 1 && path[0] == "steps" && def != nil {
+		if i, err := strconv.Atoi(path[1]); err == nil && i < len(def.Steps) {
+			return def.Steps[i]
+		}
+	}
+	return nil
+}
+
+// problemLine names the field as well, for where the field isn't in sight.
+func problemLine(p problem.Problem) string {
+	for _, key := range slices.Backward(p.Path) {
+		if _, err := strconv.Atoi(key); err != nil && startsWithVerb.MatchString(p.Message) {
+			return sentence(decl.Field{Name: key}.Title() + " " + p.Message)
+		}
+	}
+	return sentence(p.Message)
+}
+
+// showsProblems is false on the first page of a new workflow, where nothing has been done wrong yet.
+func (e Editor) showsProblems() bool {
+	return len(e.problems()) > 0 && (e.Has("check") || len(e.Draft.Resource.Workflow.Steps) > 0 || e.Draft.Unread)
+}
+
+func (e Editor) overtaken() string {
+	if e.Theirs.Number == e.Draft.Base.Version {
+		return "Someone changed the title, description or tags after you began."
+	}
+	return fmt.Sprintf("%s saved version %d after you began.", e.Theirs.CreatedBy, e.Theirs.Number)
+}
+
+func (e Editor) theirChangesURL() string {
+	return fmt.Sprintf("%s?from=%d", versionURL(e.Draft.Saved.Name, e.Theirs.Number), e.Draft.Base.Version)
+}
+
+func (e Editor) topics() string {
+	if e.Test.Run == nil || e.Test.Run.Status.Ended() {
+		return ""
+	}
+	return e.Test.Run.ID.String()
+}
+
+// briefNotice leaves a refusal's problems to the list and the fields that show them already.
+func (e Editor) briefNotice() *Notice {
+	if e.Notice == nil || e.Notice.Tone != Bad {
+		return e.Notice
+	}
+	return &Notice{Tone: Bad, Text: e.Notice.Text}
+}
+
+func (e Editor) problemNoun() string {
+	if hasError(e.problems()) {
+		return "problem"
+	}
+	return "warning"
+}

@@ -1,0 +1,285 @@
+package views
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"millrace/app/draft"
+	decl "millrace/app/field"
+	"millrace/app/problem"
+	"millrace/app/step"
+	"millrace/app/value"
+)
+
+// maxControls bounds a form. A value that has more parts is left to the source view.
+const maxControls = 600
+
+// form turns declarations and a document into controls. No step type or kind of resource has a form of its own.
+type form struct {
+	problems []problem.Problem
+	known    decl.Catalog
+	// data is what placeholders are previewed with; nil if they aren't.
+	data    *step.Data
+	refused *Refused
+	// quiet leaves out the problems of empty fields, for someone who hasn't got to them yet.
+	quiet, readOnly, hasSecret bool
+	// fixed is the address of a field that can't be changed.
+	fixed string
+
+	shown map[int]bool
+	count int
+}
+
+// Refused is an edit that was not made. Its field keeps what was typed.
+type Refused struct{ Address, Text, Message string }
+
+type widget int
+
+const (
+	textWidget widget = iota
+	selectWidget
+	switchWidget
+	secretWidget
+	// A section has declared fields, which a switch may turn on. A collection has members.
+	sectionWidget
+	collectionWidget
+	noWidget
+	overflowWidget
+)
+
+// control is one value of a form.
+type control struct {
+	decl.Field
+	place
+	widget widget
+	// op is what a change of it is sent as, if not a plain set.
+	op                      draft.Op
+	label, text, prompt     string
+	on, disabled, removable bool
+	options                 []Option
+	// valueType is set where the field takes any.
+	valueType draft.Type
+	problems  []problem.Problem
+	preview   *step.Preview
+	// key is a map member's own control, and toggle a section's.
+	key, toggle *control
+	children    []control
+	folds       []fold
+}
+
+// fold is a group of controls that is closed until something in it matters.
+type fold struct {
+	id, title string
+	open      bool
+	controls  []control
+}
+
+// place is where a value is: its address for edits, and its path for problems.
+type place struct {
+	address string
+	path    problem.Path
+}
+
+func (p place) down(address, key string) place {
+	return place{strings.TrimPrefix(p.address+"."+address, "."), p.path.Key(key)}
+}
+
+// section has a control for each field of an object.
+func (f *form) section(fields []decl.Field, o *value.Object, at place) control {
+	section := control{place: at, widget: sectionWidget}
+	for _, declared := range fields {
+		v, present := o.Lookup(declared.Name)
+		if declared.Group == decl.Drawn || !present && (f.readOnly || declared.Applies != nil && !declared.Applies(o)) {
+			continue
+		}
+		if declared.Choices != nil {
+			declared.Kind, declared.Options = decl.Choice, declared.Choices(o)
+		}
+		section.add(f.control(declared, v, present, at.down(declared.Name, declared.Name)), present)
+	}
+	return section
+}
+
+func (c *control) add(child control, present bool) {
+	if child.Group == "" {
+		c.children = append(c.children, child)
+		return
+	}
+	i := slices.IndexFunc(c.folds, func(f fold) bool { return f.title == child.Group })
+	if i < 0 {
+		i, c.folds = len(c.folds), append(c.folds, fold{id: "fold-" + c.path.String() + "-" + strconv.Itoa(len(c.folds)), title: child.Group})
+	}
+	c.folds[i].controls, c.folds[i].open = append(c.folds[i].controls, child), c.folds[i].open || present || len(child.problems) > 0
+}
+
+func (f *form) control(declared decl.Field, v any, present bool, at place) (c control) {
+	f.count++
+	if declared.Kind == decl.Object {
+		c = f.object(declared, v, at)
+	} else {
+		c = control{place: at, text: value.Text(v)}
+	}
+	c.Field, c.label, c.disabled = declared, declared.Title(), f.readOnly || at.address == f.fixed
+	if declared.Kind == decl.Any && !declared.Condition && !declared.Secret {
+		c.valueType = typeShown(declared, v, present)
+	}
+	switch {
+	case declared.Kind == decl.Object:
+	case declared.Kind == decl.List || declared.Kind == decl.Map || c.valueType == draft.Object || c.valueType == draft.List:
+		f.collection(&c, v)
+	default:
+		f.scalar(&c, present)
+	}
+	if c.problems = f.take(at.path, c.widget != sectionWidget && c.widget != collectionWidget); f.quiet && !present {
+		c.problems = nil
+	}
+	f.keepRefused(&c)
+	return c
+}
+
+func typeShown(declared decl.Field, v any, present bool) draft.Type {
+	switch {
+	case !present:
+		return draft.Text
+	case v == "" && declared.Name != "":
+		return draft.Blank
+	default:
+		return draft.TypeOf(v)
+	}
+}
+
+// object puts a switch over the fields where the object is optional, or has one of its own called enabled.
+func (f *form) object(declared decl.Field, v any, at place) control {
+	o, _ := v.(*value.Object)
+	toggle := control{Field: decl.Field{Help: declared.Help}, place: at, on: o != nil}
+	if enabled, ok := decl.Find(declared.Fields, "enabled"); ok {
+		toggle = f.control(enabled, o.Get(enabled.Name), o.Has(enabled.Name), at.down(enabled.Name, enabled.Name))
+		declared.Fields = slices.DeleteFunc(slices.Clone(declared.Fields), func(other decl.Field) bool { return other.Name == enabled.Name })
+	} else if !declared.Toggle {
+		return f.section(declared.Fields, o, at)
+	}
+	toggle.widget, toggle.label, toggle.disabled = switchWidget, declared.Title(), f.readOnly
+	section := control{place: at, widget: sectionWidget}
+	if toggle.on || slices.ContainsFunc(f.problems, func(p problem.Problem) bool { return p.Path.HasPrefix(at.path...) }) && o != nil {
+		section = f.section(declared.Fields, o, at)
+	}
+	section.toggle = &toggle
+	return section
+}
+
+func (f *form) collection(c *control, v any) {
+	c.widget, c.text = collectionWidget, ""
+	if parts(v) > maxControls-f.count {
+		c.widget = overflowWidget
+		return
+	}
+	member := func(i int, key string, v any) *control {
+		child := f.control(c.Member(), v, true, c.down(strconv.Itoa(i), key))
+		child.label, child.removable = strings.TrimSpace(c.label+" "+strconv.Itoa(i+1)), !f.readOnly
+		c.children = append(c.children, child)
+		return &c.children[i]
+	}
+	items, _ := v.([]any)
+	for i, item := range items {
+		member(i, strconv.Itoa(i), item)
+	}
+	members, _ := v.(*value.Object)
+	for i, key := range members.Keys() {
+		child := member(i, key, members.Get(key))
+		child.key = &control{place: child.place, op: draft.Rekey, label: "Name of " + child.label, text: key, disabled: f.readOnly}
+		f.keepRefused(child.key)
+	}
+}
+
+func parts(v any) (count int) {
+	items, _ := v.([]any)
+	for _, item := range items {
+		count += parts(item)
+	}
+	members, _ := v.(*value.Object)
+	for _, member := range members.All() {
+		count += parts(member)
+	}
+	return count + 1
+}
+
+func (f *form) scalar(c *control, present bool) {
+	c.prompt = cmp.Or(c.Example, value.Text(c.Default))
+	switch {
+	case c.Secret:
+		c.widget, c.text = secretWidget, ""
+		if f.hasSecret {
+			c.prompt = "Leave empty to keep the stored one"
+		}
+	case c.Kind == decl.Bool:
+		c.widget, c.on = switchWidget, strings.EqualFold(c.text, "true") || !present && c.Default == true
+	case c.valueType == draft.Boolean:
+		c.widget, c.options = selectWidget, []Option{{"true", "Yes"}, {"false", "No"}}
+	case c.valueType == draft.Null || c.valueType == draft.Blank:
+		c.widget = noWidget
+	case c.Kind == decl.Choice:
+		c.choose(c.Options)
+	case c.Ref != "" && !c.Loose:
+		c.choose(f.known[c.Ref])
+	case c.Ref != "":
+		c.options = asOptions(f.known[c.Ref])
+	}
+	if f.data != nil && (c.Template || c.Condition) && c.text != "" {
+		c.preview = f.data.Preview(c.Field, c.text)
+	}
+}
+
+func asOptions(texts []string) (options []Option) {
+	for _, text := range texts {
+		options = append(options, Option{text, text})
+	}
+	return options
+}
+
+// choose offers the value that is there even if it is none of the choices. The default is chosen by leaving the field out.
+func (c *control) choose(choices []string) {
+	c.widget, c.options = selectWidget, asOptions(choices)
+	for i, choice := range choices {
+		c.options[i].Label = cmp.Or(c.Words[choice], choice)
+	}
+	if i := slices.Index(choices, value.Text(c.Default)); i >= 0 && c.text != choices[i] {
+		c.options[i].Value = ""
+	} else if i < 0 {
+		c.options = slices.Insert(c.options, 0, Option{"", c.unchosen()})
+	}
+	if c.text != "" && !slices.Contains(choices, c.text) {
+		c.options = append(c.options, Option{c.text, c.text})
+	}
+}
+
+func (c control) unchosen() string {
+	switch {
+	case c.Required:
+		return "Choose…"
+	case c.Ref != "":
+		return "None"
+	default:
+		return "Default"
+	}
+}
+
+// take returns the problems at a path, or with deep also those below it, that no other control shows.
+func (f *form) take(at problem.Path, deep bool) (taken []problem.Problem) {
+	if f.shown == nil {
+		f.shown = map[int]bool{}
+	}
+	for i, p := range f.problems {
+		if !f.shown[i] && p.Path.HasPrefix(at...) && (deep || len(p.Path) == len(at)) {
+			f.shown[i], taken = true, append(taken, p)
+		}
+	}
+	return taken
+}
+
+func (f *form) keepRefused(c *control) {
+	if f.refused != nil && f.refused.Address == c.id() {
+		c.text, c.problems = f.refused.Text, []problem.Problem{{Message: f.refused.Message}}
+	}
+}

@@ -1,0 +1,57 @@
+package views
+
+import (
+	"slices"
+
+	"millrace/app/resource"
+)
+
+// Kind is how the pages present a kind of resource.
+type Kind struct {
+	Name string
+	// Path is that of its list.
+	Path, Singular, Plural, Icon string
+	// About says what one is, Begin what to do while there are none, and Column what its list sums up.
+	About, Begin, Column string
+}
+
+// Kinds lists them in the order of the navigation.
+var Kinds = []Kind{
+	{resource.KindWorkflow, "/workflows", "workflow", "Agentic Workflows", "workflow",
+		"Graphs of steps that survive restarts and can wait for days.", "", "Triggers"},
+	{resource.KindPlaybook, "/playbooks", "playbook", "Playbooks", "book-open",
+		"A tree of agents that a workflow asks in one step.", "Create an agent first, then make it the root of a playbook.", "Agents"},
+	{resource.KindAgent, "/agents", "agent", "Agents", "bot",
+		"A model with instructions of its own.", "Add a model first, then tell an agent what its job is.", "Model"},
+	{resource.KindModel, "/models", "model", "Models", "cpu",
+		"A language model, and the credential that reaches its server.", "Add an API credential with the server's address and key, then name a model there.", "Model id"},
+	{resource.KindCredential, "/credentials", "API credential", "API Credentials", "key-round",
+		"An address, and the secret that is sent there and nowhere else.", "Add one for each service that your steps or models call.", "Address"},
+}
+
+// KindOf returns the presentation of a kind.
+func KindOf(name string) Kind {
+	return Kinds[slices.IndexFunc(Kinds, func(k Kind) bool { return k.Name == name })]
+}
+
+// URL is the page of one resource.
+func (k Kind) URL(name string) string { return k.Path + "/" + name }
+
+// NewURL is the editor for a new resource. It stands apart, since "new" is a name like any other.
+func (k Kind) NewURL() string { return "/new" + k.Path }
+
+// EditURL is the editor of a resource or, with no name, of a new one.
+func (k Kind) EditURL(name string) string {
+	switch {
+	case name == "":
+		return k.NewURL()
+	case k.Name == resource.KindWorkflow:
+		return k.URL(name) + "/edit"
+	default:
+		return k.URL(name)
+	}
+}
+
+func (k Kind) crumb() Link { return Link{Label: k.Plural, URL: k.Path} }
+
+var workflowKind = KindOf(resource.KindWorkflow)

@@ -1,0 +1,68 @@
+package views
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"millrace/app/engine"
+	"millrace/app/paging"
+	"millrace/app/run"
+)
+
+const runsURL = "/runs"
+
+// AllRuns is the topic of a page that follows a tenant's runs. That of one run is its id.
+const AllRuns = "runs"
+
+// Runs lists runs: all of a tenant's, or one workflow's.
+type Runs struct {
+	Frame
+	Runs paging.Page[engine.Summary]
+	// Titles has the workflows to choose from, by name; nil on the page of one.
+	Titles map[string]string
+}
+
+// filter is a select whose choice is a parameter of the page's address.
+type filter struct {
+	name, label, chosen string
+	options             []Option
+}
+
+// customRange is the choice of time that asks for two.
+const customRange = "between"
+
+var timeRanges = []Option{{"", "Any time"}, {"1h", "Last hour"}, {"24h", "Last 24 hours"}, {"168h", "Last 7 days"}, {"720h", "Last 30 days"}, {customRange, "Between…"}}
+
+func (r Runs) filters() []filter {
+	query := r.URL.Query()
+	workflows, statuses, triggers := []Option{}, []Option{{"", "Any status"}}, []Option{{"", "Any trigger"}}
+	for name, title := range r.Titles {
+		workflows = append(workflows, Option{name, title})
+	}
+	slices.SortFunc(workflows, func(a, b Option) int {
+		return cmp.Or(strings.Compare(strings.ToLower(a.Label), strings.ToLower(b.Label)), strings.Compare(a.Value, b.Value))
+	})
+	for _, status := range run.StatusNames() {
+		statuses = append(statuses, Option{status, capital(status)})
+	}
+	for _, trigger := range engine.Triggers {
+		triggers = append(triggers, Option{string(trigger), capital(trigger)})
+	}
+	since := query.Get("since")
+	if query.Get("until") != "" || !slices.ContainsFunc(timeRanges, func(o Option) bool { return o.Value == since }) {
+		since = customRange
+	}
+	all := []filter{
+		{"workflow", "Workflow", query.Get("workflow"), append([]Option{{"", "All workflows"}}, workflows...)},
+		{"status", "Status", query.Get("status"), statuses}, {"trigger", "Trigger", query.Get("trigger"), triggers}, {"since", "Started", since, timeRanges},
+	}
+	if r.Titles == nil {
+		return all[1:]
+	}
+	return all
+}
+
+func (r Runs) isFiltered() bool {
+	return slices.ContainsFunc(r.filters(), func(f filter) bool { return f.chosen != "" })
+}
