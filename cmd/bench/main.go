@@ -34,6 +34,10 @@ var measures = []measure{
 	{"Ten times the steps, side by side", "times", 12, false, growth(stepsSideBySide, 2_000)},
 	{"Peak memory", "MB", 500, false, peakMemory},
 	{"Going on after kill -9", "s", 15, false, recovery},
+	{"Slowest page, with 100,000 runs", "ms", 100, false, slowestPage},
+	{"Browser: a canvas of 200 steps opens", "ms", 1000, false, inBrowser(canvasOpens)},
+	{"Browser: dragging on it", "frames dropped", 0, false, inBrowser(droppedFrames)},
+	{"Browser: a step's change shows", "ms", 200, false, inBrowser(liveDelay)},
 }
 
 func main() {

@@ -22,6 +22,8 @@ type server struct {
 	binary, folder, addr, token string
 	process                     *exec.Cmd
 	client                      *http.Client
+	// printed is what the process wrote before it was ready.
+	printed bytes.Buffer
 }
 
 func newServer(binary string) (*server, error) {
@@ -49,7 +51,8 @@ func newServer(binary string) (*server, error) {
 func (s *server) start() error {
 	s.process = exec.Command(s.binary, "serve", "--addr", s.addr, "--data-dir", s.folder, "--allow-hosts", "127.0.0.1")
 	s.process.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + os.Getenv("HOME"), "MILLRACE_ADMIN_TOKEN=" + s.token}
-	s.process.Stderr = os.Stderr
+	s.printed.Reset()
+	s.process.Stdout, s.process.Stderr = &s.printed, os.Stderr
 	if err := s.process.Start(); err != nil {
 		return err
 	}
