@@ -182,7 +182,13 @@ func (e Editor) form() *form {
 // metadataForm edits the description where the document has it.
 func (e Editor) metadataForm() control {
 	f, document := e.form(), e.Draft.Object()
-	section := f.section(resource.MetadataFields, document.Object("metadata"), place{"metadata", problem.Path{"metadata"}})
+	fields := slices.Clone(resource.MetadataFields)
+	for i, declared := range fields {
+		if e.Draft.Kind != resource.KindWorkflow && (declared.Name == "description" || declared.Name == "tags") {
+			fields[i].Group = "Description and tags" // They would push what matters out of sight.
+		}
+	}
+	section := f.section(fields, document.Object("metadata"), place{"metadata", problem.Path{"metadata"}})
 	i := slices.IndexFunc(section.children, func(c control) bool { return c.Name == "description" })
 	if spec := document.Object("spec"); i >= 0 && spec.Has("description") && !document.Object("metadata").Has("description") {
 		section.children[i] = f.control(section.children[i].Field, spec.Get("description"), true, specPlace(nil).down("description", "description"))

@@ -49,7 +49,7 @@ func seconds(s *server, steps []object) (float64, error) {
 	times := make([]float64, 3)
 	for i := 0; i < len(times) && err == nil; i++ {
 		began := time.Now()
-		err = s.run("sized", nil)
+		err = s.run("sized")
 		times[i] = time.Since(began).Seconds()
 	}
 	slices.Sort(times)

@@ -42,7 +42,7 @@ func oneRunAlone(s *server, p *peer) (float64, string, error) {
 	var times []float64
 	for i := 0; i < runs && err == nil; i++ {
 		began := time.Now()
-		err = s.run("chain", nil)
+		err = s.run("chain")
 		times = append(times, time.Since(began).Seconds()*1000)
 	}
 	if err != nil {
@@ -60,7 +60,7 @@ func throughput(s *server, p *peer) (float64, string, error) {
 	began, callsBefore := time.Now(), p.calls.Load()
 	err := together(func(int) error {
 		for time.Since(began) < 20*time.Second {
-			if err := s.run("chain", nil); err != nil {
+			if err := s.run("chain"); err != nil {
 				return err
 			}
 			runs.Add(1)

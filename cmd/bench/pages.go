@@ -65,7 +65,7 @@ func slowestPage(s *server, p *peer) (slowest float64, remark string, err error)
 	oldest, err := s.begin("chain", nil)
 	err = errors.Join(err, together(func(int) (err error) {
 		for i := 0; i < storedRuns/inFlight && err == nil; i++ {
-			err = s.run("many", nil)
+			err = s.run("many")
 		}
 		return err
 	}))

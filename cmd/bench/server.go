@@ -127,8 +127,8 @@ func (s *server) await(r run) error {
 	return fmt.Errorf("run %s is %s: %s", r.ID, r.Status, r.Error)
 }
 
-func (s *server) run(workflow string, inputs object) error {
-	r, err := s.begin(workflow, inputs)
+func (s *server) run(workflow string) error {
+	r, err := s.begin(workflow, nil)
 	if err != nil {
 		return err
 	}
