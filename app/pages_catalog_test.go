@@ -107,3 +107,17 @@ func TestBrowserHistoryAndLifecycle(t *testing.T) {
 	b.Wait(`document.querySelector("h1").parentNode.innerText === "Oracle (copy)"`)
 	Equal(t, Must[api.Resource](m.Client, "GET", "/workflows/oracle-copy", "").Enabled, true)
 }
+
+func TestBrowserASecretGoesOnlyToTheAddressThatWasSeen(t *testing.T) {
+	m, b := signedIn(t)
+	const credential = "kind: ApiCredential\nmetadata: {name: bank}\nspec: {baseUrl: 'https://%s.example.com', auth: {type: bearer, secret: old}}"
+	m.Apply(credential, "first")
+	b.Go(m.URL + "/credentials/bank")
+	b.Fill("set-spec.auth.secret", "new")
+	m.Apply(credential, "second")
+	b.Click("Save")
+	b.See("#form-notices", "changed after you opened it")
+	b.Holds("set-spec.baseUrl", "https://second.example.com")
+	b.Click("Save")
+	b.See("main", "Saved bank")
+}

@@ -80,14 +80,47 @@ func TestBrowserEditsOutliveAnOutageAndAreMadeOnce(t *testing.T) {
 	Equal(t, wire.LoseReplies.Load(), 0)
 }
 
-func TestBrowserTwoTabsDoNotWriteIntoEachOthersRows(t *testing.T) {
+func TestBrowserAPageThatIsBehindOverwritesNothing(t *testing.T) {
 	m, b, name := editing(t, constant, "{keep: 1, drop: 2}")
-	other := b.NewTab()
-	other.Go(m.URL + "/workflows/" + name + "/edit?step=v")
-	b.ClickOn("#node-v a")
+	tab, other := b.NewTab(), NewBrowser(t)
+	for _, page := range []*Browser{b, tab, other} {
+		page.Go(m.URL + "/workflows/" + name + "/edit?step=v")
+	}
+	other.SignIn(Email)
+	other.Count(".member", 2)
 	b.Click("Remove Value 1")
-	b.Count(".member", 1)
+	tab.Count(".member", 1)
 	other.ClickOn(`[id="member-transform.value.0"] .member-remove`)
 	other.See("#wizard-notices", "changed in another tab")
 	other.Holds("rekey-transform.value.0", "drop")
+
+	b.Fill("set-name", "First")
+	tab.Holds("set-name", "First")
+	other.ClickOn("#set-name")
+	other.Keys("x")
+	other.See("#wizard-notices", "changed in another tab")
+	other.Holds("set-name", "First")
+}
+
+func TestBrowserTypingOnASlowLineGoesWhereItWasMeant(t *testing.T) {
+	m, b := signedIn(t)
+	name, wire := m.Apply(twoSteps), NewWire(t, m.URL)
+	b.Go(wire.URL + "/workflows/" + name + "/edit?step=total")
+	wire.Cut()
+	b.ClickOn("#node-fare a")
+	b.Count("#panel[inert]", 1)
+	wire.Mend()
+	b.Holds("rename-", "fare")
+	for _, title := range []string{"Wait a bit", "Dawdle"} {
+		wire.Cut()
+		b.Click("Add step")
+		b.Click("Delay")
+		b.Focused("#type-ahead")
+		b.Keys(title)
+		wire.Mend()
+		b.Holds("set-name", title)
+	}
+	b.Fill("set-delay.seconds", "1")
+	b.See("#node-dawdle", "1 second")
+	b.Count("#node-wait_a_bit[data-tone=bad]", 1)
 }

@@ -618,7 +618,7 @@ func (c Catalog) row(row CatalogRow) templ.Component {
 			}
 		}
 		if slices.Contains(c.Drafts, row.Name) {
-			templ_7745c5c3_Err = badge("running", "Draft").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = badge("running", "Unsaved changes").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -16,12 +16,12 @@ import (
 	"millrace/app/value"
 )
 
-// ControlID is the id of the element that sends an edit. It doesn't change when a step or a key is renamed, so focus stays.
-func ControlID(op draft.Op, address string) string {
+// controlID is the id of the element that sends an edit. It doesn't change when a step or a key is renamed, so focus stays.
+func controlID(op draft.Op, address string) string {
 	return string(cmp.Or(op, draft.Set)) + "-" + address
 }
 
-func (c control) id() string { return ControlID(c.op, c.address) }
+func (c control) id() string { return controlID(c.op, c.address) }
 
 func (c control) attributes() templ.Attributes {
 	all := templ.Attributes{

@@ -3,6 +3,7 @@ package views
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -50,7 +51,7 @@ func draw(key string, def *workflow.Definition, current string, url func(id stri
 		if s := def.Step(n.ID); s != nil {
 			drawn.icon, drawn.name, drawn.caption, drawn.gist, drawn.traits = s.Type.Icon, s.Name, s.Type.Label, gist(s), traits(s)
 			if s.Name == s.ID && strings.TrimRight(s.ID, "_0123456789") == s.Type.Name {
-				drawn.name, drawn.caption = s.Type.Label, s.ID
+				drawn.name, drawn.caption = s.Type.Label, "id: "+s.ID
 			}
 		}
 		d.nodes = append(d.nodes, drawn)
@@ -60,6 +61,9 @@ func draw(key string, def *workflow.Definition, current string, url func(id stri
 	}
 	return d
 }
+
+// A node has room for only the last word of a path.
+var barePlaceholder = regexp.MustCompile(`\{\{\s*(?:[\w-]+\.)*?([\w-]+)(?:\.output)?\s*\}\}`)
 
 // gist sums a step up from the fields that its type names.
 func gist(s *workflow.Step) string {
@@ -76,8 +80,8 @@ func gist(s *workflow.Step) string {
 		if members, ok := v.(*value.Object); ok {
 			v = strings.Join(members.Keys(), ", ")
 		}
-		if text := cmp.Or(f.Words[value.Text(v)], value.Shorten(value.Text(v), 100)); text != "" && f.Kind == decl.Number {
-			words = append(words, text+" "+name)
+		if text := cmp.Or(f.Words[value.Text(v)], value.Shorten(barePlaceholder.ReplaceAllString(value.Text(v), "{$1}"), 100)); text != "" && f.Kind == decl.Number {
+			words = append(words, text, map[bool]string{true: strings.TrimSuffix(name, "s"), false: name}[text == "1"])
 		} else if text != "" {
 			words = append(words, text+map[bool]string{true: ":"}[f.Ref != "" && name != s.Type.Gist[len(s.Type.Gist)-1]])
 		}

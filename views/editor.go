@@ -40,9 +40,8 @@ var wizardParts = []string{OverviewPart, WorkflowPart, SettingsPart}
 type Editor struct {
 	Frame
 	Draft *catalog.Draft
-	// Result and Refused are what came of the edit that this page answers.
-	Result  draft.Result
-	Refused *Refused
+	// Result is what came of the edit that this page answers.
+	Result draft.Result
 	// Theirs is the newest version, if the draft was overtaken. UsedBy lists what names the resource.
 	Theirs catalog.Revision
 	UsedBy []catalog.Entry
@@ -170,8 +169,13 @@ func (e Editor) problems() []problem.Problem {
 
 func (e Editor) form() *form {
 	f := &form{
-		problems: e.problems(), known: e.Draft.Known.Catalog, data: e.Data, refused: e.Refused, quiet: !e.Has("check"),
-		readOnly: !e.Caller.Can(catalog.ToChange(e.Draft.Kind)), hasSecret: e.Draft.Saved.HasSecret(),
+		shown: map[int]bool{}, problems: e.problems(), known: e.Draft.Known.Catalog, data: e.Data, quiet: !e.Has("check"),
+		readOnly: !e.Caller.Can(catalog.ToChange(e.Draft.Kind)) || e.Draft.Unread, hasSecret: e.Draft.Saved.HasSecret(),
+	}
+	for _, r := range e.Draft.Refused {
+		if r.Within == strings.Join(e.Within(), "/") && (r.Step == "" || r.Step == e.stepID()) {
+			f.refused = append(f.refused, r)
+		}
 	}
 	if !e.isNew() {
 		f.fixed = "metadata.name"

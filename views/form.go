@@ -22,7 +22,7 @@ type form struct {
 	known    decl.Catalog
 	// data is what placeholders are previewed with; nil if they aren't.
 	data    *step.Data
-	refused *Refused
+	refused []draft.Refusal
 	// quiet leaves out the problems of empty fields, for someone who hasn't got to them yet.
 	quiet, readOnly, hasSecret bool
 	// fixed is the address of a field that can't be changed.
@@ -31,9 +31,6 @@ type form struct {
 	shown map[int]bool
 	count int
 }
-
-// Refused is an edit that was not made. Its field keeps what was typed.
-type Refused struct{ Address, Text, Message string }
 
 type widget int
 
@@ -267,9 +264,6 @@ func (c control) unchosen() string {
 
 // take returns the problems at a path, or with deep also those below it, that no other control shows.
 func (f *form) take(at problem.Path, deep bool) (taken []problem.Problem) {
-	if f.shown == nil {
-		f.shown = map[int]bool{}
-	}
 	for i, p := range f.problems {
 		if !f.shown[i] && p.Path.HasPrefix(at...) && (deep || len(p.Path) == len(at)) {
 			f.shown[i], taken = true, append(taken, p)
@@ -278,8 +272,12 @@ func (f *form) take(at problem.Path, deep bool) (taken []problem.Problem) {
 	return taken
 }
 
+// keepRefused shows a refusal at its field, and nowhere else in the form.
 func (f *form) keepRefused(c *control) {
-	if f.refused != nil && f.refused.Address == c.id() {
-		c.text, c.problems = f.refused.Text, []problem.Problem{{Message: f.refused.Message}}
+	for _, r := range f.refused {
+		if controlID(r.Op, r.Address) == c.id() {
+			c.text, c.problems = r.Text, []problem.Problem{{Message: r.Message}}
+			f.shown[slices.IndexFunc(f.problems, func(p problem.Problem) bool { return p.Message == r.Message })] = true
+		}
 	}
 }

@@ -72,7 +72,11 @@ func newStepPanel(f *form, def *workflow.Definition, s *workflow.Step, raw *valu
 func (e Editor) stepPanel() stepPanel {
 	f, s := e.form(), e.Step()
 	f.quiet = false
-	return newStepPanel(f, e.Definition(), s, e.spec().Objects("steps")[s.Index], specPlace(e.withinPath()).path.Key("steps", strconv.Itoa(s.Index)))
+	p := newStepPanel(f, e.Definition(), s, e.spec().Objects("steps")[s.Index], specPlace(e.withinPath()).path.Key("steps", strconv.Itoa(s.Index)))
+	if e.Has("run") && e.Sample.Run != nil && slices.ContainsFunc(e.Draft.Renamed, func(r draft.Rename) bool { return r.To == s.ID && e.Sample.Progress[r.From].Visits > 0 }) {
+		p.others = append(p.others, problem.Problem{Warning: true, Message: "A retry knows steps by their ids, so with this one it will run the step again"})
+	}
+	return p
 }
 
 func (e Editor) startPanel() control {
@@ -181,7 +185,7 @@ var shortcuts = [][2]string{
 	{"Shift + arrows", "Move the selection"},
 	{"Space, Shift + click or drag", "Select several"},
 	{"Ctrl + A", "Select all"},
-	{"Ctrl + D", "Duplicate"},
+	{"Ctrl + D, or Ctrl + C then V", "Duplicate"},
 	{"Delete", "Delete"},
 	{"Ctrl + Z, Ctrl + Shift + Z", "Undo, redo"},
 	{"+, -, F", "Zoom in, zoom out, fit"},

@@ -94,7 +94,13 @@ func ownSource(s *workflow.Step, data step.Data) source {
 func stepSource(s *workflow.Step, data step.Data) source {
 	from, path := source{title: s.Name}, "steps"+template.Key(s.ID)
 	if i := slices.IndexFunc(data.Steps, func(r step.Record) bool { return r.Step == s.ID && r.Output != nil }); i >= 0 {
-		from.add(path+".output", "output", data.Steps[i].Output, true)
+		output := data.Steps[i].Output
+		if reply, ok := output.(*value.Object); ok && s.Type == workflow.HTTP { // The headers would bury the body.
+			from.add(path+".output", "output", reply.Without("headers"), true)
+			from.add(path+".output.headers", "output.headers", reply.Get("headers"), true)
+		} else {
+			from.add(path+".output", "output", output, true)
+		}
 	} else {
 		from.addShape(path+".output", "output", s.Output())
 	}

@@ -86,7 +86,7 @@ func (w Workflow) stepPanel() *stepPanel {
 	if s == nil || s == w.Definition.Result {
 		return nil
 	}
-	return new(newStepPanel(&form{readOnly: true}, w.Definition, s, s.Spec, nil))
+	return new(newStepPanel(&form{readOnly: true, shown: map[int]bool{}}, w.Definition, s, s.Spec, nil))
 }
 
 // calledWorkflow is "" also where a template chooses it, since there is then no page to link to.

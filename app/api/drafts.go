@@ -103,7 +103,7 @@ func (s *server) discardDraft(ctx context.Context, caller access.Caller, in *Dra
 }
 
 func (s *server) saveDraft(ctx context.Context, caller access.Caller, in *DraftPath) (SavedWorkflow, error) {
-	return newSavedWorkflow(s.Catalog.SaveDraft(ctx, caller, resource.KindWorkflow, in.name(), ""))
+	return newSavedWorkflow(s.Catalog.SaveDraft(ctx, caller, resource.KindWorkflow, in.name(), "", 0))
 }
 
 func (s *server) testDraft(ctx context.Context, caller access.Caller, in *testInput) (Run, error) {

@@ -93,7 +93,7 @@ func (s saver) resume(ctx context.Context, d *Draft) (err error) {
 		}
 		d.base = d.base.WithMetadata(d.Base.Metadata)
 	}
-	d.Changed = d.Unread || !value.Identical(d.Object(), d.base.Object())
+	d.Changed = d.Unread || len(d.Refused) > 0 || !value.Identical(d.Object(), d.base.Object())
 	if d.Overtaken && !d.Changed { // There is nothing of the person's own to hold on to.
 		d.State, d.base, d.Overtaken, d.CanUndo, d.CanRedo = d.theirs, d.theirs, false, false, false
 		d.row.State = ""
@@ -138,10 +138,11 @@ func (c *Catalog) DiscardDraft(ctx context.Context, caller access.Caller, kind, 
 }
 
 var errOvertaken = problem.New(problem.Conflict,
-	"Nothing was saved, because someone else saved this after you began. Both your draft and their work are safe. Merge their changes into the draft, then save.")
+	"Nothing was saved, because there is a newer version. It and your draft are both safe. Merge, then save.")
 
-// SaveDraft makes the caller's draft the resource, unless that has changed since the draft began. secret is a credential's.
-func (c *Catalog) SaveDraft(ctx context.Context, caller access.Caller, kind, name, secret string) (saved Saved, err error) {
+// SaveDraft makes the caller's draft the resource, unless that has changed since the draft began.
+// secret is a credential's, and seen the version that the caller was looking at, if that is known.
+func (c *Catalog) SaveDraft(ctx context.Context, caller access.Caller, kind, name, secret string, seen int) (saved Saved, err error) {
 	err = c.inTransaction(ctx, caller, func(s saver) error {
 		if err := s.queries.LockTenant(ctx, caller.Tenant.ID); err != nil {
 			return err
@@ -149,6 +150,8 @@ func (c *Catalog) SaveDraft(ctx context.Context, caller access.Caller, kind, nam
 		d, err := s.lockedDraft(ctx, kind, name)
 		if err == nil && d.Overtaken {
 			err = errOvertaken
+		} else if err == nil && secret != "" && seen != d.Base.Version {
+			err = problem.New(problem.Conflict, "Nothing was saved, because this was changed after you opened it. Check where the secret will now be sent, then save again.")
 		}
 		if err == nil {
 			saved, err = s.saveDraft(ctx, d, secret)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"slices"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
@@ -55,7 +56,12 @@ func (c *Catalog) EditDraft(ctx context.Context, caller access.Caller, kind, nam
 		if change.Key == d.Stamp {
 			return nil
 		}
-		if err := cmp.Or(change.collides(d), s.begin(ctx, d, change.Version)); err != nil {
+		if !change.isBehind(d) {
+			change.Was = nil
+		} else if change.Op == draft.Rewrite || strings.ContainsAny(change.Address, "0123456789") {
+			return draft.ErrElsewhere // It counts on the whole text, or on positions that may have moved.
+		}
+		if err := s.begin(ctx, d, change.Version); err != nil {
 			return err
 		}
 		if edited, err = s.edit(ctx, d, change); err != nil {
@@ -66,13 +72,10 @@ func (c *Catalog) EditDraft(ctx context.Context, caller access.Caller, kind, nam
 	return edited, err
 }
 
-// collides refuses an edit that counts on positions or on the whole text, once another page of the same person may have moved them.
-func (c Change) collides(d *Draft) error {
+// isBehind reports whether the change comes from a page that hasn't seen what another page of the same person did.
+func (c Change) isBehind(d *Draft) bool {
 	page, _, fromPage := strings.Cut(c.Key, ".")
-	if !fromPage || c.Seen == d.Stamp || d.Stamp == "" || strings.HasPrefix(d.Stamp, page+".") || c.Op != draft.Rewrite && !strings.ContainsAny(c.Address, "0123456789") {
-		return nil
-	}
-	return problem.New(problem.Conflict, "The draft was changed in another tab, and this page now shows that. Make your change again.")
+	return fromPage && c.Seen != d.Stamp && d.Stamp != "" && !strings.HasPrefix(d.Stamp, page+".")
 }
 
 // begin stores a draft's first state: the version that the person was looking at, even if there is a newer one by now.
@@ -104,7 +107,7 @@ func (s saver) edit(ctx context.Context, d *Draft, change Change) (edited Edited
 	default:
 		next, edited.Result, err = d.Apply(change.Edit)
 	}
-	if err != nil || next.Document == d.Document && next.Source == d.Source && next.Base == d.Base && next.Unread == d.Unread {
+	if err != nil || next.Document == d.Document && next.Source == d.Source && next.Base == d.Base && next.Unread == d.Unread && slices.Equal(next.Refused, d.Refused) {
 		return edited, err
 	}
 	typedIn := value.Printable(value.Shorten(change.Typing, 100))

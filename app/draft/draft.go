@@ -27,7 +27,8 @@ type State struct {
 	Source string `json:"source,omitempty"`
 	Unread bool   `json:"unread,omitempty"`
 	// Renamed holds the latest changes of id, for edits that were made before the page heard of them.
-	Renamed [][2]string `json:"renamed,omitempty"`
+	Renamed []Rename  `json:"renamed,omitempty"`
+	Refused []Refusal `json:"refused,omitempty"`
 	// Unnamed lists the steps whose id still follows their name.
 	Unnamed []string `json:"unnamed,omitempty"`
 }
@@ -53,6 +54,9 @@ type Edit struct {
 	// Text is what was typed or chosen, and As its type where the field takes any.
 	Text string
 	As   Type
+	// Typed is set if Text is still being typed. Was, if set, is what the field must hold until now.
+	Typed bool
+	Was   *string
 	// Link is the connection that is meant. Adding a step needs only its start.
 	Link workflow.Link
 	// X and Y are a distance to move by, or if At is set a place.
@@ -72,7 +76,7 @@ var ops = map[Op]func(*editor) error{
 	AddStep: (*editor).addStep, DeleteSteps: (*editor).deleteSteps, DuplicateSteps: (*editor).duplicateSteps, RenameStep: (*editor).renameStep, Inline: (*editor).inline,
 	Connect: (*editor).connect, Disconnect: (*editor).disconnect, Join: (*editor).join,
 	Move: (*editor).move, Arrange: (*editor).arrange,
-	Rewrite: (*editor).rewrite,
+	Rewrite: (*editor).rewrite, DropSource: func(*editor) error { return nil },
 }
 
 // editor is an edit in progress, on a copy of the document that is its own.
@@ -114,8 +118,11 @@ func (s State) Apply(edit Edit) (State, Result, error) {
 	if do == nil {
 		return s, Result{}, problem.New(problem.Invalid, "There is no edit %q. Reload the page.", value.Shorten(string(edit.Op), 40))
 	}
+	if s.Unread && edit.Op != Rewrite && edit.Op != DropSource {
+		return s, Result{}, errUnread
+	}
 	e := &editor{State: s, Edit: edit, document: s.Object()}
-	e.Source, e.Unread, e.Renamed, e.Unnamed = "", false, slices.Clone(s.Renamed), slices.Clone(s.Unnamed)
+	e.Source, e.Unread, e.Renamed, e.Refused, e.Unnamed = "", false, slices.Clone(s.Renamed), slices.Clone(s.Refused), slices.Clone(s.Unnamed)
 	err := e.findPlace()
 	if err == nil {
 		err = do(e)
@@ -123,9 +130,14 @@ func (s State) Apply(edit Edit) (State, Result, error) {
 	if err == nil {
 		err = e.store()
 	}
-	if err != nil {
+	switch {
+	case edit.Typed && problem.Is(err, problem.Invalid):
+		return e.refusing(s, err), Result{}, nil
+	case err != nil:
 		return s, Result{}, err
 	}
+	e.forgetRefusals()
+	e.forgetRenames()
 	return e.State, e.Result, nil
 }
 
@@ -145,7 +157,12 @@ func (e *editor) store() error {
 	return nil
 }
 
-var errGone = problem.New(problem.Conflict, "That part of the draft is no longer there. The page now shows it as it is.")
+var (
+	errGone   = problem.New(problem.Conflict, "That part of the draft is no longer there. The page now shows it as it is.")
+	errUnread = problem.New(problem.Conflict, "That change would replace what you typed in the source. Correct the source, or drop that text, first.")
+	// ErrElsewhere refuses an edit from a page that is behind.
+	ErrElsewhere = problem.New(problem.Conflict, "The draft was changed in another tab, and this page now shows that. Make your change again.")
+)
 
 func refuse(format string, args ...any) error { return problem.New(problem.Invalid, format, args...) }
 
@@ -155,11 +172,11 @@ func (e *editor) findPlace() error {
 	}
 	e.Steps = slices.Clone(e.Steps)
 	for i, id := range e.Steps {
-		if e.Steps[i] = e.CurrentID(e.spec, id); stepIn(e.spec, e.Steps[i]) == nil {
+		if e.Steps[i] = e.CurrentID(e.Within, id); stepIn(e.spec, e.Steps[i]) == nil {
 			return errGone
 		}
 	}
-	e.Link.From, e.Link.To = e.CurrentID(e.spec, e.Link.From), e.CurrentID(e.spec, e.Link.To)
+	e.Link.From, e.Link.To = e.CurrentID(e.Within, e.Link.From), e.CurrentID(e.Within, e.Link.To)
 	return nil
 }
 
@@ -174,19 +191,6 @@ func SpecAt(document *value.Object, within []string) *value.Object {
 
 func inlineOf(step *value.Object) *value.Object {
 	return step.Object(workflow.Subworkflow.Name).Object("inline")
-}
-
-// CurrentID is what the step that had an id is called now.
-func (s State) CurrentID(spec *value.Object, id string) string {
-	if stepIn(spec, id) != nil {
-		return id
-	}
-	for _, change := range s.Renamed {
-		if change[0] == id {
-			id = change[1]
-		}
-	}
-	return id
 }
 
 func idOf(step *value.Object) string { return value.Text(step.Get("id")) }

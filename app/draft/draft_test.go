@@ -82,6 +82,8 @@ func TestLinksAreEditedInTheWayTheyAreWritten(t *testing.T) {
 		"an error is always a route":         {needs, link(draft.AddStep, "b", workflow.Failure, ""), "=a b.onError>transform a=b"},
 		"an approval's next is its yes":      {gate, link(draft.AddStep, "ask", workflow.Yes, ""), ">a a>ask ask.ifTrue>b ask.ifTrue>transform"},
 		"a deleted step closes its gap":      {steps("id: a, DELAY, next: b", "id: b, DELAY, next: c", "id: c, DELAY"), on(draft.DeleteSteps, "b", "", ""), ">a a>c"},
+		"and so does one that fanned out":    {steps("id: a, DELAY", "id: b, DELAY, needs: [a]", "id: c, DELAY, needs: [a]"), on(draft.DeleteSteps, "a", "", ""), ">b >c"},
+		"a branch goes on guarding":          {steps("id: a, DELAY", "id: g, ASK", "id: c, DELAY, runWhen: any, needs: [a, {step: g, branch: true}]"), link(draft.AddStep, "g", workflow.Yes, "c"), ">a >g g.ifTrue=transform a=c g.ifTrue=c transform=c"},
 		"a deleted gate lets nothing by":     {gate, on(draft.DeleteSteps, "ask", "", ""), ">a"},
 		"routes become needs":                {gate, on(draft.Join, "b", "", "always"), ">a a>ask ask.ifTrue=b"},
 		"needs become routes":                {needs, on(draft.Join, "b", "", draft.Routed), "=a a>b"},
@@ -111,6 +113,8 @@ func TestValuesAreStoredAsTheyWereMeant(t *testing.T) {
 		`"body":8202522731445525542`:           {set("body", "8202522731445525542", draft.Number)},
 		`"body":"1,200"`:                       {set("body", "1,200", draft.Number)},
 		`"body":{"z":1.50,"a":[]}`:             {set("body", `{"z": 1.50, "a": []}`, draft.Text), retype(draft.Object), retype(draft.Text), retype(draft.Object)},
+		`"body":{"n":1}`:                       {set("body", `{"n": 1}`, draft.Text), retype(draft.Object), retype(draft.List), retype(draft.Object)},
+		`"body":"back"`:                        {set("body", "back", draft.Text), retype(draft.Object), retype(draft.Text), retype(draft.List), retype(draft.Text)},
 		`"body":["kept"]`:                      {set("body", "kept", draft.Text), retype(draft.List)},
 		`"body":""`:                            {retype(draft.Blank)},
 		`"expectStatus":[404]`:                 {on(draft.Append, "h", "http.expectStatus", ""), set("expectStatus.0", " 404 ", "")},
@@ -148,6 +152,34 @@ result: "{{ steps.ID.output }}"`
 	}
 }
 
+func TestAnIDThatIsUsedAgainMeansItsNewStep(t *testing.T) {
+	add, name := link(draft.AddStep, "", "", ""), func(text string) draft.Edit { return on(draft.Set, "transform", "name", text) }
+	s := apply(t, draft.New(resource.KindWorkflow), add, name("O"), name("One"), add, name("On"), name("One"), name("Onerous"))
+	if def, _ := compile(s); fmt.Sprint(def.StepIDs()) != "[one onerous]" {
+		t.Errorf("got %s", s.Document)
+	}
+	s = apply(t, s, add, on(draft.DeleteSteps, "transform", "", ""))
+	if _, _, err := s.Apply(on(draft.DeleteSteps, "transform", "", "")); err == nil {
+		t.Error("deleting a step twice deleted another")
+	}
+}
+
+func TestRefusedTypingStandsUntilItIsCorrected(t *testing.T) {
+	key := func(text string) draft.Edit {
+		return draft.Edit{Op: draft.Rekey, Steps: []string{"h"}, Address: "http.headers.1", Text: text, Typed: true}
+	}
+	s := apply(t, open(t, steps("id: h, type: http, http: {url: 'http://example.com', headers: {A: a, B: b}}")),
+		key("A"), on(draft.Set, "h", "http.headers.1", "two"), on(draft.RenameStep, "h", "", "call"))
+	if _, problems := s.Check(field.Known{}, ""); len(s.Refused) != 1 || !strings.Contains(fmt.Sprint(problems.All()), "spec.steps.0: Another entry") {
+		t.Errorf("%v %v", s.Refused, problems.All())
+	}
+	for _, edit := range []draft.Edit{key("AB"), on(draft.Remove, "h", "http.headers.0", ""), on(draft.DeleteSteps, "h", "", "")} {
+		if refused := apply(t, s, edit).Refused; len(refused) > 0 {
+			t.Errorf("after %s: %v", edit.Op, refused)
+		}
+	}
+}
+
 func TestASourceThatCannotBeDrawnIsKeptBesideTheLastThatCould(t *testing.T) {
 	good := open(t, steps("id: a, DELAY"))
 	for text, word := range map[string]string{
@@ -158,6 +190,9 @@ func TestASourceThatCannotBeDrawnIsKeptBesideTheLastThatCould(t *testing.T) {
 		source, _ := s.SourceText()
 		if _, problems := s.Check(field.Known{}, ""); source != text || s.Document != good.Document || !problems.Failed() || !strings.Contains(fmt.Sprint(problems.All()), word) {
 			t.Errorf("%q: %v", text, problems.All())
+		}
+		if _, _, err := s.Apply(on(draft.Set, "a", "name", "x")); err == nil || apply(t, s, draft.Edit{Op: draft.DropSource}).Unread {
+			t.Errorf("%q: only dropping the text may replace it", text)
 		}
 	}
 	if _, problems := open(t, steps("id: a, DELAY, name: x, name: y")).Check(field.Known{}, ""); !strings.Contains(fmt.Sprint(problems.All()), "already on line") {
@@ -173,5 +208,35 @@ func TestMergeKeepsBothAndNamesTheClashes(t *testing.T) {
 	if got := fmt.Sprint(clashes); outline(merged) != ">a a.onError>transform" || !strings.Contains(string(merged.Document), `"name":"Mine","delay":{"seconds":9}`) ||
 		strings.Contains(string(merged.Document), `"id":"b"`) || got != `[spec.steps.a.name: warning: they had the text "Theirs"]` {
 		t.Errorf("%s\n%s", merged.Document, got)
+	}
+}
+
+func TestMergeLosesNothingOfTheirs(t *testing.T) {
+	const list = "variables: {all: [%s]}\n"
+	base := open(t, fmt.Sprintf(list, "{name: a}, {name: b}")+steps("id: position, DELAY"))
+	add := link(draft.AddStep, "position", workflow.Success, "")
+	mine := apply(t, open(t, fmt.Sprintf(list, "{name: a, n: 1}, {name: b}")+steps("id: position, DELAY, name: Mine")), add, on(draft.Set, "transform", "transform.value", "mine"))
+	theirs := apply(t, open(t, fmt.Sprintf(list, "{name: b}, {name: a}")+steps("id: position, DELAY, timeoutSeconds: 7")), add, on(draft.Set, "transform", "transform.value", "theirs"))
+	merged, _ := mine.Merge(base, theirs)
+	for _, want := range []string{`[{"name":"b"},{"name":"a","n":1}]`, `"timeoutSeconds":7`, `"name":"Mine"`,
+		`"id":"transform","type":"transform","transform":{"value":"theirs"}`, `"id":"transform_2","type":"transform","transform":{"value":"mine"}`} {
+		if !strings.Contains(string(merged.Document), want) {
+			t.Errorf("%s is not in %s", want, merged.Document)
+		}
+	}
+}
+
+func TestADraftRefusesWhatWouldBreakOrLeak(t *testing.T) {
+	s := open(t, "variables: {depot: north}\n"+steps("id: _1, DELAY"))
+	for word, edit := range map[string]draft.Edit{
+		"Give the entry a name": on(draft.Rekey, "", "spec.variables.0", ""),
+		"never holds a secret":  {Op: draft.Rewrite, Typed: true, Text: "kind: ApiCredential\nspec: {auth: {secret: s3}}\n---\n" + steps("id: a, DELAY")},
+	} {
+		if _, _, err := s.Apply(edit); err == nil || !strings.Contains(err.Error(), word) {
+			t.Errorf("%s: %v", word, err)
+		}
+	}
+	if def, _ := compile(apply(t, s, on(draft.DuplicateSteps, "_1", "", ""))); fmt.Sprint(def.StepIDs()) != "[_1 step]" {
+		t.Errorf("the ids are %v", def.StepIDs())
 	}
 }

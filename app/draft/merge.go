@@ -11,8 +11,25 @@ import (
 // theirs. Where both changed one value, the draft's stands; clashes says where, and what they had.
 func (s State) Merge(base, theirs State) (merged State, clashes []problem.Problem) {
 	var m merger
+	s = s.apartFrom(base.Object(), theirs.Object(), nil)
 	document := m.merge(base.Object(), s.Object(), theirs.Object(), nil)
 	return State{Document: value.Encode(document), Base: theirs.Base, Unnamed: s.Unnamed}, m.clashes
+}
+
+// apartFrom renames each new step whose id they have given to another, so that the two don't become one.
+func (s State) apartFrom(base, theirs *value.Object, within []string) State {
+	old, own, other := SpecAt(base, within), SpecAt(s.Object(), within), SpecAt(theirs, within)
+	for _, step := range own.Objects("steps") {
+		switch id := idOf(step); {
+		case stepIn(other, id) == nil || value.Identical(step, stepIn(other, id)):
+		case stepIn(old, id) == nil:
+			free := unused(id[:min(len(id), 58)], func(id string) bool { return stepIn(own, id) != nil || stepIn(other, id) != nil })
+			s, _, _ = s.Apply(Edit{Op: RenameStep, Within: within, Steps: []string{id}, Text: free}) // If refused, the two clash.
+		case inlineOf(step) != nil:
+			s = s.apartFrom(base, theirs, append(slices.Clone(within), id))
+		}
+	}
+	return s
 }
 
 type merger struct{ clashes []problem.Problem }
@@ -21,7 +38,7 @@ func (m *merger) merge(base, mine, theirs any, at problem.Path) any {
 	switch {
 	case value.Identical(mine, base):
 		return theirs
-	case value.Identical(theirs, base), value.Identical(mine, theirs), slices.Contains(at[:min(len(at), 4)], "position"):
+	case value.Identical(theirs, base), value.Identical(mine, theirs), len(at) > 3 && at[len(at)-3] == "steps" && at[len(at)-1] == "position":
 		return mine
 	case theirs == (absent{}) && onlyMoved(base, mine), mine == (absent{}) && onlyMoved(base, theirs):
 		return absent{}
@@ -57,13 +74,23 @@ func (m *merger) members(base, mine, theirs *value.Object, at problem.Path) *val
 		}
 		return absent{}
 	}
-	merged := value.NewObject()
-	for _, key := range append(mine.Keys(), theirs.Without(mine.Keys()...).Keys()...) {
+	merged, first, second := value.NewObject(), mine, theirs
+	if keepsOrder(mine, base) && !keepsOrder(theirs, base) {
+		first, second = theirs, mine
+	}
+	for _, key := range append(first.Keys(), second.Without(first.Keys()...).Keys()...) {
 		if v := m.merge(get(base, key), get(mine, key), get(theirs, key), at.Key(key)); v != (absent{}) {
 			merged.Set(key, v)
 		}
 	}
 	return merged
+}
+
+func keepsOrder(now, before *value.Object) bool {
+	shared := func(a, b *value.Object) []string {
+		return slices.DeleteFunc(a.Keys(), func(key string) bool { return !b.Has(key) })
+	}
+	return slices.Equal(shared(now, before), shared(before, now))
 }
 
 // keyed is a list of steps or inputs as an object, so that they are matched by what they are called; nil for any other value.

@@ -16,6 +16,41 @@ const RenameStep Op = "rename"
 // rememberedRenames covers all the edits that a page can have in flight.
 const rememberedRenames = 50
 
+// Rename leads from an id that no step has any more to the one that its step has now.
+type Rename struct{ Within, From, To string }
+
+// CurrentID is what the step that had an id is called now.
+func (s State) CurrentID(within []string, id string) string {
+	for _, r := range s.Renamed {
+		if r.From == id && r.Within == strings.Join(within, "/") {
+			return r.To
+		}
+	}
+	return id
+}
+
+func (e *editor) rememberRename(from, to string) {
+	within := strings.Join(e.Within, "/")
+	for i, r := range e.Renamed {
+		if r.Within == within && r.To == from {
+			e.Renamed[i].To = to
+		}
+	}
+	for i, r := range e.Refused {
+		if r.Within == within && r.Step == from {
+			e.Refused[i].Step = to
+		}
+	}
+	e.Steps = []string{to}
+	e.Renamed = append(e.Renamed[max(len(e.Renamed)-rememberedRenames, 0):], Rename{within, from, to})
+}
+
+// forgetRenames lets an id that is in use again mean its new step, even after that is renamed or deleted.
+func (e *editor) forgetRenames() {
+	within := strings.Join(e.Within, "/")
+	e.Renamed = slices.DeleteFunc(e.Renamed, func(r Rename) bool { return r.Within == within && (e.isTaken(r.From) || !e.isTaken(r.To)) })
+}
+
 var stepRoots = []string{"steps", "tasks"}
 
 func (e *editor) renameStep() error {
@@ -56,7 +91,7 @@ func (e *editor) rename(step *value.Object, to string) error {
 	if depth := len(e.Within); depth > 0 {
 		renameReads(SpecAt(e.document, e.Within[:depth-1]), stepRoots, []string{e.Within[depth-1], "output", "outputs", from}, to)
 	}
-	e.Renamed = append(e.Renamed[max(len(e.Renamed)-rememberedRenames, 0):], [2]string{from, to})
+	e.rememberRename(from, to)
 	return w.write(nil)
 }
 

@@ -2,6 +2,7 @@ package draft
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 
 	"millrace/app/field"
@@ -16,12 +17,20 @@ import (
 // can't be drawn is kept as typed, beside the last document that could be.
 const Rewrite Op = "rewrite"
 
+// DropSource gives up such a text.
+const DropSource Op = "drop-source"
+
+var credential = regexp.MustCompile(`(?i)\bkind["']?\s*:\s*["']?` + resource.KindCredential)
+
 func (e *editor) rewrite() error {
 	if e.document.Text("kind") != resource.KindWorkflow {
 		return refuse("Only a workflow has a source view. Apply the file instead.")
 	}
 	if len(e.Text) > format.MaxBytes {
 		return problem.New(problem.TooLarge, "That can't be kept, because %v.", format.ErrTooLarge)
+	}
+	if credential.MatchString(e.Text) {
+		return problem.New(problem.Conflict, "That was not kept, because it has an API credential, and a draft never holds a secret. Take that part out, and import it under API Credentials.")
 	}
 	document, enveloped := format.Open(sourceFile(e.Text))
 	e.Source, e.Unread = e.Text, document.Text("kind") != resource.KindWorkflow || !drawable(document.Object("spec"))
@@ -35,7 +44,7 @@ func (e *editor) rewrite() error {
 			metadata.Set(key, v)
 		}
 	}
-	e.document, e.Renamed, e.Unnamed = document, nil, nil
+	e.document, e.Renamed, e.Refused, e.Unnamed = document, nil, nil, nil
 	return nil
 }
 
@@ -89,6 +98,9 @@ func (s State) Check(known field.Known, secret string) (*resource.Resource, *pro
 	for _, p := range inSpec.All() {
 		p.Path = problem.Path{"spec"}.Key(p.Path...)
 		problems.Add(p)
+	}
+	for _, r := range s.Refused {
+		problems.Add(r.Problem(document))
 	}
 	if s.Unread || s.Source != "" && !problems.Failed() {
 		// Reading a file can find what its document no longer shows, such as a key that is there twice.

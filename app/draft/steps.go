@@ -75,6 +75,9 @@ func (e *editor) declaredAfter(link workflow.Link) string {
 
 func (w *wiring) splice(link workflow.Link, middle *workflow.Step) error {
 	first, err := w.take(link)
+	if err == nil && first.Kind == workflow.ByNeed && first.Exit.Branch() != "" && w.def.Step(first.To).RunWhen != workflow.All {
+		w.links = append(w.links, first) // The step could start without the new one, so it must stay behind the branch itself.
+	}
 	second := workflow.Link{From: middle.ID, Exit: middle.Exits()[0], To: first.To, Kind: first.Kind}
 	if first.To = middle.ID; first.Kind == workflow.ByElse {
 		second.Kind = workflow.ByNeed
@@ -89,10 +92,12 @@ func (e *editor) deleteSteps() error {
 		into := w.into(id)
 		out := only(w.links, func(l workflow.Link) bool { return l.From == id })
 		w.links = only(w.links, func(l workflow.Link) bool { return l.From != id && l.To != id })
-		// The gap in a plain chain closes. What a gate guarded stays cut off.
-		if len(into) == 1 && len(out) == 1 && out[0].Exit == workflow.Success && !w.def.Step(id).IsGate() && into[0].From != out[0].To && into[0].From != id {
-			into[0].To = out[0].To
-			_ = w.add(into[0]) // If the two can't be joined, they are left apart.
+		// The gap closes where one link led in. What a gate guarded stays cut off.
+		for _, next := range out {
+			if len(into) == 1 && next.Exit == workflow.Success && !w.def.Step(id).IsGate() && into[0].From != next.To && into[0].From != id {
+				into[0].To = next.To
+				_ = w.add(into[0]) // If the two can't be joined, they are left apart.
+			}
 		}
 		e.spec.Set("steps", slices.DeleteFunc(e.spec.List("steps"), func(step any) bool { return step == any(stepIn(e.spec, id)) }))
 	}
@@ -107,7 +112,7 @@ func (e *editor) duplicateSteps() error {
 	w, copies, ids := e.wiring(), value.NewObject("steps", []any{}), map[string]string{}
 	for _, id := range e.Steps {
 		step, _ := value.Encode(stepIn(e.spec, id)).Object() // It was written by Encode.
-		ids[id] = unused(numbered.ReplaceAllString(id[:min(len(id), 58)], ""), func(id string) bool { return e.isTaken(id) || slices.Contains(e.Select, id) })
+		ids[id] = unused(cmp.Or(numbered.ReplaceAllString(id[:min(len(id), 58)], ""), "step"), func(id string) bool { return e.isTaken(id) || slices.Contains(e.Select, id) })
 		spellOutCases(step)
 		writeRoutes(step, nil)
 		if step.Set("id", ids[id]); step.Text("name") != "" {

@@ -64,8 +64,10 @@ type absent struct{}
 type change func(f field.Field, v any) (any, error)
 
 func (e *editor) set() error {
-	return e.update(e.Address, func(f field.Field, _ any) (any, error) {
+	return e.update(e.Address, func(f field.Field, v any) (any, error) {
 		switch n, isNumber := value.ToNumber(e.Text); {
+		case e.Was != nil && *e.Was != textOf(v):
+			return nil, ErrElsewhere
 		case f.Toggle && e.Text == "true":
 			return value.NewObject(), nil
 		case f.Toggle, f.Name != "" && (e.Text == "" || f.Kind == field.Bool && e.Text == value.Text(f.Default)):
@@ -80,11 +82,27 @@ func (e *editor) set() error {
 	})
 }
 
+func textOf(v any) string {
+	if v == (absent{}) || v == nil {
+		return ""
+	}
+	return value.Text(v)
+}
+
+// unwrap undoes what a change of type to a list or an object did.
+func unwrap(v any) (inner any, wrapped bool) {
+	if items, _ := v.([]any); len(items) == 1 {
+		return items[0], true
+	}
+	members, _ := v.(*value.Object)
+	return members.Get("value"), members.Len() == 1 && members.Has("value")
+}
+
 func (e *editor) retype() error {
 	return e.update(e.Address, func(f field.Field, v any) (any, error) {
-		wanted, text := Type(e.Text), ""
-		if v != (absent{}) && v != nil {
-			text = value.Text(v)
+		wanted, text := Type(e.Text), textOf(v)
+		if inner, wrapped := unwrap(v); wrapped && TypeOf(inner) == wanted && f.Kind == field.Any {
+			return inner, nil
 		}
 		if parsed, err := value.Parse([]byte(text)); err == nil && TypeOf(parsed) == wanted && wanted != Text {
 			return parsed, nil
@@ -153,6 +171,9 @@ func (e *editor) rekey() error {
 		i, ok := index(last, members.Len())
 		if !ok {
 			return nil, errGone
+		}
+		if e.Text == "" {
+			return nil, refuse("Give the entry a name, or remove it.")
 		}
 		if members.Has(e.Text) && members.Keys()[i] != e.Text {
 			return nil, refuse("Another entry is already named %q. Choose another name.", value.Shorten(e.Text, 80))

@@ -52,7 +52,7 @@ func uploadFiles(q *request) error {
 	}
 	var names []string
 	for _, entry := range saved.Entries {
-		names = append(names, fmt.Sprintf("%s %s (version %d)", entry.Kind, entry.Name, entry.Version))
+		names = append(names, fmt.Sprintf("the %s %s (version %d)", views.KindOf(entry.Kind).Singular, entry.Name, entry.Version))
 	}
 	return q.redirect(q.kind.Path, savedNotice("Saved "+strings.Join(names, ", ")+".", saved))
 }

@@ -16,6 +16,9 @@ func showEditor(q *request) error {
 	if err == nil && e.Has("pick") && e.Definition() != nil {
 		return q.render(http.StatusOK, e.Picker(q.query("pick") == "outward"))
 	}
+	if err == nil && q.r.URL.RawQuery == "" && e.Draft.Saved.Version == 0 && e.Draft.Changed {
+		e.Notice = &views.Notice{Tone: views.Plain, Text: "This is the " + q.kind.Singular + " that you began earlier. To start afresh, discard the draft."}
+	}
 	return q.showLive(e, err)
 }
 
@@ -42,7 +45,7 @@ func (q *request) fillEditor(e *views.Editor) (err error) {
 
 func (q *request) fillWizard(e *views.Editor) (err error) {
 	if id := e.URL.Query().Get("step"); id != "" {
-		e.Set("step", e.Draft.CurrentID(draft.SpecAt(e.Draft.Object(), e.Within()), id))
+		e.Set("step", e.Draft.CurrentID(e.Within(), id))
 	}
 	if e.Part() == views.OverviewPart {
 		return nil

@@ -53,11 +53,15 @@ func (q *request) change() catalog.Change {
 		n, _ := strconv.ParseInt(q.form(name), 10, 32) // Absent is 0.
 		return int(n)
 	}
+	var was *string
+	if q.r.PostForm.Has("was") {
+		was = new(q.form("was"))
+	}
 	return catalog.Change{
 		Key: q.form("key"), Seen: q.form("seen"), Version: number("version"), Typing: q.form("typing"),
 		Edit: draft.Edit{
 			Op: draft.Op(q.form("op")), Within: strings.Fields(strings.ReplaceAll(q.form("within"), "/", " ")), Steps: strings.Fields(q.form("steps")),
-			Address: q.form("address"), Text: strings.ToValidUTF8(q.form("text"), "\uFFFD"), As: draft.Type(q.form("as")),
+			Address: q.form("address"), Text: strings.ToValidUTF8(q.form("text"), "\uFFFD"), As: draft.Type(q.form("as")), Typed: q.form("typing") != "", Was: was,
 			Link: workflow.Link{From: q.form("from"), Exit: workflow.Exit(q.form("exit")), To: q.form("to")},
 			X:    number("x"), Y: number("y"), At: q.form("at") != "",
 		},
@@ -67,10 +71,6 @@ func (q *request) change() catalog.Change {
 func (q *request) editDraft(e *views.Editor) error {
 	change := q.change()
 	edited, err := q.Catalog.EditDraft(q.ctx, q.caller, q.kind.Name, q.param("name"), change)
-	if problem.Is(err, problem.Invalid) && change.Typing != "" {
-		e.Refused = &views.Refused{Address: views.ControlID(change.Op, change.Address), Text: change.Text, Message: err.Error()}
-		return nil
-	}
 	if e.Result = edited.Result; len(edited.Select) == 1 {
 		e.Set("step", edited.Select[0], "source", "")
 	} else if len(edited.Select) > 1 {
@@ -88,7 +88,7 @@ func (q *request) editDraft(e *views.Editor) error {
 
 func (q *request) saveDraft(e *views.Editor) error {
 	e.Set("check", "1")
-	saved, err := q.Catalog.SaveDraft(q.ctx, q.caller, q.kind.Name, q.param("name"), q.form("secret"))
+	saved, err := q.Catalog.SaveDraft(q.ctx, q.caller, q.kind.Name, q.param("name"), q.form("secret"), q.change().Version)
 	if err != nil {
 		return err
 	}
@@ -122,7 +122,7 @@ func (q *request) testDraft(e *views.Editor) error {
 	if e.Set("test", "1"); q.form("inputs") != "" && d.Resource.Workflow != nil {
 		inputs, e.Test.Typed = q.inputs(d.Resource.Workflow)
 	}
-	_, err = q.Engine.Test(q.ctx, q.caller, d, d.CurrentID(d.Object().Object("spec"), q.form("steps")), inputs, sample)
+	_, err = q.Engine.Test(q.ctx, q.caller, d, d.CurrentID(nil, q.form("steps")), inputs, sample)
 	if isRefusal(err) {
 		e.Test.Refusal = q.Explain(err)
 		return nil

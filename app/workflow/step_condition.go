@@ -33,8 +33,12 @@ func checkOperands(c *compiler, s *Step, at problem.Path) {
 	if s.Block.Get("expression") == nil {
 		s.Block = s.Block.Without("expression")
 	}
+	if !s.Block.Has("left") && !s.Block.Has("expression") {
+		c.Errorf(at.Key("left"), "is required, unless there is an expression")
+		return
+	}
 	if c.exactlyOne(s, at, "expression", "left"); !s.Block.Has("left") {
-		if s.Block.Has("expression") && s.Spec.Object("condition").Len() > 1 {
+		if s.Spec.Object("condition").Len() > 1 {
 			c.Errorf(at, "has an expression, so its operator and right would be ignored; remove them")
 		}
 		return

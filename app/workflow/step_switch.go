@@ -12,7 +12,7 @@ var Switch = &StepType{
 	About: "Goes the way of the case that matches a value.", Gist: []string{"value"},
 	Fields: []field.Field{
 		{Name: "value", Kind: field.Any, Required: true, Template: true, Help: "Give the value to match."},
-		{Name: "cases", Kind: field.List, Item: &field.Field{}, Help: "The labels to match it with; by default, those in onCase."},
+		{Name: "cases", Kind: field.List, Item: &field.Field{}, Help: "The labels to match it with. Each is a way out of the step."},
 	},
 	output:   gives(field.Field{Name: "branch"}),
 	branches: func(s *Step) []string { return append(s.Cases(), DefaultCase) },

@@ -3,7 +3,7 @@
 import { agreed, dialogNamed, show } from "../dialog.js";
 import { request } from "../htmx.js";
 import { choose } from "./chooser.js";
-import { refresh, send, sendOnce, view } from "./outbox.js";
+import { lockPanel, refresh, send, sendOnce, view } from "./outbox.js";
 import { around, editor, focus, graph, linkAt, state } from "./page.js";
 import { mark, selectedNodes, selectedSteps } from "./selection.js";
 
@@ -13,8 +13,19 @@ export const currentNode = [".node-card[aria-current=true]", "[data-selected] > 
 export async function addStep(where) {
   const type = await choose("palette");
   if (!type) return;
+  // Keys that come before the new step's form does are meant for its name.
+  const early = /** @type {HTMLInputElement} */ (document.getElementById("type-ahead"));
+  early.value = "";
+  early.focus({ preventScroll: true });
+  lockPanel();
   await send({ op: "add", text: type, ...where });
-  if (state().select) focus("#set-name");
+  if (document.activeElement !== early) return;
+  focus(...(state().select ? ["#set-name"] : []), ...currentNode);
+  const name = document.activeElement;
+  if (early.value && name instanceof HTMLInputElement) {
+    name.value = early.value;
+    name.dispatchEvent(new Event("input", { bubbles: true }));
+  }
 }
 
 /** The free exit, or else the first, of the one selected node. With none selected, that of the last step. */
@@ -26,14 +37,14 @@ function nextExit() {
 }
 
 /** @param {string} op */
-async function withSelection(op) {
-  const steps = selectedSteps();
+async function withSteps(op, steps = selectedSteps()) {
   if (!steps) return;
+  lockPanel();
   await send({ op, steps });
   focus(...currentNode);
 }
 
-let saving = false;
+let [saving, copied] = [false, ""];
 
 async function save() {
   if (saving) return;
@@ -67,8 +78,12 @@ export const commands = {
     await send({ op: "connect", ...linkAt(source), to: target.value });
     target.value = "";
   },
-  delete: () => withSelection("delete"),
-  duplicate: () => withSelection("duplicate"),
+  delete: () => withSteps("delete"),
+  duplicate: () => withSteps("duplicate"),
+  copy: () => {
+    copied = selectedSteps();
+  },
+  paste: () => withSteps("duplicate", copied),
   undo: () => send({ op: "undo" }),
   redo: () => send({ op: "redo" }),
   arrange: () => {

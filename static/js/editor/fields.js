@@ -1,6 +1,6 @@
 // A control with data-op sends that edit: a field as it is typed in, a button when it is pressed.
 
-import { send, waiting } from "./outbox.js";
+import { changedElsewhere, send, waiting } from "./outbox.js";
 import { around, editor, focus, state } from "./page.js";
 
 /** @typedef {HTMLInputElement | HTMLTextAreaElement | HTMLSelectElement} Control */
@@ -35,7 +35,8 @@ editor.addEventListener("input", ({ target: control }) => {
   }
   // The type is the one that the stay began with: "-" is no number, but "-1" is.
   if (stay?.control !== control) stay = { control, typing: `${Date.now()}`, as: control.dataset.as ?? "" };
-  send({ ...editOf(control), text: control.value, typing: stay.typing, as: stay.as, control: control.id });
+  const was = control.defaultValue;
+  send({ ...editOf(control), text: control.value, typing: stay.typing, as: stay.as, was, control: control.id });
 });
 
 editor.addEventListener("focusout", () => {
@@ -58,6 +59,7 @@ editor.addEventListener("click", async (event) => {
 // A morph changes attributes. What a control shows is its property, which has to be brought into line with them.
 editor.addEventListener("morphed", () => {
   const { step, within } = state();
+  if (changedElsewhere() && waiting.length === 0) stay = undefined;
   for (const control of editor.querySelectorAll("[data-op]")) {
     if (!isControl(control) || control === stay?.control) continue;
     const unsent = waiting.findLast((edit) => edit.control === control.id && edit.within === within && [step, ""].includes(edit.steps));

@@ -32,7 +32,7 @@ function anywhere(event) {
  */
 function onCanvas(event) {
   const [view, node] = [graph(), nodeAround(event.target)];
-  if (!view || event.altKey) return undefined;
+  if (!view || event.altKey || around(event.target, "#type-ahead")) return undefined;
   if (around(event.target, ".panel, .drawer")) return event.key === "Escape" ? () => focus(...currentNode) : undefined;
   /** @param {() => unknown} action It is about the node that has the focus, unless that is one of several selected. */
   const here = (action) => () => {
@@ -40,7 +40,9 @@ function onCanvas(event) {
     action();
   };
   if (event.ctrlKey || event.metaKey) {
-    return { a: () => select(view.nodes.slice(1).map((each) => each.step)), d: here(run("duplicate")) }[event.key.toLowerCase()];
+    const all = () => select(view.nodes.slice(1).map((each) => each.step));
+    const copy = getSelection()?.isCollapsed ? here(run("copy")) : undefined;
+    return { a: all, c: copy, v: run("paste"), d: here(run("duplicate")) }[event.key.toLowerCase()];
   }
   if (event.shiftKey && directions[event.key]) return here(() => nudge(directions[event.key]));
   if (node && event.target === node.card && event.key === " ") return () => toggle(node.step);

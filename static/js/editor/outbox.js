@@ -9,6 +9,7 @@ import { editor, state } from "./page.js";
 const typingPause = 200;
 const storage = `edits ${editor.dataset.owner} ${location.pathname}`;
 const page = Math.random().toString(36).slice(2);
+const otherTabs = new BroadcastChannel(storage);
 
 /** @type {Edit[]} */
 export const waiting = JSON.parse(sessionStorage.getItem(storage) ?? "[]");
@@ -66,6 +67,12 @@ export function view(changes) {
   return go(url.href);
 }
 
+/** Whether the latest change that the page shows came from another page. */
+export const changedElsewhere = () => state().stamp !== "" && !state().stamp.startsWith(`${page}.`);
+
+/** Keeps the open panel from taking input until the page has caught up, by when it may be another step's. */
+export const lockPanel = () => editor.querySelector("#panel")?.toggleAttribute("inert", true);
+
 export function refresh() {
   stale = true;
   return flush();
@@ -116,6 +123,7 @@ async function drain() {
     }
   }
   delete editor.dataset.sync;
+  if (!stale) editor.querySelector("#panel")?.removeAttribute("inert");
 }
 
 /**
@@ -132,6 +140,7 @@ async function exchange(edit) {
   if (status === 0 || status === 401) return false;
   if (edit === waiting[0]) waiting.shift();
   keep();
+  if (edit) otherTabs.postMessage("");
   if (redirect) {
     leave(redirect);
   } else if (status !== 200) {
@@ -168,5 +177,6 @@ addEventListener("beforeunload", (event) => {
   else flush();
 });
 // Another tab may have changed the draft or the catalog.
+otherTabs.addEventListener("message", () => document.hidden || refresh());
 document.addEventListener("visibilitychange", () => (document.hidden ? flush() : refresh()));
 flush();

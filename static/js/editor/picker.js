@@ -11,6 +11,8 @@ async function pick(button) {
   const [control, list] = [document.getElementById(button.dataset.picks ?? ""), document.getElementById("picker-list")];
   if (!isControl(control) || !list) return;
   list.replaceChildren();
+  // An update of the page may move the caret of a field that has lost the focus.
+  const [start, end] = control instanceof HTMLSelectElement ? [0, 0] : [control.selectionStart ?? 0, control.selectionEnd ?? 0];
   const path = await choose("picker", load(list, "outward" in button.dataset));
   control.focus();
   if (!path) return;
@@ -19,7 +21,6 @@ async function pick(button) {
     send({ ...editOf(control), text: placeholder });
     return;
   }
-  const [start, end] = [control.selectionStart ?? 0, control.selectionEnd ?? 0];
   const before = control.value.slice(0, start);
   const bare = "bare" in button.dataset || before.lastIndexOf("{{") > before.lastIndexOf("}}");
   control.setRangeText(bare ? path : placeholder, start, end, "end");

@@ -1,6 +1,6 @@
 // Which steps are selected. With exactly one, its panel is open.
 
-import { view } from "./outbox.js";
+import { lockPanel, view } from "./outbox.js";
 import { editor, graph, startID, state } from "./page.js";
 
 let chosen = new Set([state().step]);
@@ -24,6 +24,7 @@ export function mark(steps) {
 export async function select(steps) {
   mark(steps);
   const step = steps.length === 1 ? steps[0] : "";
+  if (step !== state().step) lockPanel();
   if (step) await view({ step, source: "" });
   else if (state().step) await view({ step });
 }

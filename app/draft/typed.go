@@ -1,0 +1,77 @@
+package draft
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"millrace/app/problem"
+	"millrace/app/value"
+	"millrace/app/workflow"
+)
+
+// Refusal is typed text that the document can't hold, such as a key that is there already.
+// Its field goes on showing it, and the draft can't be saved, until it is corrected.
+type Refusal struct {
+	Control
+	Text, Message string
+}
+
+// Control is the field that an edit comes from.
+type Control struct {
+	Within, Step, Address string
+	Op                    Op
+}
+
+func (e *editor) control() Control {
+	return Control{strings.Join(e.Within, "/"), strings.Join(e.Steps, " "), e.Address, e.Op}
+}
+
+// refusing is the state before the edit, with its text kept aside.
+func (e *editor) refusing(before State, err error) State {
+	others := slices.DeleteFunc(slices.Clone(before.Refused), func(r Refusal) bool { return r.Control == e.control() })
+	before.Refused = append(others, Refusal{e.control(), value.Shorten(e.Text, 1000), err.Error()})
+	return before
+}
+
+// forgetRefusals drops those whose field the edit has corrected, removed or moved.
+func (e *editor) forgetRefusals() {
+	own := e.control()
+	container, _ := splitLast(own.Address)
+	e.Refused = slices.DeleteFunc(e.Refused, func(r Refusal) bool {
+		sameForm := r.Within == own.Within && r.Step == own.Step
+		return r.Control == own || r.path(e.document) == nil ||
+			sameForm && (e.Op == Remove && strings.HasPrefix(r.Address, container+".") || e.Op == Retype && strings.HasPrefix(r.Address, own.Address+"."))
+	})
+}
+
+// path leads to the step or the setting that has the field; nil if that is gone.
+func (c Control) path(document *value.Object) problem.Path {
+	path, spec := problem.Path{"spec"}, document.Object("spec")
+	enter := func(id string) *value.Object {
+		step := stepIn(spec, id)
+		path = path.Key("steps", strconv.Itoa(slices.Index(spec.Objects("steps"), step)))
+		return step
+	}
+	for id := range strings.FieldsFuncSeq(c.Within, func(r rune) bool { return r == '/' }) {
+		if spec = inlineOf(enter(id)); spec == nil {
+			return nil
+		}
+		path = path.Key(workflow.Subworkflow.Name, "inline")
+	}
+	switch keys := strings.Split(c.Address, "."); {
+	case c.Step == "" && keys[0] == "spec":
+		return path.Key(keys[1:min(len(keys), 2)]...)
+	case c.Step == "":
+		return problem.Path(keys)
+	case enter(c.Step) == nil:
+		return nil
+	default:
+		return path
+	}
+}
+
+// Problem is how a check reports the refusal.
+func (r Refusal) Problem(document *value.Object) problem.Problem {
+	return problem.Problem{Path: r.path(document), Message: r.Message}
+}
