@@ -10,13 +10,11 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5/pgxpool"
-	"golang.org/x/net/http/httpproxy"
 
 	"millrace/app/account"
 	"millrace/app/catalog"
 	"millrace/app/engine"
 	"millrace/app/live"
-	"millrace/app/outbound"
 	"millrace/db"
 	"millrace/db/embedded"
 )
@@ -48,7 +46,7 @@ func (a *App) onClose(closer func()) { a.closers = append(a.closers, closer) }
 // OpenTemporary starts an engine on a database of its own, which Close removes.
 // If nobodyToAsk is set, approvals fail with that message.
 func OpenTemporary(ctx context.Context, settings RunSettings, progress io.Writer, nobodyToAsk string) (*App, error) {
-	rules, err := outbound.ParseRules(settings.AllowHosts)
+	outside, err := settings.outside()
 	if err != nil {
 		return nil, err
 	}
@@ -56,10 +54,10 @@ func OpenTemporary(ctx context.Context, settings RunSettings, progress io.Writer
 	if err != nil {
 		return nil, err
 	}
-	a, s := &App{}, Settings{DataDir: folder.Path(), RunSettings: settings}
+	a, s := &App{}, Settings{DataDir: folder.Path(), Runners: []string{hostRunner}, RunSettings: settings}
 	a.onClose(folder.Release)
 	if s.DatabaseURL, err = a.startPostgres(ctx, folder, progress); err == nil {
-		err = a.open(ctx, s, rules, nobodyToAsk)
+		err = a.open(ctx, s, outside, nobodyToAsk)
 	}
 	if err != nil {
 		a.Close()
@@ -78,7 +76,7 @@ func (a *App) startPostgres(ctx context.Context, folder *embedded.Folder, progre
 }
 
 // open starts the services. By now the settings have their database, data folder and address.
-func (a *App) open(ctx context.Context, s Settings, rules outbound.Rules, nobodyToAsk string) (err error) {
+func (a *App) open(ctx context.Context, s Settings, outside outside, nobodyToAsk string) (err error) {
 	if a.pool, err = a.openPool(ctx, s.DatabaseURL); err != nil {
 		return err
 	}
@@ -100,7 +98,7 @@ func (a *App) open(ctx context.Context, s Settings, rules outbound.Rules, nobody
 	a.background(func(ctx context.Context) { a.Hub.Listen(ctx, a.pool.Config().ConnConfig) })
 	a.Engine, err = engine.Start(ctx, engine.Config{
 		Pool: a.pool, WritePool: writePool, Catalog: a.Catalog, Hub: a.Hub, URL: s.URL, Env: s.env(), DrainTimeout: drain, NobodyToAsk: nobodyToAsk,
-		Client: outbound.New(rules, httpproxy.FromEnvironment().ProxyFunc()),
+		Client: outside.client, Models: outside.models, MayStartPrograms: slices.Contains(s.Runners, hostRunner),
 	})
 	if err == nil {
 		a.onClose(a.Engine.Stop)

@@ -10,7 +10,6 @@ import (
 	"net/http"
 	"time"
 
-	"millrace/app/outbound"
 	"millrace/db/embedded"
 )
 
@@ -36,7 +35,7 @@ func Serve(ctx context.Context, settings Settings, progress io.Writer) (*Server,
 }
 
 func (s *Server) start(ctx context.Context, settings Settings, progress io.Writer) (err error) {
-	rules, rulesErr := outbound.ParseRules(settings.AllowHosts)
+	outside, rulesErr := settings.outside()
 	_, urlErr := PublicURL(settings.URL, settings.Addr)
 	settings.DataDir, err = settings.dataDir()
 	if err := errors.Join(rulesErr, urlErr, err); err != nil {
@@ -58,7 +57,7 @@ func (s *Server) start(ctx context.Context, settings Settings, progress io.Write
 			return err
 		}
 	}
-	if err := s.open(ctx, settings, rules, ""); err != nil {
+	if err := s.open(ctx, settings, outside, ""); err != nil {
 		return err
 	}
 	token, err := s.Accounts.NewSetupToken(ctx)

@@ -10,24 +10,47 @@ import (
 	"runtime/debug"
 	"strings"
 
+	"golang.org/x/net/http/httpproxy"
+
+	"millrace/app/llm"
+	"millrace/app/outbound"
 	"millrace/app/value"
 )
 
 // Settings configures a server. Each is a flag and an environment variable.
 type Settings struct {
-	Addr          string `env:"MILLRACE_ADDR" default:"127.0.0.1:8080" help:"Where to listen."`
-	URL           string `env:"MILLRACE_URL" name:"url" help:"The public address, for links and webhooks. By default, where the server listens."`
-	DataDir       string `env:"MILLRACE_DATA_DIR" help:"Where the embedded database and the key are kept. By default, your data folder."`
-	DatabaseURL   string `env:"MILLRACE_DATABASE_URL" name:"database-url" help:"A PostgreSQL 15 or later to use instead of the embedded one."`
-	EncryptionKey string `env:"MILLRACE_ENCRYPTION_KEY" help:"The key for stored secrets. By default, one is made in the data folder."`
-	AdminToken    string `env:"MILLRACE_ADMIN_TOKEN" help:"An admin's API token. Without one, the API takes only webhooks."`
+	Addr          string   `env:"MILLRACE_ADDR" default:"127.0.0.1:8080" help:"Where to listen."`
+	URL           string   `env:"MILLRACE_URL" name:"url" help:"The public address, for links and webhooks. By default, where the server listens."`
+	DataDir       string   `env:"MILLRACE_DATA_DIR" help:"Where the embedded database and the key are kept. By default, your data folder."`
+	DatabaseURL   string   `env:"MILLRACE_DATABASE_URL" name:"database-url" help:"A PostgreSQL 15 or later to use instead of the embedded one."`
+	EncryptionKey string   `env:"MILLRACE_ENCRYPTION_KEY" help:"The key for stored secrets. By default, one is made in the data folder."`
+	AdminToken    string   `env:"MILLRACE_ADMIN_TOKEN" help:"An admin's API token. Without one, the API takes only webhooks."`
+	Runners       []string `env:"MILLRACE_RUNNERS" default:"sandbox,offline" enum:"sandbox,offline,host" placeholder:"NAME" help:"With host among these, an MCP server may be a program on this machine."`
 	RunSettings
 }
 
 // RunSettings is what also applies to a run without a server.
 type RunSettings struct {
 	AllowHosts []string `env:"MILLRACE_ALLOW_HOSTS" placeholder:"HOST" help:"Private hosts, addresses or CIDR ranges that runs may reach."`
+	Model      string   `env:"MILLRACE_MODEL" placeholder:"PROVIDER/ID" help:"The default model while the catalog has none: openai/, anthropic/ or ollama/, and its id."`
 	FileSettings
+}
+
+const hostRunner = "host"
+
+// outside is how runs reach the world.
+type outside struct {
+	client *outbound.Client
+	models llm.Environment
+}
+
+func (s RunSettings) outside() (o outside, err error) {
+	rules, err := outbound.ParseRules(s.AllowHosts)
+	if err == nil {
+		o.client = outbound.New(rules, httpproxy.FromEnvironment().ProxyFunc())
+		o.models, err = llm.NewEnvironment(s.Model, os.Getenv, o.client)
+	}
+	return o, err
 }
 
 // FileSettings is what also applies to checking a file.

@@ -14,7 +14,7 @@ import (
 
 const attemptTimes = `-- name: AttemptTimes :many
 SELECT visit, queued_at, started_at, finished_at FROM attempts
-WHERE tenant_id = $1 AND run_id = $2 AND visit = ANY($3::integer[]) AND item = 0 AND round = 0 AND number <= 20
+WHERE tenant_id = $1 AND run_id = $2 AND visit = ANY($3::integer[]) AND item = 0 AND round = 0 AND number <= 60
 ORDER BY visit, number
 `
 
@@ -144,7 +144,7 @@ const listAttempts = `-- name: ListAttempts :many
 SELECT number, stage, child_id, input, notes, output, error, queued_at, started_at, finished_at,
        (count(*) FILTER (WHERE stage = 'work') OVER (ORDER BY number))::integer AS ordinal
 FROM attempts
-WHERE tenant_id = $1 AND run_id = $2 AND visit = $3 AND item = $4 AND round = $5 AND number < $6
+WHERE tenant_id = $1 AND run_id = $2 AND visit = $3 AND item = $4 AND round = $5 AND number < $6 AND stage <> 'stint'
 ORDER BY number DESC LIMIT $7::integer
 `
 

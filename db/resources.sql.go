@@ -291,38 +291,6 @@ func (q *Queries) ListVersions(ctx context.Context, arg ListVersionsParams) ([]L
 	return items, nil
 }
 
-const modelSpecs = `-- name: ModelSpecs :many
-SELECT r.name, v.spec
-FROM resources r JOIN versions v ON v.resource_id = r.id AND v.number = r.version
-WHERE r.tenant_id = $1 AND r.kind = 'Model'
-ORDER BY v.id DESC
-`
-
-type ModelSpecsRow struct {
-	Name string
-	Spec string
-}
-
-func (q *Queries) ModelSpecs(ctx context.Context, tenantID int64) ([]ModelSpecsRow, error) {
-	rows, err := q.db.Query(ctx, modelSpecs, tenantID)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []ModelSpecsRow
-	for rows.Next() {
-		var i ModelSpecsRow
-		if err := rows.Scan(&i.Name, &i.Spec); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
 const resourceNames = `-- name: ResourceNames :many
 SELECT kind, name, id, alias, title FROM resources WHERE tenant_id = $1 ORDER BY kind, name
 `
@@ -494,6 +462,48 @@ func (q *Queries) SpecsThatMention(ctx context.Context, arg SpecsThatMentionPara
 			return nil, err
 		}
 		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const versionsAt = `-- name: VersionsAt :many
+SELECT v.id
+FROM resources r JOIN LATERAL (
+    SELECT w.id FROM versions w WHERE w.resource_id = r.id AND (w.created_at <= $1 OR w.number = 1) ORDER BY w.number DESC LIMIT 1
+) v ON true
+WHERE r.tenant_id = $2 AND r.kind = $3 AND ($4::text = '' OR r.name = $4)
+ORDER BY v.id DESC
+`
+
+type VersionsAtParams struct {
+	At       time.Time
+	TenantID int64
+	Kind     string
+	Name     string
+}
+
+// Of one resource, or of all of a kind: the version that each had at a time, or else its first. The latest saved comes first.
+func (q *Queries) VersionsAt(ctx context.Context, arg VersionsAtParams) ([]int64, error) {
+	rows, err := q.db.Query(ctx, versionsAt,
+		arg.At,
+		arg.TenantID,
+		arg.Kind,
+		arg.Name,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []int64
+	for rows.Next() {
+		var id int64
+		if err := rows.Scan(&id); err != nil {
+			return nil, err
+		}
+		items = append(items, id)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err

@@ -13,12 +13,15 @@ import (
 )
 
 const countOutcomes = `-- name: CountOutcomes :exec
-INSERT INTO outcomes (tenant_id, hour, workflow_id, status, server, runs)
-SELECT tenant_id, hour, workflow_id, status, $1::text, count(*)
+INSERT INTO outcomes (tenant_id, hour, workflow_id, status, server, runs, input, output, nano_usd, unpriced)
+SELECT tenant_id, hour, workflow_id, status, $1::text, count(*), sum(input), sum(output), sum(nano_usd), sum(unpriced)
 FROM (SELECT unnest($2::bigint[]) AS tenant_id, unnest($3::timestamptz[]) AS hour,
-             unnest($4::uuid[]) AS workflow_id, unnest($5::text[]) AS status) ended
+             unnest($4::uuid[]) AS workflow_id, unnest($5::text[]) AS status, unnest($6::bigint[]) AS input,
+             unnest($7::bigint[]) AS output, unnest($8::bigint[]) AS nano_usd, unnest($9::bigint[]) AS unpriced) ended
 GROUP BY 1, 2, 3, 4 ORDER BY 1, 2, 3, 4
-ON CONFLICT (tenant_id, hour, workflow_id, status, server) DO UPDATE SET runs = outcomes.runs + excluded.runs
+ON CONFLICT (tenant_id, hour, workflow_id, status, server)
+DO UPDATE SET runs = outcomes.runs + excluded.runs, input = outcomes.input + excluded.input, output = outcomes.output + excluded.output,
+              nano_usd = outcomes.nano_usd + excluded.nano_usd, unpriced = outcomes.unpriced + excluded.unpriced
 `
 
 type CountOutcomesParams struct {
@@ -27,6 +30,10 @@ type CountOutcomesParams struct {
 	Hours       []time.Time
 	WorkflowIds []uuid.UUID
 	Statuses    []string
+	Inputs      []int64
+	Outputs     []int64
+	NanoUsds    []int64
+	Unpriced    []int64
 }
 
 func (q *Queries) CountOutcomes(ctx context.Context, arg CountOutcomesParams) error {
@@ -36,6 +43,10 @@ func (q *Queries) CountOutcomes(ctx context.Context, arg CountOutcomesParams) er
 		arg.Hours,
 		arg.WorkflowIds,
 		arg.Statuses,
+		arg.Inputs,
+		arg.Outputs,
+		arg.NanoUsds,
+		arg.Unpriced,
 	)
 	return err
 }
@@ -173,7 +184,9 @@ func (q *Queries) LargeState(ctx context.Context, id uuid.UUID) (string, error) 
 }
 
 const listOutcomes = `-- name: ListOutcomes :many
-SELECT hour, status, sum(runs)::integer AS runs FROM outcomes
+SELECT hour, status, sum(runs)::integer AS runs,
+       sum(input)::bigint AS input, sum(output)::bigint AS output, sum(nano_usd)::bigint AS nano_usd, sum(unpriced)::bigint AS unpriced
+FROM outcomes
 WHERE tenant_id = $1 AND hour >= $2 AND ($3::uuid IS NULL OR workflow_id = $3)
 GROUP BY hour, status
 `
@@ -185,9 +198,13 @@ type ListOutcomesParams struct {
 }
 
 type ListOutcomesRow struct {
-	Hour   time.Time
-	Status string
-	Runs   int
+	Hour     time.Time
+	Status   string
+	Runs     int
+	Input    int64
+	Output   int64
+	NanoUsd  int64
+	Unpriced int64
 }
 
 func (q *Queries) ListOutcomes(ctx context.Context, arg ListOutcomesParams) ([]ListOutcomesRow, error) {
@@ -199,7 +216,15 @@ func (q *Queries) ListOutcomes(ctx context.Context, arg ListOutcomesParams) ([]L
 	var items []ListOutcomesRow
 	for rows.Next() {
 		var i ListOutcomesRow
-		if err := rows.Scan(&i.Hour, &i.Status, &i.Runs); err != nil {
+		if err := rows.Scan(
+			&i.Hour,
+			&i.Status,
+			&i.Runs,
+			&i.Input,
+			&i.Output,
+			&i.NanoUsd,
+			&i.Unpriced,
+		); err != nil {
 			return nil, err
 		}
 		items = append(items, i)

@@ -63,11 +63,12 @@ func (q *Queries) CompletedExchanges(ctx context.Context, arg CompletedExchanges
 }
 
 const insertVisits = `-- name: InsertVisits :exec
-INSERT INTO visits (run_id, number, organization_id, tenant_id, step_id, status, attempts, items, lap, keep, cleanup, output, error, branch, reason, started_at, finished_at)
+INSERT INTO visits (run_id, number, organization_id, tenant_id, step_id, status, attempts, items, lap, keep, cleanup, output, error, branch, reason, usage, started_at, finished_at)
 SELECT unnest($1::uuid[]), unnest($2::integer[]), unnest($3::bigint[]), unnest($4::bigint[]),
        unnest($5::text[]), unnest($6::text[]), unnest($7::integer[]), unnest($8::integer[]),
        unnest($9::integer[]), unnest($10::boolean[]), unnest($11::boolean[]), unnest($12::text[]),
-       unnest($13::text[]), unnest($14::text[]), unnest($15::text[]), unnest($16::timestamptz[]), $17::timestamptz
+       unnest($13::text[]), unnest($14::text[]), unnest($15::text[]), unnest($16::text[]),
+       unnest($17::timestamptz[]), $18::timestamptz
 `
 
 type InsertVisitsParams struct {
@@ -86,6 +87,7 @@ type InsertVisitsParams struct {
 	Errors          []string
 	Branches        []string
 	Reasons         []string
+	Usages          []string
 	StartedAt       []time.Time
 	Now             time.Time
 }
@@ -107,6 +109,7 @@ func (q *Queries) InsertVisits(ctx context.Context, arg InsertVisitsParams) erro
 		arg.Errors,
 		arg.Branches,
 		arg.Reasons,
+		arg.Usages,
 		arg.StartedAt,
 		arg.Now,
 	)
@@ -174,7 +177,7 @@ func (q *Queries) LatestVisits(ctx context.Context, arg LatestVisitsParams) ([]L
 }
 
 const listVisits = `-- name: ListVisits :many
-SELECT number, step_id, status, attempts, items, error, branch, reason, started_at, finished_at,
+SELECT number, step_id, status, attempts, items, error, branch, reason, usage, started_at, finished_at,
        (CASE WHEN $1::boolean AND number = max(number) OVER (PARTITION BY step_id) THEN output ELSE '' END)::text AS output
 FROM visits
 WHERE tenant_id = $2 AND run_id = $3 AND number BETWEEN $4::integer AND $5::integer AND number <> ALL($6::integer[])
@@ -199,6 +202,7 @@ type ListVisitsRow struct {
 	Error      string
 	Branch     string
 	Reason     string
+	Usage      string
 	StartedAt  time.Time
 	FinishedAt time.Time
 	Output     string
@@ -230,6 +234,7 @@ func (q *Queries) ListVisits(ctx context.Context, arg ListVisitsParams) ([]ListV
 			&i.Error,
 			&i.Branch,
 			&i.Reason,
+			&i.Usage,
 			&i.StartedAt,
 			&i.FinishedAt,
 			&i.Output,

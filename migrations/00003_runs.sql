@@ -60,6 +60,8 @@ CREATE TABLE visits (
     branch          text NOT NULL,
     -- Why the step did not run, or not to its end.
     reason          text NOT NULL,
+    -- What its model calls cost, those of child runs included, as JSON; empty if it made none.
+    usage           text NOT NULL,
     started_at      timestamptz NOT NULL,
     finished_at     timestamptz NOT NULL,
     PRIMARY KEY (run_id, number)
@@ -119,6 +121,40 @@ CREATE TABLE attempts (
 
 CREATE INDEX attempts_with_notes ON attempts (run_id, visit) WHERE notes <> '';
 
+-- The journal of an agent's turn, numbered from 1. Each message is here once.
+CREATE TABLE entries (
+    run_id          uuid NOT NULL,
+    visit           integer NOT NULL,
+    item            integer NOT NULL,
+    round           integer NOT NULL,
+    number          integer NOT NULL,
+    organization_id bigint NOT NULL,
+    tenant_id       bigint NOT NULL,
+    -- JSON. The two parts that may be large stand apart, so that a page need not read them whole.
+    entry           text NOT NULL,
+    text            text NOT NULL,
+    native          text NOT NULL,
+    recorded_at     timestamptz NOT NULL,
+    PRIMARY KEY (run_id, visit, item, round, number)
+);
+
+-- A reply while it is being written. Its entry replaces it, so it need not outlive a crash.
+CREATE UNLOGGED TABLE chunks (
+    stream     uuid NOT NULL,
+    id         bigint GENERATED ALWAYS AS IDENTITY,
+    tenant_id  bigint NOT NULL,
+    run_id     uuid NOT NULL,
+    visit      integer NOT NULL,
+    try        integer NOT NULL,
+    key        text NOT NULL,
+    agent      text NOT NULL,
+    text       text NOT NULL,
+    written_at timestamptz NOT NULL DEFAULT now(),
+    PRIMARY KEY (stream, id)
+);
+
+CREATE INDEX chunks_by_run ON chunks (run_id);
+
 CREATE TABLE approvals (
     id              uuid PRIMARY KEY,
     organization_id bigint NOT NULL,
@@ -155,6 +191,11 @@ CREATE TABLE outcomes (
     status      text NOT NULL,
     server      text NOT NULL,
     runs        integer NOT NULL,
+    -- What they spent, their children included.
+    input       bigint NOT NULL,
+    output      bigint NOT NULL,
+    nano_usd    bigint NOT NULL,
+    unpriced    bigint NOT NULL,
     PRIMARY KEY (tenant_id, hour, workflow_id, status, server)
 );
 

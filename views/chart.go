@@ -45,6 +45,7 @@ type slice struct {
 func (c Chart) total() (sum engine.Tally) {
 	for _, t := range c.Tallies {
 		sum.Completed, sum.Failed, sum.Cancelled = sum.Completed+t.Completed, sum.Failed+t.Failed, sum.Cancelled+t.Cancelled
+		sum.Usage = sum.Usage.Plus(t.Usage)
 	}
 	sum.From = c.Tallies[0].From
 	return sum

@@ -61,7 +61,7 @@ func (c control) addLabel() string {
 	switch {
 	case c.Kind == decl.Any && c.valueType == draft.List:
 		return "Add item"
-	case c.Kind == decl.Any || !strings.HasSuffix(c.Name, "s") || strings.HasSuffix(c.Name, "us"):
+	case c.Kind == decl.Any || !strings.HasSuffix(c.label, "s") || strings.HasSuffix(c.label, "us"):
 		return "Add " + map[bool]string{true: "value", false: "field"}[c.Kind == decl.List]
 	default:
 		words := strings.Fields(strings.ToLower(c.label))

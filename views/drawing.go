@@ -45,16 +45,23 @@ type drawnEdge struct {
 
 // draw is given the address that each node leads to; "" for none.
 func draw(key string, def *workflow.Definition, current string, url func(id string) string) drawing {
-	g, d := graph.Of(def), drawing{key: key}
-	for _, n := range g.Nodes {
-		drawn := drawnNode{Node: n, icon: "play", name: "Start", url: url(n.ID), current: n.ID == current}
-		if s := def.Step(n.ID); s != nil {
+	return drawGraph(key, graph.Of(def), current, func(drawn *drawnNode) {
+		drawn.url = url(drawn.ID)
+		if s := def.Step(drawn.ID); s != nil {
 			drawn.icon, drawn.name, drawn.caption, drawn.gist, drawn.traits = s.Type.Icon, s.Name, s.Type.Label, gist(s), traits(s)
 			if s.Name == s.ID && strings.TrimRight(s.ID, "_0123456789") == s.Type.Name {
 				drawn.name, drawn.caption = s.Type.Label, "id: "+s.ID
 			}
 		}
-		d.nodes = append(d.nodes, drawn)
+	})
+}
+
+// drawGraph lets describe say what each node is. One that it leaves alone is the start.
+func drawGraph(key string, g *graph.Graph, current string, describe func(*drawnNode)) drawing {
+	d := drawing{key: key}
+	for _, n := range g.Nodes {
+		d.nodes = append(d.nodes, drawnNode{Node: n, icon: "play", name: "Start", current: n.ID == current})
+		describe(&d.nodes[len(d.nodes)-1])
 	}
 	for _, e := range g.Edges {
 		d.edges = append(d.edges, drawnEdge{Edge: e})

@@ -26,7 +26,19 @@ const (
 	SettingsPart = "settings"
 )
 
-var wizardParts = []string{OverviewPart, WorkflowPart, SettingsPart}
+// parts is empty for a kind that has a plain form.
+func (e Editor) parts() []string {
+	return map[string][]string{resource.KindWorkflow: {OverviewPart, WorkflowPart, SettingsPart}, resource.KindPlaybook: {OverviewPart, WorkflowPart}}[e.Draft.Kind]
+}
+
+func (e Editor) partLabel(part string) string {
+	if part == WorkflowPart && e.isPlaybook() {
+		return "Flow"
+	}
+	return capital(part)
+}
+
+func (e Editor) writes() bool { return e.Caller.Can(catalog.ToChange(e.Draft.Kind)) }
 
 // Editor is the page on which a draft is changed. Its address says which part of it is shown:
 //
@@ -63,6 +75,9 @@ type Trial struct {
 	Typed   map[string]string
 	Refusal *problem.Error
 	Run     *Run
+	// Chat is a playbook's instead, and Finding a model's or a server's.
+	Chat    []Exchange
+	Finding *engine.Finding
 }
 
 func (e Editor) kind() Kind  { return KindOf(e.Draft.Kind) }
@@ -74,7 +89,7 @@ func (e Editor) Has(name string) bool { return e.URL.Query().Get(name) != "" }
 // Part is the wizard's part. A new workflow begins with its name, and a saved one with its canvas.
 func (e Editor) Part() string {
 	switch part := e.URL.Query().Get("part"); {
-	case slices.Contains(wizardParts, part):
+	case slices.Contains(e.parts(), part):
 		return part
 	case e.isNew():
 		return OverviewPart
@@ -108,6 +123,9 @@ func (e Editor) Step() *workflow.Step {
 func (e Editor) stepID() string {
 	if s := e.Step(); s != nil {
 		return s.ID
+	}
+	if n := e.node(); n != nil {
+		return n.ID
 	}
 	if e.URL.Query().Get("step") == workflow.StartID && e.Part() == WorkflowPart {
 		return workflow.StartID
@@ -153,8 +171,8 @@ func (e Editor) saveLabel() string {
 
 // neighbour is the part so many before or after this one; "" if there is none.
 func (e Editor) neighbour(by int) string {
-	if i := slices.Index(wizardParts, e.Part()) + by; i >= 0 && i < len(wizardParts) {
-		return wizardParts[i]
+	if i := slices.Index(e.parts(), e.Part()) + by; i >= 0 && i < len(e.parts()) {
+		return e.parts()[i]
 	}
 	return ""
 }
@@ -170,7 +188,7 @@ func (e Editor) problems() []problem.Problem {
 func (e Editor) form() *form {
 	f := &form{
 		shown: map[int]bool{}, problems: e.problems(), known: e.Draft.Known.Catalog, data: e.Data, quiet: !e.Has("check"),
-		readOnly: !e.Caller.Can(catalog.ToChange(e.Draft.Kind)) || e.Draft.Unread, hasSecret: e.Draft.Saved.HasSecret(),
+		readOnly: !e.writes() || e.Draft.Unread, hasSecret: e.Draft.Saved.HasSecret(),
 	}
 	for _, r := range e.Draft.Refused {
 		if r.Within == strings.Join(e.Within(), "/") && (r.Step == "" || r.Step == e.stepID()) {
@@ -188,7 +206,7 @@ func (e Editor) metadataForm() control {
 	f, document := e.form(), e.Draft.Object()
 	fields := slices.Clone(resource.MetadataFields)
 	for i, declared := range fields {
-		if e.Draft.Kind != resource.KindWorkflow && (declared.Name == "description" || declared.Name == "tags") {
+		if e.parts() == nil && (declared.Name == "description" || declared.Name == "tags") {
 			fields[i].Group = "Description and tags" // They would push what matters out of sight.
 		}
 	}
@@ -256,6 +274,8 @@ func (e Editor) locate(p problem.Problem) located {
 		return located{p, joinSome("Source", p.Place()), e.link("part", WorkflowPart, "step", "", "source", "1", "check", "1")}
 	case p.Path[0] != "spec":
 		return located{p, "Overview", e.link("part", OverviewPart, "check", "1")}
+	case e.isPlaybook():
+		return e.locateInPlaybook(p)
 	}
 	def, path, l := e.Draft.Resource.Workflow, p.Path[1:], located{Problem: p}
 	var within []string
@@ -297,7 +317,7 @@ func problemLine(p problem.Problem) string {
 
 // showsProblems is false on the first page of a new workflow, where nothing has been done wrong yet.
 func (e Editor) showsProblems() bool {
-	return len(e.problems()) > 0 && (e.Has("check") || len(e.Draft.Resource.Workflow.Steps) > 0 || e.Draft.Unread)
+	return len(e.problems()) > 0 && (e.Has("check") || len(e.spec().List("steps"))+len(e.playbook().Nodes) > 0 || e.Draft.Unread)
 }
 
 func (e Editor) overtaken() string {
@@ -312,6 +332,9 @@ func (e Editor) theirChangesURL() string {
 }
 
 func (e Editor) topics() string {
+	if r := e.Test.latest(); r != nil {
+		return r.ID.String()
+	}
 	if e.Test.Run == nil || e.Test.Run.Status.Ended() {
 		return ""
 	}
@@ -331,4 +354,11 @@ func (e Editor) problemNoun() string {
 		return "problem"
 	}
 	return "warning"
+}
+
+func (t Trial) findingNotice() *Notice {
+	if t.Finding == nil {
+		return nil
+	}
+	return &Notice{Tone: map[bool]Tone{true: Good, false: Bad}[t.Finding.Works], Text: capital(t.Finding.Message)}
 }

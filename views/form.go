@@ -9,6 +9,7 @@ import (
 	"millrace/app/draft"
 	decl "millrace/app/field"
 	"millrace/app/problem"
+	"millrace/app/resource"
 	"millrace/app/step"
 	"millrace/app/value"
 )
@@ -255,7 +256,7 @@ func (c control) unchosen() string {
 	switch {
 	case c.Required:
 		return "Choose…"
-	case c.Ref != "":
+	case c.Ref != "" && c.Ref != resource.KindModel:
 		return "None"
 	default:
 		return "Default"

@@ -195,7 +195,17 @@ var shortcuts = [][2]string{
 	{"Ctrl + S", "Save"},
 }
 
-// paletteTypes puts those that can run first.
-func paletteTypes() []*workflow.StepType {
-	return slices.SortedStableFunc(slices.Values(workflow.StepTypes), func(a, b *workflow.StepType) int { return min(len(b.Pace), 1) - min(len(a.Pace), 1) })
+// paletteEntry is something that can be added to a canvas.
+type paletteEntry struct {
+	name, label, icon, about string
+	unusable                 bool
+}
+
+// stepPalette puts the types that can run first.
+func stepPalette() []paletteEntry {
+	byUse := map[bool][]paletteEntry{}
+	for _, t := range workflow.StepTypes {
+		byUse[t.Pace == ""] = append(byUse[t.Pace == ""], paletteEntry{t.Name, t.Label, t.Icon, t.About, t.Pace == ""})
+	}
+	return append(byUse[false], byUse[true]...)
 }

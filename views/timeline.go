@@ -84,12 +84,14 @@ func (l line) spent() string {
 	return strings.Join(words, ", ")
 }
 
-// opensByItself is true of the step that failed the run, of one that was tested alone, and of the one that an approver is asked about.
+// opensByItself is true of the step that failed the run, of one that was tested alone, of an agent at work, and of the one that an approver is asked about.
 func (r Run) opensByItself(v, next engine.Visit) bool {
 	failedTheRun := v.Status == run.Failed && r.Stop != nil && r.Stop.Step == v.Step
 	asked := slices.ContainsFunc(r.Approvals.Items, func(a engine.Approval) bool { return a.RunID == r.ID && a.Step == next.Step })
 	tested := r.Test != nil && r.Test.Step == v.Step && v.Status.Ended()
-	return failedTheRun || tested || !r.Brief && asked && next.Status == run.Waiting && v.Status == run.Completed && v.Branch == ""
+	s := r.Definition.Step(v.Step)
+	speaks := s.Type.Pace == workflow.Turn && !s.Repeats() && !v.Status.Ended()
+	return failedTheRun || tested || speaks || !r.Brief && asked && next.Status == run.Waiting && v.Status == run.Completed && v.Branch == ""
 }
 
 func (l line) id() string { return visitID(l.Number) }
@@ -98,6 +100,18 @@ func visitID(number int) string { return "visit-" + itoa(number) }
 
 func (l line) work(query string) detail {
 	return detail{ID: l.id() + "-work", URL: l.DetailURL + query, Stamp: fmt.Sprintf("%s-%d", l.Status, l.Attempts), Reveal: l.Open}
+}
+
+func (l line) transcript() detail {
+	return transcriptDetail(l.id(), l.DetailURL+"/transcript", l.Status, l.Now)
+}
+
+// transcriptDetail is read again with each update of the page, for as long as the turn runs.
+func transcriptDetail(id, url string, status run.Status, now time.Time) detail {
+	if status.Ended() {
+		now = time.Time{}
+	}
+	return detail{ID: id + "-transcript", URL: url, Stamp: now.Format(time.RFC3339Nano)}
 }
 
 // parts begins with the items that failed the step, which may be pages down the list.
@@ -141,5 +155,5 @@ func (l line) caption() string {
 	case l.Attempts > 1:
 		progress = Count(l.Attempts, "attempt")
 	}
-	return joinSome(l.Step.Type.Label, progress, l.Reason)
+	return joinSome(l.Step.Type.Label, progress, spending(l.Usage), l.Reason)
 }

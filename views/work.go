@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"millrace/app/engine"
 	"millrace/app/paging"
@@ -31,6 +32,7 @@ type Parts struct {
 	At   engine.Place
 	Step *workflow.Step
 	Page paging.Page[engine.Part]
+	Now  time.Time
 }
 
 func (p Parts) onlyFailed() bool { return p.URL.Query().Has("failed") }
@@ -55,8 +57,15 @@ func (p Parts) id(part engine.Part) string {
 }
 
 func (p Parts) work(part engine.Part) detail {
-	url := fmt.Sprintf("%s?item=%d&round=%d", workURL(p.At), part.Item, part.Round)
+	url := placeURL(engine.Place{Run: p.At.Run, Visit: p.At.Visit, Part: part.Part}, "")
+	if p.Step.Type.Pace == workflow.Turn {
+		url += "&quiet=1"
+	}
 	return detail{ID: p.id(part) + "-work", URL: url, Stamp: fmt.Sprintf("%s-%d", part.Status, part.Attempts)}
+}
+
+func (p Parts) transcript(part engine.Part) detail {
+	return transcriptDetail(p.id(part), placeURL(engine.Place{Run: p.At.Run, Visit: p.At.Visit, Part: part.Part}, "/transcript"), part.Status, p.Now)
 }
 
 func partName(p engine.Part) string {

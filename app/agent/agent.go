@@ -1,103 +1,156 @@
-// Package agent runs one turn of an agent: it finds who answers and with which
-// model, and holds the conversation that they see.
+// Package agent takes one turn: the agents of a playbook, their model calls and their tools.
+//
+// A turn is played from its start each time that it is taken up. What its journal has already is
+// read from there, and anything new is committed before the next thing begins. So a turn can stop
+// anywhere, for a crash or for a day, and repeats no answered call and no finished tool.
 package agent
 
 import (
-	"cmp"
 	"context"
-	"slices"
-	"strings"
+	"errors"
+	"sync"
 
+	"github.com/google/uuid"
+
+	"millrace/app/journal"
 	"millrace/app/llm"
-	"millrace/app/outbound"
-	"millrace/app/problem"
 	"millrace/app/resource"
+	"millrace/app/run"
+	"millrace/app/schema"
+	"millrace/app/secret"
+	"millrace/app/tool"
+	"millrace/app/value"
 )
-
-// Lookup finds a catalog resource. For a Model, no name means the default one.
-type Lookup func(ctx context.Context, kind, name string) (resource.Stored, error)
 
 // Turn is one request to an agent.
 type Turn struct {
-	// Playbook's root answers, unless Name picks another of its agents. Without a
-	// playbook, Name is any Agent; with neither, the default model answers alone.
-	Playbook, Name string
-	// Provider names a Model for this turn alone, and Model is then an id there. Without
-	// a provider, Model is a Model's name, or else an id at the default model's server.
-	Provider, Model string
-	System, Prompt  string
+	Casting
+	System, Prompt string
+	// Schema, if set, is what the answer must meet.
+	Schema *schema.Schema
 	// Earlier is what has been said in the turn's session.
 	Earlier []llm.Message
 }
 
-// Answer is what the agent said.
-type Answer struct{ Agent, Text string }
+// Answer is what came of a turn.
+type Answer struct {
+	// Prompt is the one that was answered, which is the first that the turn was given.
+	Prompt, Agent, Text string
+	// Data is set if there is a schema. Outputs is by output key.
+	Data    any
+	Outputs *value.Object
+}
 
-// Run takes the turn.
-func (t Turn) Run(ctx context.Context, lookup Lookup, client *outbound.Client) (Answer, error) {
-	agent, err := t.findAgent(ctx, lookup)
+// Host is all that a turn may use.
+type Host struct {
+	Keeper
+	Lookup resource.Lookup
+	Models llm.Environment
+	Tools  *tool.Box
+	Masker *secret.Masker
+	// Answers holds the decisions on calls that the turn has waited for.
+	Answers map[string]run.Answer
+	// Test gates every tool that may change something outside. With Once, no such tool is called twice, whatever happens.
+	Test, Once bool
+}
+
+// Keeper is the engine's part of a turn.
+type Keeper struct {
+	// Attempt counts the step's attempts, from 1.
+	Attempt int
+	// Journal reads what the turn has done, and Record commits more. Record takes one call at a time.
+	Journal func(context.Context) ([]journal.Entry, error)
+	Record  func(...journal.Entry) error
+	// Proceed is asked before each call of a model or, with nil, of a tool. It refuses once the budget or the run is at its end.
+	Proceed func(context.Context, *llm.Model) error
+	// Stream shows a reply while it is written.
+	Stream func(key, agent string) (write func(string), end func())
+	// Spawn prepares a child run, which retries another unless that is uuid.Nil. Child reads how one has ended.
+	Spawn func(ctx context.Context, workflow string, inputs *value.Object, retries uuid.UUID) (run.Child, error)
+	Child func(context.Context, uuid.UUID) (result value.JSON, failure string, _ error)
+}
+
+// ErrHalted is Proceed's answer for a run that is being stopped.
+var ErrHalted = errors.New("the run is stopping")
+
+// Wait is the error of a turn that can go on only after a child run, or else after some decisions.
+type Wait struct {
+	Call      *run.Call
+	Questions []run.Question
+}
+
+func (*Wait) Error() string { return "the turn waits" }
+
+// performance is a turn that is being played.
+type performance struct {
+	Turn
+	Host
+	cast *cast
+
+	mu      sync.Mutex
+	entries map[place]*journal.Entry
+}
+
+type place struct {
+	kind journal.Kind
+	key  string
+}
+
+// Run takes the turn, or takes it up.
+func (t Turn) Run(ctx context.Context, host Host) (Answer, error) {
+	p := &performance{Turn: t, Host: host, entries: map[place]*journal.Entry{}}
+	err := p.open(ctx)
 	if err != nil {
 		return Answer{}, err
 	}
-	request, err := t.findModel(ctx, lookup, agent.Model)
-	if err != nil {
-		return Answer{}, err
+	s := &scene{outputs: value.NewObject(), final: true}
+	said, err := p.play(ctx, p.cast.lead, s)
+	if err == nil && p.Schema != nil && !said.fits {
+		said, err = p.restate(ctx, said, s)
 	}
-	request.Arguments = agent.Arguments
-	if system := strings.TrimSpace(agent.Instruction + "\n\n" + t.System); system != "" {
-		request.Messages = []llm.Message{{Role: llm.System, Text: system}}
-	}
-	request.Messages = slices.Concat(request.Messages, t.Earlier, []llm.Message{{Role: llm.User, Text: t.Prompt}})
-	text, err := llm.Complete(ctx, client, request)
-	return Answer{Agent: agent.Name, Text: text}, err
+	return Answer{Prompt: p.Prompt, Agent: said.agent, Text: said.text, Data: said.data, Outputs: s.outputs}, err
 }
 
-func (t Turn) findAgent(ctx context.Context, lookup Lookup) (resource.Agent, error) {
-	load := func(name string) (resource.Agent, error) {
-		stored, err := lookup(ctx, resource.KindAgent, name)
-		return resource.NewAgent(stored), err
+func (p *performance) open(ctx context.Context) (err error) {
+	if p.cast, err = p.Casting.find(ctx, p.Lookup, p.Models); err != nil {
+		return err
 	}
-	switch {
-	case t.Playbook == "" && t.Name == "":
-		return resource.Agent{}, nil
-	case t.Playbook == "":
-		return load(t.Name)
+	for _, r := range p.cast.roles {
+		p.Masker.Add(r.model.Credential.Secret)
 	}
-	stored, err := lookup(ctx, resource.KindPlaybook, t.Playbook)
+	entries, err := p.Journal(ctx)
 	if err != nil {
-		return resource.Agent{}, err
+		return err
 	}
-	playbook := resource.NewPlaybook(stored.Spec)
-	if t.Name == "" {
-		return load(playbook.Root().Agent)
+	for _, e := range entries {
+		p.entries[place{e.Kind, e.Key}] = &e
 	}
-	var names []string
-	for _, node := range playbook.Nodes {
-		agent, err := load(node.Agent)
-		if t.Name == node.Agent || t.Name == node.ID || err == nil && t.Name == agent.Name {
-			return agent, err
-		}
-		names = append(names, node.Agent)
+	// Rendered again, the prompt might hold another time.
+	prompt := p.recall(journal.Prompt, "")
+	if prompt == nil {
+		prompt, err = p.record(journal.Entry{Kind: journal.Prompt, Text: p.Prompt})
 	}
-	return resource.Agent{}, problem.New(problem.NotFound, "the playbook %q has no agent %q%s", t.Playbook, t.Name, problem.Suggest(t.Name, names))
+	p.Prompt = prompt.Text
+	return err
 }
 
-func (t Turn) findModel(ctx context.Context, lookup Lookup, agentsOwn string) (request llm.Request, err error) {
-	stored, err := lookup(ctx, resource.KindModel, cmp.Or(t.Provider, t.Model, agentsOwn))
-	id := t.Model
-	if t.Provider == "" && t.Model != "" && problem.Is(err, problem.NotFound) {
-		stored, err = lookup(ctx, resource.KindModel, "")
-	} else if t.Provider == "" {
-		id = ""
+func (p *performance) recall(kind journal.Kind, key string) *journal.Entry {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.entries[place{kind, key}]
+}
+
+// record returns the entry as it is stored. The turn goes on with that, so it goes the same way when it is played again.
+func (p *performance) record(e journal.Entry) (*journal.Entry, error) {
+	e.Attempt, e.Text, e.Problem = p.Attempt, value.Printable(p.Masker.Text(e.Text)), p.Masker.Message(e.Problem)
+	for i, call := range e.Calls {
+		e.Calls[i].Arguments = p.Masker.Text(call.Arguments)
 	}
-	if err != nil {
-		return request, err
+	if native, _ := e.Native.Value(); native != nil {
+		e.Native = value.Encode(p.Masker.Value(native))
 	}
-	request.Model = resource.NewModel(stored)
-	request.Model.ID = cmp.Or(id, request.Model.ID)
-	if stored, err = lookup(ctx, resource.KindCredential, request.Model.Credential); err != nil {
-		return request, err
-	}
-	request.Credential, err = resource.NewCredential(stored)
-	return request, err
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.entries[place{e.Kind, e.Key}] = &e
+	return &e, p.Record(e)
 }

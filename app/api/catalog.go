@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"net/http"
+	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -68,7 +69,7 @@ var uploadBody = &huma.RequestBody{Required: true, Content: map[string]*huma.Med
 
 // KindPath is the path of a call about one kind of resource.
 type KindPath struct {
-	Kind string `path:"kind" enum:"AgenticWorkflow,ApiCredential,Model,Agent,Playbook"`
+	Kind string `path:"kind" enum:"AgenticWorkflow,ApiCredential,Model,Agent,Playbook,McpServer,Skill"`
 }
 
 // Searching is the query of a call that lists resources.
@@ -98,6 +99,8 @@ func (s *server) catalogRoutes() {
 		summary: "Read a resource"}, s.getResource)
 	respond(s, route{id: "delete-resource", method: http.MethodDelete, path: "/catalog/{kind}/{name}", permission: access.Write,
 		summary: "Delete a resource that nothing uses"}, s.deleteResource)
+	handle(s, route{id: "test-resource", method: http.MethodPost, path: "/catalog/{kind}/{name}/test", permission: access.Write,
+		summary: "Ask a Model for a word, or an McpServer for its tools"}, s.testResource)
 }
 
 func (s *server) apply(ctx context.Context, caller access.Caller, in *uploadInput) (Applied, error) {
@@ -130,6 +133,21 @@ func (s *server) getResource(ctx context.Context, caller access.Caller, in *Reso
 
 func (s *server) deleteResource(ctx context.Context, caller access.Caller, in *ResourcePath) (*struct{}, error) {
 	return nil, s.Catalog.Delete(ctx, caller, in.Kind, in.Name)
+}
+
+// Finding is what came of testing a resource.
+type Finding struct {
+	Works   bool   `json:"works"`
+	Message string `json:"message" doc:"What it answered, or what is wrong."`
+}
+
+func (s *server) testResource(ctx context.Context, caller access.Caller, in *ResourcePath) (Finding, error) {
+	stored, err := s.Catalog.Resolve(ctx, caller.Tenant.ID, in.Kind, in.Name, time.Time{})
+	if err != nil {
+		return Finding{}, err
+	}
+	finding, err := s.Engine.Probe(ctx, caller.Tenant, in.Kind, stored)
+	return Finding(finding), err
 }
 
 // raw passes stored JSON through untouched, so that numbers and key order survive.

@@ -62,6 +62,8 @@ func (s *server) draftRoutes() {
 		summary: "Save your draft, unless someone else has saved since it began"}, s.saveDraft)
 	handle(s, route{id: "test-draft", method: http.MethodPost, path: path + "/runs", permission: access.Write, status: http.StatusAccepted,
 		summary: "Test your draft. A step that would change something outside opens an approval first"}, s.testDraft)
+	handle(s, route{id: "chat", method: http.MethodPost, path: "/playbooks/{name}/chat", permission: access.Write, status: http.StatusAccepted,
+		summary: "Write to a playbook, or to your draft of it, in a test run"}, s.chat)
 }
 
 func (s *server) getDraft(ctx context.Context, caller access.Caller, in *DraftPath) (Draft, error) {
@@ -120,6 +122,29 @@ func (s *server) testDraft(ctx context.Context, caller access.Caller, in *testIn
 		return Run{}, err
 	}
 	id, err := s.Engine.Test(ctx, caller, d, in.Step, inputs, sample)
+	if err != nil {
+		return Run{}, err
+	}
+	return s.readRun(ctx, caller, id)
+}
+
+// ChatMessage is something said to a playbook.
+type ChatMessage struct {
+	Message string `json:"message"`
+	After   string `json:"after,omitempty" format:"uuid" doc:"The run of the message that this one follows."`
+}
+
+type chatInput struct {
+	Name string `path:"name"`
+	Body ChatMessage
+}
+
+func (s *server) chat(ctx context.Context, caller access.Caller, in *chatInput) (Run, error) {
+	d, err := s.Catalog.Draft(ctx, caller, resource.KindPlaybook, in.Name)
+	if err != nil {
+		return Run{}, err
+	}
+	id, err := s.Engine.Chat(ctx, caller, d, in.Body.Message, IDPath{in.Body.After}.id())
 	if err != nil {
 		return Run{}, err
 	}

@@ -20,6 +20,7 @@ type Tally struct {
 	Completed int       `json:"completed"`
 	Failed    int       `json:"failed"`
 	Cancelled int       `json:"cancelled"`
+	Usage     Usage     `json:"usage,omitzero" required:"false" doc:"Given for one workflow."`
 }
 
 type outcomesInput struct {
@@ -43,5 +44,7 @@ func (s *server) listOutcomes(ctx context.Context, caller access.Caller, in *out
 		workflowID = &entry.ID
 	}
 	tallies, err := s.Engine.Outcomes(ctx, caller.Tenant, workflowID, in.Periods, in.Hours)
-	return newList(paging.Page[engine.Tally]{Items: tallies}, func(t engine.Tally) Tally { return Tally(t) }), err
+	return newList(paging.Page[engine.Tally]{Items: tallies}, func(t engine.Tally) Tally {
+		return Tally{t.From, t.Until, t.Completed, t.Failed, t.Cancelled, newUsage(t.Usage)}
+	}), err
 }

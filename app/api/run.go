@@ -21,6 +21,7 @@ type RunSummary struct {
 	Error      *string    `json:"error" doc:"Why the run failed, with the step's id and message."`
 	Parent     *string    `json:"parent" doc:"The run whose subworkflow this is."`
 	RetryOf    *string    `json:"retryOf" doc:"The run that this one retries."`
+	Usage      Usage      `json:"usage" doc:"Its children's included."`
 }
 
 // Run is a run with its data and history.
@@ -42,6 +43,7 @@ type Visit struct {
 	Error      *string    `json:"error"`
 	Branch     *string    `json:"branch" doc:"The way that a step which branches went."`
 	Reason     *string    `json:"reason" doc:"Why the step waits, was skipped, or did not finish."`
+	Usage      Usage      `json:"usage,omitzero" required:"false"`
 	StartedAt  time.Time  `json:"startedAt"`
 	FinishedAt *time.Time `json:"finishedAt"`
 }
@@ -50,7 +52,7 @@ func newRunSummary(r engine.Summary) RunSummary {
 	summary := RunSummary{
 		ID: r.ID.String(), Workflow: r.Workflow, Version: r.Version, Status: r.Status, Trigger: string(r.Trigger),
 		StartedBy: r.StartedBy, StartedAt: r.StartedAt, FinishedAt: r.FinishedAt,
-		Parent: idOrNull(r.ParentID()), RetryOf: idOrNull(r.RetryOf()),
+		Parent: idOrNull(r.ParentID()), RetryOf: idOrNull(r.RetryOf()), Usage: newUsage(r.Usage),
 	}
 	if r.Status == run.Failed {
 		summary.Error = orNull(r.Stop.String())
@@ -65,7 +67,7 @@ func NewRun(r *engine.Run) Run {
 		Steps: each(r.Visits, func(v engine.Visit) Visit {
 			return Visit{
 				ID: v.Step, Visit: v.Number, Status: v.Status, Attempts: v.Attempts, Items: v.Items, Error: orNull(v.Error), Branch: orNull(v.Branch), Reason: orNull(v.Reason),
-				StartedAt: v.StartedAt, FinishedAt: v.FinishedAt,
+				StartedAt: v.StartedAt, FinishedAt: v.FinishedAt, Usage: newUsage(v.Usage),
 			}
 		}),
 	}

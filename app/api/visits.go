@@ -49,10 +49,19 @@ type VisitPath struct {
 	Visit int `path:"visit"`
 }
 
-type workInput struct {
+// PlacePath is that of a call about a visit, or one of its items or rounds.
+type PlacePath struct {
 	VisitPath
 	Index int `query:"index" default:"-1" doc:"An item of the visit's foreach."`
 	Round int `query:"round" doc:"A round of its loop."`
+}
+
+func (p PlacePath) place() engine.Place {
+	return engine.Place{Run: p.id(), Visit: p.Visit, Part: run.Part{Item: p.Index + 1, Round: p.Round}}
+}
+
+type workInput struct {
+	PlacePath
 	Paging
 }
 
@@ -67,11 +76,11 @@ func (s *server) visitRoutes() {
 		summary: "Read the output and the attempts of a visit, or of one of its items or rounds"}, s.getWork)
 	handle(s, route{id: "list-parts", method: http.MethodGet, path: "/runs/{id}/steps/{visit}/parts", permission: access.Read,
 		summary: "List a visit's items and rounds, first to last"}, s.listParts)
+	s.transcriptRoutes()
 }
 
 func (s *server) getWork(ctx context.Context, caller access.Caller, in *workInput) (Work, error) {
-	at := engine.Place{Run: in.id(), Visit: in.Visit, Part: run.Part{Item: in.Index + 1, Round: in.Round}}
-	work, err := s.Engine.Work(ctx, caller.Tenant, at, in.page())
+	work, err := s.Engine.Work(ctx, caller.Tenant, in.place(), in.page())
 	return Work{Item: raw(work.Item), Output: raw(work.Output), Attempts: newList(work.Attempts, newAttempt)}, err
 }
 

@@ -145,6 +145,7 @@ func names(ctx context.Context, q *db.Queries, tenant access.Tenant) (field.Cata
 		}
 		known[row.Kind+field.OtherNames] = append(known[row.Kind+field.OtherNames], row.ID.String())
 	}
+	known[workflow.ToolKind] = workflow.SuggestTools(known)
 	secrets, err := q.ListSecrets(ctx, tenant.ID)
 	for _, row := range secrets {
 		known[workflow.SecretKind] = append(known[workflow.SecretKind], row.Name)

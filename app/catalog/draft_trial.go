@@ -10,6 +10,7 @@ import (
 
 	"millrace/app/access"
 	"millrace/app/problem"
+	"millrace/app/resource"
 	"millrace/app/value"
 	"millrace/db"
 )
@@ -42,9 +43,43 @@ func (d *Draft) TestSpec(only string, known []string) (*value.Object, error) {
 	return def.Alone(s, known), nil
 }
 
+// SpecProblems refuses a draft whose spec has errors. It needs no name to be tried.
+func (d *Draft) SpecProblems(message string) error {
+	var problems problem.List
+	for _, p := range d.Problems.All() {
+		if !p.Path.HasPrefix("metadata") {
+			problems.Add(p)
+		}
+	}
+	return problems.Err(message)
+}
+
 // ForTest stores a spec as a version that belongs to no history, so that the engine can run it like any other.
-func (c *Catalog) ForTest(ctx context.Context, caller access.Caller, d *Draft, spec *value.Object) (w Workflow, err error) {
-	entry, encoded := Entry{Kind: d.Kind, Name: cmp.Or(d.Saved.Name, d.Resource.Name, "untitled")}, value.Encode(spec)
+func (c *Catalog) ForTest(ctx context.Context, caller access.Caller, d *Draft, spec *value.Object) (Workflow, error) {
+	entry, err := c.storeAside(ctx, caller, d, resource.KindWorkflow, spec)
+	if err != nil {
+		return Workflow{}, err
+	}
+	return c.withDefinition(ctx, caller.Tenant, entry)
+}
+
+// ForChat stores a playbook's draft likewise, and a workflow that puts the input "message" to it.
+func (c *Catalog) ForChat(ctx context.Context, caller access.Caller, d *Draft) (w Workflow, playbookVersion int64, err error) {
+	if err := d.SpecProblems("The message was not sent. Correct these problems first."); err != nil {
+		return w, 0, err
+	}
+	playbook, err := c.storeAside(ctx, caller, d, d.Kind, d.Resource.Spec)
+	if err != nil {
+		return w, 0, err
+	}
+	turn := value.NewObject("playbook", playbook.Name, "prompt", "{{ inputs.message }}", "shareSession", true)
+	step := value.NewObject("id", "chat", "type", "agent", "agent", turn, "timeoutSeconds", value.Int(600), "retry", value.NewObject("maximumAttempts", value.Int(1)))
+	w, err = c.ForTest(ctx, caller, d, value.NewObject("inputs", []any{value.NewObject("name", "message")}, "steps", []any{step}))
+	return w, playbook.VersionID, err
+}
+
+func (c *Catalog) storeAside(ctx context.Context, caller access.Caller, d *Draft, kind string, spec *value.Object) (entry Entry, err error) {
+	entry, encoded := Entry{Kind: kind, Name: cmp.Or(d.Saved.Name, d.Resource.Name, "untitled")}, value.Encode(spec)
 	err = c.withDraft(ctx, caller, d.Kind, d.Saved.Name, func(s saver, locked *Draft) error {
 		if err := s.begin(ctx, locked, d.Base.Version); err != nil {
 			return err
@@ -56,13 +91,10 @@ func (c *Catalog) ForTest(ctx context.Context, caller access.Caller, d *Draft, s
 		})
 		return cmp.Or(err, s.queries.MoveDraft(ctx, db.MoveDraftParams{ID: locked.row.ID, Current: locked.row.Current, LastKey: locked.Stamp}))
 	})
-	if err != nil {
-		return w, err
-	}
-	return c.withDefinition(ctx, caller.Tenant, entry)
+	return entry, err
 }
 
-// NoteTest remembers a draft's latest test.
+// NoteTest remembers a draft's latest test or, given uuid.Nil, forgets it.
 func (c *Catalog) NoteTest(ctx context.Context, caller access.Caller, d *Draft, runID uuid.UUID) error {
 	return c.queries.SetDraftTest(ctx, db.SetDraftTestParams{TenantID: caller.Tenant.ID, Owner: caller.Name, Kind: d.Kind, Name: d.Saved.Name, TestRun: &runID})
 }

@@ -12,6 +12,7 @@ import (
 	"millrace/app/problem"
 	"millrace/app/resource"
 	"millrace/app/value"
+	"millrace/app/workflow"
 	"millrace/db"
 )
 
@@ -97,6 +98,9 @@ func (c *Catalog) UsersOf(ctx context.Context, tenant access.Tenant, entry Entry
 
 func usersOf(ctx context.Context, q *db.Queries, tenant access.Tenant, entry Entry) (users []Entry, _ error) {
 	alias := value.Encode(cmp.Or(entry.Alias, entry.Name))
+	if entry.Name == workflow.SearchCredential {
+		alias = value.Encode(workflow.WebSearch) // That uses it without naming it.
+	}
 	rows, err := q.SpecsThatMention(ctx, db.SpecsThatMentionParams{TenantID: tenant.ID, Name: entry.Name, ID: entry.ID.String(), Alias: string(alias)})
 	for _, row := range rows {
 		spec, err := value.JSON(row.Spec).Object()

@@ -1,22 +1,31 @@
 package catalog
 
 import (
+	"cmp"
 	"context"
+	"time"
 
 	"millrace/app/access"
 	"millrace/app/problem"
 	"millrace/app/resource"
 	"millrace/app/secret"
-	"millrace/app/value"
 	"millrace/db"
 )
 
 // Resolve returns a resource for a step to use, secret and all. For a Model, no name means the default.
-func (c *Catalog) Resolve(ctx context.Context, tenantID int64, kind, name string) (resource.Stored, error) {
+// It is as it was at a time, so that a step keeps the definitions that it began with; with none, as it is now.
+// A credential and a workflow always are, since a changed key must take effect.
+func (c *Catalog) Resolve(ctx context.Context, tenantID int64, kind, name string, at time.Time) (resource.Stored, error) {
 	if kind == resource.KindModel && name == "" {
-		return c.defaultModel(ctx, tenantID)
+		return c.defaultModel(ctx, tenantID, cmp.Or(at, time.Now().AddDate(1, 0, 0)))
 	}
 	entry, err := c.Get(ctx, access.Tenant{ID: tenantID}, kind, name)
+	if err == nil && !at.IsZero() && entry.UpdatedAt.After(at) && kind != resource.KindCredential && kind != resource.KindWorkflow {
+		var ids []int64
+		if ids, err = c.queries.VersionsAt(ctx, db.VersionsAtParams{TenantID: tenantID, Kind: kind, Name: entry.Name, At: at}); len(ids) > 0 {
+			entry.VersionID = ids[0]
+		}
+	}
 	if err != nil {
 		return resource.Stored{}, err
 	}
@@ -25,22 +34,25 @@ func (c *Catalog) Resolve(ctx context.Context, tenantID int64, kind, name string
 		return resource.Stored{}, err
 	}
 	plain, err := c.Secret(entry)
-	return resource.Stored{Name: entry.Name, Spec: version.Spec, Secret: plain}, err
+	return resource.Stored{Name: entry.Name, Description: entry.Description, Spec: version.Spec, Secret: plain, Workflow: version.Workflow}, err
 }
 
 // defaultModel is the one most recently saved as the default, or the only one there is.
-func (c *Catalog) defaultModel(ctx context.Context, tenantID int64) (resource.Stored, error) {
-	rows, err := c.queries.ModelSpecs(ctx, tenantID)
-	if err != nil {
-		return resource.Stored{}, err
+func (c *Catalog) defaultModel(ctx context.Context, tenantID int64, at time.Time) (resource.Stored, error) {
+	ids, err := c.queries.VersionsAt(ctx, db.VersionsAtParams{TenantID: tenantID, Kind: resource.KindModel, At: at})
+	if err != nil || len(ids) == 0 {
+		return resource.Stored{}, cmp.Or(err, resource.ErrNoModels)
 	}
-	for _, row := range rows {
-		spec, err := value.JSON(row.Spec).Object()
-		if err != nil || spec.Bool("default") || len(rows) == 1 {
-			return resource.Stored{Name: row.Name, Spec: spec}, err
+	for _, id := range ids {
+		version, err := c.Version(ctx, tenantID, id)
+		if err != nil {
+			return resource.Stored{}, err
+		}
+		if version.Spec.Bool("default") || len(ids) == 1 {
+			return resource.Stored{Name: version.Name, Spec: version.Spec}, nil
 		}
 	}
-	return resource.Stored{}, problem.New(problem.NotFound, "There is no default model. Apply a Model with default: true, or name one in the Agent.")
+	return resource.Stored{}, problem.New(problem.NotFound, "There are several Models, and none is the default. Set default: true on one, or name one in the step or its Agent.")
 }
 
 // Secret decrypts an entry's secret; "" if it has none.

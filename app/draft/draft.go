@@ -94,6 +94,8 @@ func New(kind string) State {
 	spec := value.NewObject()
 	if kind == resource.KindWorkflow {
 		spec.Set("steps", []any{})
+	} else if kind == resource.KindPlaybook {
+		spec.Set("flow", value.NewObject("nodes", []any{}))
 	}
 	return State{Document: value.Encode(value.NewObject("kind", kind, "metadata", value.NewObject(), "spec", spec))}
 }
@@ -114,14 +116,17 @@ func (s State) WithMetadata(metadata value.JSON) State {
 
 // Apply makes an edit, or refuses it whole.
 func (s State) Apply(edit Edit) (State, Result, error) {
+	e := &editor{State: s, Edit: edit, document: s.Object()}
 	do := ops[edit.Op]
+	if e.isPlaybook() {
+		do = playbookOps[edit.Op]
+	}
 	if do == nil {
 		return s, Result{}, problem.New(problem.Invalid, "There is no edit %q. Reload the page.", value.Shorten(string(edit.Op), 40))
 	}
 	if s.Unread && edit.Op != Rewrite && edit.Op != DropSource {
 		return s, Result{}, errUnread
 	}
-	e := &editor{State: s, Edit: edit, document: s.Object()}
 	e.Source, e.Unread, e.Renamed, e.Refused, e.Unnamed = "", false, slices.Clone(s.Renamed), slices.Clone(s.Refused), slices.Clone(s.Unnamed)
 	err := e.findPlace()
 	if err == nil {
@@ -195,8 +200,17 @@ func inlineOf(step *value.Object) *value.Object {
 
 func idOf(step *value.Object) string { return value.Text(step.Get("id")) }
 
+// stepsOf is a workflow's steps or a playbook's nodes, and the path to them.
+func stepsOf(spec *value.Object) ([]*value.Object, problem.Path) {
+	if spec.Has("steps") {
+		return spec.Objects("steps"), problem.Path{"steps"}
+	}
+	return spec.Object("flow").Objects("nodes"), problem.Path{"flow", "nodes"}
+}
+
 func stepIn(spec *value.Object, id string) *value.Object {
-	for _, step := range spec.Objects("steps") {
+	steps, _ := stepsOf(spec)
+	for _, step := range steps {
 		if idOf(step) == id {
 			return step
 		}

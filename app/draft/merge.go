@@ -19,7 +19,8 @@ func (s State) Merge(base, theirs State) (merged State, clashes []problem.Proble
 // apartFrom renames each new step whose id they have given to another, so that the two don't become one.
 func (s State) apartFrom(base, theirs *value.Object, within []string) State {
 	old, own, other := SpecAt(base, within), SpecAt(s.Object(), within), SpecAt(theirs, within)
-	for _, step := range own.Objects("steps") {
+	steps, _ := stepsOf(own)
+	for _, step := range steps {
 		switch id := idOf(step); {
 		case stepIn(other, id) == nil || value.Identical(step, stepIn(other, id)):
 		case stepIn(old, id) == nil:
@@ -38,7 +39,7 @@ func (m *merger) merge(base, mine, theirs any, at problem.Path) any {
 	switch {
 	case value.Identical(mine, base):
 		return theirs
-	case value.Identical(theirs, base), value.Identical(mine, theirs), len(at) > 3 && at[len(at)-3] == "steps" && at[len(at)-1] == "position":
+	case value.Identical(theirs, base), value.Identical(mine, theirs), len(at) > 3 && slices.Contains([]string{"steps", "nodes"}, at[len(at)-3]) && at[len(at)-1] == "position":
 		return mine
 	case theirs == (absent{}) && onlyMoved(base, mine), mine == (absent{}) && onlyMoved(base, theirs):
 		return absent{}

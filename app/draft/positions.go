@@ -18,9 +18,17 @@ func position(x, y int) *value.Object {
 	return value.NewObject("x", value.Int(min(max(x, -graph.Far), graph.Far)), "y", value.Int(min(max(y, -graph.Far), graph.Far)))
 }
 
+func (e *editor) graph() *graph.Graph {
+	if e.isPlaybook() {
+		return graph.OfPlaybook(e.playbook())
+	}
+	return graph.Of(e.compiled())
+}
+
 // pin stores where each step is drawn, after shift has had its say.
 func (e *editor) pin(g *graph.Graph, shift func(n *graph.Node) (dx, dy int)) {
-	for _, step := range e.spec.Objects("steps") {
+	steps, _ := stepsOf(e.spec)
+	for _, step := range steps {
 		n := g.Node(idOf(step))
 		dx, dy := shift(n)
 		step.Set("position", position(n.X+dx, n.Y+dy))
@@ -32,20 +40,20 @@ func (e *editor) move() error {
 	for _, id := range e.Steps {
 		moved[id] = 1
 	}
-	e.pin(graph.Of(e.compiled()), func(n *graph.Node) (int, int) { return moved[n.ID] * e.X, moved[n.ID] * e.Y })
+	e.pin(e.graph(), func(n *graph.Node) (int, int) { return moved[n.ID] * e.X, moved[n.ID] * e.Y })
 	return nil
 }
 
 func (e *editor) arrange() error {
-	for _, step := range e.spec.Objects("steps") {
+	steps, _ := stepsOf(e.spec)
+	for _, step := range steps {
 		step.Delete("position")
 	}
 	return nil
 }
 
 // makeRoom places a step that is about to be added: where it was dropped, or in a gap opened for it.
-func (e *editor) makeRoom(def *workflow.Definition, link workflow.Link, step *value.Object) {
-	g := graph.Of(def)
+func (e *editor) makeRoom(g *graph.Graph, link workflow.Link, step *value.Object) {
 	if !g.Pinned && !e.At {
 		return
 	}
@@ -66,8 +74,7 @@ func (e *editor) makeRoom(def *workflow.Definition, link workflow.Link, step *va
 }
 
 // placeCopies puts them below all else, in the shape of their originals.
-func (e *editor) placeCopies(def *workflow.Definition, copies []*value.Object) {
-	g := graph.Of(def)
+func (e *editor) placeCopies(g *graph.Graph, copies []*value.Object) {
 	if !g.Pinned {
 		return
 	}

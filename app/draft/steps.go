@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"millrace/app/graph"
+	"millrace/app/resource"
 	"millrace/app/value"
 	"millrace/app/workflow"
 )
@@ -46,7 +48,7 @@ func (e *editor) addStep() error {
 	}
 	id := unused(stepType.Name, e.isTaken)
 	step := value.NewObject("id", id, "type", stepType.Name, stepType.Name, value.NewObject())
-	e.makeRoom(w.def, link, step)
+	e.makeRoom(graph.Of(w.def), link, step)
 	if err := e.insert(e.declaredAfter(link), step); err != nil {
 		return err
 	}
@@ -107,12 +109,16 @@ func (e *editor) deleteSteps() error {
 
 var numbered = regexp.MustCompile(`_\d+$`)
 
+func stemOf(id string) string {
+	return cmp.Or(numbered.ReplaceAllString(id[:min(len(id), 58)], ""), "step")
+}
+
 // duplicateSteps copies the links among the steps too, and the copies read each other's outputs.
 func (e *editor) duplicateSteps() error {
 	w, copies, ids := e.wiring(), value.NewObject("steps", []any{}), map[string]string{}
 	for _, id := range e.Steps {
 		step, _ := value.Encode(stepIn(e.spec, id)).Object() // It was written by Encode.
-		ids[id] = unused(cmp.Or(numbered.ReplaceAllString(id[:min(len(id), 58)], ""), "step"), func(id string) bool { return e.isTaken(id) || slices.Contains(e.Select, id) })
+		ids[id] = unused(stemOf(id), func(id string) bool { return e.isTaken(id) || slices.Contains(e.Select, id) })
 		spellOutCases(step)
 		writeRoutes(step, nil)
 		if step.Set("id", ids[id]); step.Text("name") != "" {
@@ -130,7 +136,7 @@ func (e *editor) duplicateSteps() error {
 			w.links = append(w.links, workflow.Link{From: ids[l.From], Exit: l.Exit, To: ids[l.To], Kind: l.Kind})
 		}
 	}
-	e.placeCopies(w.def, copies.Objects("steps"))
+	e.placeCopies(graph.Of(w.def), copies.Objects("steps"))
 	e.Unnamed = append(e.Unnamed, e.Select...)
 	err := w.write(e.insert("", copies.List("steps")...))
 	for _, step := range copies.Objects("steps") {
@@ -158,6 +164,9 @@ func (e *editor) updateStep(keys []string, how change) error {
 	step, err := e.step()
 	if err != nil {
 		return err
+	}
+	if e.isPlaybook() {
+		return updateIn(resource.NodeFields, step, keys, how)
 	}
 	fields := typeOf(step).StepFields()
 	if typeOf(step) == workflow.Switch && keys[0] == workflow.Switch.Name {

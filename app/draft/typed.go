@@ -2,7 +2,6 @@ package draft
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 
 	"millrace/app/problem"
@@ -49,9 +48,9 @@ func (e *editor) forgetRefusals() {
 func (c Control) path(document *value.Object) problem.Path {
 	path, spec := problem.Path{"spec"}, document.Object("spec")
 	enter := func(id string) *value.Object {
-		step := stepIn(spec, id)
-		path = path.Key("steps", strconv.Itoa(slices.Index(spec.Objects("steps"), step)))
-		return step
+		steps, at := stepsOf(spec)
+		path = path.Key(at...).Index(slices.Index(steps, stepIn(spec, id)))
+		return stepIn(spec, id)
 	}
 	for id := range strings.FieldsFuncSeq(c.Within, func(r rune) bool { return r == '/' }) {
 		if spec = inlineOf(enter(id)); spec == nil {

@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"context"
+	"strings"
 	"time"
 
 	"github.com/google/uuid"
@@ -12,6 +13,7 @@ import (
 	"millrace/app/problem"
 	"millrace/app/run"
 	"millrace/app/step"
+	"millrace/app/tool"
 	"millrace/db"
 )
 
@@ -26,6 +28,8 @@ type Approval struct {
 	Workflow, WorkflowTitle string
 	// Test is set in a test of a draft. If Consent is too, Message is what a step is about to send.
 	Test, Consent bool
+	// Call is set if it is about a tool call. Message is then a line, and the arguments under it.
+	Call bool
 }
 
 // Approvals returns a page of those that are open: all of the tenant's, or those of a run and its children.
@@ -49,6 +53,7 @@ func (e *Engine) Approvals(ctx context.Context, tenant access.Tenant, runID *uui
 		approvals[i] = Approval{
 			ID: row.ID, RunID: row.RunID, Step: row.StepID, Message: row.Message, OpenedAt: row.OpenedAt, ExpiresAt: row.ExpiresAt,
 			Workflow: row.Name, WorkflowTitle: cmp.Or(row.Title, row.Name), Test: Trigger(row.Trigger) == Test, Consent: row.Key == step.ConsentKey,
+			Call: strings.HasPrefix(row.Key, tool.QuestionKey),
 		}
 	}
 	return paging.Cut(page, approvals, func(a Approval) any { return a.ID }), err

@@ -26,7 +26,7 @@ func (j *job) tenant() access.Tenant {
 	return access.Tenant{ID: j.row.TenantID, OrganizationID: j.row.OrganizationID}
 }
 
-// spawn prepares the child run of a subworkflow step. If an earlier run left one, the child retries that.
+// spawn prepares the child run of a step. If an earlier run left one, the child retries that.
 func (j *job) spawn(ctx context.Context, name string, given *value.Object, left legacy) (run.Child, error) {
 	if len(j.lineage.Ancestors) >= workflow.MaxDepth {
 		return run.Child{}, errTooDeep
@@ -68,6 +68,13 @@ func (j *job) resumeChild(ctx context.Context, child run.Child, left legacy) (ru
 
 // collect makes the step's outcome of its child's.
 func (j *job) collect(ctx context.Context) (run.Outcome, error) {
+	if j.step.Type == workflow.Tool {
+		result, failure, err := j.childResult(ctx, j.task.Child)
+		if failure != "" {
+			return run.Failure{Message: value.Shorten(failure, 3000), Transient: j.step.Retry.Own && !strings.HasSuffix(failure, errTooDeep.Error())}, err
+		}
+		return run.Done{Output: cmp.Or(result, "null")}, err
+	}
 	if bytes, err := j.reads.OutputBytes(ctx, db.OutputBytesParams{TenantID: j.row.TenantID, RunID: j.task.Child}); err != nil || bytes > value.MaxBytes {
 		return tooLarge, err
 	}

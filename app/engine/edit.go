@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"slices"
+
 	"millrace/app/value"
 	"millrace/app/workflow"
 )
@@ -17,11 +19,12 @@ func standsFor(old, current *workflow.Definition, s *workflow.Step) bool {
 	return !s.Type.Pure || !isEdited(old, s) && !editedAbove(old, current, s)
 }
 
-// sameArguments reports whether no edit could have changed the list of s, or its child's inputs.
+// sameArguments reports whether no edit could have changed the list of s, its child's inputs, or what its agent is asked.
 func sameArguments(old, current *workflow.Definition, s *workflow.Step) bool {
 	before := old.Step(s.ID)
-	return value.Identical(before.Spec.Get("foreach"), s.Spec.Get("foreach")) &&
-		value.Identical(before.Block.Get("inputs"), s.Block.Get("inputs")) && !editedAbove(old, current, s)
+	differs := func(name string) bool { return !value.Identical(before.Block.Get(name), s.Block.Get(name)) }
+	return value.Identical(before.Spec.Get("foreach"), s.Spec.Get("foreach")) && !editedAbove(old, current, s) &&
+		!slices.ContainsFunc([]string{"inputs", "with", "prompt", "system", "playbook", "name", "agent", "outputSchema"}, differs)
 }
 
 func isEdited(old *workflow.Definition, s *workflow.Step) bool {

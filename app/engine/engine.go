@@ -18,6 +18,7 @@ import (
 
 	"millrace/app/catalog"
 	"millrace/app/live"
+	"millrace/app/llm"
 	"millrace/app/outbound"
 	"millrace/app/value"
 	"millrace/db"
@@ -34,6 +35,9 @@ type Config struct {
 	Catalog         *catalog.Catalog
 	Hub             *live.Hub
 	Client          *outbound.Client
+	Models          llm.Environment
+	// MayStartPrograms allows MCP servers that are programs on this machine.
+	MayStartPrograms bool
 	// URL is the server's public address, for run.url.
 	URL string
 	// Env is what templates read as env.
@@ -57,6 +61,7 @@ type Engine struct {
 	largeCommit sync.Mutex
 	timerSet    chan struct{}
 	values      valueCache
+	streams     streams
 	inHand      sync.Map // the ids of the jobs being worked
 
 	draining  chan struct{}
@@ -73,6 +78,7 @@ func Start(ctx context.Context, config Config) (_ *Engine, err error) {
 	e := &Engine{
 		Config: config, id: db.NewID().String(), reads: db.New(config.Pool), control: db.New(config.WritePool),
 		requests: make(chan *request, maxBatch), timerSet: make(chan struct{}, 1), draining: make(chan struct{}),
+		streams: streams{dirty: map[*stream]bool{}, due: make(chan struct{}, 1)},
 	}
 	if e.river, err = e.newRiver(); err != nil {
 		return nil, err
@@ -93,6 +99,7 @@ func Start(ctx context.Context, config Config) (_ *Engine, err error) {
 	}
 	e.loops.Go(e.commitLoop)
 	e.loops.Go(e.timerLoop)
+	e.loops.Go(e.streamLoop)
 	e.loops.Go(e.heartbeatLoop)
 	return e, nil
 }

@@ -23,7 +23,7 @@ var queues = map[string]river.QueueConfig{
 	timerQueue:               {MaxWorkers: 500},
 	string(workflow.Quick):   {MaxWorkers: 200},
 	string(workflow.Request): {MaxWorkers: 500},
-	string(workflow.Turn):    {MaxWorkers: 100},
+	string(workflow.Turn):    {MaxWorkers: 2000},
 }
 
 // target is what a job is about. Everything else is read from the run when the job is worked.

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -23,6 +24,8 @@ type Lineage struct {
 	Earlier []uuid.UUID `json:"earlier,omitempty"`
 	// Handles is the failed run that started this one, or its root, as an error workflow.
 	Handles uuid.UUID `json:"handles,omitzero"`
+	// Allowances are the budgets of the runs above.
+	Allowances []Allowance `json:"allowances,omitempty"`
 	// Test is set for a test of a draft, and for the runs below one.
 	Test *Trial `json:"test,omitempty"`
 }
@@ -31,7 +34,12 @@ type Lineage struct {
 type Trial struct {
 	Step   string    `json:"step,omitempty"`
 	Sample uuid.UUID `json:"sample,omitzero"`
+	// Playbook is the version of a playbook's draft, if that is what is tried. Chat lists the runs of the earlier messages, oldest first.
+	Playbook int64       `json:"playbook,omitempty"`
+	Chat     []uuid.UUID `json:"chat,omitempty"`
 }
+
+func (l Lineage) chat() []uuid.UUID { return cmp.Or(l.Test, &Trial{}).Chat }
 
 // ParentID is uuid.Nil for a run that is no child.
 func (l Lineage) ParentID() uuid.UUID {
@@ -85,4 +93,11 @@ func encode(v any) string {
 		panic(err)
 	}
 	return string(text)
+}
+
+func encodeUnlessZero[T comparable](v T) string {
+	if v == *new(T) {
+		return ""
+	}
+	return encode(v)
 }

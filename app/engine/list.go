@@ -12,6 +12,7 @@ import (
 	"github.com/google/uuid"
 
 	"millrace/app/access"
+	"millrace/app/journal"
 	"millrace/app/paging"
 	"millrace/app/problem"
 	"millrace/app/resource"
@@ -107,6 +108,8 @@ func (e *Engine) Own(ctx context.Context, tenant access.Tenant, ids []uuid.UUID)
 type Tally struct {
 	From, Until                  time.Time
 	Completed, Failed, Cancelled int
+	// Usage is counted only for one workflow, since a run's is in its parent's too.
+	Usage journal.Usage
 }
 
 // Outcomes returns so many periods of so many hours. The last ends with the present hour.
@@ -121,6 +124,9 @@ func (e *Engine) Outcomes(ctx context.Context, tenant access.Tenant, workflowID 
 	for _, row := range rows {
 		t := &tallies[min(int(row.Hour.Sub(since)/length), periods-1)]
 		*map[run.Status]*int{run.Completed: &t.Completed, run.Failed: &t.Failed, run.Cancelled: &t.Cancelled}[run.Status(row.Status)] += row.Runs
+		if workflowID != nil {
+			t.Usage = t.Usage.Plus(journal.Usage{Input: row.Input, Output: row.Output, NanoUSD: row.NanoUsd, Unpriced: row.Unpriced})
+		}
 	}
 	return tallies, err
 }

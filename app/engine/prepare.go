@@ -8,7 +8,6 @@ import (
 
 	"github.com/google/uuid"
 
-	"millrace/app/resource"
 	"millrace/app/run"
 	"millrace/app/step"
 	"millrace/app/value"
@@ -21,11 +20,9 @@ import (
 func (j *job) prepare(ctx context.Context, reads workflow.Reads) (a step.Attempt, earlier []run.Earlier, err error) {
 	id := j.RunID.String()
 	a = step.Attempt{
-		Step: j.step, Client: j.Client,
-		Data: step.Data{RunID: id, Workflow: j.workflow, URL: j.URL + "/runs/" + id, Now: j.began, Variables: j.def.Variables, Env: j.Env, Part: j.task.Part},
-		Lookup: func(ctx context.Context, kind, name string) (resource.Stored, error) {
-			return patiently(ctx, func() (resource.Stored, error) { return j.Catalog.Resolve(ctx, j.row.TenantID, kind, name) })
-		},
+		Step: j.step, Client: j.Client, Models: j.Models, MayStartPrograms: j.MayStartPrograms,
+		Data:   step.Data{RunID: id, Workflow: j.workflow, URL: j.URL + "/runs/" + id, Now: j.began, Variables: j.def.Variables, Env: j.Env, Part: j.task.Part},
+		Lookup: j.lookup(j.row.TenantID, j.visit.Began, j.lineage.Test),
 		Session: func(ctx context.Context) ([]step.Exchange, error) {
 			return patiently(ctx, func() ([]step.Exchange, error) { return j.session(ctx) })
 		},
@@ -94,10 +91,10 @@ func (e *Engine) records(ctx context.Context, tenantID int64, runID uuid.UUID, s
 	return records, err
 }
 
-// session also looks in the earlier runs, since a step that was kept said its part there.
+// session also looks in the earlier runs, since a step that was kept said its part there, and in those of a chat.
 func (j *job) session(ctx context.Context) ([]step.Exchange, error) {
 	rows, err := j.reads.CompletedExchanges(ctx, db.CompletedExchangesParams{
-		TenantID: j.row.TenantID, RunID: j.RunID, Visit: j.Visit, RunIds: slices.Concat([]uuid.UUID{j.RunID}, j.lineage.Earlier), StepIds: j.def.SessionSteps(),
+		TenantID: j.row.TenantID, RunID: j.RunID, Visit: j.Visit, RunIds: slices.Concat([]uuid.UUID{j.RunID}, j.lineage.Earlier, j.lineage.chat()), StepIds: j.def.SessionSteps(),
 	})
 	exchanges := make([]step.Exchange, len(rows))
 	for i, row := range rows {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"millrace/app/journal"
 	"millrace/app/run"
 	"millrace/app/value"
 	"millrace/app/workflow"
@@ -83,6 +84,8 @@ type legacy struct {
 	// child is the child run that it last started, and unedited whether that was given the inputs that it should have.
 	child    uuid.UUID
 	unedited bool
+	// journal is what its turn goes on from.
+	journal []journal.Entry
 }
 
 func idempotencyKey(runID uuid.UUID, visit int, part run.Part) string {
@@ -105,6 +108,9 @@ func (j *job) inherit(ctx context.Context, earlier []run.Earlier) (l legacy, err
 		if l.output, err = j.completedPart(ctx, e.Run, e.Visit, part); err != nil || l.output != "" {
 			return l, err
 		}
+		if err := j.inheritJournal(ctx, &l, Place{e.Run, e.Visit, part}, e.Unedited); err != nil {
+			return l, err
+		}
 		last, err := j.reads.LastAttempt(ctx, db.LastAttemptParams{TenantID: j.row.TenantID, RunID: e.Run, Visit: e.Visit, Item: part.Item, Round: part.Round})
 		if db.IsNoRows(err) {
 			continue
@@ -119,6 +125,15 @@ func (j *job) inherit(ctx context.Context, earlier []run.Earlier) (l legacy, err
 		}
 	}
 	return l, nil
+}
+
+func (j *job) inheritJournal(ctx context.Context, l *legacy, from Place, unedited bool) error {
+	if j.step.Type.Pace != workflow.Turn || j.task.Entries > 0 || l.journal != nil {
+		return nil
+	}
+	entries, err := j.journal(ctx, from)
+	l.journal = journal.Inherit(entries, !unedited)
+	return err
 }
 
 // loopWasSpent is true of a loop that used up its rounds. Keeping them would only fail again, so it starts over.

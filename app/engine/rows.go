@@ -27,11 +27,15 @@ func (w *writes) addRun(r *lockedRun) {
 	push(&w.runs.Ended, r.state.Status.Ended())
 }
 
-func (w *writes) addOutcome(r *lockedRun, status run.Status) {
+func (w *writes) addOutcome(r *lockedRun, state run.State) {
 	push(&w.outcomes.TenantIds, r.tenantID)
 	push(&w.outcomes.Hours, r.startedAt.Truncate(time.Hour))
 	push(&w.outcomes.WorkflowIds, r.workflowID)
-	push(&w.outcomes.Statuses, string(status))
+	push(&w.outcomes.Statuses, string(state.Status))
+	push(&w.outcomes.Inputs, state.Usage.Input)
+	push(&w.outcomes.Outputs, state.Usage.Output)
+	push(&w.outcomes.NanoUsds, state.Usage.NanoUSD)
+	push(&w.outcomes.Unpriced, state.Usage.Unpriced)
 }
 
 func (w *writes) addVisit(r *lockedRun, v run.RecordVisit) {
@@ -50,6 +54,7 @@ func (w *writes) addVisit(r *lockedRun, v run.RecordVisit) {
 	push(&w.visits.Errors, v.Error)
 	push(&w.visits.Branches, v.Branch)
 	push(&w.visits.Reasons, v.Reason)
+	push(&w.visits.Usages, encodeUnlessZero(v.Usage))
 	push(&w.visits.StartedAt, v.Began)
 }
 
@@ -100,6 +105,19 @@ func (w *writes) addAttempt(r *lockedRun, a run.RecordAttempt) {
 	push(&w.attempts.StartedAt, a.Started)
 }
 
+func (w *writes) addEntry(r *lockedRun, e run.RecordEntry) {
+	push(&w.entries.RunIds, r.id)
+	push(&w.entries.Visits, e.Visit)
+	push(&w.entries.Items, e.Item)
+	push(&w.entries.Rounds, e.Round)
+	push(&w.entries.Numbers, e.Number)
+	push(&w.entries.OrganizationIds, r.organizationID)
+	push(&w.entries.TenantIds, r.tenantID)
+	push(&w.entries.Entries, encode(e.Entry))
+	push(&w.entries.Texts, e.Entry.Text)
+	push(&w.entries.Natives, string(e.Entry.Native))
+}
+
 func (w *writes) openApproval(r *lockedRun, a run.OpenApproval) {
 	shownOn := append(r.lineage.Ancestors.Strings(), r.id.String())
 	push(&w.opened.Ids, db.NewID())
@@ -124,11 +142,7 @@ func (w *writes) closeApproval(r *lockedRun, a run.CloseApproval) {
 	push(&w.closed.Visits, a.Visit)
 	push(&w.closed.Tries, a.Try)
 	push(&w.closed.Keys, a.Key)
-	if a.Answer == nil {
-		push(&w.closed.Answers, "")
-	} else {
-		push(&w.closed.Answers, encode(a.Answer))
-	}
+	push(&w.closed.Answers, encodeUnlessZero(a.Answer))
 	w.approvalsChanged(r)
 }
 

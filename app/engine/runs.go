@@ -9,6 +9,7 @@ import (
 	"github.com/google/uuid"
 
 	"millrace/app/access"
+	"millrace/app/journal"
 	"millrace/app/live"
 	"millrace/app/run"
 	"millrace/app/value"
@@ -28,6 +29,8 @@ type Summary struct {
 	StartedBy  string
 	StartedAt  time.Time
 	FinishedAt *time.Time
+	// Usage covers the run's children too.
+	Usage journal.Usage
 	Lineage
 
 	workflowID uuid.UUID
@@ -64,7 +67,7 @@ func summarize(row db.GetRunRow) (Summary, run.State, error) {
 	return Summary{
 		ID: row.ID, Workflow: row.Name, WorkflowTitle: cmp.Or(row.Title, row.Name), Version: row.Number, Status: state.Status, Stop: state.Stop,
 		Trigger: Trigger(row.Trigger), StartedBy: row.StartedBy, StartedAt: row.StartedAt, FinishedAt: row.FinishedAt,
-		Lineage: lineage, workflowID: row.WorkflowID,
+		Usage: state.Usage, Lineage: lineage, workflowID: row.WorkflowID,
 	}, state, err
 }
 

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -101,14 +102,13 @@ func (j *job) work(ctx context.Context) (action, error) {
 	if attempt.Answers, err = j.answers(ctx); err != nil {
 		return nil, err
 	}
-	if attempt.Test = j.lineage.Test != nil; attempt.Test && j.step.HasSideEffects() {
-		attempt.Data.Now = j.visit.Began // What is sent must be what was shown when the test asked.
-	}
+	// What is sent must be what was shown when the work asked.
+	attempt.Data.Now, attempt.Used, attempt.Test = cmp.Or(j.task.First, j.began), j.task.Used, j.lineage.Test != nil
 	left, err := j.inherit(ctx, earlier)
 	if left.output != "" {
 		return settled(run.Done{Output: left.output, Kept: true}), err
 	}
-	attempt.Key = left.key
+	attempt.Key, attempt.Keeper = left.key, j.keeper(left)
 	attempt.Spawn = func(ctx context.Context, name string, inputs *value.Object) (run.Child, error) {
 		if j.task.Attempts > 1 { // The step's own retry starts its child afresh.
 			left.child = uuid.Nil

@@ -54,6 +54,9 @@ func (e *Engine) Launch(ctx context.Context, l Launch) (uuid.UUID, error) {
 	if err := cmp.Or(w.Runnable(), err); err != nil {
 		return uuid.Nil, err
 	}
+	if err := e.admit(ctx, l, w.Definition, false); err != nil {
+		return uuid.Nil, err
+	}
 	id, fresh := db.NewID(), &newRun{versionID: w.VersionID, trigger: l.Trigger, inputs: value.Encode(inputs), payload: l.Payload}
 	if retried := l.lineage.RetryOf(); retried != uuid.Nil {
 		fresh.key = retryKey(retried)
@@ -101,7 +104,7 @@ func newChild(parent *lockedRun, start run.StartChild, now time.Time) *lockedRun
 		id: c.ID, rootID: parent.rootID, organizationID: parent.organizationID, tenantID: parent.tenantID, startedBy: parent.startedBy,
 		lineage: Lineage{
 			Ancestors: slices.Concat(parent.lineage.Ancestors, uuid.UUIDs{parent.id}), Parent: start.Ref,
-			Inline: c.Inline, Earlier: c.Earlier, Handles: parent.lineage.Handles,
+			Inline: c.Inline, Earlier: c.Earlier, Handles: parent.lineage.Handles, Allowances: parent.lineage.allowances(parent.id, parent.def),
 		},
 		def: c.Definition, state: run.State{Status: run.Queued},
 		fresh: &newRun{versionID: c.VersionID, trigger: Subworkflow, inputs: c.Inputs},

@@ -116,6 +116,10 @@ func (t *transaction) accept(r *lockedRun, changes run.Changes) {
 			t.relayed = append(t.relayed, relay{e.Child.ID, run.Started{Resumed: len(e.Child.Earlier) > 0}})
 		case run.CancelChild:
 			t.relayed = append(t.relayed, relay{e.ID, run.Cancel{Actor: "its parent run", Force: e.Force}})
+		case run.ChargeParent:
+			if r.id != r.rootID {
+				t.relayed = append(t.relayed, relay{r.lineage.ParentID(), run.Spent{Visit: r.lineage.Parent.Visit, Usage: e.Usage}})
+			}
 		case run.Finish:
 			r.finish = e
 			if r.id != r.rootID {

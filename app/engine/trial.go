@@ -89,9 +89,14 @@ func (e *Engine) Test(ctx context.Context, caller access.Caller, d *catalog.Draf
 	if err != nil {
 		return uuid.Nil, err
 	}
-	id, err := e.Launch(ctx, Launch{Workflow: w, Inputs: inputs, Payload: s.payload, Trigger: Test, By: caller.Name, lineage: Lineage{Test: trial}})
-	if err == nil && d.TestRun != uuid.Nil {
-		err = e.Cancel(ctx, caller, d.TestRun, false)
+	return e.launchTest(ctx, caller, d, d.TestRun, Launch{Workflow: w, Inputs: inputs, Payload: s.payload, lineage: Lineage{Test: trial}})
+}
+
+func (e *Engine) launchTest(ctx context.Context, caller access.Caller, d *catalog.Draft, replaced uuid.UUID, l Launch) (uuid.UUID, error) {
+	l.Trigger, l.By = Test, caller.Name
+	id, err := e.Launch(ctx, l)
+	if err == nil && replaced != uuid.Nil {
+		err = e.Cancel(ctx, caller, replaced, false)
 	}
 	if err == nil {
 		err = e.Catalog.NoteTest(ctx, caller, d, id)

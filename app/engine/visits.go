@@ -9,6 +9,7 @@ import (
 	"github.com/google/uuid"
 
 	"millrace/app/access"
+	"millrace/app/journal"
 	"millrace/app/run"
 	"millrace/app/value"
 	"millrace/db"
@@ -32,6 +33,7 @@ type Visit struct {
 	Until  time.Time
 	// Items is the length of a foreach's list. While the visit is open, ItemsEnded and Round say how far it has got.
 	Items, ItemsEnded, Round int
+	Usage                    journal.Usage
 	// Spans divides the visit's time. The last of an open visit has no end yet.
 	Spans []Span
 }
@@ -46,7 +48,7 @@ var waitReasons = map[run.Phase]string{
 
 func openVisit(v *run.Visit) Visit {
 	first := v.Tasks[0]
-	open := Visit{Number: v.Number, Step: v.Step, Status: v.Status(), Attempts: v.Attempts, Error: v.Failure, StartedAt: v.Began, Items: v.Items}
+	open := Visit{Number: v.Number, Step: v.Step, Status: v.Status(), Attempts: v.Attempts, Error: v.Failure, StartedAt: v.Began, Items: v.Items, Usage: v.Usage}
 	if open.Status == run.Waiting {
 		open.Reason = waitReasons[first.Phase]
 	}
@@ -76,9 +78,11 @@ func (e *Engine) visits(ctx context.Context, tenant access.Tenant, id uuid.UUID,
 	}
 	rows, err := e.reads.ListVisits(ctx, params)
 	for _, row := range rows {
+		var usage journal.Usage
+		err = cmp.Or(err, decode(row.Usage, &usage))
 		visits = append(visits, Visit{
 			Number: row.Number, Step: row.StepID, Status: run.Status(row.Status), Attempts: row.Attempts, Error: row.Error, Items: row.Items,
-			StartedAt: row.StartedAt, FinishedAt: &row.FinishedAt, Output: value.JSON(row.Output), Reason: row.Reason, Branch: row.Branch,
+			StartedAt: row.StartedAt, FinishedAt: &row.FinishedAt, Output: value.JSON(row.Output), Reason: row.Reason, Branch: row.Branch, Usage: usage,
 		})
 	}
 	slices.SortFunc(visits, func(a, b Visit) int { return a.Number - b.Number })

@@ -71,8 +71,11 @@ func (e *Engine) attempt(ctx context.Context, fetched *river.Job[attemptArgs]) (
 	if _, failed := outcome.(run.Failure); failed && wanted.Err() != nil {
 		return run.Interrupted{Ref: t.Ref}, nil
 	}
-	if _, asks := outcome.(run.Ask); asks && e.NobodyToAsk != "" {
-		outcome = run.Failure{Message: e.NobodyToAsk}
+	switch outcome.(type) {
+	case run.Ask, run.Pause:
+		if e.NobodyToAsk != "" {
+			outcome = run.Failure{Message: e.NobodyToAsk}
+		}
 	}
 	trace.Started = j.began
 	return run.Reported{Ref: t.Ref, Trace: trace, Outcome: outcome}, nil
@@ -80,24 +83,31 @@ func (e *Engine) attempt(ctx context.Context, fetched *river.Job[attemptArgs]) (
 
 // confirm returns nil if the run no longer waits for the job.
 func (e *Engine) confirm(ctx context.Context, t target) (*job, error) {
-	row, err := patiently(ctx, func() (db.RunStateRow, error) {
-		return e.reads.RunState(ctx, db.RunStateParams{ID: t.RunID, Small: smallValue})
-	})
+	row, state, err := e.readState(ctx, t.RunID)
 	if db.IsNoRows(err) {
 		return nil, nil
-	}
-	if err != nil {
-		return nil, fmt.Errorf("read run %s: %w", t.RunID, err)
-	}
-	lineage, state, err := decodeRun(row.Lineage, row.State)
-	if row.State == "" && err == nil {
-		state, err = patiently(ctx, func() (run.State, error) { return e.largeState(t.RunID, row.Revision) })
 	}
 	visit, task := state.Find(t.Ref, run.Attempting)
 	if visit == nil {
 		return nil, err
 	}
-	return &job{Engine: e, target: t, row: row, lineage: lineage, visit: visit, task: task}, nil
+	j := &job{Engine: e, target: t, row: row, visit: visit, task: task}
+	return j, decode(row.Lineage, &j.lineage)
+}
+
+func (e *Engine) readState(ctx context.Context, id uuid.UUID) (row db.RunStateRow, state run.State, err error) {
+	row, err = patiently(ctx, func() (db.RunStateRow, error) {
+		return e.reads.RunState(ctx, db.RunStateParams{ID: id, Small: smallValue})
+	})
+	switch {
+	case err != nil:
+		err = fmt.Errorf("read run %s: %w", id, err)
+	case row.State == "":
+		state, err = patiently(ctx, func() (run.State, error) { return e.largeState(id, row.Revision) })
+	default:
+		err = decode(row.State, &state)
+	}
+	return row, state, err
 }
 
 func (e *Engine) abortIfStale(ctx context.Context, t target, abort func()) {

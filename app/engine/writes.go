@@ -22,6 +22,7 @@ type writes struct {
 	parts    db.InsertPartsParams
 	visits   db.InsertVisitsParams
 	attempts db.InsertAttemptsParams
+	entries  db.InsertEntriesParams
 	opened   db.InsertApprovalsParams
 	closed   db.CloseApprovalsParams
 	outcomes db.CountOutcomesParams
@@ -44,7 +45,7 @@ func (w *writes) addChanges(r *lockedRun, changes run.Changes) {
 		w.addEffect(r, effect)
 	}
 	if changes.State.Status.Ended() && r.lineage.Inline == nil && r.lineage.Test == nil {
-		w.addOutcome(r, changes.State.Status)
+		w.addOutcome(r, changes.State)
 	}
 	if alerts(changes.State.Status, r.def.ErrorWorkflow, r.lineage) {
 		w.addJob(alertArgs{target{RunID: r.id}}, workflow.Quick)
@@ -79,7 +80,9 @@ func (w *writes) addEffect(r *lockedRun, effect run.Effect) {
 		w.addItems(r, e)
 	case run.RecordPart:
 		w.addPart(r, e)
-	case run.StartChild, run.CancelChild: // The transaction relays these.
+	case run.RecordEntry:
+		w.addEntry(r, e)
+	case run.StartChild, run.CancelChild, run.ChargeParent: // The transaction relays these.
 	case run.Finish:
 		push(&w.topics, live.RunEnded(r.id))
 	default:
@@ -96,7 +99,7 @@ func (w *writes) addJob(args river.JobArgs, pace workflow.Pace) {
 func (t *transaction) flush(ctx context.Context) error {
 	w, q := &t.writes, t.queries
 	w.runs.Now, w.visits.Now, w.attempts.Now, w.opened.Now, w.closed.Now, w.cleared.Queue = t.now, t.now, t.now, t.now, t.now, timerQueue
-	w.children.Now, w.parts.Now, w.outcomes.Server = t.now, t.now, t.id
+	w.children.Now, w.parts.Now, w.entries.Now, w.outcomes.Server = t.now, t.now, t.now, t.id
 	for _, statement := range []struct {
 		rows int
 		exec func() error
@@ -107,6 +110,7 @@ func (t *transaction) flush(ctx context.Context) error {
 		{len(w.runs.Ids), func() error { return q.UpdateRuns(ctx, w.runs) }},
 		{len(w.visits.RunIds), func() error { return q.InsertVisits(ctx, w.visits) }},
 		{len(w.attempts.RunIds), func() error { return q.InsertAttempts(ctx, w.attempts) }},
+		{len(w.entries.RunIds), func() error { return q.InsertEntries(ctx, w.entries) }},
 		{len(w.opened.Ids), func() error { return q.InsertApprovals(ctx, w.opened) }},
 		{len(w.closed.RunIds), func() error { return q.CloseApprovals(ctx, w.closed) }},
 		{len(w.jobs), func() error {
@@ -132,7 +136,11 @@ func (t *transaction) notifications() (n db.NotifyParams) {
 		push(&n.Channels, t.wakeChannel)
 		push(&n.Payloads, wakeUp(queue))
 	}
-	for _, payload := range live.Payloads(distinct(t.writes.topics)) {
+	return signals(n, t.writes.topics)
+}
+
+func signals(n db.NotifyParams, topics []live.Topic) db.NotifyParams {
+	for _, payload := range live.Payloads(distinct(topics)) {
 		push(&n.Channels, live.Channel)
 		push(&n.Payloads, payload)
 	}

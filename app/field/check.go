@@ -116,14 +116,21 @@ func (c Checker) object(f Field, v any, at problem.Path) (any, bool) {
 }
 
 func (c Checker) reference(f Field, v any, at problem.Path) {
-	if f.Ref != "" && c.Uses != nil {
-		c.Uses(f.Ref, value.Text(v))
+	if f.Loose {
+		c.Catalog = nil
 	}
-	if f.Ref == "" || f.Loose || c.Catalog == nil {
-		return
+	if f.Ref != "" {
+		c.Refer(f.Ref, value.Text(v), at)
 	}
-	if name := value.Text(v); !slices.Contains(c.Catalog[f.Ref], name) && !slices.Contains(c.Catalog[f.Ref+OtherNames], name) {
-		c.Warnf(at, "there is no %s named %q yet, and runs will fail here until there is%s", f.Ref, name, problem.Suggest(name, c.Catalog[f.Ref]))
+}
+
+// Refer notes that a document names a resource, and warns if there is none.
+func (c Checker) Refer(kind, name string, at problem.Path) {
+	if c.Uses != nil {
+		c.Uses(kind, name)
+	}
+	if c.Catalog != nil && !slices.Contains(c.Catalog[kind], name) && !slices.Contains(c.Catalog[kind+OtherNames], name) {
+		c.Warnf(at, "there is no %s named %q yet, and runs will fail here until there is%s", kind, name, problem.Suggest(name, c.Catalog[kind]))
 	}
 }
 

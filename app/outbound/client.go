@@ -35,6 +35,11 @@ func New(rules Rules, proxyFor func(*url.URL) (*url.URL, error)) *Client {
 	return c
 }
 
+// Unguarded is a client like c that may reach any address. It is for one that the operator has named.
+func (c *Client) Unguarded() *Client {
+	return New(Rules{prefixes: []netip.Prefix{netip.MustParsePrefix("0.0.0.0/0"), netip.MustParsePrefix("::/0")}}, c.proxyFor)
+}
+
 type sentKey struct{}
 
 func newTransport(dial func(context.Context, string, string) (net.Conn, error), proxyFor func(*url.URL) (*url.URL, error)) *http.Transport {

@@ -1,12 +1,14 @@
 // Package resource reads catalog resources: an envelope (kind, metadata, spec)
-// around a workflow, a credential, a model, an agent or a playbook.
+// around a workflow, a credential, or a part of an agent.
 package resource
 
 import (
 	"cmp"
+	"context"
 	"crypto/sha256"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -23,10 +25,12 @@ const (
 	KindModel      = "Model"
 	KindAgent      = "Agent"
 	KindPlaybook   = "Playbook"
+	KindMcpServer  = "McpServer"
+	KindSkill      = "Skill"
 )
 
 // Kinds lists them all.
-var Kinds = []string{KindWorkflow, KindCredential, KindModel, KindAgent, KindPlaybook}
+var Kinds = []string{KindWorkflow, KindCredential, KindModel, KindAgent, KindPlaybook, KindMcpServer, KindSkill}
 
 // Resource is a checked resource.
 type Resource struct {
@@ -78,6 +82,9 @@ func Envelope(document any, problems *problem.List) (*Resource, any) {
 		Kind: envelope.Text("kind"), Name: metadata.Text("name"), Alias: metadata.Text("alias"),
 		Title: metadata.Text("title"), Description: metadata.Text("description"), Tags: metadata.Texts("tags"),
 	}
+	if r.Kind == KindMcpServer && slices.Contains(workflow.ReservedServers, r.Name) {
+		problems.Errorf(problem.Path{"metadata", "name"}, "is that of built-in tools; choose another")
+	}
 	if !envelope.Has("spec") {
 		r.Kind = ""
 	}
@@ -98,12 +105,17 @@ func (r *Resource) SetSpec(spec any, check field.Checker) {
 		r.Spec = checkAgent(spec, check)
 	case KindPlaybook:
 		r.Spec = checkPlaybook(spec, check)
+	case KindMcpServer:
+		r.Spec = checkMcpServer(spec, check)
+	case KindSkill:
+		r.Spec = checkSkill(spec, check)
 	}
 }
 
 // SpecFields declares the spec of each kind.
 var SpecFields = map[string][]field.Field{
 	KindWorkflow: workflow.Fields, KindCredential: credentialFields, KindModel: modelFields, KindAgent: agentFields, KindPlaybook: playbookFields,
+	KindMcpServer: mcpServerFields, KindSkill: skillFields,
 }
 
 var notInNames = regexp.MustCompile(`[^a-z0-9_]+`)
@@ -121,9 +133,34 @@ func NameFrom(text string) string {
 
 // Stored is a resource as the catalog hands it to a step, with its secret in the clear.
 type Stored struct {
-	Name   string
-	Spec   *value.Object
-	Secret string
+	Name, Description string
+	Spec              *value.Object
+	Secret            string
+	// Workflow is set for KindWorkflow.
+	Workflow *workflow.Definition
+}
+
+// Lookup finds a resource. For a Model, no name means the default one.
+type Lookup func(ctx context.Context, kind, name string) (Stored, error)
+
+// Masking is a Lookup that also tells a masker of each secret that it finds.
+func (find Lookup) Masking(mask func(secret string)) Lookup {
+	return func(ctx context.Context, kind, name string) (Stored, error) {
+		stored, err := find(ctx, kind, name)
+		if mask(stored.Secret); stored.Spec.Object("auth").Has("username") {
+			mask(stored.Spec.Object("auth").Text("username") + ":" + stored.Secret)
+		}
+		return stored, err
+	}
+}
+
+// Credential finds and reads one.
+func (find Lookup) Credential(ctx context.Context, name string) (*Credential, error) {
+	stored, err := find(ctx, KindCredential, name)
+	if err != nil {
+		return nil, err
+	}
+	return NewCredential(stored)
 }
 
 // Gist is the few words that tell a resource from others of its kind.
@@ -134,9 +171,15 @@ func Gist(kind string, spec *value.Object) string {
 	case KindPlaybook:
 		var agents []string
 		for _, node := range NewPlaybook(spec).Nodes {
-			agents = append(agents, node.Agent)
+			if node.Agent != "" {
+				agents = append(agents, node.Agent)
+			}
 		}
 		return value.Shorten(strings.Join(agents, ", "), 100)
+	case KindMcpServer:
+		return value.Shorten(cmp.Or(spec.Text("url"), spec.Text("apiCredential"), strings.Join(append([]string{spec.Text("command")}, spec.Texts("args")...), " ")), 100)
+	case KindSkill:
+		return value.Shorten(NewSkill(Stored{Spec: spec}).Description, 100)
 	default:
 		return cmp.Or(spec.Text("model"), "The default")
 	}

@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 )
@@ -22,7 +23,7 @@ func (a *advance) dispatch(v *Visit, t Task) {
 
 // attempt dispatches the step's own work, which the retry policy counts.
 func (a *advance) attempt(v *Visit, t Task) {
-	t.Stage, t.Attempts, v.Attempts = Work, t.Attempts+1, v.Attempts+1
+	t.Stage, t.Used, t.Attempts, v.Attempts = Work, 0, t.Attempts+1, v.Attempts+1
 	a.dispatch(v, t)
 }
 
@@ -39,12 +40,16 @@ func (e Reported) apply(a *advance) bool {
 	failure, failed := e.Outcome.(Failure)
 	call, _ := e.Outcome.(Call)
 	if v.Halted {
-		call = Call{} // Its child will never be started.
+		call.Child = Child{} // It will never be started.
 	}
 	done, _ := e.Outcome.(Done)
-	if _, goesOn := e.Outcome.(Pause); done.Kept {
+	switch _, pauses := e.Outcome.(Pause); {
+	case done.Kept:
 		v.Attempts--
-	} else if !goesOn && (t.Stage == Work || failed || len(e.Notes) > 0) {
+	case pauses || call.Begun != nil || e.Outcome == (Yielded{}):
+		t.First, t.Used = cmp.Or(t.First, e.Started), t.Used+a.now.Sub(e.Started)
+		a.emit(RecordAttempt{Ref: e.Ref, Part: t.Part, Stage: Stint, Trace: Trace{Started: e.Started}, Queued: t.Since})
+	case t.Stage == Work || failed || len(e.Notes) > 0:
 		a.emit(RecordAttempt{
 			Ref: e.Ref, Part: t.Part, Stage: t.Stage, Trace: e.Trace, Queued: t.Since,
 			Error: failure.Message, Output: failure.Output, Rejected: failure.Rejected, Child: call.Child.ID,

@@ -5,6 +5,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"millrace/app/journal"
 	"millrace/app/value"
 )
 
@@ -78,6 +79,17 @@ type RecordAttempt struct {
 	Child    uuid.UUID
 }
 
+// RecordEntry adds to the journal of an item's or a round's work. Number counts from 1.
+type RecordEntry struct {
+	Visit int
+	Part
+	Number int
+	Entry  journal.Entry
+}
+
+// ChargeParent passes spending on to the run's parent, if it has one, as Spent.
+type ChargeParent struct{ Usage journal.Usage }
+
 // RecordPart checkpoints a round or, with round 0, an item. Each gets at most one.
 type RecordPart struct {
 	Visit int
@@ -104,6 +116,7 @@ type RecordVisit struct {
 	Keep bool
 	// Cleanup is set if the work was done for a run that was failing, so that a retry does it afresh.
 	Cleanup bool
+	Usage   journal.Usage
 }
 
 // Finish ends the run. Without a Result, the result is the output of Visit, or null if that is 0.
@@ -122,6 +135,8 @@ func (StartChild) effect()    {}
 func (CancelChild) effect()   {}
 func (StoreItems) effect()    {}
 func (RecordAttempt) effect() {}
+func (RecordEntry) effect()   {}
+func (ChargeParent) effect()  {}
 func (RecordPart) effect()    {}
 func (RecordVisit) effect()   {}
 func (Finish) effect()        {}

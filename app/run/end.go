@@ -17,7 +17,7 @@ func (a *advance) end(v *Visit, record RecordVisit) *workflow.Step {
 		return nil
 	}
 	record.Number, record.Step, record.Began, record.Attempts, record.Items = v.Number, v.Step, v.Began, v.Attempts, v.Items
-	record.Lap, record.Cleanup = v.Lap, v.Cleanup && record.Reason != keptReason
+	record.Lap, record.Usage, record.Cleanup = v.Lap, v.Usage, v.Cleanup && record.Reason != keptReason
 	a.emit(record)
 	return a.step(v)
 }

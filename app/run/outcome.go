@@ -5,6 +5,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"millrace/app/journal"
 	"millrace/app/value"
 	"millrace/app/workflow"
 )
@@ -55,8 +56,12 @@ type Pause struct {
 // Question is put to a person. Key tells it from the others of its item and round, and is empty for an Ask.
 type Question struct{ Key, Message string }
 
-// Call leaves the outcome to a child run.
-type Call struct{ Child Child }
+// Call leaves the outcome to a child run. With Begun, it only lends the child a part of the work:
+// that entry is recorded as the child starts, and the same attempt goes on when it has ended.
+type Call struct {
+	Child Child
+	Begun *journal.Entry
+}
 
 // Child is a run to be started on behalf of a step.
 type Child struct {

@@ -7,6 +7,8 @@ package run
 import (
 	"fmt"
 	"time"
+
+	"millrace/app/journal"
 )
 
 // Status is where a run or a visit stands.
@@ -48,6 +50,8 @@ type State struct {
 	// Ends lists completed visits that no completed visit has followed.
 	Ends     []End     `json:"ends,omitempty"`
 	Deadline time.Time `json:"deadline,omitzero"`
+	// Usage is what the run and its children have spent.
+	Usage journal.Usage `json:"usage,omitzero"`
 	// Resumed is set in a retry of an earlier run, where each visit first looks for work to keep.
 	Resumed bool `json:"resumed,omitempty"`
 	// Stop is set from the moment the run is bound to fail or be cancelled.

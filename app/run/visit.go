@@ -6,6 +6,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"millrace/app/journal"
 	"millrace/app/value"
 	"millrace/app/workflow"
 )
@@ -37,8 +38,9 @@ type Visit struct {
 	// Failure is what the visit will fail with, once its other items have ended.
 	Failure string `json:"failure,omitempty"`
 	// Cleanup is set if the run was already failing when the visit began.
-	Cleanup bool      `json:"cleanup,omitempty"`
-	Earlier []Earlier `json:"earlier,omitempty"`
+	Cleanup bool          `json:"cleanup,omitempty"`
+	Earlier []Earlier     `json:"earlier,omitempty"`
+	Usage   journal.Usage `json:"usage,omitzero"`
 }
 
 // Earlier is the same visit or item in a run that this one retries.
@@ -46,7 +48,7 @@ type Earlier struct {
 	Run   uuid.UUID `json:"run"`
 	Visit int       `json:"visit"`
 	Item  int       `json:"item,omitempty"`
-	// Unedited is set if no edit since could have changed the step's list or its child's inputs.
+	// Unedited is set if no edit since could have changed the step's list, its child's inputs or what its agent is asked.
 	Unedited bool `json:"unedited,omitempty"`
 }
 
@@ -79,6 +81,12 @@ type Task struct {
 	// Unanswered holds the keys of the questions that are open. Paused is set once the work has answers to read.
 	Unanswered []string `json:"unanswered,omitempty"`
 	Paused     bool     `json:"paused,omitempty"`
+	// Entries is the length of the work's journal. Resumes is set if the work goes on when its child has ended.
+	Entries int  `json:"entries,omitempty"`
+	Resumes bool `json:"resumes,omitempty"`
+	// Once the work has waited, First is when it began, and Used how much of the attempt's timeout it has had.
+	First time.Time     `json:"first,omitzero"`
+	Used  time.Duration `json:"used,omitempty"`
 }
 
 // Stage is what a worker is asked to do. All but Work only read and render, so they can safely be repeated.
@@ -90,6 +98,8 @@ const (
 	Plan Stage = "plan"
 	// Work is an attempt at the step itself.
 	Work Stage = "work"
+	// Stint is in a run's history only. It is a job of an attempt that went on to wait.
+	Stint Stage = "stint"
 	// Collect reads the outcome of a child run.
 	Collect Stage = "collect"
 	// Check tests a loop's until.

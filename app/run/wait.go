@@ -119,7 +119,9 @@ func (o Call) settle(a *advance, v *Visit, t Task) {
 		a.abandon(v, t)
 		return
 	}
-	t.Child = o.Child.ID
+	if t.Child, t.Resumes = o.Child.ID, o.Begun != nil; t.Resumes {
+		t = a.record(v, t, *o.Begun)
+	}
 	a.enter(v, t, Calling, time.Time{})
 	a.emit(StartChild{v.ref(t), o.Child})
 }
@@ -129,8 +131,10 @@ func (e ChildEnded) apply(a *advance) bool {
 	v, t := a.take(e.Ref, Calling)
 	switch {
 	case v == nil:
-	case v.Halted && e.Status == Cancelled:
+	case v.Halted && (e.Status == Cancelled || t.Resumes):
 		a.abandon(v, t)
+	case t.Resumes:
+		a.dispatch(v, t)
 	default:
 		t.Stage, t.Repeats = Collect, 0
 		a.dispatch(v, t)

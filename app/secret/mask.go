@@ -21,8 +21,9 @@ const Mask = "[secret]"
 // A shorter secret would turn up by chance inside ordinary words.
 const minInsideWords = 8
 
-// Masker removes the secrets that it was given from text. The zero value knows none.
+// Masker removes the secrets that it was given from text. The zero value knows none. It is safe for concurrent use.
 type Masker struct {
+	mu      sync.RWMutex
 	secrets []string
 	forms   []form
 }
@@ -48,6 +49,8 @@ func (m *Masker) Add(secret string) {
 	if trimmed := strings.TrimSpace(secret); trimmed != secret {
 		m.Add(trimmed) // It is sent so in a header.
 	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
 	if secret == "" || slices.Contains(m.secrets, secret) {
 		return
 	}
@@ -87,6 +90,8 @@ func base64Core(encoding *base64.Encoding, secret string, offset int) string {
 
 // Text masks the secrets in text.
 func (m *Masker) Text(text string) string {
+	m.mu.RLock()
+	defer m.mu.RUnlock()
 	for _, f := range m.forms {
 		if e := f.escaped; e != nil && strings.Contains(text, e.word) && strings.ContainsAny(text, `\&%`) {
 			text = e.pattern().ReplaceAllLiteralString(text, Mask)
@@ -103,6 +108,8 @@ func (m *Masker) Text(text string) string {
 // Message is Text for a message, which may quote a value that it has cut short with "…".
 func (m *Masker) Message(text string) string {
 	pieces := strings.SplitAfterN(m.Text(text), "…", 20)
+	m.mu.RLock()
+	defer m.mu.RUnlock()
 	for i, piece := range pieces {
 		kept, wasCut := strings.CutSuffix(piece, "…")
 		for _, f := range m.forms {
@@ -120,10 +127,16 @@ func (m *Masker) Message(text string) string {
 
 // Value masks the secrets in v's texts, keys and numbers.
 func (m *Masker) Value(v any) any {
-	if len(m.forms) == 0 {
+	if m.isEmpty() {
 		return v
 	}
 	return value.MapText(v, m.Text)
+}
+
+func (m *Masker) isEmpty() bool {
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	return len(m.forms) == 0
 }
 
 func maskWord(text, word string) string {

@@ -1,42 +1,91 @@
 package step
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"strings"
 
 	"millrace/app/agent"
+	"millrace/app/journal"
 	"millrace/app/llm"
 	"millrace/app/run"
+	"millrace/app/tool"
 	"millrace/app/value"
+	"millrace/app/workflow"
 )
 
-func executeAgent(ctx context.Context, x *execution) (_ run.Outcome, err error) {
-	turn := agent.Turn{Playbook: x.Step.Block.Text("playbook"), Name: x.Step.Block.Text("name"),
-		Provider: x.Step.Block.Text("provider"), Model: x.Step.Block.Text("model")}
+// Casting says who answers an agent or a prompt step.
+func Casting(s *workflow.Step) agent.Casting {
+	return agent.Casting{Playbook: s.Block.Text("playbook"), Name: cmp.Or(s.Block.Text("name"), s.Block.Text("agent")), Provider: s.Block.Text("provider"), Model: s.Block.Text("model")}
+}
+
+func executeAgent(ctx context.Context, x *execution) (run.Outcome, error) {
+	return x.takeTurn(ctx, func(answer agent.Answer) any {
+		output := value.NewObject("text", answer.Text, "agent", answer.Agent, "sessionId", x.Key)
+		if x.Step.Block.Bool("shareSession") {
+			output.Set("sessionId", x.Data.RunID)
+		}
+		if x.Step.Schema != nil {
+			output.Set("data", answer.Data)
+		}
+		if answer.Outputs.Len() > 0 {
+			output.Set("outputs", answer.Outputs)
+		}
+		return output
+	})
+}
+
+func executePrompt(ctx context.Context, x *execution) (run.Outcome, error) {
+	return x.takeTurn(ctx, func(answer agent.Answer) any {
+		if x.Step.Schema != nil {
+			return answer.Data
+		}
+		return answer.Text
+	})
+}
+
+func (x *execution) takeTurn(ctx context.Context, output func(agent.Answer) any) (_ run.Outcome, err error) {
+	turn := agent.Turn{Casting: Casting(x.Step), Schema: x.Step.Schema}
 	if turn.System, err = x.text("system"); err != nil {
 		return nil, err
 	}
 	if turn.Prompt, err = x.text("prompt"); err != nil {
 		return nil, err
 	}
-	session := x.Key
+	if strings.TrimSpace(turn.Prompt) == "" {
+		return nil, errors.New("the prompt came out empty, so there is nothing to ask; check its placeholders, or give the step an if")
+	}
 	if x.Step.Block.Bool("shareSession") {
-		session = x.Data.RunID
 		if turn.Earlier, err = x.sharedMessages(ctx); err != nil {
 			return x.callFailed(ctx, err), nil
 		}
 	}
-	answer, err := turn.Run(ctx, x.lookup, x.Client)
-	if err != nil {
+	tools := x.tools()
+	defer tools.Close()
+	answer, err := turn.Run(ctx, agent.Host{
+		Keeper: x.Keeper, Lookup: x.lookup, Models: x.Models, Tools: tools, Masker: &x.masker, Answers: x.Answers, Test: x.Test, Once: x.Step.Retry.MaxAttempts == 1,
+	})
+	x.rendered.Set("prompt", cmp.Or(answer.Prompt, turn.Prompt))
+	switch wait, waits := errors.AsType[*agent.Wait](err); {
+	case waits && wait.Call != nil:
+		return *wait.Call, nil
+	case waits:
+		return run.Pause{Questions: wait.Questions, Timeout: tool.ApprovalTimeout}, nil
+	case errors.Is(err, agent.ErrHalted):
+		return run.Yielded{}, nil
+	case err != nil:
 		return x.callFailed(ctx, err), nil
 	}
-	return x.done(value.NewObject("text", answer.Text, "agent", answer.Agent, "sessionId", session), "")
+	return x.done(output(answer), "")
 }
 
 func (x *execution) sharedMessages(ctx context.Context) ([]llm.Message, error) {
 	exchanges, err := x.Session(ctx)
 	var messages []llm.Message
 	for _, e := range exchanges {
-		messages = append(messages, llm.Message{Role: llm.User, Text: e.Input.Text("prompt")}, llm.Message{Role: llm.Assistant, Text: e.Output.Text("text")})
+		// A provider refuses an empty message.
+		messages = append(messages, llm.Message{User: e.Input.Text("prompt")}, llm.Message{Reply: &journal.Entry{Text: cmp.Or(strings.TrimSpace(e.Output.Text("text")), "(no answer)")}})
 	}
 	return messages, err
 }

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"millrace/app/agent"
+	"millrace/app/llm"
 	"millrace/app/outbound"
 	"millrace/app/problem"
 	"millrace/app/resource"
@@ -32,6 +33,8 @@ var executors = map[*workflow.StepType]executor{
 	workflow.Condition:   executeCondition,
 	workflow.Delay:       executeDelay,
 	workflow.HTTP:        executeHTTP,
+	workflow.Prompt:      executePrompt,
+	workflow.Tool:        executeTool,
 	workflow.Subworkflow: executeSubworkflow,
 	workflow.Switch:      executeSwitch,
 	workflow.Transform:   executeTransform,
@@ -44,7 +47,13 @@ type Attempt struct {
 	// Key is the same for all attempts at one visit, item and round, and differs between those.
 	Key    string
 	Client *outbound.Client
-	Lookup agent.Lookup
+	Lookup resource.Lookup
+	Models llm.Environment
+	Keeper agent.Keeper
+	// MayStartPrograms allows MCP servers that are programs on this machine.
+	MayStartPrograms bool
+	// Used is how much of its timeout the attempt had had when it last went to wait.
+	Used time.Duration
 	// Session returns what the run's shared agent steps have asked and answered.
 	Session func(context.Context) ([]Exchange, error)
 	// Spawn prepares a child run of the named workflow, or of the step's inline one.
@@ -63,11 +72,13 @@ type execution struct {
 	Attempt
 	renderer
 	masker secret.Masker
+	// lookup masks the secret of whatever it finds, from then on.
+	lookup resource.Lookup
 }
 
 // Execute makes the attempt, within the step's timeout.
 func (a Attempt) Execute(ctx context.Context) (run.Trace, run.Outcome) {
-	ctx, cancel := context.WithTimeoutCause(ctx, a.Step.Timeout, fmt.Errorf("the attempt reached its timeout of %s; raise timeoutSeconds if it needs longer", a.Step.Timeout))
+	ctx, cancel := context.WithTimeoutCause(ctx, a.Step.Timeout-a.Used, fmt.Errorf("the attempt reached its timeout of %s; raise timeoutSeconds if it needs longer", a.Step.Timeout))
 	defer cancel()
 	return a.perform(ctx, func(ctx context.Context, x *execution) (run.Outcome, error) {
 		for _, name := range a.Step.Reads.Secrets {
@@ -87,7 +98,7 @@ func (a Attempt) Execute(ctx context.Context) (run.Trace, run.Outcome) {
 
 func (a Attempt) perform(ctx context.Context, do executor) (run.Trace, run.Outcome) {
 	x := &execution{Attempt: a, renderer: newRenderer(a.Step, a.Data)}
-	x.scope.OnSecret = x.masker.Add
+	x.scope.OnSecret, x.lookup = x.masker.Add, a.Lookup.Masking(x.masker.Add)
 	outcome, err := x.guarded(ctx, do)
 	if err != nil {
 		outcome = run.Failure{Message: x.message(err.Error())}
@@ -110,18 +121,6 @@ func (x *execution) guarded(ctx context.Context, do executor) (_ run.Outcome, er
 		}
 	}()
 	return do(ctx, x)
-}
-
-// lookup finds a resource, and from then on masks its secret.
-func (x *execution) lookup(ctx context.Context, kind, name string) (resource.Stored, error) {
-	stored, err := x.Lookup(ctx, kind, name)
-	if stored.Secret != "" {
-		x.masker.Add(stored.Secret)
-		if user := stored.Spec.Object("auth").Text("username"); user != "" {
-			x.masker.Add(user + ":" + stored.Secret)
-		}
-	}
-	return stored, err
 }
 
 // message is masked before it is cut, so that no half of a secret is left at the cut.

@@ -51,11 +51,7 @@ func (x *execution) credential(ctx context.Context) (*resource.Credential, error
 	if name == "" {
 		return nil, nil
 	}
-	stored, err := x.lookup(ctx, resource.KindCredential, name)
-	if err != nil {
-		return nil, err
-	}
-	return resource.NewCredential(stored)
+	return x.lookup.Credential(ctx, name)
 }
 
 func expected(statuses []any, status int) bool {

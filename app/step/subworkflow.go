@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"millrace/app/run"
+	"millrace/app/value"
 )
 
 func executeSubworkflow(ctx context.Context, x *execution) (run.Outcome, error) {
@@ -12,9 +13,13 @@ func executeSubworkflow(ctx context.Context, x *execution) (run.Outcome, error) 
 			return nil, err
 		}
 	}
-	child, err := x.Spawn(ctx, x.rendered.Text("workflow"), x.rendered.Object("inputs"))
+	return x.callChild(ctx, x.rendered.Text("workflow"), x.rendered.Object("inputs")), nil
+}
+
+func (x *execution) callChild(ctx context.Context, workflow string, inputs *value.Object) run.Outcome {
+	child, err := x.Spawn(ctx, workflow, inputs)
 	if err != nil {
-		return x.callFailed(ctx, err), nil
+		return x.callFailed(ctx, err)
 	}
-	return run.Call{Child: child}, nil
+	return run.Call{Child: child}
 }

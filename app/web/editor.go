@@ -1,11 +1,14 @@
 package web
 
 import (
+	"cmp"
 	"net/http"
 
 	"github.com/google/uuid"
 
 	"millrace/app/draft"
+	"millrace/app/engine"
+	"millrace/app/paging"
 	"millrace/app/resource"
 	"millrace/views"
 )
@@ -27,6 +30,9 @@ func (q *request) fillEditor(e *views.Editor) (err error) {
 	if e.Draft, err = q.Catalog.Draft(q.ctx, q.caller, q.kind.Name, q.param("name")); err != nil {
 		return err
 	}
+	if id := e.URL.Query().Get("step"); id != "" {
+		e.Set("step", e.Draft.CurrentID(e.Within(), id))
+	}
 	saved := e.Draft.Saved
 	if e.Draft.Overtaken {
 		theirs, err := q.Catalog.Past(q.ctx, q.caller.Tenant, saved, saved.Version)
@@ -37,16 +43,31 @@ func (q *request) fillEditor(e *views.Editor) (err error) {
 	switch {
 	case q.kind.Name == resource.KindWorkflow:
 		return q.fillWizard(e)
+	case q.kind.Name == resource.KindPlaybook && e.Part() == views.WorkflowPart:
+		return q.fillChat(e)
 	case saved.Version > 0:
 		e.UsedBy, err = q.Catalog.UsersOf(q.ctx, q.caller.Tenant, saved)
 	}
 	return err
 }
 
-func (q *request) fillWizard(e *views.Editor) (err error) {
-	if id := e.URL.Query().Get("step"); id != "" {
-		e.Set("step", e.Draft.CurrentID(e.Within(), id))
+func (q *request) fillChat(e *views.Editor) error {
+	if !e.Has("test") {
+		return nil
 	}
+	ids, err := q.Engine.ChatUpTo(q.ctx, q.caller.Tenant, e.Draft, e.Draft.TestRun)
+	for _, id := range ids {
+		x := views.Exchange{Transcript: views.Transcript{Frame: e.Frame, At: engine.Place{Run: id, Visit: 1}}}
+		var errs [3]error
+		x.Run, errs[0] = q.Engine.Run(q.ctx, q.caller.Tenant, id, engine.Detail{Visits: 1})
+		x.Transcript.Transcript, errs[1] = q.Engine.Transcript(q.ctx, q.caller.Tenant, x.Transcript.At, paging.Request{Limit: views.TranscriptLength})
+		x.Approvals, errs[2] = q.Engine.Approvals(q.ctx, q.caller.Tenant, &id, paging.Request{})
+		e.Test.Chat, err = append(e.Test.Chat, x), cmp.Or(err, cmp.Or(errs[:]...))
+	}
+	return err
+}
+
+func (q *request) fillWizard(e *views.Editor) (err error) {
 	if e.Part() == views.OverviewPart {
 		return nil
 	}

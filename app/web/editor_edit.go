@@ -12,7 +12,6 @@ import (
 	"millrace/app/draft"
 	"millrace/app/problem"
 	"millrace/app/resource"
-	"millrace/app/value"
 	"millrace/app/workflow"
 	"millrace/views"
 )
@@ -28,8 +27,8 @@ func edit(q *request) (err error) {
 		}
 	case "discard":
 		err = q.Catalog.DiscardDraft(q.ctx, q.caller, q.kind.Name, q.param("name"))
-	case "test":
-		err = q.testDraft(&e)
+	case "test", "forget":
+		err = q.tryDraft(&e)
 	default:
 		err = q.editDraft(&e)
 	}
@@ -105,27 +104,4 @@ func (q *request) saveDraft(e *views.Editor) error {
 		return q.redirect(views.RunURL(id), savedNotice(text+" Retry goes on with it.", saved))
 	}
 	return q.redirect(q.kind.URL(entry.Name)+"/graph", savedNotice(text, saved))
-}
-
-// testDraft takes the inputs from the drawer's form if that is open, and otherwise from the last run.
-func (q *request) testDraft(e *views.Editor) error {
-	d, err := q.Catalog.Draft(q.ctx, q.caller, q.kind.Name, q.param("name"))
-	if err != nil {
-		return err
-	}
-	wanted, _ := uuid.Parse(q.query("run")) // Without one, the latest is taken.
-	sample, err := q.Engine.Sample(q.ctx, q.caller.Tenant, d, wanted)
-	if err != nil {
-		return err
-	}
-	var inputs *value.Object
-	if e.Set("test", "1"); q.form("inputs") != "" && d.Resource.Workflow != nil {
-		inputs, e.Test.Typed = q.inputs(d.Resource.Workflow)
-	}
-	_, err = q.Engine.Test(q.ctx, q.caller, d, d.CurrentID(nil, q.form("steps")), inputs, sample)
-	if isRefusal(err) {
-		e.Test.Refusal = q.Explain(err)
-		return nil
-	}
-	return err
 }

@@ -76,6 +76,8 @@ var Routes = append(catalogRoutes(), []Route{
 	{Method: http.MethodGet, Pattern: "/runs/{id}", Permission: access.Read, handle: showRun},
 	{Method: http.MethodGet, Pattern: "/runs/{id}/steps/{visit}", Permission: access.Read, handle: showWork},
 	{Method: http.MethodGet, Pattern: "/runs/{id}/steps/{visit}/parts", Permission: access.Read, handle: listParts},
+	{Method: http.MethodGet, Pattern: "/runs/{id}/steps/{visit}/transcript", Permission: access.Read, handle: showTranscript},
+	{Method: http.MethodGet, Pattern: "/runs/{id}/steps/{visit}/transcript/{number}", Permission: access.Read, handle: showEntry},
 	{Method: http.MethodPost, Pattern: "/runs/{id}/retry", Permission: access.Trigger, handle: retryRun},
 	{Method: http.MethodPost, Pattern: "/runs/{id}/cancel", Permission: access.Trigger, handle: cancelRun},
 

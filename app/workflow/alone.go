@@ -23,8 +23,8 @@ func (d *Definition) Alone(s *Step, others []string) *value.Object {
 	if s.Type == Switch {
 		tested.Set(Switch.Name, value.NewObject("value", s.Block.Get("value"), "cases", value.List(s.Cases())))
 	}
-	spec := d.Spec.Without("start", "result", "triggers")
-	spec.Set("settings", value.NewObject("retry", d.Spec.Object("settings").Get("retry"), "maxSteps", value.Int(MaxDeclaredSteps)))
+	spec, settings := d.Spec.Without("start", "result", "triggers"), d.Spec.Object("settings")
+	spec.Set("settings", value.NewObject("retry", settings.Get("retry"), "budget", settings.Get("budget"), "maxSteps", value.Int(MaxDeclaredSteps)))
 	spec.Set("steps", append(steps, tested))
 	return spec
 }

@@ -74,10 +74,9 @@ func (c *compiler) compileSettings(settings *value.Object) {
 	c.settings = field.WithDefaults(settingsFields, settings)
 	c.def.MaxSteps = int(c.settings.Float("maxSteps"))
 	c.def.Timeout, c.def.ErrorWorkflow = Seconds(c.settings.Float("timeoutSeconds")), c.settings.Text("errorWorkflow")
-	for _, limit := range []string{"concurrency", "budget"} {
-		if settings.Object(limit).Len() > 0 {
-			c.unsupported("it sets a %s limit", limit)
-		}
+	c.def.Budget = Budget{Tokens: int64(settings.Object("budget").Float("tokens")), USD: settings.Object("budget").Float("usd")}
+	if settings.Object("concurrency").Len() > 0 {
+		c.unsupported("it sets a concurrency limit")
 	}
 	if key := settings.Object("concurrency").Get("key"); key != nil {
 		template.Compile(key, problem.Path{"settings", "concurrency", "key"}, c.List)

@@ -25,6 +25,7 @@ type Definition struct {
 	// Timeout bounds a whole run; 0 if nothing does.
 	Timeout       time.Duration
 	ErrorWorkflow string
+	Budget        Budget
 	// Unsupported says why this version of Millrace can't run the workflow; "" if it can.
 	Unsupported string
 	// UsedInputs lists the inputs that templates name, declared or not.

@@ -51,7 +51,7 @@ func (c *compiler) checkReferences(reachable StepSet) {
 			until.check(s.Loop.Until)
 		}
 		for _, f := range s.Type.Fields {
-			work.outward = f.Outward
+			work.outward = f.Outward && s.CalledAsTool() == "" // A child run's inputs are stored.
 			work.check(s.Templates[f.Name])
 		}
 	}

@@ -87,7 +87,8 @@ var settingsFields = []field.Field{
 		{Name: "key", Help: "A template. Runs count together only if theirs is the same."},
 	}},
 	{Name: "budget", Kind: field.Object, Form: field.Form{Label: "Limit spending", Toggle: true}, Help: "How much a run may spend on models.", Fields: []field.Field{
-		{Name: "tokens", Kind: field.Integer, Min: 1, Max: 1e12}, {Name: "usd", Kind: field.Number, Min: 0.000001, Max: 1e9},
+		{Name: "tokens", Kind: field.Integer, Min: 1, Max: 1e12, Help: "Input and output together."},
+		{Name: "usd", Kind: field.Number, Min: 0.000001, Max: 1e9, Help: "Each model that the run asks then needs a price."},
 	}},
 }
 

@@ -3,6 +3,7 @@ package workflow
 import (
 	"time"
 
+	"millrace/app/schema"
 	"millrace/app/template"
 	"millrace/app/value"
 )
@@ -39,6 +40,8 @@ type Step struct {
 	Templates map[string]*template.Tree
 	// Inline is the workflow that a subworkflow step holds.
 	Inline *Definition
+	// Schema is what a model's reply must meet; nil if it may be any text.
+	Schema *schema.Schema
 	// PlanReads is what If and Foreach name, and Reads what the block does, so that a worker loads nothing else.
 	PlanReads, Reads Reads
 

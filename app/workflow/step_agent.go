@@ -5,6 +5,7 @@ import (
 
 	"millrace/app/field"
 	"millrace/app/problem"
+	"millrace/app/schema"
 	"millrace/app/value"
 )
 
@@ -19,26 +20,31 @@ var Agent = &StepType{
 		{Name: "shareSession", Kind: field.Bool, Default: false, Form: field.Form{Group: more}, Help: "Carry on the conversation of the run's other steps that set this."},
 	}),
 	output: func(block *value.Object) field.Field {
-		members := []field.Field{{Name: "text"}, {Name: "agent"}, {Name: "sessionId"}}
+		members := []field.Field{{Name: "text"}, {Name: "agent"}, {Name: "sessionId"}, {Name: "outputs", Kind: field.Any}}
 		if block.Has("outputSchema") {
 			members = append(members, field.FromSchema("data", block.Object("outputSchema")))
 		}
 		return field.Field{Kind: field.Object, Fields: members}
 	},
-	check: func(c *compiler, s *Step, _ problem.Path) {
-		if s.Block.Has("outputSchema") {
-			c.unsupported("the step %q has an outputSchema", s.ID)
-		}
-	},
+	check: checkOutputSchema,
 }
 
 // modelFields are those of any step that asks a model.
 var modelFields = []field.Field{
 	{Name: "prompt", Required: true, Template: true, Form: field.Form{Long: true}, Help: "Say what is asked."},
 	{Name: "system", Template: true, Form: field.Form{Label: "Instructions", Group: more, Long: true}, Help: "Instructions to add to the agent's own."},
-	{Name: "provider", Ref: "Model", Loose: true, Form: field.Form{Group: more}, Help: "A Model to use for this step alone."},
+	{Name: "provider", Ref: "Model", Loose: true, Form: field.Form{Group: more}, Help: "A Model to use for this step alone, or openai, anthropic or ollama as the environment has them."},
 	{Name: "model", Ref: "Model", Loose: true, Form: field.Form{Group: more}, Help: "With a provider, the model's id there. Without, a Model's name, or an id at the default model's server."},
 	{Name: "outputSchema", Kind: field.Map, Item: anything, Form: field.Form{Group: more}, Help: "A JSON Schema that the reply must meet."},
+}
+
+func checkOutputSchema(c *compiler, s *Step, at problem.Path) {
+	if source := s.Block.Object("outputSchema"); source != nil {
+		var err error
+		if s.Schema, err = schema.Compile(source); err != nil {
+			c.Errorf(at.Key("outputSchema"), "is not a valid JSON Schema: %v", err)
+		}
+	}
 }
 
 // SessionSteps lists the steps that talk in the run's shared session.

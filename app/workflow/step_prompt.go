@@ -9,7 +9,7 @@ import (
 
 // Prompt asks a model, and gives the reply itself.
 var Prompt = &StepType{
-	Name: "prompt", Label: "Prompt", Icon: "message-square",
+	Name: "prompt", Label: "Prompt", Icon: "message-square", Pace: Turn,
 	About: "Asks a model, and gives the reply itself.", Gist: []string{"prompt"},
 	Fields: slices.Concat([]field.Field{{Name: "agent", Ref: "Agent", Help: "The Agent that answers."}}, modelFields),
 	output: func(block *value.Object) field.Field {
@@ -18,4 +18,5 @@ var Prompt = &StepType{
 		}
 		return field.FromSchema("", block.Object("outputSchema"))
 	},
+	check: checkOutputSchema,
 }

@@ -10,7 +10,7 @@ SELECT unnest(@run_ids::uuid[]), unnest(@visits::integer[]), unnest(@items::inte
 SELECT number, stage, child_id, input, notes, output, error, queued_at, started_at, finished_at,
        (count(*) FILTER (WHERE stage = 'work') OVER (ORDER BY number))::integer AS ordinal
 FROM attempts
-WHERE tenant_id = @tenant_id AND run_id = @run_id AND visit = @visit AND item = @item AND round = @round AND number < @before
+WHERE tenant_id = @tenant_id AND run_id = @run_id AND visit = @visit AND item = @item AND round = @round AND number < @before AND stage <> 'stint'
 ORDER BY number DESC LIMIT @count::integer;
 
 -- name: LastAttempt :one
@@ -23,5 +23,5 @@ SELECT DISTINCT visit FROM attempts WHERE tenant_id = @tenant_id AND run_id = @r
 
 -- name: AttemptTimes :many
 SELECT visit, queued_at, started_at, finished_at FROM attempts
-WHERE tenant_id = @tenant_id AND run_id = @run_id AND visit = ANY(@visits::integer[]) AND item = 0 AND round = 0 AND number <= 20
+WHERE tenant_id = @tenant_id AND run_id = @run_id AND visit = ANY(@visits::integer[]) AND item = 0 AND round = 0 AND number <= 60
 ORDER BY visit, number;

@@ -17,10 +17,13 @@ ORDER BY r.id DESC LIMIT @count::integer;
 -- name: ResourceNames :many
 SELECT kind, name, id, alias, title FROM resources WHERE tenant_id = @tenant_id ORDER BY kind, name;
 
--- name: ModelSpecs :many
-SELECT r.name, v.spec
-FROM resources r JOIN versions v ON v.resource_id = r.id AND v.number = r.version
-WHERE r.tenant_id = @tenant_id AND r.kind = 'Model'
+-- name: VersionsAt :many
+-- Of one resource, or of all of a kind: the version that each had at a time, or else its first. The latest saved comes first.
+SELECT v.id
+FROM resources r JOIN LATERAL (
+    SELECT w.id FROM versions w WHERE w.resource_id = r.id AND (w.created_at <= @at OR w.number = 1) ORDER BY w.number DESC LIMIT 1
+) v ON true
+WHERE r.tenant_id = @tenant_id AND r.kind = @kind AND (@name::text = '' OR r.name = @name)
 ORDER BY v.id DESC;
 
 -- name: SaveResource :exec

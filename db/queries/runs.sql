@@ -73,14 +73,19 @@ ORDER BY r.id DESC LIMIT @count::integer;
 SELECT id FROM runs WHERE tenant_id = @tenant_id AND id = ANY(@ids::uuid[]);
 
 -- name: CountOutcomes :exec
-INSERT INTO outcomes (tenant_id, hour, workflow_id, status, server, runs)
-SELECT tenant_id, hour, workflow_id, status, @server::text, count(*)
+INSERT INTO outcomes (tenant_id, hour, workflow_id, status, server, runs, input, output, nano_usd, unpriced)
+SELECT tenant_id, hour, workflow_id, status, @server::text, count(*), sum(input), sum(output), sum(nano_usd), sum(unpriced)
 FROM (SELECT unnest(@tenant_ids::bigint[]) AS tenant_id, unnest(@hours::timestamptz[]) AS hour,
-             unnest(@workflow_ids::uuid[]) AS workflow_id, unnest(@statuses::text[]) AS status) ended
+             unnest(@workflow_ids::uuid[]) AS workflow_id, unnest(@statuses::text[]) AS status, unnest(@inputs::bigint[]) AS input,
+             unnest(@outputs::bigint[]) AS output, unnest(@nano_usds::bigint[]) AS nano_usd, unnest(@unpriced::bigint[]) AS unpriced) ended
 GROUP BY 1, 2, 3, 4 ORDER BY 1, 2, 3, 4
-ON CONFLICT (tenant_id, hour, workflow_id, status, server) DO UPDATE SET runs = outcomes.runs + excluded.runs;
+ON CONFLICT (tenant_id, hour, workflow_id, status, server)
+DO UPDATE SET runs = outcomes.runs + excluded.runs, input = outcomes.input + excluded.input, output = outcomes.output + excluded.output,
+              nano_usd = outcomes.nano_usd + excluded.nano_usd, unpriced = outcomes.unpriced + excluded.unpriced;
 
 -- name: ListOutcomes :many
-SELECT hour, status, sum(runs)::integer AS runs FROM outcomes
+SELECT hour, status, sum(runs)::integer AS runs,
+       sum(input)::bigint AS input, sum(output)::bigint AS output, sum(nano_usd)::bigint AS nano_usd, sum(unpriced)::bigint AS unpriced
+FROM outcomes
 WHERE tenant_id = @tenant_id AND hour >= @since AND (sqlc.narg(workflow_id)::uuid IS NULL OR workflow_id = sqlc.narg(workflow_id))
 GROUP BY hour, status;

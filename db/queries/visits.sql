@@ -1,9 +1,10 @@
 -- name: InsertVisits :exec
-INSERT INTO visits (run_id, number, organization_id, tenant_id, step_id, status, attempts, items, lap, keep, cleanup, output, error, branch, reason, started_at, finished_at)
+INSERT INTO visits (run_id, number, organization_id, tenant_id, step_id, status, attempts, items, lap, keep, cleanup, output, error, branch, reason, usage, started_at, finished_at)
 SELECT unnest(@run_ids::uuid[]), unnest(@numbers::integer[]), unnest(@organization_ids::bigint[]), unnest(@tenant_ids::bigint[]),
        unnest(@step_ids::text[]), unnest(@statuses::text[]), unnest(@attempts::integer[]), unnest(@items::integer[]),
        unnest(@laps::integer[]), unnest(@keep::boolean[]), unnest(@cleanup::boolean[]), unnest(@outputs::text[]),
-       unnest(@errors::text[]), unnest(@branches::text[]), unnest(@reasons::text[]), unnest(@started_at::timestamptz[]), @now::timestamptz;
+       unnest(@errors::text[]), unnest(@branches::text[]), unnest(@reasons::text[]), unnest(@usages::text[]),
+       unnest(@started_at::timestamptz[]), @now::timestamptz;
 
 -- name: LatestVisits :many
 -- A large output is left out, for the caller to fetch once and cache.
@@ -18,7 +19,7 @@ JOIN LATERAL (
 
 -- name: ListVisits :many
 -- Only a step's latest visit comes with its output.
-SELECT number, step_id, status, attempts, items, error, branch, reason, started_at, finished_at,
+SELECT number, step_id, status, attempts, items, error, branch, reason, usage, started_at, finished_at,
        (CASE WHEN @with_data::boolean AND number = max(number) OVER (PARTITION BY step_id) THEN output ELSE '' END)::text AS output
 FROM visits
 WHERE tenant_id = @tenant_id AND run_id = @run_id AND number BETWEEN @first::integer AND @last::integer AND number <> ALL(@open::integer[])

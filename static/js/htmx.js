@@ -30,7 +30,7 @@ export async function request(url, options) {
   /** @type {Answer} */
   let answer = { status: 0, text: "", redirect: null };
   try {
-    const response = await fetch(url, { headers: { "HX-Request": "true" }, signal: AbortSignal.timeout(30_000), ...options });
+    const response = await fetch(url, { headers: { "HX-Request": "true" }, signal: AbortSignal.timeout(70_000), ...options });
     if (response.status <= 500)
       answer = { status: response.status, text: await response.text(), redirect: response.headers.get("HX-Redirect") };
   } catch {

@@ -20,7 +20,7 @@ export async function addStep(where) {
   lockPanel();
   await send({ op: "add", text: type, ...where });
   if (document.activeElement !== early) return;
-  focus(...(state().select ? ["#set-name"] : []), ...currentNode);
+  focus(...(state().select ? ["#set-ref", "#set-name", "#set-label"] : []), ...currentNode);
   const name = document.activeElement;
   if (early.value && name instanceof HTMLInputElement) {
     name.value = early.value;
@@ -44,7 +44,7 @@ async function withSteps(op, steps = selectedSteps()) {
   focus(...currentNode);
 }
 
-let [saving, copied] = [false, ""];
+let [saving, testing, copied] = [false, false, ""];
 
 async function save() {
   if (saving) return;
@@ -58,13 +58,16 @@ async function save() {
 }
 
 /** @param {string} steps One step, or "" for all. */
-function test(steps) {
+async function test(steps) {
+  if (testing) return;
+  testing = true;
   const form = editor.querySelector("form[data-tests]");
   const typed =
     form instanceof HTMLFormElement
       ? { inputs: "1", ...Object.fromEntries([...new FormData(form)].map(([name, text]) => [name, `${text}`])) }
       : {};
-  return sendOnce({ op: "test", steps, ...typed });
+  await sendOnce({ op: "test", steps, ...typed });
+  testing = false;
 }
 
 /** @type {Record<string, (source: EventTarget | null) => unknown>} */
@@ -97,10 +100,14 @@ export const commands = {
     mark([]);
     await sendOnce({ op: "discard" });
   },
+  probe: async (button) => {
+    around(button, "button")?.setAttribute("aria-busy", "true");
+    await sendOnce({ op: "test" });
+  },
   "test-step": () => test(state().step),
   "open-test": async () => {
     await view({ test: "1" });
-    focus(".test-form :is(.control, button)");
+    focus(".test-form :is(.control, button)", "[data-sends]");
   },
 };
 
@@ -118,9 +125,18 @@ editor.addEventListener("submit", async (event) => {
   const form = event.target;
   if (!(form instanceof HTMLFormElement) || !form.closest("#drawer")) return;
   event.preventDefault();
-  if ("tests" in form.dataset) return test("");
+  if ("tests" in form.dataset) {
+    await test("");
+    return focus("[data-sends]");
+  }
   const body = new URLSearchParams([...new FormData(form, event.submitter)].map(([name, text]) => [name, `${text}`]));
   await request(form.action, { method: "POST", body });
   await refresh();
   focus("#drawer .approval [tabindex]", "#run-test");
+});
+
+editor.addEventListener("keydown", (event) => {
+  if (event.key !== "Enter" || event.shiftKey || event.isComposing || !around(event.target, "[data-sends]")) return;
+  event.preventDefault();
+  around(event.target, "[data-sends]")?.closest("form")?.requestSubmit();
 });

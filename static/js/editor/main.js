@@ -23,6 +23,7 @@ editor.addEventListener("click", async (event) => {
   const [part, toProblem] = [editor.querySelector("[data-part]")?.id, link.matches(".menu-item, #test-result a")];
   await go(link.href);
   if (toProblem) focus("[aria-invalid=true]", "#panel", ".source-text > textarea", "[data-part]");
+  else if (link.id === "toggle-test") focus("[data-sends]");
   else if (part !== editor.querySelector("[data-part]")?.id) focus(firstField, "#first-step button", ...currentNode);
 });
 

@@ -23,7 +23,7 @@ export function state() {
 
 export function graph() {
   const view = document.getElementById("graph");
-  return view instanceof GraphView ? view : null;
+  return view instanceof GraphView && view.matches(".editable") ? view : null;
 }
 
 /**

@@ -160,7 +160,7 @@ editor.addEventListener("pointerover", (event) => {
 
 editor.addEventListener("click", async (event) => {
   const node = nodeAround(event.target);
-  if (!around(event.target, "graph-view") || around(event.target, ".graph-tools")) return;
+  if (!graph() || !around(event.target, "graph-view") || around(event.target, ".graph-tools")) return;
   event.preventDefault();
   if (around(event.target, ".port")) addStep(linkAt(event.target));
   else if (around(event.target, ".edge, #edge-tools")) offerTools(around(event.target, ".edge"));

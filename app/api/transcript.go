@@ -1,0 +1,94 @@
+package api
+
+import (
+	"context"
+	"net/http"
+	"time"
+
+	"millrace/app/access"
+	"millrace/app/engine"
+	"millrace/app/journal"
+)
+
+// Usage is what model calls have cost.
+type Usage struct {
+	InputTokens    int64   `json:"inputTokens"`
+	OutputTokens   int64   `json:"outputTokens"`
+	USD            float64 `json:"usd"`
+	UnpricedTokens int64   `json:"unpricedTokens" doc:"Those that usd doesn't cover, because their model has no price."`
+}
+
+func newUsage(u journal.Usage) Usage { return Usage{u.Input, u.Output, u.USD(), u.Unpriced} }
+
+// Entry is a line of a transcript.
+type Entry struct {
+	Number    int          `json:"number"`
+	Kind      journal.Kind `json:"kind" enum:"prompt,reply,discarded,begun,result"`
+	Key       string       `json:"key" doc:"A result has the key of its call."`
+	At        time.Time    `json:"at"`
+	Agent     *string      `json:"agent"`
+	Text      string       `json:"text" doc:"Its first 30,000 characters."`
+	Bytes     int          `json:"bytes" doc:"The length of the whole text."`
+	Problem   *string      `json:"problem" doc:"Why a reply was not taken as the answer."`
+	Kept      bool         `json:"kept" doc:"Whether it comes from a run that this one retries."`
+	Model     *string      `json:"model"`
+	Usage     Usage        `json:"usage"`
+	Calls     []Call       `json:"calls" nullable:"false"`
+	Tool      *string      `json:"tool"`
+	Failed    bool         `json:"failed"`
+	DecidedBy *string      `json:"decidedBy"`
+	Child     *string      `json:"child" doc:"The run of a workflow that was called."`
+	Handoff   *string      `json:"handoff" doc:"The node that the turn was passed to."`
+}
+
+// Call is a model's request for a tool.
+type Call struct {
+	Key       string `json:"key"`
+	Name      string `json:"name"`
+	Arguments string `json:"arguments" doc:"As the model wrote them."`
+}
+
+// Transcript is a page of entries, and the text of the replies that are being written.
+type Transcript struct {
+	List[Entry]
+	Writing []string `json:"writing" nullable:"false"`
+}
+
+// EntryText is all of an entry's text.
+type EntryText struct {
+	Text string `json:"text"`
+}
+
+type entryInput struct {
+	PlacePath
+	Number int `path:"number"`
+}
+
+func (s *server) transcriptRoutes() {
+	handle(s, route{id: "list-entries", method: http.MethodGet, path: "/runs/{id}/steps/{visit}/transcript", permission: access.Read,
+		summary: "Read the transcript of an agent or a prompt step"}, s.getTranscript)
+	handle(s, route{id: "get-entry", method: http.MethodGet, path: "/runs/{id}/steps/{visit}/transcript/{number}", permission: access.Read,
+		summary: "Read the whole text of one entry"}, s.getEntry)
+}
+
+func (s *server) getTranscript(ctx context.Context, caller access.Caller, in *workInput) (Transcript, error) {
+	t, err := s.Engine.Transcript(ctx, caller.Tenant, in.place(), in.page())
+	return Transcript{newList(t.Page, newEntry), each(t.Writing, func(e journal.Entry) string { return e.Text })}, err
+}
+
+func newEntry(e engine.Entry) Entry {
+	calls := []Call{}
+	for i, call := range e.Calls {
+		calls = append(calls, Call{e.CallKey(i), call.Name, call.Arguments})
+	}
+	return Entry{
+		Number: e.Number, Kind: e.Kind, Key: e.Key, At: e.At, Agent: orNull(e.Agent), Text: e.Text, Bytes: e.Bytes, Problem: orNull(e.Problem), Kept: e.Attempt == 0,
+		Model: orNull(e.Model), Usage: newUsage(e.Usage), Calls: calls,
+		Tool: orNull(e.Tool), Failed: e.Failed, DecidedBy: orNull(e.DecidedBy), Child: idOrNull(e.Child), Handoff: orNull(e.Handoff),
+	}
+}
+
+func (s *server) getEntry(ctx context.Context, caller access.Caller, in *entryInput) (EntryText, error) {
+	text, err := s.Engine.EntryText(ctx, caller.Tenant, in.place(), in.Number)
+	return EntryText{text}, err
+}

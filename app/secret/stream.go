@@ -1,0 +1,41 @@
+package secret
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Stream masks a text that arrives in pieces, where a secret may be split between two.
+type Stream struct {
+	Masker *Masker
+	held   strings.Builder
+}
+
+// Next returns as much as is safe to show, and holds the rest back for the next piece.
+func (s *Stream) Next(piece string) string {
+	end := s.Masker.safeEnd(piece)
+	if end == 0 {
+		s.held.WriteString(piece)
+		return ""
+	}
+	safe := s.held.String() + piece[:end]
+	s.held.Reset()
+	s.held.WriteString(piece[end:])
+	return s.Masker.Text(safe)
+}
+
+// safeEnd is just after the last character that no spelling of a secret can have. Escapes and encodings are all visible ASCII.
+func (m *Masker) safeEnd(text string) (end int) {
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	for end = len(text); end > 0 && len(m.secrets) > 0; {
+		r, width := utf8.DecodeLastRuneInString(text[:end])
+		if (unicode.IsSpace(r) || r >= utf8.RuneSelf) && !slices.ContainsFunc(m.secrets, func(secret string) bool { return strings.ContainsRune(secret, r) }) {
+			break
+		}
+		end -= width
+	}
+	return end
+}

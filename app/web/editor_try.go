@@ -1,0 +1,60 @@
+package web
+
+import (
+	"cmp"
+
+	"github.com/google/uuid"
+
+	"millrace/app/catalog"
+	"millrace/app/problem"
+	"millrace/app/resource"
+	"millrace/app/value"
+	"millrace/views"
+)
+
+// tryDraft does what trying means for the draft's kind. A refusal is shown where the outcome would have been.
+func (q *request) tryDraft(e *views.Editor) error {
+	d, err := q.Catalog.Draft(q.ctx, q.caller, q.kind.Name, q.param("name"))
+	switch {
+	case err != nil:
+	case q.form("op") == "forget" && d.TestRun != uuid.Nil:
+		return cmp.Or(q.Engine.Cancel(q.ctx, q.caller, d.TestRun, true), q.Catalog.NoteTest(q.ctx, q.caller, d, uuid.Nil))
+	case q.form("op") == "forget":
+	case d.Kind == resource.KindWorkflow:
+		err = q.testWorkflow(e, d)
+	case d.Kind == resource.KindPlaybook:
+		_, err = q.Engine.Chat(q.ctx, q.caller, d, q.form("message"), d.TestRun)
+	default:
+		return q.probe(e, d)
+	}
+	if isRefusal(err) {
+		e.Test.Refusal = q.Explain(err)
+		return nil
+	}
+	return err
+}
+
+// testWorkflow takes the inputs from the drawer's form if that is open, and otherwise from the last run.
+func (q *request) testWorkflow(e *views.Editor, d *catalog.Draft) error {
+	wanted, _ := uuid.Parse(q.query("run")) // Without one, the latest is taken.
+	sample, err := q.Engine.Sample(q.ctx, q.caller.Tenant, d, wanted)
+	if err != nil {
+		return err
+	}
+	var inputs *value.Object
+	if e.Set("test", "1"); q.form("inputs") != "" && d.Resource.Workflow != nil {
+		inputs, e.Test.Typed = q.inputs(d.Resource.Workflow)
+	}
+	_, err = q.Engine.Test(q.ctx, q.caller, d, d.CurrentID(nil, q.form("steps")), inputs, sample)
+	return err
+}
+
+func (q *request) probe(e *views.Editor, d *catalog.Draft) error {
+	if err := d.SpecProblems("Nothing was tested. Correct the marked fields first."); err != nil {
+		e.Set("check", "1")
+		return problem.New(problem.Invalid, "%s", q.Explain(err).Message)
+	}
+	finding, err := q.Engine.Probe(q.ctx, q.caller.Tenant, d.Kind, resource.Stored{Name: cmp.Or(d.Resource.Name, "untitled"), Spec: d.Resource.Spec})
+	e.Test.Finding = &finding
+	return err
+}
