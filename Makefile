@@ -9,7 +9,7 @@ GENERATED := views/* db/*.sql.go app/template/testdata/answers.json
 # The property tests repeat exactly. RAPID_SEED=0 draws a new seed.
 export RAPID_SEED ?= 1
 
-.PHONY: run build test test-go test-browser bench lint generate check-generated
+.PHONY: run build test test-go test-browser test-llama bench lint generate check-generated
 
 run: build
 	@[ -n "$$MILLRACE_DATABASE_URL" ] || .ci/need postgresql || echo "Millrace will download PostgreSQL instead."
@@ -20,13 +20,20 @@ build:
 
 test: test-go test-browser
 
-test-go:
+test-go: .ci/node_modules
 	@.ci/need postgresql
-	go test -skip '^TestBrowser' $(TESTFLAGS) ./...
+	go test -skip '^TestBrowser|^TestLlama' $(TESTFLAGS) ./...
 
 test-browser: .ci/node_modules
 	@.ci/need postgresql chromium curl openssl
 	go test -run '^TestBrowser' $(TESTFLAGS) ./app ./cmd/millrace
+
+# llama.cpp is a large download, so make test leaves this out.
+test-llama: export PATH := $(PATH):$(CURDIR)/.bin/llama/bin
+test-llama:
+	@.ci/need postgresql
+	@command -v llama-server >/dev/null || micromamba create -q -y -p "$(CURDIR)/.bin/llama" --override-channels -c conda-forge 'llama.cpp=9222=cpu*'
+	go test -run '^TestLlama' $(TESTFLAGS) ./app
 
 bench: build
 	@.ci/need postgresql ps chromium

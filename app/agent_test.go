@@ -1,7 +1,6 @@
 package app_test
 
 import (
-	"net/http"
 	"testing"
 
 	. "millrace/app/apptest"
@@ -9,10 +8,10 @@ import (
 	"millrace/app/value"
 )
 
-func sameJSON(t *testing.T, got, want string) {
+func sameRequest(t *testing.T, got, want string) {
 	t.Helper()
 	a, errA := value.Parse([]byte(got))
-	b, errB := value.Parse([]byte(want))
+	b, errB := value.Parse([]byte(`{"stream": true, "stream_options": {"include_usage": true}, ` + want[1:]))
 	if errA != nil || errB != nil || !value.Equal(a, b) {
 		t.Errorf("got %s\nwant %s", got, want)
 	}
@@ -32,36 +31,21 @@ steps:
 
 	first := model.Next()
 	Equal(t, [3]string{first.URL.Path, first.Header.Get("Authorization"), first.Header.Get("OpenAI-Organization")}, [3]string{"/v1/chat/completions", "Bearer model-key-51a7", ""})
-	sameJSON(t, first.Text, `{"model": "small-1", "temperature": 0.2, "seed": 8, "messages": [
+	sameRequest(t, first.Text, `{"model": "small-1", "temperature": 0.2, "seed": 8, "tools": [{"type": "function", "function": {"name": "transfer_to_The_Critic",
+		"description": "Hands the request to The Critic, who then answers in your place. Find the fault.", "parameters": {"type": "object", "properties": {}, "required": []}}}], "messages": [
 		{"role": "system", "content": "Write plainly."}, {"role": "user", "content": "Write on {{ run.id }}."}]}`)
-	sameJSON(t, model.Next().Text, `{"model": "small-1", "temperature": 0.2, "seed": 7, "messages": [
+	sameRequest(t, model.Next().Text, `{"model": "small-1", "temperature": 0.2, "seed": 7, "messages": [
 		{"role": "system", "content": "Find the fault.\n\nBe kind."}, {"role": "user", "content": "Write on {{ run.id }}."},
 		{"role": "assistant", "content": "A draft."}, {"role": "user", "content": "Well?"}]}`)
-	sameJSON(t, model.Next().Text, `{"model": "small-1", "temperature": 0.2, "seed": 7, "messages": [{"role": "user", "content": "The Critic: Too short."}]}`)
+	sameRequest(t, model.Next().Text, `{"model": "small-1", "temperature": 0.2, "seed": 7, "messages": [{"role": "user", "content": "The Critic: Too short."}]}`)
 	Contains(t, string(r.Outputs), `"draft":{"text":"A draft.","agent":"writer","sessionId":"`+r.ID+`"}`)
 }
 
-func TestModelFailures(t *testing.T) {
+func TestAnAgentThatIsNotThereIsNamed(t *testing.T) {
 	t.Parallel()
 	m := Serve(t)
-	const spec = "%sstart: a\nsteps: [{id: a, type: agent, retry: {maximumAttempts: 2, initialIntervalSeconds: 0}, agent: {prompt: Hello, %s}}]"
-	for _, c := range []struct {
-		reply    http.HandlerFunc
-		requests int
-		message  string
-	}{
-		{Reply(503, "loading"), 2, "503 Service Unavailable: loading"},
-		{Reply(401, `{"error": {"message": "Wrong key model-key-51a7"}}`), 1, "Wrong key [secret]"},
-		{Completion("Half a sente", "length"), 1, "length limit"},
-		{Completion("", "content_filter"), 1, "declined"},
-		{Reply(200, `{"choices": []}`), 2, "sent no reply"},
-		{Reply(200, `{"choices": [{"finish_reason": "stop", "message": {"content": null}}]}`), 2, "no text"},
-		{Reply(200, "<html>"), 2, "baseUrl"},
-	} {
-		model := NewPeer(t, c.reply)
-		m.Failure(m.Apply(spec, Assistant(model.URL), "playbook: assistant"), `{}`, c.message)
-		Equal(t, model.Count(), c.requests)
-	}
-	m.Failure(m.Apply(spec, "", "playbook: assistant, name: critc"), `{}`, `did you mean "critic"?`)
-	Equal(t, m.Failure(m.Apply(spec, "", "playbook: absent"), `{}`, `no Playbook named "absent"`).Steps[0].Attempts, 1)
+	const spec = "%ssteps: [{id: a, type: agent, agent: {%s}}]"
+	m.Failure(m.Apply(spec, Assistant("http://127.0.0.1"), "prompt: Hi, playbook: assistant, name: critc"), `{}`, `did you mean "critic"?`)
+	m.Failure(m.Apply(spec, "", "prompt: '{{ \"\" }}'"), `{}`, "came out empty")
+	Equal(t, m.Failure(m.Apply(spec, "", "prompt: Hi, playbook: absent"), `{}`, `no Playbook named "absent"`).Steps[0].Attempts, 1)
 }

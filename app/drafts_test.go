@@ -55,7 +55,7 @@ func TestASaveOverAnApplyIsRefusedUntilMerged(t *testing.T) {
 	m.Apply(file, "One", "old")
 	Must[api.Draft](m.Client, "POST", "/workflows/w/draft", fmt.Sprintf(file, "One", "mine"))
 	m.Apply(file, "Two", "old") // A new title makes no version, and must not be lost either.
-	m.Refused(409, "POST", "/workflows/w/draft/save", "", "someone else saved")
+	m.Refused(409, "POST", "/workflows/w/draft/save", "", "there is a newer version")
 	Equal(t, len(Must[api.Draft](m.Client, "POST", "/workflows/w/draft/merge", "").Clashes), 0)
 	Equal(t, Must[api.SavedWorkflow](m.Client, "POST", "/workflows/w/draft/save", "").Title, "Two")
 	Equal(t, m.Result("w", `{}`), `"mine"`)

@@ -155,9 +155,7 @@ func TestWhatCannotRunYetIsSavedButNotStarted(t *testing.T) {
 	t.Parallel()
 	m := Serve(t)
 	for word, spec := range map[string]string{
-		"prompt":      "steps: [{id: a, type: prompt, prompt: {prompt: Hello}}]",
-		"tool":        "steps: [{id: a, type: subworkflow, subworkflow: {inline: {steps: [{id: b, type: tool, tool: {tool: files/list}}]}}}]",
-		"budget":      "settings: {budget: {tokens: 100}}\nsteps: [{id: a, " + pass + "}]",
+		"command":     "workspace: {}\nsteps: [{id: a, type: subworkflow, subworkflow: {inline: {steps: [{id: b, type: command, command: {command: ls}}]}}}]",
 		"concurrency": "settings: {concurrency: {limit: 1}}\nsteps: [{id: a, " + pass + "}]",
 	} {
 		name := m.Apply("%s", spec)

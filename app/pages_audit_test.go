@@ -59,11 +59,11 @@ func TestBrowserEveryPageIsAccessibleAndShowsMarkupAsText(t *testing.T) {
 	visit("/", "/workflows", "/runs", "/new/workflows?part=workflow")
 
 	peer := NewPeer(t, Reply(422, `{"`+markup+`": "`+markup+`"}`))
-	m.Apply(Assistant(peer.URL)+hostile, markup, peer.URL)
+	m.Apply(Assistant(peer.URL)+Tools(t, "crm", "", peer)+"kind: Skill\nmetadata: {name: tides}\nspec: {manifest: '%[1]s', refs: {'%[1]s': x}}\n---\n"+hostile, markup, peer.URL)
 	failed, waiting := m.Begin("hostile", `{}`), m.Begin("hostile", `{}`)
 	m.Decide(m.Approvals(failed, 1)[0], true, markup)
 	m.Finish(failed, run.Failed)
-	names := map[string]string{"workflows": "hostile", "playbooks": "assistant", "agents": "writer", "models": "small", "credentials": "models"}
+	names := map[string]string{"workflows": "hostile", "playbooks": "assistant", "agents": "writer", "models": "small", "credentials": "models", "mcp-servers": "crm", "skills": "tides"}
 	for _, route := range web.Routes {
 		// The rest are no pages, or are parts of the run's.
 		if route.Method == http.MethodGet && !route.Open && !slices.ContainsFunc([]string{"/signals", "/export", "/steps/"}, func(s string) bool { return strings.Contains(route.Pattern, s) }) {
@@ -71,7 +71,8 @@ func TestBrowserEveryPageIsAccessibleAndShowsMarkupAsText(t *testing.T) {
 		}
 	}
 	const edit = "/workflows/hostile/edit"
-	visit("/runs/"+failed+"?tab=input", "/workflows/hostile/graph?step=send", edit+"?part=settings", edit+"?source=1", edit+"?step=(start)")
+	visit("/runs/"+failed+"?tab=input", "/workflows/hostile/graph?step=send", edit+"?part=settings", edit+"?source=1", edit+"?step=(start)",
+		"/playbooks/assistant?step=first&test=1", "/playbooks/assistant?part=overview", "/new/playbooks?part=workflow")
 	b.Go(m.URL + "/runs/" + failed)
 	b.See("#timeline .data", markup)
 	audit("a failed run")

@@ -44,7 +44,7 @@ func TestBrowserFillsTheCatalogByItsForms(t *testing.T) {
 	b.See("table", "Local", model.URL)
 
 	begin("/models", "model", "Small")
-	b.Choose(`[id="set-spec.provider"]`, "openai")
+	b.Choose(`[id="set-spec.provider"]`, "OpenAI")
 	b.Fill("set-spec.model", "small-1")
 	b.Choose(`[id="set-spec.apiCredential"]`, "local")
 	b.Click("Create")
@@ -54,9 +54,10 @@ func TestBrowserFillsTheCatalogByItsForms(t *testing.T) {
 	b.Click("Create")
 	b.See("table", "Greeter")
 	begin("/playbooks", "playbook", "Front desk")
+	b.Click("Next")
 	b.Click("Add node")
-	b.Fill("set-spec.flow.nodes.0.id", "root")
-	b.Choose(`[id="set-spec.flow.nodes.0.ref"]`, "greeter")
+	b.ClickOn("#choice-agent")
+	b.Choose("#set-ref", "greeter")
 	b.Click("Create")
 	b.See("table", "Front desk")
 

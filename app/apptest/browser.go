@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
-	"runtime"
 	"strings"
 	"testing"
 
@@ -157,8 +155,7 @@ func (b *Browser) SignIn(email string) {
 // Audit fails the test if axe-core finds a serious violation, or if the page is wider than its window.
 func (b *Browser) Audit(name string) {
 	b.t.Helper()
-	_, self, _, _ := runtime.Caller(0)
-	axe, err := os.ReadFile(filepath.Join(filepath.Dir(self), "../../.ci/node_modules/axe-core/axe.min.js"))
+	axe, err := os.ReadFile(FromNPM("axe-core/axe.min.js"))
 	if err != nil {
 		b.t.Fatalf("%v; make test-browser installs it", err)
 	}

@@ -1,6 +1,7 @@
 package apptest
 
 import (
+	"bytes"
 	"encoding/json"
 	"io"
 	"net/http"
@@ -31,6 +32,7 @@ func NewPeer(t *testing.T, replies ...http.HandlerFunc) *Peer {
 	p := &Peer{t: t, arrivals: make(chan Request, 100_000)}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
+		r.Body = io.NopCloser(bytes.NewReader(body))
 		turn := int(p.count.Add(1))
 		p.arrivals <- Request{r, string(body), time.Now()}
 		if len(replies) > 0 {

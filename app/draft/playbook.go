@@ -81,8 +81,10 @@ func (e *editor) addNode() error {
 		return errGone
 	}
 	link, node := e.Link, value.NewObject("type", e.Text)
-	if root := e.playbook().Root(); link.From == workflow.StartID && root != nil {
-		link.To = root.ID
+	if p := e.playbook(); link.From == workflow.StartID && p.Root() != nil {
+		link.To = p.Root().ID
+	} else if below := p.Node(link.To); below != nil && below.Parent != p.Node(link.From) {
+		return errGone
 	}
 	e.makeRoom(e.graph(), link, node)
 	id, err := e.insertNode(e.Text, node)

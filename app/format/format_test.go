@@ -164,7 +164,7 @@ func TestBrokenFiles(t *testing.T) {
 		"start: a\nsteps: [" + strings.Repeat("1, ", 2001) + "]":                                         "the limit is 2000",
 		head + "1\n---\n" + head + "2":                                                                   `8: the AgenticWorkflow "my-flow" is already defined at My Flow.yaml:1`,
 		"kind: Modle\nmetadata: {name: m}\nspec: {}":                                                     `1: kind: can't be "Modle"; did you mean "Model"?`,
-		"kind: Playbook\nmetadata: {name: p}\nspec: {flow: {nodes: [{id: a, ref: x}, {id: b, ref: x}]}}": "must be a tree",
+		"kind: Playbook\nmetadata: {name: p}\nspec: {flow: {nodes: [{id: a, ref: x}, {id: b, ref: x}]}}": "must be in the tree",
 	} {
 		if _, got := read(text); !strings.Contains(got, want) {
 			t.Errorf("%.60q\n got %.300s\nwant %s", text, got, want)

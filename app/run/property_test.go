@@ -11,6 +11,7 @@ import (
 	"github.com/google/uuid"
 	"pgregory.net/rapid"
 
+	"millrace/app/journal"
 	"millrace/app/run"
 	"millrace/app/workflow"
 )
@@ -29,6 +30,10 @@ func success(t *rapid.T, s *simulator, ref run.Ref) run.Outcome {
 		return run.Done{Output: "1", Branch: run.Branch(!oneIn(t, 3, "goes on"))}
 	case task.Stage != run.Work:
 		return done
+	case step.Type == workflow.Transform && !v.IsResult() && oneIn(t, 8, "waits in its work"):
+		return rapid.SampledFrom([]run.Outcome{
+			run.Pause{Questions: []run.Question{{}}, Timeout: time.Hour}, run.Yielded{}, run.Call{Child: run.Child{ID: uuid.UUID{2, byte(ref.Visit), byte(ref.Try)}}, Begun: &journal.Entry{}},
+		}).Draw(t, "wait")
 	case step.Type == workflow.Delay:
 		return run.Sleep{For: time.Second, Output: "1"}
 	case step.Type == workflow.Approval:

@@ -1,0 +1,58 @@
+package app_test
+
+import (
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"millrace/app/api"
+	. "millrace/app/apptest"
+	"millrace/app/run"
+)
+
+func serveLlama(t *testing.T) (url string) {
+	file, port := filepath.Join(t.TempDir(), "ok.gguf"), freePort(t)
+	if err := os.WriteFile(file, SaysOK(), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	cmd := exec.CommandContext(t.Context(), "llama-server", "--model", file, "--host", "127.0.0.1", "--port", port,
+		"--jinja", "--chat-template", "chatml", "--ctx-size", "4096", "--parallel", "1", "--threads", "1", "--predict", "300", "--api-key", "model-key-51a7")
+	if err := cmd.Start(); err != nil {
+		t.Fatalf("%v; make test-llama installs it", err)
+	}
+	t.Cleanup(func() { _ = cmd.Wait() })
+	url = "http://127.0.0.1:" + port
+	Until(t, "llama-server", func() bool {
+		response, err := http.Get(url + "/health")
+		return err == nil && response.Body.Close() == nil && response.StatusCode == http.StatusOK
+	})
+	return url
+}
+
+func TestLlamaSpeaksBothProtocols(t *testing.T) {
+	m, url := Serve(t), serveLlama(t)
+	for _, provider := range Protocols {
+		catalog := Model("m", provider, url)
+		r := m.Finish(m.Begin(m.Apply(prompting, catalog, noRetry, "system: Be brief."), `{}`), run.Completed)
+		Equal(t, [3]any{string(r.Result), r.Usage.OutputTokens, r.Usage.InputTokens > 50}, [3]any{`"ok"`, int64(3), true})
+		Contains(t, Must[api.Finding](m.Client, "POST", "/catalog/Model/m/test", "").Message, `answered "ok"`)
+
+		m.Failure(m.Apply(asking, "", "model_arguments: {max_tokens: 1}", oneRetry), `{}`, "length limit")
+		Equal(t, m.Failure(m.Apply(asking, "", "instruction: "+strings.Repeat("long ", 1000), oneRetry), `{}`, "too long for the model").Steps[0].Attempts, 1)
+
+		// It calls no tool itself, so a scripted model begins the turn, and it is left to go on with that.
+		script, world := NewPeer(t, Says("Looking.", "crm__find", `{"to": "a"}`, "crm__find", `{"to":`), Reply(400, "stop here")), NewPeer(t)
+		begun := m.Failure(m.Apply(asking, Model("m", provider, script.URL)+Tools(t, "crm", "", world, "find"), "tools: [crm/find]", noRetry), `{}`, "stop here")
+		m.Apply("%s", catalog)
+		Contains(t, string(m.Finish(Must[api.Run](m.Client, "POST", "/runs/"+begun.ID+"/retry", "").ID, run.Completed).Result), `"text":"ok"`)
+		Equal(t, world.Count(), 1)
+
+		m.Failure(m.Apply(prompting, strings.Replace(catalog, "51a7", "0000", 1), oneRetry, ""), `{}`, "key was refused")
+	}
+	// It holds the model to a schema, in this protocol alone.
+	const schema = "outputSchema: {type: object, required: [size], properties: {size: {enum: [small]}, rush: {type: boolean}}}"
+	Contains(t, m.Result(m.Apply(prompting, Model("m", "openai", url), noRetry, schema), `{}`), `{"size":"small"`)
+}
