@@ -24,7 +24,7 @@ import (
 
 // Turn is one request to an agent.
 type Turn struct {
-	Casting
+	Casting        Casting
 	System, Prompt string
 	// Schema, if set, is what the answer must meet.
 	Schema *schema.Schema

@@ -44,7 +44,7 @@ func (c *conversation) callTools(ctx context.Context, reply *journal.Entry) (nex
 		return nil, false, err
 	}
 	if reply.Text != "" {
-		c.notes = append(c.notes, note(c.Agent.Name, "said", reply.Text))
+		c.notes = append(c.notes, note(c.Name, "said", reply.Text))
 	}
 	message := llm.Message{Reply: reply}
 	for i, asked := range reply.Calls {
@@ -61,7 +61,7 @@ func (c *conversation) callTools(ctx context.Context, reply *journal.Entry) (nex
 		if i := slices.IndexFunc(c.node.Children, func(n *resource.Node) bool { return n.ID == result.Handoff }); i >= 0 {
 			next = c.node.Children[i]
 		} else {
-			c.notes = append(c.notes, note(c.Agent.Name, fmt.Sprintf("called %s with %s, and got", asked.Name, shown(asked.Arguments)), shown(result.Text)))
+			c.notes = append(c.notes, note(c.Name, fmt.Sprintf("called %s with %s, and got", asked.Name, shown(asked.Arguments)), shown(result.Text)))
 		}
 	}
 	c.messages = append(c.messages, message)
@@ -99,7 +99,7 @@ func (c *conversation) prepare(ctx context.Context, reply *journal.Entry) ([]*ca
 }
 
 func (c *conversation) check(asked journal.Call, key string) *call {
-	call := &call{offer: c.kit.find(asked.Name), result: journal.Entry{Kind: journal.Result, Key: key, Agent: c.Agent.Name, Tool: asked.Name}, begun: c.recall(journal.Begun, key)}
+	call := &call{offer: c.kit.find(asked.Name), result: journal.Entry{Kind: journal.Result, Key: key, Agent: c.Name, Tool: asked.Name}, begun: c.recall(journal.Begun, key)}
 	if call.offer == nil {
 		call.fail("There is no tool %q%s", value.Shorten(asked.Name, 100), problem.Suggest(asked.Name, c.kit.names()))
 		return call
@@ -122,7 +122,7 @@ func (c *conversation) gate(call *call) *run.Question {
 	if call.result.Failed || !call.Confirm || call.begun != nil {
 		return nil
 	}
-	question, err := tool.Ask(call.result.Key, cmp.Or(c.Agent.Name, "The model"), call.ID, call.arguments)
+	question, err := tool.Ask(call.result.Key, cmp.Or(c.Name, "The model"), call.ID, call.arguments)
 	answer, decided := c.Answers[question.Key]
 	switch call.result.DecidedBy = answer.Actor; {
 	case err != nil:

@@ -58,7 +58,7 @@ func (c Casting) find(ctx context.Context, lookup resource.Lookup, env llm.Envir
 		if n := queue[0]; n.Type == resource.AgentNode {
 			r := &role{}
 			if r.Agent, err = findAgent(ctx, lookup, n.Agent); err == nil {
-				r.model, err = c.findModel(ctx, lookup, env, r.Agent.Model)
+				r.model, err = c.findModel(ctx, lookup, env, r.Model)
 			}
 			if found.roles[n] = r; err != nil {
 				return nil, err

@@ -48,7 +48,7 @@ func (c *conversation) hold(ctx context.Context) (said saying, next *resource.No
 				break
 			}
 		}
-		said = saying{role: c.role, agent: c.Agent.Name, text: reply.Text}
+		said = saying{role: c.role, agent: c.Name, text: reply.Text}
 		if reply.Calls == nil {
 			over, err = c.judge(reply, &said)
 			continue
@@ -84,13 +84,13 @@ func (c *conversation) judge(reply *journal.Entry, said *saying) (bool, error) {
 
 func (c *conversation) ask(ctx context.Context, key string) (*journal.Entry, error) {
 	if c.turns >= c.MaxTurns {
-		return nil, problem.New(problem.Invalid, "the agent %q asked its model %d times, and still had no answer; raise its maxTurns if it needs more", c.Agent.Name, c.turns)
+		return nil, problem.New(problem.Invalid, "the agent %q asked its model %d times, and still had no answer; raise its maxTurns if it needs more", c.Name, c.turns)
 	}
 	request, err := c.request(ctx)
 	if err = cmp.Or(err, c.Proceed(ctx, &c.model)); err != nil {
 		return nil, err
 	}
-	write, end := c.Stream(key, c.Agent.Name)
+	write, end := c.Stream(key, c.Name)
 	defer end()
 	masked := secret.Stream{Masker: c.Masker}
 	request.OnText = func(piece string) { write(masked.Next(piece)) }
@@ -100,7 +100,7 @@ func (c *conversation) ask(ctx context.Context, key string) (*journal.Entry, err
 	if err == nil && reply.Text == "" && reply.Calls == nil && c.turns == 0 && !c.wantsData() {
 		err = fmt.Errorf("the model %q sent a reply with no text", c.model.Name)
 	}
-	reply.Kind, reply.Key, reply.Agent = journal.Reply, key, c.Agent.Name
+	reply.Kind, reply.Key, reply.Agent = journal.Reply, key, c.Name
 	if err != nil {
 		return nil, cmp.Or(c.discard(reply, err), err)
 	}

@@ -141,7 +141,7 @@ func (p *performance) answer(ctx context.Context, n *resource.Node, s *scene) (s
 		s.notes = append(s.notes, c.notes...)
 		said, err = p.play(ctx, next, s)
 	} else if said.text != "" {
-		s.notes = append(s.notes, note(c.Agent.Name, "said", said.text))
+		s.notes = append(s.notes, note(c.Name, "said", said.text))
 	}
 	if c.OutputKey != "" && err == nil && (said.text != "" || !said.exit) {
 		s.outputs.Set(c.OutputKey, said.text)

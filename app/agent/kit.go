@@ -52,7 +52,7 @@ func (c *conversation) equip(ctx context.Context) error {
 		k.add("exit_loop", offer{exits: true, Tool: steering("Ends the loop that you work in. Call it only when no further round is needed.")})
 	}
 	if len(k.offers) > maxTools {
-		return problem.New(problem.Invalid, "the agent %q has %d tools, and a model takes %d; name fewer, or give their server a tool_filter", c.Agent.Name, len(k.offers), maxTools)
+		return problem.New(problem.Invalid, "the agent %q has %d tools, and a model takes %d; name fewer, or give their server a tool_filter", c.Name, len(k.offers), maxTools)
 	}
 	c.kit = k
 	return nil
@@ -89,7 +89,7 @@ func (c *conversation) addTools(ctx context.Context, k *kit) error {
 	// Under server/*, a slip of the pen would leave the real tool unguarded.
 	for _, gated := range c.Confirm {
 		if !slices.ContainsFunc(ids, func(id string) bool { return resource.Covers(gated, id) }) {
-			return problem.New(problem.Invalid, "confirm of the agent %q lists %q, which is none of its tools%s", c.Agent.Name, gated, problem.Suggest(gated, ids))
+			return problem.New(problem.Invalid, "confirm of the agent %q lists %q, which is none of its tools%s", c.Name, gated, problem.Suggest(gated, ids))
 		}
 	}
 	return nil

@@ -92,9 +92,10 @@ type editor struct {
 // New is a draft of a resource that doesn't exist yet.
 func New(kind string) State {
 	spec := value.NewObject()
-	if kind == resource.KindWorkflow {
+	switch kind {
+	case resource.KindWorkflow:
 		spec.Set("steps", []any{})
-	} else if kind == resource.KindPlaybook {
+	case resource.KindPlaybook:
 		spec.Set("flow", value.NewObject("nodes", []any{}))
 	}
 	return State{Document: value.Encode(value.NewObject("kind", kind, "metadata", value.NewObject(), "spec", spec))}

@@ -28,8 +28,8 @@ func (e *editor) control() Control {
 
 // refusing is the state before the edit, with its text kept aside.
 func (e *editor) refusing(before State, err error) State {
-	others := slices.DeleteFunc(slices.Clone(before.Refused), func(r Refusal) bool { return r.Control == e.control() })
-	before.Refused = append(others, Refusal{e.control(), value.Shorten(e.Text, 1000), err.Error()})
+	before.Refused = slices.DeleteFunc(slices.Clone(before.Refused), func(r Refusal) bool { return r.Control == e.control() })
+	before.Refused = append(before.Refused, Refusal{e.control(), value.Shorten(e.Text, 1000), err.Error()})
 	return before
 }
 

@@ -80,6 +80,15 @@ func whileTurnsWait(take func(*server, *peer) (float64, string, error)) func(*se
 	}
 }
 
+func paceBesideTurns(s *server, p *peer) (float64, string, error) {
+	alone, _, err := throughput(s, p)
+	if err != nil {
+		return 0, "", err
+	}
+	beside, _, err := whileTurnsWait(throughput)(s, p)
+	return 100 * beside / alone, fmt.Sprintf("%.0f steps/s, and %.0f without them", beside, alone), err
+}
+
 // turnStorage compares what a turn adds to the tables with what one of a tenth of its tool calls does.
 func turnStorage(s *server, p *peer) (float64, string, error) {
 	const most = 400

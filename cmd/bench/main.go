@@ -35,7 +35,7 @@ var measures = []measure{
 	{"Peak memory", "MB", 500, false, peakMemory},
 	{"Going on after kill -9", "s", 15, false, recovery},
 	{"Memory, with 1,000 turns waiting", "MB", 500, false, whileTurnsWait(idleMemory)},
-	{"100 runs in flight, with 1,000 turns waiting", "steps/s", 2000, true, whileTurnsWait(throughput)},
+	{"Pace of other runs, with 1,000 turns waiting", "%", 80, true, paceBesideTurns},
 	{"Storage for ten times the tool calls", "times", 12, false, turnStorage},
 	{"Slowest page, with 100,000 runs", "ms", 100, false, slowestPage},
 	{"Browser: a canvas of 200 steps opens", "ms", 1000, false, inBrowser(canvasOpens)},
