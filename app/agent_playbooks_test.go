@@ -88,6 +88,7 @@ func TestLoopsEnd(t *testing.T) {
 		{"maxIterations: 3", "", []http.HandlerFunc{no}, 3, `"text":"NO"`},
 		{"exitWhen: review == APPROVED", "", []http.HandlerFunc{Says("NOT APPROVED"), Says(" APPROVED\n")}, 2, `"draft":"Draft."`},
 		{"exitWhen: review.score > 8", "", []http.HandlerFunc{Says(`{"score": 7}`), Says(`{"score": 10}`)}, 2, `"agent":"reviewer"`},
+		{"exitWhen: review.score > 8", "", []http.HandlerFunc{Says("```json\n{\"score\": 9}\n```")}, 1, `"agent":"reviewer"`},
 		{"label: Polish", "", []http.HandlerFunc{no, Says("", "exit_loop", "{}")}, 2, `"text":"Draft.","agent":"writer"`},
 		{"maxIterations: 1", "outputSchema: {type: object, required: [ok]}", []http.HandlerFunc{no, Says(`{"ok": false}`)}, 1, `"data":{"ok":false}`},
 	} {
@@ -99,6 +100,7 @@ func TestLoopsEnd(t *testing.T) {
 	}
 	c := &troupe{Server: m}
 	m.Failure(c.playbook("{id: l, type: loop, exitWhen: reveiw == OK}, {id: w, ref: writer}, {id: r, ref: reviewer}", "l>w l>r", ""), `{}`, "reads no agent's output_key", "draft, review")
+	m.Failure(c.playbook("{id: p, type: parallel}, {id: a, ref: writer}, {id: b, ref: writer}", "p>a p>b", ""), `{}`, `have the output_key "draft"`)
 	c.agent("writer", "instruction: 'Heed {review}'")
 	m.Failure(c.playbook("{id: w, ref: writer}", "", ""), `{}`, "reads {review}", "{review?}")
 }
@@ -109,7 +111,7 @@ func TestBrokenPlaybooksAreRefused(t *testing.T) {
 	for flow, words := range map[string]string{
 		"nodes: []":                             "from 1 to 100",
 		"nodes: [{id: a}]":                      "Name the Agent",
-		"nodes: [{id: a, type: parallel}]":      "no children",
+		"nodes: [{id: a, type: parallel}]":      "must have children",
 		"nodes: [{id: a, ref: x, exitWhen: y}]": "means nothing",
 		"nodes: [{id: a, type: loop, exitWhen: x == LOOKS GOOD}, {id: b, ref: x}], edges: [{source: a, target: b}]": "in quotes",
 		"nodes: [{id: a, ref: x}, {id: b, ref: x}], edges: [{source: a, target: b}, {source: b, target: a}]":        "no cycle",

@@ -80,15 +80,25 @@ func TestToolSteps(t *testing.T) {
 	m.Refused(400, "POST", "/apply?name=leak", fmt.Sprintf(calling, "", noRetry, "workflow/pay", "to: '{{ secret.KEY }}'"), "would be stored")
 
 	gated := NewPeer(t)
-	name := m.Apply(calling, Tools(t, "bank", "require_confirmation: true", gated, "wire"), noRetry, "bank/wire", "to: '{{ now }}'")
+	name := m.Apply(calling, Tools(t, "bank", "require_confirmation: true", gated, "wire"), noRetry, "bank/wire", "to: '{{ now }} {{ range(100000) | random }}'")
 	yes, no := m.Begin(name, `{}`), m.Begin(name, `{}`)
 	m.Decide(m.Approvals(no, 1)[0], false, "Too much.")
 	Contains(t, *m.Finish(no, run.Failed).Error, "refused it. Too much.")
 	asked := m.Approvals(yes, 1)[0]
 	m.Decide(asked, true, "")
 	m.Finish(yes, run.Completed)
-	Contains(t, strings.Join(strings.Fields(asked.Message), ""), gated.Next().Text)
+	Contains(t, strings.Join(strings.Fields(asked.Message), ""), strings.ReplaceAll(gated.Next().Text, " ", ""))
 	Equal(t, gated.Count(), 1)
+
+	// One approval is for one call.
+	flaky := NewPeer(t, Reply(500, "lost"), OK)
+	id := m.Begin(m.Apply(calling, Tools(t, "bank", "require_confirmation: true", flaky, "wire"), oneRetry, "bank/wire", ""), `{}`)
+	for calls := range 2 {
+		asked = m.Approvals(id, 1)[0]
+		Equal(t, flaky.Count(), calls)
+		m.Decide(asked, true, "")
+	}
+	m.Finish(id, run.Completed)
 }
 
 func TestWebFetch(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 	"regexp"
+	"strings"
 
 	"github.com/a-h/templ"
 	"github.com/yuin/goldmark"
@@ -15,29 +16,50 @@ import (
 	"github.com/yuin/goldmark/util"
 )
 
-// The parser is given no way to read HTML, so tags stay text. The page's policy allows no style attribute.
-var markdownFormat = goldmark.New(
-	goldmark.WithParser(parser.NewParser(
-		parser.WithBlockParsers(
-			util.Prioritized(parser.NewThematicBreakParser(), 200), util.Prioritized(parser.NewListParser(), 300), util.Prioritized(parser.NewListItemParser(), 400),
-			util.Prioritized(parser.NewCodeBlockParser(), 500), util.Prioritized(parser.NewATXHeadingParser(), 600), util.Prioritized(parser.NewFencedCodeBlockParser(), 700),
-			util.Prioritized(parser.NewBlockquoteParser(), 800), util.Prioritized(parser.NewParagraphParser(), 1000)),
-		parser.WithInlineParsers(
-			util.Prioritized(parser.NewCodeSpanParser(), 100), util.Prioritized(parser.NewLinkParser(), 200), util.Prioritized(parser.NewEmphasisParser(), 500)),
-		parser.WithParagraphTransformers(parser.DefaultParagraphTransformers()...),
-	)),
-	goldmark.WithExtensions(extension.NewTable(extension.WithTableCellAlignMethod(extension.TableCellAlignAttribute)), extension.Strikethrough),
-	goldmark.WithRendererOptions(html.WithHardWraps()),
+// The parser is given no way to read HTML, so tags stay text, nor link references, which would repeat a long address at each use.
+func markdownWith(extensions ...goldmark.Extender) goldmark.Markdown {
+	return goldmark.New(
+		goldmark.WithParser(parser.NewParser(
+			parser.WithBlockParsers(
+				util.Prioritized(parser.NewThematicBreakParser(), 200), util.Prioritized(parser.NewListParser(), 300), util.Prioritized(parser.NewListItemParser(), 400),
+				util.Prioritized(parser.NewCodeBlockParser(), 500), util.Prioritized(parser.NewATXHeadingParser(), 600), util.Prioritized(parser.NewFencedCodeBlockParser(), 700),
+				util.Prioritized(parser.NewBlockquoteParser(), 800), util.Prioritized(parser.NewParagraphParser(), 1000)),
+			parser.WithInlineParsers(
+				util.Prioritized(parser.NewCodeSpanParser(), 100), util.Prioritized(parser.NewLinkParser(), 200), util.Prioritized(parser.NewEmphasisParser(), 500)),
+		)),
+		goldmark.WithExtensions(extensions...), goldmark.WithRendererOptions(html.WithHardWraps()),
+	)
+}
+
+var (
+	// The page's policy allows no style attribute.
+	withTables    = markdownWith(extension.Strikethrough, extension.NewTable(extension.WithTableCellAlignMethod(extension.TableCellAlignAttribute)))
+	withoutTables = markdownWith(extension.Strikethrough)
 )
+
+const maxCells = 20_000
+
+// formatFor leaves tables as text where they could be vast: each row is padded to its header's width.
+func formatFor(source string) goldmark.Markdown {
+	lines, widest := 0, 0
+	for line := range strings.Lines(source) {
+		lines, widest = lines+1, max(widest, strings.Count(line, "|"))
+	}
+	if lines*widest > maxCells {
+		return withoutTables
+	}
+	return withTables
+}
 
 var webAddress = regexp.MustCompile(`(?i)^(?:https?://|mailto:)`)
 
 // markdown shows what a model wrote. Nothing in it loads by itself: an image is a link to one.
 func markdown(source string) templ.Component {
 	return templ.ComponentFunc(func(_ context.Context, w io.Writer) error {
-		document := markdownFormat.Parser().Parse(text.NewReader([]byte(source)))
+		format := formatFor(source)
+		document := format.Parser().Parse(text.NewReader([]byte(source)))
 		defuse(document)
-		return markdownFormat.Renderer().Render(w, []byte(source), document)
+		return format.Renderer().Render(w, []byte(source), document)
 	})
 }
 

@@ -32,3 +32,16 @@ func TestMarkdownLoadsAndRunsNothing(t *testing.T) {
 		}
 	})
 }
+
+func TestMarkdownGrowsInLineWithItsText(t *testing.T) {
+	for _, source := range []string{
+		strings.Repeat("|a", 1000) + "\n" + strings.Repeat("|-", 1000) + strings.Repeat("\na", 2000),
+		"[r]: https://example.com/" + strings.Repeat("a", 5000) + "\n\n" + strings.Repeat("[r] ", 2000),
+		strings.Repeat(">", 8000), strings.Repeat("![", 2000) + strings.Repeat("](https://a)", 2000),
+	} {
+		var out strings.Builder
+		if err := markdown(source).Render(t.Context(), &out); err != nil || out.Len() > 50*len(source) {
+			t.Errorf("%.20q: %d bytes became %d, %v", source, len(source), out.Len(), err)
+		}
+	}
+}

@@ -8,6 +8,7 @@ package agent
 import (
 	"context"
 	"errors"
+	"regexp"
 	"sync"
 
 	"github.com/google/uuid"
@@ -44,6 +45,7 @@ type Answer struct {
 // Host is all that a turn may use.
 type Host struct {
 	Keeper
+	// Lookup tells the Masker nothing; the tools' own does.
 	Lookup resource.Lookup
 	Models llm.Environment
 	Tools  *tool.Box
@@ -58,8 +60,8 @@ type Host struct {
 type Keeper struct {
 	// Attempt counts the step's attempts, from 1.
 	Attempt int
-	// Journal reads what the turn has done, and Record commits more. Record takes one call at a time.
-	Journal func(context.Context) ([]journal.Entry, error)
+	// Journal reads what the turn has done, and Record commits more, one call at a time. A turn of an earlier run with another cast counts as edited.
+	Journal func(ctx context.Context, cast string) ([]journal.Entry, error)
 	Record  func(...journal.Entry) error
 	// Proceed is asked before each call of a model or, with nil, of a tool. It refuses once the budget or the run is at its end.
 	Proceed func(context.Context, *llm.Model) error
@@ -111,14 +113,19 @@ func (t Turn) Run(ctx context.Context, host Host) (Answer, error) {
 	return Answer{Prompt: p.Prompt, Agent: said.agent, Text: said.text, Data: said.data, Outputs: s.outputs}, err
 }
 
+// A local server is given any word for a key, such as "ollama". Masking that would garble every text that has the word.
+var placeholderKey = regexp.MustCompile(`^[A-Za-z-]{0,19}$`)
+
 func (p *performance) open(ctx context.Context) (err error) {
 	if p.cast, err = p.Casting.find(ctx, p.Lookup, p.Models); err != nil {
 		return err
 	}
 	for _, r := range p.cast.roles {
-		p.Masker.Add(r.model.Credential.Secret)
+		if key := r.model.Credential.Secret; !placeholderKey.MatchString(key) {
+			p.Masker.Add(key)
+		}
 	}
-	entries, err := p.Journal(ctx)
+	entries, err := p.Journal(ctx, p.cast.digest())
 	if err != nil {
 		return err
 	}
@@ -128,7 +135,7 @@ func (p *performance) open(ctx context.Context) (err error) {
 	// Rendered again, the prompt might hold another time.
 	prompt := p.recall(journal.Prompt, "")
 	if prompt == nil {
-		prompt, err = p.record(journal.Entry{Kind: journal.Prompt, Text: p.Prompt})
+		prompt, err = p.record(journal.Entry{Kind: journal.Prompt, Text: p.Prompt, Cast: p.cast.digest()})
 	}
 	p.Prompt = prompt.Text
 	return err

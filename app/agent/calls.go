@@ -174,7 +174,7 @@ func (c *conversation) invoke(ctx context.Context, call *call) error {
 	}
 	result, err := call.Call(ctx, call.arguments)
 	if call.result.Text = value.Text(c.Masker.Value(result)); err != nil {
-		call.fail("%v", err)
+		call.fail("%s", c.Masker.Message(err.Error()))
 		return ctx.Err()
 	}
 	return nil

@@ -3,7 +3,9 @@ package agent
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
+	"fmt"
 
 	"millrace/app/llm"
 	"millrace/app/problem"
@@ -65,7 +67,17 @@ func (c Casting) find(ctx context.Context, lookup resource.Lookup, env llm.Envir
 			}
 		}
 	}
-	return found, nil
+	return found, found.check(found.lead)
+}
+
+// digest changes with who answers and what they are told, but not with a model or a limit.
+func (c *cast) digest() string {
+	hash := sha256.New()
+	for queue := []*resource.Node{c.lead}; len(queue) > 0; queue = append(queue[1:], queue[0].Children...) {
+		n, r := queue[0], cmp.Or(c.roles[queue[0]], &role{})
+		fmt.Fprintf(hash, "%q %d", []string{n.ID, n.Type, n.Agent, n.Description, r.Instruction}, len(n.Children))
+	}
+	return fmt.Sprintf("%.8x", hash.Sum(nil))
 }
 
 func findAgent(ctx context.Context, lookup resource.Lookup, name string) (_ resource.Agent, err error) {

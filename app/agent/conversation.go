@@ -41,7 +41,7 @@ func (c *conversation) hold(ctx context.Context) (said saying, next *resource.No
 	}
 	c.messages = append(slices.Clone(c.Earlier), llm.Message{User: opening})
 	for number, over := 1, false; !over && err == nil; number++ {
-		key := fmt.Sprintf("%s#%d", c.key, number)
+		key := journal.ReplyKey(c.key, number)
 		reply := c.recall(journal.Reply, key)
 		if reply == nil {
 			if reply, err = c.ask(ctx, key); err != nil {
@@ -97,11 +97,12 @@ func (c *conversation) ask(ctx context.Context, key string) (*journal.Entry, err
 
 	reply, err := c.model.Ask(ctx, request)
 	// After its tools have run, a model may well have nothing to add.
-	if err == nil && reply.Text == "" && reply.Calls == nil && c.turns == 0 && !c.wantsData() {
+	if err == nil && strings.TrimSpace(reply.Text) == "" && reply.Calls == nil && c.turns == 0 && !c.wantsData() {
 		err = fmt.Errorf("the model %q sent a reply with no text", c.model.Name)
 	}
 	reply.Kind, reply.Key, reply.Agent = journal.Reply, key, c.Name
 	if err != nil {
+		c.Masker.Add(c.model.Credential.Secret) // A refusal may quote any key.
 		return nil, cmp.Or(c.discard(reply, err), err)
 	}
 	if c.wantsData() && reply.Calls == nil {

@@ -84,8 +84,9 @@ type legacy struct {
 	// child is the child run that it last started, and unedited whether that was given the inputs that it should have.
 	child    uuid.UUID
 	unedited bool
-	// journal is what its turn goes on from.
-	journal []journal.Entry
+	// journal is what its turn goes on from, and samePrompt whether that was asked what it is asked now.
+	journal    []journal.Entry
+	samePrompt bool
 }
 
 func idempotencyKey(runID uuid.UUID, visit int, part run.Part) string {
@@ -127,12 +128,11 @@ func (j *job) inherit(ctx context.Context, earlier []run.Earlier) (l legacy, err
 	return l, nil
 }
 
-func (j *job) inheritJournal(ctx context.Context, l *legacy, from Place, unedited bool) error {
-	if j.step.Type.Pace != workflow.Turn || j.task.Entries > 0 || l.journal != nil {
-		return nil
+func (j *job) inheritJournal(ctx context.Context, l *legacy, from Place, unedited bool) (err error) {
+	if j.step.Type.Pace == workflow.Turn && j.task.Entries == 0 && len(l.journal) == 0 {
+		l.journal, err = j.journal(ctx, from)
+		l.samePrompt = unedited
 	}
-	entries, err := j.journal(ctx, from)
-	l.journal = journal.Inherit(entries, !unedited)
 	return err
 }
 

@@ -108,7 +108,7 @@ func (j *job) work(ctx context.Context) (action, error) {
 	if left.output != "" {
 		return settled(run.Done{Output: left.output, Kept: true}), err
 	}
-	attempt.Key, attempt.Keeper = left.key, j.keeper(left)
+	attempt.Key, attempt.Keeper, attempt.Repeats = left.key, j.keeper(left), j.task.Repeats
 	attempt.Spawn = func(ctx context.Context, name string, inputs *value.Object) (run.Child, error) {
 		if j.task.Attempts > 1 { // The step's own retry starts its child afresh.
 			left.child = uuid.Nil

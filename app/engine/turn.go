@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"time"
 
 	"github.com/google/uuid"
@@ -39,14 +40,15 @@ func (e *Engine) lookup(tenantID int64, at time.Time, test *Trial) resource.Look
 func (j *job) keeper(left legacy) agent.Keeper {
 	return agent.Keeper{
 		Attempt: j.task.Attempts, Record: j.record, Proceed: j.proceed, Stream: j.stream, Child: j.childResult,
-		Journal: func(ctx context.Context) ([]journal.Entry, error) {
+		Journal: func(ctx context.Context, cast string) ([]journal.Entry, error) {
 			if j.task.Entries > 0 {
 				return patiently(ctx, func() ([]journal.Entry, error) { return j.journal(ctx, j.place()) })
 			}
-			if left.journal == nil {
-				return nil, nil
+			sameCast := slices.ContainsFunc(left.journal, func(e journal.Entry) bool { return e.Cast == cast })
+			if kept := journal.Inherit(left.journal, !left.samePrompt || !sameCast); kept != nil {
+				return kept, j.record(kept...)
 			}
-			return left.journal, j.record(left.journal...)
+			return nil, nil
 		},
 		Spawn: func(ctx context.Context, name string, inputs *value.Object, retries uuid.UUID) (run.Child, error) {
 			return patiently(ctx, func() (run.Child, error) { return j.spawn(ctx, name, inputs, legacy{child: retries, unedited: true}) })

@@ -5,7 +5,6 @@ package journal
 import (
 	"fmt"
 	"math"
-	"slices"
 
 	"github.com/google/uuid"
 
@@ -39,6 +38,9 @@ type Entry struct {
 	// Attempt is the step's that wrote the entry. It is 0 for one that was kept from an earlier run.
 	Attempt int `json:"attempt,omitempty"`
 
+	// Cast, on a prompt, is a digest of the agents that it was put to.
+	Cast string `json:"cast,omitempty"`
+
 	// A reply has its model's id and its calls. Native is all of it as its provider sent it.
 	Model    string     `json:"model,omitempty"`
 	Provider string     `json:"provider,omitempty"`
@@ -63,24 +65,13 @@ type Call struct {
 	Arguments string `json:"arguments"`
 }
 
+// ReplyKey is the key of a conversation's reply. They count from 1.
+func ReplyKey(conversation string, number int) string {
+	return fmt.Sprintf("%s#%d", conversation, number)
+}
+
 // CallKey is the key of the entries about one of a reply's calls.
 func (e Entry) CallKey(i int) string { return fmt.Sprintf("%s/%d", e.Key, i) }
-
-// Inherit is what a retry of the run starts from. After an edit, the agents are asked
-// again, and keep only the replies whose tools have been set going. None of it costs anything again.
-func Inherit(entries []Entry, edited bool) (kept []Entry) {
-	acted := map[string]bool{}
-	for _, e := range entries {
-		acted[e.Key] = acted[e.Key] || e.Kind == Begun || e.Kind == Result
-	}
-	for _, e := range slices.Clone(entries) {
-		outdated := e.Kind == Prompt || e.Kind == Reply && !acted[e.CallKey(0)]
-		if e.Attempt, e.Usage = 0, (Usage{}); e.Kind != Discarded && (!edited || !outdated) {
-			kept = append(kept, e)
-		}
-	}
-	return kept
-}
 
 // Usage is what model calls have cost.
 type Usage struct {

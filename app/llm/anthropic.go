@@ -122,9 +122,7 @@ func (m Model) anthropicBody(request Request) *value.Object {
 		body.Set("system", request.System)
 	}
 	for _, t := range request.Tools {
-		// These are refused at the top of a tool's schema. The arguments are checked against them here.
-		parameters := t.Parameters.Without("oneOf", "allOf", "anyOf")
-		body.Set("tools", append(body.List("tools"), value.NewObject("name", t.Name, "description", t.Description, "input_schema", parameters)))
+		body.Set("tools", append(body.List("tools"), value.NewObject("name", t.Name, "description", t.Description, "input_schema", t.schema())))
 	}
 	if m.arguments(body, request); !body.Has("max_tokens") {
 		body.Set("max_tokens", value.Int(anthropicMaxTokens+int(body.Object("thinking").Float("budget_tokens"))))

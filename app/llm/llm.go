@@ -45,6 +45,34 @@ type Tool struct {
 	Parameters        *value.Object
 }
 
+// schema is without what providers refuse at the top of a tool's. The arguments are checked against that here.
+func (t Tool) schema() any {
+	return withItems(t.Parameters.Without("oneOf", "allOf", "anyOf", "enum", "not"))
+}
+
+// withItems gives each list of a schema the items that OpenAI insists on.
+func withItems(part any) any {
+	switch part := part.(type) {
+	case []any:
+		parts := make([]any, len(part))
+		for i := range part {
+			parts[i] = withItems(part[i])
+		}
+		return parts
+	case *value.Object:
+		copied := value.NewObject()
+		for key, member := range part.All() {
+			copied.Set(key, withItems(member))
+		}
+		if part.Get("type") == "array" && !part.Has("items") {
+			copied.Set("items", value.NewObject())
+		}
+		return copied
+	default:
+		return part
+	}
+}
+
 // Request asks a model to continue a conversation.
 type Request struct {
 	System   string

@@ -125,7 +125,7 @@ func (m Model) openAIBody(request Request) *value.Object {
 
 func openAITools(tools []Tool) (list []any) {
 	for _, t := range tools {
-		list = append(list, value.NewObject("type", "function", "function", value.NewObject("name", t.Name, "description", t.Description, "parameters", t.Parameters)))
+		list = append(list, value.NewObject("type", "function", "function", value.NewObject("name", t.Name, "description", t.Description, "parameters", t.schema())))
 	}
 	return list
 }

@@ -52,6 +52,15 @@ func checkArguments(spec *value.Object, name string, check field.Checker) {
 			check.Errorf(problem.Path{name, key}, "is set by Millrace; remove it")
 		}
 	}
+	// Typed into a form, these would be texts, which providers refuse.
+	for _, key := range []string{"temperature", "top_p", "top_k", "seed", "max_tokens", "max_completion_tokens", "frequency_penalty", "presence_penalty"} {
+		if text, ok := spec.Object(name).Get(key).(string); ok {
+			number, err := field.Field{Kind: field.Number}.Convert(text)
+			if spec.Object(name).Set(key, number); err != nil || number == nil {
+				check.Errorf(problem.Path{name, key}, "must be a number, such as 0.2")
+			}
+		}
+	}
 }
 
 // NewModel reads a stored spec.

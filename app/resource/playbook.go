@@ -118,7 +118,7 @@ func (n *Node) check(at problem.Path, check field.Checker) {
 	if n.Type == AgentNode && n.Agent == "" {
 		check.Errorf(at.Key("ref"), "is required. Name the Agent.")
 	} else if n.Type != AgentNode && n.Children == nil {
-		check.Errorf(at, "has no children to run; lead an edge from it")
+		check.Errorf(at, "must have children to run: lead an edge from it")
 	}
 	if _, err := template.ParseCondition(n.Spec.Text("exitWhen")); n.Spec.Has("exitWhen") && err != nil {
 		check.Errorf(at.Key("exitWhen"), "must be a condition such as review == APPROVED, with a text of several words in quotes: %v", err)

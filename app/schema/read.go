@@ -43,6 +43,19 @@ func (s *Schema) Read(reply string) (any, error) {
 	return s.theOne(candidates)
 }
 
+// Understand is for a reply that has no schema: its value if it is JSON, bare or in its one fence, and else its text.
+func Understand(reply string) any {
+	reply = strings.TrimSpace(reasoning.ReplaceAllString(reply, ""))
+	source := reply
+	if fences := fenced.FindAllStringSubmatch(reply, 2); len(fences) == 1 {
+		source = fences[0][1]
+	}
+	if v, err := value.Parse([]byte(source)); err == nil {
+		return v
+	}
+	return reply
+}
+
 // theOne won't guess between an example and an answer.
 func (s *Schema) theOne(candidates []any) (found any, miss error) {
 	matches := 0
@@ -71,8 +84,8 @@ func amongProse(text string) (found []any) {
 			break
 		}
 		text = text[start:]
-		length := balanced(text)
-		if v, ok := parseOrRepair(text[:length]); ok {
+		length, whole := balanced(text)
+		if v, ok := parseOrRepair(text[:length]); ok && whole {
 			found = append(found, v)
 		}
 		text = text[length:]
@@ -81,7 +94,8 @@ func amongProse(text string) (found []any) {
 }
 
 // balanced is the length of the list or object that text starts with, or of all of it if that never ends.
-func balanced(text string) int {
+// One that lacks only its last brace is whole; any other has been cut off, and repair would make up its end.
+func balanced(text string) (length int, whole bool) {
 	depth, quoted := 0, false
 	for i := 0; i < len(text); i++ {
 		switch c := text[i]; {
@@ -94,11 +108,12 @@ func balanced(text string) int {
 			depth++
 		case c == '}' || c == ']':
 			if depth--; depth == 0 {
-				return i + 1
+				return i + 1, true
 			}
 		}
 	}
-	return len(text)
+	text, length = strings.TrimSpace(text), len(text)
+	return length, depth == 1 && !quoted && text[0] == '{' && strings.Contains(`"]}`, text[len(text)-1:])
 }
 
 func parseOrRepair(text string) (any, bool) {

@@ -52,6 +52,8 @@ type Attempt struct {
 	Keeper agent.Keeper
 	// MayStartPrograms allows MCP servers that are programs on this machine.
 	MayStartPrograms bool
+	// Repeats counts the crashes that the work has been begun again after.
+	Repeats int
 	// Used is how much of its timeout the attempt had had when it last went to wait.
 	Used time.Duration
 	// Session returns what the run's shared agent steps have asked and answered.

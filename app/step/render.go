@@ -80,10 +80,14 @@ type renderer struct {
 	step     *workflow.Step
 	scope    *template.Scope
 	rendered *value.Object
+	// seed makes a field come out the same after an approval as it was shown in it.
+	seed string
 }
 
 func newRenderer(s *workflow.Step, data Data) renderer {
-	return renderer{step: s, scope: data.scope(), rendered: value.NewObject()}
+	r := renderer{step: s, scope: data.scope(), rendered: value.NewObject(), seed: fmt.Sprint(data.RunID, s.ID, data.Part, data.Now.UnixMicro())}
+	r.scope.Seed(r.seed)
+	return r
 }
 
 // render fills in one field, by the given means. A field that the step doesn't have is null.
@@ -94,6 +98,7 @@ func (r renderer) render(name string, how func(*template.Tree) (any, error)) (an
 	}
 	declared, _ := field.Find(r.step.Type.Fields, name)
 	r.scope.Strict = declared.Outward
+	r.scope.Seed(r.seed + name)
 	v, err := how(tree)
 	if err == nil {
 		v, err = declared.Convert(v)

@@ -47,7 +47,8 @@ func executeTool(ctx context.Context, x *execution) (run.Outcome, error) {
 // confirmCall gives no outcome once the call may be made.
 func (x *execution) confirmCall(t tool.Tool, arguments *value.Object) (run.Outcome, error) {
 	masked, _ := x.masker.Value(arguments).(*value.Object)
-	question, err := tool.Ask("", "The step "+strings.Join(strings.Fields(x.Step.Name), " "), t.ID, masked)
+	// One approval is for one call, so a retry or a repeat after a crash asks again.
+	question, err := tool.Ask(fmt.Sprint(x.Keeper.Attempt, x.Repeats), "The step "+strings.Join(strings.Fields(x.Step.Name), " "), t.ID, masked)
 	switch answer, decided := x.Answers[question.Key]; {
 	case err != nil || answer.Approved:
 		return nil, err

@@ -2,7 +2,6 @@ package template
 
 import (
 	"cmp"
-	"math/rand/v2"
 	"slices"
 	"strings"
 
@@ -12,7 +11,7 @@ import (
 var listFilters = map[string]function{
 	"first":      {"", func(c *invocation) any { return c.element(func(int) int { return 0 }) }},
 	"last":       {"", func(c *invocation) any { return c.element(func(n int) int { return n - 1 }) }},
-	"random":     {"", func(c *invocation) any { return c.element(rand.IntN) }},
+	"random":     {"", func(c *invocation) any { return c.element(c.draw) }},
 	"list":       {"", toList},
 	"join":       {"separator attribute", func(c *invocation) any { return c.join(c.textOr(0, ""), c.textOr(1, "")) }},
 	"reverse":    {"", reverse},

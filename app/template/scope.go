@@ -1,8 +1,10 @@
 package template
 
 import (
+	"crypto/sha256"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"slices"
 
 	"millrace/app/value"
@@ -41,6 +43,8 @@ type Scope struct {
 	OnSecret func(string)
 
 	err        error
+	seed       string
+	chance     *rand.Rand
 	work, size int
 	variables  []variable
 	// tainted is set once the expression being evaluated has read a secret.
@@ -51,6 +55,16 @@ type variable struct {
 	name    string
 	value   any
 	tainted bool
+}
+
+// Seed makes the random picks that follow the same as after any other Seed with that text.
+func (s *Scope) Seed(text string) { s.seed, s.chance = text, nil }
+
+func (s *Scope) draw(n int) int {
+	if s.chance == nil {
+		s.chance = rand.New(rand.NewChaCha8(sha256.Sum256([]byte(s.seed))))
+	}
+	return s.chance.IntN(n)
 }
 
 func (s *Scope) render(t *Template, out output) error {

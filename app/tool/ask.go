@@ -1,6 +1,7 @@
 package tool
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"regexp"
 	"strings"
@@ -22,7 +23,7 @@ const maxShown = 256 << 10
 // These show as nothing, or turn the text around them round.
 var unseen = regexp.MustCompile(`[\p{Cf}\p{Co}\x{2028}\x{2029}\x{7f}-\x{9f}\x{FE00}-\x{FE0E}\x{E0100}-\x{E01EF}]`)
 
-// Ask words the approval of a call: a line, and then exactly its arguments.
+// Ask words the approval of a call: a line, and then exactly its arguments. Its key covers both, so an answer holds only for what was shown.
 func Ask(key, who, id string, arguments *value.Object) (run.Question, error) {
 	exact := unseen.ReplaceAllStringFunc(value.Encode(arguments.Without()).Indented(), func(character string) string {
 		var escaped strings.Builder
@@ -31,7 +32,7 @@ func Ask(key, who, id string, arguments *value.Object) (run.Question, error) {
 		}
 		return escaped.String()
 	})
-	question := run.Question{Key: QuestionKey + key, Message: value.Printable(fmt.Sprintf("%s wants to call %s with:\n%s", who, strings.Join(strings.Fields(id), " "), exact))}
+	question := run.Question{Key: fmt.Sprintf("%s%s %.8x", QuestionKey, key, sha256.Sum256([]byte(id+exact))), Message: value.Printable(fmt.Sprintf("%s wants to call %s with:\n%s", who, strings.Join(strings.Fields(id), " "), exact))}
 	if len(exact) > maxShown {
 		return question, fmt.Errorf("its arguments need approval, and are longer than the %d KiB that can be shown", maxShown>>10)
 	}

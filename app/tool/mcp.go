@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 	"sync"
@@ -13,6 +14,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"millrace/app/outbound"
 	"millrace/app/problem"
 	"millrace/app/resource"
 	"millrace/app/schema"
@@ -25,10 +27,13 @@ const maxTools = 2000
 // server is a session with an MCP server. It takes one call at a time, so that its wire shows that call alone.
 type server struct {
 	resource.McpServer
+	box     *Box
 	session *mcp.ClientSession
 	tools   []Tool
 	wire    *wire
 	calling sync.Mutex
+	// lost is set once the session has failed, so that the next call opens another.
+	lost bool
 }
 
 // Offered connects to a server that need not be in the catalog, and lists the names of its tools.
@@ -50,12 +55,8 @@ func (b *Box) Offered(ctx context.Context, config resource.McpServer) (names []s
 }
 
 func (b *Box) connect(ctx context.Context, config resource.McpServer) (*server, error) {
-	s := &server{McpServer: config, wire: &wire{}}
-	transport, err := b.transport(ctx, config, s.wire)
-	if err == nil {
-		client := mcp.NewClient(&mcp.Implementation{Name: "millrace", Version: "1"}, &mcp.ClientOptions{Capabilities: &mcp.ClientCapabilities{}})
-		s.session, err = client.Connect(ctx, transport, nil)
-	}
+	s := &server{McpServer: config, box: b}
+	err := s.open(ctx)
 	if err == nil {
 		err = s.list(ctx)
 	}
@@ -64,6 +65,16 @@ func (b *Box) connect(ctx context.Context, config resource.McpServer) (*server, 
 		return nil, s.explain(err)
 	}
 	return s, nil
+}
+
+func (s *server) open(ctx context.Context) error {
+	s.wire, s.session = &wire{}, nil
+	transport, err := s.box.transport(ctx, s.McpServer, s.wire)
+	if err == nil {
+		client := mcp.NewClient(&mcp.Implementation{Name: "millrace", Version: "1"}, &mcp.ClientOptions{Capabilities: &mcp.ClientCapabilities{}})
+		s.session, err = client.Connect(ctx, transport, nil)
+	}
+	return err
 }
 
 func (s *server) list(ctx context.Context) error {
@@ -110,10 +121,13 @@ func asValue(decoded any) any {
 func (s *server) call(ctx context.Context, name string, arguments *value.Object) (any, error) {
 	s.calling.Lock()
 	defer s.calling.Unlock()
-	s.wire.reset()
-	result, err := s.session.CallTool(ctx, &mcp.CallToolParams{Name: name, Arguments: json.RawMessage(value.Encode(arguments.Without()))})
+	call := &mcp.CallToolParams{Name: name, Arguments: json.RawMessage(value.Encode(arguments.Without()))}
+	result, err := s.send(ctx, call)
+	if status, ok := errors.AsType[*outbound.StatusError](err); ok && status.Response.StatusCode == http.StatusNotFound {
+		result, err = s.send(ctx, call) // The server has forgotten the session, and so did nothing.
+	}
 	if err != nil {
-		return nil, s.explain(err)
+		return nil, err
 	}
 	structured, text := s.wire.structuredContent(), contentText(result.Content)
 	if structured == nil {
@@ -129,6 +143,23 @@ func (s *server) call(ctx context.Context, name string, arguments *value.Object)
 	default:
 		return text, nil
 	}
+}
+
+func (s *server) send(ctx context.Context, call *mcp.CallToolParams) (result *mcp.CallToolResult, err error) {
+	if s.lost {
+		s.close()
+		err = s.open(ctx)
+	}
+	if err == nil {
+		s.wire.reset()
+		result, err = s.session.CallTool(ctx, call)
+	}
+	if err != nil {
+		err = s.explain(err)
+	}
+	_, answered := errors.AsType[Failure](err)
+	s.lost = err != nil && !answered || s.session == nil
+	return result, err
 }
 
 func contentText(content []mcp.Content) string {

@@ -120,9 +120,6 @@ func workflowTool(id string, stored resource.Stored) Tool {
 				property.Set(member.key, member.v)
 			}
 		}
-		if in.Type == "array" {
-			property.Set("items", value.NewObject()) // OpenAI refuses a list without.
-		}
 		if in.Default != nil {
 			property.Set("default", in.Default)
 		} else if in.Required {

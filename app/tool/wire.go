@@ -5,6 +5,7 @@ import (
 	"io"
 	"strings"
 	"sync"
+	"unicode"
 
 	"millrace/app/outbound"
 	"millrace/app/value"
@@ -88,8 +89,10 @@ type stderrOf wire
 func (w *stderrOf) Write(data []byte) (int, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.stderr = append(w.stderr, data...)
-	w.stderr = w.stderr[max(len(w.stderr)-maxStderr, 0):]
+	if w.stderr = append(w.stderr, data...); len(w.stderr) > maxStderr {
+		// The cut may fall inside a secret, whose rest no masker would know.
+		w.stderr = bytes.TrimLeftFunc(w.stderr[len(w.stderr)-maxStderr:], func(r rune) bool { return !unicode.IsSpace(r) })
+	}
 	return len(data), nil
 }
 
