@@ -27,16 +27,16 @@ linters:
     depguard:
       rules:
         pure:
-          files: ["**/app/{access,draft,field,format,graph,journal,paging,problem,resource,run,schema,template,value,workflow}/*.go", "!$test"]
+          files: ["**/app/{access,draft,field,format,graph,journal,paging,problem,resource,run,schema,shell,template,value,workflow}/*.go", "!$test"]
           list-mode: lax
-          allow: [net/url, millrace/app/field, millrace/app/format, millrace/app/graph, millrace/app/journal, millrace/app/problem, millrace/app/resource, millrace/app/schema, millrace/app/template, millrace/app/value, millrace/app/workflow]
+          allow: [net/url, millrace/app/field, millrace/app/format, millrace/app/graph, millrace/app/journal, millrace/app/problem, millrace/app/resource, millrace/app/schema, millrace/app/shell, millrace/app/template, millrace/app/value, millrace/app/workflow]
           deny:
             - {pkg: millrace/, desc: a pure package imports only pure ones}
             - {pkg: net, desc: a pure package does no I/O}
             - {pkg: os, desc: a pure package does no I/O}
             - {pkg: github.com/jackc, desc: a pure package does no I/O}
         adapters:
-          files: ["**/app/{agent,llm,outbound,secret,step,tool}/*.go", "**/db/**", "!$test"]
+          files: ["**/app/{agent,integration,llm,outbound,secret,step,supervisor,tool,workspace}/*.go", "**/db/**", "!$test"]
           deny:
             - {pkg: millrace/app/account, desc: an adapter imports no service}
             - {pkg: millrace/app/catalog, desc: an adapter imports no service}
@@ -44,7 +44,7 @@ linters:
             - {pkg: millrace/app/live, desc: an adapter imports no service}
             - {pkg: millrace/app/trigger, desc: an adapter imports no service}
         below-transport:
-          files: ["**/app/{account,agent,catalog,engine,live,llm,outbound,secret,step,tool,trigger}/*.go", "**/db/**", "!$test"]
+          files: ["**/app/{account,agent,catalog,engine,integration,live,llm,outbound,secret,step,supervisor,tool,trigger,workspace}/*.go", "**/db/**", "!$test"]
           deny:
             - {pkg: millrace/app/api, desc: only the entry layer imports a transport}
             - {pkg: millrace/app/upload, desc: only the entry layer imports a transport}
@@ -63,7 +63,7 @@ linters:
   exclusions:
     presets: [std-error-handling]
     rules:
-      - {path-except: '^app/(access|draft|field|format|graph|journal|paging|problem|resource|run|schema|template|value|workflow)/', linters: [forbidigo]}
+      - {path-except: '^app/(access|draft|field|format|graph|journal|paging|problem|resource|run|schema|shell|template|value|workflow)/', linters: [forbidigo]}
 
 formatters:
   enable: [gofmt, goimports]

@@ -13,6 +13,7 @@ export RAPID_SEED ?= 1
 
 run: build
 	@[ -n "$$MILLRACE_DATABASE_URL" ] || .ci/need postgresql || echo "Millrace will download PostgreSQL instead."
+	@[ "$$(uname)" != Linux ] || .ci/need bwrap git || echo "Commands and clones will fail until that is there."
 	@exec $(BINARY) serve
 
 build:
@@ -21,11 +22,11 @@ build:
 test: test-go test-browser
 
 test-go: .ci/node_modules
-	@.ci/need postgresql
+	@.ci/need postgresql bwrap git curl
 	go test -skip '^TestBrowser|^TestLlama' $(TESTFLAGS) ./...
 
 test-browser: .ci/node_modules
-	@.ci/need postgresql chromium curl openssl
+	@.ci/need postgresql bwrap git chromium curl openssl
 	go test -run '^TestBrowser' $(TESTFLAGS) ./app ./cmd/millrace
 
 # llama.cpp is a large download, so make test leaves this out.
@@ -36,7 +37,7 @@ test-llama:
 	go test -run '^TestLlama' $(TESTFLAGS) ./app
 
 bench: build
-	@.ci/need postgresql ps chromium
+	@.ci/need postgresql bwrap ps chromium
 	go run -C cmd/bench . "$(CURDIR)/$(BINARY)"
 
 lint: $(GOLANGCI) .ci/node_modules

@@ -15,6 +15,8 @@ import (
 	"millrace/app/catalog"
 	"millrace/app/engine"
 	"millrace/app/live"
+	"millrace/app/workflow"
+	"millrace/app/workspace"
 	"millrace/db"
 	"millrace/db/embedded"
 )
@@ -44,8 +46,8 @@ func (a *App) Close() {
 func (a *App) onClose(closer func()) { a.closers = append(a.closers, closer) }
 
 // OpenTemporary starts an engine on a database of its own, which Close removes.
-// If nobodyToAsk is set, approvals fail with that message.
-func OpenTemporary(ctx context.Context, settings RunSettings, progress io.Writer, nobodyToAsk string) (*App, error) {
+// If nobodyToAsk is set, approvals fail with that message. If inPlace is, commands run unconfined in that folder.
+func OpenTemporary(ctx context.Context, settings RunSettings, progress io.Writer, nobodyToAsk, inPlace string) (*App, error) {
 	outside, err := settings.outside()
 	if err != nil {
 		return nil, err
@@ -54,7 +56,8 @@ func OpenTemporary(ctx context.Context, settings RunSettings, progress io.Writer
 	if err != nil {
 		return nil, err
 	}
-	a, s := &App{}, Settings{DataDir: folder.Path(), Runners: []string{hostRunner}, RunSettings: settings}
+	a, s := &App{}, Settings{DataDir: folder.Path(), AllowCommands: true, Runners: []string{workflow.Sandbox, workflow.Offline, workflow.Host}, RunSettings: settings}
+	outside.inPlace, outside.echo = inPlace, progress
 	a.onClose(folder.Release)
 	if s.DatabaseURL, err = a.startPostgres(ctx, folder, progress); err == nil {
 		err = a.open(ctx, s, outside, nobodyToAsk)
@@ -96,9 +99,14 @@ func (a *App) open(ctx context.Context, s Settings, outside outside, nobodyToAsk
 	}
 	a.Catalog, a.Hub = catalog.New(a.pool, key, s.EnvNames()), live.NewHub()
 	a.background(func(ctx context.Context) { a.Hub.Listen(ctx, a.pool.Config().ConnConfig) })
+	host := &workspace.Host{
+		DataDir: s.DataDir, AllowCommands: s.AllowCommands, Runners: s.Runners, Client: outside.client, InPlace: outside.inPlace, Echo: outside.echo,
+		ClosedPorts: []int{5432, int(a.pool.Config().ConnConfig.Port)},
+	}
+	host.Prepare()
 	a.Engine, err = engine.Start(ctx, engine.Config{
 		Pool: a.pool, WritePool: writePool, Catalog: a.Catalog, Hub: a.Hub, URL: s.URL, Env: s.env(), DrainTimeout: drain, NobodyToAsk: nobodyToAsk,
-		Client: outside.client, Models: outside.models, MayStartPrograms: slices.Contains(s.Runners, hostRunner),
+		Client: outside.client, Models: outside.models, Host: host, MayStartPrograms: slices.Contains(s.Runners, workflow.Host),
 	})
 	if err == nil {
 		a.onClose(a.Engine.Stop)

@@ -154,14 +154,9 @@ spec:
 func TestWhatCannotRunYetIsSavedButNotStarted(t *testing.T) {
 	t.Parallel()
 	m := Serve(t)
-	for word, spec := range map[string]string{
-		"command":     "workspace: {}\nsteps: [{id: a, type: subworkflow, subworkflow: {inline: {steps: [{id: b, type: command, command: {command: ls}}]}}}]",
-		"concurrency": "settings: {concurrency: {limit: 1}}\nsteps: [{id: a, " + pass + "}]",
-	} {
-		name := m.Apply("%s", spec)
-		m.Refused(400, "POST", "/workflows/"+name+"/runs", `{}`, word)
-		m.Failure(m.Apply("steps: [{id: a, type: subworkflow, subworkflow: {workflow: %s}}]", name), `{}`, word)
-	}
+	name := m.Apply("settings: {concurrency: {limit: 1}}\nsteps: [{id: a, %s}]", pass)
+	m.Refused(400, "POST", "/workflows/"+name+"/runs", `{}`, "concurrency")
+	m.Failure(m.Apply("steps: [{id: a, type: subworkflow, subworkflow: {workflow: %s}}]", name), `{}`, "concurrency")
 }
 
 func TestHundredsOfStepsSideBySideOnTwoServers(t *testing.T) {

@@ -38,11 +38,11 @@ func TestBrowserImportsEachFormat(t *testing.T) {
 
 func TestBrowserOffersNoRunThatWouldBeRefused(t *testing.T) {
 	m, b := signedIn(t)
-	name := m.Apply("tasks: {test: {command: make test}}")
+	name := m.Apply("settings: {concurrency: {limit: 1}}\nsteps: [{id: a, %s}]", pass)
 	b.Go(m.URL + "/workflows")
 	b.See("table", "Can't run")
 	b.Click(name)
-	b.See(".notice", `"test" has the type command`)
+	b.See(".notice", "concurrency limit")
 	Equal(t, b.Eval(`document.querySelectorAll("a[href$='/run']").length`), "0")
 }
 

@@ -2,6 +2,7 @@ package app
 
 import (
 	"fmt"
+	"io"
 	"net"
 	"net/url"
 	"os"
@@ -25,7 +26,8 @@ type Settings struct {
 	DatabaseURL   string   `env:"MILLRACE_DATABASE_URL" name:"database-url" help:"A PostgreSQL 15 or later to use instead of the embedded one."`
 	EncryptionKey string   `env:"MILLRACE_ENCRYPTION_KEY" help:"The key for stored secrets. By default, one is made in the data folder."`
 	AdminToken    string   `env:"MILLRACE_ADMIN_TOKEN" help:"An admin's API token. Without one, the API takes only webhooks."`
-	Runners       []string `env:"MILLRACE_RUNNERS" default:"sandbox,offline" enum:"sandbox,offline,host" placeholder:"NAME" help:"With host among these, an MCP server may be a program on this machine."`
+	Runners       []string `env:"MILLRACE_RUNNERS" default:"sandbox,offline" enum:"sandbox,offline,host" placeholder:"NAME" help:"The runners that workflows may name, the default first. With host among them, an MCP server may also be a program on this machine."`
+	AllowCommands bool     `env:"MILLRACE_ALLOW_COMMANDS" help:"Let workflows and agents run commands."`
 	RunSettings
 }
 
@@ -36,12 +38,13 @@ type RunSettings struct {
 	FileSettings
 }
 
-const hostRunner = "host"
-
 // outside is how runs reach the world.
 type outside struct {
 	client *outbound.Client
 	models llm.Environment
+	// inPlace and echo are for a run without a server.
+	inPlace string
+	echo    io.Writer
 }
 
 func (s RunSettings) outside() (o outside, err error) {

@@ -58,11 +58,11 @@ func (q *Queries) AttemptTimes(ctx context.Context, arg AttemptTimesParams) ([]A
 
 const insertAttempts = `-- name: InsertAttempts :exec
 INSERT INTO attempts (run_id, visit, item, round, number, stage, rejected, child_id, organization_id, tenant_id,
-                      input, notes, output, error, queued_at, started_at, finished_at)
+                      input, notes, log, output, error, queued_at, started_at, finished_at)
 SELECT unnest($1::uuid[]), unnest($2::integer[]), unnest($3::integer[]), unnest($4::integer[]), unnest($5::integer[]),
        unnest($6::text[]), unnest($7::boolean[]), nullif(unnest($8::uuid[]), '00000000-0000-0000-0000-000000000000'),
-       unnest($9::bigint[]), unnest($10::bigint[]), unnest($11::text[]), unnest($12::text[]),
-       unnest($13::text[]), unnest($14::text[]), unnest($15::timestamptz[]), unnest($16::timestamptz[]), $17::timestamptz
+       unnest($9::bigint[]), unnest($10::bigint[]), unnest($11::text[]), unnest($12::text[]), unnest($13::text[]),
+       unnest($14::text[]), unnest($15::text[]), unnest($16::timestamptz[]), unnest($17::timestamptz[]), $18::timestamptz
 `
 
 type InsertAttemptsParams struct {
@@ -78,6 +78,7 @@ type InsertAttemptsParams struct {
 	TenantIds       []int64
 	Inputs          []string
 	Notes           []string
+	Logs            []string
 	Outputs         []string
 	Errors          []string
 	QueuedAt        []time.Time
@@ -99,6 +100,7 @@ func (q *Queries) InsertAttempts(ctx context.Context, arg InsertAttemptsParams) 
 		arg.TenantIds,
 		arg.Inputs,
 		arg.Notes,
+		arg.Logs,
 		arg.Outputs,
 		arg.Errors,
 		arg.QueuedAt,
@@ -109,7 +111,7 @@ func (q *Queries) InsertAttempts(ctx context.Context, arg InsertAttemptsParams) 
 }
 
 const lastAttempt = `-- name: LastAttempt :one
-SELECT rejected, child_id FROM attempts
+SELECT rejected, child_id, (min(started_at) OVER ())::timestamptz AS first_started_at FROM attempts
 WHERE tenant_id = $1 AND run_id = $2 AND visit = $3 AND item = $4 AND round = $5 AND stage = 'work'
 ORDER BY number DESC LIMIT 1
 `
@@ -123,8 +125,9 @@ type LastAttemptParams struct {
 }
 
 type LastAttemptRow struct {
-	Rejected bool
-	ChildID  *uuid.UUID
+	Rejected       bool
+	ChildID        *uuid.UUID
+	FirstStartedAt time.Time
 }
 
 func (q *Queries) LastAttempt(ctx context.Context, arg LastAttemptParams) (LastAttemptRow, error) {
@@ -136,12 +139,12 @@ func (q *Queries) LastAttempt(ctx context.Context, arg LastAttemptParams) (LastA
 		arg.Round,
 	)
 	var i LastAttemptRow
-	err := row.Scan(&i.Rejected, &i.ChildID)
+	err := row.Scan(&i.Rejected, &i.ChildID, &i.FirstStartedAt)
 	return i, err
 }
 
 const listAttempts = `-- name: ListAttempts :many
-SELECT number, stage, child_id, input, notes, output, error, queued_at, started_at, finished_at,
+SELECT number, stage, child_id, input, notes, log, output, error, queued_at, started_at, finished_at,
        (count(*) FILTER (WHERE stage = 'work') OVER (ORDER BY number))::integer AS ordinal
 FROM attempts
 WHERE tenant_id = $1 AND run_id = $2 AND visit = $3 AND item = $4 AND round = $5 AND number < $6 AND stage <> 'stint'
@@ -164,6 +167,7 @@ type ListAttemptsRow struct {
 	ChildID    *uuid.UUID
 	Input      string
 	Notes      string
+	Log        string
 	Output     string
 	Error      string
 	QueuedAt   time.Time
@@ -195,6 +199,7 @@ func (q *Queries) ListAttempts(ctx context.Context, arg ListAttemptsParams) ([]L
 			&i.ChildID,
 			&i.Input,
 			&i.Notes,
+			&i.Log,
 			&i.Output,
 			&i.Error,
 			&i.QueuedAt,

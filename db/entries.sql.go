@@ -170,6 +170,38 @@ func (q *Queries) InsertEntries(ctx context.Context, arg InsertEntriesParams) er
 	return err
 }
 
+const keepLatestChunks = `-- name: KeepLatestChunks :exec
+DELETE FROM chunks c WHERE c.stream = ANY($1::uuid[]) AND c.id < (SELECT max(later.id) FROM chunks later WHERE later.stream = c.stream)
+`
+
+func (q *Queries) KeepLatestChunks(ctx context.Context, streams []uuid.UUID) error {
+	_, err := q.db.Exec(ctx, keepLatestChunks, streams)
+	return err
+}
+
+const latestChunk = `-- name: LatestChunk :one
+SELECT text FROM chunks WHERE tenant_id = $1 AND run_id = $2 AND visit = $3 AND try = $4 ORDER BY id DESC LIMIT 1
+`
+
+type LatestChunkParams struct {
+	TenantID int64
+	RunID    uuid.UUID
+	Visit    int
+	Try      int
+}
+
+func (q *Queries) LatestChunk(ctx context.Context, arg LatestChunkParams) (string, error) {
+	row := q.db.QueryRow(ctx, latestChunk,
+		arg.TenantID,
+		arg.RunID,
+		arg.Visit,
+		arg.Try,
+	)
+	var text string
+	err := row.Scan(&text)
+	return text, err
+}
+
 const listChunks = `-- name: ListChunks :many
 SELECT key, agent, left(string_agg(text, '' ORDER BY id), $1::integer)::text AS text FROM chunks
 WHERE tenant_id = $2 AND run_id = $3 AND visit = $4 AND try = $5

@@ -10,11 +10,17 @@ import (
 )
 
 const beat = `-- name: Beat :exec
+WITH host AS (INSERT INTO hosts (id, beat_at, gone) VALUES ($2::text, now(), false) ON CONFLICT (id) DO UPDATE SET beat_at = now(), gone = false)
 INSERT INTO servers (id, beat_at) VALUES ($1, now()) ON CONFLICT (id) DO UPDATE SET beat_at = now()
 `
 
-func (q *Queries) Beat(ctx context.Context, id string) error {
-	_, err := q.db.Exec(ctx, beat, id)
+type BeatParams struct {
+	ID   string
+	Host string
+}
+
+func (q *Queries) Beat(ctx context.Context, arg BeatParams) error {
+	_, err := q.db.Exec(ctx, beat, arg.ID, arg.Host)
 	return err
 }
 

@@ -111,6 +111,8 @@ CREATE TABLE attempts (
     tenant_id       bigint NOT NULL,
     input           text NOT NULL,
     notes           text NOT NULL,
+    -- The start and the end of what a command printed.
+    log             text NOT NULL,
     output          text NOT NULL,
     error           text NOT NULL,
     queued_at       timestamptz NOT NULL,
@@ -138,7 +140,7 @@ CREATE TABLE entries (
     PRIMARY KEY (run_id, visit, item, round, number)
 );
 
--- A reply while it is being written. Its entry replaces it, so it need not outlive a crash.
+-- A reply or a command's output while it is being written. Its entry or its attempt replaces it, so it need not outlive a crash.
 CREATE UNLOGGED TABLE chunks (
     stream     uuid NOT NULL,
     id         bigint GENERATED ALWAYS AS IDENTITY,
@@ -197,6 +199,33 @@ CREATE TABLE outcomes (
     nano_usd    bigint NOT NULL,
     unpriced    bigint NOT NULL,
     PRIMARY KEY (tenant_id, hour, workflow_id, status, server)
+);
+
+-- A run's folder, which the runs below it share.
+CREATE TABLE workspaces (
+    run_id          uuid PRIMARY KEY,
+    organization_id bigint NOT NULL,
+    tenant_id       bigint NOT NULL,
+    host            text NOT NULL,
+    runner          text NOT NULL,
+    -- False until the folder is there. From then on, one that is missing is lost, and is never made again.
+    made            boolean NOT NULL DEFAULT false,
+    -- The run's own steps that have used it, and the names of the secrets that its commands may have been given.
+    steps           text[] NOT NULL,
+    secrets         text[] NOT NULL,
+    -- What pages show of it, as JSON.
+    report          text NOT NULL DEFAULT '',
+    expires_at      timestamptz NOT NULL,
+    released_at     timestamptz
+);
+
+CREATE INDEX held_workspaces ON workspaces (host) WHERE released_at IS NULL;
+
+-- One row per data folder. Unlike a process's, its id outlasts a restart.
+CREATE TABLE hosts (
+    id      text PRIMARY KEY,
+    beat_at timestamptz NOT NULL,
+    gone    boolean NOT NULL
 );
 
 -- One row per live process. Its id is also what River marks that process's jobs with.

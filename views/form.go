@@ -92,10 +92,7 @@ func (f *form) section(fields []decl.Field, o *value.Object, at place) control {
 		if declared.Group == decl.Drawn || !present && (f.readOnly || declared.Applies != nil && !declared.Applies(o)) {
 			continue
 		}
-		if declared.Choices != nil {
-			declared.Kind, declared.Options = decl.Choice, declared.Choices(o)
-		}
-		section.add(f.control(declared, v, present, at.down(declared.Name, declared.Name)), present)
+		section.add(f.control(declared.Among(o), v, present, at.down(declared.Name, declared.Name)), present)
 	}
 	return section
 }

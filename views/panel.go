@@ -198,14 +198,11 @@ var shortcuts = [][2]string{
 // paletteEntry is something that can be added to a canvas.
 type paletteEntry struct {
 	name, label, icon, about string
-	unusable                 bool
 }
 
-// stepPalette puts the types that can run first.
-func stepPalette() []paletteEntry {
-	byUse := map[bool][]paletteEntry{}
+func stepPalette() (entries []paletteEntry) {
 	for _, t := range workflow.StepTypes {
-		byUse[t.Pace == ""] = append(byUse[t.Pace == ""], paletteEntry{t.Name, t.Label, t.Icon, t.About, t.Pace == ""})
+		entries = append(entries, paletteEntry{t.Name, t.Label, t.Icon, t.About})
 	}
-	return append(byUse[false], byUse[true]...)
+	return entries
 }

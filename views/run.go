@@ -21,9 +21,10 @@ const TimelineLength = 500
 
 // The tabs of the run page.
 const (
-	InputTab  = "input"
-	StepsTab  = ""
-	ResultTab = "result"
+	InputTab     = "input"
+	StepsTab     = ""
+	ResultTab    = "result"
+	WorkspaceTab = "workspace"
 )
 
 // Run is the run page.
@@ -33,6 +34,9 @@ type Run struct {
 	Tab       string
 	Approvals paging.Page[engine.Approval]
 	RetriedAs uuid.UUID
+	Workspace engine.Workspace
+	// RestartsFrom is the step from which a retry would do completed work again.
+	RestartsFrom string
 	// Noted lists the visits in which a missing path was taken as empty.
 	Noted []int
 	Now   time.Time
@@ -41,11 +45,15 @@ type Run struct {
 }
 
 func (r Run) tabs() []Link {
-	return []Link{
+	tabs := []Link{
 		{"Input", r.With("tab", InputTab), r.Tab == InputTab},
-		{"Steps", r.With("tab", StepsTab), r.Tab != InputTab && r.Tab != ResultTab},
+		{"Steps", r.With("tab", StepsTab), r.Tab != InputTab && r.Tab != ResultTab && r.Tab != WorkspaceTab},
 		{"Result", r.With("tab", ResultTab), r.Tab == ResultTab},
 	}
+	if r.HasWorkspace() {
+		tabs = append(tabs, Link{"Workspace", r.With("tab", WorkspaceTab), r.Tab == WorkspaceTab})
+	}
+	return tabs
 }
 
 func (r Run) stopNotice() *Notice {

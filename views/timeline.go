@@ -84,13 +84,13 @@ func (l line) spent() string {
 	return strings.Join(words, ", ")
 }
 
-// opensByItself is true of the step that failed the run, of one that was tested alone, of an agent at work, and of the one that an approver is asked about.
+// opensByItself is true of the step that failed the run, of one that was tested alone, of an agent or a command at work, and of the one that an approver is asked about.
 func (r Run) opensByItself(v, next engine.Visit) bool {
 	failedTheRun := v.Status == run.Failed && r.Stop != nil && r.Stop.Step == v.Step
 	asked := slices.ContainsFunc(r.Approvals.Items, func(a engine.Approval) bool { return a.RunID == r.ID && a.Step == next.Step })
 	tested := r.Test != nil && r.Test.Step == v.Step && v.Status.Ended()
 	s := r.Definition.Step(v.Step)
-	speaks := s.Type.Pace == workflow.Turn && !s.Repeats() && !v.Status.Ended()
+	speaks := (s.Type.Pace == workflow.Turn || s.Type == workflow.Command) && !s.Repeats() && !v.Status.Ended()
 	return failedTheRun || tested || speaks || !r.Brief && asked && next.Status == run.Waiting && v.Status == run.Completed && v.Branch == ""
 }
 
@@ -112,6 +112,12 @@ func transcriptDetail(id, url string, status run.Status, now time.Time) detail {
 		now = time.Time{}
 	}
 	return detail{ID: id + "-transcript", URL: url, Stamp: now.Format(time.RFC3339Nano)}
+}
+
+// following is read again with each update of the page.
+func following(d detail, now time.Time) detail {
+	d.Stamp = now.Format(time.RFC3339Nano)
+	return d
 }
 
 // parts begins with the items that failed the step, which may be pages down the list.

@@ -61,7 +61,12 @@ func (p Parts) work(part engine.Part) detail {
 	if p.Step.Type.Pace == workflow.Turn {
 		url += "&quiet=1"
 	}
-	return detail{ID: p.id(part) + "-work", URL: url, Stamp: fmt.Sprintf("%s-%d", part.Status, part.Attempts)}
+	d := detail{ID: p.id(part) + "-work", URL: url, Stamp: fmt.Sprintf("%s-%d", part.Status, part.Attempts)}
+	if p.Step.Type == workflow.Command && !part.Status.Ended() {
+		d.URL += "&command=1"
+		return following(d, p.Now)
+	}
+	return d
 }
 
 func (p Parts) transcript(part engine.Part) detail {

@@ -21,6 +21,7 @@ import (
 	"millrace/app/secret"
 	"millrace/app/tool"
 	"millrace/app/value"
+	"millrace/app/workspace"
 )
 
 // Turn is one request to an agent.
@@ -50,6 +51,8 @@ type Host struct {
 	Models llm.Environment
 	Tools  *tool.Box
 	Masker *secret.Masker
+	// Workspace is nil if the run has none, or no agent may use it.
+	Workspace *workspace.Workspace
 	// Answers holds the decisions on calls that the turn has waited for.
 	Answers map[string]run.Answer
 	// Test gates every tool that may change something outside. With Once, no such tool is called twice, whatever happens.
@@ -124,6 +127,9 @@ func (p *performance) open(ctx context.Context) (err error) {
 		if key := r.model.Credential.Secret; !placeholderKey.MatchString(key) {
 			p.Masker.Add(key)
 		}
+	}
+	if p.Workspace != nil && p.cast.permission() >= resource.Writes {
+		_ = p.Workspace.Watch(ctx) // Without it the diff has only the clones, which is no reason to fail.
 	}
 	entries, err := p.Journal(ctx, p.cast.digest())
 	if err != nil {

@@ -49,6 +49,19 @@ func (c Casting) Resolve(ctx context.Context, lookup resource.Lookup, env llm.En
 	return models, nil
 }
 
+// UsesWorkspace reports whether any of a turn's agents may. A turn that can't be cast fails by itself.
+func (c Casting) UsesWorkspace(ctx context.Context, lookup resource.Lookup, env llm.Environment) bool {
+	found, err := c.find(ctx, lookup, env)
+	return err == nil && found.permission() > 0
+}
+
+func (c *cast) permission() (most resource.Permission) {
+	for _, r := range c.roles {
+		most = max(most, r.Workspace)
+	}
+	return most
+}
+
 func (c Casting) find(ctx context.Context, lookup resource.Lookup, env llm.Environment) (_ *cast, err error) {
 	found := &cast{lead: &resource.Node{Type: resource.AgentNode, Agent: c.Name}, roles: map[*resource.Node]*role{}}
 	if c.Playbook != "" {

@@ -70,21 +70,24 @@ func (c *conversation) introduce(n *resource.Node) (name, about string) {
 }
 
 func (c *conversation) addTools(ctx context.Context, k *kit) error {
-	var ids []string
+	tools := tool.InWorkspace(c.Host.Workspace, c.Agent.Workspace, c.Masker)
 	for _, entry := range c.Agent.Tools {
-		tools, err := c.Host.Tools.Find(ctx, entry)
-		if err != nil {
+		found, err := c.Host.Tools.Find(ctx, entry)
+		if tools = append(tools, found...); err != nil {
 			return err
 		}
-		for _, t := range slices.DeleteFunc(tools, func(t tool.Tool) bool { return slices.Contains(ids, t.ID) }) {
-			t.Confirm = t.Confirm || t.Acts && c.Test || slices.ContainsFunc(c.Confirm, func(gated string) bool { return resource.Covers(gated, t.ID) })
-			name := strings.Replace(t.ID, "/", "__", 1)
-			if t.ID == workflow.WebFetch || t.ID == workflow.WebSearch {
-				name, _, _ = strings.Cut(t.ID, "/")
-			}
-			ids = append(ids, t.ID)
+	}
+	var ids []string
+	for _, t := range tools {
+		server, name, _ := strings.Cut(t.ID, "/")
+		if server != workflow.WorkspaceServer && t.ID != workflow.WebFetch && t.ID != workflow.WebSearch {
+			name = server + "__" + name
+		}
+		t.Confirm = t.Confirm || t.Acts && c.Test || slices.ContainsFunc(c.Confirm, func(gated string) bool { return resource.Covers(gated, t.ID) })
+		if !slices.Contains(ids, t.ID) && (server != workflow.WorkspaceServer || c.Host.Workspace != nil) {
 			k.add(name, offer{Tool: t})
 		}
+		ids = append(ids, t.ID)
 	}
 	// Under server/*, a slip of the pen would leave the real tool unguarded.
 	for _, gated := range c.Confirm {

@@ -31,6 +31,9 @@ type Run struct {
 	Result  json.RawMessage `json:"result" doc:"Null until the run has completed."`
 	Outputs json.RawMessage `json:"outputs" doc:"The latest output of each step, by its id."`
 	Steps   []Visit         `json:"steps" nullable:"false" doc:"One per visit, in order."`
+
+	RetryRestartsFrom *string `json:"retryRestartsFrom,omitempty" doc:"The step from which a retry would do completed work again, to fill a new workspace."`
+	RestartedFrom     *string `json:"restartedFrom,omitempty" doc:"The step from which this retry does so."`
 }
 
 // Visit is one pass through a step.
@@ -63,7 +66,7 @@ func newRunSummary(r engine.Summary) RunSummary {
 // NewRun renders a run that was read with its data.
 func NewRun(r *engine.Run) Run {
 	return Run{
-		RunSummary: newRunSummary(r.Summary), Inputs: raw(r.Inputs), Result: raw(r.Result), Outputs: raw(r.Outputs()),
+		RunSummary: newRunSummary(r.Summary), Inputs: raw(r.Inputs), Result: raw(r.Result), Outputs: raw(r.Outputs()), RestartedFrom: orNull(r.Restart.From),
 		Steps: each(r.Visits, func(v engine.Visit) Visit {
 			return Visit{
 				ID: v.Step, Visit: v.Number, Status: v.Status, Attempts: v.Attempts, Items: v.Items, Error: orNull(v.Error), Branch: orNull(v.Branch), Reason: orNull(v.Reason),

@@ -72,6 +72,7 @@ func (s *server) runRoutes() {
 		summary: "Start a new run that keeps what a failed or cancelled one completed"}, s.retryRun)
 	handle(s, route{id: "cancel-run", method: http.MethodPost, path: "/runs/{id}/cancel", permission: access.Trigger,
 		summary: "Cancel a run"}, s.cancelRun)
+	s.workspaceRoutes()
 }
 
 func (s *server) startRun(ctx context.Context, caller access.Caller, in *startInput) (Run, error) {
@@ -147,5 +148,8 @@ func (s *server) readRun(ctx context.Context, caller access.Caller, id uuid.UUID
 	if err != nil {
 		return Run{}, err
 	}
-	return NewRun(r), nil
+	read := NewRun(r)
+	from, err := s.Engine.RestartsFrom(ctx, caller.Tenant, r)
+	read.RetryRestartsFrom = orNull(from)
+	return read, err
 }

@@ -21,6 +21,7 @@ type Attempt struct {
 	Notes      []string        `json:"notes" doc:"Paths that were missing, and taken as empty."`
 	Output     json.RawMessage `json:"output" doc:"What a failed attempt got back."`
 	Error      *string         `json:"error"`
+	Log        string          `json:"log,omitempty" doc:"The start and the end of what a command printed, both streams in their order."`
 	Child      *string         `json:"child" doc:"The run that it started."`
 	QueuedAt   time.Time       `json:"queuedAt"`
 	StartedAt  time.Time       `json:"startedAt"`
@@ -32,6 +33,7 @@ type Work struct {
 	Item     json.RawMessage `json:"item"`
 	Output   json.RawMessage `json:"output"`
 	Attempts List[Attempt]   `json:"attempts"`
+	Printing string          `json:"printing,omitempty" doc:"The end of what a running command has printed so far."`
 }
 
 // Part is an item of a foreach, or a round of a loop.
@@ -81,12 +83,12 @@ func (s *server) visitRoutes() {
 
 func (s *server) getWork(ctx context.Context, caller access.Caller, in *workInput) (Work, error) {
 	work, err := s.Engine.Work(ctx, caller.Tenant, in.place(), in.page())
-	return Work{Item: raw(work.Item), Output: raw(work.Output), Attempts: newList(work.Attempts, newAttempt)}, err
+	return Work{Item: raw(work.Item), Output: raw(work.Output), Attempts: newList(work.Attempts, newAttempt), Printing: work.Printing}, err
 }
 
 func newAttempt(a engine.Attempt) Attempt {
 	return Attempt{
-		Number: a.Number, Stage: a.Stage, Input: raw(a.Input), Notes: a.Notes, Output: raw(a.Output), Error: orNull(a.Error), Child: idOrNull(a.Child),
+		Number: a.Number, Stage: a.Stage, Input: raw(a.Input), Notes: a.Notes, Output: raw(a.Output), Error: orNull(a.Error), Child: idOrNull(a.Child), Log: a.Log,
 		QueuedAt: a.QueuedAt, StartedAt: a.StartedAt, FinishedAt: a.FinishedAt,
 	}
 }

@@ -44,7 +44,7 @@ type Server struct {
 func Serve(t *testing.T, changes ...func(*app.Settings)) *Server {
 	t.Helper()
 	settings := app.Settings{Addr: "127.0.0.1:0", DataDir: t.TempDir(), AdminToken: Token, DatabaseURL: dbtest.URL(t)}
-	settings.AllowHosts = []string{"127.0.0.1"}
+	settings.AllowHosts, settings.AllowCommands, settings.Runners = []string{"127.0.0.1"}, true, []string{"sandbox", "offline"}
 	for _, change := range changes {
 		change(&settings)
 	}

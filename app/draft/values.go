@@ -235,7 +235,7 @@ func updateIn(fields []field.Field, o *value.Object, keys []string, how change) 
 	if !present {
 		v = absent{}
 	}
-	v, err := updated(f, v, keys[1:], how)
+	v, err := updated(f.Among(o), v, keys[1:], how)
 	switch {
 	case err != nil:
 	case v == (absent{}) || isEmpty(v) && f.Kind != field.Any && !f.Toggle && !f.Required:

@@ -63,7 +63,8 @@ func (j *job) resumeChild(ctx context.Context, child run.Child, left legacy) (ru
 	if value.Identical(before.Definition.Spec.Get("inputs"), child.Definition.Spec.Get("inputs")) {
 		child.Inputs = before.Inputs
 	}
-	return child, nil
+	child.Restart, err = j.restart(ctx, j.tenant(), before, child.Definition)
+	return child, err
 }
 
 // collect makes the step's outcome of its child's.

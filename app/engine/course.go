@@ -66,9 +66,12 @@ func (e *Engine) course(ctx context.Context, tenant access.Tenant, r *Run, state
 
 // Took reports whether the run went along a link.
 func (r *Run) Took(l workflow.Link) bool {
-	if to := r.Progress[l.To]; to.Visits == 0 || l.Kind != workflow.ByRoute && to.Status == run.Skipped {
-		return false
-	}
+	to := r.Progress[l.To]
+	return to.Visits > 0 && (l.Kind == workflow.ByRoute || to.Status != run.Skipped) && r.leads(l)
+}
+
+// leads reports whether a link's source has ended in the way that the link is for.
+func (r *Run) leads(l workflow.Link) bool {
 	from := r.Definition.Step(l.From)
 	return from == nil || slices.ContainsFunc(r.Progress[l.From].Endings, func(e Ending) bool {
 		passed := e.Status == run.Completed || e.Status == run.Failed && from.ContinueOnError && from.Targets(workflow.OnError, "") == nil

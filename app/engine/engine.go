@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/riverqueue/river"
@@ -21,6 +22,7 @@ import (
 	"millrace/app/llm"
 	"millrace/app/outbound"
 	"millrace/app/value"
+	"millrace/app/workspace"
 	"millrace/db"
 )
 
@@ -36,6 +38,7 @@ type Config struct {
 	Hub             *live.Hub
 	Client          *outbound.Client
 	Models          llm.Environment
+	Host            *workspace.Host
 	// MayStartPrograms allows MCP servers that are programs on this machine.
 	MayStartPrograms bool
 	// URL is the server's public address, for run.url.
@@ -89,7 +92,7 @@ func Start(ctx context.Context, config Config) (_ *Engine, err error) {
 	}
 	e.wakeChannel = schema + ".river_insert"
 	// The heartbeat comes before the first job, or another server would take that job for abandoned.
-	if err := e.control.Beat(ctx, e.id); err != nil {
+	if err := e.control.Beat(ctx, db.BeatParams{ID: e.id, Host: e.Host.ID}); err != nil {
 		return nil, err
 	}
 	e.life, e.end = context.WithCancel(context.WithoutCancel(ctx))
@@ -100,6 +103,7 @@ func Start(ctx context.Context, config Config) (_ *Engine, err error) {
 	e.loops.Go(e.commitLoop)
 	e.loops.Go(e.timerLoop)
 	e.loops.Go(e.streamLoop)
+	e.loops.Go(e.releaseLoop)
 	e.loops.Go(e.heartbeatLoop)
 	return e, nil
 }
@@ -128,6 +132,7 @@ func (e *Engine) Stop() {
 	defer cancel()
 	err := e.drainErr
 	if err == nil {
+		e.release(ctx, map[uuid.UUID]bool{})
 		err = e.control.DeleteServer(ctx, e.id)
 	}
 	if err != nil {

@@ -19,11 +19,15 @@ import (
 const timerQueue = "timer"
 
 // Workers spend their time waiting on the network or on a commit, so there are far more than cores.
-var queues = map[string]river.QueueConfig{
-	timerQueue:               {MaxWorkers: 500},
-	string(workflow.Quick):   {MaxWorkers: 200},
-	string(workflow.Request): {MaxWorkers: 500},
-	string(workflow.Turn):    {MaxWorkers: 2000},
+func (e *Engine) queues() map[string]river.QueueConfig {
+	return map[string]river.QueueConfig{
+		timerQueue:               {MaxWorkers: 500},
+		string(workflow.Quick):   {MaxWorkers: 200},
+		string(workflow.Request): {MaxWorkers: 500},
+		string(workflow.Turn):    {MaxWorkers: 2000},
+		string(workflow.Build):   {MaxWorkers: 100},
+		hostQueue + e.Host.ID:    {MaxWorkers: 100},
+	}
 }
 
 // target is what a job is about. Everything else is read from the run when the job is worked.
@@ -47,7 +51,7 @@ func (e *Engine) newRiver() (*river.Client[pgx.Tx], error) {
 	river.AddWorker(workers, river.WorkFunc(e.workAlert))
 	return river.NewClient(riverpgxv5.New(e.WritePool), &river.Config{
 		ID:      e.id,
-		Queues:  queues,
+		Queues:  e.queues(),
 		Workers: workers,
 		Hooks:   []rivertype.Hook{river.HookInsertBeginFunc(useDatabaseTime)},
 		Logger:  slog.New(warningsOnly{slog.Default().Handler()}),

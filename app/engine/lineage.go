@@ -22,6 +22,9 @@ type Lineage struct {
 	Inline []string `json:"inline,omitempty"`
 	// Earlier lists the runs that this one retries, newest first.
 	Earlier []uuid.UUID `json:"earlier,omitempty"`
+	Restart run.Restart `json:"restart,omitzero"`
+	// Site is the workspace that a child shares with the runs above it.
+	Site *Site `json:"site,omitempty"`
 	// Handles is the failed run that started this one, or its root, as an error workflow.
 	Handles uuid.UUID `json:"handles,omitzero"`
 	// Allowances are the budgets of the runs above.

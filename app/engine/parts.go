@@ -34,7 +34,7 @@ type Attempt struct {
 	Child                           uuid.UUID
 	Input, Output                   value.JSON
 	Notes                           []string
-	Error                           string
+	Error, Log                      string
 	QueuedAt, StartedAt, FinishedAt time.Time
 }
 
@@ -42,6 +42,9 @@ type Attempt struct {
 type Work struct {
 	Item, Output value.JSON
 	Attempts     paging.Page[Attempt]
+	// Running is set while an attempt is, and Printing is then the end of what its command has printed.
+	Running  bool
+	Printing string
 }
 
 // Part is an item or a round.
@@ -77,7 +80,14 @@ func (e *Engine) openAt(ctx context.Context, tenant access.Tenant, at Place) (*r
 
 // Work reads a place's output, and a page of its attempts.
 func (e *Engine) Work(ctx context.Context, tenant access.Tenant, at Place, page paging.Request) (w Work, err error) {
-	if _, err := e.openAt(ctx, tenant, at); err != nil {
+	open, err := e.openAt(ctx, tenant, at)
+	for _, t := range cmp.Or(open, &run.Visit{}).Tasks {
+		if t.Part == at.Part && t.Status() == run.Running && t.Entries == 0 && err == nil {
+			w.Running = true
+			w.Printing, err = e.reads.LatestChunk(ctx, db.LatestChunkParams{TenantID: tenant.ID, RunID: at.Run, Visit: at.Visit, Try: t.Try})
+		}
+	}
+	if err != nil && !db.IsNoRows(err) {
 		return w, err
 	}
 	if w.Output, err = e.output(ctx, tenant, at); err != nil && !db.IsNoRows(err) {
@@ -109,7 +119,7 @@ func (e *Engine) attempts(ctx context.Context, params db.ListAttemptsParams, pag
 	attempts := make([]Attempt, len(rows))
 	for i, row := range rows {
 		attempts[i] = Attempt{
-			Number: row.Number, Ordinal: row.Ordinal, Stage: run.Stage(row.Stage), Child: *cmp.Or(row.ChildID, &uuid.Nil), Input: value.JSON(row.Input), Output: value.JSON(row.Output), Error: row.Error,
+			Number: row.Number, Ordinal: row.Ordinal, Stage: run.Stage(row.Stage), Child: *cmp.Or(row.ChildID, &uuid.Nil), Input: value.JSON(row.Input), Output: value.JSON(row.Output), Error: row.Error, Log: row.Log,
 			Notes:    strings.FieldsFunc(row.Notes, func(r rune) bool { return r == '\n' }),
 			QueuedAt: row.QueuedAt, StartedAt: row.StartedAt, FinishedAt: row.FinishedAt,
 		}

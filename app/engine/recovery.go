@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"log/slog"
@@ -56,7 +57,7 @@ func (e *Engine) heartbeatLoop() {
 func (e *Engine) beat() error {
 	ctx, cancel := context.WithTimeout(e.life, lease/2)
 	defer cancel()
-	return e.control.Beat(ctx, e.id)
+	return e.control.Beat(ctx, db.BeatParams{ID: e.id, Host: e.Host.ID})
 }
 
 // sweep recovers the jobs of dead servers, if we may judge, and those of our own
@@ -100,7 +101,7 @@ func (e *Engine) unattended(judge bool) ([]db.UnattendedJobsRow, error) {
 	defer cancel()
 	if judge {
 		dead, err := e.control.DeleteSilentServers(ctx, lease.Seconds())
-		if err != nil {
+		if err = cmp.Or(err, e.giveUpOnHosts(ctx)); err != nil {
 			return nil, err
 		}
 		for _, id := range dead {

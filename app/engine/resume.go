@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/google/uuid"
 
@@ -19,7 +20,7 @@ import (
 // earlierVisits matches a visit with those of the earlier runs, newest first.
 // It returns the outcome to keep, or else the visits whose unfinished work this one takes up.
 func (j *job) earlierVisits(ctx context.Context) (kept run.Outcome, earlier []run.Earlier, _ error) {
-	for _, id := range j.lineage.Earlier {
+	for _, id := range j.lineage.Earlier[:len(j.lineage.Earlier)-j.lineage.Restart.Stale[j.step.ID]] {
 		v, err := j.reads.VisitInLap(ctx, db.VisitInLapParams{TenantID: j.row.TenantID, RunID: id, StepID: j.step.ID, Lap: j.visit.Lap})
 		if db.IsNoRows(err) {
 			continue
@@ -81,6 +82,8 @@ type legacy struct {
 	output value.JSON
 	// key is the Idempotency-Key that it was, or is to be, sent with.
 	key string
+	// tried is when its first attempt began.
+	tried time.Time
 	// child is the child run that it last started, and unedited whether that was given the inputs that it should have.
 	child    uuid.UUID
 	unedited bool
@@ -118,6 +121,7 @@ func (j *job) inherit(ctx context.Context, earlier []run.Earlier) (l legacy, err
 		} else if err != nil {
 			return l, err
 		}
+		l.tried = last.FirstStartedAt
 		if refused = refused || last.Rejected; !refused {
 			l.key = idempotencyKey(e.Run, e.Visit, part)
 		}

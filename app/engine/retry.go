@@ -73,8 +73,12 @@ func (e *Engine) launchRetry(ctx context.Context, caller access.Caller, r *Run) 
 	if _, err := w.Definition.Bind(inputs); err != nil && w.Broken == nil {
 		return uuid.Nil, problem.New(problem.Conflict, "The workflow's inputs have been edited, and this run's no longer fit them. Start a new run, or put the inputs back as they were.\n%v", err)
 	}
+	restart, err := e.restart(ctx, caller.Tenant, r, w.Definition)
+	if err != nil {
+		return uuid.Nil, err
+	}
 	return e.Launch(ctx, Launch{
 		Workflow: w, Inputs: inputs, Payload: value.JSON(data.Payload), Trigger: r.Trigger, By: caller.Name,
-		lineage: Lineage{Earlier: slices.Concat([]uuid.UUID{r.ID}, r.Earlier), Handles: r.Handles},
+		lineage: Lineage{Earlier: slices.Concat([]uuid.UUID{r.ID}, r.Earlier), Restart: restart, Handles: r.Handles},
 	})
 }

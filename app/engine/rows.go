@@ -99,6 +99,7 @@ func (w *writes) addAttempt(r *lockedRun, a run.RecordAttempt) {
 	push(&w.attempts.TenantIds, r.tenantID)
 	push(&w.attempts.Inputs, string(a.Input))
 	push(&w.attempts.Notes, strings.Join(a.Notes, "\n"))
+	push(&w.attempts.Logs, a.Log)
 	push(&w.attempts.Outputs, string(a.Output))
 	push(&w.attempts.Errors, a.Error)
 	push(&w.attempts.QueuedAt, a.Queued)

@@ -115,5 +115,12 @@ func (j *job) work(ctx context.Context) (action, error) {
 		}
 		return patiently(ctx, func() (run.Child, error) { return j.spawn(ctx, name, inputs, left) })
 	}
+	attempt.Own, attempt.Began, attempt.Tried = idempotencyKey(j.RunID, j.Visit, j.task.Part), j.visit.Began, left.tried
+	if j.task.Attempts > 1 || j.task.Repeats > 0 {
+		attempt.Tried = cmp.Or(left.tried, j.visit.Began)
+	}
+	if site := j.lineage.site(j.RunID, j.def, j.step.ID); err == nil && site != nil && j.usesWorkspace(ctx, j.step, j.row.TenantID, j.visit.Began, j.lineage.Test) {
+		return j.inWorkspace(ctx, site, attempt)
+	}
 	return attempt.Execute, err
 }

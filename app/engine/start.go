@@ -104,7 +104,8 @@ func newChild(parent *lockedRun, start run.StartChild, now time.Time) *lockedRun
 		id: c.ID, rootID: parent.rootID, organizationID: parent.organizationID, tenantID: parent.tenantID, startedBy: parent.startedBy,
 		lineage: Lineage{
 			Ancestors: slices.Concat(parent.lineage.Ancestors, uuid.UUIDs{parent.id}), Parent: start.Ref,
-			Inline: c.Inline, Earlier: c.Earlier, Handles: parent.lineage.Handles, Allowances: parent.lineage.allowances(parent.id, parent.def),
+			Inline: c.Inline, Earlier: c.Earlier, Restart: c.Restart, Site: parent.lineage.site(parent.id, parent.def, start.Step),
+			Handles: parent.lineage.Handles, Allowances: parent.lineage.allowances(parent.id, parent.def),
 		},
 		def: c.Definition, state: run.State{Status: run.Queued},
 		fresh: &newRun{versionID: c.VersionID, trigger: Subworkflow, inputs: c.Inputs},

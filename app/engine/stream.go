@@ -1,9 +1,9 @@
 package engine
 
 import (
+	"bytes"
 	"context"
 	"log/slog"
-	"strings"
 	"sync"
 	"time"
 
@@ -17,7 +17,7 @@ import (
 // flushEvery is about as often as a reader takes in new words.
 const flushEvery = 120 * time.Millisecond
 
-// streams holds the text that models are writing, until it is flushed for pages on any server to read.
+// streams holds the text that models and commands are writing, until it is flushed for pages on any server to read.
 // It is only a preview: the reply is committed whole, so what a flush loses is not made up for.
 type streams struct {
 	mu    sync.Mutex
@@ -30,19 +30,38 @@ type stream struct {
 	job        *job
 	key, agent string
 
-	text           strings.Builder
+	text           []byte
 	flushed, ended bool
+	// isTail is set for a command's output, of which each flush replaces the last.
+	isTail bool
 }
 
+// liveTail is how much of a running command's output a page shows.
+const liveTail = 32 << 10
+
 func (j *job) stream(key, agent string) (write func(string), end func()) {
-	s := &stream{id: db.NewID(), job: j, key: key, agent: agent}
+	return j.streams.begin(&stream{id: db.NewID(), job: j, key: key, agent: agent})
+}
+
+func (j *job) follow() (write func(string), end func()) {
+	return j.streams.begin(&stream{id: db.NewID(), job: j, isTail: true})
+}
+
+func (all *streams) begin(s *stream) (write func(string), end func()) {
 	return func(text string) {
 			if text != "" {
-				j.streams.change(s, func() { s.text.WriteString(text) })
+				all.change(s, func() { s.add(text) })
 			}
 		}, func() {
-			j.streams.change(s, func() { s.ended = true })
+			all.change(s, func() { s.ended = true })
 		}
+}
+
+func (s *stream) add(text string) {
+	if s.text = append(s.text, text...); s.isTail && len(s.text) > 2*liveTail {
+		tail := s.text[len(s.text)-liveTail:]
+		s.text = append(s.text[:0], tail[bytes.IndexByte(tail[:liveTail/2], '\n')+1:]...)
+	}
 }
 
 func (all *streams) change(s *stream, how func()) {
@@ -68,9 +87,12 @@ func (e *Engine) streamLoop() {
 }
 
 func (e *Engine) flushStreams(ctx context.Context) {
-	chunks, ended, topics := e.streams.take()
+	chunks, tails, ended, topics := e.streams.take()
 	if len(ended) > 0 {
 		logPreview(e.reads.DeleteChunks(ctx, ended))
+	}
+	if len(tails) > 0 {
+		defer func() { logPreview(e.reads.KeepLatestChunks(ctx, tails)) }()
 	}
 	if len(topics) > 0 {
 		logPreview(e.reads.InsertChunks(ctx, chunks))
@@ -84,7 +106,7 @@ func logPreview(err error) {
 	}
 }
 
-func (all *streams) take() (chunks db.InsertChunksParams, ended []uuid.UUID, topics []live.Topic) {
+func (all *streams) take() (chunks db.InsertChunksParams, tails, ended []uuid.UUID, topics []live.Topic) {
 	all.mu.Lock()
 	defer all.mu.Unlock()
 	for s := range all.dirty {
@@ -101,9 +123,13 @@ func (all *streams) take() (chunks db.InsertChunksParams, ended []uuid.UUID, top
 		push(&chunks.Tries, s.job.Try)
 		push(&chunks.Keys, s.key)
 		push(&chunks.Agents, s.agent)
-		push(&chunks.Texts, value.Printable(s.text.String()))
-		topics, s.text, s.flushed = append(topics, live.RunChanged(s.job.RunID)), strings.Builder{}, true
+		push(&chunks.Texts, value.Printable(string(s.text)))
+		if topics, s.flushed = append(topics, live.RunChanged(s.job.RunID)), true; s.isTail {
+			tails = append(tails, s.id)
+		} else {
+			s.text = nil
+		}
 	}
 	clear(all.dirty)
-	return chunks, ended, topics
+	return chunks, tails, ended, topics
 }

@@ -130,9 +130,9 @@ func weigh(event run.Event) int {
 	reported, _ := event.(run.Reported)
 	switch outcome := reported.Outcome.(type) {
 	case run.Done:
-		return len(reported.Input) + len(outcome.Output)
+		return len(reported.Input) + len(reported.Log) + len(outcome.Output)
 	case run.Failure:
-		return len(reported.Input) + 2*len(outcome.Output)
+		return len(reported.Input) + len(reported.Log) + 2*len(outcome.Output)
 	case run.Kept:
 		return len(outcome.Output)
 	case run.Planned:

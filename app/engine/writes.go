@@ -48,18 +48,14 @@ func (w *writes) addChanges(r *lockedRun, changes run.Changes) {
 		w.addOutcome(r, changes.State)
 	}
 	if alerts(changes.State.Status, r.def.ErrorWorkflow, r.lineage) {
-		w.addJob(alertArgs{target{RunID: r.id}}, workflow.Quick)
+		w.addJob(alertArgs{target{RunID: r.id}}, string(workflow.Quick))
 	}
 }
 
 func (w *writes) addEffect(r *lockedRun, effect run.Effect) {
 	switch e := effect.(type) {
 	case run.StartAttempt:
-		pace := workflow.Quick
-		if e.Stage == run.Work {
-			pace = r.def.Step(e.Step).Type.Pace
-		}
-		w.addJob(attemptArgs{target{r.id, e.Ref}}, pace)
+		w.addJob(attemptArgs{target{r.id, e.Ref}}, queueFor(e, r.def))
 	case run.AbortAttempt:
 		push(&w.topics, live.AttemptAborted(r.id))
 	case run.SetTimer:
@@ -90,9 +86,20 @@ func (w *writes) addEffect(r *lockedRun, effect run.Effect) {
 	}
 }
 
-func (w *writes) addJob(args river.JobArgs, pace workflow.Pace) {
-	push(&w.jobs, river.InsertManyParams{Args: args, InsertOpts: &river.InsertOpts{Queue: string(pace)}})
-	push(&w.queues, string(pace))
+func queueFor(start run.StartAttempt, def *workflow.Definition) string {
+	switch {
+	case start.Stage != run.Work:
+		return string(workflow.Quick)
+	case start.Host != "":
+		return hostQueue + start.Host
+	default:
+		return string(def.Step(start.Step).Type.Pace)
+	}
+}
+
+func (w *writes) addJob(args river.JobArgs, queue string) {
+	push(&w.jobs, river.InsertManyParams{Args: args, InsertOpts: &river.InsertOpts{Queue: queue}})
+	push(&w.queues, queue)
 }
 
 // flush inserts before it closes or deletes, since one batch may do both to the same thing.

@@ -44,8 +44,8 @@ type Field struct {
 	Single    bool
 	Shorthand string
 
-	// Template allows placeholders, and Outward makes a path that they can't find an error.
-	Template, Outward bool
+	// Template allows placeholders. Strict makes a path that they can't find an error, and Outward does that and allows secrets.
+	Template, Strict, Outward bool
 	// Condition marks a template that is an expression, with or without braces.
 	Condition bool
 	// Ref is the kind of catalog resource that the value names. If Loose, it may name something else instead.

@@ -2,6 +2,7 @@ package field
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"millrace/app/value"
@@ -25,6 +26,22 @@ type Form struct {
 	Words map[string]string
 	// Choices lists the texts that its siblings allow.
 	Choices func(siblings *value.Object) []string
+	// Declares lists the members that its siblings give a map.
+	Declares func(siblings *value.Object) []Field
+}
+
+// Among is the field as a form has it, beside its siblings. A member that is no longer declared stays, so that it can be emptied.
+func (f Field) Among(siblings *value.Object) Field {
+	if f.Choices != nil {
+		f.Kind, f.Options = Choice, f.Choices(siblings)
+	}
+	if f.Declares != nil {
+		f.Kind, f.Fields = Object, f.Declares(siblings)
+		for _, name := range siblings.Object(f.Name).Without(Names(f.Fields)...).Keys() {
+			f.Fields = append(slices.Clip(f.Fields), Field{Name: name, Help: "Empty this to remove it."})
+		}
+	}
+	return f
 }
 
 // Drawn is the group of the fields that a canvas edits, and a form leaves out.

@@ -109,7 +109,7 @@ func (a author) work(depth int) (kind string, block *value.Object) {
 			"http", object("method", "PUT", "apiCredential", "erp", "url", "/x", "body", []any{a.data(1)}, "expectStatus", []any{value.Int(201)}),
 			"agent", object("prompt", a.text(), "shareSession", a.maybe()),
 			"integration", object("provider", "slack", "action", "send-message", "apiCredential", pick(a, "slack", "chat"),
-				"with", object("channel", a.text(), "message", a.data(0))),
+				"with", object("channel", a.text(), "message", a.text())),
 			"condition", object("expression", "inputs.given"),
 			"approval", object("onTimeout", "reject"),
 			"delay", object("seconds", a.number("0.5", "60")),

@@ -22,7 +22,7 @@ const goagentsFile = `{
     {"id": "order", "type": "subworkflow", "depends_on": ["ask"], "config": {"workflow_id": "wf_order"}},
     {"id": "note", "type": "llm", "depends_on": [], "timeout": "0s", "condition": "trigger.verbose", "config": {"prompt": "Say why"}},
     {"id": "tell", "type": "slack-send", "depends_on": ["order", "note"], "config": {"channel": "{{vars.room}}", "message": "Done"}},
-    {"id": "tag", "type": "connector", "config": {"provider": "github", "action": "create-tag", "api_credential": "hub"}}
+    {"id": "tag", "type": "connector", "config": {"provider": "github", "action": "latest-release", "api_credential": "hub", "with": {"owner": "a", "repo": "b"}}}
   ]
 }`
 
@@ -41,7 +41,7 @@ steps:
   - {id: note, type: agent, if: trigger.verbose, timeoutSeconds: 3600, agent: {prompt: Say why}}
   - {id: tell, type: integration, needs: [order, note], runWhen: any, timeoutSeconds: 3600,
      integration: {provider: slack, action: send-message, apiCredential: slack, with: {channel: "{{vars.room}}", message: Done}}}
-  - {id: tag, type: integration, timeoutSeconds: 3600, integration: {provider: github, action: create-tag, apiCredential: hub}}`
+  - {id: tag, type: integration, timeoutSeconds: 3600, integration: {provider: github, action: latest-release, apiCredential: hub, with: {owner: a, repo: b}}}`
 
 const tasksFile = `
 version: agent-workflow/v1

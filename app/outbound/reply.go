@@ -45,9 +45,21 @@ func (e *StatusError) Error() string {
 	return message
 }
 
+// Busy is a refusal that will pass, whatever its status says.
+type Busy struct {
+	Cause error
+	For   time.Duration
+}
+
+func (b Busy) Error() string { return b.Cause.Error() }
+func (b Busy) Unwrap() error { return b.Cause }
+
 // Transient reports whether another try of a failed request could succeed, and
 // how long the server asked us to wait before it.
 func Transient(err error, now time.Time) (transient bool, retryAfter time.Duration) {
+	if busy, ok := errors.AsType[Busy](err); ok {
+		return true, busy.For
+	}
 	if status, ok := errors.AsType[*StatusError](err); ok {
 		code := status.Response.StatusCode
 		return code == http.StatusRequestTimeout || code == http.StatusTooManyRequests || code >= 500,

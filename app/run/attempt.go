@@ -18,7 +18,7 @@ func (a *advance) dispatch(v *Visit, t Task) {
 	v.Tries++
 	t.Try = v.Tries
 	a.enter(v, t, Attempting, time.Time{})
-	a.emit(StartAttempt{Ref: v.ref(t), Step: v.Step, Stage: t.Stage})
+	a.emit(StartAttempt{Ref: v.ref(t), Step: v.Step, Stage: t.Stage, Host: t.Host})
 }
 
 // attempt dispatches the step's own work, which the retry policy counts.
@@ -43,7 +43,9 @@ func (e Reported) apply(a *advance) bool {
 		call.Child = Child{} // It will never be started.
 	}
 	done, _ := e.Outcome.(Done)
+	_, moved := e.Outcome.(Moved)
 	switch _, pauses := e.Outcome.(Pause); {
+	case moved:
 	case done.Kept:
 		v.Attempts--
 	case pauses || call.Begun != nil || e.Outcome == (Yielded{}):
@@ -58,6 +60,11 @@ func (e Reported) apply(a *advance) bool {
 	t.Error = failure.Message
 	e.Outcome.settle(a, v, t)
 	return true
+}
+
+func (o Moved) settle(a *advance, v *Visit, t Task) {
+	t.Host = o.Host
+	Yielded{}.settle(a, v, t)
 }
 
 func (o Failure) settle(a *advance, v *Visit, t Task) {

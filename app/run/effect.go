@@ -17,6 +17,8 @@ type StartAttempt struct {
 	Ref
 	Step  string
 	Stage Stage
+	// Host, if set, is the only one that can do the task's work.
+	Host string
 }
 
 // AbortAttempt tells a worker that its answer is no longer wanted.
@@ -50,6 +52,7 @@ type CloseApproval struct {
 // StartChild starts a run, whose end is ChildEnded.
 type StartChild struct {
 	Ref
+	Step  string
 	Child Child
 }
 

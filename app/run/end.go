@@ -8,6 +8,9 @@ import (
 	"millrace/app/workflow"
 )
 
+// FalseIf starts the reason of a step that its own if has skipped.
+const FalseIf = "its condition was false: "
+
 const keptReason = "kept from the earlier run"
 
 // end closes a visit and records it. It returns the step, or nil if nothing can follow from it.
@@ -83,7 +86,7 @@ func (a *advance) passBy(s *workflow.Step) {
 }
 
 func (Skip) settle(a *advance, v *Visit, _ Task) {
-	s := a.end(v, RecordVisit{Status: Skipped, Reason: "its condition was false: " + value.Shorten(value.Printable(strings.TrimSpace(value.Text(a.step(v).Spec.Get("if")))), 200)})
+	s := a.end(v, RecordVisit{Status: Skipped, Reason: FalseIf + value.Shorten(value.Printable(strings.TrimSpace(value.Text(a.step(v).Spec.Get("if")))), 200)})
 	a.mark(s, Mark{Status: Skipped, ByIf: true})
 	a.passBy(s)
 }

@@ -32,6 +32,8 @@ type Trace struct {
 	Input value.JSON
 	// Notes point out paths that were taken as empty.
 	Notes []string
+	// Log is the start and the end of what a command printed.
+	Log string
 }
 
 // Interrupted says that a job's worker is gone, and nobody knows how far it got.

@@ -73,7 +73,21 @@ type Child struct {
 	Inputs     value.JSON
 	// Earlier lists the runs that the child retries, newest first.
 	Earlier []uuid.UUID
+	Restart Restart
 }
+
+// Restart is how a retry deals with the workspace of the runs that it retries, which is gone.
+type Restart struct {
+	// Stale has, for a step that begins again, how many of the oldest earlier runs don't count for it.
+	Stale map[string]int `json:"stale,omitempty"`
+	// From is the first step whose completed work is done again, if there is one.
+	From string `json:"from,omitempty"`
+	// Kept lists the workspace steps that are not done again. With any, the run can have no workspace.
+	Kept []string `json:"kept,omitempty"`
+}
+
+// Moved says that the work has not begun, and can only be done on another host.
+type Moved struct{ Host string }
 
 // Skip says that the step's if is false.
 type Skip struct{}

@@ -84,6 +84,8 @@ type Task struct {
 	// Entries is the length of the work's journal. Resumes is set if the work goes on when its child has ended.
 	Entries int  `json:"entries,omitempty"`
 	Resumes bool `json:"resumes,omitempty"`
+	// Host is the one that holds the workspace, once a job has found that to be another than its own.
+	Host string `json:"host,omitempty"`
 	// Once the work has waited, First is when it began, and Used how much of the attempt's timeout it has had.
 	First time.Time     `json:"first,omitzero"`
 	Used  time.Duration `json:"used,omitempty"`

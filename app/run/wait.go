@@ -123,7 +123,7 @@ func (o Call) settle(a *advance, v *Visit, t Task) {
 		t = a.record(v, t, *o.Begun)
 	}
 	a.enter(v, t, Calling, time.Time{})
-	a.emit(StartChild{v.ref(t), o.Child})
+	a.emit(StartChild{v.ref(t), v.Step, o.Child})
 }
 
 // A child that completed is collected even by a halted visit, so that a retry can keep it.

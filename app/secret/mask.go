@@ -49,6 +49,11 @@ func (m *Masker) Add(secret string) {
 	if trimmed := strings.TrimSpace(secret); trimmed != secret {
 		m.Add(trimmed) // It is sent so in a header.
 	}
+	for line := range strings.Lines(secret) { // A diff or a log may put something before each line of a key.
+		if line = strings.TrimSpace(line); line != secret && len(line) >= 2*minInsideWords {
+			m.Add(line)
+		}
+	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if secret == "" || slices.Contains(m.secrets, secret) {

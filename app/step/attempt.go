@@ -20,6 +20,7 @@ import (
 	"millrace/app/secret"
 	"millrace/app/value"
 	"millrace/app/workflow"
+	"millrace/app/workspace"
 )
 
 const maxMessage = 2000
@@ -30,6 +31,10 @@ type executor func(context.Context, *execution) (run.Outcome, error)
 var executors = map[*workflow.StepType]executor{
 	workflow.Agent:       executeAgent,
 	workflow.Approval:    executeApproval,
+	workflow.Clone:       executeClone,
+	workflow.Command:     executeCommand,
+	workflow.Integration: executeIntegration,
+	workflow.Push:        executePush,
 	workflow.Condition:   executeCondition,
 	workflow.Delay:       executeDelay,
 	workflow.HTTP:        executeHTTP,
@@ -45,11 +50,19 @@ type Attempt struct {
 	Step *workflow.Step
 	Data Data
 	// Key is the same for all attempts at one visit, item and round, and differs between those.
-	Key    string
-	Client *outbound.Client
-	Lookup resource.Lookup
-	Models llm.Environment
-	Keeper agent.Keeper
+	// A retry of the run may take it over, which it never does with Own.
+	Key, Own string
+	// Began is when the visit did. Tried, unless it is zero, is when an earlier attempt did, which may have taken effect.
+	Began, Tried time.Time
+	Client       *outbound.Client
+	Lookup       resource.Lookup
+	Models       llm.Environment
+	Keeper       agent.Keeper
+	// Workspace is nil for work that needs none. With one, Data.Secrets also has all that a command in it may have been given.
+	Workspace *workspace.Workspace
+	// Follow shows a command's output while it runs, and Report stores how the work has left the workspace.
+	Follow func() (write func(string), end func())
+	Report func(*secret.Masker)
 	// MayStartPrograms allows MCP servers that are programs on this machine.
 	MayStartPrograms bool
 	// Repeats counts the crashes that the work has been begun again after.
@@ -76,6 +89,7 @@ type execution struct {
 	masker secret.Masker
 	// lookup masks the secret of whatever it finds, from then on.
 	lookup resource.Lookup
+	log    string
 }
 
 // Execute makes the attempt, within the step's timeout.
@@ -87,12 +101,17 @@ func (a Attempt) Execute(ctx context.Context) (run.Trace, run.Outcome) {
 			if !a.Data.Secrets.Has(name) {
 				return nil, fmt.Errorf("there is no secret %q. Add it under Settings or, for `millrace run`, set MILLRACE_SECRET_%[1]s", name)
 			}
+		}
+		for name := range a.Data.Secrets.All() {
 			x.masker.Add(a.Data.Secrets.Text(name))
 		}
 		if a.Test && a.Step.HasSideEffects() {
 			if outcome, err := x.askFirst(ctx); outcome != nil || err != nil {
 				return outcome, err
 			}
+		}
+		if a.Workspace != nil {
+			defer a.Report(&x.masker)
 		}
 		return executors[a.Step.Type](ctx, x)
 	})
@@ -105,7 +124,7 @@ func (a Attempt) perform(ctx context.Context, do executor) (run.Trace, run.Outco
 	if err != nil {
 		outcome = run.Failure{Message: x.message(err.Error())}
 	}
-	var trace run.Trace
+	trace := run.Trace{Log: x.log}
 	if x.rendered.Len() > 0 {
 		trace.Input = value.Encode(x.masker.Value(x.rendered))
 	}

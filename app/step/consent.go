@@ -24,6 +24,10 @@ var rehearsals = map[*workflow.StepType]func(context.Context, *execution) error{
 		}
 		return err
 	},
+	workflow.Integration: func(_ context.Context, x *execution) error {
+		_, err := x.actionInputs()
+		return err
+	},
 }
 
 // askFirst gives no outcome once the step may go ahead.

@@ -97,7 +97,7 @@ func (r renderer) render(name string, how func(*template.Tree) (any, error)) (an
 		return nil, nil
 	}
 	declared, _ := field.Find(r.step.Type.Fields, name)
-	r.scope.Strict = declared.Outward
+	r.scope.Strict = declared.Outward || declared.Strict
 	r.scope.Seed(r.seed + name)
 	v, err := how(tree)
 	if err == nil {

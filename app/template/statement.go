@@ -50,7 +50,9 @@ func (p placeholder) run(s *Scope, out output) {
 	if _, isText := v.(string); isText {
 		v = result
 	}
-	if err := out.fill(p.source, v); err != nil {
+	if _, guarded := out.(*guardedOutput); guarded && p.isSafe() {
+		out.literal(value.Text(plain(v)))
+	} else if err := out.fill(p.source, v); err != nil {
 		s.fail(err)
 	}
 }

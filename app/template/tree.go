@@ -84,6 +84,17 @@ func (t *Tree) Template() *Template {
 	return text
 }
 
+// Member returns the text under a key of the tree, or nil if there is none.
+func (t *Tree) Member(key string) *Template {
+	pairs, _ := t.root.([]pair)
+	for _, p := range pairs {
+		if text, ok := p.value.(*Template); ok && p.key.Prefix() == key {
+			return text
+		}
+	}
+	return nil
+}
+
 // Value renders the tree. A nil tree renders as null.
 func (t *Tree) Value(s *Scope) (any, error) {
 	if t == nil {

@@ -34,15 +34,19 @@ func showRun(q *request) error {
 // run fills a page with a run.
 func (q *request) run(page views.Run, id uuid.UUID) (_ views.Run, err error) {
 	tenant, ends := q.caller.Tenant, page.Tab == views.InputTab || page.Tab == views.ResultTab
-	detail := engine.Detail{Ends: ends, Course: !ends, Visits: views.TimelineLength, Upto: q.number("upto")}
+	detail := engine.Detail{Ends: ends, Course: !ends && page.Tab != views.WorkspaceTab, Visits: views.TimelineLength, Upto: q.number("upto")}
 	if page.Run, err = q.Engine.Run(q.ctx, tenant, id, detail); err != nil {
 		return page, err
 	}
-	var errs [3]error
+	var errs [5]error
 	page.Noted, errs[0] = q.Engine.NotedVisits(q.ctx, tenant, id)
 	page.Approvals, errs[1] = q.Engine.Approvals(q.ctx, tenant, &id, q.page(10))
 	if page.Now = time.Now(); page.CanRetry() {
 		page.RetriedAs, errs[2] = q.Engine.RetriedAs(q.ctx, tenant, page.Summary)
+		page.RestartsFrom, errs[3] = q.Engine.RestartsFrom(q.ctx, tenant, page.Run)
+	}
+	if page.HasWorkspace() {
+		page.Workspace, errs[4] = q.Engine.Workspace(q.ctx, tenant, page.Run, page.Tab == views.WorkspaceTab)
 	}
 	return page, cmp.Or(errs[:]...)
 }

@@ -42,7 +42,7 @@ func Load(spec *value.Object) (*Definition, error) {
 
 func (c *compiler) compile(spec any) *Definition {
 	checked := c.Object(Fields, spec, nil)
-	c.def = &Definition{Spec: checked, Description: checked.Text("description"), byID: map[string]*Step{}}
+	c.def = &Definition{Spec: checked, Description: checked.Text("description"), Workspace: newWorkspace(checked.Object("workspace")), byID: map[string]*Step{}}
 	c.paths = map[*Step]problem.Path{}
 	c.compileSettings(checked.Object("settings"))
 	c.compileVariables(checked.Object("variables"))

@@ -30,9 +30,6 @@ func (c *compiler) compileStep(raw any, at problem.Path) *Step {
 	if stepType.Workspace && !c.hasWorkspace() {
 		c.Errorf(at.Key("type"), "a %s step needs a workspace; add workspace: {} to the workflow", stepType.Name)
 	}
-	if stepType.Pace == "" && stepType != unknownType {
-		c.unsupported("the step %q has the type %s", s.ID, stepType.Name)
-	}
 	return s
 }
 

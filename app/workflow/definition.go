@@ -16,6 +16,8 @@ type Definition struct {
 	Inputs      []Input
 	Variables   *value.Object
 	Triggers    Triggers
+	// Workspace is nil if the workflow declares none.
+	Workspace *Workspace
 	// Starts are visited when a run begins. So, by their own rule, are the steps that need nothing.
 	Starts []*Step
 	Steps  []*Step

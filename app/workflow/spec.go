@@ -29,10 +29,7 @@ var Fields = []field.Field{
 	{Name: "variables", Kind: field.Map, Item: anything, Help: "Fixed values, which templates read as vars."},
 	{Name: "triggers", Kind: field.Object, Fields: triggerFields, Help: "How runs may start."},
 	{Name: "settings", Kind: field.Object, Fields: settingsFields, Form: field.Form{Label: "Limits and defaults"}, Help: "What bounds a run, and what its steps start from."},
-	{Name: "workspace", Kind: field.Object, Form: field.Form{Label: "Give runs a shared workspace", Toggle: true}, Help: "A folder for clones and commands, which goes when the run ends.", Fields: []field.Field{
-		{Name: "runner", Kind: field.Choice, Options: []string{"sandbox", "offline", "host"}, Help: "How commands are confined."},
-		{Name: "ttlSeconds", Kind: field.Integer, Default: value.Int(day), Min: 60, Max: day, Form: field.Form{Label: "Reclaim after (seconds)"}, Help: "When the folder is reclaimed at the latest."},
-	}},
+	{Name: "workspace", Kind: field.Object, Form: field.Form{Label: "Give runs a shared workspace", Toggle: true}, Help: "A folder for clones and commands, which goes when the run ends.", Fields: workspaceFields},
 	stepIDs("start", "The steps that a run begins at; by default, all that nothing leads to."),
 	// A step's fields depend on its type, so compileStep checks them.
 	{Name: "steps", Kind: field.List, Item: anything, Required: true, Form: field.Form{Group: field.Drawn}, Help: "List the workflow's steps."},

@@ -44,11 +44,7 @@ func compileInline(c *compiler, s *Step, at problem.Path) {
 			c.Warnf(at.Key("inputs", name), "is dropped, because the inline workflow declares no such input%s", problem.Suggest(name, declared))
 		}
 	}
-	if s.Foreach != nil && !s.Spec.Has("concurrency") && s.Inline.usesWorkspace() {
+	if s.Foreach != nil && !s.Spec.Has("concurrency") && s.UsesWorkspace() {
 		s.Concurrency = 1
 	}
-}
-
-func (d *Definition) usesWorkspace() bool {
-	return slices.ContainsFunc(d.Steps, func(s *Step) bool { return s.Type.Workspace || s.Inline != nil && s.Inline.usesWorkspace() })
 }

@@ -24,8 +24,11 @@ const ToolKind = "Tool"
 
 const mcpServerKind = "McpServer"
 
+// WorkspaceServer starts the names of the tools that an agent's workspace permissions give it.
+const WorkspaceServer = "workspace"
+
 // ReservedServers can't be the names of MCP servers.
-var ReservedServers = []string{"workflow", "web_fetch", "web_search"}
+var ReservedServers = []string{"workflow", "web_fetch", "web_search", WorkspaceServer}
 
 // Tool calls one tool.
 var Tool = &StepType{
@@ -77,6 +80,8 @@ func CheckTool(check field.Checker, tool string, at problem.Path) {
 		check.Errorf(at, "must name one workflow")
 	case server+"/" == WorkflowTool:
 		check.Refer(workflowKind, name, at)
+	case server == WorkspaceServer:
+		check.Errorf(at, "can't be listed; an Agent gets the workspace's tools by workspaceTools, workspaceWrites or workspaceCommands")
 	case slices.Contains(ReservedServers, server):
 		check.Errorf(at, "there is no tool %q; write %s/%[2]s", tool, server)
 	default:

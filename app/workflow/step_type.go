@@ -21,8 +21,7 @@ type StepType struct {
 	About  string
 	Gist   []string
 	Fields []field.Field
-	// Pace is empty for a type that can be written and checked, but has no executor.
-	Pace Pace
+	Pace   Pace
 	// Workspace is set for a type that works in the run's folder.
 	Workspace bool
 	// Pure is set for a type whose output follows from its fields alone.
@@ -45,6 +44,7 @@ const (
 	Quick   Pace = "quick"
 	Request Pace = "request"
 	Turn    Pace = "turn"
+	Build   Pace = "build"
 )
 
 // StepTypes lists every type.

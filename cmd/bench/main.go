@@ -37,6 +37,8 @@ var measures = []measure{
 	{"Memory, with 1,000 turns waiting", "MB", 500, false, whileTurnsWait(idleMemory)},
 	{"Pace of other runs, with 1,000 turns waiting", "%", 80, true, paceBesideTurns},
 	{"Storage for ten times the tool calls", "times", 12, false, turnStorage},
+	{"Commands: what the sandbox adds", "ms", 50, false, sandboxCost},
+	{"Commands: peak memory, for 1 GB of output", "MB", 300, false, loudCommand},
 	{"Slowest page, with 100,000 runs", "ms", 100, false, slowestPage},
 	{"Browser: a canvas of 200 steps opens", "ms", 1000, false, inBrowser(canvasOpens)},
 	{"Browser: dragging on it", "frames dropped", 0, false, inBrowser(droppedFrames)},

@@ -49,7 +49,7 @@ func newServer(binary string) (*server, error) {
 }
 
 func (s *server) start() error {
-	s.process = exec.Command(s.binary, "serve", "--addr", s.addr, "--data-dir", s.folder, "--allow-hosts", "127.0.0.1")
+	s.process = exec.Command(s.binary, "serve", "--addr", s.addr, "--data-dir", s.folder, "--allow-hosts", "127.0.0.1", "--allow-commands", "--runners", "sandbox,host")
 	s.process.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + os.Getenv("HOME"), "MILLRACE_ADMIN_TOKEN=" + s.token}
 	s.printed.Reset()
 	s.process.Stdout, s.process.Stderr = &s.printed, os.Stderr

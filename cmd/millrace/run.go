@@ -50,7 +50,13 @@ func (c *runCommand) Run(ctx context.Context) error {
 	if !isTerminal(os.Stdin) {
 		nobodyToAsk = "an approval needs a terminal to ask on. Run this in one, or on a server"
 	}
-	local, err := app.OpenTemporary(ctx, c.RunSettings, os.Stderr, nobodyToAsk)
+	inPlace := ""
+	if !slices.ContainsFunc(resources, func(r *resource.Resource) bool { return r.Workflow != nil && r.Workflow.WantsOwnFolder() }) {
+		if inPlace, err = os.Getwd(); err != nil {
+			return err
+		}
+	}
+	local, err := app.OpenTemporary(ctx, c.RunSettings, os.Stderr, nobodyToAsk, inPlace)
 	if err != nil {
 		return err
 	}

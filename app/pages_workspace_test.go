@@ -1,0 +1,47 @@
+package app_test
+
+import (
+	"testing"
+
+	"github.com/chromedp/chromedp"
+
+	. "millrace/app/apptest"
+	"millrace/app/run"
+)
+
+func TestBrowserFollowsACommandAndShowsWhatChanged(t *testing.T) {
+	m, b := signedIn(t)
+	held, release := Gate()
+	id := m.Begin(m.Apply("%s", inOrder("", sh("true"), sh(`printf '\033[1;31mwarming\033[0m up\n'; curl -s `+NewPeer(t, held).URL+"; exit 1"))), `{}`)
+	b.Go(m.URL + "/runs/" + id)
+	b.See(".terminal .red.bold", "warming")
+	b.Audit("a running command")
+	release()
+	b.See(".terminal", `{"ok"`)
+	m.Finish(id, run.Failed)
+	b.Click("Retry")
+	b.See("dialog[open]", "Retry from “s1”?")
+
+	id, _, _ = mending(m)
+	m.Approvals(id, 1)
+	b.Go(m.URL + "/runs/" + id)
+	b.See(".terminal", "PASS <b>area</b>")
+	b.See("#run-facts", "Sandbox held")
+	b.Click("Workspace")
+	b.See("#run-workspace", "mill/wheel.git", "area.sh", "+1", "−1")
+	b.See(".diff-line[data-tone=good]", "2", "$1 * $2")
+	b.Do(inScheme("dark"), chromedp.EmulateViewport(390, 800))
+	b.Audit("a workspace")
+}
+
+func TestBrowserHasAFormForEachAction(t *testing.T) {
+	m, b := signedIn(t)
+	name := m.Apply(acting, Credential("api", "https://example.com", "api-token-1"), "github", "get-branch", "owner: a, repo: b, branch: c")
+	b.Go(m.URL + "/workflows/" + name + "/edit?part=workflow&step=a")
+	b.Choose(`[id="set-integration.action"]`, "merge-pull-request")
+	b.Fill("set-integration.with.number", "12")
+	b.See("#panel", "Empty this to remove it.")
+	b.Fill("set-integration.with.branch", "")
+	b.Count(`[id="set-integration.with.branch"]`, 0)
+	b.Count("#node-a[data-tone=bad]", 0)
+}

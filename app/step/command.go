@@ -1,0 +1,90 @@
+package step
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"strings"
+	"time"
+
+	"millrace/app/run"
+	"millrace/app/shell"
+	"millrace/app/template"
+	"millrace/app/value"
+	"millrace/app/workspace"
+)
+
+func executeCommand(ctx context.Context, x *execution) (run.Outcome, error) {
+	command, err := x.command()
+	if err != nil {
+		return nil, err
+	}
+	hear, end := x.Follow()
+	defer end()
+	command.Output = x.Workspace.NewOutput(&x.masker, hear)
+	began := time.Now()
+	code, err := x.Workspace.Run(ctx, command)
+	if err != nil {
+		return x.callFailed(ctx, err), nil
+	}
+	printed, timedOut := command.Output.End(), ctx.Err() != nil && code == workspace.Killed
+	x.log = printed.Log
+	output := value.NewObject("exitCode", value.Int(code), "stdout", printed.Stdout, "stderr", printed.Stderr,
+		"timedOut", timedOut, "durationMs", value.Int(int(time.Since(began).Milliseconds())), "truncated", printed.Truncated)
+	failure := run.Failure{Message: x.message(badExit(code, printed)), Transient: true}
+	switch wanted := x.Step.Block.List("expectExit"); {
+	case timedOut:
+		failure = x.callFailed(ctx, ctx.Err())
+	case len(wanted) == 0 && code == 0 || value.Contains(wanted, value.Int(code)):
+		return x.done(output, "")
+	}
+	failure.Output, err = x.encode(output)
+	return failure, err
+}
+
+func (x *execution) command() (c workspace.Command, err error) {
+	_, err = x.render("command", func(tree *template.Tree) (any, error) {
+		var line shell.Line
+		text, err := tree.Template().Guarded(x.scope, func(v any, _ string) string { return line.Mark(v) })
+		if err == nil {
+			c.Script, err = line.Script(text)
+		}
+		return line.Plain(text), err
+	})
+	if err != nil {
+		return c, err
+	}
+	if c.Dir, err = x.text("workdir"); err != nil {
+		return c, err
+	}
+	_, err = x.value("env")
+	for name, v := range x.rendered.Object("env").All() {
+		if c.Env = append(c.Env, name+"="+value.Text(v)); strings.ContainsRune(value.Text(v), 0) {
+			return c, fmt.Errorf("command.env.%s: has a NUL character, which a variable can't hold", name)
+		}
+	}
+	return c, err
+}
+
+var diskFull = regexp.MustCompile(`(?i)no space left on device|disk quota exceeded`)
+
+// badExit quotes the last lines, since that is where most programs say what is wrong.
+func badExit(code int, printed workspace.Printed) string {
+	const quoted = 600
+	message := fmt.Sprintf("the command exited with %d", code)
+	if diskFull.MatchString(printed.Log) {
+		message += ", and " + workspace.DiskFull
+	}
+	for _, refusal := range printed.Refusals[:min(len(printed.Refusals), 2)] {
+		message += ". It was kept from the network: " + refusal
+	}
+	words := strings.TrimSpace(printed.Stderr)
+	if words == "" {
+		words = strings.TrimSpace(printed.Stdout)
+	}
+	if len(words) > quoted {
+		words = words[len(words)-quoted:]
+		words = "…" + words[strings.IndexByte(words, '\n')+1:]
+	}
+	return strings.TrimSuffix(message+":\n"+shell.Uncoloured(words), ":\n")
+}

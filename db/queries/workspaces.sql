@@ -1,0 +1,35 @@
+-- name: ClaimWorkspace :one
+-- The first host to ask holds it.
+INSERT INTO workspaces AS w (run_id, organization_id, tenant_id, host, runner, steps, secrets, expires_at)
+VALUES (@run_id, @organization_id, @tenant_id, @host, @runner, ARRAY[@step::text], @secrets::text[], now() + make_interval(secs => @ttl::float8))
+ON CONFLICT (run_id) DO UPDATE
+SET steps = ARRAY(SELECT DISTINCT unnest(w.steps || excluded.steps)), secrets = ARRAY(SELECT DISTINCT unnest(w.secrets || excluded.secrets))
+RETURNING host, runner, made, secrets, (released_at IS NOT NULL)::boolean AS released, extract(epoch FROM expires_at - now())::float8 AS seconds_left,
+          (NOT EXISTS (SELECT FROM hosts h WHERE h.id = w.host AND NOT h.gone))::boolean AS gone;
+
+-- name: MarkWorkspaceMade :exec
+UPDATE workspaces SET made = true WHERE tenant_id = @tenant_id AND run_id = @run_id;
+
+-- name: ReportWorkspace :exec
+UPDATE workspaces SET report = @report WHERE tenant_id = @tenant_id AND run_id = @run_id AND report <> @report;
+
+-- name: GetWorkspace :one
+SELECT w.runner, w.steps, w.expires_at, w.released_at, (w.expires_at <= now())::boolean AS expired,
+       (CASE WHEN @with_report::boolean THEN w.report ELSE '' END)::text AS report,
+       (NOT EXISTS (SELECT FROM hosts h WHERE h.id = w.host AND NOT h.gone))::boolean AS gone
+FROM workspaces w WHERE w.tenant_id = @tenant_id AND w.run_id = @run_id;
+
+-- name: WorkspacesToRelease :many
+SELECT w.run_id FROM workspaces w
+WHERE w.host = @host AND w.released_at IS NULL
+  AND (w.expires_at <= now() OR NOT EXISTS (SELECT FROM runs r WHERE r.id = w.run_id AND r.finished_at IS NULL));
+
+-- name: ReleaseWorkspace :exec
+UPDATE workspaces SET released_at = now() WHERE run_id = @run_id;
+
+-- name: GiveUpOnHosts :exec
+-- The jobs that wait for a host which is gone go to a queue that any server works. No workspace outlasts a day.
+WITH marked AS (UPDATE hosts SET gone = true WHERE NOT gone AND beat_at < now() - make_interval(secs => @absence::float8)),
+     forgotten AS (DELETE FROM hosts WHERE gone AND beat_at < now() - interval '2 days')
+UPDATE river_job j SET queue = @shared::text
+WHERE j.state IN ('available', 'retryable') AND j.priority = 1 AND j.queue = ANY(ARRAY(SELECT @prefix::text || h.id FROM hosts h WHERE h.gone));
