@@ -29,6 +29,7 @@ func TestCloneTakesABranchATagOrACommit(t *testing.T) {
 		Contains(t, m.Result(name, `{"t": "`+ref+`"}`), `"stdout":"one\n`+first+`\n"`)
 	}
 	Contains(t, string(m.Finish(m.Begin(name, `{}`), run.Completed).Outputs), `"ref":"main"`, `"stdout":"two\n`)
+	Contains(t, m.Result(m.Apply("%s", inOrder("", clone("depth: 0"), sh("git describe --abbrev=0; git rev-list --count origin/main"))), `{}`), `"stdout":"v1\n2\n"`)
 	for ref, words := range map[string]string{"gone": `no branch, tag or commit "gone"`, strings.Repeat("a", 40): "no branch, tag or commit", "--upload-pack=id": "doesn't take as a name"} {
 		m.Failure(name, `{"t": "`+ref+`"}`, words)
 	}
@@ -68,6 +69,16 @@ func TestPushTrustsNothingThatACommandWrote(t *testing.T) {
 	m.Failure(m.Apply("%s", inOrder("", push("a"))), `{}`, "no clone to push")
 }
 
+func TestARetriedRunFindsThePushThatItLostSightOf(t *testing.T) {
+	t.Parallel()
+	m, origin := Serve(t), NewOrigin(t, "true")
+	origin.LoseReply.Store(true)
+	first := m.Failure(m.Apply("%s%s", Credential("git", origin.URL, GitToken), inOrder("", clone(""), sh("touch f"), strings.Replace(push("a"), "Turn it", "'{{ run.id }}'", 1), push("b"), sh("touch g"), push("a"))), `{}`)
+	tip := origin.Sh("git rev-parse a")
+	Contains(t, string(m.Finish(retried(m, first.ID), run.Completed).Outputs), tip+`","branch":"a","changed":true`, `"branch":"b","changed":true,"files":["f"]`, `"files":["g"]`)
+	Equal(t, origin.Sh("git rev-parse a~"), tip)
+}
+
 func TestAnAgentHasOnlyTheToolsThatItsPermissionsGive(t *testing.T) {
 	t.Parallel()
 	m := Serve(t)
@@ -84,6 +95,16 @@ func TestAnAgentHasOnlyTheToolsThatItsPermissionsGive(t *testing.T) {
 		}
 		Equal(t, [2]any{strings.Join(got, " "), strings.Contains(results, "outside the workspace")}, [2]any{want, want != ""})
 	}
+}
+
+func TestAnAgentCannotOverwriteASecretWithItsMask(t *testing.T) {
+	t.Parallel()
+	m, model := Serve(t), NewPeer(t, Says("", "read_file", `{"path": "f"}`, "write_file", `{"path": "f", "content": "k=[secret] more"}`), Says("Done."))
+	Must[any](m.Client, "PUT", "/secrets/KEY", `{"value": "key-in-a-file"}`)
+	Contains(t, m.Result(m.Apply("%skind: Agent\nmetadata: {name: hand}\nspec: {workspaceWrites: true}\n---\n%s", Model("m", "openai", model.URL),
+		inOrder("", sh("echo k={{ secret.KEY }} > f"), "type: agent, agent: {name: hand, prompt: Go.}", sh("wc -c < f"))), `{}`), `"stdout":"16\n"`)
+	model.Next()
+	Contains(t, model.Next().Text, `k=[secret]\n`, "which must stay")
 }
 
 // mending is the whole job. It returns a run that waits for its approval.

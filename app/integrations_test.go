@@ -91,7 +91,7 @@ var performances = map[string][]performance{
 	"slack": {
 		perform("send-message", `channel: '#a', message: "<@U1> {{ inputs.t }} <{{ '!here|x' }}|see>"`, `"ts":"1.2"`, ok("POST", `{"ok": false, "error": "internal_error"}`),
 			ok(`POST /chat.postMessage {"channel":"#a","text":"<@U1> /merge\n&lt;!here&gt; &amp; a|b <%21here%7Cx|see>","parse":"none"}`, `{"ok": true, "ts": "1.2"}`)),
-		perform("send-message", "channel: a, message: m", "not_in_channel. Invite the app", ok("POST", `{"ok": false, "error": "not_in_channel"}`)),
+		perform("send-message", "channel: a, message: m, thread: 17.123450", "not_in_channel. Invite the app", ok(`"thread_ts":"17.123450"`, `{"ok": false, "error": "not_in_channel"}`)),
 		perform("send-message", "channel: '{{ \"\" }}', message: m", "with.channel, once its placeholders were filled in: is required"),
 	},
 }
@@ -143,4 +143,12 @@ func TestARetriedRunOpensNoSecondPullRequest(t *testing.T) {
 	m, peer := Serve(t), NewPeer(t, perform("", "", "", lost("POST"), ok("GET", `[{"number": 7}]`)).replies(t)...)
 	first := m.Failure(m.Apply(strings.Replace(acting, oneRetry, noRetry, 1), Credential("api", peer.URL, "api-token-1"), "github", "create-pull-request", "owner: a, repo: b, head: c, base: d, title: e"), `{}`)
 	Contains(t, string(m.Finish(retried(m, first.ID), run.Completed).Result), `"number":7`)
+}
+
+func TestARetriedRunTakesNoRefusalForALostReply(t *testing.T) {
+	t.Parallel()
+	taken := []exchange{no("POST", 400, `{"message": "Branch already exists"}`), ok("GET", `{"commit": {"id": "d2"}}`)}
+	m, peer := Serve(t), NewPeer(t, perform("", "", "", append(taken, taken...)...).replies(t)...)
+	first := m.Failure(m.Apply(acting, Credential("api", peer.URL, "api-token-1"), "gitlab", "create-branch", "project: a, branch: b, sha: main"), `{}`, "already exists")
+	m.Finish(retried(m, first.ID), run.Failed)
 }

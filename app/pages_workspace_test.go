@@ -40,7 +40,7 @@ func TestBrowserHasAFormForEachAction(t *testing.T) {
 	b.Go(m.URL + "/workflows/" + name + "/edit?part=workflow&step=a")
 	b.Choose(`[id="set-integration.action"]`, "merge-pull-request")
 	b.Fill("set-integration.with.number", "12")
-	b.See("#panel", "Empty this to remove it.")
+	b.See("#panel", "empty it to remove it")
 	b.Fill("set-integration.with.branch", "")
 	b.Count(`[id="set-integration.with.branch"]`, 0)
 	b.Count("#node-a[data-tone=bad]", 0)

@@ -70,6 +70,7 @@ func TestAWorkspaceIsSharedDownwardAndMaskedThroughout(t *testing.T) {
 		approval, "type: subworkflow, subworkflow: {workflow: "+child+"}")), `{}`)
 	asked := m.Approvals(id, 1)[0]
 	Equal(t, [2]any{workspaceOf(m, id).Status, workspaceOf(m, id).Sealed}, [2]any{engine.Held, true})
+	Must[any](m.Client, "PUT", "/secrets/KEY", `{"value": "a-later-key"}`)
 	m.Decide(asked, true, "")
 	Contains(t, string(m.Finish(id, run.Completed).Result), `"stdout":"[secret][secret]=\n/workspace no key\n"`)
 	awaitRelease(m, id)
@@ -130,6 +131,15 @@ func TestARetryRedoesWorkspaceStepsOnlyIfItMust(t *testing.T) {
 	Contains(t, *third.Error, "was released with the run that this one retries")
 	Contains(t, string(m.Finish(retried(m, third.ID), run.Completed).Result), `built\n`)
 	Equal(t, [3]int{before.Count(), builds.Count(), after.Count()}, [3]int{1, 2, 4})
+}
+
+func TestAChildsRestartIsAnnounced(t *testing.T) {
+	t.Parallel()
+	m := Serve(t)
+	child := m.Apply("%s", inOrder("", sh("echo a > f"), sh("cat f; curl -sf "+NewPeer(t, Reply(500, ""), OK).URL)))
+	r := m.Failure(m.Apply("steps: [{id: a, type: subworkflow, subworkflow: {workflow: %s}}]", child), `{}`)
+	Equal(t, *r.RetryRestartsFrom, child+"/s1")
+	Contains(t, string(m.Finish(retried(m, r.ID), run.Completed).Result), `"stdout":"a\n`)
 }
 
 func TestStepsGoToTheServerThatHoldsTheirWorkspace(t *testing.T) {

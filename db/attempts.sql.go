@@ -111,7 +111,7 @@ func (q *Queries) InsertAttempts(ctx context.Context, arg InsertAttemptsParams) 
 }
 
 const lastAttempt = `-- name: LastAttempt :one
-SELECT rejected, child_id, (min(started_at) OVER ())::timestamptz AS first_started_at FROM attempts
+SELECT rejected, child_id, coalesce(min(started_at) FILTER (WHERE NOT rejected) OVER (), '0001-01-01Z')::timestamptz AS first_unrefused FROM attempts
 WHERE tenant_id = $1 AND run_id = $2 AND visit = $3 AND item = $4 AND round = $5 AND stage = 'work'
 ORDER BY number DESC LIMIT 1
 `
@@ -127,7 +127,7 @@ type LastAttemptParams struct {
 type LastAttemptRow struct {
 	Rejected       bool
 	ChildID        *uuid.UUID
-	FirstStartedAt time.Time
+	FirstUnrefused time.Time
 }
 
 func (q *Queries) LastAttempt(ctx context.Context, arg LastAttemptParams) (LastAttemptRow, error) {
@@ -139,7 +139,7 @@ func (q *Queries) LastAttempt(ctx context.Context, arg LastAttemptParams) (LastA
 		arg.Round,
 	)
 	var i LastAttemptRow
-	err := row.Scan(&i.Rejected, &i.ChildID, &i.FirstStartedAt)
+	err := row.Scan(&i.Rejected, &i.ChildID, &i.FirstUnrefused)
 	return i, err
 }
 

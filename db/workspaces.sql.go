@@ -13,8 +13,10 @@ import (
 )
 
 const claimWorkspace = `-- name: ClaimWorkspace :one
-INSERT INTO workspaces AS w (run_id, organization_id, tenant_id, host, runner, steps, secrets, expires_at)
-VALUES ($1, $2, $3, $4, $5, ARRAY[$6::text], $7::text[], now() + make_interval(secs => $8::float8))
+INSERT INTO workspaces AS w (run_id, organization_id, tenant_id, root_id, host, runner, steps, secrets, expires_at)
+VALUES ($1, $2, $3, $4, $5, $6, ARRAY[$7::text],
+        ARRAY(SELECT convert_to(s.name || ' ', 'UTF8') || s.sealed FROM secrets s WHERE s.tenant_id = $3 AND s.name = ANY($8::text[])),
+        now() + make_interval(secs => $9::float8))
 ON CONFLICT (run_id) DO UPDATE
 SET steps = ARRAY(SELECT DISTINCT unnest(w.steps || excluded.steps)), secrets = ARRAY(SELECT DISTINCT unnest(w.secrets || excluded.secrets))
 RETURNING host, runner, made, secrets, (released_at IS NOT NULL)::boolean AS released, extract(epoch FROM expires_at - now())::float8 AS seconds_left,
@@ -25,6 +27,7 @@ type ClaimWorkspaceParams struct {
 	RunID          uuid.UUID
 	OrganizationID int64
 	TenantID       int64
+	RootID         uuid.UUID
 	Host           string
 	Runner         string
 	Step           string
@@ -36,7 +39,7 @@ type ClaimWorkspaceRow struct {
 	Host        string
 	Runner      string
 	Made        bool
-	Secrets     []string
+	Secrets     [][]byte
 	Released    bool
 	SecondsLeft float64
 	Gone        bool
@@ -48,6 +51,7 @@ func (q *Queries) ClaimWorkspace(ctx context.Context, arg ClaimWorkspaceParams) 
 		arg.RunID,
 		arg.OrganizationID,
 		arg.TenantID,
+		arg.RootID,
 		arg.Host,
 		arg.Runner,
 		arg.Step,
@@ -124,8 +128,8 @@ func (q *Queries) GiveUpOnHosts(ctx context.Context, arg GiveUpOnHostsParams) er
 	return err
 }
 
-const markWorkspaceMade = `-- name: MarkWorkspaceMade :exec
-UPDATE workspaces SET made = true WHERE tenant_id = $1 AND run_id = $2
+const markWorkspaceMade = `-- name: MarkWorkspaceMade :execrows
+UPDATE workspaces SET made = true WHERE tenant_id = $1 AND run_id = $2 AND released_at IS NULL
 `
 
 type MarkWorkspaceMadeParams struct {
@@ -133,13 +137,16 @@ type MarkWorkspaceMadeParams struct {
 	RunID    uuid.UUID
 }
 
-func (q *Queries) MarkWorkspaceMade(ctx context.Context, arg MarkWorkspaceMadeParams) error {
-	_, err := q.db.Exec(ctx, markWorkspaceMade, arg.TenantID, arg.RunID)
-	return err
+func (q *Queries) MarkWorkspaceMade(ctx context.Context, arg MarkWorkspaceMadeParams) (int64, error) {
+	result, err := q.db.Exec(ctx, markWorkspaceMade, arg.TenantID, arg.RunID)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
 }
 
 const releaseWorkspace = `-- name: ReleaseWorkspace :exec
-UPDATE workspaces SET released_at = now() WHERE run_id = $1
+UPDATE workspaces SET released_at = now(), secrets = '{}' WHERE run_id = $1
 `
 
 func (q *Queries) ReleaseWorkspace(ctx context.Context, runID uuid.UUID) error {
@@ -160,6 +167,36 @@ type ReportWorkspaceParams struct {
 func (q *Queries) ReportWorkspace(ctx context.Context, arg ReportWorkspaceParams) error {
 	_, err := q.db.Exec(ctx, reportWorkspace, arg.Report, arg.TenantID, arg.RunID)
 	return err
+}
+
+const unfinishedChildrenWithWorkspaces = `-- name: UnfinishedChildrenWithWorkspaces :many
+SELECT w.run_id FROM workspaces w JOIN runs r ON r.id = w.run_id
+WHERE w.tenant_id = $1 AND w.root_id = $2 AND w.root_id <> w.run_id AND r.status <> 'completed' ORDER BY w.run_id DESC LIMIT 10
+`
+
+type UnfinishedChildrenWithWorkspacesParams struct {
+	TenantID int64
+	RootID   uuid.UUID
+}
+
+func (q *Queries) UnfinishedChildrenWithWorkspaces(ctx context.Context, arg UnfinishedChildrenWithWorkspacesParams) ([]uuid.UUID, error) {
+	rows, err := q.db.Query(ctx, unfinishedChildrenWithWorkspaces, arg.TenantID, arg.RootID)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []uuid.UUID
+	for rows.Next() {
+		var run_id uuid.UUID
+		if err := rows.Scan(&run_id); err != nil {
+			return nil, err
+		}
+		items = append(items, run_id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }
 
 const workspacesToRelease = `-- name: WorkspacesToRelease :many

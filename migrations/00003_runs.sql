@@ -206,19 +206,22 @@ CREATE TABLE workspaces (
     run_id          uuid PRIMARY KEY,
     organization_id bigint NOT NULL,
     tenant_id       bigint NOT NULL,
+    root_id         uuid NOT NULL,
     host            text NOT NULL,
     runner          text NOT NULL,
     -- False until the folder is there. From then on, one that is missing is lost, and is never made again.
     made            boolean NOT NULL DEFAULT false,
-    -- The run's own steps that have used it, and the names of the secrets that its commands may have been given.
+    -- The run's own steps that have used it.
     steps           text[] NOT NULL,
-    secrets         text[] NOT NULL,
+    -- Sealed copies of the secrets that its commands may have been given, which are masked even after they are replaced.
+    secrets         bytea[] NOT NULL,
     -- What pages show of it, as JSON.
     report          text NOT NULL DEFAULT '',
     expires_at      timestamptz NOT NULL,
     released_at     timestamptz
 );
 
+CREATE INDEX workspaces_of_children ON workspaces (root_id) WHERE root_id <> run_id;
 CREATE INDEX held_workspaces ON workspaces (host) WHERE released_at IS NULL;
 
 -- One row per data folder. Unlike a process's, its id outlasts a restart.

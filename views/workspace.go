@@ -25,7 +25,7 @@ func (r Run) retryQuestion() templ.Attributes {
 		return nil
 	}
 	return templ.Attributes{"data-confirm": fmt.Sprintf(
-		"Retry from “%s”? This run's workspace is gone, so that step and all after it run again, even those that have completed.", r.stepName(r.RestartsFrom))}
+		"Retry from “%s”? Its workspace is gone, so that step and all after it run again, even those that have completed.", r.stepName(r.RestartsFrom))}
 }
 
 func (r Run) restartNotice() *Notice {

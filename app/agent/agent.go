@@ -129,7 +129,7 @@ func (p *performance) open(ctx context.Context) (err error) {
 		}
 	}
 	if p.Workspace != nil && p.cast.permission() >= resource.Writes {
-		_ = p.Workspace.Watch(ctx) // Without it the diff has only the clones, which is no reason to fail.
+		p.Workspace.Watch(ctx)
 	}
 	entries, err := p.Journal(ctx, p.cast.digest())
 	if err != nil {

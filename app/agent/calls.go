@@ -166,7 +166,7 @@ func (call *call) beginning(attempt int) journal.Entry {
 
 func (c *conversation) invoke(ctx context.Context, call *call) error {
 	err := c.Proceed(ctx, nil)
-	if err == nil && (call.Confirm || call.Acts && c.Once) {
+	if err == nil && (call.Confirm || call.Once || call.Acts && c.Once) {
 		_, err = c.record(call.beginning(c.Attempt))
 	}
 	if err != nil {

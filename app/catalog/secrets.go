@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"time"
@@ -72,4 +73,14 @@ func (c *Catalog) OpenSecrets(ctx context.Context, tenantID int64, names []strin
 		secrets.Set(rows[i].Name, plain)
 	}
 	return secrets, err
+}
+
+// OpenCopies decrypts secrets as they were when they were copied. Each is its name, a space, and its sealed value.
+func (c *Catalog) OpenCopies(tenantID int64, copies [][]byte) (plain []string, err error) {
+	plain = make([]string, len(copies))
+	for i := 0; i < len(copies) && err == nil; i++ {
+		name, sealed, _ := bytes.Cut(copies[i], []byte(" "))
+		plain[i], err = c.key.Open(sealed, secretOwner(tenantID, string(name)))
+	}
+	return plain, err
 }

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -8,26 +9,45 @@ import (
 	"time"
 
 	"millrace/app/access"
-	"millrace/app/problem"
 	"millrace/app/run"
 	"millrace/app/workflow"
+	"millrace/db"
 )
 
 // A workspace goes when its run ends. A retry that has more to do in one fills a new one: the steps that used
 // the old are done again, with all that follows them. Where that isn't foreseen, the step fails, and the next retry knows.
 
 // RestartsFrom is the first step that a retry of the run would do again for that reason; "" if there is none.
+// One of a child run that has a workspace of its own is given as workflow/step.
 func (e *Engine) RestartsFrom(ctx context.Context, tenant access.Tenant, r *Run) (string, error) {
-	if !r.CanRetry() || !r.HasWorkspace() {
+	if !r.CanRetry() {
 		return "", nil
 	}
-	w, err := e.Catalog.Workflow(ctx, tenant, r.workflowID.String())
-	if problem.Is(err, problem.NotFound) || err == nil && w.Broken != nil { // The retry itself says why it can't be.
-		return "", nil
-	} else if err != nil {
-		return "", err
+	if from, err := e.ownRestartFrom(ctx, tenant, r); from != "" || err != nil {
+		return from, err
 	}
-	restart, err := e.restart(ctx, tenant, r, w.Definition)
+	children, err := e.reads.UnfinishedChildrenWithWorkspaces(ctx, db.UnfinishedChildrenWithWorkspacesParams{TenantID: tenant.ID, RootID: r.ID})
+	for i := 0; i < len(children) && err == nil; i++ {
+		child, err := e.Run(ctx, tenant, children[i], Detail{Visits: 1})
+		if err != nil {
+			return "", err
+		}
+		if from, err := e.ownRestartFrom(ctx, tenant, child); from != "" || err != nil {
+			return child.Workflow + "/" + from, err
+		}
+	}
+	return "", err
+}
+
+func (e *Engine) ownRestartFrom(ctx context.Context, tenant access.Tenant, r *Run) (string, error) {
+	if !r.HasWorkspace() {
+		return "", nil
+	}
+	def := r.Definition // If the workflow can't be run any more, the retry itself says so.
+	if w, err := e.Catalog.Workflow(ctx, tenant, r.workflowID.String()); err == nil && w.Broken == nil {
+		def = cmp.Or(w.Definition.Inline(r.Inline), def)
+	}
+	restart, err := e.restart(ctx, tenant, r, def)
 	return restart.From, err
 }
 

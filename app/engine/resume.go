@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -82,7 +83,7 @@ type legacy struct {
 	output value.JSON
 	// key is the Idempotency-Key that it was, or is to be, sent with.
 	key string
-	// tried is when its first attempt began.
+	// tried is when the first attempt began that may have taken effect.
 	tried time.Time
 	// child is the child run that it last started, and unedited whether that was given the inputs that it should have.
 	child    uuid.UUID
@@ -121,7 +122,7 @@ func (j *job) inherit(ctx context.Context, earlier []run.Earlier) (l legacy, err
 		} else if err != nil {
 			return l, err
 		}
-		l.tried = last.FirstStartedAt
+		l.tried = cmp.Or(last.FirstUnrefused.UTC(), l.tried)
 		if refused = refused || last.Rejected; !refused {
 			l.key = idempotencyKey(e.Run, e.Visit, part)
 		}

@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -58,7 +57,7 @@ func expired(site *Site) error {
 // inWorkspace readies an attempt that needs one, or sends it to the host that holds it.
 func (j *job) inWorkspace(ctx context.Context, site *Site, attempt step.Attempt) (action, error) {
 	held, err := j.reads.ClaimWorkspace(ctx, db.ClaimWorkspaceParams{
-		RunID: site.Run, OrganizationID: j.row.OrganizationID, TenantID: j.row.TenantID, Host: j.Host.ID, Runner: j.Host.Runner(site.Runner),
+		RunID: site.Run, RootID: append(slices.Clip(j.lineage.Ancestors), j.RunID)[0], OrganizationID: j.row.OrganizationID, TenantID: j.row.TenantID, Host: j.Host.ID, Runner: j.Host.Runner(site.Runner),
 		Step: site.Step, Secrets: j.def.CommandSecrets(), Ttl: site.TTL.Seconds(),
 	})
 	switch {
@@ -73,18 +72,15 @@ func (j *job) inWorkspace(ctx context.Context, site *Site, attempt step.Attempt)
 	case held.Host != j.Host.ID:
 		return settled(run.Moved{Host: held.Host}), nil
 	case !held.Made:
-		if err := j.Host.Make(site.Run); err != nil {
-			return failing(err), nil
+		if refusal, err := j.makeWorkspace(ctx, site); refusal != nil || err != nil {
+			return refusal, err
 		}
-		err = j.reads.MarkWorkspaceMade(ctx, db.MarkWorkspaceMadeParams{TenantID: j.row.TenantID, RunID: site.Run})
 	}
-	if err == nil && len(held.Secrets) > 0 {
-		attempt.Data.Secrets, err = j.Catalog.OpenSecrets(ctx, j.row.TenantID, slices.Concat(held.Secrets, j.step.Reads.Secrets))
-	}
+	secrets, err := j.Catalog.OpenCopies(j.row.TenantID, held.Secrets)
 	return func(ctx context.Context) (run.Trace, run.Outcome) {
 		ctx, cancel := context.WithTimeoutCause(ctx, workflow.Seconds(held.SecondsLeft), expired(site))
 		defer cancel()
-		w, err := j.Host.Open(site.Run, held.Runner, site.Asked)
+		w, err := j.Host.Open(site.Run, held.Runner, site.Asked, secrets)
 		if err != nil {
 			return failing(err)(ctx)
 		}
@@ -94,14 +90,28 @@ func (j *job) inWorkspace(ctx context.Context, site *Site, attempt step.Attempt)
 	}, err
 }
 
+func (j *job) makeWorkspace(ctx context.Context, site *Site) (refusal action, _ error) {
+	if err := j.Host.Make(site.Run); err != nil {
+		return failing(err), nil //nolint:nilerr // It is the step's failure, not the job's.
+	}
+	marked, err := j.reads.MarkWorkspaceMade(ctx, db.MarkWorkspaceMadeParams{TenantID: j.row.TenantID, RunID: site.Run})
+	if err == nil && marked == 0 { // The run has ended meanwhile.
+		_, err = j.Host.Remove(site.Run)
+		return failing(workspace.ErrLost), err
+	}
+	return nil, err
+}
+
 func failing(err error) action { return settled(run.Failure{Message: err.Error()}) }
 
 // reportOn is for pages alone, so its failure is not the step's.
 func (j *job) reportOn(site *Site, w *workspace.Workspace, masker *secret.Masker) {
 	ctx, cancel := context.WithTimeout(j.life, 15*time.Second)
 	defer cancel()
-	report, err := w.Report(ctx, masker)
-	if err = cmp.Or(err, j.reads.ReportWorkspace(j.life, db.ReportWorkspaceParams{TenantID: j.row.TenantID, RunID: site.Run, Report: encode(report)})); err != nil {
+	err := w.Report(ctx, masker, func(report workspace.Report) error {
+		return j.reads.ReportWorkspace(j.life, db.ReportWorkspaceParams{TenantID: j.row.TenantID, RunID: site.Run, Report: encode(report)})
+	})
+	if err != nil {
 		slog.Warn("describe a workspace", "run", site.Run, "error", err)
 	}
 }

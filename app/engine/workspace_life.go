@@ -38,6 +38,9 @@ func (e *Engine) release(ctx context.Context, complained map[uuid.UUID]bool) {
 		if removed {
 			err = cmp.Or(e.reads.ReleaseWorkspace(ctx, id), e.reads.Notify(ctx, signals(db.NotifyParams{}, []live.Topic{live.RunChanged(id)})))
 		}
+		if removed && err == nil {
+			_, err = e.Host.Remove(id) // Its first job may have been making it just then.
+		}
 		if err != nil && !complained[id] && ctx.Err() == nil {
 			slog.Error("release a workspace", "run", id, "error", err)
 			complained[id] = true

@@ -18,6 +18,8 @@ type Form struct {
 	Example string
 	// Long is for text of several lines, Address for a URL, and Secret for what is never shown or kept in a draft.
 	Long, Address, Secret bool
+	// Code is set in a fixed width.
+	Code bool
 	// Toggle marks an object that means something even when it is empty.
 	Toggle bool
 	// Applies hides an empty field that its siblings make pointless.
@@ -38,7 +40,7 @@ func (f Field) Among(siblings *value.Object) Field {
 	if f.Declares != nil {
 		f.Kind, f.Fields = Object, f.Declares(siblings)
 		for _, name := range siblings.Object(f.Name).Without(Names(f.Fields)...).Keys() {
-			f.Fields = append(slices.Clip(f.Fields), Field{Name: name, Help: "Empty this to remove it."})
+			f.Fields = append(slices.Clip(f.Fields), Field{Name: name, Form: Form{Label: name + " (empty it to remove it)"}})
 		}
 	}
 	return f

@@ -89,7 +89,8 @@ func labRequests(c *Call, state string) string {
 func labCreateRequest(c *Call) (*value.Object, error) {
 	request, created, err := c.openRequest(func() (*value.Object, error) {
 		return c.search(labRequests(c, map[bool]string{true: "open", false: "all"}[c.Since.IsZero()]), func(other *value.Object) bool {
-			return other.Text("state") != "closed" && other.Text("state") != "merged" || c.isRecent(other)
+			fromFork := other.Get("source_project_id") != other.Get("target_project_id")
+			return !fromFork && (other.Text("state") != "closed" && other.Text("state") != "merged" || c.isRecent(other))
 		})
 	}, func() (*value.Object, error) {
 		title := map[bool]string{true: "Draft: "}[c.With.Bool("draft")] + c.text("title") // There is no field for it.

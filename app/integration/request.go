@@ -135,6 +135,8 @@ func (c *Call) refusal(status *outbound.StatusError) error {
 		return outbound.Busy{Cause: status, For: time.Minute}
 	case code == http.StatusUnauthorized || code == http.StatusForbidden:
 		return fmt.Errorf("%w. Check the secret of the credential %q, and what it is allowed to do", status, c.Credential.Name)
+	case code/100 == 3:
+		return outbound.Refusal(fmt.Sprintf("%s has moved to %s. Give the repository's present name, or correct the baseUrl of the credential %q", status.From, header.Get("Location"), c.Credential.Name))
 	case code == http.StatusNotFound:
 		return fmt.Errorf("%w. Check the inputs, and that the credential %q may see the repository", status, c.Credential.Name)
 	default:

@@ -41,7 +41,11 @@ var slackRemedies = map[string]string{
 
 // With parse none, Slack makes no link or mention of its own accord.
 func sendMessage(c *Call) (*value.Object, error) {
-	reply, err := c.post("chat.postMessage", given("channel", c.text("channel"), "text", c.text("message"), "thread_ts", c.text("thread"), "parse", "none"))
+	thread := c.text("thread")
+	if _, fraction, found := strings.Cut(thread, "."); found { // Written as a number, it has lost its last zeros.
+		thread += "000000"[min(len(fraction), 6):]
+	}
+	reply, err := c.post("chat.postMessage", given("channel", c.text("channel"), "text", c.text("message"), "thread_ts", thread, "parse", "none"))
 	if cause := cmp.Or(reply.Text("error"), "no reason"); err == nil && !reply.Bool("ok") {
 		message := strings.TrimSuffix("Slack did not send the message: "+cause+". "+slackRemedies[cause], ". ")
 		if err = outbound.Refusal(message); slices.Contains([]string{"ratelimited", "rate_limited", "internal_error", "fatal_error", "service_unavailable", "request_timeout"}, cause) {

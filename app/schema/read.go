@@ -113,7 +113,7 @@ func balanced(text string) (length int, whole bool) {
 		}
 	}
 	text, length = strings.TrimSpace(text), len(text)
-	return length, depth == 1 && !quoted && text[0] == '{' && strings.Contains(`"]}`, text[len(text)-1:])
+	return length, depth == 1 && !quoted && text[0] == '{' && strings.ContainsAny(text[len(text)-1:], `"]}`)
 }
 
 func parseOrRepair(text string) (any, bool) {

@@ -50,7 +50,7 @@ func (m *Masker) Add(secret string) {
 		m.Add(trimmed) // It is sent so in a header.
 	}
 	for line := range strings.Lines(secret) { // A diff or a log may put something before each line of a key.
-		if line = strings.TrimSpace(line); line != secret && len(line) >= 2*minInsideWords {
+		if line = strings.TrimSpace(line); line != secret && len(line) >= minInsideWords {
 			m.Add(line)
 		}
 	}
@@ -71,6 +71,14 @@ func (m *Masker) Add(secret string) {
 		spellings = append(spellings, encoding.EncodeToString([]byte(secret)))
 		for offset := 0; offset < 3 && !short; offset++ {
 			spellings = append(spellings, base64Core(encoding, secret, offset))
+		}
+	}
+	// The program base64 breaks its lines at 76 columns, and openssl at 64.
+	for _, width := range []int{76, 64} {
+		for line := range slices.Chunk([]byte(base64Core(base64.RawStdEncoding, secret, 0)), width) {
+			if len(line) >= minInsideWords && !short {
+				spellings = append(spellings, string(line))
+			}
 		}
 	}
 	if !short && strings.ContainsFunc(secret, mayBeEscaped) {

@@ -51,6 +51,7 @@ func (l *Line) Script(text string) (Script, error) {
 	if strings.Contains(l.Plain(text), "\x00") {
 		return Script{}, errors.New("has a NUL character, which a shell can't hold")
 	}
+	text = strings.ReplaceAll(text, "\r\n", "\n") // Bash would take the carriage return for part of a word.
 	found := marks.FindAllStringIndex(text, -1)
 	if found == nil {
 		return Script{Code: text}, nil
@@ -59,7 +60,7 @@ func (l *Line) Script(text string) (Script, error) {
 	if err != nil {
 		return Script{}, fmt.Errorf("%w: %s", ErrSyntax, marks.ReplaceAllString(err.Error(), "…"))
 	}
-	w, copied := &writer{text: text}, 0
+	w, copied := &writer{text: text, numeric: numeric(file)}, 0
 	for i, around := range surroundings(file, found) {
 		start, end := found[i][0], found[i][1]
 		w.code = append(w.code, text[copied:start]...)
@@ -97,10 +98,11 @@ func is[T syntax.Node](n syntax.Node) bool {
 }
 
 type writer struct {
-	text   string
-	code   []byte
-	values strings.Builder
-	count  int
+	text    string
+	numeric []string
+	code    []byte
+	values  strings.Builder
+	count   int
 }
 
 func (w *writer) variable(v any) string {
@@ -115,6 +117,9 @@ func (w *writer) write(v any, at site) error {
 	}
 	if err := at.refusal(w.text); err != nil {
 		return err
+	}
+	if at.feedsArithmetic(w.numeric) && !isWhole(v) {
+		return errNoNumber
 	}
 	quoted, isSingle := at.node(0).(*syntax.SglQuoted)
 	if !isSingle || quoted.Dollar {

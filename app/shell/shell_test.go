@@ -59,9 +59,21 @@ func TestPlacesThatWouldRunAValueAreRefused(t *testing.T) {
 	for line, want := range map[string]string{
 		"echo $((§ + 1))": "arithmetic", "(( § ))": "arithmetic", "[[ § -gt 1 ]]": "arithmetic", "a[§]=1": "arithmetic", "echo ${a:§}": "arithmetic", "echo ${a[§]}": "arithmetic", "let x=§": "arithmetic",
 		"cat <<'END'\n§\nEND": "quoted here-document", "echo '§": "can't be read",
+		"echo {1..§}": "range", "echo {§..9}": "range",
+		"echo >&§": "again", "[ -v § ]": "again", `unset "a[§]"`: "again", "declare -a n=§": "again", "read §": "again", "printf -v § a": "again",
+		"trap 'rm §' EXIT": "again", `env A=1 /bin/sh -ec "echo §"`: "again", "eval echo §": "again",
+		"n=§; echo $((n+1))": "whole number", `n="§"; m=$n; [[ $m -gt 1 ]]`: "whole number", "declare -i n=§": "whole number", "RANDOM=§": "whole number", "for n in §; do ((n)); done": "whole number",
 	} {
-		if _, err := bash(t, line, "1"); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := bash(t, line, "a[$(echo no)]"); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: %v, want %s", line, err, want)
+		}
+	}
+	for line, v := range map[string]string{
+		"n=§; echo $((n+1))": "41", "n=$(printf %s § | wc -c); echo $((n+39))": "a b", "n=§; echo $((${#n}+39))": "a b", `sh -c 'echo "$1"' - §`: "42", `bash -c "§"`: "echo 42", "eval §": "echo 42",
+		`n=§; trap 'echo "$n"' EXIT`: "42", "read n <<< §; echo $n": "42", "export A=§; echo $A": "42", "if true; then\r\n  echo §\r\nfi\r\n": "42",
+	} {
+		if got, err := bash(t, line, v); got != "42\n" {
+			t.Errorf("%s gave %q, %v", line, got, err)
 		}
 	}
 }

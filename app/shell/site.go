@@ -3,6 +3,7 @@ package shell
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -36,11 +37,20 @@ var (
 	numericTests  = []syntax.BinTestOperator{syntax.TsEql, syntax.TsNeq, syntax.TsLeq, syntax.TsGeq, syntax.TsLss, syntax.TsGtr}
 )
 
+var rangeStart, rangeEnd = regexp.MustCompile(`^\.\.[^\s/]+\}`), regexp.MustCompile(`\{\w+\.\.$`)
+
 func (s site) refusal(text string) error {
+	if is[*syntax.Lit](s.node(0)) && !s.isQuoted() && (rangeEnd.MatchString(text[max(s.start-30, 0):s.start]) || rangeStart.MatchString(text[s.end:])) {
+		return errors.New("has a placeholder in a range such as {1..3}, which the shell expands before it has the value; use $(seq 1 {{ … }})")
+	}
 	for i, n := range s.around[:len(s.around)-1] {
 		inner := s.around[i+1]
 		if isArithmetic(n, inner) {
 			return errArithmetic
+		}
+		// What another command makes of the value is that command's business.
+		if s.isReread(n, inner) && !slices.ContainsFunc(s.around[i+1:], is[*syntax.CmdSubst]) {
+			return errReread
 		}
 		switch n := n.(type) {
 		case *syntax.Redirect:

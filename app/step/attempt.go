@@ -58,7 +58,7 @@ type Attempt struct {
 	Lookup       resource.Lookup
 	Models       llm.Environment
 	Keeper       agent.Keeper
-	// Workspace is nil for work that needs none. With one, Data.Secrets also has all that a command in it may have been given.
+	// Workspace is nil for work that needs none.
 	Workspace *workspace.Workspace
 	// Follow shows a command's output while it runs, and Report stores how the work has left the workspace.
 	Follow func() (write func(string), end func())
@@ -101,9 +101,10 @@ func (a Attempt) Execute(ctx context.Context) (run.Trace, run.Outcome) {
 			if !a.Data.Secrets.Has(name) {
 				return nil, fmt.Errorf("there is no secret %q. Add it under Settings or, for `millrace run`, set MILLRACE_SECRET_%[1]s", name)
 			}
-		}
-		for name := range a.Data.Secrets.All() {
 			x.masker.Add(a.Data.Secrets.Text(name))
+		}
+		if a.Workspace != nil {
+			a.Workspace.Teach(&x.masker)
 		}
 		if a.Test && a.Step.HasSideEffects() {
 			if outcome, err := x.askFirst(ctx); outcome != nil || err != nil {

@@ -75,8 +75,8 @@ func badExit(code int, printed workspace.Printed) string {
 	if diskFull.MatchString(printed.Log) {
 		message += ", and " + workspace.DiskFull
 	}
-	for _, refusal := range printed.Refusals[:min(len(printed.Refusals), 2)] {
-		message += ". It was kept from the network: " + refusal
+	if printed.Refusals != nil {
+		message += ". It was kept from the network: " + printed.Refusals[0]
 	}
 	words := strings.TrimSpace(printed.Stderr)
 	if words == "" {

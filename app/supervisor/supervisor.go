@@ -113,6 +113,7 @@ func start(order Order) (pid int, _ error) {
 	}()
 	attributes := &syscall.ProcAttr{Dir: order.Dir, Env: order.Env, Files: []uintptr{0, 1, 2, read.Fd()}, Sys: &syscall.SysProcAttr{Setpgid: true}}
 	if order.User != 0 {
+		_, _ = syscall.Fchmod(1, 0o666), syscall.Fchmod(2, 0o666) // Or it could not open /dev/stdout, whose pipe is root's.
 		attributes.Sys.Credential = &syscall.Credential{Uid: order.User, Gid: order.User}
 	}
 	if pid, err = syscall.ForkExec(order.Args[0], order.Args, attributes); err != nil {

@@ -25,6 +25,8 @@ type Tool struct {
 	Parameters *value.Object
 	// Acts is set if a call may change something outside, and Confirm if its server wants each call approved.
 	Acts, Confirm bool
+	// Once is set if a call that a crash has cut off must not be made again.
+	Once bool
 	// Check says what is wrong with some arguments, before anyone is asked to approve them.
 	Check func(arguments *value.Object) error
 	// Call is nil for a workflow.

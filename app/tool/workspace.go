@@ -41,6 +41,7 @@ func InWorkspace(w *workspace.Workspace, may resource.Permission, masker *secret
 		if may >= needs {
 			t := fromFields(fields, call)
 			t.ID, t.Description, t.Acts = workflow.WorkspaceServer+"/"+name, description, needs == resource.RunsCommands
+			t.Once = name == "edit_file"
 			tools = append(tools, t)
 		}
 	}
@@ -106,11 +107,26 @@ func (d desk) search(ctx context.Context, arguments *value.Object) (string, erro
 }
 
 func (d desk) write(_ context.Context, arguments *value.Object) (string, error) {
-	return "Written.", d.Write(arguments.Text("path"), value.Text(arguments.Get("content")))
+	content := value.Text(arguments.Get("content"))
+	if err := d.checkMasked(arguments.Text("path"), content); err != nil {
+		return "", err
+	}
+	return "Written.", d.Write(arguments.Text("path"), content)
 }
 
 func (d desk) edit(_ context.Context, arguments *value.Object) (string, error) {
+	if err := d.checkMasked(arguments.Text("path"), arguments.Text("old_text")); err != nil {
+		return "", err
+	}
 	return "Edited.", d.Edit(arguments.Text("path"), arguments.Text("old_text"), value.Text(arguments.Get("new_text")))
+}
+
+// checkMasked keeps a model from writing back the mask that it read in place of a secret.
+func (d desk) checkMasked(path, text string) error {
+	if old, _ := d.Read(path); strings.Contains(text, secret.Mask) && d.masker.Text(old) != old {
+		return fmt.Errorf("the file has a secret where you see %s, which must stay; use edit_file on text that doesn't include it", secret.Mask)
+	}
+	return nil
 }
 
 // run leaves a quarter of the step's time, so that the model hears of a command that hangs and can go on.

@@ -13,7 +13,7 @@ var Command = &StepType{
 	Name: "command", Label: "Run a command", Icon: "terminal", Pace: Build, Workspace: true,
 	About: "Runs a command line in the workspace.", Gist: []string{"command"},
 	Fields: []field.Field{
-		{Name: "command", Required: true, Template: true, Outward: true, Form: field.Form{Long: true, Example: "npm ci && npm test"}, Help: "Give the command line, for bash. A placeholder is always one value, never code."},
+		{Name: "command", Required: true, Template: true, Outward: true, Form: field.Form{Long: true, Code: true, Example: "npm ci && npm test"}, Help: "Give the command line, for bash. A placeholder is always one value, never code."},
 		{Name: "workdir", Template: true, Strict: true, Form: field.Form{Label: "Folder"}, Help: "The folder of the workspace to run it in."},
 		{Name: "env", Kind: field.Map, Item: &field.Field{}, Template: true, Outward: true, Form: field.Form{Label: "Environment"}, Help: "Variables to add to its environment."},
 		{Name: "expectExit", Kind: field.List, Item: &field.Field{Kind: field.Integer, Max: 255}, Form: field.Form{Label: "Expected exit codes", Group: more}, Help: "The exit codes that mean success; 0 if empty."},

@@ -22,7 +22,7 @@ func (w *Workspace) Clone(ctx context.Context, wanted Clone, depth int, credenti
 	if wanted.Path, err = local(wanted.Path); err != nil {
 		return wanted, err
 	}
-	unlock, err := w.lock()
+	unlock, err := w.lock(ctx, transfers)
 	if err != nil {
 		return wanted, err
 	}
@@ -89,11 +89,13 @@ func (r *repository) fetch(ctx context.Context, depth int) (branch string, _ err
 	fetch, target := []string{"fetch", "--quiet", "--no-tags"}, "FETCH_HEAD"
 	if depth > 0 {
 		fetch = append(fetch, fmt.Sprint("--depth=", depth))
+	} else {
+		fetch[2] = "--tags"
 	}
 	missing := outbound.Refusal(fmt.Sprintf("the repository %s has no branch, tag or commit %q; check ref", r.Repo, ref))
 	switch _, head, isDefault := strings.Cut(listed, "ref: refs/heads/"); {
 	case ref == "HEAD" && !has(ref):
-		return "", outbound.Refusal(fmt.Sprintf("the repository %s is empty, or has no default branch; give ref", r.Repo))
+		return "", outbound.Refusal(fmt.Sprintf("the repository %s is empty or has no default branch; push a first commit to it, or give ref", r.Repo))
 	case ref == "HEAD" && isDefault:
 		branch, _, _ = strings.Cut(head, "\t")
 		ref, r.Ref = "refs/heads/"+branch, branch
@@ -130,6 +132,11 @@ func (r *repository) checkOut(ctx context.Context, branch string, credential *re
 	}
 	if _, err := r.git(ctx, append(append([]string{"--work-tree", r.staging(), "checkout", "--quiet", "--force"}, where...), r.Commit)...); err != nil {
 		return err
+	}
+	if branch != "" {
+		if _, err := r.git(ctx, "update-ref", "refs/remotes/origin/"+branch, r.Commit); err != nil {
+			return err
+		}
 	}
 	address, _ := repoAddress(credential, r.Repo) // It has been fetched from.
 	own := filepath.Join(r.staging(), ".git")

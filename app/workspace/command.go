@@ -55,7 +55,7 @@ func (w *Workspace) Run(ctx context.Context, c Command) (exitCode int, _ error) 
 		return 0, err
 	}
 	order, err := w.order(c)
-	if err = cmp.Or(err, w.seal()); err != nil {
+	if err = cmp.Or(err, w.seal(ctx)); err != nil {
 		return 0, explain(err)
 	}
 	cmd, err := w.supervisor()
@@ -89,11 +89,11 @@ func (w *Workspace) Run(ctx context.Context, c Command) (exitCode int, _ error) 
 }
 
 // seal also hands the folders to whoever the command runs as.
-func (w *Workspace) seal() error {
+func (w *Workspace) seal(ctx context.Context) error {
 	if w.Sealed() {
 		return w.handOver()
 	}
-	unlock, err := w.lock()
+	unlock, err := w.lock(ctx, transfers)
 	if err != nil {
 		return err
 	}
@@ -131,7 +131,7 @@ func (w *Workspace) order(c Command) (supervisor.Order, error) {
 		return supervisor.Order{}, err
 	}
 	if info, err := w.root.Stat(dir); err != nil || !info.IsDir() {
-		return supervisor.Order{}, cmp.Or(err, error(&fs.PathError{Path: dir, Err: syscall.ENOTDIR}))
+		return supervisor.Order{}, outbound.Refusal(fmt.Sprintf("workdir must be a folder of the workspace: %v", explain(cmp.Or(err, error(&fs.PathError{Path: dir, Err: syscall.ENOTDIR})))))
 	}
 	if slices.ContainsFunc(append(c.Env, c.Code), func(text string) bool { return len(text) > maxArgument }) {
 		return supervisor.Order{}, outbound.Refusal(fmt.Sprintf("a command line, or a variable of its env, may have %d KiB; a placeholder in the line may have more", maxArgument>>10))

@@ -4,6 +4,9 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -34,15 +37,29 @@ type Cloned struct {
 }
 
 // Watch notes the workspace as it is, unless that has been done, so that changes outside any clone show in the diff too.
-func (w *Workspace) Watch(ctx context.Context) error {
-	unlock, err := w.lock()
+// If it can't, reports say so.
+func (w *Workspace) Watch(ctx context.Context) {
+	if _, err := os.Stat(w.private("unwatched")); err == nil || w.inPlace || w.isWatched() {
+		return
+	}
+	if err := w.watch(ctx); err != nil && ctx.Err() == nil {
+		_ = os.WriteFile(w.private("unwatched"), []byte(err.Error()), 0o600) // A disk that refuses this fails the step soon enough.
+	}
+}
+
+func (w *Workspace) isWatched() bool {
+	_, err := os.Stat(filepath.Join(w.repository(".").dir, recordName))
+	return err == nil
+}
+
+func (w *Workspace) watch(ctx context.Context) error {
+	unlock, err := w.lock(ctx, transfers)
 	if err != nil {
 		return err
 	}
 	defer unlock()
-	all, err := w.repositories()
-	if err != nil || w.inPlace || slices.ContainsFunc(all, func(r *repository) bool { return r.Path == "." }) {
-		return err
+	if w.isWatched() {
+		return nil
 	}
 	r := w.repository(".")
 	if err := r.create(ctx); err != nil {
@@ -60,16 +77,20 @@ func (w *Workspace) Watch(ctx context.Context) error {
 	return r.save()
 }
 
-// Report is masked and bounded.
-func (w *Workspace) Report(ctx context.Context, masker *secret.Masker) (report Report, _ error) {
-	unlock, err := w.lock()
+// Report is masked and bounded. It is stored before the next is made, so that an older never replaces a newer.
+func (w *Workspace) Report(ctx context.Context, masker *secret.Masker, store func(Report) error) error {
+	unlock, err := w.lock(ctx, snapshots)
 	if err != nil {
-		return report, err
+		return err
 	}
 	defer unlock()
 	all, err := w.repositories()
+	if err != nil {
+		return err
+	}
 	slices.SortFunc(all, func(a, b *repository) int { return cmp.Compare(a.Path, b.Path) })
-	diff := &diffWriter{masker: masker}
+	report, diff := Report{Sealed: w.Sealed()}, &diffWriter{masker: masker}
+	var notes []string
 	for _, r := range all {
 		if r.Repo != "" {
 			report.Clones = append(report.Clones, Cloned{r.Path, r.Repo, r.Ref, r.Commit})
@@ -79,13 +100,22 @@ func (w *Workspace) Report(ctx context.Context, masker *secret.Masker) (report R
 			err = r.pipe(ctx, nil, diff, "diff-tree", "-r", "-p", "-M", "--src-prefix=a/"+prefix, "--dst-prefix=b/"+prefix, r.Commit, tree)
 		}
 		if err != nil {
-			report.Note = masker.Message(fmt.Sprintf("The changes in %q are left out: %v.", r.Path, err))
+			notes = append(notes, fmt.Sprintf("The changes in %q are left out: %v.", r.Path, err))
+		}
+		for _, folder := range r.nested {
+			if !slices.ContainsFunc(all, func(other *repository) bool { return other.Path == folder }) {
+				notes = append(notes, fmt.Sprintf("%q has a .git of its own, so it is left out here and in a push.", folder))
+			}
 		}
 	}
-	if report.Sealed, report.Diff = w.Sealed(), diff.String(); diff.isCut {
-		report.Note = fmt.Sprintf("Only the first %d MiB of the changes is shown.", maxDiff>>20)
+	if cause, err := os.ReadFile(w.private("unwatched")); err == nil {
+		notes = append(notes, fmt.Sprintf("Changes outside the clones are left out: %s.", cause))
 	}
-	return report, err
+	if diff.isCut {
+		notes = append(notes, fmt.Sprintf("Only the first %d MiB of the changes is shown.", maxDiff>>20))
+	}
+	report.Diff, report.Note = diff.String(), value.Shorten(masker.Message(strings.Join(notes, "\n")), 4000)
+	return store(report)
 }
 
 // diffWriter keeps the start of a diff.
@@ -101,8 +131,11 @@ func (d *diffWriter) Write(data []byte) (int, error) {
 	return len(data), nil
 }
 
+// Git quotes the start of an earlier line after a hunk's numbers, cut wherever it reaches 80 bytes.
+var hunkContext = regexp.MustCompile(`(?m)^(@@ [^@\n]* @@).*`)
+
 // String ends at a whole line, so that no half of a secret is left at the cut.
 func (d *diffWriter) String() string {
-	text := string(d.text)
+	text := hunkContext.ReplaceAllString(string(d.text), "$1")
 	return value.Printable(d.masker.Text(text[:strings.LastIndexByte(text, '\n')+1]))
 }

@@ -66,6 +66,12 @@ func (w *Workspace) Read(name string) (string, error) {
 
 // Write makes or replaces a file, and the folders above it. What is under .git could run later, so that is refused.
 func (w *Workspace) Write(name, content string) error {
+	w.writing.Lock()
+	defer w.writing.Unlock()
+	return w.write(name, content)
+}
+
+func (w *Workspace) write(name, content string) error {
 	name, err := local(name)
 	if err != nil {
 		return err
@@ -99,6 +105,8 @@ func (w *Workspace) makeFolders(name string) error {
 
 // Edit replaces the one place where a file has a text. A model's bare line breaks also match those of Windows.
 func (w *Workspace) Edit(name, old, replacement string) error {
+	w.writing.Lock()
+	defer w.writing.Unlock()
 	content, err := w.Read(name)
 	if err != nil {
 		return err
@@ -110,7 +118,7 @@ func (w *Workspace) Edit(name, old, replacement string) error {
 	if count := strings.Count(content, old); count != 1 || old == "" {
 		return fmt.Errorf("the old text must be in the file exactly once, and is there %d times; read the file, and quote more of it", count)
 	}
-	return w.Write(name, strings.Replace(content, old, replacement, 1))
+	return w.write(name, strings.Replace(content, old, replacement, 1))
 }
 
 // walk visits what is under a path until visit has had enough, and reports whether it got to the end.
@@ -124,14 +132,14 @@ func (w *Workspace) walk(ctx context.Context, from string, visit func(name strin
 		switch {
 		case ctx.Err() != nil || err != nil && name == from:
 			return cmp.Or(ctx.Err(), err)
-		case err != nil || name == from && entry.IsDir():
+		case err != nil || name == from && entry.IsDir(): // A folder that can't be read is passed over.
 		case !visit(name, entry):
 			all = false
 			return fs.SkipAll
 		case entry.IsDir() && slices.Contains(bulky, entry.Name()):
 			return fs.SkipDir
 		}
-		return nil
+		return nil //nolint:nilerr // As said above.
 	})
 	return all, explain(err)
 }

@@ -29,6 +29,8 @@ type repository struct {
 	// settings holds keys and values in turn.
 	settings []string
 	env      []string
+	// nested lists the other repositories that the last snapshot passed over.
+	nested []string
 }
 
 // Clone is what is known of one. With no Repo, it only stands for the workspace as an agent found it.
@@ -39,6 +41,8 @@ type Clone struct {
 	// Key is that of the step's work that made it, and Pushed that of the latest push, so that a repeat of either gives the same answer.
 	Key    string
 	Pushed Pushed
+	// Tips has the commit that was last pushed to each branch.
+	Tips map[string]string
 }
 
 func (w *Workspace) repository(path string) *repository {

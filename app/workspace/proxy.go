@@ -3,6 +3,7 @@ package workspace
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"log"
 	"net"
@@ -25,8 +26,11 @@ var silent = log.New(io.Discard, "", 0)
 // serveProxy is a sandbox's only way out. It serves one command, until stop.
 // Few tools show why a proxy refused them, so the command's log is told as well.
 func (h *Host) serveProxy(ctx context.Context, listener net.Listener, note func(string)) (stop func()) {
-	refuse := func(w http.ResponseWriter, _ *http.Request, err error) {
+	refuse := func(w http.ResponseWriter, r *http.Request, err error) {
 		status := http.StatusBadGateway
+		if r.URL.Hostname() == "127.0.0.1" {
+			err = fmt.Errorf("%w. That is the server's machine; the sandbox itself is localhost", err)
+		}
 		if _, refused := errors.AsType[outbound.Refusal](err); refused {
 			status = http.StatusForbidden
 			note(err.Error())

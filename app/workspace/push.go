@@ -1,8 +1,10 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -32,7 +34,7 @@ type Pushed struct {
 
 // Push never forces. It sends nothing for a clone that is as it came.
 func (w *Workspace) Push(ctx context.Context, p Push, credential func(name string) (*resource.Credential, error)) (Pushed, error) {
-	unlock, err := w.lock()
+	unlock, err := w.lock(ctx, transfers)
 	if err != nil {
 		return Pushed{}, err
 	}
@@ -44,17 +46,27 @@ func (w *Workspace) Push(ctx context.Context, p Push, credential func(name strin
 	if r.Pushed.Key == p.Key {
 		return r.Pushed, nil
 	}
-	pushed, err := w.commit(ctx, r, p)
-	if err != nil || pushed.Commit == r.Commit {
+	p.Branch = strings.TrimPrefix(p.Branch, "refs/heads/")
+	pushed := Pushed{Key: p.Key}
+	if pushed.Commit, err = w.commit(ctx, r, p); err != nil || pushed.Commit == r.Commit {
 		return pushed, err
 	}
 	login, err := credential(r.Credential)
 	if err == nil {
-		err = w.connect(ctx, r, login, func() error { return r.push(ctx, pushed.Commit, p.Branch) })
+		pushed.Files, err = r.changes(ctx, cmp.Or(r.Tips[p.Branch], r.Commit), pushed.Commit)
 	}
-	if r.Head, r.Pushed = pushed.Commit, pushed; err != nil {
+	if err == nil {
+		err = w.connect(ctx, r, login, func() (err error) {
+			pushed.Commit, err = r.push(ctx, pushed.Commit, p.Branch)
+			return err
+		})
+	}
+	if err != nil {
 		return pushed, err
 	}
+	tips := map[string]string{}
+	maps.Copy(tips, r.Tips)
+	r.Head, r.Pushed, r.Tips, tips[p.Branch] = pushed.Commit, pushed, tips, pushed.Commit
 	return pushed, r.save()
 }
 
@@ -81,38 +93,51 @@ func (w *Workspace) cloneAt(given string) (*repository, error) {
 	}
 }
 
-func (w *Workspace) commit(ctx context.Context, r *repository, p Push) (pushed Pushed, _ error) {
-	pushed = Pushed{Key: p.Key, Commit: r.Head}
+// commit gives the latest one if nothing has changed since.
+func (w *Workspace) commit(ctx context.Context, r *repository, p Push) (string, error) {
 	if err := r.checkName(ctx, "branch", p.Branch); err != nil {
-		return pushed, err
+		return "", err
 	}
+	unlock, err := w.lock(ctx, snapshots)
+	if err != nil {
+		return "", err
+	}
+	defer unlock()
 	tree, err := w.snapshot(ctx, r, math.MaxInt64)
 	if err != nil {
-		return pushed, err
+		return "", err
 	}
-	names, err := r.git(ctx, "diff-tree", "-r", "-z", "--name-only", r.Head, tree)
-	if pushed.Files = strings.FieldsFunc(names, func(c rune) bool { return c == 0 }); err != nil || len(pushed.Files) == 0 {
-		return pushed, err
+	if files, err := r.changes(ctx, r.Head, tree); err != nil || len(files) == 0 {
+		return r.Head, err
 	}
 	for _, role := range []string{"GIT_AUTHOR_", "GIT_COMMITTER_"} {
 		r.env = append(r.env, role+"NAME="+author, role+"EMAIL="+authorEmail, fmt.Sprintf("%sDATE=%d +0000", role, p.At.Unix()))
 	}
 	var id strings.Builder
 	err = r.pipe(ctx, strings.NewReader(strings.TrimSpace(p.Message)+"\n"), &id, "commit-tree", "-p", r.Head, tree)
-	pushed.Commit = strings.TrimSpace(id.String())
-	return pushed, err
+	return strings.TrimSpace(id.String()), err
 }
 
-func (r *repository) push(ctx context.Context, commit, branch string) error {
-	_, err := r.git(ctx, "push", "--quiet", "origin", commit+":refs/heads/"+strings.TrimPrefix(branch, "refs/heads/"))
+func (r *repository) changes(ctx context.Context, from, to string) ([]string, error) {
+	names, err := r.git(ctx, "diff-tree", "-r", "-z", "--name-only", from, to)
+	return strings.FieldsFunc(names, func(c rune) bool { return c == 0 }), err
+}
+
+// push returns the branch's new tip. One that has the same files already will do, as after a retry of the run.
+func (r *repository) push(ctx context.Context, commit, branch string) (string, error) {
+	_, err := r.git(ctx, "push", "--quiet", "origin", commit+":refs/heads/"+branch)
 	switch {
-	case err == nil:
-		return nil
-	case strings.Contains(err.Error(), "[rejected]"):
-		return outbound.Refusal(fmt.Sprintf("the branch %q has commits that this clone doesn't, and a push is never forced. Push to a new branch, or clone that one with ref", branch))
-	case strings.Contains(err.Error(), "[remote rejected]"):
-		return outbound.Refusal("the server refused the push: " + err.Error())
-	default:
-		return err
+	case err != nil && strings.Contains(err.Error(), "[remote rejected]"):
+		return "", outbound.Refusal("the server refused the push: " + strings.Split(strings.ReplaceAll(err.Error(), r.settings[1], r.Repo), "\nerror: failed")[0])
+	case err == nil || !strings.Contains(err.Error(), "[rejected]"):
+		return commit, err
 	}
+	if _, err := r.git(ctx, "fetch", "--quiet", "--no-tags", "--depth=1", "origin", "refs/heads/"+branch); err != nil {
+		return "", err
+	}
+	if files, err := r.changes(ctx, "FETCH_HEAD", commit); err != nil || len(files) > 0 {
+		return "", cmp.Or(err, error(outbound.Refusal(fmt.Sprintf(
+			"the branch %q has commits that this clone doesn't, and a push is never forced. Push to a new branch, or clone that one with ref", branch))))
+	}
+	return r.git(ctx, "rev-parse", "FETCH_HEAD")
 }

@@ -92,6 +92,7 @@ func sandboxEnvironment(runner string) []string {
 	path := slices.DeleteFunc(filepath.SplitList(os.Getenv("PATH")), func(folder string) bool { return !isSystem(folder) })
 	env := []string{"PATH=" + strings.Join(append(path, "/usr/local/bin:/usr/bin:/bin"), ":"), "HOME=/home", "LANG=C.UTF-8"}
 	if runner == workflow.Sandbox {
+		env = append(env, "NO_PROXY=localhost", "no_proxy=localhost") // That is the sandbox itself, where a test may start a server.
 		for _, name := range []string{"HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy"} {
 			env = append(env, fmt.Sprintf("%s=http://127.0.0.1:%d", name, proxyPort))
 		}

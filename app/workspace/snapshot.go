@@ -18,7 +18,7 @@ import (
 // Git is only asked which files have changed. It is never left to add them: it would run the settings
 // of a repository that a command had put among them, and could be led out of the workspace by a link.
 
-var errTooMuch = errors.New("too much has changed to be shown")
+var errTooMuch = errors.New("there is too much to compare")
 
 // snapshot stores a folder's files as they are now, unless more than limit bytes have changed, and returns their tree.
 func (w *Workspace) snapshot(ctx context.Context, r *repository, limit int64) (tree string, _ error) {
@@ -60,7 +60,9 @@ func (w *Workspace) changedFiles(ctx context.Context, r *repository) (names []st
 	}
 	added, err := r.git(ctx, append(list, "--others", "--exclude-standard")...)
 	for name := range strings.SplitSeq(added, "\x00") {
-		if name != "" && !strings.HasSuffix(name, "/") {
+		if strings.HasSuffix(name, "/") {
+			r.nested = append(r.nested, path.Join(r.Path, name))
+		} else if name != "" {
 			names = append(names, name)
 		}
 	}

@@ -7,6 +7,7 @@
 //	home/ tmp/  a command's own
 //	git/        a Git folder for each clone
 //	sealed      is there from the first command on
+//	unwatched   is there if changes outside the clones can't be shown
 package workspace
 
 import (
@@ -51,9 +52,8 @@ type Host struct {
 	// ID stays the same when the server restarts, because the workspaces do.
 	ID     string
 	broken error
-	// open counts the uses of each workspace.
-	mu   sync.Mutex
-	open map[uuid.UUID]int
+	mu     sync.Mutex
+	open   map[uuid.UUID]*shared
 }
 
 func (h *Host) folder(names ...string) string {
@@ -62,7 +62,7 @@ func (h *Host) folder(names ...string) string {
 
 // Prepare finds the ID. A server that can't write to its data folder still runs whatever needs no workspace.
 func (h *Host) Prepare() {
-	h.open, h.ID = map[uuid.UUID]int{}, strings.ToLower(rand.Text()[:12])
+	h.open, h.ID = map[uuid.UUID]*shared{}, strings.ToLower(rand.Text()[:12])
 	h.DataDir, h.broken = filepath.Abs(h.DataDir)
 	if h.broken = cmp.Or(h.broken, os.MkdirAll(h.folder(), 0o700)); h.broken != nil {
 		return
@@ -104,7 +104,7 @@ func (h *Host) Make(id uuid.UUID) error {
 // Remove deletes a workspace, and reports whether it did: one that is in use is left for later.
 func (h *Host) Remove(id uuid.UUID) (bool, error) {
 	h.mu.Lock()
-	inUse := h.open[id] > 0
+	inUse := h.open[id] != nil
 	h.mu.Unlock()
 	if inUse {
 		return false, nil
@@ -118,82 +118,6 @@ func (h *Host) Remove(id uuid.UUID) (bool, error) {
 	})
 	err := os.RemoveAll(h.folder(id.String()))
 	return err == nil, err
-}
-
-// Workspace is one that is open for a job.
-type Workspace struct {
-	host *Host
-	id   uuid.UUID
-	// runner is the one for this job's commands, and inPlace is set if the files are the user's own.
-	runner  string
-	inPlace bool
-	root    *os.Root
-}
-
-// ErrLost is the answer for a workspace whose folder is not there.
-var ErrLost = outbound.Refusal("the run's workspace is gone from its server's data folder. Retry the run, which begins again from its first workspace step")
-
-// Open never makes a workspace. made is the runner that it was made for, and asked any that the job's own workflow names; the stricter holds.
-func (h *Host) Open(id uuid.UUID, made, asked string) (_ *Workspace, err error) {
-	w := &Workspace{host: h, id: id, runner: workflow.Stricter(made, asked), inPlace: made == InPlace}
-	h.use(id, 1)
-	if w.root, err = os.OpenRoot(w.files()); err != nil {
-		h.use(id, -1)
-		return nil, ErrLost
-	}
-	return w, nil
-}
-
-func (h *Host) use(id uuid.UUID, by int) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if h.open[id] += by; h.open[id] == 0 {
-		delete(h.open, id)
-	}
-}
-
-// Close lets the workspace be removed.
-func (w *Workspace) Close() {
-	w.root.Close()
-	w.host.use(w.id, -1)
-}
-
-func (w *Workspace) private(names ...string) string {
-	return w.host.folder(append([]string{w.id.String()}, names...)...)
-}
-
-func (w *Workspace) files() string {
-	if w.inPlace {
-		return w.host.InPlace
-	}
-	return w.private("work")
-}
-
-// owner is who the files must belong to; 0 if that is the server's own user.
-func (w *Workspace) owner() int {
-	if os.Geteuid() == 0 && !w.inPlace && w.runner != workflow.Host {
-		return nobody
-	}
-	return 0
-}
-
-// lock keeps Git's work, and the seal, apart. It holds between servers that share a data folder too.
-func (w *Workspace) lock() (unlock func(), _ error) {
-	folder, err := os.Open(w.private("git"))
-	if err != nil {
-		return nil, ErrLost
-	}
-	if err := syscall.Flock(int(folder.Fd()), syscall.LOCK_EX); err != nil {
-		folder.Close()
-		return nil, err
-	}
-	return func() { folder.Close() }, nil
-}
-
-// Sealed reports whether a command has run.
-func (w *Workspace) Sealed() bool {
-	_, err := os.Stat(w.private("sealed"))
-	return err == nil
 }
 
 // local refuses a path that leaves the workspace by its words. The root refuses one that does so by a link.

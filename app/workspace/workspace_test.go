@@ -4,13 +4,13 @@ import (
 	"context"
 	"fmt"
 	"net"
-	"net/http"
 	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 
@@ -36,7 +36,7 @@ func open(t *testing.T, runner string, allowed ...string) *bench {
 	b := &bench{t: t, id: uuid.New(), host: &workspace.Host{DataDir: t.TempDir(), AllowCommands: true, Runners: []string{runner}, Client: outbound.New(rules, outbound.NoProxy)}}
 	b.host.Prepare()
 	Equal(t, b.host.Make(b.id), nil)
-	b.Workspace, _ = b.host.Open(b.id, runner, "")
+	b.Workspace, _ = b.host.Open(b.id, runner, "", nil)
 	t.Cleanup(func() {
 		b.Close()
 		removed, err := b.host.Remove(b.id)
@@ -82,13 +82,13 @@ func TestSandboxShowsOnlyItsOwn(t *testing.T) {
 	seen := b.sh(`env; cat /proc/*/environ; ls %s %s /root /etc/shadow /var/lib; curl -m 5 --abstract-unix-socket %[2]s http://a; echo; touch /usr/x /x; grep CapEff /proc/self/status`, b.host.DataDir, socket)
 	Equal(t, [2]any{strings.Contains(seen, "the server's own"), strings.Count(seen, "No such file")}, [2]any{false, 5})
 	Contains(t, seen, "curl: (7)", "'/usr/x': Read-only", "'/x': Read-only", "CapEff:\t0000000000000000")
-	Equal(t, b.sh("ls /proc/$$/fd; true"), "0\n1\n2\n")
+	Equal(t, b.sh("ls /proc/$$/fd > /dev/stdout; : > /dev/stderr"), "0\n1\n2\n")
 	Equal(t, b.sh(`mkdir -p a/b; echo kept > a/b/f; chmod 555 a/b; touch ~/h /tmp/t /dev/shm/s; test -r /etc/ssl/certs; echo $? $PWD; [ $UID != 0 ] && cat a/b/f`), "0 /workspace\nkept\n")
 }
 
 func TestSandboxReachesOnlyWhatTheRulesAllow(t *testing.T) {
 	peer, database := NewPeer(t, Reply(200, "plain")), NewPeer(t)
-	secure := httptest.NewTLSServer(http.HandlerFunc(Reply(200, "tunnelled")))
+	secure := httptest.NewTLSServer(Reply(200, "tunnelled"))
 	defer secure.Close()
 	b := open(t, "sandbox", "127.0.0.1")
 	var port int
@@ -98,6 +98,7 @@ func TestSandboxReachesOnlyWhatTheRulesAllow(t *testing.T) {
 	Contains(t, b.sh("curl -sS %s; curl -psS %[1]s; curl -sS --noproxy '*' %[1]s", database.URL), "port of Millrace's database", "403", "curl: (7)")
 	Contains(t, open(t, "sandbox").sh("curl -sS %s; curl -ksS %s", peer.URL, secure.URL), "MILLRACE_ALLOW_HOSTS", "403")
 	Contains(t, open(t, "offline", "127.0.0.1").sh("curl -sS %s; curl -sS -x 127.0.0.1:3128 %[1]s", peer.URL), "curl: (7)")
+	Contains(t, b.sh("curl -sS %s", strings.Replace(peer.URL, "127.0.0.1", "localhost", 1)), "curl: (7)")
 	Equal(t, [2]int{peer.Count(), database.Count()}, [2]int{1, 0})
 }
 
@@ -134,6 +135,31 @@ func TestSandboxFilesCannotLeadOut(t *testing.T) {
 	b.masker.Add("hush-hush-77")
 	found, _ := b.Search(t.Context(), "", regexp.MustCompile("^k|two|^hush"), &b.masker)
 	Equal(t, found, "new/deep/f:2:two")
+}
+
+func TestEditsSideBySideAllStay(t *testing.T) {
+	b := open(t, "offline")
+	Equal(t, b.Write("f", "a b c d e f g h"), nil)
+	var editing sync.WaitGroup
+	for letter := range strings.FieldsSeq("a b c d e f g h") {
+		editing.Go(func() { Equal(t, b.Edit("f", letter, strings.ToUpper(letter)), nil) })
+	}
+	editing.Wait()
+	Equal(t, b.sh("cat f"), "A B C D E F G H")
+}
+
+func TestAReportHidesSecretsAndSaysWhatItLeavesOut(t *testing.T) {
+	b, token := open(t, "offline"), strings.Repeat("tok3n", 19)
+	b.Teach(&b.masker)
+	other, _ := b.host.Open(b.id, "offline", "", []string{token})
+	other.Close()
+	b.sh("(echo KEY=%s; seq 10) > f", token)
+	b.Watch(t.Context())
+	Equal(t, b.sh("echo last >> f; git init -q inner; echo %s | base64", token), "[secret]\n[secret]4K\n")
+	Equal(t, b.Report(t.Context(), &b.masker, func(r workspace.Report) error {
+		Contains(t, r.Diff+r.Note, "@@\n 8", "+last", `"inner" has a .git`)
+		return nil
+	}), nil)
 }
 
 func TestOutputIsMaskedAndBounded(t *testing.T) {

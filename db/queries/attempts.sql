@@ -14,7 +14,7 @@ WHERE tenant_id = @tenant_id AND run_id = @run_id AND visit = @visit AND item = 
 ORDER BY number DESC LIMIT @count::integer;
 
 -- name: LastAttempt :one
-SELECT rejected, child_id, (min(started_at) OVER ())::timestamptz AS first_started_at FROM attempts
+SELECT rejected, child_id, coalesce(min(started_at) FILTER (WHERE NOT rejected) OVER (), '0001-01-01Z')::timestamptz AS first_unrefused FROM attempts
 WHERE tenant_id = @tenant_id AND run_id = @run_id AND visit = @visit AND item = @item AND round = @round AND stage = 'work'
 ORDER BY number DESC LIMIT 1;
 
