@@ -84,6 +84,7 @@ var performances = map[string][]performance{
 		perform("list-merge-requests", "", `{"number":2,`, ok("GET "+lab+"/merge_requests?state=opened&per_page=100", `[{"iid": 1}]`, "X-Next-Page", "2"), ok("GET "+lab+"/merge_requests?state=opened&per_page=100&page=2", `[{"iid": 2}]`)),
 		perform("comment-on-merge-request", "number: 3, message: Hi", `{"note":["is too long"]}`, no("POST "+lab+"/merge_requests/3/notes", 400, `{"message": {"note": ["is too long"]}}`)),
 		perform("merge-merge-request", "number: 3", `"sha":"m"`, no("PUT "+lab+"/merge_requests/3/merge", 405, `{}`), ok("GET", `{"state": "merged", "merge_commit_sha": "m"}`)),
+		perform("merge-merge-request", "number: 3", "merge status is conflict", no("PUT", 422, `{}`), ok("GET", `{"state": "opened", "detailed_merge_status": "conflict"}`)),
 		perform("create-tag", "tag: v1, sha: c1", `"tag":"v1"`, ok("POST "+lab+`/repository/tags {"tag_name":"v1","ref":"c1"}`, `{}`)),
 		perform("create-release", "tag: v1", `"url":"u"`, lost("POST "+lab+"/releases"), ok("GET "+lab+"/releases/v1", `{"_links": {"self": "u"}}`)),
 		perform("latest-release", "", `"tag":"v1"`, ok("GET", `[{"tag_name": "v2", "upcoming_release": true}, {"tag_name": "v1"}]`)),

@@ -2,6 +2,7 @@ package integration
 
 import (
 	"cmp"
+	"fmt"
 	"net/http"
 	"net/url"
 	"regexp"
@@ -116,15 +117,19 @@ func labMerge(c *Call) (*value.Object, error) {
 		body.Set("squash", true)
 	}
 	merged, refusal := c.send(http.MethodPut, at+"/merge", body)
-	err := refusal
+	err, obstacle := refusal, ""
 	if answered(refusal, http.StatusMethodNotAllowed, http.StatusNotAcceptable, http.StatusUnprocessableEntity) {
 		merged, err = c.unless(refusal, func() (*value.Object, error) {
 			request, err := c.get(at)
-			if slices.Contains([]string{"unchecked", "checking", "preparing", "approvals_syncing"}, request.Text("detailed_merge_status")) && request.Text("state") == "opened" {
+			obstacle = request.Text("detailed_merge_status")
+			if slices.Contains([]string{"unchecked", "checking", "preparing", "approvals_syncing"}, obstacle) && request.Text("state") == "opened" {
 				return nil, outbound.Busy{Cause: refusal, For: 5 * time.Second} // It has yet to find out whether it can.
 			}
 			return map[bool]*value.Object{true: request}[request.Text("state") == "merged"], err
 		})
+	}
+	if err != nil && obstacle != "" { // The refusal itself gives no cause.
+		err = fmt.Errorf("%w. Its merge status is %s", err, obstacle)
 	}
 	return value.NewObject("sha", cmp.Or(merged.Text("merge_commit_sha"), merged.Text("squash_commit_sha"), merged.Text("sha"))), err
 }
