@@ -73,14 +73,7 @@ func (m *Masker) Add(secret string) {
 			spellings = append(spellings, base64Core(encoding, secret, offset))
 		}
 	}
-	// The program base64 breaks its lines at 76 columns, and openssl at 64.
-	for _, width := range []int{76, 64} {
-		for line := range slices.Chunk([]byte(base64Core(base64.RawStdEncoding, secret, 0)), width) {
-			if len(line) >= minInsideWords && !short {
-				spellings = append(spellings, string(line))
-			}
-		}
-	}
+	spellings = append(spellings, wrappedBase64(secret)...)
 	if !short && strings.ContainsFunc(secret, mayBeEscaped) {
 		word := slices.MaxFunc(append(strings.FieldsFunc(secret, mayBeEscaped), ""), func(a, b string) int { return len(a) - len(b) })
 		m.forms = append(m.forms, form{text: secret, escaped: &escaped{word, sync.OnceValue(func() *regexp.Regexp { return escapedPattern(secret) })}})
@@ -92,6 +85,18 @@ func (m *Masker) Add(secret string) {
 	}
 	// The longest goes first, so that a secret that holds another is masked whole.
 	slices.SortStableFunc(m.forms, func(a, b form) int { return len(b.text) - len(a.text) })
+}
+
+// wrappedBase64 gives the lines of a long secret's encoding. The program base64 breaks them at 76 columns, and openssl at 64.
+func wrappedBase64(secret string) (lines []string) {
+	for _, width := range []int{76, 64} {
+		for line := range slices.Chunk([]byte(base64Core(base64.RawStdEncoding, secret, 0)), width) {
+			if len(line) >= minInsideWords {
+				lines = append(lines, string(line))
+			}
+		}
+	}
+	return lines
 }
 
 // base64Core is the part of an encoding that depends on the secret alone, when

@@ -39,8 +39,12 @@ var (
 
 var rangeStart, rangeEnd = regexp.MustCompile(`^\.\.[^\s/]+\}`), regexp.MustCompile(`\{\w+\.\.$`)
 
+func (s site) isInRange(text string) bool {
+	return is[*syntax.Lit](s.node(0)) && !s.isQuoted() && (rangeEnd.MatchString(text[max(s.start-30, 0):s.start]) || rangeStart.MatchString(text[s.end:]))
+}
+
 func (s site) refusal(text string) error {
-	if is[*syntax.Lit](s.node(0)) && !s.isQuoted() && (rangeEnd.MatchString(text[max(s.start-30, 0):s.start]) || rangeStart.MatchString(text[s.end:])) {
+	if s.isInRange(text) {
 		return errors.New("has a placeholder in a range such as {1..3}, which the shell expands before it has the value; use $(seq 1 {{ … }})")
 	}
 	for i, n := range s.around[:len(s.around)-1] {
