@@ -122,12 +122,12 @@ func storedBytes(s *server) (float64, error) {
 	if err != nil {
 		return 0, err
 	}
-	query := "SELECT 0"
+	var sums []string
 	for table, column := range map[string]string{"runs": "id", "visits": "run_id", "attempts": "run_id", "entries": "run_id"} {
-		query += fmt.Sprintf(" + (SELECT sum(octet_length(t::text)) FROM %s t WHERE %s IN (SELECT run_id FROM entries))", table, column)
+		sums = append(sums, fmt.Sprintf("(SELECT sum(octet_length(t::text)) FROM %s t WHERE %s IN (SELECT run_id FROM entries))", table, column))
 	}
 	socket := strings.Split(string(pidFile), "\n")[4]
-	out, err := exec.Command("psql", "-XAt", "-h", socket, "-U", "millrace", "-c", query, "postgres").CombinedOutput()
+	out, err := exec.Command("psql", "-XAt", "-h", socket, "-U", "millrace", "-c", "SELECT "+strings.Join(sums, " + "), "postgres").CombinedOutput()
 	if err != nil {
 		return 0, fmt.Errorf("psql: %w: %s", err, out)
 	}
