@@ -235,7 +235,13 @@ func TestBrowserHasAFormForEveryFieldOfEveryType(t *testing.T) {
 		b.ClickOn("#choice-" + stepType.Name)
 		b.Holds("rename-", stepType.Name)
 		for _, f := range stepType.Fields {
-			b.Wait(`document.querySelector('#panel [data-address="%s.%s"], #panel [data-op=%[2]s]')`, stepType.Name, f.Name)
+			if f.Declares != nil { // Its members come with the action.
+				b.Choose(`[id="set-integration.provider"]`, "Slack")
+				b.Count(`[id="set-integration.action"] option`, 2)
+				b.Choose(`[id="set-integration.action"]`, "send-message")
+				f.Name += ".channel"
+			}
+			b.Wait(`document.querySelector('#panel [data-address="%s.%s"], #panel [data-op="%[2]s"]')`, stepType.Name, f.Name)
 		}
 		for _, common := range []string{"if", "foreach", "loop", "timeoutSeconds", "retry", "continueOnError"} {
 			b.Count("#set-"+common, 1)
