@@ -172,9 +172,14 @@ document.getElementById("sign-in-again")?.addEventListener("click", () => {
 });
 addEventListener("popstate", () => go(location.href));
 addEventListener("pageshow", (event) => event.persisted && location.reload());
+// An edit may be answered, and so leave the storage, after the next page has been drawn without it.
+const behind = `${storage} behind`;
+stale = sessionStorage.getItem(behind) !== null;
+sessionStorage.removeItem(behind);
 addEventListener("beforeunload", (event) => {
   if (editor.dataset.sync === "stuck" && waiting.length > 0 && !leaving) event.preventDefault();
   else flush();
+  if (waiting.length > 0) sessionStorage.setItem(behind, "");
 });
 // Another tab may have changed the draft or the catalog.
 otherTabs.addEventListener("message", () => document.hidden || refresh());
