@@ -21,9 +21,10 @@ build:
 
 test: test-go test-browser
 
+# Most tests spend their time waiting, so more go at once than there are cores.
 test-go: .ci/node_modules
 	@.ci/need postgresql bwrap git curl
-	go test -skip '^TestBrowser|^TestLlama' $(TESTFLAGS) ./...
+	go test -skip '^TestBrowser|^TestLlama' -parallel 6 $(TESTFLAGS) ./...
 
 test-browser: .ci/node_modules
 	@.ci/need postgresql bwrap git chromium curl openssl

@@ -15,6 +15,7 @@ import (
 	"millrace/app/catalog"
 	"millrace/app/engine"
 	"millrace/app/live"
+	"millrace/app/trigger"
 	"millrace/app/workflow"
 	"millrace/app/workspace"
 	"millrace/db"
@@ -29,6 +30,7 @@ type App struct {
 	Accounts *account.Accounts
 	Catalog  *catalog.Catalog
 	Engine   *engine.Engine
+	Triggers *trigger.Triggers
 	Hub      *live.Hub
 
 	pool    *pgxpool.Pool
@@ -45,7 +47,7 @@ func (a *App) Close() {
 
 func (a *App) onClose(closer func()) { a.closers = append(a.closers, closer) }
 
-// OpenTemporary starts an engine on a database of its own, which Close removes.
+// OpenTemporary starts an engine on a database of its own, which Close removes. No schedule or poll fires there.
 // If nobodyToAsk is set, approvals fail with that message. If inPlace is, commands run unconfined in that folder.
 func OpenTemporary(ctx context.Context, settings RunSettings, progress io.Writer, nobodyToAsk, inPlace string) (*App, error) {
 	outside, err := settings.outside()
@@ -104,11 +106,12 @@ func (a *App) open(ctx context.Context, s Settings, outside outside, nobodyToAsk
 		ClosedPorts: []int{5432, int(a.pool.Config().ConnConfig.Port)},
 	}
 	host.Prepare()
-	a.Engine, err = engine.Start(ctx, engine.Config{
+	a.Engine = engine.New(engine.Config{
 		Pool: a.pool, WritePool: writePool, Catalog: a.Catalog, Hub: a.Hub, URL: s.URL, Env: s.env(), DrainTimeout: drain, NobodyToAsk: nobodyToAsk,
 		Client: outside.client, Models: outside.models, Host: host, MayStartPrograms: slices.Contains(s.Runners, workflow.Host),
 	})
-	if err == nil {
+	a.Triggers = trigger.New(a.pool, a.Engine)
+	if err = a.Engine.Start(ctx, a.Triggers.Ring); err == nil {
 		a.onClose(a.Engine.Stop)
 	}
 	return err

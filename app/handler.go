@@ -14,20 +14,18 @@ import (
 
 	"millrace/app/api"
 	"millrace/app/problem"
-	"millrace/app/trigger"
 	"millrace/app/web"
 	"millrace/db"
 )
 
 func (s *Server) handler() http.Handler {
-	webhooks := &trigger.Webhooks{Catalog: s.Catalog, Engine: s.Engine, URL: s.URL}
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /readyz", s.ready)
 	mux.Handle("/api/", api.New(api.Services{
-		Accounts: s.Accounts, Catalog: s.Catalog, Engine: s.Engine, Webhooks: webhooks, Explain: explain, Version: Version(),
+		Accounts: s.Accounts, Catalog: s.Catalog, Engine: s.Engine, Triggers: s.Triggers, Explain: explain, Version: Version(),
 	}))
 	mux.Handle("/", web.New(web.Services{
-		Accounts: s.Accounts, Catalog: s.Catalog, Engine: s.Engine, Webhooks: webhooks, Hub: s.Hub, Sessions: s.sessions(), Explain: explain,
+		Accounts: s.Accounts, Catalog: s.Catalog, Engine: s.Engine, Triggers: s.Triggers, Hub: s.Hub, Sessions: s.sessions(), Explain: explain,
 	}))
 	return withBodyLimits(mux)
 }

@@ -151,14 +151,6 @@ spec:
 	Equal(t, len(Must[api.List[api.RunSummary]](m.Client, "GET", "/runs?workflow=page", "").Items), 1)
 }
 
-func TestWhatCannotRunYetIsSavedButNotStarted(t *testing.T) {
-	t.Parallel()
-	m := Serve(t)
-	name := m.Apply("settings: {concurrency: {limit: 1}}\nsteps: [{id: a, %s}]", pass)
-	m.Refused(400, "POST", "/workflows/"+name+"/runs", `{}`, "concurrency")
-	m.Failure(m.Apply("steps: [{id: a, type: subworkflow, subworkflow: {workflow: %s}}]", name), `{}`, "concurrency")
-}
-
 func TestHundredsOfStepsSideBySideOnTwoServers(t *testing.T) {
 	t.Parallel()
 	m, peer := Serve(t), NewPeer(t)

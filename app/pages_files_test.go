@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	. "millrace/app/apptest"
+	"millrace/db/dbtest"
 )
 
 func TestBrowserImportsEachFormat(t *testing.T) {
@@ -38,11 +39,13 @@ func TestBrowserImportsEachFormat(t *testing.T) {
 
 func TestBrowserOffersNoRunThatWouldBeRefused(t *testing.T) {
 	m, b := signedIn(t)
-	name := m.Apply("settings: {concurrency: {limit: 1}}\nsteps: [{id: a, %s}]", pass)
+	name := m.Apply(constant, "fine")
+	// Another id, since the server has the version in its cache.
+	execute(t, dbtest.Connect(t, m.Settings.DatabaseURL), `UPDATE versions SET id = DEFAULT, spec = replace(spec, 'fine', '{{ broken')`)
 	b.Go(m.URL + "/workflows")
 	b.See("table", "Can't run")
 	b.Click(name)
-	b.See(".notice", "concurrency limit")
+	b.See(".notice", "not valid in this version")
 	Equal(t, b.Eval(`document.querySelectorAll("a[href$='/run']").length`), "0")
 }
 

@@ -60,6 +60,7 @@ func (s *Server) start(ctx context.Context, settings Settings, progress io.Write
 	if err := s.open(ctx, settings, outside, ""); err != nil {
 		return err
 	}
+	s.Catalog.OnChange = s.Triggers.Follow
 	token, err := s.Accounts.NewSetupToken(ctx)
 	if err != nil {
 		return err

@@ -34,6 +34,18 @@ func (q *Queries) ClaimKeyFingerprint(ctx context.Context, keyFingerprint []byte
 	return key_fingerprint, err
 }
 
+const clock = `-- name: Clock :one
+SELECT clock_timestamp()::timestamptz
+`
+
+// Unlike Now, this moves on while a transaction waits for a lock.
+func (q *Queries) Clock(ctx context.Context) (time.Time, error) {
+	row := q.db.QueryRow(ctx, clock)
+	var column_1 time.Time
+	err := row.Scan(&column_1)
+	return column_1, err
+}
+
 const currentSchema = `-- name: CurrentSchema :one
 SELECT current_schema()::text
 `

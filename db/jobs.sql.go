@@ -14,21 +14,21 @@ const deleteTimers = `-- name: DeleteTimers :exec
 DELETE FROM river_job
 WHERE id = ANY(ARRAY(
     SELECT j.id
-    FROM (SELECT unnest($1::timestamptz[]) AS at, unnest($2::text[]) AS args) t
-    JOIN river_job j ON j.state IN ('scheduled', 'available') AND j.queue = $3 AND j.priority = 1
+    FROM (SELECT unnest($1::text[]) AS queue, unnest($2::timestamptz[]) AS at, unnest($3::text[]) AS args) t
+    JOIN river_job j ON j.state IN ('scheduled', 'available') AND j.queue = t.queue AND j.priority = 1
                     AND j.scheduled_at = t.at AND j.args = t.args::jsonb
     FOR UPDATE OF j SKIP LOCKED))
 `
 
 type DeleteTimersParams struct {
-	At    []time.Time
-	Args  []string
-	Queue string
+	Queues []string
+	At     []time.Time
+	Args   []string
 }
 
 // A timer that is being fired is skipped. Its event will be stale.
 func (q *Queries) DeleteTimers(ctx context.Context, arg DeleteTimersParams) error {
-	_, err := q.db.Exec(ctx, deleteTimers, arg.At, arg.Args, arg.Queue)
+	_, err := q.db.Exec(ctx, deleteTimers, arg.Queues, arg.At, arg.Args)
 	return err
 }
 
@@ -41,25 +41,44 @@ func (q *Queries) DiscardJobs(ctx context.Context, ids []int64) error {
 	return err
 }
 
-const nextTimer = `-- name: NextTimer :one
-SELECT extract(epoch FROM least(
-    (SELECT min(j.scheduled_at) FROM river_job j WHERE j.state = 'scheduled' AND j.queue = $1 AND j.priority = 1),
-    (SELECT min(j.scheduled_at) FROM river_job j WHERE j.state = 'available' AND j.queue = $1 AND j.priority = 1),
-    now() + make_interval(secs => $2::float8)) - now())::float8
+const nextTimers = `-- name: NextTimers :many
+SELECT q.name::text AS queue, extract(epoch FROM least(
+    (SELECT min(j.scheduled_at) FROM river_job j WHERE j.state = 'scheduled' AND j.queue = q.name AND j.priority = 1),
+    (SELECT min(j.scheduled_at) FROM river_job j WHERE j.state = 'available' AND j.queue = q.name AND j.priority = 1),
+    now() + make_interval(secs => $1::float8)) - now())::float8 AS seconds
+FROM (SELECT unnest($2::text[]) AS name) q
 `
 
-type NextTimerParams struct {
-	Queue   string
+type NextTimersParams struct {
 	Horizon float64
+	Queues  []string
+}
+
+type NextTimersRow struct {
+	Queue   string
+	Seconds float64
 }
 
 // River's leader makes a job available up to 5 s early, so both states are looked at.
-// The answer is in seconds from now, and at most the horizon.
-func (q *Queries) NextTimer(ctx context.Context, arg NextTimerParams) (float64, error) {
-	row := q.db.QueryRow(ctx, nextTimer, arg.Queue, arg.Horizon)
-	var column_1 float64
-	err := row.Scan(&column_1)
-	return column_1, err
+// The answers are in seconds from now, and at most the horizon.
+func (q *Queries) NextTimers(ctx context.Context, arg NextTimersParams) ([]NextTimersRow, error) {
+	rows, err := q.db.Query(ctx, nextTimers, arg.Horizon, arg.Queues)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []NextTimersRow
+	for rows.Next() {
+		var i NextTimersRow
+		if err := rows.Scan(&i.Queue, &i.Seconds); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }
 
 const promoteTimers = `-- name: PromoteTimers :exec

@@ -373,36 +373,6 @@ func (q *Queries) SaveResource(ctx context.Context, arg SaveResourceParams) erro
 	return err
 }
 
-const setArchived = `-- name: SetArchived :exec
-UPDATE resources SET archived = $1, enabled = enabled AND NOT $1 WHERE tenant_id = $2 AND id = $3
-`
-
-type SetArchivedParams struct {
-	Archived bool
-	TenantID int64
-	ID       uuid.UUID
-}
-
-func (q *Queries) SetArchived(ctx context.Context, arg SetArchivedParams) error {
-	_, err := q.db.Exec(ctx, setArchived, arg.Archived, arg.TenantID, arg.ID)
-	return err
-}
-
-const setEnabled = `-- name: SetEnabled :exec
-UPDATE resources SET enabled = $1 AND NOT archived WHERE tenant_id = $2 AND id = $3
-`
-
-type SetEnabledParams struct {
-	Enabled  bool
-	TenantID int64
-	ID       uuid.UUID
-}
-
-func (q *Queries) SetEnabled(ctx context.Context, arg SetEnabledParams) error {
-	_, err := q.db.Exec(ctx, setEnabled, arg.Enabled, arg.TenantID, arg.ID)
-	return err
-}
-
 const setSecret = `-- name: SetSecret :exec
 UPDATE resources SET secret = $1 WHERE tenant_id = $2 AND id = $3
 `
@@ -415,6 +385,27 @@ type SetSecretParams struct {
 
 func (q *Queries) SetSecret(ctx context.Context, arg SetSecretParams) error {
 	_, err := q.db.Exec(ctx, setSecret, arg.Secret, arg.TenantID, arg.ID)
+	return err
+}
+
+const setState = `-- name: SetState :exec
+UPDATE resources SET enabled = $1, archived = $2 WHERE tenant_id = $3 AND id = $4
+`
+
+type SetStateParams struct {
+	Enabled  bool
+	Archived bool
+	TenantID int64
+	ID       uuid.UUID
+}
+
+func (q *Queries) SetState(ctx context.Context, arg SetStateParams) error {
+	_, err := q.db.Exec(ctx, setState,
+		arg.Enabled,
+		arg.Archived,
+		arg.TenantID,
+		arg.ID,
+	)
 	return err
 }
 

@@ -10,6 +10,18 @@ import (
 	"github.com/google/uuid"
 )
 
+type Poll struct {
+	WorkflowID uuid.UUID
+	TenantID   int64
+	VersionID  int64
+	NextAt     *time.Time
+	Source     []byte
+	PolledAt   *time.Time
+	Items      int
+	Failures   int
+	Error      string
+}
+
 type Resource struct {
 	ID             uuid.UUID
 	OrganizationID int64
@@ -26,4 +38,15 @@ type Resource struct {
 	Secret         []byte
 	CreatedAt      time.Time
 	UpdatedAt      time.Time
+}
+
+type Schedule struct {
+	WorkflowID     uuid.UUID
+	TenantID       int64
+	VersionID      int64
+	NextAt         *time.Time
+	Rule           string
+	Paused         bool
+	DeclaredPaused bool
+	Ticks          int
 }

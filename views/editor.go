@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/a-h/templ"
+
 	"millrace/app/catalog"
 	"millrace/app/draft"
 	"millrace/app/engine"
@@ -197,6 +199,12 @@ func (e Editor) form() *form {
 	}
 	if !e.isNew() {
 		f.fixed = "metadata.name"
+	}
+	if def := e.Draft.Resource.Workflow; def != nil && e.Part() == SettingsPart && !f.readOnly {
+		const schedule = "spec.triggers.schedule."
+		if f.asides = map[string]templ.Component{schedule + "cron": presets(schedule + "cron")}; def.Triggers.Schedule != nil {
+			f.asides[schedule+"timezone"] = scheduleReading(def.Triggers.Schedule)
+		}
 	}
 	return f
 }

@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/a-h/templ"
+
 	"millrace/app/draft"
 	decl "millrace/app/field"
 	"millrace/app/problem"
@@ -28,6 +30,8 @@ type form struct {
 	quiet, readOnly, hasSecret bool
 	// fixed is the address of a field that can't be changed.
 	fixed string
+	// asides has, by address, what stands under a field.
+	asides map[string]templ.Component
 
 	shown map[int]bool
 	count int
@@ -65,6 +69,7 @@ type control struct {
 	key, toggle *control
 	children    []control
 	folds       []fold
+	aside       templ.Component
 }
 
 // fold is a group of controls that is closed until something in it matters.
@@ -130,6 +135,7 @@ func (f *form) control(declared decl.Field, v any, present bool, at place) (c co
 	if c.problems = f.take(at.path, c.widget != sectionWidget && c.widget != collectionWidget); f.quiet && !present {
 		c.problems = nil
 	}
+	c.aside = f.asides[at.address]
 	f.keepRefused(&c)
 	return c
 }
@@ -220,6 +226,10 @@ func (f *form) scalar(c *control, present bool) {
 		c.choose(f.known[c.Ref])
 	case c.Ref != "":
 		c.options = asOptions(f.known[c.Ref])
+	default:
+		for _, text := range c.Suggestions { // A browser also searches the label.
+			c.options = append(c.options, Option{text, strings.ReplaceAll(text, "_", " ")})
+		}
 	}
 	if f.data != nil && (c.Template || c.Condition) && c.text != "" {
 		c.preview = f.data.Preview(c.Field, c.text)

@@ -1,6 +1,7 @@
 package views
 
 import (
+	"cmp"
 	"net/url"
 	"slices"
 	"strings"
@@ -35,6 +36,8 @@ type Run struct {
 	Approvals paging.Page[engine.Approval]
 	RetriedAs uuid.UUID
 	Workspace engine.Workspace
+	// Line is set while the run waits for a slot.
+	Line *engine.Line
 	// RestartsFrom is the step from which a retry would do completed work again.
 	RestartsFrom string
 	// Noted lists the visits in which a missing path was taken as empty.
@@ -71,6 +74,25 @@ func (r Run) stopNotice() *Notice {
 	}
 }
 
+func (r Run) lineNotice() *Notice {
+	if r.Line == nil {
+		return nil
+	}
+	text := "This run waits its turn, since the workflow allows " + Count(r.Line.Limit, "run") + " at once"
+	if r.Line.Key != "" {
+		text += " with the key “" + r.Line.Key + "”"
+	}
+	switch r.Line.Ahead {
+	case 0:
+		text += ". It is next."
+	case engine.MaxAhead:
+		text += ". At least " + grouped(r.Line.Ahead) + " are queued before it."
+	default:
+		text += ". It is number " + grouped(r.Line.Ahead+1) + " in line."
+	}
+	return &Notice{Tone: Plain, Text: text}
+}
+
 // asker says whose an approval is: a step's of this run, or a child run's.
 func (r Run) asker(a engine.Approval) Link {
 	if a.RunID == r.ID {
@@ -98,12 +120,16 @@ type relative struct {
 }
 
 func (r Run) related() []relative {
-	return slices.DeleteFunc([]relative{
+	var holders []relative
+	for _, id := range cmp.Or(r.Line, &engine.Line{}).Holders {
+		holders = append(holders, relative{"clock", "A slot is held by the run", id})
+	}
+	return slices.DeleteFunc(append(holders, []relative{
 		{"workflow", "Child of the run", r.ParentID()},
 		{"triangle-alert", "Handles the failure of the run", r.Handles},
 		{"rotate-ccw", "Retry of the run", r.RetryOf()},
 		{"rotate-ccw", "Retried as the run", r.RetriedAs},
-	}, func(other relative) bool { return other.ID == uuid.Nil })
+	}...), func(other relative) bool { return other.ID == uuid.Nil })
 }
 
 // unreached names the steps that have no row, such as those on a route not taken. That is known only with every row at hand.

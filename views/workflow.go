@@ -7,9 +7,8 @@ import (
 
 	"millrace/app/catalog"
 	"millrace/app/engine"
-	decl "millrace/app/field"
 	"millrace/app/format"
-	"millrace/app/value"
+	"millrace/app/trigger"
 	"millrace/app/workflow"
 )
 
@@ -26,6 +25,8 @@ type Overview struct {
 	Workflow
 	Chart Chart
 	Runs  []engine.Summary
+	// Poll is zero if the workflow has none.
+	Poll trigger.Poll
 }
 
 func (w Workflow) tabURL(tab string) string {
@@ -56,11 +57,11 @@ func entryCaption(e catalog.Entry) string {
 // Triggers says in words how a workflow's runs may start.
 func Triggers(w catalog.Workflow) string {
 	var on []string
-	if w.Definition.Triggers.Manual {
-		on = append(on, "manual")
-	}
-	if w.Definition.Triggers.Webhook {
-		on = append(on, "webhook")
+	t := w.Definition.Triggers
+	for i, isOn := range []bool{t.Manual, t.Webhook != nil, t.Schedule != nil, t.Poll != nil} {
+		if isOn {
+			on = append(on, []string{"manual", "webhook", "schedule", "poll"}[i])
+		}
 	}
 	return capital(cmp.Or(strings.Join(on, ", "), "none"))
 }
@@ -95,8 +96,4 @@ func calledWorkflow(s *workflow.Step) string {
 		return ""
 	}
 	return url.PathEscape(s.Block.Text("workflow"))
-}
-
-func (w Workflow) schedule() *value.Object {
-	return decl.WithDefaults(workflow.TriggerFields("schedule"), w.Definition.Spec.Object("triggers").Object("schedule"))
 }

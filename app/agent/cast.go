@@ -49,10 +49,11 @@ func (c Casting) Resolve(ctx context.Context, lookup resource.Lookup, env llm.En
 	return models, nil
 }
 
-// UsesWorkspace reports whether any of a turn's agents may. A turn that can't be cast fails by itself.
+// UsesWorkspace reports whether any of a turn's agents may. One that can't be cast counts as
+// using it, so that if the trouble passes the turn doesn't go on without its workspace.
 func (c Casting) UsesWorkspace(ctx context.Context, lookup resource.Lookup, env llm.Environment) bool {
 	found, err := c.find(ctx, lookup, env)
-	return err == nil && found.permission() > 0
+	return err != nil || found.permission() > 0
 }
 
 func (c *cast) permission() (most resource.Permission) {

@@ -32,7 +32,7 @@ type Services struct {
 	Accounts *account.Accounts
 	Catalog  *catalog.Catalog
 	Engine   *engine.Engine
-	Webhooks *trigger.Webhooks
+	Triggers *trigger.Triggers
 	// Explain turns any error into one that is safe to show.
 	Explain func(error) *problem.Error
 	Version string
@@ -59,6 +59,8 @@ func New(services Services) http.Handler {
 	s.approvalRoutes()
 	s.secretRoutes()
 	s.webhookRoutes()
+	s.scheduleRoutes()
+	s.pollRoutes()
 	return router
 }
 

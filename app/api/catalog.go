@@ -26,7 +26,7 @@ type Resource struct {
 	Title       string          `json:"title"`
 	Description string          `json:"description"`
 	Tags        []string        `json:"tags" nullable:"false"`
-	Enabled     bool            `json:"enabled" doc:"Whether a workflow's webhook is live."`
+	Enabled     bool            `json:"enabled" doc:"Whether a workflow's webhook, schedule and poll are live."`
 	Status      string          `json:"status" enum:"active,archived"`
 	HasSecret   bool            `json:"hasSecret" doc:"Whether a credential's or webhook's secret is set. The secret itself is never returned."`
 	Spec        json.RawMessage `json:"spec,omitempty" doc:"Given when one resource is read."`

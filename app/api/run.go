@@ -34,6 +34,14 @@ type Run struct {
 
 	RetryRestartsFrom *string `json:"retryRestartsFrom,omitempty" doc:"The step from which a retry would do completed work again, to fill a new workspace."`
 	RestartedFrom     *string `json:"restartedFrom,omitempty" doc:"The step from which this retry does so."`
+	Queue             *Queue  `json:"queue,omitempty" doc:"Given while the run waits for a slot."`
+}
+
+// Queue is where a run stands under its workflow's concurrency limit.
+type Queue struct {
+	Key   string `json:"key"`
+	Limit int    `json:"limit"`
+	Ahead int    `json:"ahead" doc:"How many queued runs come before it, counted up to 1,000."`
 }
 
 // Visit is one pass through a step.

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"net/http"
@@ -9,6 +10,7 @@ import (
 	"github.com/google/uuid"
 
 	"millrace/app/access"
+	"millrace/app/catalog"
 	"millrace/app/engine"
 	"millrace/app/problem"
 	"millrace/app/run"
@@ -88,11 +90,15 @@ func (s *server) startRun(ctx context.Context, caller access.Caller, in *startIn
 	if err != nil {
 		return Run{}, err
 	}
-	if started, err := s.readRun(ctx, caller, id); err == nil {
-		return started, nil
+	return s.started(ctx, caller, w, id), nil
+}
+
+// started never fails: the run exists, and an error would invite the caller to start another.
+func (s *server) started(ctx context.Context, caller access.Caller, w catalog.Workflow, id uuid.UUID) Run {
+	if r, err := s.readRun(ctx, caller, id); err == nil {
+		return r
 	}
-	// The run exists. An error now would invite the caller to start another.
-	return Run{RunSummary: RunSummary{ID: id.String(), Workflow: w.Name, Version: w.Version, Status: run.Running}, Steps: []Visit{}}, nil
+	return Run{RunSummary: RunSummary{ID: id.String(), Workflow: w.Name, Version: w.Version, Status: run.Running}, Steps: []Visit{}}
 }
 
 func (s *Start) inputs() (*value.Object, error) {
@@ -151,5 +157,9 @@ func (s *server) readRun(ctx context.Context, caller access.Caller, id uuid.UUID
 	read := NewRun(r)
 	from, err := s.Engine.RestartsFrom(ctx, caller.Tenant, r)
 	read.RetryRestartsFrom = orNull(from)
-	return read, err
+	line, lineErr := s.Engine.Line(ctx, caller.Tenant, r.Summary)
+	if line != nil {
+		read.Queue = &Queue{line.Key, line.Limit, line.Ahead}
+	}
+	return read, cmp.Or(err, lineErr)
 }

@@ -21,6 +21,17 @@ type SavedWorkflow struct {
 	Warnings []Problem `json:"warnings" nullable:"false"`
 }
 
+// about adapts a handler that needs only the workflow that the path names.
+func about[Out any](s *server, handler func(context.Context, access.Caller, catalog.Workflow) (Out, error)) func(context.Context, access.Caller, *WorkflowPath) (Out, error) {
+	return func(ctx context.Context, caller access.Caller, in *WorkflowPath) (out Out, _ error) {
+		w, err := s.Catalog.Workflow(ctx, caller.Tenant, in.Workflow)
+		if err != nil {
+			return out, err
+		}
+		return handler(ctx, caller, w)
+	}
+}
+
 type exportInput struct {
 	WorkflowPath
 	Format string `query:"format" doc:"native, goagents or tasks. By default goagents if that can say the workflow, and otherwise native."`
@@ -42,15 +53,15 @@ func (s *server) workflowRoutes() {
 	handle(s, route{id: "get-workflow", method: http.MethodGet, path: "/workflows/{workflow}", permission: access.Read,
 		summary: "Read a workflow"}, s.getWorkflow)
 	handle(s, route{id: "duplicate-workflow", method: http.MethodPost, path: "/workflows/{workflow}/duplicate", permission: access.Write, status: http.StatusCreated,
-		summary: "Save a copy of a workflow, not enabled"}, s.duplicateWorkflow)
+		summary: "Save a copy of a workflow, not enabled"}, about(s, s.duplicateWorkflow))
 	handle(s, route{id: "archive-workflow", method: http.MethodPut, path: "/workflows/{workflow}/archive", permission: access.Write,
 		summary: "Retire a workflow that no other calls"}, setState(s.Catalog.SetArchived, true))
 	handle(s, route{id: "restore-workflow", method: http.MethodPut, path: "/workflows/{workflow}/restore", permission: access.Write,
 		summary: "Bring an archived workflow back, still disabled"}, setState(s.Catalog.SetArchived, false))
 	handle(s, route{id: "enable-workflow", method: http.MethodPut, path: "/workflows/{workflow}/enable", permission: access.Write,
-		summary: "Turn a workflow's webhook on"}, setState(s.Catalog.SetEnabled, true))
+		summary: "Turn a workflow's webhook, schedule and poll on"}, setState(s.Catalog.SetEnabled, true))
 	handle(s, route{id: "disable-workflow", method: http.MethodPut, path: "/workflows/{workflow}/disable", permission: access.Write,
-		summary: "Turn a workflow's webhook off; manual runs are not affected"}, setState(s.Catalog.SetEnabled, false))
+		summary: "Turn them off; manual runs are not affected"}, setState(s.Catalog.SetEnabled, false))
 }
 
 func (s *server) listWorkflows(ctx context.Context, caller access.Caller, in *Searching) (List[Resource], error) {
@@ -76,20 +87,16 @@ func newSavedWorkflow(saved catalog.Saved, err error) (SavedWorkflow, error) {
 	return SavedWorkflow{newResource(saved.Entries[0]), each(saved.Warnings, newProblem)}, nil
 }
 
-func (s *server) duplicateWorkflow(ctx context.Context, caller access.Caller, in *WorkflowPath) (Resource, error) {
-	w, err := s.Catalog.Workflow(ctx, caller.Tenant, in.Workflow)
-	if err != nil {
-		return Resource{}, err
-	}
+func (s *server) duplicateWorkflow(ctx context.Context, caller access.Caller, w catalog.Workflow) (Resource, error) {
 	twin, err := s.Catalog.Duplicate(ctx, caller, w)
 	return newResource(twin), err
 }
 
-type stateSetter func(ctx context.Context, tenant access.Tenant, ref string, on bool) (catalog.Entry, error)
+type stateSetter func(ctx context.Context, caller access.Caller, ref string, on bool) (catalog.Entry, error)
 
 func setState(set stateSetter, on bool) func(context.Context, access.Caller, *WorkflowPath) (Resource, error) {
 	return func(ctx context.Context, caller access.Caller, in *WorkflowPath) (Resource, error) {
-		entry, err := set(ctx, caller.Tenant, in.Workflow, on)
+		entry, err := set(ctx, caller, in.Workflow, on)
 		return newResource(entry), err
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -43,7 +44,7 @@ type Server struct {
 // Serve starts a server that may reach 127.0.0.1, and stops it with the test.
 func Serve(t *testing.T, changes ...func(*app.Settings)) *Server {
 	t.Helper()
-	settings := app.Settings{Addr: "127.0.0.1:0", DataDir: t.TempDir(), AdminToken: Token, DatabaseURL: dbtest.URL(t)}
+	settings := app.Settings{Addr: "127.0.0.1:0", DataDir: t.TempDir(), AdminToken: Token, DatabaseURL: dbtest.MigratedURL(t)}
 	settings.AllowHosts, settings.AllowCommands, settings.Runners = []string{"127.0.0.1"}, true, []string{"sandbox", "offline"}
 	for _, change := range changes {
 		change(&settings)
@@ -122,6 +123,14 @@ func (c Client) Begin(workflow, inputs string) string {
 func (c Client) Get(id string) api.Run {
 	c.T.Helper()
 	return Must[api.Run](c, http.MethodGet, "/runs/"+id, "")
+}
+
+// Runs lists a workflow's runs, oldest first.
+func (c Client) Runs(workflow string) []api.RunSummary {
+	c.T.Helper()
+	runs := Must[api.List[api.RunSummary]](c, http.MethodGet, "/runs?limit=1000&workflow="+workflow, "").Items
+	slices.Reverse(runs)
+	return runs
 }
 
 // Finish waits for a run to end with the status.

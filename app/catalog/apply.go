@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/jackc/pgx/v5"
+
 	"millrace/app/access"
 	"millrace/app/field"
 	"millrace/app/format"
@@ -80,8 +82,7 @@ func (c *Catalog) saveAll(ctx context.Context, caller access.Caller, resources [
 	save func(saver, context.Context, *resource.Resource) (Entry, error),
 ) ([]Entry, error) {
 	entries := make([]Entry, len(resources))
-	return entries, c.inTransaction(ctx, caller, func(s saver) error {
-		err := s.queries.LockTenant(ctx, caller.Tenant.ID)
+	return entries, c.inTurn(ctx, caller, func(s saver) (err error) {
 		for i := 0; i < len(resources) && err == nil; i++ {
 			entries[i], err = save(s, ctx, resources[i])
 		}
@@ -89,9 +90,24 @@ func (c *Catalog) saveAll(ctx context.Context, caller access.Caller, resources [
 	})
 }
 
+func (c *Catalog) inTransaction(ctx context.Context, caller access.Caller, do func(saver) error) error {
+	return pgx.BeginFunc(ctx, c.pool, func(tx pgx.Tx) error { return do(saver{Catalog: c, tx: tx, queries: db.New(tx), caller: caller}) })
+}
+
+// inTurn is a transaction that sees the tenant's catalog as the last change left it.
+func (c *Catalog) inTurn(ctx context.Context, caller access.Caller, do func(saver) error) error {
+	return c.inTransaction(ctx, caller, func(s saver) error {
+		if err := s.queries.LockTenant(ctx, caller.Tenant.ID); err != nil {
+			return err
+		}
+		return do(s)
+	})
+}
+
 // saver is a save in progress.
 type saver struct {
 	*Catalog
+	tx      pgx.Tx
 	queries *db.Queries
 	caller  access.Caller
 }
@@ -149,7 +165,17 @@ func (s saver) save(ctx context.Context, r *resource.Resource, e Entry) (_ Entry
 			Number: e.Version, Hash: hash, Spec: string(spec), CreatedBy: s.caller.Name,
 		})
 	}
+	if err == nil && changed && e.Kind == resource.KindWorkflow {
+		err = s.changed(ctx, Workflow{Entry: e, Tenant: tenant, Definition: r.Workflow})
+	}
 	return e, err
+}
+
+func (s saver) changed(ctx context.Context, w Workflow) error {
+	if s.OnChange == nil {
+		return nil
+	}
+	return s.OnChange(ctx, s.tx, w)
 }
 
 func hashOf(spec value.JSON) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(spec))) }

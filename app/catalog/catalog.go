@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"millrace/app/access"
@@ -26,6 +27,9 @@ import (
 
 // Catalog is the service.
 type Catalog struct {
+	// OnChange, if set, is called inside each transaction that changes what a workflow's triggers do.
+	OnChange func(context.Context, pgx.Tx, Workflow) error
+
 	pool     *pgxpool.Pool
 	queries  *db.Queries
 	key      *secret.Key
@@ -48,7 +52,7 @@ type Entry struct {
 	Version   int
 	VersionID int64
 	Hash      string
-	// Enabled is whether a workflow's webhook is live. Manual runs don't ask.
+	// Enabled is whether a workflow's webhook, schedule and poll are live. Manual runs don't ask.
 	Enabled bool
 	// Archived is set for a workflow that is kept only for its history.
 	Archived  bool

@@ -143,10 +143,7 @@ var errOvertaken = problem.New(problem.Conflict,
 // SaveDraft makes the caller's draft the resource, unless that has changed since the draft began.
 // secret is a credential's, and seen the version that the caller was looking at, if that is known.
 func (c *Catalog) SaveDraft(ctx context.Context, caller access.Caller, kind, name, secret string, seen int) (saved Saved, err error) {
-	err = c.inTransaction(ctx, caller, func(s saver) error {
-		if err := s.queries.LockTenant(ctx, caller.Tenant.ID); err != nil {
-			return err
-		}
+	err = c.inTurn(ctx, caller, func(s saver) error {
 		d, err := s.lockedDraft(ctx, kind, name)
 		if err == nil && d.Overtaken {
 			err = errOvertaken

@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/jackc/pgx/v5"
-
 	"millrace/app/access"
 	"millrace/app/draft"
 	"millrace/app/problem"
@@ -125,10 +123,6 @@ func (s saver) putState(ctx context.Context, d *Draft, state draft.State, typedI
 	return s.queries.PutDraftState(ctx, db.PutDraftStateParams{
 		DraftID: d.row.ID, Number: d.row.Current, Oldest: d.row.Current - min(maxUndo, maxUndoBytes/len(encoded)+1), TypedIn: typedIn, State: string(encoded),
 	})
-}
-
-func (c *Catalog) inTransaction(ctx context.Context, caller access.Caller, do func(saver) error) error {
-	return pgx.BeginFunc(ctx, c.pool, func(tx pgx.Tx) error { return do(saver{Catalog: c, queries: db.New(tx), caller: caller}) })
 }
 
 func (c *Catalog) withDraft(ctx context.Context, caller access.Caller, kind, name string, do func(saver, *Draft) error) error {

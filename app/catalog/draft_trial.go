@@ -60,7 +60,7 @@ func (c *Catalog) ForTest(ctx context.Context, caller access.Caller, d *Draft, s
 	if err != nil {
 		return Workflow{}, err
 	}
-	return c.withDefinition(ctx, caller.Tenant, entry)
+	return c.withDefinition(ctx, c.queries, caller.Tenant, entry)
 }
 
 // ForChat stores a playbook's draft likewise, and a workflow that puts the input "message" to it.

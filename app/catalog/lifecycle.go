@@ -5,8 +5,6 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/jackc/pgx/v5"
-
 	"millrace/app/access"
 	"millrace/app/field"
 	"millrace/app/problem"
@@ -21,31 +19,37 @@ func archived(name string) error {
 }
 
 // SetEnabled turns a workflow's triggers on or off.
-func (c *Catalog) SetEnabled(ctx context.Context, tenant access.Tenant, ref string, enabled bool) (Entry, error) {
-	entry, err := c.Get(ctx, tenant, resource.KindWorkflow, ref)
-	if err != nil {
-		return entry, err
-	}
-	if entry.Enabled = enabled; enabled && entry.Archived {
-		return entry, archived(entry.Name)
-	}
-	return entry, c.queries.SetEnabled(ctx, db.SetEnabledParams{TenantID: tenant.ID, ID: entry.ID, Enabled: enabled})
+func (c *Catalog) SetEnabled(ctx context.Context, caller access.Caller, ref string, enabled bool) (Entry, error) {
+	return c.setState(ctx, caller, ref, func(_ saver, e *Entry) error {
+		if e.Enabled = enabled; enabled && e.Archived {
+			return archived(e.Name)
+		}
+		return nil
+	})
 }
 
 // SetArchived retires a workflow that no other calls, or restores one, still disabled. Runs that have started go on.
-func (c *Catalog) SetArchived(ctx context.Context, tenant access.Tenant, ref string, archive bool) (Entry, error) {
-	entry, err := c.Get(ctx, tenant, resource.KindWorkflow, ref)
-	if err != nil {
-		return entry, err
-	}
-	entry.Archived, entry.Enabled = archive, entry.Enabled && !archive
-	set := func(q *db.Queries) error {
-		return q.SetArchived(ctx, db.SetArchivedParams{TenantID: tenant.ID, ID: entry.ID, Archived: archive})
-	}
-	if !archive {
-		return entry, set(c.queries)
-	}
-	return entry, c.ifUnused(ctx, tenant, entry, "archived", set)
+func (c *Catalog) SetArchived(ctx context.Context, caller access.Caller, ref string, archive bool) (Entry, error) {
+	return c.setState(ctx, caller, ref, func(s saver, e *Entry) error {
+		if e.Archived, e.Enabled = archive, e.Enabled && !archive; archive {
+			return s.checkUnused(ctx, *e, "archived")
+		}
+		return nil
+	})
+}
+
+func (c *Catalog) setState(ctx context.Context, caller access.Caller, ref string, change func(saver, *Entry) error) (Entry, error) {
+	var w Workflow
+	err := c.inTurn(ctx, caller, func(s saver) (err error) {
+		if w, err = c.WorkflowIn(ctx, s.queries, caller.Tenant, ref); err == nil {
+			err = change(s, &w.Entry)
+		}
+		if err != nil {
+			return err
+		}
+		return cmp.Or(s.queries.SetState(ctx, db.SetStateParams{TenantID: caller.Tenant.ID, ID: w.ID, Enabled: w.Enabled, Archived: w.Archived}), s.changed(ctx, w))
+	})
+	return w.Entry, err
 }
 
 // Delete removes a resource that nothing uses. A workflow is archived instead, since its runs need it.
@@ -57,9 +61,12 @@ func (c *Catalog) Delete(ctx context.Context, caller access.Caller, kind, ref st
 	if kind == resource.KindWorkflow {
 		return problem.New(problem.Conflict, "A workflow is kept for the sake of its runs. Archive it instead.")
 	}
-	return c.ifUnused(ctx, caller.Tenant, entry, "deleted", func(q *db.Queries) error {
-		return cmp.Or(q.DeleteDraftsOf(ctx, db.DeleteDraftsOfParams{TenantID: caller.Tenant.ID, ResourceID: entry.ID}),
-			q.DeleteResource(ctx, db.DeleteResourceParams{TenantID: caller.Tenant.ID, ID: entry.ID}))
+	return c.inTurn(ctx, caller, func(s saver) error {
+		if err := s.checkUnused(ctx, entry, "deleted"); err != nil {
+			return err
+		}
+		return cmp.Or(s.queries.DeleteDraftsOf(ctx, db.DeleteDraftsOfParams{TenantID: caller.Tenant.ID, ResourceID: entry.ID}),
+			s.queries.DeleteResource(ctx, db.DeleteResourceParams{TenantID: caller.Tenant.ID, ID: entry.ID}))
 	})
 }
 
@@ -71,24 +78,16 @@ func ToChange(kind string) access.Permission {
 	return access.Write
 }
 
-func (c *Catalog) ifUnused(ctx context.Context, tenant access.Tenant, entry Entry, verb string, do func(*db.Queries) error) error {
-	return pgx.BeginFunc(ctx, c.pool, func(tx pgx.Tx) error {
-		q := db.New(tx)
-		if err := q.LockTenant(ctx, tenant.ID); err != nil {
-			return err
-		}
-		users, err := usersOf(ctx, q, tenant, entry)
-		if err != nil {
-			return err
-		} else if users == nil {
-			return do(q)
-		}
-		names := make([]string, len(users))
-		for i, user := range users {
-			names[i] = user.Name
-		}
-		return problem.New(problem.Conflict, "%q can't be %s while it is used by %s. Change that first.", entry.Name, verb, problem.Names(names))
-	})
+func (s saver) checkUnused(ctx context.Context, entry Entry, verb string) error {
+	users, err := usersOf(ctx, s.queries, s.caller.Tenant, entry)
+	if err != nil || users == nil {
+		return err
+	}
+	names := make([]string, len(users))
+	for i, user := range users {
+		names[i] = user.Name
+	}
+	return problem.New(problem.Conflict, "%q can't be %s while it is used by %s. Change that first.", entry.Name, verb, problem.Names(names))
 }
 
 // UsersOf lists the other resources that name one, apart from archived workflows.

@@ -5,8 +5,9 @@ import (
 	"fmt"
 	"sync"
 
+	"github.com/google/uuid"
+
 	"millrace/app/access"
-	"millrace/app/problem"
 	"millrace/app/resource"
 	"millrace/app/value"
 	"millrace/app/workflow"
@@ -42,18 +43,29 @@ func (c *Catalog) VersionIn(ctx context.Context, q *db.Queries, tenantID, id int
 
 // Workflow finds a workflow by its id or name, with its current definition.
 func (c *Catalog) Workflow(ctx context.Context, tenant access.Tenant, ref string) (Workflow, error) {
-	entry, err := c.Get(ctx, tenant, resource.KindWorkflow, ref)
-	if err != nil {
-		return Workflow{}, err
-	}
-	return c.withDefinition(ctx, tenant, entry)
+	return c.WorkflowIn(ctx, c.queries, tenant, ref)
 }
 
-func (c *Catalog) withDefinition(ctx context.Context, tenant access.Tenant, entry Entry) (Workflow, error) {
-	version, err := c.Version(ctx, tenant.ID, entry.VersionID)
+// WorkflowIn is Workflow inside a transaction.
+func (c *Catalog) WorkflowIn(ctx context.Context, q *db.Queries, tenant access.Tenant, ref string) (Workflow, error) {
+	entry, err := get(ctx, q, tenant, resource.KindWorkflow, ref)
 	if err != nil {
 		return Workflow{}, err
 	}
+	return c.withDefinition(ctx, q, tenant, entry)
+}
+
+// WorkflowAt is as much of a workflow as it takes to start a run of one version.
+func (c *Catalog) WorkflowAt(ctx context.Context, tenant access.Tenant, id uuid.UUID, versionID int64) (Workflow, error) {
+	return c.withDefinition(ctx, c.queries, tenant, Entry{ID: id, VersionID: versionID})
+}
+
+func (c *Catalog) withDefinition(ctx context.Context, q *db.Queries, tenant access.Tenant, entry Entry) (Workflow, error) {
+	version, err := c.versions.load(ctx, q, tenant.ID, entry.VersionID)
+	if err != nil {
+		return Workflow{}, err
+	}
+	entry.Name = version.Name
 	return Workflow{Entry: entry, Tenant: tenant, Definition: version.Workflow, Broken: version.Broken}, nil
 }
 
@@ -70,15 +82,7 @@ func (w Workflow) Runnable() error {
 	if w.Archived {
 		return archived(w.Name)
 	}
-	if w.Broken == nil && w.Definition.Unsupported != "" {
-		return Unsupported(w.Name, w.Definition)
-	}
 	return w.Broken
-}
-
-// Unsupported is the refusal for a workflow that uses something which can't be run.
-func Unsupported(name string, def *workflow.Definition) error {
-	return problem.New(problem.Invalid, "The workflow %q is valid, but this version of Millrace can't run it: %s. Take that out to run the rest.", name, def.Unsupported)
 }
 
 // versionCache needs no invalidation, because versions never change.

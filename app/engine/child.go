@@ -12,6 +12,7 @@ import (
 	"millrace/app/access"
 	"millrace/app/problem"
 	"millrace/app/run"
+	"millrace/app/step"
 	"millrace/app/value"
 	"millrace/app/workflow"
 	"millrace/db"
@@ -46,11 +47,15 @@ func (j *job) spawn(ctx context.Context, name string, given *value.Object, left 
 		child.WorkflowID, child.VersionID, child.Inline, child.Definition = w.ID, w.VersionID, nil, w.Definition
 	}
 	inputs, err := child.Definition.Bind(given)
-	child.Inputs = value.Encode(inputs)
-	if err != nil || left.child == uuid.Nil {
-		return child, err
+	if child.Inputs = value.Encode(inputs); err == nil && left.child != uuid.Nil {
+		if child, err = j.resumeChild(ctx, child, left); err == nil {
+			inputs, err = child.Inputs.Object()
+		}
 	}
-	return j.resumeChild(ctx, child, left)
+	if err == nil {
+		child.Slot, err = j.slotFor(child.Definition, step.Data{Now: j.began, Inputs: inputs}, j.lineage.Test)
+	}
+	return child, err
 }
 
 // resumeChild gives an unedited child the inputs that it began with: rendered again, they might hold another time or run id.

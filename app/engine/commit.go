@@ -29,7 +29,7 @@ type request struct {
 	runID uuid.UUID
 	event run.Event
 	// create is set when the run doesn't exist yet.
-	create *lockedRun
+	create *Prepared
 	bytes  int
 
 	answer chan answer
@@ -131,8 +131,7 @@ func (e *Engine) transact(batch []*request) (answers []answer, err error) {
 	defer cancel()
 	var t *transaction
 	err = pgx.BeginFunc(ctx, e.WritePool, func(tx pgx.Tx) error {
-		t = &transaction{Engine: e, tx: tx, queries: db.New(tx), runs: map[uuid.UUID]*lockedRun{}}
-		if batch[0].bytes > maxBatchBytes {
+		if t, err = e.begin(ctx, tx); err == nil && batch[0].bytes > maxBatchBytes {
 			err = t.queries.AllowSlowUpload(ctx)
 		}
 		if err == nil {
@@ -144,8 +143,5 @@ func (e *Engine) transact(batch []*request) (answers []answer, err error) {
 		return nil, err
 	}
 	t.shareStates()
-	if t.writes.hasEarlyTimer {
-		e.noticeTimer()
-	}
 	return answers, nil
 }

@@ -62,7 +62,7 @@ type Engine struct {
 
 	requests    chan *request
 	largeCommit sync.Mutex
-	timerSet    chan struct{}
+	listener    Listener
 	values      valueCache
 	streams     streams
 	inHand      sync.Map // the ids of the jobs being worked
@@ -76,36 +76,41 @@ type Engine struct {
 	loops sync.WaitGroup
 }
 
-// Start begins working jobs.
-func Start(ctx context.Context, config Config) (_ *Engine, err error) {
-	e := &Engine{
+// New returns an engine that does nothing until Start.
+func New(config Config) *Engine {
+	return &Engine{
 		Config: config, id: db.NewID().String(), reads: db.New(config.Pool), control: db.New(config.WritePool),
-		requests: make(chan *request, maxBatch), timerSet: make(chan struct{}, 1), draining: make(chan struct{}),
+		requests: make(chan *request, maxBatch), draining: make(chan struct{}),
 		streams: streams{dirty: map[*stream]bool{}, due: make(chan struct{}, 1)},
 	}
+}
+
+// Start begins working jobs, and has the listener hear the alarms.
+func (e *Engine) Start(ctx context.Context, listener Listener) (err error) {
+	e.listener = listener
 	if e.river, err = e.newRiver(); err != nil {
-		return nil, err
+		return err
 	}
 	schema, err := e.control.CurrentSchema(ctx)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	e.wakeChannel = schema + ".river_insert"
 	// The heartbeat comes before the first job, or another server would take that job for abandoned.
 	if err := e.control.Beat(ctx, db.BeatParams{ID: e.id, Host: e.Host.ID}); err != nil {
-		return nil, err
+		return err
 	}
 	e.life, e.end = context.WithCancel(context.WithoutCancel(ctx))
 	if err := e.river.Start(e.life); err != nil {
 		e.end()
-		return nil, fmt.Errorf("start the workers: %w", err)
+		return fmt.Errorf("start the workers: %w", err)
 	}
 	e.loops.Go(e.commitLoop)
 	e.loops.Go(e.timerLoop)
 	e.loops.Go(e.streamLoop)
 	e.loops.Go(e.releaseLoop)
 	e.loops.Go(e.heartbeatLoop)
-	return e, nil
+	return nil
 }
 
 // Draining is closed when Drain begins, so that callers who wait can let go.

@@ -18,10 +18,16 @@ import (
 
 const timerQueue = "timer"
 
+// timedQueues are those whose jobs wait for a time.
+var timedQueues = []string{timerQueue, string(TickAlarm), string(PollAlarm), string(limitAlarm)}
+
 // Workers spend their time waiting on the network or on a commit, so there are far more than cores.
 func (e *Engine) queues() map[string]river.QueueConfig {
 	return map[string]river.QueueConfig{
 		timerQueue:               {MaxWorkers: 500},
+		string(TickAlarm):        {MaxWorkers: 500},
+		string(PollAlarm):        {MaxWorkers: 200},
+		string(limitAlarm):       {MaxWorkers: 5},
 		string(workflow.Quick):   {MaxWorkers: 200},
 		string(workflow.Request): {MaxWorkers: 500},
 		string(workflow.Turn):    {MaxWorkers: 2000},
@@ -49,6 +55,8 @@ func (e *Engine) newRiver() (*river.Client[pgx.Tx], error) {
 	river.AddWorker(workers, river.WorkFunc(e.workAttempt))
 	river.AddWorker(workers, river.WorkFunc(e.workTimer))
 	river.AddWorker(workers, river.WorkFunc(e.workAlert))
+	river.AddWorker(workers, river.WorkFunc(e.workTurn))
+	river.AddWorker(workers, river.WorkFunc(e.workAlarm))
 	return river.NewClient(riverpgxv5.New(e.WritePool), &river.Config{
 		ID:      e.id,
 		Queues:  e.queues(),

@@ -29,6 +29,8 @@ type Lineage struct {
 	Handles uuid.UUID `json:"handles,omitzero"`
 	// Allowances are the budgets of the runs above.
 	Allowances []Allowance `json:"allowances,omitempty"`
+	// Slot is set for a run under a concurrency limit.
+	Slot *run.Slot `json:"slot,omitempty"`
 	// Test is set for a test of a draft, and for the runs below one.
 	Test *Trial `json:"test,omitempty"`
 }
@@ -43,6 +45,11 @@ type Trial struct {
 }
 
 func (l Lineage) chat() []uuid.UUID { return cmp.Or(l.Test, &Trial{}).Chat }
+
+// queued is the state of a run that has not begun.
+func (l Lineage) queued() run.State {
+	return run.State{Status: run.Queued, Resumed: len(l.Earlier) > 0}
+}
 
 // ParentID is uuid.Nil for a run that is no child.
 func (l Lineage) ParentID() uuid.UUID {

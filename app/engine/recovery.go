@@ -116,13 +116,22 @@ func (e *Engine) unattended(judge bool) ([]db.UnattendedJobsRow, error) {
 }
 
 func (e *Engine) reportLost(job db.UnattendedJobsRow) error {
-	var t target
+	var t turnArgs // Every job about a run can be read as one.
 	if err := json.Unmarshal(job.Args, &t); err != nil {
 		return err
 	}
 	switch job.Kind {
 	case alertArgs{}.Kind():
 		return e.alertPatiently(t.RunID)
+	case turnArgs{}.Kind():
+		return e.report(t.RunID, t.event())
+	case Alarm{}.Kind():
+		var alarm Alarm
+		return e.Transact(e.life, func(tx *Tx) error {
+			err := json.Unmarshal(job.Args, &alarm)
+			tx.SetAlarm(alarm)
+			return err
+		})
 	case timerArgs{}.Kind():
 		return e.report(t.RunID, run.TimerFired{Ref: t.Ref})
 	default:

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -66,7 +67,7 @@ func (e *Engine) launchRetry(ctx context.Context, caller access.Caller, r *Run) 
 	if err != nil {
 		return uuid.Nil, err
 	}
-	inputs, err := value.JSON(data.Inputs).Object()
+	inputs, payload, err := decodeData(data)
 	if err != nil {
 		return uuid.Nil, err
 	}
@@ -78,7 +79,13 @@ func (e *Engine) launchRetry(ctx context.Context, caller access.Caller, r *Run) 
 		return uuid.Nil, err
 	}
 	return e.Launch(ctx, Launch{
-		Workflow: w, Inputs: inputs, Payload: value.JSON(data.Payload), Trigger: r.Trigger, By: caller.Name,
+		Workflow: w, Inputs: inputs, Payload: payload, Trigger: r.Trigger, By: caller.Name,
 		lineage: Lineage{Earlier: slices.Concat([]uuid.UUID{r.ID}, r.Earlier), Restart: restart, Handles: r.Handles},
 	})
+}
+
+func decodeData(data db.RunDataRow) (inputs *value.Object, payload any, _ error) {
+	inputs, err := value.JSON(data.Inputs).Object()
+	payload, payloadErr := value.JSON(data.Payload).Value()
+	return inputs, payload, cmp.Or(err, payloadErr)
 }

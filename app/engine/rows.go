@@ -1,8 +1,11 @@
 package engine
 
 import (
+	"slices"
 	"strings"
 	"time"
+
+	"github.com/google/uuid"
 
 	"millrace/app/live"
 	"millrace/app/run"
@@ -10,6 +13,9 @@ import (
 )
 
 // Each of these adds one row to a statement that takes its rows as columns.
+
+// arrayOf is a list as one value of a column, since unnest would flatten a list of lists.
+func arrayOf(ids uuid.UUIDs) string { return "{" + strings.Join(ids.Strings(), ",") + "}" }
 
 func (w *writes) addRun(r *lockedRun) {
 	if r.fresh != nil {
@@ -120,12 +126,11 @@ func (w *writes) addEntry(r *lockedRun, e run.RecordEntry) {
 }
 
 func (w *writes) openApproval(r *lockedRun, a run.OpenApproval) {
-	shownOn := append(r.lineage.Ancestors.Strings(), r.id.String())
 	push(&w.opened.Ids, db.NewID())
 	push(&w.opened.OrganizationIds, r.organizationID)
 	push(&w.opened.TenantIds, r.tenantID)
 	push(&w.opened.RootIds, r.rootID)
-	push(&w.opened.Lineages, "{"+strings.Join(shownOn, ",")+"}")
+	push(&w.opened.Lineages, arrayOf(append(slices.Clip(r.lineage.Ancestors), r.id)))
 	push(&w.opened.RunIds, r.id)
 	push(&w.opened.Visits, a.Visit)
 	push(&w.opened.Tries, a.Try)

@@ -13,6 +13,7 @@ import (
 	"millrace/app/catalog"
 	"millrace/app/problem"
 	"millrace/app/run"
+	"millrace/app/step"
 	"millrace/app/value"
 	"millrace/db"
 )
@@ -24,13 +25,15 @@ type Trigger string
 const (
 	Manual      Trigger = "manual"
 	Webhook     Trigger = "webhook"
+	Schedule    Trigger = "schedule"
+	Poll        Trigger = "poll"
 	Subworkflow Trigger = "subworkflow"
 	Error       Trigger = "error"
 	Test        Trigger = "test"
 )
 
 // Triggers lists them all.
-var Triggers = []Trigger{Manual, Webhook, Subworkflow, Error, Test}
+var Triggers = []Trigger{Manual, Webhook, Schedule, Poll, Subworkflow, Error, Test}
 
 // Launch asks for a run.
 type Launch struct {
@@ -38,7 +41,7 @@ type Launch struct {
 	// Inputs are as they were given. They are checked before a run exists.
 	Inputs *value.Object
 	// Payload is what templates read as trigger.
-	Payload value.JSON
+	Payload any
 	Trigger Trigger
 	By      string
 	// Key, if set, makes a repeat of the request answer with the first run.
@@ -47,33 +50,66 @@ type Launch struct {
 	lineage Lineage
 }
 
-// Launch returns the id of a run that is on disk.
-func (e *Engine) Launch(ctx context.Context, l Launch) (uuid.UUID, error) {
+// Prepared is a run that has passed every check, and only has to be written.
+type Prepared struct{ root lockedRun }
+
+// ID is the one that the run will have.
+func (p *Prepared) ID() uuid.UUID { return p.root.id }
+
+// Bytes is about how much there is to write.
+func (p *Prepared) Bytes() int { return len(p.root.fresh.inputs) + len(p.root.fresh.payload) }
+
+// Prepare refuses a launch, or readies its run for a Tx to start.
+func (e *Engine) Prepare(ctx context.Context, l Launch) (*Prepared, error) {
 	w := l.Workflow
 	inputs, err := w.Definition.Bind(l.Inputs)
 	if err := cmp.Or(w.Runnable(), err); err != nil {
-		return uuid.Nil, err
+		return nil, err
 	}
-	if err := e.admit(ctx, l, w.Definition, false); err != nil {
-		return uuid.Nil, err
+	if l.lineage.Slot, err = e.slotFor(w.Definition, step.Data{Now: time.Now(), Inputs: inputs, Trigger: l.Payload}, l.lineage.Test); err != nil {
+		return nil, err
 	}
-	id, fresh := db.NewID(), &newRun{versionID: w.VersionID, trigger: l.Trigger, inputs: value.Encode(inputs), payload: l.Payload}
-	if retried := l.lineage.RetryOf(); retried != uuid.Nil {
-		fresh.key = retryKey(retried)
-	} else if l.Key != "" {
-		fresh.key = startKey(l.Trigger, l.Key)
+	id, fresh := db.NewID(), &newRun{versionID: w.VersionID, trigger: l.Trigger, inputs: value.Encode(inputs), key: l.startKey()}
+	if l.Payload != nil {
+		fresh.payload = value.Encode(l.Payload)
 	}
-	root := &lockedRun{
+	return &Prepared{lockedRun{
 		id: id, rootID: id, organizationID: w.Tenant.OrganizationID, tenantID: w.Tenant.ID, workflowID: w.ID, startedBy: l.By,
-		lineage: l.lineage, def: w.Definition, state: run.State{Status: run.Queued}, fresh: fresh,
+		lineage: l.lineage, def: w.Definition, state: l.lineage.queued(), fresh: fresh,
+	}}, e.admit(ctx, l, w.Definition, false)
+}
+
+// Launch returns the id of a run that is on disk.
+func (e *Engine) Launch(ctx context.Context, l Launch) (uuid.UUID, error) {
+	id, _, err := e.LaunchOnce(ctx, l)
+	return id, err
+}
+
+// LaunchOnce is Launch, and says whether the request was a repeat. A repeat is answered even if it would now be refused.
+func (e *Engine) LaunchOnce(ctx context.Context, l Launch) (id uuid.UUID, repeat bool, _ error) {
+	p, refusal := e.Prepare(ctx, l)
+	if refusal == nil {
+		created, err := e.commit(ctx, request{runID: p.ID(), create: p, bytes: p.Bytes()})
+		if err != nil || created {
+			return p.ID(), false, err
+		}
+	} else if l.startKey() == nil {
+		return uuid.Nil, false, refusal
 	}
-	created, err := e.commit(ctx, request{
-		runID: id, event: run.Started{Resumed: len(l.lineage.Earlier) > 0}, create: root, bytes: len(fresh.inputs) + len(fresh.payload),
-	})
-	if err != nil || created {
-		return id, err
+	id, err := e.reads.RunByStartKey(ctx, db.RunByStartKeyParams{TenantID: l.Workflow.Tenant.ID, WorkflowID: l.Workflow.ID, StartKey: l.startKey()})
+	if err != nil {
+		return uuid.Nil, false, cmp.Or(refusal, err)
 	}
-	return e.reads.RunByStartKey(ctx, db.RunByStartKeyParams{TenantID: w.Tenant.ID, WorkflowID: w.ID, StartKey: fresh.key})
+	return id, true, nil
+}
+
+func (l Launch) startKey() []byte {
+	if retried := l.lineage.RetryOf(); retried != uuid.Nil {
+		return retryKey(retried)
+	} else if l.Key == "" {
+		return nil
+	}
+	return startKey(l.Trigger, l.Key)
 }
 
 func startKey(trigger Trigger, key string) []byte {
@@ -83,10 +119,18 @@ func startKey(trigger Trigger, key string) []byte {
 
 // LaunchByHand is Launch for a person or a token.
 func (e *Engine) LaunchByHand(ctx context.Context, caller access.Caller, w catalog.Workflow, inputs *value.Object, key string) (uuid.UUID, error) {
-	if !w.Definition.Triggers.Manual {
-		return uuid.Nil, problem.New(problem.Conflict, "The workflow %q can't be started by hand. Set triggers.manual.enabled to true to allow it.", w.Name)
+	if err := MayStartByHand(w); err != nil {
+		return uuid.Nil, err
 	}
 	return e.Launch(ctx, Launch{Workflow: w, Inputs: inputs, Trigger: Manual, By: caller.Name, Key: key})
+}
+
+// MayStartByHand refuses a workflow that only its other triggers may start.
+func MayStartByHand(w catalog.Workflow) error {
+	if !w.Definition.Triggers.Manual {
+		return problem.New(problem.Conflict, "The workflow %q can't be started by hand. Set triggers.manual.enabled to true to allow it.", w.Name)
+	}
+	return nil
 }
 
 // newRun is the part of a run's row that is written once.
@@ -105,12 +149,12 @@ func newChild(parent *lockedRun, start run.StartChild, now time.Time) *lockedRun
 		lineage: Lineage{
 			Ancestors: slices.Concat(parent.lineage.Ancestors, uuid.UUIDs{parent.id}), Parent: start.Ref,
 			Inline: c.Inline, Earlier: c.Earlier, Restart: c.Restart, Site: parent.lineage.site(parent.id, parent.def, start.Step),
-			Handles: parent.lineage.Handles, Allowances: parent.lineage.allowances(parent.id, parent.def),
+			Handles: parent.lineage.Handles, Allowances: parent.lineage.allowances(parent.id, parent.def), Slot: c.Slot,
 		},
-		def: c.Definition, state: run.State{Status: run.Queued},
+		def:   c.Definition,
 		fresh: &newRun{versionID: c.VersionID, trigger: Subworkflow, inputs: c.Inputs},
 	}
-	if parent.lineage.Test != nil {
+	if child.state = child.lineage.queued(); parent.lineage.Test != nil {
 		child.lineage.Test, child.fresh.trigger = &Trial{}, Test
 	}
 	return child

@@ -1,20 +1,21 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"time"
 
 	"github.com/riverqueue/river"
 
+	"millrace/app/live"
 	"millrace/app/run"
 	"millrace/app/workflow"
 	"millrace/db"
 )
 
 const (
-	// timerHorizon is the longest that a server goes without looking. It only
-	// delays a shorter timer whose own server died just after setting it.
+	// timerHorizon is the longest that a server goes without looking. A shorter timer is signalled.
 	timerHorizon = time.Second
 	// timerPause gives River time to fetch what was promoted.
 	timerPause = 10 * time.Millisecond
@@ -28,6 +29,8 @@ func (e *Engine) workTimer(_ context.Context, job *river.Job[timerArgs]) error {
 // timerLoop fires timers on time. River alone would be seconds late: only its
 // leader promotes scheduled jobs, every 5 s, and nothing wakes the queue when one falls due.
 func (e *Engine) timerLoop() {
+	set, stop := e.Hub.Watch(live.TimerSet)
+	defer stop()
 	for {
 		wait, err := e.promoteDue(e.life)
 		if err != nil {
@@ -37,16 +40,9 @@ func (e *Engine) timerLoop() {
 		select {
 		case <-e.draining:
 			return
-		case <-e.timerSet:
+		case <-set:
 		case <-time.After(wait):
 		}
-	}
-}
-
-func (e *Engine) noticeTimer() {
-	select {
-	case e.timerSet <- struct{}{}:
-	default:
 	}
 }
 
@@ -54,12 +50,15 @@ func (e *Engine) noticeTimer() {
 func (e *Engine) promoteDue(ctx context.Context) (time.Duration, error) {
 	ctx, cancel := context.WithTimeout(ctx, lease)
 	defer cancel()
-	seconds, err := e.control.NextTimer(ctx, db.NextTimerParams{Queue: timerQueue, Horizon: timerHorizon.Seconds()})
-	if err != nil || seconds > 0 {
-		return workflow.Seconds(seconds), err
+	queues, err := e.control.NextTimers(ctx, db.NextTimersParams{Queues: timedQueues, Horizon: timerHorizon.Seconds()})
+	wait := timerHorizon
+	for _, next := range queues {
+		if next.Seconds > 0 {
+			wait = min(wait, workflow.Seconds(next.Seconds))
+			continue
+		}
+		wait, err = min(wait, timerPause), cmp.Or(err, e.control.PromoteTimers(ctx, next.Queue),
+			e.control.Notify(ctx, db.NotifyParams{Channels: []string{e.wakeChannel}, Payloads: []string{wakeUp(next.Queue)}}))
 	}
-	if err := e.control.PromoteTimers(ctx, timerQueue); err != nil {
-		return 0, err
-	}
-	return timerPause, e.control.Notify(ctx, db.NotifyParams{Channels: []string{e.wakeChannel}, Payloads: []string{wakeUp(timerQueue)}})
+	return wait, err
 }

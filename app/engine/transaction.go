@@ -10,6 +10,7 @@ import (
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
 
+	"millrace/app/live"
 	"millrace/app/problem"
 	"millrace/app/run"
 	"millrace/app/workflow"
@@ -33,6 +34,7 @@ type transaction struct {
 	held []uuid.UUID
 	// relayed holds the events that runs have for their parents and children.
 	relayed []relay
+	slots   slotChanges
 	writes  writes
 }
 
@@ -61,15 +63,24 @@ type lockedRun struct {
 	fresh *newRun
 }
 
-func (t *transaction) apply(ctx context.Context, batch []*request) (_ []answer, err error) {
-	if t.now, err = t.queries.Now(ctx); err != nil {
-		return nil, err
-	}
-	t.now, t.writes.now = t.now.UTC(), t.now.UTC()
+func (e *Engine) begin(ctx context.Context, tx pgx.Tx) (*transaction, error) {
+	t := &transaction{Engine: e, tx: tx, queries: db.New(tx), runs: map[uuid.UUID]*lockedRun{}}
+	now, err := t.queries.Now(ctx)
+	t.now, t.writes.now = now.UTC(), now.UTC()
+	return t, err
+}
+
+func (t *transaction) apply(ctx context.Context, batch []*request) ([]answer, error) {
 	if err := t.lock(ctx, batch); err != nil {
 		return nil, err
 	}
-	if err := t.create(ctx, batch); err != nil {
+	var fresh []*Prepared
+	for _, r := range batch {
+		if r.create != nil {
+			fresh = append(fresh, r.create)
+		}
+	}
+	if err := t.create(ctx, fresh); err != nil {
 		return nil, err
 	}
 	answers := make([]answer, len(batch))
@@ -85,13 +96,23 @@ func (t *transaction) apply(ctx context.Context, batch []*request) (_ []answer, 
 			answers[i].err = errNoRun
 		}
 	}
-	if err := t.relay(ctx); err != nil {
-		return nil, err
+	return answers, t.finish(ctx)
+}
+
+// finish sees through what the events have set off, and writes it all.
+func (t *transaction) finish(ctx context.Context) (err error) {
+	for err == nil && (t.relayed != nil || t.slots.tenants != nil) {
+		if err = t.relay(ctx); err == nil && t.slots.tenants != nil {
+			err = t.moveLines(ctx)
+		}
+	}
+	if err != nil {
+		return err
 	}
 	for _, locked := range t.runs {
 		t.writes.addRun(locked)
 	}
-	return answers, t.flush(ctx)
+	return t.flush(ctx)
 }
 
 func (t *transaction) advance(r *lockedRun, event run.Event) bool {
@@ -112,8 +133,11 @@ func (t *transaction) accept(r *lockedRun, changes run.Changes) {
 	for _, effect := range changes.Effects {
 		switch e := effect.(type) {
 		case run.StartChild:
-			t.runs[e.Child.ID] = newChild(r, e, t.now)
-			t.relayed = append(t.relayed, relay{e.Child.ID, run.Started{Resumed: len(e.Child.Earlier) > 0}})
+			if t.runs[e.Child.ID] = newChild(r, e, t.now); e.Child.Slot != nil {
+				t.queue(t.runs[e.Child.ID])
+			} else {
+				t.relayed = append(t.relayed, relay{e.Child.ID, run.Started{}})
+			}
 		case run.CancelChild:
 			t.relayed = append(t.relayed, relay{e.ID, run.Cancel{Actor: "its parent run", Force: e.Force}})
 		case run.ChargeParent:
@@ -121,12 +145,19 @@ func (t *transaction) accept(r *lockedRun, changes run.Changes) {
 				t.relayed = append(t.relayed, relay{r.lineage.ParentID(), run.Spent{Visit: r.lineage.Parent.Visit, Usage: e.Usage}})
 			}
 		case run.Finish:
-			r.finish = e
+			if r.finish = e; r.lineage.Slot != nil {
+				t.slots.leave(r)
+			}
 			if r.id != r.rootID {
 				t.relayed = append(t.relayed, relay{r.lineage.ParentID(), run.ChildEnded{Ref: r.lineage.Parent, Status: r.state.Status}})
 			}
 		}
 	}
+}
+
+func (t *transaction) queue(r *lockedRun) {
+	t.slots.join(r)
+	push(&t.writes.topics, live.RunsChanged(r.tenantID))
 }
 
 // relay delivers in waves, each of which goes one level up or down.
@@ -202,27 +233,30 @@ func (t *transaction) load(ctx context.Context, row db.LoadRunsRow) (err error) 
 	return err
 }
 
-// create inserts the batch's new runs, already started. One that is a repeat is left out of t.runs.
-func (t *transaction) create(ctx context.Context, batch []*request) error {
-	rows, runs, starts := db.InsertRunsParams{Now: t.now}, map[uuid.UUID]*lockedRun{}, map[uuid.UUID]run.Changes{}
-	for _, r := range batch {
-		if r.create != nil {
-			root := *r.create // A batch that is refused is applied again, so the request must stay as it is.
-			runs[root.id], root.startedAt = &root, t.now
-			starts[root.id], _ = run.Advance(root.def, root.state, r.event, t.now)
-			root.fresh.appendTo(&rows, &root, starts[root.id].State)
-		}
-	}
-	if len(runs) == 0 {
+// create inserts new runs, already started unless they need a slot. One that is a repeat is left out of t.runs.
+func (t *transaction) create(ctx context.Context, fresh []*Prepared) error {
+	if len(fresh) == 0 {
 		return nil
+	}
+	rows, runs, starts := db.InsertRunsParams{Now: t.now}, map[uuid.UUID]*lockedRun{}, map[uuid.UUID]run.Changes{}
+	for _, p := range fresh {
+		root := p.root // A batch that is refused is applied again, so what was prepared must stay as it is.
+		runs[root.id], root.startedAt, starts[root.id] = &root, t.now, run.Changes{State: root.state}
+		if root.lineage.Slot == nil {
+			starts[root.id], _ = run.Advance(root.def, root.state, run.Started{}, t.now)
+		}
+		root.fresh.appendTo(&rows, &root, starts[root.id].State)
 	}
 	created, err := t.queries.InsertRuns(ctx, rows)
 	for _, id := range created {
 		root := runs[id]
 		root.fresh = nil
 		root.changed = starts[id].State.Status.Ended() // The insert has no columns for a run's end.
-		t.runs[id] = root
-		t.accept(root, starts[id])
+		if t.runs[id] = root; root.lineage.Slot != nil {
+			t.queue(root)
+		} else {
+			t.accept(root, starts[id])
+		}
 	}
 	return err
 }

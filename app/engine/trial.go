@@ -16,6 +16,7 @@ import (
 	"millrace/app/run"
 	"millrace/app/step"
 	"millrace/app/value"
+	"millrace/app/workflow"
 	"millrace/db"
 )
 
@@ -23,7 +24,16 @@ import (
 type Sample struct {
 	*Run
 	Inputs  *value.Object
-	payload value.JSON
+	payload any
+}
+
+// trigger makes up a tick for a scheduled workflow that has had none yet.
+func (s Sample) trigger(def *workflow.Definition) any {
+	if s.payload != nil || def.Triggers.Schedule == nil {
+		return s.payload
+	}
+	_, payload := def.Scheduled(def.Triggers.Schedule, time.Now())
+	return payload
 }
 
 // Sample reads the wanted run if it is one of the draft's workflow, and otherwise the latest
@@ -42,8 +52,8 @@ func (e *Engine) Sample(ctx context.Context, tenant access.Tenant, d *catalog.Dr
 		return s, err
 	}
 	data, err := e.reads.RunData(ctx, db.RunDataParams{TenantID: tenant.ID, ID: id})
-	inputs, inputsErr := value.JSON(data.Inputs).Object()
-	return Sample{r, inputs, value.JSON(data.Payload)}, cmp.Or(err, inputsErr)
+	inputs, payload, dataErr := decodeData(data)
+	return Sample{r, inputs, payload}, cmp.Or(err, dataErr)
 }
 
 func (e *Engine) latestWithData(ctx context.Context, tenant access.Tenant, d *catalog.Draft) (uuid.UUID, error) {
@@ -59,14 +69,12 @@ func (e *Engine) latestWithData(ctx context.Context, tenant access.Tenant, d *ca
 func (e *Engine) SampleData(ctx context.Context, tenant access.Tenant, d *catalog.Draft, s Sample, steps []string) (data step.Data, err error) {
 	def := d.Resource.Workflow
 	inputs, _ := def.Bind(s.Inputs) // An input that is missing reads as empty, and its field says so.
-	data = step.Data{Workflow: d.Resource.Name, Now: time.Now(), Inputs: inputs, Variables: def.Variables, Env: e.Env}
+	data = step.Data{Workflow: d.Resource.Name, Now: time.Now(), Inputs: inputs, Trigger: s.trigger(def), Variables: def.Variables, Env: e.Env}
 	if s.Run == nil {
 		return data, nil
 	}
 	data.RunID, data.URL = s.ID.String(), e.URL+"/runs/"+s.ID.String()
-	if data.Trigger, err = s.payload.Value(); err == nil {
-		data.Steps, err = e.records(ctx, tenant.ID, s.ID, steps)
-	}
+	data.Steps, err = e.records(ctx, tenant.ID, s.ID, steps)
 	return data, err
 }
 
@@ -89,7 +97,7 @@ func (e *Engine) Test(ctx context.Context, caller access.Caller, d *catalog.Draf
 	if err != nil {
 		return uuid.Nil, err
 	}
-	return e.launchTest(ctx, caller, d, d.TestRun, Launch{Workflow: w, Inputs: inputs, Payload: s.payload, lineage: Lineage{Test: trial}})
+	return e.launchTest(ctx, caller, d, d.TestRun, Launch{Workflow: w, Inputs: inputs, Payload: s.trigger(d.Resource.Workflow), lineage: Lineage{Test: trial}})
 }
 
 func (e *Engine) launchTest(ctx context.Context, caller access.Caller, d *catalog.Draft, replaced uuid.UUID, l Launch) (uuid.UUID, error) {

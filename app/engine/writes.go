@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -29,9 +30,8 @@ type writes struct {
 	jobs     []river.InsertManyParams
 	cleared  db.DeleteTimersParams
 
-	queues        []string
-	topics        []live.Topic
-	hasEarlyTimer bool
+	queues []string
+	topics []live.Topic
 }
 
 func push[T any](column *[]T, v T) { *column = append(*column, v) }
@@ -59,11 +59,9 @@ func (w *writes) addEffect(r *lockedRun, effect run.Effect) {
 	case run.AbortAttempt:
 		push(&w.topics, live.AttemptAborted(r.id))
 	case run.SetTimer:
-		push(&w.jobs, river.InsertManyParams{Args: timerArgs{target{r.id, e.Ref}}, InsertOpts: &river.InsertOpts{Queue: timerQueue, ScheduledAt: e.At}})
-		w.hasEarlyTimer = w.hasEarlyTimer || e.At.Sub(w.now) <= timerHorizon
+		w.setTimer(timerArgs{target{r.id, e.Ref}}, timerQueue, e.At)
 	case run.ClearTimer:
-		push(&w.cleared.At, e.At)
-		push(&w.cleared.Args, encode(timerArgs{target{r.id, e.Ref}}))
+		w.clearTimer(timerArgs{target{r.id, e.Ref}}, timerQueue, e.At)
 	case run.OpenApproval:
 		w.openApproval(r, e)
 	case run.CloseApproval:
@@ -102,10 +100,23 @@ func (w *writes) addJob(args river.JobArgs, queue string) {
 	push(&w.queues, queue)
 }
 
+func (w *writes) setTimer(args river.JobArgs, queue string, at time.Time) {
+	push(&w.jobs, river.InsertManyParams{Args: args, InsertOpts: &river.InsertOpts{Queue: queue, ScheduledAt: at}})
+	if at.Sub(w.now) <= 2*timerHorizon { // The commit itself takes time.
+		push(&w.topics, live.TimerSet)
+	}
+}
+
+func (w *writes) clearTimer(args river.JobArgs, queue string, at time.Time) {
+	push(&w.cleared.Queues, queue)
+	push(&w.cleared.At, at)
+	push(&w.cleared.Args, encode(args))
+}
+
 // flush inserts before it closes or deletes, since one batch may do both to the same thing.
 func (t *transaction) flush(ctx context.Context) error {
 	w, q := &t.writes, t.queries
-	w.runs.Now, w.visits.Now, w.attempts.Now, w.opened.Now, w.closed.Now, w.cleared.Queue = t.now, t.now, t.now, t.now, t.now, timerQueue
+	w.runs.Now, w.visits.Now, w.attempts.Now, w.opened.Now, w.closed.Now = t.now, t.now, t.now, t.now, t.now
 	w.children.Now, w.parts.Now, w.entries.Now, w.outcomes.Server = t.now, t.now, t.now, t.id
 	for _, statement := range []struct {
 		rows int
@@ -126,7 +137,7 @@ func (t *transaction) flush(ctx context.Context) error {
 		}},
 		{len(w.cleared.At), func() error { return q.DeleteTimers(ctx, w.cleared) }},
 		{len(w.outcomes.Hours), func() error { return q.CountOutcomes(ctx, w.outcomes) }},
-		{len(w.topics), func() error { return q.Notify(ctx, t.notifications()) }},
+		{len(w.topics) + len(w.queues), func() error { return q.Notify(ctx, t.notifications()) }},
 	} {
 		if statement.rows > 0 {
 			if err := statement.exec(); err != nil {
@@ -154,7 +165,7 @@ func signals(n db.NotifyParams, topics []live.Topic) db.NotifyParams {
 	return n
 }
 
-func distinct[T ~string](items []T) []T {
+func distinct[T cmp.Ordered](items []T) []T {
 	slices.Sort(items)
 	return slices.Compact(items)
 }

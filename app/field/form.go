@@ -26,6 +26,8 @@ type Form struct {
 	Applies func(siblings *value.Object) bool
 	// Words says what some of the options mean.
 	Words map[string]string
+	// Suggestions are offered while a text is typed.
+	Suggestions []string
 	// Choices lists the texts that its siblings allow.
 	Choices func(siblings *value.Object) []string
 	// Declares lists the members that its siblings give a map.

@@ -17,7 +17,7 @@ import (
 
 // describe is a second opinion on what a definition does, since Export itself relies on Meaning.
 func describe(def *workflow.Definition) string {
-	text := fmt.Sprintln(def.Description, def.Triggers, def.Timeout, def.ErrorWorkflow, def.MaxSteps, value.Encode(def.Variables))
+	text := fmt.Sprintln(def.Description, def.Triggers.Manual, value.Encode(def.Spec.Object("triggers").Without("manual")), def.Timeout, def.ErrorWorkflow, def.MaxSteps, value.Encode(def.Variables))
 	for _, in := range def.Inputs {
 		text += fmt.Sprintln(in.Name, in.Label, in.Type, in.Required, in.Options, value.Encode(in.Default))
 	}

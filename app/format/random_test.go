@@ -60,7 +60,11 @@ func (a author) spec(depth int) *value.Object {
 		settings.Set("timeoutSeconds", a.number("0.25", "90", "3600", "5400"))
 		settings.Set("errorWorkflow", "alarm")
 		spec.Set("variables", object("v", a.data(2)))
-		spec.Set("triggers", object("webhook", object("enabled", true, "payload", a.maybe())))
+		spec.Set("triggers", pick(a,
+			object("webhook", object("enabled", true, "auth", "token", "payload", a.maybe(), "key", "{{ trigger.id }}")),
+			object("schedule", object("enabled", true, "cron", "0 6 * * 7", "timezone", "Asia/Tokyo", "overlap", true, "inputs", object("size", "S"))),
+			object("poll", object("enabled", true, "intervalSeconds", value.Int(5), "http", object("apiCredential", "erp", "url", "/new"))),
+		))
 	}
 	if a.may() {
 		spec.Set("result", a.data(1))

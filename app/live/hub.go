@@ -37,6 +37,9 @@ func AttemptAborted(id uuid.UUID) Topic { return Topic("a" + id.String()) }
 // RunsChanged is signalled when a run of the tenant starts, changes status, or opens or closes an approval.
 func RunsChanged(tenantID int64) Topic { return Topic("t" + strconv.FormatInt(tenantID, 10)) }
 
+// TimerSet is signalled when a job is scheduled for sooner than a server would next look.
+const TimerSet Topic = "j"
+
 // Payloads packs topics for pg_notify on Channel.
 func Payloads(topics []Topic) []string {
 	var payloads []string

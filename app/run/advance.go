@@ -67,11 +67,11 @@ func (a *advance) take(ref Ref, phases ...Phase) (*Visit, Task) {
 // deadline is the Ref of the timer that bounds the whole run.
 var deadline = Ref{Visit: -1}
 
-func (e Started) apply(a *advance) bool {
+func (Started) apply(a *advance) bool {
 	if a.Status != Queued {
 		return false
 	}
-	a.Resumed, a.undecided = e.Resumed, slices.Clone(a.def.WithNeeds)
+	a.undecided = slices.Clone(a.def.WithNeeds)
 	if a.def.Timeout > 0 {
 		a.Deadline = a.now.Add(a.def.Timeout)
 		a.emit(SetTimer{deadline, a.Deadline})

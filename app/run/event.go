@@ -13,10 +13,7 @@ type Event interface {
 }
 
 // Started lets a queued run begin.
-type Started struct {
-	// Resumed is set if the run retries an earlier one.
-	Resumed bool
-}
+type Started struct{}
 
 // Reported is a worker's account of a job.
 type Reported struct {

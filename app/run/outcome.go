@@ -74,6 +74,7 @@ type Child struct {
 	// Earlier lists the runs that the child retries, newest first.
 	Earlier []uuid.UUID
 	Restart Restart
+	Slot    *Slot
 }
 
 // Restart is how a retry deals with the workspace of the runs that it retries, which is gone.

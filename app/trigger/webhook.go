@@ -1,8 +1,6 @@
-// Package trigger starts runs on behalf of other systems.
 package trigger
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"crypto/hmac"
@@ -12,13 +10,13 @@ import (
 	"io"
 	"net/http"
 	"strings"
-
-	"github.com/google/uuid"
+	"time"
 
 	"millrace/app/access"
 	"millrace/app/catalog"
 	"millrace/app/engine"
 	"millrace/app/problem"
+	"millrace/app/step"
 	"millrace/app/value"
 )
 
@@ -34,16 +32,8 @@ const (
 // ErrTooLarge refuses a body past MaxBody.
 var ErrTooLarge = problem.New(problem.TooLarge, "The body is larger than the limit of %d MB. Send a link to the data instead.", MaxBody>>20)
 
-// Webhooks is the service.
-type Webhooks struct {
-	Catalog *catalog.Catalog
-	Engine  *engine.Engine
-	// URL is the server's public address.
-	URL string
-}
-
-// Delivery is a request to a workflow's webhook.
-type Delivery struct {
+// Request is one to a workflow's webhook.
+type Request struct {
 	Tenant   access.Tenant
 	Workflow string
 	Header   http.Header
@@ -53,64 +43,99 @@ type Delivery struct {
 }
 
 // Address is where a workflow's deliveries go.
-func (h *Webhooks) Address(w catalog.Workflow) string {
-	return strings.Join([]string{h.URL + WebhookPrefix, w.Tenant.Organization, w.Tenant.Name, w.Name}, "/")
+func (t *Triggers) Address(w catalog.Workflow) string {
+	return strings.Join([]string{t.engine.URL + WebhookPrefix, w.Tenant.Organization, w.Tenant.Name, w.Name}, "/")
 }
 
-// Deliver starts a run, and returns its id once it is on disk. A ping starts none, and gets uuid.Nil.
-func (h *Webhooks) Deliver(ctx context.Context, d Delivery) (catalog.Workflow, uuid.UUID, error) {
-	w, err := h.Catalog.Workflow(ctx, d.Tenant, d.Workflow)
+// Deliver returns once the request's run, if it has one, is on disk.
+func (t *Triggers) Deliver(ctx context.Context, r Request) (catalog.Workflow, Delivery, error) {
+	w, err := t.catalog.Workflow(ctx, r.Tenant, r.Workflow)
 	if err != nil {
-		return w, uuid.Nil, err
+		return w, Delivery{}, err
 	}
-	body, err := h.signedBody(w, d)
-	if err != nil || d.Header.Get("X-GitHub-Event") == "ping" {
-		return w, uuid.Nil, err
+	var d Delivery
+	body, err := t.provenBody(w, r)
+	proven := err == nil
+	if proven {
+		d, err = t.accept(ctx, w, r.Header, body)
+		d.Event = value.Printable(value.Shorten(cmp.Or(r.Header.Get("X-GitHub-Event"), r.Header.Get("X-Gitlab-Event")), 60))
 	}
-	payload, err := parseInputs(body)
-	if err != nil {
-		return w, uuid.Nil, err
+	if d.Status = d.Outcome.status(); reasonFor(err) != "" {
+		refusal, _ := errors.AsType[*problem.Error](err)
+		d.Outcome, d.Status, d.Reason = Refused, int(refusal.Code), reasonFor(err)
+	} else if err != nil {
+		return w, d, err
 	}
-	launch := engine.Launch{
-		Workflow: w, Inputs: w.Definition.Pick(payload), Trigger: engine.Webhook, By: string(engine.Webhook),
-		Key: cmp.Or(d.Header.Get("X-GitHub-Delivery"), d.Header.Get("Idempotency-Key")),
-	}
-	if w.Definition.Triggers.KeepPayload {
-		launch.Payload = value.Encode(payload)
-	}
-	id, err := h.Engine.Launch(ctx, launch)
-	return w, id, err
+	t.note(logged{d, w.Tenant.ID, w.ID, proven})
+	return w, d, err
 }
 
-func (h *Webhooks) signedBody(w catalog.Workflow, d Delivery) ([]byte, error) {
+func (t *Triggers) accept(ctx context.Context, w catalog.Workflow, header http.Header, body []byte) (Delivery, error) {
+	if header.Get("X-GitHub-Event") == "ping" {
+		return Delivery{Outcome: Ignored, Reason: "GitHub's ping starts no run. The address and the secret are right."}, nil
+	}
+	payload, inputs, err := readPayload(w.Definition, header.Get("Content-Type"), body)
+	if err != nil {
+		return Delivery{}, err
+	}
+	hook, data := w.Definition.Triggers.Webhook, step.Data{Now: time.Now(), Trigger: payload, Variables: w.Definition.Variables, Env: t.engine.Env}
+	if hook.If != nil {
+		if holds, notes, err := data.Holds(hook.If); err != nil {
+			return Delivery{}, problem.New(problem.Invalid, "triggers.webhook.if can't be worked out for this body: %v.", err)
+		} else if !holds {
+			reason := strings.Join(append([]string{"The body fails triggers.webhook.if"}, notes...), "; ") + "."
+			return Delivery{Outcome: Ignored, Reason: value.Printable(value.Shorten(reason, 1000))}, nil
+		}
+	}
+	launch := engine.Launch{Workflow: w, Inputs: inputs, Trigger: engine.Webhook, By: string(engine.Webhook)}
+	if id := cmp.Or(header.Get("X-GitHub-Delivery"), header.Get("Idempotency-Key")); id != "" {
+		launch.Key = "delivery " + id
+	}
+	if hook.Key != nil {
+		key, err := data.Key(hook.Key)
+		if err != nil || key == "" {
+			return Delivery{}, problem.New(problem.Invalid, "triggers.webhook.key can't tell this delivery from others: %v.", cmp.Or(err, errors.New("it is empty. Send a body that has a value for it")))
+		}
+		launch.Key = "key " + key
+	}
+	if hook.KeepPayload {
+		launch.Payload = payload
+	}
+	id, repeat, err := t.engine.LaunchOnce(ctx, launch)
+	if repeat {
+		return Delivery{Outcome: Repeated, Run: id, Reason: "It repeats an earlier delivery, so it got that one's run."}, nil
+	}
+	return Delivery{Outcome: Started, Run: id}, err
+}
+
+// provenBody reads a body only if its sender knows the secret, or has to read it to find that out.
+func (t *Triggers) provenBody(w catalog.Workflow, r Request) ([]byte, error) {
 	if err := listening(w); err != nil {
 		return nil, err
 	}
-	if d.Length > MaxBody {
+	if r.Length > MaxBody {
 		return nil, ErrTooLarge
 	}
-	digits, prefixed := strings.CutPrefix(d.Header.Get(signatureHeader), "sha256=")
-	signature, err := hex.DecodeString(digits)
-	if !prefixed || err != nil {
-		return nil, problem.New(problem.Unauthorized, "The request is not signed. Send %s: sha256=<the body's HMAC-SHA256, in hex>.", signatureHeader)
-	}
-	secret, err := h.Catalog.Secret(w.Entry)
+	secret, err := t.catalog.Secret(w.Entry)
 	if err != nil {
 		return nil, err
 	}
-	body, err := io.ReadAll(io.LimitReader(d.Body, MaxBody+1))
-	switch {
-	case err != nil:
-		return nil, errors.Join(problem.New(problem.Invalid, "The body did not arrive whole. Send it again."), err)
-	case len(body) > MaxBody:
-		return nil, ErrTooLarge
+	if !w.Definition.Triggers.Webhook.ByToken {
+		return signedBody(r, secret)
 	}
-	return body, verify(secret, body, signature)
+	scheme, bearer, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	isSecret := func(token string) bool { return hmac.Equal([]byte(strings.TrimSpace(token)), []byte(secret)) }
+	if strings.EqualFold(scheme, "Bearer") && isSecret(bearer) || isSecret(r.Header.Get("X-Gitlab-Token")) {
+		return readBody(r)
+	}
+	return nil, problem.New(problem.Unauthorized, "The token is missing or wrong. Send the workflow's current secret as Authorization: Bearer, or as X-Gitlab-Token.")
 }
 
 func listening(w catalog.Workflow) error {
 	switch {
-	case !w.Definition.Triggers.Webhook:
+	case w.Archived:
+		return w.Runnable()
+	case w.Definition.Triggers.Webhook == nil:
 		return problem.New(problem.Conflict, "The workflow %q takes no webhook. Set triggers.webhook.enabled to true.", w.Name)
 	case !w.Enabled:
 		return problem.New(problem.Conflict, "The workflow %q is disabled. Enable it to take deliveries.", w.Name)
@@ -120,26 +145,31 @@ func listening(w catalog.Workflow) error {
 	return nil
 }
 
-func verify(secret string, body, signature []byte) error {
-	mac := hmac.New(sha256.New, []byte(secret))
-	mac.Write(body)
-	if !hmac.Equal(signature, mac.Sum(nil)) {
-		return problem.New(problem.Unauthorized, "The signature doesn't match. Sign the exact bytes of the body with the workflow's current secret.")
+func signedBody(r Request, secret string) ([]byte, error) {
+	digits, prefixed := strings.CutPrefix(r.Header.Get(signatureHeader), "sha256=")
+	signature, err := hex.DecodeString(digits)
+	if !prefixed || err != nil {
+		return nil, problem.New(problem.Unauthorized,
+			"The request is not signed. Send %s: sha256=<the body's HMAC-SHA256, in hex>. For a sender that can't sign, set triggers.webhook.auth to token.", signatureHeader)
 	}
-	return nil
+	body, err := readBody(r)
+	if err != nil {
+		return nil, err
+	}
+	mac := hmac.New(sha256.New, []byte(secret))
+	if mac.Write(body); !hmac.Equal(signature, mac.Sum(nil)) {
+		return nil, problem.New(problem.Unauthorized, "The signature doesn't match. Sign the exact bytes of the body with the workflow's current secret.")
+	}
+	return body, nil
 }
 
-func parseInputs(body []byte) (*value.Object, error) {
-	if len(bytes.TrimSpace(body)) == 0 {
-		return nil, nil
+func readBody(r Request) ([]byte, error) {
+	body, err := io.ReadAll(io.LimitReader(r.Body, MaxBody+1))
+	switch {
+	case err != nil:
+		return nil, problem.New(problem.Invalid, "The body did not arrive whole. Send it again.")
+	case len(body) > MaxBody:
+		return nil, ErrTooLarge
 	}
-	parsed, err := value.Parse(body)
-	if err != nil {
-		return nil, problem.New(problem.Invalid, "The body is not valid JSON: %v. Send the inputs as a JSON object.", err)
-	}
-	inputs, ok := parsed.(*value.Object)
-	if !ok {
-		return nil, problem.New(problem.Invalid, "The body is %s. Send the inputs as a JSON object.", value.Describe(parsed))
-	}
-	return inputs, nil
+	return body, nil
 }

@@ -3,6 +3,7 @@ package web
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"millrace/app/catalog"
@@ -17,20 +18,21 @@ func (q *request) catalog() (views.Catalog, error) {
 	page := views.Catalog{Frame: q.frame(), Kind: q.kind, Search: catalog.Search{Text: q.query("q"), Archived: q.query("archived") != ""}}
 	entries, err := q.Catalog.List(q.ctx, q.caller.Tenant, q.kind.Name, page.Search, q.page(50))
 	drafts, draftsErr := q.Catalog.Drafts(q.ctx, q.caller, q.kind.Name)
+	failing, pollsErr := q.Triggers.FailingPolls(q.ctx, q.caller.Tenant)
 	page.Next, page.Drafts = entries.Next, drafts
 	for _, entry := range entries.Items {
 		version, err := q.Catalog.Version(q.ctx, q.caller.Tenant.ID, entry.VersionID)
 		if err != nil {
 			return page, err
 		}
-		row := views.CatalogRow{Entry: entry, Gist: resource.Gist(entry.Kind, version.Spec)}
+		row := views.CatalogRow{Entry: entry, Gist: resource.Gist(entry.Kind, version.Spec), PollFails: slices.Contains(failing, entry.ID)}
 		if version.Workflow != nil {
 			row.Workflow = &catalog.Workflow{Entry: entry, Definition: version.Workflow, Broken: version.Broken}
 			row.Gist = views.Triggers(*row.Workflow)
 		}
 		page.Rows = append(page.Rows, row)
 	}
-	return page, cmp.Or(err, draftsErr)
+	return page, cmp.Or(err, draftsErr, pollsErr)
 }
 
 func uploadFiles(q *request) error {

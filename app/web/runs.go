@@ -38,13 +38,14 @@ func (q *request) run(page views.Run, id uuid.UUID) (_ views.Run, err error) {
 	if page.Run, err = q.Engine.Run(q.ctx, tenant, id, detail); err != nil {
 		return page, err
 	}
-	var errs [5]error
+	var errs [6]error
 	page.Noted, errs[0] = q.Engine.NotedVisits(q.ctx, tenant, id)
 	page.Approvals, errs[1] = q.Engine.Approvals(q.ctx, tenant, &id, q.page(10))
 	if page.Now = time.Now(); page.CanRetry() {
 		page.RetriedAs, errs[2] = q.Engine.RetriedAs(q.ctx, tenant, page.Summary)
 		page.RestartsFrom, errs[3] = q.Engine.RestartsFrom(q.ctx, tenant, page.Run)
 	}
+	page.Line, errs[5] = q.Engine.Line(q.ctx, tenant, page.Summary)
 	if page.HasWorkspace() {
 		page.Workspace, errs[4] = q.Engine.Workspace(q.ctx, tenant, page.Run, page.Tab == views.WorkspaceTab)
 	}

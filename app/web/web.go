@@ -29,7 +29,7 @@ type Services struct {
 	Accounts *account.Accounts
 	Catalog  *catalog.Catalog
 	Engine   *engine.Engine
-	Webhooks *trigger.Webhooks
+	Triggers *trigger.Triggers
 	Hub      *live.Hub
 	Sessions *scs.SessionManager
 	// Explain turns any error into one that is safe to show.
@@ -65,8 +65,11 @@ var Routes = append(catalogRoutes(), []Route{
 	{Method: http.MethodPost, Pattern: "/workflows/{name}/run", Permission: access.Trigger, handle: startRun},
 	{Method: http.MethodGet, Pattern: "/workflows/{name}/webhook", Permission: access.Read, handle: showWebhook},
 	{Method: http.MethodPost, Pattern: "/workflows/{name}/webhook", Permission: access.Write, handle: rotateSecret},
-	{Method: http.MethodGet, Pattern: "/workflows/{name}/graph", Permission: access.Read, handle: showTab(views.Workflow.Graph)},
-	{Method: http.MethodGet, Pattern: "/workflows/{name}/schedules", Permission: access.Read, handle: showTab(views.Workflow.Schedules)},
+	{Method: http.MethodGet, Pattern: "/workflows/{name}/graph", Permission: access.Read, handle: showGraph},
+	{Method: http.MethodGet, Pattern: "/workflows/{name}/schedules", Permission: access.Read, handle: showSchedule},
+	{Method: http.MethodPost, Pattern: "/workflows/{name}/schedules", Permission: access.Trigger, handle: pauseSchedule},
+	{Method: http.MethodPost, Pattern: "/workflows/{name}/schedules/run", Permission: access.Trigger, handle: runSchedule},
+	{Method: http.MethodPost, Pattern: "/workflows/{name}/poll", Permission: access.Trigger, handle: pollNow},
 	{Method: http.MethodGet, Pattern: "/workflows/{name}/versions/{version}", Permission: access.Read, handle: showVersion},
 	{Method: http.MethodPost, Pattern: "/workflows/{name}/versions/{version}", Permission: access.Write, handle: rollBack},
 	{Method: http.MethodPost, Pattern: "/workflows/{name}/state", Permission: access.Write, handle: setState},

@@ -28,21 +28,22 @@ func showWorkflow(q *request) error {
 	if err != nil {
 		return err
 	}
-	runs, err := q.recent(engine.Filter{WorkflowID: &w.ID})
-	chart, chartErr := q.chart(&w.ID)
-	chart.Workflow = w.Name
-	return q.showLive(views.Overview{Workflow: w, Runs: runs, Chart: chart}, cmp.Or(err, chartErr))
+	page := views.Overview{Workflow: w}
+	var errs [3]error
+	page.Runs, errs[0] = q.recent(engine.Filter{WorkflowID: &w.ID})
+	page.Chart, errs[1] = q.chart(&w.ID)
+	if page.Chart.Workflow = w.Name; w.Definition.Triggers.Poll != nil {
+		page.Poll, errs[2] = q.Triggers.Poll(q.ctx, w.Workflow)
+	}
+	return q.showLive(page, cmp.Or(errs[:]...))
 }
 
-// showTab serves a tab that needs nothing but the workflow.
-func showTab(tab func(views.Workflow) templ.Component) func(*request) error {
-	return func(q *request) error {
-		w, err := q.workflow()
-		if err != nil {
-			return err
-		}
-		return q.render(http.StatusOK, tab(w))
+func showGraph(q *request) error {
+	w, err := q.workflow()
+	if err != nil {
+		return err
 	}
+	return q.render(http.StatusOK, w.Graph())
 }
 
 // executions is the run list, drawn inside a workflow's page.
@@ -63,37 +64,12 @@ func listExecutions(q *request) error {
 	return q.showLive(executions{runs, w}, err)
 }
 
-func showWebhook(q *request) error {
-	w, err := q.workflow()
-	if err != nil {
-		return err
-	}
-	return q.render(http.StatusOK, views.Webhook{Workflow: w, Address: q.Webhooks.Address(w.Workflow)}.Page())
-}
-
-// rotateSecret answers with the page itself: a redirect would have to park the secret in the session.
-func rotateSecret(q *request) error {
-	w, err := q.workflow()
-	if err != nil {
-		return err
-	}
-	// A reload sends the form again, and must not replace the secret that was just copied.
-	if q.form("replaces") != w.SecretStamp() {
-		return q.redirect(q.r.URL.Path, &views.Notice{Tone: views.Plain, Text: "The secret was left as it is, and can't be shown again. If you don't have it, rotate it."})
-	}
-	secret, err := q.Catalog.RotateSecret(q.ctx, &w.Workflow)
-	if err != nil {
-		return err
-	}
-	return q.render(http.StatusOK, views.Webhook{Workflow: w, Address: q.Webhooks.Address(w.Workflow), Secret: secret}.Page())
-}
-
 func setState(q *request) (err error) {
 	switch to := q.form("to"); to {
 	case "archived", "restored":
-		_, err = q.Catalog.SetArchived(q.ctx, q.caller.Tenant, q.param("name"), to == "archived")
+		_, err = q.Catalog.SetArchived(q.ctx, q.caller, q.param("name"), to == "archived")
 	default:
-		_, err = q.Catalog.SetEnabled(q.ctx, q.caller.Tenant, q.param("name"), to == "enabled")
+		_, err = q.Catalog.SetEnabled(q.ctx, q.caller, q.param("name"), to == "enabled")
 	}
 	return q.backTo(q.form("next"), err)
 }

@@ -1,9 +1,6 @@
 package workflow
 
 import (
-	"cmp"
-	"fmt"
-
 	"millrace/app/field"
 	"millrace/app/problem"
 	"millrace/app/template"
@@ -48,6 +45,7 @@ func (c *compiler) compile(spec any) *Definition {
 	c.compileVariables(checked.Object("variables"))
 	c.compileInputs(checked.Objects("inputs"))
 	c.compileTriggers(checked.Object("triggers"))
+	c.compileConcurrency(c.settings.Object("concurrency"))
 	steps := checked.List("steps")
 	switch *c.declared += len(steps); {
 	case *c.declared > MaxDeclaredSteps:
@@ -63,24 +61,11 @@ func (c *compiler) compile(spec any) *Definition {
 	return c.def
 }
 
-// unsupported records the first thing that can be written and checked, but not run.
-func (c *compiler) unsupported(format string, args ...any) {
-	for reason := fmt.Sprintf(format, args...); c != nil; c = c.outer {
-		c.def.Unsupported = cmp.Or(c.def.Unsupported, reason)
-	}
-}
-
 func (c *compiler) compileSettings(settings *value.Object) {
 	c.settings = field.WithDefaults(settingsFields, settings)
 	c.def.MaxSteps = int(c.settings.Float("maxSteps"))
 	c.def.Timeout, c.def.ErrorWorkflow = Seconds(c.settings.Float("timeoutSeconds")), c.settings.Text("errorWorkflow")
 	c.def.Budget = Budget{Tokens: int64(settings.Object("budget").Float("tokens")), USD: settings.Object("budget").Float("usd")}
-	if settings.Object("concurrency").Len() > 0 {
-		c.unsupported("it sets a concurrency limit")
-	}
-	if key := settings.Object("concurrency").Get("key"); key != nil {
-		template.Compile(key, problem.Path{"settings", "concurrency", "key"}, c.List)
-	}
 }
 
 func (c *compiler) compileVariables(own *value.Object) {
@@ -107,19 +92,6 @@ func (c *compiler) compileInputs(inputs []*value.Object) {
 	}
 }
 
-func (c *compiler) compileTriggers(triggers *value.Object) {
-	c.def.Triggers = Triggers{
-		Manual:      field.WithDefaults(manualFields, triggers.Object("manual")).Bool("enabled"),
-		Webhook:     triggers.Object("webhook").Bool("enabled"),
-		KeepPayload: triggers.Object("webhook").Bool("payload"),
-	}
-	for _, kind := range []string{"schedule", "poll"} {
-		if triggers.Object(kind).Bool("enabled") {
-			c.Warnf(problem.Path{"triggers", kind}, "is saved, but this version of Millrace starts no runs from it; use `millrace start` from cron")
-		}
-	}
-}
-
 // compileSteps also puts each step's canonical form back into steps.
 func (c *compiler) compileSteps(steps []any) {
 	for i, raw := range steps {
@@ -139,9 +111,10 @@ func (c *compiler) compileResult(result any) {
 	if result == nil {
 		return
 	}
-	defaults := field.WithDefaults(stepFields, nil)
-	c.def.Result = &Step{
-		ID: ResultID, Type: Transform, Timeout: Seconds(defaults.Float("timeoutSeconds")), Retry: newRetry(nil, nil, false),
-		Templates: map[string]*template.Tree{"value": template.Compile(result, problem.Path{"result"}, c.List)},
-	}
+	c.def.Result = outsideGraph(ResultID, Transform)
+	c.def.Result.Templates = map[string]*template.Tree{"value": template.Compile(result, problem.Path{"result"}, c.List)}
+}
+
+func outsideGraph(id string, stepType *StepType) *Step {
+	return &Step{ID: id, Type: stepType, Timeout: Seconds(field.WithDefaults(stepFields, nil).Float("timeoutSeconds")), Retry: newRetry(nil, nil, false)}
 }

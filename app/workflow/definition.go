@@ -28,8 +28,7 @@ type Definition struct {
 	Timeout       time.Duration
 	ErrorWorkflow string
 	Budget        Budget
-	// Unsupported says why this version of Millrace can't run the workflow; "" if it can.
-	Unsupported string
+	Concurrency   Concurrency
 	// UsedInputs lists the inputs that templates name, declared or not.
 	UsedInputs []string
 
@@ -39,13 +38,6 @@ type Definition struct {
 	HasCycle bool
 
 	byID map[string]*Step
-}
-
-// Triggers says how runs may start.
-type Triggers struct {
-	Manual, Webhook bool
-	// KeepPayload makes a webhook's body the run's trigger data.
-	KeepPayload bool
 }
 
 // ResultID stands for Definition.Result where a step's id is expected. No step can have it.

@@ -32,6 +32,13 @@ type site struct {
 	reads     *Reads
 	locals    []string
 	outward   bool
+	// only, if set, lists all the roots that there are.
+	only []string
+}
+
+// beforeRun is the site of a template that decides about a run, and so sees only some roots.
+func (c *compiler) beforeRun(roots ...string) site {
+	return site{compiler: c, reads: &Reads{}, locals: roots, only: roots}
 }
 
 func (c *compiler) checkReferences(reachable StepSet) {
@@ -77,7 +84,12 @@ func (c site) check(tree *template.Tree) {
 }
 
 func (c site) checkRoot(ref template.Ref) {
-	switch root := ref.Path[0]; root {
+	root := ref.Path[0]
+	if c.only != nil && !slices.Contains(c.only, root) {
+		c.Errorf(ref.At, "can't read %q, since there is no run yet; it can read %s", root, strings.Join(c.only, ", "))
+		return
+	}
+	switch root {
 	case "inputs", "input":
 		c.reads.Inputs, c.def.UsedInputs = true, append(c.def.UsedInputs, ref.Path[1:min(2, len(ref.Path))]...)
 		c.checkKey(ref, c.def.InputNames(), "the workflow declares no input %q%s")

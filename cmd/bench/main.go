@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"text/tabwriter"
+	"time"
 )
 
 type measure struct {
@@ -39,6 +40,9 @@ var measures = []measure{
 	{"Storage for ten times the tool calls", "times", 12, false, turnStorage},
 	{"Commands: what the sandbox adds", "ms", 50, false, sandboxCost},
 	{"Commands: peak memory, for 1 GB of output", "MB", 300, false, loudCommand},
+	{"Triggers: signed webhooks accepted", "a second", 1000, true, webhookRate},
+	{"Triggers: a lone tick", "ms late", 250, false, tickLateness(1, time.Second, time.Millisecond)},
+	{"Triggers: 10,000 ticks in one minute", "s", 15, false, tickLateness(10_000, 45*time.Second, time.Second)},
 	{"Slowest page, with 100,000 runs", "ms", 100, false, slowestPage},
 	{"Browser: a canvas of 200 steps opens", "ms", 1000, false, inBrowser(canvasOpens)},
 	{"Browser: dragging on it", "frames dropped", 0, false, inBrowser(droppedFrames)},

@@ -15,7 +15,6 @@ import (
 	"millrace/app"
 	"millrace/app/access"
 	"millrace/app/api"
-	"millrace/app/catalog"
 	"millrace/app/engine"
 	"millrace/app/field"
 	"millrace/app/format"
@@ -114,9 +113,6 @@ func (c *runCommand) check(resources []*resource.Resource) (name string, inputs 
 		return "", nil, err
 	}
 	def := resources[first].Workflow
-	if def.Unsupported != "" {
-		return "", nil, catalog.Unsupported(resources[first].Name, def)
-	}
 	for _, name := range inputs.Without(def.InputNames()...).Keys() {
 		fmt.Fprintf(os.Stderr, "warning: the workflow has no input %q, so it is dropped%s\n", name, problem.Suggest(name, def.InputNames()))
 	}

@@ -29,11 +29,7 @@ func (c *validateCommand) Run() error {
 		return exitCode(exitInvalid)
 	}
 	for _, r := range resources {
-		remark := ""
-		if r.Workflow != nil && r.Workflow.Unsupported != "" {
-			remark = ", but this version of Millrace can't run it: " + r.Workflow.Unsupported
-		}
-		fmt.Printf("%s: %s %s is valid%s\n", r.Origin.File, r.Kind, r.Name, remark)
+		fmt.Printf("%s: %s %s is valid\n", r.Origin.File, r.Kind, r.Name)
 	}
 	return nil
 }

@@ -1,4 +1,4 @@
-// Package dbtest gives each test an empty database on one embedded PostgreSQL.
+// Package dbtest gives each test a database of its own on one embedded PostgreSQL.
 package dbtest
 
 import (
@@ -6,11 +6,13 @@ import (
 	"fmt"
 	"log"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 
 	"github.com/jackc/pgx/v5"
 
+	"millrace/db"
 	"millrace/db/embedded"
 )
 
@@ -33,19 +35,51 @@ func Main(m *testing.M) {
 	m.Run()
 }
 
-// URL creates a database and returns its address.
+// URL creates an empty database and returns its address.
 func URL(t testing.TB) string {
 	t.Helper()
-	name := fmt.Sprintf("test_%d", databases.Add(1))
-	conn, err := pgx.Connect(t.Context(), server.URL())
+	return copyOf(t, "template1")
+}
+
+// MigratedURL is URL for a test that needn't see the tables being made.
+func MigratedURL(t testing.TB) string {
+	t.Helper()
+	if err := migrated(); err != nil {
+		t.Fatal(err)
+	}
+	return copyOf(t, "migrated")
+}
+
+var migrated = sync.OnceValue(func() error {
+	url, err := create("migrated", "template1")
+	if err != nil {
+		return err
+	}
+	pool, err := db.Open(context.Background(), url)
+	if err != nil {
+		return err
+	}
+	defer pool.Close()
+	return db.Migrate(context.Background(), pool)
+})
+
+func copyOf(t testing.TB, template string) string {
+	t.Helper()
+	url, err := create(fmt.Sprintf("test_%d", databases.Add(1)), template)
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer conn.Close(t.Context())
-	if _, err := conn.Exec(t.Context(), "CREATE DATABASE "+name); err != nil {
-		t.Fatal(err)
+	return url
+}
+
+func create(name, template string) (url string, _ error) {
+	conn, err := pgx.Connect(context.Background(), server.URL())
+	if err != nil {
+		return "", err
 	}
-	return strings.Replace(server.URL(), "/postgres?", "/"+name+"?", 1)
+	defer conn.Close(context.Background())
+	_, err = conn.Exec(context.Background(), "CREATE DATABASE "+name+" TEMPLATE "+template)
+	return strings.Replace(server.URL(), "/postgres?", "/"+name+"?", 1), err
 }
 
 // Connect returns a connection that closes with the test.

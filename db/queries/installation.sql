@@ -10,6 +10,10 @@ RETURNING key_fingerprint;
 -- name: Now :one
 SELECT now()::timestamptz;
 
+-- name: Clock :one
+-- Unlike Now, this moves on while a transaction waits for a lock.
+SELECT clock_timestamp()::timestamptz;
+
 -- name: Notify :exec
 SELECT pg_notify(unnest(@channels::text[]), unnest(@payloads::text[]));
 

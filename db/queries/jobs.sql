@@ -8,21 +8,22 @@ WHERE id = ANY(ARRAY(
     ORDER BY j.scheduled_at LIMIT 1000
     FOR UPDATE SKIP LOCKED));
 
--- name: NextTimer :one
+-- name: NextTimers :many
 -- River's leader makes a job available up to 5 s early, so both states are looked at.
--- The answer is in seconds from now, and at most the horizon.
-SELECT extract(epoch FROM least(
-    (SELECT min(j.scheduled_at) FROM river_job j WHERE j.state = 'scheduled' AND j.queue = @queue AND j.priority = 1),
-    (SELECT min(j.scheduled_at) FROM river_job j WHERE j.state = 'available' AND j.queue = @queue AND j.priority = 1),
-    now() + make_interval(secs => @horizon::float8)) - now())::float8;
+-- The answers are in seconds from now, and at most the horizon.
+SELECT q.name::text AS queue, extract(epoch FROM least(
+    (SELECT min(j.scheduled_at) FROM river_job j WHERE j.state = 'scheduled' AND j.queue = q.name AND j.priority = 1),
+    (SELECT min(j.scheduled_at) FROM river_job j WHERE j.state = 'available' AND j.queue = q.name AND j.priority = 1),
+    now() + make_interval(secs => @horizon::float8)) - now())::float8 AS seconds
+FROM (SELECT unnest(@queues::text[]) AS name) q;
 
 -- name: DeleteTimers :exec
 -- A timer that is being fired is skipped. Its event will be stale.
 DELETE FROM river_job
 WHERE id = ANY(ARRAY(
     SELECT j.id
-    FROM (SELECT unnest(@at::timestamptz[]) AS at, unnest(@args::text[]) AS args) t
-    JOIN river_job j ON j.state IN ('scheduled', 'available') AND j.queue = @queue AND j.priority = 1
+    FROM (SELECT unnest(@queues::text[]) AS queue, unnest(@at::timestamptz[]) AS at, unnest(@args::text[]) AS args) t
+    JOIN river_job j ON j.state IN ('scheduled', 'available') AND j.queue = t.queue AND j.priority = 1
                     AND j.scheduled_at = t.at AND j.args = t.args::jsonb
     FOR UPDATE OF j SKIP LOCKED));
 

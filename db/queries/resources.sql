@@ -34,11 +34,8 @@ SET alias = excluded.alias, title = excluded.title, description = excluded.descr
     secret = CASE WHEN @set_secret::boolean THEN excluded.secret ELSE resources.secret END,
     updated_at = CASE WHEN excluded.version = resources.version THEN resources.updated_at ELSE now() END;
 
--- name: SetEnabled :exec
-UPDATE resources SET enabled = @enabled AND NOT archived WHERE tenant_id = @tenant_id AND id = @id;
-
--- name: SetArchived :exec
-UPDATE resources SET archived = @archived, enabled = enabled AND NOT @archived WHERE tenant_id = @tenant_id AND id = @id;
+-- name: SetState :exec
+UPDATE resources SET enabled = @enabled, archived = @archived WHERE tenant_id = @tenant_id AND id = @id;
 
 -- name: DeleteResource :exec
 DELETE FROM resources WHERE tenant_id = @tenant_id AND id = @id;

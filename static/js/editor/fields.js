@@ -50,7 +50,7 @@ editor.addEventListener("keydown", (event) => {
 editor.addEventListener("click", async (event) => {
   const button = around(event.target, "button[data-op]");
   if (!button) return;
-  await send(editOf(button));
+  await send({ ...editOf(button), text: button.dataset.text ?? "" });
   const at = CSS.escape(state().focus);
   if (button.dataset.op === "remove") focus(`#append-${at}`);
   else if (at) focus(`#member-${at} :is(input, textarea, select.control)`);

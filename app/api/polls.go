@@ -1,0 +1,39 @@
+package api
+
+import (
+	"context"
+	"net/http"
+	"time"
+
+	"millrace/app/access"
+	"millrace/app/catalog"
+)
+
+// Poll is a workflow's, as it stands.
+type Poll struct {
+	PolledAt *time.Time `json:"polledAt"`
+	NextAt   *time.Time `json:"nextAt" doc:"Null while the workflow is disabled."`
+	Items    int        `json:"items" doc:"The length of the last list that was read."`
+	Error    *string    `json:"error" doc:"What was wrong in the last poll."`
+	Failures int        `json:"failures" doc:"How many polls in a row have read no list."`
+}
+
+func (s *server) pollRoutes() {
+	handle(s, route{id: "get-poll", method: http.MethodGet, path: "/workflows/{workflow}/poll", permission: access.Read,
+		summary: "Read how a workflow's poll is doing"}, about(s, s.poll))
+	handle(s, route{id: "poll-now", method: http.MethodPost, path: "/workflows/{workflow}/poll", permission: access.Trigger, status: http.StatusAccepted,
+		summary: "Bring its next poll forward to now"}, s.pollNow)
+}
+
+func (s *server) poll(ctx context.Context, _ access.Caller, w catalog.Workflow) (Poll, error) {
+	p, err := s.Triggers.Poll(ctx, w)
+	return Poll{p.PolledAt, p.NextAt, p.Items, orNull(p.Error), p.Failures}, err
+}
+
+func (s *server) pollNow(ctx context.Context, caller access.Caller, in *WorkflowPath) (Poll, error) {
+	w, err := s.Triggers.PollNow(ctx, caller, in.Workflow)
+	if err != nil {
+		return Poll{}, err
+	}
+	return s.poll(ctx, caller, w)
+}

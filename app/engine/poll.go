@@ -1,0 +1,25 @@
+package engine
+
+import (
+	"context"
+	"time"
+
+	"millrace/app/catalog"
+	"millrace/app/run"
+	"millrace/app/step"
+	"millrace/db"
+)
+
+// Fetch makes the request of a workflow's poll, under the same rules as a step's.
+func (e *Engine) Fetch(ctx context.Context, w catalog.Workflow, now time.Time) ([]step.Item, *run.Failure, error) {
+	poll := w.Definition.Triggers.Poll
+	secrets, err := e.Catalog.OpenSecrets(ctx, w.Tenant.ID, poll.Request.Reads.Secrets)
+	if err != nil {
+		return nil, nil, err
+	}
+	items, failure := step.Attempt{
+		Step: poll.Request, Key: db.NewID().String(), Client: e.Client, Lookup: e.lookup(w.Tenant.ID, time.Time{}, nil),
+		Data: step.Data{Now: now, Variables: w.Definition.Variables, Env: e.Env, Secrets: secrets},
+	}.Poll(ctx, poll)
+	return items, failure, ctx.Err()
+}

@@ -1,0 +1,40 @@
+package engine
+
+import (
+	"context"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"millrace/db"
+)
+
+// Tx lets another service start runs and set alarms in one transaction with writes of its own.
+type Tx struct {
+	*db.Queries
+	// Now is when the transaction began, by the database's clock.
+	Now   time.Time
+	inner *transaction
+}
+
+// Transact commits all that do does, or none of it.
+func (e *Engine) Transact(ctx context.Context, do func(*Tx) error) error {
+	return pgx.BeginFunc(ctx, e.Pool, func(tx pgx.Tx) error { return e.Join(ctx, tx, do) })
+}
+
+// Join is Transact inside a transaction that the caller commits.
+func (e *Engine) Join(ctx context.Context, tx pgx.Tx, do func(*Tx) error) error {
+	t, err := e.begin(ctx, tx)
+	if err == nil {
+		err = do(&Tx{t.queries, t.now, t})
+	}
+	if err != nil {
+		return err
+	}
+	return t.finish(ctx)
+}
+
+// Start creates runs, in their order. One whose key is taken is left out.
+func (t *Tx) Start(ctx context.Context, runs []*Prepared) error {
+	return t.inner.create(ctx, runs)
+}

@@ -1,0 +1,80 @@
+package app_test
+
+import (
+	"fmt"
+	"os/exec"
+	"testing"
+
+	. "millrace/app/apptest"
+	"millrace/db/dbtest"
+)
+
+func TestBrowserSetsUpAScheduleAndWatchesIt(t *testing.T) {
+	m, b := signedIn(t)
+	name := m.Apply(approvalStep, "")
+	const field = "set-spec.triggers.schedule."
+	b.Go(m.URL + "/workflows/" + name + "/schedules")
+	b.Click("Open the settings")
+	b.Click("Schedule")
+	b.Click("Weekdays")
+	b.Holds(field+"cron", "0 9 * * 1-5")
+	b.See("#schedule-reading", "At 09:00, Monday to Friday", "09:00 UTC")
+	b.Fill(field+"timezone", "tokyo")
+	b.See("#card-triggers", `did you mean "Asia/Tokyo"`)
+	b.Fill(field+"timezone", "Asia/Tokyo")
+	b.See("#schedule-reading", "09:00 JST")
+	b.Fill(field+"timezone", "UTC")
+	b.Fill(field+"cron", FarOff())
+	b.See("#schedule-reading", "every day")
+	b.ClickOn("#save")
+	b.Click("Schedules")
+	b.See("#ticks", "not been due")
+
+	conn := dbtest.Connect(t, m.Settings.DatabaseURL)
+	Rewind(t, conn, 2)
+	b.See("#ticks", "Waiting", "Missed")
+	Rewind(t, conn, 1)
+	b.See("#ticks", "Skipped", "still going")
+	b.Audit("the Schedules tab")
+	b.Click("Run now")
+	b.See("[role=alert]", "still going")
+	b.Click("Pause")
+	b.See("#schedule", "is paused")
+	m.Decide(m.Approvals(m.Runs(name)[0].ID, 1)[0], true, "")
+	b.See("#ticks", "Completed")
+	b.Click("Resume")
+	b.See("#schedule", "Next times")
+	b.Click("Run now")
+	b.See("#run-facts", "Schedule", Email)
+}
+
+func TestBrowserShowsDeliveriesPollsAndQueues(t *testing.T) {
+	m, b := signedIn(t)
+	for _, auth := range []string{"signature", "token"} {
+		name := m.Apply(`inputs: [{name: sku, from: order.lines.0.sku, required: true}]
+settings: {concurrency: {limit: 1}}
+triggers: {webhook: {enabled: true, auth: %s, if: "trigger.kind == \"it's paid\" and trigger.live == true", key: "{{ trigger.order.id }}"}}
+`+approvalStep, auth, "")
+		b.Go(m.URL + "/workflows/" + name + "/webhook")
+		b.Click("Create secret")
+		b.See("#curl", "curl")
+		out, err := exec.CommandContext(t.Context(), "sh", "-c", b.Eval("document.getElementById('curl').textContent")).Output()
+		Contains(t, fmt.Sprint(string(out), err), "runId")
+		m.Deliver(name, "wrong", "{}")
+		b.See("#deliveries", "Waiting", "Refused", "Answered 401", "current secret")
+		b.See("main", "Copy the secret now")
+
+		b.Go(m.URL + "/runs/" + m.Begin(name, `{"sku": "a"}`))
+		b.See("#run-notices", "allows 1 run at once", "It is next", "A slot is held")
+	}
+	b.Audit("a queued run")
+
+	name := m.Apply("triggers: {poll: {enabled: true, http: {url: %q}}}\n"+constant, NewPeer(t, Reply(503, `"down"`), listOf(1, 2)).URL, "1")
+	b.Go(m.URL + "/workflows/" + name)
+	b.See("#poll", "The last poll failed", "503")
+	b.Go(m.URL + "/workflows")
+	b.See("#row-"+name, "Poll is failing")
+	b.Click(name)
+	b.Click("Poll now")
+	b.See("#poll", "2 items")
+}
