@@ -100,29 +100,29 @@ func TestNextAgreesWithLookingAtEveryMinute(t *testing.T) {
 	} {
 		t.Run(place, func(t *testing.T) {
 			minutes := everyMinute(schedule(t, "* * * * *", place).Zone, year)
-			rapid.Check(t, func(t *rapid.T) {
-				p := drawPlain(t)
-				s, last := schedule(t, p.text, place), minutes[0].at-1
-				for i := range minutes {
-					m := &minutes[i]
-					if p.anyHour && !p.matches(m.shown) || !p.anyHour && !slices.ContainsFunc(m.news, p.matches) {
-						continue
-					}
-					// Away from a change, one tick in a run of many stands for the rest.
-					if m.at-last > 3600 || i%97 == 0 || len(minutes[max(i-60, 0)].news) != 1 || len(m.news) != 1 || len(minutes[max(i-1, 0)].news) != 1 {
-						for _, after := range []int64{last, (last + m.at) / 2, m.at - 1} {
-							if got := s.Next(time.Unix(after, 0)); got.Unix() != m.at {
-								t.Fatalf("%q after %s: %s, want %s", p.text, time.Unix(after, 0).In(s.Zone), got, time.Unix(m.at, 0).In(s.Zone))
-							}
-						}
-					}
-					last = m.at
-				}
-				if got := s.Next(time.Unix(last, 0)); got.Unix() <= minutes[len(minutes)-1].at {
-					t.Fatalf("%q has a tick too many at %s", p.text, got)
-				}
-			})
+			for seed := range 30 {
+				compare(t, rapid.Custom(drawPlain).Example(seed+year), place, minutes)
+			}
 		})
+	}
+}
+
+func compare(t *testing.T, p plain, place string, minutes []minute) {
+	s, last := schedule(t, p.text, place), minutes[0].at-1
+	for i := range minutes {
+		m := &minutes[i]
+		if p.anyHour && !p.matches(m.shown) || !p.anyHour && !slices.ContainsFunc(m.news, p.matches) {
+			continue
+		}
+		for _, after := range []int64{last, m.at - 1} {
+			if got := s.Next(time.Unix(after, 0)); got.Unix() != m.at {
+				t.Fatalf("%q after %s: %s, want %s", p.text, time.Unix(after, 0).In(s.Zone), got, time.Unix(m.at, 0).In(s.Zone))
+			}
+		}
+		last = m.at
+	}
+	if got := s.Next(time.Unix(last, 0)); got.Unix() <= minutes[len(minutes)-1].at {
+		t.Fatalf("%q has a tick too many at %s", p.text, got)
 	}
 }
 

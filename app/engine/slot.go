@@ -35,11 +35,13 @@ func (e *Engine) slotFor(def *workflow.Definition, data step.Data, test *Trial) 
 	if def.Concurrency.Limit == 0 || test != nil {
 		return nil, nil
 	}
-	key, err := "", error(nil)
-	if data.Variables, data.Env = def.Variables, e.Env; def.Concurrency.Key != nil {
-		if key, err = data.Key(def.Concurrency.Key); err != nil {
-			return nil, problem.New(problem.Invalid, "No run was started, because settings.concurrency.key can't be worked out: %v.", err)
-		}
+	if def.Concurrency.Key == nil {
+		return &run.Slot{}, nil
+	}
+	data.Variables, data.Env = def.Variables, e.Env
+	key, err := data.Key(def.Concurrency.Key)
+	if err != nil {
+		return nil, problem.New(problem.Invalid, "No run was started, because settings.concurrency.key can't be worked out: %v.", err)
 	}
 	if len(key) > 200 {
 		key = fmt.Sprintf("%s %.16x", value.Shorten(key, 100), sha256.Sum256([]byte(key)))
