@@ -23,7 +23,7 @@ test: test-go test-browser
 
 # Most tests spend their time waiting, so more go at once than there are cores.
 test-go: .ci/node_modules
-	@.ci/need postgresql bwrap git curl
+	@.ci/need postgresql bwrap git curl nginx
 	go test -skip '^TestBrowser|^TestLlama' -parallel 6 $(TESTFLAGS) ./...
 
 test-browser: .ci/node_modules
@@ -46,7 +46,7 @@ lint: $(GOLANGCI) .ci/node_modules
 	go vet -C cmd/bench ./...
 	$(GOLANGCI) run ./...
 	cd cmd/bench && ../../$(GOLANGCI) run ./...
-	.ci/node_modules/.bin/biome ci --error-on-warnings --config-path .ci static/js static/css app/template/testdata/*.cjs
+	.ci/node_modules/.bin/biome ci --error-on-warnings --config-path .ci static/js static/css app/template/testdata/*.cjs app/testdata/*.mjs
 	.ci/node_modules/.bin/tsc --checkJs --project .ci
 
 generate: $(TEMPL) $(SQLC) .ci/node_modules

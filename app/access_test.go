@@ -1,7 +1,10 @@
 package app_test
 
 import (
-	"encoding/json"
+	"cmp"
+	"fmt"
+	"html"
+	"io"
 	"net/http"
 	"net/http/cookiejar"
 	"net/url"
@@ -9,33 +12,9 @@ import (
 	"strings"
 	"testing"
 
-	"millrace/app/access"
+	"millrace/app/api"
 	. "millrace/app/apptest"
-	"millrace/app/web"
-	"millrace/db/dbtest"
 )
-
-var placeholder = regexp.MustCompile(`\{\w+\}`)
-
-func TestEveryCallNeedsAToken(t *testing.T) {
-	t.Parallel()
-	m := Serve(t)
-	var described struct{ Paths map[string]map[string]any }
-	_, text := m.Send("GET", "/api/v1/openapi.json", "")
-	if err := json.Unmarshal([]byte(text), &described); err != nil || len(described.Paths) < 15 {
-		t.Fatalf("%d paths: %v", len(described.Paths), err)
-	}
-	for path, methods := range described.Paths {
-		for method := range methods {
-			for _, header := range []string{"", "Bearer ", "Bearer wrong", "Basic " + Token} {
-				status, _ := m.Send(strings.ToUpper(method), placeholder.ReplaceAllString(path, "x"), "{}", "Authorization", header)
-				if strings.HasPrefix(path, "/api/v1/") && status != 401 {
-					t.Errorf("%s %s with %q: %d", method, path, header, status)
-				}
-			}
-		}
-	}
-}
 
 // visitor is a browser without scripts, which doesn't follow redirects.
 type visitor struct {
@@ -52,6 +31,21 @@ func newVisitor(t *testing.T, m *Server) visitor {
 // send returns the status, or for a redirect where it leads.
 func (v visitor) send(method, path string, form url.Values, headers ...string) string {
 	v.Helper()
+	response := v.open(method, path, form, headers...)
+	response.Body.Close()
+	return cmp.Or(response.Header.Get("Location"), response.Status[:3])
+}
+
+func (v visitor) read(method, path string, form url.Values) string {
+	v.Helper()
+	response := v.open(method, path, form)
+	defer response.Body.Close()
+	text, _ := io.ReadAll(response.Body)
+	return html.UnescapeString(string(text))
+}
+
+func (v visitor) open(method, path string, form url.Values, headers ...string) *http.Response {
+	v.Helper()
 	request, _ := http.NewRequestWithContext(v.Context(), method, v.url+path, strings.NewReader(form.Encode()))
 	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
 	for i := 0; i < len(headers); i += 2 {
@@ -61,11 +55,7 @@ func (v visitor) send(method, path string, form url.Values, headers ...string) s
 	if err != nil {
 		v.Fatal(err)
 	}
-	response.Body.Close()
-	if to := response.Header.Get("Location"); to != "" {
-		return to
-	}
-	return response.Status[:3]
+	return response
 }
 
 func setUp(m *Server, email, password string) url.Values {
@@ -93,43 +83,31 @@ func TestTheSetupLinkWorksOnceAndSignInIsNeeded(t *testing.T) {
 	}
 }
 
-func TestEveryPageChecksItsRoleAndTenant(t *testing.T) {
-	t.Parallel()
-	m := Serve(t)
-	name := m.Apply(approvalStep, "")
-	id := m.Begin(name, `{}`)
-	approval := m.Approvals(id, 1)[0]
-	stranger, member, conn := newVisitor(t, m), newVisitor(t, m), dbtest.Connect(t, m.Settings.DatabaseURL)
-	member.send("POST", "/setup", setUp(m, Email, Password))
-	exec := func(sql string, args ...any) {
-		if _, err := conn.Exec(t.Context(), sql, args...); err != nil {
-			t.Fatal(err)
-		}
-	}
-	walk := func(v visitor, expect func(web.Route, string) bool) {
-		t.Helper()
-		for _, route := range web.Routes {
-			path := strings.NewReplacer("/runs/{id}", "/runs/"+id, "{id}", approval.ID, "{name}", name, "{visit}", "1", "{version}", "1").Replace(route.Pattern)
-			for _, suffix := range []string{"", "?live=1"} {
-				if !route.Open {
-					if got := v.send(route.Method, path+suffix, url.Values{"decision": {"approve"}}); !expect(route, got) {
-						t.Errorf("%s %s: %s", route.Method, route.Pattern+suffix, got)
-					}
-				}
-			}
-		}
-	}
-	walk(stranger, func(_ web.Route, got string) bool { return strings.HasPrefix(got, "/sign-in") })
+// member is a person, with a session and a token.
+type member struct {
+	visitor
+	Client
+	email string
+}
 
-	exec(`WITH other AS (INSERT INTO tenants (organization_id, name) VALUES (1, 'other') RETURNING id) UPDATE memberships SET tenant_id = (TABLE other)`)
-	walk(member, func(route web.Route, got string) bool { return !strings.Contains(route.Pattern, "{") || got == "404" })
-	Equal(t, m.Approvals(id, 1)[0].ID, approval.ID)
+// joined takes up an invitation.
+func joined(m *Server, link, email string) member {
+	m.T.Helper()
+	v := newVisitor(m.T, m)
+	_, token, _ := strings.Cut(link, "token=")
+	Equal(m.T, v.send("POST", "/join", url.Values{"token": {token}, "password": {Password}}), "/")
+	secret := regexp.MustCompile(`mlr_\w+`).FindString(v.read("POST", "/settings/tokens", url.Values{"name": {"script"}, "days": {"1"}}))
+	return member{v, Client{T: m.T, URL: m.URL, Token: secret}, email}
+}
 
-	for _, role := range []access.Role{"", access.Viewer, access.Operator, access.Editor, access.Admin} {
-		exec(`UPDATE memberships SET tenant_id = 1, role = $1`, role)
-		walk(member, func(route web.Route, got string) bool {
-			readOnly := role == access.Viewer && route.Method == http.MethodPost
-			return (got == "403") == (readOnly || !access.Caller{Role: role}.Can(route.Permission)) && got != "500"
-		})
-	}
+func invited(m *Server, by Client, email, role string) member {
+	m.T.Helper()
+	return joined(m, Must[api.Invitation](by, "POST", "/invitations", fmt.Sprintf(`{"email": %q, "role": %q}`, email, role)).Link, email)
+}
+
+// outsider is the admin of another organization.
+func outsider(m *Server) member {
+	m.T.Helper()
+	const email = "rival@example.com"
+	return joined(m, Must[api.NewTenant](m.Client, "POST", "/tenants", fmt.Sprintf(`{"organization": "rival", "name": "main", "email": %q}`, email)).Invitation, email)
 }

@@ -58,7 +58,7 @@ func OpenTemporary(ctx context.Context, settings RunSettings, progress io.Writer
 	if err != nil {
 		return nil, err
 	}
-	a, s := &App{}, Settings{DataDir: folder.Path(), AllowCommands: true, Runners: []string{workflow.Sandbox, workflow.Offline, workflow.Host}, RunSettings: settings}
+	a, s := &App{}, Settings{StoreSettings: StoreSettings{DataDir: folder.Path()}, AllowCommands: true, Runners: []string{workflow.Sandbox, workflow.Offline, workflow.Host}, RunSettings: settings}
 	outside.inPlace, outside.echo = inPlace, progress
 	a.onClose(folder.Release)
 	if s.DatabaseURL, err = a.startPostgres(ctx, folder, progress); err == nil {
@@ -96,10 +96,10 @@ func (a *App) open(ctx context.Context, s Settings, outside outside, nobodyToAsk
 	if err != nil {
 		return err
 	}
-	if a.Accounts, err = account.New(ctx, a.pool, s.AdminToken); err != nil {
+	a.Catalog, a.Hub = catalog.New(a.pool, key, s.EnvNames()), live.NewHub()
+	if a.Accounts, err = account.New(ctx, a.pool, account.Config{AdminToken: s.AdminToken, URL: s.URL, SSO: outside.sso, Hub: a.Hub}); err != nil {
 		return err
 	}
-	a.Catalog, a.Hub = catalog.New(a.pool, key, s.EnvNames()), live.NewHub()
 	a.background(func(ctx context.Context) { a.Hub.Listen(ctx, a.pool.Config().ConnConfig) })
 	host := &workspace.Host{
 		DataDir: s.DataDir, AllowCommands: s.AllowCommands, Runners: s.Runners, Client: outside.client, InPlace: outside.inPlace, Echo: outside.echo,

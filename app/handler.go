@@ -11,22 +11,36 @@ import (
 
 	"github.com/alexedwards/scs/pgxstore"
 	"github.com/alexedwards/scs/v2"
+	"github.com/go-chi/chi/v5"
 
 	"millrace/app/api"
+	"millrace/app/audit"
 	"millrace/app/problem"
 	"millrace/app/web"
 	"millrace/db"
 )
 
 func (s *Server) handler() http.Handler {
+	log := audit.NewLog(s.pool)
+	probes := chi.NewRouter()
+	probes.Get("/readyz", s.ready)
 	mux := http.NewServeMux()
-	mux.HandleFunc("GET /readyz", s.ready)
-	mux.Handle("/api/", api.New(api.Services{
-		Accounts: s.Accounts, Catalog: s.Catalog, Engine: s.Engine, Triggers: s.Triggers, Explain: explain, Version: Version(),
-	}))
-	mux.Handle("/", web.New(web.Services{
-		Accounts: s.Accounts, Catalog: s.Catalog, Engine: s.Engine, Triggers: s.Triggers, Hub: s.Hub, Sessions: s.sessions(), Explain: explain,
-	}))
+	for prefix, router := range map[string]chi.Router{
+		"/readyz": probes,
+		"/api/": api.New(api.Services{
+			Accounts: s.Accounts, Catalog: s.Catalog, Engine: s.Engine, Triggers: s.Triggers, Audit: log, Address: s.proxies.address, Explain: explain, Version: Version(),
+		}),
+		"/": web.New(web.Services{
+			Accounts: s.Accounts, Catalog: s.Catalog, Engine: s.Engine, Triggers: s.Triggers, Audit: log, Address: s.proxies.address, Explain: explain,
+			Hub: s.Hub, Sessions: s.sessions(), URL: s.URL,
+		}),
+	} {
+		mux.Handle(prefix, router)
+		_ = chi.Walk(router, func(method, pattern string, _ http.Handler, _ ...func(http.Handler) http.Handler) error { // It fails only if this does.
+			s.Routes = append(s.Routes, method+" "+pattern)
+			return nil
+		})
+	}
 	return withBodyLimits(mux)
 }
 

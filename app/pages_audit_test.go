@@ -2,8 +2,7 @@ package app_test
 
 import (
 	"context"
-	"net/http"
-	"slices"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -13,7 +12,6 @@ import (
 
 	. "millrace/app/apptest"
 	"millrace/app/run"
-	"millrace/app/web"
 )
 
 const markup = `<img src=x onerror=alert(1)><b>`
@@ -64,10 +62,11 @@ func TestBrowserEveryPageIsAccessibleAndShowsMarkupAsText(t *testing.T) {
 	m.Decide(m.Approvals(failed, 1)[0], true, markup)
 	m.Finish(failed, run.Failed)
 	names := map[string]string{"workflows": "hostile", "playbooks": "assistant", "agents": "writer", "models": "small", "credentials": "models", "mcp-servers": "crm", "skills": "tides"}
-	for _, route := range web.Routes {
-		// The rest are no pages, or are parts of the run's.
-		if route.Method == http.MethodGet && !route.Open && !slices.ContainsFunc([]string{"/signals", "/export", "/steps/"}, func(s string) bool { return strings.Contains(route.Pattern, s) }) {
-			visit(strings.NewReplacer("{name}", names[strings.Split(route.Pattern, "/")[1]], "{id}", waiting, "{version}", "1").Replace(route.Pattern))
+	// The rest are no pages, are parts of the run's, or are the same for each kind.
+	other := regexp.MustCompile(`^/(api|signals)|/export|/steps/|^/(playbooks|models|credentials|mcp-servers|skills)/.*/versions/`)
+	for route, role := range leastRoles() {
+		if pattern, isRead := strings.CutPrefix(route, "GET "); isRead && role != "anyone" && !other.MatchString(pattern) {
+			visit(strings.NewReplacer("{name}", names[strings.Split(pattern, "/")[1]], "{id}", waiting, "{version}", "1").Replace(pattern))
 		}
 	}
 	const edit = "/workflows/hostile/edit"

@@ -118,7 +118,7 @@ func TestAFailingPollBacksOffAndLosesNoItem(t *testing.T) {
 	Equal(t, f.started(), "")
 
 	f.reply.Store(listOf(3, 2, 1))
-	p := f.save("/moved", "")
+	p := f.save("?mended", "")
 	Equal(t, [3]any{p.Error == nil, p.NextAt.Sub(*p.PolledAt), f.started()}, [3]any{true, 100 * time.Second, "3 2"})
 }
 
@@ -127,10 +127,16 @@ func TestAnotherListIsBegunAfreshAndARefusedItemIsKept(t *testing.T) {
 	f := newFeed(t, `[{"id": 1}, {"id": 2}]`)
 	f.save("/a", "")
 	f.reply.Store(listOf(1, 7))
-	f.save("/b", "{name: title, required: true}")
+	Equal(t, f.save("/b", "{name: title, required: true}").Passed, 1)
 	p := f.poll(Reply(200, `[{"id": 9}, {"id": 2, "title": "t"}, {"id": 7}]`))
 	Contains(t, *p.Error, `"9"`, "inputs.title")
 	Equal(t, [2]any{p.Failures, f.started()}, [2]any{0, "2"})
-	f.save("/b", "")
+	f.reply.Store(Reply(200, `[{"id": 9, "title": "t"}]`))
+	f.save("/b?with=title", "{name: title, required: true}")
 	Equal(t, f.started(), "2 9")
+
+	f.reply.Store(listOf(9, 7, 2, 4))
+	Equal(t, f.save("/b?all", "").Passed, 2)
+	p = f.after(func() { Must[any](f.Client, "POST", "/workflows/feed/poll?passed=start", "") })
+	Equal(t, [2]any{p.Passed, f.started()}, [2]any{0, "2 9 7 4"})
 }

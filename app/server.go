@@ -21,6 +21,10 @@ type Server struct {
 	SetupURL string
 	// Failed receives the error if serving stops by itself.
 	Failed chan error
+	// Routes lists all that is served, each as a method and a pattern.
+	Routes []string
+
+	proxies proxies
 }
 
 // Serve returns once the server answers. What can be refused without changing
@@ -35,10 +39,13 @@ func Serve(ctx context.Context, settings Settings, progress io.Writer) (*Server,
 }
 
 func (s *Server) start(ctx context.Context, settings Settings, progress io.Writer) (err error) {
-	outside, rulesErr := settings.outside()
-	_, urlErr := PublicURL(settings.URL, settings.Addr)
-	settings.DataDir, err = settings.dataDir()
-	if err := errors.Join(rulesErr, urlErr, err); err != nil {
+	var errs [4]error
+	outside, err := settings.outside()
+	outside.sso, errs[0] = settings.sso()
+	_, errs[1] = PublicURL(settings.URL, settings.Addr)
+	settings.DataDir, errs[2] = settings.dataDir()
+	s.proxies, errs[3] = parseProxies(settings.TrustedProxies)
+	if err := errors.Join(err, errors.Join(errs[:]...)); err != nil {
 		return err
 	}
 	var folder *embedded.Folder

@@ -1,6 +1,7 @@
 package app
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -13,6 +14,7 @@ import (
 
 	"golang.org/x/net/http/httpproxy"
 
+	"millrace/app/account"
 	"millrace/app/llm"
 	"millrace/app/outbound"
 	"millrace/app/value"
@@ -20,15 +22,48 @@ import (
 
 // Settings configures a server. Each is a flag and an environment variable.
 type Settings struct {
-	Addr          string   `env:"MILLRACE_ADDR" default:"127.0.0.1:8080" help:"Where to listen."`
-	URL           string   `env:"MILLRACE_URL" name:"url" help:"The public address, for links and webhooks. By default, where the server listens."`
-	DataDir       string   `env:"MILLRACE_DATA_DIR" help:"Where the embedded database and the key are kept. By default, your data folder."`
-	DatabaseURL   string   `env:"MILLRACE_DATABASE_URL" name:"database-url" help:"A PostgreSQL 15 or later to use instead of the embedded one."`
-	EncryptionKey string   `env:"MILLRACE_ENCRYPTION_KEY" help:"The key for stored secrets. By default, one is made in the data folder."`
-	AdminToken    string   `env:"MILLRACE_ADMIN_TOKEN" help:"An admin's API token. Without one, the API takes only webhooks."`
-	Runners       []string `env:"MILLRACE_RUNNERS" default:"sandbox,offline" enum:"sandbox,offline,host" placeholder:"NAME" help:"The runners that workflows may name, the default first. With host among them, an MCP server may also be a program on this machine."`
-	AllowCommands bool     `env:"MILLRACE_ALLOW_COMMANDS" help:"Let workflows and agents run commands."`
+	Addr string `env:"MILLRACE_ADDR" default:"127.0.0.1:8080" help:"Where to listen."`
+	URL  string `env:"MILLRACE_URL" name:"url" help:"The public address, for links and webhooks. By default, where the server listens."`
+	StoreSettings
+	EncryptionKey  string   `env:"MILLRACE_ENCRYPTION_KEY" help:"The key for stored secrets. By default, one is made in the data folder."`
+	AdminToken     string   `env:"MILLRACE_ADMIN_TOKEN" help:"An admin's API token for the default tenant, for setting up without the pages."`
+	Runners        []string `env:"MILLRACE_RUNNERS" default:"sandbox,offline" enum:"sandbox,offline,host" placeholder:"NAME" help:"The runners that workflows may name, the default first. With host among them, an MCP server may also be a program on this machine."`
+	AllowCommands  bool     `env:"MILLRACE_ALLOW_COMMANDS" help:"Let workflows and agents run commands."`
+	TrustedProxies []string `env:"MILLRACE_TRUSTED_PROXIES" default:"127.0.0.0/8,::1" placeholder:"CIDR" help:"The proxies whose X-Forwarded-For says where a request came from."`
+	OIDCSettings   `embed:"" prefix:"oidc-" envprefix:"MILLRACE_OIDC_"`
 	RunSettings
+}
+
+// StoreSettings says where a server's data is.
+type StoreSettings struct {
+	DataDir     string `env:"MILLRACE_DATA_DIR" help:"Where the embedded database and the key are kept. By default, your data folder."`
+	DatabaseURL string `env:"MILLRACE_DATABASE_URL" name:"database-url" help:"A PostgreSQL 15 or later to use instead of the embedded one."`
+}
+
+// OIDCSettings sets up single sign-on.
+type OIDCSettings struct {
+	Issuer       string   `env:"ISSUER" help:"The OpenID Connect provider, for single sign-on."`
+	ClientID     string   `env:"CLIENT_ID" name:"client-id" help:"Millrace's id there."`
+	ClientSecret string   `env:"CLIENT_SECRET" help:"Its secret, if it has one."`
+	Roles        []string `env:"ROLES" placeholder:"GROUP=ROLE" help:"The role of each group, as group=role or group=organization/tenant:role."`
+	Scopes       []string `env:"SCOPES" default:"openid,email,profile" placeholder:"SCOPE" help:"What to ask the provider for."`
+	GroupsClaim  string   `env:"GROUPS_CLAIM" default:"groups" help:"The claim that lists a person's groups."`
+}
+
+func (s OIDCSettings) sso() (*account.SSO, error) {
+	if s.Issuer == "" && s.ClientID == "" {
+		return nil, nil
+	} else if s.Issuer == "" || s.ClientID == "" {
+		return nil, errors.New("single sign-on needs both MILLRACE_OIDC_ISSUER and MILLRACE_OIDC_CLIENT_ID. Set the other, or neither")
+	}
+	sso := &account.SSO{Issuer: s.Issuer, ClientID: s.ClientID, ClientSecret: s.ClientSecret, Scopes: s.Scopes, GroupsClaim: s.GroupsClaim}
+	for _, text := range s.Roles {
+		grant, err := account.ParseGrant(text)
+		if sso.Grants = append(sso.Grants, grant); err != nil {
+			return nil, err
+		}
+	}
+	return sso, nil
 }
 
 // RunSettings is what also applies to a run without a server.
@@ -38,13 +73,14 @@ type RunSettings struct {
 	FileSettings
 }
 
-// outside is how runs reach the world.
+// outside is how runs and sign-ins reach the world.
 type outside struct {
 	client *outbound.Client
 	models llm.Environment
 	// inPlace and echo are for a run without a server.
 	inPlace string
 	echo    io.Writer
+	sso     *account.SSO
 }
 
 func (s RunSettings) outside() (o outside, err error) {
@@ -80,7 +116,7 @@ func (s FileSettings) env() *value.Object {
 	return env
 }
 
-func (s Settings) dataDir() (string, error) {
+func (s StoreSettings) dataDir() (string, error) {
 	if s.DataDir != "" {
 		return s.DataDir, nil
 	}

@@ -41,7 +41,9 @@ func (q *Queries) CloseApprovals(ctx context.Context, arg CloseApprovalsParams) 
 }
 
 const getApproval = `-- name: GetApproval :one
-SELECT run_id, visit, try, key FROM approvals WHERE tenant_id = $1 AND id = $2
+SELECT a.run_id, a.visit, a.try, a.key, a.step_id, a.terms, v.name
+FROM approvals a JOIN runs r ON r.id = a.run_id JOIN versions v ON v.id = r.version_id
+WHERE a.tenant_id = $1 AND a.id = $2
 `
 
 type GetApprovalParams struct {
@@ -50,10 +52,13 @@ type GetApprovalParams struct {
 }
 
 type GetApprovalRow struct {
-	RunID uuid.UUID
-	Visit int
-	Try   int
-	Key   string
+	RunID  uuid.UUID
+	Visit  int
+	Try    int
+	Key    string
+	StepID string
+	Terms  string
+	Name   string
 }
 
 func (q *Queries) GetApproval(ctx context.Context, arg GetApprovalParams) (GetApprovalRow, error) {
@@ -64,16 +69,19 @@ func (q *Queries) GetApproval(ctx context.Context, arg GetApprovalParams) (GetAp
 		&i.Visit,
 		&i.Try,
 		&i.Key,
+		&i.StepID,
+		&i.Terms,
+		&i.Name,
 	)
 	return i, err
 }
 
 const insertApprovals = `-- name: InsertApprovals :exec
-INSERT INTO approvals (id, organization_id, tenant_id, root_id, run_ids, run_id, visit, try, item, round, key, step_id, message, expires_at, opened_at)
+INSERT INTO approvals (id, organization_id, tenant_id, root_id, run_ids, run_id, visit, try, item, round, key, step_id, message, terms, expires_at, opened_at)
 SELECT unnest($1::uuid[]), unnest($2::bigint[]), unnest($3::bigint[]), unnest($4::uuid[]),
        unnest($5::text[])::uuid[], unnest($6::uuid[]), unnest($7::integer[]), unnest($8::integer[]),
        unnest($9::integer[]), unnest($10::integer[]), unnest($11::text[]), unnest($12::text[]),
-       unnest($13::text[]), unnest($14::timestamptz[]), $15::timestamptz
+       unnest($13::text[]), unnest($14::text[]), unnest($15::timestamptz[]), $16::timestamptz
 `
 
 type InsertApprovalsParams struct {
@@ -90,6 +98,7 @@ type InsertApprovalsParams struct {
 	Keys            []string
 	StepIds         []string
 	Messages        []string
+	Terms           []string
 	ExpiresAt       []time.Time
 	Now             time.Time
 }
@@ -109,6 +118,7 @@ func (q *Queries) InsertApprovals(ctx context.Context, arg InsertApprovalsParams
 		arg.Keys,
 		arg.StepIds,
 		arg.Messages,
+		arg.Terms,
 		arg.ExpiresAt,
 		arg.Now,
 	)
@@ -160,7 +170,7 @@ func (q *Queries) ListAnswers(ctx context.Context, arg ListAnswersParams) ([]Lis
 }
 
 const listOpenApprovals = `-- name: ListOpenApprovals :many
-SELECT a.id, a.run_id, a.step_id, a.message, a.opened_at, a.expires_at, a.key, r.trigger, v.name, coalesce(w.title, '') AS title
+SELECT a.id, a.run_id, a.step_id, a.message, a.opened_at, a.expires_at, a.key, a.terms, r.trigger, v.name, coalesce(w.title, '') AS title
 FROM approvals a JOIN runs r ON r.id = a.run_id JOIN versions v ON v.id = r.version_id LEFT JOIN resources w ON w.id = r.workflow_id
 WHERE a.tenant_id = $1 AND a.closed_at IS NULL AND a.id < $2
 ORDER BY a.id DESC LIMIT $3::integer
@@ -180,6 +190,7 @@ type ListOpenApprovalsRow struct {
 	OpenedAt  time.Time
 	ExpiresAt time.Time
 	Key       string
+	Terms     string
 	Trigger   string
 	Name      string
 	Title     string
@@ -202,6 +213,7 @@ func (q *Queries) ListOpenApprovals(ctx context.Context, arg ListOpenApprovalsPa
 			&i.OpenedAt,
 			&i.ExpiresAt,
 			&i.Key,
+			&i.Terms,
 			&i.Trigger,
 			&i.Name,
 			&i.Title,
@@ -217,7 +229,7 @@ func (q *Queries) ListOpenApprovals(ctx context.Context, arg ListOpenApprovalsPa
 }
 
 const listRunApprovals = `-- name: ListRunApprovals :many
-SELECT a.id, a.run_id, a.step_id, a.message, a.opened_at, a.expires_at, a.key, r.trigger, v.name, coalesce(w.title, '') AS title
+SELECT a.id, a.run_id, a.step_id, a.message, a.opened_at, a.expires_at, a.key, a.terms, r.trigger, v.name, coalesce(w.title, '') AS title
 FROM approvals a JOIN runs r ON r.id = a.run_id JOIN versions v ON v.id = r.version_id LEFT JOIN resources w ON w.id = r.workflow_id
 WHERE a.tenant_id = $1 AND a.closed_at IS NULL AND a.id < $2
   AND a.root_id = (SELECT own.root_id FROM runs own WHERE own.id = $3) AND $3::uuid = ANY(a.run_ids)
@@ -239,6 +251,7 @@ type ListRunApprovalsRow struct {
 	OpenedAt  time.Time
 	ExpiresAt time.Time
 	Key       string
+	Terms     string
 	Trigger   string
 	Name      string
 	Title     string
@@ -267,6 +280,7 @@ func (q *Queries) ListRunApprovals(ctx context.Context, arg ListRunApprovalsPara
 			&i.OpenedAt,
 			&i.ExpiresAt,
 			&i.Key,
+			&i.Terms,
 			&i.Trigger,
 			&i.Name,
 			&i.Title,

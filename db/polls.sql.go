@@ -13,11 +13,16 @@ import (
 )
 
 const deletePollKeys = `-- name: DeletePollKeys :exec
-DELETE FROM poll_keys WHERE workflow_id = $1
+DELETE FROM poll_keys WHERE workflow_id = $1 AND hash <> ALL($2::bytea[])
 `
 
-func (q *Queries) DeletePollKeys(ctx context.Context, workflowID uuid.UUID) error {
-	_, err := q.db.Exec(ctx, deletePollKeys, workflowID)
+type DeletePollKeysParams struct {
+	WorkflowID uuid.UUID
+	Kept       [][]byte
+}
+
+func (q *Queries) DeletePollKeys(ctx context.Context, arg DeletePollKeysParams) error {
+	_, err := q.db.Exec(ctx, deletePollKeys, arg.WorkflowID, arg.Kept)
 	return err
 }
 
@@ -46,7 +51,7 @@ func (q *Queries) FailingPolls(ctx context.Context, tenantID int64) ([]uuid.UUID
 }
 
 const getPoll = `-- name: GetPoll :one
-SELECT workflow_id, tenant_id, version_id, next_at, source, polled_at, items, failures, error FROM polls WHERE tenant_id = $1 AND workflow_id = $2
+SELECT workflow_id, tenant_id, version_id, next_at, source, selection, passed, polled_at, items, failures, error FROM polls WHERE tenant_id = $1 AND workflow_id = $2
 `
 
 type GetPollParams struct {
@@ -63,6 +68,8 @@ func (q *Queries) GetPoll(ctx context.Context, arg GetPollParams) (Poll, error) 
 		&i.VersionID,
 		&i.NextAt,
 		&i.Source,
+		&i.Selection,
+		&i.Passed,
 		&i.PolledAt,
 		&i.Items,
 		&i.Failures,
@@ -72,17 +79,18 @@ func (q *Queries) GetPoll(ctx context.Context, arg GetPollParams) (Poll, error) 
 }
 
 const insertPollKeys = `-- name: InsertPollKeys :many
-INSERT INTO poll_keys (workflow_id, hash) SELECT $1, unnest($2::bytea[]) ON CONFLICT DO NOTHING RETURNING hash
+INSERT INTO poll_keys (workflow_id, hash, passed) SELECT $1, unnest($2::bytea[]), $3 ON CONFLICT DO NOTHING RETURNING hash
 `
 
 type InsertPollKeysParams struct {
 	WorkflowID uuid.UUID
 	Hashes     [][]byte
+	Passed     bool
 }
 
 // One that is known is left out of the answer.
 func (q *Queries) InsertPollKeys(ctx context.Context, arg InsertPollKeysParams) ([][]byte, error) {
-	rows, err := q.db.Query(ctx, insertPollKeys, arg.WorkflowID, arg.Hashes)
+	rows, err := q.db.Query(ctx, insertPollKeys, arg.WorkflowID, arg.Hashes, arg.Passed)
 	if err != nil {
 		return nil, err
 	}
@@ -131,7 +139,7 @@ func (q *Queries) KnownPollKeys(ctx context.Context, arg KnownPollKeysParams) ([
 }
 
 const lockPoll = `-- name: LockPoll :one
-SELECT workflow_id, tenant_id, version_id, next_at, source, polled_at, items, failures, error FROM polls WHERE tenant_id = $1 AND workflow_id = $2 FOR UPDATE
+SELECT workflow_id, tenant_id, version_id, next_at, source, selection, passed, polled_at, items, failures, error FROM polls WHERE tenant_id = $1 AND workflow_id = $2 FOR UPDATE
 `
 
 type LockPollParams struct {
@@ -148,6 +156,8 @@ func (q *Queries) LockPoll(ctx context.Context, arg LockPollParams) (Poll, error
 		&i.VersionID,
 		&i.NextAt,
 		&i.Source,
+		&i.Selection,
+		&i.Passed,
 		&i.PolledAt,
 		&i.Items,
 		&i.Failures,
@@ -157,10 +167,10 @@ func (q *Queries) LockPoll(ctx context.Context, arg LockPollParams) (Poll, error
 }
 
 const savePoll = `-- name: SavePoll :exec
-INSERT INTO polls (workflow_id, tenant_id, version_id, next_at, source, polled_at, items, failures, error)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
+INSERT INTO polls (workflow_id, tenant_id, version_id, next_at, source, selection, passed, polled_at, items, failures, error)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)
 ON CONFLICT (workflow_id) DO UPDATE
-SET version_id = excluded.version_id, next_at = excluded.next_at, source = excluded.source, polled_at = excluded.polled_at,
+SET version_id = excluded.version_id, next_at = excluded.next_at, source = excluded.source, selection = excluded.selection, passed = excluded.passed, polled_at = excluded.polled_at,
     items = excluded.items, failures = excluded.failures, error = excluded.error
 `
 
@@ -170,6 +180,8 @@ type SavePollParams struct {
 	VersionID  int64
 	NextAt     *time.Time
 	Source     []byte
+	Selection  []byte
+	Passed     int
 	PolledAt   *time.Time
 	Items      int
 	Failures   int
@@ -183,10 +195,29 @@ func (q *Queries) SavePoll(ctx context.Context, arg SavePollParams) error {
 		arg.VersionID,
 		arg.NextAt,
 		arg.Source,
+		arg.Selection,
+		arg.Passed,
 		arg.PolledAt,
 		arg.Items,
 		arg.Failures,
 		arg.Error,
 	)
+	return err
+}
+
+const settlePassedKeys = `-- name: SettlePassedKeys :exec
+WITH forgotten AS (DELETE FROM poll_keys k WHERE k.workflow_id = $1 AND k.passed AND $2::boolean),
+     kept AS (UPDATE poll_keys k SET passed = false WHERE k.workflow_id = $1 AND k.passed AND NOT $2::boolean)
+UPDATE polls p SET passed = 0 WHERE p.workflow_id = $1
+`
+
+type SettlePassedKeysParams struct {
+	WorkflowID uuid.UUID
+	Forget     bool
+}
+
+// Those that are forgotten count as new at the next poll.
+func (q *Queries) SettlePassedKeys(ctx context.Context, arg SettlePassedKeysParams) error {
+	_, err := q.db.Exec(ctx, settlePassedKeys, arg.WorkflowID, arg.Forget)
 	return err
 }

@@ -27,7 +27,7 @@ func (q *Queries) DeleteResource(ctx context.Context, arg DeleteResourceParams) 
 }
 
 const findVersion = `-- name: FindVersion :one
-SELECT id, number, hash, created_by, created_at FROM versions WHERE tenant_id = $1 AND resource_id = $2::uuid AND number = $3
+SELECT id, number, hash, created_by, created_at, review, reviewed_by, review_note FROM versions WHERE tenant_id = $1 AND resource_id = $2::uuid AND number = $3
 `
 
 type FindVersionParams struct {
@@ -37,11 +37,14 @@ type FindVersionParams struct {
 }
 
 type FindVersionRow struct {
-	ID        int64
-	Number    int
-	Hash      string
-	CreatedBy string
-	CreatedAt time.Time
+	ID         int64
+	Number     int
+	Hash       string
+	CreatedBy  string
+	CreatedAt  time.Time
+	Review     string
+	ReviewedBy string
+	ReviewNote string
 }
 
 func (q *Queries) FindVersion(ctx context.Context, arg FindVersionParams) (FindVersionRow, error) {
@@ -53,13 +56,16 @@ func (q *Queries) FindVersion(ctx context.Context, arg FindVersionParams) (FindV
 		&i.Hash,
 		&i.CreatedBy,
 		&i.CreatedAt,
+		&i.Review,
+		&i.ReviewedBy,
+		&i.ReviewNote,
 	)
 	return i, err
 }
 
 const getResource = `-- name: GetResource :one
-SELECT r.id, r.organization_id, r.tenant_id, r.kind, r.name, r.alias, r.title, r.description, r.tags, r.version, r.enabled, r.archived, r.secret, r.created_at, r.updated_at, v.id AS version_id, v.hash
-FROM resources r JOIN versions v ON v.resource_id = r.id AND v.number = r.version
+SELECT r.id, r.organization_id, r.tenant_id, r.kind, r.name, r.alias, r.title, r.description, r.tags, r.latest, r.live, r.enabled, r.archived, r.secret, r.created_at, r.updated_at, n.id AS latest_id, n.hash AS latest_hash, n.review, coalesce(v.id, n.id)::bigint AS version_id, coalesce(v.hash, n.hash)::text AS hash
+FROM resources r JOIN versions n ON n.resource_id = r.id AND n.number = r.latest LEFT JOIN versions v ON v.resource_id = r.id AND v.number = r.live
 WHERE r.id = coalesce(
     (SELECT i.id FROM resources i WHERE i.tenant_id = $1 AND i.kind = $2 AND i.id = $3),
     (SELECT n.id FROM resources n WHERE n.tenant_id = $1 AND n.kind = $2 AND n.name = $4),
@@ -74,9 +80,12 @@ type GetResourceParams struct {
 }
 
 type GetResourceRow struct {
-	Resource  Resource
-	VersionID int64
-	Hash      string
+	Resource   Resource
+	LatestID   int64
+	LatestHash string
+	Review     string
+	VersionID  int64
+	Hash       string
 }
 
 // A reference is an id, a name or an alias, in that order.
@@ -98,12 +107,16 @@ func (q *Queries) GetResource(ctx context.Context, arg GetResourceParams) (GetRe
 		&i.Resource.Title,
 		&i.Resource.Description,
 		&i.Resource.Tags,
-		&i.Resource.Version,
+		&i.Resource.Latest,
+		&i.Resource.Live,
 		&i.Resource.Enabled,
 		&i.Resource.Archived,
 		&i.Resource.Secret,
 		&i.Resource.CreatedAt,
 		&i.Resource.UpdatedAt,
+		&i.LatestID,
+		&i.LatestHash,
+		&i.Review,
 		&i.VersionID,
 		&i.Hash,
 	)
@@ -139,8 +152,8 @@ func (q *Queries) GetVersion(ctx context.Context, arg GetVersionParams) (GetVers
 }
 
 const insertVersion = `-- name: InsertVersion :one
-INSERT INTO versions (organization_id, tenant_id, resource_id, kind, name, number, hash, spec, created_by)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
+INSERT INTO versions (organization_id, tenant_id, resource_id, kind, name, number, hash, spec, created_by, review, cleared_at)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, CASE WHEN $10::text = '' THEN now() END)
 RETURNING id
 `
 
@@ -154,6 +167,7 @@ type InsertVersionParams struct {
 	Hash           string
 	Spec           string
 	CreatedBy      string
+	Review         string
 }
 
 func (q *Queries) InsertVersion(ctx context.Context, arg InsertVersionParams) (int64, error) {
@@ -167,6 +181,7 @@ func (q *Queries) InsertVersion(ctx context.Context, arg InsertVersionParams) (i
 		arg.Hash,
 		arg.Spec,
 		arg.CreatedBy,
+		arg.Review,
 	)
 	var id int64
 	err := row.Scan(&id)
@@ -174,8 +189,8 @@ func (q *Queries) InsertVersion(ctx context.Context, arg InsertVersionParams) (i
 }
 
 const listResources = `-- name: ListResources :many
-SELECT r.id, r.organization_id, r.tenant_id, r.kind, r.name, r.alias, r.title, r.description, r.tags, r.version, r.enabled, r.archived, r.secret, r.created_at, r.updated_at, v.id AS version_id, v.hash
-FROM resources r JOIN versions v ON v.resource_id = r.id AND v.number = r.version
+SELECT r.id, r.organization_id, r.tenant_id, r.kind, r.name, r.alias, r.title, r.description, r.tags, r.latest, r.live, r.enabled, r.archived, r.secret, r.created_at, r.updated_at, n.id AS latest_id, n.hash AS latest_hash, n.review, coalesce(v.id, n.id)::bigint AS version_id, coalesce(v.hash, n.hash)::text AS hash
+FROM resources r JOIN versions n ON n.resource_id = r.id AND n.number = r.latest LEFT JOIN versions v ON v.resource_id = r.id AND v.number = r.live
 WHERE r.tenant_id = $1 AND r.kind = $2 AND r.archived = $3 AND r.id < $4
   AND strpos(lower(concat_ws(' ', r.name, r.title, r.description, array_to_string(r.tags, ' '))), lower($5::text)) > 0
 ORDER BY r.id DESC LIMIT $6::integer
@@ -191,9 +206,12 @@ type ListResourcesParams struct {
 }
 
 type ListResourcesRow struct {
-	Resource  Resource
-	VersionID int64
-	Hash      string
+	Resource   Resource
+	LatestID   int64
+	LatestHash string
+	Review     string
+	VersionID  int64
+	Hash       string
 }
 
 func (q *Queries) ListResources(ctx context.Context, arg ListResourcesParams) ([]ListResourcesRow, error) {
@@ -222,12 +240,16 @@ func (q *Queries) ListResources(ctx context.Context, arg ListResourcesParams) ([
 			&i.Resource.Title,
 			&i.Resource.Description,
 			&i.Resource.Tags,
-			&i.Resource.Version,
+			&i.Resource.Latest,
+			&i.Resource.Live,
 			&i.Resource.Enabled,
 			&i.Resource.Archived,
 			&i.Resource.Secret,
 			&i.Resource.CreatedAt,
 			&i.Resource.UpdatedAt,
+			&i.LatestID,
+			&i.LatestHash,
+			&i.Review,
 			&i.VersionID,
 			&i.Hash,
 		); err != nil {
@@ -242,7 +264,7 @@ func (q *Queries) ListResources(ctx context.Context, arg ListResourcesParams) ([
 }
 
 const listVersions = `-- name: ListVersions :many
-SELECT number, hash, created_by, created_at FROM versions
+SELECT id, number, hash, created_by, created_at, review, reviewed_by, review_note FROM versions
 WHERE tenant_id = $1 AND resource_id = $2::uuid AND number < $3
 ORDER BY number DESC LIMIT $4::integer
 `
@@ -255,10 +277,14 @@ type ListVersionsParams struct {
 }
 
 type ListVersionsRow struct {
-	Number    int
-	Hash      string
-	CreatedBy string
-	CreatedAt time.Time
+	ID         int64
+	Number     int
+	Hash       string
+	CreatedBy  string
+	CreatedAt  time.Time
+	Review     string
+	ReviewedBy string
+	ReviewNote string
 }
 
 func (q *Queries) ListVersions(ctx context.Context, arg ListVersionsParams) ([]ListVersionsRow, error) {
@@ -276,8 +302,55 @@ func (q *Queries) ListVersions(ctx context.Context, arg ListVersionsParams) ([]L
 	for rows.Next() {
 		var i ListVersionsRow
 		if err := rows.Scan(
+			&i.ID,
 			&i.Number,
 			&i.Hash,
+			&i.CreatedBy,
+			&i.CreatedAt,
+			&i.Review,
+			&i.ReviewedBy,
+			&i.ReviewNote,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const pendingVersions = `-- name: PendingVersions :many
+SELECT r.kind, r.name, r.title, v.number, v.created_by, v.created_at
+FROM versions v JOIN resources r ON r.id = v.resource_id
+WHERE v.tenant_id = $1 AND v.review = 'pending' AND NOT r.archived
+ORDER BY v.id DESC
+`
+
+type PendingVersionsRow struct {
+	Kind      string
+	Name      string
+	Title     string
+	Number    int
+	CreatedBy string
+	CreatedAt time.Time
+}
+
+func (q *Queries) PendingVersions(ctx context.Context, tenantID int64) ([]PendingVersionsRow, error) {
+	rows, err := q.db.Query(ctx, pendingVersions, tenantID)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []PendingVersionsRow
+	for rows.Next() {
+		var i PendingVersionsRow
+		if err := rows.Scan(
+			&i.Kind,
+			&i.Name,
+			&i.Title,
+			&i.Number,
 			&i.CreatedBy,
 			&i.CreatedAt,
 		); err != nil {
@@ -330,12 +403,12 @@ func (q *Queries) ResourceNames(ctx context.Context, tenantID int64) ([]Resource
 }
 
 const saveResource = `-- name: SaveResource :exec
-INSERT INTO resources (id, organization_id, tenant_id, kind, name, alias, title, description, tags, version, enabled, secret)
-VALUES ($1, $2, $3, $4, $5, nullif($6::text, ''), $7, $8, $9, $10, $11, $12)
+INSERT INTO resources (id, organization_id, tenant_id, kind, name, alias, title, description, tags, latest, live, enabled, secret)
+VALUES ($1, $2, $3, $4, $5, nullif($6::text, ''), $7, $8, $9, $10, 0, $11, $12)
 ON CONFLICT (id) DO UPDATE
-SET alias = excluded.alias, title = excluded.title, description = excluded.description, tags = excluded.tags, version = excluded.version, archived = false,
+SET alias = excluded.alias, title = excluded.title, description = excluded.description, tags = excluded.tags, latest = excluded.latest, archived = false,
     secret = CASE WHEN $13::boolean THEN excluded.secret ELSE resources.secret END,
-    updated_at = CASE WHEN excluded.version = resources.version THEN resources.updated_at ELSE now() END
+    updated_at = CASE WHEN excluded.latest = resources.latest THEN resources.updated_at ELSE now() END
 `
 
 type SaveResourceParams struct {
@@ -348,7 +421,7 @@ type SaveResourceParams struct {
 	Title          string
 	Description    string
 	Tags           []string
-	Version        int
+	Latest         int
 	Enabled        bool
 	Secret         []byte
 	SetSecret      bool
@@ -365,11 +438,26 @@ func (q *Queries) SaveResource(ctx context.Context, arg SaveResourceParams) erro
 		arg.Title,
 		arg.Description,
 		arg.Tags,
-		arg.Version,
+		arg.Latest,
 		arg.Enabled,
 		arg.Secret,
 		arg.SetSecret,
 	)
+	return err
+}
+
+const setLive = `-- name: SetLive :exec
+UPDATE resources SET live = $1, updated_at = now() WHERE tenant_id = $2 AND id = $3
+`
+
+type SetLiveParams struct {
+	Live     int
+	TenantID int64
+	ID       uuid.UUID
+}
+
+func (q *Queries) SetLive(ctx context.Context, arg SetLiveParams) error {
+	_, err := q.db.Exec(ctx, setLive, arg.Live, arg.TenantID, arg.ID)
 	return err
 }
 
@@ -409,9 +497,33 @@ func (q *Queries) SetState(ctx context.Context, arg SetStateParams) error {
 	return err
 }
 
+const settleReview = `-- name: SettleReview :exec
+UPDATE versions SET review = $1, reviewed_by = $2, review_note = $3, cleared_at = CASE WHEN $1::text = 'approved' THEN now() END
+WHERE tenant_id = $4 AND id = $5 AND review = 'pending'
+`
+
+type SettleReviewParams struct {
+	Review     string
+	ReviewedBy string
+	ReviewNote string
+	TenantID   int64
+	ID         int64
+}
+
+func (q *Queries) SettleReview(ctx context.Context, arg SettleReviewParams) error {
+	_, err := q.db.Exec(ctx, settleReview,
+		arg.Review,
+		arg.ReviewedBy,
+		arg.ReviewNote,
+		arg.TenantID,
+		arg.ID,
+	)
+	return err
+}
+
 const specsThatMention = `-- name: SpecsThatMention :many
 SELECT r.kind, r.name, r.title, v.spec
-FROM resources r JOIN versions v ON v.resource_id = r.id AND v.number = r.version
+FROM resources r JOIN versions v ON v.resource_id = r.id AND v.number IN (r.latest, r.live)
 WHERE r.tenant_id = $1 AND NOT r.archived AND (strpos(v.spec, $2::text) > 0 OR strpos(v.spec, $3::text) > 0 OR strpos(v.spec, $4::text) > 0)
 ORDER BY r.kind, r.name
 `
@@ -463,7 +575,8 @@ func (q *Queries) SpecsThatMention(ctx context.Context, arg SpecsThatMentionPara
 const versionsAt = `-- name: VersionsAt :many
 SELECT v.id
 FROM resources r JOIN LATERAL (
-    SELECT w.id FROM versions w WHERE w.resource_id = r.id AND (w.created_at <= $1 OR w.number = 1) ORDER BY w.number DESC LIMIT 1
+    SELECT w.id FROM versions w WHERE w.resource_id = r.id AND w.cleared_at IS NOT NULL
+    ORDER BY CASE WHEN w.cleared_at <= $1::timestamptz THEN w.number ELSE -w.number END DESC LIMIT 1
 ) v ON true
 WHERE r.tenant_id = $2 AND r.kind = $3 AND ($4::text = '' OR r.name = $4)
 ORDER BY v.id DESC
@@ -476,7 +589,7 @@ type VersionsAtParams struct {
 	Name     string
 }
 
-// Of one resource, or of all of a kind: the version that each had at a time, or else its first. The latest saved comes first.
+// Of one resource, or of all of a kind: the version that was cleared to run at a time, or else the first that was. The latest saved comes first.
 func (q *Queries) VersionsAt(ctx context.Context, arg VersionsAtParams) ([]int64, error) {
 	rows, err := q.db.Query(ctx, versionsAt,
 		arg.At,

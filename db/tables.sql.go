@@ -16,6 +16,8 @@ type Poll struct {
 	VersionID  int64
 	NextAt     *time.Time
 	Source     []byte
+	Selection  []byte
+	Passed     int
 	PolledAt   *time.Time
 	Items      int
 	Failures   int
@@ -32,7 +34,8 @@ type Resource struct {
 	Title          string
 	Description    string
 	Tags           []string
-	Version        int
+	Latest         int
+	Live           int
 	Enabled        bool
 	Archived       bool
 	Secret         []byte
@@ -49,4 +52,14 @@ type Schedule struct {
 	Paused         bool
 	DeclaredPaused bool
 	Ticks          int
+}
+
+type User struct {
+	ID           uuid.UUID
+	Email        string
+	PasswordHash string
+	Vouched      bool
+	Epoch        int
+	Identity     *string
+	CreatedAt    time.Time
 }

@@ -9,14 +9,69 @@ import (
 	"context"
 )
 
+const insertOrganization = `-- name: InsertOrganization :one
+INSERT INTO organizations (name) VALUES ($1) ON CONFLICT (name) DO NOTHING RETURNING id
+`
+
+func (q *Queries) InsertOrganization(ctx context.Context, name string) (int64, error) {
+	row := q.db.QueryRow(ctx, insertOrganization, name)
+	var id int64
+	err := row.Scan(&id)
+	return id, err
+}
+
+const insertTenant = `-- name: InsertTenant :one
+INSERT INTO tenants (organization_id, name) VALUES ($1, $2) ON CONFLICT DO NOTHING RETURNING id
+`
+
+type InsertTenantParams struct {
+	OrganizationID int64
+	Name           string
+}
+
+func (q *Queries) InsertTenant(ctx context.Context, arg InsertTenantParams) (int64, error) {
+	row := q.db.QueryRow(ctx, insertTenant, arg.OrganizationID, arg.Name)
+	var id int64
+	err := row.Scan(&id)
+	return id, err
+}
+
 const lockTenant = `-- name: LockTenant :exec
 SELECT FROM tenants WHERE id = $1 FOR NO KEY UPDATE
 `
 
-// Saves take turns within a tenant, so each sees the catalog as the last one left it.
+// Changes take turns within a tenant, so each sees it as the last one left it.
 func (q *Queries) LockTenant(ctx context.Context, id int64) error {
 	_, err := q.db.Exec(ctx, lockTenant, id)
 	return err
+}
+
+const requiresReview = `-- name: RequiresReview :one
+SELECT requires_review FROM tenants WHERE id = $1
+`
+
+func (q *Queries) RequiresReview(ctx context.Context, id int64) (bool, error) {
+	row := q.db.QueryRow(ctx, requiresReview, id)
+	var requires_review bool
+	err := row.Scan(&requires_review)
+	return requires_review, err
+}
+
+const setRequiresReview = `-- name: SetRequiresReview :execrows
+UPDATE tenants SET requires_review = $1 WHERE id = $2 AND requires_review <> $1
+`
+
+type SetRequiresReviewParams struct {
+	RequiresReview bool
+	ID             int64
+}
+
+func (q *Queries) SetRequiresReview(ctx context.Context, arg SetRequiresReviewParams) (int64, error) {
+	result, err := q.db.Exec(ctx, setRequiresReview, arg.RequiresReview, arg.ID)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
 }
 
 const tenantByName = `-- name: TenantByName :one

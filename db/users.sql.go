@@ -11,15 +11,94 @@ import (
 	"github.com/google/uuid"
 )
 
-const anyUser = `-- name: AnyUser :one
-SELECT EXISTS (SELECT FROM users)
+const allMembers = `-- name: AllMembers :many
+SELECT u.email, m.role, t.name, o.name AS organization
+FROM memberships m JOIN users u ON u.id = m.user_id JOIN tenants t ON t.id = m.tenant_id JOIN organizations o ON o.id = t.organization_id
+ORDER BY u.email, t.id
 `
 
-func (q *Queries) AnyUser(ctx context.Context) (bool, error) {
-	row := q.db.QueryRow(ctx, anyUser)
+type AllMembersRow struct {
+	Email        string
+	Role         string
+	Name         string
+	Organization string
+}
+
+func (q *Queries) AllMembers(ctx context.Context) ([]AllMembersRow, error) {
+	rows, err := q.db.Query(ctx, allMembers)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []AllMembersRow
+	for rows.Next() {
+		var i AllMembersRow
+		if err := rows.Scan(
+			&i.Email,
+			&i.Role,
+			&i.Name,
+			&i.Organization,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const anyAdmin = `-- name: AnyAdmin :one
+SELECT EXISTS (SELECT FROM memberships WHERE tenant_id = 1 AND role = 'admin')
+`
+
+// The first tenant is the one that every install has.
+func (q *Queries) AnyAdmin(ctx context.Context) (bool, error) {
+	row := q.db.QueryRow(ctx, anyAdmin)
 	var exists bool
 	err := row.Scan(&exists)
 	return exists, err
+}
+
+const countGuess = `-- name: CountGuess :one
+WITH old AS (DELETE FROM guesses WHERE (email, address) IN (SELECT g.email, g.address FROM guesses g WHERE g.until < now() - interval '1 hour' AND (g.email, g.address) <> ($1::text, $2::text) LIMIT 10 FOR UPDATE SKIP LOCKED))
+INSERT INTO guesses AS g (email, address, count, until) VALUES ($1, $2, 1, now() + make_interval(secs => $3::float8))
+ON CONFLICT (email, address) DO UPDATE
+SET count = CASE WHEN g.until < now() THEN 1 ELSE g.count + 1 END, until = CASE WHEN g.until < now() THEN excluded.until ELSE g.until END
+RETURNING count, extract(epoch FROM until - now())::float8 AS seconds_left
+`
+
+type CountGuessParams struct {
+	Email   string
+	Address string
+	Seconds float64
+}
+
+type CountGuessRow struct {
+	Count       int
+	SecondsLeft float64
+}
+
+func (q *Queries) CountGuess(ctx context.Context, arg CountGuessParams) (CountGuessRow, error) {
+	row := q.db.QueryRow(ctx, countGuess, arg.Email, arg.Address, arg.Seconds)
+	var i CountGuessRow
+	err := row.Scan(&i.Count, &i.SecondsLeft)
+	return i, err
+}
+
+const deleteMembership = `-- name: DeleteMembership :exec
+DELETE FROM memberships WHERE tenant_id = $1 AND user_id = $2
+`
+
+type DeleteMembershipParams struct {
+	TenantID int64
+	UserID   uuid.UUID
+}
+
+func (q *Queries) DeleteMembership(ctx context.Context, arg DeleteMembershipParams) error {
+	_, err := q.db.Exec(ctx, deleteMembership, arg.TenantID, arg.UserID)
+	return err
 }
 
 const deleteSetupLinks = `-- name: DeleteSetupLinks :exec
@@ -28,6 +107,40 @@ DELETE FROM setup_links
 
 func (q *Queries) DeleteSetupLinks(ctx context.Context) error {
 	_, err := q.db.Exec(ctx, deleteSetupLinks)
+	return err
+}
+
+const deleteUserIfAlone = `-- name: DeleteUserIfAlone :exec
+DELETE FROM users u WHERE u.id = $1 AND NOT EXISTS (SELECT FROM memberships m WHERE m.user_id = u.id)
+`
+
+func (q *Queries) DeleteUserIfAlone(ctx context.Context, id uuid.UUID) error {
+	_, err := q.db.Exec(ctx, deleteUserIfAlone, id)
+	return err
+}
+
+const forgetGuesses = `-- name: ForgetGuesses :exec
+DELETE FROM guesses WHERE email = $1
+`
+
+func (q *Queries) ForgetGuesses(ctx context.Context, email string) error {
+	_, err := q.db.Exec(ctx, forgetGuesses, email)
+	return err
+}
+
+const forgiveGuess = `-- name: ForgiveGuess :exec
+UPDATE guesses SET count = CASE WHEN email <> '' AND address <> '' THEN 0 ELSE greatest(count - 1, 0) END
+WHERE email = $1 AND address = $2
+`
+
+type ForgiveGuessParams struct {
+	Email   string
+	Address string
+}
+
+// A right password starts its own count again, and is taken off the shared ones.
+func (q *Queries) ForgiveGuess(ctx context.Context, arg ForgiveGuessParams) error {
+	_, err := q.db.Exec(ctx, forgiveGuess, arg.Email, arg.Address)
 	return err
 }
 
@@ -40,70 +153,188 @@ func (q *Queries) InsertSetupLink(ctx context.Context, tokenHash []byte) error {
 	return err
 }
 
-const insertUser = `-- name: InsertUser :exec
-WITH created AS (
-    INSERT INTO users (id, email, password_hash) VALUES ($4, $5, $6) RETURNING id
-)
-INSERT INTO memberships (user_id, organization_id, tenant_id, role)
-SELECT created.id, $1, $2, $3 FROM created
+const listMembers = `-- name: ListMembers :many
+SELECT u.id, u.email, m.role, m.from_groups FROM memberships m JOIN users u ON u.id = m.user_id WHERE m.tenant_id = $1 ORDER BY u.email
 `
 
-type InsertUserParams struct {
-	OrganizationID int64
-	TenantID       int64
-	Role           string
-	ID             uuid.UUID
-	Email          string
-	PasswordHash   string
+type ListMembersRow struct {
+	ID         uuid.UUID
+	Email      string
+	Role       string
+	FromGroups bool
 }
 
-func (q *Queries) InsertUser(ctx context.Context, arg InsertUserParams) error {
-	_, err := q.db.Exec(ctx, insertUser,
-		arg.OrganizationID,
-		arg.TenantID,
-		arg.Role,
-		arg.ID,
-		arg.Email,
-		arg.PasswordHash,
+func (q *Queries) ListMembers(ctx context.Context, tenantID int64) ([]ListMembersRow, error) {
+	rows, err := q.db.Query(ctx, listMembers, tenantID)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []ListMembersRow
+	for rows.Next() {
+		var i ListMembersRow
+		if err := rows.Scan(
+			&i.ID,
+			&i.Email,
+			&i.Role,
+			&i.FromGroups,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const lockUserByEmail = `-- name: LockUserByEmail :one
+SELECT id, email, password_hash, vouched, epoch, identity, created_at FROM users WHERE email = $1 FOR NO KEY UPDATE
+`
+
+func (q *Queries) LockUserByEmail(ctx context.Context, email string) (User, error) {
+	row := q.db.QueryRow(ctx, lockUserByEmail, email)
+	var i User
+	err := row.Scan(
+		&i.ID,
+		&i.Email,
+		&i.PasswordHash,
+		&i.Vouched,
+		&i.Epoch,
+		&i.Identity,
+		&i.CreatedAt,
 	)
-	return err
+	return i, err
 }
 
-const member = `-- name: Member :one
-SELECT u.email, m.role, t.id AS tenant_id, t.organization_id, t.name AS tenant, o.name AS organization
+const lockUserByIdentity = `-- name: LockUserByIdentity :one
+SELECT id, email, password_hash, vouched, epoch, identity, created_at FROM users WHERE identity = $1 FOR NO KEY UPDATE
+`
+
+func (q *Queries) LockUserByIdentity(ctx context.Context, identity *string) (User, error) {
+	row := q.db.QueryRow(ctx, lockUserByIdentity, identity)
+	var i User
+	err := row.Scan(
+		&i.ID,
+		&i.Email,
+		&i.PasswordHash,
+		&i.Vouched,
+		&i.Epoch,
+		&i.Identity,
+		&i.CreatedAt,
+	)
+	return i, err
+}
+
+const membershipsOf = `-- name: MembershipsOf :many
+SELECT u.email, u.epoch, (u.password_hash <> '')::boolean AS has_password, m.role, m.from_groups, t.id, t.organization_id, t.name, o.name AS organization
 FROM users u
 JOIN memberships m ON m.user_id = u.id
 JOIN tenants t ON t.id = m.tenant_id
 JOIN organizations o ON o.id = t.organization_id
 WHERE u.id = $1
-ORDER BY t.id LIMIT 1
+ORDER BY t.id
 `
 
-type MemberRow struct {
+type MembershipsOfRow struct {
 	Email          string
+	Epoch          int
+	HasPassword    bool
 	Role           string
-	TenantID       int64
+	FromGroups     bool
+	ID             int64
 	OrganizationID int64
-	Tenant         string
+	Name           string
 	Organization   string
 }
 
-func (q *Queries) Member(ctx context.Context, id uuid.UUID) (MemberRow, error) {
-	row := q.db.QueryRow(ctx, member, id)
-	var i MemberRow
-	err := row.Scan(
-		&i.Email,
-		&i.Role,
-		&i.TenantID,
-		&i.OrganizationID,
-		&i.Tenant,
-		&i.Organization,
+func (q *Queries) MembershipsOf(ctx context.Context, id uuid.UUID) ([]MembershipsOfRow, error) {
+	rows, err := q.db.Query(ctx, membershipsOf, id)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []MembershipsOfRow
+	for rows.Next() {
+		var i MembershipsOfRow
+		if err := rows.Scan(
+			&i.Email,
+			&i.Epoch,
+			&i.HasPassword,
+			&i.Role,
+			&i.FromGroups,
+			&i.ID,
+			&i.OrganizationID,
+			&i.Name,
+			&i.Organization,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const saveMembership = `-- name: SaveMembership :exec
+INSERT INTO memberships (user_id, organization_id, tenant_id, role, from_groups) VALUES ($1, $2, $3, $4, $5)
+ON CONFLICT (user_id, tenant_id) DO UPDATE SET role = excluded.role
+`
+
+type SaveMembershipParams struct {
+	UserID         uuid.UUID
+	OrganizationID int64
+	TenantID       int64
+	Role           string
+	FromGroups     bool
+}
+
+func (q *Queries) SaveMembership(ctx context.Context, arg SaveMembershipParams) error {
+	_, err := q.db.Exec(ctx, saveMembership,
+		arg.UserID,
+		arg.OrganizationID,
+		arg.TenantID,
+		arg.Role,
+		arg.FromGroups,
 	)
-	return i, err
+	return err
+}
+
+const saveUser = `-- name: SaveUser :one
+INSERT INTO users (id, email, password_hash, vouched, identity) VALUES ($1, $2, $3, $4, $5)
+ON CONFLICT (id) DO UPDATE
+SET email = excluded.email, password_hash = excluded.password_hash, vouched = excluded.vouched, identity = excluded.identity,
+    epoch = users.epoch + (users.password_hash <> excluded.password_hash)::integer
+RETURNING epoch
+`
+
+type SaveUserParams struct {
+	ID           uuid.UUID
+	Email        string
+	PasswordHash string
+	Vouched      bool
+	Identity     *string
+}
+
+// A new password ends the sessions that there were.
+func (q *Queries) SaveUser(ctx context.Context, arg SaveUserParams) (int, error) {
+	row := q.db.QueryRow(ctx, saveUser,
+		arg.ID,
+		arg.Email,
+		arg.PasswordHash,
+		arg.Vouched,
+		arg.Identity,
+	)
+	var epoch int
+	err := row.Scan(&epoch)
+	return epoch, err
 }
 
 const setupLinkIsOpen = `-- name: SetupLinkIsOpen :one
-SELECT EXISTS (SELECT FROM setup_links WHERE token_hash = $1 AND NOT EXISTS (SELECT FROM users))
+SELECT EXISTS (SELECT FROM setup_links WHERE token_hash = $1 AND NOT EXISTS (SELECT FROM memberships WHERE tenant_id = 1 AND role = 'admin'))
 `
 
 func (q *Queries) SetupLinkIsOpen(ctx context.Context, tokenHash []byte) (bool, error) {
@@ -114,17 +345,20 @@ func (q *Queries) SetupLinkIsOpen(ctx context.Context, tokenHash []byte) (bool, 
 }
 
 const userByEmail = `-- name: UserByEmail :one
-SELECT id, password_hash FROM users WHERE email = $1
+SELECT id, email, password_hash, vouched, epoch, identity, created_at FROM users WHERE email = $1
 `
 
-type UserByEmailRow struct {
-	ID           uuid.UUID
-	PasswordHash string
-}
-
-func (q *Queries) UserByEmail(ctx context.Context, email string) (UserByEmailRow, error) {
+func (q *Queries) UserByEmail(ctx context.Context, email string) (User, error) {
 	row := q.db.QueryRow(ctx, userByEmail, email)
-	var i UserByEmailRow
-	err := row.Scan(&i.ID, &i.PasswordHash)
+	var i User
+	err := row.Scan(
+		&i.ID,
+		&i.Email,
+		&i.PasswordHash,
+		&i.Vouched,
+		&i.Epoch,
+		&i.Identity,
+		&i.CreatedAt,
+	)
 	return i, err
 }

@@ -11,7 +11,9 @@ CREATE TABLE resources (
     title           text NOT NULL,
     description     text NOT NULL,
     tags            text[] NOT NULL,
-    version         integer NOT NULL,
+    -- The newest version, and the one that runs: 0 if none may.
+    latest          integer NOT NULL,
+    live            integer NOT NULL,
     enabled         boolean NOT NULL,
     archived        boolean NOT NULL DEFAULT false,
     -- Encrypted: a credential's secret, or the one that signs a workflow's webhook.
@@ -23,7 +25,7 @@ CREATE TABLE resources (
     FOREIGN KEY (organization_id, tenant_id) REFERENCES tenants (organization_id, id)
 );
 
--- A version never changes. JSON is kept as text here and everywhere else,
+-- A version's spec never changes. JSON is kept as text here and everywhere else,
 -- because jsonb reorders keys and refuses \u0000.
 CREATE TABLE versions (
     id              bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
@@ -38,8 +40,16 @@ CREATE TABLE versions (
     spec            text NOT NULL,
     created_by      text NOT NULL,
     created_at      timestamptz NOT NULL DEFAULT now(),
+    -- Empty if it needed none. Otherwise pending, and then approved, rejected or replaced.
+    review          text NOT NULL,
+    reviewed_by     text NOT NULL DEFAULT '',
+    review_note     text NOT NULL DEFAULT '',
+    -- When it was saved without review, or approved.
+    cleared_at      timestamptz,
     UNIQUE (resource_id, number)
 );
+
+CREATE INDEX pending_versions ON versions (tenant_id, id) WHERE review = 'pending';
 
 CREATE TABLE secrets (
     organization_id bigint NOT NULL,

@@ -173,6 +173,8 @@ CREATE TABLE approvals (
     key             text NOT NULL,
     step_id         text NOT NULL,
     message         text NOT NULL,
+    -- Who may answer and how, as JSON.
+    terms           text NOT NULL,
     opened_at       timestamptz NOT NULL,
     expires_at      timestamptz NOT NULL,
     closed_at       timestamptz,

@@ -56,8 +56,11 @@ CREATE TABLE polls (
     tenant_id   bigint NOT NULL,
     version_id  bigint NOT NULL,
     next_at     timestamptz,
-    -- The hash of what the known keys were read from; null until a poll has succeeded.
+    -- The hashes of the list that the known keys are from, and of the selection from it. Null until a poll has succeeded.
     source      bytea,
+    selection   bytea,
+    -- How many new items the first poll after an edit has only recorded.
+    passed      integer NOT NULL DEFAULT 0,
     polled_at   timestamptz,
     -- The length of the last list that was read.
     items       integer NOT NULL DEFAULT 0,
@@ -71,6 +74,7 @@ CREATE INDEX failing_polls ON polls (tenant_id) WHERE error <> '';
 CREATE TABLE poll_keys (
     workflow_id uuid NOT NULL,
     hash        bytea NOT NULL,
+    passed      boolean NOT NULL,
     PRIMARY KEY (workflow_id, hash)
 );
 

@@ -59,6 +59,8 @@ type Editor struct {
 	// Theirs is the newest version, if the draft was overtaken. UsedBy lists what names the resource.
 	Theirs catalog.Revision
 	UsedBy []catalog.Entry
+	// Untestable says why the draft may not be tried; "" if it may.
+	Untestable string
 
 	Sample engine.Sample
 	Data   *step.Data

@@ -1,6 +1,7 @@
 package views
 
 import (
+	"fmt"
 	"slices"
 
 	"millrace/app/resource"
@@ -40,6 +41,11 @@ func KindOf(name string) Kind {
 
 // URL is the page of one resource.
 func (k Kind) URL(name string) string { return k.Path + "/" + name }
+
+// VersionURL is the page of one of its versions.
+func (k Kind) VersionURL(name string, number int) string {
+	return fmt.Sprintf("%s/versions/%d", k.URL(name), number)
+}
 
 // NewURL is the editor for a new resource. It stands apart, since "new" is a name like any other.
 func (k Kind) NewURL() string { return "/new" + k.Path }

@@ -2,6 +2,7 @@ package views
 
 import (
 	"cmp"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -49,18 +50,22 @@ func (r Runs) filters() []filter {
 	for _, trigger := range engine.Triggers {
 		triggers = append(triggers, Option{string(trigger), capital(trigger)})
 	}
-	since := query.Get("since")
-	if query.Get("until") != "" || !slices.ContainsFunc(timeRanges, func(o Option) bool { return o.Value == since }) {
-		since = customRange
-	}
 	all := []filter{
 		{"workflow", "Workflow", query.Get("workflow"), append([]Option{{"", "All workflows"}}, workflows...)},
-		{"status", "Status", query.Get("status"), statuses}, {"trigger", "Trigger", query.Get("trigger"), triggers}, {"since", "Started", since, timeRanges},
+		{"status", "Status", query.Get("status"), statuses}, {"trigger", "Trigger", query.Get("trigger"), triggers}, timeFilter("Started", query),
 	}
 	if r.Titles == nil {
 		return all[1:]
 	}
 	return all
+}
+
+func timeFilter(label string, query url.Values) filter {
+	since := query.Get("since")
+	if query.Get("until") != "" || !slices.ContainsFunc(timeRanges, func(o Option) bool { return o.Value == since }) {
+		since = customRange
+	}
+	return filter{"since", label, since, timeRanges}
 }
 
 func (r Runs) isFiltered() bool {

@@ -1,7 +1,13 @@
 // Package access says who is calling, for which tenant, and what they may do.
 package access
 
-import "millrace/app/problem"
+import (
+	"slices"
+
+	"github.com/google/uuid"
+
+	"millrace/app/problem"
+)
 
 // Tenant owns workflows, runs and everything else that users make.
 type Tenant struct {
@@ -9,12 +15,22 @@ type Tenant struct {
 	Name, Organization string
 }
 
+// Path is the tenant's full name, as in a webhook's address.
+func (t Tenant) Path() string { return t.Organization + "/" + t.Name }
+
 // Caller is a person or a token, at work in one tenant.
 type Caller struct {
 	Tenant Tenant
-	// Name is recorded with what the caller does.
-	Name string
-	Role Role
+	// Name is recorded with what the caller does, and so is the network Address.
+	Name, Address string
+	Role          Role
+	// User and Email are the person's, or the token's owner's. Those that the operator's token made have none.
+	User  uuid.UUID
+	Email string
+	// Token is set for a stored token.
+	Token uuid.UUID
+	// Tenants lists all that a signed-in person belongs to.
+	Tenants []Tenant
 }
 
 // Role is a set of permissions.
@@ -27,6 +43,14 @@ const (
 	Editor   Role = "editor"
 	Admin    Role = "admin"
 )
+
+// Roles lists them, the least first.
+var Roles = []Role{Viewer, Operator, Editor, Admin}
+
+// Covers reports whether a role may do all that another may. An unknown role covers none, and none covers it.
+func (r Role) Covers(other Role) bool {
+	return slices.Contains(Roles, other) && slices.Index(Roles, r) >= slices.Index(Roles, other)
+}
 
 // Permission is what a route requires. The zero value is granted to nobody.
 type Permission string
@@ -41,18 +65,12 @@ const (
 
 // Can reports whether the caller has a permission.
 func (c Caller) Can(p Permission) bool {
-	switch c.Role {
-	case Admin:
-		return p == Read || p == Trigger || p == Write || p == Administer
-	case Editor:
-		return p == Read || p == Trigger || p == Write
-	case Operator:
-		return p == Read || p == Trigger
-	case Viewer:
-		return p == Read
-	default:
-		return false
-	}
+	return c.Role.Covers(map[Permission]Role{Read: Viewer, Trigger: Operator, Write: Editor, Administer: Admin}[p])
+}
+
+// IsAmong reports whether any of the names is the caller's address, or a role that the caller's covers.
+func (c Caller) IsAmong(names []string) bool {
+	return slices.ContainsFunc(names, func(name string) bool { return name == c.Email && name != "" || c.Role.Covers(Role(name)) })
 }
 
 // Require refuses a caller who lacks a permission.

@@ -1,82 +1,111 @@
-// Package account knows who people and tokens are. Sign-in is always on and
-// there is no default password: the first admin comes from a one-time link.
+// Package account knows who people and tokens are, and what they belong to. Sign-in is
+// always on and there is no default password: the first admin comes from a one-time link.
+//
+// Nothing about access is cached, so a change takes effect with the next request.
 package account
 
 import (
 	"context"
 	"crypto/sha256"
-	"crypto/subtle"
+	"net/mail"
 	"strings"
 
 	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"millrace/app/access"
+	"millrace/app/field"
+	"millrace/app/live"
 	"millrace/app/problem"
 	"millrace/app/value"
 	"millrace/db"
 )
 
+// Config is what the operator decides.
+type Config struct {
+	// AdminToken, if set, is an admin's token for the default tenant.
+	AdminToken string
+	// URL is the server's public address, for links.
+	URL string
+	// SSO is nil without single sign-on.
+	SSO *SSO
+	Hub *live.Hub
+}
+
 // Accounts is the service.
 type Accounts struct {
-	pool       *pgxpool.Pool
-	queries    *db.Queries
-	adminToken string
+	Config
+	pool    *pgxpool.Pool
+	queries *db.Queries
 	// Default is the tenant that every install has.
 	Default access.Tenant
 }
 
-// New returns the accounts in a database. adminToken, if set, is an admin's token for the default tenant.
-func New(ctx context.Context, pool *pgxpool.Pool, adminToken string) (_ *Accounts, err error) {
-	a := &Accounts{pool: pool, queries: db.New(pool), adminToken: adminToken}
-	a.Default, err = a.Tenant(ctx, "default", "default")
+// New returns the accounts in a database.
+func New(ctx context.Context, pool *pgxpool.Pool, config Config) (_ *Accounts, err error) {
+	a := &Accounts{Config: config, pool: pool, queries: db.New(pool)}
+	a.Default, err = tenantNamed(ctx, a.queries, "default", "default")
 	return a, err
 }
 
-// Tenant finds a tenant by name.
-func (a *Accounts) Tenant(ctx context.Context, organization, name string) (access.Tenant, error) {
-	row, err := a.queries.TenantByName(ctx, db.TenantByNameParams{Organization: value.Printable(organization), Name: value.Printable(name)})
-	if db.IsNoRows(err) {
-		err = problem.New(problem.NotFound, "There is no such organization and tenant. Check the address.")
+// Watch ends a context as soon as check fails, with that error as its cause. It is for requests that stay open.
+func (a *Accounts) Watch(ctx context.Context, check func() error) (_ context.Context, stop func()) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	unwatch := a.Hub.On(live.AccessChanged, func() {
+		go func() {
+			if err := check(); problem.Is(err, problem.Unauthorized) || problem.Is(err, problem.Forbidden) {
+				cancel(err)
+			}
+		}()
+	})
+	return ctx, func() {
+		unwatch()
+		cancel(nil)
 	}
-	return access.Tenant(row), err
 }
 
-// ByToken identifies the bearer of an API token.
-func (a *Accounts) ByToken(token string) (access.Caller, error) {
-	if a.adminToken == "" || subtle.ConstantTimeCompare(digest(token), digest(a.adminToken)) != 1 {
-		return access.Caller{}, problem.New(problem.Unauthorized,
-			"The API token is missing or wrong. Send Authorization: Bearer with the token that the server has as MILLRACE_ADMIN_TOKEN.")
-	}
-	return access.Caller{Tenant: a.Default, Name: "admin token", Role: access.Admin}, nil
+func (a *Accounts) transact(ctx context.Context, do func(*db.Queries) error) error {
+	return pgx.BeginFunc(ctx, a.pool, func(tx pgx.Tx) error { return do(db.New(tx)) })
 }
 
-// ByID identifies a signed-in person. It reads their role anew each time, so a change takes effect at once.
-func (a *Accounts) ByID(ctx context.Context, id uuid.UUID) (access.Caller, error) {
-	row, err := a.queries.Member(ctx, id)
-	if db.IsNoRows(err) {
-		err = problem.New(problem.Unauthorized, "Sign in to go on.")
-	}
-	return access.Caller{
-		Tenant: access.Tenant{ID: row.TenantID, OrganizationID: row.OrganizationID, Name: row.Tenant, Organization: row.Organization},
-		Name:   row.Email, Role: access.Role(row.Role),
-	}, err
-}
-
-// SignIn checks a password. It takes as long for an unknown address as for a known one.
-func (a *Accounts) SignIn(ctx context.Context, email, password string) (uuid.UUID, error) {
-	user, err := a.queries.UserByEmail(ctx, normalize(email))
-	if err != nil && !db.IsNoRows(err) {
-		return uuid.Nil, err
-	}
-	if !passwordMatches(password, user.PasswordHash) {
-		return uuid.Nil, problem.New(problem.Unauthorized, "That e-mail address and password don't match. Check both and try again.")
-	}
-	return user.ID, nil
+// inTurn is a transaction that sees a tenant's people as the last change left them.
+func (a *Accounts) inTurn(ctx context.Context, tenant access.Tenant, do func(*db.Queries) error) error {
+	return a.transact(ctx, func(q *db.Queries) error {
+		if err := q.LockTenant(ctx, tenant.ID); err != nil {
+			return err
+		}
+		return do(q)
+	})
 }
 
 func normalize(email string) string {
-	return value.Printable(strings.ToLower(strings.TrimSpace(email)))
+	return value.Printable(value.Shorten(strings.ToLower(strings.TrimSpace(email)), 300))
+}
+
+func checkEmail(email string, problems *problem.List) {
+	if address, err := mail.ParseAddress(email); err != nil || address.Address != email || len(email) > 254 {
+		problems.Errorf(problem.Path{"email"}, "must be an address such as name@example.com")
+	}
+}
+
+func checkRole(role access.Role, problems *problem.List) {
+	if !role.Covers(access.Viewer) {
+		problems.Errorf(problem.Path{"role"}, "must be viewer, operator, editor or admin")
+	}
+}
+
+func checkPattern(name, text string, pattern *field.Pattern, problems *problem.List) {
+	if !pattern.MatchString(text) {
+		problems.Errorf(problem.Path{name}, "must have %s", pattern.Rule)
+	}
+}
+
+func orNull(id uuid.UUID) *uuid.UUID {
+	if id == uuid.Nil {
+		return nil
+	}
+	return &id
 }
 
 func digest(token string) []byte {

@@ -6,10 +6,22 @@ import (
 	"encoding/base64"
 	"fmt"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/crypto/argon2"
 	"golang.org/x/text/unicode/norm"
+
+	"millrace/app/problem"
 )
+
+// MinPassword is the fewest characters that a password may have.
+const MinPassword = 10
+
+func checkPassword(password string, problems *problem.List) {
+	if length := utf8.RuneCountInString(password); length < MinPassword || length > 1000 {
+		problems.Errorf(problem.Path{"password"}, "must have at least %d characters, and at most 1,000", MinPassword)
+	}
+}
 
 // cost is stored with each hash, so it can be raised without breaking the old ones.
 type cost struct {

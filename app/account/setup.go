@@ -1,25 +1,18 @@
 package account
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
-	"net/mail"
-	"unicode/utf8"
-
-	"github.com/google/uuid"
-	"github.com/jackc/pgx/v5"
 
 	"millrace/app/access"
 	"millrace/app/problem"
 	"millrace/db"
 )
 
-// MinPassword is the fewest characters that a password may have.
-const MinPassword = 10
-
 // NeedsSetup reports whether the first admin is still to be made.
 func (a *Accounts) NeedsSetup(ctx context.Context) (bool, error) {
-	exists, err := a.queries.AnyUser(ctx)
+	exists, err := a.queries.AnyAdmin(ctx)
 	return !exists, err
 }
 
@@ -46,41 +39,63 @@ func checkSetupToken(ctx context.Context, q *db.Queries, token string) error {
 }
 
 // SetUp creates the first admin, and uses up every set-up token.
-func (a *Accounts) SetUp(ctx context.Context, token, email, password string) (uuid.UUID, error) {
+func (a *Accounts) SetUp(ctx context.Context, token, email, password, address string) (Session, error) {
 	if err := a.CheckSetupToken(ctx, token); err != nil {
-		return uuid.Nil, err
+		return Session{}, err
 	}
-	email = normalize(email)
-	if err := checkNewUser(email, password); err != nil {
-		return uuid.Nil, err
-	}
-	user := db.InsertUserParams{
-		ID: db.NewID(), Email: email, PasswordHash: hashPassword(password),
-		OrganizationID: a.Default.OrganizationID, TenantID: a.Default.ID, Role: string(access.Admin),
-	}
-	return user.ID, pgx.BeginFunc(ctx, a.pool, func(tx pgx.Tx) error {
-		q := db.New(tx)
-		// Under the lock, only one of two people with the link gets past the check.
-		if err := q.LockTenant(ctx, a.Default.ID); err != nil {
-			return err
-		}
-		if err := checkSetupToken(ctx, q, token); err != nil {
-			return err
-		}
-		if err := q.InsertUser(ctx, user); err != nil {
-			return err
-		}
-		return q.DeleteSetupLinks(ctx)
+	// Under the lock, only one of two people with the link gets past the check.
+	return a.vouch(ctx, access.Caller{Tenant: a.Default, Name: normalize(email), Address: address}, email, password, access.Admin, func(q *db.Queries) error {
+		return cmp.Or(checkSetupToken(ctx, q, token), q.DeleteSetupLinks(ctx))
 	})
 }
 
-func checkNewUser(email, password string) error {
+// Reset is the operator's way in: it sets a person's password and, given a role, gives them that in a tenant.
+func (a *Accounts) Reset(ctx context.Context, tenant access.Tenant, email, password string, role access.Role) error {
+	_, err := a.vouch(ctx, access.Caller{Tenant: tenant, Name: "the operator"}, email, password, role, func(q *db.Queries) error {
+		return q.ForgetGuesses(ctx, normalize(email))
+	})
+	return err
+}
+
+func (a *Accounts) vouch(ctx context.Context, by access.Caller, email, password string, role access.Role, first func(*db.Queries) error) (s Session, _ error) {
 	var problems problem.List
-	if address, err := mail.ParseAddress(email); err != nil || address.Address != email || len(email) > 254 {
-		problems.Errorf(problem.Path{"email"}, "must be an address such as name@example.com")
+	email = normalize(email)
+	checkEmail(email, &problems)
+	checkPassword(password, &problems)
+	if err := problems.Err("Nothing was changed."); err != nil {
+		return s, err
 	}
-	if utf8.RuneCountInString(password) < MinPassword {
-		problems.Errorf(problem.Path{"password"}, "must have at least %d characters", MinPassword)
+	hash := hashPassword(password)
+	err := a.inTurn(ctx, by.Tenant, func(q *db.Queries) error {
+		if err := first(q); err != nil {
+			return err
+		}
+		user, err := q.LockUserByEmail(ctx, email)
+		switch {
+		case db.IsNoRows(err) && role == "":
+			return problem.New(problem.NotFound, "Nobody has the address %s. Check it, or give --role to create the account.", email)
+		case db.IsNoRows(err):
+			user.ID = db.NewID()
+		case err != nil:
+			return err
+		}
+		user.Email, user.PasswordHash, user.Vouched = email, hash, true
+		if s, err = saveUser(ctx, q, user); err == nil && role != "" {
+			err = setRole(ctx, q, by, Member{ID: user.ID, Email: email, Role: role})
+		}
+		if err != nil {
+			return err
+		}
+		return recordEverywhere(ctx, q, user.ID, by, "person.password", "Set")
+	})
+	return s, err
+}
+
+// Everyone lists each person's role in each tenant, for the operator.
+func (a *Accounts) Everyone(ctx context.Context) (lines [][3]string, _ error) {
+	rows, err := a.queries.AllMembers(ctx)
+	for _, row := range rows {
+		lines = append(lines, [3]string{row.Email, row.Organization + "/" + row.Name, row.Role})
 	}
-	return problems.Err("The account was not created.")
+	return lines, err
 }

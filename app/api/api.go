@@ -5,6 +5,7 @@ package api
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"net/http"
@@ -14,9 +15,11 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humachi"
 	"github.com/go-chi/chi/v5"
+	"github.com/google/uuid"
 
 	"millrace/app/access"
 	"millrace/app/account"
+	"millrace/app/audit"
 	"millrace/app/catalog"
 	"millrace/app/engine"
 	"millrace/app/paging"
@@ -33,6 +36,9 @@ type Services struct {
 	Catalog  *catalog.Catalog
 	Engine   *engine.Engine
 	Triggers *trigger.Triggers
+	Audit    *audit.Log
+	// Address says where a request came from.
+	Address func(*http.Request) string
 	// Explain turns any error into one that is safe to show.
 	Explain func(error) *problem.Error
 	Version string
@@ -44,7 +50,7 @@ type server struct {
 }
 
 // New returns the handler for everything under /api.
-func New(services Services) http.Handler {
+func New(services Services) chi.Router {
 	router := chi.NewRouter()
 	s := &server{Services: services, api: humachi.New(router, config(services.Version))}
 	router.NotFound(s.refuse(http.StatusNotFound, "There is no such call. They are listed at "+Prefix+"/openapi.json."))
@@ -61,6 +67,11 @@ func New(services Services) http.Handler {
 	s.webhookRoutes()
 	s.scheduleRoutes()
 	s.pollRoutes()
+	s.peopleRoutes()
+	s.tokenRoutes()
+	s.tenantRoutes()
+	s.reviewRoutes()
+	s.auditRoutes()
 	return router
 }
 
@@ -90,13 +101,14 @@ type route struct {
 
 type callerKey struct{}
 
-type reply[T any] struct{ Body T }
+// withBody is a request or an answer that has nothing else.
+type withBody[T any] struct{ Body T }
 
 // handle serves a call whose answer is a JSON body.
 func handle[In, Out any](s *server, r route, handler func(context.Context, access.Caller, *In) (Out, error)) {
-	respond(s, r, func(ctx context.Context, caller access.Caller, in *In) (*reply[Out], error) {
+	respond(s, r, func(ctx context.Context, caller access.Caller, in *In) (*withBody[Out], error) {
 		out, err := handler(ctx, caller, in)
-		return &reply[Out]{out}, err
+		return &withBody[Out]{out}, err
 	})
 }
 
@@ -124,21 +136,41 @@ func respond[In, Out any](s *server, r route, handler func(context.Context, acce
 func (s *server) guard(r route) func(huma.Context, func(huma.Context)) {
 	return func(ctx huma.Context, next func(huma.Context)) {
 		request, w := humachi.Unwrap(ctx)
-		caller, err := s.Accounts.ByToken(bearer(request))
-		if err != nil {
+		caller, err := s.authorize(request, r.permission)
+		if problem.Is(err, problem.Unauthorized) {
 			w.Header().Set("WWW-Authenticate", "Bearer")
-		} else {
-			err = caller.Require(r.permission)
 		}
 		if err != nil {
 			newFailure(s.Explain(err)).write(w)
 			return
 		}
-		if r.body == nil {
+		if w.Header().Set("Cache-Control", "no-store"); r.body == nil {
 			request.Header.Set("Content-Type", "application/json") // curl -d calls everything a form.
 		}
 		next(huma.WithValue(ctx, callerKey{}, caller))
 	}
+}
+
+func (s *server) authorize(r *http.Request, permission access.Permission) (access.Caller, error) {
+	caller, err := s.Accounts.ByToken(r.Context(), bearer(r))
+	if caller.Address = s.Address(r); err != nil {
+		return caller, err
+	}
+	return caller, caller.Require(permission)
+}
+
+// await is Engine.Await for as long as the request's token counts.
+func (s *server) await(r *http.Request, caller access.Caller, id uuid.UUID, wait time.Duration) error {
+	check := func() (err error) {
+		if caller.Token != uuid.Nil {
+			_, err = s.authorize(r, access.Read)
+		}
+		return err
+	}
+	ctx, stop := s.Accounts.Watch(r.Context(), check)
+	defer stop()
+	err := s.Engine.Await(ctx, caller.Tenant, id, wait)
+	return cmp.Or(check(), err)
 }
 
 func bearer(r *http.Request) string {

@@ -18,6 +18,7 @@ type Approval struct {
 	Workflow  string    `json:"workflow"`
 	Step      string    `json:"step"`
 	Message   string    `json:"message"`
+	Approvers []string  `json:"approvers,omitempty" doc:"The people and roles that may decide, if not every operator may."`
 	OpenedAt  time.Time `json:"openedAt"`
 	ExpiresAt time.Time `json:"expiresAt"`
 }
@@ -52,7 +53,7 @@ func (s *server) listApprovals(ctx context.Context, caller access.Caller, in *ap
 	}
 	page, err := s.Engine.Approvals(ctx, caller.Tenant, runID, in.page())
 	return newList(page, func(a engine.Approval) Approval {
-		return Approval{ID: a.ID.String(), Run: a.RunID.String(), Workflow: a.Workflow, Step: a.Step, Message: a.Message, OpenedAt: a.OpenedAt, ExpiresAt: a.ExpiresAt}
+		return Approval{ID: a.ID.String(), Run: a.RunID.String(), Workflow: a.Workflow, Step: a.Step, Message: a.Message, Approvers: a.Approvers, OpenedAt: a.OpenedAt, ExpiresAt: a.ExpiresAt}
 	}), err
 }
 

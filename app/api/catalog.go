@@ -21,23 +21,28 @@ type Resource struct {
 	ID          string          `json:"id" format:"uuid"`
 	Name        string          `json:"name"`
 	Alias       string          `json:"alias,omitempty"`
-	Version     int             `json:"version"`
+	Version     int             `json:"version" doc:"The latest."`
+	LiveVersion *int            `json:"liveVersion" doc:"The one that runs; null if none may."`
 	Hash        string          `json:"hash" doc:"The SHA-256 of the spec."`
 	Title       string          `json:"title"`
 	Description string          `json:"description"`
 	Tags        []string        `json:"tags" nullable:"false"`
 	Enabled     bool            `json:"enabled" doc:"Whether a workflow's webhook, schedule and poll are live."`
-	Status      string          `json:"status" enum:"active,archived"`
+	Status      catalog.Status  `json:"status" enum:"draft,pending_approval,active,archived"`
 	HasSecret   bool            `json:"hasSecret" doc:"Whether a credential's or webhook's secret is set. The secret itself is never returned."`
 	Spec        json.RawMessage `json:"spec,omitempty" doc:"Given when one resource is read."`
 }
 
 func newResource(e catalog.Entry) Resource {
-	return Resource{
-		Kind: e.Kind, ID: e.ID.String(), Name: e.Name, Alias: e.Alias, Version: e.Version, Hash: e.Hash,
+	r := Resource{
+		Kind: e.Kind, ID: e.ID.String(), Name: e.Name, Alias: e.Alias, Version: e.Latest.Version, Hash: e.Latest.Hash,
 		Title: e.Title, Description: e.Description, Tags: e.Tags, Enabled: e.Enabled, HasSecret: e.HasSecret(),
-		Status: map[bool]string{false: "active", true: "archived"}[e.Archived],
+		Status: e.Status(),
 	}
+	if !e.Idle {
+		r.LiveVersion = &e.Version
+	}
+	return r
 }
 
 // Applied is the answer to an apply.
@@ -122,7 +127,7 @@ func (s *server) getResource(ctx context.Context, caller access.Caller, in *Reso
 	if err != nil {
 		return Resource{}, err
 	}
-	version, err := s.Catalog.Version(ctx, caller.Tenant.ID, entry.VersionID)
+	version, err := s.Catalog.Version(ctx, caller.Tenant.ID, entry.Latest.VersionID)
 	if err != nil {
 		return Resource{}, err
 	}

@@ -7,6 +7,7 @@ import (
 
 	"millrace/app/access"
 	"millrace/app/catalog"
+	"millrace/app/trigger"
 )
 
 // Poll is a workflow's, as it stands.
@@ -14,8 +15,14 @@ type Poll struct {
 	PolledAt *time.Time `json:"polledAt"`
 	NextAt   *time.Time `json:"nextAt" doc:"Null while the workflow is disabled."`
 	Items    int        `json:"items" doc:"The length of the last list that was read."`
+	Passed   int        `json:"passed" doc:"How many new items were only recorded, because an edit had changed the list."`
 	Error    *string    `json:"error" doc:"What was wrong in the last poll."`
 	Failures int        `json:"failures" doc:"How many polls in a row have read no list."`
+}
+
+type pollInput struct {
+	WorkflowPath
+	Passed trigger.Verdict `query:"passed" enum:"start,drop" doc:"What becomes of the items that were only recorded after an edit."`
 }
 
 func (s *server) pollRoutes() {
@@ -27,11 +34,11 @@ func (s *server) pollRoutes() {
 
 func (s *server) poll(ctx context.Context, _ access.Caller, w catalog.Workflow) (Poll, error) {
 	p, err := s.Triggers.Poll(ctx, w)
-	return Poll{p.PolledAt, p.NextAt, p.Items, orNull(p.Error), p.Failures}, err
+	return Poll{p.PolledAt, p.NextAt, p.Items, p.Passed, orNull(p.Error), p.Failures}, err
 }
 
-func (s *server) pollNow(ctx context.Context, caller access.Caller, in *WorkflowPath) (Poll, error) {
-	w, err := s.Triggers.PollNow(ctx, caller, in.Workflow)
+func (s *server) pollNow(ctx context.Context, caller access.Caller, in *pollInput) (Poll, error) {
+	w, err := s.Triggers.PollNow(ctx, caller, in.Workflow, in.Passed)
 	if err != nil {
 		return Poll{}, err
 	}

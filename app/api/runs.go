@@ -39,7 +39,7 @@ type runListInput struct {
 	Paging
 }
 
-// IDPath is the path of a call about one run or approval.
+// IDPath is the path of a call about one thing with an id.
 type IDPath struct {
 	ID string `path:"id"`
 }
@@ -54,6 +54,7 @@ func (p IDPath) id() uuid.UUID {
 }
 
 type runInput struct {
+	Raw
 	IDPath
 	Wait string `query:"wait" doc:"How long to wait for the run to end, such as 30s; at most 1h."`
 }
@@ -127,7 +128,7 @@ func (s *server) getRun(ctx context.Context, caller access.Caller, in *runInput)
 		if err != nil || wait < 0 || wait > maxWait {
 			return Run{}, problem.New(problem.Invalid, "wait must be a duration with its unit, from 0s to 1h, such as 30s.")
 		}
-		if err := s.Engine.Await(ctx, caller.Tenant, in.id(), wait); err != nil {
+		if err := s.await(in.request, caller, in.id(), wait); err != nil {
 			return Run{}, err
 		}
 	}

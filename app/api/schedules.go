@@ -44,8 +44,6 @@ type Tick struct {
 	Reason      *string         `json:"reason"`
 }
 
-type previewInput struct{ Body SchedulePreview }
-
 func (s *server) scheduleRoutes() {
 	const path = "/workflows/{workflow}/schedule"
 	handle(s, route{id: "preview-schedule", method: http.MethodPost, path: "/schedules/preview", permission: access.Read,
@@ -62,7 +60,7 @@ func (s *server) scheduleRoutes() {
 		summary: "Start a run now, as a tick would"}, about(s, s.runNow))
 }
 
-func previewSchedule(_ context.Context, _ access.Caller, in *previewInput) (Times, error) {
+func previewSchedule(_ context.Context, _ access.Caller, in *withBody[SchedulePreview]) (Times, error) {
 	var problems problem.List
 	expression, err := cron.Parse(in.Body.Cron)
 	if err != nil {

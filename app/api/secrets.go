@@ -50,5 +50,5 @@ func (s *server) setSecret(ctx context.Context, caller access.Caller, in *secret
 }
 
 func (s *server) deleteSecret(ctx context.Context, caller access.Caller, in *SecretPath) (*struct{}, error) {
-	return nil, s.Catalog.DeleteSecret(ctx, caller.Tenant, in.Name)
+	return nil, s.Catalog.DeleteSecret(ctx, caller, in.Name)
 }

@@ -74,8 +74,8 @@ func (s *server) webhookRoutes() {
 	}
 }
 
-func (s *server) rotateSecret(ctx context.Context, _ access.Caller, w catalog.Workflow) (WebhookSecret, error) {
-	secret, err := s.Catalog.RotateSecret(ctx, &w)
+func (s *server) rotateSecret(ctx context.Context, caller access.Caller, w catalog.Workflow) (WebhookSecret, error) {
+	secret, err := s.Catalog.RotateSecret(ctx, caller, &w)
 	return WebhookSecret{Secret: secret, URL: s.Triggers.Address(w)}, err
 }
 

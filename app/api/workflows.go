@@ -106,6 +106,6 @@ func (s *server) exportWorkflow(ctx context.Context, caller access.Caller, in *e
 	if err != nil {
 		return nil, err
 	}
-	file, err := w.Export(format.Format(in.Format))
+	file, err := s.Catalog.Export(ctx, w, format.Format(in.Format))
 	return &download{file.ContentType, file.Disposition(), file.Data}, err
 }

@@ -3,6 +3,7 @@
 package apptest
 
 import (
+	"cmp"
 	"context"
 	"crypto/hmac"
 	"crypto/rand"
@@ -32,6 +33,8 @@ const patience = 60 * time.Second
 type Client struct {
 	T   *testing.T
 	URL string
+	// Token, if set, is sent in place of the admin's.
+	Token string
 }
 
 // Server is a Millrace inside the test's process, with a database of its own.
@@ -44,7 +47,7 @@ type Server struct {
 // Serve starts a server that may reach 127.0.0.1, and stops it with the test.
 func Serve(t *testing.T, changes ...func(*app.Settings)) *Server {
 	t.Helper()
-	settings := app.Settings{Addr: "127.0.0.1:0", DataDir: t.TempDir(), AdminToken: Token, DatabaseURL: dbtest.MigratedURL(t)}
+	settings := app.Settings{Addr: "127.0.0.1:0", AdminToken: Token, StoreSettings: app.StoreSettings{DataDir: t.TempDir(), DatabaseURL: dbtest.MigratedURL(t)}}
 	settings.AllowHosts, settings.AllowCommands, settings.Runners = []string{"127.0.0.1"}, true, []string{"sandbox", "offline"}
 	for _, change := range changes {
 		change(&settings)
@@ -54,7 +57,7 @@ func Serve(t *testing.T, changes ...func(*app.Settings)) *Server {
 		t.Fatal(err)
 	}
 	t.Cleanup(server.Close)
-	return &Server{Client{t, server.URL}, server, settings}
+	return &Server{Client{T: t, URL: server.URL}, server, settings}
 }
 
 // Send makes a request with the given headers, as alternating names and values, and no token.
@@ -83,7 +86,7 @@ func (c Client) Send(method, path, body string, headers ...string) (status int, 
 // Call is Send for the API, with the token.
 func (c Client) Call(method, path, body string, headers ...string) (status int, text string) {
 	c.T.Helper()
-	return c.Send(method, api.Prefix+path, body, append(headers, "Authorization", "Bearer "+Token)...)
+	return c.Send(method, api.Prefix+path, body, append(headers, "Authorization", "Bearer "+cmp.Or(c.Token, Token))...)
 }
 
 // Must makes a call that has to succeed, and decodes its answer.

@@ -3,18 +3,14 @@ package catalog
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"fmt"
 	"slices"
-
-	"github.com/jackc/pgx/v5"
 
 	"millrace/app/access"
 	"millrace/app/field"
 	"millrace/app/format"
 	"millrace/app/problem"
 	"millrace/app/resource"
-	"millrace/app/value"
 	"millrace/db"
 )
 
@@ -90,28 +86,6 @@ func (c *Catalog) saveAll(ctx context.Context, caller access.Caller, resources [
 	})
 }
 
-func (c *Catalog) inTransaction(ctx context.Context, caller access.Caller, do func(saver) error) error {
-	return pgx.BeginFunc(ctx, c.pool, func(tx pgx.Tx) error { return do(saver{Catalog: c, tx: tx, queries: db.New(tx), caller: caller}) })
-}
-
-// inTurn is a transaction that sees the tenant's catalog as the last change left it.
-func (c *Catalog) inTurn(ctx context.Context, caller access.Caller, do func(saver) error) error {
-	return c.inTransaction(ctx, caller, func(s saver) error {
-		if err := s.queries.LockTenant(ctx, caller.Tenant.ID); err != nil {
-			return err
-		}
-		return do(s)
-	})
-}
-
-// saver is a save in progress.
-type saver struct {
-	*Catalog
-	tx      pgx.Tx
-	queries *db.Queries
-	caller  access.Caller
-}
-
 func (s saver) saveOver(ctx context.Context, r *resource.Resource) (Entry, error) {
 	old, found, err := find(ctx, s.queries, s.caller.Tenant, r.Kind, r.Name)
 	if err != nil {
@@ -136,76 +110,4 @@ func (s saver) saveBeside(ctx context.Context, r *resource.Resource) (Entry, err
 		r.Name = fmt.Sprintf("%s-%d", stem, n)
 	}
 	return s.save(ctx, r, Entry{ID: db.NewID()})
-}
-
-// save writes r over e, with a new version if its spec's hash differs.
-func (s saver) save(ctx context.Context, r *resource.Resource, e Entry) (_ Entry, err error) {
-	tenant, spec := s.caller.Tenant, value.Encode(r.Spec)
-	if r.Kind == resource.KindCredential {
-		if e.sealed, err = s.credentialSecret(ctx, r, e); err != nil {
-			return e, err
-		}
-	}
-	if e.Alias, err = s.alias(ctx, r, e); err != nil {
-		return e, err
-	}
-	hash := hashOf(spec)
-	changed := hash != e.Hash
-	e.Archived = false
-	if e.Kind, e.Name, e.Title, e.Description, e.Tags, e.Hash = r.Kind, r.Name, r.Title, r.Description, r.Tags, hash; changed {
-		e.Version++
-	}
-	err = s.queries.SaveResource(ctx, db.SaveResourceParams{
-		ID: e.ID, OrganizationID: tenant.OrganizationID, TenantID: tenant.ID, Kind: e.Kind, Name: e.Name, Alias: e.Alias, Title: e.Title,
-		Description: e.Description, Tags: e.Tags, Version: e.Version, Enabled: e.Enabled, Secret: e.sealed, SetSecret: r.Kind == resource.KindCredential,
-	})
-	if err == nil && changed {
-		e.VersionID, err = s.queries.InsertVersion(ctx, db.InsertVersionParams{
-			OrganizationID: tenant.OrganizationID, TenantID: tenant.ID, ResourceID: &e.ID, Kind: e.Kind, Name: e.Name,
-			Number: e.Version, Hash: hash, Spec: string(spec), CreatedBy: s.caller.Name,
-		})
-	}
-	if err == nil && changed && e.Kind == resource.KindWorkflow {
-		err = s.changed(ctx, Workflow{Entry: e, Tenant: tenant, Definition: r.Workflow})
-	}
-	return e, err
-}
-
-func (s saver) changed(ctx context.Context, w Workflow) error {
-	if s.OnChange == nil {
-		return nil
-	}
-	return s.OnChange(ctx, s.tx, w)
-}
-
-func hashOf(spec value.JSON) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(spec))) }
-
-// alias keeps the old one unless the file has another that no workflow goes by.
-func (s saver) alias(ctx context.Context, r *resource.Resource, old Entry) (string, error) {
-	if r.Alias != "" {
-		if _, taken, err := find(ctx, s.queries, s.caller.Tenant, r.Kind, r.Alias); err != nil || !taken {
-			return r.Alias, err
-		}
-	}
-	return old.Alias, nil
-}
-
-// credentialSecret keeps the stored secret when none is given, but never lets it follow a new address.
-func (s saver) credentialSecret(ctx context.Context, r *resource.Resource, old Entry) ([]byte, error) {
-	switch {
-	case !resource.NeedsSecret(r.Spec):
-		return nil, nil
-	case r.Secret != "":
-		return s.key.Seal(r.Secret, old.ID[:]), nil
-	}
-	missing := r.Origin
-	missing.Path, missing.Message = missing.Path.Key("auth", "secret"), "is required. Give the token, key or password."
-	if old.HasSecret() {
-		previous, err := s.versions.load(ctx, s.queries, s.caller.Tenant.ID, old.VersionID)
-		if err != nil || previous.Spec.Text("baseUrl") == r.Spec.Text("baseUrl") {
-			return old.sealed, err
-		}
-		missing.Message = "must be given again, because baseUrl changes"
-	}
-	return nil, &problem.Error{Code: problem.Invalid, Message: refused, Problems: []problem.Problem{missing}}
 }

@@ -42,16 +42,19 @@ func New(pool *pgxpool.Pool, key *secret.Key, env []string) *Catalog {
 	return &Catalog{pool: pool, queries: db.New(pool), key: key, env: env}
 }
 
-// Entry is a resource at its current version.
+// Entry is a resource at its live version, which is the one that runs. While it has none, that is its latest.
 type Entry struct {
 	ID                             uuid.UUID
 	Kind, Name, Title, Description string
 	// Alias is the id that a workflow had where its file came from.
-	Alias     string
-	Tags      []string
-	Version   int
-	VersionID int64
-	Hash      string
+	Alias string
+	Tags  []string
+	Edition
+	// Idle is set while no version may run.
+	Idle bool
+	// Latest is the version that edits go on from, and Review is where that one stands.
+	Latest Edition
+	Review Review
 	// Enabled is whether a workflow's webhook, schedule and poll are live. Manual runs don't ask.
 	Enabled bool
 	// Archived is set for a workflow that is kept only for its history.
@@ -61,12 +64,48 @@ type Entry struct {
 	sealed []byte
 }
 
+// Edition names one version.
+type Edition struct {
+	Version   int
+	VersionID int64
+	Hash      string
+}
+
+// Status is where a resource stands in its life.
+type Status string
+
+// The statuses. One that is a draft has no version that may run, and none that waits for review.
+const (
+	Drafted         Status = "draft"
+	PendingApproval Status = "pending_approval"
+	Active          Status = "active"
+	Archived        Status = "archived"
+)
+
+// Status is pending even while an earlier version runs.
+func (e Entry) Status() Status {
+	switch {
+	case e.Archived:
+		return Archived
+	case e.Review == Pending:
+		return PendingApproval
+	case e.Idle:
+		return Drafted
+	default:
+		return Active
+	}
+}
+
+// Listens reports whether a workflow's triggers are to fire.
+func (e Entry) Listens() bool { return e.Enabled && !e.Idle }
+
 func newEntry(row db.GetResourceRow) Entry {
 	r := row.Resource
 	return Entry{
 		Alias: *cmp.Or(r.Alias, new("")),
 		ID:    r.ID, Kind: r.Kind, Name: r.Name, Title: r.Title, Description: r.Description, Tags: r.Tags,
-		Version: r.Version, VersionID: row.VersionID, Hash: row.Hash, Enabled: r.Enabled, Archived: r.Archived, UpdatedAt: r.UpdatedAt, sealed: r.Secret,
+		Edition: Edition{cmp.Or(r.Live, r.Latest), row.VersionID, row.Hash}, Idle: r.Live == 0, Latest: Edition{r.Latest, row.LatestID, row.LatestHash}, Review: Review(row.Review),
+		Enabled: r.Enabled, Archived: r.Archived, UpdatedAt: r.UpdatedAt, sealed: r.Secret,
 	}
 }
 

@@ -65,7 +65,7 @@ func (s saver) draft(ctx context.Context, kind, name string) (d *Draft, err erro
 		if d.Saved, err = get(ctx, s.queries, s.caller.Tenant, kind, name); err != nil {
 			return nil, err
 		}
-		if d.theirs, err = s.stateAt(ctx, d.Saved, d.Saved.Version); err != nil {
+		if d.theirs, err = s.stateAt(ctx, d.Saved, d.Saved.Latest.Version); err != nil {
 			return nil, err
 		}
 	}
@@ -102,12 +102,11 @@ func (s saver) resume(ctx context.Context, d *Draft) (err error) {
 }
 
 func (s saver) stateAt(ctx context.Context, e Entry, number int) (draft.State, error) {
-	current, err := s.versions.load(ctx, s.queries, s.caller.Tenant.ID, e.VersionID)
+	r, err := s.latest(ctx, s.queries, s.caller.Tenant, e)
 	if err != nil {
 		return draft.State{}, err
 	}
-	r := e.resource(current)
-	if number != e.Version {
+	if number != e.Latest.Version {
 		past, err := s.past(ctx, s.queries, s.caller.Tenant, e, number)
 		if err != nil {
 			return draft.State{}, err

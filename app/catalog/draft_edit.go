@@ -81,7 +81,7 @@ func (s saver) begin(ctx context.Context, d *Draft, version int) (err error) {
 	if d.row.State != "" {
 		return nil
 	}
-	if version > 0 && version < d.Saved.Version {
+	if version > 0 && version < d.Saved.Latest.Version {
 		if d.State, err = s.stateAt(ctx, d.Saved, version); err != nil {
 			return err
 		}

@@ -79,6 +79,9 @@ func (c *Catalog) ForChat(ctx context.Context, caller access.Caller, d *Draft) (
 }
 
 func (c *Catalog) storeAside(ctx context.Context, caller access.Caller, d *Draft, kind string, spec *value.Object) (entry Entry, err error) {
+	if err := c.MayTry(ctx, caller.Tenant, d); err != nil {
+		return entry, err
+	}
 	entry, encoded := Entry{Kind: kind, Name: cmp.Or(d.Saved.Name, d.Resource.Name, "untitled")}, value.Encode(spec)
 	err = c.withDraft(ctx, caller, d.Kind, d.Saved.Name, func(s saver, locked *Draft) error {
 		if err := s.begin(ctx, locked, d.Base.Version); err != nil {

@@ -9,16 +9,21 @@ import (
 	"millrace/app/format"
 	"millrace/app/paging"
 	"millrace/app/problem"
-	"millrace/app/resource"
 	"millrace/app/value"
 	"millrace/db"
 )
 
 // Revision says who made a version, and when.
 type Revision struct {
-	Number          int
-	Hash, CreatedBy string
-	CreatedAt       time.Time
+	Number                 int
+	Hash, CreatedBy        string
+	CreatedAt              time.Time
+	Review                 Review
+	ReviewedBy, ReviewNote string
+}
+
+func newRevision(row db.FindVersionRow) Revision {
+	return Revision{row.Number, row.Hash, row.CreatedBy, row.CreatedAt, Review(row.Review), row.ReviewedBy, row.ReviewNote}
 }
 
 // History returns a page of a resource's versions.
@@ -30,7 +35,7 @@ func (c *Catalog) History(ctx context.Context, tenant access.Tenant, entry Entry
 	rows, err := c.queries.ListVersions(ctx, db.ListVersionsParams{TenantID: tenant.ID, ResourceID: entry.ID, Before: before, Count: page.Fetch()})
 	revisions := make([]Revision, len(rows))
 	for i, row := range rows {
-		revisions[i] = Revision(row)
+		revisions[i] = newRevision(db.FindVersionRow(row))
 	}
 	return paging.Cut(page, revisions, func(r Revision) any { return r.Number }), err
 }
@@ -39,6 +44,8 @@ func (c *Catalog) History(ctx context.Context, tenant access.Tenant, entry Entry
 type Past struct {
 	Revision
 	Version *Version
+
+	edition Edition
 }
 
 // Past finds a version by its number.
@@ -49,12 +56,24 @@ func (c *Catalog) Past(ctx context.Context, tenant access.Tenant, entry Entry, n
 func (c *Catalog) past(ctx context.Context, q *db.Queries, tenant access.Tenant, entry Entry, number int) (Past, error) {
 	row, err := q.FindVersion(ctx, db.FindVersionParams{TenantID: tenant.ID, ResourceID: entry.ID, Number: min(max(number, 0), math.MaxInt32)})
 	if db.IsNoRows(err) {
-		return Past{}, problem.New(problem.NotFound, "%q has no version %d. Its latest is %d.", entry.Name, number, entry.Version)
+		return Past{}, problem.New(problem.NotFound, "%q has no version %d. Its latest is %d.", entry.Name, number, entry.Latest.Version)
 	} else if err != nil {
 		return Past{}, err
 	}
 	version, err := c.versions.load(ctx, q, tenant.ID, row.ID)
-	return Past{Revision{row.Number, row.Hash, row.CreatedBy, row.CreatedAt}, version}, err
+	return Past{newRevision(row), version, Edition{row.Number, row.ID, row.Hash}}, err
+}
+
+// Basis is the version that another is best compared with. A reviewer must see all that differs from what runs.
+func (e Entry) Basis(r Revision) int {
+	switch {
+	case r.Review != Pending:
+		return r.Number - 1
+	case e.Idle:
+		return 0
+	default:
+		return e.Version
+	}
 }
 
 // Diff compares two versions, of which the first may be 0 for nothing.
@@ -78,16 +97,11 @@ func (c *Catalog) RollBack(ctx context.Context, caller access.Caller, entry Entr
 	if err != nil {
 		return Saved{}, err
 	}
-	current, err := c.Version(ctx, caller.Tenant.ID, entry.VersionID)
+	current, err := c.Latest(ctx, caller.Tenant, entry)
 	if err != nil {
 		return Saved{}, err
 	}
-	document := format.Document(entry.resource(current))
+	document := format.Document(current)
 	document.Set("spec", past.Version.Spec)
 	return c.Apply(ctx, caller, []format.File{{Data: []byte(value.Encode(document))}})
-}
-
-// resource is the entry with one of its versions.
-func (e Entry) resource(v *Version) *resource.Resource {
-	return &resource.Resource{Kind: e.Kind, Name: e.Name, Alias: e.Alias, Title: e.Title, Description: e.Description, Tags: e.Tags, Spec: v.Spec, Workflow: v.Workflow}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"millrace/app/access"
 	"millrace/app/field"
@@ -20,7 +21,7 @@ func archived(name string) error {
 
 // SetEnabled turns a workflow's triggers on or off.
 func (c *Catalog) SetEnabled(ctx context.Context, caller access.Caller, ref string, enabled bool) (Entry, error) {
-	return c.setState(ctx, caller, ref, func(_ saver, e *Entry) error {
+	return c.setState(ctx, caller, ref, map[bool]string{true: "enable", false: "disable"}[enabled], func(_ saver, e *Entry) error {
 		if e.Enabled = enabled; enabled && e.Archived {
 			return archived(e.Name)
 		}
@@ -30,7 +31,7 @@ func (c *Catalog) SetEnabled(ctx context.Context, caller access.Caller, ref stri
 
 // SetArchived retires a workflow that no other calls, or restores one, still disabled. Runs that have started go on.
 func (c *Catalog) SetArchived(ctx context.Context, caller access.Caller, ref string, archive bool) (Entry, error) {
-	return c.setState(ctx, caller, ref, func(s saver, e *Entry) error {
+	return c.setState(ctx, caller, ref, map[bool]string{true: "archive", false: "restore"}[archive], func(s saver, e *Entry) error {
 		if e.Archived, e.Enabled = archive, e.Enabled && !archive; archive {
 			return s.checkUnused(ctx, *e, "archived")
 		}
@@ -38,18 +39,18 @@ func (c *Catalog) SetArchived(ctx context.Context, caller access.Caller, ref str
 	})
 }
 
-func (c *Catalog) setState(ctx context.Context, caller access.Caller, ref string, change func(saver, *Entry) error) (Entry, error) {
-	var w Workflow
-	err := c.inTurn(ctx, caller, func(s saver) (err error) {
-		if w, err = c.WorkflowIn(ctx, s.queries, caller.Tenant, ref); err == nil {
-			err = change(s, &w.Entry)
+func (c *Catalog) setState(ctx context.Context, caller access.Caller, ref, verb string, change func(saver, *Entry) error) (e Entry, _ error) {
+	err := c.inTurn(ctx, caller, func(s saver) error {
+		old, err := get(ctx, s.queries, caller.Tenant, resource.KindWorkflow, ref)
+		if e = old; err == nil {
+			err = change(s, &e)
 		}
-		if err != nil {
+		if err != nil || e.Enabled == old.Enabled && e.Archived == old.Archived {
 			return err
 		}
-		return cmp.Or(s.queries.SetState(ctx, db.SetStateParams{TenantID: caller.Tenant.ID, ID: w.ID, Enabled: w.Enabled, Archived: w.Archived}), s.changed(ctx, w))
+		return cmp.Or(s.queries.SetState(ctx, db.SetStateParams{TenantID: caller.Tenant.ID, ID: e.ID, Enabled: e.Enabled, Archived: e.Archived}), s.changed(ctx, e), s.record(ctx, e, verb, ""))
 	})
-	return w.Entry, err
+	return e, err
 }
 
 // Delete removes a resource that nothing uses. A workflow is archived instead, since its runs need it.
@@ -66,7 +67,7 @@ func (c *Catalog) Delete(ctx context.Context, caller access.Caller, kind, ref st
 			return err
 		}
 		return cmp.Or(s.queries.DeleteDraftsOf(ctx, db.DeleteDraftsOfParams{TenantID: caller.Tenant.ID, ResourceID: entry.ID}),
-			s.queries.DeleteResource(ctx, db.DeleteResourceParams{TenantID: caller.Tenant.ID, ID: entry.ID}))
+			s.queries.DeleteResource(ctx, db.DeleteResourceParams{TenantID: caller.Tenant.ID, ID: entry.ID}), s.record(ctx, entry, "delete", ""))
 	})
 }
 
@@ -114,12 +115,15 @@ func usersOf(ctx context.Context, q *db.Queries, tenant access.Tenant, entry Ent
 			users = append(users, Entry{Kind: row.Kind, Name: row.Name, Title: row.Title})
 		}
 	}
-	return users, err
+	return slices.CompactFunc(users, func(a, b Entry) bool { return a.Kind == b.Kind && a.Name == b.Name }), err
 }
 
 // Duplicate saves a copy of a workflow under a name of its own, not enabled.
 func (c *Catalog) Duplicate(ctx context.Context, caller access.Caller, w Workflow) (Entry, error) {
-	twin := w.current()
+	twin, err := c.Latest(ctx, caller.Tenant, w.Entry)
+	if err != nil {
+		return Entry{}, err
+	}
 	twin.Name, twin.Alias = twin.Name[:min(len(twin.Name), 56)]+"-copy", ""
 	if twin.Title != "" {
 		twin.Title += " (copy)"

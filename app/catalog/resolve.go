@@ -20,6 +20,9 @@ func (c *Catalog) Resolve(ctx context.Context, tenantID int64, kind, name string
 		return c.defaultModel(ctx, tenantID, cmp.Or(at, time.Now().AddDate(1, 0, 0)))
 	}
 	entry, err := c.Get(ctx, access.Tenant{ID: tenantID}, kind, name)
+	if err == nil {
+		err = entry.unreviewed()
+	}
 	if err == nil && !at.IsZero() && entry.UpdatedAt.After(at) && kind != resource.KindCredential && kind != resource.KindWorkflow {
 		var ids []int64
 		if ids, err = c.queries.VersionsAt(ctx, db.VersionsAtParams{TenantID: tenantID, Kind: kind, Name: entry.Name, At: at}); len(ids) > 0 {
@@ -61,8 +64,10 @@ func (c *Catalog) Secret(entry Entry) (string, error) {
 }
 
 // RotateSecret gives a workflow a new secret. The previous one stops working at once.
-func (c *Catalog) RotateSecret(ctx context.Context, w *Workflow) (string, error) {
+func (c *Catalog) RotateSecret(ctx context.Context, caller access.Caller, w *Workflow) (string, error) {
 	plain := secret.Random()
 	w.sealed = c.key.Seal(plain, w.ID[:])
-	return plain, c.queries.SetSecret(ctx, db.SetSecretParams{TenantID: w.Tenant.ID, ID: w.ID, Secret: w.sealed})
+	return plain, c.inTransaction(ctx, caller, func(s saver) error {
+		return cmp.Or(s.queries.SetSecret(ctx, db.SetSecretParams{TenantID: w.Tenant.ID, ID: w.ID, Secret: w.sealed}), s.record(ctx, w.Entry, "rotate", "The webhook's secret"))
+	})
 }

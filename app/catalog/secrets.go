@@ -2,12 +2,14 @@ package catalog
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"time"
 	"unicode/utf8"
 
 	"millrace/app/access"
+	"millrace/app/audit"
 	"millrace/app/problem"
 	"millrace/app/value"
 	"millrace/app/workflow"
@@ -38,19 +40,23 @@ func (c *Catalog) SetSecret(ctx context.Context, caller access.Caller, name, pla
 	if err := problems.Err("The secret was not saved."); err != nil {
 		return err
 	}
-	return c.queries.SaveSecret(ctx, db.SaveSecretParams{
-		OrganizationID: caller.Tenant.OrganizationID, TenantID: caller.Tenant.ID, Name: name,
-		Sealed: c.key.Seal(plain, secretOwner(caller.Tenant.ID, name)), UpdatedBy: caller.Name,
+	return c.inTransaction(ctx, caller, func(s saver) error {
+		return cmp.Or(s.queries.SaveSecret(ctx, db.SaveSecretParams{
+			OrganizationID: caller.Tenant.OrganizationID, TenantID: caller.Tenant.ID, Name: name,
+			Sealed: c.key.Seal(plain, secretOwner(caller.Tenant.ID, name)), UpdatedBy: caller.Name,
+		}), audit.Record(ctx, s.queries, audit.Did(caller, "secret.set", name, "")))
 	})
 }
 
 // DeleteSecret removes a secret. Steps that name it fail from then on.
-func (c *Catalog) DeleteSecret(ctx context.Context, tenant access.Tenant, name string) error {
-	deleted, err := c.queries.DeleteSecret(ctx, db.DeleteSecretParams{TenantID: tenant.ID, Name: value.Printable(name)})
-	if err == nil && deleted == 0 {
-		err = problem.New(problem.NotFound, "There is no secret named %q. Check the name.", value.Shorten(name, 80))
-	}
-	return err
+func (c *Catalog) DeleteSecret(ctx context.Context, caller access.Caller, name string) error {
+	return c.inTransaction(ctx, caller, func(s saver) error {
+		deleted, err := s.queries.DeleteSecret(ctx, db.DeleteSecretParams{TenantID: caller.Tenant.ID, Name: value.Printable(name)})
+		if err == nil && deleted == 0 {
+			return problem.New(problem.NotFound, "There is no secret named %q. Check the name.", value.Shorten(name, 80))
+		}
+		return cmp.Or(err, audit.Record(ctx, s.queries, audit.Did(caller, "secret.delete", name, "")))
+	})
 }
 
 // Secrets lists a tenant's secrets by name.

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"sync"
@@ -57,7 +58,7 @@ func (c *Catalog) WorkflowIn(ctx context.Context, q *db.Queries, tenant access.T
 
 // WorkflowAt is as much of a workflow as it takes to start a run of one version.
 func (c *Catalog) WorkflowAt(ctx context.Context, tenant access.Tenant, id uuid.UUID, versionID int64) (Workflow, error) {
-	return c.withDefinition(ctx, c.queries, tenant, Entry{ID: id, VersionID: versionID})
+	return c.withDefinition(ctx, c.queries, tenant, Entry{ID: id, Edition: Edition{VersionID: versionID}})
 }
 
 func (c *Catalog) withDefinition(ctx context.Context, q *db.Queries, tenant access.Tenant, entry Entry) (Workflow, error) {
@@ -82,7 +83,7 @@ func (w Workflow) Runnable() error {
 	if w.Archived {
 		return archived(w.Name)
 	}
-	return w.Broken
+	return cmp.Or(w.unreviewed(), w.Broken)
 }
 
 // versionCache needs no invalidation, because versions never change.

@@ -58,6 +58,6 @@ func (e *Engine) Alert(ctx context.Context, runID uuid.UUID) (uuid.UUID, error) 
 	payload := value.NewObject("workflow", failed.Workflow, "run", runID.String(), "step", failed.Stop.Step, "error", failed.Stop.Message)
 	return e.Launch(ctx, Launch{
 		Workflow: handler, Inputs: handler.Definition.Pick(payload), Payload: payload,
-		Trigger: Error, By: string(Error), Key: runID.String(), lineage: Lineage{Handles: runID},
+		Trigger: Error, Key: runID.String(), lineage: Lineage{Handles: runID},
 	})
 }

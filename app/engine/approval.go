@@ -9,6 +9,7 @@ import (
 	"github.com/google/uuid"
 
 	"millrace/app/access"
+	"millrace/app/audit"
 	"millrace/app/paging"
 	"millrace/app/problem"
 	"millrace/app/run"
@@ -30,6 +31,15 @@ type Approval struct {
 	Test, Consent bool
 	// Call is set if it is about a tool call. Message is then a line, and the arguments under it.
 	Call bool
+	run.Terms
+}
+
+// Refuses says why a caller may not decide; nil if they may.
+func (a Approval) Refuses(caller access.Caller) error {
+	if a.Approvers != nil && !caller.IsAmong(a.Approvers) {
+		return problem.New(problem.Forbidden, "Only these may decide this: %s. Ask one of them.", strings.Join(a.Approvers, ", "))
+	}
+	return caller.Require(access.Trigger)
 }
 
 // Approvals returns a page of those that are open: all of the tenant's, or those of a run and its children.
@@ -55,6 +65,7 @@ func (e *Engine) Approvals(ctx context.Context, tenant access.Tenant, runID *uui
 			Workflow: row.Name, WorkflowTitle: cmp.Or(row.Title, row.Name), Test: Trigger(row.Trigger) == Test, Consent: row.Key == step.ConsentKey,
 			Call: strings.HasPrefix(row.Key, tool.QuestionKey),
 		}
+		err = cmp.Or(err, decode(row.Terms, &approvals[i].Terms))
 	}
 	return paging.Cut(page, approvals, func(a Approval) any { return a.ID }), err
 }
@@ -70,8 +81,17 @@ func (e *Engine) Decide(ctx context.Context, caller access.Caller, id uuid.UUID,
 	case len(note) > MaxNote:
 		return row.RunID, problem.New(problem.Invalid, "The note is longer than the limit of %d KiB. Shorten it; the approval is still open.", MaxNote>>10)
 	}
+	var a Approval
+	if err = decode(row.Terms, &a.Terms); err == nil {
+		err = a.Refuses(caller)
+	}
+	if err != nil {
+		return row.RunID, err
+	}
+	// The note is left out, since nothing keeps a person from pasting a secret there. The run has it.
+	entry := audit.Did(caller, map[bool]string{true: "approval.approve", false: "approval.refuse"}[approved], row.Name, "Step %s of run %s", row.StepID, row.RunID)
 	decided := run.Decided{Ref: run.Ref{Visit: row.Visit, Try: row.Try}, Key: row.Key, Answer: run.Answer{Approved: approved, Note: note, Actor: caller.Name}}
-	applied, err := e.commit(ctx, request{runID: row.RunID, event: decided, bytes: len(note)})
+	applied, err := e.commit(ctx, request{runID: row.RunID, event: decided, bytes: len(note), entry: &entry})
 	if err == nil && !applied {
 		err = problem.New(problem.Conflict, "This approval is no longer open: it was decided, timed out, or its run was cancelled. The run shows which.")
 	}

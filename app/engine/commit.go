@@ -10,6 +10,7 @@ import (
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
 
+	"millrace/app/audit"
 	"millrace/app/problem"
 	"millrace/app/run"
 	"millrace/db"
@@ -31,6 +32,8 @@ type request struct {
 	// create is set when the run doesn't exist yet.
 	create *Prepared
 	bytes  int
+	// entry, if set, goes to the audit log if the event is applied.
+	entry *audit.Entry
 
 	answer chan answer
 	// asideFor is how long the request last waited for another server to let go of its run.

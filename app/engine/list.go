@@ -1,12 +1,10 @@
 package engine
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/google/uuid"
@@ -25,13 +23,10 @@ type Filter struct {
 	WorkflowID *uuid.UUID
 	Status     run.Status
 	Trigger    Trigger
-	// Since and Until bound the time at which a run started.
-	Since, Until time.Time
-	NoTests      bool
+	// Period bounds the time at which a run started.
+	paging.Period
+	NoTests bool
 }
-
-// idSkew is how far the time in a run's id, from a server's clock, may be from its start, by the database's.
-const idSkew = 5 * time.Minute
 
 // Query is a Filter as people write it. Since and Until are times in RFC 3339, or lengths of time before now.
 type Query struct{ Workflow, Status, Trigger, Since, Until string }
@@ -39,9 +34,8 @@ type Query struct{ Workflow, Status, Trigger, Since, Until string }
 // Find is Runs for a Query.
 func (e *Engine) Find(ctx context.Context, tenant access.Tenant, query Query, page paging.Request) (paging.Page[Summary], error) {
 	filter := Filter{Status: run.Status(query.Status), Trigger: Trigger(query.Trigger)}
-	errs := []error{oneOf("status", query.Status, run.StatusNames()), oneOf("trigger", filter.Trigger, Triggers), nil, nil}
-	filter.Since, errs[2] = parseTime("since", query.Since)
-	filter.Until, errs[3] = parseTime("until", query.Until)
+	errs := []error{oneOf("status", query.Status, run.StatusNames()), oneOf("trigger", filter.Trigger, Triggers), nil}
+	filter.Period, errs[2] = paging.ParsePeriod(query.Since, query.Until, time.Now())
 	if query.Workflow != "" {
 		entry, err := e.Catalog.Get(ctx, tenant, resource.KindWorkflow, query.Workflow)
 		filter.WorkflowID, errs = &entry.ID, append(errs, err)
@@ -50,17 +44,6 @@ func (e *Engine) Find(ctx context.Context, tenant access.Tenant, query Query, pa
 		return paging.Page[Summary]{}, err
 	}
 	return e.Runs(ctx, tenant, filter, page)
-}
-
-func parseTime(name, text string) (time.Time, error) {
-	if ago, err := time.ParseDuration(text); err == nil {
-		return time.Now().Add(-ago), nil
-	}
-	t, err := time.Parse(time.RFC3339, strings.ReplaceAll(text, " ", "+")) // In an address, a bare + reads as a space.
-	if err != nil && text != "" {
-		return t, problem.New(problem.Invalid, "%s must be a time such as 2027-03-01T09:00:00Z, or how long ago, such as 24h.", name)
-	}
-	return t, nil
 }
 
 func oneOf[T ~string](name string, given T, known []T) error {
@@ -82,11 +65,9 @@ func (e *Engine) Runs(ctx context.Context, tenant access.Tenant, filter Filter, 
 	}
 	params := db.ListRunsParams{
 		TenantID: tenant.ID, WorkflowID: filter.WorkflowID, Status: string(filter.Status), Trigger: string(filter.Trigger), Count: page.Fetch(),
-		Since: filter.Since, After: db.IDAt(filter.Since.Add(-idSkew)), Until: cmp.Or(filter.Until, time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC)),
+		Since: filter.Since, Until: filter.End(),
 	}
-	if params.Before = db.IDAt(params.Until.Add(idSkew)); bytes.Compare(before[:], params.Before[:]) < 0 {
-		params.Before = before
-	}
+	params.After, params.Before = db.IDsAround(params.Since, params.Until, before)
 	if filter.NoTests {
 		params.NotTrigger = string(Test)
 	}

@@ -14,7 +14,9 @@ import (
 func (e *Engine) Fetch(ctx context.Context, w catalog.Workflow, now time.Time) ([]step.Item, *run.Failure, error) {
 	poll := w.Definition.Triggers.Poll
 	secrets, err := e.Catalog.OpenSecrets(ctx, w.Tenant.ID, poll.Request.Reads.Secrets)
-	if err != nil {
+	if err != nil && !db.IsTransient(err) && ctx.Err() == nil {
+		return nil, &run.Failure{Message: "its secrets could not be read; set them again"}, nil
+	} else if err != nil {
 		return nil, nil, err
 	}
 	items, failure := step.Attempt{

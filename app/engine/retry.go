@@ -79,7 +79,7 @@ func (e *Engine) launchRetry(ctx context.Context, caller access.Caller, r *Run) 
 		return uuid.Nil, err
 	}
 	return e.Launch(ctx, Launch{
-		Workflow: w, Inputs: inputs, Payload: payload, Trigger: r.Trigger, By: caller.Name,
+		Workflow: w, Inputs: inputs, Payload: payload, Trigger: r.Trigger, By: &caller,
 		lineage: Lineage{Earlier: slices.Concat([]uuid.UUID{r.ID}, r.Earlier), Restart: restart, Handles: r.Handles},
 	})
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/google/uuid"
 
 	"millrace/app/access"
+	"millrace/app/audit"
 	"millrace/app/catalog"
 	"millrace/app/problem"
 	"millrace/app/run"
@@ -43,7 +44,8 @@ type Launch struct {
 	// Payload is what templates read as trigger.
 	Payload any
 	Trigger Trigger
-	By      string
+	// By is nil unless a person or a token asks.
+	By *access.Caller
 	// Key, if set, makes a repeat of the request answer with the first run.
 	Key string
 
@@ -51,7 +53,10 @@ type Launch struct {
 }
 
 // Prepared is a run that has passed every check, and only has to be written.
-type Prepared struct{ root lockedRun }
+type Prepared struct {
+	root  lockedRun
+	entry *audit.Entry
+}
 
 // ID is the one that the run will have.
 func (p *Prepared) ID() uuid.UUID { return p.root.id }
@@ -73,10 +78,15 @@ func (e *Engine) Prepare(ctx context.Context, l Launch) (*Prepared, error) {
 	if l.Payload != nil {
 		fresh.payload = value.Encode(l.Payload)
 	}
-	return &Prepared{lockedRun{
-		id: id, rootID: id, organizationID: w.Tenant.OrganizationID, tenantID: w.Tenant.ID, workflowID: w.ID, startedBy: l.By,
+	p := &Prepared{root: lockedRun{
+		id: id, rootID: id, organizationID: w.Tenant.OrganizationID, tenantID: w.Tenant.ID, workflowID: w.ID, startedBy: string(l.Trigger),
 		lineage: l.lineage, def: w.Definition, state: l.lineage.queued(), fresh: fresh,
-	}}, e.admit(ctx, l, w.Definition, false)
+	}}
+	if l.By != nil {
+		action := map[bool]string{true: "run.retry", false: "run.start"}[l.lineage.Earlier != nil]
+		p.root.startedBy, p.entry = l.By.Name, new(audit.Did(*l.By, action, w.Name, "Run %s, trigger %s", id, l.Trigger))
+	}
+	return p, e.admit(ctx, l, w.Definition, false)
 }
 
 // Launch returns the id of a run that is on disk.
@@ -122,7 +132,7 @@ func (e *Engine) LaunchByHand(ctx context.Context, caller access.Caller, w catal
 	if err := MayStartByHand(w); err != nil {
 		return uuid.Nil, err
 	}
-	return e.Launch(ctx, Launch{Workflow: w, Inputs: inputs, Trigger: Manual, By: caller.Name, Key: key})
+	return e.Launch(ctx, Launch{Workflow: w, Inputs: inputs, Trigger: Manual, By: &caller, Key: key})
 }
 
 // MayStartByHand refuses a workflow that only its other triggers may start.
@@ -181,9 +191,11 @@ func (n *newRun) appendTo(rows *db.InsertRunsParams, r *lockedRun, state run.Sta
 
 // Cancel stops a run and its children. A run that has ended, or is already being cancelled, is left as it is.
 func (e *Engine) Cancel(ctx context.Context, caller access.Caller, id uuid.UUID, force bool) error {
-	if _, err := e.status(ctx, caller.Tenant, id); err != nil {
-		return err
+	row, err := e.reads.GetRun(ctx, db.GetRunParams{TenantID: caller.Tenant.ID, ID: id})
+	if err != nil {
+		return noRun(err)
 	}
-	_, err := e.commit(ctx, request{runID: id, event: run.Cancel{Actor: caller.Name, Force: force}})
+	entry := audit.Did(caller, "run.cancel", row.Name, "Run %s%s", id, map[bool]string{true: ", by force"}[force])
+	_, err = e.commit(ctx, request{runID: id, event: run.Cancel{Actor: caller.Name, Force: force}, entry: &entry})
 	return err
 }

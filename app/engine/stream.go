@@ -96,7 +96,7 @@ func (e *Engine) flushStreams(ctx context.Context) {
 	}
 	if len(topics) > 0 {
 		logPreview(e.reads.InsertChunks(ctx, chunks))
-		logPreview(e.reads.Notify(ctx, signals(db.NotifyParams{}, topics)))
+		logPreview(live.Send(ctx, e.reads, distinct(topics)...))
 	}
 }
 

@@ -89,7 +89,9 @@ func (t *transaction) apply(ctx context.Context, batch []*request) ([]answer, er
 		case r.create != nil:
 			answers[i].applied = locked != nil
 		case locked != nil:
-			answers[i].applied = t.advance(locked, r.event)
+			if answers[i].applied = t.advance(locked, r.event); answers[i].applied && r.entry != nil {
+				push(&t.writes.audit, *r.entry)
+			}
 		case slices.Contains(t.held, r.runID):
 			answers[i].busy = true
 		default:
@@ -256,6 +258,11 @@ func (t *transaction) create(ctx context.Context, fresh []*Prepared) error {
 			t.queue(root)
 		} else {
 			t.accept(root, starts[id])
+		}
+	}
+	for _, p := range fresh {
+		if p.entry != nil && t.runs[p.ID()] != nil {
+			push(&t.writes.audit, *p.entry)
 		}
 	}
 	return err

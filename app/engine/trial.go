@@ -101,7 +101,7 @@ func (e *Engine) Test(ctx context.Context, caller access.Caller, d *catalog.Draf
 }
 
 func (e *Engine) launchTest(ctx context.Context, caller access.Caller, d *catalog.Draft, replaced uuid.UUID, l Launch) (uuid.UUID, error) {
-	l.Trigger, l.By = Test, caller.Name
+	l.Trigger, l.By = Test, &caller
 	id, err := e.Launch(ctx, l)
 	if err == nil && replaced != uuid.Nil {
 		err = e.Cancel(ctx, caller, replaced, false)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"millrace/app/audit"
 	"millrace/db"
 )
 
@@ -38,3 +39,6 @@ func (e *Engine) Join(ctx context.Context, tx pgx.Tx, do func(*Tx) error) error 
 func (t *Tx) Start(ctx context.Context, runs []*Prepared) error {
 	return t.inner.create(ctx, runs)
 }
+
+// Record adds to the audit log.
+func (t *Tx) Record(entry audit.Entry) { push(&t.inner.writes.audit, entry) }

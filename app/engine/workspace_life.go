@@ -36,7 +36,7 @@ func (e *Engine) release(ctx context.Context, complained map[uuid.UUID]bool) {
 	for _, id := range ids {
 		removed, err := e.Host.Remove(id)
 		if removed {
-			err = cmp.Or(e.reads.ReleaseWorkspace(ctx, id), e.reads.Notify(ctx, signals(db.NotifyParams{}, []live.Topic{live.RunChanged(id)})))
+			err = cmp.Or(e.reads.ReleaseWorkspace(ctx, id), live.Send(ctx, e.reads, live.RunChanged(id)))
 		}
 		if removed && err == nil {
 			_, err = e.Host.Remove(id) // Its first job may have been making it just then.

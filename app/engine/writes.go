@@ -8,6 +8,7 @@ import (
 
 	"github.com/riverqueue/river"
 
+	"millrace/app/audit"
 	"millrace/app/live"
 	"millrace/app/run"
 	"millrace/app/workflow"
@@ -29,6 +30,7 @@ type writes struct {
 	outcomes db.CountOutcomesParams
 	jobs     []river.InsertManyParams
 	cleared  db.DeleteTimersParams
+	audit    []audit.Entry
 
 	queues []string
 	topics []live.Topic
@@ -136,6 +138,7 @@ func (t *transaction) flush(ctx context.Context) error {
 			return err
 		}},
 		{len(w.cleared.At), func() error { return q.DeleteTimers(ctx, w.cleared) }},
+		{len(w.audit), func() error { return audit.Record(ctx, q, w.audit...) }},
 		{len(w.outcomes.Hours), func() error { return q.CountOutcomes(ctx, w.outcomes) }},
 		{len(w.topics) + len(w.queues), func() error { return q.Notify(ctx, t.notifications()) }},
 	} {
@@ -154,11 +157,7 @@ func (t *transaction) notifications() (n db.NotifyParams) {
 		push(&n.Channels, t.wakeChannel)
 		push(&n.Payloads, wakeUp(queue))
 	}
-	return signals(n, t.writes.topics)
-}
-
-func signals(n db.NotifyParams, topics []live.Topic) db.NotifyParams {
-	for _, payload := range live.Payloads(distinct(topics)) {
+	for _, payload := range live.Payloads(distinct(t.writes.topics)) {
 		push(&n.Channels, live.Channel)
 		push(&n.Payloads, payload)
 	}

@@ -14,6 +14,8 @@ import (
 
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
+
+	"millrace/db"
 )
 
 // Channel is the PostgreSQL channel that topics are sent on.
@@ -39,6 +41,15 @@ func RunsChanged(tenantID int64) Topic { return Topic("t" + strconv.FormatInt(te
 
 // TimerSet is signalled when a job is scheduled for sooner than a server would next look.
 const TimerSet Topic = "j"
+
+// AccessChanged is signalled when a session, a role or a token may have stopped counting.
+const AccessChanged Topic = "p"
+
+// Send signals topics once the queries' transaction has been committed.
+func Send(ctx context.Context, q *db.Queries, topics ...Topic) error {
+	payloads := Payloads(topics)
+	return q.Notify(ctx, db.NotifyParams{Channels: slices.Repeat([]string{Channel}, len(payloads)), Payloads: payloads})
+}
 
 // Payloads packs topics for pg_notify on Channel.
 func Payloads(topics []Topic) []string {

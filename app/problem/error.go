@@ -19,6 +19,7 @@ const (
 	NotFound     Code = 404
 	Conflict     Code = 409
 	TooLarge     Code = 413
+	TooMany      Code = 429
 	Internal     Code = 500
 	Unavailable  Code = 503
 )

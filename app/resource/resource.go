@@ -32,6 +32,11 @@ const (
 // Kinds lists them all.
 var Kinds = []string{KindWorkflow, KindCredential, KindModel, KindAgent, KindPlaybook, KindMcpServer, KindSkill}
 
+// Nouns has a word for each kind, for the audit log and addresses.
+var Nouns = map[string]string{
+	KindWorkflow: "workflow", KindCredential: "credential", KindModel: "model", KindAgent: "agent", KindPlaybook: "playbook", KindMcpServer: "mcp-server", KindSkill: "skill",
+}
+
 // Resource is a checked resource.
 type Resource struct {
 	Kind, Name, Title, Description string

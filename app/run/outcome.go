@@ -43,7 +43,7 @@ type Sleep struct {
 
 // Ask leaves the outcome to a person.
 type Ask struct {
-	Message string
+	Question
 	Timeout time.Duration
 }
 
@@ -54,7 +54,16 @@ type Pause struct {
 }
 
 // Question is put to a person. Key tells it from the others of its item and round, and is empty for an Ask.
-type Question struct{ Key, Message string }
+type Question struct {
+	Key, Message string
+	Terms        Terms
+}
+
+// Terms says who may answer a question.
+type Terms struct {
+	// Approvers lists e-mail addresses and roles. Without any, whoever may approve at all can.
+	Approvers []string `json:"approvers,omitempty"`
+}
 
 // Call leaves the outcome to a child run. With Begun, it only lends the child a part of the work:
 // that entry is recorded as the child starts, and the same attempt goes on when it has ended.

@@ -1,7 +1,9 @@
 package run
 
 import (
+	"fmt"
 	"slices"
+	"sort"
 
 	"github.com/google/uuid"
 )
@@ -21,20 +23,26 @@ type Wait struct {
 // Hopeless picks the queued children that must fail for the others ever to start.
 // The waits come oldest first, and it is the one that closes a circle that fails.
 func Hopeless(waits []Wait) (hopeless []uuid.UUID) {
-	var kept []Wait
+	// Children that wait in one lane under the same holders share their fate, so the first stands for all.
+	var kinds [][]Wait
+	kindOf, members := map[string]uuid.UUID{}, map[uuid.UUID][]uuid.UUID{}
 	for waits = stuck(waits); len(waits) > 0; {
-		id, size := waits[0].Run, 1
-		for size < len(waits) && waits[size].Run == id {
-			size++
+		id, size, kind := waits[0].Run, 0, fmt.Sprint(waits[0].Lane, waits[0].Limit)
+		for ; size < len(waits) && waits[size].Run == id; size++ {
+			kind += string(waits[size].Holder[:])
 		}
-		if with := slices.Concat(kept, waits[:size]); len(stuck(with)) > 0 {
-			hopeless = append(hopeless, id)
-		} else {
-			kept = with
+		if _, known := kindOf[kind]; !known {
+			kindOf[kind], kinds = id, append(kinds, waits[:size])
 		}
-		waits = waits[size:]
+		members[kindOf[kind]], waits = append(members[kindOf[kind]], id), waits[size:]
 	}
-	return hopeless
+	for {
+		closer := sort.Search(len(kinds), func(i int) bool { return len(stuck(slices.Concat(kinds[:i+1]...))) > 0 })
+		if closer == len(kinds) {
+			return hopeless
+		}
+		hopeless, kinds = append(hopeless, members[kinds[closer][0].Run]...), slices.Delete(kinds, closer, closer+1)
+	}
 }
 
 // stuck keeps the waits in whose lane every slot is held for the sake of another such wait.

@@ -26,7 +26,7 @@ func (o Sleep) settle(a *advance, v *Visit, t Task) {
 }
 
 func (o Ask) settle(a *advance, v *Visit, t Task) {
-	a.ask(v, t, o.Timeout, Question{Message: o.Message})
+	a.ask(v, t, o.Timeout, o.Question)
 }
 
 func (o Pause) settle(a *advance, v *Visit, t Task) {

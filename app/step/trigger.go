@@ -25,7 +25,10 @@ func (d Data) Key(key *template.Tree) (string, error) {
 	scope := d.scope()
 	scope.Strict = true
 	text, err := key.Template().Text(scope)
-	return strings.TrimSpace(text), err
+	if text = strings.TrimSpace(text); text == "{}" || text == "[]" {
+		text = ""
+	}
+	return text, err
 }
 
 // Item is one of a poll's list.

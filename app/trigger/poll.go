@@ -1,12 +1,14 @@
 package trigger
 
 import (
+	"cmp"
 	"context"
 	"time"
 
 	"github.com/google/uuid"
 
 	"millrace/app/access"
+	"millrace/app/audit"
 	"millrace/app/catalog"
 	"millrace/app/engine"
 	"millrace/app/problem"
@@ -25,7 +27,7 @@ func followPoll(ctx context.Context, tx *engine.Tx, w catalog.Workflow) error {
 		return err
 	}
 	row := old
-	if row.WorkflowID, row.TenantID, row.VersionID, row.NextAt = w.ID, w.Tenant.ID, w.VersionID, nil; wanted && w.Enabled {
+	if row.WorkflowID, row.TenantID, row.VersionID, row.NextAt = w.ID, w.Tenant.ID, w.VersionID, nil; wanted && w.Listens() {
 		row.NextAt = &tx.Now
 	}
 	moveAlarm(tx, engine.PollAlarm, w, old.VersionID, old.NextAt, row.NextAt)
@@ -46,6 +48,8 @@ type Poll struct {
 	PolledAt, NextAt *time.Time
 	// Items is the length of the last list that was read.
 	Items int
+	// Passed counts the new items that were only recorded, because an edit had changed the list.
+	Passed int
 	// Error says what was wrong in the last poll. Failures counts those in a row that read no list.
 	Error    string
 	Failures int
@@ -58,7 +62,7 @@ func (t *Triggers) Poll(ctx context.Context, w catalog.Workflow) (Poll, error) {
 		return Poll{}, err
 	}
 	row, err := t.queries.GetPoll(ctx, db.GetPollParams{TenantID: w.Tenant.ID, WorkflowID: w.ID})
-	return Poll{p, row.PolledAt, row.NextAt, row.Items, row.Error, row.Failures}, err
+	return Poll{p, row.PolledAt, row.NextAt, row.Items, row.Passed, row.Error, row.Failures}, err
 }
 
 // FailingPolls lists the workflows whose last poll had an error.
@@ -66,8 +70,17 @@ func (t *Triggers) FailingPolls(ctx context.Context, tenant access.Tenant) ([]uu
 	return t.queries.FailingPolls(ctx, tenant.ID)
 }
 
+// Verdict is what becomes of the items that were passed over. The zero value leaves that open.
+type Verdict string
+
+// The verdicts.
+const (
+	StartPassed Verdict = "start"
+	DropPassed  Verdict = "drop"
+)
+
 // PollNow brings the next poll forward.
-func (t *Triggers) PollNow(ctx context.Context, caller access.Caller, ref string) (catalog.Workflow, error) {
+func (t *Triggers) PollNow(ctx context.Context, caller access.Caller, ref string, passed Verdict) (catalog.Workflow, error) {
 	return t.inTurn(ctx, caller, ref, func(tx *engine.Tx, w catalog.Workflow) error {
 		if _, err := pollOf(w); err != nil {
 			return err
@@ -75,6 +88,10 @@ func (t *Triggers) PollNow(ctx context.Context, caller access.Caller, ref string
 		if !w.Enabled {
 			return problem.New(problem.Conflict, "The workflow %q is disabled. Enable it to poll.", w.Name)
 		}
-		return followPoll(ctx, tx, w)
+		tx.Record(audit.Did(caller, "workflow.poll", w.Name, "%s", map[Verdict]string{StartPassed: "Starting the items that were passed over"}[passed]))
+		if err := cmp.Or(w.Runnable(), followPoll(ctx, tx, w)); err != nil || passed == "" {
+			return err
+		}
+		return tx.SettlePassedKeys(ctx, db.SettlePassedKeysParams{WorkflowID: w.ID, Forget: passed == StartPassed})
 	})
 }

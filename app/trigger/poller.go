@@ -98,23 +98,26 @@ func (p poller) take(ctx context.Context, row db.Poll, items []step.Item) error 
 	if err != nil {
 		return err
 	}
-	// Another list's keys mean nothing here, so it is begun afresh. But an edit that mends a failing
-	// poll, and finds items that are known, has found the same list, and must not lose what is new in it.
-	source := hash(string(p.w.Definition.Triggers.Poll.Source))
-	isFirst := !bytes.Equal(source, row.Source) && (row.Failures == 0 || known == nil)
-	if row.Error = ""; !isFirst {
+	poll, old := p.w.Definition.Triggers.Poll, row
+	row.Source, row.Selection, row.Items, row.Failures, row.Error = hash(string(poll.List)), hash(string(poll.Selection)), len(items), 0, ""
+	// After an edit, what is unknown may be a whole back catalogue. But one that mends a poll of the same list must lose nothing.
+	sameList := bytes.Equal(row.Source, old.Source)
+	if sameList && (old.Error != "" || bytes.Equal(row.Selection, old.Selection)) {
 		if row.Error, err = p.startNew(ctx, items, known); err != nil {
 			return err
 		}
+		return p.locked(ctx, func(tx *engine.Tx) error { return p.conclude(ctx, tx, row, run.Failure{}) })
 	}
-	row.Source, row.Items, row.Failures = source, len(items), 0
 	return p.locked(ctx, func(tx *engine.Tx) (err error) {
-		if isFirst {
-			if err = tx.DeletePollKeys(ctx, p.w.ID); err == nil {
-				_, err = tx.InsertPollKeys(ctx, db.InsertPollKeysParams{WorkflowID: p.w.ID, Hashes: hashes})
-			}
+		if !sameList { // Another list may use the old one's keys for items of its own.
+			row.Passed, err = 0, cmp.Or(tx.SettlePassedKeys(ctx, db.SettlePassedKeysParams{WorkflowID: p.w.ID}),
+				tx.DeletePollKeys(ctx, db.DeletePollKeysParams{WorkflowID: p.w.ID, Kept: append([][]byte{}, known...)}))
 		}
-		return cmp.Or(err, p.conclude(ctx, tx, row, run.Failure{}))
+		recorded, insertErr := tx.InsertPollKeys(ctx, db.InsertPollKeysParams{WorkflowID: p.w.ID, Hashes: hashes, Passed: old.Source != nil})
+		if old.Source != nil {
+			row.Passed += len(recorded)
+		}
+		return cmp.Or(err, insertErr, p.conclude(ctx, tx, row, run.Failure{}))
 	})
 }
 
@@ -131,7 +134,7 @@ func (p poller) startNew(ctx context.Context, items []step.Item, known [][]byte)
 		}
 		seen[h] = true
 		payload, _ := item.Value.(*value.Object)
-		prepared, err := p.engine.Prepare(ctx, engine.Launch{Workflow: p.w, Inputs: p.w.Definition.Pick(payload), Payload: item.Value, Trigger: engine.Poll, By: string(engine.Poll)})
+		prepared, err := p.engine.Prepare(ctx, engine.Launch{Workflow: p.w, Inputs: p.w.Definition.Pick(payload), Payload: item.Value, Trigger: engine.Poll})
 		if reason := reasonFor(err); reason != "" {
 			trouble = cmp.Or(trouble, fmt.Sprintf("The item %q is tried again at each poll. %s", value.Shorten(item.Key, 80), reason))
 			continue

@@ -8,6 +8,7 @@ import (
 	"github.com/google/uuid"
 
 	"millrace/app/access"
+	"millrace/app/audit"
 	"millrace/app/catalog"
 	"millrace/app/engine"
 	"millrace/app/paging"
@@ -35,7 +36,7 @@ func followSchedule(ctx context.Context, tx *engine.Tx, w catalog.Workflow, paus
 		}
 		row.Paused = *cmp.Or(pause, &row.Paused)
 	}
-	if s != nil && w.Enabled && !row.Paused {
+	if s != nil && w.Listens() && !row.Paused {
 		if row.NextAt = old.NextAt; old.NextAt == nil || row.Rule != old.Rule {
 			now, err := tx.Clock(ctx)
 			if err != nil {
@@ -95,6 +96,7 @@ func (t *Triggers) SetPaused(ctx context.Context, caller access.Caller, ref stri
 		if _, err := scheduleOf(w); err != nil {
 			return err
 		}
+		tx.Record(audit.Did(caller, map[bool]string{true: "workflow.pause", false: "workflow.resume"}[paused], w.Name, "Its schedule"))
 		return followSchedule(ctx, tx, w, &paused)
 	})
 }
@@ -106,7 +108,7 @@ func (t *Triggers) RunNow(ctx context.Context, caller access.Caller, w catalog.W
 		return uuid.Nil, err
 	}
 	inputs, payload := w.Definition.Scheduled(s, time.Now())
-	prepared, err := t.engine.Prepare(ctx, engine.Launch{Workflow: w, Inputs: inputs, Payload: payload, Trigger: engine.Schedule, By: caller.Name})
+	prepared, err := t.engine.Prepare(ctx, engine.Launch{Workflow: w, Inputs: inputs, Payload: payload, Trigger: engine.Schedule, By: &caller})
 	if err != nil {
 		return uuid.Nil, err
 	}

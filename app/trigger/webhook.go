@@ -26,6 +26,9 @@ const (
 	// MaxBody is the largest body that GitHub sends.
 	MaxBody = 25 << 20
 
+	// A body that takes longer to arrive may have outlasted a rotation, or its workflow's being turned off.
+	slowBody = 100 * time.Millisecond
+
 	signatureHeader = "X-Hub-Signature-256"
 )
 
@@ -54,7 +57,11 @@ func (t *Triggers) Deliver(ctx context.Context, r Request) (catalog.Workflow, De
 		return w, Delivery{}, err
 	}
 	var d Delivery
+	began := time.Now()
 	body, err := t.provenBody(w, r)
+	if err == nil && time.Since(began) > slowBody {
+		err = t.checkUnchanged(ctx, w)
+	}
 	proven := err == nil
 	if proven {
 		d, err = t.accept(ctx, w, r.Header, body)
@@ -87,7 +94,7 @@ func (t *Triggers) accept(ctx context.Context, w catalog.Workflow, header http.H
 			return Delivery{Outcome: Ignored, Reason: value.Printable(value.Shorten(reason, 1000))}, nil
 		}
 	}
-	launch := engine.Launch{Workflow: w, Inputs: inputs, Trigger: engine.Webhook, By: string(engine.Webhook)}
+	launch := engine.Launch{Workflow: w, Inputs: inputs, Trigger: engine.Webhook}
 	if id := cmp.Or(header.Get("X-GitHub-Delivery"), header.Get("Idempotency-Key")); id != "" {
 		launch.Key = "delivery " + id
 	}
@@ -131,9 +138,19 @@ func (t *Triggers) provenBody(w catalog.Workflow, r Request) ([]byte, error) {
 	return nil, problem.New(problem.Unauthorized, "The token is missing or wrong. Send the workflow's current secret as Authorization: Bearer, or as X-Gitlab-Token.")
 }
 
+func (t *Triggers) checkUnchanged(ctx context.Context, was catalog.Workflow) error {
+	w, err := t.catalog.Workflow(ctx, was.Tenant, was.Name)
+	if err != nil {
+		return err
+	} else if w.SecretStamp() != was.SecretStamp() {
+		return problem.New(problem.Unauthorized, "The secret was rotated while the body was arriving. Send it again with the current one.")
+	}
+	return listening(w)
+}
+
 func listening(w catalog.Workflow) error {
 	switch {
-	case w.Archived:
+	case w.Archived || w.Idle:
 		return w.Runnable()
 	case w.Definition.Triggers.Webhook == nil:
 		return problem.New(problem.Conflict, "The workflow %q takes no webhook. Set triggers.webhook.enabled to true.", w.Name)

@@ -1,10 +1,12 @@
 package web
 
 import (
+	"cmp"
+	"encoding/json"
 	"net/http"
+	"strconv"
 
-	"github.com/google/uuid"
-
+	"millrace/app/account"
 	"millrace/app/problem"
 	"millrace/views"
 )
@@ -17,14 +19,11 @@ func showSetup(q *request) error {
 }
 
 func saveSetup(q *request) error {
-	id, err := q.Accounts.SetUp(q.ctx, q.form("token"), q.form("email"), q.form("password"))
+	session, err := q.Accounts.SetUp(q.ctx, q.form("token"), q.form("email"), q.form("password"), q.caller.Address)
 	if problem.Is(err, problem.Invalid) {
 		return q.render(http.StatusBadRequest, views.Setup(q.form("token"), q.form("email"), q.Explain(err)))
 	}
-	if err != nil {
-		return err
-	}
-	return q.beginSession(id, "/")
+	return q.beginSession(session, "/", nil, err)
 }
 
 func showSignIn(q *request) error {
@@ -32,33 +31,103 @@ func showSignIn(q *request) error {
 	if err != nil {
 		return err
 	}
-	if needsSetup {
+	if needsSetup && q.Accounts.SSO == nil {
 		return q.render(http.StatusOK, views.AwaitingSetup())
 	}
-	return q.render(http.StatusOK, views.SignIn("", q.query("next"), nil))
+	return q.render(http.StatusOK, views.SignIn("", q.query("next"), q.Accounts.SSO != nil, nil))
 }
 
 func signIn(q *request) error {
-	id, err := q.Accounts.SignIn(q.ctx, q.form("email"), q.form("password"))
+	session, err := q.Accounts.SignIn(q.ctx, q.form("email"), q.form("password"), q.caller.Address)
+	return q.enter(session, q.form("next"), err)
+}
+
+// enter begins a session, or asks again.
+func (q *request) enter(session account.Session, next string, err error) error {
 	if err != nil {
 		refusal := q.Explain(err)
-		return q.render(int(refusal.Code), views.SignIn(q.form("email"), q.form("next"), views.Refusal(refusal)))
+		return q.render(int(refusal.Code), views.SignIn(q.form("email"), next, q.Accounts.SSO != nil, views.Refusal(refusal)))
 	}
-	return q.beginSession(id, q.form("next"))
+	return q.beginSession(session, next, nil, nil)
 }
 
 // beginSession takes a new token, so that one planted beforehand is worth nothing.
-func (q *request) beginSession(user uuid.UUID, next string) error {
-	if err := q.Sessions.RenewToken(q.ctx); err != nil {
+func (q *request) beginSession(session account.Session, next string, notice *views.Notice, err error) error {
+	if err != nil {
 		return err
 	}
-	q.Sessions.Put(q.ctx, userKey, user.String())
-	return q.redirect(next, nil)
+	if err := cmp.Or(q.Sessions.RenewToken(q.ctx), q.keep(personKey, session)); err != nil {
+		return err
+	}
+	return q.redirect(next, notice)
 }
 
 func signOut(q *request) error {
+	session := q.session(q.ctx)
 	if err := q.Sessions.Destroy(q.ctx); err != nil {
 		return err
 	}
+	if err := q.Accounts.SignedOut(q.ctx, session, q.caller.Address); err != nil {
+		return err
+	}
 	return q.redirect("/sign-in", nil)
+}
+
+// errand is what a session keeps while its browser is at the provider.
+type errand struct {
+	account.Challenge
+	Next string
+}
+
+func beginSSO(q *request) error {
+	url, challenge, err := q.Accounts.BeginSSO(q.ctx)
+	if err != nil {
+		return q.enter(account.Session{}, q.query("next"), err)
+	}
+	if err := q.keep(errandKey, errand{challenge, q.query("next")}); err != nil {
+		return err
+	}
+	http.Redirect(q.w, q.r, url, http.StatusSeeOther)
+	return nil
+}
+
+func finishSSO(q *request) error {
+	var e errand
+	_ = json.Unmarshal(q.Sessions.PopBytes(q.ctx, errandKey), &e) // Without one, the state doesn't match.
+	if code := q.query("error"); code != "" && e.State != "" && e.State == q.query("state") {
+		return q.enter(account.Session{}, e.Next, problem.New(problem.Unauthorized, "The provider did not sign you in (%.80s). Try again, or ask whoever runs it.", code))
+	}
+	session, err := q.Accounts.FinishSSO(q.ctx, e.Challenge, q.query("state"), q.query("code"), q.caller.Address)
+	return q.enter(session, e.Next, err)
+}
+
+func showOffer(q *request) error { return q.renderOffer(q.query("token"), nil) }
+
+func (q *request) renderOffer(token string, refusal *problem.Error) error {
+	offer, err := q.Accounts.Offer(q.ctx, token)
+	if err != nil {
+		return err
+	}
+	visitor, _ := q.Accounts.BySession(q.ctx, q.session(q.ctx)) // Mostly nobody is signed in.
+	page := views.Join{Offer: offer, Token: token, SignedIn: visitor.Email == offer.Email, HasSSO: q.Accounts.SSO != nil, Refusal: refusal}
+	return q.render(statusOf(refusal), page.Page())
+}
+
+func join(q *request) error {
+	visitor, _ := q.Accounts.BySession(q.ctx, q.session(q.ctx))
+	visitor.Address = q.caller.Address
+	session, err := q.Accounts.Join(q.ctx, q.form("token"), q.form("password"), visitor)
+	if err != nil {
+		return q.renderOffer(q.form("token"), q.Explain(err))
+	}
+	return q.beginSession(session, "/", nil, nil)
+}
+
+func switchTenant(q *request) error {
+	session := q.session(q.ctx)
+	session.Tenant, _ = strconv.ParseInt(q.form("to"), 10, 64) // No tenant has the id 0.
+	if caller, err := q.Accounts.BySession(q.ctx, session); err != nil || caller.Tenant.ID != session.Tenant {
+		return cmp.Or[error](err, problem.New(problem.NotFound, "You belong to no such tenant. Ask one of its admins for an invitation."))
+	}
+	return q.beginSession(session, q.form("next"), nil, nil)
 }

@@ -18,7 +18,7 @@ func decideApproval(q *request) error {
 	if err == nil {
 		return q.redirect(q.form("next"), nil)
 	}
-	if runID == uuid.Nil {
+	if runID == uuid.Nil || problem.Is(err, problem.Forbidden) {
 		return err
 	}
 	notice := views.Refusal(q.Explain(err))

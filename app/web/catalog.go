@@ -54,7 +54,7 @@ func uploadFiles(q *request) error {
 	}
 	var names []string
 	for _, entry := range saved.Entries {
-		names = append(names, fmt.Sprintf("the %s %s (version %d)", views.KindOf(entry.Kind).Singular, entry.Name, entry.Version))
+		names = append(names, fmt.Sprintf("the %s %s (version %d)", views.KindOf(entry.Kind).Singular, entry.Name, entry.Latest.Version))
 	}
 	return q.redirect(q.kind.Path, savedNotice("Saved "+strings.Join(names, ", ")+".", saved))
 }
@@ -70,6 +70,9 @@ func (q *request) refuseUpload(cause error) error {
 }
 
 func savedNotice(text string, saved catalog.Saved) *views.Notice {
+	if slices.ContainsFunc(saved.Entries, func(e catalog.Entry) bool { return e.Review == catalog.Pending }) {
+		text += " It runs once an admin has approved it."
+	}
 	if len(saved.Warnings) == 0 {
 		return &views.Notice{Tone: views.Good, Text: text}
 	}

@@ -34,8 +34,11 @@ func (q *request) fillEditor(e *views.Editor) (err error) {
 		e.Set("step", e.Draft.CurrentID(e.Within(), id))
 	}
 	saved := e.Draft.Saved
+	if err := q.Catalog.MayTry(q.ctx, q.caller.Tenant, e.Draft); isRefusal(err) {
+		e.Untestable = q.Explain(err).Message
+	}
 	if e.Draft.Overtaken {
-		theirs, err := q.Catalog.Past(q.ctx, q.caller.Tenant, saved, saved.Version)
+		theirs, err := q.Catalog.Past(q.ctx, q.caller.Tenant, saved, saved.Latest.Version)
 		if e.Theirs = theirs.Revision; err != nil {
 			return err
 		}

@@ -95,9 +95,9 @@ func (q *request) saveDraft(e *views.Editor) error {
 	if q.kind.Name != resource.KindWorkflow {
 		return q.redirect(q.kind.Path, savedNotice("Saved "+entry.Name+".", saved))
 	}
-	text := fmt.Sprintf("Saved as version %d.", entry.Version)
-	if strconv.Itoa(entry.Version) == q.form("version") {
-		text = fmt.Sprintf("Saved. Its steps and settings are as they were, so it is still version %d.", entry.Version)
+	text := fmt.Sprintf("Saved as version %d.", entry.Latest.Version)
+	if strconv.Itoa(entry.Latest.Version) == q.form("version") {
+		text = fmt.Sprintf("Saved. Its steps and settings are as they were, so it is still version %d.", entry.Latest.Version)
 	}
 	// Whoever came to fix a run wants to retry it next.
 	if id, err := uuid.Parse(q.query("run")); err == nil {

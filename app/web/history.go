@@ -1,11 +1,14 @@
 package web
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"strconv"
 
-	"millrace/app/resource"
+	"millrace/app/catalog"
+	"millrace/app/problem"
+	"millrace/app/value"
 	"millrace/views"
 )
 
@@ -14,30 +17,34 @@ func (q *request) version() int {
 	return number
 }
 
+func (q *request) entry() (catalog.Entry, error) {
+	return q.Catalog.Get(q.ctx, q.caller.Tenant, q.kind.Name, q.param("name"))
+}
+
 func showVersion(q *request) error {
-	w, err := q.workflow()
+	entry, err := q.entry()
 	if err != nil {
 		return err
 	}
-	past, err := q.Catalog.Past(q.ctx, q.caller.Tenant, w.Entry, q.version())
+	past, err := q.Catalog.Past(q.ctx, q.caller.Tenant, entry, q.version())
 	if err != nil {
 		return err
 	}
-	page := views.History{Workflow: w, Shown: past.Revision, From: past.Number - 1}
+	page := views.History{Frame: q.frame(), Entry: entry, Shown: past.Revision, From: entry.Basis(past.Revision)}
 	if q.query("from") != "" {
 		page.From = q.number("from")
 	}
-	if page.Diff, err = q.Catalog.Diff(q.ctx, q.caller.Tenant, w.Entry, page.From, past.Number); err != nil {
-		return err
-	}
-	if page.Versions, err = q.Catalog.History(q.ctx, q.caller.Tenant, w.Entry, q.page(20)); err != nil {
+	var errs [2]error
+	page.Diff, errs[0] = q.Catalog.Diff(q.ctx, q.caller.Tenant, entry, page.From, past.Number)
+	page.Versions, errs[1] = q.Catalog.History(q.ctx, q.caller.Tenant, entry, q.page(20))
+	if err := cmp.Or(errs[:]...); err != nil {
 		return err
 	}
 	return q.render(http.StatusOK, page.Page())
 }
 
 func rollBack(q *request) error {
-	entry, err := q.Catalog.Get(q.ctx, q.caller.Tenant, resource.KindWorkflow, q.param("name"))
+	entry, err := q.entry()
 	if err != nil {
 		return err
 	}
@@ -45,5 +52,14 @@ func rollBack(q *request) error {
 	if err != nil {
 		return q.backTo(q.r.URL.Path, err)
 	}
-	return q.redirect(views.WorkflowURL(entry.Name), savedNotice(fmt.Sprintf("Version %d is back, as version %d.", q.version(), saved.Entries[0].Version), saved))
+	return q.redirect(q.kind.URL(entry.Name), savedNotice(fmt.Sprintf("Version %d is back, as version %d.", q.version(), saved.Entries[0].Latest.Version), saved))
+}
+
+func review(q *request) error {
+	page := q.kind.VersionURL(q.param("name"), q.version())
+	_, err := q.Catalog.Judge(q.ctx, q.caller, q.kind.Name, q.param("name"), q.version(), q.form("decision") == "approve", q.form("note"))
+	if problem.Is(err, problem.Conflict) && q.form("note") != "" {
+		err = problem.New(problem.Conflict, "%v\nYour note was not saved: %s", err, value.Shorten(q.form("note"), catalog.MaxReviewNote))
+	}
+	return q.backTo(page, err)
 }

@@ -19,11 +19,12 @@ const (
 
 func showHome(q *request) error {
 	home, tenant := views.Home{Frame: q.frame()}, q.caller.Tenant
-	var errs [4]error
+	var errs [5]error
 	home.Approvals, errs[0] = q.Engine.Approvals(q.ctx, tenant, nil, q.page(20))
-	home.Failures, errs[1] = q.recent(engine.Filter{Status: run.Failed, Since: time.Now().Add(-recentFailure)})
+	home.Failures, errs[1] = q.recent(engine.Filter{Status: run.Failed, Period: paging.Period{Since: time.Now().Add(-recentFailure)}})
 	home.Runs, errs[2] = q.recent(engine.Filter{})
 	home.Chart, errs[3] = q.chart(nil)
+	home.Submissions, errs[4] = q.Catalog.Submissions(q.ctx, tenant)
 	return q.showLive(home, cmp.Or(errs[:]...))
 }
 
@@ -46,7 +47,7 @@ func runExample(q *request) error {
 	}
 	id, err := q.Engine.LaunchByHand(q.ctx, q.caller, w, nil, "")
 	if err != nil {
-		return err
+		return q.backTo(views.WorkflowURL(w.Name), err)
 	}
 	return q.redirect(views.RunURL(id), nil)
 }

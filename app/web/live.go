@@ -12,6 +12,7 @@ import (
 	"github.com/google/uuid"
 
 	"millrace/app/live"
+	"millrace/app/problem"
 	"millrace/views"
 )
 
@@ -51,6 +52,8 @@ func streamSignals(q *request) error {
 	if err != nil {
 		return err
 	}
+	stream, stop := q.Accounts.Watch(q.ctx, q.stillAllowed)
+	defer stop()
 	var due sync.Map
 	changed := make(chan struct{}, 1)
 	for name, topic := range topics {
@@ -73,7 +76,7 @@ func streamSignals(q *request) error {
 			return true
 		})
 		fmt.Fprintf(q.w, "data: %s\n\n", names) // Flush reports a reader who has gone.
-		if http.NewResponseController(q.w).Flush() != nil || !q.await(changed, pulse) {
+		if http.NewResponseController(q.w).Flush() != nil || !q.await(stream, changed, pulse) {
 			return nil
 		}
 	}
@@ -99,10 +102,10 @@ func (q *request) topics() (map[string]live.Topic, error) {
 }
 
 // await reports whether the stream is to go on.
-func (q *request) await(changed <-chan struct{}, pulse <-chan time.Time) bool {
+func (q *request) await(stream context.Context, changed <-chan struct{}, pulse <-chan time.Time) bool {
 	rested := time.After(restBetween)
 	select {
-	case <-q.ctx.Done():
+	case <-stream.Done():
 		return false
 	case <-q.Engine.Draining():
 		return false
@@ -114,11 +117,15 @@ func (q *request) await(changed <-chan struct{}, pulse <-chan time.Time) bool {
 	}
 }
 
-// stillAllowed reads the session again, so that signing out ends the stream.
+// stillAllowed reads the session again, so that signing out or a change of role ends the stream.
 func (q *request) stillAllowed() error {
 	session, err := q.Sessions.Load(context.Background(), q.Sessions.Token(q.ctx))
 	if err != nil {
 		return err
 	}
-	return q.authorize(session)
+	caller, err := q.authorize(session)
+	if err == nil && (caller.Role != q.caller.Role || caller.Tenant != q.caller.Tenant) {
+		err = problem.New(problem.Forbidden, "Your role has changed.")
+	}
+	return err
 }

@@ -2,10 +2,12 @@ package web
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"net/http"
 	"net/url"
+	"strconv"
 	"strings"
 
 	"github.com/a-h/templ"
@@ -13,6 +15,7 @@ import (
 	"github.com/google/uuid"
 
 	"millrace/app/access"
+	"millrace/app/account"
 	"millrace/app/paging"
 	"millrace/app/problem"
 	"millrace/app/trigger"
@@ -21,7 +24,8 @@ import (
 
 // The keys of a session.
 const (
-	userKey   = "user"
+	personKey = "person"
+	errandKey = "errand"
 	noticeKey = "notice"
 )
 
@@ -37,13 +41,36 @@ type request struct {
 	kind views.Kind
 }
 
+func (q *request) session(ctx context.Context) (s account.Session) {
+	_ = json.Unmarshal(q.Sessions.GetBytes(ctx, personKey), &s) // The zero value is nobody's.
+	return s
+}
+
+func (q *request) keep(key string, v any) error {
+	encoded, err := json.Marshal(v)
+	q.Sessions.Put(q.ctx, key, encoded)
+	return err
+}
+
 // authorize identifies the person in a session, and holds them to the route's permission.
-func (q *request) authorize(session context.Context) (err error) {
-	id, _ := uuid.Parse(q.Sessions.GetString(session, userKey)) // Nobody has uuid.Nil.
-	if q.caller, err = q.Accounts.ByID(q.ctx, id); err != nil {
-		return err
+//
+// A page names its tenant in what it sends. So a tab that was left open while another
+// switched acts where it says that it does, and its next form switches back.
+func (q *request) authorize(ctx context.Context) (access.Caller, error) {
+	session := q.session(ctx)
+	named, _ := strconv.ParseInt(cmp.Or(q.r.Header.Get("X-Tenant"), q.query("tenant")), 10, 64) // Absent is 0.
+	switches := named != 0 && named != session.Tenant
+	session.Tenant = cmp.Or(named, session.Tenant)
+	caller, err := q.Accounts.BySession(q.ctx, session)
+	switch caller.Address = q.Address(q.r); {
+	case err != nil:
+		return caller, err
+	case named != 0 && named != caller.Tenant.ID:
+		return caller, problem.New(problem.Unauthorized, "You no longer belong to the tenant that this page showed.")
+	case switches && q.r.Method == http.MethodPost:
+		err = q.keep(personKey, session)
 	}
-	return q.caller.Require(q.permission)
+	return caller, cmp.Or(err, caller.Require(q.permission))
 }
 
 // parseForm leaves an upload unread. A stranger gets far less room than a member.
@@ -106,11 +133,9 @@ func (q *request) redirect(to string, notice *views.Notice) error {
 		to = "/"
 	}
 	if notice != nil {
-		encoded, err := json.Marshal(notice)
-		if err != nil {
+		if err := q.keep(noticeKey, notice); err != nil {
 			return err
 		}
-		q.Sessions.Put(q.ctx, noticeKey, encoded)
 	}
 	if q.fromScript() { // It would follow a redirect unseen, and use the notice up.
 		q.w.Header().Set("HX-Redirect", to)
@@ -127,7 +152,7 @@ func (q *request) fail(err error) {
 	refusal := q.Explain(err)
 	fragment := q.fromScript()
 	switch {
-	case refusal.Code == problem.Unauthorized && fragment:
+	case refusal.Code == problem.Unauthorized && fragment, refusal.Code == problem.Forbidden && q.wantsLivePart():
 		q.w.Header().Set("HX-Refresh", "true")
 		q.w.WriteHeader(http.StatusUnauthorized)
 	case refusal.Code == problem.Unauthorized && q.r.Method == http.MethodGet:

@@ -2,6 +2,7 @@ package web
 
 import (
 	"cmp"
+	"net/http"
 	"time"
 
 	"github.com/google/uuid"
@@ -28,7 +29,16 @@ func (q *request) runs(workflow string) (runs views.Runs, err error) {
 }
 
 func showRun(q *request) error {
-	return q.showLive(q.run(views.Run{Frame: q.frame(), Tab: q.query("tab")}, q.id()))
+	page, err := q.run(views.Run{Frame: q.frame(), Tab: q.query("tab")}, q.id())
+	if problem.Is(err, problem.NotFound) {
+		// A link to a run may come from anywhere, such as a notice that the run sent.
+		for _, tenant := range q.caller.Tenants {
+			if own, _ := q.Engine.Own(q.ctx, tenant, []uuid.UUID{q.id()}); own != nil && tenant != q.caller.Tenant {
+				return q.render(http.StatusNotFound, views.Elsewhere(page.Frame, tenant))
+			}
+		}
+	}
+	return q.showLive(page, err)
 }
 
 // run fills a page with a run.

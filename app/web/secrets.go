@@ -32,7 +32,7 @@ func saveSecret(q *request) error {
 }
 
 func deleteSecret(q *request) error {
-	if err := q.Catalog.DeleteSecret(q.ctx, q.caller.Tenant, q.param("name")); err != nil {
+	if err := q.Catalog.DeleteSecret(q.ctx, q.caller, q.param("name")); err != nil {
 		return err
 	}
 	return q.redirect(views.SecretsURL, &views.Notice{Tone: views.Good, Text: "Deleted " + q.param("name") + "."})

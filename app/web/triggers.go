@@ -3,6 +3,7 @@ package web
 import (
 	"cmp"
 
+	"millrace/app/trigger"
 	"millrace/views"
 )
 
@@ -38,7 +39,7 @@ func runSchedule(q *request) error {
 }
 
 func pollNow(q *request) error {
-	w, err := q.Triggers.PollNow(q.ctx, q.caller, q.param("name"))
+	w, err := q.Triggers.PollNow(q.ctx, q.caller, q.param("name"), trigger.Verdict(q.form("passed")))
 	return q.backTo(views.WorkflowURL(w.Name), err)
 }
 
@@ -65,7 +66,7 @@ func rotateSecret(q *request) error {
 	if q.form("replaces") != w.SecretStamp() {
 		return q.redirect(q.r.URL.Path, &views.Notice{Tone: views.Plain, Text: "The secret was left as it is, and can't be shown again. If you don't have it, rotate it."})
 	}
-	secret, err := q.Catalog.RotateSecret(q.ctx, &w.Workflow)
+	secret, err := q.Catalog.RotateSecret(q.ctx, q.caller, &w.Workflow)
 	if err != nil {
 		return err
 	}

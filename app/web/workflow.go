@@ -103,7 +103,7 @@ func exportWorkflow(q *request) error {
 	if err != nil {
 		return err
 	}
-	file, err := w.Export(format.Format(q.query("format")))
+	file, err := q.Catalog.Export(q.ctx, w.Workflow, format.Format(q.query("format")))
 	if err != nil {
 		return q.backTo(views.WorkflowURL(w.Name), err)
 	}

@@ -1,6 +1,7 @@
 package workflow
 
 import (
+	"slices"
 	"strings"
 
 	"millrace/app/field"
@@ -32,7 +33,13 @@ func (c *compiler) compileConcurrency(o *value.Object) {
 	c.def.Concurrency.Key = key
 	if hook := c.def.Triggers.Webhook; site.reads.Trigger && hook != nil && !hook.KeepPayload {
 		c.Errorf(at, "reads trigger, which a webhook's run has only with triggers.webhook.payload; set that, or use an input")
+	} else if c.def.Triggers.Schedule != nil && slices.ContainsFunc(key.Refs, isNoTick) && !strings.Contains(o.Text("key"), "default") {
+		c.Errorf(at, `reads what a tick's trigger doesn't have, so no scheduled run could start; use an input, or add | default("")`)
 	} else if key.Template().IsLiteral() {
 		c.Warnf(at, `has no placeholder, so all of this workflow's runs count together; write it like "{{ inputs.customer }}", or leave it out`)
 	}
+}
+
+func isNoTick(ref template.Ref) bool {
+	return len(ref.Path) > 1 && ref.Path[0] == "trigger" && ref.Path[1] != "scheduledAt"
 }

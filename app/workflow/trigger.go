@@ -44,8 +44,8 @@ type Poll struct {
 	Request    *Step
 	Items, Key *template.Tree
 	Interval   time.Duration
-	// Source is all that decides which items there are, and what their keys mean.
-	Source value.JSON
+	// List is what gives keys their meaning, and Selection the rest of what decides which items there are.
+	List, Selection value.JSON
 }
 
 var triggerFields = []field.Field{
@@ -195,21 +195,18 @@ func (c *compiler) compilePoll(o *value.Object, at problem.Path) *Poll {
 	if c.beforeRun("output", "vars", "env", "now").check(p.Items); !p.Items.Template().IsWhole() {
 		c.Errorf(at.Key("items"), `must be one placeholder that gives a list, such as "{{ output.body.results }}"`)
 	}
-	source := []any{request.Block.Get("apiCredential"), request.Block.Get("url"), request.Block.Get("body"), o.Get("items"), o.Get("key")}
-	for _, tree := range []*template.Tree{request.Templates["url"], request.Templates["body"], p.Items, p.Key} {
-		source = append(source, c.variablesIn(tree)...)
-	}
-	p.Source = value.Encode(source)
+	address, query, _ := strings.Cut(request.Block.Text("url"), "?")
+	p.List = c.withVariables(request.Block.Get("apiCredential"), address, o.Get("key"))
+	p.Selection = c.withVariables(query, request.Block.Get("body"), o.Get("items"))
 	return p
 }
 
-func (c *compiler) variablesIn(tree *template.Tree) (values []any) {
-	if tree != nil {
-		for _, ref := range tree.Refs {
-			if ref.Path[0] == "vars" && len(ref.Path) > 1 {
-				values = append(values, c.def.Variables.Get(ref.Path[1]))
-			}
+// withVariables encodes templates together with the variables that they read.
+func (c *compiler) withVariables(templates ...any) value.JSON {
+	for _, ref := range template.Compile(templates, nil, &problem.List{}).Refs {
+		if ref.Path[0] == "vars" && len(ref.Path) > 1 {
+			templates = append(templates, c.def.Variables.Get(ref.Path[1]))
 		}
 	}
-	return values
+	return value.Encode(templates)
 }

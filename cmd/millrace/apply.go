@@ -9,6 +9,7 @@ import (
 	"os"
 
 	"millrace/app/api"
+	"millrace/app/catalog"
 )
 
 type applyCommand struct {
@@ -37,7 +38,7 @@ func (c *applyCommand) Run(ctx context.Context) error {
 		fmt.Fprintln(os.Stderr, harmless(warning.Problem().String()))
 	}
 	for _, r := range applied.Items {
-		fmt.Printf("%s %s is at version %d\n", r.Kind, r.Name, r.Version)
+		fmt.Printf("%s %s is at version %d%s\n", r.Kind, r.Name, r.Version, map[bool]string{true: ", which waits for review"}[r.Status == catalog.PendingApproval])
 	}
 	return nil
 }

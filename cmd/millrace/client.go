@@ -12,7 +12,7 @@ import (
 	"millrace/app/api"
 )
 
-var errToken = errors.New("the API token is missing or wrong. Start the server with MILLRACE_ADMIN_TOKEN, and set MILLRACE_TOKEN to the same here")
+var errToken = errors.New("the API token is missing, wrong or expired. Create one under Settings, and set it as MILLRACE_TOKEN")
 
 // client is the flags and the means of a command that talks to a server. Beside
 // one, it falls back on that server's own settings.

@@ -139,7 +139,7 @@ func TestCommandsThatTalkToAServer(t *testing.T) {
 	_, errs = sh.run(exitInvalid, "start", "greeting")
 	Contains(t, errs, "inputs.who")
 	_, errs = sh.run(exitFailed, "runs", "--token", "wrong")
-	Contains(t, errs, "token is missing or wrong")
+	Contains(t, errs, "token is missing, wrong")
 	m.App.Close()
 	_, errs = sh.run(exitFailed, "runs")
 	Contains(t, errs, "millrace serve", "MILLRACE_URL")

@@ -35,6 +35,7 @@ type commands struct {
 	Start    startCommand    `cmd:"" help:"Start a run on a server."`
 	Runs     runsCommand     `cmd:"" help:"List a server's runs, or show one."`
 	Schema   schemaCommand   `cmd:"" help:"Print the JSON Schema of a file, for editors."`
+	User     userCommand     `cmd:"" help:"Set a lost password, on the server's own machine."`
 	Version  versionCommand  `cmd:"" help:"Print the version."`
 }
 

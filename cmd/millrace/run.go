@@ -133,7 +133,7 @@ func launch(ctx context.Context, local *app.App, caller access.Caller, resources
 	if err != nil {
 		return uuid.Nil, err
 	}
-	return local.Engine.Launch(ctx, engine.Launch{Workflow: w, Inputs: inputs, Trigger: engine.Manual, By: caller.Name})
+	return local.Engine.Launch(ctx, engine.Launch{Workflow: w, Inputs: inputs, Trigger: engine.Manual, By: &caller})
 }
 
 // secrets reads MILLRACE_SECRET_<NAME>.

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"net/url"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -144,4 +145,35 @@ func TestAFrozenServerIsReplacedAndItsLateResultIgnored(t *testing.T) {
 	frozen.end(syscall.SIGTERM) // It drains, so its result has been offered by the time it exits.
 	after := other.Get(id)
 	Equal(t, string(after.Outputs)+Statuses(after), outputs+"a:completed b:completed")
+}
+
+func TestUserSetsALostPasswordWithOrWithoutTheServer(t *testing.T) {
+	t.Parallel()
+	sh := newShell(t)
+	_, refusal := sh.run(exitFailed, "user")
+	Contains(t, refusal, "no database", "MILLRACE_DATA_DIR")
+	set := func(password string, args ...string) string {
+		cmd := sh.command(append([]string{"user", Email}, args...)...)
+		cmd.Stdin = strings.NewReader(password)
+		out, _ := cmd.CombinedOutput()
+		return string(out)
+	}
+	signIn := func(m *process, password string) int {
+		status, _ := m.Send("POST", "/sign-in", url.Values{"email": {Email}, "password": {password}}.Encode(), "Content-Type", "application/x-www-form-urlencoded")
+		return status
+	}
+	m := sh.serve()
+	Contains(t, set(Password), "--role")
+	Contains(t, set(Password+"\r\n", "--role", "admin"), "is set")
+	Equal(t, signIn(m, Password), 303)
+	for range 6 {
+		signIn(m, "forgotten")
+	}
+	m.end(syscall.SIGTERM)
+	Contains(t, set("short"), "at least 10")
+	Contains(t, set("another password"), "is set")
+	listed, _ := sh.run(0, "user")
+	Contains(t, listed, Email, "default/default", "admin")
+	m = sh.serve()
+	Equal(t, [2]int{signIn(m, Password), signIn(m, "another password")}, [2]int{401, 303})
 }

@@ -46,8 +46,21 @@ type Server struct {
 }
 
 // URL connects to the server's database as its superuser.
-func (s *Server) URL() string {
-	return "postgres://" + superuser + "@/postgres?port=5432&sslmode=disable&host=" + url.QueryEscape(s.socket)
+func (s *Server) URL() string { return urlAt(s.socket) }
+
+func urlAt(socket string) string {
+	return "postgres://" + superuser + "@/postgres?port=5432&sslmode=disable&host=" + url.QueryEscape(socket)
+}
+
+// Exists reports whether a data folder has a database.
+func Exists(path string) bool { return (&Folder{path: path}).majorVersion() > 0 }
+
+// RunningURL connects to the database that another process runs in a data folder; "" if none does.
+func RunningURL(path string) string {
+	if _, socket := readPidFile(filepath.Join((&Folder{path: path}).cluster(), "postmaster.pid")); isOurSocket(socket) {
+		return urlAt(socket)
+	}
+	return ""
 }
 
 // Start creates the database if need be, and returns once it takes connections.
@@ -165,6 +178,7 @@ func (s *Server) spawn(home *os.File) (*postmaster, error) {
 		"-D", s.account.pathIn(home, clusterName), "-k", s.socket, "-p", "5432", "-c", "listen_addresses=", "-c", "log_checkpoints=off")
 	cmd.Stdout, cmd.Stderr = log, log
 	if s.folder.temporary {
+		cmd.Args = append(cmd.Args, "-c", "max_connections=300") // Tests run many servers on one.
 		dieWithParent(cmd.SysProcAttr)
 	}
 	started, exited := make(chan error), make(chan struct{})

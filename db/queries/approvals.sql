@@ -1,9 +1,9 @@
 -- name: InsertApprovals :exec
-INSERT INTO approvals (id, organization_id, tenant_id, root_id, run_ids, run_id, visit, try, item, round, key, step_id, message, expires_at, opened_at)
+INSERT INTO approvals (id, organization_id, tenant_id, root_id, run_ids, run_id, visit, try, item, round, key, step_id, message, terms, expires_at, opened_at)
 SELECT unnest(@ids::uuid[]), unnest(@organization_ids::bigint[]), unnest(@tenant_ids::bigint[]), unnest(@root_ids::uuid[]),
        unnest(@lineages::text[])::uuid[], unnest(@run_ids::uuid[]), unnest(@visits::integer[]), unnest(@tries::integer[]),
        unnest(@items::integer[]), unnest(@rounds::integer[]), unnest(@keys::text[]), unnest(@step_ids::text[]),
-       unnest(@messages::text[]), unnest(@expires_at::timestamptz[]), @now::timestamptz;
+       unnest(@messages::text[]), unnest(@terms::text[]), unnest(@expires_at::timestamptz[]), @now::timestamptz;
 
 -- name: CloseApprovals :exec
 UPDATE approvals SET closed_at = @now::timestamptz, answer = c.answer
@@ -12,21 +12,23 @@ FROM (SELECT unnest(@run_ids::uuid[]) AS run_id, unnest(@visits::integer[]) AS v
 WHERE approvals.run_id = c.run_id AND approvals.visit = c.visit AND approvals.try = c.try AND approvals.key = c.key;
 
 -- name: GetApproval :one
-SELECT run_id, visit, try, key FROM approvals WHERE tenant_id = @tenant_id AND id = @id;
+SELECT a.run_id, a.visit, a.try, a.key, a.step_id, a.terms, v.name
+FROM approvals a JOIN runs r ON r.id = a.run_id JOIN versions v ON v.id = r.version_id
+WHERE a.tenant_id = @tenant_id AND a.id = @id;
 
 -- name: ListAnswers :many
 SELECT key, answer FROM approvals
 WHERE tenant_id = @tenant_id AND run_id = @run_id AND visit = @visit AND item = @item AND round = @round AND answer <> '';
 
 -- name: ListOpenApprovals :many
-SELECT a.id, a.run_id, a.step_id, a.message, a.opened_at, a.expires_at, a.key, r.trigger, v.name, coalesce(w.title, '') AS title
+SELECT a.id, a.run_id, a.step_id, a.message, a.opened_at, a.expires_at, a.key, a.terms, r.trigger, v.name, coalesce(w.title, '') AS title
 FROM approvals a JOIN runs r ON r.id = a.run_id JOIN versions v ON v.id = r.version_id LEFT JOIN resources w ON w.id = r.workflow_id
 WHERE a.tenant_id = @tenant_id AND a.closed_at IS NULL AND a.id < @before
 ORDER BY a.id DESC LIMIT @count::integer;
 
 -- name: ListRunApprovals :many
 -- The open approvals of a run and of the runs below it.
-SELECT a.id, a.run_id, a.step_id, a.message, a.opened_at, a.expires_at, a.key, r.trigger, v.name, coalesce(w.title, '') AS title
+SELECT a.id, a.run_id, a.step_id, a.message, a.opened_at, a.expires_at, a.key, a.terms, r.trigger, v.name, coalesce(w.title, '') AS title
 FROM approvals a JOIN runs r ON r.id = a.run_id JOIN versions v ON v.id = r.version_id LEFT JOIN resources w ON w.id = r.workflow_id
 WHERE a.tenant_id = @tenant_id AND a.closed_at IS NULL AND a.id < @before
   AND a.root_id = (SELECT own.root_id FROM runs own WHERE own.id = @run_id) AND @run_id::uuid = ANY(a.run_ids)

@@ -5,10 +5,10 @@ SELECT * FROM polls WHERE tenant_id = @tenant_id AND workflow_id = @workflow_id 
 SELECT * FROM polls WHERE tenant_id = @tenant_id AND workflow_id = @workflow_id;
 
 -- name: SavePoll :exec
-INSERT INTO polls (workflow_id, tenant_id, version_id, next_at, source, polled_at, items, failures, error)
-VALUES (@workflow_id, @tenant_id, @version_id, @next_at, @source, @polled_at, @items, @failures, @error)
+INSERT INTO polls (workflow_id, tenant_id, version_id, next_at, source, selection, passed, polled_at, items, failures, error)
+VALUES (@workflow_id, @tenant_id, @version_id, @next_at, @source, @selection, @passed, @polled_at, @items, @failures, @error)
 ON CONFLICT (workflow_id) DO UPDATE
-SET version_id = excluded.version_id, next_at = excluded.next_at, source = excluded.source, polled_at = excluded.polled_at,
+SET version_id = excluded.version_id, next_at = excluded.next_at, source = excluded.source, selection = excluded.selection, passed = excluded.passed, polled_at = excluded.polled_at,
     items = excluded.items, failures = excluded.failures, error = excluded.error;
 
 -- name: FailingPolls :many
@@ -19,7 +19,13 @@ SELECT hash FROM poll_keys WHERE workflow_id = @workflow_id AND hash = ANY(@hash
 
 -- name: InsertPollKeys :many
 -- One that is known is left out of the answer.
-INSERT INTO poll_keys (workflow_id, hash) SELECT @workflow_id, unnest(@hashes::bytea[]) ON CONFLICT DO NOTHING RETURNING hash;
+INSERT INTO poll_keys (workflow_id, hash, passed) SELECT @workflow_id, unnest(@hashes::bytea[]), @passed ON CONFLICT DO NOTHING RETURNING hash;
 
 -- name: DeletePollKeys :exec
-DELETE FROM poll_keys WHERE workflow_id = @workflow_id;
+DELETE FROM poll_keys WHERE workflow_id = @workflow_id AND hash <> ALL(@kept::bytea[]);
+
+-- name: SettlePassedKeys :exec
+-- Those that are forgotten count as new at the next poll.
+WITH forgotten AS (DELETE FROM poll_keys k WHERE k.workflow_id = @workflow_id AND k.passed AND @forget::boolean),
+     kept AS (UPDATE poll_keys k SET passed = false WHERE k.workflow_id = @workflow_id AND k.passed AND NOT @forget::boolean)
+UPDATE polls p SET passed = 0 WHERE p.workflow_id = @workflow_id;

@@ -1,15 +1,15 @@
 -- name: GetResource :one
 -- A reference is an id, a name or an alias, in that order.
-SELECT sqlc.embed(r), v.id AS version_id, v.hash
-FROM resources r JOIN versions v ON v.resource_id = r.id AND v.number = r.version
+SELECT sqlc.embed(r), n.id AS latest_id, n.hash AS latest_hash, n.review, coalesce(v.id, n.id)::bigint AS version_id, coalesce(v.hash, n.hash)::text AS hash
+FROM resources r JOIN versions n ON n.resource_id = r.id AND n.number = r.latest LEFT JOIN versions v ON v.resource_id = r.id AND v.number = r.live
 WHERE r.id = coalesce(
     (SELECT i.id FROM resources i WHERE i.tenant_id = @tenant_id AND i.kind = @kind AND i.id = sqlc.narg(id)),
     (SELECT n.id FROM resources n WHERE n.tenant_id = @tenant_id AND n.kind = @kind AND n.name = @name),
     (SELECT a.id FROM resources a WHERE a.tenant_id = @tenant_id AND a.kind = @kind AND a.alias = @name));
 
 -- name: ListResources :many
-SELECT sqlc.embed(r), v.id AS version_id, v.hash
-FROM resources r JOIN versions v ON v.resource_id = r.id AND v.number = r.version
+SELECT sqlc.embed(r), n.id AS latest_id, n.hash AS latest_hash, n.review, coalesce(v.id, n.id)::bigint AS version_id, coalesce(v.hash, n.hash)::text AS hash
+FROM resources r JOIN versions n ON n.resource_id = r.id AND n.number = r.latest LEFT JOIN versions v ON v.resource_id = r.id AND v.number = r.live
 WHERE r.tenant_id = @tenant_id AND r.kind = @kind AND r.archived = @archived AND r.id < @before
   AND strpos(lower(concat_ws(' ', r.name, r.title, r.description, array_to_string(r.tags, ' '))), lower(@search::text)) > 0
 ORDER BY r.id DESC LIMIT @count::integer;
@@ -18,21 +18,25 @@ ORDER BY r.id DESC LIMIT @count::integer;
 SELECT kind, name, id, alias, title FROM resources WHERE tenant_id = @tenant_id ORDER BY kind, name;
 
 -- name: VersionsAt :many
--- Of one resource, or of all of a kind: the version that each had at a time, or else its first. The latest saved comes first.
+-- Of one resource, or of all of a kind: the version that was cleared to run at a time, or else the first that was. The latest saved comes first.
 SELECT v.id
 FROM resources r JOIN LATERAL (
-    SELECT w.id FROM versions w WHERE w.resource_id = r.id AND (w.created_at <= @at OR w.number = 1) ORDER BY w.number DESC LIMIT 1
+    SELECT w.id FROM versions w WHERE w.resource_id = r.id AND w.cleared_at IS NOT NULL
+    ORDER BY CASE WHEN w.cleared_at <= @at::timestamptz THEN w.number ELSE -w.number END DESC LIMIT 1
 ) v ON true
 WHERE r.tenant_id = @tenant_id AND r.kind = @kind AND (@name::text = '' OR r.name = @name)
 ORDER BY v.id DESC;
 
 -- name: SaveResource :exec
-INSERT INTO resources (id, organization_id, tenant_id, kind, name, alias, title, description, tags, version, enabled, secret)
-VALUES (@id, @organization_id, @tenant_id, @kind, @name, nullif(@alias::text, ''), @title, @description, @tags, @version, @enabled, @secret)
+INSERT INTO resources (id, organization_id, tenant_id, kind, name, alias, title, description, tags, latest, live, enabled, secret)
+VALUES (@id, @organization_id, @tenant_id, @kind, @name, nullif(@alias::text, ''), @title, @description, @tags, @latest, 0, @enabled, @secret)
 ON CONFLICT (id) DO UPDATE
-SET alias = excluded.alias, title = excluded.title, description = excluded.description, tags = excluded.tags, version = excluded.version, archived = false,
+SET alias = excluded.alias, title = excluded.title, description = excluded.description, tags = excluded.tags, latest = excluded.latest, archived = false,
     secret = CASE WHEN @set_secret::boolean THEN excluded.secret ELSE resources.secret END,
-    updated_at = CASE WHEN excluded.version = resources.version THEN resources.updated_at ELSE now() END;
+    updated_at = CASE WHEN excluded.latest = resources.latest THEN resources.updated_at ELSE now() END;
+
+-- name: SetLive :exec
+UPDATE resources SET live = @live, updated_at = now() WHERE tenant_id = @tenant_id AND id = @id;
 
 -- name: SetState :exec
 UPDATE resources SET enabled = @enabled, archived = @archived WHERE tenant_id = @tenant_id AND id = @id;
@@ -42,7 +46,7 @@ DELETE FROM resources WHERE tenant_id = @tenant_id AND id = @id;
 
 -- name: SpecsThatMention :many
 SELECT r.kind, r.name, r.title, v.spec
-FROM resources r JOIN versions v ON v.resource_id = r.id AND v.number = r.version
+FROM resources r JOIN versions v ON v.resource_id = r.id AND v.number IN (r.latest, r.live)
 WHERE r.tenant_id = @tenant_id AND NOT r.archived AND (strpos(v.spec, @name::text) > 0 OR strpos(v.spec, @id::text) > 0 OR strpos(v.spec, @alias::text) > 0)
 ORDER BY r.kind, r.name;
 
@@ -50,17 +54,27 @@ ORDER BY r.kind, r.name;
 UPDATE resources SET secret = @secret WHERE tenant_id = @tenant_id AND id = @id;
 
 -- name: InsertVersion :one
-INSERT INTO versions (organization_id, tenant_id, resource_id, kind, name, number, hash, spec, created_by)
-VALUES (@organization_id, @tenant_id, @resource_id, @kind, @name, @number, @hash, @spec, @created_by)
+INSERT INTO versions (organization_id, tenant_id, resource_id, kind, name, number, hash, spec, created_by, review, cleared_at)
+VALUES (@organization_id, @tenant_id, @resource_id, @kind, @name, @number, @hash, @spec, @created_by, @review, CASE WHEN @review::text = '' THEN now() END)
 RETURNING id;
 
 -- name: GetVersion :one
 SELECT number, spec, kind, name FROM versions WHERE tenant_id = @tenant_id AND id = @id;
 
 -- name: FindVersion :one
-SELECT id, number, hash, created_by, created_at FROM versions WHERE tenant_id = @tenant_id AND resource_id = @resource_id::uuid AND number = @number;
+SELECT id, number, hash, created_by, created_at, review, reviewed_by, review_note FROM versions WHERE tenant_id = @tenant_id AND resource_id = @resource_id::uuid AND number = @number;
 
 -- name: ListVersions :many
-SELECT number, hash, created_by, created_at FROM versions
+SELECT id, number, hash, created_by, created_at, review, reviewed_by, review_note FROM versions
 WHERE tenant_id = @tenant_id AND resource_id = @resource_id::uuid AND number < @before
 ORDER BY number DESC LIMIT @count::integer;
+
+-- name: SettleReview :exec
+UPDATE versions SET review = @review, reviewed_by = @reviewed_by, review_note = @review_note, cleared_at = CASE WHEN @review::text = 'approved' THEN now() END
+WHERE tenant_id = @tenant_id AND id = @id AND review = 'pending';
+
+-- name: PendingVersions :many
+SELECT r.kind, r.name, r.title, v.number, v.created_by, v.created_at
+FROM versions v JOIN resources r ON r.id = v.resource_id
+WHERE v.tenant_id = @tenant_id AND v.review = 'pending' AND NOT r.archived
+ORDER BY v.id DESC;

@@ -39,12 +39,12 @@ document.addEventListener("submit", async (event) => {
   const question = submitter.dataset.confirm ?? form.dataset.confirm;
   if (!question) return;
   event.preventDefault();
-  const shown = form.action + submitter.value;
+  const shown = new URL(form.action).pathname + submitter.value;
   // A live page may have turned the button into another while the question was open.
   if (
     !(await agreed(question, submitter.textContent?.trim() || submitter.title)) ||
     !submitter.isConnected ||
-    shown !== form.action + submitter.value
+    shown !== new URL(form.action).pathname + submitter.value
   )
     return;
   confirmed = true;

@@ -1,5 +1,7 @@
 // The little of htmx that our own scripts call.
 
+import { tenant } from "./tenant.js";
+
 /** @type {{ajax(method: string, url: string, options: object): Promise<void>, swap(context: object): Promise<void>}} */
 export const htmx = Reflect.get(window, "htmx");
 
@@ -30,7 +32,8 @@ export async function request(url, options) {
   /** @type {Answer} */
   let answer = { status: 0, text: "", redirect: null };
   try {
-    const response = await fetch(url, { headers: { "HX-Request": "true" }, signal: AbortSignal.timeout(70_000), ...options });
+    const headers = { "HX-Request": "true", "X-Tenant": tenant };
+    const response = await fetch(url, { headers, signal: AbortSignal.timeout(70_000), ...options });
     if (response.status <= 500)
       answer = { status: response.status, text: await response.text(), redirect: response.headers.get("HX-Redirect") };
   } catch {

@@ -7,4 +7,5 @@ import "./filters.js";
 import "./graph/view.js";
 import "./live.js";
 import "./menu.js";
+import "./tenant.js";
 import "./time.js";

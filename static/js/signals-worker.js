@@ -17,7 +17,8 @@ function connectIn(milliseconds) {
 function connect() {
   stream?.close();
   if (pages.size === 0) return;
-  stream = new EventSource(`/signals?${new URLSearchParams([...new Set(pages.values())].map((topic) => ["topic", topic]))}`);
+  const topics = new URLSearchParams([...new Set(pages.values())].map((topic) => ["topic", topic]));
+  stream = new EventSource(`/signals${location.search}&${topics}`);
   // The server speaks every 5 s, so a longer silence is a connection that has died unnoticed.
   connectIn(12_000);
   stream.onmessage = (event) => {

@@ -1,5 +1,7 @@
-// Tells a page when something that it shows has changed. All tabs share one stream, held by
+// Tells a page when something that it shows has changed. All tabs of a tenant share one stream, held by
 // signals-worker.js, since a browser allows a site only six connections.
+
+import { tenant } from "./tenant.js";
 
 // The server speaks every 5 s. A phone may end a worker without notice.
 const silence = 15_000;
@@ -11,7 +13,7 @@ let listener = () => {};
 let watchdog = 0;
 
 function start() {
-  const script = new URL("signals-worker.js", import.meta.url);
+  const script = new URL(`signals-worker.js?tenant=${tenant}`, import.meta.url);
   // Android had no shared workers before 2026.
   const worker = "SharedWorker" in window ? new SharedWorker(script).port : new Worker(script);
   worker.onmessage = (/** @type {MessageEvent<boolean>} */ event) => {

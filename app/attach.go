@@ -1,0 +1,56 @@
+package app
+
+import (
+	"context"
+	"fmt"
+	"io"
+
+	"millrace/app/account"
+	"millrace/db"
+	"millrace/db/embedded"
+)
+
+// Attach opens a server's database, whether or not that server is running, for the operator's commands. Only Accounts is set.
+func Attach(ctx context.Context, s StoreSettings, progress io.Writer) (*App, error) {
+	a := &App{}
+	err := a.attach(ctx, s, progress)
+	if err == nil {
+		err = db.Migrate(ctx, a.pool)
+	}
+	if err == nil {
+		a.Accounts, err = account.New(ctx, a.pool, account.Config{})
+	}
+	if err != nil {
+		a.Close()
+		return nil, err
+	}
+	return a, nil
+}
+
+func (a *App) attach(ctx context.Context, s StoreSettings, progress io.Writer) (err error) {
+	if s.DatabaseURL == "" {
+		if s.DatabaseURL, err = a.embeddedURL(ctx, s, progress); err != nil {
+			return err
+		}
+	}
+	a.pool, err = a.openPool(ctx, s.DatabaseURL)
+	return err
+}
+
+func (a *App) embeddedURL(ctx context.Context, s StoreSettings, progress io.Writer) (string, error) {
+	dir, err := s.dataDir()
+	if err != nil {
+		return "", err
+	}
+	if !embedded.Exists(dir) {
+		return "", fmt.Errorf("there is no database that you can read in %s. Run this as the server's user, with its MILLRACE_DATA_DIR or MILLRACE_DATABASE_URL", dir)
+	}
+	folder, err := embedded.Claim(dir)
+	if url := embedded.RunningURL(dir); err != nil && url != "" {
+		return url, nil
+	} else if err != nil {
+		return "", err
+	}
+	a.onClose(folder.Release)
+	return a.startPostgres(ctx, folder, progress)
+}
