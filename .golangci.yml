@@ -44,14 +44,14 @@ linters:
             - {pkg: millrace/app/live, desc: an adapter imports no service}
             - {pkg: millrace/app/trigger, desc: an adapter imports no service}
         below-transport:
-          files: ["**/app/{account,agent,audit,catalog,engine,integration,live,llm,outbound,secret,step,supervisor,tool,trigger,workspace}/*.go", "**/db/**", "!$test"]
+          files: ["**/app/{account,agent,audit,catalog,engine,evaluation,gallery,generator,integration,live,llm,outbound,secret,step,supervisor,tool,trigger,workspace}/*.go", "**/db/**", "!$test"]
           deny:
             - {pkg: millrace/app/api, desc: only the entry layer imports a transport}
             - {pkg: millrace/app/upload, desc: only the entry layer imports a transport}
             - {pkg: millrace/app/web, desc: only the entry layer imports a transport}
             - {pkg: millrace/views, desc: only the entry layer imports a transport}
         services:
-          files: ["**/app/{account,audit,catalog,live,trigger}/*.go", "!$test"]
+          files: ["**/app/{account,audit,catalog,evaluation,gallery,generator,live,trigger}/*.go", "!$test"]
           deny:
             - {pkg: github.com/riverqueue, desc: jobs are enqueued through the engine alone}
         transport:

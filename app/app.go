@@ -14,6 +14,7 @@ import (
 	"millrace/app/account"
 	"millrace/app/catalog"
 	"millrace/app/engine"
+	"millrace/app/evaluation"
 	"millrace/app/live"
 	"millrace/app/trigger"
 	"millrace/app/workflow"
@@ -27,11 +28,12 @@ const drain = 20 * time.Second
 
 // App is a running Millrace, with or without its HTTP server.
 type App struct {
-	Accounts *account.Accounts
-	Catalog  *catalog.Catalog
-	Engine   *engine.Engine
-	Triggers *trigger.Triggers
-	Hub      *live.Hub
+	Accounts    *account.Accounts
+	Catalog     *catalog.Catalog
+	Engine      *engine.Engine
+	Triggers    *trigger.Triggers
+	Evaluations *evaluation.Evaluations
+	Hub         *live.Hub
 
 	pool    *pgxpool.Pool
 	closers []func()
@@ -111,7 +113,9 @@ func (a *App) open(ctx context.Context, s Settings, outside outside, nobodyToAsk
 		Client: outside.client, Models: outside.models, Host: host, MayStartPrograms: slices.Contains(s.Runners, workflow.Host),
 	})
 	a.Triggers = trigger.New(a.pool, a.Engine)
-	if err = a.Engine.Start(ctx, a.Triggers.Ring); err == nil {
+	a.Evaluations = evaluation.New(a.pool, a.Engine)
+	listeners := map[engine.AlarmKind]engine.Listener{engine.TickAlarm: a.Triggers.Ring, engine.PollAlarm: a.Triggers.Ring, engine.VerdictAlarm: a.Evaluations.Decide}
+	if err = a.Engine.Start(ctx, listeners); err == nil {
 		a.onClose(a.Engine.Stop)
 	}
 	return err

@@ -15,24 +15,28 @@ import (
 
 	"millrace/app/api"
 	"millrace/app/audit"
+	"millrace/app/gallery"
 	"millrace/app/problem"
 	"millrace/app/web"
 	"millrace/db"
 )
 
 func (s *Server) handler() http.Handler {
-	log := audit.NewLog(s.pool)
+	log, templates := audit.NewLog(s.pool), gallery.New(s.pool, s.Engine)
+	services := api.Services{
+		Accounts: s.Accounts, Catalog: s.Catalog, Engine: s.Engine, Triggers: s.Triggers, Evaluations: s.Evaluations, Gallery: templates, Audit: log,
+		Address: s.proxies.address, Explain: explain, Version: Version(),
+	}
 	probes := chi.NewRouter()
 	probes.Get("/readyz", s.ready)
 	mux := http.NewServeMux()
 	for prefix, router := range map[string]chi.Router{
-		"/readyz": probes,
-		"/api/": api.New(api.Services{
-			Accounts: s.Accounts, Catalog: s.Catalog, Engine: s.Engine, Triggers: s.Triggers, Audit: log, Address: s.proxies.address, Explain: explain, Version: Version(),
-		}),
+		"/readyz":   probes,
+		"/api/":     api.New(services),
+		api.MCPPath: api.NewMCP(services),
 		"/": web.New(web.Services{
-			Accounts: s.Accounts, Catalog: s.Catalog, Engine: s.Engine, Triggers: s.Triggers, Audit: log, Address: s.proxies.address, Explain: explain,
-			Hub: s.Hub, Sessions: s.sessions(), URL: s.URL,
+			Accounts: s.Accounts, Catalog: s.Catalog, Engine: s.Engine, Triggers: s.Triggers, Evaluations: s.Evaluations, Gallery: templates, Audit: log,
+			Address: s.proxies.address, Explain: explain, Hub: s.Hub, Sessions: s.sessions(), URL: s.URL,
 		}),
 	} {
 		mux.Handle(prefix, router)

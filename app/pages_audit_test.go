@@ -2,6 +2,7 @@ package app_test
 
 import (
 	"context"
+	"fmt"
 	"regexp"
 	"strings"
 	"testing"
@@ -21,7 +22,7 @@ const hostile = `kind: AgenticWorkflow
 metadata: {name: hostile, title: "%[1]s", description: "%[1]s", tags: ["%[1]s"]}
 spec:
   inputs: [{name: text, label: "%[1]s", description: "%[1]s", default: "%[1]s"}]
-  triggers: {webhook: {enabled: true}, schedule: {enabled: true, cron: "0 9 * * *"}}
+  triggers: {chat: {enabled: true}, webhook: {enabled: true}, schedule: {enabled: true, cron: "0 9 * * *"}}
   steps:
   - {id: pick, name: "%[1]s", type: switch, switch: {value: "{{ inputs.text }}"}, onCase: {"%[1]s": ask, default: rest}}
   - {id: ask, type: approval, approval: {message: "{{ inputs.text }}"}, ifTrue: send}
@@ -58,15 +59,17 @@ func TestBrowserEveryPageIsAccessibleAndShowsMarkupAsText(t *testing.T) {
 
 	peer := NewPeer(t, Reply(422, `{"`+markup+`": "`+markup+`"}`))
 	m.Apply(Assistant(peer.URL)+Tools(t, "crm", "", peer)+"kind: Skill\nmetadata: {name: tides}\nspec: {manifest: '%[1]s', refs: {'%[1]s': x}}\n---\n"+hostile, markup, peer.URL)
+	evaluated(m.Client, m.Apply("%s", evaluation("cases", "hostile", fmt.Sprintf("cases: [{name: %q, mocks: {ask: {approved: false}}, expect: not inputs.text}]", markup))), 0)
+	Must[any](m.Client, "POST", "/workflows/hostile/template", "")
 	failed, waiting := m.Begin("hostile", `{}`), m.Begin("hostile", `{}`)
 	m.Decide(m.Approvals(failed, 1)[0], true, markup)
 	m.Finish(failed, run.Failed)
-	names := map[string]string{"workflows": "hostile", "playbooks": "assistant", "agents": "writer", "models": "small", "credentials": "models", "mcp-servers": "crm", "skills": "tides"}
+	names := map[string]string{"workflows": "hostile", "playbooks": "assistant", "agents": "writer", "models": "small", "credentials": "models", "mcp-servers": "crm", "skills": "tides", "evaluations": "cases"}
 	// The rest are no pages, are parts of the run's, or are the same for each kind.
-	other := regexp.MustCompile(`^/(api|signals)|/export|/steps/|^/(playbooks|models|credentials|mcp-servers|skills)/.*/versions/`)
+	other := regexp.MustCompile(`^/(api|signals)|/export|/steps/|^/(playbooks|models|credentials|mcp-servers|skills|evaluations)/.*/versions/`)
 	for route, role := range leastRoles() {
 		if pattern, isRead := strings.CutPrefix(route, "GET "); isRead && role != "anyone" && !other.MatchString(pattern) {
-			visit(strings.NewReplacer("{name}", names[strings.Split(pattern, "/")[1]], "{id}", waiting, "{version}", "1").Replace(pattern))
+			visit(strings.NewReplacer("{name}", names[strings.Split(pattern, "/")[1]], "{id}", waiting, "{version}", "1", "{template}", "fix-the-build").Replace(pattern))
 		}
 	}
 	const edit = "/workflows/hostile/edit"

@@ -24,7 +24,7 @@ func leastRoles() map[string]access.Role {
 	for line := range strings.Lines(routeTable) {
 		if words := strings.Fields(line); len(words) > 2 && words[0] != "#" {
 			for _, method := range words[1 : len(words)-1] {
-				for _, kind := range []string{"playbooks", "agents", "models", "mcp-servers", "skills"} {
+				for _, kind := range []string{"playbooks", "agents", "models", "mcp-servers", "skills", "evaluations"} {
 					rows[method+" "+strings.ReplaceAll(words[len(words)-1], "KINDS", kind)] = access.Role(words[0])
 				}
 			}
@@ -52,11 +52,14 @@ metadata: {name: ours}
 spec:
   workspace: {}
   triggers: {webhook: {enabled: true}, schedule: {enabled: true, cron: %q}, poll: {enabled: true, intervalSeconds: 9999, http: {url: %[1]q}}}
-  steps: [{id: p, type: prompt, prompt: {prompt: hi}, next: ask}, {id: ask, type: approval, approval: {}}]`
+  steps: [{id: p, type: prompt, prompt: {prompt: hi}, next: ask}, {id: ask, type: approval, approval: {}}]
+---
+{kind: Evaluation, metadata: {name: ours}, spec: {workflow: ours, cases: [{name: c, expect: result}]}}`
 
 // bodies has what a call needs to get past the check of its shape, by the end of its pattern.
 var bodies = map[string]string{
-	"approvals/{id}": `{"approved": true}`, "review": `{"approved": true}`, "{person}": `{"role": "viewer"}`, "chat": `{"message": "hi"}`, "secrets/{name}": `{"value": "v"}`,
+	"approvals/{id}": `{"approved": true}`, "review": `{"approved": true}`, "{person}": `{"role": "viewer"}`, "{name}/chat": `{"message": "hi"}`, "generate": `{"prompt": "p"}`, "{environment}": `{"version": 1}`, "gate": `{"evaluation": "ours"}`,
+	"secrets/{name}": `{"value": "v"}`,
 }
 
 type walker struct {
@@ -75,6 +78,10 @@ func (w walker) try(who member, route string) string {
 	}
 	if rest, isCall := strings.CutPrefix(path, api.Prefix); isCall {
 		status, _ := who.Call(method, rest, body)
+		return fmt.Sprint(status)
+	}
+	if path == api.MCPPath {
+		status, _ := who.Client.Send(method, path, body, "Authorization", "Bearer "+who.Client.Token)
 		return fmt.Sprint(status)
 	}
 	got := who.send(method, path, url.Values{"decision": {"approve"}, "role": {"viewer"}})
@@ -106,6 +113,7 @@ func TestEveryRouteChecksItsRoleAndTenant(t *testing.T) {
 		"runs/{id}", "runs/"+id, "approvals/{id}", "approvals/"+m.Approvals(id, 1)[0].ID, "{person}", spare.email,
 		"tokens/{id}", "tokens/"+Must[api.List[api.APIToken]](spare.Client, "GET", "/tokens", "").Items[0].ID.String(),
 		"invitations/{id}", "invitations/"+Must[api.Invitation](m.Client, "POST", "/invitations", `{"email": "later@example.com", "role": "admin"}`).ID.String(),
+		"results/{id}", "results/"+evaluated(m.Client, "ours", 0).ID.String(), "{template}", Must[api.Template](m.Client, "POST", "/workflows/ours/template", "").ID, "{environment}", "dev",
 		"{kind}", "Model", "{name}", "ours", "{workflow}", "ours", "{visit}", "1", "{version}", "1", "{number}", "1")}
 	routes, conn := slices.Sorted(maps.Keys(rows)), dbtest.Connect(t, m.Settings.DatabaseURL)
 	members := map[access.Role]member{"": {visitor: newVisitor(t, m), Client: Client{T: t, URL: m.URL, Token: "wrong"}}}

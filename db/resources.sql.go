@@ -321,6 +321,32 @@ func (q *Queries) ListVersions(ctx context.Context, arg ListVersionsParams) ([]L
 	return items, nil
 }
 
+const offeredWorkflows = `-- name: OfferedWorkflows :many
+SELECT r.id FROM resources r JOIN versions v ON v.resource_id = r.id AND v.number = r.live
+WHERE r.tenant_id = $1 AND r.kind = 'AgenticWorkflow' AND r.enabled AND strpos(v.spec, '"mcp":{') > 0 ORDER BY r.name
+`
+
+// These may be tools. Only their definitions can say whether they are.
+func (q *Queries) OfferedWorkflows(ctx context.Context, tenantID int64) ([]uuid.UUID, error) {
+	rows, err := q.db.Query(ctx, offeredWorkflows, tenantID)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []uuid.UUID
+	for rows.Next() {
+		var id uuid.UUID
+		if err := rows.Scan(&id); err != nil {
+			return nil, err
+		}
+		items = append(items, id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const pendingVersions = `-- name: PendingVersions :many
 SELECT r.kind, r.name, r.title, v.number, v.created_by, v.created_at
 FROM versions v JOIN resources r ON r.id = v.resource_id

@@ -242,9 +242,9 @@ FROM runs r JOIN versions v ON v.id = r.version_id LEFT JOIN resources w ON w.id
 WHERE r.tenant_id = $1 AND r.listed AND r.id < $2 AND r.id > $3
   AND r.started_at >= $4 AND r.started_at < $5
   AND ($6::uuid IS NULL OR r.workflow_id = $6)
-  AND ($7::text = '' OR r.status = $7)
-  AND ($8::text = '' OR r.trigger = $8) AND r.trigger <> $9::text
-ORDER BY r.id DESC LIMIT $10::integer
+  AND ($7::text = '' OR r.status = $7) AND ($8::text = '' OR r.started_by = $8)
+  AND ($9::text = '' OR r.trigger = $9) AND r.trigger <> $10::text
+ORDER BY r.id DESC LIMIT $11::integer
 `
 
 type ListRunsParams struct {
@@ -255,6 +255,7 @@ type ListRunsParams struct {
 	Until      time.Time
 	WorkflowID *uuid.UUID
 	Status     string
+	StartedBy  string
 	Trigger    string
 	NotTrigger string
 	Count      int
@@ -286,6 +287,7 @@ func (q *Queries) ListRuns(ctx context.Context, arg ListRunsParams) ([]ListRunsR
 		arg.Until,
 		arg.WorkflowID,
 		arg.Status,
+		arg.StartedBy,
 		arg.Trigger,
 		arg.NotTrigger,
 		arg.Count,

@@ -43,6 +43,25 @@ type Resource struct {
 	UpdatedAt      time.Time
 }
 
+type ResultSummary struct {
+	ID                uuid.UUID
+	TenantID          int64
+	EvaluationID      uuid.UUID
+	Evaluation        string
+	EvaluationVersion int
+	EvaluationHash    string
+	WorkflowID        *uuid.UUID
+	Workflow          string
+	Version           int
+	Hash              string
+	Needed            int
+	StartedBy         string
+	StartedAt         time.Time
+	Cases             int
+	Passed            int
+	Failed            int
+}
+
 type Schedule struct {
 	WorkflowID     uuid.UUID
 	TenantID       int64
@@ -62,4 +81,14 @@ type User struct {
 	Epoch        int
 	Identity     *string
 	CreatedAt    time.Time
+}
+
+type Verdict struct {
+	ResultID uuid.UUID
+	Number   int
+	Name     string
+	RunID    *uuid.UUID
+	Passed   *bool
+	Remarks  []string
+	Seconds  float64
 }

@@ -639,7 +639,7 @@ func (c control) value() templ.Component {
 				return templ_7745c5c3_Err
 			}
 		case overflowWidget:
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 50, "<p class=\"help\">This value is too large for a form. The source view has all of it.</p>")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 50, "<p class=\"help\">This value is too large for a form. The source view, or an exported file, has all of it.</p>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -48,6 +48,7 @@ func (e Editor) writes() bool { return e.Caller.Can(catalog.ToChange(e.Draft.Kin
 //	in      the subworkflow steps that lead to an inline workflow, with / between them
 //	step    the step whose panel is open
 //	source  the source view is open
+//	ask     the panel that asks a model is open
 //	test    the test drawer is open
 //	run     the run to take data from
 //	check   a save was tried, so the problems of empty fields show too
@@ -66,6 +67,7 @@ type Editor struct {
 	Data   *step.Data
 	Source Source
 	Test   Trial
+	Ask    Ask
 }
 
 // Source is the source view.

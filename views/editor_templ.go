@@ -802,7 +802,7 @@ func (e Editor) notices() templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		if e.Draft.Unread && !e.Has("source") {
+		if e.Draft.Unread && !e.Has("source") && !(e.asking() && e.Draft.Proposal != nil) {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 54, "<div id=\"unread\" class=\"notice\" data-tone=\"warning\" role=\"status\">")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

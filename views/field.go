@@ -28,6 +28,14 @@ type Option struct{ Value, Label string }
 
 func (f Field) id() string { return "field-" + f.Name }
 
+// of puts a field in a form that it doesn't stand inside.
+func (f Field) of(form string) Field {
+	all := templ.Attributes{"form": form}
+	maps.Copy(all, f.Attributes)
+	f.Attributes = all
+	return f
+}
+
 func (f Field) attributes() templ.Attributes {
 	all := templ.Attributes{
 		"id": f.id(), "name": f.Name, "required": f.Required,

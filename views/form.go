@@ -16,8 +16,8 @@ import (
 	"millrace/app/value"
 )
 
-// maxControls bounds a form. A value that has more parts is left to the source view.
-const maxControls = 600
+// A value that would take a form past maxControls is left to the source view, unless it has only fewControls.
+const maxControls, fewControls = 600, 20
 
 // form turns declarations and a document into controls. No step type or kind of resource has a form of its own.
 type form struct {
@@ -128,7 +128,7 @@ func (f *form) control(declared decl.Field, v any, present bool, at place) (c co
 	switch {
 	case declared.Kind == decl.Object:
 	case declared.Kind == decl.List || declared.Kind == decl.Map || c.valueType == draft.Object || c.valueType == draft.List:
-		f.collection(&c, v)
+		f.collection(&c, declared.Unfolded(v))
 	default:
 		f.scalar(&c, present)
 	}
@@ -172,7 +172,12 @@ func (f *form) object(declared decl.Field, v any, at place) control {
 
 func (f *form) collection(c *control, v any) {
 	c.widget, c.text = collectionWidget, ""
-	if parts(v) > maxControls-f.count {
+	items, _ := v.([]any)
+	size := parts(v)
+	if c.Member().Kind == decl.Object { // Each of its members is a form, whose own values may be left out.
+		size = len(items)
+	}
+	if size > max(maxControls-f.count, fewControls) {
 		c.widget = overflowWidget
 		return
 	}
@@ -182,7 +187,6 @@ func (f *form) collection(c *control, v any) {
 		c.children = append(c.children, child)
 		return &c.children[i]
 	}
-	items, _ := v.([]any)
 	for i, item := range items {
 		member(i, strconv.Itoa(i), item)
 	}

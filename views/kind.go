@@ -20,6 +20,8 @@ type Kind struct {
 var Kinds = []Kind{
 	{resource.KindWorkflow, "/workflows", "workflow", "Agentic Workflows", "workflow",
 		"Graphs of steps that survive restarts and can wait for days.", "", "Triggers"},
+	{resource.KindEvaluation, "/evaluations", "evaluation", "Evaluations", "flask-conical",
+		"Cases that a workflow must pass, with the outside world mocked.", "Open a run that went as it should, and save it as a case.", "Workflow"},
 	{resource.KindPlaybook, "/playbooks", "playbook", "Playbooks", "book-open",
 		"A tree of agents that a workflow asks in one step.", "Create an agent first, then make it the root of a playbook.", "Agents"},
 	{resource.KindAgent, "/agents", "agent", "Agents", "bot",
@@ -55,7 +57,7 @@ func (k Kind) EditURL(name string) string {
 	switch {
 	case name == "":
 		return k.NewURL()
-	case k.Name == resource.KindWorkflow:
+	case k.Name == resource.KindWorkflow || k.Name == resource.KindEvaluation:
 		return k.URL(name) + "/edit"
 	default:
 		return k.URL(name)
@@ -64,4 +66,4 @@ func (k Kind) EditURL(name string) string {
 
 func (k Kind) crumb() Link { return Link{Label: k.Plural, URL: k.Path} }
 
-var workflowKind = KindOf(resource.KindWorkflow)
+var workflowKind, evaluationKind = KindOf(resource.KindWorkflow), KindOf(resource.KindEvaluation)

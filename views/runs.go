@@ -48,7 +48,7 @@ func (r Runs) filters() []filter {
 		statuses = append(statuses, Option{status, capital(status)})
 	}
 	for _, trigger := range engine.Triggers {
-		triggers = append(triggers, Option{string(trigger), capital(trigger)})
+		triggers = append(triggers, Option{string(trigger), triggerName(trigger)})
 	}
 	all := []filter{
 		{"workflow", "Workflow", query.Get("workflow"), append([]Option{{"", "All workflows"}}, workflows...)},
@@ -70,4 +70,11 @@ func timeFilter(label string, query url.Values) filter {
 
 func (r Runs) isFiltered() bool {
 	return slices.ContainsFunc(r.filters(), func(f filter) bool { return f.chosen != "" })
+}
+
+func triggerName(t engine.Trigger) string {
+	if t == engine.MCP {
+		return "MCP"
+	}
+	return capital(t)
 }

@@ -30,11 +30,11 @@ type Overview struct {
 }
 
 func (w Workflow) tabURL(tab string) string {
-	return WorkflowURL(w.Name) + map[string]string{"Workflow": "/graph", "Executions": "/runs", "Schedules": "/schedules", "Webhook": "/webhook"}[tab]
+	return WorkflowURL(w.Name) + map[string]string{"Workflow": "/graph", "Executions": "/runs", "Schedules": "/schedules", "Webhook": "/webhook", "Releases": "/releases"}[tab]
 }
 
 func (w Workflow) tabs(current string) (links []Link) {
-	for _, tab := range []string{"Overview", "Workflow", "Executions", "Schedules", "Webhook"} {
+	for _, tab := range []string{"Overview", "Workflow", "Executions", "Schedules", "Webhook", "Releases"} {
 		links = append(links, Link{tab, w.tabURL(tab), tab == current})
 	}
 	return links
@@ -58,9 +58,9 @@ func entryCaption(e catalog.Entry) string {
 func Triggers(w catalog.Workflow) string {
 	var on []string
 	t := w.Definition.Triggers
-	for i, isOn := range []bool{t.Manual, t.Webhook != nil, t.Schedule != nil, t.Poll != nil} {
+	for i, isOn := range []bool{t.Manual, t.Webhook != nil, t.Schedule != nil, t.Poll != nil, t.Chat, t.MCP} {
 		if isOn {
-			on = append(on, []string{"manual", "webhook", "schedule", "poll"}[i])
+			on = append(on, []string{"manual", "webhook", "schedule", "poll", "chat", "MCP"}[i])
 		}
 	}
 	return capital(cmp.Or(strings.Join(on, ", "), "none"))

@@ -1,5 +1,5 @@
-// Package api serves the REST API and the webhooks, and describes both in
-// OpenAPI. A handler parses, calls one service and renders; its permission is
+// Package api serves the REST API, the webhooks and the MCP tools, and describes the
+// first two in OpenAPI. A handler parses, calls one service and renders; its permission is
 // checked before the request's body is read.
 package api
 
@@ -22,6 +22,8 @@ import (
 	"millrace/app/audit"
 	"millrace/app/catalog"
 	"millrace/app/engine"
+	"millrace/app/evaluation"
+	"millrace/app/gallery"
 	"millrace/app/paging"
 	"millrace/app/problem"
 	"millrace/app/trigger"
@@ -32,11 +34,13 @@ const Prefix = "/api/v1"
 
 // Services is what the API is a face for.
 type Services struct {
-	Accounts *account.Accounts
-	Catalog  *catalog.Catalog
-	Engine   *engine.Engine
-	Triggers *trigger.Triggers
-	Audit    *audit.Log
+	Accounts    *account.Accounts
+	Catalog     *catalog.Catalog
+	Engine      *engine.Engine
+	Triggers    *trigger.Triggers
+	Evaluations *evaluation.Evaluations
+	Gallery     *gallery.Gallery
+	Audit       *audit.Log
 	// Address says where a request came from.
 	Address func(*http.Request) string
 	// Explain turns any error into one that is safe to show.
@@ -72,6 +76,9 @@ func New(services Services) chi.Router {
 	s.tenantRoutes()
 	s.reviewRoutes()
 	s.auditRoutes()
+	s.evaluationRoutes()
+	s.environmentRoutes()
+	s.galleryRoutes()
 	return router
 }
 
@@ -137,11 +144,8 @@ func (s *server) guard(r route) func(huma.Context, func(huma.Context)) {
 	return func(ctx huma.Context, next func(huma.Context)) {
 		request, w := humachi.Unwrap(ctx)
 		caller, err := s.authorize(request, r.permission)
-		if problem.Is(err, problem.Unauthorized) {
-			w.Header().Set("WWW-Authenticate", "Bearer")
-		}
 		if err != nil {
-			newFailure(s.Explain(err)).write(w)
+			s.turnAway(w, err)
 			return
 		}
 		if w.Header().Set("Cache-Control", "no-store"); r.body == nil {
@@ -149,6 +153,13 @@ func (s *server) guard(r route) func(huma.Context, func(huma.Context)) {
 		}
 		next(huma.WithValue(ctx, callerKey{}, caller))
 	}
+}
+
+func (s *server) turnAway(w http.ResponseWriter, err error) {
+	if problem.Is(err, problem.Unauthorized) {
+		w.Header().Set("WWW-Authenticate", "Bearer")
+	}
+	newFailure(s.Explain(err)).write(w)
 }
 
 func (s *server) authorize(r *http.Request, permission access.Permission) (access.Caller, error) {
@@ -159,8 +170,8 @@ func (s *server) authorize(r *http.Request, permission access.Permission) (acces
 	return caller, caller.Require(permission)
 }
 
-// await is Engine.Await for as long as the request's token counts.
-func (s *server) await(r *http.Request, caller access.Caller, id uuid.UUID, wait time.Duration) error {
+// while lets a wait go on for as long as the request's token counts.
+func (s *server) while(r *http.Request, caller access.Caller, wait func(context.Context) error) error {
 	check := func() (err error) {
 		if caller.Token != uuid.Nil {
 			_, err = s.authorize(r, access.Read)
@@ -169,7 +180,7 @@ func (s *server) await(r *http.Request, caller access.Caller, id uuid.UUID, wait
 	}
 	ctx, stop := s.Accounts.Watch(r.Context(), check)
 	defer stop()
-	err := s.Engine.Await(ctx, caller.Tenant, id, wait)
+	err := wait(ctx)
 	return cmp.Or(check(), err)
 }
 

@@ -74,7 +74,7 @@ var uploadBody = &huma.RequestBody{Required: true, Content: map[string]*huma.Med
 
 // KindPath is the path of a call about one kind of resource.
 type KindPath struct {
-	Kind string `path:"kind" enum:"AgenticWorkflow,ApiCredential,Model,Agent,Playbook,McpServer,Skill"`
+	Kind string `path:"kind" enum:"AgenticWorkflow,ApiCredential,Model,Agent,Playbook,McpServer,Skill,Evaluation"`
 }
 
 // Searching is the query of a call that lists resources.

@@ -11,6 +11,7 @@ import (
 	"millrace/app/catalog"
 	"millrace/app/draft"
 	"millrace/app/format"
+	"millrace/app/generator"
 	"millrace/app/problem"
 	"millrace/app/resource"
 )
@@ -23,6 +24,23 @@ type Draft struct {
 	Overtaken bool            `json:"overtaken" doc:"Whether someone else has saved since. A save is refused until the two are merged."`
 	Problems  []Problem       `json:"problems" nullable:"false"`
 	Clashes   []Problem       `json:"clashes,omitempty" doc:"After a merge, where both had changed a value and the draft's was kept."`
+	Proposal  *Proposal       `json:"proposal,omitempty" doc:"A model's change that is yet to be accepted or undone."`
+}
+
+// Proposal is what a model has changed in a draft.
+type Proposal struct {
+	Wish
+	Diff string `json:"diff"`
+}
+
+// Wish asks for a workflow, or for a change to one.
+type Wish struct {
+	Prompt string `json:"prompt"`
+}
+
+type wishInput struct {
+	DraftPath
+	Body Wish
 }
 
 // DraftPath is the path of a call about a draft.
@@ -57,7 +75,13 @@ func (s *server) draftRoutes() {
 	respond(s, route{id: "discard-draft", method: http.MethodDelete, path: path, permission: access.Write,
 		summary: "Discard your draft"}, s.discardDraft)
 	handle(s, route{id: "merge-draft", method: http.MethodPost, path: path + "/merge", permission: access.Write,
-		summary: "Bring what others have saved since into your draft"}, s.mergeDraft)
+		summary: "Bring what others have saved since into your draft"}, s.editDraftBy(catalog.Merge))
+	handle(s, route{id: "generate-draft", method: http.MethodPost, path: path + "/generate", permission: access.Write,
+		summary: "Have the default model write or change your draft. It may take five minutes"}, s.generateDraft)
+	handle(s, route{id: "accept-proposal", method: http.MethodPost, path: path + "/accept", permission: access.Write,
+		summary: "Keep the model's change in your draft"}, s.editDraftBy(draft.Accept))
+	handle(s, route{id: "undo-proposal", method: http.MethodPost, path: path + "/decline", permission: access.Write,
+		summary: "Undo it"}, s.editDraftBy(draft.Decline))
 	handle(s, route{id: "save-draft", method: http.MethodPost, path: path + "/save", permission: access.Write,
 		summary: "Save your draft, unless someone else has saved since it began"}, s.saveDraft)
 	handle(s, route{id: "test-draft", method: http.MethodPost, path: path + "/runs", permission: access.Write, status: http.StatusAccepted,
@@ -71,7 +95,13 @@ func (s *server) getDraft(ctx context.Context, caller access.Caller, in *DraftPa
 	if err != nil {
 		return Draft{}, err
 	}
-	return Draft{Document: raw(d.Document), Base: d.Base.Version, Changed: d.Changed, Overtaken: d.Overtaken, Problems: each(d.Problems.All(), newProblem)}, nil
+	read := Draft{Document: raw(d.Document), Base: d.Base.Version, Changed: d.Changed, Overtaken: d.Overtaken, Problems: each(d.Problems.All(), newProblem)}
+	if d.Proposal == nil {
+		return read, nil
+	}
+	diff, err := d.Diff()
+	read.Proposal = &Proposal{Wish{d.Proposal.Request}, diff.String()}
+	return read, err
 }
 
 func (s *server) editDraft(ctx context.Context, caller access.Caller, in *DraftPath, edit draft.Edit) (Draft, error) {
@@ -96,8 +126,17 @@ func (s *server) writeDraft(ctx context.Context, caller access.Caller, in *draft
 	return s.editDraft(ctx, caller, &in.DraftPath, draft.Edit{Op: draft.Rewrite, Text: text})
 }
 
-func (s *server) mergeDraft(ctx context.Context, caller access.Caller, in *DraftPath) (Draft, error) {
-	return s.editDraft(ctx, caller, in, draft.Edit{Op: catalog.Merge})
+func (s *server) editDraftBy(op draft.Op) func(context.Context, access.Caller, *DraftPath) (Draft, error) {
+	return func(ctx context.Context, caller access.Caller, in *DraftPath) (Draft, error) {
+		return s.editDraft(ctx, caller, in, draft.Edit{Op: op})
+	}
+}
+
+func (s *server) generateDraft(ctx context.Context, caller access.Caller, in *wishInput) (Draft, error) {
+	if err := (generator.Generator{Engine: s.Engine}).Generate(ctx, caller, in.name(), in.Body.Prompt); err != nil {
+		return Draft{}, err
+	}
+	return s.getDraft(ctx, caller, &in.DraftPath)
 }
 
 func (s *server) discardDraft(ctx context.Context, caller access.Caller, in *DraftPath) (*struct{}, error) {

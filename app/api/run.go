@@ -10,18 +10,19 @@ import (
 
 // RunSummary is a run without its data.
 type RunSummary struct {
-	ID         string     `json:"id" format:"uuid"`
-	Workflow   string     `json:"workflow"`
-	Version    int        `json:"version"`
-	Status     run.Status `json:"status" enum:"queued,running,waiting,completed,failed,cancelled"`
-	Trigger    string     `json:"trigger"`
-	StartedBy  string     `json:"startedBy"`
-	StartedAt  time.Time  `json:"startedAt"`
-	FinishedAt *time.Time `json:"finishedAt"`
-	Error      *string    `json:"error" doc:"Why the run failed, with the step's id and message."`
-	Parent     *string    `json:"parent" doc:"The run whose subworkflow this is."`
-	RetryOf    *string    `json:"retryOf" doc:"The run that this one retries."`
-	Usage      Usage      `json:"usage" doc:"Its children's included."`
+	ID          string     `json:"id" format:"uuid"`
+	Workflow    string     `json:"workflow"`
+	Version     int        `json:"version"`
+	Status      run.Status `json:"status" enum:"queued,running,waiting,completed,failed,cancelled"`
+	Trigger     string     `json:"trigger"`
+	Environment string     `json:"environment,omitempty" doc:"Given if it runs an environment's version, and not the one that triggers run."`
+	StartedBy   string     `json:"startedBy"`
+	StartedAt   time.Time  `json:"startedAt"`
+	FinishedAt  *time.Time `json:"finishedAt"`
+	Error       *string    `json:"error" doc:"Why the run failed, with the step's id and message."`
+	Parent      *string    `json:"parent" doc:"The run whose subworkflow this is."`
+	RetryOf     *string    `json:"retryOf" doc:"The run that this one retries."`
+	Usage       Usage      `json:"usage" doc:"Its children's included."`
 }
 
 // Run is a run with its data and history.
@@ -61,7 +62,7 @@ type Visit struct {
 
 func newRunSummary(r engine.Summary) RunSummary {
 	summary := RunSummary{
-		ID: r.ID.String(), Workflow: r.Workflow, Version: r.Version, Status: r.Status, Trigger: string(r.Trigger),
+		ID: r.ID.String(), Workflow: r.Workflow, Version: r.Version, Status: r.Status, Trigger: string(r.Trigger), Environment: r.Environment,
 		StartedBy: r.StartedBy, StartedAt: r.StartedAt, FinishedAt: r.FinishedAt,
 		Parent: idOrNull(r.ParentID()), RetryOf: idOrNull(r.RetryOf()), Usage: newUsage(r.Usage),
 	}

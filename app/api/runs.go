@@ -26,8 +26,26 @@ type Start struct {
 
 type startInput struct {
 	WorkflowPath
-	Key  string `header:"Idempotency-Key" doc:"A repeat with the same key answers with the first run."`
-	Body *Start
+	Once
+	Environment string `query:"environment" doc:"Run the version in dev, staging or prod. It takes an editor to run one that triggers don't."`
+	Body        *Start
+}
+
+// Once is the header of a call that starts a run.
+type Once struct {
+	Key string `header:"Idempotency-Key" doc:"A repeat with the same key answers with the first run."`
+}
+
+// Message is something said in a workflow's chat.
+type Message struct {
+	Start
+	After string `json:"after,omitempty" format:"uuid" doc:"The run of the message that this one follows."`
+}
+
+type messageInput struct {
+	WorkflowPath
+	Once
+	Body Message
 }
 
 type runListInput struct {
@@ -53,10 +71,23 @@ func (p IDPath) id() uuid.UUID {
 	return id
 }
 
+// Waiting is the query of a call that can wait for an end.
+type Waiting struct {
+	Wait string `query:"wait" doc:"How long to wait for it to end, such as 30s; at most 1h."`
+}
+
+func (w Waiting) duration() (time.Duration, error) {
+	wait, err := time.ParseDuration(cmp.Or(w.Wait, "0s"))
+	if err != nil || wait < 0 || wait > maxWait {
+		return 0, problem.New(problem.Invalid, "wait must be a duration with its unit, from 0s to 1h, such as 30s.")
+	}
+	return wait, nil
+}
+
 type runInput struct {
 	Raw
 	IDPath
-	Wait string `query:"wait" doc:"How long to wait for the run to end, such as 30s; at most 1h."`
+	Waiting
 }
 
 type cancelInput struct {
@@ -67,6 +98,8 @@ type cancelInput struct {
 func (s *server) runRoutes() {
 	handle(s, route{id: "start-run", method: http.MethodPost, path: "/workflows/{workflow}/runs", permission: access.Trigger, status: http.StatusAccepted,
 		summary: "Start a run"}, s.startRun)
+	handle(s, route{id: "send-message", method: http.MethodPost, path: "/workflows/{workflow}/chat", permission: access.Trigger, status: http.StatusAccepted,
+		summary: "Send a message to a workflow's chat. Its run's result is the answer"}, s.sendMessage)
 	handle(s, route{id: "list-runs", method: http.MethodGet, path: "/runs", permission: access.Read,
 		summary: "List runs"}, s.listRuns)
 	handle(s, route{id: "get-run", method: http.MethodGet, path: "/runs/{id}", permission: access.Read,
@@ -79,7 +112,7 @@ func (s *server) runRoutes() {
 }
 
 func (s *server) startRun(ctx context.Context, caller access.Caller, in *startInput) (Run, error) {
-	w, err := s.Catalog.Workflow(ctx, caller.Tenant, in.Workflow)
+	w, err := s.Catalog.InEnvironment(ctx, caller, in.Workflow, in.Environment)
 	if err != nil {
 		return Run{}, err
 	}
@@ -88,6 +121,19 @@ func (s *server) startRun(ctx context.Context, caller access.Caller, in *startIn
 		return Run{}, err
 	}
 	id, err := s.Engine.LaunchByHand(ctx, caller, w, inputs, in.Key)
+	if err != nil {
+		return Run{}, err
+	}
+	return s.started(ctx, caller, w, id), nil
+}
+
+func (s *server) sendMessage(ctx context.Context, caller access.Caller, in *messageInput) (Run, error) {
+	w, err := s.Catalog.Workflow(ctx, caller.Tenant, in.Workflow)
+	inputs, inputsErr := in.Body.inputs()
+	if err = cmp.Or(err, inputsErr); err != nil {
+		return Run{}, err
+	}
+	id, err := s.Engine.Say(ctx, caller, w, inputs, IDPath{in.Body.After}.id(), in.Key)
 	if err != nil {
 		return Run{}, err
 	}
@@ -103,7 +149,7 @@ func (s *server) started(ctx context.Context, caller access.Caller, w catalog.Wo
 }
 
 func (s *Start) inputs() (*value.Object, error) {
-	if s == nil || s.Inputs == nil {
+	if s == nil || len(s.Inputs) == 0 {
 		return nil, nil
 	}
 	parsed, err := value.Parse(s.Inputs)
@@ -123,14 +169,12 @@ func (s *server) listRuns(ctx context.Context, caller access.Caller, in *runList
 }
 
 func (s *server) getRun(ctx context.Context, caller access.Caller, in *runInput) (Run, error) {
-	if in.Wait != "" {
-		wait, err := time.ParseDuration(in.Wait)
-		if err != nil || wait < 0 || wait > maxWait {
-			return Run{}, problem.New(problem.Invalid, "wait must be a duration with its unit, from 0s to 1h, such as 30s.")
-		}
-		if err := s.await(in.request, caller, in.id(), wait); err != nil {
-			return Run{}, err
-		}
+	wait, err := in.duration()
+	if wait > 0 {
+		err = s.while(in.request, caller, func(ctx context.Context) error { return s.Engine.Await(ctx, caller.Tenant, in.id(), wait) })
+	}
+	if err != nil {
+		return Run{}, err
 	}
 	return s.readRun(ctx, caller, in.id())
 }

@@ -23,7 +23,7 @@ type Entry struct {
 // Areas lists what an action may begin with.
 var Areas = []string{
 	"session", "person", "invitation", "token", "tenant", "secret", "review", "approval", "run",
-	"workflow", "credential", "playbook", "agent", "model", "mcp-server", "skill",
+	"workflow", "credential", "playbook", "agent", "model", "mcp-server", "skill", "evaluation", "template",
 }
 
 // Did makes an entry.

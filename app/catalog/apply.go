@@ -11,6 +11,7 @@ import (
 	"millrace/app/format"
 	"millrace/app/problem"
 	"millrace/app/resource"
+	"millrace/app/value"
 	"millrace/db"
 )
 
@@ -60,11 +61,11 @@ func (c *Catalog) Import(ctx context.Context, caller access.Caller, files []form
 }
 
 func (c *Catalog) read(ctx context.Context, caller access.Caller, files []format.File) ([]*resource.Resource, []problem.Problem, error) {
-	known, err := names(ctx, c.queries, caller.Tenant)
+	known, err := c.known(ctx, c.queries, caller.Tenant)
 	if err != nil {
 		return nil, nil, err
 	}
-	resources, problems := format.Read(files, field.Known{Catalog: known, Env: c.env})
+	resources, problems := format.Read(files, known)
 	if err := problems.Err(refused); err != nil {
 		return nil, nil, err
 	}
@@ -105,9 +106,58 @@ func (s saver) saveBeside(ctx context.Context, r *resource.Resource) (Entry, err
 	if err != nil {
 		return Entry{}, err
 	}
-	taken := slices.Concat(known[r.Kind], known[r.Kind+field.OtherNames])
-	for n, stem := 2, r.Name[:min(len(r.Name), 56)]; slices.Contains(taken, r.Name); n++ {
-		r.Name = fmt.Sprintf("%s-%d", stem, n)
-	}
+	r.Name = FreeName(known, r.Kind, r.Name)
 	return s.save(ctx, r, Entry{ID: db.NewID()})
+}
+
+// FreeName puts a number after a name if it is taken.
+func FreeName(known field.Catalog, kind, name string) string {
+	taken := slices.Concat(known[kind], known[kind+field.OtherNames])
+	for n, stem := 2, name[:min(len(name), 56)]; slices.Contains(taken, name); n++ {
+		name = fmt.Sprintf("%s-%d", stem, n)
+	}
+	return name
+}
+
+// Create is Apply for resources that must all be new. A workflow among them is not enabled.
+func (c *Catalog) Create(ctx context.Context, caller access.Caller, documents []any) (Saved, error) {
+	resources, warnings, err := c.read(ctx, caller, []format.File{{Data: []byte(value.Encode(documents))}})
+	if err != nil {
+		return Saved{}, err
+	}
+	entries, err := c.saveAll(ctx, caller, resources, func(s saver, ctx context.Context, r *resource.Resource) (Entry, error) {
+		if _, taken, err := find(ctx, s.queries, caller.Tenant, r.Kind, r.Name); err != nil || taken {
+			return Entry{}, cmp.Or(err, error(problem.New(problem.Conflict, "Nothing was saved, because the %s name %q is taken. Choose another.", resource.Nouns[r.Kind], r.Name)))
+		}
+		return s.save(ctx, r, Entry{ID: db.NewID(), Enabled: r.Kind != resource.KindWorkflow})
+	})
+	return Saved{entries, warnings}, err
+}
+
+// Amend saves a change to a resource's latest version, so that no save of another's comes in between.
+// For one that doesn't exist, change is given a document with an empty spec.
+func (c *Catalog) Amend(ctx context.Context, caller access.Caller, kind, name string, change func(spec *value.Object) error) (saved Saved, err error) {
+	err = c.inTurn(ctx, caller, func(s saver) error {
+		r := &resource.Resource{Kind: kind, Name: name}
+		e, found, err := find(ctx, s.queries, caller.Tenant, kind, name)
+		if found {
+			r, err = c.latest(ctx, s.queries, caller.Tenant, e)
+		}
+		known, knownErr := c.known(ctx, s.queries, caller.Tenant)
+		if err = cmp.Or(err, knownErr); err != nil {
+			return err
+		}
+		r.Spec = r.Spec.Without()
+		if err := change(r.Spec); err != nil {
+			return err
+		}
+		resources, problems := format.Read([]format.File{{Data: []byte(value.Encode(format.Document(r)))}}, known)
+		if err := problems.Err(refused); err != nil {
+			return err
+		}
+		e, err = s.saveOver(ctx, resources[0])
+		saved = Saved{[]Entry{e}, problems.All()}
+		return err
+	})
+	return saved, err
 }

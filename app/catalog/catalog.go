@@ -19,6 +19,7 @@ import (
 	"millrace/app/field"
 	"millrace/app/paging"
 	"millrace/app/problem"
+	"millrace/app/resource"
 	"millrace/app/secret"
 	"millrace/app/value"
 	"millrace/app/workflow"
@@ -96,6 +97,9 @@ func (e Entry) Status() Status {
 	}
 }
 
+// Held reports whether the latest version could run, but is kept back by the gate on prod.
+func (e Entry) Held() bool { return e.Review.Clears() && e.Hash != e.Latest.Hash }
+
 // Listens reports whether a workflow's triggers are to fire.
 func (e Entry) Listens() bool { return e.Enabled && !e.Idle }
 
@@ -172,6 +176,28 @@ func (c *Catalog) Titles(ctx context.Context, tenant access.Tenant, kind string)
 		}
 	}
 	return titles, err
+}
+
+// known is what a tenant's documents are checked against.
+func (c *Catalog) known(ctx context.Context, q *db.Queries, tenant access.Tenant) (field.Known, error) {
+	all, err := names(ctx, q, tenant)
+	specs := map[string]*value.Object{}
+	return field.Known{Catalog: all, Env: c.env, Workflow: func(name string) *value.Object {
+		// If the database has gone meanwhile, so will the save.
+		if _, asked := specs[name]; !asked {
+			specs[name] = nil
+			if e, found, _ := find(ctx, q, tenant, resource.KindWorkflow, name); found {
+				r, _ := c.latest(ctx, q, tenant, e)
+				specs[name] = cmp.Or(r, &resource.Resource{}).Spec
+			}
+		}
+		return specs[name]
+	}}, err
+}
+
+// Known lists the names that a tenant's documents may refer to.
+func (c *Catalog) Known(ctx context.Context, tenant access.Tenant) (field.Catalog, error) {
+	return names(ctx, c.queries, tenant)
 }
 
 // names lists everything that a reference may say.

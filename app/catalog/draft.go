@@ -53,8 +53,7 @@ func (c *Catalog) Draft(ctx context.Context, caller access.Caller, kind, name st
 }
 
 func (s saver) check(ctx context.Context, d *Draft, secret string) (err error) {
-	d.Known.Env = s.env
-	d.Known.Catalog, err = names(ctx, s.queries, s.caller.Tenant)
+	d.Known, err = s.known(ctx, s.queries, s.caller.Tenant)
 	d.Resource, d.Problems = d.Check(d.Known, secret)
 	return err
 }

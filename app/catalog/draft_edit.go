@@ -56,7 +56,7 @@ func (c *Catalog) EditDraft(ctx context.Context, caller access.Caller, kind, nam
 		}
 		if !change.isBehind(d) {
 			change.Was = nil
-		} else if change.Op == draft.Rewrite || strings.ContainsAny(change.Address, "0123456789") {
+		} else if change.Op == draft.Rewrite || change.Op == draft.Propose || strings.ContainsAny(change.Address, "0123456789") {
 			return draft.ErrElsewhere // It counts on the whole text, or on positions that may have moved.
 		}
 		if err := s.begin(ctx, d, change.Version); err != nil {
@@ -105,7 +105,7 @@ func (s saver) edit(ctx context.Context, d *Draft, change Change) (edited Edited
 	default:
 		next, edited.Result, err = d.Apply(change.Edit)
 	}
-	if err != nil || next.Document == d.Document && next.Source == d.Source && next.Base == d.Base && next.Unread == d.Unread && slices.Equal(next.Refused, d.Refused) {
+	if err != nil || next.Document == d.Document && next.Source == d.Source && next.Base == d.Base && next.Unread == d.Unread && next.Proposal == d.Proposal && slices.Equal(next.Refused, d.Refused) {
 		return edited, err
 	}
 	typedIn := value.Printable(value.Shorten(change.Typing, 100))

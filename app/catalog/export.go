@@ -18,6 +18,16 @@ func (c *Catalog) Export(ctx context.Context, w Workflow, as format.Format) (for
 	return format.Export(r, w.ID.String(), as)
 }
 
+// ExportYAML writes the latest version of any resource as a file.
+func (c *Catalog) ExportYAML(ctx context.Context, tenant access.Tenant, e Entry) (format.Exported, error) {
+	r, err := c.Latest(ctx, tenant, e)
+	if err != nil {
+		return format.Exported{}, err
+	}
+	text, err := format.YAML(format.Document(r))
+	return format.Exported{Name: e.Name + ".yaml", ContentType: "application/yaml", Data: []byte(text)}, err
+}
+
 // Latest reads a resource as it was last saved.
 func (c *Catalog) Latest(ctx context.Context, tenant access.Tenant, e Entry) (*resource.Resource, error) {
 	return c.latest(ctx, c.queries, tenant, e)

@@ -80,8 +80,14 @@ func ToChange(kind string) access.Permission {
 }
 
 func (s saver) checkUnused(ctx context.Context, entry Entry, verb string) error {
+	if guarded, err := s.guardedBy(ctx, entry); err != nil || guarded != nil {
+		return cmp.Or(err, error(problem.New(problem.Conflict, "%q can't be %s while it is the gate of %s. Remove that first.", entry.Name, verb, problem.Names(guarded))))
+	}
 	users, err := usersOf(ctx, s.queries, s.caller.Tenant, entry)
-	if err != nil || users == nil {
+	users = slices.DeleteFunc(users, func(user Entry) bool {
+		return entry.Kind == resource.KindWorkflow && user.Kind == resource.KindEvaluation
+	})
+	if err != nil || len(users) == 0 {
 		return err
 	}
 	names := make([]string, len(users))

@@ -53,6 +53,9 @@ func (s saver) save(ctx context.Context, r *resource.Resource, e Entry) (_ Entry
 	}
 	e.Kind, e.Name, e.Title, e.Description, e.Tags, e.Archived = r.Kind, r.Name, r.Title, r.Description, r.Tags, false
 	review, isNew, err := s.reviewFor(ctx, e, hashOf(spec))
+	if err == nil && isNew && review.Clears() {
+		err = s.checkGatesHold(ctx, r, old)
+	}
 	if err != nil {
 		return e, err
 	}
@@ -96,8 +99,13 @@ func (s saver) addVersion(ctx context.Context, e, old Entry, spec value.JSON) (_
 	}
 }
 
-// cleared is for an entry whose latest version has become one that may run.
+// cleared is for an entry whose latest version has become one that may run. Behind a gate, it has yet to be promoted.
 func (s saver) cleared(ctx context.Context, e Entry) (Entry, error) {
+	if e.Kind == resource.KindWorkflow {
+		if prod, err := environment(ctx, s.queries, s.caller.Tenant, e, Prod); err != nil || prod.Gate != "" {
+			return e, err
+		}
+	}
 	return s.goLive(ctx, e, e.Latest)
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/google/uuid"
 
 	"millrace/app/access"
+	"millrace/app/problem"
 	"millrace/app/resource"
 	"millrace/app/value"
 	"millrace/app/workflow"
@@ -23,8 +24,9 @@ type Version struct {
 	Name   string
 	Number int
 	Spec   *value.Object
-	// Workflow is set for a workflow.
-	Workflow *workflow.Definition
+	// Workflow is set for a workflow, and Evaluation for an evaluation.
+	Workflow   *workflow.Definition
+	Evaluation *resource.Evaluation
 	// Broken is set if the workflow no longer passes validation. It can then be shown, but not run.
 	Broken error
 
@@ -56,6 +58,34 @@ func (c *Catalog) WorkflowIn(ctx context.Context, q *db.Queries, tenant access.T
 	return c.withDefinition(ctx, q, tenant, entry)
 }
 
+// Offered lists the workflows that are tools for MCP clients.
+func (c *Catalog) Offered(ctx context.Context, tenant access.Tenant) (offered []Workflow, _ error) {
+	ids, err := c.queries.OfferedWorkflows(ctx, tenant.ID)
+	for i := 0; i < len(ids) && err == nil; i++ {
+		var w Workflow
+		if w, err = c.Workflow(ctx, tenant, ids[i].String()); err == nil && w.Definition.Triggers.MCP && w.Runnable() == nil {
+			offered = append(offered, w)
+		}
+	}
+	return offered, err
+}
+
+// AtVersion is a workflow at one of its versions, which must be one that may run.
+func (c *Catalog) AtVersion(ctx context.Context, w Workflow, number int) (Workflow, error) {
+	return c.atVersion(ctx, c.queries, w.Tenant, w.Entry, number)
+}
+
+func (c *Catalog) atVersion(ctx context.Context, q *db.Queries, tenant access.Tenant, e Entry, number int) (Workflow, error) {
+	past, err := c.past(ctx, q, tenant, e, number)
+	if err == nil && !past.Review.Clears() {
+		err = problem.New(problem.Conflict, "Version %d of %q runs nowhere until an admin has approved it. Choose another, or ask for its review.", number, e.Name)
+	}
+	if e.Edition = past.edition; err != nil {
+		return Workflow{}, err
+	}
+	return c.withDefinition(ctx, q, tenant, e)
+}
+
 // WorkflowAt is as much of a workflow as it takes to start a run of one version.
 func (c *Catalog) WorkflowAt(ctx context.Context, tenant access.Tenant, id uuid.UUID, versionID int64) (Workflow, error) {
 	return c.withDefinition(ctx, c.queries, tenant, Entry{ID: id, Edition: Edition{VersionID: versionID}})
@@ -76,6 +106,8 @@ type Workflow struct {
 	Tenant     access.Tenant
 	Definition *workflow.Definition
 	Broken     error
+	// Environment is set if the version is that one's, and not the one that triggers run.
+	Environment string
 }
 
 // Runnable refuses a workflow that can be kept and shown, but not run.
@@ -107,6 +139,8 @@ func (c *versionCache) load(ctx context.Context, q *db.Queries, tenantID, id int
 	}
 	if err == nil && row.Kind == resource.KindWorkflow {
 		version.Workflow, version.Broken = workflow.Load(version.Spec)
+	} else if row.Kind == resource.KindEvaluation {
+		version.Evaluation = resource.NewEvaluation(version.Spec)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("load version %d: %w", id, err)

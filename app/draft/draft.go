@@ -30,7 +30,8 @@ type State struct {
 	Renamed []Rename  `json:"renamed,omitempty"`
 	Refused []Refusal `json:"refused,omitempty"`
 	// Unnamed lists the steps whose id still follows their name.
-	Unnamed []string `json:"unnamed,omitempty"`
+	Unnamed  []string  `json:"unnamed,omitempty"`
+	Proposal *Proposal `json:"proposal,omitempty"`
 }
 
 // Base is the saved resource that a draft goes on from. Version is 0 for a new one.
@@ -62,6 +63,8 @@ type Edit struct {
 	// X and Y are a distance to move by, or if At is set a place.
 	X, Y int
 	At   bool
+	// Request is what a model was asked for.
+	Request string
 }
 
 // Result is what the page should do after an edit.
@@ -118,6 +121,16 @@ func (s State) WithMetadata(metadata value.JSON) State {
 // Apply makes an edit, or refuses it whole.
 func (s State) Apply(edit Edit) (State, Result, error) {
 	e := &editor{State: s, Edit: edit, document: s.Object()}
+	switch edit.Op {
+	case Propose:
+		next, err := s.propose(edit)
+		return next, Result{}, err
+	case Accept, Decline:
+		return s.settle(edit.Op), Result{}, nil
+	case Move, Arrange:
+	default:
+		e.Proposal = nil
+	}
 	do := ops[edit.Op]
 	if e.isPlaybook() {
 		do = playbookOps[edit.Op]

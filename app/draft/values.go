@@ -232,7 +232,7 @@ func updateIn(fields []field.Field, o *value.Object, keys []string, how change) 
 		return errGone
 	}
 	v, present := o.Lookup(f.Name)
-	if !present {
+	if v = f.Unfolded(v); !present {
 		v = absent{}
 	}
 	v, err := updated(f.Among(o), v, keys[1:], how)

@@ -19,17 +19,20 @@ type AlarmKind string
 const (
 	TickAlarm AlarmKind = "tick"
 	PollAlarm AlarmKind = "poll"
+	// VerdictAlarm says that the run of an evaluation's case has ended.
+	VerdictAlarm AlarmKind = "verdict"
 	// limitAlarm brings a workflow's queued runs under its new concurrency limit.
 	limitAlarm AlarmKind = "limit"
 )
 
-// Alarm is a job that calls a workflow's trigger at a time. It rings at least once,
+// Alarm is a job that calls another service at a time. It rings at least once,
 // and may ring after it was cleared, so whoever hears it checks that it is still wanted.
 type Alarm struct {
 	For      AlarmKind     `json:"for"`
 	Tenant   access.Tenant `json:"tenant"`
 	Workflow uuid.UUID     `json:"workflow"`
 	Version  int64         `json:"version"`
+	Run      uuid.UUID     `json:"run,omitzero"`
 	At       time.Time     `json:"at"`
 }
 
@@ -55,16 +58,13 @@ func (e *Engine) workAlarm(ctx context.Context, job *river.Job[Alarm]) error {
 	defer e.hold(job.ID)()
 	fetched := time.Now()
 	_, err := patiently(ctx, func() (any, error) {
-		if job.Args.For == limitAlarm {
-			return nil, e.applyLimit(ctx, job.Args)
-		}
-		return nil, e.listener(ctx, job.Args, job.AttemptedAt.Add(time.Since(fetched)))
+		return nil, e.listeners[job.Args.For](ctx, job.Args, job.AttemptedAt.Add(time.Since(fetched)))
 	})
 	if err == nil {
 		return nil
 	}
 	if ctx.Err() == nil && !errors.Is(err, errStopped) {
-		slog.Error("work a trigger", "for", job.Args.For, "workflow", job.Args.Workflow, "error", err)
+		slog.Error("work an alarm", "for", job.Args.For, "workflow", job.Args.Workflow, "error", err)
 	}
 	// A snooze isn't counted, so River never gives up on the job. A trigger has no other.
 	return river.JobSnooze(5 * time.Second)

@@ -9,6 +9,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"maps"
 	"sync"
 	"time"
 
@@ -62,7 +63,7 @@ type Engine struct {
 
 	requests    chan *request
 	largeCommit sync.Mutex
-	listener    Listener
+	listeners   map[AlarmKind]Listener
 	values      valueCache
 	streams     streams
 	inHand      sync.Map // the ids of the jobs being worked
@@ -85,9 +86,10 @@ func New(config Config) *Engine {
 	}
 }
 
-// Start begins working jobs, and has the listener hear the alarms.
-func (e *Engine) Start(ctx context.Context, listener Listener) (err error) {
-	e.listener = listener
+// Start begins working jobs, and has the listeners hear the alarms.
+func (e *Engine) Start(ctx context.Context, listeners map[AlarmKind]Listener) (err error) {
+	e.listeners = maps.Clone(listeners)
+	e.listeners[limitAlarm] = e.applyLimit
 	if e.river, err = e.newRiver(); err != nil {
 		return err
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"slices"
 
 	"github.com/google/uuid"
 
@@ -31,20 +32,26 @@ type Lineage struct {
 	Allowances []Allowance `json:"allowances,omitempty"`
 	// Slot is set for a run under a concurrency limit.
 	Slot *run.Slot `json:"slot,omitempty"`
-	// Test is set for a test of a draft, and for the runs below one.
+	// Test is set for a test of a draft or a case of an evaluation, and for the runs below one.
 	Test *Trial `json:"test,omitempty"`
+	// Environment is set if the run was asked for in one. Chat lists the runs of the earlier messages of a chat, oldest first.
+	Environment string      `json:"environment,omitempty"`
+	Chat        []uuid.UUID `json:"chat,omitempty"`
 }
 
 // Trial is what a test is of. With a Step, that alone is run, and the others' outcomes are those of the run Sample.
 type Trial struct {
 	Step   string    `json:"step,omitempty"`
 	Sample uuid.UUID `json:"sample,omitzero"`
-	// Playbook is the version of a playbook's draft, if that is what is tried. Chat lists the runs of the earlier messages, oldest first.
-	Playbook int64       `json:"playbook,omitempty"`
-	Chat     []uuid.UUID `json:"chat,omitempty"`
+	// Playbook is the version of a playbook's draft, if that is what is tried.
+	Playbook int64 `json:"playbook,omitempty"`
+	Case     *Case `json:"case,omitempty"`
 }
 
-func (l Lineage) chat() []uuid.UUID { return cmp.Or(l.Test, &Trial{}).Chat }
+// Case is nil for a run that is no part of an evaluation.
+func (l Lineage) Case() *Case { return cmp.Or(l.Test, &Trial{}).Case }
+
+func (l Lineage) root(own uuid.UUID) uuid.UUID { return append(slices.Clip(l.Ancestors), own)[0] }
 
 // queued is the state of a run that has not begun.
 func (l Lineage) queued() run.State {

@@ -25,7 +25,8 @@ type Filter struct {
 	Trigger    Trigger
 	// Period bounds the time at which a run started.
 	paging.Period
-	NoTests bool
+	NoTests   bool
+	StartedBy string
 }
 
 // Query is a Filter as people write it. Since and Until are times in RFC 3339, or lengths of time before now.
@@ -65,7 +66,7 @@ func (e *Engine) Runs(ctx context.Context, tenant access.Tenant, filter Filter, 
 	}
 	params := db.ListRunsParams{
 		TenantID: tenant.ID, WorkflowID: filter.WorkflowID, Status: string(filter.Status), Trigger: string(filter.Trigger), Count: page.Fetch(),
-		Since: filter.Since, Until: filter.End(),
+		Since: filter.Since, Until: filter.End(), StartedBy: filter.StartedBy,
 	}
 	params.After, params.Before = db.IDsAround(params.Since, params.Until, before)
 	if filter.NoTests {

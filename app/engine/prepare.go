@@ -94,7 +94,7 @@ func (e *Engine) records(ctx context.Context, tenantID int64, runID uuid.UUID, s
 // session also looks in the earlier runs, since a step that was kept said its part there, and in those of a chat.
 func (j *job) session(ctx context.Context) ([]step.Exchange, error) {
 	rows, err := j.reads.CompletedExchanges(ctx, db.CompletedExchangesParams{
-		TenantID: j.row.TenantID, RunID: j.RunID, Visit: j.Visit, RunIds: slices.Concat([]uuid.UUID{j.RunID}, j.lineage.Earlier, j.lineage.chat()), StepIds: j.def.SessionSteps(),
+		TenantID: j.row.TenantID, RunID: j.RunID, Visit: j.Visit, RunIds: slices.Concat([]uuid.UUID{j.RunID}, j.lineage.Earlier, j.lineage.Chat), StepIds: j.def.SessionSteps(),
 	})
 	exchanges := make([]step.Exchange, len(rows))
 	for i, row := range rows {

@@ -27,7 +27,7 @@ func (e *Engine) Retry(ctx context.Context, caller access.Caller, id uuid.UUID) 
 	case r.ParentID() != uuid.Nil:
 		return uuid.Nil, problem.New(problem.Conflict, "This is a child run. Retry the run %s, which takes its children up where they stopped.", r.Ancestors[0])
 	case r.Test != nil:
-		return uuid.Nil, problem.New(problem.Conflict, "This is a test of a draft. Test it again from the editor.")
+		return uuid.Nil, problem.New(problem.Conflict, "This is a test. Start it again from the editor, or from its evaluation.")
 	case !r.CanRetry():
 		return uuid.Nil, problem.New(problem.Conflict, "The run is %s. Only one that failed or was cancelled can be retried.", r.Status)
 	}
@@ -59,7 +59,7 @@ func (e *Engine) RetriedAs(ctx context.Context, tenant access.Tenant, r Summary)
 }
 
 func (e *Engine) launchRetry(ctx context.Context, caller access.Caller, r *Run) (uuid.UUID, error) {
-	w, err := e.Catalog.Workflow(ctx, caller.Tenant, r.workflowID.String())
+	w, err := e.Catalog.InEnvironment(ctx, caller, r.workflowID.String(), r.Environment)
 	if err != nil {
 		return uuid.Nil, err
 	}
@@ -80,7 +80,7 @@ func (e *Engine) launchRetry(ctx context.Context, caller access.Caller, r *Run) 
 	}
 	return e.Launch(ctx, Launch{
 		Workflow: w, Inputs: inputs, Payload: payload, Trigger: r.Trigger, By: &caller,
-		lineage: Lineage{Earlier: slices.Concat([]uuid.UUID{r.ID}, r.Earlier), Restart: restart, Handles: r.Handles},
+		lineage: Lineage{Earlier: slices.Concat([]uuid.UUID{r.ID}, r.Earlier), Restart: restart, Handles: r.Handles, Chat: r.Chat},
 	})
 }
 

@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strings"
 	"time"
 
@@ -11,6 +12,7 @@ import (
 	"millrace/app/access"
 	"millrace/app/journal"
 	"millrace/app/live"
+	"millrace/app/paging"
 	"millrace/app/run"
 	"millrace/app/value"
 	"millrace/app/workflow"
@@ -115,16 +117,37 @@ func (e *Engine) status(ctx context.Context, tenant access.Tenant, id uuid.UUID)
 	return run.Status(status), noRun(err)
 }
 
+// AwaitStop is Await, but also returns once the run needs a person, or waits past the end of the wait.
+func (e *Engine) AwaitStop(ctx context.Context, tenant access.Tenant, id uuid.UUID, wait time.Duration) error {
+	end := time.Now().Add(wait)
+	return e.Until(ctx, live.RunChanged(id), wait, func() (bool, error) {
+		_, state, err := e.readState(ctx, id)
+		if err != nil || state.Status != run.Waiting {
+			return state.Status.Ended(), err
+		}
+		open, err := e.Approvals(ctx, tenant, &id, paging.Request{Limit: 1})
+		return len(open.Items) > 0 || !slices.ContainsFunc(state.Open, func(v *run.Visit) bool { return v.Tasks[0].Until.Before(end) }), err
+	})
+}
+
 // Await returns once the run has ended, the wait is over, or the server is stopping.
 func (e *Engine) Await(ctx context.Context, tenant access.Tenant, id uuid.UUID, wait time.Duration) error {
-	ended, stop := e.Hub.Watch(live.RunEnded(id))
+	return e.Until(ctx, live.RunEnded(id), wait, func() (bool, error) {
+		status, err := e.status(ctx, tenant, id)
+		return status.Ended(), err
+	})
+}
+
+// Until asks at once, and again at each signal, until the answer is yes, the wait is over or the server is stopping.
+func (e *Engine) Until(ctx context.Context, topic live.Topic, wait time.Duration, holds func() (bool, error)) error {
+	signalled, stop := e.Hub.Watch(topic)
 	defer stop()
 	for deadline := time.After(wait); ; {
-		if status, err := e.status(ctx, tenant, id); err != nil || status.Ended() {
+		if done, err := holds(); err != nil || done {
 			return err
 		}
 		select {
-		case <-ended:
+		case <-signalled:
 		case <-deadline:
 			return nil
 		case <-e.draining:

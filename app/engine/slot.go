@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"time"
 
 	"github.com/google/uuid"
 	"github.com/riverqueue/river"
@@ -165,7 +166,7 @@ func (t *Tx) FollowLimit(ctx context.Context, w catalog.Workflow) error {
 	return err
 }
 
-func (e *Engine) applyLimit(ctx context.Context, a Alarm) error {
+func (e *Engine) applyLimit(ctx context.Context, a Alarm, _ time.Time) error {
 	return e.Transact(ctx, func(t *Tx) error {
 		t.inner.slots = slotChanges{tenants: []int64{a.Tenant.ID}, mayDeadlock: true}
 		if err := t.LockSlots(ctx, t.inner.slots.tenants); err != nil {

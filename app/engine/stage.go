@@ -8,6 +8,7 @@ import (
 	"github.com/google/uuid"
 
 	"millrace/app/run"
+	"millrace/app/step"
 	"millrace/app/value"
 	"millrace/app/workflow"
 	"millrace/db"
@@ -26,6 +27,7 @@ type job struct {
 	workflow string
 	def      *workflow.Definition
 	step     *workflow.Step
+	cue      cue
 }
 
 // action is a job that has all that it needs from the database. It is done at most once.
@@ -46,6 +48,9 @@ func (j *job) ready(ctx context.Context) (action, error) {
 	}
 	j.workflow, j.def = version.Name, j.lineage.definition(version)
 	j.step = j.def.Step(j.visit.Step)
+	if err := j.readCue(ctx); err != nil {
+		return nil, err
+	}
 	switch j.task.Stage {
 	case run.Plan:
 		return j.plan(ctx)
@@ -76,7 +81,9 @@ func (j *job) plan(ctx context.Context) (action, error) {
 		return nil, err
 	}
 	trace, outcome := attempt.Plan(ctx)
-	if planned, ok := outcome.(run.Planned); ok {
+	if planned, ok := outcome.(run.Planned); ok && j.step.Foreach != nil && j.cue.mock != nil && !j.cue.mock.Has("approved") {
+		outcome = step.Mocked(j.step, j.cue.mock)
+	} else if ok {
 		planned.Earlier = earlier
 		if j.step.Foreach != nil {
 			planned.Items, err = j.resumeItems(ctx, planned.Items, earlier)
@@ -99,11 +106,14 @@ func (j *job) work(ctx context.Context) (action, error) {
 	if err != nil {
 		return nil, err
 	}
+	if instead := j.instead(attempt); instead != nil {
+		return instead, nil
+	}
 	if attempt.Answers, err = j.answers(ctx); err != nil {
 		return nil, err
 	}
 	// What is sent must be what was shown when the work asked.
-	attempt.Data.Now, attempt.Used, attempt.Test = cmp.Or(j.task.First, j.began), j.task.Used, j.lineage.Test != nil
+	attempt.Data.Now, attempt.Used, attempt.Test = cmp.Or(j.task.First, j.began), j.task.Used, j.lineage.Test != nil && !j.cue.live
 	left, err := j.inherit(ctx, earlier)
 	if left.output != "" {
 		return settled(run.Done{Output: left.output, Kept: true}), err

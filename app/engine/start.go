@@ -31,10 +31,12 @@ const (
 	Subworkflow Trigger = "subworkflow"
 	Error       Trigger = "error"
 	Test        Trigger = "test"
+	Chat        Trigger = "chat"
+	MCP         Trigger = "mcp"
 )
 
 // Triggers lists them all.
-var Triggers = []Trigger{Manual, Webhook, Schedule, Poll, Subworkflow, Error, Test}
+var Triggers = []Trigger{Manual, Webhook, Schedule, Poll, Chat, MCP, Subworkflow, Error, Test}
 
 // Launch asks for a run.
 type Launch struct {
@@ -67,6 +69,7 @@ func (p *Prepared) Bytes() int { return len(p.root.fresh.inputs) + len(p.root.fr
 // Prepare refuses a launch, or readies its run for a Tx to start.
 func (e *Engine) Prepare(ctx context.Context, l Launch) (*Prepared, error) {
 	w := l.Workflow
+	l.lineage.Environment = w.Environment
 	inputs, err := w.Definition.Bind(l.Inputs)
 	if err := cmp.Or(w.Runnable(), err); err != nil {
 		return nil, err
@@ -85,6 +88,9 @@ func (e *Engine) Prepare(ctx context.Context, l Launch) (*Prepared, error) {
 	if l.By != nil {
 		action := map[bool]string{true: "run.retry", false: "run.start"}[l.lineage.Earlier != nil]
 		p.root.startedBy, p.entry = l.By.Name, new(audit.Did(*l.By, action, w.Name, "Run %s, trigger %s", id, l.Trigger))
+	}
+	if l.lineage.Case() != nil { // Its turns may all be mocked.
+		return p, nil
 	}
 	return p, e.admit(ctx, l, w.Definition, false)
 }
@@ -165,7 +171,7 @@ func newChild(parent *lockedRun, start run.StartChild, now time.Time) *lockedRun
 		fresh: &newRun{versionID: c.VersionID, trigger: Subworkflow, inputs: c.Inputs},
 	}
 	if child.state = child.lineage.queued(); parent.lineage.Test != nil {
-		child.lineage.Test, child.fresh.trigger = &Trial{}, Test
+		child.lineage.Test, child.fresh.trigger = &Trial{Case: parent.lineage.Case().below(start.Step)}, Test
 	}
 	return child
 }

@@ -36,6 +36,13 @@ func (s Sample) trigger(def *workflow.Definition) any {
 	return payload
 }
 
+// Payload is what a run's templates read as trigger.
+func (e *Engine) Payload(ctx context.Context, tenant access.Tenant, id uuid.UUID) (any, error) {
+	data, err := e.reads.RunData(ctx, db.RunDataParams{TenantID: tenant.ID, ID: id})
+	_, payload, dataErr := decodeData(data)
+	return payload, cmp.Or(err, dataErr)
+}
+
 // Sample reads the wanted run if it is one of the draft's workflow, and otherwise the latest
 // that has ended, or the draft's own test if that is newer.
 func (e *Engine) Sample(ctx context.Context, tenant access.Tenant, d *catalog.Draft, wanted uuid.UUID) (s Sample, err error) {

@@ -71,14 +71,8 @@ func (e *Engine) attempt(ctx context.Context, fetched *river.Job[attemptArgs]) (
 	if _, failed := outcome.(run.Failure); failed && wanted.Err() != nil {
 		return run.Interrupted{Ref: t.Ref}, nil
 	}
-	switch outcome.(type) {
-	case run.Ask, run.Pause:
-		if e.NobodyToAsk != "" {
-			outcome = run.Failure{Message: e.NobodyToAsk}
-		}
-	}
 	trace.Started = j.began
-	return run.Reported{Ref: t.Ref, Trace: trace, Outcome: outcome}, nil
+	return run.Reported{Ref: t.Ref, Trace: trace, Outcome: j.unattended(outcome)}, nil
 }
 
 // confirm returns nil if the run no longer waits for the job.

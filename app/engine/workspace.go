@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"slices"
 	"time"
 
 	"github.com/google/uuid"
@@ -57,7 +56,7 @@ func expired(site *Site) error {
 // inWorkspace readies an attempt that needs one, or sends it to the host that holds it.
 func (j *job) inWorkspace(ctx context.Context, site *Site, attempt step.Attempt) (action, error) {
 	held, err := j.reads.ClaimWorkspace(ctx, db.ClaimWorkspaceParams{
-		RunID: site.Run, RootID: append(slices.Clip(j.lineage.Ancestors), j.RunID)[0], OrganizationID: j.row.OrganizationID, TenantID: j.row.TenantID, Host: j.Host.ID, Runner: j.Host.Runner(site.Runner),
+		RunID: site.Run, RootID: j.lineage.root(j.RunID), OrganizationID: j.row.OrganizationID, TenantID: j.row.TenantID, Host: j.Host.ID, Runner: j.Host.Runner(site.Runner),
 		Step: site.Step, Secrets: j.def.CommandSecrets(), Ttl: site.TTL.Seconds(),
 	})
 	switch {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/riverqueue/river"
 
+	"millrace/app/access"
 	"millrace/app/audit"
 	"millrace/app/live"
 	"millrace/app/run"
@@ -61,6 +62,9 @@ func (w *writes) addEffect(r *lockedRun, effect run.Effect) {
 	case run.AbortAttempt:
 		push(&w.topics, live.AttemptAborted(r.id))
 	case run.SetTimer:
+		if r.lineage.Case() != nil && e.Ref != run.Deadline {
+			e.At = w.now // An evaluation skips every wait.
+		}
 		w.setTimer(timerArgs{target{r.id, e.Ref}}, timerQueue, e.At)
 	case run.ClearTimer:
 		w.clearTimer(timerArgs{target{r.id, e.Ref}}, timerQueue, e.At)
@@ -80,7 +84,9 @@ func (w *writes) addEffect(r *lockedRun, effect run.Effect) {
 		w.addEntry(r, e)
 	case run.StartChild, run.CancelChild, run.ChargeParent: // The transaction relays these.
 	case run.Finish:
-		push(&w.topics, live.RunEnded(r.id))
+		if push(&w.topics, live.RunEnded(r.id)); r.lineage.Case() != nil && r.id == r.rootID {
+			w.addJob(Alarm{For: VerdictAlarm, Tenant: access.Tenant{ID: r.tenantID, OrganizationID: r.organizationID}, Run: r.id, At: w.now}, string(VerdictAlarm))
+		}
 	default:
 		panic("engine: an effect has no way to be stored")
 	}

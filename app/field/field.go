@@ -96,6 +96,14 @@ func WithDefaults(fields []Field, o *value.Object) *value.Object {
 	return filled
 }
 
+// Unfolded is v as a list, if it is a Single one that was written as its item.
+func (f Field) Unfolded(v any) any {
+	if _, isList := v.([]any); f.Single && !isList && v != nil {
+		return []any{v}
+	}
+	return v
+}
+
 // Texts reads a checked list of texts, which may be Single. It is nil only if v is.
 func Texts(v any) []string {
 	if v == nil {

@@ -20,9 +20,9 @@ func Compare(before, after *value.Object) (Diff, error) {
 	var old string
 	var oldErr error
 	if before != nil {
-		old, oldErr = YAML(withoutPositions(before))
+		old, oldErr = YAML(WithoutPositions(before))
 	}
-	text, err := YAML(withoutPositions(after))
+	text, err := YAML(WithoutPositions(after))
 	if err = cmp.Or(oldErr, err); err != nil {
 		return Diff{}, err
 	}
@@ -30,7 +30,8 @@ func Compare(before, after *value.Object) (Diff, error) {
 	return Diff{unified, old == text && !value.Identical(before, after)}, err
 }
 
-func withoutPositions(spec *value.Object) *value.Object {
+// WithoutPositions is a spec with nothing of where its steps are drawn.
+func WithoutPositions(spec *value.Object) *value.Object {
 	if !spec.Has("steps") {
 		return spec
 	}
@@ -38,7 +39,7 @@ func withoutPositions(spec *value.Object) *value.Object {
 	for _, step := range spec.Objects("steps") {
 		step = step.Without("position")
 		if block := step.Object("subworkflow").Without(); block.Object("inline") != nil {
-			block.Set("inline", withoutPositions(block.Object("inline")))
+			block.Set("inline", WithoutPositions(block.Object("inline")))
 			step.Set("subworkflow", block)
 		}
 		steps = append(steps, step)

@@ -57,7 +57,7 @@ func Read(files []File, known field.Known) ([]*resource.Resource, *problem.List)
 			all = append(all, open(file, doc, problems))
 		}
 	}
-	known.Catalog = withNames(known.Catalog, all, problems)
+	known.Catalog, known.Workflow = withNames(known.Catalog, all, problems), withWorkflows(known.Workflow, all)
 	resources := make([]*resource.Resource, len(all))
 	for i, p := range all {
 		var found problem.List
@@ -144,6 +144,20 @@ func withNames(catalog field.Catalog, all []pending, problems *problem.List) fie
 		return nil
 	}
 	return known
+}
+
+func withWorkflows(stored func(string) *value.Object, all []pending) func(string) *value.Object {
+	return func(name string) *value.Object {
+		for _, p := range all {
+			if spec, _ := p.spec.value.(*value.Object); p.Kind == resource.KindWorkflow && (p.Name == name || p.Alias == name) {
+				return spec
+			}
+		}
+		if stored == nil {
+			return nil
+		}
+		return stored(name)
+	}
 }
 
 // Open reads a file's one resource into the native format, without checking it. It is nil if the file holds anything else.

@@ -1,5 +1,5 @@
 // Package resource reads catalog resources: an envelope (kind, metadata, spec)
-// around a workflow, a credential, or a part of an agent.
+// around a workflow, an evaluation, a credential, or a part of an agent.
 package resource
 
 import (
@@ -27,14 +27,16 @@ const (
 	KindPlaybook   = "Playbook"
 	KindMcpServer  = "McpServer"
 	KindSkill      = "Skill"
+	KindEvaluation = "Evaluation"
 )
 
 // Kinds lists them all.
-var Kinds = []string{KindWorkflow, KindCredential, KindModel, KindAgent, KindPlaybook, KindMcpServer, KindSkill}
+var Kinds = []string{KindWorkflow, KindCredential, KindModel, KindAgent, KindPlaybook, KindMcpServer, KindSkill, KindEvaluation}
 
 // Nouns has a word for each kind, for the audit log and addresses.
 var Nouns = map[string]string{
 	KindWorkflow: "workflow", KindCredential: "credential", KindModel: "model", KindAgent: "agent", KindPlaybook: "playbook", KindMcpServer: "mcp-server", KindSkill: "skill",
+	KindEvaluation: "evaluation",
 }
 
 // Resource is a checked resource.
@@ -114,13 +116,15 @@ func (r *Resource) SetSpec(spec any, check field.Checker) {
 		r.Spec = checkMcpServer(spec, check)
 	case KindSkill:
 		r.Spec = checkSkill(spec, check)
+	case KindEvaluation:
+		r.Spec = checkEvaluation(spec, check)
 	}
 }
 
 // SpecFields declares the spec of each kind.
 var SpecFields = map[string][]field.Field{
 	KindWorkflow: workflow.Fields, KindCredential: credentialFields, KindModel: modelFields, KindAgent: agentFields, KindPlaybook: playbookFields,
-	KindMcpServer: mcpServerFields, KindSkill: skillFields,
+	KindMcpServer: mcpServerFields, KindSkill: skillFields, KindEvaluation: evaluationFields,
 }
 
 var notInNames = regexp.MustCompile(`[^a-z0-9_]+`)
@@ -183,6 +187,8 @@ func Gist(kind string, spec *value.Object) string {
 		return value.Shorten(strings.Join(agents, ", "), 100)
 	case KindMcpServer:
 		return value.Shorten(cmp.Or(spec.Text("url"), spec.Text("apiCredential"), strings.Join(append([]string{spec.Text("command")}, spec.Texts("args")...), " ")), 100)
+	case KindEvaluation:
+		return spec.Text("workflow")
 	case KindSkill:
 		return value.Shorten(NewSkill(Stored{Spec: spec}).Description, 100)
 	default:

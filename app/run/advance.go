@@ -64,8 +64,8 @@ func (a *advance) take(ref Ref, phases ...Phase) (*Visit, Task) {
 	return a.own(v), t
 }
 
-// deadline is the Ref of the timer that bounds the whole run.
-var deadline = Ref{Visit: -1}
+// Deadline is the Ref of the timer that bounds the whole run.
+var Deadline = Ref{Visit: -1}
 
 func (Started) apply(a *advance) bool {
 	if a.Status != Queued {
@@ -74,7 +74,7 @@ func (Started) apply(a *advance) bool {
 	a.undecided = slices.Clone(a.def.WithNeeds)
 	if a.def.Timeout > 0 {
 		a.Deadline = a.now.Add(a.def.Timeout)
-		a.emit(SetTimer{deadline, a.Deadline})
+		a.emit(SetTimer{Deadline, a.Deadline})
 	}
 	for _, s := range a.def.Starts {
 		a.arrive(s.ID)
@@ -107,7 +107,7 @@ func (a *advance) conclude() {
 
 func (a *advance) finish(status Status, f Finish) {
 	if !a.Deadline.IsZero() {
-		a.emit(ClearTimer{deadline, a.Deadline})
+		a.emit(ClearTimer{Deadline, a.Deadline})
 	}
 	a.Status, a.Ends, a.Marks, a.Laps = status, nil, nil, nil
 	a.emit(f)

@@ -11,7 +11,10 @@ import (
 // FalseIf starts the reason of a step that its own if has skipped.
 const FalseIf = "its condition was false: "
 
-const keptReason = "kept from the earlier run"
+const (
+	keptReason   = "kept from the earlier run"
+	mockedReason = "mocked"
+)
 
 // end closes a visit and records it. It returns the step, or nil if nothing can follow from it.
 func (a *advance) end(v *Visit, record RecordVisit) *workflow.Step {
@@ -93,6 +96,9 @@ func (Skip) settle(a *advance, v *Visit, _ Task) {
 
 func (o Kept) settle(a *advance, v *Visit, _ Task) {
 	record := RecordVisit{Output: o.Output, Branch: o.Branch, Error: o.Error, Reason: keptReason}
+	if o.Mocked {
+		record.Reason = mockedReason
+	}
 	if o.Error != "" {
 		a.fail(v, record)
 	} else {

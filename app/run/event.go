@@ -57,6 +57,11 @@ type Answer struct {
 	Actor    string `json:"actor"`
 }
 
+// Done is the outcome of an approval step that was given the answer.
+func (a Answer) Done() Done {
+	return Done{Output: value.Encode(value.NewObject("approved", a.Approved, "note", a.Note, "actor", a.Actor)), Branch: Branch(a.Approved)}
+}
+
 // ChildEnded says that the run of a StartChild has ended.
 type ChildEnded struct {
 	Ref

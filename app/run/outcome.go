@@ -119,6 +119,8 @@ type Item struct {
 type Kept struct {
 	Output        value.JSON
 	Branch, Error string
+	// Mocked is set if the outcome is an evaluation's instead.
+	Mocked bool
 }
 
 // Branch is the way that a condition or an approval goes.

@@ -59,7 +59,7 @@ func (a *advance) closeApprovals(v *Visit, t Task) {
 }
 
 func (e TimerFired) apply(a *advance) bool {
-	if e.Ref == deadline && !a.Deadline.IsZero() {
+	if e.Ref == Deadline && !a.Deadline.IsZero() {
 		a.Deadline = time.Time{}
 		return Halt{fmt.Sprintf("The run reached its timeout of %s. Raise it in the workflow's settings if runs need longer.", a.def.Timeout)}.apply(a)
 	}
@@ -109,7 +109,7 @@ func (e Decided) apply(a *advance) bool {
 	if a.stopWaiting(v, t); t.Paused {
 		a.dispatch(v, t)
 	} else {
-		Done{Output: value.Encode(value.NewObject("approved", e.Approved, "note", e.Note, "actor", e.Actor)), Branch: Branch(e.Approved)}.settle(a, v, t)
+		e.Done().settle(a, v, t)
 	}
 	return true
 }

@@ -48,18 +48,9 @@ func (x *execution) askFirst(ctx context.Context) (run.Outcome, error) {
 }
 
 func (x *execution) rehearse(ctx context.Context) error {
-	for _, f := range x.Step.Type.Fields {
-		if v, given := x.Step.Block.Lookup(f.Name); given {
-			x.rendered.Set(f.Name, v)
-		}
-	}
 	if rehearse := rehearsals[x.Step.Type]; rehearse != nil {
+		x.showAsWritten()
 		return rehearse(ctx, x)
 	}
-	for _, f := range x.Step.Type.Fields {
-		if _, err := x.value(f.Name); err != nil {
-			return err
-		}
-	}
-	return nil
+	return x.fillIn()
 }

@@ -120,3 +120,28 @@ func (r renderer) text(name string) (string, error) {
 	v, err := r.render(name, func(t *template.Tree) (any, error) { return t.Template().Text(r.scope) })
 	return value.Text(v), err
 }
+
+func (r renderer) showAsWritten() {
+	for _, f := range r.step.Type.Fields {
+		if v, given := r.step.Block.Lookup(f.Name); given && f.Group != field.Drawn {
+			r.rendered.Set(f.Name, v)
+		}
+	}
+}
+
+// fillIn renders all the fields, for work that is not done.
+func (r renderer) fillIn() (err error) {
+	r.showAsWritten()
+	for _, f := range r.step.Type.Fields {
+		switch {
+		case err != nil:
+		case f.Address:
+			_, err = r.render(f.Name, func(t *template.Tree) (any, error) { return t.Template().URL(r.scope) })
+		case f.Kind == field.Text:
+			_, err = r.text(f.Name)
+		default:
+			_, err = r.value(f.Name)
+		}
+	}
+	return err
+}

@@ -57,7 +57,7 @@ func (b *Box) Find(ctx context.Context, id string) ([]Tool, error) {
 		if err != nil {
 			return nil, err
 		}
-		return []Tool{workflowTool(id, stored)}, nil
+		return []Tool{OfWorkflow(stored)}, nil
 	}
 	serverName, name, _ := strings.Cut(id, "/")
 	tools, err := b.offeredBy(ctx, serverName)
@@ -110,7 +110,8 @@ func (b *Box) Close() {
 
 var inputTypes = map[string]string{"string": "string", "text": "string", "dropdown": "string", "number": "number", "boolean": "boolean", "object": "object", "array": "array"}
 
-func workflowTool(id string, stored resource.Stored) Tool {
+// OfWorkflow describes a workflow as a tool, with its inputs as the schema.
+func OfWorkflow(stored resource.Stored) Tool {
 	properties, required := value.NewObject(), []string{}
 	for _, in := range stored.Workflow.Inputs {
 		property := value.NewObject()
@@ -130,7 +131,7 @@ func workflowTool(id string, stored resource.Stored) Tool {
 		properties.Set(in.Name, property)
 	}
 	return Tool{
-		ID: id, Workflow: stored.Name, Description: strings.TrimSpace(fmt.Sprintf("Runs the workflow %s. %s", stored.Name, stored.Description)),
+		ID: workflow.WorkflowTool + stored.Name, Workflow: stored.Name, Description: strings.TrimSpace(fmt.Sprintf("Runs the workflow %s. %s", stored.Name, stored.Description)),
 		Parameters: Parameters(properties, required...),
 		Check: func(arguments *value.Object) error {
 			// A run would drop it, and whoever approved the call would not know.

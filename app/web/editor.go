@@ -77,6 +77,11 @@ func (q *request) fillWizard(e *views.Editor) (err error) {
 	if err := q.fillSample(e); err != nil || e.Part() != views.WorkflowPart {
 		return err
 	}
+	if e.Has("ask") {
+		if err := q.fillAsk(e); err != nil {
+			return err
+		}
+	}
 	if e.Has("source") {
 		if e.Source.Text, err = e.Draft.SourceText(); err != nil {
 			return err

@@ -27,6 +27,8 @@ func edit(q *request) (err error) {
 		}
 	case "discard":
 		err = q.Catalog.DiscardDraft(q.ctx, q.caller, q.kind.Name, q.param("name"))
+	case "generate":
+		err = q.generate(&e)
 	case "test", "forget":
 		err = q.tryDraft(&e)
 	default:
@@ -48,10 +50,7 @@ func isRefusal(err error) bool {
 }
 
 func (q *request) change() catalog.Change {
-	number := func(name string) int {
-		n, _ := strconv.ParseInt(q.form(name), 10, 32) // Absent is 0.
-		return int(n)
-	}
+	number := q.formNumber
 	var was *string
 	if q.r.PostForm.Has("was") {
 		was = new(q.form("was"))
@@ -92,12 +91,17 @@ func (q *request) saveDraft(e *views.Editor) error {
 		return err
 	}
 	entry := saved.Entries[0]
-	if q.kind.Name != resource.KindWorkflow {
+	if q.kind.Name == resource.KindEvaluation {
+		return q.redirect(q.kind.URL(entry.Name), savedNotice("Saved.", saved))
+	} else if q.kind.Name != resource.KindWorkflow {
 		return q.redirect(q.kind.Path, savedNotice("Saved "+entry.Name+".", saved))
 	}
 	text := fmt.Sprintf("Saved as version %d.", entry.Latest.Version)
 	if strconv.Itoa(entry.Latest.Version) == q.form("version") {
 		text = fmt.Sprintf("Saved. Its steps and settings are as they were, so it is still version %d.", entry.Latest.Version)
+	}
+	if entry.Held() {
+		return q.redirect(views.ReleasesURL(entry.Name), savedNotice(text, saved))
 	}
 	// Whoever came to fix a run wants to retry it next.
 	if id, err := uuid.Parse(q.query("run")); err == nil {

@@ -43,7 +43,7 @@ func (q *request) testWorkflow(e *views.Editor, d *catalog.Draft) error {
 	}
 	var inputs *value.Object
 	if e.Set("test", "1"); q.form("inputs") != "" && d.Resource.Workflow != nil {
-		inputs, e.Test.Typed = q.inputs(d.Resource.Workflow)
+		inputs, e.Test.Typed = q.inputs(d.Resource.Workflow.Inputs)
 	}
 	_, err = q.Engine.Test(q.ctx, q.caller, d, d.CurrentID(nil, q.form("steps")), inputs, sample)
 	return err

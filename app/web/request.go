@@ -38,7 +38,8 @@ type request struct {
 	permission access.Permission
 	caller     access.Caller
 	// kind is set on the routes that every kind of resource has.
-	kind views.Kind
+	kind  views.Kind
+	begun bool
 }
 
 func (q *request) session(ctx context.Context) (s account.Session) {
@@ -121,10 +122,17 @@ func (q *request) render(status int, page templ.Component) error {
 	if err := page.Render(q.r.Context(), &html); err != nil {
 		return err
 	}
-	q.w.Header().Set("Content-Type", "text/html; charset=utf-8")
-	q.w.WriteHeader(status)
+	q.begin(status)
 	_, _ = html.WriteTo(q.w) // It fails only if the reader has gone.
 	return nil
+}
+
+func (q *request) begin(status int) {
+	if !q.begun {
+		q.w.Header().Set("Content-Type", "text/html; charset=utf-8")
+		q.w.WriteHeader(status)
+	}
+	q.begun = true
 }
 
 // redirect goes only to our own pages, whatever a form says.

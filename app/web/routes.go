@@ -62,12 +62,30 @@ var routes = append(catalogRoutes(), []route{
 	post("/workflows/{name}/state", access.Write, setState),
 	post("/workflows/{name}/duplicate", access.Write, duplicateWorkflow),
 
+	get("/workflows/{name}/releases", access.Read, showReleases),
+	post("/workflows/{name}/releases", access.Write, promote),
+	post("/workflows/{name}/gate", access.Administer, setGate),
+	get("/workflows/{name}/chat", access.Trigger, showChat),
+	post("/workflows/{name}/chat", access.Trigger, sendMessage),
+	post("/workflows/{name}/template", access.Write, saveTemplate),
+
+	get("/gallery", access.Read, showGallery),
+	get("/gallery/{template}", access.Read, showTemplate),
+	post("/gallery/{template}", access.Write, cloneTemplate),
+	post("/gallery/{template}/delete", access.Write, deleteTemplate),
+
+	get("/evaluations/{name}", access.Read, showResults),
+	get("/evaluations/{name}/export", access.Read, exportEvaluation),
+	post("/evaluations/{name}", access.Write, evaluate),
+
 	get("/runs", access.Read, listRuns),
 	get("/runs/{id}", access.Read, showRun),
 	get("/runs/{id}/steps/{visit}", access.Read, showWork),
 	get("/runs/{id}/steps/{visit}/parts", access.Read, listParts),
 	get("/runs/{id}/steps/{visit}/transcript", access.Read, showTranscript),
 	get("/runs/{id}/steps/{visit}/transcript/{number}", access.Read, showEntry),
+	get("/runs/{id}/case", access.Write, showCaseForm),
+	post("/runs/{id}/case", access.Write, saveCase),
 	post("/runs/{id}/retry", access.Trigger, retryRun),
 	post("/runs/{id}/cancel", access.Trigger, cancelRun),
 

@@ -12,8 +12,13 @@ import (
 	"millrace/views"
 )
 
+func (q *request) inEnvironment() (views.Workflow, error) {
+	w, err := q.Catalog.InEnvironment(q.ctx, q.caller, q.param("name"), q.query("environment"))
+	return views.Workflow{Frame: q.frame(), Workflow: w}, err
+}
+
 func showRunForm(q *request) error {
-	w, err := q.workflow()
+	w, err := q.inEnvironment()
 	if err != nil {
 		return err
 	}
@@ -33,9 +38,9 @@ func showRunForm(q *request) error {
 }
 
 // inputs reads the fields of a workflow's inputs, and also returns them as they were typed.
-func (q *request) inputs(def *workflow.Definition) (*value.Object, map[string]string) {
+func (q *request) inputs(declared []workflow.Input) (*value.Object, map[string]string) {
 	inputs, typed := value.NewObject(), map[string]string{}
-	for _, in := range def.Inputs {
+	for _, in := range declared {
 		text := q.form(views.InputPrefix + in.Name)
 		if typed[in.Name] = text; text == "" {
 			continue
@@ -48,19 +53,22 @@ func (q *request) inputs(def *workflow.Definition) (*value.Object, map[string]st
 	return inputs, typed
 }
 
+// onceKey makes a double click one run. Going back and changing an input is another.
+func (q *request) onceKey(inputs *value.Object) string {
+	if q.form("key") == "" {
+		return ""
+	}
+	return q.form("key") + string(value.Encode(inputs))
+}
+
 func startRun(q *request) error {
-	w, err := q.workflow()
+	w, err := q.inEnvironment()
 	if err != nil {
 		return err
 	}
-	inputs, typed := q.inputs(w.Definition)
+	inputs, typed := q.inputs(w.Definition.Inputs)
 	form := views.RunForm{Workflow: w, Key: q.form("key"), Typed: typed}
-	// A double click is one run. Going back and changing an input is another.
-	key := ""
-	if form.Key != "" {
-		key = form.Key + string(value.Encode(inputs))
-	}
-	id, err := q.Engine.LaunchByHand(q.ctx, q.caller, w.Workflow, inputs, key)
+	id, err := q.Engine.LaunchByHand(q.ctx, q.caller, w.Workflow, inputs, q.onceKey(inputs))
 	if err != nil {
 		form.Refusal = q.Explain(err)
 		return q.render(int(form.Refusal.Code), form.Page())

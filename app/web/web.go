@@ -12,6 +12,8 @@ import (
 	"millrace/app/audit"
 	"millrace/app/catalog"
 	"millrace/app/engine"
+	"millrace/app/evaluation"
+	"millrace/app/gallery"
 	"millrace/app/live"
 	"millrace/app/problem"
 	"millrace/app/trigger"
@@ -24,13 +26,15 @@ const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; 
 
 // Services is what the pages are a face for.
 type Services struct {
-	Accounts *account.Accounts
-	Catalog  *catalog.Catalog
-	Engine   *engine.Engine
-	Triggers *trigger.Triggers
-	Audit    *audit.Log
-	Hub      *live.Hub
-	Sessions *scs.SessionManager
+	Accounts    *account.Accounts
+	Catalog     *catalog.Catalog
+	Engine      *engine.Engine
+	Triggers    *trigger.Triggers
+	Evaluations *evaluation.Evaluations
+	Gallery     *gallery.Gallery
+	Audit       *audit.Log
+	Hub         *live.Hub
+	Sessions    *scs.SessionManager
 	// URL is the public address, and Address says where a request came from.
 	URL     string
 	Address func(*http.Request) string

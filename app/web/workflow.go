@@ -107,6 +107,10 @@ func exportWorkflow(q *request) error {
 	if err != nil {
 		return q.backTo(views.WorkflowURL(w.Name), err)
 	}
+	return q.download(file)
+}
+
+func (q *request) download(file format.Exported) error {
 	q.w.Header().Set("Content-Type", file.ContentType)
 	q.w.Header().Set("Content-Disposition", file.Disposition())
 	_, _ = q.w.Write(file.Data) // It fails only if the reader has gone.

@@ -143,3 +143,29 @@ func (d *Definition) InputNames() []string {
 	}
 	return names
 }
+
+// Message names the input that takes a chat's message; "" if none is text.
+func (d *Definition) Message() (name string) {
+	for _, in := range d.Inputs {
+		if (in.Type == "string" || in.Type == "text") && (name == "" || in.Name == "message") {
+			name = in.Name
+		}
+	}
+	return name
+}
+
+// InputLike asks for a value of the same type as another, which is its default.
+func InputLike(name string, v any) Input {
+	in := Input{Name: name, Label: field.Field{Name: name}.Title(), Type: "string", Default: v}
+	switch v.(type) {
+	case value.Number:
+		in.Type = "number"
+	case bool:
+		in.Type = "boolean"
+	case []any:
+		in.Type = "array"
+	case *value.Object:
+		in.Type = "object"
+	}
+	return in
+}

@@ -148,6 +148,14 @@ func (s *Step) Branches() []string {
 	return s.Type.branches(s)
 }
 
+// BranchOf is the way that the step has gone if it gave an output. A gate's first member says that.
+func (s *Step) BranchOf(output *value.Object) string {
+	if s.Branches() == nil {
+		return ""
+	}
+	return value.Text(output.Get(s.Output().Fields[0].Name))
+}
+
 // HasSideEffects reports whether an attempt may change something outside Millrace.
 func (s *Step) HasSideEffects() bool {
 	return s.Type.sideEffects != nil && s.Type.sideEffects(s.Block)

@@ -14,10 +14,10 @@ import (
 
 // Triggers says how runs may start. One that is not enabled is nil.
 type Triggers struct {
-	Manual   bool
-	Webhook  *Webhook
-	Schedule *Schedule
-	Poll     *Poll
+	Manual, Chat, MCP bool
+	Webhook           *Webhook
+	Schedule          *Schedule
+	Poll              *Poll
 }
 
 // Webhook starts a run for each delivery.
@@ -75,6 +75,12 @@ var triggerFields = []field.Field{
 		{Name: "key", Default: "{{ item.id }}", Help: "What tells one item from another."},
 		{Name: "intervalSeconds", Kind: field.Number, Default: value.Int(60), Min: 1, Max: year, Help: "How often to ask."},
 	}},
+	{Name: "chat", Kind: field.Object, Form: field.Form{Label: "Chat page"}, Fields: []field.Field{
+		{Name: "enabled", Kind: field.Bool, Default: false, Help: "Whether members can chat with it. Each message is a run, and goes into the input named message, or the first that is text."},
+	}},
+	{Name: "mcp", Kind: field.Object, Form: field.Form{Label: "Tool for MCP clients"}, Fields: []field.Field{
+		{Name: "enabled", Kind: field.Bool, Default: false, Help: "Whether it is one of the tools at /mcp."},
+	}},
 }
 
 // TriggerFields declares the settings of one kind of trigger.
@@ -87,6 +93,8 @@ func TriggerFields(kind string) []field.Field {
 func (c *compiler) compileTriggers(triggers *value.Object) {
 	c.def.Triggers = Triggers{
 		Manual:   field.WithDefaults(TriggerFields("manual"), triggers.Object("manual")).Bool("enabled"),
+		Chat:     triggers.Object("chat").Bool("enabled"),
+		MCP:      triggers.Object("mcp").Bool("enabled"),
 		Webhook:  ifEnabled(triggers, "webhook", c.compileWebhook),
 		Schedule: ifEnabled(triggers, "schedule", c.compileSchedule),
 		Poll:     ifEnabled(triggers, "poll", c.compilePoll),

@@ -29,6 +29,7 @@ func (c exitCode) Error() string { return fmt.Sprintf("exit code %d", int(c)) }
 type commands struct {
 	Serve    serveCommand    `cmd:"" help:"Serve the pages and the API, and work runs."`
 	Run      runCommand      `cmd:"" help:"Run a workflow from files, with no server."`
+	Test     testCommand     `cmd:"" help:"Run the evaluations in files, with no server."`
 	Validate validateCommand `cmd:"" help:"Check files for mistakes."`
 	Apply    applyCommand    `cmd:"" help:"Save the resources in files on a server."`
 	Export   exportCommand   `cmd:"" help:"Print a server's workflow as a file."`

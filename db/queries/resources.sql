@@ -50,6 +50,11 @@ FROM resources r JOIN versions v ON v.resource_id = r.id AND v.number IN (r.late
 WHERE r.tenant_id = @tenant_id AND NOT r.archived AND (strpos(v.spec, @name::text) > 0 OR strpos(v.spec, @id::text) > 0 OR strpos(v.spec, @alias::text) > 0)
 ORDER BY r.kind, r.name;
 
+-- name: OfferedWorkflows :many
+-- These may be tools. Only their definitions can say whether they are.
+SELECT r.id FROM resources r JOIN versions v ON v.resource_id = r.id AND v.number = r.live
+WHERE r.tenant_id = @tenant_id AND r.kind = 'AgenticWorkflow' AND r.enabled AND strpos(v.spec, '"mcp":{') > 0 ORDER BY r.name;
+
 -- name: SetSecret :exec
 UPDATE resources SET secret = @secret WHERE tenant_id = @tenant_id AND id = @id;
 

@@ -65,7 +65,7 @@ FROM runs r JOIN versions v ON v.id = r.version_id LEFT JOIN resources w ON w.id
 WHERE r.tenant_id = @tenant_id AND r.listed AND r.id < @before AND r.id > @after
   AND r.started_at >= @since AND r.started_at < @until
   AND (sqlc.narg(workflow_id)::uuid IS NULL OR r.workflow_id = sqlc.narg(workflow_id))
-  AND (@status::text = '' OR r.status = @status)
+  AND (@status::text = '' OR r.status = @status) AND (@started_by::text = '' OR r.started_by = @started_by)
   AND (@trigger::text = '' OR r.trigger = @trigger) AND r.trigger <> @not_trigger::text
 ORDER BY r.id DESC LIMIT @count::integer;
 

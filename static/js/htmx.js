@@ -26,14 +26,15 @@ export async function morph(target, text) {
  * Asks for a part of a page, and says on the page whether the server is there.
  * @param {string | URL} url
  * @param {RequestInit} [options]
+ * @param {number} [seconds] How long to wait for the answer.
  * @returns {Promise<Answer>}
  */
-export async function request(url, options) {
+export async function request(url, options, seconds = 70) {
   /** @type {Answer} */
   let answer = { status: 0, text: "", redirect: null };
   try {
     const headers = { "HX-Request": "true", "X-Tenant": tenant };
-    const response = await fetch(url, { headers, signal: AbortSignal.timeout(70_000), ...options });
+    const response = await fetch(url, { headers, signal: AbortSignal.timeout(seconds * 1000), ...options });
     if (response.status <= 500)
       answer = { status: response.status, text: await response.text(), redirect: response.headers.get("HX-Redirect") };
   } catch {

@@ -7,5 +7,6 @@ import "./filters.js";
 import "./graph/view.js";
 import "./live.js";
 import "./menu.js";
+import "./sends.js";
 import "./tenant.js";
 import "./time.js";

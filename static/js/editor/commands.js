@@ -135,8 +135,15 @@ editor.addEventListener("submit", async (event) => {
   focus("#drawer .approval [tabindex]", "#run-test");
 });
 
-editor.addEventListener("keydown", (event) => {
-  if (event.key !== "Enter" || event.shiftKey || event.isComposing || !around(event.target, "[data-sends]")) return;
+editor.addEventListener("submit", async (event) => {
+  const form = event.target;
+  if (!(form instanceof HTMLFormElement) || form.id !== "wish-form") return;
   event.preventDefault();
-  around(event.target, "[data-sends]")?.closest("form")?.requestSubmit();
+  const button = form.querySelector("#generate");
+  if (button?.hasAttribute("aria-busy")) return;
+  button?.setAttribute("aria-busy", "true");
+  await sendOnce({ op: "generate", wish: `${new FormData(form).get("wish")}` });
+  button?.removeAttribute("aria-busy");
+  if (editor.querySelector("#proposal")) graph()?.command("fit");
+  focus("#accept", "#wish");
 });

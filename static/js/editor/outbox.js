@@ -135,7 +135,8 @@ async function exchange(edit) {
   const body = new URLSearchParams(edit);
   stale = false;
   // A browser finishes a small request even if its tab is closed.
-  const { status, text, redirect } = await request(livePart(asked), edit && { method: "POST", body, keepalive: `${body}`.length < 30_000 });
+  const options = edit && { method: "POST", body, keepalive: `${body}`.length < 30_000 };
+  const { status, text, redirect } = await request(livePart(asked), options, edit?.op === "generate" ? 310 : undefined);
   showSignedOut(status === 401);
   if (status === 0 || status === 401) return false;
   if (edit === waiting[0]) waiting.shift();

@@ -1,0 +1,133 @@
+package resource
+
+import (
+	"slices"
+	"strings"
+
+	"millrace/app/field"
+	"millrace/app/problem"
+	"millrace/app/template"
+	"millrace/app/value"
+	"millrace/app/workflow"
+)
+
+// MaxCases bounds an evaluation.
+const MaxCases = 500
+
+// Evaluation is a workflow's tests.
+type Evaluation struct {
+	// Model is the judge's; empty for the default one.
+	Workflow, Model string
+	PassRate        float64
+	Cases           []*Case
+}
+
+// Case is one run of the workflow, and what should come of it. It names a step of a child run by a path, as in "notify/send".
+type Case struct {
+	Name, Judge string
+	Trigger     any
+	Expect      []Expectation
+	// Result is the one that the run must have; empty if any will do.
+	Result value.JSON
+
+	inputs, mocks *value.Object
+	live          []string
+}
+
+// Expectation is a condition, and its text.
+type Expectation struct {
+	*template.Tree
+	Text string
+}
+
+var anything = &field.Field{Kind: field.Any}
+
+var outcomeFields = []field.Field{
+	{Name: "output", Kind: field.Any, Help: "What the step gives."},
+	{Name: "error", Pattern: Printable, Help: "Or what it fails with."},
+	{Name: "approved", Kind: field.Bool, Form: field.Form{Applies: field.When("output", "")}, Help: "For an approval, the decision."},
+	{Name: "note", Form: field.Form{Applies: field.Given("approved")}, Help: "The approver's note."},
+}
+
+var mockFields = append(slices.Clip(outcomeFields), field.Field{
+	Name: "later", Kind: field.List, Item: &field.Field{Kind: field.Object, Fields: outcomeFields},
+	Form: field.Form{Label: "Later visits", Group: "On a cycle"}, Help: "The outcomes of the visits after the first. The last repeats.",
+})
+
+var liveField = field.Field{
+	Name: "live", Kind: field.List, Item: &field.Field{}, Single: true, Form: field.Form{Label: "Live steps", Group: more},
+	Help: "The ids of the steps that may really change something outside, with their tools and child runs.",
+}
+
+var caseFields = []field.Field{
+	{Name: "name", Required: true, Pattern: AliasPattern, Help: "Say what the case is about."},
+	{Name: "inputs", Kind: field.Map, Item: anything},
+	{Name: "mocks", Kind: field.Map, Item: &field.Field{Kind: field.Object, Fields: mockFields}, Form: field.Form{Group: "Mocks"}, Help: "By step id, an outcome that stands in for the step's work."},
+	{Name: "expect", Kind: field.List, Item: &field.Field{Form: field.Form{Code: true, Example: `steps.pay.status == "completed"`}}, Single: true,
+		Form: field.Form{Label: "Expectations"}, Help: "Conditions on steps and result, all of which must hold."},
+	{Name: "result", Kind: field.Any, Form: field.Form{Label: "Exact result"}, Help: "What the run must give."},
+	{Name: "judge", Form: field.Form{Example: "Is the reply polite, and free of promises?"}, Help: "A question about the run, which a model must answer with yes."},
+	{Name: "trigger", Kind: field.Any, Form: field.Form{Label: "Trigger's payload", Group: more}, Help: "What templates read as trigger."},
+	liveField,
+}
+
+var evaluationFields = []field.Field{
+	{Name: "workflow", Required: true, Ref: KindWorkflow, Help: "Name the workflow that is tested."},
+	{Name: "cases", Kind: field.List, Item: &field.Field{Kind: field.Object, Fields: caseFields}, Required: true, Help: "List the cases."},
+	{Name: "passRate", Kind: field.Number, Default: value.Int(1), Min: 0.01, Max: 1, Form: field.Form{Group: more}, Help: "The share of the cases that must pass."},
+	{Name: "model", Ref: KindModel, Form: field.Form{Label: "Judge's model", Group: more}},
+	liveField,
+}
+
+// NewEvaluation reads a stored spec.
+func NewEvaluation(spec *value.Object) *Evaluation { return newEvaluation(spec, &problem.List{}) }
+
+func newEvaluation(spec *value.Object, problems *problem.List) *Evaluation {
+	e := &Evaluation{Workflow: spec.Text("workflow"), Model: spec.Text("model"), PassRate: field.WithDefaults(evaluationFields, spec).Float("passRate")}
+	for i, o := range spec.Objects("cases") {
+		c := &Case{
+			Name: o.Text("name"), Judge: o.Text("judge"), Trigger: o.Get("trigger"),
+			inputs: o.Object("inputs"), mocks: o.Object("mocks"), live: slices.Concat(field.Texts(spec.Get("live")), field.Texts(o.Get("live"))),
+		}
+		if result, given := o.Lookup("result"); given {
+			c.Result = value.Encode(result)
+		}
+		for j, text := range field.Texts(o.Get("expect")) {
+			c.Expect = append(c.Expect, Expectation{template.CompileCondition(text, casePath(i).Key("expect").Index(j), problems), strings.TrimSpace(text)})
+		}
+		e.Cases = append(e.Cases, c)
+	}
+	return e
+}
+
+// Inputs are the case's own, over those that the workflow takes out of its payload.
+func (c *Case) Inputs(def *workflow.Definition) *value.Object {
+	payload, _ := c.Trigger.(*value.Object)
+	given := def.Pick(payload)
+	for name, v := range c.inputs.All() {
+		given.Set(name, v)
+	}
+	return given
+}
+
+// Mock is the outcome of a step that has been visited lap times before; nil if the step is not mocked.
+func (c *Case) Mock(path []string, lap int) *value.Object {
+	first := c.mocks.Object(strings.Join(path, "/"))
+	all := append([]*value.Object{first}, first.Objects("later")...)
+	return all[min(lap, len(all)-1)]
+}
+
+// IsLive reports whether a step is listed, or is below one that is.
+func (c *Case) IsLive(path []string) bool {
+	return slices.ContainsFunc(c.live, func(listed string) bool { return strings.HasPrefix(strings.Join(path, "/")+"/", listed+"/") })
+}
+
+// Weakens reports whether a workflow that failed one spec of an evaluation might pass another.
+func Weakens(before, after *value.Object) bool {
+	old, cases := before.List("cases"), after.List("cases")
+	return !value.Identical(before.Without("cases"), after.Without("cases")) ||
+		len(cases) > len(old) && NewEvaluation(after).PassRate < 1 || // Easy cases would outweigh those that fail.
+		slices.ContainsFunc(old, func(c any) bool {
+			return !slices.ContainsFunc(cases, func(other any) bool { return value.Identical(c, other) })
+		})
+}

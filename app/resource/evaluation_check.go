@@ -1,0 +1,149 @@
+package resource
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"strings"
+
+	"millrace/app/field"
+	"millrace/app/problem"
+	"millrace/app/template"
+	"millrace/app/value"
+	"millrace/app/workflow"
+)
+
+// What an expectation may read: its roots, and the members of a step and of the run.
+var (
+	expectedRoots = []string{"steps", "result", "inputs", "run"}
+	expectedOf    = map[string][]string{"steps": {"status", "output", "error", "input"}, "run": {"status", "error"}}
+)
+
+func casePath(i int) problem.Path { return problem.Path{"cases"}.Index(i) }
+
+// examiner holds cases to their workflow. def is nil if that isn't known.
+type examiner struct {
+	field.Checker
+	def *workflow.Definition
+}
+
+func checkEvaluation(raw any, check field.Checker) *value.Object {
+	spec := check.Object(evaluationFields, raw, nil)
+	if count := len(spec.List("cases")); spec.Has("cases") && (count == 0 || count > MaxCases) {
+		check.Errorf(problem.Path{"cases"}, "must have from 1 to %d cases", MaxCases)
+		return spec
+	}
+	x, named := examiner{Checker: check}, map[string]bool{}
+	x.def = x.find(spec.Text("workflow"))
+	x.checkLive(spec, nil)
+	for i, c := range newEvaluation(spec, check.List).Cases {
+		if named[c.Name] && c.Name != "" {
+			check.Errorf(casePath(i).Key("name"), "another case is already named %q", c.Name)
+		}
+		if given := spec.Objects("cases")[i]; given != nil {
+			named[c.Name] = true
+			x.checkCase(c, casePath(i))
+			x.checkLive(given, casePath(i))
+		}
+	}
+	return spec
+}
+
+func (x examiner) find(name string) *workflow.Definition {
+	if x.Workflow != nil && name != "" {
+		if spec := x.Workflow(name); spec != nil {
+			def, _ := workflow.Load(spec) // Its own problems are reported with it.
+			return def
+		}
+	}
+	return nil
+}
+
+func (x examiner) checkCase(c *Case, at problem.Path) {
+	if c.Expect == nil && c.Result == "" && strings.TrimSpace(c.Judge) == "" {
+		x.Errorf(at, "must have an expectation, a result or a judge; without one it would test nothing")
+	}
+	for i, e := range c.Expect {
+		if len(e.Refs) == 0 && !x.Failed() {
+			x.Errorf(at.Key("expect").Index(i), "reads nothing of the run, so it would always come out the same; write it like result.total == 12")
+		}
+		for _, ref := range e.Refs {
+			x.checkRead(ref)
+		}
+	}
+	for _, path := range c.mocks.Keys() {
+		s, mock := x.stepAt(path, at.Key("mocks", path)), c.mocks.Object(path)
+		x.checkMock(mock, s, at.Key("mocks", path))
+		for i, later := range mock.Objects("later") {
+			x.checkMock(later, s, at.Key("mocks", path, "later").Index(i))
+		}
+	}
+	if x.def != nil {
+		x.checkInputs(c, at)
+	}
+}
+
+func (x examiner) checkInputs(c *Case, at problem.Path) {
+	for _, name := range c.inputs.Without(x.def.InputNames()...).Keys() {
+		x.Errorf(at.Key("inputs", name), "the workflow declares no input %q%s", name, problem.Suggest(name, x.def.InputNames()))
+	}
+	_, err := x.def.Bind(c.Inputs(x.def))
+	if refusal, refused := errors.AsType[*problem.Error](err); refused {
+		for _, p := range refusal.Problems {
+			x.Errorf(at.Key(p.Path...), "%s", p.Message)
+		}
+	}
+}
+
+func (x examiner) checkRead(ref template.Ref) {
+	root, members := ref.Path[0], ref.Path[1:]
+	if !slices.Contains(expectedRoots, root) {
+		x.Errorf(ref.At, "can't read %q%s", root, problem.Suggest(root, expectedRoots))
+	}
+	if root == "steps" && len(members) > 0 {
+		x.stepAt(members[0], ref.At)
+		members = members[1:]
+	}
+	if known := expectedOf[root]; known != nil && len(members) > 0 && !slices.Contains(known, members[0]) {
+		x.Errorf(ref.At, "can't read %q there%s", members[0], problem.Suggest(members[0], known))
+	}
+}
+
+func (x examiner) checkLive(o *value.Object, at problem.Path) {
+	for _, path := range field.Texts(o.Get("live")) {
+		x.stepAt(path, at.Key("live"))
+	}
+}
+
+func (x examiner) checkMock(mock *value.Object, s *workflow.Step, at problem.Path) {
+	switch decides := mock.Has("approved"); {
+	case !decides && !mock.Has("output") && !mock.Has("error"):
+		x.Errorf(at, "must have an output, an error or, for an approval, approved")
+	case decides && (mock.Has("output") || mock.Has("error")):
+		x.Errorf(at.Key("approved"), "can't stand beside an output or an error; keep one")
+	case s == nil || mock.Has("error"):
+	case decides && s.Type != workflow.Approval:
+		x.Errorf(at.Key("approved"), "is for an approval, and %q is a %s step; give it an output", s.ID, s.Type.Name)
+	case !decides && s.Branches() != nil && !slices.Contains(s.Branches(), s.BranchOf(mock.Object("output"))):
+		x.Errorf(at.Key("output"), "must say which way the step goes, by its %s: %s", s.Output().Fields[0].Name, strings.Join(s.Branches(), " or "))
+	}
+}
+
+// stepAt reports a path that leads to no step. It is nil also where only a run can tell, as below an agent.
+func (x examiner) stepAt(path string, at problem.Path) (s *workflow.Step) {
+	def := x.def
+	for id := range strings.SplitSeq(path, "/") {
+		if s != nil && s.Type != workflow.Subworkflow && s.Type.Pace != workflow.Turn && s.CalledAsTool() == "" {
+			x.Errorf(at, "the step %q starts no child run, so there is no step below it", s.ID)
+			return nil
+		} else if def == nil {
+			return nil
+		}
+		if s = def.Step(id); s == nil || s == def.Result {
+			x.Errorf(at, "the workflow has no step %q%s", id, problem.Suggest(id, def.StepIDs()))
+			return nil
+		}
+		def = cmp.Or(s.Inline, x.find(cmp.Or(s.Block.Text("workflow"), s.CalledAsTool())))
+	}
+	return s
+}

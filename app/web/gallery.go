@@ -1,0 +1,73 @@
+package web
+
+import (
+	"cmp"
+	"net/http"
+
+	"millrace/app/catalog"
+	"millrace/app/gallery"
+	"millrace/views"
+)
+
+func showGallery(q *request) error {
+	templates, err := q.Gallery.List(q.ctx, q.caller.Tenant, q.query("q"))
+	return q.showLive(views.Gallery{Frame: q.frame(), Templates: templates}, err)
+}
+
+func (q *request) template() (page views.Template, err error) {
+	page.Frame = q.frame()
+	if page.Template, err = q.Gallery.Get(q.ctx, q.caller.Tenant, q.param("template")); err != nil {
+		return page, err
+	}
+	known, err := q.Catalog.Known(q.ctx, q.caller.Tenant)
+	needs, needsErr := q.Gallery.Needs(q.ctx, q.caller.Tenant, page.Template)
+	page.Order.Name, page.Wants = catalog.FreeName(known, page.Kind, page.Name), needs
+	return page, cmp.Or(err, needsErr)
+}
+
+func showTemplate(q *request) error {
+	page, err := q.template()
+	if err != nil {
+		return err
+	}
+	return q.render(http.StatusOK, page.Page())
+}
+
+func cloneTemplate(q *request) error {
+	page, err := q.template()
+	if err != nil {
+		return err
+	}
+	page.Order = gallery.Order{Name: q.form("name"), Credentials: map[string]map[string]string{}}
+	_, page.Order.Variables = q.inputs(page.Variables())
+	for _, n := range page.Wants {
+		answers := map[string]string{}
+		for _, key := range n.Asks.Keys() {
+			answers[key], page.Order.Credentials[n.Name] = q.form(views.AnswerName(n, key)), answers
+		}
+	}
+	saved, err := q.Gallery.Clone(q.ctx, q.caller, page.Template, page.Order)
+	if isRefusal(err) {
+		page.Refusal = q.Explain(err)
+		return q.render(int(page.Refusal.Code), page.Page())
+	} else if err != nil {
+		return err
+	}
+	return q.redirect(views.WorkflowURL(saved.Entries[0].Name)+"/graph", savedNotice("This is your copy. Its triggers stay off until you enable it.", saved))
+}
+
+func saveTemplate(q *request) error {
+	w, err := q.Catalog.Workflow(q.ctx, q.caller.Tenant, q.param("name"))
+	if err != nil {
+		return err
+	}
+	id, err := q.Gallery.Save(q.ctx, q.caller, w)
+	if err != nil {
+		return err
+	}
+	return q.redirect(views.GalleryURL+"/"+id.String(), &views.Notice{Tone: views.Good, Text: "It is in the gallery now, as it stands today. Save it again to bring later changes in."})
+}
+
+func deleteTemplate(q *request) error {
+	return q.backTo(views.GalleryURL, q.Gallery.Delete(q.ctx, q.caller, q.param("template")))
+}

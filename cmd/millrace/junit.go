@@ -1,0 +1,56 @@
+package main
+
+import (
+	"cmp"
+	"encoding/xml"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"millrace/app/catalog"
+	"millrace/app/evaluation"
+)
+
+type junitSuite struct {
+	Name     string      `xml:"name,attr"`
+	Tests    int         `xml:"tests,attr"`
+	Failures int         `xml:"failures,attr"`
+	Cases    []junitCase `xml:"testcase"`
+}
+
+type junitCase struct {
+	Name    string        `xml:"name,attr"`
+	Class   string        `xml:"classname,attr"`
+	Seconds string        `xml:"time,attr"`
+	Failure *junitFailure `xml:"failure"`
+}
+
+type junitFailure struct {
+	Message string `xml:"message,attr"`
+	Text    string `xml:",chardata"`
+}
+
+func writeJUnit(path string, reports []evaluation.Report) error {
+	var file struct {
+		XMLName xml.Name     `xml:"testsuites"`
+		Suites  []junitSuite `xml:"testsuite"`
+	}
+	for _, r := range reports {
+		suite := junitSuite{Name: r.Evaluation, Tests: r.Cases, Failures: r.Failed}
+		for _, line := range r.Lines {
+			c := junitCase{Name: line.Name, Class: r.Workflow, Seconds: fmt.Sprintf("%.3f", line.Took.Seconds())}
+			if text := strings.Join(line.Remarks, "\n"); line.Verdict != catalog.Passed {
+				message, _, _ := strings.Cut(text, "\n")
+				c.Failure = &junitFailure{message, text}
+			}
+			suite.Cases = append(suite.Cases, c)
+		}
+		file.Suites = append(file.Suites, suite)
+	}
+	text, err := xml.MarshalIndent(file, "", "  ")
+	if err = cmp.Or(err, os.MkdirAll(filepath.Dir(path), 0o755)); err != nil {
+		return err
+	}
+	return os.WriteFile(path, fmt.Appendf(nil, "%s%s\n", xml.Header, text), 0o644)
+}

@@ -1,0 +1,19 @@
+-- name: ListEnvironments :many
+SELECT e.name, e.version, e.promoted_by, e.promoted_at, coalesce(g.name, '') AS gate
+FROM environments e LEFT JOIN resources g ON g.id = e.gate_id
+WHERE e.tenant_id = @tenant_id AND e.workflow_id = @workflow_id;
+
+-- name: Promote :exec
+INSERT INTO environments (tenant_id, workflow_id, name, version, promoted_by, promoted_at) VALUES (@tenant_id, @workflow_id, @name, @version, @promoted_by, now())
+ON CONFLICT (workflow_id, name) DO UPDATE SET version = excluded.version, promoted_by = excluded.promoted_by, promoted_at = now();
+
+-- name: SetGate :exec
+INSERT INTO environments (tenant_id, workflow_id, name, gate_id) VALUES (@tenant_id, @workflow_id, @name, sqlc.narg(gate_id))
+ON CONFLICT (workflow_id, name) DO UPDATE SET gate_id = excluded.gate_id;
+
+-- name: GuardedBy :many
+SELECT (e.name || ' of ' || w.name)::text FROM environments e JOIN resources w ON w.id = e.workflow_id
+WHERE e.tenant_id = @tenant_id AND e.gate_id = @gate_id::uuid ORDER BY 1;
+
+-- name: LatestCleared :one
+SELECT max(number)::integer FROM versions WHERE tenant_id = @tenant_id AND resource_id = @resource_id::uuid AND cleared_at IS NOT NULL;

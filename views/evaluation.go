@@ -1,0 +1,88 @@
+package views
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"millrace/app/catalog"
+	"millrace/app/engine"
+	"millrace/app/evaluation"
+	"millrace/app/paging"
+	"millrace/app/run"
+)
+
+// ResultColumns is how many results stand side by side.
+const ResultColumns = 6
+
+// Results is an evaluation's page: its cases against its latest results.
+type Results struct {
+	Frame
+	catalog.Evaluation
+	// Tested is zero if the workflow doesn't exist.
+	Tested  catalog.Entry
+	Reports paging.Page[evaluation.Report]
+	// Shown is the result whose remarks are shown.
+	Shown evaluation.Report
+}
+
+// CaseForm asks where a run is to be kept as a case.
+type CaseForm struct {
+	Frame
+	Run          *engine.Run
+	Evaluations  []catalog.Evaluation
+	Name, Chosen string
+}
+
+var verdictTones = map[catalog.Verdict]Tone{catalog.Running: Tone(run.Running), catalog.Passed: Good, catalog.Failed: Bad}
+
+func resultURL(r catalog.Result) string {
+	return evaluationKind.URL(r.Evaluation) + "?result=" + r.ID.String()
+}
+
+func score(r catalog.Result) string {
+	if r.Verdict() == catalog.Running {
+		return fmt.Sprintf("Running, %d of %d", r.Passed+r.Failed, r.Cases)
+	}
+	return fmt.Sprintf("%s, %d of %d", capital(r.Verdict()), r.Passed, r.Cases)
+}
+
+// rows has the cases as they are now, and then those that only earlier results had.
+func (r Results) rows() (names []string) {
+	for _, c := range r.Cases {
+		names = append(names, c.Name)
+	}
+	for _, report := range r.Reports.Items {
+		for _, line := range report.Lines {
+			if !slices.Contains(names, line.Name) {
+				names = append(names, line.Name)
+			}
+		}
+	}
+	return names
+}
+
+func lineOf(r evaluation.Report, name string) *evaluation.Line {
+	if i := slices.IndexFunc(r.Lines, func(l evaluation.Line) bool { return l.Name == name }); i >= 0 {
+		return &r.Lines[i]
+	}
+	return nil
+}
+
+// remarked lists the shown result's cases that have something to say, those that failed first.
+func (r Results) remarked() []evaluation.Line {
+	lines := slices.DeleteFunc(slices.Clone(r.Shown.Lines), func(l evaluation.Line) bool { return len(l.Remarks) == 0 })
+	slices.SortStableFunc(lines, func(a, b evaluation.Line) int { return cmp.Compare(a.Verdict, b.Verdict) })
+	return lines
+}
+
+func (f CaseForm) choice() Field {
+	choice, fresh := Field{Name: "evaluation", Label: "Evaluation", Type: "select", Value: f.Chosen}, evaluation.DefaultName(f.Run.Workflow)
+	for _, e := range f.Evaluations {
+		choice.Options = append(choice.Options, Option{e.Name, title(e.Entry)})
+	}
+	if !slices.ContainsFunc(choice.Options, func(o Option) bool { return o.Value == fresh }) {
+		choice.Options = append(choice.Options, Option{fresh, "A new one, " + fresh})
+	}
+	return choice
+}

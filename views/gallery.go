@@ -1,0 +1,112 @@
+package views
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/a-h/templ"
+
+	decl "millrace/app/field"
+	"millrace/app/gallery"
+	"millrace/app/problem"
+	"millrace/app/resource"
+	"millrace/app/workflow"
+)
+
+// GalleryURL is the list of templates.
+const GalleryURL = "/gallery"
+
+// Gallery is that list.
+type Gallery struct {
+	Frame
+	Templates []gallery.Template
+}
+
+// Template shows one, and asks for what a clone needs.
+type Template struct {
+	Frame
+	gallery.Template
+	Wants   []gallery.Need
+	Order   gallery.Order
+	Refusal *problem.Error
+}
+
+func templateTitle(t gallery.Template) string { return cmp.Or(t.Title, t.Name) }
+
+// stepIcons has each once, for the first few types of step.
+func stepIcons(def *workflow.Definition) (names []string) {
+	for _, s := range def.Steps {
+		if !slices.Contains(names, s.Type.Icon) && len(names) < 6 {
+			names = append(names, s.Type.Icon)
+		}
+	}
+	return names
+}
+
+func needsLine(t gallery.Template) string {
+	var names []string
+	for _, n := range t.Needs() {
+		names = append(names, cmp.Or(n.Name, map[string]string{resource.KindModel: "a model", gallery.Commands: "commands"}[n.Kind]))
+	}
+	return "Needs " + cmp.Or(strings.Join(names, ", "), "nothing")
+}
+
+// needWords names a need, and says how to meet it.
+func needWords(n gallery.Need) (label string, remedy Link) {
+	switch {
+	case n.Kind == gallery.Commands:
+		return "Commands", Link{Label: "The operator allows them with MILLRACE_ALLOW_COMMANDS."}
+	case n.Kind == workflow.SecretKind:
+		return "The secret " + n.Name, Link{Label: "An admin adds it under Settings."}
+	case n.Name == "":
+		return "A default model", Link{Label: "Add a model", URL: KindOf(n.Kind).NewURL()}
+	case n.Kind == resource.KindCredential:
+		return "The API credential " + n.Name, Link{Label: "An admin can add it now, or later."}
+	default:
+		return "The " + KindOf(n.Kind).Singular + " " + n.Name, Link{Label: "Add it", URL: KindOf(n.Kind).NewURL()}
+	}
+}
+
+// Variables are asked for like inputs.
+func (t Template) Variables() (all []workflow.Input) {
+	for name, v := range t.Workflow.Variables.All() {
+		all = append(all, workflow.InputLike(name, v))
+	}
+	return all
+}
+
+func (t Template) variableField(in workflow.Input) Field {
+	text, typed := t.Order.Variables[in.Name]
+	if !typed {
+		text = InputText(in, nil)
+	}
+	return inputField(in, text, t.Refusal)
+}
+
+// AnswerName is the field for something that a credential asks.
+func AnswerName(n gallery.Need, key string) string { return "credential." + n.Name + "." + key }
+
+func (t Template) answerField(n gallery.Need, key string) Field {
+	f := Field{Name: AnswerName(n, key), Label: decl.Field{Name: key}.Title(), Type: "text", Value: cmp.Or(t.Order.Credentials[n.Name][key], n.Asks.Text(key))}
+	if key == "secret" {
+		f.Type, f.Value, f.Help, f.Attributes = "password", "", "Leave it empty to add this credential later.", templ.Attributes{"autocomplete": "new-password"}
+	}
+	return f
+}
+
+func (t Template) drawing() drawing {
+	return draw(t.URL.Path, t.Workflow, "", func(string) string { return "" })
+}
+
+func (t Template) brings() string {
+	var names []string
+	for _, part := range t.Parts {
+		if part.Kind == resource.KindEvaluation {
+			names = append(names, "an evaluation of "+Count(len(part.Spec.List("cases")), "case"))
+		} else if part.Kind != resource.KindCredential {
+			names = append(names, "the "+KindOf(part.Kind).Singular+" "+part.Name+" (unless you have one by that name)")
+		}
+	}
+	return strings.Join(names, " and ")
+}
