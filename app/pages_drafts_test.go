@@ -17,7 +17,7 @@ func runSQL(t *testing.T, m *Server, sql string) {
 func TestBrowserTwoPeopleLoseNothing(t *testing.T) {
 	m, first, name := editing(t, twoSteps)
 	runSQL(t, m, `WITH second AS (INSERT INTO users (id, email, password_hash, vouched) SELECT gen_random_uuid(), 'second@example.com', password_hash, vouched FROM users RETURNING id)
-		INSERT INTO memberships SELECT id, 1, 1, 'editor' FROM second`)
+		INSERT INTO memberships SELECT id, 1, 1, 'editor', false FROM second`)
 	second := NewBrowser(t)
 	second.Go(m.URL + "/workflows/" + name + "/edit?step=fare")
 	second.SignIn("second@example.com")

@@ -81,7 +81,7 @@ func (w walker) try(who member, route string) string {
 		return fmt.Sprint(status)
 	}
 	if path == api.MCPPath {
-		status, _ := who.Client.Send(method, path, body, "Authorization", "Bearer "+who.Client.Token)
+		status, _ := who.Send(method, path, body, "Authorization", "Bearer "+who.Token)
 		return fmt.Sprint(status)
 	}
 	got := who.send(method, path, url.Values{"decision": {"approve"}, "role": {"viewer"}})

@@ -101,7 +101,7 @@ func (s *server) listResults(ctx context.Context, caller access.Caller, in *resu
 	return newList(page, newResult), err
 }
 
-func (s *server) getResult(ctx context.Context, caller access.Caller, in *runInput) (Result, error) {
+func (s *server) getResult(_ context.Context, caller access.Caller, in *runInput) (Result, error) {
 	var report evaluation.Report
 	wait, err := in.duration()
 	if err == nil {
