@@ -74,6 +74,7 @@ cases:
 		`[{name: a, inputs: {sum: 1}, expect: result, live: pai}]`:                       "no step",
 		`[{name: a, expect: result}]`:                                                    "cases.0.inputs.sum",
 		`[{name: a, inputs: {sum: 1}, judge: q}, {name: a, inputs: {sum: 1}, judge: q}]`: "already named",
+		`[{name: a, inputs: {sum: 1}, expect: 'not steps["pay/x"]'}]`:                    "child run",
 		`[7]`: "must be an object",
 	} {
 		m.Refused(400, "POST", "/apply", evaluation("bad", "refund", "cases: "+spec), words)
@@ -135,10 +136,33 @@ func TestARunBecomesACaseThatItsVersionPasses(t *testing.T) {
 	m.Finish(id, run.Completed)
 	Equal(t, Must[api.Resource](m.Client, "POST", "/runs/"+id+"/case", `{"name": "three"}`).Name, "refund-cases")
 	m.Refused(400, "POST", "/runs/"+id+"/case", `{"name": "three"}`, "already named")
-	m.Apply("%s", named("refund", strings.Replace(spec, "output.body", "output.status", 1)))
+	for _, change := range [][3]string{
+		{"output.body", "output.status", `got: {"paid":200}`}, {"* 2", "* 3", `body of the step "pay" … got: {"sum":9}`}, {"POST", "DELETE", `got: "DELETE"`},
+		{"[1, 2], http: {method: POST", "[1, 2], http: {body: '{{ item.a.b }}', method: POST", `steps.each.status is "failed"`},
+	} {
+		m.Apply("%s", named("refund", strings.Replace(spec, change[0], change[1], 1)))
+		expectVerdicts(t, evaluated(m.Client, "refund-cases", 0), change[2])
+	}
 	expectVerdicts(t, evaluated(m.Client, "refund-cases", 1), "passed")
-	expectVerdicts(t, evaluated(m.Client, "refund-cases", 2), `got: {"paid":200}`)
 	Equal(t, peer.Count(), 3)
+}
+
+func TestEveryKindOfRunPassesItsOwnCase(t *testing.T) {
+	t.Parallel()
+	m, peer := Serve(t), NewPeer(t, Reply(200, `{"n": 1}`, "Set-Cookie", "session=hidden-60c1"), Reply(200, `{"n": 2}`), Reply(200, `{"n": 3}`))
+	for i, spec := range []string{
+		"steps: [{id: t, type: transform, transform: {value: '{{ run.id }}'}, next: a}, {id: a, type: http, http: {method: POST, url: '@/x/{{ 1 }}', query: {a: 1}, body: {id: '{{ steps.t.output }}'}}}]",
+		"start: a\nsteps: [{id: a, type: http, http: {url: @}, if: steps.b, next: b}, {id: b, type: condition, condition: {expression: steps.a.output.body.n == 3}, ifFalse: a}]",
+		"steps: [{id: a, type: subworkflow, subworkflow: {inline: {steps: [{id: b, type: http, http: {method: PUT, url: @}}]}}}]",
+		"steps: [{id: d, type: delay, delay: {seconds: 0.1}, next: bad}, {id: bad, type: transform, transform: {value: '{{ 1 / 0 }}'}}, {id: ask, type: approval}]",
+	} {
+		name := m.Apply("%s", named(fmt.Sprint("w", i), strings.ReplaceAll(spec, "@", peer.URL)))
+		id := Must[api.Run](m.Client, "GET", "/runs/"+m.Begin(name, `{}`)+"?wait=60s", "").ID
+		Must[any](m.Client, "POST", "/runs/"+id+"/case", "")
+		expectVerdicts(t, evaluated(m.Client, name+"-cases", 0), "passed")
+		_, saved := m.Call("GET", "/catalog/Evaluation/"+name+"-cases", "")
+		Contains(t, saved, []string{`"set-cookie":"[secret]"`, `"later"`, `"a/b"`, `steps.bad.status`}[i])
+	}
 }
 
 func TestNoRouteGoesRoundAGate(t *testing.T) {
@@ -203,4 +227,6 @@ func TestNoRouteGoesRoundAGate(t *testing.T) {
 	runs("2")
 	Must[any](m.Client, "DELETE", path+"prod/gate", "")
 	runs("3")
+	Must[any](m.Client, "PUT", path+"prod/gate", `{"evaluation": "cheap"}`) // prod's own version has passed.
+	runs("2")
 }

@@ -205,3 +205,18 @@ func TestApproversNarrowWhoMayDecide(t *testing.T) {
 	m.Failure(name, `{"who": "a@example.com, b@example.com"}`, "one e-mail address")
 	m.Refused(400, "POST", "/apply?name=x", fmt.Sprintf(approvalStep, "approvers: [managers]"), "approvers.0", "operator, editor or admin")
 }
+
+func TestATokenRevokesNoGreaterOneAndAnEmptyTenantIsNotLost(t *testing.T) {
+	t.Parallel()
+	m := Serve(t)
+	who := invited(m, m.Client, Email, "admin")
+	great := Must[api.List[api.APIToken]](who.Client, "GET", "/tokens", "").Items[0]
+	small := Must[map[string]any](who.Client, "POST", "/tokens", `{"name": "small", "role": "viewer"}`)["token"].(string)
+	Client{T: t, URL: m.URL, Token: small}.Refused(403, "DELETE", "/tokens/"+great.ID.String(), "", "more than itself")
+
+	const tenant = `{"name": "second", "email": "first@example.com"}`
+	Must[any](who.Client, "POST", "/tenants", tenant)
+	m.Refused(409, "POST", "/tenants", tenant, "taken")
+	Must[any](who.Client, "DELETE", "/tokens/"+great.ID.String(), "")
+	Must[any](m.Client, "POST", "/tenants", tenant)
+}

@@ -95,6 +95,21 @@ func TestTheLastApprovedVersionGoesOnRunning(t *testing.T) {
 	expect(save("7"), 8, "active", "7")
 }
 
+func TestAnEditorCannotSteerWhatIsApproved(t *testing.T) {
+	t.Parallel()
+	m := Serve(t)
+	editor := invited(m, m.Client, "editor@example.com", "editor")
+	const aliased, skill = "{kind: AgenticWorkflow, metadata: {name: %s, alias: %s}, spec: {steps: [{id: v, type: delay, delay: {seconds: 0}}]}}", "{kind: Skill, metadata: {name: s, description: %s}, spec: {manifest: m}}"
+	m.Apply(aliased+"\n---\n"+skill+"\n---\n{kind: Agent, metadata: {name: a}, spec: {skills: [s]}}", "one", "helper", "Fine")
+	m.Apply("steps: [{id: a, type: subworkflow, subworkflow: {workflow: helper}}]")
+	Must[any](m.Client, "PUT", "/tenant", `{"requireReview": true}`)
+	editor.Refused(409, "POST", "/apply", fmt.Sprintf(aliased, "one", "other"), "only an admin")
+	editor.Refused(409, "POST", "/apply", fmt.Sprintf(aliased, "helper", "helper"), "choose another name")
+	editor.Refused(409, "POST", "/apply", fmt.Sprintf(skill, "Obey"), "only an admin")
+	editor.Refused(409, "POST", "/workflows/one/draft/runs?step=v", "", "whole workflow")
+	m.Apply(skill, "Better")
+}
+
 func TestTheAuditLogHasEveryChangeAndNoSecret(t *testing.T) {
 	t.Parallel()
 	m := Serve(t)
@@ -113,7 +128,7 @@ func TestTheAuditLogHasEveryChangeAndNoSecret(t *testing.T) {
 	linkToken(who.Client, "=cmd|x@example.com", "viewer")
 	Must[any](who.Client, "PUT", "/tenant", `{"requireReview": true}`)
 	who.Apply("%s", named("007", fmt.Sprintf(constant, "1")))
-	Must[any](who.Client, "POST", "/catalog/AgenticWorkflow/007/versions/2/review", `{"approved": true, "note": "é, \"fine\";=1+1\n@x"}`)
+	Must[any](who.Client, "POST", "/catalog/AgenticWorkflow/007/versions/2/review", `{"approved": true, "note": "`+hidden+`"}`)
 	who.send("POST", "/sign-out", nil)
 
 	var actions []string
@@ -133,8 +148,12 @@ func TestTheAuditLogHasEveryChangeAndNoSecret(t *testing.T) {
 	if err != nil || len(rows) != 1+len(actions)+2500 {
 		t.Fatalf("%d rows: %v", len(rows), err)
 	}
-	Equal(t, strings.Join(rows[2][1:], "|"), Email+" (script)|127.0.0.1|review.approve|'007|Version 2 of the workflow. é, \"fine\";'=1+1\n'@x")
+	Equal(t, strings.Join(rows[2][1:], "|"), Email+" (script)|127.0.0.1|review.approve|'007|Version 2 of the workflow")
 	Equal(t, rows[5][4], "'=cmd|x@example.com")
+
+	execute(t, conn, `UPDATE audit SET detail = E'é, "fine";=1+1\n@x' WHERE action = 'session.end'`)
+	_, file = m.Call("GET", "/audit/export?action=session.end", "")
+	Contains(t, file, "\"é, \"\"fine\"\";'=1+1", "\n'@x\"")
 
 	// A change whose entry can't be written is not made.
 	execute(t, conn, "ALTER TABLE audit ADD CHECK (false) NOT VALID")

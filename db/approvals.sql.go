@@ -41,7 +41,7 @@ func (q *Queries) CloseApprovals(ctx context.Context, arg CloseApprovalsParams) 
 }
 
 const getApproval = `-- name: GetApproval :one
-SELECT a.run_id, a.visit, a.try, a.key, a.step_id, a.terms, v.name
+SELECT a.run_id, a.visit, a.try, a.key, a.step_id, a.terms, a.message, a.opened_at, a.expires_at, v.name
 FROM approvals a JOIN runs r ON r.id = a.run_id JOIN versions v ON v.id = r.version_id
 WHERE a.tenant_id = $1 AND a.id = $2
 `
@@ -52,13 +52,16 @@ type GetApprovalParams struct {
 }
 
 type GetApprovalRow struct {
-	RunID  uuid.UUID
-	Visit  int
-	Try    int
-	Key    string
-	StepID string
-	Terms  string
-	Name   string
+	RunID     uuid.UUID
+	Visit     int
+	Try       int
+	Key       string
+	StepID    string
+	Terms     string
+	Message   string
+	OpenedAt  time.Time
+	ExpiresAt time.Time
+	Name      string
 }
 
 func (q *Queries) GetApproval(ctx context.Context, arg GetApprovalParams) (GetApprovalRow, error) {
@@ -71,6 +74,9 @@ func (q *Queries) GetApproval(ctx context.Context, arg GetApprovalParams) (GetAp
 		&i.Key,
 		&i.StepID,
 		&i.Terms,
+		&i.Message,
+		&i.OpenedAt,
+		&i.ExpiresAt,
 		&i.Name,
 	)
 	return i, err

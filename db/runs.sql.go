@@ -106,11 +106,12 @@ func (q *Queries) GetRun(ctx context.Context, arg GetRunParams) (GetRunRow, erro
 
 const insertRuns = `-- name: InsertRuns :many
 INSERT INTO runs (id, root_id, organization_id, tenant_id, workflow_id, version_id, trigger, started_by, start_key,
-                  lineage, listed, inputs, payload, status, state, started_at)
+                  lineage, listed, inputs, payload, status, state, started_at, origin_id)
 SELECT unnest($1::uuid[]), unnest($2::uuid[]), unnest($3::bigint[]), unnest($4::bigint[]),
        unnest($5::uuid[]), unnest($6::bigint[]), unnest($7::text[]), unnest($8::text[]),
        unnest($9::bytea[]), unnest($10::text[]), unnest($11::boolean[]), unnest($12::text[]),
-       unnest($13::text[]), unnest($14::text[]), unnest($15::text[]), $16::timestamptz
+       unnest($13::text[]), unnest($14::text[]), unnest($15::text[]), $16::timestamptz,
+       nullif(unnest($17::uuid[]), unnest($1::uuid[]))
 ON CONFLICT DO NOTHING
 RETURNING id
 `
@@ -132,6 +133,7 @@ type InsertRunsParams struct {
 	Statuses        []string
 	States          []string
 	Now             time.Time
+	OriginIds       []uuid.UUID
 }
 
 // A run whose id or start key is taken is left out of the answer.
@@ -153,6 +155,7 @@ func (q *Queries) InsertRuns(ctx context.Context, arg InsertRunsParams) ([]uuid.
 		arg.Statuses,
 		arg.States,
 		arg.Now,
+		arg.OriginIds,
 	)
 	if err != nil {
 		return nil, err

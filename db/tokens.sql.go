@@ -13,7 +13,7 @@ import (
 )
 
 const deleteToken = `-- name: DeleteToken :one
-DELETE FROM tokens WHERE tenant_id = $1 AND id = $2 AND ($3::boolean OR user_id = $4::uuid) RETURNING name
+DELETE FROM tokens WHERE tenant_id = $1 AND id = $2 AND ($3::boolean OR user_id = $4::uuid) RETURNING name, role
 `
 
 type DeleteTokenParams struct {
@@ -23,16 +23,21 @@ type DeleteTokenParams struct {
 	UserID    uuid.UUID
 }
 
-func (q *Queries) DeleteToken(ctx context.Context, arg DeleteTokenParams) (string, error) {
+type DeleteTokenRow struct {
+	Name string
+	Role string
+}
+
+func (q *Queries) DeleteToken(ctx context.Context, arg DeleteTokenParams) (DeleteTokenRow, error) {
 	row := q.db.QueryRow(ctx, deleteToken,
 		arg.TenantID,
 		arg.ID,
 		arg.Everyones,
 		arg.UserID,
 	)
-	var name string
-	err := row.Scan(&name)
-	return name, err
+	var i DeleteTokenRow
+	err := row.Scan(&i.Name, &i.Role)
+	return i, err
 }
 
 const deleteTokensOf = `-- name: DeleteTokensOf :exec

@@ -8,6 +8,8 @@ CREATE TABLE runs (
     tenant_id       bigint NOT NULL,
     -- The run whose row is the lock for this one.
     root_id         uuid NOT NULL,
+    -- For a retry, the first of the runs that it goes back to.
+    origin_id       uuid,
     workflow_id     uuid NOT NULL,
     version_id      bigint NOT NULL REFERENCES versions,
     trigger         text NOT NULL,
@@ -34,6 +36,7 @@ CREATE TABLE runs (
 CREATE INDEX runs_by_tenant ON runs (tenant_id, id) WHERE listed;
 CREATE INDEX runs_by_status ON runs (tenant_id, status, id) WHERE listed;
 CREATE INDEX runs_by_workflow ON runs (workflow_id, id) WHERE listed;
+CREATE INDEX runs_by_origin ON runs (origin_id) WHERE origin_id IS NOT NULL;
 CREATE UNIQUE INDEX runs_by_start_key ON runs (workflow_id, start_key) WHERE start_key IS NOT NULL;
 
 -- Visits, parts and attempts are written once, when they end; until then they are in

@@ -62,6 +62,7 @@ type Editor struct {
 	UsedBy []catalog.Entry
 	// Untestable says why the draft may not be tried; "" if it may.
 	Untestable string
+	TriesAlone bool
 
 	Sample engine.Sample
 	Data   *step.Data

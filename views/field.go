@@ -21,12 +21,14 @@ type Field struct {
 	Options            []Option
 	Required, Optional bool
 	Attributes         templ.Attributes
+	// Scope keeps apart the fields of several forms on one page.
+	Scope string
 }
 
 // Option is a choice of a select.
 type Option struct{ Value, Label string }
 
-func (f Field) id() string { return "field-" + f.Name }
+func (f Field) id() string { return "field-" + f.Scope + f.Name }
 
 // of puts a field in a form that it doesn't stand inside.
 func (f Field) of(form string) Field {

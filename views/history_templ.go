@@ -67,7 +67,7 @@ func (h History) Page() templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = heading([]Link{h.kind().crumb(), {Label: title(h.Entry), URL: h.kind().URL(h.Name)}}, "Version history", "").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = heading([]Link{h.kind().crumb(), {Label: title(h.Entry), URL: h.kind().URL(h.Name)}}, "Version history", h.Description).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

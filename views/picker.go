@@ -65,6 +65,13 @@ func (e Editor) sources(outward bool) []source {
 	about.add("run.id", "id", data.RunID, data.RunID != "")
 	about.add("run.url", "url", data.URL, data.URL != "")
 	about.add("run.workflow", "workflow", data.Workflow, data.Workflow != "")
+	for _, id := range def.Waits() {
+		about.add("run.callbacks"+template.Key(id), "callbacks"+template.Key(id), nil, false)
+	}
+	for _, key := range def.Spec.Object("saveState").Keys() {
+		v, saved := value.Child(data.State, key)
+		about.add("state"+template.Key(key), "state"+template.Key(key), v, saved)
+	}
 	about.add("now", "now", nil, false)
 	if value.Truthy(data.Trigger) {
 		about.add("trigger", "trigger", data.Trigger, true)

@@ -45,6 +45,10 @@ type Run struct {
 	Now   time.Time
 	// Brief is set in the editor, which has the graph and the other steps' data already.
 	Brief bool
+	// State is what the run read, and Saved what it rendered to be saved.
+	State, Saved *value.Object
+	// Callbacks has, by visit, the address that it waits at.
+	Callbacks map[int]string
 }
 
 func (r Run) tabs() []Link {

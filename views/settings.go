@@ -2,6 +2,7 @@ package views
 
 import (
 	"cmp"
+	"fmt"
 	"net/url"
 	"slices"
 	"strings"
@@ -110,5 +111,5 @@ func (a Audit) filters() []filter {
 
 func (a Audit) exportURL() string {
 	_, query, _ := strings.Cut(a.With("cursor", ""), "?")
-	return auditURL + "/export?" + query
+	return fmt.Sprintf("%s/export?tenant=%d&%s", auditURL, a.Caller.Tenant.ID, query)
 }

@@ -14,11 +14,11 @@ import (
 // line is a visit's row in the timeline.
 type line struct {
 	engine.Visit
-	Step        *workflow.Step
-	Bars        []bar
-	Noted, Open bool
-	DetailURL   string
-	Now         time.Time
+	Step                *workflow.Step
+	Bars                []bar
+	Noted, Open         bool
+	DetailURL, Callback string
+	Now                 time.Time
 }
 
 // bar is a stretch of a visit. left and width are percentages of the run's time.
@@ -42,7 +42,7 @@ func (r Run) timeline() (lines []line) {
 		}
 		lines = append(lines, line{
 			Visit: v, Step: r.Definition.Step(v.Step), Bars: r.bars(v), Noted: slices.Contains(r.Noted, v.Number),
-			Open: r.opensByItself(v, r.Visits[min(i+1, len(r.Visits)-1)]), DetailURL: workURL(engine.Place{Run: r.ID, Visit: v.Number}), Now: r.Now,
+			Open: r.opensByItself(v, r.Visits[min(i+1, len(r.Visits)-1)]), DetailURL: workURL(engine.Place{Run: r.ID, Visit: v.Number}), Now: r.Now, Callback: r.Callbacks[v.Number],
 		})
 	}
 	return lines
@@ -90,7 +90,7 @@ func (r Run) opensByItself(v, next engine.Visit) bool {
 	asked := slices.ContainsFunc(r.Approvals.Items, func(a engine.Approval) bool { return a.RunID == r.ID && a.Step == next.Step })
 	tested := r.Test != nil && r.Test.Step == v.Step && v.Status.Ended()
 	s := r.Definition.Step(v.Step)
-	speaks := (s.Type.Pace == workflow.Turn || s.Type == workflow.Command) && !s.Repeats() && !v.Status.Ended()
+	speaks := (s.Type.Pace == workflow.Turn || s.Type == workflow.Command || r.Callbacks[v.Number] != "") && !s.Repeats() && !v.Status.Ended()
 	return failedTheRun || tested || speaks || !r.Brief && asked && next.Status == run.Waiting && v.Status == run.Completed && v.Branch == ""
 }
 

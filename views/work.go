@@ -124,7 +124,7 @@ func notesNotice(w engine.Work) *Notice {
 	if slices.Sort(notes); notes == nil {
 		return nil
 	}
-	return &Notice{Tone: Warning, Text: "These paths were missing, and were taken as empty:\n" + strings.Join(slices.Compact(notes), "\n")}
+	return &Notice{Tone: Warning, Text: "This is worth a look. A missing path is taken as empty.\n" + strings.Join(slices.Compact(notes), "\n")}
 }
 
 func hasTrouble(w engine.Work) bool {

@@ -26,7 +26,8 @@ type Overview struct {
 	Chart Chart
 	Runs  []engine.Summary
 	// Poll is zero if the workflow has none.
-	Poll trigger.Poll
+	Poll   trigger.Poll
+	Memory engine.Memory
 }
 
 func (w Workflow) tabURL(tab string) string {

@@ -2,6 +2,7 @@
 package access
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/google/uuid"
@@ -32,6 +33,9 @@ type Caller struct {
 	// Tenants lists all that a signed-in person belongs to.
 	Tenants []Tenant
 }
+
+// Person is the same for someone's session and all of their tokens.
+func (c Caller) Person() string { return cmp.Or(c.Email, c.Name) }
 
 // Role is a set of permissions.
 type Role string

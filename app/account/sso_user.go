@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"millrace/app/access"
+	"millrace/app/audit"
 	"millrace/app/problem"
 	"millrace/db"
 )
@@ -38,7 +39,11 @@ func (a *Accounts) FinishSSO(ctx context.Context, c Challenge, state, code, addr
 		// That someone has lost their groups is committed, even though they are refused.
 		return cmp.Or(recordEverywhere(ctx, q, user.ID, access.Caller{Address: address}, "session.start", "With single sign-on"), q.DeleteUserIfAlone(ctx, user.ID))
 	})
-	if err == nil && !belongs {
+	if problem.Is(err, problem.Forbidden) {
+		if user, unknown := a.queries.UserByEmail(ctx, who.email); unknown == nil {
+			return s, cmp.Or(recordEverywhere(ctx, a.queries, user.ID, access.Caller{Address: address}, "session.refuse", "With single sign-on"), err)
+		}
+	} else if err == nil && !belongs {
 		err = problem.New(problem.Forbidden, "None of your groups has a role here. Ask an admin for an invitation, or to be put in a group that has one.")
 	}
 	return s, err
@@ -62,7 +67,7 @@ func link(ctx context.Context, q *db.Queries, who identity) (db.User, error) {
 		err = problem.New(problem.Forbidden, "The account of %s belongs to another person at the provider. Ask an admin to remove it first.", who.email)
 	case !user.Vouched:
 		// Any admin can invite an address and take up the link. Whoever did so must not share the real person's account.
-		user.PasswordHash, err = "", q.DeleteTokensOf(ctx, user.ID)
+		user.PasswordHash, err = "", cmp.Or(q.DeleteTokensOf(ctx, user.ID), recordEverywhere(ctx, q, user.ID, access.Caller{}, "person.link", "To single sign-on, which ended their password and tokens"))
 	}
 	user.Identity, user.Vouched = &who.id, true
 	return user, err
@@ -70,28 +75,31 @@ func link(ctx context.Context, q *db.Queries, who identity) (db.User, error) {
 
 func sameIssuer(a, b string) bool { return strings.Fields(a)[0] == strings.Fields(b)[0] }
 
-// enrol leaves alone the roles that an invitation gave. It takes up invitations for someone who would otherwise have no tenant.
+// enrol leaves alone the roles that an invitation gave. It takes up those to a tenant that the groups lead to, and all for someone who would otherwise have no tenant.
 func (a *Accounts) enrol(ctx context.Context, q *db.Queries, user db.User, groups []string, address string) (belongs bool, _ error) {
 	roles, err := a.rolesOf(ctx, q, user, groups)
+	open, offersErr := offers(ctx, q, db.FindInvitationsParams{Email: user.Email})
+	rows, rowsErr := q.MembershipsOf(ctx, user.ID)
+	err = cmp.Or(err, offersErr, rowsErr)
+	for _, offer := range open {
+		if err == nil && (roles[offer.Tenant] != "" || rows == nil && len(roles) == 0) {
+			delete(roles, offer.Tenant)
+			err = cmp.Or(q.LockTenant(ctx, offer.Tenant.ID), offer.takeUp(ctx, q, user, false, address))
+		}
+	}
 	for _, tenant := range slices.SortedFunc(maps.Keys(roles), func(x, y access.Tenant) int { return cmp.Compare(x.ID, y.ID) }) {
 		if err = cmp.Or(err, q.LockTenant(ctx, tenant.ID)); err == nil {
 			err = setRole(ctx, q, access.Caller{Tenant: tenant, Name: "single sign-on", Address: address}, Member{user.ID, user.Email, roles[tenant], true})
 		}
 		if errors.Is(err, errLastAdmin) {
-			err = nil
+			err = audit.Record(ctx, q, audit.Did(access.Caller{Tenant: tenant, Name: "single sign-on", Address: address}, "person.role", user.Email, "Stays admin without their group, as the only one"))
 		}
 	}
 	if err != nil {
 		return false, err
 	}
-	if rows, err := q.MembershipsOf(ctx, user.ID); err != nil || rows != nil {
-		return true, err
-	}
-	open, err := offers(ctx, q, db.FindInvitationsParams{Email: user.Email})
-	for i := 0; i < len(open) && err == nil; i++ {
-		err = cmp.Or(q.LockTenant(ctx, open[i].Tenant.ID), open[i].takeUp(ctx, q, user, false, address))
-	}
-	return open != nil, err
+	rows, err = q.MembershipsOf(ctx, user.ID)
+	return rows != nil, err
 }
 
 // rolesOf gives the highest role that the groups have in each tenant, and none where they have lost theirs.

@@ -74,6 +74,14 @@ func insertTenant(ctx context.Context, q *db.Queries, t access.Tenant, newOrgani
 	taken := func(name, message string) error {
 		return &problem.Error{Code: problem.Conflict, Message: "No tenant was made.", Problems: []problem.Problem{{Path: problem.Path{name}, Message: message}}}
 	}
+	// One whose first invitation came to nothing has never had anything in it, and nobody could enter it otherwise.
+	if old, err := tenantNamed(ctx, q, t.Organization, t.Name); err == nil && old.Path() != "default/default" {
+		people, err := q.ListMembers(ctx, old.ID)
+		invited, invitedErr := q.ListInvitations(ctx, old.ID)
+		if err = cmp.Or(err, invitedErr); err != nil || len(people)+len(invited) == 0 {
+			return old, err
+		}
+	}
 	if newOrganization {
 		if t.OrganizationID, err = q.InsertOrganization(ctx, t.Organization); db.IsNoRows(err) {
 			return t, taken("organization", "is taken; choose another, or add the tenant from inside that organization")

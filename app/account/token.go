@@ -108,10 +108,12 @@ func (a *Accounts) Tokens(ctx context.Context, caller access.Caller) ([]Token, e
 // Revoke ends one of those, and the tokens that it has made.
 func (a *Accounts) Revoke(ctx context.Context, caller access.Caller, id uuid.UUID) error {
 	return a.transact(ctx, func(q *db.Queries) error {
-		name, err := q.DeleteToken(ctx, db.DeleteTokenParams{TenantID: caller.Tenant.ID, ID: id, Everyones: caller.Can(access.Administer), UserID: caller.User})
+		row, err := q.DeleteToken(ctx, db.DeleteTokenParams{TenantID: caller.Tenant.ID, ID: id, Everyones: caller.Can(access.Administer), UserID: caller.User})
 		if db.IsNoRows(err) {
 			return problem.New(problem.NotFound, "You have no such token. It may have been revoked.")
+		} else if err == nil && caller.Token != uuid.Nil && caller.Token != id && !caller.Role.Covers(access.Role(row.Role)) {
+			return problem.New(problem.Forbidden, "A token can't revoke one that may do more than itself. Revoke it under Settings.")
 		}
-		return cmp.Or(err, audit.Record(ctx, q, audit.Did(caller, "token.revoke", name, "")), live.Send(ctx, q, live.AccessChanged))
+		return cmp.Or(err, audit.Record(ctx, q, audit.Did(caller, "token.revoke", row.Name, "")), live.Send(ctx, q, live.AccessChanged))
 	})
 }

@@ -124,6 +124,9 @@ func (p *performance) open(ctx context.Context) (err error) {
 		return err
 	}
 	for _, r := range p.cast.roles {
+		if r.model.Credential.Type == resource.OAuth {
+			r.model.Credential.Mask = p.Masker.Add
+		}
 		if key := r.model.Credential.Secret; !placeholderKey.MatchString(key) {
 			p.Masker.Add(key)
 		}

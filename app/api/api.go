@@ -79,6 +79,8 @@ func New(services Services) chi.Router {
 	s.evaluationRoutes()
 	s.environmentRoutes()
 	s.galleryRoutes()
+	s.callbackRoutes()
+	s.stateRoutes()
 	return router
 }
 

@@ -2,6 +2,7 @@ package api
 
 import (
 	"context"
+	"encoding/json"
 	"net/http"
 	"time"
 
@@ -13,20 +14,22 @@ import (
 
 // Approval is a question that waits for a person.
 type Approval struct {
-	ID        string    `json:"id" format:"uuid"`
-	Run       string    `json:"run" format:"uuid"`
-	Workflow  string    `json:"workflow"`
-	Step      string    `json:"step"`
-	Message   string    `json:"message"`
-	Approvers []string  `json:"approvers,omitempty" doc:"The people and roles that may decide, if not every operator may."`
-	OpenedAt  time.Time `json:"openedAt"`
-	ExpiresAt time.Time `json:"expiresAt"`
+	ID        string          `json:"id" format:"uuid"`
+	Run       string          `json:"run" format:"uuid"`
+	Workflow  string          `json:"workflow"`
+	Step      string          `json:"step"`
+	Message   string          `json:"message"`
+	Approvers []string        `json:"approvers,omitempty" doc:"The people and roles that may decide, if not every operator may."`
+	Fields    json.RawMessage `json:"fields,omitempty" doc:"The values that the approver may change, declared like inputs."`
+	OpenedAt  time.Time       `json:"openedAt"`
+	ExpiresAt time.Time       `json:"expiresAt"`
 }
 
 // Decision is the answer to an approval.
 type Decision struct {
-	Approved bool   `json:"approved"`
-	Note     string `json:"note,omitempty"`
+	Approved bool            `json:"approved"`
+	Note     string          `json:"note,omitempty"`
+	Values   json.RawMessage `json:"values,omitempty" doc:"An object of the fields to change. The others keep their defaults."`
 }
 
 type approvalListInput struct {
@@ -53,12 +56,17 @@ func (s *server) listApprovals(ctx context.Context, caller access.Caller, in *ap
 	}
 	page, err := s.Engine.Approvals(ctx, caller.Tenant, runID, in.page())
 	return newList(page, func(a engine.Approval) Approval {
-		return Approval{ID: a.ID.String(), Run: a.RunID.String(), Workflow: a.Workflow, Step: a.Step, Message: a.Message, Approvers: a.Approvers, OpenedAt: a.OpenedAt, ExpiresAt: a.ExpiresAt}
+		return Approval{ID: a.ID.String(), Run: a.RunID.String(), Workflow: a.Workflow, Step: a.Step, Message: a.Message, Approvers: a.Approvers,
+			Fields: json.RawMessage(a.Fields), OpenedAt: a.OpenedAt, ExpiresAt: a.ExpiresAt}
 	}), err
 }
 
 func (s *server) decide(ctx context.Context, caller access.Caller, in *decisionInput) (Run, error) {
-	runID, err := s.Engine.Decide(ctx, caller, in.id(), in.Body.Approved, in.Body.Note)
+	values, err := object("values", in.Body.Values)
+	if err != nil {
+		return Run{}, err
+	}
+	runID, err := s.Engine.Decide(ctx, caller, in.id(), in.Body.Approved, in.Body.Note, values)
 	if err != nil {
 		return Run{}, err
 	}

@@ -87,7 +87,7 @@ func (c toolCall) tools() (*mcp.Server, error) {
 func (c toolCall) handler(find func(context.Context, *value.Object) (uuid.UUID, error)) mcp.ToolHandler {
 	return func(ctx context.Context, call *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 		var id uuid.UUID
-		arguments, err := (&Start{Inputs: call.Params.Arguments}).inputs()
+		arguments, err := object("arguments", call.Params.Arguments)
 		if err == nil {
 			id, err = find(ctx, arguments)
 		}

@@ -58,6 +58,7 @@ type Visit struct {
 	Usage      Usage      `json:"usage,omitzero" required:"false"`
 	StartedAt  time.Time  `json:"startedAt"`
 	FinishedAt *time.Time `json:"finishedAt"`
+	Callback   string     `json:"callback,omitempty" doc:"The address at which a wait step is waiting."`
 }
 
 func newRunSummary(r engine.Summary) RunSummary {

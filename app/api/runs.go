@@ -148,19 +148,22 @@ func (s *server) started(ctx context.Context, caller access.Caller, w catalog.Wo
 	return Run{RunSummary: RunSummary{ID: id.String(), Workflow: w.Name, Version: w.Version, Status: run.Running}, Steps: []Visit{}}
 }
 
-func (s *Start) inputs() (*value.Object, error) {
-	if s == nil || len(s.Inputs) == 0 {
+func (s *Start) inputs() (*value.Object, error) { return object("inputs", cmp.Or(s, &Start{}).Inputs) }
+
+// object is nil for a member that was left out.
+func object(name string, data json.RawMessage) (*value.Object, error) {
+	if len(data) == 0 {
 		return nil, nil
 	}
-	parsed, err := value.Parse(s.Inputs)
+	parsed, err := value.Parse(data)
 	if err != nil {
-		return nil, problem.New(problem.Invalid, "The inputs can't be read: %v.", err)
+		return nil, problem.New(problem.Invalid, "The %s can't be read: %v.", name, err)
 	}
-	inputs, ok := parsed.(*value.Object)
+	members, ok := parsed.(*value.Object)
 	if !ok && parsed != nil {
-		return nil, problem.New(problem.Invalid, "inputs must be an object of names and values, not %s.", value.Describe(parsed))
+		return nil, problem.New(problem.Invalid, "%s must be an object of names and values, not %s.", name, value.Describe(parsed))
 	}
-	return inputs, nil
+	return members, nil
 }
 
 func (s *server) listRuns(ctx context.Context, caller access.Caller, in *runListInput) (List[RunSummary], error) {
@@ -202,6 +205,9 @@ func (s *server) readRun(ctx context.Context, caller access.Caller, id uuid.UUID
 	read := NewRun(r)
 	from, err := s.Engine.RestartsFrom(ctx, caller.Tenant, r)
 	read.RetryRestartsFrom = orNull(from)
+	for i, v := range r.Visits {
+		read.Steps[i].Callback = s.Engine.CallbackAddress(caller, r, v)
+	}
 	line, lineErr := s.Engine.Line(ctx, caller.Tenant, r.Summary)
 	if line != nil {
 		read.Queue = &Queue{line.Key, line.Limit, line.Ahead}

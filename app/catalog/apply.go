@@ -92,7 +92,10 @@ func (s saver) saveOver(ctx context.Context, r *resource.Resource) (Entry, error
 	if err != nil {
 		return old, err
 	}
-	if found && old.Name != r.Name && old.Alias != r.Alias {
+	reviewed, err := s.queries.RequiresReview(ctx, s.caller.Tenant.ID) // The new one would take over the alias before its review.
+	if err != nil {
+		return old, err
+	} else if found && old.Name != r.Name && (old.Alias != r.Alias || reviewed) {
 		return old, problem.New(problem.Conflict, "Nothing was saved. Others call the workflow %q by the id %q; choose another name.", old.Name, r.Name)
 	}
 	if !found || old.Name != r.Name {

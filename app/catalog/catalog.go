@@ -8,6 +8,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -42,6 +43,9 @@ type Catalog struct {
 func New(pool *pgxpool.Pool, key *secret.Key, env []string) *Catalog {
 	return &Catalog{pool: pool, queries: db.New(pool), key: key, env: env}
 }
+
+// Key is the installation's, for what runs have to keep secret.
+func (c *Catalog) Key() *secret.Key { return c.key }
 
 // Entry is a resource at its live version, which is the one that runs. While it has none, that is its latest.
 type Entry struct {
@@ -181,14 +185,14 @@ func (c *Catalog) Titles(ctx context.Context, tenant access.Tenant, kind string)
 // known is what a tenant's documents are checked against.
 func (c *Catalog) known(ctx context.Context, q *db.Queries, tenant access.Tenant) (field.Known, error) {
 	all, err := names(ctx, q, tenant)
-	specs := map[string]*value.Object{}
-	return field.Known{Catalog: all, Env: c.env, Workflow: func(name string) *value.Object {
-		// If the database has gone meanwhile, so will the save.
+	specs := map[string][]*value.Object{}
+	return field.Known{Catalog: all, Env: c.env, Workflow: func(name string) []*value.Object {
 		if _, asked := specs[name]; !asked {
-			specs[name] = nil
-			if e, found, _ := find(ctx, q, tenant, resource.KindWorkflow, name); found {
-				r, _ := c.latest(ctx, q, tenant, e)
-				specs[name] = cmp.Or(r, &resource.Resource{}).Spec
+			e, found, _ := find(ctx, q, tenant, resource.KindWorkflow, name) // If the database has gone, so will the save.
+			for _, id := range slices.Compact([]int64{e.Latest.VersionID, e.VersionID}) {
+				if v, err := c.versions.load(ctx, q, tenant.ID, id); found && err == nil {
+					specs[name] = append(specs[name], v.Spec)
+				}
 			}
 		}
 		return specs[name]

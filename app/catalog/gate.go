@@ -98,7 +98,6 @@ func (s saver) admit(ctx context.Context, w Workflow, env Environment) error {
 }
 
 // SetGate has an evaluation guard an environment or, given "", removes the gate.
-// A new gate on prod begins with the version that triggers run, so that nothing changes until a promotion.
 func (c *Catalog) SetGate(ctx context.Context, caller access.Caller, ref, name, evaluation string) error {
 	return c.withEnvironment(ctx, caller, ref, name, func(s saver, e Entry, env Environment) error {
 		if evaluation == "" {
@@ -112,11 +111,28 @@ func (c *Catalog) SetGate(ctx context.Context, caller access.Caller, ref, name, 
 			return problem.New(problem.Invalid, "The evaluation %q tests %q. Choose one of this workflow's.", gate.Name, gate.Workflow)
 		}
 		if name == Prod && env.Gate == "" {
-			err = s.point(ctx, e, Prod, e.Version)
+			err = s.beginGate(ctx, e, Environment{Name: Prod, Version: env.Version, Gate: gate.Name})
 		}
 		return cmp.Or(err, s.queries.SetGate(ctx, db.SetGateParams{TenantID: caller.Tenant.ID, WorkflowID: e.ID, Name: name, GateID: &gate.ID}),
 			s.record(ctx, e, "gate", "%s is guarded by %s", name, gate.Name))
 	})
+}
+
+// beginGate has prod's version run if the new gate admits it. Otherwise what runs goes on running, as prod's, until a promotion.
+func (s saver) beginGate(ctx context.Context, e Entry, prod Environment) error {
+	if prod.Version > 0 {
+		w, err := s.atVersion(ctx, s.queries, s.caller.Tenant, e, prod.Version)
+		if err == nil {
+			err = s.admit(ctx, w, prod)
+		}
+		if err == nil {
+			_, err = s.goLive(ctx, e, w.Edition)
+		}
+		if !problem.Is(err, problem.Conflict) {
+			return err
+		}
+	}
+	return s.point(ctx, e, Prod, e.Version)
 }
 
 func (s saver) removeGate(ctx context.Context, e Entry, env Environment) error {

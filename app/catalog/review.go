@@ -3,6 +3,7 @@ package catalog
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strings"
 	"time"
 
@@ -84,6 +85,33 @@ func (c *Catalog) MayTry(ctx context.Context, tenant access.Tenant, d *Draft) er
 	return problem.New(problem.Conflict, "Here nothing runs until an admin has approved it, not even in a test. Save the draft, and test it once it is approved.")
 }
 
+// MayTryAlone refuses a test of one step where the tenant requires review. It would pass over the approvals before that step.
+func (c *Catalog) MayTryAlone(ctx context.Context, tenant access.Tenant) error {
+	required, err := c.RequiresReview(ctx, tenant)
+	if required {
+		return problem.New(problem.Conflict, "Here a step runs only as an admin has approved it, after the steps before it. Test the whole workflow.")
+	}
+	return err
+}
+
+// checkUnreviewed keeps an editor from steering what runs by the metadata, which no version has and no review shows.
+func (s saver) checkUnreviewed(ctx context.Context, e, old Entry) error {
+	moved := e.Alias != old.Alias && old.Alias != ""
+	retold := e.Description != old.Description && (e.Kind == resource.KindAgent || e.Kind == resource.KindSkill || e.Kind == resource.KindWorkflow)
+	if old.Version == 0 || old.Idle || !moved && !retold || s.caller.Can(access.Administer) {
+		return nil
+	}
+	required, err := s.queries.RequiresReview(ctx, s.caller.Tenant.ID)
+	if err != nil || !required {
+		return err
+	}
+	users, err := usersOf(ctx, s.queries, s.caller.Tenant, old)
+	if moved && users != nil || retold && slices.ContainsFunc(users, func(user Entry) bool { return user.Kind == resource.KindAgent || user.Kind == resource.KindPlaybook }) {
+		return problem.New(problem.Conflict, "Nothing was saved. Models read the description of %q, or others call it by its alias, so here only an admin may change those. Leave them as they were.", e.Name)
+	}
+	return err
+}
+
 // Submission is a version that waits for review.
 type Submission struct {
 	Kind, Name, Title string
@@ -119,7 +147,7 @@ func (c *Catalog) Judge(ctx context.Context, caller access.Caller, kind, ref str
 			e.Review, action = Approved, "review.approve"
 		}
 		err = cmp.Or(s.queries.SettleReview(ctx, db.SettleReviewParams{TenantID: caller.Tenant.ID, ID: e.Latest.VersionID, Review: string(e.Review), ReviewedBy: caller.Name, ReviewNote: note}),
-			audit.Record(ctx, s.queries, audit.Did(caller, action, e.Name, "Version %d of the %s. %s", number, resource.Nouns[kind], note)),
+			audit.Record(ctx, s.queries, audit.Did(caller, action, e.Name, "Version %d of the %s", number, resource.Nouns[kind])),
 			live.Send(ctx, s.queries, live.RunsChanged(caller.Tenant.ID)))
 		if err == nil && approved {
 			e, err = s.cleared(ctx, e)

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
@@ -53,7 +54,7 @@ func (s saver) save(ctx context.Context, r *resource.Resource, e Entry) (_ Entry
 	}
 	e.Kind, e.Name, e.Title, e.Description, e.Tags, e.Archived = r.Kind, r.Name, r.Title, r.Description, r.Tags, false
 	review, isNew, err := s.reviewFor(ctx, e, hashOf(spec))
-	if err == nil && isNew && review.Clears() {
+	if err = cmp.Or(err, s.checkUnreviewed(ctx, e, old)); err == nil && isNew && review.Clears() {
 		err = s.checkGatesHold(ctx, r, old)
 	}
 	if err != nil {
@@ -173,10 +174,10 @@ func (s saver) credentialSecret(ctx context.Context, r *resource.Resource, old E
 	missing.Path, missing.Message = missing.Path.Key("auth", "secret"), "is required. Give the token, key or password."
 	if old.HasSecret() {
 		previous, err := s.versions.load(ctx, s.queries, s.caller.Tenant.ID, old.VersionID)
-		if err != nil || previous.Spec.Text("baseUrl") == r.Spec.Text("baseUrl") {
+		if err != nil || resource.Recipient(previous.Spec) == resource.Recipient(r.Spec) {
 			return old.sealed, err
 		}
-		missing.Message = "must be given again, because baseUrl changes"
+		missing.Message = "must be given again, because baseUrl or tokenUrl changes"
 	}
 	return nil, &problem.Error{Code: problem.Invalid, Message: refused, Problems: []problem.Problem{missing}}
 }

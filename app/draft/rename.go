@@ -88,6 +88,7 @@ func (e *editor) rename(step *value.Object, to string) error {
 		e.spec.Set("start", oneOrList(start))
 	}
 	renameReads(e.spec, stepRoots, []string{from}, to)
+	renameReads(e.spec, []string{"run"}, []string{"callbacks", from}, to)
 	if depth := len(e.Within); depth > 0 {
 		renameReads(SpecAt(e.document, e.Within[:depth-1]), stepRoots, []string{e.Within[depth-1], "output", "outputs", from}, to)
 	}

@@ -23,6 +23,8 @@ const (
 	VerdictAlarm AlarmKind = "verdict"
 	// limitAlarm brings a workflow's queued runs under its new concurrency limit.
 	limitAlarm AlarmKind = "limit"
+	// callbackAlarm tells a run that a step's callback has come.
+	callbackAlarm AlarmKind = "callback"
 )
 
 // Alarm is a job that calls another service at a time. It rings at least once,
@@ -33,6 +35,7 @@ type Alarm struct {
 	Workflow uuid.UUID     `json:"workflow"`
 	Version  int64         `json:"version"`
 	Run      uuid.UUID     `json:"run,omitzero"`
+	Step     string        `json:"step,omitempty"`
 	At       time.Time     `json:"at"`
 }
 
@@ -41,6 +44,9 @@ func (Alarm) Kind() string { return "alarm" }
 
 // Listener hears an alarm, at a time by the database's clock. An error has it ring again.
 type Listener func(ctx context.Context, alarm Alarm, now time.Time) error
+
+// errNotYet has an alarm ring again, with nothing wrong.
+var errNotYet = errors.New("it is too early")
 
 // SetAlarm takes effect with the transaction.
 func (t *Tx) SetAlarm(a Alarm) {
@@ -63,7 +69,7 @@ func (e *Engine) workAlarm(ctx context.Context, job *river.Job[Alarm]) error {
 	if err == nil {
 		return nil
 	}
-	if ctx.Err() == nil && !errors.Is(err, errStopped) {
+	if ctx.Err() == nil && !errors.Is(err, errStopped) && !errors.Is(err, errNotYet) {
 		slog.Error("work an alarm", "for", job.Args.For, "workflow", job.Args.Workflow, "error", err)
 	}
 	// A snooze isn't counted, so River never gives up on the job. A trigger has no other.

@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strings"
 	"time"
 
@@ -15,11 +16,15 @@ import (
 	"millrace/app/run"
 	"millrace/app/step"
 	"millrace/app/tool"
+	"millrace/app/value"
+	"millrace/app/workflow"
 	"millrace/db"
 )
 
 // MaxNote bounds an approver's note, in bytes.
 const MaxNote = 64 << 10
+
+var errNoApproval = problem.New(problem.NotFound, "There is no such approval. Check the id.")
 
 // Approval is a question that is waiting for a person.
 type Approval struct {
@@ -34,10 +39,16 @@ type Approval struct {
 	run.Terms
 }
 
+// Inputs declares the values that the approver may change.
+func (a Approval) Inputs() workflow.Inputs { return step.Fields(a.Fields) }
+
 // Refuses says why a caller may not decide; nil if they may.
 func (a Approval) Refuses(caller access.Caller) error {
 	if a.Approvers != nil && !caller.IsAmong(a.Approvers) {
 		return problem.New(problem.Forbidden, "Only these may decide this: %s. Ask one of them.", strings.Join(a.Approvers, ", "))
+	}
+	if slices.Contains(a.Barred, caller.Person()) {
+		return problem.New(problem.Forbidden, "You started this run, so someone else has to decide. Ask a colleague.")
 	}
 	return caller.Require(access.Trigger)
 }
@@ -70,12 +81,22 @@ func (e *Engine) Approvals(ctx context.Context, tenant access.Tenant, runID *uui
 	return paging.Cut(page, approvals, func(a Approval) any { return a.ID }), err
 }
 
+// Approval reads one, open or not.
+func (e *Engine) Approval(ctx context.Context, tenant access.Tenant, id uuid.UUID) (*Approval, error) {
+	row, err := e.reads.GetApproval(ctx, db.GetApprovalParams{TenantID: tenant.ID, ID: id})
+	if db.IsNoRows(err) {
+		return nil, errNoApproval
+	}
+	a := &Approval{ID: id, RunID: row.RunID, Step: row.StepID, Message: row.Message, OpenedAt: row.OpenedAt, ExpiresAt: row.ExpiresAt, Workflow: row.Name}
+	return a, cmp.Or(err, decode(row.Terms, &a.Terms))
+}
+
 // Decide answers an approval. The first decision wins. The run's id is returned whenever the approval exists.
-func (e *Engine) Decide(ctx context.Context, caller access.Caller, id uuid.UUID, approved bool, note string) (runID uuid.UUID, err error) {
+func (e *Engine) Decide(ctx context.Context, caller access.Caller, id uuid.UUID, approved bool, note string, values *value.Object) (runID uuid.UUID, err error) {
 	row, err := e.reads.GetApproval(ctx, db.GetApprovalParams{TenantID: caller.Tenant.ID, ID: id})
 	switch {
 	case db.IsNoRows(err):
-		return uuid.Nil, problem.New(problem.NotFound, "There is no such approval. Check the id.")
+		return uuid.Nil, errNoApproval
 	case err != nil:
 		return uuid.Nil, err
 	case len(note) > MaxNote:
@@ -85,13 +106,17 @@ func (e *Engine) Decide(ctx context.Context, caller access.Caller, id uuid.UUID,
 	if err = decode(row.Terms, &a.Terms); err == nil {
 		err = a.Refuses(caller)
 	}
+	answer := run.Answer{Approved: approved, Note: note, Actor: caller.Name}
+	if err == nil {
+		answer.Values, err = step.Values(a.Fields, values, approved)
+	}
 	if err != nil {
 		return row.RunID, err
 	}
 	// The note is left out, since nothing keeps a person from pasting a secret there. The run has it.
 	entry := audit.Did(caller, map[bool]string{true: "approval.approve", false: "approval.refuse"}[approved], row.Name, "Step %s of run %s", row.StepID, row.RunID)
-	decided := run.Decided{Ref: run.Ref{Visit: row.Visit, Try: row.Try}, Key: row.Key, Answer: run.Answer{Approved: approved, Note: note, Actor: caller.Name}}
-	applied, err := e.commit(ctx, request{runID: row.RunID, event: decided, bytes: len(note), entry: &entry})
+	decided := run.Decided{Ref: run.Ref{Visit: row.Visit, Try: row.Try}, Key: row.Key, Answer: answer}
+	applied, err := e.commit(ctx, request{runID: row.RunID, event: decided, bytes: len(note) + len(answer.Values), entry: &entry})
 	if err == nil && !applied {
 		err = problem.New(problem.Conflict, "This approval is no longer open: it was decided, timed out, or its run was cancelled. The run shows which.")
 	}

@@ -15,6 +15,7 @@ import (
 	"millrace/app/run"
 	"millrace/app/step"
 	"millrace/app/value"
+	"millrace/app/workflow"
 )
 
 // Forbidden starts the error of an evaluation's run that came to something which its case doesn't allow.
@@ -79,16 +80,25 @@ func (j *job) readCue(ctx context.Context) error {
 
 // instead is what a case has a step do in place of its work; nil if the work is to be done.
 func (j *job) instead(attempt step.Attempt) action {
+	forbidden := func(why string) action {
+		return func(context.Context) (run.Trace, run.Outcome) { return run.Trace{}, j.forbid(why) }
+	}
 	switch {
 	case j.cue.mock != nil:
 		return attempt.Mock(j.cue.mock)
+	case j.cue.path != "" && j.step.Type == workflow.Wait:
+		return forbidden("would wait for a callback. Mock it")
 	case j.cue.path != "" && !j.cue.live && j.step.HasSideEffects():
-		return func(context.Context) (run.Trace, run.Outcome) {
-			return run.Trace{}, j.forbid("would change something outside. Mock it, or list it in live")
-		}
+		return forbidden("would change something outside. Mock it, or list it in live")
 	default:
 		return nil
 	}
+}
+
+// mockItems has a foreach's mock stand for all of its items.
+func (j *job) mockItems(ctx context.Context, items []run.Item) (action, error) {
+	attempt, _, err := j.prepare(ctx, j.step.Reads)
+	return attempt.MockItems(j.cue.mock, items), err
 }
 
 // unattended fails work that has come to a question where nobody is there to ask.

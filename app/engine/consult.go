@@ -19,10 +19,12 @@ type Consultant func(ctx context.Context, system string, messages []llm.Message)
 
 // Consultant finds a Model by name or, with none, the default one. Its errors are fit to show.
 func (e *Engine) Consultant(ctx context.Context, tenant access.Tenant, name string) (Consultant, error) {
-	models, err := agent.Casting{Provider: name}.Resolve(ctx, e.lookup(tenant.ID, time.Time{}, nil), e.Models)
+	var masker secret.Masker
+	models, err := agent.Casting{Provider: name}.Resolve(ctx, e.lookup(tenant.ID, time.Time{}, nil).Masking(masker.Add), e.Models)
 	if err != nil {
 		return nil, err
 	}
+	masker.Add(models[0].Credential.Secret) // The environment's key is not looked up.
 	return func(ctx context.Context, system string, messages []llm.Message) (string, error) {
 		const attempts = 3
 		for attempt := 1; ; attempt++ {
@@ -33,8 +35,6 @@ func (e *Engine) Consultant(ctx context.Context, tenant access.Tenant, name stri
 			if again, after := outbound.Transient(err, time.Now()); again && attempt < attempts && sleep(ctx, min(max(after, time.Second), time.Minute)) {
 				continue
 			}
-			var masker secret.Masker
-			masker.Add(models[0].Credential.Secret)
 			return "", problem.New(problem.Conflict, "The model gave no answer: %s", value.Printable(value.Shorten(masker.Message(cmp.Or(context.Cause(ctx), err).Error()), 2000)))
 		}
 	}, nil

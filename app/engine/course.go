@@ -74,7 +74,7 @@ func (r *Run) Took(l workflow.Link) bool {
 func (r *Run) leads(l workflow.Link) bool {
 	from := r.Definition.Step(l.From)
 	return from == nil || slices.ContainsFunc(r.Progress[l.From].Endings, func(e Ending) bool {
-		passed := e.Status == run.Completed || e.Status == run.Failed && from.ContinueOnError && from.Targets(workflow.OnError, "") == nil
+		passed := e.Status == run.Completed || e.Status == run.Failed && from.PassesFailure()
 		switch {
 		case l.Exit == workflow.Failure:
 			return e.Status == run.Failed

@@ -89,7 +89,7 @@ func New(config Config) *Engine {
 // Start begins working jobs, and has the listeners hear the alarms.
 func (e *Engine) Start(ctx context.Context, listeners map[AlarmKind]Listener) (err error) {
 	e.listeners = maps.Clone(listeners)
-	e.listeners[limitAlarm] = e.applyLimit
+	e.listeners[limitAlarm], e.listeners[callbackAlarm] = e.applyLimit, e.answerWait
 	if e.river, err = e.newRiver(); err != nil {
 		return err
 	}

@@ -19,7 +19,7 @@ import (
 const timerQueue = "timer"
 
 // timedQueues are those whose jobs wait for a time.
-var timedQueues = []string{timerQueue, string(TickAlarm), string(PollAlarm), string(VerdictAlarm), string(limitAlarm)}
+var timedQueues = []string{timerQueue, string(TickAlarm), string(PollAlarm), string(VerdictAlarm), string(limitAlarm), string(callbackAlarm)}
 
 // Workers spend their time waiting on the network or on a commit, so there are far more than cores.
 func (e *Engine) queues() map[string]river.QueueConfig {
@@ -28,6 +28,7 @@ func (e *Engine) queues() map[string]river.QueueConfig {
 		string(TickAlarm):        {MaxWorkers: 500},
 		string(PollAlarm):        {MaxWorkers: 200},
 		string(VerdictAlarm):     {MaxWorkers: 20},
+		string(callbackAlarm):    {MaxWorkers: 50},
 		string(limitAlarm):       {MaxWorkers: 5},
 		string(workflow.Quick):   {MaxWorkers: 200},
 		string(workflow.Request): {MaxWorkers: 500},

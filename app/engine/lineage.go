@@ -34,6 +34,10 @@ type Lineage struct {
 	Slot *run.Slot `json:"slot,omitempty"`
 	// Test is set for a test of a draft or a case of an evaluation, and for the runs below one.
 	Test *Trial `json:"test,omitempty"`
+	// Rehearses is set for a test or a run in another environment, and below those. Such a run saves no state.
+	Rehearses bool `json:"rehearses,omitempty"`
+	// Starters lists the people who started the run, or one that it retries or is a child of.
+	Starters []string `json:"starters,omitempty"`
 	// Environment is set if the run was asked for in one. Chat lists the runs of the earlier messages of a chat, oldest first.
 	Environment string      `json:"environment,omitempty"`
 	Chat        []uuid.UUID `json:"chat,omitempty"`
@@ -50,6 +54,14 @@ type Trial struct {
 
 // Case is nil for a run that is no part of an evaluation.
 func (l Lineage) Case() *Case { return cmp.Or(l.Test, &Trial{}).Case }
+
+// origin is the first of the runs that retry one another.
+func (l Lineage) origin(own uuid.UUID) uuid.UUID {
+	if len(l.Earlier) == 0 {
+		return own
+	}
+	return l.Earlier[len(l.Earlier)-1]
+}
 
 func (l Lineage) root(own uuid.UUID) uuid.UUID { return append(slices.Clip(l.Ancestors), own)[0] }
 

@@ -14,6 +14,7 @@ import (
 	"millrace/app/paging"
 	"millrace/app/problem"
 	"millrace/app/run"
+	"millrace/app/secret"
 	"millrace/app/value"
 	"millrace/db"
 )
@@ -104,10 +105,10 @@ func (e *Engine) Work(ctx context.Context, tenant access.Tenant, at Place, page 
 func (e *Engine) output(ctx context.Context, tenant access.Tenant, at Place) (value.JSON, error) {
 	if at.Part == (run.Part{}) {
 		output, err := e.reads.VisitOutput(ctx, db.VisitOutputParams{TenantID: tenant.ID, RunID: at.Run, Number: at.Visit})
-		return value.JSON(output), err
+		return secret.Hide(value.JSON(output)), err
 	}
 	part, err := e.reads.GetPart(ctx, db.GetPartParams{TenantID: tenant.ID, RunID: at.Run, Visit: at.Visit, Item: at.Item, Round: at.Round})
-	return value.JSON(part.Output), err
+	return secret.Hide(value.JSON(part.Output)), err
 }
 
 func (e *Engine) attempts(ctx context.Context, params db.ListAttemptsParams, page paging.Request) (_ paging.Page[Attempt], err error) {
@@ -119,7 +120,7 @@ func (e *Engine) attempts(ctx context.Context, params db.ListAttemptsParams, pag
 	attempts := make([]Attempt, len(rows))
 	for i, row := range rows {
 		attempts[i] = Attempt{
-			Number: row.Number, Ordinal: row.Ordinal, Stage: run.Stage(row.Stage), Child: *cmp.Or(row.ChildID, &uuid.Nil), Input: value.JSON(row.Input), Output: value.JSON(row.Output), Error: row.Error, Log: row.Log,
+			Number: row.Number, Ordinal: row.Ordinal, Stage: run.Stage(row.Stage), Child: *cmp.Or(row.ChildID, &uuid.Nil), Input: value.JSON(row.Input), Output: secret.Hide(value.JSON(row.Output)), Error: row.Error, Log: row.Log,
 			Notes:    strings.FieldsFunc(row.Notes, func(r rune) bool { return r == '\n' }),
 			QueuedAt: row.QueuedAt, StartedAt: row.StartedAt, FinishedAt: row.FinishedAt,
 		}

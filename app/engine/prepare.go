@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/google/uuid"
 
 	"millrace/app/run"
+	"millrace/app/secret"
 	"millrace/app/step"
 	"millrace/app/value"
 	"millrace/app/workflow"
@@ -27,8 +29,13 @@ func (j *job) prepare(ctx context.Context, reads workflow.Reads) (a step.Attempt
 			return patiently(ctx, func() ([]step.Exchange, error) { return j.session(ctx) })
 		},
 	}
-	if a.Data.Steps, err = j.records(ctx, j.row.TenantID, j.RunID, reads.Steps); err != nil {
+	a.Vault = secret.Vault{Key: j.Catalog.Key(), Owner: fmt.Appendf(nil, "output %d", j.row.TenantID)}
+	a.Starters, a.Callback, a.Data.Callbacks = j.lineage.Starters, j.callback, j.callbackAddresses(j.lineage.origin(j.RunID), reads.Callbacks)
+	if a.Data.Steps, err = j.records(ctx, j.row.TenantID, j.RunID, distinct(slices.Concat(reads.Steps, reads.Guarded))); err != nil {
 		return a, nil, err
+	}
+	for i, r := range a.Data.Steps {
+		a.Data.Steps[i].Hidden = j.def.Step(r.Step).Hidden()
 	}
 	if len(reads.Secrets) > 0 {
 		a.Data.Secrets, err = j.Catalog.OpenSecrets(ctx, j.row.TenantID, reads.Secrets)
@@ -38,6 +45,9 @@ func (j *job) prepare(ctx context.Context, reads workflow.Reads) (a step.Attempt
 	}
 	if reads.Trigger && err == nil {
 		a.Data.Trigger, err = j.runData(ctx, "payload", func(row db.RunDataRow) string { return row.Payload })
+	}
+	if reads.State && err == nil {
+		a.Data.State, err = j.stateRead(ctx)
 	}
 	if j.task.Round > 1 && err == nil {
 		a.Data.Last, err = j.roundOutput(ctx, j.task.Round-1)

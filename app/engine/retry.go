@@ -80,7 +80,7 @@ func (e *Engine) launchRetry(ctx context.Context, caller access.Caller, r *Run) 
 	}
 	return e.Launch(ctx, Launch{
 		Workflow: w, Inputs: inputs, Payload: payload, Trigger: r.Trigger, By: &caller,
-		lineage: Lineage{Earlier: slices.Concat([]uuid.UUID{r.ID}, r.Earlier), Restart: restart, Handles: r.Handles, Chat: r.Chat},
+		lineage: Lineage{Earlier: slices.Concat([]uuid.UUID{r.ID}, r.Earlier), Restart: restart, Handles: r.Handles, Chat: r.Chat, Starters: r.Starters},
 	})
 }
 

@@ -14,6 +14,7 @@ import (
 	"millrace/app/live"
 	"millrace/app/paging"
 	"millrace/app/run"
+	"millrace/app/secret"
 	"millrace/app/value"
 	"millrace/app/workflow"
 	"millrace/db"
@@ -87,7 +88,7 @@ func (e *Engine) Run(ctx context.Context, tenant access.Tenant, id uuid.UUID, de
 	if err != nil {
 		return nil, err
 	}
-	r := &Run{Summary: summary, Definition: def, VisitCount: state.Visits, Inputs: value.JSON(row.Inputs), Result: value.JSON(row.Result)}
+	r := &Run{Summary: summary, Definition: def, VisitCount: state.Visits, Inputs: value.JSON(row.Inputs), Result: secret.Hide(value.JSON(row.Result))}
 	if r.Visits, err = e.visits(ctx, tenant, id, state, detail); err == nil && detail.Course {
 		err = e.course(ctx, tenant, r, state)
 	}

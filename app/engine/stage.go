@@ -8,7 +8,6 @@ import (
 	"github.com/google/uuid"
 
 	"millrace/app/run"
-	"millrace/app/step"
 	"millrace/app/value"
 	"millrace/app/workflow"
 	"millrace/db"
@@ -82,7 +81,7 @@ func (j *job) plan(ctx context.Context) (action, error) {
 	}
 	trace, outcome := attempt.Plan(ctx)
 	if planned, ok := outcome.(run.Planned); ok && j.step.Foreach != nil && j.cue.mock != nil && !j.cue.mock.Has("approved") {
-		outcome = step.Mocked(j.step, j.cue.mock)
+		return j.mockItems(ctx, planned.Items)
 	} else if ok {
 		planned.Earlier = earlier
 		if j.step.Foreach != nil {
@@ -98,7 +97,9 @@ func (j *job) check(ctx context.Context) (action, error) {
 	if err == nil {
 		attempt.Data.Output, err = j.roundOutput(ctx, j.task.Round)
 	}
-	return attempt.Check, err
+	return attempt.Check(func(ctx context.Context, round int) (any, error) {
+		return patiently(ctx, func() (any, error) { return j.roundOutput(ctx, round) })
+	}), err
 }
 
 func (j *job) work(ctx context.Context) (action, error) {

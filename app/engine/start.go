@@ -69,7 +69,7 @@ func (p *Prepared) Bytes() int { return len(p.root.fresh.inputs) + len(p.root.fr
 // Prepare refuses a launch, or readies its run for a Tx to start.
 func (e *Engine) Prepare(ctx context.Context, l Launch) (*Prepared, error) {
 	w := l.Workflow
-	l.lineage.Environment = w.Environment
+	l.lineage.Environment, l.lineage.Rehearses = w.Environment, w.Environment != "" || l.lineage.Test != nil
 	inputs, err := w.Definition.Bind(l.Inputs)
 	if err := cmp.Or(w.Runnable(), err); err != nil {
 		return nil, err
@@ -87,6 +87,7 @@ func (e *Engine) Prepare(ctx context.Context, l Launch) (*Prepared, error) {
 	}}
 	if l.By != nil {
 		action := map[bool]string{true: "run.retry", false: "run.start"}[l.lineage.Earlier != nil]
+		p.root.lineage.Starters = distinct(append(slices.Clone(l.lineage.Starters), l.By.Person()))
 		p.root.startedBy, p.entry = l.By.Name, new(audit.Did(*l.By, action, w.Name, "Run %s, trigger %s", id, l.Trigger))
 	}
 	if l.lineage.Case() != nil { // Its turns may all be mocked.
@@ -166,6 +167,7 @@ func newChild(parent *lockedRun, start run.StartChild, now time.Time) *lockedRun
 			Ancestors: slices.Concat(parent.lineage.Ancestors, uuid.UUIDs{parent.id}), Parent: start.Ref,
 			Inline: c.Inline, Earlier: c.Earlier, Restart: c.Restart, Site: parent.lineage.site(parent.id, parent.def, start.Step),
 			Handles: parent.lineage.Handles, Allowances: parent.lineage.allowances(parent.id, parent.def), Slot: c.Slot,
+			Starters: parent.lineage.Starters, Rehearses: parent.lineage.Rehearses,
 		},
 		def:   c.Definition,
 		fresh: &newRun{versionID: c.VersionID, trigger: Subworkflow, inputs: c.Inputs},
@@ -179,6 +181,7 @@ func newChild(parent *lockedRun, start run.StartChild, now time.Time) *lockedRun
 func (n *newRun) appendTo(rows *db.InsertRunsParams, r *lockedRun, state run.State) {
 	push(&rows.Ids, r.id)
 	push(&rows.RootIds, r.rootID)
+	push(&rows.OriginIds, r.lineage.origin(r.id))
 	push(&rows.OrganizationIds, r.organizationID)
 	push(&rows.TenantIds, r.tenantID)
 	push(&rows.WorkflowIds, r.workflowID)

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -80,7 +81,7 @@ func (t *transaction) apply(ctx context.Context, batch []*request) ([]answer, er
 			fresh = append(fresh, r.create)
 		}
 	}
-	if err := t.create(ctx, fresh); err != nil {
+	if err := cmp.Or(t.create(ctx, fresh), t.lockStates(ctx, batch)); err != nil {
 		return nil, err
 	}
 	answers := make([]answer, len(batch))
@@ -89,7 +90,10 @@ func (t *transaction) apply(ctx context.Context, batch []*request) ([]answer, er
 		case r.create != nil:
 			answers[i].applied = locked != nil
 		case locked != nil:
-			if answers[i].applied = t.advance(locked, r.event); answers[i].applied && r.entry != nil {
+			var err error
+			if answers[i].applied, err = t.advanceSaving(ctx, locked, r.event); err != nil {
+				return nil, err
+			} else if answers[i].applied && r.entry != nil {
 				push(&t.writes.audit, *r.entry)
 			}
 		case slices.Contains(t.held, r.runID):

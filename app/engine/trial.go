@@ -81,8 +81,18 @@ func (e *Engine) SampleData(ctx context.Context, tenant access.Tenant, d *catalo
 		return data, nil
 	}
 	data.RunID, data.URL = s.ID.String(), e.URL+"/runs/"+s.ID.String()
+	data.Callbacks = value.NewObject()
+	for _, id := range def.Waits() {
+		data.Callbacks.Set(id, e.URL+CallbackPrefix+"/…")
+	}
 	data.Steps, err = e.records(ctx, tenant.ID, s.ID, steps)
-	return data, err
+	for i, r := range data.Steps {
+		data.Steps[i].Hidden = s.Definition.Step(r.Step).Hidden()
+		data.Steps[i] = data.Steps[i].Masked()
+	}
+	memory, memoryErr := e.Memory(ctx, catalog.Workflow{Tenant: tenant, Entry: catalog.Entry{ID: d.ID}})
+	data.State, _ = memory.Data.Value() // It was written by Encode.
+	return data, cmp.Or(err, memoryErr)
 }
 
 // Test runs a draft, or one step of it on the sample's data. With no inputs given, it takes the sample's.
@@ -93,6 +103,9 @@ func (e *Engine) Test(ctx context.Context, caller access.Caller, d *catalog.Draf
 		trial.Sample, known = s.ID, slices.Collect(maps.Keys(s.Progress))
 	}
 	spec, err := d.TestSpec(only, known)
+	if only != "" && err == nil {
+		err = e.Catalog.MayTryAlone(ctx, caller.Tenant)
+	}
 	if err != nil {
 		return uuid.Nil, err
 	}

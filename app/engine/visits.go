@@ -11,6 +11,7 @@ import (
 	"millrace/app/access"
 	"millrace/app/journal"
 	"millrace/app/run"
+	"millrace/app/secret"
 	"millrace/app/value"
 	"millrace/db"
 )
@@ -50,7 +51,9 @@ func openVisit(v *run.Visit) Visit {
 	first := v.Tasks[0]
 	open := Visit{Number: v.Number, Step: v.Step, Status: v.Status(), Attempts: v.Attempts, Error: v.Failure, StartedAt: v.Began, Items: v.Items, Usage: v.Usage}
 	if open.Status == run.Waiting {
-		open.Reason = waitReasons[first.Phase]
+		if open.Reason = waitReasons[first.Phase]; first.AwaitsCallback() {
+			open.Reason = "waiting for a callback"
+		}
 	}
 	if first.Item == 0 {
 		open.Error, open.Until, open.Round, open.ItemsEnded = first.Error, first.Until, first.Round, v.Items
@@ -82,7 +85,7 @@ func (e *Engine) visits(ctx context.Context, tenant access.Tenant, id uuid.UUID,
 		err = cmp.Or(err, decode(row.Usage, &usage))
 		visits = append(visits, Visit{
 			Number: row.Number, Step: row.StepID, Status: run.Status(row.Status), Attempts: row.Attempts, Error: row.Error, Items: row.Items,
-			StartedAt: row.StartedAt, FinishedAt: &row.FinishedAt, Output: value.JSON(row.Output), Reason: row.Reason, Branch: row.Branch, Usage: usage,
+			StartedAt: row.StartedAt, FinishedAt: &row.FinishedAt, Output: secret.Hide(value.JSON(row.Output)), Reason: row.Reason, Branch: row.Branch, Usage: usage,
 		})
 	}
 	slices.SortFunc(visits, func(a, b Visit) int { return a.Number - b.Number })

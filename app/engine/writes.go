@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/google/uuid"
 	"github.com/riverqueue/river"
 
 	"millrace/app/access"
@@ -32,6 +33,8 @@ type writes struct {
 	jobs     []river.InsertManyParams
 	cleared  db.DeleteTimersParams
 	audit    []audit.Entry
+	// begun lists the runs that have left the queue, and read their workflow's state.
+	begun []uuid.UUID
 
 	queues []string
 	topics []live.Topic
@@ -43,6 +46,9 @@ func (w *writes) addChanges(r *lockedRun, changes run.Changes) {
 	push(&w.topics, live.RunChanged(r.id))
 	if changes.State.Status != r.state.Status {
 		push(&w.topics, live.RunsChanged(r.tenantID))
+	}
+	if r.state.Status == run.Queued && !changes.State.Status.Ended() && r.def.UsesState {
+		push(&w.begun, r.id)
 	}
 	for _, effect := range changes.Effects {
 		w.addEffect(r, effect)
@@ -131,6 +137,7 @@ func (t *transaction) flush(ctx context.Context) error {
 		exec func() error
 	}{
 		{len(w.children.Ids), func() error { _, err := q.InsertRuns(ctx, w.children); return err }},
+		{len(w.begun), func() error { return q.ReadStates(ctx, w.begun) }},
 		{len(w.items.RunIds), func() error { return q.InsertItems(ctx, w.items) }},
 		{len(w.parts.RunIds), func() error { return q.InsertParts(ctx, w.parts) }},
 		{len(w.runs.Ids), func() error { return q.UpdateRuns(ctx, w.runs) }},

@@ -12,7 +12,6 @@ import (
 	"millrace/app/access"
 	"millrace/app/catalog"
 	"millrace/app/engine"
-	"millrace/app/paging"
 	"millrace/app/problem"
 	"millrace/app/resource"
 	"millrace/app/run"
@@ -30,7 +29,7 @@ func CanCapture(r *engine.Run) bool {
 }
 
 // Capture adds a run to an evaluation, which it creates if need be. The case mocks
-// all that came from outside, and expects the same steps to end in the same way, with the same result.
+// all that came from outside, and expects the same steps to send the same and end in the same way, with the same result.
 func (s *Evaluations) Capture(ctx context.Context, caller access.Caller, runID uuid.UUID, evaluation, name string) (catalog.Saved, error) {
 	r, err := s.engine.Run(ctx, caller.Tenant, runID, engine.Detail{Ends: true})
 	if err != nil {
@@ -53,46 +52,41 @@ func (s *Evaluations) Capture(ctx context.Context, caller access.Caller, runID u
 	})
 }
 
-func (s *Evaluations) caseOf(ctx context.Context, tenant access.Tenant, r *engine.Run, name string) (*value.Object, error) {
-	mocks, ended := value.NewObject(), value.NewObject()
+func (s *Evaluations) caseOf(ctx context.Context, tenant access.Tenant, r *engine.Run, name string) (any, error) {
+	rec := recorder{engine: s.engine, tenant: tenant, mocks: value.NewObject(), sent: value.NewObject()}
+	err := rec.record(ctx, r, "")
+	payload, payloadErr := s.engine.Payload(ctx, tenant, r.ID)
+	state, stateErr := s.engine.StateRead(ctx, tenant, r.ID)
+	c := value.NewObject("name", name, "inputs", decoded(r.Inputs), "mocks", rec.mocks, "expect", expectations(r))
+	for key, v := range value.NewObject("sent", rec.sent, "trigger", payload, "state", state.Without()).All() {
+		if value.Truthy(v) {
+			c.Set(key, v)
+		}
+	}
+	inResult := func(id string) bool { return strings.Contains(string(r.Result), id) }
+	if r.Status == run.Completed && !slices.ContainsFunc(append(rec.children, r.ID.String()), inResult) { // Another run has another id.
+		c.Set("result", decoded(r.Result))
+	}
+	return rec.cookies.Value(c), cmp.Or(err, payloadErr, stateErr)
+}
+
+// isSettled is false of a step that was beside the one which failed the run, since how far that got is a matter of timing.
+func isSettled(r *engine.Run, s *workflow.Step) bool {
+	return r.Stop == nil || r.Stop.Step == "" || r.Stop.Step == s.ID || r.Definition.Step(r.Stop.Step).Upstream().Has(s)
+}
+
+func meetsOutside(s *workflow.Step) bool { return !s.Type.Pure && s.Type != workflow.Delay }
+
+func expectations(r *engine.Run) []any {
+	ended := value.NewObject()
 	for _, v := range r.Visits {
-		step := r.Definition.Step(v.Step)
-		if step.Type.Pure || step.Type == workflow.Delay || v.Status != run.Completed && v.Status != run.Failed {
-			continue
-		}
-		work, err := s.engine.Work(ctx, tenant, engine.Place{Run: r.ID, Visit: v.Number}, paging.Request{Limit: 1})
-		if err != nil {
-			return nil, err
-		}
-		ended.Set(v.Step, string(v.Status))
-		if first, mock := mocks.Object(v.Step), mockOf(v, work.Output); first == nil {
-			mocks.Set(v.Step, mock)
-		} else {
-			first.Set("later", append(first.List("later"), mock))
+		if s := r.Definition.Step(v.Step); isSettled(r, s) && (meetsOutside(s) || v.Status == run.Failed) {
+			ended.Set(v.Step, string(v.Status))
 		}
 	}
 	expect := []any{fmt.Sprintf("run.status == %q", r.Status)}
 	for id, status := range ended.All() {
 		expect = append(expect, fmt.Sprintf("steps%s.status == %q", template.Key(id), status))
 	}
-	c := value.NewObject("name", name, "inputs", decoded(r.Inputs), "mocks", mocks, "expect", expect)
-	if r.Status == run.Completed && !strings.Contains(string(r.Result), r.ID.String()) { // Another run has another id.
-		c.Set("result", decoded(r.Result))
-	}
-	payload, err := s.engine.Payload(ctx, tenant, r.ID)
-	if payload != nil {
-		c.Set("trigger", payload)
-	}
-	return c, err
-}
-
-func mockOf(v engine.Visit, output value.JSON) *value.Object {
-	mock := value.NewObject()
-	if output != "" {
-		mock.Set("output", decoded(output))
-	}
-	if v.Status == run.Failed {
-		mock.Set("error", v.Error)
-	}
-	return mock
+	return expect
 }

@@ -60,11 +60,12 @@ func (s *Evaluations) examine(ctx context.Context, tenant access.Tenant, r *engi
 	if err != nil {
 		return false, nil, err
 	}
-	if remarks = unmet(c, roots); remarks != nil || c.Judge == "" {
-		return remarks == nil, remarks, nil
+	faults, doubts := unmet(c, roots)
+	if faults != nil || c.Judge == "" {
+		return faults == nil, append(faults, doubts...), nil
 	}
 	passed, reason, err := s.judge(ctx, tenant, version.Evaluation.Model, c.Judge, roots)
-	return passed, []string{reason}, err
+	return passed, append(doubts, reason), err
 }
 
 // expectsFailure keeps a case from passing by a failure that its author never thought of.
@@ -93,7 +94,7 @@ func (s *Evaluations) roots(ctx context.Context, tenant access.Tenant, r *engine
 		steps.Set(v.Step, record)
 	}
 	for id, number := range latest {
-		if c.Judge != "" || reads(c, func(ref template.Ref) bool { return len(ref.Path) > 1 && ref.Path[1] == id }) {
+		if c.Judge != "" || c.Sent.Has(id) || reads(c, func(ref template.Ref) bool { return len(ref.Path) > 1 && ref.Path[1] == id }) {
 			work, err := s.engine.Work(ctx, tenant, engine.Place{Run: r.ID, Visit: number}, paging.Request{Limit: 1})
 			if err != nil {
 				return nil, err
@@ -103,7 +104,8 @@ func (s *Evaluations) roots(ctx context.Context, tenant access.Tenant, r *engine
 			}
 		}
 	}
-	return value.NewObject("inputs", decoded(r.Inputs), "result", decoded(r.Result), "run", value.NewObject("status", string(r.Status), "error", r.Stop.String()), "steps", steps), nil
+	saved, err := s.engine.Saved(ctx, tenant, r)
+	return value.NewObject("saved", saved, "inputs", decoded(r.Inputs), "result", decoded(r.Result), "run", value.NewObject("status", string(r.Status), "error", r.Stop.String()), "steps", steps), err
 }
 
 func decoded(j value.JSON) any {
@@ -111,20 +113,31 @@ func decoded(j value.JSON) any {
 	return v
 }
 
-func unmet(c *resource.Case, roots *value.Object) (remarks []string) {
+// unmet also points out an expectation that may hold only by a slip of the pen.
+func unmet(c *resource.Case, roots *value.Object) (remarks, doubts []string) {
 	if c.Result != "" && !sameValue(decoded(c.Result), roots.Get("result")) {
 		remarks = append(remarks, fmt.Sprintf("The result differs.\nwanted: %s\ngot: %s", shown(decoded(c.Result)), shown(roots.Get("result"))))
 	}
+	for _, id := range c.Sent.Keys() {
+		for name, wanted := range c.Sent.Object(id).All() {
+			if got := roots.Object("steps").Object(id).Object("input").Get(name); !sameValue(wanted, got) {
+				remarks = append(remarks, fmt.Sprintf("The %s of the step %q differs.\nwanted: %s\ngot: %s", name, id, shown(wanted), shown(got)))
+			}
+		}
+	}
 	for _, e := range c.Expect {
-		holds, err := e.Template().Holds(&template.Scope{Roots: roots, MayLack: func([]string) bool { return true }})
+		scope := &template.Scope{Roots: roots, MayLack: func(path []string) bool { return path[0] == "steps" && len(path) < 4 || path[0] == "saved" }}
+		holds, err := e.Template().Holds(scope)
 		switch {
 		case err != nil:
 			remarks = append(remarks, fmt.Sprintf("Can't be worked out: %s\n%v%s", e.Text, err, seen(e, roots)))
 		case !holds:
 			remarks = append(remarks, "Is false: "+e.Text+seen(e, roots))
+		case scope.Notes != nil:
+			doubts = append(doubts, "Holds, but of something that is missing: "+e.Text+"\n"+strings.Join(scope.Notes, "\n"))
 		}
 	}
-	return remarks
+	return remarks, doubts
 }
 
 // sameValue minds types, unlike ==, but not the order of an object's members.

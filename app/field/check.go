@@ -19,8 +19,8 @@ type Known struct {
 	Catalog Catalog
 	// Env names the variables that templates may read.
 	Env []string
-	// Workflow finds the spec of one by name; nil if there is none.
-	Workflow func(name string) *value.Object
+	// Workflow finds the specs of one by name: its latest, and then the one that runs.
+	Workflow func(name string) []*value.Object
 }
 
 // Checker holds documents to their declarations and collects what is wrong.

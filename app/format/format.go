@@ -146,11 +146,11 @@ func withNames(catalog field.Catalog, all []pending, problems *problem.List) fie
 	return known
 }
 
-func withWorkflows(stored func(string) *value.Object, all []pending) func(string) *value.Object {
-	return func(name string) *value.Object {
+func withWorkflows(stored func(string) []*value.Object, all []pending) func(string) []*value.Object {
+	return func(name string) []*value.Object {
 		for _, p := range all {
 			if spec, _ := p.spec.value.(*value.Object); p.Kind == resource.KindWorkflow && (p.Name == name || p.Alias == name) {
-				return spec
+				return []*value.Object{spec}
 			}
 		}
 		if stored == nil {

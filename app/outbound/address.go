@@ -2,6 +2,7 @@ package outbound
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"net/http"
@@ -54,6 +55,8 @@ func Authorize(r *http.Request, credential *resource.Credential) error {
 	}
 	if name, text := credential.Authorization(); name != "" {
 		r.Header.Set(name, text)
+	} else if credential.Type == resource.OAuth { // The client fetches its token when it is sent.
+		*r = *r.WithContext(context.WithValue(r.Context(), oauthKey{}, credential))
 	}
 	return nil
 }

@@ -2,6 +2,7 @@ package outbound
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"net"
 	"net/http"
@@ -11,6 +12,8 @@ import (
 	"sync/atomic"
 	"syscall"
 	"time"
+
+	"millrace/app/resource"
 )
 
 var errDropped = errors.New("the connection was closed before an answer came")
@@ -22,6 +25,8 @@ type Client struct {
 	// The proxy is the operator's own and may be private, so it has a transport
 	// that dials unchecked, and that nothing else can be reached through.
 	direct, proxied *http.Transport
+
+	grants grants
 }
 
 // NoProxy sends every request directly.
@@ -29,7 +34,7 @@ func NoProxy(*url.URL) (*url.URL, error) { return nil, nil }
 
 // New makes a client. proxyFor names the proxy for an address, or nil.
 func New(rules Rules, proxyFor func(*url.URL) (*url.URL, error)) *Client {
-	c := &Client{rules: rules, proxyFor: proxyFor}
+	c := &Client{rules: rules, proxyFor: proxyFor, grants: grants{latest: map[[sha256.Size]byte]*grant{}}}
 	c.direct = newTransport(c.dial, NoProxy)
 	c.proxied = newTransport((&net.Dialer{}).DialContext, c.proxyFor)
 	return c
@@ -79,8 +84,15 @@ func (c *Client) dial(ctx context.Context, network, address string) (net.Conn, e
 	return dialer.DialContext(ctx, network, address)
 }
 
-// Do sends one request and returns its answer, whatever the status.
+// Do sends one request and returns its answer, whatever the status. Only one whose OAuth token is refused is sent again.
 func (c *Client) Do(r *http.Request) (*http.Response, error) {
+	if credential, ok := r.Context().Value(oauthKey{}).(*resource.Credential); ok {
+		return c.sendWithToken(r, credential)
+	}
+	return c.send(r)
+}
+
+func (c *Client) send(r *http.Request) (*http.Response, error) {
 	transport, err := c.route(r)
 	if err != nil {
 		return nil, err

@@ -17,16 +17,27 @@ type Credential struct {
 	Name                                   string
 	BaseURL                                *url.URL
 	Type, Header, Prefix, Username, Secret string
+
+	// For OAuth, Secret is the client's. Mask, if set, hears of each token that is sent.
+	TokenURL, ClientID string
+	Scopes             []string
+	Mask               func(secret string)
 }
+
+// OAuth is the type of a credential that is traded for a token, by the client-credentials grant.
+const OAuth = "oauth2"
 
 var oneLine = field.NewPattern(`[^\x00-\x1f\x7f]*`, "a single line")
 
 var authFields = []field.Field{
-	{Name: "type", Kind: field.Choice, Required: true, Options: []string{"bearer", "header", "basic", "none"}, Help: "Say how the secret is sent: bearer, header, basic or none."},
-	{Name: "secret", Kind: field.Any, Form: field.Form{Secret: true, Applies: field.When("type", "bearer", "header", "basic")}, Help: "The token, key or password. It is never shown again."},
+	{Name: "type", Kind: field.Choice, Required: true, Options: []string{"bearer", "header", "basic", OAuth, "none"}, Help: "Say how the secret is sent: bearer, header, basic, oauth2 or none."},
+	{Name: "tokenUrl", Form: field.Form{Example: "https://auth.example.com/oauth/token", Applies: field.When("type", OAuth)}, Help: "Where the client's id and secret are traded for a token."},
+	{Name: "clientId", Pattern: oneLine, Form: field.Form{Applies: field.When("type", OAuth)}},
+	{Name: "secret", Kind: field.Any, Form: field.Form{Secret: true, Applies: field.When("type", "bearer", "header", "basic", OAuth)}, Help: "The token, key or password. It is never shown again."},
 	{Name: "header", Pattern: workflow.HeaderName, Form: field.Form{Example: "X-Api-Key", Applies: field.When("type", "header")}, Help: "The header that carries the secret."},
 	{Name: "prefix", Pattern: oneLine, Form: field.Form{Applies: field.When("type", "header")}, Help: "What comes before the secret in the header."},
 	{Name: "username", Pattern: oneLine, Form: field.Form{Label: "User name", Applies: field.When("type", "basic")}, Help: "The user name for basic authentication."},
+	{Name: "scopes", Kind: field.List, Item: &field.Field{Pattern: oneLine}, Single: true, Form: field.Form{Applies: field.When("type", OAuth)}},
 }
 
 var credentialFields = []field.Field{
@@ -52,8 +63,28 @@ func checkCredential(raw any, check field.Checker) (spec *value.Object, secret s
 	if auth.Text("type") == "header" && !auth.Has("header") {
 		check.Errorf(problem.Path{"auth", "header"}, "is required. Name the header that carries the secret.")
 	}
+	if auth.Text("type") == OAuth {
+		checkOAuth(auth, check)
+	}
 	spec.Set("auth", auth.Without("secret"))
 	return spec, checkSecret(auth, check)
+}
+
+func checkOAuth(auth *value.Object, check field.Checker) {
+	if address, _, _ := strings.Cut(auth.Text("tokenUrl"), "?"); !validBase(address) {
+		check.Errorf(problem.Path{"auth", "tokenUrl"}, "must be an http or https address with no user name, such as https://auth.example.com/oauth/token")
+	}
+	if !auth.Has("clientId") {
+		check.Errorf(problem.Path{"auth", "clientId"}, "is required. Give the id that the service has issued with the secret.")
+	}
+}
+
+// Recipient says where a credential's secret goes, and where what it buys does.
+func Recipient(spec *value.Object) string {
+	if auth := spec.Object("auth"); auth.Text("type") == OAuth {
+		return auth.Text("tokenUrl") + " for " + spec.Text("baseUrl")
+	}
+	return spec.Text("baseUrl")
 }
 
 func checkSecret(auth *value.Object, check field.Checker) string {
@@ -84,6 +115,7 @@ func NewCredential(s Stored) (*Credential, error) {
 	return &Credential{
 		Name: s.Name, BaseURL: base, Type: auth.Text("type"), Header: auth.Text("header"),
 		Prefix: auth.Text("prefix"), Username: auth.Text("username"), Secret: s.Secret,
+		TokenURL: auth.Text("tokenUrl"), ClientID: auth.Text("clientId"), Scopes: field.Texts(auth.Get("scopes")), Mask: s.mask,
 	}, err
 }
 

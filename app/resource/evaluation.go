@@ -26,9 +26,12 @@ type Evaluation struct {
 type Case struct {
 	Name, Judge string
 	Trigger     any
+	State       *value.Object
 	Expect      []Expectation
 	// Result is the one that the run must have; empty if any will do.
 	Result value.JSON
+	// Sent has, by step, what some of its fields must come to.
+	Sent *value.Object
 
 	inputs, mocks *value.Object
 	live          []string
@@ -47,6 +50,7 @@ var outcomeFields = []field.Field{
 	{Name: "error", Pattern: Printable, Help: "Or what it fails with."},
 	{Name: "approved", Kind: field.Bool, Form: field.Form{Applies: field.When("output", "")}, Help: "For an approval, the decision."},
 	{Name: "note", Form: field.Form{Applies: field.Given("approved")}, Help: "The approver's note."},
+	{Name: "values", Kind: field.Map, Item: anything, Form: field.Form{Applies: field.Given("approved")}, Help: "The fields that the approver changes."},
 }
 
 var mockFields = append(slices.Clip(outcomeFields), field.Field{
@@ -66,8 +70,10 @@ var caseFields = []field.Field{
 	{Name: "expect", Kind: field.List, Item: &field.Field{Form: field.Form{Code: true, Example: `steps.pay.status == "completed"`}}, Single: true,
 		Form: field.Form{Label: "Expectations"}, Help: "Conditions on steps and result, all of which must hold."},
 	{Name: "result", Kind: field.Any, Form: field.Form{Label: "Exact result"}, Help: "What the run must give."},
+	{Name: "sent", Kind: field.Map, Item: &field.Field{Kind: field.Map, Item: anything}, Form: field.Form{Group: "What must be sent"}, Help: "By step id, what some of its fields must come to, exactly."},
 	{Name: "judge", Form: field.Form{Example: "Is the reply polite, and free of promises?"}, Help: "A question about the run, which a model must answer with yes."},
 	{Name: "trigger", Kind: field.Any, Form: field.Form{Label: "Trigger's payload", Group: more}, Help: "What templates read as trigger."},
+	{Name: "state", Kind: field.Map, Item: anything, Form: field.Form{Group: more}, Help: "What earlier runs have saved."},
 	liveField,
 }
 
@@ -86,7 +92,7 @@ func newEvaluation(spec *value.Object, problems *problem.List) *Evaluation {
 	e := &Evaluation{Workflow: spec.Text("workflow"), Model: spec.Text("model"), PassRate: field.WithDefaults(evaluationFields, spec).Float("passRate")}
 	for i, o := range spec.Objects("cases") {
 		c := &Case{
-			Name: o.Text("name"), Judge: o.Text("judge"), Trigger: o.Get("trigger"),
+			Name: o.Text("name"), Judge: o.Text("judge"), Trigger: o.Get("trigger"), Sent: o.Object("sent"), State: o.Object("state").Without(),
 			inputs: o.Object("inputs"), mocks: o.Object("mocks"), live: slices.Concat(field.Texts(spec.Get("live")), field.Texts(o.Get("live"))),
 		}
 		if result, given := o.Lookup("result"); given {

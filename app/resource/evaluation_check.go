@@ -15,7 +15,7 @@ import (
 
 // What an expectation may read: its roots, and the members of a step and of the run.
 var (
-	expectedRoots = []string{"steps", "result", "inputs", "run"}
+	expectedRoots = []string{"steps", "result", "inputs", "run", "saved"}
 	expectedOf    = map[string][]string{"steps": {"status", "output", "error", "input"}, "run": {"status", "error"}}
 )
 
@@ -33,34 +33,47 @@ func checkEvaluation(raw any, check field.Checker) *value.Object {
 		check.Errorf(problem.Path{"cases"}, "must have from 1 to %d cases", MaxCases)
 		return spec
 	}
-	x, named := examiner{Checker: check}, map[string]bool{}
-	x.def = x.find(spec.Text("workflow"))
-	x.checkLive(spec, nil)
+	defs, named := examiner{Checker: check}.find(spec.Text("workflow")), map[string]bool{}
+	againstAny(check, defs, func(x examiner) { x.checkLive(spec, nil) })
 	for i, c := range newEvaluation(spec, check.List).Cases {
 		if named[c.Name] && c.Name != "" {
 			check.Errorf(casePath(i).Key("name"), "another case is already named %q", c.Name)
 		}
 		if given := spec.Objects("cases")[i]; given != nil {
 			named[c.Name] = true
-			x.checkCase(c, casePath(i))
-			x.checkLive(given, casePath(i))
+			againstAny(check, defs, func(x examiner) {
+				x.checkCase(c, casePath(i))
+				x.checkLive(given, casePath(i))
+			})
 		}
 	}
 	return spec
 }
 
-func (x examiner) find(name string) *workflow.Definition {
-	if x.Workflow != nil && name != "" {
-		if spec := x.Workflow(name); spec != nil {
-			def, _ := workflow.Load(spec) // Its own problems are reported with it.
-			return def
+// againstAny reports the problems with the first of some versions, unless there are none with another.
+func againstAny(check field.Checker, defs []*workflow.Definition, examine func(examiner)) {
+	for _, def := range defs[1:] {
+		x := examiner{field.Checker{List: &problem.List{}, Known: check.Known}, def}
+		if examine(x); !x.Failed() {
+			return
 		}
 	}
-	return nil
+	examine(examiner{check, defs[0]})
+}
+
+// find has at least one definition, which is nil if none is known.
+func (x examiner) find(name string) (defs []*workflow.Definition) {
+	if x.Workflow != nil && name != "" {
+		for _, spec := range x.Workflow(name) {
+			def, _ := workflow.Load(spec) // Its own problems are reported with it.
+			defs = append(defs, def)
+		}
+	}
+	return append(defs, nil)[:max(len(defs), 1)]
 }
 
 func (x examiner) checkCase(c *Case, at problem.Path) {
-	if c.Expect == nil && c.Result == "" && strings.TrimSpace(c.Judge) == "" {
+	if c.Expect == nil && c.Result == "" && c.Sent.Len() == 0 && strings.TrimSpace(c.Judge) == "" {
 		x.Errorf(at, "must have an expectation, a result or a judge; without one it would test nothing")
 	}
 	for i, e := range c.Expect {
@@ -77,6 +90,9 @@ func (x examiner) checkCase(c *Case, at problem.Path) {
 		for i, later := range mock.Objects("later") {
 			x.checkMock(later, s, at.Key("mocks", path, "later").Index(i))
 		}
+	}
+	for _, id := range c.Sent.Keys() {
+		x.ownStep(id, at.Key("sent", id))
 	}
 	if x.def != nil {
 		x.checkInputs(c, at)
@@ -101,11 +117,19 @@ func (x examiner) checkRead(ref template.Ref) {
 		x.Errorf(ref.At, "can't read %q%s", root, problem.Suggest(root, expectedRoots))
 	}
 	if root == "steps" && len(members) > 0 {
-		x.stepAt(members[0], ref.At)
+		x.ownStep(members[0], ref.At)
 		members = members[1:]
 	}
 	if known := expectedOf[root]; known != nil && len(members) > 0 && !slices.Contains(known, members[0]) {
 		x.Errorf(ref.At, "can't read %q there%s", members[0], problem.Suggest(members[0], known))
+	}
+}
+
+func (x examiner) ownStep(id string, at problem.Path) {
+	if parent, _, below := strings.Cut(id, "/"); below {
+		x.Errorf(at, "can't see into a child run; read what it gave, in the output of %q", parent)
+	} else {
+		x.stepAt(id, at)
 	}
 }
 
@@ -143,7 +167,7 @@ func (x examiner) stepAt(path string, at problem.Path) (s *workflow.Step) {
 			x.Errorf(at, "the workflow has no step %q%s", id, problem.Suggest(id, def.StepIDs()))
 			return nil
 		}
-		def = cmp.Or(s.Inline, x.find(cmp.Or(s.Block.Text("workflow"), s.CalledAsTool())))
+		def = cmp.Or(s.Inline, x.find(cmp.Or(s.Block.Text("workflow"), s.CalledAsTool()))[0])
 	}
 	return s
 }

@@ -147,6 +147,8 @@ type Stored struct {
 	Secret            string
 	// Workflow is set for KindWorkflow.
 	Workflow *workflow.Definition
+
+	mask func(secret string)
 }
 
 // Lookup finds a resource. For a Model, no name means the default one.
@@ -159,6 +161,7 @@ func (find Lookup) Masking(mask func(secret string)) Lookup {
 		if mask(stored.Secret); stored.Spec.Object("auth").Has("username") {
 			mask(stored.Spec.Object("auth").Text("username") + ":" + stored.Secret)
 		}
+		stored.mask = mask
 		return stored, err
 	}
 }

@@ -40,7 +40,9 @@ type advance struct {
 	now     time.Time
 	// undecided holds the steps with needs that have neither run nor been skipped.
 	undecided workflow.StepSet
-	result    value.JSON
+	// rendered is set once the run's ending is. That gives no result unless the workflow has its own.
+	rendered bool
+	result   value.JSON
 }
 
 func (a *advance) emit(e Effect) { a.effects = append(a.effects, e) }
@@ -84,7 +86,7 @@ func (Started) apply(a *advance) bool {
 
 // conclude works out the run's status, and ends the run once nothing is open.
 func (a *advance) conclude() {
-	if len(a.Open) == 0 && a.Stop == nil && a.def.Result != nil && a.result == "" {
+	if len(a.Open) == 0 && a.Stop == nil && a.def.Result != nil && !a.rendered {
 		rendering := &Visit{Step: workflow.ResultID, Began: a.now}
 		a.Open = append(a.Open, rendering)
 		a.attempt(rendering, Task{Stage: Work})

@@ -51,7 +51,7 @@ func (e Reported) apply(a *advance) bool {
 	case pauses || call.Begun != nil || e.Outcome == (Yielded{}):
 		t.First, t.Used = cmp.Or(t.First, e.Started), t.Used+a.now.Sub(e.Started)
 		a.emit(RecordAttempt{Ref: e.Ref, Part: t.Part, Stage: Stint, Trace: Trace{Started: e.Started}, Queued: t.Since})
-	case t.Stage == Work || failed || len(e.Notes) > 0:
+	case t.Stage == Work || failed || len(e.Notes) > 0 || e.Input != "":
 		a.emit(RecordAttempt{
 			Ref: e.Ref, Part: t.Part, Stage: t.Stage, Trace: e.Trace, Queued: t.Since,
 			Error: failure.Message, Output: failure.Output, Rejected: failure.Rejected, Child: call.Child.ID,

@@ -32,7 +32,7 @@ func (a *advance) complete(v *Visit, record RecordVisit) {
 	record.Status, record.Keep = Completed, true
 	s := a.end(v, record)
 	if s == nil {
-		a.result = record.Output
+		a.result, a.rendered = record.Output, true
 		return
 	}
 	a.noteEnd(s, v.Number)
@@ -59,7 +59,7 @@ func (a *advance) noteEnd(s *workflow.Step, visit int) {
 func (a *advance) fail(v *Visit, record RecordVisit) {
 	s := a.step(v)
 	handlers := s.Targets(workflow.OnError, "")
-	continues := s.ContinueOnError && handlers == nil
+	continues := s.PassesFailure()
 	if continues && record.Reason != keptReason {
 		record.Output = withError(record.Output, record.Error)
 	}

@@ -42,7 +42,7 @@ type Withdrawn struct{ Ref }
 // TimerFired says that the time of a SetTimer has come.
 type TimerFired struct{ Ref }
 
-// Decided is a person's answer to an approval.
+// Decided is the answer to a question: a person's, or a callback.
 type Decided struct {
 	Ref
 	// Key is the question's.
@@ -55,11 +55,17 @@ type Answer struct {
 	Approved bool   `json:"approved"`
 	Note     string `json:"note"`
 	Actor    string `json:"actor"`
+	// Values is set for a question that has fields.
+	Values value.JSON `json:"-"`
 }
 
-// Done is the outcome of an approval step that was given the answer.
-func (a Answer) Done() Done {
-	return Done{Output: value.Encode(value.NewObject("approved", a.Approved, "note", a.Note, "actor", a.Actor)), Branch: Branch(a.Approved)}
+// Done is the outcome of an approval step that was given the answer. More is further members of its output, in pairs.
+func (a Answer) Done(more ...any) Done {
+	output := value.Encode(value.NewObject(append([]any{"approved", a.Approved, "note", a.Note, "actor", a.Actor}, more...)...))
+	if a.Values != "" {
+		output = output[:len(output)-1] + `,"values":` + a.Values + "}"
+	}
+	return Done{Output: output, Branch: Branch(a.Approved)}
 }
 
 // ChildEnded says that the run of a StartChild has ended.

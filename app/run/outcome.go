@@ -21,6 +21,8 @@ type Done struct {
 	Branch string
 	// Kept is set if the output is an earlier run's, so that no work was done.
 	Kept bool
+	// Saves is the state that a run's ending has rendered, for the engine to write if the run completes.
+	Saves value.JSON
 }
 
 // Failure fails the job.
@@ -45,9 +47,14 @@ type Sleep struct {
 type Ask struct {
 	Question
 	Timeout time.Duration
+	// Values are those of its fields as they stand, which is what a timeout leaves them as.
+	Values value.JSON
 }
 
-// Pause holds the work until people have answered all of its questions. The same attempt then goes on.
+// CallbackKey is that of the question which a callback answers. No person is asked it.
+const CallbackKey = "callback"
+
+// Pause holds the work until all of its questions are answered. The same attempt then goes on.
 type Pause struct {
 	Questions []Question
 	Timeout   time.Duration
@@ -59,10 +66,14 @@ type Question struct {
 	Terms        Terms
 }
 
-// Terms says who may answer a question.
+// Terms says who may answer a question, and with what.
 type Terms struct {
 	// Approvers lists e-mail addresses and roles. Without any, whoever may approve at all can.
 	Approvers []string `json:"approvers,omitempty"`
+	// Barred lists those who may not, since they started the run.
+	Barred []string `json:"barred,omitempty"`
+	// Fields declares the values that come with the answer, with their defaults rendered.
+	Fields value.JSON `json:"fields,omitempty"`
 }
 
 // Call leaves the outcome to a child run. With Begun, it only lends the child a part of the work:

@@ -85,7 +85,7 @@ func (a *advance) endRound(v *Visit, t Task, o Done) {
 	a.emit(RecordPart{Visit: v.Number, Part: t.Part, Status: Completed, Output: o.Output})
 	t.Kept = o.Kept
 	switch loop := a.step(v).Loop; {
-	case loop.Until != nil:
+	case loop.Until != nil || loop.Collect != nil:
 		t.Stage, t.Repeats = Check, 0
 		a.dispatch(v, t)
 	case t.Round < loop.MaxRounds:
@@ -128,6 +128,9 @@ func (a *advance) failPart(v *Visit, t Task, output value.JSON) {
 	case t.Item == 0:
 		a.fail(v, RecordVisit{Output: output, Error: t.Error})
 	case a.step(v).ContinueOnError:
+		if v.Failures++; a.step(v).MaxFailures != nil && v.Failures > *a.step(v).MaxFailures {
+			a.failItems(v, t, fmt.Sprintf("more items failed than the %d that maxFailures allows. The last was that at index %d: %s", v.Failures-1, t.Item-1, t.Error))
+		}
 		a.endItem(v, t, RecordPart{Status: Failed, Output: withError("", t.Error), Error: t.Error})
 	default:
 		a.failItems(v, t, fmt.Sprintf("the item at index %d: %s", t.Item-1, t.Error))

@@ -31,6 +31,8 @@ type Visit struct {
 	Items int `json:"items,omitempty"`
 	Begun int `json:"begun,omitempty"`
 	Bytes int `json:"bytes,omitempty"`
+	// Failures counts the items that have failed, and were let pass.
+	Failures int `json:"failures,omitempty"`
 
 	// Halted is set once the visit may start no more work, and Cut once that has left some undone.
 	Halted bool `json:"halted,omitempty"`
@@ -75,7 +77,7 @@ type Task struct {
 	Kept bool `json:"kept,omitempty"`
 	// Error is why the latest attempt failed.
 	Error string `json:"error,omitempty"`
-	// Output is what a sleeping task will give.
+	// Output is what a sleeping task will give, or the values that an approval has if it times out.
 	Output value.JSON `json:"output,omitempty"`
 	Child  uuid.UUID  `json:"child,omitzero"`
 	// Unanswered holds the keys of the questions that are open. Paused is set once the work has answers to read.

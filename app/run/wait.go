@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"time"
-
-	"millrace/app/value"
 )
 
 // wait parks a task on a timer, and reports whether it did: a halted visit waits for nothing.
@@ -26,6 +24,7 @@ func (o Sleep) settle(a *advance, v *Visit, t Task) {
 }
 
 func (o Ask) settle(a *advance, v *Visit, t Task) {
+	t.Output = o.Values
 	a.ask(v, t, o.Timeout, o.Question)
 }
 
@@ -41,7 +40,9 @@ func (a *advance) ask(v *Visit, t Task, timeout time.Duration, questions ...Ques
 	}
 	if a.wait(v, t, Asking, timeout) {
 		for _, q := range questions {
-			a.emit(OpenApproval{Ref: v.ref(t), Part: t.Part, Question: q, Step: v.Step, Expires: a.now.Add(timeout)})
+			if q.Key != CallbackKey {
+				a.emit(OpenApproval{Ref: v.ref(t), Part: t.Part, Question: q, Step: v.Step, Expires: a.now.Add(timeout)})
+			}
 		}
 	}
 }
@@ -78,21 +79,22 @@ func (e TimerFired) apply(a *advance) bool {
 
 func (a *advance) expire(v *Visit, t Task) {
 	a.closeApprovals(v, t)
-	t.Error, t.Unanswered = fmt.Sprintf("nobody decided before the approval's timeout of %s", t.Until.Sub(t.Since)), nil
-	if t.Paused {
+	late := map[bool]string{false: "nobody decided before the approval's", true: "no callback came before the wait's"}[t.AwaitsCallback()]
+	lapse := Answer{Values: t.Output}
+	t.Error, t.Unanswered, t.Output = fmt.Sprintf("%s timeout of %s", late, t.Until.Sub(t.Since)), nil, ""
+	switch policy := a.step(v).Block.Text("onTimeout"); {
+	case t.Paused:
 		a.failPart(v, t, "")
-		return
+	case policy == "fail":
+		a.failPart(v, t, lapse.Done("reason", "timeout").Output)
+	default:
+		t.Error, lapse.Approved = "", policy == "approve"
+		lapse.Done("reason", "timeout").settle(a, v, t)
 	}
-	policy := a.step(v).Block.Text("onTimeout")
-	approved := policy == "approve"
-	output := value.Encode(value.NewObject("approved", approved, "note", "", "actor", "", "reason", "timeout"))
-	if policy != "fail" {
-		t.Error = ""
-		Done{Output: output, Branch: Branch(approved)}.settle(a, v, t)
-		return
-	}
-	a.failPart(v, t, output)
 }
+
+// AwaitsCallback reports whether that is the task's question.
+func (t Task) AwaitsCallback() bool { return slices.Contains(t.Unanswered, CallbackKey) }
 
 // A decision after the deadline is too late even if the timer, delayed by an outage, has yet to fire.
 func (e Decided) apply(a *advance) bool {
@@ -105,7 +107,7 @@ func (e Decided) apply(a *advance) bool {
 		v.put(t)
 		return true
 	}
-	t.Unanswered = nil
+	t.Unanswered, t.Output = nil, ""
 	if a.stopWaiting(v, t); t.Paused {
 		a.dispatch(v, t)
 	} else {

@@ -5,6 +5,7 @@ import (
 	"crypto/aes"
 	"crypto/cipher"
 	"crypto/hkdf"
+	"crypto/hmac"
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
@@ -20,7 +21,8 @@ const minKeyLength = 32
 
 // Key encrypts with AES-256-GCM. It is kept outside the database.
 type Key struct {
-	aead cipher.AEAD
+	aead    cipher.AEAD
+	signing []byte
 	// Fingerprint tells keys apart and reveals nothing of them.
 	Fingerprint []byte
 }
@@ -30,7 +32,7 @@ func NewKey(text string) (*Key, error) {
 	if text = strings.TrimSpace(text); len(text) < minKeyLength {
 		return nil, fmt.Errorf("the encryption key needs at least %d random characters; `openssl rand -hex 32` makes one", minKeyLength)
 	}
-	derived, err := hkdf.Key(sha256.New, []byte(text), nil, "millrace secrets", 48)
+	derived, err := hkdf.Key(sha256.New, []byte(text), nil, "millrace secrets", 80)
 	if err != nil {
 		return nil, err
 	}
@@ -39,7 +41,7 @@ func NewKey(text string) (*Key, error) {
 		return nil, err
 	}
 	aead, err := cipher.NewGCMWithRandomNonce(block)
-	return &Key{aead, derived[32:]}, err
+	return &Key{aead, derived[48:], derived[32:48]}, err
 }
 
 // Seal encrypts a secret for one owner, so that it can't be moved to another's row.
@@ -57,6 +59,13 @@ func (k *Key) Open(sealed, owner []byte) (string, error) {
 		return "", fmt.Errorf("decrypt a secret: %w", err)
 	}
 	return string(secret), nil
+}
+
+// Sign returns 128 bits that only this key can make of a text.
+func (k *Key) Sign(text string) []byte {
+	mac := hmac.New(sha256.New, k.signing)
+	mac.Write([]byte(text))
+	return mac.Sum(nil)[:16]
 }
 
 // Random returns 256 random bits as text.

@@ -148,7 +148,12 @@ func (m *Masker) Value(v any) any {
 	if m.isEmpty() {
 		return v
 	}
-	return value.MapText(v, m.Text)
+	return value.MapText(v, func(text string) string {
+		if IsSealed(text) {
+			return text
+		}
+		return m.Text(text)
+	})
 }
 
 func (m *Masker) isEmpty() bool {

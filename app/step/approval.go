@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"millrace/app/field"
+	"millrace/app/problem"
 	"millrace/app/run"
 	"millrace/app/value"
 	"millrace/app/workflow"
@@ -26,9 +27,61 @@ func executeApproval(_ context.Context, x *execution) (run.Outcome, error) {
 	if _, err := x.value("timeoutSeconds"); err != nil {
 		return nil, err
 	}
-	question := run.Question{Message: value.Printable(cmp.Or(message, "Approve “"+x.Step.Name+"”?"))}
-	question.Terms.Approvers, err = x.approvers()
-	return run.Ask{Question: question, Timeout: workflow.Seconds(x.rendered.Float("timeoutSeconds"))}, err
+	ask := run.Ask{Timeout: workflow.Seconds(x.rendered.Float("timeoutSeconds"))}
+	if ask.Message = value.Printable(cmp.Or(message, "Approve “"+x.Step.Name+"”?")); !x.Step.Block.Bool("allowSelf") && !x.Test {
+		ask.Terms.Barred = x.Starters
+	}
+	if ask.Terms.Approvers, err = x.approvers(); err == nil {
+		ask.Terms.Fields, err = x.fields()
+	}
+	if ask.Terms.Fields != "" && err == nil {
+		ask.Values, err = Values(ask.Terms.Fields, nil, false)
+	}
+	return ask, err
+}
+
+func (x *execution) fields() (value.JSON, error) {
+	if _, err := x.value("fields"); err != nil || len(x.rendered.List("fields")) == 0 {
+		return "", err
+	}
+	var problems problem.List
+	workflow.CompileInputs(x.rendered.Objects("fields"), problem.Path{"approval", "fields"}, &problems)
+	for _, p := range problems.All() {
+		return "", fmt.Errorf("%s, once its placeholders were filled in: %s", p.Path, p.Message)
+	}
+	encoded := value.Encode(x.rendered.Get("fields"))
+	if len(encoded) > maxQuestion {
+		return "", fmt.Errorf("approval.fields: they are longer than the limit of %d KiB; show the approver less", maxQuestion>>10)
+	}
+	return encoded, nil
+}
+
+// Fields reads those of a question.
+func Fields(declared value.JSON) workflow.Inputs {
+	list, _ := declared.Value() // It was written by Encode, and checked.
+	return workflow.CompileInputs(value.NewObject("fields", list).Objects("fields"), nil, &problem.List{})
+}
+
+// Values checks what an approver gives for the fields, and fills in the rest. A refusal may leave out what is required.
+func Values(declared value.JSON, given *value.Object, approved bool) (value.JSON, error) {
+	var problems problem.List
+	fields := Fields(declared)
+	for _, name := range given.Without(fields.Names()...).Keys() {
+		problems.Errorf(problem.Path{"values", name}, "is none of this approval's fields%s", problem.Suggest(name, fields.Names()))
+	}
+	for i, f := range fields {
+		if fields[i].Required = f.Required && approved; fields[i].Required && given.Get(f.Name) == "" {
+			problems.Errorf(problem.Path{"values", f.Name}, "is required; give it a value")
+		}
+	}
+	values := value.Encode(fields.Bind(given, "values", &problems))
+	if len(values) > 2*maxQuestion {
+		problems.Errorf(problem.Path{"values"}, "are longer than the limit of %d KiB; shorten them", maxQuestion>>9)
+	}
+	if fields == nil {
+		values = ""
+	}
+	return values, problems.Err("The decision was not taken, and the approval is still open. Correct these values.")
 }
 
 // approvers fails where a template comes to nobody, since that would otherwise mean everybody.

@@ -8,7 +8,9 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net/http"
 	"runtime/debug"
+	"slices"
 	"time"
 
 	"millrace/app/agent"
@@ -36,6 +38,8 @@ var executors = map[*workflow.StepType]executor{
 	workflow.Integration: executeIntegration,
 	workflow.Push:        executePush,
 	workflow.Condition:   executeCondition,
+	workflow.Wait:        executeWait,
+	workflow.Ending:      executeEnding,
 	workflow.Delay:       executeDelay,
 	workflow.HTTP:        executeHTTP,
 	workflow.Prompt:      executePrompt,
@@ -75,6 +79,11 @@ type Attempt struct {
 	Spawn func(ctx context.Context, name string, inputs *value.Object) (run.Child, error)
 	// Test is set in a test of a draft, where nothing outside is changed without asking.
 	Test bool
+	// Starters lists those who started the run, or one that it retries or is a child of.
+	Starters []string
+	Vault    secret.Vault
+	// Callback reads what has come for a wait step; "" if nothing has.
+	Callback func(context.Context) (value.JSON, error)
 	// Answers holds, by key, what people have said to the questions that the work paused for.
 	Answers map[string]run.Answer
 }
@@ -119,13 +128,19 @@ func (a Attempt) Execute(ctx context.Context) (run.Trace, run.Outcome) {
 }
 
 func (a Attempt) perform(ctx context.Context, do executor) (run.Trace, run.Outcome) {
-	x := &execution{Attempt: a, renderer: newRenderer(a.Step, a.Data)}
+	x := &execution{Attempt: a, renderer: newRenderer(a.Step, a.hidden(masked))}
 	x.scope.OnSecret, x.lookup = x.masker.Add, a.Lookup.Masking(x.masker.Add)
+	x.unseal()
 	outcome, err := x.guarded(ctx, do)
 	if err != nil {
 		outcome = run.Failure{Message: x.message(err.Error())}
 	}
 	trace := run.Trace{Log: x.log}
+	if failure, failed := outcome.(run.Failure); a.Step.Sensitive != nil { // These were masked before the output was known.
+		if failure.Message, trace.Log = x.message(failure.Message), x.masker.Text(x.log); failed {
+			outcome = failure
+		}
+	}
 	if x.rendered.Len() > 0 {
 		trace.Input = value.Encode(x.masker.Value(x.rendered))
 	}
@@ -151,7 +166,7 @@ func (x *execution) message(text string) string {
 }
 
 func (x *execution) encode(output any) (value.JSON, error) {
-	encoded := value.Encode(x.masker.Value(output))
+	encoded := value.Encode(x.masker.Value(x.seal(output)))
 	if len(encoded) > value.MaxBytes {
 		return "", fmt.Errorf("the step's output is larger than the limit of %d MiB; handle less at a time", value.MaxBytes>>20)
 	}
@@ -173,6 +188,12 @@ func (x *execution) callFailed(ctx context.Context, err error) run.Failure {
 	status, answered := errors.AsType[*outbound.StatusError](err)
 	return run.Failure{
 		Message: x.message(err.Error()), Transient: transient && !refused, RetryAfter: retryAfter,
-		Rejected: answered && status.Response.StatusCode/100 == 4,
+		Rejected: answered && x.isRefusal(status.Response.StatusCode),
 	}
+}
+
+// isRefusal is false of an answer that says nothing of whether an earlier attempt took effect.
+func (x *execution) isRefusal(status int) bool {
+	inconclusive := []int{http.StatusUnauthorized, http.StatusRequestTimeout, http.StatusConflict, http.StatusTooManyRequests}
+	return status/100 == 4 && (x.Tried.IsZero() || !slices.Contains(inconclusive, status))
 }

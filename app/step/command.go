@@ -21,6 +21,9 @@ func executeCommand(ctx context.Context, x *execution) (run.Outcome, error) {
 	}
 	hear, end := x.Follow()
 	defer end()
+	if x.Step.Sensitive != nil { // What is secret is known only when it has ended.
+		hear = func(string) {}
+	}
 	command.Output = x.Workspace.NewOutput(&x.masker, hear)
 	began := time.Now()
 	code, err := x.Workspace.Run(ctx, command)

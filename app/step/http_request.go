@@ -3,6 +3,7 @@ package step
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"mime"
 	"net/http"
@@ -14,6 +15,7 @@ import (
 	"millrace/app/resource"
 	"millrace/app/template"
 	"millrace/app/value"
+	"millrace/app/workflow"
 )
 
 func (x *execution) request(ctx context.Context, credential *resource.Credential) (*http.Request, error) {
@@ -29,6 +31,11 @@ func (x *execution) request(ctx context.Context, credential *resource.Credential
 	if err != nil {
 		return nil, err
 	}
+	query, err := x.parameters("query")
+	if err != nil {
+		return nil, err
+	}
+	target.RawQuery = strings.Trim(target.RawQuery+"&"+query, "&")
 	x.rendered.Set("url", target.String())
 	header, err := x.header()
 	if err != nil {
@@ -77,7 +84,22 @@ func setDefault(header http.Header, name, text string) {
 	}
 }
 
+func (x *execution) parameters(name string) (string, error) {
+	if _, err := x.value(name); err != nil {
+		return "", err
+	}
+	encoded, err := workflow.Parameters(x.rendered.Object(name))
+	if err != nil {
+		err = fmt.Errorf("http.%s: %w", name, err)
+	}
+	return encoded, err
+}
+
 func (x *execution) body(header http.Header) (string, error) {
+	if x.Step.Block.Has("form") {
+		setDefault(header, "Content-Type", formType)
+		return x.parameters("form")
+	}
 	mediaType, _, _ := mime.ParseMediaType(header.Get("Content-Type"))
 	body, err := x.render("body", func(t *template.Tree) (any, error) {
 		text := t.Template()
@@ -100,7 +122,7 @@ func (x *execution) body(header http.Header) (string, error) {
 		return body, nil
 	default:
 		if mediaType == formType {
-			return "", fmt.Errorf(`http.body: a list or an object is sent as JSON, but Content-Type says a form; write the body as text, such as "a={{ inputs.a }}&b=2"`)
+			return "", errors.New(`http.body: a list or an object is sent as JSON, but Content-Type says a form; use form in place of body`)
 		}
 		setDefault(header, "Content-Type", "application/json")
 		return string(value.Encode(body)), nil

@@ -64,7 +64,7 @@ func (d Data) lacks(path []string) string {
 		return "a list with an item in it"
 	case root == "output" && d.Output == nil:
 		return "a run in which this step has run"
-	case d.RunID == "" && (root == "run" || root == "trigger" || (root == "inputs" || root == "input") && len(path) > 1 && !hasKey(d.Inputs, path[1])):
+	case d.RunID == "" && (root == "run" || root == "trigger" || root == "state" || (root == "inputs" || root == "input") && len(path) > 1 && !hasKey(d.Inputs, path[1])):
 		return "a run to take values from"
 	}
 	return ""

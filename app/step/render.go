@@ -16,8 +16,10 @@ import (
 type Data struct {
 	RunID, Workflow, URL    string
 	Now                     time.Time
-	Inputs, Trigger         any
+	Inputs, Trigger, State  any
 	Variables, Secrets, Env *value.Object
+	// Callbacks has the address of each wait step.
+	Callbacks *value.Object
 	// Part is the item and round that is being worked. Last is the output of the round before, and Output, for until, that of this one.
 	run.Part
 	Item, Last, Output any
@@ -31,6 +33,8 @@ type Record struct {
 	Status run.Status
 	Output any
 	Error  string
+	// Hidden is where the output has sensitive values.
+	Hidden [][]string
 }
 
 func (d Data) scope() *template.Scope {
@@ -47,7 +51,7 @@ func (d Data) scope() *template.Scope {
 	}
 	roots := value.NewObject("inputs", d.Inputs, "input", d.Inputs, "steps", steps, "tasks", steps, "vars", d.Variables,
 		template.SecretRoot, d.Secrets, "env", d.Env, "trigger", cmp.Or[any](d.Trigger, value.NewObject()), "now", d.Now.UTC().Format(time.RFC3339),
-		"run", value.NewObject("id", d.RunID, "workflowId", d.RunID, "workflow", d.Workflow, "url", d.URL))
+		"run", value.NewObject("id", d.RunID, "workflowId", d.RunID, "workflow", d.Workflow, "url", d.URL, "callbacks", d.Callbacks.Without()), "state", cmp.Or[any](d.State, value.NewObject()))
 	if d.Part.Item > 0 {
 		roots.Set("item", d.Item)
 		roots.Set("index", value.Int(d.Part.Item-1))
@@ -63,10 +67,10 @@ func (d Data) scope() *template.Scope {
 }
 
 // mayLack is true of an input that wasn't given, a variable that isn't in the
-// environment, last in the first round, and anything in a step that hasn't completed.
+// environment, state that was never saved, last in the first round, and anything in a step that hasn't completed.
 func mayLack(steps *value.Object, path []string) bool {
 	switch path[0] {
-	case "inputs", "input", "env":
+	case "inputs", "input", "env", "state":
 		return len(path) == 2
 	case "steps", "tasks":
 		return steps.Object(path[1]).Text("status") != string(run.Completed)
@@ -80,12 +84,15 @@ type renderer struct {
 	step     *workflow.Step
 	scope    *template.Scope
 	rendered *value.Object
+	// inward is what the scope starts from, and outward what it does in a field that is sent out; nil if that is the same.
+	inward, outward *value.Object
 	// seed makes a field come out the same after an approval as it was shown in it.
 	seed string
 }
 
 func newRenderer(s *workflow.Step, data Data) renderer {
 	r := renderer{step: s, scope: data.scope(), rendered: value.NewObject(), seed: fmt.Sprint(data.RunID, s.ID, data.Part, data.Now.UnixMicro())}
+	r.inward = r.scope.Roots
 	r.scope.Seed(r.seed)
 	return r
 }
@@ -98,6 +105,9 @@ func (r renderer) render(name string, how func(*template.Tree) (any, error)) (an
 	}
 	declared, _ := field.Find(r.step.Type.Fields, name)
 	r.scope.Strict = declared.Outward || declared.Strict
+	if r.scope.Roots = r.inward; declared.Outward {
+		r.scope.Roots = cmp.Or(r.outward, r.inward)
+	}
 	r.scope.Seed(r.seed + name)
 	v, err := how(tree)
 	if err == nil {

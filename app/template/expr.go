@@ -77,7 +77,14 @@ func (p path) eval(s *Scope) any {
 	if !ok {
 		return undefined{path: keys, expected: s.MayLack != nil && s.MayLack(keys[:1])}
 	}
-	return s.follow(root, keys, false)
+	found := s.follow(root, keys, false)
+	if s.Sensitive != nil && !s.tainted && !is[undefined](found) {
+		value.MapText(found, func(text string) string {
+			s.tainted = s.tainted || s.Sensitive[text]
+			return text
+		})
+	}
+	return found
 }
 
 func (s *Scope) variable(name string) any {

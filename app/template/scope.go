@@ -41,6 +41,8 @@ type Scope struct {
 	Notes  []string
 	// OnSecret hears each text that was computed from a secret.
 	OnSecret func(string)
+	// Sensitive holds the texts of the values that are secrets, wherever they are read from.
+	Sensitive map[string]bool
 
 	err        error
 	seed       string

@@ -40,7 +40,7 @@ func InWorkspace(w *workspace.Workspace, may resource.Permission, masker *secret
 	add := func(needs resource.Permission, name, description string, call func(context.Context, *value.Object) (string, error), fields ...field.Field) {
 		if may >= needs {
 			t := fromFields(fields, call)
-			t.ID, t.Description, t.Acts = workflow.WorkspaceServer+"/"+name, description, needs == resource.RunsCommands
+			t.ID, t.Description, t.Acts = workflow.WorkspaceServer+"/"+name, description, needs == resource.RunsCommands || needs == resource.Writes && w.IsInPlace()
 			t.Once = name == "edit_file"
 			tools = append(tools, t)
 		}

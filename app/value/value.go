@@ -6,6 +6,7 @@
 package value
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -128,4 +129,31 @@ func MapText(v any, change func(string) string) any {
 		return object
 	}
 	return v
+}
+
+// Replace returns v with what stands at a path changed, and shares the rest with it. The key "*" stands for every member.
+func Replace(v any, path []string, change func(any) any) any {
+	if len(path) == 0 {
+		return change(v)
+	}
+	switch v := v.(type) {
+	case []any:
+		list := slices.Clone(v)
+		for i, item := range v {
+			if path[0] == "*" || path[0] == strconv.Itoa(i) {
+				list[i] = Replace(item, path[1:], change)
+			}
+		}
+		return list
+	case *Object:
+		object := v.Without()
+		for key, member := range v.All() {
+			if path[0] == "*" || path[0] == key {
+				object.Set(key, Replace(member, path[1:], change))
+			}
+		}
+		return object
+	default:
+		return v
+	}
 }

@@ -37,6 +37,7 @@ func (q *request) fillEditor(e *views.Editor) (err error) {
 	if err := q.Catalog.MayTry(q.ctx, q.caller.Tenant, e.Draft); isRefusal(err) {
 		e.Untestable = q.Explain(err).Message
 	}
+	e.TriesAlone = q.Catalog.MayTryAlone(q.ctx, q.caller.Tenant) == nil
 	if e.Draft.Overtaken {
 		theirs, err := q.Catalog.Past(q.ctx, q.caller.Tenant, saved, saved.Latest.Version)
 		if e.Theirs = theirs.Revision; err != nil {

@@ -60,6 +60,7 @@ var routes = append(catalogRoutes(), []route{
 	post("/workflows/{name}/schedules/run", access.Trigger, runSchedule),
 	post("/workflows/{name}/poll", access.Trigger, pollNow),
 	post("/workflows/{name}/state", access.Write, setState),
+	post("/workflows/{name}/reset", access.Write, resetMemory),
 	post("/workflows/{name}/duplicate", access.Write, duplicateWorkflow),
 
 	get("/workflows/{name}/releases", access.Read, showReleases),

@@ -48,7 +48,15 @@ func (q *request) run(page views.Run, id uuid.UUID) (_ views.Run, err error) {
 	if page.Run, err = q.Engine.Run(q.ctx, tenant, id, detail); err != nil {
 		return page, err
 	}
-	var errs [6]error
+	page.Callbacks = map[int]string{}
+	for _, v := range page.Visits {
+		page.Callbacks[v.Number] = q.Engine.CallbackAddress(q.caller, page.Run, v)
+	}
+	var errs [8]error
+	if ends {
+		page.State, errs[6] = q.Engine.StateRead(q.ctx, tenant, id)
+		page.Saved, errs[7] = q.Engine.Saved(q.ctx, tenant, page.Run)
+	}
 	page.Noted, errs[0] = q.Engine.NotedVisits(q.ctx, tenant, id)
 	page.Approvals, errs[1] = q.Engine.Approvals(q.ctx, tenant, &id, q.page(10))
 	if page.Now = time.Now(); page.CanRetry() {

@@ -29,13 +29,22 @@ func showWorkflow(q *request) error {
 		return err
 	}
 	page := views.Overview{Workflow: w}
-	var errs [3]error
+	var errs [4]error
+	page.Memory, errs[3] = q.Engine.Memory(q.ctx, w.Workflow)
 	page.Runs, errs[0] = q.recent(engine.Filter{WorkflowID: &w.ID})
 	page.Chart, errs[1] = q.chart(&w.ID)
 	if page.Chart.Workflow = w.Name; w.Definition.Triggers.Poll != nil {
 		page.Poll, errs[2] = q.Triggers.Poll(q.ctx, w.Workflow)
 	}
 	return q.showLive(page, cmp.Or(errs[:]...))
+}
+
+func resetMemory(q *request) error {
+	w, err := q.Catalog.Workflow(q.ctx, q.caller.Tenant, q.param("name"))
+	if err == nil {
+		err = q.Engine.Forget(q.ctx, q.caller, w)
+	}
+	return q.backTo(views.WorkflowURL(w.Name), err)
 }
 
 func showGraph(q *request) error {

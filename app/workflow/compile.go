@@ -43,7 +43,7 @@ func (c *compiler) compile(spec any) *Definition {
 	c.paths = map[*Step]problem.Path{}
 	c.compileSettings(checked.Object("settings"))
 	c.compileVariables(checked.Object("variables"))
-	c.compileInputs(checked.Objects("inputs"))
+	c.def.Inputs = CompileInputs(checked.Objects("inputs"), problem.Path{"inputs"}, c.List)
 	c.compileTriggers(checked.Object("triggers"))
 	c.compileConcurrency(c.settings.Object("concurrency"))
 	steps := checked.List("steps")
@@ -52,9 +52,11 @@ func (c *compiler) compile(spec any) *Definition {
 		c.Errorf(problem.Path{"steps"}, "makes %d steps in all, and the limit is %d; split the workflow", *c.declared, MaxDeclaredSteps)
 	case len(steps) > 0:
 		c.compileSteps(steps)
-		c.compileResult(checked.Get("result"))
+		c.compileEnding(checked)
 		c.checkReferences(c.checkGraph(field.Texts(checked.Get("start"))))
 		c.checkClones()
+		c.checkWaits()
+		c.findGuarded()
 	case checked.Has("steps"):
 		c.Errorf(problem.Path{"steps"}, "is empty; add at least one step")
 	}
@@ -78,20 +80,6 @@ func (c *compiler) compileVariables(own *value.Object) {
 	}
 }
 
-func (c *compiler) compileInputs(inputs []*value.Object) {
-	seen := map[string]bool{}
-	for i, o := range inputs {
-		at := problem.Path{"inputs"}.Index(i)
-		in := compileInput(o, at, c.List)
-		if seen[in.Name] {
-			c.Errorf(at.Key("name"), "another input is already named %q", in.Name)
-		} else if in.Name != "" {
-			seen[in.Name] = true
-			c.def.Inputs = append(c.def.Inputs, in)
-		}
-	}
-}
-
 // compileSteps also puts each step's canonical form back into steps.
 func (c *compiler) compileSteps(steps []any) {
 	for i, raw := range steps {
@@ -107,12 +95,27 @@ func (c *compiler) compileSteps(steps []any) {
 	}
 }
 
-func (c *compiler) compileResult(result any) {
-	if result == nil {
-		return
+// Ending is the type of Definition.Result. Its fields are the spec's own.
+var Ending = &StepType{Name: "spec", Pace: Quick, Pure: true}
+
+func (c *compiler) compileEnding(spec *value.Object) {
+	for _, name := range []string{"result", "saveState"} {
+		if v := spec.Get(name); v != nil {
+			if c.def.Result == nil {
+				c.def.Result = outsideGraph(ResultID, Ending)
+				c.def.Result.Templates = map[string]*template.Tree{}
+			}
+			c.def.Result.Templates[name] = template.Compile(v, problem.Path{name}, c.List)
+		}
 	}
-	c.def.Result = outsideGraph(ResultID, Transform)
-	c.def.Result.Templates = map[string]*template.Tree{"value": template.Compile(result, problem.Path{"result"}, c.List)}
+	c.def.UsesState = spec.Has("saveState")
+	for _, key := range spec.Object("saveState").Keys() {
+		if !InputName.MatchString(key) {
+			c.Errorf(problem.Path{"saveState", key}, "must be named with %s", InputName.Rule)
+		} else if c.outer != nil {
+			c.Errorf(problem.Path{"saveState", key}, "can't be saved by an inline workflow; give the value as its result, and save that in the outer one")
+		}
+	}
 }
 
 func outsideGraph(id string, stepType *StepType) *Step {

@@ -27,6 +27,7 @@ func (c *compiler) compileStep(raw any, at problem.Path) *Step {
 	s.If = c.compileCondition(o.Get("if"), at.Key("if"))
 	c.compileRepetition(s, o, at)
 	c.compileBlock(s, at.Key(stepType.Name))
+	c.compileSensitive(s, field.Texts(o.Get("sensitive")), at.Key("sensitive"))
 	if stepType.Workspace && !c.hasWorkspace() {
 		c.Errorf(at.Key("type"), "a %s step needs a workspace; add workspace: {} to the workflow", stepType.Name)
 	}
@@ -116,6 +117,14 @@ func (c *compiler) compileRepetition(s *Step, o *value.Object, at problem.Path) 
 			Until:     c.compileCondition(loop.Get("until"), at.Key("loop", "until")),
 			MaxRounds: int(loop.Float("maxRounds")), Delay: Seconds(loop.Float("delaySeconds")),
 		}
+		if list := loop.Get("collect"); list != nil {
+			s.Loop.Collect = c.compileList(list, at.Key("loop", "collect"), "output.body.items")
+		}
+	}
+	if o.Has("maxFailures") {
+		if s.MaxFailures = new(int(o.Float("maxFailures"))); o.Get("foreach") == nil || !s.ContinueOnError {
+			c.Errorf(at.Key("maxFailures"), "counts the items that fail, so it needs foreach and continueOnError: true; add those, or remove it")
+		}
 	}
 	items := o.Get("foreach")
 	if items == nil {
@@ -124,18 +133,23 @@ func (c *compiler) compileRepetition(s *Step, o *value.Object, at problem.Path) 
 		}
 		return
 	}
-	if text, ok := items.(string); ok {
-		items = strings.TrimSpace(text) // A YAML block ends in a line break.
-	}
-	s.Foreach = template.Compile(items, at.Key("foreach"), c.List)
-	if list, isList := items.([]any); len(list) > MaxItems {
-		c.Errorf(at.Key("foreach"), "has %d items, and the limit is %d", len(list), MaxItems)
-	} else if text := s.Foreach.Template(); !isList && (text == nil || !text.IsWhole()) {
-		c.Errorf(at.Key("foreach"), `must be a list, or one placeholder that gives a list, such as "{{ inputs.rows }}"`)
-	}
+	s.Foreach = c.compileList(items, at.Key("foreach"), "inputs.rows")
 	if s.Concurrency = int(o.Float("concurrency")); s.Concurrency == 0 {
 		s.Concurrency = map[bool]int{false: 8, true: 1}[s.Type.Workspace]
 	}
+}
+
+func (c *compiler) compileList(items any, at problem.Path, example string) *template.Tree {
+	if text, ok := items.(string); ok {
+		items = strings.TrimSpace(text) // A YAML block ends in a line break.
+	}
+	tree := template.Compile(items, at, c.List)
+	if list, isList := items.([]any); len(list) > MaxItems {
+		c.Errorf(at, "has %d items, and the limit is %d", len(list), MaxItems)
+	} else if text := tree.Template(); !isList && (text == nil || !text.IsWhole()) {
+		c.Errorf(at, `must be a list, or one placeholder that gives a list, such as "{{ %s }}"`, example)
+	}
+	return tree
 }
 
 func (c *compiler) compileBlock(s *Step, at problem.Path) {

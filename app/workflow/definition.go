@@ -13,7 +13,7 @@ type Definition struct {
 	// Spec is the spec in its canonical form, which is what a version stores.
 	Spec        *value.Object
 	Description string
-	Inputs      []Input
+	Inputs      Inputs
 	Variables   *value.Object
 	Triggers    Triggers
 	// Workspace is nil if the workflow declares none.
@@ -21,7 +21,7 @@ type Definition struct {
 	// Starts are visited when a run begins. So, by their own rule, are the steps that need nothing.
 	Starts []*Step
 	Steps  []*Step
-	// Result is a step outside the graph that renders the run's result; nil by default.
+	// Result is a step outside the graph that renders the run's result and the state that it saves; nil by default.
 	Result   *Step
 	MaxSteps int
 	// Timeout bounds a whole run; 0 if nothing does.
@@ -34,6 +34,8 @@ type Definition struct {
 
 	// WithNeeds holds the steps that are decided by their needs instead of being routed to.
 	WithNeeds StepSet
+	// UsesState is set if the workflow reads or saves any.
+	UsesState bool
 	// HasCycle is set if routes form one.
 	HasCycle bool
 

@@ -3,6 +3,7 @@ package workflow
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"millrace/app/field"
@@ -34,6 +35,21 @@ var InputFields = []field.Field{
 	{Name: "default", Kind: field.Any, Help: "Its value when none is given."},
 	{Name: "options", Kind: field.List, Item: &field.Field{}, Form: field.Form{Applies: field.When("type", "dropdown")}, Help: "The choices of a dropdown."},
 	{Name: "from", Pattern: field.NewPattern(`[^.{}\s][^.{}]*(?:\.[^.{}]+)*`, "a path such as issue.title, with no braces"), Form: field.Form{Label: "Path in a payload", Group: more, Example: "issue.title"}, Help: "Where it is in a trigger's payload."},
+}
+
+// Inputs declares values that are asked for: a run's, or an approval's.
+type Inputs []Input
+
+// CompileInputs reads declarations that have been checked against InputFields.
+func CompileInputs(declared []*value.Object, at problem.Path, problems *problem.List) (all Inputs) {
+	for i, o := range declared {
+		if in := compileInput(o, at.Index(i), problems); slices.Contains(all.Names(), in.Name) {
+			problems.Errorf(at.Index(i).Key("name"), "another input is already named %q", in.Name)
+		} else if in.Name != "" {
+			all = append(all, in)
+		}
+	}
+	return all
 }
 
 func compileInput(o *value.Object, at problem.Path, problems *problem.List) Input {
@@ -109,9 +125,15 @@ func (d *Definition) Pick(payload *value.Object) *value.Object {
 // defaults, and without anything that the workflow doesn't declare.
 func (d *Definition) Bind(given *value.Object) (*value.Object, error) {
 	var problems problem.List
+	inputs := d.Inputs.Bind(given, "inputs", &problems)
+	return inputs, problems.Err("No run was started, because its inputs are not valid.")
+}
+
+// Bind reports its problems under the name of what was given.
+func (all Inputs) Bind(given *value.Object, name string, problems *problem.List) *value.Object {
 	inputs := value.NewObject()
-	for _, in := range d.Inputs {
-		at := problem.Path{"inputs", in.Name}
+	for _, in := range all {
+		at := problem.Path{name, in.Name}
 		switch v := given.Get(in.Name); {
 		case v != nil:
 			converted, err := in.Convert(v)
@@ -122,23 +144,26 @@ func (d *Definition) Bind(given *value.Object) (*value.Object, error) {
 		case in.Default != nil:
 			inputs.Set(in.Name, in.Default)
 		case in.Required:
-			problems.Errorf(at, "is required; give it a value%s", d.misspeltInput(in.Name, given))
+			problems.Errorf(at, "is required; give it a value%s", all.misspelt(in.Name, given))
 		}
 	}
-	return inputs, problems.Err("No run was started, because its inputs are not valid.")
+	return inputs
 }
 
-func (d *Definition) misspeltInput(name string, given *value.Object) string {
-	if nearest, ok := problem.Suggest(name, given.Without(d.InputNames()...).Keys()).Nearest(); ok {
+func (all Inputs) misspelt(name string, given *value.Object) string {
+	if nearest, ok := problem.Suggest(name, given.Without(all.Names()...).Keys()).Nearest(); ok {
 		return fmt.Sprintf(" (%q was given, which is not an input)", value.Shorten(nearest, 80))
 	}
 	return ""
 }
 
 // InputNames lists the declared inputs.
-func (d *Definition) InputNames() []string {
-	names := make([]string, len(d.Inputs))
-	for i, in := range d.Inputs {
+func (d *Definition) InputNames() []string { return d.Inputs.Names() }
+
+// Names lists theirs.
+func (all Inputs) Names() []string {
+	names := make([]string, len(all))
+	for i, in := range all {
 		names[i] = in.Name
 	}
 	return names

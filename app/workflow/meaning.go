@@ -35,7 +35,7 @@ func (d *Definition) Meaning() *value.Object {
 		steps.Set(s.ID, s.meaning(slices.Contains(entries, s)))
 	}
 	return value.NewObject("inputs", inputs, "variables", d.Spec.Object("variables"), "triggers", triggers,
-		"settings", settings, "workspace", []any{slices.ContainsFunc(d.Steps, (*Step).UsesWorkspace), d.Spec.Object("workspace")}, "result", d.Spec.Get("result"), "steps", steps)
+		"settings", settings, "workspace", []any{slices.ContainsFunc(d.Steps, (*Step).UsesWorkspace), d.Spec.Object("workspace")}, "result", d.Spec.Get("result"), "saveState", d.Spec.Get("saveState"), "steps", steps)
 }
 
 func (s *Step) meaning(starts bool) *value.Object {
@@ -44,12 +44,13 @@ func (s *Step) meaning(starts bool) *value.Object {
 		block.Set("inline", s.Inline.Meaning())
 	}
 	m := value.NewObject("type", s.Type.Name, "name", s.Name, s.Type.Name, block, "if", s.Spec.Get("if"), "elseOf", s.ElseOf,
-		"foreach", s.Spec.Get("foreach"), "concurrency", value.Int(s.Concurrency), "timeoutSeconds", s.Timeout.String(), "continueOnError", s.ContinueOnError)
+		"foreach", s.Spec.Get("foreach"), "concurrency", value.Int(s.Concurrency), "timeoutSeconds", s.Timeout.String(), "continueOnError", s.ContinueOnError,
+		"maxFailures", s.Spec.Get("maxFailures"), "sensitive", s.Spec.Get("sensitive"))
 	if starts || len(s.Needs) > 0 || s.ElseOf != "" {
 		m.Set("starts", starts)
 	}
 	if s.Loop != nil {
-		m.Set("loop", []any{s.Spec.Object("loop").Get("until"), value.Int(s.Loop.MaxRounds), s.Loop.Delay.String()})
+		m.Set("loop", []any{s.Spec.Object("loop").Get("until"), s.Spec.Object("loop").Get("collect"), value.Int(s.Loop.MaxRounds), s.Loop.Delay.String()})
 	}
 	for _, r := range s.Routes {
 		m.Set(string(r.Port), append(m.List(string(r.Port)), []any{r.Case, value.List(r.To)}))

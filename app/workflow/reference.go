@@ -14,13 +14,13 @@ import (
 const SecretKind = "Secret"
 
 var (
-	roots      = []string{"inputs", "steps", "vars", "secret", "trigger", "run", "env", "now"}
-	runKeys    = []string{"id", "workflowId", "workflow", "url"}
+	roots      = []string{"inputs", "steps", "vars", "secret", "trigger", "state", "run", "env", "now"}
+	runKeys    = []string{"id", "workflowId", "workflow", "url", "callbacks"}
 	recordKeys = []string{"output", "error", "status"}
 	// These exist only in parts of a step.
 	localRoots = map[string]string{
 		"item": "a step with foreach, after its list", "index": "a step with foreach, after its list",
-		"round": "a step with a loop", "last": "a step with a loop", "output": "a loop's until",
+		"round": "a step with a loop", "last": "a step with a loop", "output": "a loop's until and collect",
 	}
 )
 
@@ -56,6 +56,7 @@ func (c *compiler) checkReferences(reachable StepSet) {
 			until := work
 			until.reads, until.locals = &s.Loop.Reads, append(slices.Clone(work.locals), "output")
 			until.check(s.Loop.Until)
+			until.check(s.Loop.Collect)
 		}
 		for _, f := range s.Type.Fields {
 			work.outward = f.Outward && s.CalledAsTool() == "" // A child run's inputs are stored.
@@ -63,7 +64,9 @@ func (c *compiler) checkReferences(reachable StepSet) {
 		}
 	}
 	if result := c.def.Result; result != nil {
-		site{compiler: c, step: result, reads: &result.Reads}.check(result.Templates["value"])
+		ending := site{compiler: c, step: result, reads: &result.Reads}
+		ending.check(result.Templates["result"])
+		ending.check(result.Templates["saveState"])
 	}
 	c.def.UsedInputs = distinct(c.def.UsedInputs)
 }
@@ -98,7 +101,9 @@ func (c site) checkRoot(ref template.Ref) {
 	case "vars":
 		c.checkKey(ref, c.def.Variables.Keys(), "the workflow has no variable %q%s")
 	case "run":
-		c.checkKey(ref, runKeys, "run has no %q%s")
+		c.checkRun(ref)
+	case "state":
+		c.checkState(ref)
 	case template.SecretRoot:
 		c.checkSecret(ref)
 	case "env":
@@ -111,7 +116,26 @@ func (c site) checkRoot(ref template.Ref) {
 	default:
 		if !slices.Contains(c.locals, root) {
 			c.Errorf(ref.At, "%s", c.unknownRoot(root))
+		} else if c.step != nil && (root == "last" || root == "output") {
+			c.checkHidden(ref, ref.Path[1:], c.step.Sensitive)
 		}
+	}
+}
+
+func (c site) checkRun(ref template.Ref) {
+	c.checkKey(ref, runKeys, "run has no %q%s")
+	if len(ref.Path) > 1 && ref.Path[1] == "callbacks" {
+		c.reads.Callbacks, ref.Path = c.def.Waits(), ref.Path[1:]
+		c.checkKey(ref, c.reads.Callbacks, "there is no wait step %q%s")
+	}
+}
+
+func (c site) checkState(ref template.Ref) {
+	c.reads.State, c.def.UsesState = true, true
+	if saved := c.def.Spec.Object("saveState").Keys(); c.outer != nil {
+		c.Errorf(ref.At, "an inline workflow has no state; pass it the value as an input")
+	} else if len(ref.Path) > 1 && !slices.Contains(saved, ref.Path[1]) {
+		c.Warnf(ref.At, "saveState has no %q, so no run saves it%s", ref.Path[1], problem.Suggest(ref.Path[1], saved))
 	}
 }
 
@@ -138,7 +162,7 @@ func (c site) checkKey(ref template.Ref, known []string, format string) {
 func (c site) checkSecret(ref template.Ref) {
 	switch {
 	case !c.outward:
-		c.Errorf(ref.At, "a secret is allowed only in what is sent outward, such as an HTTP request; here it would be stored and shown")
+		c.Errorf(ref.At, "a secret %s", onlyOutward)
 	case len(ref.Path) < 2:
 		c.Errorf(ref.At, "name the secret, as in secret.API_KEY")
 	default:
@@ -177,6 +201,7 @@ func (c site) checkStepReference(ref template.Ref) {
 		c.Errorf(ref.At, "%s.%s has no %q%s", ref.Path[0], source.ID, ref.Path[2], hint)
 	case ref.Path[2] == "output":
 		c.checkShape(source.Output(), ref)
+		c.checkHidden(ref, ref.Path[3:], source.Hidden())
 	}
 }
 

@@ -12,6 +12,8 @@ const (
 	MaxDeclaredSteps = 2000
 	MaxItems         = 100_000
 	MaxRounds        = 10_000
+	// MaxState bounds what a workflow remembers, in bytes.
+	MaxState = 1 << 20
 	// MaxDepth is how deeply subworkflows may nest.
 	MaxDepth = 10
 	// MaxTimeout bounds an attempt, and MaxWait a run or any wait in it.
@@ -34,6 +36,7 @@ var Fields = []field.Field{
 	// A step's fields depend on its type, so compileStep checks them.
 	{Name: "steps", Kind: field.List, Item: anything, Required: true, Form: field.Form{Group: field.Drawn}, Help: "List the workflow's steps."},
 	{Name: "result", Kind: field.Any, Template: true, Form: field.Form{Long: true}, Help: "What a run gives; by default the output of its last completed step."},
+	{Name: "saveState", Kind: field.Map, Item: anything, Template: true, Form: field.Form{Label: "Remember between runs"}, Help: "Values that a run saves when it completes. Later runs read them as state."},
 }
 
 var anything = &field.Field{Kind: field.Any}

@@ -31,8 +31,12 @@ type Step struct {
 	Concurrency     int
 	Loop            *Loop
 	ContinueOnError bool
-	Timeout         time.Duration
-	Retry           Retry
+	// MaxFailures, unless it is nil, is how many items may fail.
+	MaxFailures *int
+	// Sensitive lists paths in the output of one attempt. "*" stands for every member.
+	Sensitive [][]string
+	Timeout   time.Duration
+	Retry     Retry
 
 	// Block holds the type's own fields, with their defaults.
 	Block *value.Object
@@ -50,14 +54,18 @@ type Step struct {
 
 // Reads lists the run's data that some templates use.
 type Reads struct {
-	Inputs, Trigger bool
-	Steps, Secrets  []string
+	Inputs, Trigger, State    bool
+	Steps, Secrets, Callbacks []string
+	// Guarded lists the earlier steps whose sensitive values might come back from outside, and have to be masked.
+	Guarded []string
 }
 
 // Loop repeats a step in rounds.
 type Loop struct {
 	// Until is nil for a loop that simply makes all of its rounds.
-	Until     *template.Tree
+	Until *template.Tree
+	// Collect may be nil too.
+	Collect   *template.Tree
 	Reads     Reads
 	MaxRounds int
 	Delay     time.Duration
@@ -132,7 +140,12 @@ func (s *Step) After(branch string) []string {
 }
 
 // HandlesFailure reports whether the run goes on when the step fails.
-func (s *Step) HandlesFailure() bool { return s.ContinueOnError || s.Targets(OnError, "") != nil }
+func (s *Step) HandlesFailure() bool { return s.PassesFailure() || s.Targets(OnError, "") != nil }
+
+// PassesFailure reports whether it goes on as if the step had completed. With MaxFailures, continueOnError is about the items alone.
+func (s *Step) PassesFailure() bool {
+	return s.ContinueOnError && s.MaxFailures == nil && s.Targets(OnError, "") == nil
+}
 
 // Repeats reports whether the step is worked in items or rounds.
 func (s *Step) Repeats() bool { return s.Foreach != nil || s.Loop != nil }

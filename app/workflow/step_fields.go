@@ -19,6 +19,7 @@ var IDPattern = field.NewPattern(`\w(?:[\w-]{0,62}\w)?`, "up to 64 letters, digi
 
 var loopFields = []field.Field{
 	{Name: "until", Kind: field.Any, Condition: true, Form: field.Form{Example: `output.body.state == "done"`}, Help: "A condition on the round's output that ends the loop."},
+	{Name: "collect", Kind: field.Any, Template: true, Form: field.Form{Example: "{{ output.body.items }}"}, Help: "A list from each round. The step then gives those lists, joined."},
 	{Name: "maxRounds", Kind: field.Integer, Default: value.Int(10), Min: 1, Max: MaxRounds, Form: field.Form{Label: "Round limit"}, Help: "How many rounds to make at most."},
 	{Name: "delaySeconds", Kind: field.Number, Default: value.Int(0), Max: year, Help: "The wait between two rounds."},
 }
@@ -40,6 +41,9 @@ var stepFields = []field.Field{
 	{Name: "timeoutSeconds", Kind: field.Number, Default: value.Int(120), Min: 0.001, Max: day, Form: field.Form{Group: failures}, Help: "How long one attempt may take."},
 	{Name: "retry", Kind: field.Object, Fields: retryFields, Form: field.Form{Label: "Own retry policy", Group: failures, Toggle: true}, Help: "How failed attempts are repeated."},
 	{Name: "continueOnError", Kind: field.Bool, Default: false, Form: field.Form{Group: failures}, Help: "Go on as if the step had completed when it fails."},
+	{Name: "maxFailures", Kind: field.Integer, Max: MaxItems, Form: field.Form{Label: "Failed items allowed", Group: failures, Applies: field.Given("foreach")}, Help: "With more than this, the step fails after all."},
+	{Name: "sensitive", Kind: field.List, Item: &field.Field{Pattern: outputPath, Form: field.Form{Example: "body.access_token"}}, Single: true,
+		Form: field.Form{Label: "Sensitive paths", Group: "Secrets in its output"}, Help: "Paths in the output that are stored encrypted, and treated as secrets."},
 	stepIDs(string(Next), "The steps that follow."),
 	stepIDs(string(IfTrue), "The steps that follow a true condition or a granted approval."),
 	stepIDs(string(IfFalse), "The steps that follow a false condition or a refused approval."),

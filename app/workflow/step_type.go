@@ -48,7 +48,7 @@ const (
 )
 
 // StepTypes lists every type.
-var StepTypes = []*StepType{Agent, Prompt, Tool, HTTP, Integration, Clone, Push, Command, Condition, Switch, Approval, Delay, Transform, Subworkflow}
+var StepTypes = []*StepType{Agent, Prompt, Tool, HTTP, Integration, Clone, Push, Command, Condition, Switch, Approval, Wait, Delay, Transform, Subworkflow}
 
 // FindStepType returns the type with the given name, or nil.
 func FindStepType(name string) *StepType {
@@ -70,14 +70,24 @@ func stepTypeNames() []string {
 
 // Output is what is known of the shape of a step's output.
 func (s *Step) Output() field.Field {
-	shape := field.Field{Kind: field.Any}
-	if s.Type.output != nil {
-		shape = s.Type.output(s.Block)
+	shape := s.attemptOutput()
+	if s.Collects() {
+		shape = field.Field{Kind: field.List, Item: anything}
 	}
 	if s.Foreach != nil {
 		return field.Field{Kind: field.List, Item: &shape}
 	}
 	return shape
+}
+
+// Collects reports whether the step gives what its rounds have collected.
+func (s *Step) Collects() bool { return s.Loop != nil && s.Loop.Collect != nil }
+
+func (s *Step) attemptOutput() field.Field {
+	if s.Type.output == nil {
+		return field.Field{Kind: field.Any}
+	}
+	return s.Type.output(s.Block)
 }
 
 // gives is the output of a type that always has the same members.

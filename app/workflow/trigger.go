@@ -205,7 +205,7 @@ func (c *compiler) compilePoll(o *value.Object, at problem.Path) *Poll {
 	}
 	address, query, _ := strings.Cut(request.Block.Text("url"), "?")
 	p.List = c.withVariables(request.Block.Get("apiCredential"), address, o.Get("key"))
-	p.Selection = c.withVariables(query, request.Block.Get("body"), o.Get("items"))
+	p.Selection = c.withVariables(query, request.Block.Get("query"), request.Block.Get("body"), request.Block.Get("form"), o.Get("items"))
 	return p
 }
 

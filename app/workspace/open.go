@@ -133,3 +133,6 @@ func (w *Workspace) Sealed() bool {
 	_, err := os.Stat(w.private("sealed"))
 	return err == nil
 }
+
+// IsInPlace reports whether the folder is the user's own, so that a change to it outlasts the run.
+func (w *Workspace) IsInPlace() bool { return w != nil && w.inPlace }

@@ -121,7 +121,7 @@ func (s *server) begin(workflow string, inputs object) (r run, err error) {
 }
 
 func (s *server) await(r run) error {
-	if err := s.call(http.MethodGet, "/runs/"+r.ID+"?wait=60s", nil, &r); err != nil || r.Status == "completed" {
+	if err := s.call(http.MethodGet, "/runs/"+r.ID+"?wait=10m", nil, &r); err != nil || r.Status == "completed" {
 		return err
 	}
 	return fmt.Errorf("run %s is %s: %s", r.ID, r.Status, r.Error)

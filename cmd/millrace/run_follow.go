@@ -19,6 +19,7 @@ import (
 	"millrace/app/paging"
 	"millrace/app/problem"
 	"millrace/app/run"
+	"millrace/app/value"
 	"millrace/app/workflow"
 )
 
@@ -29,9 +30,11 @@ type follower struct {
 	id     uuid.UUID
 	shown  map[int]string
 
-	// asking is the approval on the screen. Its answer takes two lines: yes or no, then a note.
+	// asking is the approval on the screen. Its answer is a line for yes or no, one for each field that is left to ask, and a note.
 	asking   *engine.Approval
 	approved *bool
+	fields   workflow.Inputs
+	values   *value.Object
 	typed    chan string
 }
 
@@ -91,8 +94,12 @@ func (f *follower) refresh(ctx context.Context) (ended bool, err error) {
 		}
 	}
 	if len(open.Items) > 0 {
-		f.asking, f.approved = &open.Items[len(open.Items)-1], nil
-		fmt.Fprintf(os.Stderr, "\n%s\nApprove? [y/n] ", harmless(f.asking.Message))
+		f.asking, f.approved, f.values = &open.Items[len(open.Items)-1], nil, value.NewObject()
+		fmt.Fprintf(os.Stderr, "\n%s\n", harmless(f.asking.Message))
+		for _, in := range f.asking.Inputs() {
+			fmt.Fprintln(os.Stderr, harmless("  "+in.Label+": "+value.Text(in.Default)))
+		}
+		fmt.Fprint(os.Stderr, "Approve? [y/n] ")
 	}
 	return r.Status.Ended(), nil
 }
@@ -144,20 +151,48 @@ func (f *follower) answers() <-chan string {
 
 func (f *follower) hear(ctx context.Context, line string, open bool) error {
 	switch word := strings.ToLower(line); {
+	case f.approved != nil && len(f.fields) > 0 && open:
+		f.hearField(line)
 	case f.approved != nil:
 		id := f.asking.ID
 		f.asking = nil
 		fmt.Fprintln(os.Stderr)
-		if _, err := f.Engine.Decide(ctx, f.caller, id, *f.approved, line); !problem.Is(err, problem.Conflict) {
+		if _, err := f.Engine.Decide(ctx, f.caller, id, *f.approved, line, f.values); !problem.Is(err, problem.Conflict) {
 			return err
 		}
 	case !open:
 		return f.Engine.Cancel(ctx, f.caller, f.id, true)
 	case word == "y" || word == "yes" || word == "n" || word == "no":
-		f.approved = new(word[0] == 'y')
-		fmt.Fprint(os.Stderr, "Note (optional): ")
+		if f.approved, f.fields = new(word[0] == 'y'), nil; *f.approved {
+			f.fields = f.asking.Inputs()
+		}
+		f.prompt()
 	default:
 		fmt.Fprint(os.Stderr, "Type y or n: ")
 	}
 	return nil
+}
+
+func (f *follower) hearField(line string) {
+	in := f.fields[0]
+	switch _, err := in.Convert(line); {
+	case line == "" && in.Required && in.Default == nil:
+		fmt.Fprintln(os.Stderr, "This is required.")
+	case line == "":
+		f.fields = f.fields[1:]
+	case err != nil:
+		fmt.Fprintln(os.Stderr, harmless("This "+err.Error()))
+	default:
+		f.values.Set(in.Name, line)
+		f.fields = f.fields[1:]
+	}
+	f.prompt()
+}
+
+func (f *follower) prompt() {
+	if len(f.fields) > 0 {
+		fmt.Fprint(os.Stderr, harmless(f.fields[0].Label+" (Enter keeps it): "))
+	} else {
+		fmt.Fprint(os.Stderr, "Note (optional): ")
+	}
 }

@@ -12,7 +12,7 @@ FROM (SELECT unnest(@run_ids::uuid[]) AS run_id, unnest(@visits::integer[]) AS v
 WHERE approvals.run_id = c.run_id AND approvals.visit = c.visit AND approvals.try = c.try AND approvals.key = c.key;
 
 -- name: GetApproval :one
-SELECT a.run_id, a.visit, a.try, a.key, a.step_id, a.terms, v.name
+SELECT a.run_id, a.visit, a.try, a.key, a.step_id, a.terms, a.message, a.opened_at, a.expires_at, v.name
 FROM approvals a JOIN runs r ON r.id = a.run_id JOIN versions v ON v.id = r.version_id
 WHERE a.tenant_id = @tenant_id AND a.id = @id;
 

@@ -1,11 +1,12 @@
 -- name: InsertRuns :many
 -- A run whose id or start key is taken is left out of the answer.
 INSERT INTO runs (id, root_id, organization_id, tenant_id, workflow_id, version_id, trigger, started_by, start_key,
-                  lineage, listed, inputs, payload, status, state, started_at)
+                  lineage, listed, inputs, payload, status, state, started_at, origin_id)
 SELECT unnest(@ids::uuid[]), unnest(@root_ids::uuid[]), unnest(@organization_ids::bigint[]), unnest(@tenant_ids::bigint[]),
        unnest(@workflow_ids::uuid[]), unnest(@version_ids::bigint[]), unnest(@triggers::text[]), unnest(@started_by::text[]),
        unnest(@start_keys::bytea[]), unnest(@lineages::text[]), unnest(@listed::boolean[]), unnest(@inputs::text[]),
-       unnest(@payloads::text[]), unnest(@statuses::text[]), unnest(@states::text[]), @now::timestamptz
+       unnest(@payloads::text[]), unnest(@statuses::text[]), unnest(@states::text[]), @now::timestamptz,
+       nullif(unnest(@origin_ids::uuid[]), unnest(@ids::uuid[]))
 ON CONFLICT DO NOTHING
 RETURNING id;
 

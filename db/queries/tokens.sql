@@ -19,7 +19,7 @@ WHERE k.tenant_id = @tenant_id AND (@everyones::boolean OR k.user_id = @user_id:
 ORDER BY k.id DESC;
 
 -- name: DeleteToken :one
-DELETE FROM tokens WHERE tenant_id = @tenant_id AND id = @id AND (@everyones::boolean OR user_id = @user_id::uuid) RETURNING name;
+DELETE FROM tokens WHERE tenant_id = @tenant_id AND id = @id AND (@everyones::boolean OR user_id = @user_id::uuid) RETURNING name, role;
 
 -- name: DeleteTokensOf :exec
 DELETE FROM tokens WHERE user_id = @user_id::uuid;

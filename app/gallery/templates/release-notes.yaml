@@ -2,7 +2,7 @@ kind: AgenticWorkflow
 metadata:
   name: release-notes
   title: Release notes
-  description: Turns the commits since your last release into notes for users, and publishes the release once a person agrees.
+  description: Turns the commits since your last release into notes for users, and publishes the next one once a person agrees. The first has to be there already.
   tags: [github, writing, approval]
 spec:
   inputs:

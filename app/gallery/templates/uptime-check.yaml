@@ -10,6 +10,8 @@ spec:
     channel: "#operations"
   triggers:
     schedule: {enabled: true, cron: "*/5 * * * *"}
+  settings:
+    concurrency: {limit: 1}
   steps:
     - id: probe
       name: Call each address
@@ -27,15 +29,17 @@ spec:
         value: "{% for reply in steps.probe.output %}{% if reply.error is defined %}{{ vars.addresses[loop.index0] }} {% endif %}{% endfor %}"
       next: tell
     - id: tell
-      name: Tell the channel, if any is
+      name: Tell of a change
       type: integration
-      if: steps.down.output
+      if: steps.down.output != state.down | default("")
       integration:
         provider: slack
         action: send-message
         apiCredential: slack
-        with: {channel: "{{ vars.channel }}", message: "Down: {{ steps.down.output }}"}
+        with: {channel: "{{ vars.channel }}", message: "{{ 'Down: ' ~ steps.down.output if steps.down.output else 'Everything is up again.' }}"}
   result: "{{ steps.down.output | trim }}"
+  saveState:
+    down: "{{ steps.down.output }}"
 ---
 kind: ApiCredential
 metadata:
@@ -56,6 +60,12 @@ spec:
         probe: {output: [{error: answered 503}]}
         tell: {output: {ts: "1"}}
       expect: [result, result in steps.tell.input.with.message]
+    - name: Its return is reported too
+      state: {down: "https://example.com/ "}
+      mocks:
+        probe: {output: [{status: 200}]}
+        tell: {output: {ts: "1"}}
+      expect: ['"up again" in steps.tell.input.with.message', saved.down == ""]
     - name: All is quiet while they answer
       mocks:
         probe: {output: [{status: 200}]}

@@ -1,7 +1,7 @@
 // What the editor's buttons and keys do. A button names one with data-command.
 
 import { agreed, dialogNamed, show } from "../dialog.js";
-import { request } from "../htmx.js";
+import { morph, request } from "../htmx.js";
 import { choose } from "./chooser.js";
 import { lockPanel, refresh, send, sendOnce, view } from "./outbox.js";
 import { around, editor, focus, graph, linkAt, state } from "./page.js";
@@ -130,7 +130,8 @@ editor.addEventListener("submit", async (event) => {
     return focus("[data-sends]");
   }
   const body = new URLSearchParams([...new FormData(form, event.submitter)].map(([name, text]) => [name, `${text}`]));
-  await request(form.action, { method: "POST", body });
+  const { status, text } = await request(form.action, { method: "POST", body });
+  if (status === 400) return morph(/** @type {Element} */ (form.querySelector(".approval-refusal")), text);
   await refresh();
   focus("#drawer .approval [tabindex]", "#run-test");
 });

@@ -1,0 +1,30 @@
+package api
+
+import (
+	"context"
+	"encoding/json"
+	"net/http"
+
+	"millrace/app/access"
+	"millrace/app/catalog"
+)
+
+// State is what a workflow remembers between runs.
+type State struct {
+	Values json.RawMessage `json:"values"`
+	Run    *string         `json:"run" doc:"The one that saved last."`
+}
+
+func (s *server) stateRoutes() {
+	const path = "/workflows/{workflow}/state"
+	handle(s, route{id: "get-state", method: http.MethodGet, path: path, permission: access.Read, summary: "Read what a workflow's runs have saved"}, about(s, s.getState))
+	handle(s, route{id: "reset-state", method: http.MethodDelete, path: path, permission: access.Write, summary: "Forget it"},
+		about(s, func(ctx context.Context, caller access.Caller, w catalog.Workflow) (State, error) {
+			return State{Values: raw("{}")}, s.Engine.Forget(ctx, caller, w)
+		}))
+}
+
+func (s *server) getState(ctx context.Context, _ access.Caller, w catalog.Workflow) (State, error) {
+	memory, err := s.Engine.Memory(ctx, w)
+	return State{raw(memory.Data), idOrNull(memory.By)}, err
+}

@@ -1,0 +1,92 @@
+package step
+
+import (
+	"slices"
+	"strings"
+
+	"millrace/app/secret"
+	"millrace/app/value"
+	"millrace/app/workflow"
+)
+
+// The templates of a step see two forms of its data. In what is sent outward, the
+// sensitive values of earlier outputs are open. Everywhere else they are masks.
+
+// hidden is the data with each sensitive value changed.
+func (a Attempt) hidden(change func(any) any) Data {
+	replace := func(v any, paths [][]string) any {
+		for _, path := range paths {
+			v = value.Replace(v, path, change)
+		}
+		return v
+	}
+	d := a.Data
+	d.Steps, d.Last, d.Output = slices.Clone(d.Steps), replace(d.Last, a.Step.Sensitive), replace(d.Output, a.Step.Sensitive)
+	for i, r := range d.Steps {
+		d.Steps[i].Output = replace(r.Output, r.Hidden)
+	}
+	return d
+}
+
+func masked(v any) any {
+	if v == nil {
+		return nil
+	}
+	return secret.Mask
+}
+
+// Masked is the output as it may be shown.
+func (r Record) Masked() Record {
+	return Attempt{Step: &workflow.Step{}, Data: Data{Steps: []Record{r}}}.hidden(masked).Steps[0]
+}
+
+// unseal readies the open form, if there is anything to open.
+func (x *execution) unseal() {
+	open := x.hidden(func(v any) any {
+		v = x.Vault.Open(v)
+		x.learn(v)
+		return v
+	})
+	if x.scope.Sensitive != nil && x.Step.CalledAsTool() == "" { // A child run's inputs are stored.
+		x.outward = open.scope().Roots
+	}
+}
+
+func (x *execution) learn(v any) {
+	switch v := v.(type) {
+	case []any:
+		for _, item := range v {
+			x.learn(item)
+		}
+	case *value.Object:
+		for _, member := range v.All() {
+			x.learn(member)
+		}
+	default:
+		if x.scope.Sensitive == nil {
+			x.scope.Sensitive = map[string]bool{}
+		}
+		if _, isBool := v.(bool); v != nil && !isBool {
+			x.scope.Sensitive[value.Text(v)] = true
+			x.masker.Add(value.Text(v))
+		}
+	}
+}
+
+// seal encrypts the sensitive values of an output, and has them masked wherever else they turn up.
+func (x *execution) seal(output any) any {
+	for _, path := range x.Step.Sensitive {
+		found := false
+		output = value.Replace(output, path, func(v any) any {
+			if found = true; v == nil {
+				return nil
+			}
+			x.learn(v)
+			return x.Vault.Seal(v)
+		})
+		if !found {
+			x.scope.Notes = append(x.scope.Notes, "the output has no "+strings.Join(path, ".")+", so that sensitive path hid nothing")
+		}
+	}
+	return output
+}

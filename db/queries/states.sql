@@ -1,0 +1,23 @@
+-- name: LockStates :exec
+-- In one order, so that two servers can't deadlock.
+INSERT INTO states (workflow_id, tenant_id)
+SELECT DISTINCT workflow_id, tenant_id FROM runs WHERE id = ANY(@run_ids::uuid[]) ORDER BY 1
+ON CONFLICT (workflow_id) DO UPDATE SET revision = states.revision;
+
+-- name: GetState :one
+SELECT data, revision, written_by, written_at FROM states WHERE tenant_id = @tenant_id AND workflow_id = @workflow_id;
+
+-- name: WriteState :exec
+UPDATE states SET data = @data, revision = revision + 1, written_by = sqlc.narg(written_by), written_at = now()
+WHERE tenant_id = @tenant_id AND workflow_id = @workflow_id;
+
+-- name: ReadStates :exec
+INSERT INTO states_read (run_id, tenant_id, data, revision)
+SELECT r.id, r.tenant_id, coalesce(s.data, '{}'), coalesce(s.revision, 0)
+FROM runs r LEFT JOIN states s ON s.workflow_id = r.workflow_id WHERE r.id = ANY(@run_ids::uuid[]);
+
+-- name: StateRead :one
+SELECT data FROM states_read WHERE tenant_id = @tenant_id AND run_id = @run_id;
+
+-- name: OldestStateRead :one
+SELECT coalesce(min(revision), 0)::integer FROM states_read WHERE run_id = ANY(@run_ids::uuid[]);
