@@ -72,7 +72,7 @@ func TestATestSendsOnlyWhatItShowed(t *testing.T) {
 	refused := Must[api.Run](m.Client, "POST", "/workflows/"+name+"/draft/runs", "").ID
 	m.Decide(m.Approvals(refused, 1)[0], false, "")
 	Contains(t, *m.Finish(refused, run.Failed).Error, "it was not sent")
-	m.Refused(409, "POST", "/runs/"+refused+"/retry", "", "test of a draft")
+	m.Refused(409, "POST", "/runs/"+refused+"/retry", "", "This is a test")
 
 	sent := Must[api.Run](m.Client, "POST", "/workflows/"+name+"/draft/runs", "").ID
 	asked := m.Approvals(sent, 1)[0]

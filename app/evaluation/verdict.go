@@ -95,7 +95,11 @@ func (s *Evaluations) roots(ctx context.Context, tenant access.Tenant, r *engine
 	}
 	for id, number := range latest {
 		if c.Judge != "" || c.Sent.Has(id) || reads(c, func(ref template.Ref) bool { return len(ref.Path) > 1 && ref.Path[1] == id }) {
-			work, err := s.engine.Work(ctx, tenant, engine.Place{Run: r.ID, Visit: number}, paging.Request{Limit: 1})
+			at := engine.Place{Run: r.ID, Visit: number}
+			if step := r.Definition.Step(id); step.Loop != nil && step.Foreach == nil {
+				at.Round = 1
+			}
+			work, err := s.engine.Work(ctx, tenant, at, paging.Request{Limit: 1})
 			if err != nil {
 				return nil, err
 			}

@@ -60,7 +60,7 @@ func TestEachMistakeInAnotherFormatIsReportedOnce(t *testing.T) {
 		node(`type: subworkflow`):                                                                          `steps.0.config: needs either workflow_id or inline`,
 		node(`type: llm, config: {prompt: x}, timeout: 30`):                                                `steps.0.timeout: "30" is not allowed; use a duration with its unit`,
 		node(`type: llm, config: {prompt: x}, timeout: 25h`):                                               `steps.0.timeout: is longer than the limit of 24h`,
-		node(`type: approval, timeout: 1h`):                                                                `steps.0.timeout: warning: doesn't limit the wait for a decision; config.timeout_seconds does`,
+		node(`type: approval, timeout: 1h`):                                                                `steps.0.timeout: warning: doesn't limit the wait; config.timeout_seconds does`,
 		node(`type: approval, condition: input.on`):                                                        `steps.0.condition: the workflow declares no input "on"`,
 		node(`type: approval, branch_deps: [{step_id: b, branch: yes}]}` + "\n  - {id: b, type: approval"): `steps.0.branch_deps.0.branch: the step "b" has no branch "yes"`,
 		node(`type: approval, condition: input.on`) + "input_schema: [{label: x}, {name: on}]":             `4: input_schema.0.name: is required`,
