@@ -38,7 +38,7 @@ func sendDelta(w http.ResponseWriter, delta, finish string) {
 }
 
 // whileTurnsWait takes a measure while a model that writes a word every few seconds holds that many turns.
-func whileTurnsWait(take func(*server, *peer) (float64, string, error)) func(*server, *peer) (float64, string, error) {
+func whileTurnsWait(take take) take {
 	return func(s *server, p *peer) (float64, string, error) {
 		var asked atomic.Int64
 		release := make(chan struct{})
@@ -81,11 +81,11 @@ func whileTurnsWait(take func(*server, *peer) (float64, string, error)) func(*se
 }
 
 func paceBesideTurns(s *server, p *peer) (float64, string, error) {
-	alone, _, err := throughput(s, p)
+	alone, _, err := single(pace(20*time.Second))(s, p)
 	if err != nil {
 		return 0, "", err
 	}
-	beside, _, err := whileTurnsWait(throughput)(s, p)
+	beside, _, err := whileTurnsWait(single(pace(20*time.Second)))(s, p)
 	return 100 * beside / alone, fmt.Sprintf("%.0f steps/s, and %.0f without them", beside, alone), err
 }
 

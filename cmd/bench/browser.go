@@ -15,7 +15,7 @@ import (
 const canvasSteps = 200
 
 // inBrowser gives a measure a signed-in Chromium.
-func inBrowser(take func(ctx context.Context, s *server, p *peer) (float64, string, error)) func(*server, *peer) (float64, string, error) {
+func inBrowser(take func(ctx context.Context, s *server, p *peer) (float64, string, error)) take {
 	return func(s *server, p *peer) (float64, string, error) {
 		options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.WindowSize(1440, 900), chromedp.Flag("disable-component-update", true))
 		if os.Geteuid() == 0 {

@@ -3,9 +3,7 @@ package main
 import (
 	"fmt"
 	"net/http"
-	"runtime"
 	"slices"
-	"syscall"
 	"time"
 )
 
@@ -62,7 +60,7 @@ func longForeach(s *server, _ *peer) (float64, string, error) {
 }
 
 // growth compares the time of a workflow with that of one a tenth of its size.
-func growth(of shape, size int) func(*server, *peer) (float64, string, error) {
+func growth(of shape, size int) take {
 	return func(s *server, _ *peer) (float64, string, error) {
 		small, err := seconds(s, of(size/10))
 		if err != nil {
@@ -71,15 +69,4 @@ func growth(of shape, size int) func(*server, *peer) (float64, string, error) {
 		large, err := seconds(s, of(size))
 		return large / small, fmt.Sprintf("%d in %.2f s, %d in %.2f s", size/10, small, size, large), err
 	}
-}
-
-// peakMemory restarts the server, since the system gives the figure when a process ends.
-func peakMemory(s *server, _ *peer) (float64, string, error) {
-	s.signal(syscall.SIGTERM)
-	usage, _ := s.process.ProcessState.SysUsage().(*syscall.Rusage)
-	bytes := float64(usage.Maxrss)
-	if runtime.GOOS != "darwin" {
-		bytes *= 1024
-	}
-	return bytes / 1e6, "resident, over all of the above", s.start()
 }

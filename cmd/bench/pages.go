@@ -13,9 +13,8 @@ import (
 )
 
 const (
-	storedRuns = 100_000
-	email      = "bench@example.com"
-	password   = "a password for the benchmark"
+	email    = "bench@example.com"
+	password = "a password for the benchmark"
 )
 
 var setupToken = regexp.MustCompile(`token=(\w+)`)
@@ -58,21 +57,19 @@ func (s *server) page(path string) (float64, error) {
 
 // slowestPage includes the filters that match nothing, since those have the most rows to pass over.
 func slowestPage(s *server, p *peer) (slowest float64, remark string, err error) {
-	err = errors.Join(s.signIn(), applyChain(s, p), s.apply("many", nil, object{"type": "transform", "transform": object{"value": 1}}))
-	if err != nil {
+	_, err = s.chain(p)
+	model, beginErr := s.begin("chain", nil)
+	if err = errors.Join(err, beginErr, s.await(model), s.signIn(), s.apply("rare", nil, p.step("/ok")), s.run("rare")); err != nil {
 		return 0, "", err
 	}
-	oldest, err := s.begin("chain", nil)
-	err = errors.Join(err, together(func(int) (err error) {
-		for i := 0; i < storedRuns/inFlight && err == nil; i++ {
-			err = s.run("many")
-		}
-		return err
-	}))
+	var oldest run
+	if err = errors.Join(store(s, model.ID), s.query("SELECT id FROM runs ORDER BY id LIMIT 1", &oldest.ID)); err != nil {
+		return 0, "", err
+	}
 	for _, path := range []string{
-		"/", "/?period=month", "/workflows", "/workflows/many", "/workflows/many/runs", "/workflows/chain/runs", "/runs/" + oldest.ID,
+		"/", "/?period=month", "/workflows", "/workflows/chain", "/workflows/chain/runs", "/workflows/rare/runs", "/runs/" + oldest.ID,
 		"/runs", "/runs?cursor=" + oldest.ID, "/runs?status=failed", "/runs?trigger=webhook", "/runs?since=24h&until=1h",
-		"/runs?workflow=many&status=failed", "/runs?workflow=many&status=completed&trigger=webhook&since=24h",
+		"/runs?workflow=chain&status=failed", "/runs?workflow=rare&status=completed&trigger=manual", "/workflows/rare", "/runs?workflow=chain&status=completed&trigger=webhook&since=24h",
 	} {
 		took, pageErr := s.page(path)
 		if err = errors.Join(err, pageErr); took > slowest {

@@ -24,6 +24,7 @@ type server struct {
 	client                      *http.Client
 	// printed is what the process wrote before it was ready.
 	printed bytes.Buffer
+	soaked  []soaked
 }
 
 func newServer(binary string) (*server, error) {

@@ -96,7 +96,7 @@ func (s *server) schedule(prefix string, count int, lead time.Duration, steps []
 }
 
 // tickLateness ends when the last run's first request arrives, which is well after the run has started.
-func tickLateness(count int, lead, unit time.Duration) func(*server, *peer) (float64, string, error) {
+func tickLateness(count int, lead, unit time.Duration) take {
 	return func(s *server, p *peer) (float64, string, error) {
 		step, before := p.step("/ok"), p.calls.Load()
 		step["id"] = "call"

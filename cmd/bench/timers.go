@@ -3,76 +3,11 @@ package main
 import (
 	"errors"
 	"fmt"
-	"os/exec"
 	"slices"
-	"strconv"
-	"strings"
 	"sync"
-	"sync/atomic"
 	"syscall"
 	"time"
 )
-
-const (
-	chainLength = 10
-	inFlight    = 100
-)
-
-func idleMemory(s *server, _ *peer) (float64, string, error) {
-	time.Sleep(5 * time.Second)
-	out, err := exec.Command("ps", "-o", "rss=", "-p", strconv.Itoa(s.process.Process.Pid)).Output()
-	if err != nil {
-		return 0, "", err
-	}
-	kilobytes, err := strconv.ParseFloat(strings.TrimSpace(string(out)), 64)
-	return kilobytes * 1024 / 1e6, "resident, without PostgreSQL", err
-}
-
-func applyChain(s *server, p *peer) error {
-	steps := make([]object, chainLength)
-	for i := range steps {
-		steps[i] = p.step("/ok")
-	}
-	return s.apply("chain", nil, steps...)
-}
-
-func oneRunAlone(s *server, p *peer) (float64, string, error) {
-	const runs = 200
-	err := applyChain(s, p)
-	var times []float64
-	for i := 0; i < runs && err == nil; i++ {
-		began := time.Now()
-		err = s.run("chain")
-		times = append(times, time.Since(began).Seconds()*1000)
-	}
-	if err != nil {
-		return 0, "", err
-	}
-	slices.Sort(times)
-	return times[runs/2], fmt.Sprintf("median of %d; 99th percentile %.1f ms", runs, times[runs*99/100]), nil
-}
-
-func throughput(s *server, p *peer) (float64, string, error) {
-	if err := applyChain(s, p); err != nil {
-		return 0, "", err
-	}
-	var runs atomic.Int64
-	began, callsBefore := time.Now(), p.calls.Load()
-	err := together(func(int) error {
-		for time.Since(began) < 20*time.Second {
-			if err := s.run("chain"); err != nil {
-				return err
-			}
-			runs.Add(1)
-		}
-		return nil
-	})
-	elapsed, steps := time.Since(began), runs.Load()*chainLength
-	if calls := p.calls.Load() - callsBefore; err == nil && calls != steps {
-		err = fmt.Errorf("%d steps made %d requests", steps, calls)
-	}
-	return float64(steps) / elapsed.Seconds(), fmt.Sprintf("%d runs in %.0f s", runs.Load(), elapsed.Seconds()), err
-}
 
 // timerLateness times each delay between two requests, so the figure also holds
 // the steps around it. The delays reach past the 5 s at which River's own scheduler takes part.
