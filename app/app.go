@@ -84,14 +84,14 @@ func (a *App) startPostgres(ctx context.Context, folder *embedded.Folder, progre
 
 // open starts the services. By now the settings have their database, data folder and address.
 func (a *App) open(ctx context.Context, s Settings, outside outside, nobodyToAsk string) (err error) {
-	if a.pool, err = a.openPool(ctx, s.DatabaseURL); err != nil {
+	if a.pool, err = a.openPool(ctx, s.DatabaseURL, nil); err != nil {
 		return err
 	}
-	writePool, err := a.openPool(ctx, s.DatabaseURL)
+	writePool, err := a.openPool(ctx, s.DatabaseURL, db.PlanOnce)
 	if err != nil {
 		return err
 	}
-	if err := db.Migrate(ctx, writePool); err != nil {
+	if err := db.Migrate(ctx, a.pool); err != nil {
 		return err
 	}
 	key, err := loadKey(ctx, db.New(a.pool), s)
@@ -121,8 +121,8 @@ func (a *App) open(ctx context.Context, s Settings, outside outside, nobodyToAsk
 	return err
 }
 
-func (a *App) openPool(ctx context.Context, url string) (*pgxpool.Pool, error) {
-	pool, err := db.Open(ctx, url)
+func (a *App) openPool(ctx context.Context, url string, more db.Settings) (*pgxpool.Pool, error) {
+	pool, err := db.Open(ctx, url, more)
 	if err == nil {
 		a.onClose(pool.Close)
 	}

@@ -33,7 +33,7 @@ func (a *App) attach(ctx context.Context, s StoreSettings, progress io.Writer) (
 			return err
 		}
 	}
-	a.pool, err = a.openPool(ctx, s.DatabaseURL)
+	a.pool, err = a.openPool(ctx, s.DatabaseURL, nil)
 	return err
 }
 

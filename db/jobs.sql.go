@@ -10,6 +10,15 @@ import (
 	"time"
 )
 
+const deleteJobs = `-- name: DeleteJobs :exec
+DELETE FROM river_job WHERE id = ANY($1::bigint[])
+`
+
+func (q *Queries) DeleteJobs(ctx context.Context, ids []int64) error {
+	_, err := q.db.Exec(ctx, deleteJobs, ids)
+	return err
+}
+
 const deleteTimers = `-- name: DeleteTimers :exec
 DELETE FROM river_job
 WHERE id = ANY(ARRAY(
@@ -38,6 +47,33 @@ UPDATE river_job SET state = 'discarded', finalized_at = now() WHERE id = ANY($1
 
 func (q *Queries) DiscardJobs(ctx context.Context, ids []int64) error {
 	_, err := q.db.Exec(ctx, discardJobs, ids)
+	return err
+}
+
+const insertJobs = `-- name: InsertJobs :exec
+
+INSERT INTO river_job (kind, args, queue, scheduled_at, state, max_attempts)
+SELECT unnest($1::text[]), unnest($2::text[])::jsonb, unnest($3::text[]), unnest($4::timestamptz[]), unnest($5::text[])::river_job_state, 25
+`
+
+type InsertJobsParams struct {
+	Kinds  []string
+	Args   []string
+	Queues []string
+	At     []time.Time
+	States []string
+}
+
+// Queries on River's table name state, queue and priority, because its index starts with them.
+// River's own insert takes four trips to the database, and can't share one with other statements.
+func (q *Queries) InsertJobs(ctx context.Context, arg InsertJobsParams) error {
+	_, err := q.db.Exec(ctx, insertJobs,
+		arg.Kinds,
+		arg.Args,
+		arg.Queues,
+		arg.At,
+		arg.States,
+	)
 	return err
 }
 
@@ -82,7 +118,6 @@ func (q *Queries) NextTimers(ctx context.Context, arg NextTimersParams) ([]NextT
 }
 
 const promoteTimers = `-- name: PromoteTimers :exec
-
 UPDATE river_job SET state = 'available'
 WHERE id = ANY(ARRAY(
     SELECT j.id FROM river_job j
@@ -91,7 +126,6 @@ WHERE id = ANY(ARRAY(
     FOR UPDATE SKIP LOCKED))
 `
 
-// Queries on River's table name state, queue and priority, because its index starts with them.
 func (q *Queries) PromoteTimers(ctx context.Context, queue string) error {
 	_, err := q.db.Exec(ctx, promoteTimers, queue)
 	return err

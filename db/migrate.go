@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"strings"
 
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/jackc/pgx/v5/stdlib"
@@ -15,6 +16,9 @@ import (
 )
 
 const migrationLock = 0x6d696c6c72616365 // "millrace"
+
+// UnusedJobIndexes serve River's search for jobs, which we never call. They are dropped, since each step would write to them twice.
+var UnusedJobIndexes = []string{"river_job_args_index", "river_job_metadata_index", "river_job_kind"}
 
 // Migrate brings River's tables and ours up to date. Servers that start together take turns.
 func Migrate(ctx context.Context, pool *pgxpool.Pool) error {
@@ -34,6 +38,9 @@ func Migrate(ctx context.Context, pool *pgxpool.Pool) error {
 	river, err := rivermigrate.New(riverpgxv5.New(pool), &rivermigrate.Config{Logger: slog.New(slog.DiscardHandler)})
 	if err == nil {
 		_, err = river.Migrate(ctx, rivermigrate.DirectionUp, nil)
+	}
+	if err == nil {
+		_, err = holder.Exec(ctx, "DROP INDEX IF EXISTS "+strings.Join(UnusedJobIndexes, ", "))
 	}
 	if err != nil {
 		return fmt.Errorf("migrate the job tables: %w", err)

@@ -26,7 +26,7 @@ const (
 	poolSize      = 10
 )
 
-var sessionSettings = map[string]string{
+var sessionSettings = Settings{
 	"application_name": "millrace",
 	// A frozen process must not hold a run's lock for longer than this.
 	"idle_in_transaction_session_timeout": "5s",
@@ -36,14 +36,22 @@ var sessionSettings = map[string]string{
 	"jit":            "off",
 }
 
+// Settings are PostgreSQL's, for each session of a pool.
+type Settings map[string]string
+
+// PlanOnce is for a pool that sends the same few statements all day. Left
+// alone, PostgreSQL plans each of them anew for the length of its lists.
+var PlanOnce = Settings{"plan_cache_mode": "force_generic_plan"}
+
 // Open returns a pool whose database has answered.
-func Open(ctx context.Context, url string) (*pgxpool.Pool, error) {
+func Open(ctx context.Context, url string, more Settings) (*pgxpool.Pool, error) {
 	config, err := pgxpool.ParseConfig(url)
 	if err != nil {
 		// The library's message could quote a password that it failed to recognise.
 		return nil, errors.New("MILLRACE_DATABASE_URL is not valid. Write it as postgres://user:password@host:5432/database, with special characters in the password percent-encoded")
 	}
 	maps.Copy(config.ConnConfig.RuntimeParams, sessionSettings)
+	maps.Copy(config.ConnConfig.RuntimeParams, more)
 	if !strings.Contains(url, "pool_max_conns") {
 		config.MaxConns = poolSize
 	}

@@ -36,6 +36,8 @@ CREATE TABLE runs (
 CREATE INDEX runs_by_tenant ON runs (tenant_id, id) WHERE listed;
 CREATE INDEX runs_by_status ON runs (tenant_id, status, id) WHERE listed;
 CREATE INDEX runs_by_workflow ON runs (workflow_id, id) WHERE listed;
+CREATE INDEX runs_by_trigger ON runs (tenant_id, trigger, id) WHERE listed;
+CREATE INDEX runs_by_root ON runs (root_id) WHERE root_id <> id;
 CREATE INDEX runs_by_origin ON runs (origin_id) WHERE origin_id IS NOT NULL;
 CREATE UNIQUE INDEX runs_by_start_key ON runs (workflow_id, start_key) WHERE start_key IS NOT NULL;
 

@@ -84,6 +84,14 @@ func (c *valueCache) put(key valueKey, v any, size int) {
 	c.account(key, entry, size)
 }
 
+func (c *valueCache) forget(key valueKey) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if entry := c.entries[key]; entry != nil {
+		c.drop(key, entry)
+	}
+}
+
 func (c *valueCache) add(key valueKey) *cached {
 	entry := &cached{}
 	entry.expiry = time.AfterFunc(cacheIdle, func() { c.remove(key, entry) })

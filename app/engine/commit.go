@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/google/uuid"
-	"github.com/jackc/pgx/v5"
 
 	"millrace/app/audit"
 	"millrace/app/problem"
@@ -32,6 +31,8 @@ type request struct {
 	// create is set when the run doesn't exist yet.
 	create *Prepared
 	bytes  int
+	// job, if set, is the one that the event comes from. It ends with the same commit.
+	job int64
 	// entry, if set, goes to the audit log if the event is applied.
 	entry *audit.Entry
 
@@ -132,19 +133,25 @@ func (e *Engine) transact(batch []*request) (answers []answer, err error) {
 	}()
 	ctx, cancel := context.WithTimeout(e.life, commitTimeout)
 	defer cancel()
-	var t *transaction
-	err = pgx.BeginFunc(ctx, e.WritePool, func(tx pgx.Tx) error {
-		if t, err = e.begin(ctx, tx); err == nil && batch[0].bytes > maxBatchBytes {
-			err = t.queries.AllowSlowUpload(ctx)
-		}
-		if err == nil {
-			answers, err = t.apply(ctx, batch)
-		}
-		return err
-	})
+	conn, err := e.WritePool.Acquire(ctx)
 	if err != nil {
 		return nil, err
 	}
-	t.shareStates()
-	return answers, nil
+	defer conn.Release() // The pool closes one that is left in a transaction, which rolls that back.
+	began := time.Now()
+	now, err := db.Begin(ctx, conn.Conn())
+	t := e.begin(conn.Conn(), now)
+	if err == nil && batch[0].bytes > maxBatchBytes {
+		err = t.queries.AllowSlowUpload(ctx)
+	}
+	if err == nil {
+		answers, err = t.apply(ctx, batch)
+	}
+	if err == nil {
+		err = t.last.Commit(ctx, conn.Conn())
+	}
+	if err == nil {
+		t.shareStates(began)
+	}
+	return answers, err
 }

@@ -4,16 +4,17 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"slices"
 	"time"
 
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/riverdriver/riverpgxv5"
-	"github.com/riverqueue/river/rivertype"
 
 	"millrace/app/run"
 	"millrace/app/workflow"
+	"millrace/db"
 )
 
 const timerQueue = "timer"
@@ -63,32 +64,20 @@ func (e *Engine) newRiver() (*river.Client[pgx.Tx], error) {
 		ID:      e.id,
 		Queues:  e.queues(),
 		Workers: workers,
-		Hooks:   []rivertype.Hook{river.HookInsertBeginFunc(useDatabaseTime)},
 		Logger:  slog.New(warningsOnly{slog.Default().Handler()}),
 		// The default of 100 ms would be added to every step.
 		FetchCooldown: time.Millisecond,
 		// Steps have timeouts of their own. This also keeps River's rescuer away from our jobs.
 		JobTimeout:      -1,
 		SoftStopTimeout: e.DrainTimeout,
-		// The run's history is in our tables, so a finished job is only weight.
+		// The run's history is in our tables, so a finished job is only weight. Most are deleted by the commit of their result.
 		CompletedJobRetentionPeriod: 10 * time.Second,
 		DiscardedJobRetentionPeriod: time.Hour,
+		ReindexerIndexNames:         slices.DeleteFunc(river.ReindexerIndexNamesDefault(), func(name string) bool { return slices.Contains(db.UnusedJobIndexes, name) }),
 	})
 }
 
-type nowKey struct{}
-
-// useDatabaseTime replaces the time that River would take from this machine. If
-// that ran ahead of the database's, a fetch would pass the job over as not yet due.
-func useDatabaseTime(ctx context.Context, job *rivertype.JobInsertParams) error {
-	if job.ScheduledAt == nil {
-		job.ScheduledAt = new(ctx.Value(nowKey{}).(time.Time))
-	}
-	return nil
-}
-
-// wakeUp is the payload that makes River fetch from a queue. River sends it
-// itself, but not twice within its cooldown, and then a job waits a second for the next poll.
+// wakeUp is the payload that makes River fetch from a queue.
 func wakeUp(queue string) string { return fmt.Sprintf(`{"queue": %q}`, queue) }
 
 // hold marks a job as being worked, for recovery to leave alone.

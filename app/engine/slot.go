@@ -151,7 +151,7 @@ func (t *transaction) callUp(turn turnArgs) {
 
 func (e *Engine) workTurn(_ context.Context, job *river.Job[turnArgs]) error {
 	defer e.hold(job.ID)()
-	return giveBack(job.Args.target, e.report(job.Args.RunID, job.Args.event()))
+	return giveBack(job.Args.target, e.reportFrom(job.ID, job.Args.RunID, job.Args.event()))
 }
 
 func capacity(w catalog.Workflow) int { return cmp.Or(w.Definition.Concurrency.Limit, math.MaxInt32) }

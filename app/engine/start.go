@@ -77,12 +77,12 @@ func (e *Engine) Prepare(ctx context.Context, l Launch) (*Prepared, error) {
 	if l.lineage.Slot, err = e.slotFor(w.Definition, step.Data{Now: time.Now(), Inputs: inputs, Trigger: l.Payload}, l.lineage.Test); err != nil {
 		return nil, err
 	}
-	id, fresh := db.NewID(), &newRun{versionID: w.VersionID, trigger: l.Trigger, inputs: value.Encode(inputs), key: l.startKey()}
+	id, fresh := db.NewID(), &newRun{trigger: l.Trigger, inputs: value.Encode(inputs), key: l.startKey()}
 	if l.Payload != nil {
 		fresh.payload = value.Encode(l.Payload)
 	}
 	p := &Prepared{root: lockedRun{
-		id: id, rootID: id, organizationID: w.Tenant.OrganizationID, tenantID: w.Tenant.ID, workflowID: w.ID, startedBy: string(l.Trigger),
+		id: id, rootID: id, organizationID: w.Tenant.OrganizationID, tenantID: w.Tenant.ID, workflowID: w.ID, versionID: w.VersionID, startedBy: string(l.Trigger),
 		lineage: l.lineage, def: w.Definition, state: l.lineage.queued(), fresh: fresh,
 	}}
 	if l.By != nil {
@@ -152,7 +152,6 @@ func MayStartByHand(w catalog.Workflow) error {
 
 // newRun is the part of a run's row that is written once.
 type newRun struct {
-	versionID       int64
 	trigger         Trigger
 	inputs, payload value.JSON
 	key             []byte
@@ -169,8 +168,8 @@ func newChild(parent *lockedRun, start run.StartChild, now time.Time) *lockedRun
 			Handles: parent.lineage.Handles, Allowances: parent.lineage.allowances(parent.id, parent.def), Slot: c.Slot,
 			Starters: parent.lineage.Starters, Rehearses: parent.lineage.Rehearses,
 		},
-		def:   c.Definition,
-		fresh: &newRun{versionID: c.VersionID, trigger: Subworkflow, inputs: c.Inputs},
+		def:       c.Definition,
+		versionID: c.VersionID, fresh: &newRun{trigger: Subworkflow, inputs: c.Inputs},
 	}
 	if child.state = child.lineage.queued(); parent.lineage.Test != nil {
 		child.lineage.Test, child.fresh.trigger = &Trial{Case: parent.lineage.Case().below(start.Step)}, Test
@@ -185,7 +184,7 @@ func (n *newRun) appendTo(rows *db.InsertRunsParams, r *lockedRun, state run.Sta
 	push(&rows.OrganizationIds, r.organizationID)
 	push(&rows.TenantIds, r.tenantID)
 	push(&rows.WorkflowIds, r.workflowID)
-	push(&rows.VersionIds, n.versionID)
+	push(&rows.VersionIds, r.versionID)
 	push(&rows.Triggers, string(n.trigger))
 	push(&rows.StartedBy, r.startedBy)
 	push(&rows.StartKeys, n.key)

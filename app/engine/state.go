@@ -1,31 +1,50 @@
 package engine
 
 import (
+	"time"
+
 	"github.com/google/uuid"
 
 	"millrace/app/run"
 	"millrace/app/value"
+	"millrace/db"
 )
 
-// A run with hundreds of steps side by side has a large state. Decoding it for
-// each of them would cost the square of their number, so it is shared through the cache.
+// A server keeps the states that it has committed, decoded. That spares the next step a query,
+// and a run with hundreds of steps side by side the decoding of them all for each.
+
+// trusted is how long such a state stands in for the row. A cancel on another server
+// within that time finds the step begun, as it might have a moment later.
+const trusted = 100 * time.Millisecond
 
 // sharedState is a state and its stored text. Advance never changes the state that it is given.
 type sharedState struct {
 	run.State
-	text     string
-	revision int
+	text    string
+	row     db.RunStateRow
+	lineage Lineage
+	at      time.Time
 }
 
-// written is the latest large state that this server has committed for a run, if it has one.
-func (e *Engine) written(id uuid.UUID) (sharedState, bool) {
-	shared, ok := e.values.peek(valueKey{run: id, kind: "written"}).(sharedState)
+// written is the latest state that this server has committed for a run, if it has kept it.
+func (e *Engine) written(id uuid.UUID) (*sharedState, bool) {
+	shared, ok := e.values.peek(valueKey{run: id, kind: "written"}).(*sharedState)
 	return shared, ok
+}
+
+// justCommitted is confirm without the database. It returns nil if it can't tell.
+func (e *Engine) justCommitted(t target) *job {
+	if shared, ok := e.written(t.RunID); ok && time.Since(shared.at) < trusted {
+		if visit, task := shared.Find(t.Ref, run.Attempting); visit != nil {
+			return &job{Engine: e, target: t, row: shared.row, lineage: shared.lineage, visit: visit, task: task}
+		}
+	}
+	return nil
 }
 
 // largeState is the state at that revision or a later one. Workers share it, so none of them may cancel its reading.
 func (e *Engine) largeState(id uuid.UUID, revision int) (run.State, error) {
-	if shared, ok := e.written(id); ok && shared.revision >= revision {
+	if shared, ok := e.written(id); ok && shared.row.Revision >= revision {
 		return shared.State, nil
 	}
 	v, err := e.values.get(valueKey{id, "state", revision},
@@ -49,10 +68,15 @@ func (e *Engine) decodeState(id uuid.UUID, text string) (state run.State, err er
 }
 
 // shareStates is for after the commit.
-func (t *transaction) shareStates() {
+func (t *transaction) shareStates(began time.Time) {
 	for _, r := range t.runs {
-		if len(r.written) > smallValue {
-			t.values.put(valueKey{run: r.id, kind: "written"}, sharedState{r.state, r.written, r.revision}, 2*len(r.written))
+		switch key := (valueKey{run: r.id, kind: "written"}); {
+		case r.written == "":
+		case r.state.Status == run.Running || len(r.written) > smallValue:
+			row := db.RunStateRow{OrganizationID: r.organizationID, TenantID: r.tenantID, WorkflowID: r.workflowID, VersionID: r.versionID, Revision: r.revision}
+			t.values.put(key, &sharedState{r.state, r.written, row, r.lineage, began}, 2*len(r.written))
+		default:
+			t.values.forget(key)
 		}
 	}
 }

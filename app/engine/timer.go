@@ -23,7 +23,7 @@ const (
 
 func (e *Engine) workTimer(_ context.Context, job *river.Job[timerArgs]) error {
 	defer e.hold(job.ID)()
-	return giveBack(job.Args.target, e.report(job.Args.RunID, run.TimerFired{Ref: job.Args.Ref}))
+	return giveBack(job.Args.target, e.reportFrom(job.ID, job.Args.RunID, run.TimerFired{Ref: job.Args.Ref}))
 }
 
 // timerLoop fires timers on time. River alone would be seconds late: only its

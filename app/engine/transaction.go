@@ -27,10 +27,11 @@ var errNoRun = problem.New(problem.NotFound, "There is no such run. Check the id
 // to another (start, cancel, end) happens in the same transaction, and can't be lost.
 type transaction struct {
 	*Engine
-	tx      pgx.Tx
 	queries *db.Queries
-	now     time.Time
-	runs    map[uuid.UUID]*lockedRun
+	// last holds the statements that need no answer.
+	last db.Batch
+	now  time.Time
+	runs map[uuid.UUID]*lockedRun
 	// held lists the runs that exist, but whose root another transaction has locked.
 	held []uuid.UUID
 	// relayed holds the events that runs have for their parents and children.
@@ -46,13 +47,13 @@ type relay struct {
 
 // lockedRun is a run that this transaction owns.
 type lockedRun struct {
-	id, rootID, workflowID   uuid.UUID
-	organizationID, tenantID int64
-	startedBy                string
-	startedAt                time.Time
-	lineage                  Lineage
-	def                      *workflow.Definition
-	broken                   error
+	id, rootID, workflowID              uuid.UUID
+	organizationID, tenantID, versionID int64
+	startedBy                           string
+	startedAt                           time.Time
+	lineage                             Lineage
+	def                                 *workflow.Definition
+	broken                              error
 
 	state    run.State
 	revision int
@@ -64,11 +65,8 @@ type lockedRun struct {
 	fresh *newRun
 }
 
-func (e *Engine) begin(ctx context.Context, tx pgx.Tx) (*transaction, error) {
-	t := &transaction{Engine: e, tx: tx, queries: db.New(tx), runs: map[uuid.UUID]*lockedRun{}}
-	now, err := t.queries.Now(ctx)
-	t.now, t.writes.now = now.UTC(), now.UTC()
-	return t, err
+func (e *Engine) begin(conn *pgx.Conn, now time.Time) *transaction {
+	return &transaction{Engine: e, queries: db.New(conn), now: now.UTC(), runs: map[uuid.UUID]*lockedRun{}, writes: writes{now: now.UTC()}}
 }
 
 func (t *transaction) apply(ctx context.Context, batch []*request) ([]answer, error) {
@@ -101,11 +99,14 @@ func (t *transaction) apply(ctx context.Context, batch []*request) ([]answer, er
 		default:
 			answers[i].err = errNoRun
 		}
+		if r.job != 0 && !answers[i].busy {
+			push(&t.writes.worked, r.job)
+		}
 	}
 	return answers, t.finish(ctx)
 }
 
-// finish sees through what the events have set off, and writes it all.
+// finish sees through what the events have set off, and readies the statements that write it all.
 func (t *transaction) finish(ctx context.Context) (err error) {
 	for err == nil && (t.relayed != nil || t.slots.tenants != nil) {
 		if err = t.relay(ctx); err == nil && t.slots.tenants != nil {
@@ -225,7 +226,7 @@ func (t *transaction) loadBelowRoots(ctx context.Context, ids []uuid.UUID) error
 
 func (t *transaction) load(ctx context.Context, row db.LoadRunsRow) (err error) {
 	r := &lockedRun{
-		id: row.ID, rootID: row.RootID, workflowID: row.WorkflowID, organizationID: row.OrganizationID, tenantID: row.TenantID,
+		id: row.ID, rootID: row.RootID, workflowID: row.WorkflowID, organizationID: row.OrganizationID, tenantID: row.TenantID, versionID: row.VersionID,
 		startedBy: row.StartedBy, startedAt: row.StartedAt, revision: row.Revision,
 	}
 	r.state, err = t.decodeState(row.ID, row.State)

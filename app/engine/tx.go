@@ -25,14 +25,18 @@ func (e *Engine) Transact(ctx context.Context, do func(*Tx) error) error {
 
 // Join is Transact inside a transaction that the caller commits.
 func (e *Engine) Join(ctx context.Context, tx pgx.Tx, do func(*Tx) error) error {
-	t, err := e.begin(ctx, tx)
-	if err == nil {
-		err = do(&Tx{t.queries, t.now, t})
+	now, err := db.New(tx).Now(ctx)
+	if err != nil {
+		return err
+	}
+	t := e.begin(tx.Conn(), now)
+	if err = do(&Tx{t.queries, t.now, t}); err == nil {
+		err = t.finish(ctx)
 	}
 	if err != nil {
 		return err
 	}
-	return t.finish(ctx)
+	return t.last.Send(ctx, tx.Conn())
 }
 
 // Start creates runs, in their order. One whose key is taken is left out.

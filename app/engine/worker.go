@@ -26,12 +26,12 @@ func (e *Engine) workAttempt(ctx context.Context, job *river.Job[attemptArgs]) (
 			return giveBack(t, err)
 		}
 	}
-	err = e.report(t.RunID, event)
+	err = e.reportFrom(job.ID, t.RunID, event)
 	if reported, ok := event.(run.Reported); ok && err != nil && e.life.Err() == nil {
 		slog.Error("store a step's result", "run", t.RunID, "error", err)
 		reported.Input, reported.Notes = "", nil
 		reported.Outcome = run.Failure{Message: "the step ran, but its result could not be stored; the server's log has the cause"}
-		err = e.report(t.RunID, reported)
+		err = e.reportFrom(job.ID, t.RunID, reported)
 	}
 	return giveBack(t, err)
 }
@@ -52,7 +52,10 @@ func (e *Engine) attempt(ctx context.Context, fetched *river.Job[attemptArgs]) (
 	defer abort()
 	defer e.Hub.On(live.AttemptAborted(t.RunID), func() { go e.abortIfStale(wanted, t, abort) })()
 
-	j, err := e.confirm(ctx, t)
+	j, err := e.justCommitted(t), error(nil)
+	if j == nil {
+		j, err = e.confirm(ctx, t)
+	}
 	switch {
 	case err != nil || j == nil:
 		return nil, err
@@ -110,9 +113,11 @@ func (e *Engine) abortIfStale(ctx context.Context, t target, abort func()) {
 	}
 }
 
-// report retries the commit, never the work, for as long as the database is away.
-func (e *Engine) report(runID uuid.UUID, event run.Event) error {
-	r := request{runID: runID, event: event, bytes: weigh(event)}
+func (e *Engine) report(runID uuid.UUID, event run.Event) error { return e.reportFrom(0, runID, event) }
+
+// reportFrom retries the commit, never the work, for as long as the database is away.
+func (e *Engine) reportFrom(jobID int64, runID uuid.UUID, event run.Event) error {
+	r := request{runID: runID, event: event, bytes: weigh(event), job: jobID}
 	_, err := patiently(e.life, func() (bool, error) { return e.commit(e.life, r) })
 	if errors.Is(err, errNoRun) {
 		return nil

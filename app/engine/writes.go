@@ -8,6 +8,7 @@ import (
 
 	"github.com/google/uuid"
 	"github.com/riverqueue/river"
+	"github.com/riverqueue/river/rivertype"
 
 	"millrace/app/access"
 	"millrace/app/audit"
@@ -30,9 +31,11 @@ type writes struct {
 	opened   db.InsertApprovalsParams
 	closed   db.CloseApprovalsParams
 	outcomes db.CountOutcomesParams
-	jobs     []river.InsertManyParams
-	cleared  db.DeleteTimersParams
-	audit    []audit.Entry
+	jobs     db.InsertJobsParams
+	// worked lists the jobs whose events these are.
+	worked  []int64
+	cleared db.DeleteTimersParams
+	audit   []audit.Entry
 	// begun lists the runs that have left the queue, and read their workflow's state.
 	begun []uuid.UUID
 
@@ -110,12 +113,21 @@ func queueFor(start run.StartAttempt, def *workflow.Definition) string {
 }
 
 func (w *writes) addJob(args river.JobArgs, queue string) {
-	push(&w.jobs, river.InsertManyParams{Args: args, InsertOpts: &river.InsertOpts{Queue: queue}})
+	w.insertJob(args, queue, rivertype.JobStateAvailable, w.now)
 	push(&w.queues, queue)
 }
 
+// insertJob takes the database's time. If this machine's ran ahead, a fetch would pass the job over as not yet due.
+func (w *writes) insertJob(args river.JobArgs, queue string, state rivertype.JobState, at time.Time) {
+	push(&w.jobs.Kinds, args.Kind())
+	push(&w.jobs.Args, encode(args))
+	push(&w.jobs.Queues, queue)
+	push(&w.jobs.States, string(state))
+	push(&w.jobs.At, at)
+}
+
 func (w *writes) setTimer(args river.JobArgs, queue string, at time.Time) {
-	push(&w.jobs, river.InsertManyParams{Args: args, InsertOpts: &river.InsertOpts{Queue: queue, ScheduledAt: at}})
+	w.insertJob(args, queue, rivertype.JobStateScheduled, at)
 	if at.Sub(w.now) <= 2*timerHorizon { // The commit itself takes time.
 		push(&w.topics, live.TimerSet)
 	}
@@ -127,16 +139,16 @@ func (w *writes) clearTimer(args river.JobArgs, queue string, at time.Time) {
 	push(&w.cleared.Args, encode(args))
 }
 
-// flush inserts before it closes or deletes, since one batch may do both to the same thing.
+// flush readies the last statements. It inserts before it closes or deletes, since one batch may do both to the same thing.
 func (t *transaction) flush(ctx context.Context) error {
-	w, q := &t.writes, t.queries
+	w, q := &t.writes, db.New(&t.last)
 	w.runs.Now, w.visits.Now, w.attempts.Now, w.opened.Now, w.closed.Now = t.now, t.now, t.now, t.now, t.now
 	w.children.Now, w.parts.Now, w.entries.Now, w.outcomes.Server = t.now, t.now, t.now, t.id
 	for _, statement := range []struct {
 		rows int
 		exec func() error
 	}{
-		{len(w.children.Ids), func() error { _, err := q.InsertRuns(ctx, w.children); return err }},
+		{len(w.children.Ids), func() error { _, err := t.queries.InsertRuns(ctx, w.children); return err }},
 		{len(w.begun), func() error { return q.ReadStates(ctx, w.begun) }},
 		{len(w.items.RunIds), func() error { return q.InsertItems(ctx, w.items) }},
 		{len(w.parts.RunIds), func() error { return q.InsertParts(ctx, w.parts) }},
@@ -146,10 +158,8 @@ func (t *transaction) flush(ctx context.Context) error {
 		{len(w.entries.RunIds), func() error { return q.InsertEntries(ctx, w.entries) }},
 		{len(w.opened.Ids), func() error { return q.InsertApprovals(ctx, w.opened) }},
 		{len(w.closed.RunIds), func() error { return q.CloseApprovals(ctx, w.closed) }},
-		{len(w.jobs), func() error {
-			_, err := t.river.InsertManyFastTx(context.WithValue(ctx, nowKey{}, t.now), t.tx, w.jobs)
-			return err
-		}},
+		{len(w.jobs.Kinds), func() error { return q.InsertJobs(ctx, w.jobs) }},
+		{len(w.worked), func() error { return q.DeleteJobs(ctx, w.worked) }},
 		{len(w.cleared.At), func() error { return q.DeleteTimers(ctx, w.cleared) }},
 		{len(w.audit), func() error { return audit.Record(ctx, q, w.audit...) }},
 		{len(w.outcomes.Hours), func() error { return q.CountOutcomes(ctx, w.outcomes) }},

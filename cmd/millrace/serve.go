@@ -4,9 +4,14 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"runtime"
 
 	"millrace/app"
 )
+
+// ballast is never touched, and so takes no memory. Without it, a busy server's
+// few megabytes of live data are collected twenty times a second.
+const ballast = 24 << 20
 
 type serveCommand struct {
 	app.Settings
@@ -18,6 +23,7 @@ func (c *serveCommand) Run(ctx context.Context) error {
 		return err
 	}
 	defer server.Close()
+	defer runtime.KeepAlive(make([]byte, ballast))
 	fmt.Printf("Millrace is ready at %s\n", server.URL)
 	if server.SetupURL != "" {
 		fmt.Printf("\nOpen this link to create the admin account. It works once:\n\n    %s\n\n", server.SetupURL)

@@ -55,7 +55,7 @@ var migrated = sync.OnceValue(func() error {
 	if err != nil {
 		return err
 	}
-	pool, err := db.Open(context.Background(), url)
+	pool, err := db.Open(context.Background(), url, nil)
 	if err != nil {
 		return err
 	}

@@ -1,5 +1,13 @@
 -- Queries on River's table name state, queue and priority, because its index starts with them.
 
+-- name: InsertJobs :exec
+-- River's own insert takes four trips to the database, and can't share one with other statements.
+INSERT INTO river_job (kind, args, queue, scheduled_at, state, max_attempts)
+SELECT unnest(@kinds::text[]), unnest(@args::text[])::jsonb, unnest(@queues::text[]), unnest(@at::timestamptz[]), unnest(@states::text[])::river_job_state, 25;
+
+-- name: DeleteJobs :exec
+DELETE FROM river_job WHERE id = ANY(@ids::bigint[]);
+
 -- name: PromoteTimers :exec
 UPDATE river_job SET state = 'available'
 WHERE id = ANY(ARRAY(

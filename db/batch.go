@@ -1,0 +1,47 @@
+package db
+
+import (
+	"context"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+)
+
+// Batch holds statements back, so that they all take one trip to the database.
+// It is for those whose answers aren't needed: a query through it panics.
+type Batch struct {
+	DBTX
+	held pgx.Batch
+}
+
+// Exec implements DBTX. Any error comes from Send.
+func (b *Batch) Exec(_ context.Context, sql string, args ...any) (pgconn.CommandTag, error) {
+	b.held.Queue(sql, args...)
+	return pgconn.CommandTag{}, nil
+}
+
+// Send runs the statements in their order, and none after one that fails.
+func (b *Batch) Send(ctx context.Context, conn *pgx.Conn) error {
+	return conn.SendBatch(ctx, &b.held).Close()
+}
+
+// Begin starts a transaction and reads its time, in one trip.
+func Begin(ctx context.Context, conn *pgx.Conn) (at time.Time, err error) {
+	var b Batch
+	b.held.Queue("BEGIN")
+	b.held.Queue(now).QueryRow(func(row pgx.Row) error { return row.Scan(&at) })
+	err = b.Send(ctx, conn)
+	return at, err
+}
+
+// Commit is Send, and ends the transaction in the same trip.
+func (b *Batch) Commit(ctx context.Context, conn *pgx.Conn) error {
+	b.held.Queue("COMMIT").Exec(func(tag pgconn.CommandTag) error {
+		if tag.String() != "COMMIT" {
+			return pgx.ErrTxCommitRollback
+		}
+		return nil
+	})
+	return b.Send(ctx, conn)
+}
