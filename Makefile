@@ -9,7 +9,7 @@ GENERATED := views/* db/*.sql.go app/template/testdata/answers.json
 # The property tests repeat exactly. RAPID_SEED=0 draws a new seed.
 export RAPID_SEED ?= 1
 
-.PHONY: run build test test-go test-browser test-llama bench lint generate check-generated
+.PHONY: run build test test-go test-browser test-llama chaos bench dist lint generate check-generated
 
 run: build
 	@[ -n "$$MILLRACE_DATABASE_URL" ] || .ci/need postgresql || echo "Millrace will download PostgreSQL instead."
@@ -24,7 +24,7 @@ test: test-go test-browser
 # Most tests spend their time waiting, so more go at once than there are cores.
 test-go: .ci/node_modules
 	@.ci/need postgresql bwrap git curl nginx
-	go test -skip '^TestBrowser|^TestLlama' -parallel 6 $(TESTFLAGS) ./...
+	go test -skip '^TestBrowser|^TestLlama|^TestBroken' -parallel 6 $(TESTFLAGS) ./...
 
 test-browser: .ci/node_modules
 	@.ci/need postgresql bwrap git chromium curl openssl
@@ -37,9 +37,25 @@ test-llama:
 	@command -v llama-server >/dev/null || micromamba create -q -y -p "$(CURDIR)/.bin/llama" --override-channels -c conda-forge 'llama.cpp=9222=cpu*'
 	go test -run '^TestLlama' $(TESTFLAGS) ./app
 
+# make test has a short form of this. SEED=2 draws other runs and faults.
+chaos:
+	@.ci/need postgresql bwrap
+	go test -v -count 1 -timeout 30m -run '^TestChaos|^TestBroken' ./cmd/millrace -chaos.faults 56 -chaos.seed $(or $(SEED),1)
+
+dist: $(addprefix .dist/millrace-,$(addsuffix .tar.gz,linux-amd64 linux-arm64 darwin-amd64 darwin-arm64))
+	cd .dist && { sha256sum *.tar.gz 2>/dev/null || shasum -a 256 *.tar.gz; } > SHA256SUMS
+
+.dist/millrace-%.tar.gz: FORCE
+	rm -rf .dist/millrace-$* && mkdir -p .dist/millrace-$*
+	CGO_ENABLED=0 GOOS=$(word 1,$(subst -, ,$*)) GOARCH=$(word 2,$(subst -, ,$*)) go build -trimpath -ldflags=-s -o .dist/millrace-$*/ ./cmd/millrace
+	cp -R README.md CHANGELOG.md docs .dist/millrace-$*
+	tar -czf $@ -C .dist millrace-$* && rm -r .dist/millrace-$*
+
+FORCE:
+
 bench: build
 	@.ci/need postgresql bwrap ps chromium
-	go run -C cmd/bench . "$(CURDIR)/$(BINARY)"
+	go run -C cmd/bench . "$(CURDIR)/$(BINARY)" $(SUITES)
 
 lint: $(GOLANGCI) .ci/node_modules
 	go vet ./...

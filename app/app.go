@@ -109,7 +109,7 @@ func (a *App) open(ctx context.Context, s Settings, outside outside, nobodyToAsk
 	}
 	host.Prepare()
 	a.Engine = engine.New(engine.Config{
-		Pool: a.pool, WritePool: writePool, Catalog: a.Catalog, Hub: a.Hub, URL: s.URL, Env: s.env(), DrainTimeout: drain, NobodyToAsk: nobodyToAsk,
+		Pool: a.pool, WritePool: writePool, Catalog: a.Catalog, Hub: a.Hub, URL: s.URL, Env: s.env(), DrainTimeout: drain, Retention: time.Duration(s.Retention), NobodyToAsk: nobodyToAsk,
 		Client: outside.client, Models: outside.models, Host: host, MayStartPrograms: slices.Contains(s.Runners, workflow.Host),
 	})
 	a.Triggers = trigger.New(a.pool, a.Engine)

@@ -45,10 +45,20 @@ func (a *App) embeddedURL(ctx context.Context, s StoreSettings, progress io.Writ
 	if !embedded.Exists(dir) {
 		return "", fmt.Errorf("there is no database that you can read in %s. Run this as the server's user, with its MILLRACE_DATA_DIR or MILLRACE_DATABASE_URL", dir)
 	}
+	url, err := a.startEmbedded(ctx, s, progress)
+	if running := embedded.RunningURL(dir); err != nil && running != "" {
+		return running, nil
+	}
+	return url, err
+}
+
+func (a *App) startEmbedded(ctx context.Context, s StoreSettings, progress io.Writer) (string, error) {
+	dir, err := s.dataDir()
+	if err != nil {
+		return "", err
+	}
 	folder, err := embedded.Claim(dir)
-	if url := embedded.RunningURL(dir); err != nil && url != "" {
-		return url, nil
-	} else if err != nil {
+	if err != nil {
 		return "", err
 	}
 	a.onClose(folder.Release)

@@ -98,6 +98,8 @@ func TestAnOutageRepeatsTheCommitAndNotTheWork(t *testing.T) {
 	m.Refused(503, "POST", "/workflows/"+name+"/runs", `{}`, "database is out of reach")
 	status, _ := m.Send("GET", "/readyz", "")
 	Equal(t, status, http.StatusServiceUnavailable)
+	status, _ = m.Send("GET", "/healthz", "")
+	Equal(t, status, http.StatusOK)
 
 	execute(t, outside, "ALTER DATABASE "+config.Database+" ALLOW_CONNECTIONS true")
 	Until(t, "the server to be ready", func() bool {
@@ -106,6 +108,27 @@ func TestAnOutageRepeatsTheCommitAndNotTheWork(t *testing.T) {
 	})
 	Equal(t, m.Finish(id, run.Completed).Steps[0].Attempts, 1)
 	Equal(t, peer.Count(), 1)
+}
+
+func TestAFullDiskRefusesStartsAndLosesNoResult(t *testing.T) {
+	t.Parallel()
+	held, release := Gate()
+	m, peer := Serve(t), NewPeer(t, held)
+	conn := dbtest.Connect(t, m.Settings.DatabaseURL)
+	name := m.Apply("triggers: {webhook: {enabled: true}}\n"+httpStep, `method: POST, url: "`+peer.URL+`"`)
+	secret, id := m.Secret(name), m.Begin(name, `{}`)
+	peer.Next()
+	execute(t, conn, `CREATE SEQUENCE refusals;
+		CREATE FUNCTION no_room() RETURNS trigger LANGUAGE plpgsql AS $$BEGIN PERFORM nextval('refusals'); RAISE disk_full; END$$;
+		CREATE CONSTRAINT TRIGGER no_room AFTER INSERT OR UPDATE ON runs INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION no_room()`)
+	release()
+	Until(t, "the result to be refused", func() bool { return Count(t, conn, "SELECT last_value FROM refusals") > 2 })
+	m.Refused(503, "POST", "/workflows/"+name+"/runs", `{}`, "disk is full")
+	status, _ := m.Deliver(name, secret, `{}`)
+	Equal(t, status, 503)
+	execute(t, conn, "DROP TRIGGER no_room ON runs")
+	m.Finish(id, run.Completed)
+	Equal(t, [2]int{len(m.Runs(name)), peer.Count()}, [2]int{1, 1})
 }
 
 func TestAJobWhoseFetchWasLostIsRecovered(t *testing.T) {

@@ -27,11 +27,11 @@ func (s *Server) handler() http.Handler {
 		Accounts: s.Accounts, Catalog: s.Catalog, Engine: s.Engine, Triggers: s.Triggers, Evaluations: s.Evaluations, Gallery: templates, Audit: log,
 		Address: s.proxies.address, Explain: explain, Version: Version(),
 	}
-	probes := chi.NewRouter()
-	probes.Get("/readyz", s.ready)
 	mux := http.NewServeMux()
 	for prefix, router := range map[string]chi.Router{
-		"/readyz":   probes,
+		"/healthz":  get("/healthz", alive),
+		"/readyz":   get("/readyz", s.ready),
+		"/metrics":  get("/metrics", s.metrics()),
 		"/api/":     api.New(services),
 		api.MCPPath: api.NewMCP(services),
 		"/": web.New(web.Services{
@@ -45,7 +45,7 @@ func (s *Server) handler() http.Handler {
 			return nil
 		})
 	}
-	return withBodyLimits(mux)
+	return s.inContact(withBodyLimits(mux))
 }
 
 func (s *Server) sessions() *scs.SessionManager {
@@ -57,25 +57,22 @@ func (s *Server) sessions() *scs.SessionManager {
 	return sessions
 }
 
-func (s *Server) ready(w http.ResponseWriter, r *http.Request) {
-	ctx, cancel := context.WithTimeout(r.Context(), 2*time.Second)
-	defer cancel()
-	select {
-	case <-s.Engine.Draining():
-		http.Error(w, "stopping", http.StatusServiceUnavailable)
-	default:
-		if s.pool.Ping(ctx) != nil {
-			http.Error(w, "the database is out of reach", http.StatusServiceUnavailable)
-			return
-		}
-		_, _ = io.WriteString(w, "ready\n") // It fails only if the caller has gone.
-	}
+// inContact has a request fail, and not hang, while the database is silent.
+func (s *Server) inContact(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		ctx, stop := s.Engine.WhileInContact(r.Context())
+		defer stop()
+		next.ServeHTTP(w, r.WithContext(ctx))
+	})
 }
 
 // explain is where an error becomes something to show, and the one place that logs it.
 func explain(err error) *problem.Error {
 	if refusal, ok := errors.AsType[*problem.Error](err); ok {
 		return refusal
+	}
+	if db.IsDiskFull(err) {
+		return problem.New(problem.Unavailable, "The database's disk is full. Try again once room has been made; runs that were accepted are safe.")
 	}
 	if errors.Is(err, context.Canceled) || db.IsTransient(err) {
 		return problem.New(problem.Unavailable, "The database is out of reach. Try again in a moment; runs that were accepted are safe.")

@@ -27,21 +27,34 @@ func loadKey(ctx context.Context, q *db.Queries, s Settings) (*secret.Key, error
 }
 
 func readKey(ctx context.Context, q *db.Queries, s Settings) (key *secret.Key, source string, err error) {
-	if s.EncryptionKey != "" {
-		key, err = secret.NewKey(s.EncryptionKey)
-		return key, "MILLRACE_ENCRYPTION_KEY", err
-	}
-	path := filepath.Join(s.DataDir, "encryption.key")
-	if key, err = secret.ReadKey(path); !errors.Is(err, fs.ErrNotExist) {
-		return key, path, err
+	if key, source, err = s.key(); !errors.Is(err, fs.ErrNotExist) {
+		return key, source, err
 	}
 	switch _, err = q.KeyFingerprint(ctx); {
 	case err == nil:
 		err = errors.New("the file is missing, and this database was set up with an encryption key. Restore the file, or set MILLRACE_ENCRYPTION_KEY to its content")
 	case db.IsNoRows(err):
-		if err = secret.CreateKeyFile(path); err == nil {
-			key, err = secret.ReadKey(path)
+		if err = secret.CreateKeyFile(source); err == nil {
+			key, err = secret.ReadKey(source)
 		}
 	}
-	return key, path, err
+	return key, source, err
+}
+
+func (s StoreSettings) key() (key *secret.Key, source string, err error) {
+	if s.EncryptionKey != "" {
+		key, err = secret.NewKey(s.EncryptionKey)
+		return key, "MILLRACE_ENCRYPTION_KEY", err
+	}
+	dir, err := s.dataDir()
+	if source = filepath.Join(dir, "encryption.key"); err == nil {
+		key, err = secret.ReadKey(source)
+	}
+	return key, source, err
+}
+
+// FindKey says where a server would look for its key, and whether the one there has the fingerprint.
+func (s StoreSettings) FindKey(fingerprint []byte) (source string, matches bool) {
+	key, source, err := s.key()
+	return source, err == nil && bytes.Equal(key.Fingerprint, fingerprint)
 }

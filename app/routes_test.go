@@ -80,7 +80,7 @@ func (w walker) try(who member, route string) string {
 		status, _ := who.Call(method, rest, body)
 		return fmt.Sprint(status)
 	}
-	if path == api.MCPPath {
+	if path == api.MCPPath || path == "/metrics" {
 		status, _ := who.Send(method, path, body, "Authorization", "Bearer "+who.Token)
 		return fmt.Sprint(status)
 	}

@@ -1,9 +1,11 @@
 package app
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"net"
 	"net/url"
 	"os"
@@ -11,6 +13,7 @@ import (
 	"runtime"
 	"runtime/debug"
 	"strings"
+	"time"
 
 	"golang.org/x/net/http/httpproxy"
 
@@ -25,19 +28,37 @@ type Settings struct {
 	Addr string `env:"MILLRACE_ADDR" default:"127.0.0.1:8080" help:"Where to listen."`
 	URL  string `env:"MILLRACE_URL" name:"url" help:"The public address, for links and webhooks. By default, where the server listens."`
 	StoreSettings
-	EncryptionKey  string   `env:"MILLRACE_ENCRYPTION_KEY" help:"The key for stored secrets. By default, one is made in the data folder."`
-	AdminToken     string   `env:"MILLRACE_ADMIN_TOKEN" help:"An admin's API token for the default tenant, for setting up without the pages."`
-	Runners        []string `env:"MILLRACE_RUNNERS" default:"sandbox,offline" enum:"sandbox,offline,host" placeholder:"NAME" help:"The runners that workflows may name, the default first. With host among them, an MCP server may also be a program on this machine."`
-	AllowCommands  bool     `env:"MILLRACE_ALLOW_COMMANDS" help:"Let workflows and agents run commands."`
-	TrustedProxies []string `env:"MILLRACE_TRUSTED_PROXIES" default:"127.0.0.0/8,::1" placeholder:"CIDR" help:"The proxies whose X-Forwarded-For says where a request came from."`
+	AdminToken     string    `env:"MILLRACE_ADMIN_TOKEN" help:"An admin's API token for the default tenant, for setting up without the pages."`
+	Runners        []string  `env:"MILLRACE_RUNNERS" default:"sandbox,offline" enum:"sandbox,offline,host" placeholder:"NAME" help:"The runners that workflows may name, the default first. With host among them, an MCP server may also be a program on this machine."`
+	AllowCommands  bool      `env:"MILLRACE_ALLOW_COMMANDS" help:"Let workflows and agents run commands."`
+	TrustedProxies []string  `env:"MILLRACE_TRUSTED_PROXIES" default:"127.0.0.0/8,::1" placeholder:"CIDR" help:"The proxies whose X-Forwarded-For says where a request came from."`
+	Retention      Retention `env:"MILLRACE_RETENTION" placeholder:"AGE" help:"How long to keep a run after its end, such as 90d or 12h. By default, for ever."`
 	OIDCSettings   `embed:"" prefix:"oidc-" envprefix:"MILLRACE_OIDC_"`
 	RunSettings
 }
 
+// Retention is a duration that may also be written in days.
+type Retention time.Duration
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (r *Retention) UnmarshalText(text []byte) error {
+	written, unit := strings.TrimSpace(string(text)), time.Duration(1)
+	if days, ok := strings.CutSuffix(written, "d"); ok {
+		written, unit = days+"h", 24
+	}
+	d, err := time.ParseDuration(cmp.Or(written, "0"))
+	if written != "" && (err != nil || d <= 0 || d > math.MaxInt64/unit || unit > 1 && strings.ContainsAny(written[:len(written)-1], "hms")) {
+		return fmt.Errorf("MILLRACE_RETENTION is %q. Give a length of time with its unit, such as 90d or 12h, or unset it to keep every run", text)
+	}
+	*r = Retention(d * unit)
+	return nil
+}
+
 // StoreSettings says where a server's data is.
 type StoreSettings struct {
-	DataDir     string `env:"MILLRACE_DATA_DIR" help:"Where the embedded database and the key are kept. By default, your data folder."`
-	DatabaseURL string `env:"MILLRACE_DATABASE_URL" name:"database-url" help:"A PostgreSQL 15 or later to use instead of the embedded one."`
+	DataDir       string `env:"MILLRACE_DATA_DIR" help:"Where the embedded database and the key are kept. By default, your data folder."`
+	DatabaseURL   string `env:"MILLRACE_DATABASE_URL" name:"database-url" help:"A PostgreSQL 15 or later to use instead of the embedded one."`
+	EncryptionKey string `env:"MILLRACE_ENCRYPTION_KEY" help:"The key for stored secrets. By default, one is made in the data folder."`
 }
 
 // OIDCSettings sets up single sign-on.

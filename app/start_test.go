@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 
 	"millrace/app"
@@ -48,6 +49,26 @@ func TestBadSettingsAreRefusedAndChangeNothing(t *testing.T) {
 		}
 		if _, err := os.Stat(settings.DataDir); err == nil {
 			t.Errorf("%s: the data folder was made", want)
+		}
+	}
+}
+
+func TestServersStartAndMigrateAtOnce(t *testing.T) {
+	t.Parallel()
+	store := app.StoreSettings{DatabaseURL: dbtest.URL(t), EncryptionKey: strings.Repeat("k", 32)}
+	servers, errs := make([]*app.Server, 4), make([]error, 4)
+	var starting sync.WaitGroup
+	for i := range servers {
+		settings := app.Settings{Addr: "127.0.0.1:0", AdminToken: Token, StoreSettings: store}
+		settings.DataDir = t.TempDir()
+		starting.Go(func() { servers[i], errs[i] = app.Serve(t.Context(), settings, io.Discard) })
+	}
+	starting.Wait()
+	for i, s := range servers {
+		if Equal(t, errs[i], nil); s != nil {
+			t.Cleanup(s.Close)
+			c := Client{T: t, URL: s.URL}
+			Equal(t, c.Result(c.Apply(constant, "7"), `{}`), "7")
 		}
 	}
 }

@@ -77,6 +77,19 @@ func (q *Queries) InsertJobs(ctx context.Context, arg InsertJobsParams) error {
 	return err
 }
 
+const jobsOutgrewStatistics = `-- name: JobsOutgrewStatistics :one
+SELECT (CASE WHEN (SELECT reltuples FROM pg_catalog.pg_class WHERE oid = 'river_job'::regclass) BETWEEN 0 AND 20
+        THEN (SELECT count(*) FROM (SELECT FROM river_job LIMIT 50) j) = 50 ELSE false END)::boolean
+`
+
+// A queue is often vacuumed while it is empty. The plans that are then made read all of it for each job.
+func (q *Queries) JobsOutgrewStatistics(ctx context.Context) (bool, error) {
+	row := q.db.QueryRow(ctx, jobsOutgrewStatistics)
+	var column_1 bool
+	err := row.Scan(&column_1)
+	return column_1, err
+}
+
 const nextTimers = `-- name: NextTimers :many
 SELECT q.name::text AS queue, extract(epoch FROM least(
     (SELECT min(j.scheduled_at) FROM river_job j WHERE j.state = 'scheduled' AND j.queue = q.name AND j.priority = 1),
@@ -129,6 +142,38 @@ WHERE id = ANY(ARRAY(
 func (q *Queries) PromoteTimers(ctx context.Context, queue string) error {
 	_, err := q.db.Exec(ctx, promoteTimers, queue)
 	return err
+}
+
+const queueDepths = `-- name: QueueDepths :many
+SELECT split_part(queue, '_', 1)::text AS queue, count(*)::float8 AS jobs, extract(epoch FROM now() - min(scheduled_at))::float8 AS seconds
+FROM river_job WHERE state = 'available' AND scheduled_at <= now() GROUP BY 1
+`
+
+type QueueDepthsRow struct {
+	Queue   string
+	Jobs    float64
+	Seconds float64
+}
+
+// The jobs that are due, and how long the oldest of them has been. All hosts' queues count as one.
+func (q *Queries) QueueDepths(ctx context.Context) ([]QueueDepthsRow, error) {
+	rows, err := q.db.Query(ctx, queueDepths)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []QueueDepthsRow
+	for rows.Next() {
+		var i QueueDepthsRow
+		if err := rows.Scan(&i.Queue, &i.Jobs, &i.Seconds); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }
 
 const unattendedJobs = `-- name: UnattendedJobs :many

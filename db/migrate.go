@@ -1,9 +1,12 @@
 package db
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"io/fs"
 	"log/slog"
+	"math"
 	"strings"
 
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -22,6 +25,11 @@ var UnusedJobIndexes = []string{"river_job_args_index", "river_job_metadata_inde
 
 // Migrate brings River's tables and ours up to date. Servers that start together take turns.
 func Migrate(ctx context.Context, pool *pgxpool.Pool) error {
+	return MigrateTo(ctx, pool, math.MaxInt64)
+}
+
+// MigrateTo takes our own tables no further than a version.
+func MigrateTo(ctx context.Context, pool *pgxpool.Pool, version int64) error {
 	pooled, err := pool.Acquire(ctx)
 	if err != nil {
 		return err
@@ -32,7 +40,7 @@ func Migrate(ctx context.Context, pool *pgxpool.Pool) error {
 	if _, err := holder.Exec(ctx, "SELECT pg_advisory_lock($1)", migrationLock); err != nil {
 		return err
 	}
-	if err := migrateOwn(ctx, pool); err != nil {
+	if err := migrateOwn(ctx, pool, version); err != nil {
 		return fmt.Errorf("migrate the database: %w", err)
 	}
 	river, err := rivermigrate.New(riverpgxv5.New(pool), &rivermigrate.Config{Logger: slog.New(slog.DiscardHandler)})
@@ -48,19 +56,25 @@ func Migrate(ctx context.Context, pool *pgxpool.Pool) error {
 	return nil
 }
 
-func migrateOwn(ctx context.Context, pool *pgxpool.Pool) error {
+func migrateOwn(ctx context.Context, pool *pgxpool.Pool, version int64) error {
 	provider, err := goose.NewProvider(goose.DialectPostgres, stdlib.OpenDBFromPool(pool), migrations.FS)
 	if err != nil {
 		return err
 	}
 	defer provider.Close()
-	current, known, err := provider.GetVersions(ctx)
-	if err != nil {
+	current, err := provider.GetDBVersion(ctx)
+	if err = cmp.Or(err, CheckSchema(current)); err != nil {
 		return err
 	}
-	if current > known {
-		return fmt.Errorf("a newer Millrace has used it (schema %d; this one knows %d). Run that version or a later one", current, known)
-	}
-	_, err = provider.Up(ctx)
+	_, err = provider.UpTo(ctx, version)
 	return err
+}
+
+// CheckSchema refuses a version of the schema that is newer than this program.
+func CheckSchema(version int64) error {
+	files, _ := fs.Glob(migrations.FS, "*.sql") // It fails only on a bad pattern.
+	if known := int64(len(files)); version > known {
+		return fmt.Errorf("a newer Millrace has used it (schema %d; this one knows %d). Run that version or a later one", version, known)
+	}
+	return nil
 }

@@ -39,9 +39,9 @@ var sessionSettings = Settings{
 // Settings are PostgreSQL's, for each session of a pool.
 type Settings map[string]string
 
-// PlanOnce is for a pool that sends the same few statements all day. Left
-// alone, PostgreSQL plans each of them anew for the length of its lists.
-var PlanOnce = Settings{"plan_cache_mode": "force_generic_plan"}
+// PlanOnce is for a pool that sends the same few statements all day. Left alone, PostgreSQL
+// plans each anew for the length of its lists. A plan that is kept must join by index.
+var PlanOnce = Settings{"plan_cache_mode": "force_generic_plan", "enable_hashjoin": "off", "enable_mergejoin": "off"}
 
 // Open returns a pool whose database has answered.
 func Open(ctx context.Context, url string, more Settings) (*pgxpool.Pool, error) {
@@ -125,6 +125,12 @@ func idAt(t time.Time) (id uuid.UUID) {
 
 // IsNoRows reports whether a query for one row found none.
 func IsNoRows(err error) bool { return errors.Is(err, pgx.ErrNoRows) }
+
+// IsDiskFull reports whether PostgreSQL had no room for a write.
+func IsDiskFull(err error) bool {
+	refusal, ok := errors.AsType[*pgconn.PgError](err)
+	return ok && refusal.Code == "53100"
+}
 
 // IsTransient reports whether err is about the database's condition, not about
 // what was sent to it, so that sending the same again later may work.

@@ -9,7 +9,7 @@ CREATE TABLE runs (
     -- The run whose row is the lock for this one.
     root_id         uuid NOT NULL,
     -- For a retry, the first of the runs that it goes back to.
-    origin_id       uuid,
+    origin_id       uuid REFERENCES runs,
     workflow_id     uuid NOT NULL,
     version_id      bigint NOT NULL REFERENCES versions,
     trigger         text NOT NULL,
@@ -38,6 +38,7 @@ CREATE INDEX runs_by_status ON runs (tenant_id, status, id) WHERE listed;
 CREATE INDEX runs_by_workflow ON runs (workflow_id, id) WHERE listed;
 CREATE INDEX runs_by_trigger ON runs (tenant_id, trigger, id) WHERE listed;
 CREATE INDEX runs_by_root ON runs (root_id) WHERE root_id <> id;
+CREATE INDEX runs_that_read_others ON runs (id) WHERE trigger IN ('chat', 'test') AND finished_at IS NULL;
 CREATE INDEX runs_by_origin ON runs (origin_id) WHERE origin_id IS NOT NULL;
 CREATE UNIQUE INDEX runs_by_start_key ON runs (workflow_id, start_key) WHERE start_key IS NOT NULL;
 

@@ -165,7 +165,7 @@ func (s *server) turnAway(w http.ResponseWriter, err error) {
 }
 
 func (s *server) authorize(r *http.Request, permission access.Permission) (access.Caller, error) {
-	caller, err := s.Accounts.ByToken(r.Context(), bearer(r))
+	caller, err := s.Accounts.ByToken(r.Context(), Bearer(r))
 	if caller.Address = s.Address(r); err != nil {
 		return caller, err
 	}
@@ -186,7 +186,8 @@ func (s *server) while(r *http.Request, caller access.Caller, wait func(context.
 	return cmp.Or(check(), err)
 }
 
-func bearer(r *http.Request) string {
+// Bearer is the token that a request carries.
+func Bearer(r *http.Request) string {
 	if scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
 		return strings.TrimSpace(token)
 	}

@@ -11,14 +11,16 @@ import (
 // FarOff is a daily expression whose next tick is half a day away, so that only Rewind brings one about.
 func FarOff() string { return fmt.Sprintf("0 %d * * *", (time.Now().UTC().Hour()+12)%24) }
 
-// Rewind stands in for days passing: it moves every schedule's next tick back by that many, with its job.
-func Rewind(t *testing.T, conn *pgx.Conn, days int) {
+// Rewind stands in for days passing: it moves the next tick of the named schedules, or of all, back by that many, with its job.
+func Rewind(t *testing.T, conn *pgx.Conn, days int, names ...string) {
 	t.Helper()
 	_, err := conn.Exec(t.Context(), `
-		WITH moved AS (UPDATE schedules SET next_at = next_at - make_interval(hours => 24 * $1))
+		WITH moved AS (
+			UPDATE schedules s SET next_at = next_at - make_interval(hours => 24 * $1) FROM resources r
+			WHERE r.id = s.workflow_id AND coalesce(r.name = ANY($2), true) RETURNING r.id::text)
 		UPDATE river_job SET scheduled_at = scheduled_at - make_interval(hours => 24 * $1),
 			args = jsonb_set(args, '{at}', to_jsonb(scheduled_at - make_interval(hours => 24 * $1)))
-		WHERE queue = 'tick' AND state = 'scheduled'`, days)
+		WHERE queue = 'tick' AND state = 'scheduled' AND args->>'workflow' IN (SELECT id FROM moved)`, days, names)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -147,5 +147,6 @@ func (e *Engine) chatUpTo(ctx context.Context, tenant access.Tenant, with uuid.U
 	if r.workflowID != with || r.Trigger != trigger {
 		return nil, problem.New(problem.Invalid, "The run %s is no message of this chat.", last)
 	}
-	return append(slices.Clone(r.Chat), last), nil
+	kept, err := e.Own(ctx, tenant, r.Chat) // The oldest may have been deleted.
+	return append(slices.DeleteFunc(slices.Clone(r.Chat), func(id uuid.UUID) bool { return !slices.Contains(kept, id) }), last), err
 }

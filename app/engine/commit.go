@@ -152,6 +152,7 @@ func (e *Engine) transact(batch []*request) (answers []answer, err error) {
 	}
 	if err == nil {
 		t.shareStates(began)
+		e.metrics.count(ctx, t.observed)
 	}
 	return answers, err
 }

@@ -48,6 +48,8 @@ type Config struct {
 	Env *value.Object
 	// DrainTimeout is how long Drain lets attempts finish before it interrupts them.
 	DrainTimeout time.Duration
+	// Retention, unless it is zero, is how long a run is kept after its end.
+	Retention time.Duration
 	// NobodyToAsk, if set, is the error that approvals fail with instead of opening.
 	NobodyToAsk string
 }
@@ -65,6 +67,8 @@ type Engine struct {
 	largeCommit sync.Mutex
 	listeners   map[AlarmKind]Listener
 	values      valueCache
+	metrics     metrics
+	contact     contact
 	streams     streams
 	inHand      sync.Map // the ids of the jobs being worked
 
@@ -80,7 +84,8 @@ type Engine struct {
 // New returns an engine that does nothing until Start.
 func New(config Config) *Engine {
 	return &Engine{
-		Config: config, id: db.NewID().String(), reads: db.New(config.Pool), control: db.New(config.WritePool),
+		metrics: newMetrics(),
+		Config:  config, id: db.NewID().String(), reads: db.New(config.Pool), control: db.New(config.WritePool),
 		requests: make(chan *request, maxBatch), draining: make(chan struct{}),
 		streams: streams{dirty: map[*stream]bool{}, due: make(chan struct{}, 1)},
 	}
@@ -102,6 +107,7 @@ func (e *Engine) Start(ctx context.Context, listeners map[AlarmKind]Listener) (e
 	if err := e.control.Beat(ctx, db.BeatParams{ID: e.id, Host: e.Host.ID}); err != nil {
 		return err
 	}
+	e.contact.note(nil)
 	e.life, e.end = context.WithCancel(context.WithoutCancel(ctx))
 	if err := e.river.Start(e.life); err != nil {
 		e.end()
@@ -112,6 +118,9 @@ func (e *Engine) Start(ctx context.Context, listeners map[AlarmKind]Listener) (e
 	e.loops.Go(e.streamLoop)
 	e.loops.Go(e.releaseLoop)
 	e.loops.Go(e.heartbeatLoop)
+	if e.Retention > 0 {
+		e.loops.Go(e.retentionLoop)
+	}
 	return nil
 }
 

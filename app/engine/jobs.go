@@ -91,3 +91,12 @@ type warningsOnly struct{ slog.Handler }
 func (h warningsOnly) Enabled(ctx context.Context, level slog.Level) bool {
 	return level >= slog.LevelWarn && h.Handler.Enabled(ctx, level)
 }
+
+// refreshStatistics does at the start of a burst what autovacuum would do up to a minute later.
+func (e *Engine) refreshStatistics() {
+	ctx, cancel := context.WithTimeout(e.life, lease)
+	defer cancel()
+	if stale, _ := e.control.JobsOutgrewStatistics(ctx); stale { // The heartbeat reports an outage.
+		_, _ = e.WritePool.Exec(ctx, "ANALYZE (SKIP_LOCKED) river_job")
+	}
+}

@@ -28,12 +28,14 @@ func (e *Engine) heartbeatLoop() {
 		var suspects map[int64]bool
 		for judge := range sweeps {
 			suspects = e.sweep(judge, suspects)
+			e.refreshStatistics()
 		}
 	})
 
 	healthySince, lastBeat, away := time.Now(), time.Now(), false
 	for sleep(e.life, beatInterval) {
 		err := e.beat()
+		e.contact.note(err)
 		if err != nil && !away && e.life.Err() == nil {
 			slog.Error("the database is out of reach; work goes on when it is back", "error", err)
 		} else if err == nil && away {

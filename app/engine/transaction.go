@@ -18,7 +18,7 @@ import (
 	"millrace/db"
 )
 
-var errNoRun = problem.New(problem.NotFound, "There is no such run. Check the id.")
+var errNoRun = problem.New(problem.NotFound, "There is no such run. Check the id; a run may also have been deleted for its age.")
 
 // transaction applies a batch of requests, with one reading of the database's
 // clock and a fixed number of statements however large the batch is.
@@ -35,9 +35,10 @@ type transaction struct {
 	// held lists the runs that exist, but whose root another transaction has locked.
 	held []uuid.UUID
 	// relayed holds the events that runs have for their parents and children.
-	relayed []relay
-	slots   slotChanges
-	writes  writes
+	relayed  []relay
+	slots    slotChanges
+	observed observed
+	writes   writes
 }
 
 type relay struct {
@@ -138,6 +139,7 @@ func (t *transaction) accept(r *lockedRun, changes run.Changes) {
 	t.writes.addChanges(r, changes)
 	r.state = changes.State
 	for _, effect := range changes.Effects {
+		t.observed.add(r, effect, t.now)
 		switch e := effect.(type) {
 		case run.StartChild:
 			if t.runs[e.Child.ID] = newChild(r, e, t.now); e.Child.Slot != nil {

@@ -36,7 +36,7 @@ var Fields = []field.Field{
 	// A step's fields depend on its type, so compileStep checks them.
 	{Name: "steps", Kind: field.List, Item: anything, Required: true, Form: field.Form{Group: field.Drawn}, Help: "List the workflow's steps."},
 	{Name: "result", Kind: field.Any, Template: true, Form: field.Form{Long: true}, Help: "What a run gives; by default the output of its last completed step."},
-	{Name: "saveState", Kind: field.Map, Item: anything, Template: true, Form: field.Form{Label: "Remember between runs"}, Help: "Values that a run saves when it completes. Later runs read them as state."},
+	{Name: "saveState", Kind: field.Map, Item: anything, Template: true, Form: field.Form{Label: "State to save"}, Help: "Values that a run saves when it completes. Later runs read them as state."},
 }
 
 var anything = &field.Field{Kind: field.Any}

@@ -8,7 +8,7 @@ import (
 
 // Wait waits for another system to call back.
 var Wait = &StepType{
-	Name: "wait", Label: "Wait for a callback", Icon: "webhook", Pace: Quick,
+	Name: "wait", Label: "Callback", Icon: "webhook", Pace: Quick,
 	About: "Waits for a POST to an address of its own, which an earlier step sends out as run.callbacks.<id>.",
 	Fields: []field.Field{
 		{Name: "timeoutSeconds", Kind: field.Number, Default: value.Int(day), Min: 0.001, Max: year, Template: true, Form: field.Form{Label: "Wait at most (seconds)"}, Help: "After this, the step fails."},

@@ -14,8 +14,8 @@ import (
 const (
 	chainLength = 10
 	inFlight    = 100
-	raceRounds  = 5
-	roundTime   = 6 * time.Second
+	raceRounds  = 9
+	roundTime   = 4 * time.Second
 )
 
 // runner does one chain, from its start to its end.
@@ -32,9 +32,9 @@ func (s *server) chain(p *peer) (runner, error) {
 	return func() error { return s.run("chain") }, s.apply("chain", nil, steps...)
 }
 
-// alone is the median time of 200 runs, one after another, in milliseconds.
+// alone is the median time of 101 runs, one after another, in milliseconds.
 func alone(run runner, _ *peer) (float64, error) {
-	times := make([]float64, 200)
+	times := make([]float64, 101)
 	for i := range times {
 		began := time.Now()
 		if err := run(); err != nil {
@@ -127,7 +127,7 @@ func costOfAStep(s *server, p *peer) (float64, string, error) {
 func workPerStep(s *server, p *peer, run runner) (work, error) {
 	calls := p.calls.Load()
 	before, beforeErr := s.work()
-	_, paceErr := pace(2*roundTime)(run, p)
+	_, paceErr := pace(3*roundTime)(run, p)
 	after, err := s.work()
 	steps := float64(p.calls.Load() - calls)
 	return work{(after.statements - before.statements) / steps, (after.commits - before.commits) / steps, (after.walBytes - before.walBytes) / steps},

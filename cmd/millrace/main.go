@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"os"
 	"os/signal"
 	"syscall"
@@ -36,6 +37,8 @@ type commands struct {
 	Start    startCommand    `cmd:"" help:"Start a run on a server."`
 	Runs     runsCommand     `cmd:"" help:"List a server's runs, or show one."`
 	Schema   schemaCommand   `cmd:"" help:"Print the JSON Schema of a file, for editors."`
+	Backup   backupCommand   `cmd:"" help:"Write all of a server's data to a file, while it serves or not."`
+	Restore  restoreCommand  `cmd:"" help:"Fill an empty install from a backup."`
 	User     userCommand     `cmd:"" help:"Set a lost password, on the server's own machine."`
 	Version  versionCommand  `cmd:"" help:"Print the version."`
 }
@@ -43,6 +46,8 @@ type commands struct {
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), stopSignals()...)
 	context.AfterFunc(ctx, stop) // A second signal ends the program at once.
+
+	slog.SetLogLoggerLevel(slog.LevelError) // Only a server keeps a log. The other commands say what happened themselves.
 
 	parser := kong.Must(&commands{}, kong.Name("millrace"), kong.Description("Durable agentic workflows."),
 		kong.BindTo(ctx, (*context.Context)(nil)), kong.ConfigureHelp(kong.HelpOptions{Compact: true}))

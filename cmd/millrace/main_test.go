@@ -3,11 +3,15 @@ package main
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"errors"
+	"io"
 	"log"
+	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -36,14 +40,16 @@ func TestMain(m *testing.M) {
 
 // shell is a folder and an environment to run the program in, far from its source.
 type shell struct {
-	t   *testing.T
-	dir string
-	env []string
+	program string
+	log     io.Writer
+	t       *testing.T
+	dir     string
+	env     []string
 }
 
 func newShell(t *testing.T, env ...string) *shell {
 	dir := t.TempDir()
-	return &shell{t, dir, append([]string{
+	return &shell{binary, t.Output(), t, dir, append([]string{
 		"PATH=" + os.Getenv("PATH"), "HOME=" + os.Getenv("HOME"), "MILLRACE_ADDR=127.0.0.1:0", "MILLRACE_DATA_DIR=" + filepath.Join(dir, "data"),
 		"MILLRACE_ADMIN_TOKEN=" + Token, "MILLRACE_ALLOW_HOSTS=127.0.0.1",
 	}, env...)}
@@ -57,7 +63,7 @@ func (s *shell) write(name, content string) {
 }
 
 func (s *shell) command(args ...string) *exec.Cmd {
-	cmd := exec.Command(binary, args...)
+	cmd := exec.Command(s.program, args...)
 	cmd.Dir, cmd.Env = s.dir, s.env
 	return cmd
 }
@@ -85,7 +91,7 @@ func (s *shell) serve() *process {
 	s.t.Helper()
 	p := &process{Cmd: s.command("serve")}
 	stdout, err := p.StdoutPipe()
-	p.Stderr, p.output = s.t.Output(), bufio.NewScanner(stdout)
+	p.Stderr, p.output = s.log, bufio.NewScanner(stdout)
 	if err := errors.Join(err, p.Start()); err != nil {
 		s.t.Fatal(err)
 	}
@@ -114,4 +120,12 @@ func (p *process) end(signal syscall.Signal) {
 	if p.Process.Signal(signal) == nil {
 		_ = p.Wait() // Tests that care read the exit code.
 	}
+}
+
+// postmaster is the id of the PostgreSQL in a data folder. If there is none, it is one that no process has.
+func postmaster(folder string) int {
+	text, _ := os.ReadFile(filepath.Join(folder, "postgres", "cluster", "postmaster.pid"))
+	first, _, _ := strings.Cut(string(text), "\n")
+	pid, _ := strconv.Atoi(first)
+	return cmp.Or(pid, math.MaxInt32)
 }

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"log/slog"
 	"os"
 	"runtime"
 
@@ -15,9 +16,13 @@ const ballast = 24 << 20
 
 type serveCommand struct {
 	app.Settings
+	LogFormat string     `env:"MILLRACE_LOG_FORMAT" enum:"text,json" default:"text" help:"How the log is written to standard error: text or json."`
+	LogLevel  slog.Level `env:"MILLRACE_LOG_LEVEL" default:"info" help:"The least that is logged: debug, info, warn or error."`
 }
 
 func (c *serveCommand) Run(ctx context.Context) error {
+	options := &slog.HandlerOptions{Level: c.LogLevel}
+	slog.SetDefault(slog.New(map[string]slog.Handler{"text": slog.NewTextHandler(os.Stderr, options), "json": slog.NewJSONHandler(os.Stderr, options)}[c.LogFormat]))
 	server, err := app.Serve(ctx, c.Settings, os.Stderr)
 	if err != nil {
 		return err

@@ -1,10 +1,12 @@
 package main
 
 import (
+	"bytes"
+	"encoding/json"
+	"fmt"
 	"net/url"
 	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -58,11 +60,8 @@ func TestKillingServerAndDatabaseLosesNothing(t *testing.T) {
 	sleeping := m.Begin(m.Apply("start: d\nsteps: [{id: d, type: delay, delay: {seconds: 1}}]"), `{}`)
 
 	m.end(syscall.SIGKILL)
-	pidFile, _ := os.ReadFile(filepath.Join(sh.dir, "data", "postgres", "cluster", "postmaster.pid"))
-	pid, err := strconv.Atoi(strings.Fields(string(pidFile))[0])
-	if err != nil || syscall.Kill(pid, syscall.SIGKILL) != nil {
-		t.Fatalf("kill PostgreSQL: %s", pidFile)
-	}
+	Equal(t, syscall.Kill(postmaster(filepath.Join(sh.dir, "data")), syscall.SIGKILL), nil)
+
 	m = sh.serve()
 
 	m.Finish(sleeping, run.Completed)
@@ -176,4 +175,33 @@ func TestUserSetsALostPasswordWithOrWithoutTheServer(t *testing.T) {
 	Contains(t, listed, Email, "default/default", "admin")
 	m = sh.serve()
 	Equal(t, [2]int{signIn(m, Password), signIn(m, "another password")}, [2]int{401, 303})
+}
+
+func TestTheLogNamesRunsAndHoldsNoneOfTheirData(t *testing.T) {
+	t.Parallel()
+	var log bytes.Buffer
+	sh := newShell(t, "MILLRACE_DATABASE_URL="+dbtest.MigratedURL(t), "MILLRACE_LOG_FORMAT=json")
+	sh.log = &log
+	m := sh.serve()
+	failed := m.Failure(m.Apply(oneRequest, NewPeer(t, Reply(400, "private words")).URL, 1), `{}`, "private words")
+	m.end(syscall.SIGTERM)
+	var line struct{ Level, Msg, Run, Step string }
+	Equal(t, json.Unmarshal(log.Bytes(), &line), nil)
+	Equal(t, fmt.Sprint(line), "{WARN a run failed "+failed.ID+" a}")
+	Equal(t, strings.Contains(log.String(), "private"), false)
+}
+
+func TestASilentDatabaseIsAnsweredWith503(t *testing.T) {
+	t.Parallel()
+	wire := newDatabaseWire(t, dbtest.MigratedURL(t))
+	m := newShell(t, "MILLRACE_DATABASE_URL="+wire.url).serve()
+	name := m.Apply("steps: [{id: v, type: transform, transform: {value: 1}}]")
+	wire.silence.Lock()
+	m.Refused(503, "POST", "/workflows/"+name+"/runs", `{}`, "out of reach")
+	wire.silence.Unlock()
+	Until(t, "the server to be ready", func() bool {
+		status, _ := m.Send("GET", "/readyz", "")
+		return status == 200
+	})
+	Equal(t, m.Result(name, `{}`), "1")
 }

@@ -1,8 +1,8 @@
 -- name: GetDraft :one
-SELECT d.id, d.resource_id, d.current, d.last_key, d.test_run, s.state, s.typed_in,
+SELECT d.id, d.resource_id, d.current, d.last_key, test.id AS test_run, s.state, s.typed_in,
        EXISTS (SELECT FROM draft_states WHERE draft_id = d.id AND number < d.current) AS can_undo,
        EXISTS (SELECT FROM draft_states WHERE draft_id = d.id AND number > d.current) AS can_redo
-FROM drafts d JOIN draft_states s ON s.draft_id = d.id AND s.number = d.current
+FROM drafts d JOIN draft_states s ON s.draft_id = d.id AND s.number = d.current LEFT JOIN runs test ON test.id = d.test_run
 WHERE d.tenant_id = @tenant_id AND d.owner = @owner AND d.kind = @kind AND d.name = @name;
 
 -- name: LockDraft :one

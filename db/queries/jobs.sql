@@ -46,3 +46,13 @@ WHERE j.state = 'running' AND j.id <> ALL(@in_hand::bigint[])
 
 -- name: DiscardJobs :exec
 UPDATE river_job SET state = 'discarded', finalized_at = now() WHERE id = ANY(@ids::bigint[]) AND state = 'running';
+
+-- name: QueueDepths :many
+-- The jobs that are due, and how long the oldest of them has been. All hosts' queues count as one.
+SELECT split_part(queue, '_', 1)::text AS queue, count(*)::float8 AS jobs, extract(epoch FROM now() - min(scheduled_at))::float8 AS seconds
+FROM river_job WHERE state = 'available' AND scheduled_at <= now() GROUP BY 1;
+
+-- name: JobsOutgrewStatistics :one
+-- A queue is often vacuumed while it is empty. The plans that are then made read all of it for each job.
+SELECT (CASE WHEN (SELECT reltuples FROM pg_catalog.pg_class WHERE oid = 'river_job'::regclass) BETWEEN 0 AND 20
+        THEN (SELECT count(*) FROM (SELECT FROM river_job LIMIT 50) j) = 50 ELSE false END)::boolean;

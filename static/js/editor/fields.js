@@ -39,6 +39,11 @@ editor.addEventListener("input", ({ target: control }) => {
   send({ ...editOf(control), text: control.value, typing: stay.typing, as: stay.as, was, control: control.id });
 });
 
+// On a slow line, the page can be used before this script has come.
+const early = document.activeElement;
+if (early instanceof HTMLInputElement && (early.type === "checkbox" ? early.checked !== early.defaultChecked : early.value !== early.defaultValue))
+  early.dispatchEvent(new Event("input", { bubbles: true }));
+
 editor.addEventListener("focusout", () => {
   if (document.hasFocus()) stay = undefined;
 });
