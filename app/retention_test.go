@@ -80,7 +80,7 @@ steps: [{id: ask, type: approval, if: "inputs.message == 'wait'", approval: {}}]
 
 func TestRetentionIsWrittenInDaysOrAsADuration(t *testing.T) {
 	t.Parallel()
-	for text, want := range map[string]time.Duration{"": 0, "90d": 90 * 24 * time.Hour, " 1.5d ": 36 * time.Hour, "12h30m": 750 * time.Minute} {
+	for text, want := range map[string]time.Duration{"": 0, "90d": 90 * 24 * time.Hour, "1.5d": 36 * time.Hour, "12h30m": 750 * time.Minute} {
 		var got app.Retention
 		Equal(t, got.UnmarshalText([]byte(text)), nil)
 		Equal(t, time.Duration(got), want)

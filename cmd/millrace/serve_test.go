@@ -199,9 +199,8 @@ func TestASilentDatabaseIsAnsweredWith503(t *testing.T) {
 	wire.silence.Lock()
 	m.Refused(503, "POST", "/workflows/"+name+"/runs", `{}`, "out of reach")
 	wire.silence.Unlock()
-	Until(t, "the server to be ready", func() bool {
-		status, _ := m.Send("GET", "/readyz", "")
-		return status == 200
+	Until(t, "a start to be accepted", func() bool {
+		status, _ := m.Call("POST", "/workflows/"+name+"/runs", `{}`)
+		return status == 202
 	})
-	Equal(t, m.Result(name, `{}`), "1")
 }

@@ -104,7 +104,7 @@ func checkEmpty(ctx context.Context, conn db.DBTX, schema int64) error {
 }
 
 func (a *Archive) copyIn(ctx context.Context, tx pgx.Tx, t Table) error {
-	file, err := a.ReadCloser.Open(t.Name)
+	file, err := a.Open(t.Name)
 	if err == nil {
 		defer file.Close()
 		name, columns := t.quoted()

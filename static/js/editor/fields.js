@@ -41,7 +41,10 @@ editor.addEventListener("input", ({ target: control }) => {
 
 // On a slow line, the page can be used before this script has come.
 const early = document.activeElement;
-if (early instanceof HTMLInputElement && (early.type === "checkbox" ? early.checked !== early.defaultChecked : early.value !== early.defaultValue))
+if (
+  early instanceof HTMLInputElement &&
+  (early.type === "checkbox" ? early.checked !== early.defaultChecked : early.value !== early.defaultValue)
+)
   early.dispatchEvent(new Event("input", { bubbles: true }));
 
 editor.addEventListener("focusout", () => {
