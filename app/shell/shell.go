@@ -105,9 +105,11 @@ type writer struct {
 	count   int
 }
 
+func quote(v any) string { return "'" + strings.ReplaceAll(value.Text(v), "'", `'\''`) + "'" }
+
 func (w *writer) variable(v any) string {
 	w.count++
-	fmt.Fprintf(&w.values, "millrace_%d='%s'\n", w.count, strings.ReplaceAll(value.Text(v), "'", `'\''`))
+	fmt.Fprintf(&w.values, "millrace_%d=%s\n", w.count, quote(v))
 	return fmt.Sprintf("${millrace_%d}", w.count)
 }
 
@@ -143,7 +145,7 @@ func (w *writer) writeWords(list []any) {
 	w.count++
 	fmt.Fprintf(&w.values, "millrace_%d=(", w.count)
 	for _, v := range list {
-		fmt.Fprintf(&w.values, " '%s'", strings.ReplaceAll(value.Text(v), "'", `'\''`))
+		w.values.WriteString(" " + quote(v))
 	}
 	w.values.WriteString(")\n")
 	w.code = fmt.Appendf(w.code, `"${millrace_%d[@]}"`, w.count)
