@@ -33,7 +33,14 @@ func Backup(ctx context.Context, s StoreSettings, path string, progress io.Write
 	if err = cmp.Or(err, draft.Sync()); err == nil {
 		err = os.Rename(draft.Name(), path)
 	}
-	return m, err
+	if err != nil {
+		return m, err
+	}
+	folder, err := os.Open(filepath.Dir(path))
+	if err != nil {
+		return m, err
+	}
+	return m, errors.Join(folder.Sync(), folder.Close())
 }
 
 // Restore fills an empty install, which it makes if need be.

@@ -189,3 +189,37 @@ result: ["{{ steps.in.output.0.body }}", "{{ steps.later.output.body }}"]`, logi
 	m.Refused(400, "POST", "/apply?name=w", strings.Replace(spec, "[body.token", "[token", 1), "nothing would be hidden")
 	m.Refused(400, "POST", "/apply?name=w", "steps: [{id: a, type: prompt, prompt: {prompt: p}, sensitive: a}]", "can't keep")
 }
+
+func TestASensitiveObjectSparesShortValuesAndSurvivesAnEdit(t *testing.T) {
+	t.Parallel()
+	token := strings.Repeat("0123456789abcdef", 150)
+	m, login := Serve(t), NewPeer(t, Reply(500, `{"token": "`+token+`"}`), Reply(200, `{"token": "`+token+`", "user": 1}`))
+	use := NewPeer(t, Reply(400, "{}"), Reply(200, `{"count": 1}`))
+	const spec = `
+kind: AgenticWorkflow
+metadata: {name: w}
+spec:
+  steps:
+  - {id: in, type: http, http: {url: %q}, retry: {initialIntervalSeconds: 0}, sensitive: [%s], next: use}
+  - {id: use, type: http, http: {url: %q, headers: {A: "{{ steps.in.output.body.token }}"}}}
+  result: "{{ steps.use.output.body }}"`
+	failed := m.Failure(m.Apply(spec, login.URL, "body", use.URL), `{}`)
+	m.Apply(spec, login.URL, "", use.URL)
+	Equal(t, string(m.Finish(Must[api.Run](m.Client, "POST", "/runs/"+failed.ID+"/retry", "").ID, run.Completed).Result), `{"count":1}`)
+	Equal(t, use.Next().Header.Get("A")+use.Next().Header.Get("A"), token+token)
+	m.Failure(m.Apply("workspace: {}\nsteps: [{id: c, type: command, retry: {maximumAttempts: 1}, sensitive: stdout, command: {command: 'printf %%0900x 81985529216486895; exit 3'}}]"), `{}`, "[secret]")
+	Equal(t, Count(t, dbtest.Connect(t, m.Settings.DatabaseURL), "SELECT count(*) FROM attempts a WHERE a::text LIKE '%123456789abcdef%'"), 0)
+}
+
+func TestACallbackThatWasStoredInTimeOutlastsAnOutage(t *testing.T) {
+	t.Parallel()
+	m := Serve(t)
+	conn, id := dbtest.Connect(t, m.Settings.DatabaseURL), m.Begin(m.Apply("steps: [{id: w, type: wait}]"), `{}`)
+	Until(t, "the wait", func() bool { return m.Get(id).Status == run.Waiting })
+	execute(t, conn, `CREATE FUNCTION unheard() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NULL; END';
+		CREATE TRIGGER unheard BEFORE INSERT ON river_job FOR EACH ROW WHEN (NEW.queue = 'callback') EXECUTE FUNCTION unheard()`)
+	status, _ := m.Send("POST", strings.TrimPrefix(m.Get(id).Steps[0].Callback, m.URL), "paid")
+	Equal(t, status, 202)
+	execute(t, conn, "UPDATE river_job SET scheduled_at = now() WHERE kind = 'timer'")
+	Equal(t, string(m.Finish(id, run.Completed).Result), `{"body":"paid"}`)
+}

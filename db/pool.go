@@ -3,20 +3,14 @@
 package db
 
 import (
-	"bytes"
 	"context"
-	"encoding/binary"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
-	"net"
 	"strings"
 	"time"
 
-	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgtype"
 	"github.com/jackc/pgx/v5/pgxpool"
 )
@@ -87,66 +81,6 @@ func checkServer(ctx context.Context, pool *pgxpool.Pool) error {
 		return fmt.Errorf("the database's encoding is %s, which can't hold all text. Create one with ENCODING 'UTF8'", encoding)
 	}
 	return nil
-}
-
-// encodeUUID sends an id as its 16 bytes. pgx would otherwise print and reparse each one.
-func encodeUUID(v any) (pgtype.WrappedEncodePlanNextSetter, any, bool) {
-	id, ok := v.(uuid.UUID)
-	return &uuidPlan{}, pgtype.UUID{Bytes: id, Valid: true}, ok
-}
-
-type uuidPlan struct{ next pgtype.EncodePlan }
-
-func (p *uuidPlan) SetNext(next pgtype.EncodePlan) { p.next = next }
-
-func (p *uuidPlan) Encode(v any, buf []byte) ([]byte, error) {
-	return p.next.Encode(pgtype.UUID{Bytes: v.(uuid.UUID), Valid: true}, buf)
-}
-
-// NewID returns an id that sorts by time, which keeps indexes compact and lets lists page by id.
-func NewID() uuid.UUID { return uuid.Must(uuid.NewV7()) }
-
-// idSkew is how far the time in an id, from a server's clock, may be from its row's, by the database's.
-const idSkew = 5 * time.Minute
-
-// IDsAround bounds the ids of the rows that were made between two times, and come before a cursor.
-func IDsAround(since, until time.Time, cursor uuid.UUID) (after, before uuid.UUID) {
-	if before = idAt(until.Add(idSkew)); bytes.Compare(cursor[:], before[:]) < 0 {
-		before = cursor
-	}
-	return idAt(since.Add(-idSkew)), before
-}
-
-// idAt sorts just before every id that NewID makes at a time or later.
-func idAt(t time.Time) (id uuid.UUID) {
-	binary.BigEndian.PutUint64(id[:], uint64(min(max(t.UnixMilli(), 0), 1<<48-1))<<16)
-	return id
-}
-
-// IsNoRows reports whether a query for one row found none.
-func IsNoRows(err error) bool { return errors.Is(err, pgx.ErrNoRows) }
-
-// IsDiskFull reports whether PostgreSQL had no room for a write.
-func IsDiskFull(err error) bool {
-	refusal, ok := errors.AsType[*pgconn.PgError](err)
-	return ok && refusal.Code == "53100"
-}
-
-// IsTransient reports whether err is about the database's condition, not about
-// what was sent to it, so that sending the same again later may work.
-func IsTransient(err error) bool {
-	if _, ok := errors.AsType[*pgconn.ConnectError](err); ok {
-		return true
-	}
-	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok {
-		switch refusal.Code[:2] {
-		case "08", "25", "40", "53", "55", "57", "58": // connection, read-only or timed out, deadlock, resources, lock, shutdown, I/O
-			return true
-		}
-		return false
-	}
-	_, network := errors.AsType[net.Error](err)
-	return network || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, pgconn.ErrConnClosed) || pgconn.SafeToRetry(err)
 }
 
 // Replanned has each query that returns rows planned for its own arguments. A plan

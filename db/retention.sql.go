@@ -18,7 +18,8 @@ WITH v AS (DELETE FROM visits WHERE run_id = ANY($1::uuid[])),
      p AS (DELETE FROM parts WHERE run_id = ANY($1::uuid[])),
      a AS (DELETE FROM attempts WHERE run_id = ANY($1::uuid[])),
      e AS (DELETE FROM entries WHERE run_id = ANY($1::uuid[])),
-     w AS (DELETE FROM workspaces WHERE run_id = ANY($1::uuid[]) AND released_at IS NOT NULL)
+     w AS (DELETE FROM workspaces WHERE run_id = ANY($1::uuid[]) AND released_at IS NOT NULL),
+     h AS (UPDATE workspaces SET secrets = '{}', report = '' WHERE run_id = ANY($1::uuid[]) AND released_at IS NULL)
 DELETE FROM runs WHERE id = ANY($1::uuid[])
 `
 
@@ -44,7 +45,8 @@ WITH roots AS (
        OR m.id::text IN (SELECT j.args->>'run' FROM river_job j
                          WHERE j.state IN ('available', 'running', 'retryable', 'scheduled') AND j.queue = ANY($3::text[]))
 )
-SELECT members.id FROM members WHERE members.family NOT IN (SELECT needed.family FROM needed)
+SELECT members.family, members.id, runs.revision FROM members JOIN runs ON runs.id = members.id
+WHERE members.family NOT IN (SELECT needed.family FROM needed) ORDER BY members.family
 `
 
 type ExpiredRunsParams struct {
@@ -53,20 +55,26 @@ type ExpiredRunsParams struct {
 	Queues   []string
 }
 
+type ExpiredRunsRow struct {
+	Family   uuid.UUID
+	ID       uuid.UUID
+	Revision int
+}
+
 // A family stays whole while any of it is recent or going, has a job to come, or is read by a chat or a test that is going.
-func (q *Queries) ExpiredRuns(ctx context.Context, arg ExpiredRunsParams) ([]uuid.UUID, error) {
+func (q *Queries) ExpiredRuns(ctx context.Context, arg ExpiredRunsParams) ([]ExpiredRunsRow, error) {
 	rows, err := q.db.Query(ctx, expiredRuns, arg.Families, arg.Cutoff, arg.Queues)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []uuid.UUID
+	var items []ExpiredRunsRow
 	for rows.Next() {
-		var id uuid.UUID
-		if err := rows.Scan(&id); err != nil {
+		var i ExpiredRunsRow
+		if err := rows.Scan(&i.Family, &i.ID, &i.Revision); err != nil {
 			return nil, err
 		}
-		items = append(items, id)
+		items = append(items, i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -76,7 +84,7 @@ func (q *Queries) ExpiredRuns(ctx context.Context, arg ExpiredRunsParams) ([]uui
 
 const lockOldFamilies = `-- name: LockOldFamilies :many
 
-SELECT id, revision FROM runs
+SELECT id FROM runs
 WHERE id > $1 AND id < $2 AND root_id = id AND origin_id IS NULL AND finished_at < $3::timestamptz
 ORDER BY id LIMIT 100
 FOR UPDATE SKIP LOCKED
@@ -88,26 +96,21 @@ type LockOldFamiliesParams struct {
 	Cutoff time.Time
 }
 
-type LockOldFamiliesRow struct {
-	ID       uuid.UUID
-	Revision int
-}
-
 // A family is a run, its retries, and the children of them all. It is named by its first run.
 // The lock keeps a retry from joining, through its foreign key.
-func (q *Queries) LockOldFamilies(ctx context.Context, arg LockOldFamiliesParams) ([]LockOldFamiliesRow, error) {
+func (q *Queries) LockOldFamilies(ctx context.Context, arg LockOldFamiliesParams) ([]uuid.UUID, error) {
 	rows, err := q.db.Query(ctx, lockOldFamilies, arg.After, arg.Before, arg.Cutoff)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []LockOldFamiliesRow
+	var items []uuid.UUID
 	for rows.Next() {
-		var i LockOldFamiliesRow
-		if err := rows.Scan(&i.ID, &i.Revision); err != nil {
+		var id uuid.UUID
+		if err := rows.Scan(&id); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, id)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err

@@ -17,7 +17,7 @@ import (
 // htmxConfig has a morph leave alone what the reader or a script has set, and keeps htmx from adding styles that the page's policy forbids.
 const htmxConfig = `{"morphIgnore": ["data-htmx-powered", "open", "style", "data-selected", "data-drop"], "includeIndicatorCSS": false, "history": false}`
 
-var styleSheets = []string{"tokens", "layout", "components", "overlays", "tables", "forms", "fields", "run", "transcript", "workspace", "triggers", "releases", "chat", "graph", "editor"}
+var styleSheets = []string{"tokens", "layout", "components", "overlays", "tables", "forms", "fields", "run", "transcript", "workspace", "triggers", "releases", "chat", "graph", "wizard", "panels"}
 
 func document(title string, tenant access.Tenant) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {

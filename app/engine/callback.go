@@ -70,7 +70,7 @@ func (e *Engine) FindCallback(token string) (Callback, error) {
 // CallBack returns once the body is on disk, with a job that tells the run. A step that is reached later finds it there.
 func (e *Engine) CallBack(ctx context.Context, c Callback, body value.JSON) error {
 	alarm := Alarm{For: callbackAlarm, Run: c.origin, Step: c.step}
-	err := e.Transact(ctx, func(tx *Tx) error {
+	return e.Transact(ctx, func(tx *Tx) error {
 		latest, err := tx.LatestOfOrigin(ctx, c.origin)
 		// A child is cancelled when a run above it fails, and a retry of that takes it up.
 		over := func(status string) bool {
@@ -92,11 +92,6 @@ func (e *Engine) CallBack(ctx context.Context, c Callback, body value.JSON) erro
 		tx.SetAlarm(alarm)
 		return err
 	})
-	if err == nil {
-		// The job would do the same, but after a crash it might come too late for the step's timeout.
-		_ = e.answerWait(ctx, alarm, time.Time{})
-	}
-	return err
 }
 
 // answerWait sees an attempt at the step out first, since that may have looked just before the callback came.

@@ -34,7 +34,7 @@ type Lineage struct {
 	Slot *run.Slot `json:"slot,omitempty"`
 	// Test is set for a test of a draft or a case of an evaluation, and for the runs below one.
 	Test *Trial `json:"test,omitempty"`
-	// Rehearses is set for a test or a run in another environment, and below those. Such a run saves no state.
+	// Rehearses is set for a test or a run in dev or staging, and below those. Such a run saves no state.
 	Rehearses bool `json:"rehearses,omitempty"`
 	// Starters lists the people who started the run, or one that it retries or is a child of.
 	Starters []string `json:"starters,omitempty"`

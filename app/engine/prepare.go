@@ -35,7 +35,10 @@ func (j *job) prepare(ctx context.Context, reads workflow.Reads) (a step.Attempt
 		return a, nil, err
 	}
 	for i, r := range a.Data.Steps {
-		a.Data.Steps[i].Hidden = j.def.Step(r.Step).Hidden()
+		if a.Data.Steps[i].Hidden = j.def.Step(r.Step).Hidden(); j.lineage.Earlier != nil || j.lineage.Test != nil {
+			// A kept output was sealed under another version's paths.
+			a.Data.Steps[i].Hidden = append(secret.SealedPaths(r.Output), a.Data.Steps[i].Hidden...)
+		}
 	}
 	if len(reads.Secrets) > 0 {
 		a.Data.Secrets, err = j.Catalog.OpenSecrets(ctx, j.row.TenantID, reads.Secrets)

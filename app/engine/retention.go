@@ -34,17 +34,22 @@ func (e *Engine) expire(ctx context.Context, after uuid.UUID) (last uuid.UUID, _
 	err := e.Transact(ctx, func(tx *Tx) error {
 		cutoff := tx.Now.Add(-e.Retention)
 		_, before := db.IDsAround(time.Time{}, cutoff, uuid.Max)
-		old, err := tx.LockOldFamilies(ctx, db.LockOldFamiliesParams{After: after, Before: before, Cutoff: cutoff})
-		var families []uuid.UUID
-		for i, size := 0, 0; i < len(old) && size < expiryBatch; i++ {
-			last, families, size = old[i].ID, append(families, old[i].ID), size+old[i].Revision
-		}
-		if err != nil || families == nil {
+		families, err := tx.LockOldFamilies(ctx, db.LockOldFamiliesParams{After: after, Before: before, Cutoff: cutoff})
+		if err != nil || len(families) == 0 {
 			return err
 		}
-		ids, err := tx.ExpiredRuns(ctx, db.ExpiredRunsParams{Families: families, Cutoff: cutoff, Queues: []string{string(workflow.Quick), string(VerdictAlarm)}})
+		expired, err := tx.ExpiredRuns(ctx, db.ExpiredRunsParams{Families: families, Cutoff: cutoff, Queues: []string{string(workflow.Quick), string(VerdictAlarm)}})
 		if err != nil {
 			return err
+		}
+		ids, size := []uuid.UUID{}, 0
+		last = families[len(families)-1]
+		for i, r := range expired {
+			if size >= expiryBatch && r.Family != expired[i-1].Family {
+				last = expired[i-1].Family
+				break
+			}
+			ids, size = append(ids, r.ID), size+r.Revision
 		}
 		return tx.DeleteRuns(ctx, ids)
 	})

@@ -36,7 +36,10 @@ func (e *Engine) Retry(ctx context.Context, caller access.Caller, id uuid.UUID) 
 		return uuid.Nil, err
 	}
 	if next == uuid.Nil {
-		return e.launchRetry(ctx, caller, r)
+		if next, err = e.launchRetry(ctx, caller, r); db.IsOrphan(err) { // It has just been deleted for its age.
+			err = errNoRun
+		}
+		return next, err
 	}
 	if status, err := e.status(ctx, caller.Tenant, next); err != nil || status != run.Failed && status != run.Cancelled {
 		return next, err

@@ -69,7 +69,7 @@ func (p *Prepared) Bytes() int { return len(p.root.fresh.inputs) + len(p.root.fr
 // Prepare refuses a launch, or readies its run for a Tx to start.
 func (e *Engine) Prepare(ctx context.Context, l Launch) (*Prepared, error) {
 	w := l.Workflow
-	l.lineage.Environment, l.lineage.Rehearses = w.Environment, w.Environment != "" || l.lineage.Test != nil
+	l.lineage.Environment, l.lineage.Rehearses = w.Environment, w.Environment != "" && w.Environment != catalog.Prod || l.lineage.Test != nil
 	inputs, err := w.Definition.Bind(l.Inputs)
 	if err := cmp.Or(w.Runnable(), err); err != nil {
 		return nil, err
@@ -195,15 +195,4 @@ func (n *newRun) appendTo(rows *db.InsertRunsParams, r *lockedRun, state run.Sta
 	push(&rows.Statuses, string(state.Status))
 	r.written = encode(state)
 	push(&rows.States, r.written)
-}
-
-// Cancel stops a run and its children. A run that has ended, or is already being cancelled, is left as it is.
-func (e *Engine) Cancel(ctx context.Context, caller access.Caller, id uuid.UUID, force bool) error {
-	row, err := e.reads.GetRun(ctx, db.GetRunParams{TenantID: caller.Tenant.ID, ID: id})
-	if err != nil {
-		return noRun(err)
-	}
-	entry := audit.Did(caller, "run.cancel", row.Name, "Run %s%s", id, map[bool]string{true: ", by force"}[force])
-	_, err = e.commit(ctx, request{runID: id, event: run.Cancel{Actor: caller.Name, Force: force}, entry: &entry})
-	return err
 }

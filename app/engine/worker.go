@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"time"
 
 	"github.com/google/uuid"
 	"github.com/riverqueue/river"
@@ -55,6 +56,8 @@ func (e *Engine) attempt(ctx context.Context, fetched *river.Job[attemptArgs]) (
 	j, err := e.justCommitted(t), error(nil)
 	if j == nil {
 		j, err = e.confirm(ctx, t)
+	} else { // An abort may have been signalled before we listened.
+		defer time.AfterFunc(trusted, func() { e.abortIfStale(wanted, t, abort) }).Stop()
 	}
 	switch {
 	case err != nil || j == nil:

@@ -100,13 +100,9 @@ func (c *Client) grant(ctx context.Context, credential *resource.Credential, ref
 	}
 }
 
-type roundTripper func(*http.Request) (*http.Response, error)
-
-func (f roundTripper) RoundTrip(r *http.Request) (*http.Response, error) { return f(r) }
-
 func (c *Client) fetch(g *grant) {
 	defer close(g.done)
-	client := &http.Client{Transport: roundTripper(c.send), CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	client := &http.Client{Transport: c, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 	ctx, cancel := context.WithTimeout(context.WithValue(context.Background(), oauth2.HTTPClient, client), tokenTimeout)
 	defer cancel()
 	token, err := g.config.Token(ctx)

@@ -83,6 +83,8 @@ type Task struct {
 	// Unanswered holds the keys of the questions that are open. Paused is set once the work has answers to read.
 	Unanswered []string `json:"unanswered,omitempty"`
 	Paused     bool     `json:"paused,omitempty"`
+	// Lapse is the error of a wait whose time is up, while a job takes a last look for its callback.
+	Lapse string `json:"lapse,omitempty"`
 	// Entries is the length of the work's journal. Resumes is set if the work goes on when its child has ended.
 	Entries int  `json:"entries,omitempty"`
 	Resumes bool `json:"resumes,omitempty"`

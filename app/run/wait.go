@@ -29,7 +29,11 @@ func (o Ask) settle(a *advance, v *Visit, t Task) {
 }
 
 func (o Pause) settle(a *advance, v *Visit, t Task) {
-	t.Paused = true
+	if t.Paused = true; t.Lapse != "" {
+		t.Error = t.Lapse
+		a.failPart(v, t, "")
+		return
+	}
 	a.ask(v, t, o.Timeout, o.Questions...)
 }
 
@@ -79,9 +83,13 @@ func (e TimerFired) apply(a *advance) bool {
 
 func (a *advance) expire(v *Visit, t Task) {
 	a.closeApprovals(v, t)
-	late := map[bool]string{false: "nobody decided before the approval's", true: "no callback came before the wait's"}[t.AwaitsCallback()]
+	if t.AwaitsCallback() { // One may have been stored in time, just before an outage.
+		t.Lapse, t.Unanswered = fmt.Sprintf("no callback came before the wait's timeout of %s", t.Until.Sub(t.Since)), nil
+		a.dispatch(v, t)
+		return
+	}
 	lapse := Answer{Values: t.Output}
-	t.Error, t.Unanswered, t.Output = fmt.Sprintf("%s timeout of %s", late, t.Until.Sub(t.Since)), nil, ""
+	t.Error, t.Unanswered, t.Output = fmt.Sprintf("nobody decided before the approval's timeout of %s", t.Until.Sub(t.Since)), nil, ""
 	switch policy := a.step(v).Block.Text("onTimeout"); {
 	case t.Paused:
 		a.failPart(v, t, "")

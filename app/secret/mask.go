@@ -18,14 +18,16 @@ import (
 // Mask stands where a secret was.
 const Mask = "[secret]"
 
-// A shorter secret would turn up by chance inside ordinary words.
-const minInsideWords = 8
+// MinInsideWords is the length from which a secret is masked anywhere. A shorter one would turn up by chance inside ordinary words.
+const MinInsideWords = 8
 
 // Masker removes the secrets that it was given from text. The zero value knows none. It is safe for concurrent use.
 type Masker struct {
 	mu      sync.RWMutex
-	secrets []string
+	secrets map[string]bool
 	forms   []form
+	known   map[form]bool
+	sorted  bool
 }
 
 // form is one way in which a secret may be written.
@@ -50,23 +52,25 @@ func (m *Masker) Add(secret string) {
 		m.Add(trimmed) // It is sent so in a header.
 	}
 	for line := range strings.Lines(secret) { // A diff or a log may put something before each line of a key.
-		if line = strings.TrimSpace(line); line != secret && len(line) >= minInsideWords {
+		if line = strings.TrimSpace(line); line != secret && len(line) >= MinInsideWords {
 			m.Add(line)
 		}
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if secret == "" || slices.Contains(m.secrets, secret) {
+	if secret == "" || m.secrets[secret] {
 		return
+	} else if m.secrets == nil {
+		m.secrets, m.known = map[string]bool{}, map[form]bool{}
 	}
-	m.secrets = append(m.secrets, secret)
+	m.secrets[secret], m.sorted = true, false
 	quoted := string(value.Encode(secret))
 	inJSON, query := quoted[1:len(quoted)-1], url.QueryEscape(secret)
 	spellings := []string{secret, inJSON, strings.ReplaceAll(inJSON, "/", `\/`)}
 	for _, encoded := range []string{query, strings.ReplaceAll(query, "+", "%20"), strings.ReplaceAll(query, "%2F", "/"), url.PathEscape(secret)} {
 		spellings = append(spellings, encoded, percentEscape.ReplaceAllStringFunc(encoded, strings.ToLower))
 	}
-	short := utf8.RuneCountInString(secret) < minInsideWords
+	short := utf8.RuneCountInString(secret) < MinInsideWords
 	for _, encoding := range []*base64.Encoding{base64.RawStdEncoding, base64.RawURLEncoding} {
 		spellings = append(spellings, encoding.EncodeToString([]byte(secret)))
 		for offset := 0; offset < 3 && !short; offset++ {
@@ -79,19 +83,27 @@ func (m *Masker) Add(secret string) {
 		m.forms = append(m.forms, form{text: secret, escaped: &escaped{word, sync.OnceValue(func() *regexp.Regexp { return escapedPattern(secret) })}})
 	}
 	for _, text := range spellings {
-		if text != "" && !slices.ContainsFunc(m.forms, func(f form) bool { return f.text == text && f.wholeWord == short }) {
-			m.forms = append(m.forms, form{text: text, wholeWord: short})
+		if f := (form{text: text, wholeWord: short}); text != "" && !m.known[f] {
+			m.forms, m.known[f] = append(m.forms, f), true
 		}
 	}
-	// The longest goes first, so that a secret that holds another is masked whole.
-	slices.SortStableFunc(m.forms, func(a, b form) int { return len(b.text) - len(a.text) })
+}
+
+// ordered has the longest form first, so that a secret that holds another is masked whole.
+func (m *Masker) ordered() []form {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if !m.sorted {
+		m.forms, m.sorted = slices.SortedStableFunc(slices.Values(m.forms), func(a, b form) int { return len(b.text) - len(a.text) }), true
+	}
+	return m.forms
 }
 
 // wrappedBase64 gives the lines of a long secret's encoding. The program base64 breaks them at 76 columns, and openssl at 64.
 func wrappedBase64(secret string) (lines []string) {
 	for _, width := range []int{76, 64} {
 		for line := range slices.Chunk([]byte(base64Core(base64.RawStdEncoding, secret, 0)), width) {
-			if len(line) >= minInsideWords {
+			if len(line) >= MinInsideWords {
 				lines = append(lines, string(line))
 			}
 		}
@@ -108,9 +120,7 @@ func base64Core(encoding *base64.Encoding, secret string, offset int) string {
 
 // Text masks the secrets in text.
 func (m *Masker) Text(text string) string {
-	m.mu.RLock()
-	defer m.mu.RUnlock()
-	for _, f := range m.forms {
+	for _, f := range m.ordered() {
 		if e := f.escaped; e != nil && strings.Contains(text, e.word) && strings.ContainsAny(text, `\&%`) {
 			text = e.pattern().ReplaceAllLiteralString(text, Mask)
 		}
@@ -126,11 +136,9 @@ func (m *Masker) Text(text string) string {
 // Message is Text for a message, which may quote a value that it has cut short with "…".
 func (m *Masker) Message(text string) string {
 	pieces := strings.SplitAfterN(m.Text(text), "…", 20)
-	m.mu.RLock()
-	defer m.mu.RUnlock()
 	for i, piece := range pieces {
 		kept, wasCut := strings.CutSuffix(piece, "…")
-		for _, f := range m.forms {
+		for _, f := range m.ordered() {
 			for n := min(len(f.text), len(kept), 300); wasCut && n >= 4; n-- {
 				if strings.HasSuffix(kept, f.text[:n]) {
 					kept = kept[:len(kept)-n] + Mask
@@ -145,7 +153,7 @@ func (m *Masker) Message(text string) string {
 
 // Value masks the secrets in v's texts, keys and numbers.
 func (m *Masker) Value(v any) any {
-	if m.isEmpty() {
+	if len(m.ordered()) == 0 {
 		return v
 	}
 	return value.MapText(v, func(text string) string {
@@ -154,12 +162,6 @@ func (m *Masker) Value(v any) any {
 		}
 		return m.Text(text)
 	})
-}
-
-func (m *Masker) isEmpty() bool {
-	m.mu.RLock()
-	defer m.mu.RUnlock()
-	return len(m.forms) == 0
 }
 
 func maskWord(text, word string) string {

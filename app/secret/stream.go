@@ -1,7 +1,6 @@
 package secret
 
 import (
-	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -51,10 +50,19 @@ func (m *Masker) safeEnd(text string) (end int) {
 	defer m.mu.RUnlock()
 	for end = len(text); end > 0 && len(m.secrets) > 0; {
 		r, width := utf8.DecodeLastRuneInString(text[:end])
-		if (unicode.IsSpace(r) || r >= utf8.RuneSelf && r != utf8.RuneError) && !slices.ContainsFunc(m.secrets, func(secret string) bool { return strings.ContainsRune(secret, r) }) {
+		if (unicode.IsSpace(r) || r >= utf8.RuneSelf && r != utf8.RuneError) && !m.inSecret(r) {
 			break
 		}
 		end -= width
 	}
 	return end
+}
+
+func (m *Masker) inSecret(r rune) bool {
+	for secret := range m.secrets {
+		if strings.ContainsRune(secret, r) {
+			return true
+		}
+	}
+	return false
 }

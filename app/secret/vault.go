@@ -4,6 +4,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"regexp"
+	"strconv"
 	"strings"
 
 	"millrace/app/value"
@@ -50,4 +51,28 @@ func Hide(j value.JSON) value.JSON {
 		return j
 	}
 	return value.JSON(sealedText.ReplaceAllLiteralString(string(j), Mask))
+}
+
+// SealedPaths lists where the sealed values are in v.
+func SealedPaths(v any) (paths [][]string) {
+	below := func(key string, member any) {
+		for _, path := range SealedPaths(member) {
+			paths = append(paths, append([]string{key}, path...))
+		}
+	}
+	switch v := v.(type) {
+	case []any:
+		for i, item := range v {
+			below(strconv.Itoa(i), item)
+		}
+	case *value.Object:
+		for key, member := range v.All() {
+			below(key, member)
+		}
+	case string:
+		if IsSealed(v) {
+			return [][]string{nil}
+		}
+	}
+	return paths
 }

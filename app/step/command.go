@@ -22,7 +22,7 @@ func executeCommand(ctx context.Context, x *execution) (run.Outcome, error) {
 	hear, end := x.Follow()
 	defer end()
 	if x.Step.Sensitive != nil { // What is secret is known only when it has ended.
-		hear = func(string) {}
+		hear = nil
 	}
 	command.Output = x.Workspace.NewOutput(&x.masker, hear)
 	began := time.Now()
@@ -34,14 +34,16 @@ func executeCommand(ctx context.Context, x *execution) (run.Outcome, error) {
 	x.log = printed.Log
 	output := value.NewObject("exitCode", value.Int(code), "stdout", printed.Stdout, "stderr", printed.Stderr,
 		"timedOut", timedOut, "durationMs", value.Int(int(time.Since(began).Milliseconds())), "truncated", printed.Truncated)
-	failure := run.Failure{Message: x.message(badExit(code, printed)), Transient: true}
-	switch wanted := x.Step.Block.List("expectExit"); {
-	case timedOut:
-		failure = x.callFailed(ctx, ctx.Err())
-	case len(wanted) == 0 && code == 0 || value.Contains(wanted, value.Int(code)):
+	if wanted := x.Step.Block.List("expectExit"); !timedOut && (len(wanted) == 0 && code == 0 || value.Contains(wanted, value.Int(code))) {
 		return x.done(output, "")
 	}
-	failure.Output, err = x.encode(output)
+	encoded, err := x.encode(output) // This learns what is sensitive, before the message cuts it.
+	printed.Stdout, printed.Stderr = x.masker.Text(printed.Stdout), x.masker.Text(printed.Stderr)
+	failure := run.Failure{Message: x.message(badExit(code, printed)), Transient: true}
+	if timedOut {
+		failure = x.callFailed(ctx, ctx.Err())
+	}
+	failure.Output = encoded
 	return failure, err
 }
 

@@ -41,8 +41,9 @@ func executeHTTP(ctx context.Context, x *execution) (run.Outcome, error) {
 	if expected(x.Step.Block.List("expectStatus"), response.StatusCode) {
 		return x.done(output, "")
 	}
+	encoded, err := x.encode(output) // This learns what is sensitive, before the message cuts it.
 	failure := x.callFailed(ctx, &outbound.StatusError{From: call, Response: response, Body: value.Text(output.Get("body"))})
-	failure.Output, err = x.encode(output)
+	failure.Output = encoded
 	return failure, err
 }
 

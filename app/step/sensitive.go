@@ -44,7 +44,7 @@ func (r Record) Masked() Record {
 func (x *execution) unseal() {
 	open := x.hidden(func(v any) any {
 		v = x.Vault.Open(v)
-		x.learn(v)
+		x.learn(v, 1)
 		return v
 	})
 	if x.scope.Sensitive != nil && x.Step.CalledAsTool() == "" { // A child run's inputs are stored.
@@ -52,21 +52,23 @@ func (x *execution) unseal() {
 	}
 }
 
-func (x *execution) learn(v any) {
+// learn has a value masked from now on. Of a list or an object, it leaves out the short
+// members, or an id of 1 beside a token would have every later 1 replaced.
+func (x *execution) learn(v any, shortest int) {
+	if x.scope.Sensitive == nil {
+		x.scope.Sensitive = map[string]bool{}
+	}
 	switch v := v.(type) {
 	case []any:
 		for _, item := range v {
-			x.learn(item)
+			x.learn(item, secret.MinInsideWords)
 		}
 	case *value.Object:
 		for _, member := range v.All() {
-			x.learn(member)
+			x.learn(member, secret.MinInsideWords)
 		}
 	default:
-		if x.scope.Sensitive == nil {
-			x.scope.Sensitive = map[string]bool{}
-		}
-		if _, isBool := v.(bool); v != nil && !isBool {
+		if _, isBool := v.(bool); v != nil && !isBool && len(value.Text(v)) >= shortest {
 			x.scope.Sensitive[value.Text(v)] = true
 			x.masker.Add(value.Text(v))
 		}
@@ -81,7 +83,7 @@ func (x *execution) seal(output any) any {
 			if found = true; v == nil {
 				return nil
 			}
-			x.learn(v)
+			x.learn(v, 1)
 			return x.Vault.Seal(v)
 		})
 		if !found {

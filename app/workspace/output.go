@@ -33,10 +33,12 @@ type stream struct {
 	masked secret.Stream
 }
 
-// NewOutput tells hear of each piece, once that is masked.
+// NewOutput tells hear of each piece, once that is masked. With no hear, nobody is told, the terminal neither.
 func (w *Workspace) NewOutput(masker *secret.Masker, hear func(string)) *Output {
 	o := &Output{log: ends{whole: 2 * keptOfLog, each: keptOfLog}, hear: hear}
-	if echo := w.host.Echo; echo != nil {
+	if echo := w.host.Echo; hear == nil {
+		o.hear = func(string) {}
+	} else if echo != nil {
 		o.hear = func(text string) { _, _ = io.WriteString(echo, text) } // It is the terminal.
 	}
 	for _, s := range []*stream{&o.stdout, &o.stderr} {

@@ -6,10 +6,6 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
-	"os"
-	"os/exec"
-	"path/filepath"
-	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -117,19 +113,11 @@ func turnStorage(s *server, p *peer) (float64, string, error) {
 }
 
 // storedBytes adds up the rows of the runs that have a transcript. The API doesn't tell, so it asks the server's database.
-func storedBytes(s *server) (float64, error) {
-	pidFile, err := os.ReadFile(filepath.Join(s.folder, "postgres", "cluster", "postmaster.pid"))
-	if err != nil {
-		return 0, err
-	}
+func storedBytes(s *server) (bytes float64, _ error) {
 	var sums []string
 	for table, column := range map[string]string{"runs": "id", "visits": "run_id", "attempts": "run_id", "entries": "run_id"} {
 		sums = append(sums, fmt.Sprintf("(SELECT sum(octet_length(t::text)) FROM %s t WHERE %s IN (SELECT run_id FROM entries))", table, column))
 	}
-	socket := strings.Split(string(pidFile), "\n")[4]
-	out, err := exec.Command("psql", "-XAt", "-h", socket, "-U", "millrace", "-c", "SELECT "+strings.Join(sums, " + "), "postgres").CombinedOutput()
-	if err != nil {
-		return 0, fmt.Errorf("psql: %w: %s", err, out)
-	}
-	return strconv.ParseFloat(strings.TrimSpace(string(out)), 64)
+	err := s.query("SELECT "+strings.Join(sums, " + "), &bytes)
+	return bytes, err
 }

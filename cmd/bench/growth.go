@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"net/http"
-	"slices"
 	"time"
 )
 
@@ -50,8 +49,7 @@ func seconds(s *server, steps []object) (float64, error) {
 		err = s.run("sized")
 		times[i] = time.Since(began).Seconds()
 	}
-	slices.Sort(times)
-	return times[1], err
+	return median(times), err
 }
 
 func longForeach(s *server, _ *peer) (float64, string, error) {

@@ -8,7 +8,6 @@ import (
 	"net/http/cookiejar"
 	"net/url"
 	"regexp"
-	"slices"
 	"time"
 )
 
@@ -51,8 +50,7 @@ func (s *server) page(path string) (float64, error) {
 		}
 		times[i] = time.Since(began).Seconds() * 1000
 	}
-	slices.Sort(times)
-	return times[len(times)/2], nil
+	return median(times), nil
 }
 
 // slowestPage includes the filters that match nothing, since those have the most rows to pass over.

@@ -15,8 +15,12 @@ import (
 
 // syncOf times the gallery's nightly sync, for so many records.
 func syncOf(s *server, records int) (time.Duration, error) {
+	var written atomic.Int64
 	service := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Type", "application/json")
+		if r.Method == http.MethodPut {
+			written.Add(1)
+		}
 		page := object{"access_token": "token-for-the-bench"}
 		if after, _ := strconv.Atoi(r.FormValue("page")); r.Method == http.MethodGet {
 			items := make([]object, 500)
@@ -35,6 +39,9 @@ func syncOf(s *server, records int) (time.Duration, error) {
 	began := time.Now()
 	if err == nil {
 		err = s.run(name)
+	}
+	if err == nil && int(written.Load()) != records {
+		err = fmt.Errorf("%d of %d records were written", written.Load(), records)
 	}
 	return time.Since(began), err
 }
@@ -63,6 +70,9 @@ func tokensFetched(s *server, _ *peer) (float64, string, error) {
 	err := errors.Join(s.oauth("shared", service.URL), s.apply("shared", nil, object{"type": "http", "http": object{"apiCredential": "shared", "url": "/"}}))
 	if err == nil {
 		err = together(func(int) error { return s.run("shared") })
+	}
+	if err == nil && fetched.Load() == 0 {
+		err = errors.New("the steps asked for no token")
 	}
 	return float64(fetched.Load()), "", err
 }

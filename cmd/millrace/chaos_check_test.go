@@ -20,7 +20,8 @@ import (
 // leftovers count what must be gone once the work is done, and invariants what must never be.
 var (
 	leftovers = map[string]string{
-		"runs have not ended":      "SELECT count(*) FROM runs WHERE finished_at IS NULL",
+		"runs have not ended":      "SELECT count(*) FROM runs WHERE finished_at IS NULL AND status <> 'queued'",
+		"runs are still queued":    "SELECT count(*) FROM runs WHERE status = 'queued'",
 		"jobs are left over":       "SELECT count(*) FROM river_job WHERE finalized_at IS NULL AND (queue <> 'tick' OR scheduled_at < now())",
 		"slots are left over":      "SELECT count(*) FROM slots",
 		"approvals are left open":  "SELECT count(*) FROM approvals WHERE closed_at IS NULL",
@@ -35,6 +36,8 @@ var (
 		"steps started the wrong number of children": `SELECT count(*) FROM runs r JOIN resources w ON w.id = r.workflow_id
 			WHERE r.status = 'completed' AND w.name IN ('agent', 'children')
 			AND (SELECT count(*) FROM runs c WHERE c.root_id = r.id AND c.root_id <> c.id) <> CASE w.name WHEN 'agent' THEN 1 ELSE 2 END`,
+		"runs did not count in the saved state": `SELECT count(*) - coalesce((SELECT (data::json->>'runs')::int FROM states), 0)
+			FROM runs r JOIN resources w ON w.id = r.workflow_id WHERE w.name = 'counter'`,
 		"scheduled runs did not complete": "SELECT count(*) FROM runs WHERE trigger = 'schedule' AND status IN ('failed', 'cancelled')",
 		"ticks did not make one run": `SELECT count(*) FROM resources w WHERE name LIKE 'tick-%' AND NOT (
 			SELECT count(at) = count(DISTINCT at) AND count(at) = CASE WHEN s.rule LIKE '* %' THEN coalesce(1 + extract(epoch FROM max(at) - min(at)) / 60, 0) ELSE 1 END
@@ -61,7 +64,7 @@ func (c *chaos) check(patience time.Duration) []string {
 	if runs := Count(c.T, c.connect(), "SELECT count(*) FROM runs WHERE trigger IN ('manual', 'webhook')"); runs != len(c.ids) {
 		findings = append(findings, fmt.Sprintf("%d starts made %d runs", len(c.ids), runs))
 	}
-	unknown := 0
+	unknown, certain := 0, 0
 	for n, id := range c.ids {
 		var r api.Run
 		c.insist(c.Context(), n, http.MethodGet, api.Prefix+"/runs/"+id, "", Token, &r)
@@ -72,7 +75,12 @@ func (c *chaos) check(patience time.Duration) []string {
 			unknown++
 		case string(r.Result) != results[c.kinds[n]](n) || once && posts == 0:
 			findings = append(findings, fmt.Sprintf("wrong result of %s(%d), run %s: %s %s %v", c.kinds[n], n, id, r.Status, r.Result, *cmp.Or(r.Error, new(""))))
+		case once:
+			certain++
 		}
+	}
+	if unknown > certain {
+		findings = append(findings, fmt.Sprintf("%d single attempts ended as unknown, and only %d completed", unknown, certain))
 	}
 	c.Logf("%d starts, %d runs with children and ticks, %d attempts cut off, of which %d single ones ended as unknown", len(c.ids),
 		Count(c.T, c.connect(), "SELECT count(*) FROM runs"), Count(c.T, c.connect(), "SELECT count(*) FROM attempts WHERE error LIKE '%server stopped%'"), unknown)
@@ -96,6 +104,7 @@ var breakages = []struct{ file, old, broken, finding string }{
 	{"app/engine/recovery.go", "return e.report(t.RunID, run.Interrupted{Ref: t.Ref})", "if t.Visit > 1 { return nil }; return e.report(t.RunID, run.Interrupted{Ref: t.Ref})", "runs have not ended"},
 	{"app/engine/workspace_life.go", "removed, err := e.Host.Remove(id)", "removed, err := false, error(nil)", "workspaces are left over"},
 	{"db/slots.sql.go", "DELETE FROM slots WHERE", "UPDATE slots SET held = true WHERE", "slots are left over"},
+	{"app/engine/memory.go", "!r.lineage.Rehearses && began", "r.id[15] > 127 && began", "did not count in the saved state"},
 	{"db/parts.sql.go", "ORDER BY item)", "ORDER BY item DESC)", "wrong result of each"},
 }
 

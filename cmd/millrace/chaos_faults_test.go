@@ -19,7 +19,7 @@ type fault struct {
 
 var (
 	kill            = fault{"kill -9", (*chaos).kill}
-	loseCommitReply = fault{"lose the answers to commits", cutAt("COMMIT\x00", 8)}
+	loseCommitReply = fault{"lose the answers to commits", cutAt("C\x00\x00\x00\x0bCOMMIT\x00", 8)}
 
 	faults = []fault{
 		kill, kill, loseCommitReply,

@@ -50,6 +50,8 @@ var results = map[string]func(n int) string{
 	"agent":    func(n int) string { return fmt.Sprintf(`"got %d"`, 2*n+4) },
 	"once":     func(n int) string { return fmt.Sprint(2 * n) },
 	"limited":  func(n int) string { return fmt.Sprint(2 * n) },
+	"callback": func(n int) string { return fmt.Sprintf("[%d]", n) },
+	"counter":  func(n int) string { return fmt.Sprint(n) },
 	"folder":   func(n int) string { return fmt.Sprintf(`"%d"`, n) },
 }
 
@@ -66,6 +68,7 @@ type chaos struct {
 
 	// kinds and ids are by the run's input n.
 	kinds, ids []string
+	people     sync.WaitGroup
 	calls      atomic.Int64
 	posts      []atomic.Int64
 }
@@ -108,6 +111,7 @@ func newChaos(t *testing.T, program string, rounds int) *chaos {
 	}
 
 	peer := httptest.NewServer(http.HandlerFunc(c.answer))
+	t.Cleanup(c.people.Wait)
 	t.Cleanup(peer.Close)
 	files := []string{Model("m", "openai", peer.URL) + strings.ReplaceAll(chaosWorkflows, "PEER", peer.URL)}
 	for i := range 3*rounds + 1 {
@@ -154,6 +158,9 @@ func (c *chaos) answer(w http.ResponseWriter, r *http.Request) {
 		}
 		return
 	}
+	if _, token, ok := strings.Cut(r.FormValue("callback"), "/api/"); ok {
+		c.people.Go(func() { c.insist(c.Context(), n, http.MethodPost, "/api/"+token, fmt.Sprintf("[%d]", n), "", nil) })
+	}
 	if r.Method == http.MethodPost {
 		c.posts[n].Add(1)
 		time.Sleep(300 * time.Millisecond) // So that faults often find one in flight.
@@ -164,11 +171,8 @@ func (c *chaos) answer(w http.ResponseWriter, r *http.Request) {
 
 // play causes each fault while a batch of runs is being started and worked, and returns what has gone wrong.
 func (c *chaos) play(faults []fault, patience time.Duration) []string {
-	ctx, stop := context.WithCancel(c.Context())
-	var people sync.WaitGroup
-	defer people.Wait()
-	defer stop()
-	people.Go(func() { c.approve(ctx) })
+	ctx := c.Context()
+	c.people.Go(func() { c.approve(ctx) })
 	var order []int
 	for round := range len(c.ids) / runsPerFault {
 		var starters sync.WaitGroup
@@ -213,7 +217,7 @@ func (c *chaos) approve(ctx context.Context) {
 		c.insist(ctx, try, http.MethodGet, api.Prefix+"/approvals", "", Token, &open)
 		for _, a := range open.Items {
 			n, _ := strconv.Atoi(a.Message)
-			c.insist(ctx, n, http.MethodPost, api.Prefix+"/approvals/"+a.ID, fmt.Sprintf(`{"approved": %t, "note": "%d"}`, n%2 == 0, n), Token, new(any))
+			c.insist(ctx, n, http.MethodPost, api.Prefix+"/approvals/"+a.ID, fmt.Sprintf(`{"approved": %t, "note": "%d"}`, n%2 == 0, n), Token, nil)
 		}
 		time.Sleep(100 * time.Millisecond)
 	}
@@ -228,7 +232,7 @@ func (c *chaos) insist(ctx context.Context, key int, method, path, body, token s
 		if response, err := client.Do(request); err == nil {
 			text, err := io.ReadAll(response.Body)
 			if response.Body.Close(); err == nil && response.StatusCode != http.StatusServiceUnavailable {
-				if json.Unmarshal(text, reply) != nil || response.StatusCode >= http.StatusInternalServerError {
+				if reply != nil && json.Unmarshal(text, reply) != nil || response.StatusCode >= http.StatusInternalServerError {
 					c.Errorf("%s %s: %s", method, path, text)
 				}
 				return response.StatusCode

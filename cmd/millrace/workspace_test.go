@@ -3,6 +3,7 @@ package main
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
 	"testing"
 
@@ -41,4 +42,13 @@ func TestNoCommandOutlivesAKilledServer(t *testing.T) {
 	for _, id := range ids {
 		m.Finish(id, run.Completed)
 	}
+}
+
+func TestRunPrintsNothingOfASensitiveCommand(t *testing.T) {
+	t.Parallel()
+	sh := newShell(t)
+	sh.write("w.yaml", "workspace: {}\nsteps: [{id: c, type: command, sensitive: stdout, command: {command: 'printf token-%s 5be19c40'}}]")
+	stdout, stderr := sh.run(0, "run", "w.yaml")
+	Contains(t, stdout, "[secret]")
+	Equal(t, strings.Contains(stdout+stderr, "token-5be19c40"), false)
 }

@@ -2,7 +2,7 @@
 
 -- name: LockOldFamilies :many
 -- The lock keeps a retry from joining, through its foreign key.
-SELECT id, revision FROM runs
+SELECT id FROM runs
 WHERE id > @after AND id < @before AND root_id = id AND origin_id IS NULL AND finished_at < @cutoff::timestamptz
 ORDER BY id LIMIT 100
 FOR UPDATE SKIP LOCKED;
@@ -24,7 +24,8 @@ WITH roots AS (
        OR m.id::text IN (SELECT j.args->>'run' FROM river_job j
                          WHERE j.state IN ('available', 'running', 'retryable', 'scheduled') AND j.queue = ANY(@queues::text[]))
 )
-SELECT members.id FROM members WHERE members.family NOT IN (SELECT needed.family FROM needed);
+SELECT members.family, members.id, runs.revision FROM members JOIN runs ON runs.id = members.id
+WHERE members.family NOT IN (SELECT needed.family FROM needed) ORDER BY members.family;
 
 -- name: DeleteRuns :exec
 -- A workspace's row stays until its host has removed the folder.
@@ -33,5 +34,6 @@ WITH v AS (DELETE FROM visits WHERE run_id = ANY(@ids::uuid[])),
      p AS (DELETE FROM parts WHERE run_id = ANY(@ids::uuid[])),
      a AS (DELETE FROM attempts WHERE run_id = ANY(@ids::uuid[])),
      e AS (DELETE FROM entries WHERE run_id = ANY(@ids::uuid[])),
-     w AS (DELETE FROM workspaces WHERE run_id = ANY(@ids::uuid[]) AND released_at IS NOT NULL)
+     w AS (DELETE FROM workspaces WHERE run_id = ANY(@ids::uuid[]) AND released_at IS NOT NULL),
+     h AS (UPDATE workspaces SET secrets = '{}', report = '' WHERE run_id = ANY(@ids::uuid[]) AND released_at IS NULL)
 DELETE FROM runs WHERE id = ANY(@ids::uuid[]);

@@ -76,3 +76,20 @@ spec:
     - {id: write, type: command, command: {command: "printf %s {{ inputs.n }} > number"}, next: read}
     - {id: read, type: command, command: {command: cat number}}
   result: "{{ steps.read.output.stdout }}"
+---
+kind: AgenticWorkflow
+metadata: {name: callback}
+spec:
+  inputs: [{name: n, type: number}]
+  steps:
+    - {id: call, type: http, http: {url: "PEER/double/{{ inputs.n }}", query: {callback: "{{ run.callbacks.hear }}"}}, next: hear}
+    - {id: hear, type: wait}
+  result: "{{ steps.hear.output.body }}"
+---
+kind: AgenticWorkflow
+metadata: {name: counter}
+spec:
+  inputs: [{name: n, type: number}]
+  settings: {concurrency: {limit: 1}}
+  steps: [{id: same, type: transform, transform: {value: "{{ inputs.n }}"}}]
+  saveState: {runs: "{{ (state.runs | default(0)) + 1 }}"}

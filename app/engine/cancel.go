@@ -1,0 +1,23 @@
+package engine
+
+import (
+	"context"
+
+	"github.com/google/uuid"
+
+	"millrace/app/access"
+	"millrace/app/audit"
+	"millrace/app/run"
+	"millrace/db"
+)
+
+// Cancel stops a run and its children. A run that has ended, or is already being cancelled, is left as it is.
+func (e *Engine) Cancel(ctx context.Context, caller access.Caller, id uuid.UUID, force bool) error {
+	row, err := e.reads.GetRun(ctx, db.GetRunParams{TenantID: caller.Tenant.ID, ID: id})
+	if err != nil {
+		return noRun(err)
+	}
+	entry := audit.Did(caller, "run.cancel", row.Name, "Run %s%s", id, map[bool]string{true: ", by force"}[force])
+	_, err = e.commit(ctx, request{runID: id, event: run.Cancel{Actor: caller.Name, Force: force}, entry: &entry})
+	return err
+}
