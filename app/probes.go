@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/go-chi/chi/v5"
+	"github.com/go-chi/chi/v5/middleware"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
@@ -16,6 +17,7 @@ import (
 
 func get(path string, handler http.HandlerFunc) chi.Router {
 	router := chi.NewRouter()
+	router.Use(middleware.GetHead)
 	router.Get(path, handler)
 	return router
 }

@@ -78,14 +78,14 @@ steps: [{id: ask, type: approval, if: "inputs.message == 'wait'", approval: {}}]
 	}
 }
 
-func TestRetentionIsWrittenInDaysOrAsADuration(t *testing.T) {
+func TestRetentionIsWrittenInDaysHoursOrSeconds(t *testing.T) {
 	t.Parallel()
-	for text, want := range map[string]time.Duration{"": 0, "90d": 90 * 24 * time.Hour, "1.5d": 36 * time.Hour, "12h30m": 750 * time.Minute} {
+	for text, want := range map[string]time.Duration{"": 0, "90d": 90 * 24 * time.Hour, "1.5d": 36 * time.Hour, "12H": 12 * time.Hour, "600s": 10 * time.Minute} {
 		var got app.Retention
 		Equal(t, got.UnmarshalText([]byte(text)), nil)
 		Equal(t, time.Duration(got), want)
 	}
-	for _, text := range []string{"30", "0", "0d", "-1d", "d", "1h2d", "30 days", "1w", "999999d"} {
-		Contains(t, fmt.Sprint(new(app.Retention).UnmarshalText([]byte(text))), "MILLRACE_RETENTION", "90d")
+	for _, text := range []string{"30", "3m", "1ms", "0", "0d", "-1d", "d", "1h2d", "30 days", "1w", "999999d"} {
+		Contains(t, fmt.Sprint(new(app.Retention).UnmarshalText([]byte(text))), "Write it as 90d")
 	}
 }

@@ -85,7 +85,7 @@ func TestAnApproverEditsButNotTheirOwnRun(t *testing.T) {
 	for values, words := range map[string]string{`{"txet": "a"}`: "did you mean", `{"text": ""}`: "is required", `{"n": "1,5"}`: "values.n", `[1]`: "must be an object"} {
 		other.Refused(400, "POST", path, `{"approved": true, "values": `+values+`}`, words)
 	}
-	Contains(t, other.read("POST", path, url.Values{"decision": {"approve"}, "note": {"my note"}, "input.text": {"my edit"}, "input.n": {""}}), "This must be a number", "my note", "my edit")
+	Contains(t, other.read("POST", path, url.Values{"decision": {"approve"}, "note": {"my note"}, "input.text": {"my edit"}, "input.n": {"many"}}), "This must be a number", "my note", "my edit")
 	other.send("POST", path, url.Values{"decision": {"approve"}, "input.text": {"a\r\nb"}, "input.n": {"5"}, "input.why": {""}})
 	Contains(t, string(m.Finish(id, run.Completed).Result), `"values":{"text":"a\nb","n":5}`)
 	Contains(t, m.Result(m.Apply(loneApproval, "timeoutSeconds: 0.01, onTimeout: approve, "+fields), `{}`), `"reason":"timeout","values":{"text":"draft","n":5}`)
@@ -222,4 +222,37 @@ func TestACallbackThatWasStoredInTimeOutlastsAnOutage(t *testing.T) {
 	Equal(t, status, 202)
 	execute(t, conn, "UPDATE river_job SET scheduled_at = now() WHERE kind = 'timer'")
 	Equal(t, string(m.Finish(id, run.Completed).Result), `{"body":"paid"}`)
+}
+
+func TestASensitivePathCoversRepliesOfAnotherShape(t *testing.T) {
+	t.Parallel()
+	m := Serve(t)
+	for reply, want := range map[string]string{
+		`token=session-5be19c40&x=1`: `"[secret]"`, `[{"token": "session-5be19c40"}]`: `"[secret]"`,
+		`{"keys": ["session-5be19c40"], "n": 2}`: `{"keys":["[secret]"],"n":2}`,
+	} {
+		use := NewPeer(t)
+		id := m.Begin(m.Apply(`
+steps:
+- {id: in, type: http, http: {url: %q}, sensitive: [body.token, "body.keys[0]"], next: copy}
+- {id: copy, type: transform, transform: {value: "{{ steps.in.output.body }}"}, next: use}
+- {id: use, type: http, http: {method: POST, url: %q, body: ["{{ steps.in.output.body }}", "{{ steps.copy.output }}"]}}
+result: "{{ steps.copy.output }}"`, NewPeer(t, Reply(200, reply)).URL, use.URL), `{}`)
+		Equal(t, string(m.Finish(id, run.Completed).Result), want)
+		Contains(t, use.Next().Text, "session-5be19c40", want)
+		_, text := m.Call("GET", "/runs/"+id+"/steps/3", "")
+		Contains(t, text, "not the value behind it")
+	}
+}
+
+func TestAnApprovalsValuesCanBeEmptiedAndNeverHoldUpARefusal(t *testing.T) {
+	t.Parallel()
+	m := Serve(t)
+	name := m.Apply("steps: [{id: a, type: approval, approval: {fields: [{name: n, type: number, default: 5}]}}]\nresult: '{{ steps.a.output.values }}'")
+	for decision, want := range map[string]string{`{"approved": true, "values": {"n": ""}}`: `{}`, `{"approved": false, "values": {"n": "x"}}`: `{"n":5}`} {
+		id := m.Begin(name, `{}`)
+		Must[any](m.Client, "POST", "/approvals/"+m.Approvals(id, 1)[0].ID, decision)
+		Equal(t, string(m.Finish(id, run.Completed).Result), want)
+	}
+	m.Refused(400, "POST", "/apply?name=w", "steps: [{id: a, type: approval, approval: {onTimeout: approve, fields: [{name: n, required: true}]}}]", "approve without it")
 }

@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"runtime/debug"
 	"strings"
@@ -42,17 +43,20 @@ type Retention time.Duration
 
 // UnmarshalText implements encoding.TextUnmarshaler.
 func (r *Retention) UnmarshalText(text []byte) error {
-	written, unit := strings.TrimSpace(string(text)), time.Duration(1)
+	written, unit := strings.ToLower(strings.TrimSpace(string(text))), time.Duration(1)
 	if days, ok := strings.CutSuffix(written, "d"); ok {
 		written, unit = days+"h", 24
 	}
 	d, err := time.ParseDuration(cmp.Or(written, "0"))
-	if written != "" && (err != nil || d <= 0 || d > math.MaxInt64/unit || unit > 1 && strings.ContainsAny(written[:len(written)-1], "hms")) {
-		return fmt.Errorf("MILLRACE_RETENTION is %q. Give a length of time with its unit, such as 90d or 12h, or unset it to keep every run", text)
+	if written != "" && (err != nil || d <= 0 || d > math.MaxInt64/unit || !retentionForm.MatchString(written)) {
+		return fmt.Errorf("%q is no number of days, hours or seconds. Write it as 90d, 12h or 600s, or unset it to keep every run", text)
 	}
 	*r = Retention(d * unit)
 	return nil
 }
+
+// Minutes are left out: whoever writes 3m may well mean months.
+var retentionForm = regexp.MustCompile(`^[\d.]+[hs]$`)
 
 // StoreSettings says where a server's data is.
 type StoreSettings struct {

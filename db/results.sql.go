@@ -182,7 +182,9 @@ func (q *Queries) ListResults(ctx context.Context, arg ListResultsParams) ([]Res
 }
 
 const listVerdicts = `-- name: ListVerdicts :many
-SELECT v.result_id, v.number, v.name, v.run_id, v.passed, v.remarks, v.seconds FROM verdicts v JOIN results r ON r.id = v.result_id WHERE r.tenant_id = $1 AND r.id = ANY($2::uuid[]) ORDER BY v.number
+SELECT v.result_id, v.number, v.name, kept.id AS run_id, v.passed, v.remarks, v.seconds
+FROM verdicts v JOIN results r ON r.id = v.result_id LEFT JOIN runs kept ON kept.id = v.run_id
+WHERE r.tenant_id = $1 AND r.id = ANY($2::uuid[]) ORDER BY v.number
 `
 
 type ListVerdictsParams struct {
@@ -190,15 +192,25 @@ type ListVerdictsParams struct {
 	Ids      []uuid.UUID
 }
 
-func (q *Queries) ListVerdicts(ctx context.Context, arg ListVerdictsParams) ([]Verdict, error) {
+type ListVerdictsRow struct {
+	ResultID uuid.UUID
+	Number   int
+	Name     string
+	RunID    *uuid.UUID
+	Passed   *bool
+	Remarks  []string
+	Seconds  float64
+}
+
+func (q *Queries) ListVerdicts(ctx context.Context, arg ListVerdictsParams) ([]ListVerdictsRow, error) {
 	rows, err := q.db.Query(ctx, listVerdicts, arg.TenantID, arg.Ids)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []Verdict
+	var items []ListVerdictsRow
 	for rows.Next() {
-		var i Verdict
+		var i ListVerdictsRow
 		if err := rows.Scan(
 			&i.ResultID,
 			&i.Number,

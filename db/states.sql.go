@@ -13,7 +13,8 @@ import (
 )
 
 const getState = `-- name: GetState :one
-SELECT data, revision, written_by, written_at FROM states WHERE tenant_id = $1 AND workflow_id = $2
+SELECT s.data, s.revision, r.id AS written_by, s.written_at FROM states s LEFT JOIN runs r ON r.id = s.written_by
+WHERE s.tenant_id = $1 AND s.workflow_id = $2
 `
 
 type GetStateParams struct {

@@ -82,13 +82,3 @@ type User struct {
 	Identity     *string
 	CreatedAt    time.Time
 }
-
-type Verdict struct {
-	ResultID uuid.UUID
-	Number   int
-	Name     string
-	RunID    *uuid.UUID
-	Passed   *bool
-	Remarks  []string
-	Seconds  float64
-}

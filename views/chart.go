@@ -3,6 +3,7 @@ package views
 import (
 	"fmt"
 	"net/url"
+	"slices"
 	"time"
 
 	"millrace/app/engine"
@@ -15,6 +16,10 @@ type Chart struct {
 	Tallies []engine.Tally
 	// Workflow is the name of the one whose runs these are; "" for all.
 	Workflow string
+}
+
+func (c Chart) hasRuns() bool {
+	return slices.ContainsFunc(c.Tallies, func(t engine.Tally) bool { return t.Completed+t.Failed+t.Cancelled > 0 })
 }
 
 // Period is a stretch of time up to now, in bars of so many hours.

@@ -540,7 +540,7 @@ func (r Results) Live() templ.Component {
 						return templ_7745c5c3_Err
 					}
 				} else if line.Run == uuid.Nil {
-					templ_7745c5c3_Err = verdictBadge(line.Verdict, "Not started").Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = verdictBadge(line.Verdict, capital(line.Verdict)).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}

@@ -58,7 +58,7 @@ func New(services Services) chi.Router {
 	router := chi.NewRouter()
 	s := &server{Services: services, api: humachi.New(router, config(services.Version))}
 	router.NotFound(s.refuse(http.StatusNotFound, "There is no such call. They are listed at "+Prefix+"/openapi.json."))
-	router.MethodNotAllowed(s.refuse(http.StatusMethodNotAllowed, "This address doesn't take that method. The calls are listed at "+Prefix+"/openapi.json."))
+	router.MethodNotAllowed(s.refuse(http.StatusMethodNotAllowed, "This address doesn't take that method; a webhook or a callback takes POST. The calls are listed at "+Prefix+"/openapi.json."))
 	s.catalogRoutes()
 	s.workflowRoutes()
 	s.versionRoutes()

@@ -15,7 +15,7 @@ func (c *Catalog) Export(ctx context.Context, w Workflow, as format.Format) (for
 	if err != nil {
 		return format.Exported{}, err
 	}
-	return format.Export(r, w.ID.String(), as)
+	return format.Export(r, w.ID.String(), w.Latest.Version, as)
 }
 
 // ExportYAML writes the latest version of any resource as a file.

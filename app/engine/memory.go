@@ -19,7 +19,7 @@ import (
 	"millrace/db"
 )
 
-// Memory is what a workflow's runs have saved. By is the run that wrote last; uuid.Nil after a reset.
+// Memory is what a workflow's runs have saved. By is the run that wrote last; uuid.Nil after a reset, or once it is deleted.
 type Memory struct {
 	Data value.JSON
 	By   uuid.UUID

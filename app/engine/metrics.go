@@ -74,9 +74,9 @@ func (m metrics) count(ctx context.Context, o observed) {
 	m.tokens.WithLabelValues("output").Add(float64(max(o.usage.Output, 0)))
 	for _, r := range o.ended {
 		if m.runs.WithLabelValues(string(r.state.Status)).Inc(); r.state.Status == run.Failed {
-			slog.WarnContext(ctx, "a run failed", "run", r.id, "workflow", r.workflowID, "step", r.state.Stop.Step)
+			slog.WarnContext(ctx, "a run failed", "run", r.id, "workflow", r.name, "step", r.state.Stop.Step)
 		} else {
-			slog.DebugContext(ctx, "a run ended", "run", r.id, "workflow", r.workflowID, "status", r.state.Status)
+			slog.DebugContext(ctx, "a run ended", "run", r.id, "workflow", r.name, "status", r.state.Status)
 		}
 	}
 }

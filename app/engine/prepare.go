@@ -35,9 +35,9 @@ func (j *job) prepare(ctx context.Context, reads workflow.Reads) (a step.Attempt
 		return a, nil, err
 	}
 	for i, r := range a.Data.Steps {
-		if a.Data.Steps[i].Hidden = j.def.Step(r.Step).Hidden(); j.lineage.Earlier != nil || j.lineage.Test != nil {
-			// A kept output was sealed under another version's paths.
-			a.Data.Steps[i].Hidden = append(secret.SealedPaths(r.Output), a.Data.Steps[i].Hidden...)
+		if a.Data.Steps[i].Hidden = j.def.Step(r.Step).Hidden(); a.Data.Steps[i].Hidden != nil || j.lineage.Earlier != nil || j.lineage.Test != nil {
+			// More may be sealed than the paths say, as in an output that was kept from another version.
+			a.Data.Steps[i].Hidden = append(a.Data.Steps[i].Hidden, secret.SealedPaths(r.Output)...)
 		}
 	}
 	if len(reads.Secrets) > 0 {

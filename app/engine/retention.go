@@ -17,20 +17,26 @@ const expiryBatch = 2000
 // retentionLoop deletes the runs that ended longer ago than they are kept. Servers share the work by skipping each other's locks.
 func (e *Engine) retentionLoop() {
 	for sleep(e.life, min(max(e.Retention/10, time.Second), 10*time.Minute)) {
+		total := 0
 		for after, more := uuid.Nil, true; more; {
 			began := time.Now()
-			last, err := e.expire(e.life, after)
-			if err != nil && e.life.Err() == nil && !db.IsTransient(err) {
+			last, deleted, err := e.expire(e.life, after)
+			if err == nil {
+				total += deleted
+			} else if e.life.Err() == nil && !db.IsTransient(err) {
 				slog.Error("delete old runs", "error", err)
 			}
 			// The pause leaves the database at least half of its time, however much is due.
 			after, more = last, err == nil && last != uuid.Nil && sleep(e.life, time.Since(began))
 		}
+		if total > 0 {
+			slog.Info("deleted old runs", "runs", total, "retention", e.Retention.String())
+		}
 	}
 }
 
 // expire deals with one batch, and returns the id that the next comes after; uuid.Nil if there is none.
-func (e *Engine) expire(ctx context.Context, after uuid.UUID) (last uuid.UUID, _ error) {
+func (e *Engine) expire(ctx context.Context, after uuid.UUID) (last uuid.UUID, deleted int, _ error) {
 	err := e.Transact(ctx, func(tx *Tx) error {
 		cutoff := tx.Now.Add(-e.Retention)
 		_, before := db.IDsAround(time.Time{}, cutoff, uuid.Max)
@@ -51,7 +57,8 @@ func (e *Engine) expire(ctx context.Context, after uuid.UUID) (last uuid.UUID, _
 			}
 			ids, size = append(ids, r.ID), size+r.Revision
 		}
+		deleted = len(ids)
 		return tx.DeleteRuns(ctx, ids)
 	})
-	return last, err
+	return last, deleted, err
 }

@@ -82,7 +82,7 @@ func (e *Engine) Prepare(ctx context.Context, l Launch) (*Prepared, error) {
 		fresh.payload = value.Encode(l.Payload)
 	}
 	p := &Prepared{root: lockedRun{
-		id: id, rootID: id, organizationID: w.Tenant.OrganizationID, tenantID: w.Tenant.ID, workflowID: w.ID, versionID: w.VersionID, startedBy: string(l.Trigger),
+		id: id, rootID: id, organizationID: w.Tenant.OrganizationID, tenantID: w.Tenant.ID, name: w.Name, workflowID: w.ID, versionID: w.VersionID, startedBy: string(l.Trigger),
 		lineage: l.lineage, def: w.Definition, state: l.lineage.queued(), fresh: fresh,
 	}}
 	if l.By != nil {

@@ -50,7 +50,7 @@ type relay struct {
 type lockedRun struct {
 	id, rootID, workflowID              uuid.UUID
 	organizationID, tenantID, versionID int64
-	startedBy                           string
+	name, startedBy                     string
 	startedAt                           time.Time
 	lineage                             Lineage
 	def                                 *workflow.Definition
@@ -237,7 +237,7 @@ func (t *transaction) load(ctx context.Context, row db.LoadRunsRow) (err error) 
 	}
 	version, err := t.Catalog.VersionIn(ctx, t.queries, row.TenantID, row.VersionID)
 	if err == nil {
-		r.def, r.broken, t.runs[r.id] = r.lineage.definition(version), version.Broken, r
+		r.name, r.def, r.broken, t.runs[r.id] = version.Name, r.lineage.definition(version), version.Broken, r
 	}
 	return err
 }

@@ -25,17 +25,17 @@ func (e Exported) Disposition() string { return `attachment; filename="` + e.Nam
 //
 // The writers say what they can. What they wrote is then read back and compared
 // with the workflow, so a file that would behave differently is never handed out.
-func Export(r *resource.Resource, id string, format Format) (Exported, error) {
+func Export(r *resource.Resource, id string, version int, format Format) (Exported, error) {
 	switch format {
 	case "":
-		if file, err := Export(r, id, Goagents); err == nil {
+		if file, err := Export(r, id, version, Goagents); err == nil {
 			return file, nil
 		}
-		return Export(r, id, Native)
+		return Export(r, id, version, Native)
 	case Native:
 		return asJSON(r.Name+".json", Document(r)), nil
 	case Goagents:
-		return verified(r, format, asJSON(r.Name+".goagents.json", writeGoagents(r, cmp.Or(r.Alias, id))))
+		return verified(r, format, asJSON(r.Name+".goagents.json", writeGoagents(r, cmp.Or(r.Alias, id), version)))
 	case Tasks:
 		text, err := YAML(writeTasks(r))
 		if err != nil {
@@ -99,11 +99,12 @@ const noRoutes = "this format has no routes; order the steps with needs"
 var unsayable = map[string]string{
 	"next": noRoutes, "ifTrue": noRoutes, "ifFalse": noRoutes, "onCase": noRoutes, "onError": noRoutes,
 
-	"type":     "this format has no such type of step",
-	"retry":    "this format has only fixed intervals, and no onInterrupt; set backoffCoefficient to 1",
-	"starts":   "this format can't say where a run begins except by what each step needs",
-	"runWhen":  "this format runs a step when any of its needs has completed",
-	"triggers": "this format has one trigger or none, and always allows a run by hand",
+	"type":      "this format has no such type of step",
+	"retry":     "this format has only fixed intervals, and no onInterrupt; set backoffCoefficient to 1",
+	"starts":    "this format can't say where a run begins except by what each step needs",
+	"runWhen":   "this format runs a step when any of its needs has completed",
+	"workspace": "this format has a workspace exactly where a step or an inline child clones or runs a command, and no settings for it",
+	"triggers":  "this format has one trigger or none, and always allows a run by hand",
 }
 
 // differences lists where two meanings differ: at a field of the workflow, of its settings, or of a step.

@@ -37,7 +37,7 @@ func describe(def *workflow.Definition) string {
 
 func export(t rapid.TB, r *resource.Resource, as format.Format) string {
 	t.Helper()
-	file, err := format.Export(r, "wf_1", as)
+	file, err := format.Export(r, "wf_1", 1, as)
 	if err != nil {
 		t.Fatalf("%v\n%s", err, value.Encode(r.Spec))
 	}
@@ -98,7 +98,7 @@ func TestExportNamesWhatAFormatCannotSay(t *testing.T) {
 		{format.Tasks, "settings: {retry: {maximumAttempts: 2}}\nsteps: [{id: a, type: tool, tool: {tool: a/b}}]", "steps.a.retry: "},
 		{"xml", pair("", ""), `no format "xml"`},
 	} {
-		_, err := format.Export(mustRead(t, c.spec), "wf_1", c.as)
+		_, err := format.Export(mustRead(t, c.spec), "wf_1", 1, c.as)
 		if !problem.Is(err, problem.Invalid) || !strings.Contains(err.Error(), c.want) || strings.Count(err.Error(), "\n") > 1 {
 			t.Errorf("%s as %s\n got %v\nwant %s", c.spec, c.as, err, c.want)
 		}
@@ -107,7 +107,7 @@ func TestExportNamesWhatAFormatCannotSay(t *testing.T) {
 
 func TestTheDefaultExportIsGoagentsWhereThatCanSayIt(t *testing.T) {
 	for text, want := range map[string]string{goagentsFile: "restock-alert.goagents.json", tasksFile: "print-labels.json"} {
-		if file, err := format.Export(mustRead(t, text), "wf_1", ""); err != nil || file.Name != want {
+		if file, err := format.Export(mustRead(t, text), "wf_1", 1, ""); err != nil || file.Name != want {
 			t.Errorf("got %q, %v; want %q", file.Name, err, want)
 		}
 	}
@@ -126,6 +126,15 @@ func TestExportKeepsADescriptionFromTheMetadata(t *testing.T) {
 	for _, as := range format.Formats {
 		if got := mustRead(t, export(t, r, as)); got.Name != "n" || got.Description != "Counts" {
 			t.Errorf("%s gave %q, %q", as, got.Name, got.Description)
+		}
+	}
+}
+
+func TestAWorkspaceThatOnlyChildrenUseIsNotDropped(t *testing.T) {
+	r := mustRead(t, "workspace: {}\nsteps: [{id: a, type: subworkflow, subworkflow: {workflow: build}}]")
+	for _, as := range []format.Format{format.Goagents, format.Tasks} {
+		if _, err := format.Export(r, "wf_1", 1, as); err == nil || !strings.Contains(err.Error(), "workspace: this format") {
+			t.Errorf("%s: %v", as, err)
 		}
 	}
 }

@@ -10,11 +10,11 @@ import (
 	"millrace/app/workflow"
 )
 
-func writeGoagents(r *resource.Resource, id string) *value.Object {
+func writeGoagents(r *resource.Resource, id string, version int) *value.Object {
 	def := r.Workflow
 	file := value.NewObject("id", id, "name", cmp.Or(r.Title, r.Name))
 	setText(file, "description", cmp.Or(def.Description, r.Description))
-	file.Set("version", value.Int(1))
+	file.Set("version", value.Int(version))
 	file.Set("trigger", writeTrigger(def.Spec.Object("triggers")))
 	copyAs(file, "variables", def.Spec, "variables")
 

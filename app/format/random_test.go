@@ -73,7 +73,8 @@ func (a author) spec(depth int) *value.Object {
 	var steps []*value.Object
 	for _, id := range ids[:pick(a, 1, 2, 4, 7)] {
 		step := a.step(id, depth)
-		if step.Has("command") {
+		// In a tasks file, an inline child always shares its parent's.
+		if step.Has("command") || step.Object("subworkflow").Object("inline").Has("workspace") {
 			spec.Set("workspace", object())
 		}
 		a.order(step, steps)

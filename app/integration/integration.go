@@ -22,6 +22,8 @@ type Call struct {
 	Credential *resource.Credential
 	// With has the inputs, checked and with their defaults.
 	With *value.Object
+	// Key is the same across the attempts at one step.
+	Key string
 	// Since, unless it is zero, is when an earlier attempt began, which may have taken effect.
 	Since time.Time
 

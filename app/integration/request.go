@@ -2,6 +2,7 @@ package integration
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -103,6 +104,9 @@ func (c *Call) request(method, address string, body *value.Object) (*http.Reques
 	}
 	if request.Header.Set("User-Agent", "Millrace"); body != nil {
 		request.Header.Set("Content-Type", "application/json; charset=utf-8")
+	}
+	if method != http.MethodGet { // An action may make several requests, and each needs a key of its own.
+		request.Header.Set("Idempotency-Key", fmt.Sprintf("%s-%.4x", c.Key, sha256.Sum256([]byte(method+address+content))))
 	}
 	for name, text := range c.headers {
 		request.Header.Set(name, text)

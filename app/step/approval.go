@@ -72,6 +72,8 @@ func Values(declared value.JSON, given *value.Object, approved bool) (value.JSON
 	for i, f := range fields {
 		if fields[i].Required = f.Required && approved; fields[i].Required && given.Get(f.Name) == "" {
 			problems.Errorf(problem.Path{"values", f.Name}, "is required; give it a value")
+		} else if _, err := f.Convert(""); err != nil && given.Get(f.Name) == "" { // It was emptied, and has no empty value.
+			fields[i].Default, given = nil, given.Without(f.Name)
 		}
 	}
 	values := value.Encode(fields.Bind(given, "values", &problems))
@@ -80,6 +82,8 @@ func Values(declared value.JSON, given *value.Object, approved bool) (value.JSON
 	}
 	if fields == nil {
 		values = ""
+	} else if !approved && problems.Failed() && given.Len() > 0 { // A slip in a value is no reason to keep a refusal waiting.
+		return Values(declared, nil, false)
 	}
 	return values, problems.Err("The decision was not taken, and the approval is still open. Correct these values.")
 }

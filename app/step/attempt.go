@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"runtime/debug"
 	"slices"
+	"strings"
 	"time"
 
 	"millrace/app/agent"
@@ -97,8 +98,9 @@ type execution struct {
 	renderer
 	masker secret.Masker
 	// lookup masks the secret of whatever it finds, from then on.
-	lookup resource.Lookup
-	log    string
+	lookup    resource.Lookup
+	log       string
+	succeeded bool
 }
 
 // Execute makes the attempt, within the step's timeout.
@@ -144,6 +146,9 @@ func (a Attempt) perform(ctx context.Context, do executor) (run.Trace, run.Outco
 	if x.rendered.Len() > 0 {
 		trace.Input = value.Encode(x.masker.Value(x.rendered))
 	}
+	if (a.Step.Type.Pace != workflow.Quick || a.Step.Type == workflow.Ending) && strings.Contains(string(trace.Input), secret.Mask) && strings.Contains(string(value.Encode(x.rendered)), secret.Mask) {
+		x.scope.Notes = append(x.scope.Notes, "it used the text "+secret.Mask+" and not the value behind it. A sensitive value is real only in a field that is sent outward, read straight from its step")
+	}
 	for _, note := range x.scope.Notes {
 		trace.Notes = append(trace.Notes, x.message(note))
 	}
@@ -174,6 +179,7 @@ func (x *execution) encode(output any) (value.JSON, error) {
 }
 
 func (x *execution) done(output any, branch string) (run.Outcome, error) {
+	x.succeeded = true
 	encoded, err := x.encode(output)
 	return run.Done{Output: encoded, Branch: branch}, err
 }

@@ -19,16 +19,18 @@ func executeIntegration(ctx context.Context, x *execution) (run.Outcome, error) 
 	if err != nil {
 		return nil, err
 	}
-	call := integration.Call{Client: x.Client, With: with, Since: x.Tried}
+	call := integration.Call{Client: x.Client, With: with, Key: x.Key, Since: x.Tried}
 	if call.Credential, err = x.credential(ctx); err != nil {
 		return x.callFailed(ctx, err), nil
 	}
 	output, err := call.Do(ctx, x.Step.Block.Text("provider"), x.Step.Block.Text("action"))
 	if err != nil {
-		failure := x.callFailed(ctx, err)
+		var encoded value.JSON
 		if call.Response != nil {
-			failure.Output, _ = x.encode(replyOutput(call.Response, []byte(call.Body))) // The message matters more.
+			encoded, _ = x.encode(replyOutput(call.Response, []byte(call.Body))) // The message matters more.
 		}
+		failure := x.callFailed(ctx, err)
+		failure.Output = encoded
 		return failure, nil
 	}
 	for key, v := range replyOutput(call.Response, []byte(call.Body)).All() {

@@ -2,6 +2,7 @@ package step
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"millrace/app/secret"
@@ -77,11 +78,15 @@ func (x *execution) learn(v any, shortest int) {
 
 // seal encrypts the sensitive values of an output, and has them masked wherever else they turn up.
 func (x *execution) seal(output any) any {
-	for _, path := range x.Step.Sensitive {
+	paths := x.Step.Sensitive
+	if x.succeeded {
+		paths = cover(output, paths)
+	}
+	for _, path := range paths {
 		found := false
 		output = value.Replace(output, path, func(v any) any {
-			if found = true; v == nil {
-				return nil
+			if found = true; v == nil || secret.IsSealed(value.Text(v)) {
+				return v
 			}
 			x.learn(v, 1)
 			return x.Vault.Seal(v)
@@ -91,4 +96,23 @@ func (x *execution) seal(output any) any {
 		}
 	}
 	return output
+}
+
+// cover adds, for a good output, the places where a path meets a text or a list instead of an
+// object. Such a reply, a form or a list of records, may well hold the value all the same.
+func cover(output any, paths [][]string) [][]string {
+	all := slices.Clone(paths)
+	for _, path := range paths {
+		at := output
+		for i, key := range path {
+			_, notIndex := strconv.Atoi(key)
+			text, _ := at.(string)
+			if list, _ := at.([]any); i > 0 && (text != "" || len(list) > 0 && notIndex != nil && key != "*") {
+				all = append(all, path[:i])
+				break
+			}
+			at, _ = value.Child(at, key)
+		}
+	}
+	return all
 }

@@ -8,6 +8,7 @@ import (
 
 	"millrace/app/engine"
 	"millrace/app/paging"
+	"millrace/app/problem"
 	"millrace/app/value"
 	"millrace/views"
 )
@@ -20,8 +21,8 @@ func (q *request) chat() (page views.Chat, err error) {
 	if refusal := engine.MayChat(page.Workflow.Workflow); refusal != nil {
 		page.Closed = q.Explain(refusal).Message
 	}
-	last, _ := uuid.Parse(q.query("after")) // Without one, the chat is new.
-	if page.Exchanges, err = q.Engine.Conversation(q.ctx, page.Workflow.Workflow, last); err != nil {
+	last, _ := uuid.Parse(q.query("after"))                                                                                                 // Without one, the chat is new.
+	if page.Exchanges, err = q.Engine.Conversation(q.ctx, page.Workflow.Workflow, last); err != nil && !problem.Is(err, problem.NotFound) { // One that was deleted for its age begins again.
 		return page, err
 	}
 	var errs [3]error
@@ -47,7 +48,10 @@ func sendMessage(q *request) error {
 	if err != nil {
 		return err
 	}
-	after, _ := uuid.Parse(q.query("after")) // Without one, the chat is new.
+	after := uuid.Nil
+	if x := page.Last(); x != nil {
+		after = x.ID
+	}
 	inputs, typed := q.inputs(page.Definition.Inputs)
 	id, err := q.Engine.Say(q.ctx, q.caller, page.Workflow.Workflow, inputs, after, q.onceKey(inputs))
 	if err != nil {

@@ -35,7 +35,7 @@ func (d *Definition) Meaning() *value.Object {
 		steps.Set(s.ID, s.meaning(slices.Contains(entries, s)))
 	}
 	return value.NewObject("inputs", inputs, "variables", d.Spec.Object("variables"), "triggers", triggers,
-		"settings", settings, "workspace", []any{slices.ContainsFunc(d.Steps, (*Step).UsesWorkspace), d.Spec.Object("workspace")}, "result", d.Spec.Get("result"), "saveState", d.Spec.Get("saveState"), "steps", steps)
+		"settings", settings, "workspace", []any{d.Workspace != nil, d.Spec.Object("workspace")}, "result", d.Spec.Get("result"), "saveState", d.Spec.Get("saveState"), "steps", steps)
 }
 
 func (s *Step) meaning(starts bool) *value.Object {

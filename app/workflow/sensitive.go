@@ -11,6 +11,9 @@ import (
 
 var outputPath = field.NewPattern(`[^.{}\s][^.{}]*(?:\.[^.{}]+)*`, "a path such as body.access_token, with no braces")
 
+// brackets lets a path be written as in a template: keys[0] or headers["x-key"].
+var brackets = strings.NewReplacer(`["`, ".", `"]`, "", "['", ".", "']", "", "[", ".", "]", "")
+
 const onlyOutward = "is allowed only in what is sent outward, such as an HTTP request; here it would be stored and shown"
 
 func (c *compiler) compileSensitive(s *Step, paths []string, at problem.Path) {
@@ -20,7 +23,7 @@ func (c *compiler) compileSensitive(s *Step, paths []string, at problem.Path) {
 		return
 	}
 	for _, path := range paths {
-		keys, shape := strings.Split(strings.TrimSpace(path), "."), s.attemptOutput()
+		keys, shape := strings.Split(brackets.Replace(strings.TrimSpace(path)), "."), s.attemptOutput()
 		switch _, known := field.Find(shape.Fields, keys[0]); {
 		case shape.Kind == field.Object && !known && keys[0] != "*":
 			c.Errorf(at, "the step's output has no %q, so nothing would be hidden; start the path with %s", keys[0], strings.Join(field.Names(shape.Fields), ", "))

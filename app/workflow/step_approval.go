@@ -62,7 +62,10 @@ var approvalFields = func() (fields []field.Field) {
 
 func checkApprovalFields(c *compiler, s *Step, at problem.Path) {
 	var declared []*value.Object
-	for _, o := range s.Block.Objects("fields") {
+	for i, o := range s.Block.Objects("fields") {
+		if o.Bool("required") && o.Get("default") == nil && s.Block.Text("onTimeout") == "approve" {
+			c.Errorf(at.Index(i), "is required, but a timeout would approve without it; give it a default, or change onTimeout")
+		}
 		if text := string(value.Encode(o.Get("default"))); strings.Contains(text, "{{") || strings.Contains(text, "{%") {
 			o = o.Without("default") // It is converted once it has been rendered.
 		}

@@ -55,9 +55,10 @@ func main() {
 	if len(args) == 0 {
 		args = []string{"--help"}
 	}
+	variables := tidyEnvironment(parser.Model.Node)
 	command, err := parser.Parse(args)
 	if err != nil {
-		err = problem.New(problem.Invalid, "%v. See millrace --help.", err)
+		err = problem.New(problem.Invalid, "%v. See millrace --help.", variables.Replace(err.Error()))
 	} else {
 		err = command.Run()
 	}

@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"os"
 	"runtime"
+	"time"
 
 	"millrace/app"
 )
@@ -16,12 +17,14 @@ const ballast = 24 << 20
 
 type serveCommand struct {
 	app.Settings
-	LogFormat string     `env:"MILLRACE_LOG_FORMAT" enum:"text,json" default:"text" help:"How the log is written to standard error: text or json."`
-	LogLevel  slog.Level `env:"MILLRACE_LOG_LEVEL" default:"info" help:"The least that is logged: debug, info, warn or error."`
+	LogFormat string `env:"MILLRACE_LOG_FORMAT" enum:"text,json" default:"text" help:"How the log is written to standard error: text or json."`
+	LogLevel  string `env:"MILLRACE_LOG_LEVEL" enum:"debug,info,warn,error" default:"info" help:"The least that is logged: debug, info, warn or error."`
 }
 
 func (c *serveCommand) Run(ctx context.Context) error {
-	options := &slog.HandlerOptions{Level: c.LogLevel}
+	var level slog.Level
+	_ = level.UnmarshalText([]byte(c.LogLevel)) // The flag takes only its names.
+	options := &slog.HandlerOptions{Level: level}
 	slog.SetDefault(slog.New(map[string]slog.Handler{"text": slog.NewTextHandler(os.Stderr, options), "json": slog.NewJSONHandler(os.Stderr, options)}[c.LogFormat]))
 	server, err := app.Serve(ctx, c.Settings, os.Stderr)
 	if err != nil {
@@ -30,6 +33,9 @@ func (c *serveCommand) Run(ctx context.Context) error {
 	defer server.Close()
 	defer runtime.KeepAlive(make([]byte, ballast))
 	fmt.Printf("Millrace is ready at %s\n", server.URL)
+	if c.Retention > 0 {
+		fmt.Printf("Runs are deleted %s after their end.\n", time.Duration(c.Retention))
+	}
 	if server.SetupURL != "" {
 		fmt.Printf("\nOpen this link to create the admin account. It works once:\n\n    %s\n\n", server.SetupURL)
 	}

@@ -204,3 +204,17 @@ func TestASilentDatabaseIsAnsweredWith503(t *testing.T) {
 		return status == 202
 	})
 }
+
+func TestSettingsAreReadAsPeopleWriteThem(t *testing.T) {
+	t.Parallel()
+	sh := newShell(t, "MILLRACE_DATABASE_URL="+dbtest.MigratedURL(t), "MILLRACE_ALLOW_COMMANDS=", "MILLRACE_LOG_LEVEL=", "MILLRACE_LOG_FORMAT=JSON", "MILLRACE_RUNNERS=sandbox, offline", "MILLRACE_RETENTION=2d")
+	m := sh.serve()
+	Contains(t, m.says("Runs are deleted"), "48h")
+	status, _ := m.Send("HEAD", "/healthz", "")
+	Equal(t, status, 200)
+	for setting, words := range map[string]string{"MILLRACE_LOG_LEVEL=warning": `"debug","info","warn"`, "MILLRACE_RETENTION=3m": "90d"} {
+		name, _, _ := strings.Cut(setting, "=")
+		_, refusal := newShell(t, setting).run(exitInvalid, "serve")
+		Contains(t, refusal, name, words)
+	}
+}

@@ -23,4 +23,6 @@ WHERE tenant_id = @tenant_id AND evaluation_id = @evaluation_id AND evaluation_h
 ORDER BY id DESC LIMIT 1;
 
 -- name: ListVerdicts :many
-SELECT v.* FROM verdicts v JOIN results r ON r.id = v.result_id WHERE r.tenant_id = @tenant_id AND r.id = ANY(@ids::uuid[]) ORDER BY v.number;
+SELECT v.result_id, v.number, v.name, kept.id AS run_id, v.passed, v.remarks, v.seconds
+FROM verdicts v JOIN results r ON r.id = v.result_id LEFT JOIN runs kept ON kept.id = v.run_id
+WHERE r.tenant_id = @tenant_id AND r.id = ANY(@ids::uuid[]) ORDER BY v.number;

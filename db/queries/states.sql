@@ -5,7 +5,8 @@ SELECT DISTINCT workflow_id, tenant_id FROM runs WHERE id = ANY(@run_ids::uuid[]
 ON CONFLICT (workflow_id) DO UPDATE SET revision = states.revision;
 
 -- name: GetState :one
-SELECT data, revision, written_by, written_at FROM states WHERE tenant_id = @tenant_id AND workflow_id = @workflow_id;
+SELECT s.data, s.revision, r.id AS written_by, s.written_at FROM states s LEFT JOIN runs r ON r.id = s.written_by
+WHERE s.tenant_id = @tenant_id AND s.workflow_id = @workflow_id;
 
 -- name: WriteState :exec
 UPDATE states SET data = @data, revision = revision + 1, written_by = sqlc.narg(written_by), written_at = now()
