@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log"
 	"net/http"
 	"net/http/cookiejar"
 	"net/url"
@@ -61,9 +62,11 @@ func slowestPage(s *server, p *peer) (slowest float64, remark string, err error)
 		return 0, "", err
 	}
 	var oldest run
-	if err = errors.Join(store(s, model.ID), s.query("SELECT id FROM runs ORDER BY id LIMIT 1", &oldest.ID)); err != nil {
-		return 0, "", err
+	var runs, visits int
+	if err = errors.Join(store(s, model.ID), s.query("SELECT min(id::text), count(*), (SELECT count(*) FROM visits) FROM runs", &oldest.ID, &runs, &visits)); err != nil || runs < storedRuns {
+		return 0, "", fmt.Errorf("%d runs were stored: %w", runs, err)
 	}
+	log.Printf("  %d runs, with %d visits", runs, visits)
 	for _, path := range []string{
 		"/", "/?period=month", "/workflows", "/workflows/chain", "/workflows/chain/runs", "/workflows/rare/runs", "/runs/" + oldest.ID,
 		"/runs", "/runs?cursor=" + oldest.ID, "/runs?status=failed", "/runs?trigger=webhook", "/runs?since=24h&until=1h",

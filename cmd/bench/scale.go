@@ -61,7 +61,7 @@ func besideEmpty(s *server, p *peer) (float64, string, error) {
 	return 100 * a / b, fmt.Sprintf("%.0f steps/s, and %.0f on an empty database", a, b), errors.Join(fullErr, emptyErr, err)
 }
 
-// store multiplies one real run of the chain, with its visits and attempts, over the last twelve days. Running so many would take an hour.
+// store multiplies one real run of the chain, with its visits and attempts, over the last twelve days. Running so many would take nearly an hour.
 func store(s *server, id string) error {
 	return errors.Join(s.exec(fmt.Sprintf(`
 		SET session_replication_role = replica;

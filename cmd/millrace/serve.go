@@ -11,9 +11,9 @@ import (
 	"millrace/app"
 )
 
-// ballast is never touched, and so takes no memory. Without it, a busy server's
-// few megabytes of live data are collected twenty times a second.
-const ballast = 24 << 20
+// ballast is never touched, and so takes no memory. It has a busy server's
+// few megabytes of live data collected less often.
+const ballast = 12 << 20
 
 type serveCommand struct {
 	app.Settings
