@@ -29,9 +29,9 @@ func (s *server) connected(use func(context.Context, *pgx.Conn) error) error {
 	return errors.Join(use(ctx, conn), conn.Close(ctx))
 }
 
-func (s *server) exec(sql string, args ...any) error {
+func (s *server) exec(sql string) error {
 	return s.connected(func(ctx context.Context, conn *pgx.Conn) error {
-		_, err := conn.Exec(ctx, sql, args...)
+		_, err := conn.Exec(ctx, sql)
 		return err
 	})
 }
