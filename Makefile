@@ -19,7 +19,7 @@ run: build
 build:
 	go build -o $(BINARY) ./cmd/millrace
 
-test: test-go test-browser
+test: test-browser test-go
 
 # Most tests spend their time waiting, so more go at once than there are cores.
 test-go: .ci/node_modules
