@@ -47,7 +47,7 @@ dist: $(addprefix .dist/millrace-,$(addsuffix .tar.gz,linux-amd64 linux-arm64 da
 
 .dist/millrace-%.tar.gz: FORCE
 	rm -rf .dist/millrace-$* && mkdir -p .dist/millrace-$*
-	CGO_ENABLED=0 GOOS=$(word 1,$(subst -, ,$*)) GOARCH=$(word 2,$(subst -, ,$*)) go build -trimpath -ldflags=-s -o .dist/millrace-$*/ ./cmd/millrace
+	CGO_ENABLED=0 GOOS=$(word 1,$(subst -, ,$*)) GOARCH=$(word 2,$(subst -, ,$*)) go build -buildvcs=auto -trimpath -ldflags=-s -o .dist/millrace-$*/ ./cmd/millrace
 	cp -R README.md CHANGELOG.md docs .dist/millrace-$*
 	tar -czf $@ -C .dist millrace-$* && rm -r .dist/millrace-$*
 
