@@ -194,3 +194,13 @@ func TestPrivateAddressesAreRefusedByDefault(t *testing.T) {
 	m.Failure(m.Apply("%sstart: a\nsteps: [{id: a, type: agent, agent: {prompt: Hello}}]", Assistant(peer.URL)), `{}`, "MILLRACE_ALLOW_HOSTS")
 	Equal(t, peer.Count(), 0)
 }
+
+func TestManyLargeRepliesAtOnceAllArrive(t *testing.T) {
+	t.Parallel()
+	body := `{"list": [` + strings.Repeat("0,", 600_000) + `0]}`
+	m, peer := Serve(t), NewPeer(t, Reply(500, body), Reply(200, body))
+	name := m.Apply(`steps:
+  - {id: get, type: http, foreach: [1, 2, 3, 4, 5, 6], retry: {maximumAttempts: 2, initialIntervalSeconds: 1}, http: {url: "%s"}}
+  - {id: count, needs: [get], type: transform, transform: {value: "{%% for reply in steps.get.output %%}{{ reply.body.list | length }} {%% endfor %%}"}}`, peer.URL)
+	Equal(t, m.Result(name, `{}`), `"`+strings.Repeat("600001 ", 6)+`"`)
+}

@@ -155,6 +155,7 @@ func object(name string, data json.RawMessage) (*value.Object, error) {
 	if len(data) == 0 {
 		return nil, nil
 	}
+	defer value.MakeRoom(len(data))()
 	parsed, err := value.Parse(data)
 	if err != nil {
 		return nil, problem.New(problem.Invalid, "The %s can't be read: %v.", name, err)

@@ -50,6 +50,7 @@ func (c *valueCache) get(key valueKey, read func() (string, error), parse func(v
 				return nil, err
 			}
 			c.account(key, entry, len(text))
+			defer value.MakeRoom(len(text))()
 			return parse(value.JSON(text))
 		})
 	}

@@ -80,6 +80,7 @@ func (j *job) roundOutput(ctx context.Context, round int) (any, error) {
 	if err != nil {
 		return nil, err
 	}
+	defer value.MakeRoom(len(output))()
 	return output.Value()
 }
 

@@ -77,6 +77,7 @@ func (c *Call) exchange(method, address string, body *value.Object) (any, error)
 		return nil, fmt.Errorf("%s: %w", from, err)
 	}
 	c.Response, c.Body = response, value.JSON(data)
+	defer value.MakeRoom(len(data))()
 	reply, err := value.Parse(data)
 	if response.StatusCode/100 != 2 {
 		return nil, c.refusal(&outbound.StatusError{From: from, Response: response, Body: cmp.Or(complaint(reply), string(data))})

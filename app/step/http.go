@@ -37,6 +37,7 @@ func executeHTTP(ctx context.Context, x *execution) (run.Outcome, error) {
 	if err != nil {
 		return x.callFailed(ctx, fmt.Errorf("%s: %w", call, err)), nil
 	}
+	defer value.MakeRoom(len(body))()
 	output := replyOutput(response, body)
 	if expected(x.Step.Block.List("expectStatus"), response.StatusCode) {
 		return x.done(output, "")

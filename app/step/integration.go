@@ -24,6 +24,7 @@ func executeIntegration(ctx context.Context, x *execution) (run.Outcome, error) 
 		return x.callFailed(ctx, err), nil
 	}
 	output, err := call.Do(ctx, x.Step.Block.Text("provider"), x.Step.Block.Text("action"))
+	defer value.MakeRoom(len(call.Body))()
 	if err != nil {
 		var encoded value.JSON
 		if call.Response != nil {

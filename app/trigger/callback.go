@@ -39,6 +39,7 @@ func readAny(contentType string, data []byte) (any, error) {
 	mediaType, parameters, _ := mime.ParseMediaType(contentType)
 	text := strings.TrimSpace(strings.TrimPrefix(string(data), "\uFEFF"))
 	isJSON := strings.HasSuffix(mediaType, "json")
+	defer value.MakeRoom(len(data))()
 	v, err := value.Parse(data)
 	switch {
 	case text == "":

@@ -44,6 +44,7 @@ func readPayload(def *workflow.Definition, contentType string, body []byte) (pay
 }
 
 func readJSON(what string, data []byte) (*value.Object, error) {
+	defer value.MakeRoom(len(data))()
 	parsed, err := value.Parse(data)
 	if err != nil {
 		return nil, problem.New(problem.Invalid, "%s is not valid JSON: %v. Send a JSON object, or a form with its Content-Type.", what, err)
