@@ -5,7 +5,9 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
+	"net"
 	"os"
 	"path/filepath"
 	"strings"
@@ -191,4 +193,21 @@ func TestRunTakesSecretsFromTheEnvironment(t *testing.T) {
 	sh.env = append(sh.env, "MILLRACE_SECRET_MY_CRM=key-9e41")
 	sh.run(0, "run", "call.yaml", "crm.yaml")
 	Equal(t, peer.Next().Header.Get("Authorization"), "Bearer key-9e41")
+}
+
+func TestAnInterruptedStartBlamesNothingElse(t *testing.T) {
+	t.Parallel()
+	silent, err := net.Listen("tcp", "127.0.0.1:0")
+	Equal(t, err, nil)
+	defer silent.Close()
+	var printed strings.Builder
+	cmd := newShell(t, "MILLRACE_DATABASE_URL=postgres://nobody@"+silent.Addr().String()).command("serve")
+	cmd.Stderr = &printed
+	Equal(t, cmd.Start(), nil)
+	conn, err := silent.Accept()
+	Equal(t, err, nil)
+	defer conn.Close()
+	Equal(t, cmd.Process.Signal(os.Interrupt), nil)
+	Equal(t, fmt.Sprint(cmd.Wait()), "exit status 1")
+	Equal(t, printed.String(), "millrace: interrupted\n")
 }

@@ -62,7 +62,7 @@ func main() {
 	} else {
 		err = command.Run()
 	}
-	os.Exit(report(err))
+	os.Exit(report(ctx, err))
 }
 
 // stopSignals includes the terminal's closing, unless nohup has asked for that to be ignored.
@@ -73,12 +73,15 @@ func stopSignals() []os.Signal {
 	return []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP}
 }
 
-func report(err error) int {
+func report(ctx context.Context, err error) int {
 	if err == nil {
 		return 0
 	}
 	if code, ok := errors.AsType[exitCode](err); ok {
 		return int(code)
+	}
+	if ctx.Err() != nil { // What was cut off has its own words for that, which would blame something else.
+		err = errors.New("interrupted")
 	}
 	fmt.Fprintln(os.Stderr, "millrace:", harmless(err.Error()))
 	if problem.Is(err, problem.Invalid) || problem.Is(err, problem.TooLarge) {
