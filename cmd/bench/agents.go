@@ -77,12 +77,15 @@ func whileTurnsWait(take take) take {
 }
 
 func paceBesideTurns(s *server, p *peer) (float64, string, error) {
-	alone, _, err := single(pace(20*time.Second))(s, p)
-	if err != nil {
-		return 0, "", err
+	taking := func(take take) func() (float64, error) {
+		return func() (float64, error) {
+			figure, _, err := take(s, p)
+			return figure, err
+		}
 	}
-	beside, _, err := whileTurnsWait(single(pace(20*time.Second)))(s, p)
-	return 100 * beside / alone, fmt.Sprintf("%.0f steps/s, and %.0f without them", beside, alone), err
+	load := single(pace(10 * time.Second))
+	paces, err := medians(taking(load), taking(whileTurnsWait(load)))
+	return 100 * paces[1] / paces[0], fmt.Sprintf("%.0f steps/s, and %.0f without them", paces[1], paces[0]), err
 }
 
 // turnStorage compares what a turn adds to the tables with what one of a tenth of its tool calls does.

@@ -40,31 +40,40 @@ func stepsSideBySide(size int) []object {
 	return steps
 }
 
-// seconds is the median of three runs.
-func seconds(s *server, steps []object) (float64, error) {
-	err := s.call(http.MethodPost, "/apply?name=sized", object{"settings": object{"maxSteps": len(steps)}, "steps": steps}, nil)
-	times := make([]float64, 3)
-	for i := 0; i < len(times) && err == nil; i++ {
+// timed saves a workflow, and gives a timing of it: the mean of some runs, in seconds.
+func timed(s *server, steps []object, runs int) func() (float64, error) {
+	name := fmt.Sprint("sized-", runs)
+	err := s.call(http.MethodPost, "/apply?name="+name, object{"settings": object{"maxSteps": len(steps)}, "steps": steps}, nil)
+	return func() (float64, error) {
 		began := time.Now()
-		err = s.run("sized")
-		times[i] = time.Since(began).Seconds()
+		for i := 0; i < runs && err == nil; i++ {
+			err = s.run(name)
+		}
+		return time.Since(began).Seconds() / float64(runs), err
 	}
-	return median(times), err
+}
+
+// medians takes the timings in turns, three times each, so that whatever slows the machine slows them all.
+func medians(timings ...func() (float64, error)) (figures []float64, err error) {
+	times := make([][3]float64, len(timings))
+	for i := 0; i < 3*len(timings) && err == nil; i++ {
+		times[i%len(timings)][i/len(timings)], err = timings[i%len(timings)]()
+	}
+	for _, three := range times {
+		figures = append(figures, median(three[:]))
+	}
+	return figures, err
 }
 
 func longForeach(s *server, _ *peer) (float64, string, error) {
-	took, err := seconds(s, items(10_000))
-	return took, "median of 3", err
+	took, err := medians(timed(s, items(10_000), 1))
+	return took[0], "median of 3", err
 }
 
 // growth compares the time of a workflow with that of one a tenth of its size.
 func growth(of shape, size int) take {
 	return func(s *server, _ *peer) (float64, string, error) {
-		small, err := seconds(s, of(size/10))
-		if err != nil {
-			return 0, "", err
-		}
-		large, err := seconds(s, of(size))
-		return large / small, fmt.Sprintf("%d in %.2f s, %d in %.2f s", size/10, small, size, large), err
+		took, err := medians(timed(s, of(size/10), 5), timed(s, of(size), 1))
+		return took[1] / took[0], fmt.Sprintf("%d in %.2f s, %d in %.2f s", size/10, took[0], size, took[1]), err
 	}
 }

@@ -70,6 +70,7 @@ var suites = []suite{
 		{"A sync of ten times the records", "times", 12, false, syncGrowth},
 		{"Peak memory, after that sync", "MB", 500, false, peakMemory},
 		{"OAuth tokens for 100 steps at once", "tokens", 1, false, tokensFetched},
+		{"Peak memory, for large replies at once", "MB", 2000, false, largeReplies},
 	}},
 	{"browser", []measure{
 		{"A canvas of 200 steps opens", "ms", 1000, false, inBrowser(canvasOpens)},

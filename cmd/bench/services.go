@@ -76,3 +76,23 @@ func tokensFetched(s *server, _ *peer) (float64, string, error) {
 	}
 	return float64(fetched.Load()), "", err
 }
+
+// largeReplies has runs fetch a list of 200,000 records all at once, and read it in a second step.
+func largeReplies(s *server, p *peer) (float64, string, error) {
+	const record = `{"id":123456,"name":"customer 123456","tags":["a","b"],"active":true}`
+	list := "[" + strings.Repeat(record+",", 199_999) + record + "]"
+	service := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = io.WriteString(w, list) // A failure shows in the run.
+	}))
+	defer service.Close()
+	err := s.apply("large", nil, object{"type": "http", "http": object{"url": service.URL}}, object{"type": "transform", "transform": object{"value": "{{ steps.s0.output.body | length }}"}})
+	runs := make([]run, 40)
+	for i := 0; i < len(runs) && err == nil; i++ {
+		runs[i], err = s.begin("large", nil)
+	}
+	for i := 0; i < len(runs) && err == nil; i++ {
+		err = s.await(runs[i])
+	}
+	peak, _, peakErr := peakMemory(s, p)
+	return peak, fmt.Sprintf("%d replies of %d MB", len(runs), len(list)/1e6), errors.Join(err, peakErr)
+}
