@@ -48,7 +48,7 @@ func (q *Queries) InsertCallback(ctx context.Context, arg InsertCallbackParams) 
 const latestOfOrigin = `-- name: LatestOfOrigin :one
 SELECT r.id, r.organization_id, r.tenant_id, r.status, root.status AS root_status
 FROM runs r JOIN runs root ON root.id = r.root_id
-WHERE r.id = $1 OR r.origin_id = $1
+WHERE r.id = ANY (array_append(ARRAY(SELECT retry.id FROM runs retry WHERE retry.origin_id = $1::uuid), $1::uuid))
 ORDER BY r.started_at DESC LIMIT 1
 `
 

@@ -10,6 +10,8 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/riverqueue/river/riverdriver"
+	"github.com/riverqueue/river/riverdriver/riverpgxv5"
 
 	"millrace/db"
 	"millrace/db/dbtest"
@@ -74,6 +76,33 @@ func TestABurstOfJobsRefreshesTheStatisticsOfAnEmptyQueue(t *testing.T) {
 	m.Begin(m.Apply("steps: [{id: d, type: delay, foreach: '{{ range(60) }}', concurrency: 60, delay: {seconds: 999}}]"), `{}`)
 	Until(t, "new statistics", func() bool {
 		return Count(t, conn, "SELECT analyze_count FROM pg_stat_user_tables WHERE relname = 'river_job'") > 1
+	})
+}
+
+func TestAFetchStopsReadingJobsThatHaveGone(t *testing.T) {
+	pool, err := db.Open(t.Context(), dbtest.URL(t), db.PlanOnce)
+	Equal(t, err, nil)
+	defer pool.Close()
+	Equal(t, db.Migrate(t.Context(), pool), nil)
+	// A few jobs at the end of many empty pages, as a vacuum finds them under load.
+	const churn = `INSERT INTO river_job (kind, args, queue, max_attempts) SELECT 'k', '{}', 'q', 1 FROM generate_series(1, 20000);
+		DELETE FROM river_job WHERE id NOT BETWEEN 19998 AND 20000`
+	for _, sql := range []string{"ALTER TABLE river_job SET (autovacuum_enabled = false)", churn, "VACUUM ANALYZE river_job", churn} {
+		_, err := pool.Exec(t.Context(), sql)
+		Equal(t, err, nil)
+	}
+	tx, err := pool.Begin(t.Context())
+	Equal(t, err, nil)
+	defer func() { _ = tx.Rollback(t.Context()) }()
+	entriesRead := func() int {
+		_, err := riverpgxv5.New(pool).UnwrapExecutor(tx).JobGetAvailable(t.Context(), &riverdriver.JobGetAvailableParams{Queue: "q", MaxToLock: 100})
+		Equal(t, err, nil)
+		return Count(t, tx.Conn(), "SELECT pg_stat_get_xact_tuples_returned('river_job_prioritized_fetching_index'::regclass)")
+	}
+	// A transaction elsewhere can keep the entries from being marked while it lasts.
+	Until(t, "a fetch that reads few entries", func() bool {
+		before := entriesRead()
+		return entriesRead()-before < 100
 	})
 }
 

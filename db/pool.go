@@ -34,8 +34,9 @@ var sessionSettings = Settings{
 type Settings map[string]string
 
 // PlanOnce is for a pool that sends the same few statements all day. Left alone, PostgreSQL
-// plans each anew for the length of its lists. A plan that is kept must join by index.
-var PlanOnce = Settings{"plan_cache_mode": "force_generic_plan", "enable_hashjoin": "off", "enable_mergejoin": "off"}
+// plans each anew for the length of its lists. A plan that is kept must join by index. Nor may it use
+// a bitmap, which never marks an index's dead entries, and so passes over every finished job at each fetch.
+var PlanOnce = Settings{"plan_cache_mode": "force_generic_plan", "enable_hashjoin": "off", "enable_mergejoin": "off", "enable_bitmapscan": "off"}
 
 // Open returns a pool whose database has answered.
 func Open(ctx context.Context, url string, more Settings) (*pgxpool.Pool, error) {
