@@ -5,15 +5,10 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
-	"runtime"
 	"time"
 
 	"millrace/app"
 )
-
-// ballast is never touched, and so takes no memory. It has a busy server's
-// few megabytes of live data collected less often.
-const ballast = 12 << 20
 
 type serveCommand struct {
 	app.Settings
@@ -31,7 +26,7 @@ func (c *serveCommand) Run(ctx context.Context) error {
 		return err
 	}
 	defer server.Close()
-	defer runtime.KeepAlive(make([]byte, ballast))
+	go tendHeap(ctx)
 	fmt.Printf("Millrace is ready at %s\n", server.URL)
 	if c.Retention > 0 {
 		fmt.Printf("Runs are deleted %s after their end.\n", time.Duration(c.Retention))
