@@ -24,19 +24,23 @@ var timedQueues = []string{timerQueue, string(TickAlarm), string(PollAlarm), str
 
 // Workers spend their time waiting on the network or on a commit, so there are far more than cores.
 func (e *Engine) queues() map[string]river.QueueConfig {
-	return map[string]river.QueueConfig{
+	queues := map[string]river.QueueConfig{
 		timerQueue:               {MaxWorkers: 500},
 		string(TickAlarm):        {MaxWorkers: 500},
 		string(PollAlarm):        {MaxWorkers: 200},
 		string(VerdictAlarm):     {MaxWorkers: 20},
 		string(callbackAlarm):    {MaxWorkers: 50},
 		string(limitAlarm):       {MaxWorkers: 5},
-		string(workflow.Quick):   {MaxWorkers: 200},
+		string(workflow.Quick):   {MaxWorkers: 500},
 		string(workflow.Request): {MaxWorkers: 500},
 		string(workflow.Turn):    {MaxWorkers: 2000},
 		string(workflow.Build):   {MaxWorkers: 100},
 		hostQueue + e.Host.ID:    {MaxWorkers: 100},
 	}
+	for _, name := range timedQueues { // The timer loop wakes these for as long as a job is due, so River need hardly look.
+		queues[name] = river.QueueConfig{MaxWorkers: queues[name].MaxWorkers, FetchPollInterval: 10 * time.Second}
+	}
+	return queues
 }
 
 // target is what a job is about. Everything else is read from the run when the job is worked.
