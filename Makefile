@@ -9,7 +9,7 @@ GENERATED := views/* db/*.sql.go app/template/testdata/answers.json
 # The property tests repeat exactly. RAPID_SEED=0 draws a new seed.
 export RAPID_SEED ?= 1
 
-.PHONY: run build test test-go test-browser test-llama chaos bench dist lint generate check-generated
+.PHONY: run build test test-go test-browser test-llama chaos bench dist lint generators generate check-generated
 
 run: build
 	@[ -n "$$MILLRACE_DATABASE_URL" ] || .ci/need postgresql || echo "Millrace will download PostgreSQL instead."
@@ -65,7 +65,9 @@ lint: $(GOLANGCI) .ci/node_modules
 	.ci/node_modules/.bin/biome ci --error-on-warnings --config-path .ci static/js static/css app/template/testdata/*.cjs app/testdata/*.mjs
 	.ci/node_modules/.bin/tsc --checkJs --project .ci
 
-generate: $(TEMPL) $(SQLC) .ci/node_modules
+generators: $(TEMPL) $(SQLC) .ci/node_modules
+
+generate: generators
 	rm -f views/*_templ.go db/*.sql.go
 	$(TEMPL) fmt -log-level warn views
 	$(TEMPL) generate -log-level warn -path views
