@@ -39,12 +39,13 @@ func Serve(ctx context.Context, settings Settings, progress io.Writer) (*Server,
 }
 
 func (s *Server) start(ctx context.Context, settings Settings, progress io.Writer) (err error) {
-	var errs [4]error
+	var errs [5]error
 	outside, err := settings.outside()
 	outside.sso, errs[0] = settings.sso()
 	_, errs[1] = PublicURL(settings.URL, settings.Addr)
 	settings.DataDir, errs[2] = settings.dataDir()
 	s.proxies, errs[3] = parseProxies(settings.TrustedProxies)
+	settings.AdminToken, errs[4] = settings.adminToken()
 	if err := errors.Join(err, errors.Join(errs[:]...)); err != nil {
 		return err
 	}

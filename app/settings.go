@@ -38,6 +38,22 @@ type Settings struct {
 	RunSettings
 }
 
+const minAdminToken = 16
+
+// adminToken refuses one that other machines could guess: nothing slows down attempts at a token.
+func (s Settings) adminToken() (string, error) {
+	token := strings.TrimSpace(s.AdminToken)
+	if token == "" || len(token) >= minAdminToken || isLocal("http://"+s.Addr) && (s.URL == "" || isLocal(s.URL)) {
+		return token, nil
+	}
+	return "", fmt.Errorf("MILLRACE_ADMIN_TOKEN is short enough to guess, and other machines can reach this server. Give it at least %d random characters, as from: openssl rand -hex 24", minAdminToken)
+}
+
+func isLocal(address string) bool {
+	u, err := url.Parse(address)
+	return err == nil && (strings.EqualFold(u.Hostname(), "localhost") || net.ParseIP(u.Hostname()).IsLoopback())
+}
+
 // Retention is a duration that may also be written in days.
 type Retention time.Duration
 

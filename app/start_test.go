@@ -32,6 +32,8 @@ func TestBadSettingsAreRefusedAndChangeNothing(t *testing.T) {
 		"a newer Millrace":                   func(s *app.Settings) { s.DatabaseURL = newer },
 		"Set MILLRACE_ADDR":                  func(s *app.Settings) { s.Addr = strings.TrimPrefix(m.URL, "http://") },
 		"MILLRACE_URL is":                    func(s *app.Settings) { s.URL = "flows.example.com" },
+		"short enough to guess":              func(s *app.Settings) { s.AdminToken, s.Addr = "hunter2", ":0" },
+		"at least 16 random":                 func(s *app.Settings) { s.AdminToken, s.URL = "hunter2         \n", "https://flows.example.com" },
 		"no scheme, port or wildcard":        func(s *app.Settings) { s.AllowHosts = []string{"localhost:8099"} },
 		"at least 32 random characters":      func(s *app.Settings) { s.EncryptionKey = "hunter2" },
 		"is not the one that this database":  func(s *app.Settings) { s.EncryptionKey = strings.Repeat("hunter2", 5) },
@@ -51,6 +53,19 @@ func TestBadSettingsAreRefusedAndChangeNothing(t *testing.T) {
 			t.Errorf("%s: the data folder was made", want)
 		}
 	}
+}
+
+func TestAShortAdminTokenWorksOnThisMachineAndWithoutItsLineEnd(t *testing.T) {
+	t.Parallel()
+	settings := app.Settings{Addr: "localhost:0", AdminToken: "dev\r\n", StoreSettings: app.StoreSettings{DataDir: t.TempDir(), DatabaseURL: dbtest.MigratedURL(t)}}
+	server, err := app.Serve(t.Context(), settings, io.Discard)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer server.Close()
+	caller, err := server.Accounts.ByToken(t.Context(), "dev")
+	Equal(t, err, nil)
+	Equal(t, caller.Name, "admin token")
 }
 
 func TestServersStartAndMigrateAtOnce(t *testing.T) {

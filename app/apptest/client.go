@@ -24,7 +24,7 @@ import (
 )
 
 // Token is the admin's token on every test server.
-const Token = "token-for-tests"
+const Token = "admin-token-for-tests"
 
 // patience is how long a test waits for what should happen. It is a limit, never a pause.
 const patience = 60 * time.Second

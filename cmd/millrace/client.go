@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"strings"
 
 	"millrace/app"
 	"millrace/app/api"
@@ -38,7 +39,7 @@ func (c *client) call(ctx context.Context, method, path, contentType string, bod
 	if err != nil {
 		return err
 	}
-	request.Header.Set("Authorization", "Bearer "+c.Token)
+	request.Header.Set("Authorization", "Bearer "+strings.TrimSpace(c.Token))
 	if body != nil {
 		request.Header.Set("Content-Type", contentType)
 	}
