@@ -412,7 +412,7 @@ func (j Join) Page() templ.Component {
 				return templ_7745c5c3_Err
 			}
 			if j.HasSSO && !j.SignedIn {
-				templ_7745c5c3_Err = ssoButton(map[bool]string{true: "/join?token=" + j.Token, false: "/"}[j.HasAccount]).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ssoButton(either(j.HasAccount, "/join?token="+j.Token, "/")).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

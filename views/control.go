@@ -62,7 +62,7 @@ func (c control) addLabel() string {
 	case c.Kind == decl.Any && c.valueType == draft.List:
 		return "Add item"
 	case c.Kind == decl.Any || !strings.HasSuffix(c.label, "s") || strings.HasSuffix(c.label, "us"):
-		return "Add " + map[bool]string{true: "value", false: "field"}[c.Kind == decl.List]
+		return "Add " + either(c.Kind == decl.List, "value", "field")
 	default:
 		words := strings.Fields(strings.ToLower(c.label))
 		return "Add " + strings.TrimSuffix(words[len(words)-1], "s")

@@ -88,9 +88,9 @@ func gist(s *workflow.Step) string {
 			v = strings.Join(members.Keys(), ", ")
 		}
 		if text := cmp.Or(f.Words[value.Text(v)], value.Shorten(barePlaceholder.ReplaceAllString(value.Text(v), "{$1}"), 100)); text != "" && f.Kind == decl.Number {
-			words = append(words, text, map[bool]string{true: strings.TrimSuffix(name, "s"), false: name}[text == "1"])
+			words = append(words, text, either(text == "1", strings.TrimSuffix(name, "s"), name))
 		} else if text != "" {
-			words = append(words, text+map[bool]string{true: ":"}[f.Ref != "" && name != s.Type.Gist[len(s.Type.Gist)-1]])
+			words = append(words, text+either(f.Ref != "" && name != s.Type.Gist[len(s.Type.Gist)-1], ":", ""))
 		}
 	}
 	return value.Printable(strings.Join(words, " "))

@@ -373,5 +373,5 @@ func (t Trial) findingNotice() *Notice {
 	if t.Finding == nil {
 		return nil
 	}
-	return &Notice{Tone: map[bool]Tone{true: Good, false: Bad}[t.Finding.Works], Text: capital(t.Finding.Message)}
+	return &Notice{Tone: either(t.Finding.Works, Good, Bad), Text: capital(t.Finding.Message)}
 }

@@ -158,7 +158,7 @@ func (r Results) Page() templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = icon(map[bool]string{true: "pencil", false: "eye"}[r.Caller.Can(access.Write)]).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = icon(either(r.Caller.Can(access.Write), "pencil", "eye")).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -167,9 +167,9 @@ func (r Results) Page() templ.Component {
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var9 string
-				templ_7745c5c3_Var9, templ_7745c5c3_Err = templ.JoinStringErrs(map[bool]string{true: "Edit cases", false: "See the cases"}[r.Caller.Can(access.Write)])
+				templ_7745c5c3_Var9, templ_7745c5c3_Err = templ.JoinStringErrs(either(r.Caller.Can(access.Write), "Edit cases", "See the cases"))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `evaluation.templ`, Line: 30, Col: 93}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `evaluation.templ`, Line: 30, Col: 71}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var9))
 				if templ_7745c5c3_Err != nil {

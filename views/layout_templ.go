@@ -459,7 +459,7 @@ func switcher(f Frame) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = menuLabel(map[bool]string{true: "check", false: "building-2"}[t == f.Caller.Tenant], t.Name, t.Organization).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = menuLabel(either(t == f.Caller.Tenant, "check", "building-2"), t.Name, t.Organization).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

@@ -215,7 +215,7 @@ func (r Releases) environment(e catalog.Environment) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = tile(map[bool]string{true: "shield-check", false: "rocket"}[e.Gate != ""]).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = tile(either(e.Gate != "", "shield-check", "rocket")).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -169,9 +169,9 @@ func (s Schedule) Live() templ.Component {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var9 string
-			templ_7745c5c3_Var9, templ_7745c5c3_Err = templ.JoinStringErrs(map[bool]string{true: "Runs may overlap", false: "Skipped while the previous run is going"}[s.Schedule.Overlap])
+			templ_7745c5c3_Var9, templ_7745c5c3_Err = templ.JoinStringErrs(either(s.Schedule.Overlap, "Runs may overlap", "Skipped while the previous run is going"))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `schedule.templ`, Line: 37, Col: 119}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `schedule.templ`, Line: 37, Col: 97}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var9))
 			if templ_7745c5c3_Err != nil {

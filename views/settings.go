@@ -79,7 +79,7 @@ var roleHelp = map[access.Role]string{
 // roleOptions lists the roles up to one.
 func roleOptions(most access.Role, explained bool) (options []Option) {
 	for _, role := range access.Roles[:slices.Index(access.Roles, most)+1] {
-		options = append(options, Option{string(role), capital(role) + map[bool]string{true: ": " + strings.ToLower(roleHelp[role])}[explained]})
+		options = append(options, Option{string(role), capital(role) + either(explained, ": "+strings.ToLower(roleHelp[role]), "")})
 	}
 	return options
 }

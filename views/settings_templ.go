@@ -839,7 +839,7 @@ func (s Settings) Tenant(requiresReview, mayFound bool) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = badge(map[bool]Tone{true: Good, false: Plain}[requiresReview], map[bool]string{true: "Required", false: "Off"}[requiresReview]).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = badge(either(requiresReview, Good, Plain), either(requiresReview, "Required", "Off")).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -861,9 +861,9 @@ func (s Settings) Tenant(requiresReview, mayFound bool) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var39 string
-			templ_7745c5c3_Var39, templ_7745c5c3_Err = templ.JoinStringErrs(map[bool]string{true: "Stop requiring review", false: "Require review"}[requiresReview])
+			templ_7745c5c3_Var39, templ_7745c5c3_Err = templ.JoinStringErrs(either(requiresReview, "Stop requiring review", "Require review"))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `settings.templ`, Line: 196, Col: 168}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `settings.templ`, Line: 196, Col: 146}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var39))
 			if templ_7745c5c3_Err != nil {

@@ -131,6 +131,14 @@ var (
 	boolText = strconv.FormatBool
 )
 
+// either chooses inside an attribute or a call, where markup has no room for an if.
+func either[T any](condition bool, yes, no T) T {
+	if condition {
+		return yes
+	}
+	return no
+}
+
 func duration(d time.Duration) string {
 	switch s := int(d.Seconds()); {
 	case d < time.Second:

@@ -126,5 +126,5 @@ func styled(spans []shell.Span) templ.Component {
 }
 
 func styleClass(s shell.Style) string {
-	return strings.Join(strings.Fields(s.Colour+map[bool]string{true: " bold"}[s.Bold]+map[bool]string{true: " dim"}[s.Dim]+map[bool]string{true: " underline"}[s.Underline]), " ")
+	return strings.Join(strings.Fields(s.Colour+either(s.Bold, " bold", "")+either(s.Dim, " dim", "")+either(s.Underline, " underline", "")), " ")
 }

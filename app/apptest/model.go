@@ -158,7 +158,10 @@ func openAIFault(body *value.Object) string {
 	if format := body.Object("response_format").Object("json_schema"); format.Bool("strict") && !isStrict(format.Object("schema"), true) {
 		return "not strict"
 	}
-	return map[bool]string{true: "a tool's name is not allowed"}[badNames(body.Objects("tools"))]
+	if badNames(body.Objects("tools")) {
+		return "a tool's name is not allowed"
+	}
+	return ""
 }
 
 func anthropicFault(body *value.Object, header http.Header) string {
@@ -183,7 +186,10 @@ func anthropicFault(body *value.Object, header http.Header) string {
 	if schema := body.Object("output_config").Object("format").Object("schema"); schema != nil && !isStrict(schema, false) {
 		return "not strict"
 	}
-	return map[bool]string{true: "a key, a limit or a tool's name is wrong"}[header.Get("X-Api-Key") == "" || !body.Has("max_tokens") || badNames(body.Objects("tools"))]
+	if header.Get("X-Api-Key") == "" || !body.Has("max_tokens") || badNames(body.Objects("tools")) {
+		return "a key, a limit or a tool's name is wrong"
+	}
+	return ""
 }
 
 func isStrict(schema *value.Object, allRequired bool) bool {

@@ -21,7 +21,11 @@ func archived(name string) error {
 
 // SetEnabled turns a workflow's triggers on or off.
 func (c *Catalog) SetEnabled(ctx context.Context, caller access.Caller, ref string, enabled bool) (Entry, error) {
-	return c.setState(ctx, caller, ref, map[bool]string{true: "enable", false: "disable"}[enabled], func(_ saver, e *Entry) error {
+	verb := "disable"
+	if enabled {
+		verb = "enable"
+	}
+	return c.setState(ctx, caller, ref, verb, func(_ saver, e *Entry) error {
 		if e.Enabled = enabled; enabled && e.Archived {
 			return archived(e.Name)
 		}
@@ -31,7 +35,11 @@ func (c *Catalog) SetEnabled(ctx context.Context, caller access.Caller, ref stri
 
 // SetArchived retires a workflow that no other calls, or restores one, still disabled. Runs that have started go on.
 func (c *Catalog) SetArchived(ctx context.Context, caller access.Caller, ref string, archive bool) (Entry, error) {
-	return c.setState(ctx, caller, ref, map[bool]string{true: "archive", false: "restore"}[archive], func(s saver, e *Entry) error {
+	verb := "restore"
+	if archive {
+		verb = "archive"
+	}
+	return c.setState(ctx, caller, ref, verb, func(s saver, e *Entry) error {
 		if e.Archived, e.Enabled = archive, e.Enabled && !archive; archive {
 			return s.checkUnused(ctx, *e, "archived")
 		}

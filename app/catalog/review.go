@@ -45,7 +45,11 @@ func (c *Catalog) RequireReview(ctx context.Context, caller access.Caller, requi
 		if err != nil || changed == 0 {
 			return err
 		}
-		return audit.Record(ctx, s.queries, audit.Did(caller, "tenant.review", caller.Tenant.Path(), "%s", map[bool]string{true: "Required", false: "Not required"}[required]))
+		detail := "Not required"
+		if required {
+			detail = "Required"
+		}
+		return audit.Record(ctx, s.queries, audit.Did(caller, "tenant.review", caller.Tenant.Path(), "%s", detail))
 	})
 }
 

@@ -1,6 +1,7 @@
 package draft
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -125,8 +126,8 @@ func (e *editor) duplicateNodes() (err error) {
 	}
 	for _, parent := range p.Nodes {
 		for _, child := range parent.Children {
-			if under, copied := ids[parent.ID]; ids[child.ID] != "" {
-				e.hang(map[bool]string{true: under, false: parent.ID}[copied], -1, ids[child.ID])
+			if ids[child.ID] != "" {
+				e.hang(cmp.Or(ids[parent.ID], parent.ID), -1, ids[child.ID])
 			}
 		}
 	}

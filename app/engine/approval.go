@@ -113,8 +113,12 @@ func (e *Engine) Decide(ctx context.Context, caller access.Caller, id uuid.UUID,
 	if err != nil {
 		return row.RunID, err
 	}
+	action := "approval.refuse"
+	if approved {
+		action = "approval.approve"
+	}
 	// The note is left out, since nothing keeps a person from pasting a secret there. The run has it.
-	entry := audit.Did(caller, map[bool]string{true: "approval.approve", false: "approval.refuse"}[approved], row.Name, "Step %s of run %s", row.StepID, row.RunID)
+	entry := audit.Did(caller, action, row.Name, "Step %s of run %s", row.StepID, row.RunID)
 	decided := run.Decided{Ref: run.Ref{Visit: row.Visit, Try: row.Try}, Key: row.Key, Answer: answer}
 	applied, err := e.commit(ctx, request{runID: row.RunID, event: decided, bytes: len(note) + len(answer.Values), entry: &entry})
 	if err == nil && !applied {

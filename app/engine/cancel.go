@@ -17,7 +17,11 @@ func (e *Engine) Cancel(ctx context.Context, caller access.Caller, id uuid.UUID,
 	if err != nil {
 		return noRun(err)
 	}
-	entry := audit.Did(caller, "run.cancel", row.Name, "Run %s%s", id, map[bool]string{true: ", by force"}[force])
+	how := ""
+	if force {
+		how = ", by force"
+	}
+	entry := audit.Did(caller, "run.cancel", row.Name, "Run %s%s", id, how)
 	_, err = e.commit(ctx, request{runID: id, event: run.Cancel{Actor: caller.Name, Force: force}, entry: &entry})
 	return err
 }

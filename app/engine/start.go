@@ -86,7 +86,10 @@ func (e *Engine) Prepare(ctx context.Context, l Launch) (*Prepared, error) {
 		lineage: l.lineage, def: w.Definition, state: l.lineage.queued(), fresh: fresh,
 	}}
 	if l.By != nil {
-		action := map[bool]string{true: "run.retry", false: "run.start"}[l.lineage.Earlier != nil]
+		action := "run.start"
+		if l.lineage.Earlier != nil {
+			action = "run.retry"
+		}
 		p.root.lineage.Starters = distinct(append(slices.Clone(l.lineage.Starters), l.By.Person()))
 		p.root.startedBy, p.entry = l.By.Name, new(audit.Did(*l.By, action, w.Name, "Run %s, trigger %s", id, l.Trigger))
 	}

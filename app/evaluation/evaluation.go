@@ -126,8 +126,10 @@ func (s *Evaluations) withLines(ctx context.Context, tenant access.Tenant, rows 
 	verdicts, err := s.queries.ListVerdicts(ctx, db.ListVerdictsParams{TenantID: tenant.ID, Ids: ids})
 	for _, v := range verdicts {
 		line := Line{v.Name, catalog.Running, *cmp.Or(v.RunID, &uuid.Nil), v.Remarks, workflow.Seconds(v.Seconds)}
-		if v.Passed != nil {
-			line.Verdict = map[bool]catalog.Verdict{true: catalog.Passed, false: catalog.Failed}[*v.Passed]
+		if v.Passed != nil && *v.Passed {
+			line.Verdict = catalog.Passed
+		} else if v.Passed != nil {
+			line.Verdict = catalog.Failed
 		}
 		r := &reports[slices.Index(ids, v.ResultID)]
 		r.Lines = append(r.Lines, line)

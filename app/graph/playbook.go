@@ -20,8 +20,10 @@ func OfPlaybook(p resource.Playbook) *Graph {
 	}
 	for _, n := range p.Nodes {
 		for _, child := range n.Children {
-			// A hand-off is dashed, since it may not happen.
-			kind := map[bool]workflow.LinkKind{true: workflow.ByNeed, false: workflow.ByRoute}[n.Type == resource.AgentNode]
+			kind := workflow.ByRoute
+			if n.Type == resource.AgentNode {
+				kind = workflow.ByNeed // A hand-off is dashed, since it may not happen.
+			}
 			g.Connect(workflow.Link{From: n.ID, Exit: workflow.Success, To: child.ID, Kind: kind})
 		}
 	}

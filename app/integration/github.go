@@ -106,8 +106,8 @@ func hubPulls(c *Call, state string) string {
 }
 
 func hubCreatePull(c *Call) (*value.Object, error) {
-	pull, created, err := c.openRequest(func() (*value.Object, error) {
-		return c.search(hubPulls(c, map[bool]string{true: "open", false: "all"}[c.Since.IsZero()]), func(other *value.Object) bool {
+	pull, created, err := c.openRequest(func(state string) (*value.Object, error) {
+		return c.search(hubPulls(c, state), func(other *value.Object) bool {
 			return other.Text("state") != "closed" || c.isRecent(other)
 		})
 	}, func() (*value.Object, error) {
@@ -132,7 +132,10 @@ func hubMerge(c *Call) (*value.Object, error) {
 	if answered(err, http.StatusMethodNotAllowed) {
 		merged, err = c.unless(err, func() (*value.Object, error) {
 			pull, err := c.get("/pulls/" + c.text("number"))
-			return map[bool]*value.Object{true: pull}[pull.Bool("merged")], err
+			if !pull.Bool("merged") {
+				return nil, err
+			}
+			return pull, err
 		})
 	}
 	return value.NewObject("sha", cmp.Or(merged.Text("merge_commit_sha"), merged.Text("sha"))), err

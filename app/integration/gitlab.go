@@ -59,7 +59,11 @@ func labCommitFile(c *Call) (*value.Object, error) {
 	file, err := c.find(at)
 	changed := file.Text("blob_id") != c.blobID()
 	if err == nil && changed {
-		_, err = c.send(map[bool]string{true: http.MethodPost, false: http.MethodPut}[file == nil], labFiles(c),
+		method := http.MethodPut
+		if file == nil {
+			method = http.MethodPost
+		}
+		_, err = c.send(method, labFiles(c),
 			value.NewObject("branch", c.text("branch"), "commit_message", c.text("message"), "encoding", "base64", "content", c.encodedContent()))
 	}
 	if response, body := c.Response, c.Body; err == nil && changed { // The answer doesn't name the commit.
@@ -88,13 +92,16 @@ func labRequests(c *Call, state string) string {
 }
 
 func labCreateRequest(c *Call) (*value.Object, error) {
-	request, created, err := c.openRequest(func() (*value.Object, error) {
-		return c.search(labRequests(c, map[bool]string{true: "open", false: "all"}[c.Since.IsZero()]), func(other *value.Object) bool {
+	request, created, err := c.openRequest(func(state string) (*value.Object, error) {
+		return c.search(labRequests(c, state), func(other *value.Object) bool {
 			fromFork := other.Get("source_project_id") != other.Get("target_project_id")
 			return !fromFork && (other.Text("state") != "closed" && other.Text("state") != "merged" || c.isRecent(other))
 		})
 	}, func() (*value.Object, error) {
-		title := map[bool]string{true: "Draft: "}[c.With.Bool("draft")] + c.text("title") // There is no field for it.
+		title := c.text("title")
+		if c.With.Bool("draft") {
+			title = "Draft: " + title // There is no field for it.
+		}
 		return c.post("/merge_requests", given("source_branch", c.text("head"), "target_branch", c.text("base"), "title", title, "description", c.text("description")))
 	})
 	return value.NewObject("number", request.Get("iid"), "url", request.Text("web_url"), "created", created), err
@@ -125,7 +132,10 @@ func labMerge(c *Call) (*value.Object, error) {
 			if slices.Contains([]string{"unchecked", "checking", "preparing", "approvals_syncing"}, obstacle) && request.Text("state") == "opened" {
 				return nil, outbound.Busy{Cause: refusal, For: 5 * time.Second} // It has yet to find out whether it can.
 			}
-			return map[bool]*value.Object{true: request}[request.Text("state") == "merged"], err
+			if request.Text("state") != "merged" {
+				return nil, err
+			}
+			return request, err
 		})
 	}
 	if err != nil && obstacle != "" { // The refusal itself gives no cause.

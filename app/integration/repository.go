@@ -51,7 +51,13 @@ func (c *Call) createRef(kind string, create func() (sha string, _ error), look 
 }
 
 // openRequest answers with the pull or merge request between two branches, which may be open already.
-func (c *Call) openRequest(look, create func() (*value.Object, error)) (request *value.Object, created bool, _ error) {
+func (c *Call) openRequest(search func(state string) (*value.Object, error), create func() (*value.Object, error)) (request *value.Object, created bool, _ error) {
+	look := func() (*value.Object, error) {
+		if c.Since.IsZero() {
+			return search("open")
+		}
+		return search("all") // One that an earlier attempt opened may be closed by now.
+	}
 	request, err := c.once(look, create)
 	if answered(err, http.StatusConflict, http.StatusUnprocessableEntity) {
 		request, err = c.unless(err, look)

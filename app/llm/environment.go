@@ -42,7 +42,11 @@ func NewEnvironment(named string, getenv func(string) string, client *outbound.C
 		if p.name == ollama {
 			address = ollamaAddress(address)
 		}
-		m.Credential = &resource.Credential{Type: map[bool]string{true: "none", false: "bearer"}[p.key == ""], Secret: p.key}
+		kind := "none"
+		if p.key != "" {
+			kind = "bearer"
+		}
+		m.Credential = &resource.Credential{Type: kind, Secret: p.key}
 		if m.Credential.BaseURL, err = outbound.Resolve(address, nil); err != nil && p.name == e.provider {
 			return e, fmt.Errorf("%s: %w", p.variable, err)
 		}

@@ -128,8 +128,10 @@ func (w *writer) write(v any, at site) error {
 		w.disarm(!isSingle)
 	}
 	switch list, isList := v.([]any); {
+	case isSingle && quoted.Dollar:
+		w.code = fmt.Appendf(w.code, `'"%s"$'`, w.variable(v))
 	case isSingle:
-		w.code = fmt.Appendf(w.code, `'"%s"%s'`, w.variable(v), map[bool]string{true: "$"}[quoted.Dollar])
+		w.code = fmt.Appendf(w.code, `'"%s"'`, w.variable(v))
 	case at.isQuoted():
 		w.code = append(w.code, w.variable(v)...)
 	case isList && at.takesWords():

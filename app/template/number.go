@@ -45,7 +45,10 @@ func coerce(v any) (value.Number, bool) {
 	case nil:
 		return "0", true
 	case bool:
-		return map[bool]value.Number{false: "0", true: "1"}[v], true
+		if v {
+			return "1", true
+		}
+		return "0", true
 	case string:
 		if len(v) < 100 && strings.TrimSpace(v) == "" {
 			return "0", true

@@ -63,7 +63,11 @@ func InWorkspace(w *workspace.Workspace, may resource.Permission, masker *secret
 func fromFields(fields []field.Field, call func(context.Context, *value.Object) (string, error)) Tool {
 	properties, required := value.NewObject(), []string{}
 	for _, f := range fields {
-		if properties.Set(f.Name, Parameter(map[bool]string{true: "integer", false: "string"}[f.Kind == field.Integer], f.Help)); f.Required {
+		kind := "string"
+		if f.Kind == field.Integer {
+			kind = "integer"
+		}
+		if properties.Set(f.Name, Parameter(kind, f.Help)); f.Required {
 			required = append(required, f.Name)
 		}
 	}

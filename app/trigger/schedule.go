@@ -96,7 +96,11 @@ func (t *Triggers) SetPaused(ctx context.Context, caller access.Caller, ref stri
 		if _, err := scheduleOf(w); err != nil {
 			return err
 		}
-		tx.Record(audit.Did(caller, map[bool]string{true: "workflow.pause", false: "workflow.resume"}[paused], w.Name, "Its schedule"))
+		action := "workflow.resume"
+		if paused {
+			action = "workflow.pause"
+		}
+		tx.Record(audit.Did(caller, action, w.Name, "Its schedule"))
 		return followSchedule(ctx, tx, w, &paused)
 	})
 }

@@ -134,9 +134,11 @@ func (c *compiler) compileRepetition(s *Step, o *value.Object, at problem.Path) 
 		return
 	}
 	s.Foreach = c.compileList(items, at.Key("foreach"), "inputs.rows")
-	if s.Concurrency = int(o.Float("concurrency")); s.Concurrency == 0 {
-		s.Concurrency = map[bool]int{false: 8, true: 1}[s.Type.Workspace]
+	usual := 8
+	if s.Type.Workspace {
+		usual = 1 // The items would share one folder.
 	}
+	s.Concurrency = cmp.Or(int(o.Float("concurrency")), usual)
 }
 
 func (c *compiler) compileList(items any, at problem.Path, example string) *template.Tree {

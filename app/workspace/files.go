@@ -148,7 +148,10 @@ func (w *Workspace) walk(ctx context.Context, from string, visit func(name strin
 func (w *Workspace) List(ctx context.Context, folder string) (string, error) {
 	var names []string
 	all, err := w.walk(ctx, folder, func(name string, entry fs.DirEntry) bool {
-		names = append(names, name+map[bool]string{true: "/"}[entry.IsDir()])
+		if entry.IsDir() {
+			name += "/"
+		}
+		names = append(names, name)
 		return len(names) < maxListed
 	})
 	return lines(names, all, "The folder is empty."), err

@@ -104,7 +104,11 @@ func (w *Workspace) writeFile(out io.Writer, name, as string, room int64) (size 
 		return 0, err
 	}
 	defer file.Close()
-	fmt.Fprintf(out, "M %s inline %s\ndata %d\n", map[bool]string{false: "100644", true: "100755"}[info.Mode()&0o100 != 0], as, info.Size())
+	mode := "100644"
+	if info.Mode()&0o100 != 0 {
+		mode = "100755"
+	}
+	fmt.Fprintf(out, "M %s inline %s\ndata %d\n", mode, as, info.Size())
 	return io.CopyN(out, file, info.Size())
 }
 

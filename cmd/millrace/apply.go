@@ -38,7 +38,11 @@ func (c *applyCommand) Run(ctx context.Context) error {
 		fmt.Fprintln(os.Stderr, harmless(warning.Problem().String()))
 	}
 	for _, r := range applied.Items {
-		fmt.Printf("%s %s is at version %d%s\n", r.Kind, r.Name, r.Version, map[bool]string{true: ", which waits for review"}[r.Status == catalog.PendingApproval])
+		waiting := ""
+		if r.Status == catalog.PendingApproval {
+			waiting = ", which waits for review"
+		}
+		fmt.Printf("%s %s is at version %d%s\n", r.Kind, r.Name, r.Version, waiting)
 	}
 	return nil
 }

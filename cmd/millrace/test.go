@@ -74,7 +74,11 @@ func evaluationsIn(resources []*resource.Resource) (names []string, _ error) {
 
 func printReport(r evaluation.Report) {
 	for _, line := range r.Lines {
-		fmt.Println(harmless(map[bool]string{true: "✓ ", false: "✗ "}[line.Verdict == catalog.Passed] + line.Name))
+		mark := "✗ "
+		if line.Verdict == catalog.Passed {
+			mark = "✓ "
+		}
+		fmt.Println(harmless(mark + line.Name))
 		for _, remark := range line.Remarks {
 			fmt.Println(harmless("    " + strings.ReplaceAll(remark, "\n", "\n      ")))
 		}
