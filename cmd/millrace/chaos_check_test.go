@@ -100,6 +100,7 @@ func (c *chaos) leftOver() []string {
 // breakages are edits to the source, each with what the checker must then find.
 var breakages = []struct{ file, old, broken, finding string }{
 	{"app/run/attempt.go", "&& !a.step(v).Retry.RetryAfterInterrupt", "&& false", "was sent 2 times"},
+	{"app/run/attempt.go", "Queued: t.Since, Error: t.Error}", "Queued: t.Since}", "requests have two results"},
 	{"app/engine/start.go", "} else if l.Key == \"\" {", "} else if l.Key == \"\" || l.Trigger == Manual {", "starts made"},
 	{"app/engine/recovery.go", "return e.report(t.RunID, run.Interrupted{Ref: t.Ref})", "if t.Visit > 1 { return nil }; return e.report(t.RunID, run.Interrupted{Ref: t.Ref})", "runs have not ended"},
 	{"app/engine/workspace_life.go", "removed, err := e.Host.Remove(id)", "removed, err := false, error(nil)", "workspaces are left over"},
@@ -113,7 +114,7 @@ func TestBrokenEngineIsCaughtByChaos(t *testing.T) {
 	dir, replaced := t.TempDir(), map[string]string{}
 	for i, b := range breakages {
 		source, _ := filepath.Abs("../../" + b.file)
-		text, _ := os.ReadFile(source)
+		text, _ := os.ReadFile(cmp.Or(replaced[source], source))
 		replaced[source] = filepath.Join(dir, fmt.Sprint(i, ".go"))
 		if !bytes.Contains(text, []byte(b.old)) || os.WriteFile(replaced[source], bytes.Replace(text, []byte(b.old), []byte(b.broken), 1), 0o600) != nil {
 			t.Fatalf("%s no longer has %q", b.file, b.old)
