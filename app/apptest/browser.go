@@ -152,7 +152,7 @@ func (b *Browser) SignIn(email string) {
 	b.Click("Sign in")
 }
 
-// Audit fails the test if axe-core finds a serious violation, or if the page is wider than its window.
+// Audit fails the test if axe-core finds a serious violation, if the page is wider than its window, or the wizard taller.
 func (b *Browser) Audit(name string) {
 	b.t.Helper()
 	axe, err := os.ReadFile(FromNPM("axe-core/axe.min.js"))
@@ -164,7 +164,8 @@ func (b *Browser) Audit(name string) {
 })();
 		axe.run({preload: false, resultTypes: ["violations"]}).then(({violations}) => violations.filter(v => /serious|critical/.test(v.impact))
 			.map(v => v.id + ": " + v.nodes.slice(0, 3).map(n => n.html.slice(0, 200) + " " + n.failureSummary).join("\\n"))
-			.concat(document.documentElement.scrollWidth > innerWidth ? ["the page scrolls sideways"] : []).join("\\n"))`, chromedp.EvalAwaitPromise))
+			.concat(document.documentElement.scrollWidth > innerWidth ? ["the page scrolls sideways"] : [])
+			.concat(document.querySelector(".wizard") && document.documentElement.scrollHeight > innerHeight ? ["the wizard's frame scrolls"] : []).join("\\n"))`, chromedp.EvalAwaitPromise))
 	if err != nil || found != "" {
 		b.t.Errorf("%s: %s %v", name, found, err)
 	}
