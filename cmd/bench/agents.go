@@ -84,7 +84,7 @@ func paceBesideTurns(s *server, p *peer) (float64, string, error) {
 		}
 	}
 	load := single(pace(10 * time.Second))
-	paces, err := medians(taking(load), taking(whileTurnsWait(load)))
+	paces, err := medians(3, taking(load), taking(whileTurnsWait(load)))
 	return 100 * paces[1] / paces[0], fmt.Sprintf("%.0f steps/s, and %.0f without them", paces[1], paces[0]), err
 }
 

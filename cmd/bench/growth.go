@@ -53,27 +53,15 @@ func timed(s *server, steps []object, runs int) func() (float64, error) {
 	}
 }
 
-// medians takes the timings in turns, three times each, so that whatever slows the machine slows them all.
-func medians(timings ...func() (float64, error)) (figures []float64, err error) {
-	times := make([][3]float64, len(timings))
-	for i := 0; i < 3*len(timings) && err == nil; i++ {
-		times[i%len(timings)][i/len(timings)], err = timings[i%len(timings)]()
-	}
-	for _, three := range times {
-		figures = append(figures, median(three[:]))
-	}
-	return figures, err
-}
-
 func longForeach(s *server, _ *peer) (float64, string, error) {
-	took, err := medians(timed(s, items(10_000), 1))
+	took, err := medians(3, timed(s, items(10_000), 1))
 	return took[0], "median of 3", err
 }
 
 // growth compares the time of a workflow with that of one a tenth of its size.
 func growth(of shape, size int) take {
 	return func(s *server, _ *peer) (float64, string, error) {
-		took, err := medians(timed(s, of(size/10), 5), timed(s, of(size), 1))
+		took, err := medians(3, timed(s, of(size/10), 5), timed(s, of(size), 1))
 		return took[1] / took[0], fmt.Sprintf("%d in %.2f s, %d in %.2f s", size/10, took[0], size, took[1]), err
 	}
 }

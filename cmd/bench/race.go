@@ -64,18 +64,29 @@ func pace(lasting time.Duration) timing {
 	}
 }
 
-// race has two runners take turns, so that whatever slows the machine slows both. It returns their medians.
-func race(time timing, p *peer, a, b runner) (ofA, ofB float64, err error) {
-	runners, figures := [2]runner{a, b}, [2][raceRounds]float64{}
-	for round := range raceRounds {
-		for _, i := range []int{round % 2, 1 - round%2} {
-			if figures[i][round], err = time(runners[i], p); err != nil {
-				return 0, 0, err
+// medians takes timings in turns, each round begun by the next of them, so that whatever slows the machine slows them all.
+func medians(rounds int, timings ...func() (float64, error)) ([]float64, error) {
+	taken, figures := make([][]float64, len(timings)), make([]float64, len(timings))
+	for round := range rounds {
+		for turn := range timings {
+			i := (round + turn) % len(timings)
+			figure, err := timings[i]()
+			if err != nil {
+				return figures, err
 			}
+			taken[i] = append(taken[i], figure)
 		}
 	}
-	log.Printf("  rounds: %.1f and %.1f", figures[0], figures[1])
-	return median(figures[0][:]), median(figures[1][:]), nil
+	log.Printf("  rounds: %.2f", taken)
+	for i := range taken {
+		figures[i] = median(taken[i])
+	}
+	return figures, nil
+}
+
+func race(time timing, p *peer, a, b runner) (ofA, ofB float64, err error) {
+	figures, err := medians(raceRounds, func() (float64, error) { return time(a, p) }, func() (float64, error) { return time(b, p) })
+	return figures[0], figures[1], err
 }
 
 func median(figures []float64) float64 { return slices.Sorted(slices.Values(figures))[len(figures)/2] }
