@@ -1,7 +1,8 @@
 package app_test
 
 import (
-	"syscall"
+	"os"
+	"os/exec"
 	"testing"
 
 	"millrace/app"
@@ -10,11 +11,15 @@ import (
 
 func TestAFullDiskIsNamed(t *testing.T) {
 	t.Parallel()
-	disk := t.TempDir()
-	if err := syscall.Mount("tmpfs", disk, "tmpfs", 0, "size=1m"); err != nil {
-		t.Skipf("a small disk can't be mounted: %v", err)
+	disk := os.Getenv("SMALL_DISK")
+	if disk == "" { // The test runs again as nobody in a namespace, where mounting a disk takes no privilege.
+		disk = t.TempDir()
+		out, err := exec.Command("bwrap", "--unshare-user", "--uid", "65534", "--gid", "65534", "--dev-bind", "/", "/", "--size", "1048576", "--tmpfs", disk,
+			"--setenv", "SMALL_DISK", disk, os.Args[0], "-test.v", "-test.run=^"+t.Name()+"$").CombinedOutput()
+		Contains(t, string(out), "--- PASS: "+t.Name())
+		Equal(t, err, nil)
+		return
 	}
-	t.Cleanup(func() { Equal(t, syscall.Unmount(disk, syscall.MNT_DETACH), nil) })
 	m, origin := Serve(t, func(s *app.Settings) { s.DataDir = disk }), NewOrigin(t, "head -c 3000000 /dev/urandom > large")
 	m.Failure(m.Apply("%s%s", Credential("git", origin.URL, GitToken), inOrder("", clone(""))), `{}`, "disk that holds the workspaces is full")
 	m.Failure(m.Apply("%s", inOrder("", sh("head -c 3000000 /dev/zero > large"))), `{}`, "MILLRACE_DATA_DIR")

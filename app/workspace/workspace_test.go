@@ -60,12 +60,11 @@ func (b *bench) sh(format string, args ...any) string {
 
 // Root's sandbox and an ordinary user's are set up in different ways.
 func TestAsAnOrdinaryUserToo(t *testing.T) {
-	if os.Geteuid() != 0 {
-		t.Skip("the other tests are already run as one")
-	}
 	t.Parallel()
 	cmd := exec.Command("/proc/self/exe", "-test.run=^TestSandbox")
-	cmd.Dir, cmd.SysProcAttr = "/", &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: 54321, Gid: 54321}}
+	if os.Geteuid() == 0 {
+		cmd.Dir, cmd.SysProcAttr = "/", &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: 54321, Gid: 54321}}
+	}
 	if out, err := cmd.CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, out)
 	}
