@@ -29,6 +29,7 @@ func TestBrowserFollowsACommandAndShowsWhatChanged(t *testing.T) {
 	b.See("#run-facts", "Sandbox held")
 	b.Click("Workspace")
 	b.See("#run-workspace", "mill/wheel.git", "area.sh", "+1", "−1")
+	Contains(t, b.Eval(`document.querySelector("#run-workspace local-time").previousSibling.data`), "It is reclaimed ")
 	b.See(".diff-line[data-tone=good]", "2", "$1 * $2")
 	b.Do(inScheme("dark"), chromedp.EmulateViewport(390, 800))
 	b.Audit("a workspace")
