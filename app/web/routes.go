@@ -2,6 +2,7 @@ package web
 
 import (
 	"net/http"
+	"slices"
 
 	"millrace/app/access"
 	"millrace/app/account"
@@ -30,7 +31,7 @@ func post(pattern string, permission access.Permission, handle func(*request) er
 }
 
 // routes lists every page and form.
-var routes = append(catalogRoutes(), []route{
+var routes = slices.Concat(catalogRoutes(), releaseRoutes, []route{
 	get("/setup", anyone, showSetup),
 	post("/setup", anyone, saveSetup),
 	get("/sign-in", anyone, showSignIn),
@@ -62,22 +63,8 @@ var routes = append(catalogRoutes(), []route{
 	post("/workflows/{name}/state", access.Write, setState),
 	post("/workflows/{name}/reset", access.Write, resetMemory),
 	post("/workflows/{name}/duplicate", access.Write, duplicateWorkflow),
-
-	get("/workflows/{name}/releases", access.Read, showReleases),
-	post("/workflows/{name}/releases", access.Write, promote),
-	post("/workflows/{name}/gate", access.Administer, setGate),
 	get("/workflows/{name}/chat", access.Trigger, showChat),
 	post("/workflows/{name}/chat", access.Trigger, sendMessage),
-	post("/workflows/{name}/template", access.Write, saveTemplate),
-
-	get("/gallery", access.Read, showGallery),
-	get("/gallery/{template}", access.Read, showTemplate),
-	post("/gallery/{template}", access.Write, cloneTemplate),
-	post("/gallery/{template}/delete", access.Write, deleteTemplate),
-
-	get("/evaluations/{name}", access.Read, showResults),
-	get("/evaluations/{name}/export", access.Read, exportEvaluation),
-	post("/evaluations/{name}", access.Write, evaluate),
 
 	get("/runs", access.Read, listRuns),
 	get("/runs/{id}", access.Read, showRun),
@@ -108,7 +95,7 @@ var routes = append(catalogRoutes(), []route{
 	get("/settings/secrets", access.Administer, showSecrets),
 	post("/settings/secrets", access.Administer, saveSecret),
 	post("/settings/secrets/{name}/delete", access.Administer, deleteSecret),
-}...)
+})
 
 // catalogRoutes gives each kind of resource its list and its editor.
 func catalogRoutes() (all []route) {
