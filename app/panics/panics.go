@@ -1,0 +1,24 @@
+// Package panics turns a panic into an error. net/http and River do that for their own
+// goroutines; in any other, one panic would end the whole server.
+package panics
+
+import (
+	"errors"
+	"log/slog"
+	"runtime/debug"
+)
+
+// ErrPanicked is what Catch returns after a panic. It leaves the cause out, since that may quote a run's data.
+var ErrPanicked = errors.New("this met a fault in Millrace; the server's log has the details")
+
+// Catch returns the error of work or, if work panics, logs the panic and returns ErrPanicked.
+// The name says in the log what was being done.
+func Catch(name string, work func() error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			slog.Error("a panic was caught", "in", name, "cause", cause, "stack", string(debug.Stack()))
+			err = ErrPanicked
+		}
+	}()
+	return work()
+}

@@ -1,0 +1,19 @@
+package run
+
+// Cause is a code for why a visit or a run ended as it did. Code tests a Cause; messages are only for people.
+// The values are stored, so they never change.
+type Cause string
+
+// The causes. Most endings have none.
+const (
+	// CauseFalseIf is for a step that its own if has skipped.
+	CauseFalseIf Cause = "if"
+	// CauseKept is for a visit whose outcome a retry has taken from an earlier run.
+	CauseKept Cause = "kept"
+	// CauseMocked is for a visit whose outcome an evaluation has given.
+	CauseMocked Cause = "mocked"
+	// CauseUntried is for a failure that kept work from being tried. continueOnError doesn't forgive it.
+	CauseUntried Cause = "untried"
+	// CauseTooDeep is for a child run that would be nested past the limit. No run above it tries again.
+	CauseTooDeep Cause = "tooDeep"
+)
