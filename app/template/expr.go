@@ -77,7 +77,7 @@ func (p path) eval(s *Scope) any {
 	if !ok {
 		return undefined{path: keys, expected: s.MayLack != nil && s.MayLack(keys[:1])}
 	}
-	found := s.follow(root, keys, false)
+	found := s.refuseStored(keys, s.follow(root, keys, false))
 	if s.Sensitive != nil && !s.tainted && !is[undefined](found) {
 		value.MapText(found, func(text string) string {
 			s.tainted = s.tainted || s.Sensitive[text]
@@ -122,6 +122,9 @@ func (s *Scope) follow(at any, keys []string, local bool) any {
 }
 
 func (s *Scope) child(v any, key string) (any, bool) {
+	if list, ok := v.(*StoredList); ok {
+		return s.storedChild(list, key)
+	}
 	if _, isObject := v.(*value.Object); !isObject && key == "length" {
 		n, ok := s.length(v)
 		return value.Int(n), ok

@@ -1,10 +1,14 @@
 package template
 
 import (
+	"slices"
 	"strconv"
 
 	"millrace/app/value"
 )
+
+// stepRoots are the roots that hold every step by its id.
+var stepRoots = []string{"steps", "tasks"}
 
 // StoredList stands for a step's output that is a list too large to load. A path may pick
 // one of its items, or its length. Any use of the whole list fails the rendering.
@@ -22,7 +26,6 @@ func (s *Scope) storedChild(list *StoredList, key string) (any, bool) {
 	}
 	index, err := strconv.Atoi(key)
 	if err != nil || index < 0 || index >= list.Len {
-		s.failf("the list has %d items, numbered from 0, so it has no %q", list.Len, value.Shorten(key, 80))
 		return nil, false
 	}
 	const unitsPerRead = 10_000 // Reading an item takes a trip to the database.
@@ -37,15 +40,34 @@ func (s *Scope) storedChild(list *StoredList, key string) (any, bool) {
 	return item, true
 }
 
-// refuseStored takes what a path has led to. It fails if that is a stored list, or the step that has one as its output.
-func (s *Scope) refuseStored(found any) any {
-	output := found
-	if record, ok := found.(*value.Object); ok {
-		output = record.Get("output")
+// refuseStored takes a path and what it has led to. It fails if that is a stored list or holds one, as a step
+// and the root of all steps do. So no filter, operator or output ever meets a stored list.
+func (s *Scope) refuseStored(path []string, found any) any {
+	list := storedOutput(found)
+	if steps, ok := found.(*value.Object); ok && len(path) == 1 && slices.Contains(stepRoots, path[0]) {
+		list = firstStoredOutput(steps)
 	}
-	if list, ok := output.(*StoredList); ok {
-		s.fail(list.TooLarge)
-		return nil
+	if list == nil {
+		return found
 	}
-	return found
+	s.fail(list.TooLarge)
+	return nil
+}
+
+// storedOutput returns v if it is a stored list, or v's output if that is one. Otherwise it returns nil.
+func storedOutput(v any) *StoredList {
+	if step, ok := v.(*value.Object); ok {
+		v = step.Get("output")
+	}
+	list, _ := v.(*StoredList)
+	return list
+}
+
+func firstStoredOutput(steps *value.Object) *StoredList {
+	for _, step := range steps.All() {
+		if list := storedOutput(step); list != nil {
+			return list
+		}
+	}
+	return nil
 }

@@ -37,6 +37,8 @@ func (u undefined) String() string {
 		return fmt.Sprintf("%s doesn't exist: %s has the keys %s", whole, known, firstKeys(parent))
 	case []any:
 		return fmt.Sprintf("%s doesn't exist: %s is a list of %d, numbered from 0", whole, known, len(parent))
+	case *StoredList:
+		return fmt.Sprintf("%s doesn't exist: %s is a list of %d, numbered from 0", whole, known, parent.Len)
 	default:
 		return fmt.Sprintf("%s doesn't exist: %s is %s", whole, known, value.Describe(parent))
 	}
