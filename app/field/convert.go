@@ -1,8 +1,8 @@
 package field
 
 import (
+	"errors"
 	"fmt"
-	"math"
 	"strconv"
 	"strings"
 
@@ -42,15 +42,24 @@ func (f Field) text(v any) (any, error) {
 func (f Field) number(v any) (any, error) {
 	n, ok := value.ToNumber(v)
 	if !ok {
-		return nil, fmt.Errorf("must be a number, written like 1200 or 0.5, not %s", value.Describe(v))
+		return nil, notANumber(v)
 	}
-	if f.Kind == Integer && n.Float() != math.Trunc(n.Float()) {
+	if f.Kind == Integer && !n.IsWhole() {
 		return nil, fmt.Errorf("must be a whole number, not %s", n)
 	}
 	if f.Max != 0 && (n.Float() < f.Min || n.Float() > f.Max) {
 		return nil, fmt.Errorf("must be from %s to %s, not %s", plain(f.Min), plain(f.Max), value.Shorten(string(n), 80))
 	}
 	return n, nil
+}
+
+func notANumber(v any) error {
+	message := "must be a number, written like 1200 or 0.5, not " + value.Describe(v)
+	text, _ := v.(string)
+	if grouped, fractional, ok := value.TwoReadings(text); ok {
+		message += fmt.Sprintf(", which could mean %s or %s", grouped, fractional)
+	}
+	return errors.New(message)
 }
 
 func plain(f float64) string { return strconv.FormatFloat(f, 'f', -1, 64) }

@@ -47,6 +47,12 @@ func (n Number) Float() float64 {
 	return f
 }
 
+// IsWhole reports whether the number has no fraction, as 3, 3.0 and 3e2 have none.
+func (n Number) IsWhole() bool {
+	d := n.decimal()
+	return int64(len(d.digits)) <= d.exponent
+}
+
 // Compare orders two numbers by all of their digits, so that ids past 2^53 stay distinct.
 func (n Number) Compare(other Number) int {
 	a, b := n.decimal(), other.decimal()

@@ -38,16 +38,16 @@ func showRunForm(q *request) error {
 }
 
 // inputs reads the fields of a workflow's inputs, and also returns them as they were typed.
+// A field begins with its default in it, so one that comes back empty was emptied on purpose, and stays empty.
 func (q *request) inputs(declared []workflow.Input) (*value.Object, map[string]string) {
 	inputs, typed := value.NewObject(), map[string]string{}
 	for _, in := range declared {
-		text := q.form(views.InputPrefix + in.Name)
-		if typed[in.Name] = text; text == "" {
-			continue
-		}
-		inputs.Set(in.Name, text)
-		if parsed, err := value.Parse([]byte(text)); err == nil && in.Type == "any" {
-			inputs.Set(in.Name, parsed)
+		name := views.InputPrefix + in.Name
+		text := q.form(name)
+		typed[in.Name] = text
+		emptied := in.Default != nil && q.r.PostForm.Has(name)
+		if text != "" || emptied {
+			inputs.Set(in.Name, in.FromTyped(text))
 		}
 	}
 	return inputs, typed

@@ -93,6 +93,22 @@ func (in Input) Convert(v any) (any, error) {
 	}
 }
 
+// FromTyped is what the text in an input's form field stands for. Text that doesn't suit the input is passed on,
+// for Convert to refuse.
+func (in Input) FromTyped(text string) any {
+	switch in.Type {
+	case "number":
+		if n, ok := value.ParseTyped(text); ok {
+			return n
+		}
+	case "any":
+		if parsed, err := value.Parse([]byte(text)); err == nil {
+			return parsed
+		}
+	}
+	return text
+}
+
 // structured accepts a T, or JSON text that spells one.
 func structured[T any](v any, wanted string) (any, error) {
 	parsed := v
@@ -137,7 +153,9 @@ func (all Inputs) Bind(given *value.Object, name string, problems *problem.List)
 		switch v := given.Get(in.Name); {
 		case v != nil:
 			converted, err := in.Convert(v)
-			if err != nil {
+			if err != nil && v == "" && in.Default != nil {
+				problems.Errorf(at, "is empty; give it a value. Its default is %s", value.Shorten(value.Text(in.Default), 80))
+			} else if err != nil {
 				problems.Errorf(at, "%v", err)
 			}
 			inputs.Set(in.Name, converted)
