@@ -2,7 +2,6 @@ package views
 
 import (
 	"cmp"
-	"fmt"
 	"net/url"
 	"slices"
 	"strings"
@@ -10,8 +9,6 @@ import (
 	"github.com/a-h/templ"
 
 	"millrace/app/access"
-	"millrace/app/audit"
-	"millrace/app/paging"
 	"millrace/app/problem"
 )
 
@@ -30,12 +27,6 @@ type Settings struct {
 	Frame
 	Typed   url.Values
 	Refusal *problem.Error
-}
-
-// Audit is the audit log.
-type Audit struct {
-	Settings
-	Lines paging.Page[audit.Line]
 }
 
 func (s Settings) tabs(current string) []Link {
@@ -99,17 +90,4 @@ func (j Join) place() string {
 		return label
 	}
 	return ""
-}
-
-func (a Audit) filters() []filter {
-	areas := []Option{{"", "Any action"}}
-	for _, area := range audit.Areas {
-		areas = append(areas, Option{area, capital(area)})
-	}
-	return []filter{{"action", "Action", a.URL.Query().Get("action"), areas}, timeFilter("Time", a.URL.Query())}
-}
-
-func (a Audit) exportURL() string {
-	_, query, _ := strings.Cut(a.With("cursor", ""), "?")
-	return fmt.Sprintf("%s/export?tenant=%d&%s", auditURL, a.Caller.Tenant.ID, query)
 }

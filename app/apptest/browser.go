@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/chromedp/chromedp"
 )
@@ -19,8 +20,9 @@ const (
 
 // Browser is a tab of a real Chromium. It fails its test on any error in the console, such as a breach of the content policy.
 type Browser struct {
-	t   *testing.T
-	ctx context.Context
+	t       *testing.T
+	ctx     context.Context
+	latency time.Duration
 }
 
 // NewBrowser starts Chromium, from CHROMIUM or PATH, and stops it with the test.
@@ -64,7 +66,7 @@ func newTab(parent context.Context, t *testing.T, options ...chromedp.ContextOpt
 		closeTab()
 		<-watched
 	})
-	return &Browser{t, ctx}
+	return &Browser{t: t, ctx: ctx}
 }
 
 // Do performs actions, each of which waits for its element.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/input"
@@ -53,12 +54,30 @@ func (b *Browser) ClickOn(selector string, held ...kb.Modifier) {
 	b.Do(chromedp.MouseClickXY(p.X, p.Y, chromedp.ButtonModifiers(held...)))
 }
 
-// Click presses the first button, link, row or option whose label starts with the given one: in the open dialog, or else in the page.
+// Labelled is the middle of the first button, link, row or option whose label starts with the given one:
+// in the open dialog, or else in the page.
+func (b *Browser) Labelled(label string) Point {
+	b.t.Helper()
+	return b.reach(fmt.Sprintf(`[...(document.querySelector("dialog[open]") ?? document.querySelector("#editor, main") ?? document)
+		.querySelectorAll("button, a:not(.node-card), summary, label, [role=option]")].find(e => e.checkVisibility() && %s(e).some(text => text.startsWith(%q)))`, labelOf, label))
+}
+
+// Click presses what Labelled finds.
 func (b *Browser) Click(label string) {
 	b.t.Helper()
-	p := b.reach(fmt.Sprintf(`[...(document.querySelector("dialog[open]") ?? document.querySelector("#editor, main") ?? document)
-		.querySelectorAll("button, a:not(.node-card), summary, label, [role=option]")].find(e => e.checkVisibility() && %s(e).some(text => text.startsWith(%q)))`, labelOf, label))
+	b.ClickAt(b.Labelled(label))
+}
+
+// ClickAt clicks a point, whatever is there by now.
+func (b *Browser) ClickAt(p Point) {
+	b.t.Helper()
 	b.Do(chromedp.MouseClickXY(p.X, p.Y))
+}
+
+// DoubleClick clicks a point twice with a gap between, and doesn't look at the page before the second click.
+func (b *Browser) DoubleClick(p Point, gap time.Duration) {
+	b.t.Helper()
+	b.Do(chromedp.MouseClickXY(p.X, p.Y), chromedp.Sleep(gap), chromedp.MouseClickXY(p.X, p.Y, chromedp.ClickCount(2)))
 }
 
 // Hover moves the pointer with no button down.

@@ -8,7 +8,6 @@ import (
 	"millrace/app/engine"
 	"millrace/app/problem"
 	"millrace/app/value"
-	"millrace/app/workflow"
 	"millrace/views"
 )
 
@@ -21,7 +20,7 @@ func decideApproval(q *request) error {
 	if err != nil {
 		return err
 	}
-	values, typed := q.values(a.Inputs())
+	values, typed := q.inputs(a.Inputs())
 	runID, err := q.Engine.Decide(q.ctx, q.caller, q.id(), decision == "approve", note, values)
 	switch {
 	case err == nil:
@@ -40,15 +39,4 @@ func decideApproval(q *request) error {
 		notice.Text += "\nYour values were not saved: " + value.Shorten(value.Encode(values).Indented(), engine.MaxNote)
 	}
 	return q.redirect(views.RunURL(runID), notice)
-}
-
-// values is inputs for fields that began filled in. One that was emptied doesn't go back to its default.
-func (q *request) values(fields workflow.Inputs) (*value.Object, map[string]string) {
-	values, typed := q.inputs(fields)
-	for _, f := range fields {
-		if typed[f.Name] == "" && f.Default != nil && q.r.PostForm.Has(views.InputPrefix+f.Name) {
-			values.Set(f.Name, "")
-		}
-	}
-	return values, typed
 }

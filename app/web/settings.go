@@ -10,7 +10,6 @@ import (
 
 	"millrace/app/access"
 	"millrace/app/account"
-	"millrace/app/audit"
 	"millrace/app/problem"
 	"millrace/views"
 )
@@ -139,26 +138,4 @@ func createTenant(q *request) error {
 	session := q.session(q.ctx)
 	session.Tenant = tenant.ID
 	return q.beginSession(session, views.PeopleURL, &views.Notice{Tone: views.Good, Text: "This is " + tenant.Path() + ", and you are its admin. Switch tenants at the top of the menu."}, nil)
-}
-
-func (q *request) auditQuery() audit.Query {
-	return audit.Query{Action: q.query("action"), Actor: q.query("actor"), Text: q.query("q"), Since: q.query("since"), Until: q.query("until")}
-}
-
-func showAudit(q *request) error {
-	lines, err := q.Audit.List(q.ctx, q.caller.Tenant, q.auditQuery(), q.page(50))
-	return q.showLive(views.Audit{Settings: views.Settings{Frame: q.frame()}, Lines: lines}, err)
-}
-
-func exportAudit(q *request) error {
-	write, err := q.Audit.Export(q.ctx, q.caller.Tenant, q.auditQuery())
-	if err != nil {
-		return err
-	}
-	q.w.Header().Set("Content-Type", audit.CSVType)
-	q.w.Header().Set("Content-Disposition", audit.CSVDisposition)
-	if write(q.w) != nil {
-		panic(http.ErrAbortHandler) // A file that ended quietly would pass for the whole log.
-	}
-	return nil
 }

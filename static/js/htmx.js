@@ -33,8 +33,8 @@ export async function request(url, options, seconds = 70) {
   /** @type {Answer} */
   let answer = { status: 0, text: "", redirect: null };
   try {
-    const headers = { "HX-Request": "true", "X-Tenant": tenant };
-    const response = await fetch(url, { headers, signal: AbortSignal.timeout(seconds * 1000), ...options });
+    const headers = { "HX-Request": "true", "X-Tenant": tenant, ...options?.headers };
+    const response = await fetch(url, { signal: AbortSignal.timeout(seconds * 1000), ...options, headers });
     if (response.status <= 500)
       answer = { status: response.status, text: await response.text(), redirect: response.headers.get("HX-Redirect") };
   } catch {
