@@ -14,6 +14,8 @@ type Form struct {
 	Label string
 	// Group is the folded section that the field goes in; none if empty.
 	Group string
+	// Closed keeps that section folded even when the field has a value, for one that tends to be long.
+	Closed bool
 	// Example is shown while the field is empty.
 	Example string
 	// Long is for text of several lines, Address for a URL, and Secret for what is never shown or kept in a draft.

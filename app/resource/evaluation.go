@@ -3,6 +3,7 @@ package resource
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"millrace/app/field"
 	"millrace/app/problem"
@@ -30,11 +31,26 @@ type Case struct {
 	Expect      []Expectation
 	// Result is the one that the run must have; empty if any will do.
 	Result value.JSON
-	// Sent has, by step, what some of its fields must come to.
+	// Sent has, by step, either an object with some of its fields, or a list of all its calls, each with all of its fields.
 	Sent *value.Object
+	// Recording is set for a case that was saved from a run.
+	Recording *Recording
 
 	inputs, mocks *value.Object
 	live          []string
+}
+
+// Recording is what a case keeps of the circumstances of the run that it was saved from.
+type Recording struct {
+	// At is the time that templates read as now.
+	At time.Time
+	// Env has the variables of the server's environment that the workflow read.
+	Env *value.Object
+}
+
+var recordingFields = []field.Field{
+	{Name: "at", Required: true, Form: field.Form{Label: "Time"}, Help: "Give the time that templates read as now, such as 2030-01-31T09:00:00Z."},
+	{Name: "env", Kind: field.Map, Item: anything, Form: unlessGiven, Help: "What templates read as env."},
 }
 
 // Expectation is a condition, and its text.
@@ -45,19 +61,6 @@ type Expectation struct {
 
 var anything = &field.Field{Kind: field.Any}
 
-var outcomeFields = []field.Field{
-	{Name: "output", Kind: field.Any, Help: "What the step gives."},
-	{Name: "error", Pattern: Printable, Help: "Or what it fails with."},
-	{Name: "approved", Kind: field.Bool, Form: field.Form{Applies: field.When("output", "")}, Help: "For an approval, the decision."},
-	{Name: "note", Form: field.Form{Applies: field.Given("approved")}, Help: "The approver's note."},
-	{Name: "values", Kind: field.Map, Item: anything, Form: field.Form{Applies: field.Given("approved")}, Help: "The fields that the approver changes."},
-}
-
-var mockFields = append(slices.Clip(outcomeFields), field.Field{
-	Name: "later", Kind: field.List, Item: &field.Field{Kind: field.Object, Fields: outcomeFields},
-	Form: field.Form{Label: "Later visits", Group: "On a cycle"}, Help: "The outcomes of the visits after the first. The last repeats.",
-})
-
 var liveField = field.Field{
 	Name: "live", Kind: field.List, Item: &field.Field{}, Single: true, Form: field.Form{Label: "Live steps", Group: more},
 	Help: "The ids of the steps that may really change something outside, with their tools and child runs.",
@@ -65,15 +68,19 @@ var liveField = field.Field{
 
 var caseFields = []field.Field{
 	{Name: "name", Required: true, Pattern: AliasPattern, Help: "Say what the case is about."},
-	{Name: "inputs", Kind: field.Map, Item: anything},
-	{Name: "mocks", Kind: field.Map, Item: &field.Field{Kind: field.Object, Fields: mockFields}, Form: field.Form{Group: "Mocks"}, Help: "By step id, an outcome that stands in for the step's work."},
+	{Name: "inputs", Kind: field.Map, Item: anything, Form: field.Form{Group: "Inputs", Closed: true}},
+	{Name: "mocks", Kind: field.Map, Item: &field.Field{Kind: field.Object, Fields: mockFields}, Form: field.Form{Group: "Mocks", Closed: true},
+		Help: "By step id, an outcome that stands in for the step's work."},
 	{Name: "expect", Kind: field.List, Item: &field.Field{Form: field.Form{Code: true, Example: `steps.pay.status == "completed"`}}, Single: true,
 		Form: field.Form{Label: "Expectations"}, Help: "Conditions on steps and result, all of which must hold."},
-	{Name: "result", Kind: field.Any, Form: field.Form{Label: "Exact result"}, Help: "What the run must give."},
-	{Name: "sent", Kind: field.Map, Item: &field.Field{Kind: field.Map, Item: anything}, Form: field.Form{Group: "What must be sent"}, Help: "By step id, what some of its fields must come to, exactly."},
+	{Name: "result", Kind: field.Any, Form: field.Form{Label: "Exact result", Group: "Result", Closed: true}, Help: "What the run must give."},
+	{Name: "sent", Kind: field.Map, Item: anything, Form: field.Form{Group: "What must be sent", Closed: true},
+		Help: "By step id, an object with what some of its fields must come to, or a list of all its calls."},
 	{Name: "judge", Form: field.Form{Example: "Is the reply polite, and free of promises?"}, Help: "A question about the run, which a model must answer with yes."},
-	{Name: "trigger", Kind: field.Any, Form: field.Form{Label: "Trigger's payload", Group: more}, Help: "What templates read as trigger."},
-	{Name: "state", Kind: field.Map, Item: anything, Form: field.Form{Group: more}, Help: "What earlier runs have saved."},
+	{Name: "trigger", Kind: field.Any, Form: field.Form{Label: "Trigger's payload", Group: more, Closed: true}, Help: "What templates read as trigger."},
+	{Name: "state", Kind: field.Map, Item: anything, Form: field.Form{Group: more, Closed: true}, Help: "What earlier runs have saved."},
+	{Name: "recorded", Kind: field.Object, Fields: recordingFields, Form: field.Form{Label: "Saved from a run", Group: more, Closed: true, Toggle: true},
+		Help: "The clock stands still, ids and callback addresses are stand-ins, and every step that meets the outside needs a mock."},
 	liveField,
 }
 
@@ -98,12 +105,23 @@ func newEvaluation(spec *value.Object, problems *problem.List) *Evaluation {
 		if result, given := o.Lookup("result"); given {
 			c.Result = value.Encode(result)
 		}
+		if o.Has("recorded") {
+			c.Recording = newRecording(o.Object("recorded"), casePath(i).Key("recorded"), problems)
+		}
 		for j, text := range field.Texts(o.Get("expect")) {
 			c.Expect = append(c.Expect, Expectation{template.CompileCondition(text, casePath(i).Key("expect").Index(j), problems), strings.TrimSpace(text)})
 		}
 		e.Cases = append(e.Cases, c)
 	}
 	return e
+}
+
+func newRecording(spec *value.Object, at problem.Path, problems *problem.List) *Recording {
+	moment, err := time.Parse(time.RFC3339, spec.Text("at"))
+	if err != nil && spec.Has("at") {
+		problems.Errorf(at.Key("at"), "must be a time such as 2030-01-31T09:00:00Z")
+	}
+	return &Recording{At: moment, Env: spec.Object("env")}
 }
 
 // Inputs are the case's own, over those that the workflow takes out of its payload.
@@ -114,13 +132,6 @@ func (c *Case) Inputs(def *workflow.Definition) *value.Object {
 		given.Set(name, v)
 	}
 	return given
-}
-
-// Mock is the outcome of a step that has been visited lap times before; nil if the step is not mocked.
-func (c *Case) Mock(path []string, lap int) *value.Object {
-	first := c.mocks.Object(strings.Join(path, "/"))
-	all := append([]*value.Object{first}, first.Objects("later")...)
-	return all[min(lap, len(all)-1)]
 }
 
 // IsLive reports whether a step is listed, or is below one that is.

@@ -15,7 +15,7 @@ import (
 
 // What an expectation may read: its roots, and the members of a step and of the run.
 var (
-	expectedRoots = []string{"steps", "result", "inputs", "run", "saved"}
+	expectedRoots = []string{"steps", "result", "inputs", "run", "saved", "vars"}
 	expectedOf    = map[string][]string{"steps": {"status", "output", "error", "input"}, "run": {"status", "error"}}
 )
 
@@ -84,18 +84,23 @@ func (x examiner) checkCase(c *Case, at problem.Path) {
 			x.checkRead(ref)
 		}
 	}
-	for _, path := range c.mocks.Keys() {
-		s, mock := x.stepAt(path, at.Key("mocks", path)), c.mocks.Object(path)
-		x.checkMock(mock, s, at.Key("mocks", path))
-		for i, later := range mock.Objects("later") {
-			x.checkMock(later, s, at.Key("mocks", path, "later").Index(i))
-		}
-	}
-	for _, id := range c.Sent.Keys() {
-		x.ownStep(id, at.Key("sent", id))
+	x.checkMocks(c.mocks, "", at.Key("mocks"))
+	for path, sent := range c.Sent.All() {
+		x.checkSent(path, sent, at.Key("sent", path))
 	}
 	if x.def != nil {
 		x.checkInputs(c, at)
+	}
+}
+
+func (x examiner) checkSent(path string, sent any, at problem.Path) {
+	switch sent.(type) {
+	case *value.Object:
+		x.ownStep(path, at)
+	case []any:
+		x.stepAt(path, at)
+	default:
+		x.Errorf(at, "must be an object with some of the step's fields, or a list of its calls, not %s", value.Describe(sent))
 	}
 }
 
@@ -136,20 +141,6 @@ func (x examiner) ownStep(id string, at problem.Path) {
 func (x examiner) checkLive(o *value.Object, at problem.Path) {
 	for _, path := range field.Texts(o.Get("live")) {
 		x.stepAt(path, at.Key("live"))
-	}
-}
-
-func (x examiner) checkMock(mock *value.Object, s *workflow.Step, at problem.Path) {
-	switch decides := mock.Has("approved"); {
-	case !decides && !mock.Has("output") && !mock.Has("error"):
-		x.Errorf(at, "must have an output, an error or, for an approval, approved")
-	case decides && (mock.Has("output") || mock.Has("error")):
-		x.Errorf(at.Key("approved"), "can't stand beside an output or an error; keep one")
-	case s == nil || mock.Has("error"):
-	case decides && s.Type != workflow.Approval:
-		x.Errorf(at.Key("approved"), "is for an approval, and %q is a %s step; give it an output", s.ID, s.Type.Name)
-	case !decides && s.Branches() != nil && !slices.Contains(s.Branches(), s.BranchOf(mock.Object("output"))):
-		x.Errorf(at.Key("output"), "must say which way the step goes, by its %s: %s", s.Output().Fields[0].Name, strings.Join(s.Branches(), " or "))
 	}
 }
 

@@ -12,53 +12,98 @@ import (
 	"millrace/app/workflow"
 )
 
-// Mock gives an evaluation's outcome in place of the step's work. The fields are still
-// filled in, with no secret or credential, so that a broken template fails and a case can see what would be sent.
+// Mock gives an evaluation's outcome in place of a whole visit's work. The fields are still filled
+// in, so that a broken template fails and a case can see what would be sent. It needs no secret or credential.
 func (a Attempt) Mock(mock *value.Object) func(context.Context) (run.Trace, run.Outcome) {
-	a.Data.Secrets = value.NewObject()
-	for _, name := range a.Step.Reads.Secrets {
-		a.Data.Secrets.Set(name, secret.Mask)
-	}
 	return func(ctx context.Context) (run.Trace, run.Outcome) {
-		return a.perform(ctx, func(_ context.Context, x *execution) (run.Outcome, error) {
-			if err := x.fillIn(); err != nil {
-				return nil, err
-			}
+		return a.performMock(ctx, func(x *execution) (run.Outcome, error) {
 			if !mock.Has("approved") {
 				return mocked(x.Step, mock), nil
 			}
-			answer := run.Answer{Approved: mock.Bool("approved"), Note: mock.Text("note"), Actor: "evaluation"}
-			fields, err := x.fields()
-			if err == nil {
-				answer.Values, err = Values(fields, mock.Object("values"), answer.Approved)
+			done, err := x.mockedDecision(mock)
+			if x.Step.Repeats() {
+				return done, err
 			}
-			if err != nil {
-				return nil, err
-			} else if x.Step.Repeats() {
-				return answer.Done(), nil
-			}
-			return run.Kept{Output: answer.Done().Output, Branch: answer.Done().Branch, Mocked: true}, nil
+			return run.Kept{Output: done.Output, Branch: done.Branch, Mocked: true}, err
 		})
 	}
 }
 
-// maxFilled is how many of a mocked list's items are filled in.
-const maxFilled = 100
+// MockPart is Mock for one item or round. The run deals with the outcome as it would with a real one.
+func (a Attempt) MockPart(mock *value.Object) func(context.Context) (run.Trace, run.Outcome) {
+	return func(ctx context.Context) (run.Trace, run.Outcome) {
+		return a.performMock(ctx, func(x *execution) (run.Outcome, error) {
+			switch {
+			case mock.Has("approved"):
+				return x.mockedDecision(mock)
+			case mock.Has("error"):
+				return run.Failure{Message: mock.Text("error"), Output: mocked(x.Step, mock).Output}, nil
+			}
+			done := run.Done{Output: value.Encode(mock.Get("output"))}
+			if x.Step.Type == workflow.Approval {
+				done.Branch = run.Branch(mock.Object("output").Bool("approved"))
+			}
+			return done, nil
+		})
+	}
+}
+
+// performMock fills in the step's fields with the mask in place of each secret, and then asks for the outcome.
+// A template that takes a secret apart can't work on the mask, so it gets the real one, if there is one.
+func (a Attempt) performMock(ctx context.Context, outcome func(*execution) (run.Outcome, error)) (run.Trace, run.Outcome) {
+	filledIn := false
+	do := func(_ context.Context, x *execution) (run.Outcome, error) {
+		for _, plain := range x.Data.Secrets.All() {
+			x.masker.Add(value.Text(plain))
+		}
+		if err := x.fillIn(); err != nil {
+			return nil, err
+		}
+		filledIn = true
+		return outcome(x)
+	}
+	withMasks := a
+	withMasks.Data.Secrets = value.NewObject()
+	for _, name := range a.Step.Reads.Secrets {
+		withMasks.Data.Secrets.Set(name, secret.Mask)
+	}
+	trace, result := withMasks.perform(ctx, do)
+	if filledIn || a.Data.Secrets.Len() == 0 {
+		return trace, result
+	}
+	return a.perform(ctx, do)
+}
+
+func (x *execution) mockedDecision(mock *value.Object) (run.Done, error) {
+	fields, err := x.fields()
+	if err != nil {
+		return run.Done{}, err
+	}
+	answer := run.Answer{Approved: mock.Bool("approved"), Note: mock.Text("note"), Actor: "evaluation"}
+	answer.Values, err = Values(fields, mock.Object("values"), answer.Approved)
+	return answer.Done(), err
+}
 
 // MockItems is Mock for a whole foreach. Its input is the list of its items' fields.
 func (a Attempt) MockItems(mock *value.Object, items []run.Item) func(context.Context) (run.Trace, run.Outcome) {
 	return func(ctx context.Context) (run.Trace, run.Outcome) {
 		var inputs []string
+		size := 0
 		if a.Step.Loop != nil {
 			a.Data.Round = 1
 		}
-		for i, item := range items[:min(len(items), maxFilled)] {
+		for i, item := range items {
 			a.Data.Item, _ = item.Value.Value() // It was written by Encode.
 			a.Data.Part.Item = i + 1
 			trace, outcome := a.Mock(mock)(ctx)
 			if failure, failed := outcome.(run.Failure); failed {
 				failure.Message = fmt.Sprintf("the item at index %d: %s", i, failure.Message)
 				return trace, failure
+			}
+			size += len(trace.Input)
+			if size > value.MaxBytes {
+				const message = "together, the fields of its items are larger than the limit of %d MiB; mock it with items"
+				return run.Trace{}, run.Failure{Message: fmt.Sprintf(message, value.MaxBytes>>20)}
 			}
 			inputs = append(inputs, string(cmp.Or(trace.Input, "{}")))
 		}
@@ -69,8 +114,10 @@ func (a Attempt) MockItems(mock *value.Object, items []run.Item) func(context.Co
 // mocked is the outcome of a whole visit, with all of its items and rounds.
 func mocked(s *workflow.Step, mock *value.Object) run.Kept {
 	kept := run.Kept{Error: mock.Text("error"), Mocked: true}
-	if output, given := mock.Lookup("output"); given {
-		kept.Output, kept.Branch = value.Encode(output), s.BranchOf(mock.Object("output"))
+	output, given := mock.Lookup("output")
+	if !given {
+		return kept
 	}
+	kept.Output, kept.Branch = value.Encode(output), s.BranchOf(mock.Object("output"))
 	return kept
 }
