@@ -24,7 +24,7 @@ test: test-browser test-go
 # Most tests spend their time waiting, so more go at once than there are cores.
 test-go: .ci/node_modules
 	@.ci/need postgresql bwrap git curl nginx
-	go test -skip '^TestBrowser|^TestLlama|^TestBroken' -parallel 6 $(TESTFLAGS) ./...
+	go test -skip '^TestBrowser|^TestLlama|^TestBrokenEngine' -parallel 6 $(TESTFLAGS) ./...
 
 test-browser: .ci/node_modules
 	@.ci/need postgresql bwrap git chromium curl openssl
@@ -40,7 +40,7 @@ test-llama:
 # make test has a short form of this. SEED=2 draws other runs and faults.
 chaos:
 	@.ci/need postgresql bwrap
-	go test -v -count 1 -timeout 30m -run '^TestChaos|^TestBroken' ./cmd/millrace -chaos.faults 56 -chaos.seed $(or $(SEED),1)
+	go test -v -count 1 -timeout 30m -run '^TestChaos|^TestBrokenEngine' ./cmd/millrace -chaos.faults 56 -chaos.seed $(or $(SEED),1)
 
 dist: $(addprefix .dist/millrace-,$(addsuffix .tar.gz,linux-amd64 linux-arm64 darwin-amd64 darwin-arm64))
 	cd .dist && { sha256sum *.tar.gz 2>/dev/null || shasum -a 256 *.tar.gz; } > SHA256SUMS
