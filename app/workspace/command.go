@@ -246,5 +246,6 @@ func didNotStart(words string) error {
 		return errors.New("the command could not be started: " + words)
 	}
 	return outbound.Refusal("the sandbox could not be started, so the command did not run (" + words + "). It needs namespaces: " +
-		"allow user namespaces (the sysctls user.max_user_namespaces and kernel.apparmor_restrict_unprivileged_userns), or run the container with --privileged")
+		"allow user namespaces (the sysctls user.max_user_namespaces and kernel.apparmor_restrict_unprivileged_userns), " +
+		"or start the container with --security-opt seccomp=unconfined --security-opt apparmor=unconfined --security-opt systempaths=unconfined")
 }
