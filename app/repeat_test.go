@@ -97,7 +97,6 @@ func TestLimitsOfRepetition(t *testing.T) {
 	m.Failure(name, `{"list": "a,b"}`, "needs a list")
 	m.Failure(name, `{"list": [`+strings.Repeat("0,", 100_000)+`0]}`, "limit is 100000")
 	m.Refused(400, "POST", "/apply?name=long", "steps: [{id: a, loop: {maxRounds: 10001}, "+pass+"}]", "maxRounds", "10000")
-	m.Failure(m.Apply(`steps: [{id: a, foreach: "{{ range(20) }}", type: transform, transform: {value: "{{ '' | center(1000000) }}"}}]`), `{}`, "16 MiB")
 	m.Failure(m.Apply(`steps: [{id: a, type: subworkflow, subworkflow: {inline: {steps: [
   {id: b, type: transform, transform: &large {value: "{{ '' | center(9000000) }}"}}, {id: c, type: transform, transform: *large}]}}}]`), `{}`, "child run's outputs", "16 MiB")
 	m.Failure(m.Apply("kind: AgenticWorkflow\nmetadata: {name: self}\nspec: {steps: [{id: a, type: subworkflow, retry: {maximumAttempts: 9}, subworkflow: {workflow: self}}]}"), `{}`, "limit of 10")

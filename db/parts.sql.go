@@ -31,7 +31,7 @@ func (q *Queries) GatherItems(ctx context.Context, arg GatherItemsParams) (strin
 }
 
 const getItem = `-- name: GetItem :one
-SELECT value, earlier FROM items WHERE tenant_id = $1 AND run_id = $2 AND visit = $3 AND item = $4
+SELECT value, key, earlier FROM items WHERE tenant_id = $1 AND run_id = $2 AND visit = $3 AND item = $4
 `
 
 type GetItemParams struct {
@@ -43,6 +43,7 @@ type GetItemParams struct {
 
 type GetItemRow struct {
 	Value   string
+	Key     string
 	Earlier string
 }
 
@@ -54,7 +55,7 @@ func (q *Queries) GetItem(ctx context.Context, arg GetItemParams) (GetItemRow, e
 		arg.Item,
 	)
 	var i GetItemRow
-	err := row.Scan(&i.Value, &i.Earlier)
+	err := row.Scan(&i.Value, &i.Key, &i.Earlier)
 	return i, err
 }
 
@@ -89,9 +90,9 @@ func (q *Queries) GetPart(ctx context.Context, arg GetPartParams) (GetPartRow, e
 }
 
 const insertItems = `-- name: InsertItems :exec
-INSERT INTO items (run_id, visit, item, organization_id, tenant_id, value, earlier)
+INSERT INTO items (run_id, visit, item, organization_id, tenant_id, value, key, earlier)
 SELECT unnest($1::uuid[]), unnest($2::integer[]), unnest($3::integer[]), unnest($4::bigint[]),
-       unnest($5::bigint[]), unnest($6::text[]), unnest($7::text[])
+       unnest($5::bigint[]), unnest($6::text[]), unnest($7::text[]), unnest($8::text[])
 `
 
 type InsertItemsParams struct {
@@ -101,6 +102,7 @@ type InsertItemsParams struct {
 	OrganizationIds []int64
 	TenantIds       []int64
 	ItemValues      []string
+	Keys            []string
 	Earlier         []string
 }
 
@@ -112,6 +114,7 @@ func (q *Queries) InsertItems(ctx context.Context, arg InsertItemsParams) error 
 		arg.OrganizationIds,
 		arg.TenantIds,
 		arg.ItemValues,
+		arg.Keys,
 		arg.Earlier,
 	)
 	return err
@@ -196,7 +199,7 @@ func (q *Queries) ItemLabels(ctx context.Context, arg ItemLabelsParams) ([]ItemL
 }
 
 const itemValues = `-- name: ItemValues :many
-SELECT value FROM items WHERE tenant_id = $1 AND run_id = $2 AND visit = $3 ORDER BY item
+SELECT value, key FROM items WHERE tenant_id = $1 AND run_id = $2 AND visit = $3 ORDER BY item
 `
 
 type ItemValuesParams struct {
@@ -205,19 +208,24 @@ type ItemValuesParams struct {
 	Visit    int
 }
 
-func (q *Queries) ItemValues(ctx context.Context, arg ItemValuesParams) ([]string, error) {
+type ItemValuesRow struct {
+	Value string
+	Key   string
+}
+
+func (q *Queries) ItemValues(ctx context.Context, arg ItemValuesParams) ([]ItemValuesRow, error) {
 	rows, err := q.db.Query(ctx, itemValues, arg.TenantID, arg.RunID, arg.Visit)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []string
+	var items []ItemValuesRow
 	for rows.Next() {
-		var value string
-		if err := rows.Scan(&value); err != nil {
+		var i ItemValuesRow
+		if err := rows.Scan(&i.Value, &i.Key); err != nil {
 			return nil, err
 		}
-		items = append(items, value)
+		items = append(items, i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -286,6 +294,38 @@ func (q *Queries) ListParts(ctx context.Context, arg ListPartsParams) ([]ListPar
 			return nil, err
 		}
 		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const sealedInItems = `-- name: SealedInItems :many
+SELECT (regexp_matches(output, '\[sealed:[0-9a-f]+\]', 'g'))[1]::text FROM parts
+WHERE tenant_id = $1 AND run_id = $2 AND visit = $3 AND round = 0
+`
+
+type SealedInItemsParams struct {
+	TenantID int64
+	RunID    uuid.UUID
+	Visit    int
+}
+
+// The sensitive values in the outputs of a foreach's items.
+func (q *Queries) SealedInItems(ctx context.Context, arg SealedInItemsParams) ([]string, error) {
+	rows, err := q.db.Query(ctx, sealedInItems, arg.TenantID, arg.RunID, arg.Visit)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []string
+	for rows.Next() {
+		var column_1 string
+		if err := rows.Scan(&column_1); err != nil {
+			return nil, err
+		}
+		items = append(items, column_1)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err

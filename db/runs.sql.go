@@ -54,7 +54,8 @@ func (q *Queries) CountOutcomes(ctx context.Context, arg CountOutcomesParams) er
 const getRun = `-- name: GetRun :one
 SELECT r.id, r.version_id, r.trigger, r.workflow_id, r.started_by, r.lineage, r.state, r.started_at, r.finished_at, v.name, coalesce(w.title, '') AS title, v.number,
        (CASE WHEN $1::boolean THEN r.inputs ELSE '' END)::text AS inputs,
-       (CASE WHEN $1::boolean THEN coalesce(r.result, (SELECT o.output FROM visits o WHERE o.run_id = r.id AND o.number = r.result_visit), '') ELSE '' END)::text AS result
+       (CASE WHEN $1::boolean THEN coalesce(r.result, (SELECT o.output FROM visits o WHERE o.run_id = r.id AND o.number = r.result_visit), '') ELSE '' END)::text AS result,
+       ($1::boolean AND EXISTS (SELECT FROM visits o WHERE o.run_id = r.id AND o.number = r.result_visit AND o.stored_items <> ''))::boolean AS result_oversized
 FROM runs r JOIN versions v ON v.id = r.version_id LEFT JOIN resources w ON w.id = r.workflow_id
 WHERE r.tenant_id = $2 AND r.id = $3
 `
@@ -66,20 +67,21 @@ type GetRunParams struct {
 }
 
 type GetRunRow struct {
-	ID         uuid.UUID
-	VersionID  int64
-	Trigger    string
-	WorkflowID uuid.UUID
-	StartedBy  string
-	Lineage    string
-	State      string
-	StartedAt  time.Time
-	FinishedAt *time.Time
-	Name       string
-	Title      string
-	Number     int
-	Inputs     string
-	Result     string
+	ID              uuid.UUID
+	VersionID       int64
+	Trigger         string
+	WorkflowID      uuid.UUID
+	StartedBy       string
+	Lineage         string
+	State           string
+	StartedAt       time.Time
+	FinishedAt      *time.Time
+	Name            string
+	Title           string
+	Number          int
+	Inputs          string
+	Result          string
+	ResultOversized bool
 }
 
 func (q *Queries) GetRun(ctx context.Context, arg GetRunParams) (GetRunRow, error) {
@@ -100,6 +102,7 @@ func (q *Queries) GetRun(ctx context.Context, arg GetRunParams) (GetRunRow, erro
 		&i.Number,
 		&i.Inputs,
 		&i.Result,
+		&i.ResultOversized,
 	)
 	return i, err
 }
@@ -240,7 +243,7 @@ func (q *Queries) ListOutcomes(ctx context.Context, arg ListOutcomesParams) ([]L
 
 const listRuns = `-- name: ListRuns :many
 SELECT r.id, r.version_id, r.trigger, r.workflow_id, r.started_by, r.lineage, r.state, r.started_at, r.finished_at, v.name, coalesce(w.title, '') AS title, v.number,
-       ''::text AS inputs, ''::text AS result
+       ''::text AS inputs, ''::text AS result, false AS result_oversized
 FROM runs r JOIN versions v ON v.id = r.version_id LEFT JOIN resources w ON w.id = r.workflow_id
 WHERE r.tenant_id = $1 AND r.listed AND r.id < $2 AND r.id > $3
   AND r.started_at >= $4 AND r.started_at < $5
@@ -265,20 +268,21 @@ type ListRunsParams struct {
 }
 
 type ListRunsRow struct {
-	ID         uuid.UUID
-	VersionID  int64
-	Trigger    string
-	WorkflowID uuid.UUID
-	StartedBy  string
-	Lineage    string
-	State      string
-	StartedAt  time.Time
-	FinishedAt *time.Time
-	Name       string
-	Title      string
-	Number     int
-	Inputs     string
-	Result     string
+	ID              uuid.UUID
+	VersionID       int64
+	Trigger         string
+	WorkflowID      uuid.UUID
+	StartedBy       string
+	Lineage         string
+	State           string
+	StartedAt       time.Time
+	FinishedAt      *time.Time
+	Name            string
+	Title           string
+	Number          int
+	Inputs          string
+	Result          string
+	ResultOversized bool
 }
 
 func (q *Queries) ListRuns(ctx context.Context, arg ListRunsParams) ([]ListRunsRow, error) {
@@ -317,6 +321,7 @@ func (q *Queries) ListRuns(ctx context.Context, arg ListRunsParams) ([]ListRunsR
 			&i.Number,
 			&i.Inputs,
 			&i.Result,
+			&i.ResultOversized,
 		); err != nil {
 			return nil, err
 		}
@@ -557,6 +562,27 @@ func (q *Queries) RunStatus(ctx context.Context, arg RunStatusParams) (string, e
 	var status string
 	err := row.Scan(&status)
 	return status, err
+}
+
+const runVersion = `-- name: RunVersion :one
+SELECT version_id, lineage FROM runs WHERE tenant_id = $1 AND id = $2
+`
+
+type RunVersionParams struct {
+	TenantID int64
+	ID       uuid.UUID
+}
+
+type RunVersionRow struct {
+	VersionID int64
+	Lineage   string
+}
+
+func (q *Queries) RunVersion(ctx context.Context, arg RunVersionParams) (RunVersionRow, error) {
+	row := q.db.QueryRow(ctx, runVersion, arg.TenantID, arg.ID)
+	var i RunVersionRow
+	err := row.Scan(&i.VersionID, &i.Lineage)
+	return i, err
 }
 
 const updateRuns = `-- name: UpdateRuns :exec

@@ -63,12 +63,14 @@ func (q *Queries) CompletedExchanges(ctx context.Context, arg CompletedExchanges
 }
 
 const insertVisits = `-- name: InsertVisits :exec
-INSERT INTO visits (run_id, number, organization_id, tenant_id, step_id, status, attempts, items, lap, keep, cleanup, output, error, branch, reason, usage, started_at, finished_at)
+INSERT INTO visits (run_id, number, organization_id, tenant_id, step_id, status, attempts, items, lap, keep, cleanup, output, error, branch, reason, usage,
+                    cause, failed_items, stored_items, started_at, finished_at)
 SELECT unnest($1::uuid[]), unnest($2::integer[]), unnest($3::bigint[]), unnest($4::bigint[]),
        unnest($5::text[]), unnest($6::text[]), unnest($7::integer[]), unnest($8::integer[]),
        unnest($9::integer[]), unnest($10::boolean[]), unnest($11::boolean[]), unnest($12::text[]),
        unnest($13::text[]), unnest($14::text[]), unnest($15::text[]), unnest($16::text[]),
-       unnest($17::timestamptz[]), $18::timestamptz
+       unnest($17::text[]), unnest($18::integer[]), unnest($19::text[]),
+       unnest($20::timestamptz[]), $21::timestamptz
 `
 
 type InsertVisitsParams struct {
@@ -88,6 +90,9 @@ type InsertVisitsParams struct {
 	Branches        []string
 	Reasons         []string
 	Usages          []string
+	Causes          []string
+	FailedItems     []int
+	StoredItems     []string
 	StartedAt       []time.Time
 	Now             time.Time
 }
@@ -110,6 +115,9 @@ func (q *Queries) InsertVisits(ctx context.Context, arg InsertVisitsParams) erro
 		arg.Branches,
 		arg.Reasons,
 		arg.Usages,
+		arg.Causes,
+		arg.FailedItems,
+		arg.StoredItems,
 		arg.StartedAt,
 		arg.Now,
 	)
@@ -117,11 +125,11 @@ func (q *Queries) InsertVisits(ctx context.Context, arg InsertVisitsParams) erro
 }
 
 const latestVisits = `-- name: LatestVisits :many
-SELECT v.step_id, v.number, v.status, v.error, (octet_length(v.output) > $1::integer)::boolean AS large,
+SELECT v.step_id, v.number, v.status, v.error, v.failed_items, v.stored_items, (octet_length(v.output) > $1::integer)::boolean AS large,
        (CASE WHEN octet_length(v.output) <= $1::integer THEN v.output ELSE '' END)::text AS output
 FROM unnest($2::text[]) AS wanted (step_id)
 JOIN LATERAL (
-    SELECT l.step_id, l.number, l.status, l.output, l.error FROM visits l
+    SELECT l.step_id, l.number, l.status, l.output, l.error, l.failed_items, l.stored_items FROM visits l
     WHERE l.tenant_id = $3 AND l.run_id = $4 AND l.step_id = wanted.step_id
     ORDER BY l.lap DESC, l.number DESC LIMIT 1
 ) v ON true
@@ -135,12 +143,14 @@ type LatestVisitsParams struct {
 }
 
 type LatestVisitsRow struct {
-	StepID string
-	Number int
-	Status string
-	Error  string
-	Large  bool
-	Output string
+	StepID      string
+	Number      int
+	Status      string
+	Error       string
+	FailedItems int
+	StoredItems string
+	Large       bool
+	Output      string
 }
 
 // A large output is left out, for the caller to fetch once and cache.
@@ -163,6 +173,8 @@ func (q *Queries) LatestVisits(ctx context.Context, arg LatestVisitsParams) ([]L
 			&i.Number,
 			&i.Status,
 			&i.Error,
+			&i.FailedItems,
+			&i.StoredItems,
 			&i.Large,
 			&i.Output,
 		); err != nil {
@@ -177,7 +189,8 @@ func (q *Queries) LatestVisits(ctx context.Context, arg LatestVisitsParams) ([]L
 }
 
 const listVisits = `-- name: ListVisits :many
-SELECT number, step_id, status, attempts, items, error, branch, reason, usage, started_at, finished_at,
+SELECT number, step_id, status, attempts, items, failed_items, error, branch, cause, reason, usage, started_at, finished_at,
+       (stored_items <> '')::boolean AS oversized,
        (CASE WHEN $1::boolean AND number = max(number) OVER (PARTITION BY step_id) THEN output ELSE '' END)::text AS output
 FROM visits
 WHERE tenant_id = $2 AND run_id = $3 AND number BETWEEN $4::integer AND $5::integer AND number <> ALL($6::integer[])
@@ -194,18 +207,21 @@ type ListVisitsParams struct {
 }
 
 type ListVisitsRow struct {
-	Number     int
-	StepID     string
-	Status     string
-	Attempts   int
-	Items      int
-	Error      string
-	Branch     string
-	Reason     string
-	Usage      string
-	StartedAt  time.Time
-	FinishedAt time.Time
-	Output     string
+	Number      int
+	StepID      string
+	Status      string
+	Attempts    int
+	Items       int
+	FailedItems int
+	Error       string
+	Branch      string
+	Cause       string
+	Reason      string
+	Usage       string
+	StartedAt   time.Time
+	FinishedAt  time.Time
+	Oversized   bool
+	Output      string
 }
 
 // Only a step's latest visit comes with its output.
@@ -231,12 +247,15 @@ func (q *Queries) ListVisits(ctx context.Context, arg ListVisitsParams) ([]ListV
 			&i.Status,
 			&i.Attempts,
 			&i.Items,
+			&i.FailedItems,
 			&i.Error,
 			&i.Branch,
+			&i.Cause,
 			&i.Reason,
 			&i.Usage,
 			&i.StartedAt,
 			&i.FinishedAt,
+			&i.Oversized,
 			&i.Output,
 		); err != nil {
 			return nil, err
@@ -269,9 +288,9 @@ func (q *Queries) OutputBytes(ctx context.Context, arg OutputBytesParams) (int64
 }
 
 const visitEndings = `-- name: VisitEndings :many
-SELECT step_id, status, branch, count(*)::integer AS visits, max(number)::integer AS latest FROM visits
+SELECT step_id, status, branch, cause, count(*)::integer AS visits, max(number)::integer AS latest FROM visits
 WHERE tenant_id = $1 AND run_id = $2
-GROUP BY step_id, status, branch ORDER BY latest
+GROUP BY step_id, status, branch, cause ORDER BY latest
 `
 
 type VisitEndingsParams struct {
@@ -283,6 +302,7 @@ type VisitEndingsRow struct {
 	StepID string
 	Status string
 	Branch string
+	Cause  string
 	Visits int
 	Latest int
 }
@@ -301,6 +321,7 @@ func (q *Queries) VisitEndings(ctx context.Context, arg VisitEndingsParams) ([]V
 			&i.StepID,
 			&i.Status,
 			&i.Branch,
+			&i.Cause,
 			&i.Visits,
 			&i.Latest,
 		); err != nil {
@@ -315,9 +336,8 @@ func (q *Queries) VisitEndings(ctx context.Context, arg VisitEndingsParams) ([]V
 }
 
 const visitInLap = `-- name: VisitInLap :one
-SELECT v.number, v.keep, v.cleanup, v.branch, v.error, r.version_id, r.lineage
-FROM visits v JOIN runs r ON r.id = v.run_id
-WHERE v.tenant_id = $1 AND v.run_id = $2 AND v.step_id = $3 AND v.lap = $4 AND v.status <> 'skipped'
+SELECT number, keep, cleanup, error, cause FROM visits
+WHERE tenant_id = $1 AND run_id = $2 AND step_id = $3 AND lap = $4 AND status <> 'skipped'
 `
 
 type VisitInLapParams struct {
@@ -328,13 +348,11 @@ type VisitInLapParams struct {
 }
 
 type VisitInLapRow struct {
-	Number    int
-	Keep      bool
-	Cleanup   bool
-	Branch    string
-	Error     string
-	VersionID int64
-	Lineage   string
+	Number  int
+	Keep    bool
+	Cleanup bool
+	Error   string
+	Cause   string
 }
 
 func (q *Queries) VisitInLap(ctx context.Context, arg VisitInLapParams) (VisitInLapRow, error) {
@@ -349,10 +367,41 @@ func (q *Queries) VisitInLap(ctx context.Context, arg VisitInLapParams) (VisitIn
 		&i.Number,
 		&i.Keep,
 		&i.Cleanup,
+		&i.Error,
+		&i.Cause,
+	)
+	return i, err
+}
+
+const visitOutcome = `-- name: VisitOutcome :one
+SELECT output, stored_items, items, failed_items, branch, error FROM visits WHERE tenant_id = $1 AND run_id = $2 AND number = $3
+`
+
+type VisitOutcomeParams struct {
+	TenantID int64
+	RunID    uuid.UUID
+	Number   int
+}
+
+type VisitOutcomeRow struct {
+	Output      string
+	StoredItems string
+	Items       int
+	FailedItems int
+	Branch      string
+	Error       string
+}
+
+func (q *Queries) VisitOutcome(ctx context.Context, arg VisitOutcomeParams) (VisitOutcomeRow, error) {
+	row := q.db.QueryRow(ctx, visitOutcome, arg.TenantID, arg.RunID, arg.Number)
+	var i VisitOutcomeRow
+	err := row.Scan(
+		&i.Output,
+		&i.StoredItems,
+		&i.Items,
+		&i.FailedItems,
 		&i.Branch,
 		&i.Error,
-		&i.VersionID,
-		&i.Lineage,
 	)
 	return i, err
 }

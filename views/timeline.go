@@ -120,10 +120,10 @@ func following(d detail, now time.Time) detail {
 	return d
 }
 
-// parts begins with the items that failed the step, which may be pages down the list.
+// parts begins with the items that failed, which may be pages down the list.
 func (l line) parts() detail {
 	d := detail{ID: l.id() + "-parts", URL: l.DetailURL + "/parts", Stamp: string(l.Status)}
-	if l.Status == run.Failed && l.Items > PartsPerPage {
+	if l.Status.Ended() && l.FailedItems > 0 && l.Items > PartsPerPage {
 		d.URL += "?failed=1"
 	}
 	if !l.Status.Ended() { // Items change too often to follow each one.
@@ -160,6 +160,9 @@ func (l line) caption() string {
 		progress = "in rounds"
 	case l.Attempts > 1:
 		progress = Count(l.Attempts, "attempt")
+	}
+	if l.FailedItems > 0 {
+		progress += fmt.Sprintf(", %d failed", l.FailedItems)
 	}
 	return joinSome(l.Step.Type.Label, progress, spending(l.Usage), l.Reason)
 }

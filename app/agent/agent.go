@@ -70,8 +70,8 @@ type Keeper struct {
 	Proceed func(context.Context, *llm.Model) error
 	// Stream shows a reply while it is written.
 	Stream func(key, agent string) (write func(string), end func())
-	// Spawn prepares a child run, which retries another unless that is uuid.Nil. Child reads how one has ended.
-	Spawn func(ctx context.Context, workflow string, inputs *value.Object, retries uuid.UUID) (run.Child, error)
+	// Spawn prepares the child run of a call, which retries another unless that is uuid.Nil. Child reads how one has ended.
+	Spawn func(ctx context.Context, workflow string, inputs *value.Object, callKey string, retries uuid.UUID) (run.Child, error)
 	Child func(context.Context, uuid.UUID) (result value.JSON, failure string, _ error)
 }
 

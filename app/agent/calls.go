@@ -191,7 +191,7 @@ func (c *conversation) runWorkflow(ctx context.Context, call *call) error {
 			return err
 		}
 	}
-	child, err := c.Spawn(ctx, call.Workflow, call.arguments, retries)
+	child, err := c.Spawn(ctx, call.Workflow, call.arguments, call.result.Key, retries)
 	if refusal, refused := errors.AsType[*problem.Error](err); refused {
 		call.fail("%v", refusal)
 		return nil

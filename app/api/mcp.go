@@ -112,6 +112,8 @@ func (c toolCall) outcome(id uuid.UUID) (*value.Object, run.Status) {
 	}
 	outcome := value.NewObject("runId", id.String(), "status", string(r.Status), "url", c.Engine.URL+"/runs/"+id.String())
 	switch result, _ := r.Result.Value(); {
+	case r.ResultNote != "":
+		outcome.Set("resultNote", r.ResultNote)
 	case r.Status == run.Completed:
 		outcome.Set("result", result)
 	case r.Status.Ended():

@@ -28,10 +28,11 @@ type RunSummary struct {
 // Run is a run with its data and history.
 type Run struct {
 	RunSummary
-	Inputs  json.RawMessage `json:"inputs"`
-	Result  json.RawMessage `json:"result" doc:"Null until the run has completed."`
-	Outputs json.RawMessage `json:"outputs" doc:"The latest output of each step, by its id."`
-	Steps   []Visit         `json:"steps" nullable:"false" doc:"One per visit, in order."`
+	Inputs     json.RawMessage `json:"inputs"`
+	Result     json.RawMessage `json:"result" doc:"Null until the run has completed."`
+	ResultNote string          `json:"resultNote,omitempty" doc:"Why a completed run's result is left out."`
+	Outputs    json.RawMessage `json:"outputs" doc:"The latest output of each step, by its id."`
+	Steps      []Visit         `json:"steps" nullable:"false" doc:"One per visit, in order."`
 
 	RetryRestartsFrom *string `json:"retryRestartsFrom,omitempty" doc:"The step from which a retry would do completed work again, to fill a new workspace."`
 	RestartedFrom     *string `json:"restartedFrom,omitempty" doc:"The step from which this retry does so."`
@@ -47,18 +48,20 @@ type Queue struct {
 
 // Visit is one pass through a step.
 type Visit struct {
-	ID         string     `json:"id" doc:"The step's id."`
-	Visit      int        `json:"visit"`
-	Status     run.Status `json:"status"`
-	Attempts   int        `json:"attempts" doc:"Over all of its items and rounds."`
-	Items      int        `json:"items,omitempty" doc:"The length of its foreach's list."`
-	Error      *string    `json:"error"`
-	Branch     *string    `json:"branch" doc:"The way that a step which branches went."`
-	Reason     *string    `json:"reason" doc:"Why the step waits, was skipped, or did not finish."`
-	Usage      Usage      `json:"usage,omitzero" required:"false"`
-	StartedAt  time.Time  `json:"startedAt"`
-	FinishedAt *time.Time `json:"finishedAt"`
-	Callback   string     `json:"callback,omitempty" doc:"The address at which a wait step is waiting."`
+	ID          string     `json:"id" doc:"The step's id."`
+	Visit       int        `json:"visit"`
+	Status      run.Status `json:"status"`
+	Attempts    int        `json:"attempts" doc:"Over all of its items and rounds."`
+	Items       int        `json:"items,omitempty" doc:"The length of its foreach's list."`
+	FailedItems *int       `json:"failedItems,omitempty" doc:"How many of those have failed."`
+	OutputNote  string     `json:"outputNote,omitempty" doc:"Why its output is left out."`
+	Error       *string    `json:"error"`
+	Branch      *string    `json:"branch" doc:"The way that a step which branches went."`
+	Reason      *string    `json:"reason" doc:"Why the step waits, was skipped, or did not finish."`
+	Usage       Usage      `json:"usage,omitzero" required:"false"`
+	StartedAt   time.Time  `json:"startedAt"`
+	FinishedAt  *time.Time `json:"finishedAt"`
+	Callback    string     `json:"callback,omitempty" doc:"The address at which a wait step is waiting."`
 }
 
 func newRunSummary(r engine.Summary) RunSummary {
@@ -76,12 +79,22 @@ func newRunSummary(r engine.Summary) RunSummary {
 // NewRun renders a run that was read with its data.
 func NewRun(r *engine.Run) Run {
 	return Run{
-		RunSummary: newRunSummary(r.Summary), Inputs: raw(r.Inputs), Result: raw(r.Result), Outputs: raw(r.Outputs()), RestartedFrom: orNull(r.Restart.From),
-		Steps: each(r.Visits, func(v engine.Visit) Visit {
-			return Visit{
-				ID: v.Step, Visit: v.Number, Status: v.Status, Attempts: v.Attempts, Items: v.Items, Error: orNull(v.Error), Branch: orNull(v.Branch), Reason: orNull(v.Reason),
-				StartedAt: v.StartedAt, FinishedAt: v.FinishedAt, Usage: newUsage(v.Usage),
-			}
-		}),
+		RunSummary: newRunSummary(r.Summary), Inputs: raw(r.Inputs), Result: raw(r.Result), ResultNote: r.ResultNote,
+		Outputs: raw(r.Outputs()), RestartedFrom: orNull(r.Restart.From), Steps: each(r.Visits, newVisit),
 	}
+}
+
+func newVisit(v engine.Visit) Visit {
+	visit := Visit{
+		ID: v.Step, Visit: v.Number, Status: v.Status, Attempts: v.Attempts, Items: v.Items,
+		Error: orNull(v.Error), Branch: orNull(v.Branch), Reason: orNull(v.Reason),
+		StartedAt: v.StartedAt, FinishedAt: v.FinishedAt, Usage: newUsage(v.Usage),
+	}
+	if v.Items > 0 {
+		visit.FailedItems = &v.FailedItems
+	}
+	if v.Oversized {
+		visit.OutputNote = engine.OversizedOutputNote
+	}
+	return visit
 }

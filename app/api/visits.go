@@ -30,10 +30,11 @@ type Attempt struct {
 
 // Work is the output of a visit, item or round, and a page of its attempts.
 type Work struct {
-	Item     json.RawMessage `json:"item"`
-	Output   json.RawMessage `json:"output"`
-	Attempts List[Attempt]   `json:"attempts"`
-	Printing string          `json:"printing,omitempty" doc:"The end of what a running command has printed so far."`
+	Item       json.RawMessage `json:"item"`
+	Output     json.RawMessage `json:"output"`
+	OutputNote string          `json:"outputNote,omitempty" doc:"Why the output is left out."`
+	Attempts   List[Attempt]   `json:"attempts"`
+	Printing   string          `json:"printing,omitempty" doc:"The end of what a running command has printed so far."`
 }
 
 // Part is an item of a foreach, or a round of a loop.
@@ -83,7 +84,10 @@ func (s *server) visitRoutes() {
 
 func (s *server) getWork(ctx context.Context, caller access.Caller, in *workInput) (Work, error) {
 	work, err := s.Engine.Work(ctx, caller.Tenant, in.place(), in.page())
-	return Work{Item: raw(work.Item), Output: raw(work.Output), Attempts: newList(work.Attempts, newAttempt), Printing: work.Printing}, err
+	return Work{
+		Item: raw(work.Item), Output: raw(work.Output), OutputNote: work.OutputNote,
+		Attempts: newList(work.Attempts, newAttempt), Printing: work.Printing,
+	}, err
 }
 
 func newAttempt(a engine.Attempt) Attempt {

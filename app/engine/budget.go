@@ -11,6 +11,7 @@ import (
 	"millrace/app/agent"
 	"millrace/app/llm"
 	"millrace/app/problem"
+	"millrace/app/run"
 	"millrace/app/step"
 	"millrace/app/workflow"
 )
@@ -41,18 +42,29 @@ func (j *job) proceed(ctx context.Context, model *llm.Model) error {
 	} else if err != nil || model == nil {
 		return err
 	}
+	inUSD := slices.ContainsFunc(j.lineage.allowances(j.RunID, j.def), func(a Allowance) bool { return a.USD > 0 })
+	if inUSD && model.Price == nil {
+		return run.WithCause(run.CauseUntried, unpriced(*model))
+	}
+	return j.checkBudgets(ctx)
+}
+
+// checkBudgets returns an error with a cause if a budget that binds the run is spent.
+func (j *job) checkBudgets(ctx context.Context) error {
 	for _, a := range j.lineage.allowances(j.RunID, j.def) {
 		_, state, err := j.readState(ctx, a.Run)
-		switch spent := a.Spent(state.Usage); {
-		case err != nil:
+		if err != nil {
 			return err
-		case a.USD > 0 && model.Price == nil:
-			return unpriced(*model)
-		case spent != "" && a.Run != j.RunID:
-			return problem.New(problem.Conflict, "the budget of the run %s, which this one is part of, is spent: %s", a.Run, spent)
-		case spent != "":
-			return problem.New(problem.Conflict, "the run's budget is spent: %s. Raise settings.budget, or retry the run to go on with a new one", spent)
 		}
+		spent := a.Spent(state.Usage)
+		if spent == "" {
+			continue
+		}
+		refusal := problem.New(problem.Conflict, "the run's budget is spent: %s. Raise settings.budget, or retry the run to go on with a new one", spent)
+		if a.Run != j.RunID {
+			refusal = problem.New(problem.Conflict, "the budget of the run %s, which this one is part of, is spent: %s", a.Run, spent)
+		}
+		return run.WithCause(run.CauseUntried, refusal)
 	}
 	return nil
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/google/uuid"
 
@@ -28,9 +27,10 @@ func (j *job) tenant() access.Tenant {
 }
 
 // spawn prepares the child run of a step. If an earlier run left one, the child retries that.
-func (j *job) spawn(ctx context.Context, name string, given *value.Object, left legacy) (run.Child, error) {
+// call tells it from the other children of the same work.
+func (j *job) spawn(ctx context.Context, name string, given *value.Object, call string, left legacy) (run.Child, error) {
 	if len(j.lineage.Ancestors) >= workflow.MaxDepth {
-		return run.Child{}, errTooDeep
+		return run.Child{}, run.WithCause(run.CauseTooDeep, errTooDeep)
 	}
 	child := run.Child{
 		ID: db.NewID(), WorkflowID: j.row.WorkflowID, VersionID: j.row.VersionID,
@@ -55,6 +55,7 @@ func (j *job) spawn(ctx context.Context, name string, given *value.Object, left 
 	if err == nil {
 		child.Slot, err = j.slotFor(child.Definition, step.Data{Now: j.began, Inputs: inputs}, j.lineage.Test)
 	}
+	child.KeySeed = keySeed(left.key+" "+call, child.Earlier)
 	return child, err
 }
 
@@ -75,20 +76,21 @@ func (j *job) resumeChild(ctx context.Context, child run.Child, left legacy) (ru
 // collect makes the step's outcome of its child's.
 func (j *job) collect(ctx context.Context) (run.Outcome, error) {
 	if j.step.Type == workflow.Tool {
-		result, failure, err := j.childResult(ctx, j.task.Child)
-		if failure != "" {
-			return run.Failure{Message: value.Shorten(failure, 3000), Transient: j.step.Retry.Own && !strings.HasSuffix(failure, errTooDeep.Error())}, err
-		}
-		return run.Done{Output: cmp.Or(result, "null")}, err
+		return j.collectTool(ctx)
 	}
-	if bytes, err := j.reads.OutputBytes(ctx, db.OutputBytesParams{TenantID: j.row.TenantID, RunID: j.task.Child}); err != nil || bytes > value.MaxBytes {
+	bytes, err := j.reads.OutputBytes(ctx, db.OutputBytesParams{TenantID: j.row.TenantID, RunID: j.task.Child})
+	if err != nil || bytes > value.MaxBytes {
 		return tooLarge, err
 	}
 	child, err := j.Run(ctx, j.tenant(), j.task.Child, WithData)
 	if err != nil {
 		return nil, err
 	}
-	output := value.JSON(fmt.Sprintf(`{"runId":"%s","status":"%s","result":%s,"outputs":%s}`, child.ID, child.Status, cmp.Or(child.Result, "null"), child.Outputs()))
+	result := `"result":` + cmp.Or(child.Result, "null")
+	if child.ResultNote != "" { // With no result at all, a step that reads it is told so.
+		result = `"resultNote":` + value.Encode(child.ResultNote)
+	}
+	output := value.JSON(fmt.Sprintf(`{"runId":"%s","status":"%s",%s,"outputs":%s}`, child.ID, child.Status, result, child.Outputs()))
 	switch {
 	case len(output) > value.MaxBytes:
 		return tooLarge, nil
@@ -96,9 +98,47 @@ func (j *job) collect(ctx context.Context) (run.Outcome, error) {
 		return run.Done{Output: output}, nil
 	case child.Status == run.Cancelled:
 		return run.Failure{Message: "the child run was cancelled", Output: output}, nil
-	case strings.HasSuffix(child.Stop.Message, errTooDeep.Error()): // If each level tried again, the tries would multiply.
-		return run.Failure{Message: errTooDeep.Error(), Output: output}, nil
 	default:
-		return run.Failure{Message: value.Shorten("the child run failed. "+child.Stop.String(), 3000), Output: output, Transient: j.step.Retry.Own}, nil
+		return j.childFailure(ctx, child, "the child run failed. "+child.Stop.String(), output)
 	}
+}
+
+func (j *job) collectTool(ctx context.Context) (run.Outcome, error) {
+	child, err := j.Run(ctx, j.tenant(), j.task.Child, Detail{Ends: true, Visits: 1})
+	if err != nil {
+		return nil, err
+	}
+	result, failure := toolResult(child)
+	if failure != "" {
+		return j.childFailure(ctx, child, failure, "")
+	}
+	return run.Done{Output: cmp.Or(result, "null")}, nil
+}
+
+// toolResult is what a workflow that was called as a tool has given.
+func toolResult(child *Run) (result value.JSON, failure string) {
+	switch {
+	case child.Status != run.Completed:
+		return "", fmt.Sprintf("The workflow's run is %s. %s", child.Status, child.Stop)
+	case child.ResultNote != "":
+		return value.Encode(value.NewObject("resultNote", child.ResultNote)), ""
+	default:
+		return child.Result, ""
+	}
+}
+
+// childFailure passes on the two causes that bind the parent too: the depth, and a budget that they share.
+func (j *job) childFailure(ctx context.Context, child *Run, message string, output value.JSON) (run.Failure, error) {
+	failure := run.Failure{Message: value.Shorten(message, 3000), Output: output, Transient: j.step.Retry.Own}
+	switch child.Stop.Cause {
+	case run.CauseTooDeep: // If each level tried again, the tries would multiply.
+		return run.Failure{Message: errTooDeep.Error(), Cause: run.CauseTooDeep, Output: output}, nil
+	case run.CauseUntried:
+		err := j.checkBudgets(ctx)
+		if run.CauseOf(err) == "" {
+			return failure, err
+		}
+		failure.Cause, failure.Transient = run.CauseUntried, false
+	}
+	return failure, nil
 }

@@ -24,6 +24,7 @@ type Progress struct {
 type Ending struct {
 	Status run.Status
 	Branch string
+	Cause  run.Cause
 }
 
 // Span is a stretch of a visit, from a time until the next span's, in which it was queued, running or waiting.
@@ -40,7 +41,7 @@ func (e *Engine) course(ctx context.Context, tenant access.Tenant, r *Run, state
 	r.Progress = map[string]Progress{}
 	for _, row := range endings {
 		p, status := r.Progress[row.StepID], run.Status(row.Status)
-		r.Progress[row.StepID] = Progress{status, row.Latest, p.Visits + row.Visits, append(p.Endings, Ending{status, row.Branch})}
+		r.Progress[row.StepID] = Progress{status, row.Latest, p.Visits + row.Visits, append(p.Endings, Ending{status, row.Branch, run.Cause(row.Cause)})}
 	}
 	for _, v := range state.Open {
 		if p := r.Progress[v.Step]; p.Latest < v.Number {
@@ -74,7 +75,7 @@ func (r *Run) Took(l workflow.Link) bool {
 func (r *Run) leads(l workflow.Link) bool {
 	from := r.Definition.Step(l.From)
 	return from == nil || slices.ContainsFunc(r.Progress[l.From].Endings, func(e Ending) bool {
-		passed := e.Status == run.Completed || e.Status == run.Failed && from.PassesFailure()
+		passed := e.Status == run.Completed || e.Status == run.Failed && from.PassesFailure() && e.Cause.Forgivable()
 		switch {
 		case l.Exit == workflow.Failure:
 			return e.Status == run.Failed

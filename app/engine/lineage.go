@@ -24,6 +24,8 @@ type Lineage struct {
 	// Earlier lists the runs that this one retries, newest first.
 	Earlier []uuid.UUID `json:"earlier,omitempty"`
 	Restart run.Restart `json:"restart,omitzero"`
+	// KeySeed is what its Idempotency-Keys are made from. Without one, they are made from its id.
+	KeySeed uuid.UUID `json:"keySeed,omitzero"`
 	// Site is the workspace that a child shares with the runs above it.
 	Site *Site `json:"site,omitempty"`
 	// Handles is the failed run that started this one, or its root, as an error workflow.
@@ -47,6 +49,8 @@ type Lineage struct {
 type Trial struct {
 	Step   string    `json:"step,omitempty"`
 	Sample uuid.UUID `json:"sample,omitzero"`
+	// SampleIDs has the id that a step had in the sample, where that differs.
+	SampleIDs map[string]string `json:"sampleIds,omitempty"`
 	// Playbook is the version of a playbook's draft, if that is what is tried.
 	Playbook int64 `json:"playbook,omitempty"`
 	Case     *Case `json:"case,omitempty"`

@@ -72,7 +72,7 @@ func (j *job) stateRead(ctx context.Context) (any, error) {
 		}
 		return script.State, nil
 	}
-	return j.values.get(valueKey{run: j.RunID, kind: "saved"}, func() (string, error) {
+	return j.cached(ctx, valueKey{run: j.RunID, kind: "saved"}, func(ctx context.Context) (string, error) {
 		return j.reads.StateRead(ctx, db.StateReadParams{TenantID: j.row.TenantID, RunID: j.RunID})
 	}, value.JSON.Value)
 }

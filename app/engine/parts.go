@@ -42,7 +42,9 @@ type Attempt struct {
 // Work is what went into and came out of a place.
 type Work struct {
 	Item, Output value.JSON
-	Attempts     paging.Page[Attempt]
+	// OutputNote says why there is no Output.
+	OutputNote string
+	Attempts   paging.Page[Attempt]
 	// Running is set while an attempt is, and Printing is then the end of what its command has printed.
 	Running  bool
 	Printing string
@@ -91,7 +93,7 @@ func (e *Engine) Work(ctx context.Context, tenant access.Tenant, at Place, page 
 	if err != nil && !db.IsNoRows(err) {
 		return w, err
 	}
-	if w.Output, err = e.output(ctx, tenant, at); err != nil && !db.IsNoRows(err) {
+	if w.Output, w.OutputNote, err = e.output(ctx, tenant, at); err != nil && !db.IsNoRows(err) {
 		return w, err
 	}
 	item, err := e.reads.GetItem(ctx, db.GetItemParams{TenantID: tenant.ID, RunID: at.Run, Visit: at.Visit, Item: at.Item})
@@ -102,13 +104,16 @@ func (e *Engine) Work(ctx context.Context, tenant access.Tenant, at Place, page 
 	return w, err
 }
 
-func (e *Engine) output(ctx context.Context, tenant access.Tenant, at Place) (value.JSON, error) {
+func (e *Engine) output(ctx context.Context, tenant access.Tenant, at Place) (output value.JSON, note string, _ error) {
 	if at.Part == (run.Part{}) {
-		output, err := e.reads.VisitOutput(ctx, db.VisitOutputParams{TenantID: tenant.ID, RunID: at.Run, Number: at.Visit})
-		return secret.Hide(value.JSON(output)), err
+		visit, err := e.reads.VisitOutcome(ctx, db.VisitOutcomeParams{TenantID: tenant.ID, RunID: at.Run, Number: at.Visit})
+		if visit.StoredItems != "" {
+			note = OversizedOutputNote
+		}
+		return secret.Hide(value.JSON(visit.Output)), note, err
 	}
 	part, err := e.reads.GetPart(ctx, db.GetPartParams{TenantID: tenant.ID, RunID: at.Run, Visit: at.Visit, Item: at.Item, Round: at.Round})
-	return secret.Hide(value.JSON(part.Output)), err
+	return secret.Hide(value.JSON(part.Output)), "", err
 }
 
 func (e *Engine) attempts(ctx context.Context, params db.ListAttemptsParams, page paging.Request) (_ paging.Page[Attempt], err error) {

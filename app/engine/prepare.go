@@ -18,7 +18,7 @@ import (
 )
 
 // prepare gathers what an executor may use. Of the run's data, it reads only what the templates name.
-// It also returns where the same work is in the runs that this one retries.
+// It also returns where the same work is in the runs that this one retries. The attempt's Key is the work's own.
 func (j *job) prepare(ctx context.Context, reads workflow.Reads) (a step.Attempt, earlier []run.Earlier, err error) {
 	id := j.RunID.String()
 	a = step.Attempt{
@@ -31,11 +31,12 @@ func (j *job) prepare(ctx context.Context, reads workflow.Reads) (a step.Attempt
 	}
 	a.Vault = secret.Vault{Key: j.Catalog.Key(), Owner: fmt.Appendf(nil, "output %d", j.row.TenantID)}
 	a.Starters, a.Callback, a.Data.Callbacks = j.lineage.Starters, j.callback, j.callbackAddresses(j.lineage.origin(j.RunID), reads.Callbacks)
-	if a.Data.Steps, err = j.records(ctx, j.row.TenantID, j.RunID, distinct(slices.Concat(reads.Steps, reads.Guarded))); err != nil {
+	a.Data = j.cue.withStandIns(a.Data, j.def)
+	if a.Data.Steps, err = j.records(ctx, j.row.TenantID, j.RunID, j.def, distinct(slices.Concat(reads.Steps, reads.Guarded))); err != nil {
 		return a, nil, err
 	}
 	for i, r := range a.Data.Steps {
-		if a.Data.Steps[i].Hidden = j.def.Step(r.Step).Hidden(); a.Data.Steps[i].Hidden != nil || j.lineage.Earlier != nil || j.lineage.Test != nil {
+		if r.Hidden != nil || j.lineage.Earlier != nil || j.lineage.Test != nil {
 			// More may be sealed than the paths say, as in an output that was kept from another version.
 			a.Data.Steps[i].Hidden = append(a.Data.Steps[i].Hidden, secret.SealedPaths(r.Output)...)
 		}
@@ -56,12 +57,14 @@ func (j *job) prepare(ctx context.Context, reads workflow.Reads) (a step.Attempt
 		a.Data.Last, err = j.roundOutput(ctx, j.task.Round-1)
 	}
 	if j.task.Item == 0 || err != nil {
+		a.Key = workKey(j.visitKey(), j.place())
 		return a, j.visit.Earlier, err
 	}
 	item, err := j.reads.GetItem(ctx, db.GetItemParams{TenantID: j.row.TenantID, RunID: j.RunID, Visit: j.Visit, Item: j.task.Item})
 	if err = cmp.Or(err, decode(item.Earlier, &earlier)); err == nil {
 		a.Data.Item, err = value.JSON(item.Value).Value()
 	}
+	a.Key = workKey(item.Key, j.place())
 	return a, earlier, err
 }
 
@@ -69,7 +72,7 @@ func (j *job) runData(ctx context.Context, kind string, column func(db.RunDataRo
 	if j.row.Inputs != "" {
 		return value.JSON(column(db.RunDataRow{Inputs: j.row.Inputs, Payload: j.row.Payload})).Value()
 	}
-	return j.values.get(valueKey{run: j.RunID, kind: kind}, func() (string, error) {
+	return j.cached(ctx, valueKey{run: j.RunID, kind: kind}, func(ctx context.Context) (string, error) {
 		row, err := j.reads.RunData(ctx, db.RunDataParams{TenantID: j.row.TenantID, ID: j.RunID})
 		return column(row), err
 	}, value.JSON.Value)
@@ -82,27 +85,6 @@ func (j *job) roundOutput(ctx context.Context, round int) (any, error) {
 	}
 	defer value.MakeRoom(len(output))()
 	return output.Value()
-}
-
-// records reads the latest visit of each of the steps.
-func (e *Engine) records(ctx context.Context, tenantID int64, runID uuid.UUID, steps []string) ([]step.Record, error) {
-	if len(steps) == 0 {
-		return nil, nil
-	}
-	rows, err := e.reads.LatestVisits(ctx, db.LatestVisitsParams{TenantID: tenantID, RunID: runID, StepIds: steps, Small: smallValue})
-	records := make([]step.Record, len(rows))
-	for i := 0; i < len(rows) && err == nil; i++ {
-		row := rows[i]
-		records[i] = step.Record{Step: row.StepID, Status: run.Status(row.Status), Error: row.Error}
-		if !row.Large {
-			records[i].Output, err = value.JSON(row.Output).Value()
-			continue
-		}
-		records[i].Output, err = e.values.get(valueKey{runID, "output", row.Number}, func() (string, error) {
-			return e.reads.VisitOutput(ctx, db.VisitOutputParams{TenantID: tenantID, RunID: runID, Number: row.Number})
-		}, value.JSON.Value)
-	}
-	return records, err
 }
 
 // session also looks in the earlier runs, since a step that was kept said its part there, and in those of a chat.

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"context"
 	"time"
 
 	"github.com/google/uuid"
@@ -42,13 +43,13 @@ func (e *Engine) justCommitted(t target) *job {
 	return nil
 }
 
-// largeState is the state at that revision or a later one. Workers share it, so none of them may cancel its reading.
-func (e *Engine) largeState(id uuid.UUID, revision int) (run.State, error) {
+// largeState is the state at that revision or a later one.
+func (e *Engine) largeState(ctx context.Context, id uuid.UUID, revision int) (run.State, error) {
 	if shared, ok := e.written(id); ok && shared.row.Revision >= revision {
 		return shared.State, nil
 	}
-	v, err := e.values.get(valueKey{id, "state", revision},
-		func() (string, error) { return e.reads.LargeState(e.life, id) },
+	v, err := e.cached(ctx, valueKey{id, "state", revision},
+		func(ctx context.Context) (string, error) { return e.reads.LargeState(ctx, id) },
 		func(text value.JSON) (any, error) {
 			var state run.State
 			err := decode(string(text), &state)

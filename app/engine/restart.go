@@ -5,7 +5,6 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"millrace/app/access"
@@ -89,8 +88,8 @@ func (r *Run) remaining(def *workflow.Definition) workflow.StepSet {
 		due[l.To] = due[l.To] || r.leads(l)
 	}
 	for _, v := range r.Visits {
-		handled := v.Status == run.Failed && r.Definition.Step(v.Step).HandlesFailure()
-		settled[v.Step] = v.Status == run.Completed || handled || strings.HasPrefix(v.Reason, run.FalseIf)
+		handled := v.Status == run.Failed && r.Definition.Step(v.Step).Handles(v.Cause.Forgivable())
+		settled[v.Step] = v.Status == run.Completed || handled || v.Cause == run.CauseFalseIf
 		due[v.Step] = due[v.Step] || v.Status != run.Skipped
 	}
 	return onwardFrom(def, func(s *workflow.Step) bool { return due[s.ID] && !settled[s.ID] || r.Definition.Step(s.ID) == nil })

@@ -18,63 +18,68 @@ import (
 // A retry is a new run that goes through the workflow from its start. At each visit, item and round
 // it first looks in the runs that it retries, and takes what they had completed instead of doing it again.
 
+// earlierVisit is a visit whose unfinished work this one takes up, and its step as it was then.
+type earlierVisit struct {
+	run.Earlier
+	step *workflow.Step
+}
+
 // earlierVisits matches a visit with those of the earlier runs, newest first.
 // It returns the outcome to keep, or else the visits whose unfinished work this one takes up.
-func (j *job) earlierVisits(ctx context.Context) (kept run.Outcome, earlier []run.Earlier, _ error) {
+func (j *job) earlierVisits(ctx context.Context) (kept run.Outcome, earlier []earlierVisit, _ error) {
+	newer, stepID := j.def, j.step.ID
 	for _, id := range j.lineage.Earlier[:len(j.lineage.Earlier)-j.lineage.Restart.Stale[j.step.ID]] {
-		v, err := j.reads.VisitInLap(ctx, db.VisitInLapParams{TenantID: j.row.TenantID, RunID: id, StepID: j.step.ID, Lap: j.visit.Lap})
-		if db.IsNoRows(err) {
-			continue
-		} else if err != nil {
+		lineage, old, err := j.earlierRun(ctx, id)
+		if err != nil {
 			return nil, nil, err
 		}
-		old, err := j.earlierDefinition(ctx, v)
-		if err != nil || v.Cleanup || !standsFor(old, j.def, j.step) {
-			return nil, earlier, err
+		stepID, newer = formerID(old, newer, stepID), old
+		v, err := j.reads.VisitInLap(ctx, db.VisitInLapParams{TenantID: j.row.TenantID, RunID: id, StepID: stepID, Lap: j.visit.Lap})
+		if db.IsNoRows(err) {
+			continue
 		}
-		if v.Keep && (v.Error == "" || j.step.HandlesFailure()) {
-			output, err := j.reads.VisitOutput(ctx, db.VisitOutputParams{TenantID: j.row.TenantID, RunID: id, Number: v.Number})
-			return run.Kept{Output: value.JSON(output), Branch: v.Branch, Error: v.Error}, nil, err
+		if err != nil {
+			return nil, nil, fmt.Errorf("look for the step in run %s: %w", id, err)
 		}
-		earlier = append(earlier, run.Earlier{Run: id, Visit: v.Number, Unedited: !j.visit.Cleanup && sameArguments(old, j.def, j.step)})
+		before := old.Step(stepID)
+		if v.Cleanup || !standsFor(old, j.def, before, j.step) {
+			break
+		}
+		toggled := (before.Loop == nil) != (j.step.Loop == nil)
+		if v.Keep && !toggled && (v.Error == "" || j.step.Handles(run.Cause(v.Cause).Forgivable())) {
+			kept, err := j.keepVisit(ctx, id, v.Number)
+			return kept, nil, err
+		}
+		earlier = append(earlier, earlierVisit{step: before, Earlier: run.Earlier{
+			Run: id, Visit: v.Number, Key: lineage.visitKey(stepID, j.visit.Lap), KeyOnly: toggled, LoopToggled: toggled,
+			Unedited: !j.visit.Cleanup && sameArguments(old, j.def, before, j.step),
+		}})
 	}
 	return nil, earlier, nil
 }
 
-func (j *job) earlierDefinition(ctx context.Context, v db.VisitInLapRow) (*workflow.Definition, error) {
+func (j *job) earlierRun(ctx context.Context, id uuid.UUID) (Lineage, *workflow.Definition, error) {
 	var lineage Lineage
-	if err := decode(v.Lineage, &lineage); err != nil {
-		return nil, err
+	row, err := j.reads.RunVersion(ctx, db.RunVersionParams{TenantID: j.row.TenantID, ID: id})
+	if err != nil {
+		return lineage, nil, fmt.Errorf("read run %s: %w", id, err)
 	}
-	return j.definition(ctx, j.row.TenantID, v.VersionID, lineage)
+	if err := decode(row.Lineage, &lineage); err != nil {
+		return lineage, nil, fmt.Errorf("decode run %s: %w", id, err)
+	}
+	def, err := j.definition(ctx, j.row.TenantID, row.VersionID, lineage)
+	return lineage, def, err
 }
 
-// resumeItems pairs items with the earlier runs' by value, since an edit may have taken a bad one out of the list.
-// Without an edit, the list is the one that was begun: rendered again, it might hold another time or run id.
-func (j *job) resumeItems(ctx context.Context, items []run.Item, earlier []run.Earlier) ([]run.Item, error) {
-	settled := false
-	for _, e := range earlier {
-		values, err := j.reads.ItemValues(ctx, db.ItemValuesParams{TenantID: j.row.TenantID, RunID: e.Run, Visit: e.Visit})
-		if err != nil {
-			return nil, err
-		}
-		places, begun := map[value.JSON][]int{}, make([]run.Item, len(values))
-		for i, v := range values {
-			begun[i].Value = value.JSON(v)
-			places[value.JSON(v)] = append(places[value.JSON(v)], i+1)
-		}
-		if len(begun) > 0 && e.Unedited && !settled {
-			items = begun
-		}
-		settled = settled || len(begun) > 0
-		for i, item := range items {
-			if found := places[item.Value]; len(found) > 0 {
-				e.Item, places[item.Value] = found[0], found[1:]
-				items[i].Earlier = append(items[i].Earlier, e)
-			}
-		}
+// keepVisit works out the branch where none is stored, as it isn't for a repeated approval of storage format 1.
+func (j *job) keepVisit(ctx context.Context, runID uuid.UUID, number int) (run.Kept, error) {
+	kept, err := j.keptVisit(ctx, runID, number)
+	if err != nil || kept.Branch != "" || kept.Error != "" || j.step.Branches() == nil {
+		return kept, err
 	}
-	return items, nil
+	output, err := kept.Output.Value()
+	kept.Branch = j.step.BranchOf(output)
+	return kept, err
 }
 
 // legacy is what the earlier runs left of one piece of work.
@@ -93,44 +98,59 @@ type legacy struct {
 	samePrompt bool
 }
 
-func idempotencyKey(runID uuid.UUID, visit int, part run.Part) string {
-	if part == (run.Part{}) {
-		return fmt.Sprintf("%s-%d", runID, visit)
-	}
-	return fmt.Sprintf("%s-%d-%d-%d", runID, visit, part.Item, part.Round)
-}
-
 // inherit keeps a request's key from run to run, so that the other side can tell a repeat. After a
 // refusal it takes a new one: a provider may have stored the refusal under the old.
-func (j *job) inherit(ctx context.Context, earlier []run.Earlier) (l legacy, err error) {
-	l.key = idempotencyKey(j.RunID, j.Visit, j.task.Part)
+func (j *job) inherit(ctx context.Context, ownKey string, earlier []run.Earlier) (l legacy, err error) {
+	l.key = ownKey
 	refused := false
 	for _, e := range earlier {
-		part := run.Part{Item: e.Item, Round: j.task.Round}
-		if spent, err := j.loopWasSpent(ctx, e); err != nil || spent {
-			return l, err
+		at, exists := j.earlierPlace(e)
+		if !exists {
+			continue
 		}
-		if l.output, err = j.completedPart(ctx, e.Run, e.Visit, part); err != nil || l.output != "" {
-			return l, err
+		if !e.KeyOnly {
+			if settled, err := j.inheritWork(ctx, &l, e, at); err != nil || settled {
+				return l, err
+			}
 		}
-		if err := j.inheritJournal(ctx, &l, Place{e.Run, e.Visit, part}, e.Unedited); err != nil {
-			return l, err
-		}
-		last, err := j.reads.LastAttempt(ctx, db.LastAttemptParams{TenantID: j.row.TenantID, RunID: e.Run, Visit: e.Visit, Item: part.Item, Round: part.Round})
+		last, err := j.reads.LastAttempt(ctx, db.LastAttemptParams{TenantID: j.row.TenantID, RunID: at.Run, Visit: at.Visit, Item: at.Item, Round: at.Round})
 		if db.IsNoRows(err) {
 			continue
-		} else if err != nil {
-			return l, err
+		}
+		if err != nil {
+			return l, fmt.Errorf("read the last attempt in run %s: %w", at.Run, err)
 		}
 		l.tried = cmp.Or(last.FirstUnrefused.UTC(), l.tried)
-		if refused = refused || last.Rejected; !refused {
-			l.key = idempotencyKey(e.Run, e.Visit, part)
+		refused = refused || last.Rejected
+		if !refused {
+			l.key = workKey(e.Key, at)
 		}
-		if last.ChildID != nil && l.child == uuid.Nil {
+		if last.ChildID != nil && l.child == uuid.Nil && !e.KeyOnly {
 			l.child, l.unedited = *last.ChildID, e.Unedited
 		}
 	}
 	return l, nil
+}
+
+// earlierPlace is where the job's round is in an earlier run. Work without a loop is the same as a loop's first round.
+func (j *job) earlierPlace(e run.Earlier) (at Place, exists bool) {
+	at = Place{Run: e.Run, Visit: e.Visit, Part: run.Part{Item: e.Item, Round: j.task.Round}}
+	if e.LoopToggled {
+		at.Round = 1 - at.Round
+	}
+	return at, at.Round >= 0
+}
+
+// inheritWork takes a completed output or a turn's journal. It reports whether older runs have nothing to add.
+func (j *job) inheritWork(ctx context.Context, l *legacy, e run.Earlier, at Place) (settled bool, err error) {
+	if spent, err := j.loopWasSpent(ctx, e); err != nil || spent {
+		return true, err
+	}
+	l.output, err = j.completedPart(ctx, at.Run, at.Visit, at.Part)
+	if err != nil || l.output != "" {
+		return true, err
+	}
+	return false, j.inheritJournal(ctx, l, at, e.Unedited)
 }
 
 func (j *job) inheritJournal(ctx context.Context, l *legacy, from Place, unedited bool) (err error) {
@@ -161,4 +181,14 @@ func (j *job) completedPart(ctx context.Context, runID uuid.UUID, visit int, par
 		return "", nil
 	}
 	return value.JSON(row.Output), err
+}
+
+// keptPart is the outcome of an item or a round that an earlier run has completed.
+func (j *job) keptPart(output value.JSON) run.Done {
+	done := run.Done{Output: output, Kept: true}
+	if j.step.Branches() != nil {
+		answer, _ := output.Value() // It was written by Encode.
+		done.Branch = j.step.BranchOf(answer)
+	}
+	return done
 }

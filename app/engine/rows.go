@@ -53,6 +53,9 @@ func (w *writes) addVisit(r *lockedRun, v run.RecordVisit) {
 	push(&w.visits.Statuses, string(v.Status))
 	push(&w.visits.Attempts, v.Attempts)
 	push(&w.visits.Items, v.Items)
+	push(&w.visits.FailedItems, v.FailedItems)
+	push(&w.visits.StoredItems, encodeUnlessZero(v.Stored))
+	push(&w.visits.Causes, string(v.Cause))
 	push(&w.visits.Laps, v.Lap)
 	push(&w.visits.Keep, v.Keep)
 	push(&w.visits.Cleanup, v.Cleanup)
@@ -76,6 +79,7 @@ func (w *writes) addItems(r *lockedRun, list run.StoreItems) {
 		push(&w.items.OrganizationIds, r.organizationID)
 		push(&w.items.TenantIds, r.tenantID)
 		push(&w.items.ItemValues, string(item.Value))
+		push(&w.items.Keys, item.Key)
 		push(&w.items.Earlier, earlier)
 	}
 }

@@ -48,6 +48,8 @@ type Run struct {
 	VisitCount int
 	// Inputs, Result and the visits' outputs are there only if the Detail asked.
 	Inputs, Result value.JSON
+	// ResultNote says why a completed run has no Result.
+	ResultNote string
 	// Progress is by step id. It covers all of the visits.
 	Progress map[string]Progress
 }
@@ -89,6 +91,9 @@ func (e *Engine) Run(ctx context.Context, tenant access.Tenant, id uuid.UUID, de
 		return nil, err
 	}
 	r := &Run{Summary: summary, Definition: def, VisitCount: state.Visits, Inputs: value.JSON(row.Inputs), Result: secret.Hide(value.JSON(row.Result))}
+	if row.ResultOversized {
+		r.ResultNote = oversizedResultNote
+	}
 	if r.Visits, err = e.visits(ctx, tenant, id, state, detail); err == nil && detail.Course {
 		err = e.course(ctx, tenant, r, state)
 	}

@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/google/uuid"
@@ -59,8 +60,8 @@ func (j *job) ready(ctx context.Context) (action, error) {
 		outcome, err := j.collect(ctx)
 		return settled(outcome), err
 	case run.Gather:
-		list, err := j.reads.GatherItems(ctx, db.GatherItemsParams{TenantID: j.row.TenantID, RunID: j.RunID, Visit: j.Visit})
-		return settled(run.Done{Output: value.JSON(list)}), err
+		outcome, err := j.gather(ctx)
+		return settled(outcome), err
 	default:
 		return j.work(ctx)
 	}
@@ -83,9 +84,12 @@ func (j *job) plan(ctx context.Context) (action, error) {
 	if planned, ok := outcome.(run.Planned); ok && j.step.Foreach != nil && j.cue.mock != nil && !j.cue.mock.Has("approved") {
 		return j.mockItems(ctx, planned.Items)
 	} else if ok {
-		planned.Earlier = earlier
+		for _, e := range earlier {
+			planned.Earlier = append(planned.Earlier, e.Earlier)
+		}
 		if j.step.Foreach != nil {
 			planned.Items, err = j.resumeItems(ctx, planned.Items, earlier)
+			setItemKeys(j.visitKey(), planned.Items)
 		}
 		outcome = planned
 	}
@@ -114,19 +118,21 @@ func (j *job) work(ctx context.Context) (action, error) {
 		return nil, err
 	}
 	// What is sent must be what was shown when the work asked.
-	attempt.Data.Now, attempt.Used, attempt.Test = cmp.Or(j.task.First, j.began), j.task.Used, j.lineage.Test != nil && !j.cue.live
-	left, err := j.inherit(ctx, earlier)
+	attempt.Data.Now, attempt.Used, attempt.Test = j.cue.now(cmp.Or(j.task.First, j.began)), j.task.Used, j.lineage.Test != nil && !j.cue.live
+	left, err := j.inherit(ctx, attempt.Key, earlier)
 	if left.output != "" {
-		return settled(run.Done{Output: left.output, Kept: true}), err
+		return settled(j.keptPart(left.output)), err
 	}
 	attempt.Key, attempt.Keeper, attempt.Repeats = left.key, j.keeper(left), j.task.Repeats
 	attempt.Spawn = func(ctx context.Context, name string, inputs *value.Object) (run.Child, error) {
 		if j.task.Attempts > 1 { // The step's own retry starts its child afresh.
 			left.child = uuid.Nil
 		}
-		return patiently(ctx, func() (run.Child, error) { return j.spawn(ctx, name, inputs, left) })
+		return patiently(ctx, func() (run.Child, error) {
+			return j.spawn(ctx, name, inputs, fmt.Sprint("attempt ", j.task.Attempts), left)
+		})
 	}
-	attempt.Own, attempt.Began, attempt.Tried = idempotencyKey(j.RunID, j.Visit, j.task.Part), j.visit.Began, left.tried
+	attempt.Own, attempt.Began, attempt.Tried = placeKey(j.place()), j.visit.Began, left.tried
 	if j.task.Attempts > 1 || j.task.Repeats > 0 {
 		attempt.Tried = cmp.Or(left.tried, j.visit.Began)
 	}

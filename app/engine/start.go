@@ -78,6 +78,7 @@ func (e *Engine) Prepare(ctx context.Context, l Launch) (*Prepared, error) {
 		return nil, err
 	}
 	id, fresh := db.NewID(), &newRun{trigger: l.Trigger, inputs: value.Encode(inputs), key: l.startKey()}
+	l.lineage.KeySeed = keySeed(l.lineage.origin(id).String(), l.lineage.Earlier)
 	if l.Payload != nil {
 		fresh.payload = value.Encode(l.Payload)
 	}
@@ -167,7 +168,7 @@ func newChild(parent *lockedRun, start run.StartChild, now time.Time) *lockedRun
 		id: c.ID, rootID: parent.rootID, organizationID: parent.organizationID, tenantID: parent.tenantID, startedBy: parent.startedBy,
 		lineage: Lineage{
 			Ancestors: slices.Concat(parent.lineage.Ancestors, uuid.UUIDs{parent.id}), Parent: start.Ref,
-			Inline: c.Inline, Earlier: c.Earlier, Restart: c.Restart, Site: parent.lineage.site(parent.id, parent.def, start.Step),
+			Inline: c.Inline, Earlier: c.Earlier, Restart: c.Restart, KeySeed: c.KeySeed, Site: parent.lineage.site(parent.id, parent.def, start.Step),
 			Handles: parent.lineage.Handles, Allowances: parent.lineage.allowances(parent.id, parent.def), Slot: c.Slot,
 			Starters: parent.lineage.Starters, Rehearses: parent.lineage.Rehearses,
 		},
@@ -175,7 +176,7 @@ func newChild(parent *lockedRun, start run.StartChild, now time.Time) *lockedRun
 		versionID: c.VersionID, fresh: &newRun{trigger: Subworkflow, inputs: c.Inputs},
 	}
 	if child.state = child.lineage.queued(); parent.lineage.Test != nil {
-		child.lineage.Test, child.fresh.trigger = &Trial{Case: parent.lineage.Case().below(start.Step)}, Test
+		child.lineage.Test, child.fresh.trigger = &Trial{Case: parent.caseOfChild(start)}, Test
 	}
 	return child
 }

@@ -85,10 +85,9 @@ func (e *Engine) SampleData(ctx context.Context, tenant access.Tenant, d *catalo
 	for _, id := range def.Waits() {
 		data.Callbacks.Set(id, e.URL+CallbackPrefix+"/…")
 	}
-	data.Steps, err = e.records(ctx, tenant.ID, s.ID, steps)
+	data.Steps, err = e.records(ctx, tenant.ID, s.ID, s.Definition, steps)
 	for i, r := range data.Steps {
-		data.Steps[i].Hidden = s.Definition.Step(r.Step).Hidden()
-		data.Steps[i] = data.Steps[i].Masked()
+		data.Steps[i] = r.Masked()
 	}
 	memory, memoryErr := e.Memory(ctx, catalog.Workflow{Tenant: tenant, Entry: catalog.Entry{ID: d.ID}})
 	data.State, _ = memory.Data.Value() // It was written by Encode.
@@ -134,9 +133,14 @@ func (e *Engine) launchTest(ctx context.Context, caller access.Caller, d *catalo
 
 // sampled is the outcome that the job's step had in a sample.
 func (j *job) sampled(ctx context.Context, sample uuid.UUID) (run.Outcome, error) {
-	records, err := j.records(ctx, j.row.TenantID, sample, []string{j.step.ID})
-	if err != nil || len(records) == 0 || records[0].Status != run.Completed && records[0].Status != run.Failed {
+	latest, err := j.reads.LatestVisits(ctx, db.LatestVisitsParams{TenantID: j.row.TenantID, RunID: sample, StepIds: []string{j.step.ID}})
+	if err != nil || len(latest) == 0 {
 		return run.Skip{}, err
 	}
-	return run.Kept{Output: value.Encode(records[0].Output), Error: records[0].Error}, nil
+	if status := run.Status(latest[0].Status); status != run.Completed && status != run.Failed {
+		return run.Skip{}, nil
+	}
+	kept, err := j.keptVisit(ctx, sample, latest[0].Number)
+	kept.Branch = "" // A stand-in routes nowhere.
+	return kept, err
 }

@@ -50,8 +50,11 @@ func (j *job) keeper(left legacy) agent.Keeper {
 			}
 			return nil, nil
 		},
-		Spawn: func(ctx context.Context, name string, inputs *value.Object, retries uuid.UUID) (run.Child, error) {
-			return patiently(ctx, func() (run.Child, error) { return j.spawn(ctx, name, inputs, legacy{child: retries, unedited: true}) })
+		Spawn: func(ctx context.Context, name string, inputs *value.Object, callKey string, retries uuid.UUID) (run.Child, error) {
+			// Asked again, a model may make another call in the same place.
+			call := fmt.Sprintf("%s %s %s", callKey, name, value.Encode(inputs))
+			earlier := legacy{key: left.key, child: retries, unedited: true}
+			return patiently(ctx, func() (run.Child, error) { return j.spawn(ctx, name, inputs, call, earlier) })
 		},
 	}
 }
@@ -91,12 +94,9 @@ func (j *job) record(entries ...journal.Entry) error {
 
 func (j *job) childResult(ctx context.Context, id uuid.UUID) (result value.JSON, failure string, _ error) {
 	child, err := patiently(ctx, func() (*Run, error) { return j.Run(ctx, j.tenant(), id, Detail{Ends: true, Visits: 1}) })
-	switch {
-	case err != nil:
+	if err != nil {
 		return "", "", err
-	case child.Status != run.Completed:
-		return "", fmt.Sprintf("The workflow's run is %s. %s", child.Status, child.Stop), nil
-	default:
-		return child.Result, "", nil
 	}
+	result, failure = toolResult(child)
+	return result, failure, nil
 }

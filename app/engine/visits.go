@@ -27,13 +27,17 @@ type Visit struct {
 	FinishedAt *time.Time
 	// Output is set on a step's latest ended visit.
 	Output value.JSON
+	// Oversized is set for a foreach whose outputs are too large to be one value. It has no Output.
+	Oversized bool
 	// Branch is the way that a step which branches went.
 	Branch string
 	// Reason says why the visit waits, or why it didn't run or finish. Until is when a wait ends.
 	Reason string
+	Cause  run.Cause
 	Until  time.Time
 	// Items is the length of a foreach's list. While the visit is open, ItemsEnded and Round say how far it has got.
 	Items, ItemsEnded, Round int
+	FailedItems              int
 	Usage                    journal.Usage
 	// Spans divides the visit's time. The last of an open visit has no end yet.
 	Spans []Span
@@ -49,7 +53,10 @@ var waitReasons = map[run.Phase]string{
 
 func openVisit(v *run.Visit) Visit {
 	first := v.Tasks[0]
-	open := Visit{Number: v.Number, Step: v.Step, Status: v.Status(), Attempts: v.Attempts, Error: v.Failure, StartedAt: v.Began, Items: v.Items, Usage: v.Usage}
+	open := Visit{
+		Number: v.Number, Step: v.Step, Status: v.Status(), Attempts: v.Attempts, Error: v.Failure, StartedAt: v.Began,
+		Items: v.Items, FailedItems: v.Failures, Usage: v.Usage,
+	}
 	if open.Status == run.Waiting {
 		if open.Reason = waitReasons[first.Phase]; first.AwaitsCallback() {
 			open.Reason = "waiting for a callback"
@@ -85,7 +92,8 @@ func (e *Engine) visits(ctx context.Context, tenant access.Tenant, id uuid.UUID,
 		err = cmp.Or(err, decode(row.Usage, &usage))
 		visits = append(visits, Visit{
 			Number: row.Number, Step: row.StepID, Status: run.Status(row.Status), Attempts: row.Attempts, Error: row.Error, Items: row.Items,
-			StartedAt: row.StartedAt, FinishedAt: &row.FinishedAt, Output: secret.Hide(value.JSON(row.Output)), Reason: row.Reason, Branch: row.Branch, Usage: usage,
+			StartedAt: row.StartedAt, FinishedAt: &row.FinishedAt, Output: secret.Hide(value.JSON(row.Output)),
+			Reason: row.Reason, Cause: run.Cause(row.Cause), Branch: row.Branch, Usage: usage, FailedItems: row.FailedItems, Oversized: row.Oversized,
 		})
 	}
 	slices.SortFunc(visits, func(a, b Visit) int { return a.Number - b.Number })

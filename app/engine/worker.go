@@ -71,7 +71,8 @@ func (e *Engine) attempt(ctx context.Context, fetched *river.Job[attemptArgs]) (
 		return nil, err
 	} else if err != nil {
 		slog.Error("read a step's data", "run", t.RunID, "error", err)
-		do = settled(run.Failure{Message: "the step did not run, because its data could not be read; the server's log has the cause"})
+		const unread = "the step did not run, because its data could not be read; the server's log has the cause"
+		do = settled(run.Failure{Message: unread, Cause: run.CauseUntried})
 	}
 	trace, outcome := do(wanted)
 	if _, failed := outcome.(run.Failure); failed && wanted.Err() != nil {
@@ -103,7 +104,7 @@ func (e *Engine) readState(ctx context.Context, id uuid.UUID) (row db.RunStateRo
 	case err != nil:
 		err = fmt.Errorf("read run %s: %w", id, err)
 	case row.State == "":
-		state, err = patiently(ctx, func() (run.State, error) { return e.largeState(id, row.Revision) })
+		state, err = patiently(ctx, func() (run.State, error) { return e.largeState(ctx, id, row.Revision) })
 	default:
 		err = decode(row.State, &state)
 	}
@@ -140,7 +141,7 @@ func weigh(event run.Event) int {
 	case run.Planned:
 		bytes := 0
 		for _, item := range outcome.Items {
-			bytes += len(item.Value) + 100*(1+len(item.Earlier))
+			bytes += len(item.Value) + 150*(1+len(item.Earlier))
 		}
 		return bytes
 	default:

@@ -101,7 +101,10 @@ func (j *job) makeWorkspace(ctx context.Context, site *Site) (refusal action, _ 
 	return nil, err
 }
 
-func failing(err error) action { return settled(run.Failure{Message: err.Error()}) }
+// failing is for work that can't be tried, because it has no workspace.
+func failing(err error) action {
+	return settled(run.Failure{Message: err.Error(), Cause: run.CauseUntried})
+}
 
 // reportOn is for pages alone, so its failure is not the step's.
 func (j *job) reportOn(site *Site, w *workspace.Workspace, masker *secret.Masker) {

@@ -57,7 +57,7 @@ func (e Reported) apply(a *advance) bool {
 			Error: failure.Message, Output: failure.Output, Rejected: failure.Rejected, Child: call.Child.ID,
 		})
 	}
-	t.Error = failure.Message
+	t.Error, t.Cause = failure.Message, failure.Cause
 	e.Outcome.settle(a, v, t)
 	return true
 }
@@ -116,6 +116,7 @@ func (e Withdrawn) apply(a *advance) bool {
 	}
 	if t.Stage == Work && t.Repeats == 0 {
 		v.Attempts--
+		t.Attempts--
 	}
 	a.abandon(v, t)
 	return true

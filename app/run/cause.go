@@ -1,5 +1,7 @@
 package run
 
+import "errors"
+
 // Cause is a code for why a visit or a run ended as it did. Code tests a Cause; messages are only for people.
 // The values are stored, so they never change.
 type Cause string
@@ -17,3 +19,22 @@ const (
 	// CauseTooDeep is for a child run that would be nested past the limit. No run above it tries again.
 	CauseTooDeep Cause = "tooDeep"
 )
+
+// Forgivable reports whether continueOnError may let a failure with this cause pass.
+func (c Cause) Forgivable() bool { return c != CauseUntried && c != CauseTooDeep }
+
+type causedError struct {
+	error
+	cause Cause
+}
+
+func (e causedError) Unwrap() error { return e.error }
+
+// WithCause marks an error with the cause that its step's failure will have.
+func WithCause(cause Cause, err error) error { return causedError{error: err, cause: cause} }
+
+// CauseOf returns the cause that an error was marked with, or none.
+func CauseOf(err error) Cause {
+	caused, _ := errors.AsType[causedError](err)
+	return caused.cause
+}

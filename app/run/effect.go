@@ -108,9 +108,13 @@ type RecordVisit struct {
 	Step            string
 	Status          Status
 	Attempts, Items int
+	FailedItems     int
 	Began           time.Time
 	Output          value.JSON
-	Error           string
+	// Stored is set in place of Output for a foreach whose outputs are too large to be one value.
+	Stored *StoredItems
+	Error  string
+	Cause  Cause
 	// Branch is the way that a gate went.
 	Branch string
 	// Reason is why the step did not run, or not to its end.

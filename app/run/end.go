@@ -11,19 +11,15 @@ import (
 // FalseIf starts the reason of a step that its own if has skipped.
 const FalseIf = "its condition was false: "
 
-const (
-	keptReason   = "kept from the earlier run"
-	mockedReason = "mocked"
-)
-
 // end closes a visit and records it. It returns the step, or nil if nothing can follow from it.
 func (a *advance) end(v *Visit, record RecordVisit) *workflow.Step {
 	a.Open = slices.DeleteFunc(a.Open, func(open *Visit) bool { return open == v })
 	if v.IsResult() {
 		return nil
 	}
-	record.Number, record.Step, record.Began, record.Attempts, record.Items = v.Number, v.Step, v.Began, v.Attempts, v.Items
-	record.Lap, record.Usage, record.Cleanup = v.Lap, v.Usage, v.Cleanup && record.Reason != keptReason
+	record.Number, record.Step, record.Lap, record.Began = v.Number, v.Step, v.Lap, v.Began
+	record.Attempts, record.Items, record.FailedItems, record.Usage = v.Attempts, v.Items, v.Failures, v.Usage
+	record.Cleanup = v.Cleanup && record.Cause != CauseKept
 	a.emit(record)
 	return a.step(v)
 }
@@ -59,12 +55,12 @@ func (a *advance) noteEnd(s *workflow.Step, visit int) {
 func (a *advance) fail(v *Visit, record RecordVisit) {
 	s := a.step(v)
 	handlers := s.Targets(workflow.OnError, "")
-	continues := s.PassesFailure()
-	if continues && record.Reason != keptReason {
+	continues := s.PassesFailure() && record.Cause.Forgivable()
+	if continues && record.Cause != CauseKept {
 		record.Output = withError(record.Output, record.Error)
 	}
 	// A failure that was dealt with is part of the way the run went, so a retry goes the same way.
-	record.Status, record.Keep = Failed, s.HandlesFailure() && a.Stop == nil
+	record.Status, record.Keep = Failed, s.Handles(record.Cause.Forgivable()) && a.Stop == nil
 	a.end(v, record)
 	switch {
 	case v.IsResult():
@@ -76,7 +72,7 @@ func (a *advance) fail(v *Visit, record RecordVisit) {
 		a.mark(s, Mark{Status: Failed})
 		a.arrive(handlers...)
 	default:
-		a.stop(Stop{Status: Failed, Step: v.Step, Message: record.Error})
+		a.stop(Stop{Status: Failed, Step: v.Step, Message: record.Error, Cause: record.Cause})
 		a.mark(s, Mark{Status: Failed})
 	}
 }
@@ -89,15 +85,19 @@ func (a *advance) passBy(s *workflow.Step) {
 }
 
 func (Skip) settle(a *advance, v *Visit, _ Task) {
-	s := a.end(v, RecordVisit{Status: Skipped, Reason: FalseIf + value.Shorten(value.Printable(strings.TrimSpace(value.Text(a.step(v).Spec.Get("if")))), 200)})
+	condition := strings.TrimSpace(value.Text(a.step(v).Spec.Get("if")))
+	reason := FalseIf + value.Shorten(value.Printable(condition), 200)
+	s := a.end(v, RecordVisit{Status: Skipped, Cause: CauseFalseIf, Reason: reason})
 	a.mark(s, Mark{Status: Skipped, ByIf: true})
 	a.passBy(s)
 }
 
 func (o Kept) settle(a *advance, v *Visit, _ Task) {
-	record := RecordVisit{Output: o.Output, Branch: o.Branch, Error: o.Error, Reason: keptReason}
+	v.Items, v.Failures = o.Items, o.FailedItems
+	record := RecordVisit{Output: o.Output, Stored: o.Stored, Branch: o.Branch, Error: o.Error}
+	record.Cause, record.Reason = CauseKept, "kept from the earlier run"
 	if o.Mocked {
-		record.Reason = mockedReason
+		record.Cause, record.Reason = CauseMocked, "mocked"
 	}
 	if o.Error != "" {
 		a.fail(v, record)

@@ -43,7 +43,7 @@ func (n *node) isGate() bool {
 
 func (n *node) branches() []string {
 	switch {
-	case !n.isGate() || n.foreach || n.loop:
+	case !n.isGate() || (n.foreach || n.loop) && n.kind != "approval":
 		return nil
 	case n.kind == "switch":
 		return []string{"red", "blue", "default"}

@@ -146,7 +146,7 @@ func (m *model) ended(v run.RecordVisit) {
 	case v.Status == run.Cancelled:
 	case failed && len(n.routes["onError"]) > 0:
 		m.follow(n.routes["onError"])
-	case failed && !n.continues:
+	case failed && (!n.continues || v.Attempts == 0):
 		m.stop(false)
 	case failed || e.byIf:
 		if failed {

@@ -131,7 +131,7 @@ func (a *advance) refusalsBehind(need workflow.Need) (approvals []string) {
 // isRefusal is also true of an approval that failed, since nobody granted that either.
 func (a *advance) isRefusal(id string, mark Mark) bool {
 	s := a.def.Step(id)
-	return s != nil && s.Type == workflow.Approval && !s.Repeats() && mark.Status != Skipped && mark.Branch != workflow.True
+	return s != nil && s.Type == workflow.Approval && mark.Status != Skipped && mark.Branch != workflow.True
 }
 
 func (a *advance) unmet(need workflow.Need, mark Mark) string {

@@ -19,15 +19,25 @@ type Outcome interface {
 type Done struct {
 	Output value.JSON
 	Branch string
+	// Stored is what a Gather gives in place of an Output that would be too large.
+	Stored *StoredItems
 	// Kept is set if the output is an earlier run's, so that no work was done.
 	Kept bool
 	// Saves is the state that a run's ending has rendered, for the engine to write if the run completes.
 	Saves value.JSON
 }
 
+// StoredItems says where the outputs of a foreach's items are, one to a row.
+type StoredItems struct {
+	Run   uuid.UUID `json:"run"`
+	Visit int       `json:"visit"`
+	Count int       `json:"count"`
+}
+
 // Failure fails the job.
 type Failure struct {
 	Message string
+	Cause   Cause
 	Output  value.JSON
 	// Transient is set if another attempt could end differently.
 	Transient bool
@@ -95,6 +105,8 @@ type Child struct {
 	Earlier []uuid.UUID
 	Restart Restart
 	Slot    *Slot
+	// KeySeed is what the Idempotency-Keys of its steps are made from.
+	KeySeed uuid.UUID
 }
 
 // Restart is how a retry deals with the workspace of the runs that it retries, which is gone.
@@ -122,14 +134,18 @@ type Planned struct {
 
 // Item is one element of a foreach's list.
 type Item struct {
-	Value   value.JSON
+	Value value.JSON
+	// Key is its Idempotency-Key, unless it takes over an earlier run's.
+	Key     string
 	Earlier []Earlier
 }
 
 // Kept ends a visit as it ended in an earlier run. Error is set if that was a failure that the workflow handled.
 type Kept struct {
-	Output        value.JSON
-	Branch, Error string
+	Output             value.JSON
+	Stored             *StoredItems
+	Branch, Error      string
+	Items, FailedItems int
 	// Mocked is set if the outcome is an evaluation's instead.
 	Mocked bool
 }

@@ -17,7 +17,7 @@ func (o Planned) settle(a *advance, v *Visit, t Task) {
 	case a.step(v).Foreach == nil:
 		a.beginPart(v, 0)
 	case len(o.Items) == 0:
-		a.complete(v, RecordVisit{Output: "[]"})
+		a.complete(v, RecordVisit{Output: "[]", Branch: a.repeatedBranch(v)})
 	default:
 		a.emit(StoreItems{v.Number, o.Items})
 		v.Items, v.Earlier = len(o.Items), nil
@@ -43,7 +43,7 @@ func (a *advance) proceed(v *Visit) {
 	switch {
 	case len(v.Tasks) > 0:
 	case v.Failure != "":
-		a.fail(v, RecordVisit{Error: v.Failure})
+		a.fail(v, RecordVisit{Error: v.Failure, Cause: a.failureCause(v)})
 	case v.Cut || v.Begun < v.Items:
 		a.cancel(v, "")
 	default:
@@ -51,10 +51,41 @@ func (a *advance) proceed(v *Visit) {
 	}
 }
 
-// abandon drops a task whose work will not be done.
-func (a *advance) abandon(v *Visit, t Task) {
+// failureCause is that of a foreach which an item has stopped. continueOnError is about the items, so it doesn't
+// also forgive the failure that has kept the rest of them from being tried.
+func (a *advance) failureCause(v *Visit) Cause {
+	if v.FailureCause == "" && a.step(v).ContinueOnError {
+		return CauseUntried
+	}
+	return v.FailureCause
+}
+
+// repeatedBranch is the way that a step with items or rounds has gone. Only an approval goes one.
+func (a *advance) repeatedBranch(v *Visit) string {
+	if a.step(v).Branches() == nil {
+		return ""
+	}
+	return Branch(!v.Refused)
+}
+
+// cutShort drops a task whose work will not be done.
+func (a *advance) cutShort(v *Visit, t Task) {
 	v.drop(t)
 	v.Cut = true
+	a.recordCancelled(v, t)
+}
+
+// recordCancelled lists an item that had begun, since what it did so far may have taken effect.
+func (a *advance) recordCancelled(v *Visit, t Task) {
+	begun := t.Attempts > 0 || t.Round > 1 || !t.First.IsZero()
+	if t.Item > 0 && begun {
+		a.emit(RecordPart{Visit: v.Number, Part: Part{Item: t.Item}, Status: Cancelled, Error: t.Error})
+	}
+}
+
+// abandon is cutShort, and ends the visit if that was its last task.
+func (a *advance) abandon(v *Visit, t Task) {
+	a.cutShort(v, t)
 	if v.Items == 0 {
 		a.cancel(v, t.Error)
 	} else {
@@ -66,7 +97,7 @@ func (o Done) settle(a *advance, v *Visit, t Task) {
 	loop := a.step(v).Loop
 	switch {
 	case t.Stage == Gather:
-		a.complete(v, RecordVisit{Output: o.Output})
+		a.complete(v, RecordVisit{Output: o.Output, Stored: o.Stored, Branch: a.repeatedBranch(v)})
 	case loop == nil:
 		a.completePart(v, t, o)
 	case t.Stage != Check:
@@ -83,8 +114,13 @@ func (o Done) settle(a *advance, v *Visit, t Task) {
 
 func (a *advance) endRound(v *Visit, t Task, o Done) {
 	a.emit(RecordPart{Visit: v.Number, Part: t.Part, Status: Completed, Output: o.Output})
+	loop := a.step(v).Loop
 	t.Kept = o.Kept
-	switch loop := a.step(v).Loop; {
+	t.Refused = a.isRefused(v, o)
+	if t.Refused && !loop.AsksUntilAnswer {
+		v.Refused = true
+	}
+	switch {
 	case loop.Until != nil || loop.Collect != nil:
 		t.Stage, t.Repeats = Check, 0
 		a.dispatch(v, t)
@@ -107,15 +143,25 @@ func (a *advance) nextRound(v *Visit, t Task) {
 	}
 }
 
+// isRefused reports whether the outcome of an attempt is the refusal of an approval.
+func (a *advance) isRefused(v *Visit, o Done) bool {
+	return a.step(v).Type == workflow.Approval && o.Branch == workflow.False
+}
+
 func (a *advance) completePart(v *Visit, t Task, o Done) {
-	if a.step(v).Repeats() {
-		o.Branch = ""
+	if !a.step(v).Repeats() {
+		a.complete(v, RecordVisit{Output: o.Output, Branch: o.Branch})
+		return
+	}
+	// With a loop, the outcome may be that of its until, so the task knows how the last round ended.
+	if t.Refused || t.Round == 0 && a.isRefused(v, o) {
+		v.Refused = true
 	}
 	if t.Item == 0 {
-		a.complete(v, RecordVisit{Output: o.Output, Branch: o.Branch})
-	} else {
-		a.endItem(v, t, RecordPart{Status: Completed, Output: o.Output})
+		a.complete(v, RecordVisit{Output: o.Output, Branch: a.repeatedBranch(v)})
+		return
 	}
+	a.endItem(v, t, RecordPart{Status: Completed, Output: o.Output})
 }
 
 // failPart ends a task that has no attempt left, with its Error.
@@ -124,27 +170,36 @@ func (a *advance) failPart(v *Visit, t Task, output value.JSON) {
 		a.emit(RecordPart{Visit: v.Number, Part: t.Part, Status: Failed, Output: output, Error: t.Error})
 		t.Error = fmt.Sprintf("round %d: %s", t.Round, t.Error)
 	}
-	switch {
-	case t.Item == 0:
-		a.fail(v, RecordVisit{Output: output, Error: t.Error})
-	case a.step(v).ContinueOnError:
-		if v.Failures++; a.step(v).MaxFailures != nil && v.Failures > *a.step(v).MaxFailures {
-			a.failItems(v, t, fmt.Sprintf("more items failed than the %d that maxFailures allows. The last was that at index %d: %s", v.Failures-1, t.Item-1, t.Error))
-		}
-		a.endItem(v, t, RecordPart{Status: Failed, Output: withError("", t.Error), Error: t.Error})
-	default:
+	if t.Stage == Plan {
+		t.Cause = CauseUntried
+	}
+	if t.Item == 0 {
+		a.fail(v, RecordVisit{Output: output, Error: t.Error, Cause: t.Cause})
+		return
+	}
+	a.failItem(v, t, output)
+}
+
+func (a *advance) failItem(v *Visit, t Task, output value.JSON) {
+	s := a.step(v)
+	v.Failures++
+	v.Refused = s.Type == workflow.Approval // Nobody has granted it.
+	if !s.ContinueOnError || !t.Cause.Forgivable() {
 		a.failItems(v, t, fmt.Sprintf("the item at index %d: %s", t.Item-1, t.Error))
 		a.endItem(v, t, RecordPart{Status: Failed, Output: output, Error: t.Error})
+		return
 	}
+	if s.MaxFailures != nil && v.Failures > *s.MaxFailures {
+		const tooMany = "more items failed than the %d that maxFailures allows. The last was that at index %d: %s"
+		a.failItems(v, t, fmt.Sprintf(tooMany, *s.MaxFailures, t.Item-1, t.Error))
+	}
+	a.endItem(v, t, RecordPart{Status: Failed, Output: withError("", t.Error), Error: t.Error})
 }
 
 func (a *advance) endItem(v *Visit, t Task, record RecordPart) {
 	record.Visit, record.Item = v.Number, t.Item
 	a.emit(record)
 	v.Bytes += len(record.Output) + 1
-	if v.Bytes > value.MaxBytes {
-		a.failItems(v, t, fmt.Sprintf("together, the items' outputs are larger than the limit of %d MiB; work through the list in parts", value.MaxBytes>>20))
-	}
 	v.drop(t)
 	a.proceed(v)
 }
@@ -156,8 +211,8 @@ func (a *advance) failItems(v *Visit, t Task, message string) {
 	if v.Failure != "" {
 		return
 	}
-	v.Failure = message
-	if !a.step(v).HandlesFailure() {
+	v.Failure, v.FailureCause = message, t.Cause
+	if a.step(v).Targets(workflow.OnError, "") == nil {
 		a.halt(v)
 	}
 }

@@ -29,6 +29,7 @@ type simulator struct {
 
 	started  map[run.Ref]bool
 	recorded map[run.Ref]bool
+	worked   []run.RecordAttempt
 	parts    []run.RecordPart
 	visits   []run.RecordVisit
 	finishes []run.Finish
@@ -137,6 +138,29 @@ func (s *simulator) checkVisit(visit run.RecordVisit) {
 	if visit.Status == run.Completed && len(items) != visit.Items {
 		s.t.Fatalf("%+v completed with the items %+v", visit, items)
 	}
+	s.checkItems(visit)
+}
+
+// checkItems holds that each item which made an attempt is listed, and that the failed ones are counted.
+func (s *simulator) checkItems(visit run.RecordVisit) {
+	listed, failed := map[int]bool{}, 0
+	for _, p := range s.parts {
+		if p.Visit != visit.Number || p.Round > 0 {
+			continue
+		}
+		listed[p.Item] = true
+		if p.Status == run.Failed {
+			failed++
+		}
+	}
+	if failed != visit.FailedItems {
+		s.t.Fatalf("%+v, and %d items failed", visit, failed)
+	}
+	for _, a := range s.worked {
+		if a.Visit == visit.Number && a.Item > 0 && !listed[a.Item] {
+			s.t.Fatalf("%+v doesn't list item %d, which had begun", visit, a.Item)
+		}
+	}
 }
 
 func (s *simulator) perform(effect run.Effect) {
@@ -148,6 +172,7 @@ func (s *simulator) perform(effect run.Effect) {
 		delete(s.attempts, e.Ref)
 	case run.RecordAttempt:
 		s.once(s.recorded, e.Ref, "recorded")
+		s.worked = append(s.worked, e)
 	case run.SetTimer:
 		s.timers[e.Ref] = e.At
 	case run.ClearTimer:

@@ -71,6 +71,7 @@ type Stop struct {
 	// Step is the one that failed, if a step did.
 	Step    string `json:"step,omitempty"`
 	Message string `json:"message"`
+	Cause   Cause  `json:"cause,omitempty"`
 	// Final keeps even the steps that always run from running.
 	Final bool `json:"final,omitempty"`
 }

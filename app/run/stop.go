@@ -38,8 +38,7 @@ func (a *advance) halt(v *Visit) {
 			a.emit(CancelChild{ID: t.Child})
 		default:
 			a.stopWaiting(v, t)
-			v.drop(t)
-			v.Cut = true
+			a.cutShort(v, t)
 		}
 	}
 }
@@ -77,6 +76,7 @@ func (a *advance) abortAll(why string) {
 			} else {
 				a.abort(v, t)
 			}
+			a.recordCancelled(v, t)
 		}
 		a.cancel(v, why)
 	}

@@ -31,14 +31,17 @@ type Visit struct {
 	Items int `json:"items,omitempty"`
 	Begun int `json:"begun,omitempty"`
 	Bytes int `json:"bytes,omitempty"`
-	// Failures counts the items that have failed, and were let pass.
+	// Failures counts the items that have failed.
 	Failures int `json:"failures,omitempty"`
+	// Refused is set once a repeated approval has had an answer that keeps it from counting as granted.
+	Refused bool `json:"refused,omitempty"`
 
 	// Halted is set once the visit may start no more work, and Cut once that has left some undone.
 	Halted bool `json:"halted,omitempty"`
 	Cut    bool `json:"cut,omitempty"`
 	// Failure is what the visit will fail with, once its other items have ended.
-	Failure string `json:"failure,omitempty"`
+	Failure      string `json:"failure,omitempty"`
+	FailureCause Cause  `json:"failureCause,omitempty"`
 	// Cleanup is set if the run was already failing when the visit began.
 	Cleanup bool          `json:"cleanup,omitempty"`
 	Earlier []Earlier     `json:"earlier,omitempty"`
@@ -52,6 +55,12 @@ type Earlier struct {
 	Item  int       `json:"item,omitempty"`
 	// Unedited is set if no edit since could have changed the step's list, its child's inputs or what its agent is asked.
 	Unedited bool `json:"unedited,omitempty"`
+	// Key is the Idempotency-Key that it was given there. It is empty if that run made keys from its id.
+	Key string `json:"key,omitempty"`
+	// KeyOnly is set if an edit has made it other work, so that only its Idempotency-Key is taken over.
+	KeyOnly bool `json:"keyOnly,omitempty"`
+	// LoopToggled is set if the step has gained or lost its loop since.
+	LoopToggled bool `json:"loopToggled,omitempty"`
 }
 
 // Part says which item and round some work is for. Each counts from 1, and is 0 for a step that has none.
@@ -77,6 +86,9 @@ type Task struct {
 	Kept bool `json:"kept,omitempty"`
 	// Error is why the latest attempt failed.
 	Error string `json:"error,omitempty"`
+	Cause Cause  `json:"cause,omitempty"`
+	// Refused is set if the latest round was an approval's, and was refused.
+	Refused bool `json:"refused,omitempty"`
 	// Output is what a sleeping task will give, or the values that an approval has if it times out.
 	Output value.JSON `json:"output,omitempty"`
 	Child  uuid.UUID  `json:"child,omitzero"`

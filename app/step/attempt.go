@@ -135,7 +135,7 @@ func (a Attempt) perform(ctx context.Context, do executor) (run.Trace, run.Outco
 	x.unseal()
 	outcome, err := x.guarded(ctx, do)
 	if err != nil {
-		outcome = run.Failure{Message: x.message(err.Error())}
+		outcome = run.Failure{Message: x.message(err.Error()), Cause: run.CauseOf(err)}
 	}
 	trace := run.Trace{Log: x.log}
 	if failure, failed := outcome.(run.Failure); a.Step.Sensitive != nil { // These were masked before the output was known.
@@ -187,13 +187,14 @@ func (x *execution) done(output any, branch string) (run.Outcome, error) {
 // callFailed turns an error from the outside world into a failure that says whether to try again.
 func (x *execution) callFailed(ctx context.Context, err error) run.Failure {
 	if ctx.Err() != nil {
-		return run.Failure{Message: context.Cause(ctx).Error(), Transient: true}
+		why := context.Cause(ctx)
+		return run.Failure{Message: why.Error(), Cause: run.CauseOf(why), Transient: true}
 	}
 	transient, retryAfter := outbound.Transient(err, time.Now())
 	_, refused := errors.AsType[*problem.Error](err)
 	status, answered := errors.AsType[*outbound.StatusError](err)
 	return run.Failure{
-		Message: x.message(err.Error()), Transient: transient && !refused, RetryAfter: retryAfter,
+		Message: x.message(err.Error()), Cause: run.CauseOf(err), Transient: transient && !refused, RetryAfter: retryAfter,
 		Rejected: answered && x.isRefusal(status.Response.StatusCode),
 	}
 }

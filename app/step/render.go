@@ -32,7 +32,13 @@ type Record struct {
 	Step   string
 	Status run.Status
 	Output any
+	// Stored is set in place of Output if that is too large to load.
+	Stored *template.StoredList
 	Error  string
+	// FailedItems is nil for a step that has no foreach.
+	FailedItems *int
+	// Sealed lists the sensitive values among the Stored items.
+	Sealed []any
 	// Hidden is where the output has sensitive values.
 	Hidden [][]string
 }
@@ -41,8 +47,13 @@ func (d Data) scope() *template.Scope {
 	steps := value.NewObject()
 	for _, r := range d.Steps {
 		record := value.NewObject("status", string(r.Status))
-		if r.Output != nil || r.Status == run.Completed {
+		if r.Stored != nil {
+			record.Set("output", r.Stored)
+		} else if r.Output != nil || r.Status == run.Completed {
 			record.Set("output", r.Output)
+		}
+		if r.FailedItems != nil {
+			record.Set("failedItems", value.Int(*r.FailedItems))
 		}
 		if r.Error != "" {
 			record.Set("error", r.Error)

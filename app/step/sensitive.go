@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"millrace/app/secret"
+	"millrace/app/template"
 	"millrace/app/value"
 	"millrace/app/workflow"
 )
@@ -25,8 +26,21 @@ func (a Attempt) hidden(change func(any) any) Data {
 	d.Steps, d.Last, d.Output = slices.Clone(d.Steps), replace(d.Last, a.Step.Sensitive), replace(d.Output, a.Step.Sensitive)
 	for i, r := range d.Steps {
 		d.Steps[i].Output = replace(r.Output, r.Hidden)
+		if r.Stored != nil {
+			d.Steps[i].Stored = changeSealed(*r.Stored, replace)
+		}
 	}
 	return d
+}
+
+// changeSealed returns a list whose items pass through replace as they are read.
+func changeSealed(list template.StoredList, replace func(v any, paths [][]string) any) *template.StoredList {
+	read := list.Item
+	list.Item = func(index int) (any, error) {
+		item, err := read(index)
+		return replace(item, secret.SealedPaths(item)), err
+	}
+	return &list
 }
 
 func masked(v any) any {
@@ -43,6 +57,11 @@ func (r Record) Masked() Record {
 
 // unseal readies the open form, if there is anything to open.
 func (x *execution) unseal() {
+	for _, r := range x.Data.Steps {
+		for _, sealed := range r.Sealed {
+			x.learn(x.Vault.Open(sealed), 1)
+		}
+	}
 	open := x.hidden(func(v any) any {
 		v = x.Vault.Open(v)
 		x.learn(v, 1)

@@ -109,7 +109,7 @@ func (c *compiler) checkBranch(s *Step, branch string, at problem.Path) {
 	case s.Type == unknownType:
 	case !s.IsGate():
 		c.Errorf(at, "the step %q doesn't branch; only a condition, a switch or an approval does", s.ID)
-	case s.Repeats():
+	case s.Branches() == nil && s.Repeats():
 		c.Errorf(at, "the step %q repeats, so it has no one branch to route by; test its output in a step that follows", s.ID)
 	case !slices.Contains(s.Branches(), branch):
 		c.Errorf(at, "the step %q has no branch %q%s", s.ID, branch, problem.Suggest(branch, s.Branches()))
@@ -126,8 +126,8 @@ func (c *compiler) checkNeeds(s *Step) {
 			c.named(need.Step, at)
 		case need.Branch != "":
 			c.checkBranch(source, need.Branch, at.Key("branch"))
-		case source.Type == Approval && !source.Repeats() && !slices.ContainsFunc(s.Needs, func(n Need) bool { return n.Step == need.Step && n.Branch != "" }):
-			s.Needs[i].Branch = True
+		case source.Type == Approval && !source.Repeats():
+			s.needGranted(source)
 		}
 	}
 	if s.Needs == nil && s.RunWhen != All {

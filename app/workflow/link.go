@@ -102,7 +102,7 @@ func (s *Step) routeExit(r Route) Exit {
 	switch {
 	case r.Port == OnCase:
 		return CaseExit(r.Case)
-	case r.Port == Next && s.Type != Switch && s.Branches() != nil && s.Targets(IfTrue, "") == nil:
+	case r.Port == Next && s.Type != Switch && s.Branches() != nil && s.Targets(IfTrue, "") == nil && s.afterRefusal == nil:
 		return Yes // Only a true one falls back on next.
 	default:
 		return Exit(r.Port)
@@ -148,6 +148,8 @@ func (s *Step) ExitLabel(e Exit) string {
 		return label
 	case e == Yes || e == No:
 		return s.Type.BranchLabel(e.Branch())
+	case e == Success && s.afterRefusal != nil:
+		return "answered"
 	case e == Success && s.Branches() != nil:
 		return "otherwise"
 	default:

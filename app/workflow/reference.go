@@ -16,7 +16,7 @@ const SecretKind = "Secret"
 var (
 	roots      = []string{"inputs", "steps", "vars", "secret", "trigger", "state", "run", "env", "now"}
 	runKeys    = []string{"id", "workflowId", "workflow", "url", "callbacks"}
-	recordKeys = []string{"output", "error", "status"}
+	recordKeys = []string{"output", "error", "status", "failedItems"}
 	// These exist only in parts of a step.
 	localRoots = map[string]string{
 		"item": "a step with foreach, after its list", "index": "a step with foreach, after its list",
@@ -69,6 +69,7 @@ func (c *compiler) checkReferences(reachable StepSet) {
 		ending.check(result.Templates["saveState"])
 	}
 	c.def.UsedInputs = distinct(c.def.UsedInputs)
+	c.linkRepeatedApprovals()
 }
 
 func distinct(names []string) []string {
@@ -118,6 +119,8 @@ func (c site) checkRoot(ref template.Ref) {
 			c.Errorf(ref.At, "%s", c.unknownRoot(root))
 		} else if c.step != nil && (root == "last" || root == "output") {
 			c.checkHidden(ref, ref.Path[1:], c.step.Sensitive)
+		} else if root == "item" {
+			c.reads.Item = append(c.reads.Item, ref.Path[1:])
 		}
 	}
 }
@@ -184,6 +187,9 @@ func (c site) checkStepReference(ref template.Ref) {
 		return
 	}
 	c.reads.Steps = append(c.reads.Steps, source.ID)
+	if len(ref.Path) < 3 || ref.Path[2] == "output" {
+		c.noteReader(source, c.step)
+	}
 	switch {
 	case !c.reachable || c.step.Upstream().Has(source):
 	case source == c.step:

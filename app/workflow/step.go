@@ -1,6 +1,7 @@
 package workflow
 
 import (
+	"strconv"
 	"time"
 
 	"millrace/app/schema"
@@ -50,12 +51,18 @@ type Step struct {
 	PlanReads, Reads Reads
 
 	reach
+	// readers holds the other steps that read the output of a repeated approval, and afterRefusal
+	// lists those of its next steps that still follow when it is refused.
+	readers      StepSet
+	afterRefusal []string
 }
 
 // Reads lists the run's data that some templates use.
 type Reads struct {
 	Inputs, Trigger, State    bool
 	Steps, Secrets, Callbacks []string
+	// Item lists the paths that are read in a foreach's item.
+	Item [][]string
 	// Guarded lists the earlier steps whose sensitive values might come back from outside, and have to be masked.
 	Guarded []string
 }
@@ -69,6 +76,8 @@ type Loop struct {
 	Reads     Reads
 	MaxRounds int
 	Delay     time.Duration
+	// AsksUntilAnswer is set if Until tests an approval's answer. Only the last round's then counts.
+	AsksUntilAnswer bool
 }
 
 // Need is a step that another waits for. Branch, if set, is the way that it must have gone.
@@ -128,6 +137,8 @@ func (s *Step) After(branch string) []string {
 	switch {
 	case s.Type == Switch:
 		to = s.Targets(OnCase, branch)
+	case branch == False && s.afterRefusal != nil:
+		return s.afterRefusal
 	case branch == False:
 		return s.Targets(IfFalse, "")
 	case branch == True:
@@ -140,7 +151,12 @@ func (s *Step) After(branch string) []string {
 }
 
 // HandlesFailure reports whether the run goes on when the step fails.
-func (s *Step) HandlesFailure() bool { return s.PassesFailure() || s.Targets(OnError, "") != nil }
+func (s *Step) HandlesFailure() bool { return s.Handles(true) }
+
+// Handles is HandlesFailure for one failure, which continueOnError may or may not forgive.
+func (s *Step) Handles(forgivable bool) bool {
+	return forgivable && s.PassesFailure() || s.Targets(OnError, "") != nil
+}
 
 // PassesFailure reports whether it goes on as if the step had completed. With MaxFailures, continueOnError is about the items alone.
 func (s *Step) PassesFailure() bool {
@@ -153,20 +169,24 @@ func (s *Step) Repeats() bool { return s.Foreach != nil || s.Loop != nil }
 // IsGate reports whether the step decides what may follow it. One that was skipped or has failed lets nothing through.
 func (s *Step) IsGate() bool { return s.Type.branches != nil }
 
-// Branches lists the ways that the step can go. A step that repeats goes none.
+// Branches lists the ways that the step can go. A condition or a switch that repeats goes none.
 func (s *Step) Branches() []string {
-	if !s.IsGate() || s.Repeats() {
+	if !s.IsGate() || s.Repeats() && s.Type != Approval {
 		return nil
 	}
 	return s.Type.branches(s)
 }
 
 // BranchOf is the way that the step has gone if it gave an output. A gate's first member says that.
-func (s *Step) BranchOf(output *value.Object) string {
+func (s *Step) BranchOf(output any) string {
 	if s.Branches() == nil {
 		return ""
 	}
-	return value.Text(output.Get(s.Output().Fields[0].Name))
+	if s.Repeats() {
+		return strconv.FormatBool(allGranted(output))
+	}
+	branch, _ := value.Child(output, s.Output().Fields[0].Name)
+	return value.Text(branch)
 }
 
 // HasSideEffects reports whether an attempt may change something outside Millrace.

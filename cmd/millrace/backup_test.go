@@ -2,8 +2,10 @@ package main
 
 import (
 	"bytes"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -89,4 +91,39 @@ func TestARestoreReplacesAnInstallThatWasOnlyStarted(t *testing.T) {
 	said, _ := fresh.run(0, "restore", file)
 	Contains(t, said, "MILLRACE_ENCRYPTION_KEY is the right one")
 	Equal(t, fresh.serve().Result(name, `{}`), "1")
+}
+
+func TestWorkThatIsDoneAgainAfterARestoreHasTheSameKeys(t *testing.T) {
+	t.Parallel()
+	const key = "MILLRACE_ENCRYPTION_KEY=the-same-key-on-both-of-these-servers"
+	old, peer := newShell(t, key, "MILLRACE_DATABASE_URL="+dbtest.MigratedURL(t)), NewPeer(t)
+	m := old.serve()
+	id := m.Begin(m.Apply(`
+steps:
+  - {id: ask, type: approval, ifTrue: [each, beside]}
+  - {id: beside, type: http, http: {method: POST, url: "%s/beside"}}
+  - id: each
+    type: subworkflow
+    foreach: [a, b]
+    subworkflow:
+      inputs: {to: "{{ item }}"}
+      inline:
+        inputs: [{name: to}]
+        steps: [{id: pay, type: http, http: {method: POST, url: "%[1]s/{{ inputs.to }}"}}]`, peer.URL), `{}`)
+	approval := m.Approvals(id, 1)[0]
+	file := filepath.Join(old.dir, "all.zip")
+	old.run(0, "backup", file)
+	fresh := newShell(t, key, "MILLRACE_DATABASE_URL="+dbtest.URL(t))
+	fresh.run(0, "restore", file)
+
+	keys := map[string]string{}
+	for _, server := range []*process{m, fresh.serve()} {
+		server.Decide(approval, true, "")
+		server.Finish(id, run.Completed)
+		for range 3 {
+			request := peer.Next()
+			keys[request.Header.Get("Idempotency-Key")] += request.URL.Path
+		}
+	}
+	Equal(t, strings.Join(slices.Sorted(maps.Values(keys)), " "), "/a/a /b/b /beside/beside")
 }

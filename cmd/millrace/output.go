@@ -34,13 +34,22 @@ func printJSON(v any) error {
 	return encoder.Encode(v)
 }
 
+// printRunResult prints the result of a completed run, or says why it has none.
+func printRunResult(r api.Run) {
+	if r.ResultNote != "" {
+		fmt.Fprintln(os.Stderr, r.ResultNote)
+		return
+	}
+	printResult(value.JSON(r.Result))
+}
+
 // printEnd prints an ended run's result, or the whole run, and fails unless it completed.
 func printEnd(r api.Run, whole bool) (err error) {
 	switch {
 	case whole:
 		err = printJSON(r)
 	case r.Status == run.Completed:
-		printResult(value.JSON(r.Result))
+		printRunResult(r)
 	}
 	switch {
 	case err != nil || r.Status == run.Completed:

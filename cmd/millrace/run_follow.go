@@ -114,6 +114,9 @@ func progressLine(step *workflow.Step, v engine.Visit) string {
 		details = []string{"skipped, because " + v.Reason}
 	case v.FinishedAt != nil:
 		details = []string{string(v.Status) + " in " + took(v.StartedAt, v.FinishedAt), step.Type.BranchLabel(v.Branch)}
+		if v.FailedItems > 0 {
+			details = append(details, fmt.Sprintf("%d of %d items failed", v.FailedItems, v.Items))
+		}
 	case step.Repeats():
 		v.Status, v.Error, details = run.Running, "", []string{"running"}
 		if v.Items > 0 {

@@ -11,7 +11,6 @@ import (
 
 	"millrace/app/api"
 	"millrace/app/run"
-	"millrace/app/value"
 )
 
 type runsCommand struct {
@@ -61,7 +60,7 @@ func (c *runsCommand) show(ctx context.Context) error {
 		fmt.Println("\n" + harmless(*r.Error))
 	} else if r.Status == run.Completed {
 		fmt.Println()
-		printResult(value.JSON(r.Result))
+		printRunResult(r)
 	}
 	return err
 }

@@ -186,6 +186,7 @@ func (u *upgraded) checkStoppedRuns() {
 }
 
 func (u *upgraded) checkRetry() {
+	Equal(u.T, *u.Get(u.facts.Runs["forgiving"]).Steps[0].FailedItems, 2)
 	retry := Must[api.Run](u.Client, "POST", "/runs/"+u.facts.Runs["failed"]+"/retry", "")
 	u.Finish(retry.ID, run.Completed)
 	Equal(u.T, len(u.peer.requests("/before")), 0)

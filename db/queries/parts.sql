@@ -1,17 +1,17 @@
 -- name: InsertItems :exec
-INSERT INTO items (run_id, visit, item, organization_id, tenant_id, value, earlier)
+INSERT INTO items (run_id, visit, item, organization_id, tenant_id, value, key, earlier)
 SELECT unnest(@run_ids::uuid[]), unnest(@visits::integer[]), unnest(@items::integer[]), unnest(@organization_ids::bigint[]),
-       unnest(@tenant_ids::bigint[]), unnest(@item_values::text[]), unnest(@earlier::text[]);
+       unnest(@tenant_ids::bigint[]), unnest(@item_values::text[]), unnest(@keys::text[]), unnest(@earlier::text[]);
 
 -- name: GetItem :one
-SELECT value, earlier FROM items WHERE tenant_id = @tenant_id AND run_id = @run_id AND visit = @visit AND item = @item;
+SELECT value, key, earlier FROM items WHERE tenant_id = @tenant_id AND run_id = @run_id AND visit = @visit AND item = @item;
 
 -- name: ItemLabels :many
 SELECT item, left(value, 200)::text AS label FROM items
 WHERE tenant_id = @tenant_id AND run_id = @run_id AND visit = @visit AND item = ANY(@items::integer[]);
 
 -- name: ItemValues :many
-SELECT value FROM items WHERE tenant_id = @tenant_id AND run_id = @run_id AND visit = @visit ORDER BY item;
+SELECT value, key FROM items WHERE tenant_id = @tenant_id AND run_id = @run_id AND visit = @visit ORDER BY item;
 
 -- name: InsertParts :exec
 INSERT INTO parts (run_id, visit, item, round, organization_id, tenant_id, status, output, error, finished_at)
@@ -24,6 +24,11 @@ SELECT status, output FROM parts WHERE tenant_id = @tenant_id AND run_id = @run_
 
 -- name: GatherItems :one
 SELECT ('[' || string_agg(output, ',' ORDER BY item) || ']')::text FROM parts
+WHERE tenant_id = @tenant_id AND run_id = @run_id AND visit = @visit AND round = 0;
+
+-- name: SealedInItems :many
+-- The sensitive values in the outputs of a foreach's items.
+SELECT (regexp_matches(output, '\[sealed:[0-9a-f]+\]', 'g'))[1]::text FROM parts
 WHERE tenant_id = @tenant_id AND run_id = @run_id AND visit = @visit AND round = 0;
 
 -- name: ListParts :many

@@ -46,6 +46,9 @@ SELECT state FROM runs WHERE id = @id;
 -- name: RunData :one
 SELECT inputs, payload FROM runs WHERE tenant_id = @tenant_id AND id = @id;
 
+-- name: RunVersion :one
+SELECT version_id, lineage FROM runs WHERE tenant_id = @tenant_id AND id = @id;
+
 -- name: RunStatus :one
 SELECT status FROM runs WHERE tenant_id = @tenant_id AND id = @id;
 
@@ -55,13 +58,14 @@ SELECT id FROM runs WHERE tenant_id = @tenant_id AND workflow_id = @workflow_id 
 -- name: GetRun :one
 SELECT r.id, r.version_id, r.trigger, r.workflow_id, r.started_by, r.lineage, r.state, r.started_at, r.finished_at, v.name, coalesce(w.title, '') AS title, v.number,
        (CASE WHEN @with_data::boolean THEN r.inputs ELSE '' END)::text AS inputs,
-       (CASE WHEN @with_data::boolean THEN coalesce(r.result, (SELECT o.output FROM visits o WHERE o.run_id = r.id AND o.number = r.result_visit), '') ELSE '' END)::text AS result
+       (CASE WHEN @with_data::boolean THEN coalesce(r.result, (SELECT o.output FROM visits o WHERE o.run_id = r.id AND o.number = r.result_visit), '') ELSE '' END)::text AS result,
+       (@with_data::boolean AND EXISTS (SELECT FROM visits o WHERE o.run_id = r.id AND o.number = r.result_visit AND o.stored_items <> ''))::boolean AS result_oversized
 FROM runs r JOIN versions v ON v.id = r.version_id LEFT JOIN resources w ON w.id = r.workflow_id
 WHERE r.tenant_id = @tenant_id AND r.id = @id;
 
 -- name: ListRuns :many
 SELECT r.id, r.version_id, r.trigger, r.workflow_id, r.started_by, r.lineage, r.state, r.started_at, r.finished_at, v.name, coalesce(w.title, '') AS title, v.number,
-       ''::text AS inputs, ''::text AS result
+       ''::text AS inputs, ''::text AS result, false AS result_oversized
 FROM runs r JOIN versions v ON v.id = r.version_id LEFT JOIN resources w ON w.id = r.workflow_id
 WHERE r.tenant_id = @tenant_id AND r.listed AND r.id < @before AND r.id > @after
   AND r.started_at >= @since AND r.started_at < @until

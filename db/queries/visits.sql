@@ -1,25 +1,28 @@
 -- name: InsertVisits :exec
-INSERT INTO visits (run_id, number, organization_id, tenant_id, step_id, status, attempts, items, lap, keep, cleanup, output, error, branch, reason, usage, started_at, finished_at)
+INSERT INTO visits (run_id, number, organization_id, tenant_id, step_id, status, attempts, items, lap, keep, cleanup, output, error, branch, reason, usage,
+                    cause, failed_items, stored_items, started_at, finished_at)
 SELECT unnest(@run_ids::uuid[]), unnest(@numbers::integer[]), unnest(@organization_ids::bigint[]), unnest(@tenant_ids::bigint[]),
        unnest(@step_ids::text[]), unnest(@statuses::text[]), unnest(@attempts::integer[]), unnest(@items::integer[]),
        unnest(@laps::integer[]), unnest(@keep::boolean[]), unnest(@cleanup::boolean[]), unnest(@outputs::text[]),
        unnest(@errors::text[]), unnest(@branches::text[]), unnest(@reasons::text[]), unnest(@usages::text[]),
+       unnest(@causes::text[]), unnest(@failed_items::integer[]), unnest(@stored_items::text[]),
        unnest(@started_at::timestamptz[]), @now::timestamptz;
 
 -- name: LatestVisits :many
 -- A large output is left out, for the caller to fetch once and cache.
-SELECT v.step_id, v.number, v.status, v.error, (octet_length(v.output) > @small::integer)::boolean AS large,
+SELECT v.step_id, v.number, v.status, v.error, v.failed_items, v.stored_items, (octet_length(v.output) > @small::integer)::boolean AS large,
        (CASE WHEN octet_length(v.output) <= @small::integer THEN v.output ELSE '' END)::text AS output
 FROM unnest(@step_ids::text[]) AS wanted (step_id)
 JOIN LATERAL (
-    SELECT l.step_id, l.number, l.status, l.output, l.error FROM visits l
+    SELECT l.step_id, l.number, l.status, l.output, l.error, l.failed_items, l.stored_items FROM visits l
     WHERE l.tenant_id = @tenant_id AND l.run_id = @run_id AND l.step_id = wanted.step_id
     ORDER BY l.lap DESC, l.number DESC LIMIT 1
 ) v ON true;
 
 -- name: ListVisits :many
 -- Only a step's latest visit comes with its output.
-SELECT number, step_id, status, attempts, items, error, branch, reason, usage, started_at, finished_at,
+SELECT number, step_id, status, attempts, items, failed_items, error, branch, cause, reason, usage, started_at, finished_at,
+       (stored_items <> '')::boolean AS oversized,
        (CASE WHEN @with_data::boolean AND number = max(number) OVER (PARTITION BY step_id) THEN output ELSE '' END)::text AS output
 FROM visits
 WHERE tenant_id = @tenant_id AND run_id = @run_id AND number BETWEEN @first::integer AND @last::integer AND number <> ALL(@open::integer[])
@@ -28,6 +31,9 @@ ORDER BY number;
 -- name: VisitOutput :one
 SELECT output FROM visits WHERE tenant_id = @tenant_id AND run_id = @run_id AND number = @number;
 
+-- name: VisitOutcome :one
+SELECT output, stored_items, items, failed_items, branch, error FROM visits WHERE tenant_id = @tenant_id AND run_id = @run_id AND number = @number;
+
 -- name: OutputBytes :one
 SELECT coalesce(sum(bytes), 0)::bigint FROM (
     SELECT DISTINCT ON (step_id) octet_length(output) AS bytes FROM visits
@@ -35,9 +41,8 @@ SELECT coalesce(sum(bytes), 0)::bigint FROM (
 ) latest;
 
 -- name: VisitInLap :one
-SELECT v.number, v.keep, v.cleanup, v.branch, v.error, r.version_id, r.lineage
-FROM visits v JOIN runs r ON r.id = v.run_id
-WHERE v.tenant_id = @tenant_id AND v.run_id = @run_id AND v.step_id = @step_id AND v.lap = @lap AND v.status <> 'skipped';
+SELECT number, keep, cleanup, error, cause FROM visits
+WHERE tenant_id = @tenant_id AND run_id = @run_id AND step_id = @step_id AND lap = @lap AND status <> 'skipped';
 
 -- name: CompletedExchanges :many
 -- What went into, and came out of, each good attempt at the given steps, in the order in which they ended.
@@ -51,6 +56,6 @@ ORDER BY a.finished_at, a.visit, a.number;
 
 -- name: VisitEndings :many
 -- Each way in which each step has ended, the latest last.
-SELECT step_id, status, branch, count(*)::integer AS visits, max(number)::integer AS latest FROM visits
+SELECT step_id, status, branch, cause, count(*)::integer AS visits, max(number)::integer AS latest FROM visits
 WHERE tenant_id = @tenant_id AND run_id = @run_id
-GROUP BY step_id, status, branch ORDER BY latest;
+GROUP BY step_id, status, branch, cause ORDER BY latest;
