@@ -27,9 +27,9 @@ linters:
     depguard:
       rules:
         pure:
-          files: ["**/app/{access,cron,draft,field,format,graph,journal,paging,problem,resource,run,schema,shell,template,value,workflow}/*.go", "!$test"]
+          files: ["**/app/{access,cron,datetime,draft,field,format,graph,journal,paging,problem,resource,run,schema,shell,template,value,workflow}/*.go", "!$test"]
           list-mode: lax
-          allow: [net/url, millrace/app/cron, millrace/app/field, millrace/app/format, millrace/app/graph, millrace/app/journal, millrace/app/problem, millrace/app/resource, millrace/app/schema, millrace/app/shell, millrace/app/template, millrace/app/value, millrace/app/workflow]
+          allow: [net/url, millrace/app/cron, millrace/app/datetime, millrace/app/field, millrace/app/format, millrace/app/graph, millrace/app/journal, millrace/app/problem, millrace/app/resource, millrace/app/schema, millrace/app/shell, millrace/app/template, millrace/app/value, millrace/app/workflow]
           deny:
             - {pkg: millrace/, desc: a pure package imports only pure ones}
             - {pkg: net, desc: a pure package does no I/O}

@@ -21,26 +21,37 @@ var synonyms = map[string]string{
 }
 
 // Suggest returns the hint for name.
-func Suggest(name string, known []string) Hint { return Hint{name, known} }
+func Suggest(name string, known []string) Hint { return Hint{Name: name, Known: known} }
+
+// FullStop is what ends a message before another sentence follows. It is empty if the message
+// has an end already, as one with a hint's question has.
+func FullStop(message string) string {
+	if strings.HasSuffix(message, "?") || strings.HasSuffix(message, ".") {
+		return ""
+	}
+	return "."
+}
 
 func (h Hint) String() string {
 	if nearest, ok := h.Nearest(); ok {
 		return fmt.Sprintf("; did you mean %q?", nearest)
 	}
-	switch len(h.Known) {
+	// Something that is still being written may have no name yet.
+	known := slices.DeleteFunc(slices.Clone(h.Known), func(name string) bool { return name == "" })
+	switch len(known) {
 	case 0:
 		return ""
 	case 1:
-		return fmt.Sprintf("; the only one is %q", h.Known[0])
+		return fmt.Sprintf("; the only one is %q", known[0])
 	default:
-		return "; choose from " + Names(h.Known)
+		return "; choose from " + Names(known)
 	}
 }
 
 // Nearest finds the known name that a slip of the hand would turn into Name.
 func (h Hint) Nearest() (string, bool) {
 	name := fold(h.Name)
-	if meant := synonyms[name]; slices.Contains(h.Known, meant) {
+	if meant, ok := synonyms[name]; ok && slices.Contains(h.Known, meant) {
 		return meant, true
 	}
 	if len(name) > 64 {

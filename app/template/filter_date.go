@@ -1,118 +1,149 @@
 package template
 
 import (
-	"fmt"
+	"errors"
 	"math"
+	"math/big"
 	"regexp"
-	"strconv"
 	"strings"
 	"time"
 
+	"millrace/app/cron"
+	"millrace/app/datetime"
 	"millrace/app/value"
 )
 
 var dateFilters = map[string]function{
-	"date":    {"format zone", formatDate},
-	"dateAdd": {"amount! unit", addToDate},
+	"date":      {"format zone", formatDate},
+	"parseDate": {"format! zone", parseDate},
+	"dateAdd":   {"amount! unit", addToDate},
 }
 
-var dateLayouts = []string{time.RFC3339Nano, "2006-01-02T15:04:05", time.DateTime, "2006-01-02T15:04Z07:00", "2006-01-02T15:04", time.DateOnly, time.RFC1123Z, "Mon, 02 Jan 2006 15:04:05 GMT"}
+// unitsPerDate is the work of reading one date, or of finding one zone.
+const unitsPerDate = 40
 
-// moment reads the subject. A time that names no zone is in the given one.
-func (c *invocation) moment(zone *time.Location) (t time.Time, dateOnly bool) {
+// dateText is the subject, which must be there.
+func (c *invocation) dateText() string {
 	if u, missing := c.subject.(undefined); missing {
 		c.failf("%s, so there is no date", u)
 	}
-	text := trim(c.self())
-	c.spend(20)
-	// Seconds since 1970 have had ten digits since 2001, and milliseconds thirteen.
-	if n, ok := value.ToNumber(text); ok && math.Abs(n.Float()) < 1e14 && (c.subject != any(text) || len(text) >= 10) {
-		if math.Abs(n.Float()) >= 1e11 {
-			return time.UnixMilli(int64(n.Float())).UTC(), false
-		}
-		return time.UnixMilli(int64(n.Float() * 1000)).UTC(), false
+	c.spend(unitsPerDate)
+	return trim(c.self())
+}
+
+// moment reads the subject. A time that names no offset is in the given zone.
+func (c *invocation) moment(zone *time.Location) datetime.Moment {
+	text := c.dateText()
+	// Seconds since 1970 have had ten digits since 2001. A shorter text, such as "20300131", is ISO 8601.
+	n, isNumber := value.ToNumber(text)
+	if isNumber && math.Abs(n.Float()) < 1e13 && (len(text) >= 10 || is[value.Number](plain(c.subject))) {
+		return datetime.Moment{Time: c.sinceEpoch(n), HasOffset: true}
 	}
-	for _, layout := range dateLayouts {
-		in := zone
-		if strings.HasSuffix(layout, "GMT") {
-			in = time.UTC
-		}
-		if t, err := time.ParseInLocation(layout, text, in); err == nil {
-			return t, layout == time.DateOnly
-		}
+	m, err := datetime.Parse(text, zone)
+	if errors.Is(err, datetime.ErrUnknownSpelling) {
+		c.failf(`%s is no date in ISO 8601 or RFC 2822. Write it as 2030-01-31 or 2030-01-31T09:30:00Z, `+
+			`or say how to read it, as in parseDate("DD.MM.YYYY")`, value.Describe(text))
+	} else if err != nil {
+		c.failf("%s is no date: %w", value.Describe(text), err)
 	}
-	c.failf("%s is no date; write it as 2030-01-31 or 2030-01-31T09:30:00Z", value.Describe(text))
-	return t, false
+	return m
 }
 
-var dateToken = regexp.MustCompile(`\[[^\]]*\]|YYYY|yyyy|YY|M{1,4}|DD?|d{2,4}|HH?|hh?|mm?|ss?|SSS|ZZ?|[AaXx]`)
+// spellsADate matches numbers such as 20300131 and 203001310930, which as times since 1970 would lie in its first years.
+var spellsADate = regexp.MustCompile(`^(?:19|20)\d\d(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])(?:[0-2]\d[0-5]\d)?$`)
 
-var tokenLayouts = map[string]string{
-	"YYYY": "2006", "yyyy": "2006", "YY": "06", "MMMM": "January", "MMM": "Jan", "MM": "01", "M": "1", "DD": "02", "dd": "02", "D": "2",
-	"dddd": "Monday", "ddd": "Mon", "HH": "15", "hh": "03", "h": "3", "mm": "04", "m": "4", "ss": "05", "s": "5",
-	"A": "PM", "a": "pm", "Z": "-07:00", "ZZ": "-0700",
+// sinceEpoch reads seconds since 1970, or milliseconds if there are twelve digits or more.
+func (c *invocation) sinceEpoch(n value.Number) time.Time {
+	if spellsADate.MatchString(string(n)) {
+		c.failf(`%s could be a date, or a time since 1970. Say which, with parseDate("%s") or parseDate("X")`,
+			n, "YYYYMMDDHHmm"[:len(n)])
+	}
+	unit := time.Second
+	if math.Abs(n.Float()) >= 1e11 {
+		unit = time.Millisecond
+	}
+	return c.later(time.Unix(0, 0).UTC(), n, unit)
 }
 
-var strftimeToken = regexp.MustCompile(`%.`)
-
-var strftimeTokens = map[string]string{
-	"%Y": "YYYY", "%y": "YY", "%m": "MM", "%B": "MMMM", "%b": "MMM", "%d": "DD", "%A": "dddd", "%a": "ddd", "%H": "HH", "%I": "hh",
-	"%M": "mm", "%S": "ss", "%p": "A", "%z": "ZZ", "%s": "X", "%F": "YYYY-MM-DD", "%T": "HH:mm:ss", "%%": "[%]",
+// later adds so many of a unit to a time, exactly to the nanosecond.
+func (c *invocation) later(t time.Time, amount any, unit time.Duration) time.Time {
+	nanoseconds := floor(new(big.Rat).Mul(c.ratio(amount), big.NewRat(int64(unit), 1)))
+	seconds, rest := new(big.Int).DivMod(nanoseconds, big.NewInt(int64(time.Second)), new(big.Int))
+	if seconds.BitLen() > 40 {
+		c.failf("the date would be more than 10,000 years away")
+		return t
+	}
+	return time.Unix(t.Unix()+seconds.Int64(), int64(t.Nanosecond())+rest.Int64()).In(t.Location())
 }
 
-// formatDate takes the tokens of Moment.js or, if the format has a %, those of strftime.
-func formatDate(c *invocation) any {
-	name := c.textOr(1, "UTC")
-	zone, err := time.LoadLocation(name)
-	if err != nil || name == "Local" || !c.spend(200) {
-		c.failf("there is no time zone %q; write it as Europe/Paris", value.Shorten(name, 60))
+// zone is the one that an argument names, or UTC.
+func (c *invocation) zone(i int) *time.Location {
+	if !c.given(i) || !c.spend(unitsPerDate) {
+		return time.UTC
+	}
+	zone, err := cron.LoadZone(value.Shorten(c.text(c.arg(i)), 100))
+	if err != nil {
+		c.fail(err)
+		return time.UTC
+	}
+	return zone
+}
+
+func (c *invocation) format(text string) datetime.Format {
+	if !c.spend(4 * len(text)) {
 		return nil
 	}
-	t, _ := c.moment(zone)
-	t = t.In(zone)
-	format := c.textOr(0, "")
-	switch {
-	case !c.spend(4*len(format)) || format == "":
-		return t.Format(time.RFC3339)
-	case !strings.Contains(format, "%"):
-		return formatTokens(t, format)
+	format, err := datetime.ParseFormat(text)
+	if err != nil {
+		c.fail(err)
 	}
-	return strftimeToken.ReplaceAllStringFunc(format, func(token string) string {
-		if strftimeTokens[token] == "" {
-			c.failf("the format has %s, which is not supported", token)
-		}
-		return formatTokens(t, strftimeTokens[token])
-	})
+	return format
 }
 
-func formatTokens(t time.Time, format string) string {
-	return dateToken.ReplaceAllStringFunc(format, func(token string) string {
-		switch token {
-		case "H":
-			return strconv.Itoa(t.Hour())
-		case "SSS":
-			return fmt.Sprintf("%03d", t.Nanosecond()/1e6)
-		case "X":
-			return strconv.FormatInt(t.Unix(), 10)
-		case "x":
-			return strconv.FormatInt(t.UnixMilli(), 10)
-		}
-		if token[0] == '[' {
-			return token[1 : len(token)-1]
-		}
-		return t.Format(tokenLayouts[token])
-	})
+func formatDate(c *invocation) any {
+	zone := c.zone(1)
+	t := c.moment(zone).Time.In(zone)
+	if format := c.textOr(0, ""); format != "" {
+		return c.format(format).Write(t)
+	}
+	return t.Format(time.RFC3339)
 }
+
+// parseDate gives ISO 8601. A date with no time stays a date, unless a zone says where its day begins.
+func parseDate(c *invocation) any {
+	text, written := c.dateText(), c.text(c.arg(0))
+	m, err := c.format(strings.TrimSpace(written)).Read(text, c.zone(1))
+	if err != nil {
+		c.failf("can't read %s as %q: %w", value.Describe(text), value.Shorten(written, 80), err)
+	}
+	return isoText(m.Time, m.DateOnly && !m.HasOffset && !c.given(1))
+}
+
+func isoText(t time.Time, dateOnly bool) string {
+	if dateOnly {
+		return t.Format(time.DateOnly)
+	}
+	// RFC 3339 can't write an offset with seconds, as zones had before they took standard time.
+	if _, offset := t.Zone(); offset%60 != 0 {
+		t = t.UTC()
+	}
+	return t.Format(time.RFC3339Nano)
+}
+
+const day = 24 * time.Hour
 
 var (
 	amountWithUnit = regexp.MustCompile(`^([-+]?[\d.]+) *([A-Za-z]+)$`)
-	unitSeconds    = map[string]float64{"s": 1, "second": 1, "m": 60, "minute": 60, "h": 3600, "hour": 3600, "d": 86400, "day": 86400, "w": 604800, "week": 604800}
-	unitMonths     = map[string]int{"month": 1, "y": 12, "year": 12}
+	unitLengths    = map[string]time.Duration{
+		"s": time.Second, "second": time.Second, "m": time.Minute, "minute": time.Minute, "h": time.Hour, "hour": time.Hour,
+		"d": day, "day": day, "w": 7 * day, "week": 7 * day,
+	}
+	unitMonths = map[string]int{"month": 1, "y": 12, "year": 12}
 )
 
 // addToDate takes (3, "days") or ("3d"). A date stays a date if whole days are added.
 func addToDate(c *invocation) any {
-	t, dateOnly := c.moment(time.UTC)
+	from := c.moment(time.UTC)
 	amount, unit := c.arg(0), c.textOr(1, "")
 	if both := amountWithUnit.FindStringSubmatch(c.text(amount)); both != nil {
 		amount, unit = both[1], both[2]
@@ -120,22 +151,26 @@ func addToDate(c *invocation) any {
 	if len(unit) > 2 {
 		unit = strings.TrimSuffix(unit, "s")
 	}
-	switch n := c.number(amount).Float(); {
-	case unitSeconds[unit] != 0 && math.Abs(n*unitSeconds[unit]) < 9e9:
-		seconds := n * unitSeconds[unit]
-		t, dateOnly = t.Add(time.Duration(seconds*1e9)), dateOnly && math.Mod(seconds, 86400) == 0
-	case unitMonths[unit] != 0 && n == math.Trunc(n) && math.Abs(n) < 1000:
-		// A month after 31 January is the last of February, not a day in March.
-		if later := t.AddDate(0, int(n)*unitMonths[unit], 0); later.Day() == t.Day() {
-			t = later
-		} else {
-			t = later.AddDate(0, 0, -later.Day())
-		}
+	var t time.Time
+	switch n := c.number(amount); {
+	case unitLengths[unit] != 0:
+		t = c.later(from.Time, amount, unitLengths[unit])
+	case unitMonths[unit] != 0 && n.IsWhole() && math.Abs(n.Float()) < 1e6:
+		t = addMonths(from.Time, int(n.Float())*unitMonths[unit])
 	default:
 		c.failf(`write it as dateAdd(3, "days"), in seconds, minutes, hours, days, weeks, or whole months or years`)
 	}
-	if dateOnly {
-		return t.Format(time.DateOnly)
+	if err := datetime.CheckRange(t); err != nil {
+		c.fail(err)
 	}
-	return t.Format(time.RFC3339Nano)
+	return isoText(t, from.DateOnly && t.Equal(t.Truncate(day)))
+}
+
+// addMonths stays within the month: one after 31 January is the last of February, not a day in March.
+func addMonths(t time.Time, months int) time.Time {
+	later := t.AddDate(0, months, 0)
+	if later.Day() != t.Day() {
+		return later.AddDate(0, 0, -later.Day())
+	}
+	return later
 }

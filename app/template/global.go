@@ -1,9 +1,6 @@
 package template
 
-import (
-	"cmp"
-	"math"
-)
+import "millrace/app/value"
 
 var globals = map[string]function{
 	"range":  {"start! stop step", numberRange},
@@ -12,20 +9,22 @@ var globals = map[string]function{
 }
 
 func numberRange(c *invocation) any {
-	start, stop, step := 0.0, c.number(c.arg(0)).Float(), 1.0
+	var start, stop, step any = value.Int(0), c.arg(0), value.Int(1)
 	if c.given(1) {
-		start, stop = stop, c.number(c.arg(1)).Float()
+		start, stop = stop, c.arg(1)
 	}
-	if c.given(2) {
-		step = cmp.Or(c.number(c.arg(2)).Float(), 1)
+	if c.given(2) && value.Truthy(c.number(c.arg(2))) {
+		step = c.arg(2)
 	}
-	count := math.Ceil((stop - start) / step)
-	if numbers := []any{}; math.IsNaN(count) || count <= 0 || !c.spend(3*int(min(count, maxWork))) {
-		return numbers
+	// Dividing the negated distance downwards rounds the count upwards.
+	count := -c.number(c.calculate("//", c.calculate("-", start, stop), step)).Float()
+	if 3*count > maxWork {
+		c.fail(ErrTooSlow)
 	}
-	numbers := make([]any, int(count))
-	for i := range numbers {
-		numbers[i] = c.float(start + float64(i)*step)
+	numbers := []any{}
+	for next := c.calculate("+", start, value.Int(0)); float64(len(numbers)) < count && c.err == nil; {
+		numbers = append(numbers, plain(next))
+		next = c.calculate("+", next, step)
 	}
 	return numbers
 }

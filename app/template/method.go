@@ -2,7 +2,6 @@ package template
 
 import (
 	"math"
-	"math/big"
 	"slices"
 	"strings"
 
@@ -141,18 +140,4 @@ func lastIndexOf(c *invocation) any {
 		return value.Int(units(text[:found]))
 	}
 	return value.Int(-1)
-}
-
-// toFixed rounds the float's exact value, with halves going away from zero, as JavaScript does.
-func toFixed(c *invocation) any {
-	n := c.number(c.subject)
-	exact := new(big.Rat).SetFloat64(n.Float())
-	if isWhole(n) {
-		exact, _ = new(big.Rat).SetString(string(n))
-	}
-	if exact == nil || !c.spend(50) {
-		c.failf("the number is too large")
-		return nil
-	}
-	return exact.FloatString(min(max(c.intOr(0, 0), 0), 100))
 }

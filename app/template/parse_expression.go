@@ -188,10 +188,10 @@ func (p *parser) primary() expr {
 	}
 	if digits := p.match(numberPattern); digits != "" {
 		n, _ := value.ToNumber(digits)
-		if n, ok := normalize(n); ok {
+		if n, err := normalize(n); err == nil {
 			return literal{n}
 		}
-		p.failf("the number %s is too large", value.Shorten(digits, 20))
+		p.failf("the number %s is too large or too small", value.Shorten(digits, 20))
 	}
 	name := p.name("a value or a path such as inputs.name")
 	if v, ok := constants[name]; ok {

@@ -94,11 +94,13 @@ func (p *parser) locate(start int, closing string) {
 	}
 	source, _, closed := strings.Cut(p.source[start:], closing)
 	if !closed {
-		p.err = located{fmt.Errorf("can't read %s: %w. Close it with %s, or put it between {%% raw %%} and {%% endraw %%}", value.Shorten(source, 60), p.err, closing)}
+		p.err = located{fmt.Errorf("can't read %s: %w%s Close it with %s, or put it between {%% raw %%} and {%% endraw %%}",
+			value.Shorten(source, 60), p.err, problem.FullStop(p.err.Error()), closing)}
 		return
 	}
 	source = value.Shorten(source+closing, 60)
-	p.err = located{fmt.Errorf("can't read %s: %w. If it is meant as plain text, write {%% raw %%}%s{%% endraw %%}", source, p.err, source)}
+	p.err = located{fmt.Errorf("can't read %s: %w%s If it is meant as plain text, write {%% raw %%}%s{%% endraw %%}",
+		source, p.err, problem.FullStop(p.err.Error()), source)}
 }
 
 func (p *parser) placeholder(start int) statement {

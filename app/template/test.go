@@ -8,7 +8,7 @@ var tests = map[string]function{
 	"undefined": {"", func(c *invocation) any { return is[undefined](c.subject) }},
 	"null":      {"", isNull},
 	"none":      {"", isNull},
-	"number":    {"", func(c *invocation) any { return is[value.Number](c.subject) }},
+	"number":    {"", func(c *invocation) any { return is[value.Number](plain(c.subject)) }},
 	"string":    {"", func(c *invocation) any { return is[string](plain(c.subject)) }},
 	"mapping":   {"", func(c *invocation) any { return is[*value.Object](c.subject) }},
 	"iterable":  {"", func(c *invocation) any { return is[[]any](c.subject) || is[string](plain(c.subject)) }},

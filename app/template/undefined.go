@@ -63,7 +63,7 @@ type dumped string
 // encoded is what urlencode gives. In an address or a form it is not encoded again.
 type encoded string
 
-// plain drops what a text knows of where it came from.
+// plain drops what a text knows of where it came from, and what a fraction knows beyond its digits.
 func plain(v any) any {
 	switch v := v.(type) {
 	case markup:
@@ -72,6 +72,8 @@ func plain(v any) any {
 		return string(v)
 	case encoded:
 		return string(v)
+	case fraction:
+		return v.nearest
 	default:
 		return v
 	}

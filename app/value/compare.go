@@ -4,6 +4,9 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
+
+	"millrace/app/datetime"
 )
 
 // Equal reports whether two values say the same. Text equals the number or
@@ -67,10 +70,39 @@ func Compare(a, b any) (int, error) {
 	}
 	s, aIsText := a.(string)
 	t, bIsText := b.(string)
-	if aIsText && bIsText && !aIsNumber && !bIsNumber {
-		return strings.Compare(s, t), nil
+	if aIsText && bIsText && !aIsNumber && !bIsNumber && (!isCommaNumber(s) || !isCommaNumber(t)) {
+		return compareTexts(s, t), nil
 	}
 	return 0, fmt.Errorf("can't order %s and %s; both must be plain numbers, or both other texts", Describe(a), Describe(b))
+}
+
+// isCommaNumber reports whether a text is an amount such as "10,000", which as text would come before "9,000".
+func isCommaNumber(text string) bool {
+	if len(text) > maxDigits || !strings.Contains(text, ",") {
+		return false
+	}
+	_, isNumber := ParseTyped(text)
+	_, _, isAmbiguous := TwoReadings(text)
+	return isNumber || isAmbiguous
+}
+
+// compareTexts orders two times that name their offsets by which is earlier, and any other texts by their characters.
+func compareTexts(a, b string) int {
+	if first, ok := instant(a); ok {
+		if second, ok := instant(b); ok {
+			return first.Compare(second)
+		}
+	}
+	return strings.Compare(a, b)
+}
+
+func instant(text string) (time.Time, bool) {
+	// This spares most texts the parsing.
+	if len(text) < len("20300131T09Z") || len(text) > 100 || !strings.ContainsAny(text, ":T") {
+		return time.Time{}, false
+	}
+	m, err := datetime.Parse(text, time.UTC)
+	return m.Time, err == nil && m.HasOffset
 }
 
 // Contains looks for part among a list's elements, an object's keys or within text.
