@@ -5,6 +5,7 @@ package problem
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 )
 
@@ -33,8 +34,12 @@ type Error struct {
 
 // New makes a refusal.
 func New(code Code, format string, args ...any) *Error {
-	return &Error{Code: code, Message: fmt.Sprintf(format, args...)}
+	message := hintThenStop.ReplaceAllString(fmt.Sprintf(format, args...), "$1")
+	return &Error{Code: code, Message: message}
 }
+
+// hintThenStop matches where a format has put its full stop after a cause that ends with a hint's question.
+var hintThenStop = regexp.MustCompile(`(did you mean (?:one of )?"[^?]*"\?)\.`)
 
 func (e *Error) Error() string {
 	lines := []string{e.Message}

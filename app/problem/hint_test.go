@@ -20,3 +20,17 @@ func TestHint(t *testing.T) {
 		}
 	}
 }
+
+func TestAHintOffersNoEmptyName(t *testing.T) {
+	if got := problem.Suggest("zebra", []string{"", "url"}).String(); got != `; the only one is "url"` {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestAHintsQuestionEndsItsSentence(t *testing.T) {
+	cause := `there is no filter "mapp"` + problem.Suggest("mapp", []string{"map"}).String()
+	const want = `there is no filter "mapp"; did you mean "map"? Try again.`
+	if got := problem.New(problem.Invalid, "%v. Try again.", cause).Message; got != want {
+		t.Errorf("got %q", got)
+	}
+}

@@ -64,7 +64,7 @@ func TestSyntaxErrorsSayWhatToDo(t *testing.T) {
 		`{{ x | sort(atribute="a") }}`:              `did you mean "attribute"?`,
 		`{{ data.id `:                               `expected "}}"`,
 		`{{ data. }}`:                               "a name after the dot",
-		`{{ x | defualt(1) }}`:                      `did you mean "default"?`,
+		`{{ x | defualt(1) }}`:                      `did you mean "default"? If it`,
 		`{{ x | default }}`:                         "default(value, falsy)",
 		`{% if x %}`:                                "has no {% endif %}",
 		`{% raw %}`:                                 "endraw",

@@ -16,6 +16,8 @@ type compiler struct {
 	depth int
 	// declared counts the steps of the whole spec, inline workflows included.
 	declared *int
+	// stored is set for a version that has been saved. It is spared the checks that were added after a release.
+	stored bool
 
 	def        *Definition
 	settings   *value.Object
@@ -33,7 +35,8 @@ func Compile(spec any, check field.Checker) *Definition {
 // Load compiles a spec that was valid when it was stored.
 func Load(spec *value.Object) (*Definition, error) {
 	var problems problem.List
-	def := Compile(spec, field.Checker{List: &problems})
+	c := &compiler{Checker: field.Checker{List: &problems}, declared: new(0), stored: true}
+	def := c.compile(spec)
 	return def, problems.Err("This version of the workflow is not valid in this version of Millrace. Correct it and save it again.")
 }
 
@@ -109,6 +112,8 @@ func (c *compiler) compileEnding(spec *value.Object) {
 		}
 	}
 	c.def.UsesState = spec.Has("saveState")
+	c.warnOfBarePaths(spec.Get("result"), problem.Path{"result"}, "is the result as plain text")
+	c.warnOfBarePaths(spec.Get("saveState"), problem.Path{"saveState"}, "is saved as plain text")
 	for _, key := range spec.Object("saveState").Keys() {
 		if !InputName.MatchString(key) {
 			c.Errorf(problem.Path{"saveState", key}, "must be named with %s", InputName.Rule)

@@ -1,8 +1,6 @@
 package workflow
 
 import (
-	"regexp"
-
 	"millrace/app/field"
 	"millrace/app/problem"
 )
@@ -27,8 +25,6 @@ var operatorWords = map[string]string{
 	"eq": "equals", "ne": "doesn't equal", "gt": "is greater than", "gte": "is at least", "lt": "is less than", "lte": "is at most", "truthy": "is true or not empty",
 }
 
-var barePath = regexp.MustCompile(`^(?:inputs|steps)(?:\.[\w-]+)+$`)
-
 func checkOperands(c *compiler, s *Step, at problem.Path) {
 	if s.Block.Get("expression") == nil {
 		s.Block = s.Block.Without("expression")
@@ -44,9 +40,7 @@ func checkOperands(c *compiler, s *Step, at problem.Path) {
 		return
 	}
 	for _, side := range []string{"left", "right"} {
-		if text := s.Block.Text(side); barePath.MatchString(text) {
-			c.Warnf(at.Key(side), `is compared as plain text; did you mean "{{ %s }}"?`, text)
-		}
+		c.warnOfBarePaths(s.Block.Get(side), at.Key(side), "is compared as plain text")
 	}
 	operator, left := s.Block.Text("operator"), s.Templates["left"].Template()
 	switch {

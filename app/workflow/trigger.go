@@ -99,6 +99,9 @@ func (c *compiler) compileTriggers(triggers *value.Object) {
 		Schedule: ifEnabled(triggers, "schedule", c.compileSchedule),
 		Poll:     ifEnabled(triggers, "poll", c.compilePoll),
 	}
+	if c.def.Triggers.Chat && c.def.Message() == "" && c.outer == nil && !c.stored {
+		c.Errorf(problem.Path{"triggers", "chat", "enabled"}, `needs an input that takes the message. Add one of type text, named "message"`)
+	}
 }
 
 func ifEnabled[T any](triggers *value.Object, kind string, compile func(*value.Object, problem.Path) *T) *T {
