@@ -76,6 +76,15 @@ cases:
 		`[{name: a, inputs: {sum: 1}, judge: q}, {name: a, inputs: {sum: 1}, judge: q}]`: "already named",
 		`[{name: a, inputs: {sum: 1}, expect: 'not steps["pay/x"]'}]`:                    "child run",
 		`[7]`: "must be an object",
+
+		`[{name: a, inputs: {sum: 1}, mocks: {pay: {items: [{output: 1}]}}, expect: result}]`:             "is for a step with a foreach",
+		`[{name: a, inputs: {sum: 1}, mocks: {each: {rounds: [{output: 1}]}}, expect: result}]`:           "is for a step with a loop",
+		`[{name: a, inputs: {sum: 1}, mocks: {each: {items: []}}, expect: result}]`:                       "at least one",
+		`[{name: a, inputs: {sum: 1}, mocks: {each: {items: [{outpt: 1}]}}, expect: result}]`:             "unknown field",
+		`[{name: a, inputs: {sum: 1}, mocks: {each: {items: [{output: 1}], output: 1}}, expect: result}]`: "just one of",
+		`[{name: a, inputs: {sum: 1}, mocks: {pay: {mocks: {x: {output: 1}}}}, expect: result}]`:          "starts no child run",
+		`[{name: a, inputs: {sum: 1}, sent: {pay: 1}}]`:                                                   "a list of its calls",
+		`[{name: a, inputs: {sum: 1}, recorded: {at: noon}, expect: result}]`:                             "must be a time",
 	} {
 		m.Refused(400, "POST", "/apply", evaluation("bad", "refund", "cases: "+spec), words)
 	}
@@ -138,7 +147,7 @@ func TestARunBecomesACaseThatItsVersionPasses(t *testing.T) {
 	m.Refused(400, "POST", "/runs/"+id+"/case", `{"name": "three"}`, "already named")
 	for _, change := range [][3]string{
 		{"output.body", "output.status", `got: {"paid":200}`}, {"* 2", "* 3", `body of the step "pay" … got: {"sum":9}`}, {"POST", "DELETE", `got: "DELETE"`},
-		{"[1, 2], http: {method: POST", "[1, 2], http: {body: '{{ item.a.b }}', method: POST", `steps.each.status is "failed"`},
+		{"[1, 2], http: {method: POST", "[1, 2], http: {body: '{{ item.a.b }}', method: POST", `body of the step "each" differs in call 1 of 2`},
 	} {
 		m.Apply("%s", named("refund", strings.Replace(spec, change[0], change[1], 1)))
 		expectVerdicts(t, evaluated(m.Client, "refund-cases", 0), change[2])
@@ -183,6 +192,8 @@ func TestNoRouteGoesRoundAGate(t *testing.T) {
 	editor.Apply("%s", file("50"))
 	Must[any](editor.Client, "PUT", path+"prod", `{"version": 2}`)
 	editor.Apply("%s", file("1"))
+	runs("50")
+	Must[any](editor.Client, "DELETE", path+"prod", "")
 	Must[any](m.Client, "PUT", path+"prod/gate", `{"evaluation": "cheap"}`)
 	runs("1")
 
@@ -202,6 +213,7 @@ func TestNoRouteGoesRoundAGate(t *testing.T) {
 		editor.Refused(409, "POST", "/apply", evaluation("cheap", "price", easier), "only an admin")
 	}
 	m.Refused(409, "DELETE", "/catalog/Evaluation/cheap", "", "gate of")
+	m.Refused(409, "DELETE", path+"prod", "", "remove the gate first")
 
 	Must[any](editor.Client, "PUT", path+"dev", `{"version": 6}`)
 	operator.Refused(403, "POST", "/workflows/price/runs?environment=dev", "")
@@ -226,7 +238,9 @@ func TestNoRouteGoesRoundAGate(t *testing.T) {
 	editor.Apply("%s", file("4"))
 	runs("2")
 	Must[any](m.Client, "DELETE", path+"prod/gate", "")
-	runs("3")
-	Must[any](m.Client, "PUT", path+"prod/gate", `{"evaluation": "cheap"}`) // prod's own version has passed.
 	runs("2")
+	Must[any](editor.Client, "DELETE", path+"prod", "")
+	runs("3")
+	Must[any](m.Client, "PUT", path+"prod/gate", `{"evaluation": "cheap"}`)
+	runs("3")
 }

@@ -12,6 +12,21 @@ import (
 	"github.com/google/uuid"
 )
 
+const clearEnvironment = `-- name: ClearEnvironment :exec
+UPDATE environments SET version = 0, promoted_by = '', promoted_at = NULL WHERE tenant_id = $1 AND workflow_id = $2 AND name = $3
+`
+
+type ClearEnvironmentParams struct {
+	TenantID   int64
+	WorkflowID uuid.UUID
+	Name       string
+}
+
+func (q *Queries) ClearEnvironment(ctx context.Context, arg ClearEnvironmentParams) error {
+	_, err := q.db.Exec(ctx, clearEnvironment, arg.TenantID, arg.WorkflowID, arg.Name)
+	return err
+}
+
 const guardedBy = `-- name: GuardedBy :many
 SELECT (e.name || ' of ' || w.name)::text FROM environments e JOIN resources w ON w.id = e.workflow_id
 WHERE e.tenant_id = $1 AND e.gate_id = $2::uuid ORDER BY 1
@@ -40,22 +55,6 @@ func (q *Queries) GuardedBy(ctx context.Context, arg GuardedByParams) ([]string,
 		return nil, err
 	}
 	return items, nil
-}
-
-const latestCleared = `-- name: LatestCleared :one
-SELECT max(number)::integer FROM versions WHERE tenant_id = $1 AND resource_id = $2::uuid AND cleared_at IS NOT NULL
-`
-
-type LatestClearedParams struct {
-	TenantID   int64
-	ResourceID uuid.UUID
-}
-
-func (q *Queries) LatestCleared(ctx context.Context, arg LatestClearedParams) (int, error) {
-	row := q.db.QueryRow(ctx, latestCleared, arg.TenantID, arg.ResourceID)
-	var column_1 int
-	err := row.Scan(&column_1)
-	return column_1, err
 }
 
 const listEnvironments = `-- name: ListEnvironments :many

@@ -12,6 +12,36 @@ import (
 	"github.com/google/uuid"
 )
 
+const clearedSince = `-- name: ClearedSince :many
+SELECT id FROM versions WHERE tenant_id = $1 AND resource_id = $2::uuid AND cleared_at IS NOT NULL AND number >= $3 ORDER BY number
+`
+
+type ClearedSinceParams struct {
+	TenantID   int64
+	ResourceID uuid.UUID
+	Number     int
+}
+
+func (q *Queries) ClearedSince(ctx context.Context, arg ClearedSinceParams) ([]int64, error) {
+	rows, err := q.db.Query(ctx, clearedSince, arg.TenantID, arg.ResourceID, arg.Number)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []int64
+	for rows.Next() {
+		var id int64
+		if err := rows.Scan(&id); err != nil {
+			return nil, err
+		}
+		items = append(items, id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const deleteResource = `-- name: DeleteResource :exec
 DELETE FROM resources WHERE tenant_id = $1 AND id = $2
 `
@@ -24,6 +54,38 @@ type DeleteResourceParams struct {
 func (q *Queries) DeleteResource(ctx context.Context, arg DeleteResourceParams) error {
 	_, err := q.db.Exec(ctx, deleteResource, arg.TenantID, arg.ID)
 	return err
+}
+
+const evaluationsThatMention = `-- name: EvaluationsThatMention :many
+SELECT DISTINCT r.name FROM resources r JOIN versions v ON v.resource_id = r.id AND v.number IN (r.latest, r.live)
+WHERE r.tenant_id = $1 AND r.kind = 'Evaluation'
+  AND EXISTS (SELECT FROM unnest($2::text[]) AS given (name) WHERE strpos(v.spec, to_json(given.name)::text) > 0)
+ORDER BY r.name
+`
+
+type EvaluationsThatMentionParams struct {
+	TenantID int64
+	Names    []string
+}
+
+func (q *Queries) EvaluationsThatMention(ctx context.Context, arg EvaluationsThatMentionParams) ([]string, error) {
+	rows, err := q.db.Query(ctx, evaluationsThatMention, arg.TenantID, arg.Names)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []string
+	for rows.Next() {
+		var name string
+		if err := rows.Scan(&name); err != nil {
+			return nil, err
+		}
+		items = append(items, name)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }
 
 const findVersion = `-- name: FindVersion :one
@@ -64,7 +126,7 @@ func (q *Queries) FindVersion(ctx context.Context, arg FindVersionParams) (FindV
 }
 
 const getResource = `-- name: GetResource :one
-SELECT r.id, r.organization_id, r.tenant_id, r.kind, r.name, r.alias, r.title, r.description, r.tags, r.latest, r.live, r.enabled, r.archived, r.secret, r.created_at, r.updated_at, n.id AS latest_id, n.hash AS latest_hash, n.review, coalesce(v.id, n.id)::bigint AS version_id, coalesce(v.hash, n.hash)::text AS hash
+SELECT r.id, r.organization_id, r.tenant_id, r.kind, r.name, r.alias, r.title, r.description, r.tags, r.latest, r.live, r.enabled, r.archived, r.secret, r.created_at, r.updated_at, r.kept_default, n.id AS latest_id, n.hash AS latest_hash, n.review, coalesce(v.id, n.id)::bigint AS version_id, coalesce(v.hash, n.hash)::text AS hash
 FROM resources r JOIN versions n ON n.resource_id = r.id AND n.number = r.latest LEFT JOIN versions v ON v.resource_id = r.id AND v.number = r.live
 WHERE r.id = coalesce(
     (SELECT i.id FROM resources i WHERE i.tenant_id = $1 AND i.kind = $2 AND i.id = $3),
@@ -114,6 +176,7 @@ func (q *Queries) GetResource(ctx context.Context, arg GetResourceParams) (GetRe
 		&i.Resource.Secret,
 		&i.Resource.CreatedAt,
 		&i.Resource.UpdatedAt,
+		&i.Resource.KeptDefault,
 		&i.LatestID,
 		&i.LatestHash,
 		&i.Review,
@@ -188,8 +251,62 @@ func (q *Queries) InsertVersion(ctx context.Context, arg InsertVersionParams) (i
 	return id, err
 }
 
+const keepLoneModelAsDefault = `-- name: KeepLoneModelAsDefault :exec
+UPDATE resources r SET kept_default = true
+WHERE r.tenant_id = $1 AND r.kind = 'Model' AND r.live > 0
+  AND NOT EXISTS (SELECT FROM resources o WHERE o.tenant_id = r.tenant_id AND o.kind = r.kind AND o.live > 0 AND o.id <> r.id)
+`
+
+func (q *Queries) KeepLoneModelAsDefault(ctx context.Context, tenantID int64) error {
+	_, err := q.db.Exec(ctx, keepLoneModelAsDefault, tenantID)
+	return err
+}
+
+const keptDefaultModels = `-- name: KeptDefaultModels :many
+SELECT name FROM resources WHERE tenant_id = $1 AND kind = 'Model' AND kept_default
+`
+
+func (q *Queries) KeptDefaultModels(ctx context.Context, tenantID int64) ([]string, error) {
+	rows, err := q.db.Query(ctx, keptDefaultModels, tenantID)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []string
+	for rows.Next() {
+		var name string
+		if err := rows.Scan(&name); err != nil {
+			return nil, err
+		}
+		items = append(items, name)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const latestCleared = `-- name: LatestCleared :one
+SELECT coalesce(max(number), 0)::integer FROM versions
+WHERE tenant_id = $1 AND resource_id = $2::uuid AND cleared_at IS NOT NULL AND number < $3
+`
+
+type LatestClearedParams struct {
+	TenantID   int64
+	ResourceID uuid.UUID
+	Before     int
+}
+
+// The last version below a number that may run; 0 if there is none.
+func (q *Queries) LatestCleared(ctx context.Context, arg LatestClearedParams) (int, error) {
+	row := q.db.QueryRow(ctx, latestCleared, arg.TenantID, arg.ResourceID, arg.Before)
+	var column_1 int
+	err := row.Scan(&column_1)
+	return column_1, err
+}
+
 const listResources = `-- name: ListResources :many
-SELECT r.id, r.organization_id, r.tenant_id, r.kind, r.name, r.alias, r.title, r.description, r.tags, r.latest, r.live, r.enabled, r.archived, r.secret, r.created_at, r.updated_at, n.id AS latest_id, n.hash AS latest_hash, n.review, coalesce(v.id, n.id)::bigint AS version_id, coalesce(v.hash, n.hash)::text AS hash
+SELECT r.id, r.organization_id, r.tenant_id, r.kind, r.name, r.alias, r.title, r.description, r.tags, r.latest, r.live, r.enabled, r.archived, r.secret, r.created_at, r.updated_at, r.kept_default, n.id AS latest_id, n.hash AS latest_hash, n.review, coalesce(v.id, n.id)::bigint AS version_id, coalesce(v.hash, n.hash)::text AS hash
 FROM resources r JOIN versions n ON n.resource_id = r.id AND n.number = r.latest LEFT JOIN versions v ON v.resource_id = r.id AND v.number = r.live
 WHERE r.tenant_id = $1 AND r.kind = $2 AND r.archived = $3 AND r.id < $4
   AND strpos(lower(concat_ws(' ', r.name, r.title, r.description, array_to_string(r.tags, ' '))), lower($5::text)) > 0
@@ -247,6 +364,7 @@ func (q *Queries) ListResources(ctx context.Context, arg ListResourcesParams) ([
 			&i.Resource.Secret,
 			&i.Resource.CreatedAt,
 			&i.Resource.UpdatedAt,
+			&i.Resource.KeptDefault,
 			&i.LatestID,
 			&i.LatestHash,
 			&i.Review,
@@ -428,6 +546,23 @@ func (q *Queries) ResourceNames(ctx context.Context, tenantID int64) ([]Resource
 	return items, nil
 }
 
+const reviewedAgainst = `-- name: ReviewedAgainst :one
+SELECT coalesce(reviewed_against, -1)::integer FROM versions WHERE tenant_id = $1 AND resource_id = $2::uuid AND number = $3
+`
+
+type ReviewedAgainstParams struct {
+	TenantID   int64
+	ResourceID uuid.UUID
+	Number     int
+}
+
+func (q *Queries) ReviewedAgainst(ctx context.Context, arg ReviewedAgainstParams) (int, error) {
+	row := q.db.QueryRow(ctx, reviewedAgainst, arg.TenantID, arg.ResourceID, arg.Number)
+	var column_1 int
+	err := row.Scan(&column_1)
+	return column_1, err
+}
+
 const saveResource = `-- name: SaveResource :exec
 INSERT INTO resources (id, organization_id, tenant_id, kind, name, alias, title, description, tags, latest, live, enabled, secret)
 VALUES ($1, $2, $3, $4, $5, nullif($6::text, ''), $7, $8, $9, $10, 0, $11, $12)
@@ -469,6 +604,21 @@ func (q *Queries) SaveResource(ctx context.Context, arg SaveResourceParams) erro
 		arg.Secret,
 		arg.SetSecret,
 	)
+	return err
+}
+
+const setLatest = `-- name: SetLatest :exec
+UPDATE resources SET latest = $1, updated_at = now() WHERE tenant_id = $2 AND id = $3
+`
+
+type SetLatestParams struct {
+	Latest   int
+	TenantID int64
+	ID       uuid.UUID
+}
+
+func (q *Queries) SetLatest(ctx context.Context, arg SetLatestParams) error {
+	_, err := q.db.Exec(ctx, setLatest, arg.Latest, arg.TenantID, arg.ID)
 	return err
 }
 
@@ -524,8 +674,9 @@ func (q *Queries) SetState(ctx context.Context, arg SetStateParams) error {
 }
 
 const settleReview = `-- name: SettleReview :exec
-UPDATE versions SET review = $1, reviewed_by = $2, review_note = $3, cleared_at = CASE WHEN $1::text = 'approved' THEN now() END
-WHERE tenant_id = $4 AND id = $5 AND review = 'pending'
+UPDATE versions SET review = $1, reviewed_by = $2, review_note = $3, cleared_at = CASE WHEN $1::text = 'approved' THEN now() END,
+    reviewed_against = (SELECT r.live FROM resources r WHERE r.id = versions.resource_id)
+WHERE versions.tenant_id = $4 AND versions.id = $5 AND review = 'pending'
 `
 
 type SettleReviewParams struct {

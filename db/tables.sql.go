@@ -41,6 +41,7 @@ type Resource struct {
 	Secret         []byte
 	CreatedAt      time.Time
 	UpdatedAt      time.Time
+	KeptDefault    bool
 }
 
 type ResultSummary struct {

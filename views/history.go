@@ -3,41 +3,19 @@ package views
 import (
 	"fmt"
 	"net/url"
-	"strings"
 
-	"github.com/aymanbagabas/go-udiff"
-
-	"millrace/app/format"
-	"millrace/app/value"
+	"millrace/app/catalog"
 )
 
-const maxDiffLines = 5000
+// RollBackKeeps says what a rollback leaves alone.
+const RollBackKeeps = "The title, description and tags stay as they are, since they have no versions."
 
-type diffLine struct {
-	tone               Tone
-	number, sign, text string
+func (h History) mayRollBack() bool {
+	return h.Caller.Can(catalog.ToChange(h.Kind)) && h.Shown.Review != catalog.Pending && h.Shown.Hash != h.Latest.Hash
 }
 
-// diffLines numbers the lines as the newer text has them, and reports whether it left any out.
-func diffLines(diff format.Diff) (lines []diffLine, cut bool) {
-	for i, hunk := range diff.Hunks {
-		if i > 0 {
-			lines = append(lines, diffLine{tone: Plain, number: "⋯"})
-		}
-		number := hunk.ToLine
-		for _, l := range hunk.Lines {
-			line := diffLine{number: itoa(number), text: value.Shorten(strings.TrimSuffix(l.Content, "\n"), 2000)}
-			switch l.Kind {
-			case udiff.Delete:
-				line.tone, line.number, line.sign, number = Bad, "", "−", number-1
-			case udiff.Insert:
-				line.tone, line.sign = Good, "+"
-			case udiff.Equal:
-			}
-			lines, number = append(lines, line), number+1
-		}
-	}
-	return lines[:min(len(lines), maxDiffLines)], len(lines) > maxDiffLines
+func (h History) rollBackQuestion() string {
+	return fmt.Sprintf("Roll back to version %d? It is saved again, as version %d. %s", h.Shown.Number, h.Latest.Version+1, RollBackKeeps)
 }
 
 func (h History) diffTitle() string {

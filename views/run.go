@@ -188,3 +188,27 @@ func (r Run) fixURL() string {
 	}
 	return workflowKind.EditURL(r.Workflow) + "?" + query.Encode()
 }
+
+// newRunURL leads to the form for a run like this one, in the same environment; "" if the reader can't start such a run.
+func (r Run) newRunURL() string {
+	if !r.Definition.Triggers.Manual || r.Inline != nil || r.Test != nil {
+		return ""
+	}
+	query := url.Values{"like": {r.ID.String()}}
+	if r.Rehearses {
+		// The child of a run in dev or staging has no environment of its own, so a new run of it would be a real one.
+		if r.Environment == "" || !r.Caller.Can(access.Write) {
+			return ""
+		}
+		query.Set("environment", r.Environment)
+	}
+	return WorkflowURL(r.Workflow) + "/run?" + query.Encode()
+}
+
+func (r Run) retryTitle() string {
+	version := "the current version"
+	if r.Environment != "" {
+		version = "the version in " + r.Environment
+	}
+	return "Go on in a new run of " + version + ", keeping what has completed"
+}

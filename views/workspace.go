@@ -52,6 +52,9 @@ type changedFile struct {
 	lines          []diffLine
 }
 
+// maxDiffLines is how many lines of a workspace's changes the page shows.
+const maxDiffLines = 5000
+
 var hunkStart = regexp.MustCompile(`^@@ -\S+ \+(\d+)`)
 
 // changedFiles reads what git diff wrote. It counts every line, and keeps no more than a page should hold.

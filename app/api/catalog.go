@@ -147,6 +147,13 @@ type Finding struct {
 }
 
 func (s *server) testResource(ctx context.Context, caller access.Caller, in *ResourcePath) (Finding, error) {
+	entry, err := s.Catalog.Get(ctx, caller.Tenant, in.Kind, in.Name)
+	if err != nil {
+		return Finding{}, err
+	}
+	if err := entry.Unreviewed(); err != nil {
+		return Finding{}, err
+	}
 	stored, err := s.Catalog.Resolve(ctx, caller.Tenant.ID, in.Kind, in.Name, time.Time{})
 	if err != nil {
 		return Finding{}, err

@@ -12,7 +12,7 @@ import (
 // Environment points at a version of a workflow.
 type Environment struct {
 	Name       string     `json:"name"`
-	Version    int        `json:"version,omitempty" doc:"Absent until one is promoted."`
+	Version    int        `json:"version,omitempty" doc:"Absent until one is promoted. The one in prod runs; without one, the latest does."`
 	PromotedBy string     `json:"promotedBy,omitempty"`
 	PromotedAt *time.Time `json:"promotedAt,omitempty"`
 	Gate       string     `json:"gate,omitempty" doc:"The evaluation that a version must have passed."`
@@ -51,6 +51,11 @@ func (s *server) environmentRoutes() {
 	handle(s, route{id: "promote", method: http.MethodPut, path: path + "/{environment}", permission: access.Write, summary: "Point one at a version, if its gate admits that"},
 		func(ctx context.Context, caller access.Caller, in *promotionInput) (List[Environment], error) {
 			return after(ctx, caller, in.EnvironmentPath, s.Catalog.Promote(ctx, caller, in.Workflow, in.Environment, in.Body.Version))
+		})
+	handle(s, route{id: "clear-environment", method: http.MethodDelete, path: path + "/{environment}", permission: access.Write,
+		summary: "Point one at no version; for prod, go back to running the latest"},
+		func(ctx context.Context, caller access.Caller, in *EnvironmentPath) (List[Environment], error) {
+			return after(ctx, caller, *in, s.Catalog.ClearEnvironment(ctx, caller, in.Workflow, in.Environment, 0))
 		})
 	handle(s, route{id: "set-gate", method: http.MethodPut, path: path + "/{environment}/gate", permission: access.Administer, summary: "Have an evaluation guard one"},
 		func(ctx context.Context, caller access.Caller, in *gateInput) (List[Environment], error) {

@@ -43,7 +43,7 @@ type VersionPath struct {
 
 // Comparing is the query of a call that reads a version.
 type Comparing struct {
-	From int `query:"from" default:"-1" doc:"The version to compare with; by default the one before or, for one that is pending, the one that runs."`
+	From int `query:"from" default:"-1" doc:"The version to compare with; by default the one that ran when it was reviewed, or else the last before it that could run."`
 }
 
 type versionInput struct {
@@ -114,7 +114,9 @@ func (s *server) getVersion(ctx context.Context, caller access.Caller, in *resou
 		return Version{}, err
 	}
 	if in.From < 0 {
-		in.From = entry.Basis(past.Revision)
+		if in.From, err = s.Catalog.Basis(ctx, caller.Tenant, entry, past.Revision); err != nil {
+			return Version{}, err
+		}
 	}
 	diff, err := s.Catalog.Diff(ctx, caller.Tenant, entry, in.From, in.Version)
 	return Version{Revision(past.Revision), raw(value.Encode(past.Version.Spec)), diff.String()}, err
@@ -125,5 +127,5 @@ func (s *server) rollBack(ctx context.Context, caller access.Caller, in *Resourc
 	if err != nil {
 		return SavedWorkflow{}, err
 	}
-	return newSavedWorkflow(s.Catalog.RollBack(ctx, caller, entry, in.Version))
+	return newSavedWorkflow(s.Catalog.RollBack(ctx, caller, entry, in.Version, 0))
 }

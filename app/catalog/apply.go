@@ -139,7 +139,16 @@ func (c *Catalog) Create(ctx context.Context, caller access.Caller, documents []
 
 // Amend saves a change to a resource's latest version, so that no save of another's comes in between.
 // For one that doesn't exist, change is given a document with an empty spec.
-func (c *Catalog) Amend(ctx context.Context, caller access.Caller, kind, name string, change func(spec *value.Object) error) (saved Saved, err error) {
+func (c *Catalog) Amend(ctx context.Context, caller access.Caller, kind, name string, change func(spec *value.Object) error) (Saved, error) {
+	return c.amend(ctx, caller, kind, name, func(_ saver, _ Entry, r *resource.Resource) error {
+		r.Spec = r.Spec.Without()
+		return change(r.Spec)
+	})
+}
+
+func (c *Catalog) amend(ctx context.Context, caller access.Caller, kind, name string,
+	change func(s saver, current Entry, r *resource.Resource) error,
+) (saved Saved, err error) {
 	err = c.inTurn(ctx, caller, func(s saver) error {
 		r := &resource.Resource{Kind: kind, Name: name}
 		e, found, err := find(ctx, s.queries, caller.Tenant, kind, name)
@@ -150,8 +159,7 @@ func (c *Catalog) Amend(ctx context.Context, caller access.Caller, kind, name st
 		if err = cmp.Or(err, knownErr); err != nil {
 			return err
 		}
-		r.Spec = r.Spec.Without()
-		if err := change(r.Spec); err != nil {
+		if err := change(s, e, r); err != nil {
 			return err
 		}
 		resources, problems := format.Read([]format.File{{Data: []byte(value.Encode(format.Document(r)))}}, known)

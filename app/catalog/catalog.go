@@ -101,7 +101,7 @@ func (e Entry) Status() Status {
 	}
 }
 
-// Held reports whether the latest version could run, but is kept back by the gate on prod.
+// Held reports whether the latest version could run, but another is in prod.
 func (e Entry) Held() bool { return e.Review.Clears() && e.Hash != e.Latest.Hash }
 
 // Listens reports whether a workflow's triggers are to fire.

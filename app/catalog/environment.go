@@ -3,6 +3,7 @@ package catalog
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -12,7 +13,7 @@ import (
 	"millrace/db"
 )
 
-// Prod is the environment whose version triggers run, once it has a gate.
+// Prod is the environment whose version runs. While it has none, the latest does.
 const Prod = "prod"
 
 // EnvironmentNames lists them in the order in which a version goes through them.
@@ -67,21 +68,80 @@ func (c *Catalog) InEnvironment(ctx context.Context, caller access.Caller, ref, 
 	return w, cmp.Or(err, caller.Require(access.Write))
 }
 
-// Promote points an environment at a version, if its gate admits that.
+// Promote points an environment at a version, if its gate admits that. The version in prod is the one that runs.
 func (c *Catalog) Promote(ctx context.Context, caller access.Caller, ref, name string, number int) error {
 	return c.withEnvironment(ctx, caller, ref, name, func(s saver, e Entry, env Environment) error {
 		w, err := c.atVersion(ctx, s.queries, caller.Tenant, e, number)
-		if err == nil {
-			err = cmp.Or(w.Runnable(), s.admit(ctx, w, env))
-		}
-		if err == nil && name == Prod && env.Gate != "" {
-			_, err = s.goLive(ctx, e, w.Edition)
-		}
 		if err != nil {
 			return err
 		}
-		return cmp.Or(s.point(ctx, e, name, number), s.record(ctx, e, "promote", "Version %d to %s", number, name))
+		if err := w.Runnable(); err != nil {
+			return err
+		}
+		if err := s.admit(ctx, w, env); err != nil {
+			return err
+		}
+		if name == Prod {
+			if err := s.switchTo(ctx, e, number); err != nil {
+				return err
+			}
+		}
+		if err := s.point(ctx, e, name, number); err != nil {
+			return fmt.Errorf("promote version %d: %w", number, err)
+		}
+		return s.record(ctx, e, "promote", "Version %d to %s", number, name)
 	})
+}
+
+// ClearEnvironment has an environment point at no version. For prod, the latest version then runs, and each later save.
+// seen is the latest version as the caller last saw it, or 0 if any will do.
+func (c *Catalog) ClearEnvironment(ctx context.Context, caller access.Caller, ref, name string, seen int) error {
+	return c.withEnvironment(ctx, caller, ref, name, func(s saver, e Entry, env Environment) error {
+		if env.Version == 0 {
+			return nil
+		}
+		if name == Prod {
+			if err := s.runLatest(ctx, e, env, seen); err != nil {
+				return err
+			}
+		}
+		if err := s.queries.ClearEnvironment(ctx, db.ClearEnvironmentParams{TenantID: caller.Tenant.ID, WorkflowID: e.ID, Name: name}); err != nil {
+			return fmt.Errorf("clear %s: %w", name, err)
+		}
+		return s.record(ctx, e, "promote", "No version in %s", name)
+	})
+}
+
+func (s saver) runLatest(ctx context.Context, e Entry, prod Environment, seen int) error {
+	if prod.Gate != "" {
+		return problem.New(problem.Conflict, "prod has the gate %q, and running the latest would let every save past it. "+
+			"Promote the latest version, or have an admin remove the gate first.", prod.Gate)
+	}
+	if seen != 0 && seen != e.Latest.Version {
+		return problem.New(problem.Conflict, "Nothing was changed, because version %d was saved after you opened this page. "+
+			"Look at it, and try again.", e.Latest.Version)
+	}
+	number, err := s.queries.LatestCleared(ctx, db.LatestClearedParams{TenantID: s.caller.Tenant.ID, ResourceID: e.ID, Before: e.Latest.Version + 1})
+	if err != nil {
+		return fmt.Errorf("find the latest version: %w", err)
+	}
+	return s.switchTo(ctx, e, number)
+}
+
+// switchTo makes a saved version of a workflow the one that runs.
+func (s saver) switchTo(ctx context.Context, e Entry, number int) error {
+	if number == e.Version {
+		return nil
+	}
+	past, err := s.past(ctx, s.queries, s.caller.Tenant, e, number)
+	if err != nil {
+		return err
+	}
+	if err := s.checkSwitchReviewed(ctx, e, past.Revision); err != nil {
+		return err
+	}
+	_, err = s.goLive(ctx, e, past.edition)
+	return err
 }
 
 func (s saver) point(ctx context.Context, e Entry, name string, number int) error {

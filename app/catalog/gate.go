@@ -33,7 +33,7 @@ func (c *Catalog) evaluation(ctx context.Context, q *db.Queries, tenant access.T
 }
 
 // Runnable refuses one that waits for its first review.
-func (e Evaluation) Runnable() error { return e.unreviewed() }
+func (e Evaluation) Runnable() error { return e.Unreviewed() }
 
 // Result is how a version of an evaluation has gone on a version of its workflow.
 type Result db.ResultSummary
@@ -97,59 +97,39 @@ func (s saver) admit(ctx context.Context, w Workflow, env Environment) error {
 	}
 }
 
-// SetGate has an evaluation guard an environment or, given "", removes the gate.
+// SetGate has an evaluation guard an environment or, given "", removes the gate. Neither changes what runs.
 func (c *Catalog) SetGate(ctx context.Context, caller access.Caller, ref, name, evaluation string) error {
 	return c.withEnvironment(ctx, caller, ref, name, func(s saver, e Entry, env Environment) error {
 		if evaluation == "" {
 			return s.removeGate(ctx, e, env)
 		}
 		gate, err := c.evaluation(ctx, s.queries, caller.Tenant, evaluation)
-		if err = cmp.Or(err, gate.Runnable(), e.unreviewed()); err != nil {
+		if err = cmp.Or(err, gate.Runnable(), e.Unreviewed()); err != nil {
 			return err
 		}
-		if !slices.Contains([]string{e.Name, e.Alias, e.ID.String()}, gate.Workflow) {
+		if !slices.Contains(e.names(), gate.Workflow) {
 			return problem.New(problem.Invalid, "The evaluation %q tests %q. Choose one of this workflow's.", gate.Name, gate.Workflow)
 		}
-		if name == Prod && env.Gate == "" {
-			err = s.beginGate(ctx, e, Environment{Name: Prod, Version: env.Version, Gate: gate.Name})
+		if name == Prod && env.Version == 0 { // Otherwise the next save would run without passing the gate.
+			if err := s.point(ctx, e, Prod, e.Version); err != nil {
+				return fmt.Errorf("put the running version in prod: %w", err)
+			}
 		}
-		return cmp.Or(err, s.queries.SetGate(ctx, db.SetGateParams{TenantID: caller.Tenant.ID, WorkflowID: e.ID, Name: name, GateID: &gate.ID}),
-			s.record(ctx, e, "gate", "%s is guarded by %s", name, gate.Name))
+		if err := s.queries.SetGate(ctx, db.SetGateParams{TenantID: caller.Tenant.ID, WorkflowID: e.ID, Name: name, GateID: &gate.ID}); err != nil {
+			return fmt.Errorf("set the gate: %w", err)
+		}
+		return s.record(ctx, e, "gate", "%s is guarded by %s", name, gate.Name)
 	})
-}
-
-// beginGate has prod's version run if the new gate admits it. Otherwise what runs goes on running, as prod's, until a promotion.
-func (s saver) beginGate(ctx context.Context, e Entry, prod Environment) error {
-	if prod.Version > 0 {
-		w, err := s.atVersion(ctx, s.queries, s.caller.Tenant, e, prod.Version)
-		if err == nil {
-			err = s.admit(ctx, w, prod)
-		}
-		if err == nil {
-			_, err = s.goLive(ctx, e, w.Edition)
-		}
-		if !problem.Is(err, problem.Conflict) {
-			return err
-		}
-	}
-	return s.point(ctx, e, Prod, e.Version)
 }
 
 func (s saver) removeGate(ctx context.Context, e Entry, env Environment) error {
 	if env.Gate == "" {
 		return nil
 	}
-	tenant := s.caller.Tenant
-	err := cmp.Or(s.queries.SetGate(ctx, db.SetGateParams{TenantID: tenant.ID, WorkflowID: e.ID, Name: env.Name}), s.record(ctx, e, "gate", "%s has no gate", env.Name))
-	if err != nil || env.Name != Prod {
-		return err
+	if err := s.queries.SetGate(ctx, db.SetGateParams{TenantID: s.caller.Tenant.ID, WorkflowID: e.ID, Name: env.Name}); err != nil {
+		return fmt.Errorf("remove the gate: %w", err)
 	}
-	number, err := s.queries.LatestCleared(ctx, db.LatestClearedParams{TenantID: tenant.ID, ResourceID: e.ID})
-	past, pastErr := s.past(ctx, s.queries, tenant, e, number)
-	if err = cmp.Or(err, pastErr); err == nil {
-		_, err = s.goLive(ctx, e, past.edition)
-	}
-	return err
+	return s.record(ctx, e, "gate", "%s has no gate", env.Name)
 }
 
 func (s saver) guardedBy(ctx context.Context, e Entry) ([]string, error) {

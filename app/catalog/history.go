@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"context"
+	"fmt"
 	"math"
 	"time"
 
@@ -9,6 +10,7 @@ import (
 	"millrace/app/format"
 	"millrace/app/paging"
 	"millrace/app/problem"
+	"millrace/app/resource"
 	"millrace/app/value"
 	"millrace/db"
 )
@@ -64,16 +66,23 @@ func (c *Catalog) past(ctx context.Context, q *db.Queries, tenant access.Tenant,
 	return Past{newRevision(row), version, Edition{row.Number, row.ID, row.Hash}}, err
 }
 
-// Basis is the version that another is best compared with. A reviewer must see all that differs from what runs.
-func (e Entry) Basis(r Revision) int {
+// Basis is the version that another is best compared with; 0 for none. A reviewer must see all that differs from what
+// runs, and a decided review goes on showing that. It is never a version that was not allowed to run.
+func (c *Catalog) Basis(ctx context.Context, tenant access.Tenant, e Entry, r Revision) (int, error) {
 	switch {
-	case r.Review != Pending:
-		return r.Number - 1
-	case e.Idle:
-		return 0
-	default:
-		return e.Version
+	case r.Review == Pending && e.Idle:
+		return 0, nil
+	case r.Review == Pending:
+		return e.Version, nil
 	}
+	against, err := c.queries.ReviewedAgainst(ctx, db.ReviewedAgainstParams{TenantID: tenant.ID, ResourceID: e.ID, Number: r.Number})
+	if err != nil {
+		return 0, fmt.Errorf("read the review of version %d: %w", r.Number, err)
+	}
+	if against >= 0 {
+		return against, nil
+	}
+	return c.queries.LatestCleared(ctx, db.LatestClearedParams{TenantID: tenant.ID, ResourceID: e.ID, Before: r.Number})
 }
 
 // Diff compares two versions, of which the first may be 0 for nothing.
@@ -91,17 +100,26 @@ func (c *Catalog) Diff(ctx context.Context, tenant access.Tenant, entry Entry, f
 	return format.Compare(specs[0], specs[1])
 }
 
-// RollBack saves an earlier version's spec again, as the newest. It is checked like any other save.
-func (c *Catalog) RollBack(ctx context.Context, caller access.Caller, entry Entry, number int) (Saved, error) {
-	past, err := c.Past(ctx, caller.Tenant, entry, number)
-	if err != nil {
+// RollBack saves an earlier version's spec again, as the newest. It is checked like any other save, and leaves the metadata as it is.
+// seen is the latest version as the caller last saw it, or 0 if any may be undone.
+func (c *Catalog) RollBack(ctx context.Context, caller access.Caller, entry Entry, number, seen int) (Saved, error) {
+	if err := caller.Require(ToChange(entry.Kind)); err != nil {
 		return Saved{}, err
 	}
-	current, err := c.Latest(ctx, caller.Tenant, entry)
-	if err != nil {
-		return Saved{}, err
-	}
-	document := format.Document(current)
-	document.Set("spec", past.Version.Spec)
-	return c.Apply(ctx, caller, []format.File{{Data: []byte(value.Encode(document))}})
+	return c.amend(ctx, caller, entry.Kind, entry.Name, func(s saver, current Entry, r *resource.Resource) error {
+		past, err := c.past(ctx, s.queries, caller.Tenant, current, number)
+		if err != nil {
+			return err
+		}
+		r.Spec = past.Version.Spec
+		if seen == 0 || seen == current.Latest.Version || past.Hash == current.Latest.Hash {
+			return nil
+		}
+		latest, err := c.past(ctx, s.queries, caller.Tenant, current, current.Latest.Version)
+		if err != nil {
+			return err
+		}
+		return problem.New(problem.Conflict, "Nothing was rolled back, because %s saved version %d after you opened this page. "+
+			"Rolling back would undo that too. Look at it, and roll back again if you still want to.", latest.CreatedBy, latest.Number)
+	})
 }

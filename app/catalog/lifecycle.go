@@ -74,9 +74,28 @@ func (c *Catalog) Delete(ctx context.Context, caller access.Caller, kind, ref st
 		if err := s.checkUnused(ctx, entry, "deleted"); err != nil {
 			return err
 		}
-		return cmp.Or(s.queries.DeleteDraftsOf(ctx, db.DeleteDraftsOfParams{TenantID: caller.Tenant.ID, ResourceID: entry.ID}),
-			s.queries.DeleteResource(ctx, db.DeleteResourceParams{TenantID: caller.Tenant.ID, ID: entry.ID}), s.record(ctx, entry, "delete", ""))
+		if kind != resource.KindModel {
+			return s.delete(ctx, entry)
+		}
+		before, err := s.defaultModelName(ctx, s.queries, caller.Tenant)
+		if err != nil {
+			return err
+		}
+		if err := s.delete(ctx, entry); err != nil {
+			return err
+		}
+		return s.checkDefaultStays(ctx, entry, before)
 	})
+}
+
+func (s saver) delete(ctx context.Context, e Entry) error {
+	if err := s.queries.DeleteDraftsOf(ctx, db.DeleteDraftsOfParams{TenantID: s.caller.Tenant.ID, ResourceID: e.ID}); err != nil {
+		return fmt.Errorf("delete the drafts of %s: %w", e.Name, err)
+	}
+	if err := s.queries.DeleteResource(ctx, db.DeleteResourceParams{TenantID: s.caller.Tenant.ID, ID: e.ID}); err != nil {
+		return fmt.Errorf("delete %s: %w", e.Name, err)
+	}
+	return s.record(ctx, e, "delete", "%s", e.Title)
 }
 
 // ToChange is the permission that a kind of resource needs.

@@ -17,11 +17,15 @@ import (
 // A credential and a workflow always are, since a changed key must take effect.
 func (c *Catalog) Resolve(ctx context.Context, tenantID int64, kind, name string, at time.Time) (resource.Stored, error) {
 	if kind == resource.KindModel && name == "" {
-		return c.defaultModel(ctx, tenantID, cmp.Or(at, time.Now().AddDate(1, 0, 0)))
+		return c.defaultModel(ctx, c.queries, tenantID, at)
 	}
 	entry, err := c.Get(ctx, access.Tenant{ID: tenantID}, kind, name)
 	if err == nil {
-		err = entry.unreviewed()
+		err = entry.Unreviewed()
+	}
+	if entry.Idle && kind == resource.KindModel {
+		// A step's model may also be an id at the default server. A new Model of that name must not get in its way.
+		err = problem.New(problem.NotFound, "%v", err)
 	}
 	if err == nil && !at.IsZero() && entry.UpdatedAt.After(at) && kind != resource.KindCredential && kind != resource.KindWorkflow {
 		var ids []int64
@@ -38,24 +42,6 @@ func (c *Catalog) Resolve(ctx context.Context, tenantID int64, kind, name string
 	}
 	plain, err := c.Secret(entry)
 	return resource.Stored{Name: entry.Name, Description: entry.Description, Spec: version.Spec, Secret: plain, Workflow: version.Workflow}, err
-}
-
-// defaultModel is the one most recently saved as the default, or the only one there is.
-func (c *Catalog) defaultModel(ctx context.Context, tenantID int64, at time.Time) (resource.Stored, error) {
-	ids, err := c.queries.VersionsAt(ctx, db.VersionsAtParams{TenantID: tenantID, Kind: resource.KindModel, At: at})
-	if err != nil || len(ids) == 0 {
-		return resource.Stored{}, cmp.Or(err, resource.ErrNoModels)
-	}
-	for _, id := range ids {
-		version, err := c.Version(ctx, tenantID, id)
-		if err != nil {
-			return resource.Stored{}, err
-		}
-		if version.Spec.Bool("default") || len(ids) == 1 {
-			return resource.Stored{Name: version.Name, Spec: version.Spec}, nil
-		}
-	}
-	return resource.Stored{}, problem.New(problem.NotFound, "There are several Models, and none is the default. Set default: true on one, or name one in the step or its Agent.")
 }
 
 // Secret decrypts an entry's secret; "" if it has none.

@@ -60,15 +60,39 @@ func (s saver) reviewFor(ctx context.Context, e Entry, hash string) (_ Review, i
 	switch {
 	case hash == e.Latest.Hash && (e.Review.Clears() || e.Review == Pending && required):
 		return "", false, err
-	case !required || e.Kind == resource.KindCredential || hash == e.Hash && !e.Idle:
+	case !required || e.Kind == resource.KindCredential:
 		return "", true, err
-	default:
+	case hash != e.Hash || e.Idle:
 		return Pending, true, err
 	}
+	// The save goes back to what runs. That changes nothing, unless it makes a Model the last one saved as the default.
+	running, err := s.versions.load(ctx, s.queries, s.caller.Tenant.ID, e.VersionID)
+	if err != nil {
+		return "", false, err
+	}
+	replaced, err := s.defaultReplacedBy(ctx, s.queries, s.caller.Tenant, e, running)
+	if replaced != "" {
+		return Pending, true, err
+	}
+	return "", true, err
 }
 
-// unreviewed refuses an entry that has no version which may run.
-func (e Entry) unreviewed() error {
+// checkSwitchReviewed keeps an editor from changing what runs by a promotion, where review is required.
+// They may move on to a later version that an admin has approved. Going back is a change like any other.
+func (s saver) checkSwitchReviewed(ctx context.Context, e Entry, to Revision) error {
+	if s.caller.Can(access.Administer) || to.Hash == e.Hash || to.Review == Approved && to.Number > e.Version {
+		return nil
+	}
+	required, err := s.queries.RequiresReview(ctx, s.caller.Tenant.ID)
+	if err != nil || !required {
+		return err
+	}
+	return problem.New(problem.Conflict, "Here a change to what runs needs a review, and no admin has approved version %d "+
+		"in place of version %d. Ask an admin to promote it.", to.Number, e.Version)
+}
+
+// Unreviewed refuses an entry that has no version which may run.
+func (e Entry) Unreviewed() error {
 	switch {
 	case !e.Idle:
 		return nil
@@ -100,7 +124,7 @@ func (c *Catalog) MayTryAlone(ctx context.Context, tenant access.Tenant) error {
 
 // checkUnreviewed keeps an editor from steering what runs by the metadata, which no version has and no review shows.
 func (s saver) checkUnreviewed(ctx context.Context, e, old Entry) error {
-	moved := e.Alias != old.Alias && old.Alias != ""
+	moved := e.Alias != old.Alias
 	retold := e.Description != old.Description && (e.Kind == resource.KindAgent || e.Kind == resource.KindSkill || e.Kind == resource.KindWorkflow)
 	if old.Version == 0 || old.Idle || !moved && !retold || s.caller.Can(access.Administer) {
 		return nil
@@ -110,7 +134,11 @@ func (s saver) checkUnreviewed(ctx context.Context, e, old Entry) error {
 		return err
 	}
 	users, err := usersOf(ctx, s.queries, s.caller.Tenant, old)
-	if moved && users != nil || retold && slices.ContainsFunc(users, func(user Entry) bool { return user.Kind == resource.KindAgent || user.Kind == resource.KindPlaybook }) {
+	if err != nil {
+		return err
+	}
+	newUsers, err := usersOf(ctx, s.queries, s.caller.Tenant, e) // A new alias may be a name that others already call.
+	if moved && (old.Alias != "" && users != nil || len(newUsers) > len(users)) || retold && slices.ContainsFunc(users, func(user Entry) bool { return user.Kind == resource.KindAgent || user.Kind == resource.KindPlaybook }) {
 		return problem.New(problem.Conflict, "Nothing was saved. Models read the description of %q, or others call it by its alias, so here only an admin may change those. Leave them as they were.", e.Name)
 	}
 	return err

@@ -100,18 +100,28 @@ func (s saver) addVersion(ctx context.Context, e, old Entry, spec value.JSON) (_
 	}
 }
 
-// cleared is for an entry whose latest version has become one that may run. Behind a gate, it has yet to be promoted.
+// cleared is for an entry whose latest version has become one that may run. If prod has a version, that goes on running.
 func (s saver) cleared(ctx context.Context, e Entry) (Entry, error) {
-	if e.Kind == resource.KindWorkflow {
-		if prod, err := environment(ctx, s.queries, s.caller.Tenant, e, Prod); err != nil || prod.Gate != "" {
-			return e, err
-		}
+	if e.Kind != resource.KindWorkflow {
+		return s.goLive(ctx, e, e.Latest)
+	}
+	if err := s.renameInEvaluations(ctx, e); err != nil {
+		return e, err
+	}
+	prod, err := environment(ctx, s.queries, s.caller.Tenant, e, Prod)
+	if err != nil || prod.Version > 0 {
+		return e, err
 	}
 	return s.goLive(ctx, e, e.Latest)
 }
 
 // goLive is the only way in which a version becomes the one that runs.
 func (s saver) goLive(ctx context.Context, e Entry, edition Edition) (Entry, error) {
+	if e.Kind == resource.KindModel && e.Idle {
+		if err := s.queries.KeepLoneModelAsDefault(ctx, s.caller.Tenant.ID); err != nil {
+			return e, fmt.Errorf("keep the default model: %w", err)
+		}
+	}
 	e.Edition, e.Idle = edition, false
 	if err := s.queries.SetLive(ctx, db.SetLiveParams{TenantID: s.caller.Tenant.ID, ID: e.ID, Live: e.Version}); err != nil {
 		return e, err

@@ -115,7 +115,7 @@ func (w Workflow) Runnable() error {
 	if w.Archived {
 		return archived(w.Name)
 	}
-	return cmp.Or(w.unreviewed(), w.Broken)
+	return cmp.Or(w.Unreviewed(), w.Broken)
 }
 
 // versionCache needs no invalidation, because versions never change.

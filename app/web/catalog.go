@@ -20,6 +20,9 @@ func (q *request) catalog() (views.Catalog, error) {
 	drafts, draftsErr := q.Catalog.Drafts(q.ctx, q.caller, q.kind.Name)
 	failing, pollsErr := q.Triggers.FailingPolls(q.ctx, q.caller.Tenant)
 	page.Next, page.Drafts = entries.Next, drafts
+	if err == nil && q.kind.Name == resource.KindModel {
+		page.DefaultModel, err = q.Catalog.DefaultModel(q.ctx, q.caller.Tenant)
+	}
 	for _, entry := range entries.Items {
 		version, err := q.Catalog.Version(q.ctx, q.caller.Tenant.ID, entry.VersionID)
 		if err != nil {

@@ -1,7 +1,6 @@
 package web
 
 import (
-	"cmp"
 	"fmt"
 	"net/http"
 	"strconv"
@@ -30,14 +29,19 @@ func showVersion(q *request) error {
 	if err != nil {
 		return err
 	}
-	page := views.History{Frame: q.frame(), Entry: entry, Shown: past.Revision, From: entry.Basis(past.Revision)}
-	if q.query("from") != "" {
-		page.From = q.number("from")
+	page := views.History{Frame: q.frame(), Entry: entry, Shown: past.Revision, From: q.number("from")}
+	if q.query("from") == "" {
+		if page.From, err = q.Catalog.Basis(q.ctx, q.caller.Tenant, entry, past.Revision); err != nil {
+			return err
+		}
 	}
-	var errs [2]error
-	page.Diff, errs[0] = q.Catalog.Diff(q.ctx, q.caller.Tenant, entry, page.From, past.Number)
-	page.Versions, errs[1] = q.Catalog.History(q.ctx, q.caller.Tenant, entry, q.page(20))
-	if err := cmp.Or(errs[:]...); err != nil {
+	if page.Diff, err = q.Catalog.Diff(q.ctx, q.caller.Tenant, entry, page.From, past.Number); err != nil {
+		return err
+	}
+	if page.Versions, err = q.Catalog.History(q.ctx, q.caller.Tenant, entry, q.page(20)); err != nil {
+		return err
+	}
+	if page.ReplacedDefault, err = q.Catalog.DefaultReplacedBy(q.ctx, q.caller.Tenant, entry, past.Version); err != nil {
 		return err
 	}
 	return q.render(http.StatusOK, page.Page())
@@ -48,11 +52,12 @@ func rollBack(q *request) error {
 	if err != nil {
 		return err
 	}
-	saved, err := q.Catalog.RollBack(q.ctx, q.caller, entry, q.version())
+	saved, err := q.Catalog.RollBack(q.ctx, q.caller, entry, q.version(), q.formNumber("latest"))
 	if err != nil {
 		return q.backTo(q.r.URL.Path, err)
 	}
-	return q.redirect(q.kind.URL(entry.Name), savedNotice(fmt.Sprintf("Version %d is back, as version %d.", q.version(), saved.Entries[0].Latest.Version), saved))
+	text := fmt.Sprintf("Version %d is back, as version %d. %s", q.version(), saved.Entries[0].Latest.Version, views.RollBackKeeps)
+	return q.redirect(q.kind.URL(entry.Name), savedNotice(text, saved))
 }
 
 func review(q *request) error {

@@ -36,9 +36,34 @@ func promote(q *request) error {
 	if err := q.Catalog.Promote(q.ctx, q.caller, q.param("name"), to, version); err != nil {
 		return q.backTo(q.r.URL.Path, err)
 	}
-	return q.redirect(q.r.URL.Path, &views.Notice{Tone: views.Good, Text: fmt.Sprintf("Version %d is in %s.", version, to)})
+	text := fmt.Sprintf("Version %d is in %s.", version, to)
+	if to == catalog.Prod {
+		text += " It is what runs, until another is promoted."
+	}
+	return q.redirect(q.r.URL.Path, &views.Notice{Tone: views.Good, Text: text})
+}
+
+func clearProd(q *request) error {
+	page := views.ReleasesURL(q.param("name"))
+	if err := q.Catalog.ClearEnvironment(q.ctx, q.caller, q.param("name"), catalog.Prod, q.formNumber("latest")); err != nil {
+		return q.backTo(page, err)
+	}
+	w, err := q.Catalog.Workflow(q.ctx, q.caller.Tenant, q.param("name"))
+	if err != nil {
+		return err
+	}
+	text := fmt.Sprintf("Version %d runs now, and later versions will run without a promotion.", w.Version)
+	return q.redirect(page, &views.Notice{Tone: views.Good, Text: text})
 }
 
 func setGate(q *request) error {
-	return q.backTo(views.ReleasesURL(q.param("name")), q.Catalog.SetGate(q.ctx, q.caller, q.param("name"), q.form("environment"), q.form("evaluation")))
+	page, name, gate := views.ReleasesURL(q.param("name")), q.form("environment"), q.form("evaluation")
+	if err := q.Catalog.SetGate(q.ctx, q.caller, q.param("name"), name, gate); err != nil {
+		return q.backTo(page, err)
+	}
+	text := fmt.Sprintf("The gate of %s is %s.", name, gate)
+	if gate == "" {
+		text = name + " has no gate."
+	}
+	return q.redirect(page, &views.Notice{Tone: views.Good, Text: text + " What runs has not changed."})
 }

@@ -6,6 +6,7 @@ import "millrace/app/access"
 var releaseRoutes = []route{
 	get("/workflows/{name}/releases", access.Read, showReleases),
 	post("/workflows/{name}/releases", access.Write, promote),
+	post("/workflows/{name}/releases/latest", access.Write, clearProd),
 	post("/workflows/{name}/gate", access.Administer, setGate),
 	post("/workflows/{name}/template", access.Write, saveTemplate),
 

@@ -41,6 +41,8 @@ func (c *applyCommand) Run(ctx context.Context) error {
 		waiting := ""
 		if r.Status == catalog.PendingApproval {
 			waiting = ", which waits for review"
+		} else if r.LiveVersion != nil && *r.LiveVersion != r.Version {
+			waiting = fmt.Sprintf(", and version %d is the one in prod", *r.LiveVersion)
 		}
 		fmt.Printf("%s %s is at version %d%s\n", r.Kind, r.Name, r.Version, waiting)
 	}

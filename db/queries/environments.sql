@@ -15,5 +15,5 @@ ON CONFLICT (workflow_id, name) DO UPDATE SET gate_id = excluded.gate_id;
 SELECT (e.name || ' of ' || w.name)::text FROM environments e JOIN resources w ON w.id = e.workflow_id
 WHERE e.tenant_id = @tenant_id AND e.gate_id = @gate_id::uuid ORDER BY 1;
 
--- name: LatestCleared :one
-SELECT max(number)::integer FROM versions WHERE tenant_id = @tenant_id AND resource_id = @resource_id::uuid AND cleared_at IS NOT NULL;
+-- name: ClearEnvironment :exec
+UPDATE environments SET version = 0, promoted_by = '', promoted_at = NULL WHERE tenant_id = @tenant_id AND workflow_id = @workflow_id AND name = @name;

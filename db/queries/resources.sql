@@ -38,6 +38,23 @@ SET alias = excluded.alias, title = excluded.title, description = excluded.descr
 -- name: SetLive :exec
 UPDATE resources SET live = @live, updated_at = now() WHERE tenant_id = @tenant_id AND id = @id;
 
+-- name: SetLatest :exec
+UPDATE resources SET latest = @latest, updated_at = now() WHERE tenant_id = @tenant_id AND id = @id;
+
+-- name: KeepLoneModelAsDefault :exec
+UPDATE resources r SET kept_default = true
+WHERE r.tenant_id = @tenant_id AND r.kind = 'Model' AND r.live > 0
+  AND NOT EXISTS (SELECT FROM resources o WHERE o.tenant_id = r.tenant_id AND o.kind = r.kind AND o.live > 0 AND o.id <> r.id);
+
+-- name: KeptDefaultModels :many
+SELECT name FROM resources WHERE tenant_id = @tenant_id AND kind = 'Model' AND kept_default;
+
+-- name: EvaluationsThatMention :many
+SELECT DISTINCT r.name FROM resources r JOIN versions v ON v.resource_id = r.id AND v.number IN (r.latest, r.live)
+WHERE r.tenant_id = @tenant_id AND r.kind = 'Evaluation'
+  AND EXISTS (SELECT FROM unnest(@names::text[]) AS given (name) WHERE strpos(v.spec, to_json(given.name)::text) > 0)
+ORDER BY r.name;
+
 -- name: SetState :exec
 UPDATE resources SET enabled = @enabled, archived = @archived WHERE tenant_id = @tenant_id AND id = @id;
 
@@ -75,8 +92,20 @@ WHERE tenant_id = @tenant_id AND resource_id = @resource_id::uuid AND number < @
 ORDER BY number DESC LIMIT @count::integer;
 
 -- name: SettleReview :exec
-UPDATE versions SET review = @review, reviewed_by = @reviewed_by, review_note = @review_note, cleared_at = CASE WHEN @review::text = 'approved' THEN now() END
-WHERE tenant_id = @tenant_id AND id = @id AND review = 'pending';
+UPDATE versions SET review = @review, reviewed_by = @reviewed_by, review_note = @review_note, cleared_at = CASE WHEN @review::text = 'approved' THEN now() END,
+    reviewed_against = (SELECT r.live FROM resources r WHERE r.id = versions.resource_id)
+WHERE versions.tenant_id = @tenant_id AND versions.id = @id AND review = 'pending';
+
+-- name: LatestCleared :one
+-- The last version below a number that may run; 0 if there is none.
+SELECT coalesce(max(number), 0)::integer FROM versions
+WHERE tenant_id = @tenant_id AND resource_id = @resource_id::uuid AND cleared_at IS NOT NULL AND number < @before;
+
+-- name: ClearedSince :many
+SELECT id FROM versions WHERE tenant_id = @tenant_id AND resource_id = @resource_id::uuid AND cleared_at IS NOT NULL AND number >= @number ORDER BY number;
+
+-- name: ReviewedAgainst :one
+SELECT coalesce(reviewed_against, -1)::integer FROM versions WHERE tenant_id = @tenant_id AND resource_id = @resource_id::uuid AND number = @number;
 
 -- name: PendingVersions :many
 SELECT r.kind, r.name, r.title, v.number, v.created_by, v.created_at
