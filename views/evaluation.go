@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
+	"millrace/app/access"
 	"millrace/app/catalog"
 	"millrace/app/engine"
 	"millrace/app/evaluation"
@@ -24,6 +26,7 @@ type Results struct {
 	Reports paging.Page[evaluation.Report]
 	// Shown is the result whose remarks are shown.
 	Shown evaluation.Report
+	Gaps  []evaluation.Gap
 }
 
 // CaseForm asks where a run is to be kept as a case.
@@ -74,6 +77,25 @@ func (r Results) remarked() []evaluation.Line {
 	lines := slices.DeleteFunc(slices.Clone(r.Shown.Lines), func(l evaluation.Line) bool { return len(l.Remarks) == 0 })
 	slices.SortStableFunc(lines, func(a, b evaluation.Line) int { return cmp.Compare(a.Verdict, b.Verdict) })
 	return lines
+}
+
+// gapCases says which of the cases have a gap.
+func (r Results) gapCases(gap evaluation.Gap) string {
+	const named = 3
+	switch {
+	case len(gap.Cases) == len(r.Cases):
+		return "All"
+	case len(gap.Cases) > named:
+		return fmt.Sprintf("%s and %d more", strings.Join(gap.Cases[:named], ", "), len(gap.Cases)-named)
+	default:
+		return strings.Join(gap.Cases, ", ")
+	}
+}
+
+// mayRepeat reports whether the page offers to evaluate the shown result's version again. The latest has its button in the heading.
+func (r Results) mayRepeat() bool {
+	isOlder := r.Shown.Cases > 0 && r.Tested.Version > 0 && r.Shown.Version != r.Tested.Latest.Version
+	return isOlder && r.Shown.Verdict() != catalog.Running && r.Caller.Can(access.Write)
 }
 
 func (f CaseForm) choice() Field {

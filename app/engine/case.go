@@ -20,9 +20,6 @@ import (
 	"millrace/app/workflow"
 )
 
-// Forbidden starts the error of an evaluation's run that came to something which its case doesn't allow.
-const Forbidden = "The case was stopped"
-
 // Case says which case of an evaluation a run is for.
 type Case struct {
 	// Result groups the runs of one evaluating. Version is the evaluation's.
@@ -34,9 +31,7 @@ type Case struct {
 	Turns []resource.Turn `json:"turns,omitempty"`
 }
 
-func (c *Case) below(step string) *Case { return c.belowTurn(step, resource.Turn{}) }
-
-func (c *Case) belowTurn(step string, turn resource.Turn) *Case {
+func (c *Case) below(step string, turn resource.Turn) *Case {
 	if c == nil {
 		return nil
 	}
@@ -61,7 +56,7 @@ func (r *lockedRun) caseOfChild(start run.StartChild) *Case {
 			}
 		}
 	}
-	return r.lineage.Case().belowTurn(start.Step, turn)
+	return r.lineage.Case().below(start.Step, turn)
 }
 
 // PrepareCase is Prepare for the run of a case. Its end rings a VerdictAlarm.
@@ -97,7 +92,7 @@ type cue struct {
 }
 
 func (j *job) readCue(ctx context.Context) error {
-	c := j.lineage.Case().belowTurn(j.step.ID, resource.Turn{Lap: j.visit.Lap, Item: j.task.Item, Round: j.task.Round})
+	c := j.lineage.Case().below(j.step.ID, resource.Turn{Lap: j.visit.Lap, Item: j.task.Item, Round: j.task.Round})
 	if c == nil {
 		return nil
 	}
@@ -171,7 +166,7 @@ func (j *job) unattended(outcome run.Outcome) run.Outcome {
 
 // forbid halts the whole case. A mere failure might be handled, and the case would pass without having tested its step.
 func (j *job) forbid(why string) run.Outcome {
-	message := fmt.Sprintf("%s: the step %q %s.", Forbidden, j.cue.path, why)
+	message := fmt.Sprintf("The case was stopped: the step %q %s.", j.cue.path, why)
 	if err := j.report(j.lineage.root(j.RunID), run.Halt{Message: message}); err != nil {
 		slog.Error("stop a case", "run", j.RunID, "error", err)
 	}

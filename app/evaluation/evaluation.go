@@ -64,10 +64,14 @@ func (s *Evaluations) Start(ctx context.Context, caller access.Caller, ref strin
 		ID: db.NewID(), TenantID: caller.Tenant.ID, EvaluationID: e.ID, EvaluationVersionID: e.VersionID, VersionID: w.VersionID, StartedBy: caller.Name,
 		Needed: int(math.Ceil(e.PassRate*float64(len(e.Cases)) - 1e-9)), // 0.28 of 25 is a hair above 7.
 	}
+	cases, err := s.casesFor(ctx, caller, e, w)
+	if err != nil {
+		return uuid.Nil, err
+	}
 	var runs []*engine.Prepared
 	for i, c := range e.Cases {
 		id, refusal := uuid.Nil, ""
-		switch p, err := s.engine.PrepareCase(ctx, caller, w, engine.Case{Result: row.ID, Version: e.VersionID, Index: i}); {
+		switch p, err := s.engine.PrepareCase(ctx, caller, w, engine.Case{Result: row.ID, Version: cases, Index: i}); {
 		case problem.Is(err, problem.Invalid):
 			refusal = value.Printable(err.Error())
 		case err != nil:
@@ -81,6 +85,20 @@ func (s *Evaluations) Start(ctx context.Context, caller access.Caller, ref strin
 		tx.Record(audit.Did(caller, "evaluation.start", e.Name, "On version %d of %s", w.Version, w.Name))
 		return cmp.Or(tx.InsertResult(ctx, row), tx.Start(ctx, runs))
 	})
+}
+
+// casesFor returns the version that holds an evaluation's cases, with their steps named as w has them.
+// That is a copy if w is an older version, and steps have been renamed since.
+func (s *Evaluations) casesFor(ctx context.Context, caller access.Caller, e catalog.Evaluation, w catalog.Workflow) (versionID int64, _ error) {
+	version, err := s.catalog.Version(ctx, caller.Tenant.ID, e.VersionID)
+	if err != nil {
+		return 0, err
+	}
+	spec, err := s.catalog.CasesFor(ctx, w, version.Spec)
+	if err != nil || value.Identical(spec, version.Spec) {
+		return e.VersionID, err
+	}
+	return s.catalog.StoreCases(ctx, caller, spec)
 }
 
 func (s *Evaluations) subject(ctx context.Context, tenant access.Tenant, ref string, version int) (e catalog.Evaluation, w catalog.Workflow, err error) {

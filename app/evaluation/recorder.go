@@ -2,55 +2,70 @@ package evaluation
 
 import (
 	"context"
-	"maps"
+	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/google/uuid"
 
 	"millrace/app/access"
 	"millrace/app/engine"
+	"millrace/app/format"
 	"millrace/app/paging"
+	"millrace/app/problem"
 	"millrace/app/run"
 	"millrace/app/secret"
-	"millrace/app/template"
 	"millrace/app/value"
 	"millrace/app/workflow"
+	"millrace/db"
 )
 
-// recorder writes down what a run got from outside, and what it sent there.
+// recorder writes down, as mocks, what a run got from outside.
 type recorder struct {
-	engine      *engine.Engine
-	tenant      access.Tenant
-	mocks, sent *value.Object
-	// children lists the runs of inline workflows, which will have other ids.
-	children []string
+	*Evaluations
+	tenant access.Tenant
+	// standIns has what is peculiar to the runs that it has read, such as their ids, each followed by its stand-in.
+	standIns []string
 	// cookies are kept out of a case, since its file goes into repositories.
 	cookies secret.Masker
 }
 
-// record goes through a run whose steps' paths start with above.
-func (rec *recorder) record(ctx context.Context, r *engine.Run, above string) error {
+// source is a visit, with the run that it is in and its calls.
+type source struct {
+	run   *engine.Run
+	step  *workflow.Step
+	visit engine.Visit
+	calls []db.ListCallsRow
+}
+
+// record adds the mocks of a run's steps, under paths that start with above.
+func (rec *recorder) record(ctx context.Context, r *engine.Run, mocks *value.Object, above string) error {
+	rec.standIns = append(rec.standIns, rec.engine.StandIns(r)...)
+	calls, err := rec.callsByVisit(ctx, db.ListCallsParams{TenantID: rec.tenant.ID, RunID: r.ID})
+	if err != nil {
+		return err
+	}
 	for _, v := range r.Visits {
 		s := r.Definition.Step(v.Step)
 		switch {
-		case !meetsOutside(s):
+		case !s.MeetsOutside():
 		case v.Status == run.Completed || v.Status == run.Failed:
-			if err := rec.visit(ctx, r, s, v, above); err != nil {
+			if err := rec.recordVisit(ctx, source{run: r, step: s, visit: v, calls: calls[v.Number]}, mocks, above); err != nil {
 				return err
 			}
-		case strings.HasPrefix(v.Reason, run.FalseIf) && s.Downstream().Has(s): // It counts as a visit, so the later ones' mocks must move up.
-			rec.add(above+s.ID, filler(s))
+		case v.Cause == run.CauseFalseIf && isOnCycle(s): // It counts as a visit, so the later ones' mocks must move up.
+			addMock(mocks, above+s.ID, filler(s))
 		}
 	}
 	for _, s := range r.Definition.Steps {
 		beside := !isSettled(r, s) && !r.Definition.Step(r.Stop.Step).Downstream().Has(s)
-		if beside && meetsOutside(s) && !rec.mocks.Has(above+s.ID) { // It may get further this time.
-			rec.add(above+s.ID, filler(s))
+		if beside && s.MeetsOutside() && !mocks.Has(above+s.ID) { // It may get further this time.
+			addMock(mocks, above+s.ID, filler(s))
 		}
 	}
 	return nil
 }
+
+func isOnCycle(s *workflow.Step) bool { return s.Downstream().Has(s) }
 
 func filler(s *workflow.Step) *value.Object {
 	if s.Type == workflow.Approval {
@@ -59,78 +74,185 @@ func filler(s *workflow.Step) *value.Object {
 	return value.NewObject("output", nil)
 }
 
-func (rec *recorder) add(path string, mock *value.Object) {
-	if first := rec.mocks.Object(path); first == nil {
-		rec.mocks.Set(path, mock)
+func addMock(mocks *value.Object, path string, mock *value.Object) {
+	if first := mocks.Object(path); first == nil {
+		mocks.Set(path, mock)
 	} else {
 		first.Set("later", append(first.List("later"), mock))
 	}
 }
 
-func (rec *recorder) visit(ctx context.Context, r *engine.Run, s *workflow.Step, v engine.Visit, above string) error {
-	work, err := rec.engine.Work(ctx, rec.tenant, engine.Place{Run: r.ID, Visit: v.Number}, paging.Request{Limit: 1})
+func (rec *recorder) recordVisit(ctx context.Context, from source, mocks *value.Object, above string) error {
+	s := from.step
+	if from.visit.Oversized {
+		return problem.New(problem.Conflict, "This run can't be a case, because the outputs of the step %q are too large to hold. "+
+			"Save a run with a shorter list.", above+s.ID)
+	}
+	from, err := rec.whereWorked(ctx, from)
 	if err != nil {
 		return err
 	}
-	last, mock := append(work.Attempts.Items, engine.Attempt{})[0], value.NewObject()
-	// An inline workflow is part of the version that is tested.
-	if s.Inline != nil && last.Child != uuid.Nil && !s.Downstream().Has(s) {
-		child, err := rec.engine.Run(ctx, rec.tenant, last.Child, engine.Detail{})
-		if rec.children = append(rec.children, last.Child.String()); err != nil {
-			return err
+	// An inline workflow is part of the version that is tested, so its own steps are mocked.
+	if child := from.inlineChild(run.Part{}); child != uuid.Nil && !s.Repeats() && !isOnCycle(s) {
+		return rec.recordChild(ctx, child, mocks, above+s.ID+"/")
+	}
+	mock, err := rec.mockInDetail(ctx, from)
+	if err == nil && mock == nil {
+		mock, err = rec.mockWhole(ctx, from)
+	}
+	if err != nil {
+		return err
+	}
+	addMock(mocks, above+s.ID, mock)
+	return nil
+}
+
+// whereWorked finds, for a visit that a retry has kept, the visit of an earlier run that did the work.
+// It stays with the kept one if the step has been edited since, or if no more than its outcome is needed.
+func (rec *recorder) whereWorked(ctx context.Context, kept source) (source, error) {
+	s := kept.step
+	if kept.visit.Cause != run.CauseKept || isOnCycle(s) || s.Inline == nil && !s.Repeats() {
+		return kept, nil
+	}
+	for _, id := range kept.run.Earlier {
+		r, err := rec.engine.Run(ctx, rec.tenant, id, engine.Detail{})
+		if err != nil {
+			return kept, fmt.Errorf("read the earlier run %s: %w", id, err)
 		}
-		return rec.record(ctx, child, above+s.ID+"/")
+		i := slices.IndexFunc(r.Visits, func(v engine.Visit) bool { return v.Step == s.ID && v.Status == kept.visit.Status })
+		if i < 0 || r.Visits[i].Cause == run.CauseKept {
+			continue
+		}
+		if !value.Identical(r.Definition.Step(s.ID).Spec, s.Spec) {
+			break
+		}
+		rec.standIns = append(rec.standIns, rec.engine.StandIns(r)...)
+		calls, err := rec.callsByVisit(ctx, db.ListCallsParams{TenantID: rec.tenant.ID, RunID: id})
+		return source{run: r, step: s, visit: r.Visits[i], calls: calls[r.Visits[i].Number]}, err
 	}
+	return kept, nil
+}
+
+// inlineChild is the run of the step's inline workflow for an item and round; uuid.Nil if there was none.
+func (from source) inlineChild(part run.Part) uuid.UUID {
+	i, found := slices.BinarySearchFunc(from.calls, part, func(call db.ListCallsRow, wanted run.Part) int {
+		return slices.Compare([]int{call.Item, call.Round}, []int{wanted.Item, wanted.Round})
+	})
+	if !found || from.step.Inline == nil || from.calls[i].ChildID == nil {
+		return uuid.Nil
+	}
+	return *from.calls[i].ChildID
+}
+
+func (rec *recorder) recordChild(ctx context.Context, id uuid.UUID, mocks *value.Object, above string) error {
+	child, err := rec.engine.Run(ctx, rec.tenant, id, engine.Detail{})
+	if err != nil {
+		return fmt.Errorf("read the child run %s: %w", id, err)
+	}
+	return rec.record(ctx, child, mocks, above)
+}
+
+// mockWhole has one outcome stand for a visit, with all of its items and rounds.
+func (rec *recorder) mockWhole(ctx context.Context, from source) (*value.Object, error) {
+	work, err := rec.engine.Work(ctx, rec.tenant, engine.Place{Run: from.run.ID, Visit: from.visit.Number}, paging.Request{Limit: 1})
+	if err != nil {
+		return nil, fmt.Errorf("read the output of %s: %w", from.step.ID, err)
+	}
+	mock := value.NewObject()
 	if work.Output != "" {
-		mock.Set("output", decoded(work.Output))
+		mock.Set("output", rec.readOutput(work.Output))
 	}
-	if v.Status == run.Failed {
-		mock.Set("error", v.Error)
+	if from.visit.Status == run.Failed {
+		mock.Set("error", from.visit.Error)
 	}
+	return mock, nil
+}
+
+// maxDetail is the size of outputs up to which a visit's items and rounds are mocked one by one.
+const maxDetail = format.MaxBytes / 2
+
+// mockInDetail gives each item, round and inline child an outcome of its own, so that the case goes through them as the
+// run did. It is nil for a visit that has none, and for one that has failed, since how far that got is a matter of timing.
+func (rec *recorder) mockInDetail(ctx context.Context, from source) (*value.Object, error) {
+	if !from.step.Repeats() {
+		return rec.mockChild(ctx, from, run.Part{})
+	}
+	visit := db.PartBytesParams{TenantID: rec.tenant.ID, RunID: from.run.ID, Visit: from.visit.Number}
+	size, err := rec.queries.PartBytes(ctx, visit)
+	if err != nil || from.visit.Status != run.Completed || size == 0 || size > maxDetail {
+		return nil, err
+	}
+	parts, err := rec.queries.PartOutcomes(ctx, db.PartOutcomesParams(visit))
+	if err != nil {
+		return nil, fmt.Errorf("read the items of %s: %w", from.step.ID, err)
+	}
+	// A step without a foreach has the one item 0, and a step without a loop the one round 0.
+	rounds := make([][]any, from.visit.Items+1)
+	for _, part := range parts {
+		if from.step.Loop != nil && part.Round == 0 {
+			continue // It is the outcome of all the item's rounds.
+		}
+		mock, err := rec.mockPart(ctx, from, part)
+		if err != nil {
+			return nil, err
+		}
+		rounds[part.Item] = append(rounds[part.Item], mock)
+	}
+	return joinParts(from.step, rounds), nil
+}
+
+// joinParts takes the outcomes of the rounds, by item. It is nil if an item has none, as when a retry has kept it.
+func joinParts(s *workflow.Step, rounds [][]any) *value.Object {
+	if s.Foreach == nil {
+		return value.NewObject("rounds", rounds[0])
+	}
+	var items []any
+	for _, ofItem := range rounds[1:] {
+		switch {
+		case ofItem == nil:
+			return nil
+		case s.Loop == nil:
+			items = append(items, ofItem[0])
+		default:
+			items = append(items, value.NewObject("rounds", ofItem))
+		}
+	}
+	for len(items) > 1 && value.Identical(items[len(items)-1], items[len(items)-2]) { // The last repeats anyway.
+		items = items[:len(items)-1]
+	}
+	return value.NewObject("items", items)
+}
+
+func (rec *recorder) mockPart(ctx context.Context, from source, part db.PartOutcomesRow) (*value.Object, error) {
+	mock, err := rec.mockChild(ctx, from, run.Part{Item: part.Item, Round: part.Round})
+	switch {
+	case err != nil || mock != nil:
+		return mock, err
+	case run.Status(part.Status) == run.Failed:
+		return value.NewObject("error", part.Error), nil
+	default:
+		return value.NewObject("output", rec.readOutput(value.JSON(part.Output))), nil
+	}
+}
+
+// mockChild is nil unless an inline workflow was run for the item and round.
+func (rec *recorder) mockChild(ctx context.Context, from source, part run.Part) (*value.Object, error) {
+	child := from.inlineChild(part)
+	if child == uuid.Nil {
+		return nil, nil
+	}
+	mocks := value.NewObject()
+	return value.NewObject("mocks", mocks), rec.recordChild(ctx, child, mocks, "")
+}
+
+// readOutput also learns the cookies in an output, to have them masked.
+func (rec *recorder) readOutput(stored value.JSON) any {
+	output := decoded(secret.Hide(stored))
 	for _, path := range [][]string{{"headers", "set-cookie"}, {"*", "headers", "set-cookie"}} {
-		value.Replace(mock.Get("output"), path, func(cookie any) any {
+		value.Replace(output, path, func(cookie any) any {
 			rec.cookies.Add(value.Text(cookie))
 			return nil
 		})
 	}
-	rec.add(above+s.ID, mock)
-	if input, _ := decoded(last.Input).(*value.Object); above == "" && s.HasSideEffects() && !s.Repeats() && isSettled(r, s) && !s.Downstream().Has(s) {
-		if fields := repeatable(r.Definition, s, input); fields.Len() > 0 {
-			rec.sent.Set(s.ID, fields)
-		}
-	}
-	return nil
-}
-
-// repeatable keeps the fields that a mocked step would fill in just as the real one did.
-func repeatable(def *workflow.Definition, s *workflow.Step, input *value.Object) *value.Object {
-	fields := value.NewObject()
-	for name, v := range input.All() {
-		tree := s.Templates[name]
-		if tree == nil || varies(def, tree, 0) || strings.Contains(string(value.Encode(v)), secret.Mask) {
-			continue
-		}
-		switch text := tree.Template(); {
-		case name == "url": // The real one has the credential's base before it, and the query after.
-			address, _, _ := strings.Cut(value.Text(v), "?")
-			if at := strings.LastIndex(address, text.Prefix()); text.Prefix() != "" && at >= 0 && !strings.Contains(s.Block.Text(name), "?") && (!s.Block.Has("apiCredential") || strings.Count(address, text.Prefix()) == 1) {
-				fields.Set(name, address[at:])
-			}
-		case text == nil || name == "method":
-			fields.Set(name, v)
-		}
-	}
-	return fields
-}
-
-// varies reports whether a template may read what differs from run to run, by itself or through steps that aren't mocked.
-func varies(def *workflow.Definition, tree *template.Tree, depth int) bool {
-	return depth > 5 || slices.ContainsFunc(tree.Refs, func(ref template.Ref) bool {
-		if root := ref.Path[0]; root != "steps" && root != "tasks" {
-			return slices.Contains([]string{"now", "run", "env", template.SecretRoot}, root)
-		}
-		source := def.Step(ref.Path[1])
-		return source.Inline != nil || !meetsOutside(source) && (source.Foreach != nil && varies(def, source.Foreach, depth+1) ||
-			slices.ContainsFunc(slices.Collect(maps.Values(source.Templates)), func(t *template.Tree) bool { return varies(def, t, depth+1) }))
-	})
+	return output
 }

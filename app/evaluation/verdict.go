@@ -4,20 +4,21 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"reflect"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/google/uuid"
+
 	"millrace/app/access"
 	"millrace/app/engine"
 	"millrace/app/live"
-	"millrace/app/paging"
 	"millrace/app/problem"
 	"millrace/app/resource"
 	"millrace/app/run"
 	"millrace/app/template"
 	"millrace/app/value"
+	"millrace/app/workflow"
 	"millrace/db"
 )
 
@@ -31,6 +32,9 @@ func (s *Evaluations) Decide(ctx context.Context, a engine.Alarm, _ time.Time) e
 		return nil
 	} else if err != nil {
 		return err
+	}
+	if r.Case().Result == uuid.Nil { // It is the replay of a run that is being saved as a case.
+		return nil
 	}
 	passed, remarks, err := s.examine(ctx, a.Tenant, r)
 	if problem.Is(err, problem.NotFound) || db.IsNoRows(err) { // The evaluation was deleted, and the result with it.
@@ -60,7 +64,11 @@ func (s *Evaluations) examine(ctx context.Context, tenant access.Tenant, r *engi
 	if err != nil {
 		return false, nil, err
 	}
-	faults, doubts := unmet(c, roots)
+	log, err := s.readCalls(ctx, tenant, r)
+	if err != nil {
+		return false, nil, err
+	}
+	faults, doubts := unmet(c, roots, log)
 	if faults != nil || c.Judge == "" {
 		return faults == nil, append(faults, doubts...), nil
 	}
@@ -94,22 +102,32 @@ func (s *Evaluations) roots(ctx context.Context, tenant access.Tenant, r *engine
 		steps.Set(v.Step, record)
 	}
 	for id, number := range latest {
-		if c.Judge != "" || c.Sent.Has(id) || reads(c, func(ref template.Ref) bool { return len(ref.Path) > 1 && ref.Path[1] == id }) {
-			at := engine.Place{Run: r.ID, Visit: number}
-			if step := r.Definition.Step(id); step.Loop != nil && step.Foreach == nil {
-				at.Round = 1
-			}
-			work, err := s.engine.Work(ctx, tenant, at, paging.Request{Limit: 1})
-			if err != nil {
+		if c.Judge != "" || c.Sent.Object(id) != nil || reads(c, func(ref template.Ref) bool { return len(ref.Path) > 1 && ref.Path[1] == id }) {
+			if err := s.addInput(ctx, tenant, r, number, r.Definition.Step(id), steps.Object(id)); err != nil {
 				return nil, err
-			}
-			for _, attempt := range work.Attempts.Items {
-				steps.Object(id).Set("input", decoded(attempt.Input))
 			}
 		}
 	}
 	saved, err := s.engine.Saved(ctx, tenant, r)
-	return value.NewObject("saved", saved, "inputs", decoded(r.Inputs), "result", decoded(r.Result), "run", value.NewObject("status", string(r.Status), "error", r.Stop.String()), "steps", steps), err
+	return value.NewObject(
+		"saved", saved, "vars", r.Definition.Variables, "inputs", decoded(r.Inputs), "result", decoded(r.Result),
+		"run", value.NewObject("status", string(r.Status), "error", r.Stop.String()), "steps", steps,
+	), err
+}
+
+// addInput gives a step's record the fields of a visit as they were filled in: for a loop those of its first round, and for a foreach a list.
+func (s *Evaluations) addInput(ctx context.Context, tenant access.Tenant, r *engine.Run, visit int, step *workflow.Step, record *value.Object) error {
+	calls, err := s.callsByVisit(ctx, db.ListCallsParams{TenantID: tenant.ID, RunID: r.ID, Visit: visit, WithInputs: true})
+	for _, call := range calls[visit] {
+		switch input := decoded(value.JSON(call.Input)); {
+		case call.Round > 1:
+		case step.Foreach != nil && call.Item > 0:
+			record.Set("input", append(record.List("input"), input))
+		default:
+			record.Set("input", input)
+		}
+	}
+	return err
 }
 
 func decoded(j value.JSON) any {
@@ -118,17 +136,12 @@ func decoded(j value.JSON) any {
 }
 
 // unmet also points out an expectation that may hold only by a slip of the pen.
-func unmet(c *resource.Case, roots *value.Object) (remarks, doubts []string) {
-	if c.Result != "" && !sameValue(decoded(c.Result), roots.Get("result")) {
-		remarks = append(remarks, fmt.Sprintf("The result differs.\nwanted: %s\ngot: %s", shown(decoded(c.Result)), shown(roots.Get("result"))))
+func unmet(c *resource.Case, roots *value.Object, log *callLog) (remarks, doubts []string) {
+	result := log.withoutChildIDs(roots.Get("result"))
+	if c.Result != "" && !value.Identical(decoded(c.Result), result) {
+		remarks = append(remarks, "The result differs.\n"+contrast(decoded(c.Result), result))
 	}
-	for _, id := range c.Sent.Keys() {
-		for name, wanted := range c.Sent.Object(id).All() {
-			if got := roots.Object("steps").Object(id).Object("input").Get(name); !sameValue(wanted, got) {
-				remarks = append(remarks, fmt.Sprintf("The %s of the step %q differs.\nwanted: %s\ngot: %s", name, id, shown(wanted), shown(got)))
-			}
-		}
-	}
+	remarks = append(remarks, compareSent(c.Sent, roots.Object("steps"), log)...)
 	for _, e := range c.Expect {
 		scope := &template.Scope{Roots: roots, MayLack: func(path []string) bool { return path[0] == "steps" && len(path) < 4 || path[0] == "saved" }}
 		holds, err := e.Template().Holds(scope)
@@ -142,20 +155,6 @@ func unmet(c *resource.Case, roots *value.Object) (remarks, doubts []string) {
 		}
 	}
 	return remarks, doubts
-}
-
-// sameValue minds types, unlike ==, but not the order of an object's members.
-func sameValue(a, b any) bool {
-	switch a := a.(type) {
-	case []any:
-		other, isList := b.([]any)
-		return isList && slices.EqualFunc(a, other, sameValue)
-	case *value.Object:
-		other, isObject := b.(*value.Object)
-		return isObject && a.Len() == other.Len() && !slices.ContainsFunc(a.Keys(), func(key string) bool { return !other.Has(key) || !sameValue(a.Get(key), other.Get(key)) })
-	default:
-		return reflect.TypeOf(a) == reflect.TypeOf(b) && value.Equal(a, b)
-	}
 }
 
 // seen has a line for each path that an expectation reads. Where one breaks off, it has what was there instead.

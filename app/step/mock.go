@@ -118,6 +118,15 @@ func mocked(s *workflow.Step, mock *value.Object) run.Kept {
 	if !given {
 		return kept
 	}
-	kept.Output, kept.Branch = value.Encode(output), s.BranchOf(mock.Object("output"))
+	kept.Output, kept.Branch = value.Encode(output), s.BranchOf(output)
+	if s.Foreach == nil {
+		return kept
+	}
+	for _, item := range mock.Objects("output") {
+		kept.Items++
+		if s.ContinueOnError && item.Len() == 1 && item.Has("error") {
+			kept.FailedItems++
+		}
+	}
 	return kept
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/google/uuid"
 
 	"millrace/app/engine"
+	"millrace/app/evaluation"
 	"millrace/app/problem"
 	"millrace/app/resource"
 	"millrace/views"
@@ -18,8 +19,13 @@ func showResults(q *request) (err error) {
 	if page.Evaluation, err = q.Catalog.Evaluation(q.ctx, q.caller.Tenant, q.param("name")); err != nil {
 		return err
 	}
-	if page.Tested, err = q.Catalog.Get(q.ctx, q.caller.Tenant, resource.KindWorkflow, page.Workflow); err != nil && !problem.Is(err, problem.NotFound) {
+	tested, err := q.Catalog.Workflow(q.ctx, q.caller.Tenant, page.Workflow)
+	if err != nil && !problem.Is(err, problem.NotFound) {
 		return err
+	}
+	page.Tested = tested.Entry
+	if !q.wantsLivePart() {
+		page.Gaps = evaluation.Gaps(page.Evaluation.Evaluation, tested.Definition)
 	}
 	if page.Reports, err = q.Evaluations.Reports(q.ctx, q.caller.Tenant, page.Entry, q.page(views.ResultColumns)); len(page.Reports.Items) > 0 {
 		page.Shown = page.Reports.Items[0]

@@ -1,0 +1,120 @@
+package evaluation
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"millrace/app/engine"
+	"millrace/app/problem"
+	"millrace/app/resource"
+	"millrace/app/secret"
+	"millrace/app/value"
+	"millrace/app/workflow"
+)
+
+// Gap is something that some cases don't compare with what a real run sends.
+type Gap struct {
+	// Where is a step's path, followed by a field's if the gap is only that wide. It is empty for one that is in every step.
+	Where, What string
+	// Cases names the cases that have the gap.
+	Cases []string
+}
+
+// Gaps lists those of an evaluation. def is its workflow, or nil if there is none.
+func Gaps(e *resource.Evaluation, def *workflow.Definition) []Gap {
+	var all []Gap
+	index := map[[2]string]int{}
+	for _, c := range e.Cases {
+		findGaps(c, def, func(where, what string) {
+			i, known := index[[2]string{where, what}]
+			if !known {
+				i = len(all)
+				index[[2]string{where, what}] = i
+				all = append(all, Gap{Where: where, What: what})
+			}
+			if !slices.Contains(all[i].Cases, c.Name) {
+				all[i].Cases = append(all[i].Cases, c.Name)
+			}
+		})
+	}
+	return all
+}
+
+func findGaps(c *resource.Case, def *workflow.Definition, add func(where, what string)) {
+	if c.Recording != nil {
+		add("", "The run's id and link, callback addresses and the time differ between runs, so fixed stand-ins take their place.")
+	}
+	for _, path := range c.MockedSteps() {
+		s := stepAt(def, path)
+		calls, isList := c.Sent.Get(path).([]any)
+		switch {
+		case s != nil && !sends(s):
+		case isList:
+			findMasked(calls, path, add)
+			findTimes(c, s, path, add)
+		case c.Sent.Has(path):
+			add(path, fmt.Sprintf("All that it sends besides %s, unless an expectation reads it.", problem.Names(c.Sent.Object(path).Keys())))
+		default:
+			add(path, "All that it sends, unless an expectation reads it.")
+		}
+	}
+}
+
+// stepAt is nil for a step of another workflow.
+func stepAt(def *workflow.Definition, path string) (s *workflow.Step) {
+	for id := range strings.SplitSeq(path, "/") {
+		if def == nil {
+			return nil
+		}
+		if s = def.Step(id); s == nil {
+			return nil
+		}
+		def = s.Inline
+	}
+	return s
+}
+
+// maskedParts says what each mask stands for. The rest of a text that holds one is compared.
+var maskedParts = []struct{ mask, what string }{
+	{mask: engine.StandInRunID, what: "The run's id in it."},
+	{mask: engine.CallbackPrefix + "/stand-in", what: "The callback address in it."},
+	{mask: secret.Mask, what: "The value of the secret or sensitive output in it."},
+}
+
+// findMasked treats all the items of a list as one place.
+func findMasked(v any, where string, add func(where, what string)) {
+	switch v := v.(type) {
+	case []any:
+		for _, item := range v {
+			findMasked(item, where, add)
+		}
+	case *value.Object:
+		for key, member := range v.All() {
+			findMasked(member, where+"."+key, add)
+		}
+	case string:
+		for _, part := range maskedParts {
+			if strings.Contains(v, part.mask) {
+				add(where, part.what)
+			}
+		}
+	}
+}
+
+// findTimes goes by the step's templates, since a time can be written in any way.
+func findTimes(c *resource.Case, s *workflow.Step, path string, add func(where, what string)) {
+	if c.Recording == nil || s == nil {
+		return
+	}
+	for _, f := range s.Type.Fields {
+		if s.Templates[f.Name] == nil {
+			continue
+		}
+		for _, ref := range s.Templates[f.Name].Refs {
+			if ref.Path[0] == "now" {
+				add(path+"."+f.Name, "The time in it, which is always that of the saved run.")
+			}
+		}
+	}
+}
