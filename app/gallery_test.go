@@ -11,6 +11,7 @@ import (
 	. "millrace/app/apptest"
 	"millrace/app/field"
 	"millrace/app/format"
+	"millrace/app/value"
 )
 
 func TestEveryTemplateClonesAndPassesItsEvaluation(t *testing.T) {
@@ -49,6 +50,7 @@ func TestACloneAsksForWhatIsMissing(t *testing.T) {
 	editor.Refused(403, "POST", "/templates/issue-notice/clone", order, "admin")
 	m.Refused(400, "POST", "/templates/issue-notice/clone", strings.Replace(order, slack.URL, "nowhere", 1), "baseUrl")
 	m.Refused(400, "POST", "/templates/invoice-extraction/clone", `{"variables": {"reviewAbove": "lots"}}`, "reviewAbove", "number")
+	m.Refused(400, "POST", "/templates/issue-notice/clone", strings.Replace(order, "xoxb-77120", "", 1), "without its secret")
 	m.Refused(404, "GET", "/workflows/news", "")
 	Must[any](m.Client, "POST", "/templates/issue-notice/clone", order)
 	m.Refused(409, "POST", "/templates/issue-notice/clone", `{"name": "news"}`, "taken")
@@ -63,4 +65,27 @@ func TestACloneAsksForWhatIsMissing(t *testing.T) {
 	editor.Refused(409, "DELETE", "/templates/issue-notice", "", "built-in")
 	Must[any](editor.Client, "DELETE", "/templates/"+own.ID, "")
 	m.Refused(404, "GET", "/templates/"+own.ID, "")
+}
+
+func TestEveryTemplatePassesItsEvaluationWithOtherVariables(t *testing.T) {
+	t.Parallel()
+	m := Serve(t)
+	for _, listed := range Must[api.List[api.Template]](m.Client, "GET", "/templates", "").Items {
+		spec, _ := value.JSON(Must[api.Template](m.Client, "GET", "/templates/"+listed.ID, "").Spec).Object()
+		for name, usual := range spec.Object("variables").All() {
+			others := []string{"other/value"}
+			switch usual.(type) {
+			case value.Number:
+				others = []string{"0.1", "45", "500", "5000000"}
+			case []any:
+				others = []string{`["https://one.example.com/", "https://two.example.com/up"]`}
+			}
+			for _, other := range others {
+				clone := Must[api.SavedWorkflow](m.Client, "POST", "/templates/"+listed.ID+"/clone", fmt.Sprintf(`{"variables": {%q: %q}}`, name, other))
+				if result := evaluated(m.Client, clone.Name+"-cases", 0); result.Status != "passed" {
+					t.Errorf("%s with %s = %s: %+v", listed.ID, name, other, result.Cases)
+				}
+			}
+		}
+	}
 }

@@ -30,6 +30,8 @@ type Template struct {
 	Wants   []gallery.Need
 	Order   gallery.Order
 	Refusal *problem.Error
+	// KeptSecrets has, by credential, the encrypted secret that was typed before the refusal.
+	KeptSecrets map[string]string
 }
 
 func templateTitle(t gallery.Template) string { return cmp.Or(t.Title, t.Name) }
@@ -87,10 +89,18 @@ func (t Template) variableField(in workflow.Input) Field {
 // AnswerName is the field for something that a credential asks.
 func AnswerName(n gallery.Need, key string) string { return "credential." + n.Name + "." + key }
 
+// KeptSecretName is the hidden field that carries a credential's typed secret past a refusal.
+func KeptSecretName(n gallery.Need) string { return "kept." + n.Name }
+
 func (t Template) answerField(n gallery.Need, key string) Field {
 	f := Field{Name: AnswerName(n, key), Label: decl.Field{Name: key}.Title(), Type: "text", Value: cmp.Or(t.Order.Credentials[n.Name][key], n.Asks.Text(key))}
-	if key == "secret" {
-		f.Type, f.Value, f.Help, f.Attributes = "password", "", "Leave it empty to add this credential later.", templ.Attributes{"autocomplete": "new-password"}
+	if key != "secret" {
+		return f
+	}
+	f.Type, f.Value, f.Help = "password", "", "Leave it empty to add this credential later."
+	f.Attributes = templ.Attributes{"autocomplete": "new-password"}
+	if t.KeptSecrets[n.Name] != "" {
+		f.Help, f.Attributes["placeholder"] = "The secret that you typed is kept. Type here only to change it.", "••••••••"
 	}
 	return f
 }

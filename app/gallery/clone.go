@@ -3,6 +3,8 @@ package gallery
 import (
 	"cmp"
 	"context"
+	"encoding/hex"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -122,8 +124,14 @@ func (g *Gallery) Clone(ctx context.Context, caller access.Caller, t Template, o
 		}
 	}
 	for _, n := range t.Needs() {
-		if answers := order.Credentials[n.Name]; n.Kind == resource.KindCredential && answers["secret"] != "" {
+		answers := order.Credentials[n.Name]
+		switch {
+		case n.Kind != resource.KindCredential:
+		case answers["secret"] != "":
 			documents = append(documents, document(&resource.Resource{Kind: n.Kind, Description: n.About}, n.Name, n.credential(answers)))
+		case n.isAnswered(answers) && !slices.Contains(known[n.Kind], n.Name):
+			return catalog.Saved{}, problem.New(problem.Invalid, "Nothing was saved, because the credential %q has been filled in without its secret. "+
+				"Give the secret, or empty its other fields to add it later.", n.Name)
 		}
 	}
 	return g.engine.Catalog.Create(ctx, caller, documents)
@@ -140,7 +148,8 @@ func withVariables(spec *value.Object, typed map[string]string) (*value.Object, 
 	spec, variables := spec.Without(), spec.Object("variables").Without()
 	for _, name := range slices.Sorted(maps.Keys(typed)) {
 		old, declared := variables.Lookup(name)
-		v, err := workflow.InputLike(name, old).Convert(typed[name])
+		in := workflow.InputLike(name, old)
+		v, err := in.Convert(in.FromTyped(typed[name]))
 		if variables.Set(name, v); !declared {
 			problems.Errorf(problem.Path{"variables", name}, "is none of the template's variables")
 		} else if spec.Set("variables", variables); err != nil {
@@ -148,6 +157,30 @@ func withVariables(spec *value.Object, typed map[string]string) (*value.Object, 
 		}
 	}
 	return spec, problems.Err("Nothing was saved. Correct these problems and try again.")
+}
+
+// isAnswered reports whether anything was given in place of a suggestion.
+func (n Need) isAnswered(answers map[string]string) bool {
+	return slices.ContainsFunc(n.Asks.Keys(), func(key string) bool { return answers[key] != "" && answers[key] != n.Asks.Text(key) })
+}
+
+// KeepSecret encrypts a secret that was typed for a refused clone, so that the form can carry it without showing it.
+func (g *Gallery) KeepSecret(caller access.Caller, credential, plain string) string {
+	return hex.EncodeToString(g.engine.Catalog.Key().Seal(plain, keptSecretOwner(caller, credential)))
+}
+
+// KeptSecret opens what KeepSecret has given the same person for the same credential.
+func (g *Gallery) KeptSecret(caller access.Caller, credential, kept string) (string, error) {
+	sealed, hexErr := hex.DecodeString(kept)
+	plain, err := g.engine.Catalog.Key().Open(sealed, keptSecretOwner(caller, credential))
+	if hexErr != nil || err != nil {
+		return "", problem.New(problem.Invalid, "Nothing was saved, because the secret of %q could not be kept. Type it again.", credential)
+	}
+	return plain, nil
+}
+
+func keptSecretOwner(caller access.Caller, credential string) []byte {
+	return fmt.Appendf(nil, "clone %d %s %s", caller.Tenant.ID, credential, caller.Name)
 }
 
 func (n Need) credential(answers map[string]string) *value.Object {

@@ -100,16 +100,15 @@ func source(records *atomic.Int64) http.HandlerFunc {
 func TestASyncOfFiftyThousandGoesOnFromItsCursor(t *testing.T) {
 	t.Parallel()
 	const total = 50_000
-	var records, copied atomic.Int64
+	var records, copied, refusedFrom atomic.Int64
 	var seen, slowed sync.Map
-	var broken atomic.Bool
 	halfway := make(chan struct{})
 	destination := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		n, _ := strconv.Atoi(path.Base(r.URL.Path))
 		w.Header().Set("X-Padding", strings.Repeat("x", 500)) // As large as real headers are.
 		if _, told := slowed.Swap(n, nil); n%1000 == 500 && !told {
 			w.WriteHeader(http.StatusTooManyRequests)
-		} else if n%20_000 == 7 || broken.Load() {
+		} else if from := int(refusedFrom.Load()); from > 0 && n >= from {
 			w.WriteHeader(http.StatusUnprocessableEntity)
 		} else if _, again := seen.Swap(n, nil); !again && copied.Add(1) == total/2 {
 			close(halfway)
@@ -132,16 +131,19 @@ func TestASyncOfFiftyThousandGoesOnFromItsCursor(t *testing.T) {
 	}
 	m.crash()
 	Must[any](m.Client, "GET", "/runs/"+id+"?wait=5m", "")
-	Contains(t, string(m.Finish(id, run.Completed).Result), `"records":50000`, "records/7 answered 422", "records/40007 answered 422")
-	Equal(t, fmt.Sprint(copied.Load(), pages.Count(), tokens.Count(), cursor()), `49997 100 1{"cursor":50000}`)
+	Equal(t, string(m.Finish(id, run.Completed).Result), `{"records":50000,"failed":0}`)
+	Equal(t, fmt.Sprint(copied.Load(), pages.Count(), tokens.Count(), cursor()), `50000 100 1{"cursor":50000}`)
 
 	records.Add(30)
-	broken.Store(true)
+	refusedFrom.Store(total + 1)
 	m.Failure("nightly-sync", `{}`, "maxFailures")
 	Equal(t, cursor(), `{"cursor":50000}`)
-	broken.Store(false)
-	Equal(t, m.Result("nightly-sync", `{}`)+cursor(), `{"records":30,"failures":[]}{"cursor":50030}`)
-	Equal(t, m.Result("nightly-sync", `{}`)+cursor(), `{"records":0,"failures":[]}{"cursor":50030}`)
+	refusedFrom.Store(total + 29)
+	Equal(t, m.Result("nightly-sync", `{}`)+cursor(), `{"records":30,"failed":2}{"cursor":50000}`)
+	refusedFrom.Store(0)
+	Equal(t, m.Result("nightly-sync", `{}`)+cursor(), `{"records":30,"failed":0}{"cursor":50030}`)
+	Equal(t, copied.Load(), total+30)
+	Equal(t, m.Result("nightly-sync", `{}`)+cursor(), `{"records":0,"failed":0}{"cursor":50030}`)
 }
 
 func TestAReviewersEditIsPublishedAndSilenceEscalates(t *testing.T) {

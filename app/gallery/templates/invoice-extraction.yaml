@@ -75,12 +75,16 @@ metadata:
 spec:
   workflow: invoice-extraction
   cases:
-    - name: A small invoice that adds up is booked at once
+    - name: An invoice that adds up is booked, at once unless it is above the threshold
       inputs: {text: "Invoice 88: oak 0.10, nails 0.20, total 0.30 EUR"}
       mocks:
         extract: {output: {supplier: Timber Yard, number: "88", currency: EUR, total: 0.30, lines: [{text: oak, amount: 0.10}, {text: nails, amount: 0.20}]}}
+        review: {approved: true}
         book: {output: {status: 201}}
-      expect: [result.booked, steps.book.input.body.number == "88"]
+      expect:
+        - result.booked
+        - steps.book.input.body.number == "88"
+        - (steps.review.status == "completed") == (0.30 > vars.reviewAbove)
     - name: One that doesn't add up goes to a person
       inputs: {text: "Invoice 89: oak 40, total 400 EUR"}
       mocks:

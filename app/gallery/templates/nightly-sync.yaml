@@ -2,7 +2,7 @@ kind: AgenticWorkflow
 metadata:
   name: nightly-sync
   title: Nightly sync
-  description: Signs in with OAuth, pages through the records that are new since the last run, and copies each to another system. A failed run leaves its cursor where it was.
+  description: Signs in with OAuth, pages through the records that are new since the last run, and copies each to another system. If any record fails, the cursor stays, so the next run tries it again.
   tags: [data, oauth, schedule]
 spec:
   triggers:
@@ -25,16 +25,15 @@ spec:
       foreach: "{{ steps.fetch.output }}"
       concurrency: 50
       http: {apiCredential: destination, method: PUT, url: "/records/{{ item.id }}", body: "{{ item }}"}
-      # One round that keeps only the status. Whole replies, with their headers, would outgrow a step's output.
-      loop: {maxRounds: 1, collect: ["{{ output.status }}"]}
       retry: {maximumAttempts: 8}
       continueOnError: true
       maxFailures: 20
   result:
     records: "{{ steps.fetch.output | length }}"
-    failures: "{{ steps.copy.output | selectattr('error') | map('error') }}"
+    failed: "{{ steps.copy.failedItems }}"
   saveState:
-    cursor: "{{ steps.fetch.output | map('sequence') | last }}"
+    # Null leaves the cursor where it is. The next run then copies these records again, which a PUT allows.
+    cursor: "{{ null if steps.copy.failedItems else steps.fetch.output | map('sequence') | last }}"
 ---
 kind: ApiCredential
 metadata:
@@ -58,13 +57,20 @@ metadata:
 spec:
   workflow: nightly-sync
   cases:
-    - name: It goes on from its cursor, and reports a bad record
+    - name: It goes on from its cursor
       state: {cursor: 40}
       mocks:
         fetch: {output: [{id: a, sequence: 41}, {id: b, sequence: 42}]}
-        copy: {output: [[200], {error: b has no address}]}
+        copy: {items: [{output: {status: 200}}]}
       expect: [steps.fetch.input.query.after == 40, saved.cursor == 42]
-      result: {records: 2, failures: [b has no address]}
+      result: {records: 2, failed: 0}
+    - name: After a failed record, the cursor stays
+      state: {cursor: 40}
+      mocks:
+        fetch: {output: [{id: a, sequence: 41}, {id: b, sequence: 42}]}
+        copy: {items: [{error: a has no address}, {output: {status: 200}}]}
+      expect: not saved
+      result: {records: 2, failed: 1}
     - name: With nothing new, the cursor stays
       state: {cursor: 42}
       mocks:

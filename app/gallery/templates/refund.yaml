@@ -88,22 +88,25 @@ spec:
     - name: The reviewer's amount is what is paid
       inputs: {request: r1, charge: c1, paid: 300, reason: It came with a dent.}
       mocks:
-        propose: {output: {data: {amount: 120, why: A flaw.}}}
+        propose: {output: {data: {amount: 1000000000000, why: It is above any threshold.}}}
         review: {approved: true, values: {amount: 90}}
         pay: {output: {status: 202}}
         settled: {output: {body: {status: succeeded}}}
       expect: steps.pay.input.form.amount == 90
       result: {amount: 90, status: succeeded}
-    - name: A small one needs nobody, and is never more than was paid
+    - name: Only one above the threshold is reviewed, and none is more than was paid
       inputs: {request: r2, charge: c2, paid: 20, reason: It never came.}
       mocks:
         propose: {output: {data: {amount: 45, why: Lost.}}}
+        review: {approved: true}
         pay: {output: {status: 202}}
         settled: {output: {body: {status: succeeded}}}
-      expect: steps.pay.input.form.amount == 20
+      expect:
+        - steps.pay.input.form.amount == 20
+        - (steps.review.status == "completed") == (45 > vars.reviewAbove)
     - name: A refused one is not paid
       inputs: {request: r3, charge: c3, paid: 300, reason: I changed my mind.}
       mocks:
-        propose: {output: {data: {amount: 300, why: Asked for.}}}
+        propose: {output: {data: {amount: 1000000000000, why: It is above any threshold.}}}
         review: {approved: false}
       result: {amount: 0, status: not refunded}
