@@ -60,7 +60,7 @@ func (r Run) workspace() templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if w.Status == engine.Held {
+			if w.Status == engine.Held && w.ExpiresAt != nil {
 				var templ_7745c5c3_Var3 string
 				templ_7745c5c3_Var3, templ_7745c5c3_Err = templ.JoinStringErrs("It is reclaimed ")
 				if templ_7745c5c3_Err != nil {
