@@ -16,6 +16,7 @@ import (
 	"millrace/app/api"
 	"millrace/app/audit"
 	"millrace/app/gallery"
+	"millrace/app/once"
 	"millrace/app/problem"
 	"millrace/app/web"
 	"millrace/db"
@@ -27,6 +28,8 @@ func (s *Server) handler() http.Handler {
 		Accounts: s.Accounts, Catalog: s.Catalog, Engine: s.Engine, Triggers: s.Triggers, Evaluations: s.Evaluations, Gallery: templates, Audit: log,
 		Address: s.proxies.address, Explain: explain, Version: Version(),
 	}
+	forms := once.NewStore(s.pool, s.Hub)
+	s.background(forms.CleanLoop)
 	mux := http.NewServeMux()
 	for prefix, router := range map[string]chi.Router{
 		"/healthz":  get("/healthz", alive),
@@ -36,7 +39,7 @@ func (s *Server) handler() http.Handler {
 		api.MCPPath: api.NewMCP(services),
 		"/": web.New(web.Services{
 			Accounts: s.Accounts, Catalog: s.Catalog, Engine: s.Engine, Triggers: s.Triggers, Evaluations: s.Evaluations, Gallery: templates, Audit: log,
-			Address: s.proxies.address, Explain: explain, Hub: s.Hub, Sessions: s.sessions(), URL: s.URL,
+			Address: s.proxies.address, Explain: explain, Hub: s.Hub, Sessions: s.sessions(), Forms: forms, URL: s.URL,
 		}),
 	} {
 		mux.Handle(prefix, router)

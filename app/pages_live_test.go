@@ -20,12 +20,13 @@ func TestBrowserTenTabsStayLive(t *testing.T) {
 		tabs[id].See("#run-status", "Waiting")
 		Equal(t, tabs[id].Eval("document.visibilityState"), "visible")
 	}
+	b.Go(m.URL)
 	b.Count(".approval", 10)
 	for id, tab := range tabs {
 		m.Decide(m.Approvals(id, 1)[0], true, "")
 		tab.Count("#node-go[data-tone=completed]", 1)
 	}
-	b.Count(".approval", 0)
+	b.Count(".approval[data-closed]", 10)
 	b.See(".totals", "10\nCompleted")
 }
 
@@ -39,9 +40,10 @@ func TestBrowserCatchesUpAfterLosingItsStream(t *testing.T) {
 	b.See("#offline", "out of reach")
 	m.Result(name, `{}`)
 	wire.Mend()
-	b.Count("tbody tr", 2)
+	b.See(".new-rows", "1 new")
 	b.Count("#offline[hidden]", 1)
 	m.Result(name, `{}`)
+	b.Click("2 new")
 	b.Count("tbody tr", 3)
 
 	runSQL(t, m, `DELETE FROM sessions`)

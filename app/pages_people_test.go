@@ -31,7 +31,7 @@ func TestBrowserInvitesAnOperatorWhoCanStartAndApproveButNotEdit(t *testing.T) {
 	b.Go(m.URL + "/workflows/" + name + "/edit")
 	b.See("main", "workflows:write", "operator")
 
-	m.Begin(name, `{}`)
+	m.Approvals(m.Begin(name, `{}`), 1)
 	b.Go(m.URL)
 	b.Count("button[value=approve]", 1)
 	admin.Go(m.URL + "/settings/people")
@@ -75,7 +75,7 @@ func TestBrowserReviewsAChangeInASecondTenant(t *testing.T) {
 		b.Click(decision)
 		b.See(".notice", Email, "Looked it over.")
 		b.Go(m.URL + "/workflows/payroll")
-		b.Count(`a[href$="/run"]:not(.empty *)`, i)
+		b.Count(`a[href*="/run?"]:not(.empty *)`, i)
 		b.Go(m.URL)
 	}
 

@@ -83,18 +83,18 @@ steps: [{id: a, name: "%s", type: http, http: {method: POST, url: "%s", body: "{
 
 func TestBrowserUpdatesLeaveTypingAlone(t *testing.T) {
 	m, b := signedIn(t)
-	name := m.Apply("inputs: [{name: n}]\n"+approvalStep, `message: "Question {{ inputs.n }}"`)
-	first := m.Begin(name, `{"n": "one"}`)
-	b.See("#approvals", "Question one")
+	name := m.Apply("%s", question)
+	first := ask(m, name, `{"n": "one"}`)
+	b.Go(m.URL)
 	b.Type("note", "half a thou")
-	second := m.Begin(name, `{"n": "two"}`)
-	b.See("#approvals", "Question two")
+	second := ask(m, name, `{"n": "two"}`)
+	b.See("#approvals", "1 new", "2 for you")
 	Equal(t, b.Eval("document.activeElement.value"), "half a thou")
-	m.Decide(m.Approvals(second, 1)[0], true, "")
-	Until(t, "the second to go", func() bool { return b.Eval(`document.querySelectorAll(".approval").length`) == "1" })
+	m.Decide(second, true, "")
+	b.Count(".new-rows", 0)
 	b.Do(chromedp.KeyEvent("ght"))
 	b.Click("Refuse")
-	Contains(t, string(m.Finish(first, run.Completed).Result), `"approved":false,"note":"half a thought"`)
+	Contains(t, string(m.Finish(first.Run, run.Completed).Result), `"approved":false,"note":"half a thought"`)
 }
 
 func TestBrowserCancel(t *testing.T) {
@@ -102,11 +102,11 @@ func TestBrowserCancel(t *testing.T) {
 	peer := NewPeer(t, Hang)
 	b.Go(m.URL + "/runs/" + m.Begin(m.Apply(httpStep, `url: "`+peer.URL+`"`), `{}`))
 	peer.Next()
-	for _, step := range [][2]string{{"Cancel", "finishes first"}, {"Stop now", "was cancelled"}} {
+	for _, step := range [][3]string{{"Cancel", "Cancel this run", "finishes first"}, {"Stop now", "Stop now", "was cancelled"}} {
 		b.Click(step[0])
 		b.Count("dialog[open]", 1)
-		b.Click(step[0])
-		b.See("main", step[1])
+		b.Click(step[1])
+		b.See("main", step[2])
 	}
 	b.See("#run-status", "Cancelled")
 }
@@ -120,7 +120,7 @@ func TestBrowserWebhookLineWorksAsPasted(t *testing.T) {
 	secret := b.Eval(`document.querySelector("#secret").textContent`)
 	line := b.Eval(`document.querySelector("#curl").textContent`)
 	b.Do(chromedp.Reload())
-	b.See(".notice", "left as it is")
+	b.See("#secret", secret)
 	if out, err := exec.CommandContext(t.Context(), "sh", "-c", line).CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, out)
 	}

@@ -91,6 +91,20 @@ func (w walker) try(who member, route string) string {
 	return got
 }
 
+// oneOfEverything fills a tenant. It returns what turns a pattern into a path, and the run and the member that it made.
+func oneOfEverything(m *Server) (*strings.Replacer, string, member) {
+	m.Apply(owned, NewPeer(m.T, Completion("ok", "stop")).URL, FarOff())
+	Must[any](m.Client, "PUT", "/secrets/ours", `{"value": "v"}`)
+	id, spare := m.Begin("ours", `{}`), invited(m, m.Client, "spare@example.com", "viewer")
+	ids := strings.NewReplacer(
+		"runs/{id}", "runs/"+id, "approvals/{id}", "approvals/"+m.Approvals(id, 1)[0].ID, "{person}", spare.email,
+		"tokens/{id}", "tokens/"+Must[api.List[api.APIToken]](spare.Client, "GET", "/tokens", "").Items[0].ID.String(),
+		"invitations/{id}", "invitations/"+Must[api.Invitation](m.Client, "POST", "/invitations", `{"email": "later@example.com", "role": "admin"}`).ID.String(),
+		"results/{id}", "results/"+evaluated(m.Client, "ours", 0).ID.String(), "{template}", Must[api.Template](m.Client, "POST", "/workflows/ours/template", "").ID, "{environment}", "dev",
+		"{kind}", "Model", "{name}", "ours", "{workflow}", "ours", "{visit}", "1", "{version}", "1", "{number}", "1")
+	return ids, id, spare
+}
+
 func TestEveryRouteChecksItsRoleAndTenant(t *testing.T) {
 	t.Parallel()
 	m, rows := Serve(t), leastRoles()
@@ -106,15 +120,8 @@ func TestEveryRouteChecksItsRoleAndTenant(t *testing.T) {
 			delete(rows, route)
 		}
 	}
-	m.Apply(owned, NewPeer(t, Completion("ok", "stop")).URL, FarOff())
-	Must[any](m.Client, "PUT", "/secrets/ours", `{"value": "v"}`)
-	id, spare := m.Begin("ours", `{}`), invited(m, m.Client, "spare@example.com", "viewer")
-	w := walker{t, strings.NewReplacer(
-		"runs/{id}", "runs/"+id, "approvals/{id}", "approvals/"+m.Approvals(id, 1)[0].ID, "{person}", spare.email,
-		"tokens/{id}", "tokens/"+Must[api.List[api.APIToken]](spare.Client, "GET", "/tokens", "").Items[0].ID.String(),
-		"invitations/{id}", "invitations/"+Must[api.Invitation](m.Client, "POST", "/invitations", `{"email": "later@example.com", "role": "admin"}`).ID.String(),
-		"results/{id}", "results/"+evaluated(m.Client, "ours", 0).ID.String(), "{template}", Must[api.Template](m.Client, "POST", "/workflows/ours/template", "").ID, "{environment}", "dev",
-		"{kind}", "Model", "{name}", "ours", "{workflow}", "ours", "{visit}", "1", "{version}", "1", "{number}", "1")}
+	ids, id, spare := oneOfEverything(m)
+	w := walker{t, ids}
 	routes, conn := slices.Sorted(maps.Keys(rows)), dbtest.Connect(t, m.Settings.DatabaseURL)
 	members := map[access.Role]member{"": {visitor: newVisitor(t, m), Client: Client{T: t, URL: m.URL, Token: "wrong"}}}
 	for _, role := range access.Roles {

@@ -109,6 +109,11 @@ func TestSingleSignOnFollowsGroupsAndTakesOverNoAccount(t *testing.T) {
 	expect("/runs", "6", "guest", true, `"unknown"`)
 	Equal(t, roles(m.Client), "admin:admin chief:editor guest:operator ")
 
+	admin := expect("/runs", "4", "admin", true, ``)
+	Equal(t, strings.Count(admin.read("GET", "/settings/people", nil), "their group lets them back in"), 1)
+	admin.send("POST", "/settings/people/chief@example.com/delete", nil)
+	Contains(t, admin.read("GET", "/settings/people", nil), "Removed chief@example.com", "their group lets them back in")
+
 	v, callback := toCallback(m, `{"sub": "4"}`)
 	_, foreign := toCallback(m, `{"sub": "4"}`)
 	Equal(t, newVisitor(t, m).send("GET", callback, nil), "401")

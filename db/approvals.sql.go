@@ -12,6 +12,75 @@ import (
 	"github.com/google/uuid"
 )
 
+const approvalsByID = `-- name: ApprovalsByID :many
+SELECT a.id, a.run_id, a.visit, a.try, a.key, a.step_id, a.message, a.terms, a.audience, a.opened_at, a.expires_at, a.closed_at, a.answer,
+       r.trigger, v.name, coalesce(w.title, '') AS title
+FROM approvals a JOIN runs r ON r.id = a.run_id JOIN versions v ON v.id = r.version_id LEFT JOIN resources w ON w.id = r.workflow_id
+WHERE a.tenant_id = $1 AND a.id = ANY($2::uuid[])
+ORDER BY array_position($2::uuid[], a.id)
+`
+
+type ApprovalsByIDParams struct {
+	TenantID int64
+	Ids      []uuid.UUID
+}
+
+type ApprovalsByIDRow struct {
+	ID        uuid.UUID
+	RunID     uuid.UUID
+	Visit     int
+	Try       int
+	Key       string
+	StepID    string
+	Message   string
+	Terms     string
+	Audience  string
+	OpenedAt  time.Time
+	ExpiresAt time.Time
+	ClosedAt  *time.Time
+	Answer    string
+	Trigger   string
+	Name      string
+	Title     string
+}
+
+func (q *Queries) ApprovalsByID(ctx context.Context, arg ApprovalsByIDParams) ([]ApprovalsByIDRow, error) {
+	rows, err := q.db.Query(ctx, approvalsByID, arg.TenantID, arg.Ids)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []ApprovalsByIDRow
+	for rows.Next() {
+		var i ApprovalsByIDRow
+		if err := rows.Scan(
+			&i.ID,
+			&i.RunID,
+			&i.Visit,
+			&i.Try,
+			&i.Key,
+			&i.StepID,
+			&i.Message,
+			&i.Terms,
+			&i.Audience,
+			&i.OpenedAt,
+			&i.ExpiresAt,
+			&i.ClosedAt,
+			&i.Answer,
+			&i.Trigger,
+			&i.Name,
+			&i.Title,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const closeApprovals = `-- name: CloseApprovals :exec
 UPDATE approvals SET closed_at = $1::timestamptz, answer = c.answer
 FROM (SELECT unnest($2::uuid[]) AS run_id, unnest($3::integer[]) AS visit, unnest($4::integer[]) AS try,
@@ -40,54 +109,41 @@ func (q *Queries) CloseApprovals(ctx context.Context, arg CloseApprovalsParams) 
 	return err
 }
 
-const getApproval = `-- name: GetApproval :one
-SELECT a.run_id, a.visit, a.try, a.key, a.step_id, a.terms, a.message, a.opened_at, a.expires_at, v.name
-FROM approvals a JOIN runs r ON r.id = a.run_id JOIN versions v ON v.id = r.version_id
-WHERE a.tenant_id = $1 AND a.id = $2
+const countOpenApprovals = `-- name: CountOpenApprovals :many
+SELECT audience, count(*)::integer AS approvals FROM approvals WHERE tenant_id = $1 AND closed_at IS NULL GROUP BY audience
 `
 
-type GetApprovalParams struct {
-	TenantID int64
-	ID       uuid.UUID
+type CountOpenApprovalsRow struct {
+	Audience  string
+	Approvals int
 }
 
-type GetApprovalRow struct {
-	RunID     uuid.UUID
-	Visit     int
-	Try       int
-	Key       string
-	StepID    string
-	Terms     string
-	Message   string
-	OpenedAt  time.Time
-	ExpiresAt time.Time
-	Name      string
-}
-
-func (q *Queries) GetApproval(ctx context.Context, arg GetApprovalParams) (GetApprovalRow, error) {
-	row := q.db.QueryRow(ctx, getApproval, arg.TenantID, arg.ID)
-	var i GetApprovalRow
-	err := row.Scan(
-		&i.RunID,
-		&i.Visit,
-		&i.Try,
-		&i.Key,
-		&i.StepID,
-		&i.Terms,
-		&i.Message,
-		&i.OpenedAt,
-		&i.ExpiresAt,
-		&i.Name,
-	)
-	return i, err
+func (q *Queries) CountOpenApprovals(ctx context.Context, tenantID int64) ([]CountOpenApprovalsRow, error) {
+	rows, err := q.db.Query(ctx, countOpenApprovals, tenantID)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []CountOpenApprovalsRow
+	for rows.Next() {
+		var i CountOpenApprovalsRow
+		if err := rows.Scan(&i.Audience, &i.Approvals); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }
 
 const insertApprovals = `-- name: InsertApprovals :exec
-INSERT INTO approvals (id, organization_id, tenant_id, root_id, run_ids, run_id, visit, try, item, round, key, step_id, message, terms, expires_at, opened_at)
+INSERT INTO approvals (id, organization_id, tenant_id, root_id, run_ids, run_id, visit, try, item, round, key, step_id, message, terms, audience, expires_at, opened_at)
 SELECT unnest($1::uuid[]), unnest($2::bigint[]), unnest($3::bigint[]), unnest($4::uuid[]),
        unnest($5::text[])::uuid[], unnest($6::uuid[]), unnest($7::integer[]), unnest($8::integer[]),
        unnest($9::integer[]), unnest($10::integer[]), unnest($11::text[]), unnest($12::text[]),
-       unnest($13::text[]), unnest($14::text[]), unnest($15::timestamptz[]), $16::timestamptz
+       unnest($13::text[]), unnest($14::text[]), unnest($15::text[]), unnest($16::timestamptz[]), $17::timestamptz
 `
 
 type InsertApprovalsParams struct {
@@ -105,6 +161,7 @@ type InsertApprovalsParams struct {
 	StepIds         []string
 	Messages        []string
 	Terms           []string
+	Audiences       []string
 	ExpiresAt       []time.Time
 	Now             time.Time
 }
@@ -125,6 +182,7 @@ func (q *Queries) InsertApprovals(ctx context.Context, arg InsertApprovalsParams
 		arg.StepIds,
 		arg.Messages,
 		arg.Terms,
+		arg.Audiences,
 		arg.ExpiresAt,
 		arg.Now,
 	)
@@ -175,58 +233,80 @@ func (q *Queries) ListAnswers(ctx context.Context, arg ListAnswersParams) ([]Lis
 	return items, nil
 }
 
+const listApprovalsByExpiry = `-- name: ListApprovalsByExpiry :many
+SELECT id FROM approvals
+WHERE tenant_id = $1 AND closed_at IS NULL AND audience = ANY($2::text[])
+  AND (expires_at, id) > ($3::timestamptz, $4::uuid)
+ORDER BY expires_at, id LIMIT $5::integer
+`
+
+type ListApprovalsByExpiryParams struct {
+	TenantID    int64
+	Audiences   []string
+	AfterExpiry time.Time
+	AfterID     uuid.UUID
+	Count       int
+}
+
+func (q *Queries) ListApprovalsByExpiry(ctx context.Context, arg ListApprovalsByExpiryParams) ([]uuid.UUID, error) {
+	rows, err := q.db.Query(ctx, listApprovalsByExpiry,
+		arg.TenantID,
+		arg.Audiences,
+		arg.AfterExpiry,
+		arg.AfterID,
+		arg.Count,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []uuid.UUID
+	for rows.Next() {
+		var id uuid.UUID
+		if err := rows.Scan(&id); err != nil {
+			return nil, err
+		}
+		items = append(items, id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const listOpenApprovals = `-- name: ListOpenApprovals :many
-SELECT a.id, a.run_id, a.step_id, a.message, a.opened_at, a.expires_at, a.key, a.terms, r.trigger, v.name, coalesce(w.title, '') AS title
-FROM approvals a JOIN runs r ON r.id = a.run_id JOIN versions v ON v.id = r.version_id LEFT JOIN resources w ON w.id = r.workflow_id
-WHERE a.tenant_id = $1 AND a.closed_at IS NULL AND a.id < $2
-ORDER BY a.id DESC LIMIT $3::integer
+SELECT id FROM approvals
+WHERE tenant_id = $1 AND closed_at IS NULL AND id < $2
+  AND ($3::text = '' OR coalesce(audience::json ->> 'author', $3) = $3)
+ORDER BY id DESC LIMIT $4::integer
 `
 
 type ListOpenApprovalsParams struct {
 	TenantID int64
 	Before   uuid.UUID
+	Person   string
 	Count    int
 }
 
-type ListOpenApprovalsRow struct {
-	ID        uuid.UUID
-	RunID     uuid.UUID
-	StepID    string
-	Message   string
-	OpenedAt  time.Time
-	ExpiresAt time.Time
-	Key       string
-	Terms     string
-	Trigger   string
-	Name      string
-	Title     string
-}
-
-func (q *Queries) ListOpenApprovals(ctx context.Context, arg ListOpenApprovalsParams) ([]ListOpenApprovalsRow, error) {
-	rows, err := q.db.Query(ctx, listOpenApprovals, arg.TenantID, arg.Before, arg.Count)
+// With a person, the questions of other people's tests are left out.
+func (q *Queries) ListOpenApprovals(ctx context.Context, arg ListOpenApprovalsParams) ([]uuid.UUID, error) {
+	rows, err := q.db.Query(ctx, listOpenApprovals,
+		arg.TenantID,
+		arg.Before,
+		arg.Person,
+		arg.Count,
+	)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []ListOpenApprovalsRow
+	var items []uuid.UUID
 	for rows.Next() {
-		var i ListOpenApprovalsRow
-		if err := rows.Scan(
-			&i.ID,
-			&i.RunID,
-			&i.StepID,
-			&i.Message,
-			&i.OpenedAt,
-			&i.ExpiresAt,
-			&i.Key,
-			&i.Terms,
-			&i.Trigger,
-			&i.Name,
-			&i.Title,
-		); err != nil {
+		var id uuid.UUID
+		if err := rows.Scan(&id); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, id)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -235,65 +315,41 @@ func (q *Queries) ListOpenApprovals(ctx context.Context, arg ListOpenApprovalsPa
 }
 
 const listRunApprovals = `-- name: ListRunApprovals :many
-SELECT a.id, a.run_id, a.step_id, a.message, a.opened_at, a.expires_at, a.key, a.terms, r.trigger, v.name, coalesce(w.title, '') AS title
-FROM approvals a JOIN runs r ON r.id = a.run_id JOIN versions v ON v.id = r.version_id LEFT JOIN resources w ON w.id = r.workflow_id
+SELECT a.id FROM approvals a
 WHERE a.tenant_id = $1 AND a.closed_at IS NULL AND a.id < $2
   AND a.root_id = (SELECT own.root_id FROM runs own WHERE own.id = $3) AND $3::uuid = ANY(a.run_ids)
-ORDER BY a.id DESC LIMIT $4::integer
+  AND ($4::text = '' OR coalesce(a.audience::json ->> 'author', $4) = $4)
+ORDER BY a.id DESC LIMIT $5::integer
 `
 
 type ListRunApprovalsParams struct {
 	TenantID int64
 	Before   uuid.UUID
 	RunID    uuid.UUID
+	Person   string
 	Count    int
 }
 
-type ListRunApprovalsRow struct {
-	ID        uuid.UUID
-	RunID     uuid.UUID
-	StepID    string
-	Message   string
-	OpenedAt  time.Time
-	ExpiresAt time.Time
-	Key       string
-	Terms     string
-	Trigger   string
-	Name      string
-	Title     string
-}
-
 // The open approvals of a run and of the runs below it.
-func (q *Queries) ListRunApprovals(ctx context.Context, arg ListRunApprovalsParams) ([]ListRunApprovalsRow, error) {
+func (q *Queries) ListRunApprovals(ctx context.Context, arg ListRunApprovalsParams) ([]uuid.UUID, error) {
 	rows, err := q.db.Query(ctx, listRunApprovals,
 		arg.TenantID,
 		arg.Before,
 		arg.RunID,
+		arg.Person,
 		arg.Count,
 	)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []ListRunApprovalsRow
+	var items []uuid.UUID
 	for rows.Next() {
-		var i ListRunApprovalsRow
-		if err := rows.Scan(
-			&i.ID,
-			&i.RunID,
-			&i.StepID,
-			&i.Message,
-			&i.OpenedAt,
-			&i.ExpiresAt,
-			&i.Key,
-			&i.Terms,
-			&i.Trigger,
-			&i.Name,
-			&i.Title,
-		); err != nil {
+		var id uuid.UUID
+		if err := rows.Scan(&id); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, id)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err

@@ -13,7 +13,8 @@ import (
 )
 
 const deleteToken = `-- name: DeleteToken :one
-DELETE FROM tokens WHERE tenant_id = $1 AND id = $2 AND ($3::boolean OR user_id = $4::uuid) RETURNING name, role
+DELETE FROM tokens k WHERE k.tenant_id = $1 AND k.id = $2 AND ($3::boolean OR k.user_id = $4::uuid)
+RETURNING k.name, k.role, coalesce((SELECT u.email FROM users u WHERE u.id = k.user_id), '')::text AS owner
 `
 
 type DeleteTokenParams struct {
@@ -24,8 +25,9 @@ type DeleteTokenParams struct {
 }
 
 type DeleteTokenRow struct {
-	Name string
-	Role string
+	Name  string
+	Role  string
+	Owner string
 }
 
 func (q *Queries) DeleteToken(ctx context.Context, arg DeleteTokenParams) (DeleteTokenRow, error) {
@@ -36,7 +38,7 @@ func (q *Queries) DeleteToken(ctx context.Context, arg DeleteTokenParams) (Delet
 		arg.UserID,
 	)
 	var i DeleteTokenRow
-	err := row.Scan(&i.Name, &i.Role)
+	err := row.Scan(&i.Name, &i.Role, &i.Owner)
 	return i, err
 }
 

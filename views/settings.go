@@ -9,6 +9,7 @@ import (
 	"github.com/a-h/templ"
 
 	"millrace/app/access"
+	"millrace/app/account"
 	"millrace/app/problem"
 )
 
@@ -73,6 +74,15 @@ func roleOptions(most access.Role, explained bool) (options []Option) {
 		options = append(options, Option{string(role), capital(role) + either(explained, ": "+strings.ToLower(roleHelp[role]), "")})
 	}
 	return options
+}
+
+// ReturnWarning is a sentence to add wherever a member is removed. It is empty unless their groups gave them the role.
+func ReturnWarning(m account.Member) string {
+	if !m.FromGroups {
+		return ""
+	}
+	return " They came by single sign-on, and their group lets them back in at their next sign-in." +
+		" To keep them out, remove them from that group at the provider too."
 }
 
 var tokenLives = []Option{{"7", "7 days"}, {"30", "30 days"}, {"90", "90 days"}, {"365", "A year"}}

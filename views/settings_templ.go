@@ -775,7 +775,7 @@ func (s Settings) member(m account.Member, isLastAdmin bool) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = deleteButton(PeopleURL+"/"+m.ID.String(), "Remove", "Remove "+m.Email+"? They lose access at once, and their tokens stop working.").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = deleteButton(PeopleURL+"/"+m.ID.String(), "Remove", "Remove "+m.Email+"? They lose access at once, and their tokens stop working."+ReturnWarning(m)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -62,6 +62,15 @@ type Challenge struct{ State, Nonce, Verifier string }
 // The provider is the operator's own choice, so the rules for runs' requests don't apply.
 var providerClient = &http.Client{Timeout: 15 * time.Second}
 
+// providerTransport notes whether the latest request went unanswered, or was answered with an error of the server's own.
+type providerTransport struct{ down atomic.Bool }
+
+func (t *providerTransport) RoundTrip(r *http.Request) (*http.Response, error) {
+	response, err := http.DefaultTransport.RoundTrip(r)
+	t.down.Store(err != nil || response.StatusCode >= http.StatusInternalServerError || response.StatusCode == http.StatusTooManyRequests)
+	return response, err
+}
+
 func (a *Accounts) oauth(ctx context.Context) (*oidc.Provider, *oauth2.Config, error) {
 	if a.SSO == nil {
 		return nil, nil, problem.New(problem.NotFound, "Single sign-on is not set up here. Sign in with a password.")
@@ -107,15 +116,23 @@ func (a *Accounts) identify(ctx context.Context, c Challenge, code string) (iden
 	if err != nil {
 		return identity{}, err
 	}
-	ctx = oidc.ClientContext(ctx, providerClient)
+	// The libraries keep some causes only as text, so the transport notes whether the provider was down.
+	transport := &providerTransport{}
+	ctx = oidc.ClientContext(ctx, &http.Client{Timeout: providerClient.Timeout, Transport: transport})
+	failed := func(what string, cause error) (identity, error) {
+		if transport.down.Load() {
+			what = "it is down or out of reach"
+		}
+		return identity{}, providerFailed(what, cause)
+	}
 	tokens, err := config.Exchange(ctx, code, oauth2.VerifierOption(c.Verifier))
 	if err != nil {
-		return identity{}, providerFailed("it refused the code", err)
+		return failed("it refused the code", err)
 	}
 	raw, _ := tokens.Extra("id_token").(string)
-	token, err := provider.Verifier(&oidc.Config{ClientID: a.SSO.ClientID}).Verify(ctx, raw)
+	token, err := provider.VerifierContext(ctx, &oidc.Config{ClientID: a.SSO.ClientID}).Verify(ctx, raw)
 	if err != nil || token.Nonce != c.Nonce || token.Subject == "" {
-		return identity{}, providerFailed("its ID token is not valid", cmp.Or(err, errors.New("the nonce or the subject is wrong")))
+		return failed("its ID token is not valid", cmp.Or(err, errors.New("the nonce or the subject is wrong")))
 	}
 	var claims value.JSON
 	_ = token.Claims(&claims) // They have been parsed once.
@@ -124,7 +141,7 @@ func (a *Accounts) identify(ctx context.Context, c Challenge, code string) (iden
 	if (who.email == "" || !who.verified || who.groups == nil) && provider.UserInfoEndpoint() != "" {
 		info, err := provider.UserInfo(ctx, oauth2.StaticTokenSource(tokens))
 		if err != nil || info.Subject != token.Subject {
-			return identity{}, providerFailed("it didn't say who you are", cmp.Or(err, errors.New("userinfo is about another subject")))
+			return failed("it didn't say who you are", cmp.Or(err, errors.New("userinfo is about another subject")))
 		}
 		_ = info.Claims(&claims)
 		more := a.SSO.read(claims)

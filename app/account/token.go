@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/subtle"
+	"fmt"
 	"strings"
 	"time"
 
@@ -114,6 +115,16 @@ func (a *Accounts) Revoke(ctx context.Context, caller access.Caller, id uuid.UUI
 		} else if err == nil && caller.Token != uuid.Nil && caller.Token != id && !caller.Role.Covers(access.Role(row.Role)) {
 			return problem.New(problem.Forbidden, "A token can't revoke one that may do more than itself. Revoke it under Settings.")
 		}
-		return cmp.Or(err, audit.Record(ctx, q, audit.Did(caller, "token.revoke", row.Name, "")), live.Send(ctx, q, live.AccessChanged))
+		if err != nil {
+			return fmt.Errorf("delete the token: %w", err)
+		}
+		detail := "A token of " + row.Owner
+		if row.Owner == "" {
+			detail = "Made with the admin token"
+		}
+		if err := audit.Record(ctx, q, audit.Did(caller, "token.revoke", row.Name, "%s", detail)); err != nil {
+			return err
+		}
+		return live.Send(ctx, q, live.AccessChanged)
 	})
 }

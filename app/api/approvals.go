@@ -54,7 +54,7 @@ func (s *server) listApprovals(ctx context.Context, caller access.Caller, in *ap
 	if in.Run != "" {
 		runID = new(IDPath{in.Run}.id())
 	}
-	page, err := s.Engine.Approvals(ctx, caller.Tenant, runID, in.page())
+	page, err := s.Engine.ApprovalsFor(ctx, caller, runID, in.page())
 	return newList(page, func(a engine.Approval) Approval {
 		return Approval{ID: a.ID.String(), Run: a.RunID.String(), Workflow: a.Workflow, Step: a.Step, Message: a.Message, Approvers: a.Approvers,
 			Fields: json.RawMessage(a.Fields), OpenedAt: a.OpenedAt, ExpiresAt: a.ExpiresAt}

@@ -11,11 +11,9 @@ import (
 
 	"millrace/app/access"
 	"millrace/app/audit"
-	"millrace/app/paging"
 	"millrace/app/problem"
 	"millrace/app/run"
 	"millrace/app/step"
-	"millrace/app/tool"
 	"millrace/app/value"
 	"millrace/app/workflow"
 	"millrace/db"
@@ -24,9 +22,13 @@ import (
 // MaxNote bounds an approver's note, in bytes.
 const MaxNote = 64 << 10
 
-var errNoApproval = problem.New(problem.NotFound, "There is no such approval. Check the id.")
+var (
+	errNoApproval     = problem.New(problem.NotFound, "There is no such approval. Check the id.")
+	errApprovalClosed = problem.New(problem.Conflict,
+		"This approval is no longer open: it was decided, timed out, or its run was cancelled. The run shows which.")
+)
 
-// Approval is a question that is waiting for a person.
+// Approval is a question for a person.
 type Approval struct {
 	ID, RunID               uuid.UUID
 	Step, Message           string
@@ -37,6 +39,19 @@ type Approval struct {
 	// Call is set if it is about a tool call. Message is then a line, and the arguments under it.
 	Call bool
 	run.Terms
+	// Author is set if only the person who is testing a draft is asked.
+	Author string
+	// Closed is nil while it is open. Answer is nil unless somebody has decided.
+	Closed *time.Time
+	Answer *run.Answer
+
+	visit, try int
+	key        string
+}
+
+// TimedOut reports whether it was closed because nobody decided in time.
+func (a Approval) TimedOut() bool {
+	return a.Closed != nil && a.Answer == nil && !a.Closed.Before(a.ExpiresAt)
 }
 
 // Inputs declares the values that the approver may change.
@@ -44,6 +59,30 @@ func (a Approval) Inputs() workflow.Inputs { return step.Fields(a.Fields) }
 
 // Refuses says why a caller may not decide; nil if they may.
 func (a Approval) Refuses(caller access.Caller) error {
+	return audience{Approvers: a.Approvers, Barred: a.Barred, Author: a.Author}.refuses(caller)
+}
+
+// audience is who may decide an approval. It is stored apart from the terms, so that approvals can be grouped by it.
+type audience struct {
+	Approvers []string `json:"approvers,omitempty"`
+	Barred    []string `json:"barred,omitempty"`
+	Author    string   `json:"author,omitempty"`
+}
+
+// audienceOf leaves the questions of a test to its author. A step that names its approvers still asks those: where
+// changes need review, a test would otherwise be a way past them.
+func audienceOf(l Lineage, terms run.Terms) audience {
+	who := audience{Approvers: terms.Approvers, Barred: terms.Barred}
+	if l.Test != nil && terms.Approvers == nil && len(l.Starters) > 0 {
+		who.Author = l.Starters[0]
+	}
+	return who
+}
+
+func (a audience) refuses(caller access.Caller) error {
+	if a.Author != "" && a.Author != caller.Person() {
+		return problem.New(problem.Forbidden, "This is a test of a draft, so only its author, %s, may decide.", a.Author)
+	}
 	if a.Approvers != nil && !caller.IsAmong(a.Approvers) {
 		return problem.New(problem.Forbidden, "Only these may decide this: %s. Ask one of them.", strings.Join(a.Approvers, ", "))
 	}
@@ -53,78 +92,38 @@ func (a Approval) Refuses(caller access.Caller) error {
 	return caller.Require(access.Trigger)
 }
 
-// Approvals returns a page of those that are open: all of the tenant's, or those of a run and its children.
-func (e *Engine) Approvals(ctx context.Context, tenant access.Tenant, runID *uuid.UUID, page paging.Request) (paging.Page[Approval], error) {
-	before, err := page.BeforeID()
-	if err != nil {
-		return paging.Page[Approval]{}, err
-	}
-	var rows []db.ListOpenApprovalsRow
-	if runID == nil {
-		rows, err = e.reads.ListOpenApprovals(ctx, db.ListOpenApprovalsParams{TenantID: tenant.ID, Before: before, Count: page.Fetch()})
-	} else {
-		var own []db.ListRunApprovalsRow
-		own, err = e.reads.ListRunApprovals(ctx, db.ListRunApprovalsParams{TenantID: tenant.ID, RunID: *runID, Before: before, Count: page.Fetch()})
-		for _, row := range own {
-			rows = append(rows, db.ListOpenApprovalsRow(row))
-		}
-	}
-	approvals := make([]Approval, len(rows))
-	for i, row := range rows {
-		approvals[i] = Approval{
-			ID: row.ID, RunID: row.RunID, Step: row.StepID, Message: row.Message, OpenedAt: row.OpenedAt, ExpiresAt: row.ExpiresAt,
-			Workflow: row.Name, WorkflowTitle: cmp.Or(row.Title, row.Name), Test: Trigger(row.Trigger) == Test, Consent: row.Key == step.ConsentKey,
-			Call: strings.HasPrefix(row.Key, tool.QuestionKey),
-		}
-		err = cmp.Or(err, decode(row.Terms, &approvals[i].Terms))
-	}
-	return paging.Cut(page, approvals, func(a Approval) any { return a.ID }), err
-}
-
-// Approval reads one, open or not.
-func (e *Engine) Approval(ctx context.Context, tenant access.Tenant, id uuid.UUID) (*Approval, error) {
-	row, err := e.reads.GetApproval(ctx, db.GetApprovalParams{TenantID: tenant.ID, ID: id})
-	if db.IsNoRows(err) {
-		return nil, errNoApproval
-	}
-	a := &Approval{ID: id, RunID: row.RunID, Step: row.StepID, Message: row.Message, OpenedAt: row.OpenedAt, ExpiresAt: row.ExpiresAt, Workflow: row.Name}
-	return a, cmp.Or(err, decode(row.Terms, &a.Terms))
-}
-
 // Decide answers an approval. The first decision wins. The run's id is returned whenever the approval exists.
 func (e *Engine) Decide(ctx context.Context, caller access.Caller, id uuid.UUID, approved bool, note string, values *value.Object) (runID uuid.UUID, err error) {
-	row, err := e.reads.GetApproval(ctx, db.GetApprovalParams{TenantID: caller.Tenant.ID, ID: id})
-	switch {
-	case db.IsNoRows(err):
-		return uuid.Nil, errNoApproval
-	case err != nil:
+	a, err := e.Approval(ctx, caller.Tenant, id)
+	if err != nil {
 		return uuid.Nil, err
-	case len(note) > MaxNote:
-		return row.RunID, problem.New(problem.Invalid, "The note is longer than the limit of %d KiB. Shorten it; the approval is still open.", MaxNote>>10)
 	}
-	var a Approval
-	if err = decode(row.Terms, &a.Terms); err == nil {
-		err = a.Refuses(caller)
+	if err := a.Refuses(caller); err != nil {
+		return a.RunID, err
+	}
+	if a.Closed != nil {
+		return a.RunID, errApprovalClosed
+	}
+	if len(note) > MaxNote {
+		return a.RunID, problem.New(problem.Invalid, "The note is longer than the limit of %d KiB. Shorten it; the approval is still open.", MaxNote>>10)
 	}
 	answer := run.Answer{Approved: approved, Note: note, Actor: caller.Name}
-	if err == nil {
-		answer.Values, err = step.Values(a.Fields, values, approved)
-	}
+	answer.Values, err = step.Values(a.Fields, values, approved)
 	if err != nil {
-		return row.RunID, err
+		return a.RunID, err
 	}
 	action := "approval.refuse"
 	if approved {
 		action = "approval.approve"
 	}
 	// The note is left out, since nothing keeps a person from pasting a secret there. The run has it.
-	entry := audit.Did(caller, action, row.Name, "Step %s of run %s", row.StepID, row.RunID)
-	decided := run.Decided{Ref: run.Ref{Visit: row.Visit, Try: row.Try}, Key: row.Key, Answer: answer}
-	applied, err := e.commit(ctx, request{runID: row.RunID, event: decided, bytes: len(note) + len(answer.Values), entry: &entry})
+	entry := audit.Did(caller, action, a.Workflow, "Step %s of run %s", a.Step, a.RunID)
+	decided := run.Decided{Ref: run.Ref{Visit: a.visit, Try: a.try}, Key: a.key, Answer: answer}
+	applied, err := e.commit(ctx, request{runID: a.RunID, event: decided, bytes: len(note) + len(answer.Values), entry: &entry})
 	if err == nil && !applied {
-		err = problem.New(problem.Conflict, "This approval is no longer open: it was decided, timed out, or its run was cancelled. The run shows which.")
+		err = errApprovalClosed
 	}
-	return row.RunID, err
+	return a.RunID, err
 }
 
 // answers reads what was said to the questions that the job's work paused for.

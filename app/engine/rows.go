@@ -144,6 +144,7 @@ func (w *writes) openApproval(r *lockedRun, a run.OpenApproval) {
 	push(&w.opened.StepIds, a.Step)
 	push(&w.opened.Messages, a.Message)
 	push(&w.opened.Terms, encode(a.Terms))
+	push(&w.opened.Audiences, encode(audienceOf(r.lineage, a.Terms)))
 	push(&w.opened.ExpiresAt, a.Expires)
 	w.approvalsChanged(r)
 }

@@ -63,7 +63,27 @@ func Fields(declared value.JSON) workflow.Inputs {
 }
 
 // Values checks what an approver gives for the fields, and fills in the rest. A refusal may leave out what is required.
+// A slip in a value is no reason to keep a refusal waiting, so a refusal leaves out the values that are wrong.
 func Values(declared value.JSON, given *value.Object, approved bool) (value.JSON, error) {
+	values, err := checkValues(declared, given, approved)
+	if err == nil || approved || declared == "" {
+		return values, err
+	}
+	good := value.NewObject()
+	for _, name := range Fields(declared).Names() {
+		v, isGiven := given.Lookup(name)
+		if !isGiven {
+			continue
+		}
+		good.Set(name, v)
+		if _, err := checkValues(declared, good, false); err != nil {
+			good = good.Without(name)
+		}
+	}
+	return checkValues(declared, good, false)
+}
+
+func checkValues(declared value.JSON, given *value.Object, approved bool) (value.JSON, error) {
 	var problems problem.List
 	fields := Fields(declared)
 	for _, name := range given.Without(fields.Names()...).Keys() {
@@ -82,8 +102,6 @@ func Values(declared value.JSON, given *value.Object, approved bool) (value.JSON
 	}
 	if fields == nil {
 		values = ""
-	} else if !approved && problems.Failed() && given.Len() > 0 { // A slip in a value is no reason to keep a refusal waiting.
-		return Values(declared, nil, false)
 	}
 	return values, problems.Err("The decision was not taken, and the approval is still open. Correct these values.")
 }

@@ -34,7 +34,12 @@ func showSignIn(q *request) error {
 	if needsSetup && q.Accounts.SSO == nil {
 		return q.render(http.StatusOK, views.AwaitingSetup())
 	}
-	return q.render(http.StatusOK, views.SignIn("", q.query("next"), q.Accounts.SSO != nil, nil))
+	var notice *views.Notice
+	if q.Sessions.GetBool(q.ctx, unsentKey) {
+		text := "Your session has ended, so nothing was done. Sign in to go back to what you typed."
+		notice = &views.Notice{Tone: views.Warning, Text: text}
+	}
+	return q.render(http.StatusOK, views.SignIn("", q.query("next"), q.Accounts.SSO != nil, notice))
 }
 
 func signIn(q *request) error {
@@ -63,6 +68,7 @@ func (q *request) beginSession(session account.Session, next string, notice *vie
 }
 
 func signOut(q *request) error {
+	q.noteNothingDone() // Signing out again does no harm, so there is no outcome to keep.
 	session := q.session(q.ctx)
 	if err := q.Sessions.Destroy(q.ctx); err != nil {
 		return err
@@ -126,8 +132,22 @@ func join(q *request) error {
 func switchTenant(q *request) error {
 	session := q.session(q.ctx)
 	session.Tenant, _ = strconv.ParseInt(q.form("to"), 10, 64) // No tenant has the id 0.
-	if caller, err := q.Accounts.BySession(q.ctx, session); err != nil || caller.Tenant.ID != session.Tenant {
-		return cmp.Or[error](err, problem.New(problem.NotFound, "You belong to no such tenant. Ask one of its admins for an invitation."))
+	return q.chooseTenant(session, q.form("next"), nil)
+}
+
+// chooseTenant leads to a page of the session's tenant, which addresses that name none mean from now on.
+// The session keeps its token, so that requests which other tabs have under way still count.
+func (q *request) chooseTenant(session account.Session, next string, notice *views.Notice) error {
+	caller, err := q.Accounts.BySession(q.ctx, session)
+	if err != nil {
+		return err
 	}
-	return q.beginSession(session, q.form("next"), nil, nil)
+	if caller.Tenant.ID != session.Tenant {
+		return problem.New(problem.NotFound, "You belong to no such tenant. Ask one of its admins for an invitation.")
+	}
+	if err := q.keep(personKey, session); err != nil {
+		return err
+	}
+	q.caller = caller
+	return q.redirect(next, notice)
 }

@@ -1,7 +1,6 @@
 package web
 
 import (
-	"cmp"
 	"time"
 
 	"github.com/google/uuid"
@@ -17,15 +16,30 @@ const (
 	recentFailure = 7 * 24 * time.Hour
 )
 
-func showHome(q *request) error {
-	home, tenant := views.Home{Frame: q.frame()}, q.caller.Tenant
-	var errs [5]error
-	home.Approvals, errs[0] = q.Engine.Approvals(q.ctx, tenant, nil, q.page(20))
-	home.Failures, errs[1] = q.recent(engine.Filter{Status: run.Failed, Period: paging.Period{Since: time.Now().Add(-recentFailure)}})
-	home.Runs, errs[2] = q.recent(engine.Filter{})
-	home.Chart, errs[3] = q.chart(nil)
-	home.Submissions, errs[4] = q.Catalog.Submissions(q.ctx, tenant)
-	return q.showLive(home, cmp.Or(errs[:]...))
+func showHome(q *request) (err error) {
+	home := views.Home{Frame: q.frame()}
+	home.Approvals, err = q.Engine.Inbox(q.ctx, q.caller, q.page(views.HomeApprovals))
+	if err != nil {
+		return err
+	}
+	home.Submissions, err = q.Catalog.Submissions(q.ctx, q.caller.Tenant)
+	if err != nil {
+		return err
+	}
+	home.Rejections, err = q.Catalog.Rejections(q.ctx, q.caller)
+	if err != nil {
+		return err
+	}
+	home.Failures, err = q.recent(engine.Filter{Status: run.Failed, Period: paging.Period{Since: time.Now().Add(-recentFailure)}})
+	if err != nil {
+		return err
+	}
+	home.Runs, err = q.recent(engine.Filter{})
+	if err != nil {
+		return err
+	}
+	home.Chart, err = q.chart(nil)
+	return q.showLive(home, err)
 }
 
 func (q *request) recent(filter engine.Filter) ([]engine.Summary, error) {

@@ -4,9 +4,9 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"net/http"
-	"net/url"
 	"strconv"
 	"strings"
 
@@ -27,6 +27,8 @@ const (
 	personKey = "person"
 	errandKey = "errand"
 	noticeKey = "notice"
+	// unsentKey is set from when a form meets an ended session until the first page after the sign-in.
+	unsentKey = "unsent"
 )
 
 // request is one call of a handler.
@@ -55,30 +57,36 @@ func (q *request) keep(key string, v any) error {
 
 // authorize identifies the person in a session, and holds them to the route's permission.
 //
-// A page names its tenant in what it sends. So a tab that was left open while another
-// switched acts where it says that it does, and its next form switches back.
+// A page names its tenant in its addresses and in what its scripts send. So a tab that was left open while another
+// switched acts where it says that it does.
 func (q *request) authorize(ctx context.Context) (access.Caller, error) {
 	session := q.session(ctx)
-	named, _ := strconv.ParseInt(cmp.Or(q.r.Header.Get("X-Tenant"), q.query("tenant")), 10, 64) // Absent is 0.
-	switches := named != 0 && named != session.Tenant
+	named, _ := strconv.ParseInt(cmp.Or(q.r.Header.Get("X-Tenant"), q.query(tenantParameter)), 10, 64) // Absent is 0.
 	session.Tenant = cmp.Or(named, session.Tenant)
 	caller, err := q.Accounts.BySession(q.ctx, session)
-	switch caller.Address = q.Address(q.r); {
-	case err != nil:
+	caller.Address = q.Address(q.r)
+	if err != nil {
 		return caller, err
-	case named != 0 && named != caller.Tenant.ID:
-		return caller, problem.New(problem.Unauthorized, "You no longer belong to the tenant that this page showed.")
-	case switches && q.r.Method == http.MethodPost:
-		err = q.keep(personKey, session)
 	}
-	return caller, cmp.Or(err, caller.Require(q.permission))
+	if named != 0 && named != caller.Tenant.ID {
+		return caller, errNotMember
+	}
+	return caller, caller.Require(q.permission)
+}
+
+// tenantToName is the tenant that addresses must name, or 0 for someone who has no other.
+func (q *request) tenantToName() int64 {
+	if len(q.caller.Tenants) < 2 {
+		return 0
+	}
+	return q.caller.Tenant.ID
 }
 
 // parseForm leaves an upload unread. A stranger gets far less room than a member.
 func (q *request) parseForm(stranger bool) error {
 	limit := int64(trigger.MaxBody)
 	if stranger {
-		limit = 16 << 10
+		limit = maxStrangerForm
 	}
 	q.r.Body = http.MaxBytesReader(q.w, q.r.Body, limit)
 	if err := q.r.ParseForm(); err != nil {
@@ -110,8 +118,13 @@ func (q *request) page(limit int) paging.Request {
 // frame takes up the notice that the last action left, unless the answer is only a part of a page.
 func (q *request) frame() views.Frame {
 	frame := views.Frame{Caller: q.caller, URL: q.r.URL}
-	if !q.wantsLivePart() {
-		_ = json.Unmarshal(q.Sessions.PopBytes(q.ctx, noticeKey), &frame.Notice) // Mostly there is none.
+	if q.wantsLivePart() || q.fromScript() {
+		return frame
+	}
+	_ = json.Unmarshal(q.Sessions.PopBytes(q.ctx, noticeKey), &frame.Notice) // Mostly there is none.
+	if q.Sessions.PopBool(q.ctx, unsentKey) {
+		text := "Your session had ended, so nothing was done. Look the form over, and send it again."
+		frame.Notice = &views.Notice{Tone: views.Warning, Text: text}
 	}
 	return frame
 }
@@ -119,11 +132,17 @@ func (q *request) frame() views.Frame {
 // render draws the whole page before it sends any, so that a failure leaves no half page.
 func (q *request) render(status int, page templ.Component) error {
 	var html bytes.Buffer
-	if err := page.Render(q.r.Context(), &html); err != nil {
+	viewer := views.Viewer{Caller: q.caller, SentForm: q.r.Method == http.MethodPost}
+	if err := page.Render(views.WithViewer(q.r.Context(), viewer), &html); err != nil {
 		return err
 	}
+	if !q.fromScript() {
+		q.giveBrowserSecret()
+	}
+	own := views.Frame{URL: q.r.URL}.With("live", "")
+	stamped := stamp{formKey: rand.Text(), tenant: q.tenantToName(), page: own}.apply(html.Bytes())
 	q.begin(status)
-	_, _ = html.WriteTo(q.w) // It fails only if the reader has gone.
+	_, _ = q.w.Write(stamped) // It fails only if the reader has gone.
 	return nil
 }
 
@@ -137,13 +156,12 @@ func (q *request) begin(status int) {
 
 // redirect goes only to our own pages, whatever a form says.
 func (q *request) redirect(to string, notice *views.Notice) error {
-	if u, err := url.Parse(to); err != nil || u.Host != "" || !strings.HasPrefix(to, "/") || strings.HasPrefix(to, "//") || strings.Contains(to, `\`) {
+	if !isLocal(to) {
 		to = "/"
 	}
-	if notice != nil {
-		if err := q.keep(noticeKey, notice); err != nil {
-			return err
-		}
+	to = withTenant(to, q.tenantToName())
+	if err := q.leaveNotice(notice); err != nil {
+		return err
 	}
 	if q.fromScript() { // It would follow a redirect unseen, and use the notice up.
 		q.w.Header().Set("HX-Redirect", to)
@@ -154,22 +172,15 @@ func (q *request) redirect(to string, notice *views.Notice) error {
 	return nil
 }
 
-func (q *request) fromScript() bool { return q.r.Header.Get("HX-Request") != "" }
-
-func (q *request) fail(err error) {
-	refusal := q.Explain(err)
-	fragment := q.fromScript()
-	switch {
-	case refusal.Code == problem.Unauthorized && fragment, refusal.Code == problem.Forbidden && q.wantsLivePart():
-		q.w.Header().Set("HX-Refresh", "true")
-		q.w.WriteHeader(http.StatusUnauthorized)
-	case refusal.Code == problem.Unauthorized && q.r.Method == http.MethodGet:
-		_ = q.redirect("/sign-in?next="+url.QueryEscape(q.r.URL.RequestURI()), nil)
-	case refusal.Code == problem.Unauthorized:
-		_ = q.redirect("/sign-in", nil)
-	case fragment:
-		_ = q.render(int(refusal.Code), views.Message(views.Refusal(refusal)))
-	default:
-		_ = q.render(int(refusal.Code), views.ErrorPage(http.StatusText(int(refusal.Code)), refusal.Error()))
+// leaveNotice keeps a notice, if there is one, for the next page.
+func (q *request) leaveNotice(notice *views.Notice) error {
+	if notice == nil {
+		return nil
 	}
+	if o := outcomeOf(q.ctx); o != nil {
+		o.Notice = notice
+	}
+	return q.keep(noticeKey, notice)
 }
+
+func (q *request) fromScript() bool { return q.r.Header.Get("HX-Request") != "" }

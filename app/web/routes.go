@@ -45,6 +45,7 @@ var routes = slices.Concat(catalogRoutes(), releaseRoutes, []route{
 
 	get("/", access.Read, showHome),
 	get("/signals", access.Read, streamSignals),
+	get("/rows", access.Read, showRows),
 	post("/example", access.Write, runExample),
 	post("/approvals/{id}", access.Trigger, decideApproval),
 

@@ -104,7 +104,7 @@ func setRole(q *request) error {
 
 func removePerson(q *request) error {
 	m, err := q.Accounts.Remove(q.ctx, q.caller, q.param("person"))
-	return q.afterChangeOf(m, "Removed "+m.Email+". Their tokens no longer work.", err)
+	return q.afterChangeOf(m, "Removed "+m.Email+". Their tokens no longer work."+views.ReturnWarning(m), err)
 }
 
 func (q *request) afterChangeOf(m account.Member, text string, err error) error {
@@ -137,5 +137,6 @@ func createTenant(q *request) error {
 	}
 	session := q.session(q.ctx)
 	session.Tenant = tenant.ID
-	return q.beginSession(session, views.PeopleURL, &views.Notice{Tone: views.Good, Text: "This is " + tenant.Path() + ", and you are its admin. Switch tenants at the top of the menu."}, nil)
+	text := "This is " + tenant.Path() + ", and you are its admin. Switch tenants at the top of the menu."
+	return q.chooseTenant(session, views.PeopleURL, &views.Notice{Tone: views.Good, Text: text})
 }

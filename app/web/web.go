@@ -15,6 +15,7 @@ import (
 	"millrace/app/evaluation"
 	"millrace/app/gallery"
 	"millrace/app/live"
+	"millrace/app/once"
 	"millrace/app/problem"
 	"millrace/app/trigger"
 	"millrace/static"
@@ -35,6 +36,7 @@ type Services struct {
 	Audit       *audit.Log
 	Hub         *live.Hub
 	Sessions    *scs.SessionManager
+	Forms       *once.Store
 	// URL is the public address, and Address says where a request came from.
 	URL     string
 	Address func(*http.Request) string
@@ -45,9 +47,9 @@ type Services struct {
 // New returns the handler for the pages and their static files.
 func New(s Services) chi.Router {
 	refuse := func(err error) http.HandlerFunc {
-		return func(w http.ResponseWriter, r *http.Request) { (&request{Services: &s, w: w, r: r}).fail(err) }
+		return func(w http.ResponseWriter, r *http.Request) { s.refuse(w, r, err) }
 	}
-	s.Sessions.ErrorFunc = func(w http.ResponseWriter, r *http.Request, err error) { refuse(err)(w, r) }
+	s.Sessions.ErrorFunc = s.refuse
 	sameOrigin := http.NewCrossOriginProtection()
 	_ = sameOrigin.AddTrustedOrigin(s.URL) // It has been checked. A proxy may send another Host.
 	sameOrigin.SetDenyHandler(refuse(problem.New(problem.Forbidden, "This form was sent from another site. Open Millrace itself and try again.")))
@@ -56,7 +58,11 @@ func New(s Services) chi.Router {
 	router.Use(withHeaders, sameOrigin.Handler)
 	router.Get("/static/*", static.Serve)
 	for _, route := range routes {
-		router.With(s.Sessions.LoadAndSave).Method(route.method, route.pattern, s.serve(route))
+		handler := s.withRequest(route, route.serve)
+		if route.method == http.MethodPost {
+			handler = s.actOnce(route, handler)
+		}
+		router.Method(route.method, route.pattern, handler)
 	}
 	notFound := refuse(problem.New(problem.NotFound, "There is no page at this address. Check it, or start from the home page."))
 	router.NotFound(notFound)
@@ -73,21 +79,32 @@ func withHeaders(next http.Handler) http.Handler {
 	})
 }
 
-func (s *Services) serve(route route) http.HandlerFunc {
-	return func(w http.ResponseWriter, r *http.Request) {
+// withRequest loads the session, calls handle, and answers with its error if it has one.
+func (s *Services) withRequest(route route, handle func(*request) error) http.Handler {
+	return s.Sessions.LoadAndSave(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		q := &request{Services: s, w: w, r: r, ctx: r.Context(), permission: route.permission, kind: route.kind}
-		var err error
-		if q.caller.Address = s.Address(r); route.permission != anyone {
-			q.caller, err = q.authorize(q.ctx)
-		}
-		if err == nil && r.Method == http.MethodPost {
-			err = q.parseForm(route.permission == anyone)
-		}
-		if err == nil {
-			err = route.handle(q)
-		}
-		if err != nil {
+		q.caller.Address = s.Address(r)
+		if err := handle(q); err != nil {
 			q.fail(err)
 		}
+	}))
+}
+
+// serve authorizes a request and reads its form before it calls the route's handler.
+func (r route) serve(q *request) (err error) {
+	if r.permission != anyone {
+		q.caller, err = q.authorize(q.ctx)
+		if err != nil {
+			return err
+		}
 	}
+	if o := outcomeOf(q.ctx); o != nil {
+		o.User = q.caller.User
+	}
+	if r.method == http.MethodPost {
+		if err := q.parseForm(r.permission == anyone); err != nil {
+			return err
+		}
+	}
+	return r.handle(q)
 }

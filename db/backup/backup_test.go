@@ -21,7 +21,7 @@ func TestMain(m *testing.M) { dbtest.Main(m) }
 
 func TestEveryTableIsCopiedInOrderOrIsLeftOutOnPurpose(t *testing.T) {
 	t.Parallel()
-	leftOut := strings.Fields("chunks goose_db_version guesses river_leader river_migration river_notification river_queue servers sessions setup_links")
+	leftOut := strings.Fields("chunks form_submissions goose_db_version guesses river_leader river_migration river_notification river_queue servers sessions setup_links")
 	rows, _ := dbtest.Connect(t, dbtest.MigratedURL(t)).Query(t.Context(), `
 		SELECT tablename::text, ARRAY(SELECT confrelid::regclass::text FROM pg_constraint WHERE contype = 'f' AND conrelid = tablename::regclass)
 		FROM pg_tables WHERE schemaname = current_schema()`)

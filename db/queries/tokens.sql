@@ -19,7 +19,8 @@ WHERE k.tenant_id = @tenant_id AND (@everyones::boolean OR k.user_id = @user_id:
 ORDER BY k.id DESC;
 
 -- name: DeleteToken :one
-DELETE FROM tokens WHERE tenant_id = @tenant_id AND id = @id AND (@everyones::boolean OR user_id = @user_id::uuid) RETURNING name, role;
+DELETE FROM tokens k WHERE k.tenant_id = @tenant_id AND k.id = @id AND (@everyones::boolean OR k.user_id = @user_id::uuid)
+RETURNING k.name, k.role, coalesce((SELECT u.email FROM users u WHERE u.id = k.user_id), '')::text AS owner;
 
 -- name: DeleteTokensOf :exec
 DELETE FROM tokens WHERE user_id = @user_id::uuid;

@@ -3,7 +3,9 @@
 // Updates of the page never open or close a row, so the attribute reveal is how the server opens one.
 // Inside it, a button with data-page="…" turns to that address, and one with data-back turns back.
 
-import { htmx } from "./htmx.js";
+import { morph, request } from "./htmx.js";
+
+const retryAfter = 2000;
 
 class RowDetail extends HTMLElement {
   static observedAttributes = ["src", "stamp", "reveal"];
@@ -37,19 +39,29 @@ class RowDetail extends HTMLElement {
     const wanted = `${url} ${this.getAttribute("stamp")}`;
     if (this.#loading || wanted === this.#shown || !this.closest("details")?.open) return;
     this.#loading = true;
-    this.#shown = wanted;
-    try {
-      await htmx.ajax("GET", url, { source: this, target: this, swap: "innerMorph" });
-    } finally {
-      this.#loading = false;
-    }
-    this.refresh();
+    const { status, text } = await request(url);
+    const answered = status !== 0 && status !== 401;
+    if (answered) await morph(this, text);
+    else this.#explain(status);
+    if (answered && status !== 500) this.#shown = wanted;
+    this.#loading = false;
+    if (this.#shown === wanted) this.refresh();
+    else setTimeout(() => this.isConnected && this.refresh(), retryAfter);
   }
 
-  /** Opening the row again is the way to repeat a request that got no answer. */
-  reopen() {
-    if (!this.hasChildNodes() && !this.#loading) this.#shown = "";
-    this.refresh();
+  /**
+   * Says why a row is empty. What it has loaded before stays.
+   * @param {number} status
+   */
+  #explain(status) {
+    if (this.#shown || this.previousElementSibling instanceof RowDetail) return;
+    const message = document.createElement("p");
+    message.className = "help";
+    message.textContent =
+      status === 401
+        ? "Your session has ended. Reload the page to sign in again."
+        : "The server is out of reach. This row fills by itself when it is back.";
+    this.replaceChildren(message);
   }
 }
 
@@ -60,7 +72,7 @@ document.addEventListener(
   (event) => {
     if (!(event.target instanceof HTMLDetailsElement)) return;
     for (const detail of event.target.querySelectorAll(":scope > * > row-detail")) {
-      if (detail instanceof RowDetail) detail.reopen();
+      if (detail instanceof RowDetail) detail.refresh();
     }
   },
   { capture: true },

@@ -16,13 +16,18 @@ export function show(dialog) {
   return new Promise((resolve) => dialog.addEventListener("close", () => resolve(dialog.returnValue), { once: true }));
 }
 
+/** On the button that agrees, these words would be taken for the one that doesn't. */
+const soundsLikeNo = /^(cancel|close|dismiss|no|back|go back)$/i;
+
 /**
  * @param {string} question
  * @param {string} yes What the button that agrees says.
  */
 export async function agreed(question, yes) {
   document.getElementById("confirm-question")?.replaceChildren(question);
-  document.getElementById("confirm-yes")?.replaceChildren(yes);
+  // "Cancel this run? …" is answered with "Cancel this run".
+  const label = soundsLikeNo.test(yes) ? (question.match(/^([^?]{8,40})\?/)?.[1] ?? "Yes, go ahead") : yes;
+  document.getElementById("confirm-yes")?.replaceChildren(label);
   return (await show(dialogNamed("confirm"))) === "yes";
 }
 
@@ -32,6 +37,17 @@ document.addEventListener("click", (event) => {
 });
 
 let confirmed = false;
+
+/**
+ * Sends a form whose question, if it has one, has been answered.
+ * @param {HTMLFormElement} form
+ * @param {HTMLElement | null} submitter
+ */
+export function submitConfirmed(form, submitter) {
+  confirmed = true;
+  form.requestSubmit(submitter);
+  confirmed = false;
+}
 
 document.addEventListener("submit", async (event) => {
   const { target: form, submitter } = event;
@@ -47,7 +63,5 @@ document.addEventListener("submit", async (event) => {
     shown !== new URL(form.action).pathname + submitter.value
   )
     return;
-  confirmed = true;
-  form.requestSubmit(submitter);
-  confirmed = false;
+  submitConfirmed(form, submitter);
 });

@@ -1,18 +1,31 @@
 // The little of htmx that our own scripts call.
 
+import { holdLists } from "./lists.js";
+import { steadily } from "./steady.js";
 import { tenant } from "./tenant.js";
 
-/** @type {{ajax(method: string, url: string, options: object): Promise<void>, swap(context: object): Promise<void>}} */
-export const htmx = Reflect.get(window, "htmx");
+/** @type {{swap(context: object): Promise<void>}} */
+const htmx = Reflect.get(window, "htmx");
 
 /**
- * Makes an element's content that of some HTML, leaving alone whatever is the same.
+ * Makes an element's content that of some HTML, leaving alone whatever is the same. Its lists hold still.
  * @param {Element} target
  * @param {string} text
+ * @param {(list: string) => boolean} [isReleased] Which lists are to take their new rows and order.
  */
-export async function morph(target, text) {
-  await htmx.swap({ target, text, swap: "innerMorph", sourceElement: target });
+export async function morph(target, text, isReleased) {
+  const held = holdLists(target, text, isReleased);
+  await steadily(target, () => htmx.swap({ target, text: held, swap: "innerMorph", sourceElement: target }), !isReleased);
   target.dispatchEvent(new Event("morphed", { bubbles: true }));
+}
+
+/**
+ * Makes one row of a list that of some HTML.
+ * @param {Element} row
+ * @param {string} text
+ */
+export function morphRow(row, text) {
+  return steadily(row.parentElement ?? row, () => htmx.swap({ target: row, text, swap: "outerMorph", sourceElement: row }), true);
 }
 
 /**

@@ -2,11 +2,14 @@
 // While it holds an element with data-ticks, it also does so as time passes.
 
 import { livePart, morph, pause, request } from "./htmx.js";
+import { showSessionEnded } from "./session.js";
 import { watch } from "./signals.js";
+import { pageAddress } from "./tenant.js";
 
 export class LiveRegion extends HTMLElement {
   #stale = false;
   #reading = false;
+  #shown = pageAddress();
 
   connectedCallback() {
     watch(this.getAttribute("topic") ?? "", () => this.refresh());
@@ -19,14 +22,28 @@ export class LiveRegion extends HTMLElement {
     this.#reading = true;
     while (this.#stale) {
       this.#stale = false;
-      const [began, page] = [performance.now(), location.search];
+      const [began, page] = [performance.now(), pageAddress()];
       const { status, text } = await request(livePart(location.href));
-      if (status === 401) location.reload();
-      else if (status !== 0 && page === location.search) await morph(this, text);
+      // A 401 with a text is for someone who is signed in, and has lost access. The whole page says why.
+      if (status === 401 && text) location.reload();
+      else if (status !== 0) showSessionEnded(status === 401);
+      if (status !== 0 && status !== 401 && page === pageAddress()) await this.#show(page, status, text);
       // A busy page leaves the server, and the reader, at least as much time as it takes. A list can wait longer than a run.
       await pause(Math.max(performance.now() - began, this.getAttribute("topic") === "runs" ? 300 : 0));
     }
     this.#reading = false;
+  }
+
+  /**
+   * Lists hold still, unless the reader has changed a filter or the answer is an error.
+   * @param {string} page
+   * @param {number} status
+   * @param {string} text
+   */
+  async #show(page, status, text) {
+    const replaces = page !== this.#shown || status !== 200;
+    this.#shown = page;
+    await morph(this, text, replaces ? () => true : undefined);
   }
 }
 

@@ -24,6 +24,13 @@ function withTenant(address) {
  */
 export const inTenant = (address) => (hasSeveral() ? withTenant(address) : address);
 
+/** The address of this page, without its tenant. */
+export function pageAddress() {
+  const query = new URLSearchParams(location.search);
+  query.delete("tenant");
+  return `${location.pathname}?${query}`;
+}
+
 /** A reload opens the address in the browser's bar. */
 function nameInAddressBar() {
   if (hasSeveral() && !new URLSearchParams(location.search).has("tenant")) {

@@ -1,0 +1,35 @@
+package web
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestStampChangesOnlyAddressesAndForms(t *testing.T) {
+	const key = `<input type="hidden" name="_once" value="K">`
+	for page, want := range map[string]string{
+		`<a href="/runs?a=1&amp;b=2#x">go</a>`:           `<a href="/runs?a=1&amp;b=2&amp;tenant=7#x">go</a>`,
+		`<a href="/runs?tenant=3">`:                      `<a href="/runs?tenant=3">`,
+		`<a href="//example.com/"><a href="#x">`:         `<a href="//example.com/"><a href="#x">`,
+		`<form method="post">`:                           `<form method="post" action="/here?tenant=7">` + key,
+		`<form method="dialog">`:                         `<form method="dialog">`,
+		`<pre>&lt;a href="/runs"&gt;</pre>`:              `<pre>&lt;a href="/runs"&gt;</pre>`,
+		`<textarea><form method="post"></textarea>`:      `<textarea><form method="post"></textarea>`,
+		`<svg viewBox="0 0 1 1"><path d="M0"/></svg> &c`: `<svg viewBox="0 0 1 1"><path d="M0"/></svg> &c`,
+	} {
+		if got := string(stamp{formKey: "K", tenant: 7, page: "/here"}.apply([]byte(page))); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
+
+func FuzzParseSentForm(f *testing.F) {
+	f.Add("application/x-www-form-urlencoded", "_once=K&name=x")
+	f.Add("multipart/form-data; boundary=b", "--b\r\nContent-Disposition: form-data; name=\"_once\"\r\n\r\nK\r\n--b--\r\n")
+	f.Fuzz(func(t *testing.T, contentType, body string) {
+		form, rest := parseSentForm(contentType, []byte(body))
+		if !strings.HasSuffix(body, string(rest)) || form.key == "" && string(rest) != body {
+			t.Errorf("the handler would read %q", rest)
+		}
+	})
+}

@@ -1,0 +1,32 @@
+package views
+
+import (
+	"millrace/app/catalog"
+	"millrace/app/engine"
+)
+
+// HomeApprovals is how many approvals a page of Home holds.
+const HomeApprovals = 30
+
+// Home puts what waits for a person first.
+type Home struct {
+	Frame
+	Approvals      engine.Inbox
+	Failures, Runs []engine.Summary
+	Chart          Chart
+	Submissions    []catalog.Submission
+	Rejections     []catalog.Rejection
+}
+
+func (h Home) isUnused() bool { return len(h.Runs) == 0 && h.Approvals.Own+h.Approvals.Others == 0 }
+
+func (h Home) isPaged() bool { return h.URL.Query().Has("cursor") }
+
+func runOf(a engine.Approval) Link {
+	return Link{Label: "Open the run: " + a.WorkflowTitle + " " + shortID(a.RunID), URL: RunURL(a.RunID)}
+}
+
+// reviewRowID is the same for a version while it waits and once it is rejected, so that its row stays in place.
+func reviewRowID(kind, name string, number int) string {
+	return "review-" + kind + "-" + name + "-" + itoa(number)
+}
