@@ -11,6 +11,7 @@ import "./graph/view.js";
 import "./list-rows.js";
 import "./live.js";
 import "./menu.js";
+import "./schedule-zone.js";
 import "./sends.js";
 import "./tenant.js";
 import "./time.js";
