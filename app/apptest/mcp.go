@@ -9,8 +9,8 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"testing"
 
@@ -70,6 +70,13 @@ func relay(ctx context.Context, url string, arguments []byte) (*mcp.CallToolResu
 
 // FromNPM is the path of a file that make installs for the tests.
 func FromNPM(path string) string {
-	_, self, _, _ := runtime.Caller(0)
-	return filepath.Join(filepath.Dir(self), "../../.ci/node_modules", path)
+	// A test runs in its package's folder, which is somewhere below the one that holds .ci.
+	root, _ := os.Getwd()
+	for root != filepath.Dir(root) {
+		if _, err := os.Stat(filepath.Join(root, ".ci")); err == nil {
+			break
+		}
+		root = filepath.Dir(root)
+	}
+	return filepath.Join(root, ".ci/node_modules", path)
 }
