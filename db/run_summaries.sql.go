@@ -14,7 +14,7 @@ import (
 
 const runsByID = `-- name: RunsByID :many
 SELECT r.id, r.version_id, r.trigger, r.workflow_id, r.started_by, r.lineage, r.state, r.started_at, r.finished_at, v.name, coalesce(w.title, '') AS title, v.number,
-       ''::text AS inputs, ''::text AS result
+       ''::text AS inputs, ''::text AS result, false AS result_oversized
 FROM runs r JOIN versions v ON v.id = r.version_id LEFT JOIN resources w ON w.id = r.workflow_id
 WHERE r.tenant_id = $1 AND r.id = ANY($2::uuid[])
 `
@@ -25,20 +25,21 @@ type RunsByIDParams struct {
 }
 
 type RunsByIDRow struct {
-	ID         uuid.UUID
-	VersionID  int64
-	Trigger    string
-	WorkflowID uuid.UUID
-	StartedBy  string
-	Lineage    string
-	State      string
-	StartedAt  time.Time
-	FinishedAt *time.Time
-	Name       string
-	Title      string
-	Number     int
-	Inputs     string
-	Result     string
+	ID              uuid.UUID
+	VersionID       int64
+	Trigger         string
+	WorkflowID      uuid.UUID
+	StartedBy       string
+	Lineage         string
+	State           string
+	StartedAt       time.Time
+	FinishedAt      *time.Time
+	Name            string
+	Title           string
+	Number          int
+	Inputs          string
+	Result          string
+	ResultOversized bool
 }
 
 func (q *Queries) RunsByID(ctx context.Context, arg RunsByIDParams) ([]RunsByIDRow, error) {
@@ -65,6 +66,7 @@ func (q *Queries) RunsByID(ctx context.Context, arg RunsByIDParams) ([]RunsByIDR
 			&i.Number,
 			&i.Inputs,
 			&i.Result,
+			&i.ResultOversized,
 		); err != nil {
 			return nil, err
 		}
