@@ -72,7 +72,7 @@ func (w walker) try(who member, route string) string {
 	method, pattern, _ := strings.Cut(route, " ")
 	path, body := w.ids.Replace(pattern), "{}"
 	for end, text := range bodies {
-		if strings.HasSuffix(pattern, end) {
+		if strings.HasSuffix(pattern, end) && (method == "POST" || method == "PUT") {
 			body = text
 		}
 	}
