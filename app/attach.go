@@ -28,6 +28,9 @@ func Attach(ctx context.Context, s StoreSettings, progress io.Writer) (*App, err
 }
 
 func (a *App) attach(ctx context.Context, s StoreSettings, progress io.Writer) (err error) {
+	if err := s.checkDatabaseURL(); err != nil {
+		return err
+	}
 	if s.DatabaseURL == "" {
 		if s.DatabaseURL, err = a.embeddedURL(ctx, s, progress); err != nil {
 			return err

@@ -8,8 +8,10 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"syscall"
 	"time"
 
+	"millrace/app/problem"
 	"millrace/db/embedded"
 )
 
@@ -39,15 +41,19 @@ func Serve(ctx context.Context, settings Settings, progress io.Writer) (*Server,
 }
 
 func (s *Server) start(ctx context.Context, settings Settings, progress io.Writer) (err error) {
-	var errs [5]error
+	var errs [7]error
 	outside, err := settings.outside()
 	outside.sso, errs[0] = settings.sso()
 	_, errs[1] = PublicURL(settings.URL, settings.Addr)
 	settings.DataDir, errs[2] = settings.dataDir()
 	s.proxies, errs[3] = parseProxies(settings.TrustedProxies)
 	settings.AdminToken, errs[4] = settings.adminToken()
+	errs[5] = settings.checkDatabaseURL()
+	if settings.URL != "" { // Without one, PublicURL has checked the address.
+		_, _, errs[6] = splitAddr(settings.Addr)
+	}
 	if err := errors.Join(err, errors.Join(errs[:]...)); err != nil {
-		return err
+		return invalidSetting(err)
 	}
 	var folder *embedded.Folder
 	if settings.DatabaseURL == "" {
@@ -82,6 +88,9 @@ func (s *Server) start(ctx context.Context, settings Settings, progress io.Write
 
 func (s *Server) listen(ctx context.Context, settings Settings) (net.Listener, error) {
 	listener, err := (&net.ListenConfig{}).Listen(ctx, "tcp", settings.Addr)
+	if _, noSuchHost := errors.AsType[*net.DNSError](err); noSuchHost || errors.Is(err, syscall.EADDRNOTAVAIL) {
+		return nil, problem.New(problem.Invalid, "%v. Set MILLRACE_ADDR to an address of this machine, such as 127.0.0.1:8080", err)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("%w. Set MILLRACE_ADDR to a free host and port, such as 127.0.0.1:8081", err)
 	}

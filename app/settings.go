@@ -13,14 +13,17 @@ import (
 	"regexp"
 	"runtime"
 	"runtime/debug"
+	"strconv"
 	"strings"
 	"time"
 
+	"github.com/jackc/pgx/v5/pgxpool"
 	"golang.org/x/net/http/httpproxy"
 
 	"millrace/app/account"
 	"millrace/app/llm"
 	"millrace/app/outbound"
+	"millrace/app/problem"
 	"millrace/app/value"
 )
 
@@ -130,7 +133,26 @@ func (s RunSettings) outside() (o outside, err error) {
 		o.client = outbound.New(rules, httpproxy.FromEnvironment().ProxyFunc())
 		o.models, err = llm.NewEnvironment(s.Model, os.Getenv, o.client)
 	}
-	return o, err
+	return o, invalidSetting(err)
+}
+
+// invalidSetting marks an error as the operator's to correct, which gives the command its exit code.
+func invalidSetting(err error) error {
+	if err == nil {
+		return nil
+	}
+	return problem.New(problem.Invalid, "%v", err)
+}
+
+// checkDatabaseURL refuses one that is malformed. The error of pgx leaves out the password.
+func (s StoreSettings) checkDatabaseURL() error {
+	if s.DatabaseURL == "" {
+		return nil
+	}
+	if _, err := pgxpool.ParseConfig(s.DatabaseURL); err != nil {
+		return problem.New(problem.Invalid, "MILLRACE_DATABASE_URL: %v. Write it as postgres://user:password@host/database", err)
+	}
+	return nil
 }
 
 // FileSettings is what also applies to checking a file.
@@ -180,16 +202,32 @@ func (s StoreSettings) dataDir() (string, error) {
 // PublicURL is the given address, checked, or else the one that reaches a server listening at addr.
 func PublicURL(given, addr string) (string, error) {
 	if given == "" {
-		if host, port, err := net.SplitHostPort(addr); err == nil && (host == "" || net.ParseIP(host).IsUnspecified()) {
-			addr = net.JoinHostPort("localhost", port)
+		host, port, err := splitAddr(addr)
+		if err != nil {
+			return "", err
 		}
-		return "http://" + addr, nil
+		if host == "" || net.ParseIP(host).IsUnspecified() {
+			host = "localhost"
+		}
+		return "http://" + net.JoinHostPort(host, port), nil
 	}
 	given = strings.TrimRight(given, "/")
 	if u, err := url.Parse(given); err != nil || u.Scheme != "http" && u.Scheme != "https" || given != u.Scheme+"://"+u.Host {
-		return "", fmt.Errorf("MILLRACE_URL is %q. Give a scheme and a host with no path, such as https://flows.example.com", given)
+		return "", problem.New(problem.Invalid,
+			"MILLRACE_URL is %q. Give a scheme and a host with no path, such as https://flows.example.com", given)
 	}
 	return given, nil
+}
+
+func splitAddr(addr string) (host, port string, err error) {
+	host, port, err = net.SplitHostPort(addr)
+	if err == nil {
+		_, err = strconv.ParseUint(port, 10, 16)
+	}
+	if err != nil {
+		return "", "", problem.New(problem.Invalid, "MILLRACE_ADDR is %q. Give a host and a port, such as 127.0.0.1:8080", addr)
+	}
+	return host, port, nil
 }
 
 // Version names this build.

@@ -103,7 +103,7 @@ func (c *Client) send(r *http.Request) (*http.Response, error) {
 	if refusal, ok := errors.AsType[Refusal](err); ok {
 		return nil, refusal
 	}
-	return response, err
+	return response, ExplainCertificate(err)
 }
 
 func (c *Client) route(r *http.Request) (*http.Transport, error) {

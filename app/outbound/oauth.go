@@ -15,6 +15,7 @@ import (
 	"golang.org/x/oauth2"
 	"golang.org/x/oauth2/clientcredentials"
 
+	"millrace/app/panics"
 	"millrace/app/resource"
 	"millrace/app/secret"
 )
@@ -102,19 +103,23 @@ func (c *Client) grant(ctx context.Context, credential *resource.Credential, ref
 
 func (c *Client) fetch(g *grant) {
 	defer close(g.done)
+	g.err = panics.Catch("fetching an OAuth token", func() error { return c.requestToken(g) })
+}
+
+func (c *Client) requestToken(g *grant) error {
 	client := &http.Client{Transport: c, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 	ctx, cancel := context.WithTimeout(context.WithValue(context.Background(), oauth2.HTTPClient, client), tokenTimeout)
 	defer cancel()
 	token, err := g.config.Token(ctx)
 	if err != nil {
-		g.err = tokenError(err, g.config.ClientSecret)
-		return
+		return tokenError(err, g.config.ClientSecret)
 	}
 	life := unstatedLife
 	if !token.Expiry.IsZero() {
 		life = time.Until(token.Expiry)
 	}
 	g.token, g.renewAt = token.AccessToken, time.Now().Add(life-min(life/10, renewalMargin))
+	return nil
 }
 
 // tokenError is never a StatusError, which would pass for the answer to the step's own request.

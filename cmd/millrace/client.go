@@ -11,6 +11,7 @@ import (
 
 	"millrace/app"
 	"millrace/app/api"
+	"millrace/app/outbound"
 )
 
 var errToken = errors.New("the API token is missing, wrong or expired. Create one under Settings, and set it as MILLRACE_TOKEN")
@@ -45,7 +46,8 @@ func (c *client) call(ctx context.Context, method, path, contentType string, bod
 	}
 	response, err := http.DefaultClient.Do(request)
 	if err != nil {
-		return fmt.Errorf("no answer from the server: %w\nStart one with `millrace serve`, or set MILLRACE_URL to its address", err)
+		return fmt.Errorf("no answer from the server: %w\nStart one with `millrace serve`, or set MILLRACE_URL to its address",
+			outbound.ExplainCertificate(err))
 	}
 	defer response.Body.Close()
 	var failure api.Failure

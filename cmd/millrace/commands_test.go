@@ -211,3 +211,17 @@ func TestAnInterruptedStartBlamesNothingElse(t *testing.T) {
 	Equal(t, fmt.Sprint(cmd.Wait()), "exit status 1")
 	Equal(t, printed.String(), "millrace: interrupted\n")
 }
+
+func TestABadSettingExitsAsInvalid(t *testing.T) {
+	t.Parallel()
+	for _, setting := range []string{
+		"MILLRACE_ADDR=localhost", "MILLRACE_ADDR=127.0.0.1:99999", "MILLRACE_URL=flows.example.com",
+		"MILLRACE_TRUSTED_PROXIES=10.0.0/8", "MILLRACE_ALLOW_HOSTS=10.0.0.0/99", "MILLRACE_DATABASE_URL=postgres://a b",
+	} {
+		name, _, _ := strings.Cut(setting, "=")
+		_, refusal := newShell(t, setting).run(exitInvalid, "serve")
+		Contains(t, refusal, name)
+	}
+	_, refusal := newShell(t, "MILLRACE_URL=flows.example.com").run(exitInvalid, "runs")
+	Contains(t, refusal, "MILLRACE_URL")
+}
