@@ -17,7 +17,11 @@ import (
 	"millrace/app/value"
 )
 
-const maxWait = time.Hour
+const (
+	maxWait = time.Hour
+	// maxAnswerWait is how long a chat's message waits for the one before it to be answered.
+	maxAnswerWait = 30 * time.Second
+)
 
 // Start is the body of a call that starts a run.
 type Start struct {
@@ -39,7 +43,7 @@ type Once struct {
 // Message is something said in a workflow's chat.
 type Message struct {
 	Start
-	After string `json:"after,omitempty" format:"uuid" doc:"The run of the message that this one follows."`
+	After string `json:"after,omitempty" format:"uuid" doc:"The run of the message that this one follows. If that hasn't ended within 30s, the answer is 409."`
 }
 
 type messageInput struct {
@@ -133,7 +137,11 @@ func (s *server) sendMessage(ctx context.Context, caller access.Caller, in *mess
 	if err = cmp.Or(err, inputsErr); err != nil {
 		return Run{}, err
 	}
-	id, err := s.Engine.Say(ctx, caller, w, inputs, IDPath{in.Body.After}.id(), in.Key)
+	after := IDPath{in.Body.After}.id()
+	if err := s.Engine.AwaitAnswer(ctx, w, after, maxAnswerWait); err != nil {
+		return Run{}, err
+	}
+	id, err := s.Engine.Say(ctx, caller, w, inputs, after, in.Key)
 	if err != nil {
 		return Run{}, err
 	}

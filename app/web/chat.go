@@ -1,7 +1,6 @@
 package web
 
 import (
-	"cmp"
 	"crypto/rand"
 
 	"github.com/google/uuid"
@@ -13,6 +12,9 @@ import (
 	"millrace/views"
 )
 
+// chatLength is how many messages a chat page shows, until it is asked for more.
+const chatLength = 100
+
 func (q *request) chat() (page views.Chat, err error) {
 	if page.Workflow, err = q.workflow(); err != nil {
 		return page, err
@@ -21,24 +23,59 @@ func (q *request) chat() (page views.Chat, err error) {
 	if refusal := engine.MayChat(page.Workflow.Workflow); refusal != nil {
 		page.Closed = q.Explain(refusal).Message
 	}
-	last, _ := uuid.Parse(q.query("after"))                                                                                                 // Without one, the chat is new.
-	if page.Exchanges, err = q.Engine.Conversation(q.ctx, page.Workflow.Workflow, last); err != nil && !problem.Is(err, problem.NotFound) { // One that was deleted for its age begins again.
+	if err := q.readMessages(&page); err != nil {
 		return page, err
 	}
-	var errs [3]error
 	var given *value.Object
 	if x := page.Last(); x != nil {
 		given = x.Given.Without(page.Definition.Message())
-		page.Writing, errs[0] = q.Engine.Writing(q.ctx, q.caller.Tenant, x.Run)
-		page.Approvals, errs[1] = q.Engine.Approvals(q.ctx, q.caller.Tenant, &x.ID, paging.Request{Limit: 10})
 	}
 	for _, in := range page.Definition.Inputs {
 		page.Typed[in.Name] = views.InputText(in, given.Get(in.Name))
 	}
 	if !q.wantsLivePart() {
-		page.Others, errs[2] = q.Engine.Conversations(q.ctx, q.caller, page.Workflow.Workflow)
+		page.Others, err = q.Engine.Conversations(q.ctx, q.caller, page.Workflow.Workflow)
 	}
-	return page, cmp.Or(errs[:]...)
+	return page, err
+}
+
+// readMessages reads the chat that the address names. Without one, or if it was deleted for its age, the chat is new.
+// The live part has only the messages that the workflow remembers, so that a long chat is no slower to follow.
+func (q *request) readMessages(page *views.Chat) error {
+	limit := max(q.number("messages"), chatLength)
+	if q.wantsLivePart() {
+		limit = engine.ChatMemory
+	}
+	last, _ := uuid.Parse(q.query("after"))
+	exchanges, more, err := q.Engine.Conversation(q.ctx, page.Workflow.Workflow, last, limit)
+	if err != nil && !problem.Is(err, problem.NotFound) {
+		return err
+	}
+	if more {
+		page.NextLength = limit + chatLength
+	}
+	messages := make([]views.ChatMessage, len(exchanges))
+	for i, x := range exchanges {
+		if messages[i], err = q.chatMessage(x); err != nil {
+			return err
+		}
+	}
+	split := max(len(messages)-engine.ChatMemory, 0)
+	page.Older, page.Messages = messages[:split], messages[split:]
+	return nil
+}
+
+func (q *request) chatMessage(x engine.Exchange) (m views.ChatMessage, err error) {
+	m.Exchange = x
+	if x.Status.Ended() {
+		return m, nil
+	}
+	if m.Writing, err = q.Engine.Writing(q.ctx, q.caller.Tenant, x.Run); err != nil {
+		return m, err
+	}
+	approvals, err := q.Engine.Approvals(q.ctx, q.caller.Tenant, &x.ID, paging.Request{Limit: 10})
+	m.Approvals = approvals.Items
+	return m, err
 }
 
 func showChat(q *request) error { return q.showLive(q.chat()) }

@@ -1,0 +1,83 @@
+package app_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/chromedp/chromedp/kb"
+
+	"millrace/app/api"
+	. "millrace/app/apptest"
+	"millrace/app/run"
+)
+
+const chatting = "triggers: {chat: {enabled: true}}\ninputs: [{name: message}]\n"
+
+// sendMessage returns the id of the message's run. The first of a chat comes after "".
+func sendMessage(m *Server, workflow, text, after string) string {
+	body := fmt.Sprintf(`{"inputs": {"message": %q}, "after": %q}`, text, after)
+	return Must[api.Run](m.Client, "POST", "/workflows/"+workflow+"/chat", strings.Replace(body, `, "after": ""`, "", 1)).ID
+}
+
+func TestAMessageNeverOvertakesTheOneBefore(t *testing.T) {
+	t.Parallel()
+	m := Serve(t)
+	slow := m.Apply(chatting + `result: "{{ trigger.history | map('content') | join('/') }}!"
+steps: [{id: a, type: delay, delay: {seconds: 0.3}}]`)
+	second := sendMessage(m, slow, "two", sendMessage(m, slow, "one", ""))
+	Equal(t, string(m.Finish(second, run.Completed).Result), `"one/!!"`)
+
+	asking := m.Apply(chatting + "steps: [{id: ask, type: approval, approval: {}}]")
+	first := sendMessage(m, asking, "one", "")
+	m.Refused(409, "POST", "/workflows/"+asking+"/chat", `{"inputs": {"message": "two"}, "after": "`+first+`"}`, "not been answered")
+	Equal(t, len(m.Runs(asking)), 1)
+}
+
+func TestBrowserAMessageWaitsForTheAnswerBefore(t *testing.T) {
+	m, b := signedIn(t)
+	name := m.Apply(chatting + `result: "{{ inputs.message }} after {{ trigger.history | length // 2 }}"
+steps: [{id: ask, type: approval, approval: {message: "Answer {{ inputs.message }}?"}}]`)
+	b.Go(m.URL + "/workflows/" + name + "/chat")
+	b.Fill("message", "one"+kb.Enter)
+	b.See("#messages", "Answer one?")
+	b.Fill("message", "two"+kb.Enter)
+	b.See("#held", "will be sent")
+	b.Audit("a message that waits")
+	Equal(t, len(m.Runs(name)), 1)
+
+	b.Click("Approve")
+	b.See("#messages", "one after 0", "Answer two?")
+	b.Click("Approve")
+	b.See("#messages", "two after 1")
+	Equal(t, len(m.Runs(name)), 2)
+}
+
+func TestBrowserAChatShowsRetriesEmptyAnswersAndOldMessages(t *testing.T) {
+	m, b := signedIn(t)
+	peer := NewPeer(t, Reply(400, "out of stock"), Reply(200, `{"text": "in stock"}`), Reply(200, `{"text": "", "count": 3}`))
+	name := m.Apply(chatting+`result: "{{ steps.a.output.body }}"
+steps: [{id: a, type: http, http: {url: %q, query: {seen: "{{ trigger.history | map('content') | join('/') }}"}}}]`, peer.URL)
+	failed := m.Finish(sendMessage(m, name, "any rye?", ""), run.Failed).ID
+	b.Go(m.URL + "/workflows/" + name + "/chat?after=" + failed)
+	b.See("#messages", "out of stock")
+	Must[api.Run](m.Client, "POST", "/runs/"+failed+"/retry", "")
+	b.See("#messages", "in stock")
+	b.Count("#messages .notice", 0)
+	b.Fill("message", "how much?"+kb.Enter)
+	b.See("#messages", "its answer is empty", "count")
+	b.Count(".said", 2)
+	b.Count("[aria-label='Your chats'] a", 1)
+
+	const length = 102
+	long, last := m.Apply(chatting+`steps: [{id: a, type: transform, transform: {value: "{{ trigger.history | length }} lines"}}]`), ""
+	for i := range length {
+		last = sendMessage(m, long, fmt.Sprintf("message %d.", i), last)
+	}
+	b.Go(m.URL + "/workflows/" + long + "/chat?after=" + last)
+	b.See("#messages", "message 2.", "no longer remembers", "38 lines")
+	b.Click("Show earlier messages")
+	b.See("#messages", "message 0.")
+	b.Count(".said", length)
+	b.Audit("a long chat")
+}
