@@ -26,6 +26,7 @@ import (
 	"millrace/app/gallery"
 	"millrace/app/paging"
 	"millrace/app/problem"
+	"millrace/app/redact"
 	"millrace/app/trigger"
 )
 
@@ -88,6 +89,7 @@ func config(version string) huma.Config {
 	c := huma.DefaultConfig("Millrace", version)
 	c.OpenAPIPath = Prefix + "/openapi"
 	c.DocsPath, c.SchemasPath, c.CreateHooks = "", "", nil // The docs page would load its script from a CDN.
+	c.OnAddOperation = append(c.OnAddOperation, noteBodyFields)
 	c.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer"}}
 	format := huma.Format{
 		Marshal: huma.DefaultJSONFormat.Marshal,
@@ -146,6 +148,9 @@ func (s *server) guard(r route) func(huma.Context, func(huma.Context)) {
 	return func(ctx huma.Context, next func(huma.Context)) {
 		request, w := humachi.Unwrap(ctx)
 		caller, err := s.authorize(request, r.permission)
+		if err == nil {
+			err = refuseUnknown(ctx, request)
+		}
 		if err != nil {
 			s.turnAway(w, err)
 			return
@@ -169,6 +174,7 @@ func (s *server) authorize(r *http.Request, permission access.Permission) (acces
 	if caller.Address = s.Address(r); err != nil {
 		return caller, err
 	}
+	redact.RevealTo(r.Context(), caller)
 	return caller, caller.Require(permission)
 }
 

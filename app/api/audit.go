@@ -27,7 +27,7 @@ type AuditLine struct {
 type AuditQuery struct {
 	Action string `query:"action" doc:"An action such as secret.set, or an area such as secret."`
 	Actor  string `query:"actor" doc:"A part of the actor's name."`
-	Text   string `query:"q" doc:"Text to look for anywhere."`
+	Text   string `query:"q" doc:"Words to look for anywhere in an entry, and in the title of its subject."`
 	Since  string `query:"since" doc:"A time in RFC 3339, or how long ago, such as 24h."`
 	Until  string `query:"until"`
 }

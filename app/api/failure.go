@@ -11,6 +11,7 @@ import (
 
 	"millrace/app/problem"
 	"millrace/app/trigger"
+	"millrace/app/value"
 )
 
 const problemType = "application/problem+json"
@@ -72,6 +73,13 @@ func (s *server) refuse(status int, detail string) http.HandlerFunc {
 
 // huma's own refusals take our shape, which also keeps it from quoting the request back.
 func init() {
+	huma.NewErrorWithContext = func(ctx huma.Context, status int, message string, causes ...error) huma.StatusError {
+		err := huma.NewError(status, message, causes...)
+		if failure, ok := err.(*Failure); ok && ctx != nil {
+			addFieldHints(ctx.Operation(), failure)
+		}
+		return err
+	}
 	huma.NewError = func(status int, message string, causes ...error) huma.StatusError {
 		refusal := problem.New(problem.Code(status), "%s", message)
 		switch status {
@@ -81,15 +89,20 @@ func init() {
 			refusal = trigger.ErrTooLarge
 		}
 		failure := newFailure(refusal)
+		var unknown []Problem
 		for _, cause := range causes {
 			p := Problem{Message: fmt.Sprint(cause)}
 			if detail, ok := errors.AsType[*huma.ErrorDetail](cause); ok {
 				p = Problem{Path: strings.TrimPrefix(detail.Location, "body."), Message: detail.Message}
 			}
 			if p.Message == "unexpected property" {
-				p.Message = "this call has no such field. A run's inputs go inside {\"inputs\": {…}}"
+				p.Path, p.Message = value.Shorten(p.Path, 80), unknownField
+				unknown = append(unknown, p)
 			}
 			failure.Problems = append(failure.Problems, p)
+		}
+		if unknown != nil {
+			failure.Detail = notTaken(unknown)
 		}
 		return failure
 	}
