@@ -1,24 +1,47 @@
 package app_test
 
 import (
+	"context"
 	"fmt"
 	"os/exec"
 	"testing"
+
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/chromedp"
 
 	. "millrace/app/apptest"
 	"millrace/db/dbtest"
 )
 
+func inZone(name string) chromedp.Action[chromedp.Void] {
+	return chromedp.Func(func(ctx context.Context, t *chromedp.Target) error {
+		_, err := cdp.Call(ctx, t, emulation.SetTimezoneOverride, emulation.SetTimezoneOverrideParams{TimezoneID: name})
+		return err
+	})
+}
+
+// auditWithLargeText checks the page on a small phone whose text is at twice its size.
+func auditWithLargeText(b *Browser, name string) {
+	b.Do(chromedp.EmulateViewport(360, 740))
+	b.Eval(`document.documentElement.style.fontSize = "200%"`)
+	b.Audit(name + " with large text")
+	b.Eval(`document.documentElement.style.fontSize = ""`)
+	b.Do(chromedp.EmulateViewport(1280, 900))
+}
+
 func TestBrowserSetsUpAScheduleAndWatchesIt(t *testing.T) {
 	m, b := signedIn(t)
 	name := m.Apply(approvalStep, "")
 	const field = "set-spec.triggers.schedule."
+	b.Do(inZone("America/Denver"))
 	b.Go(m.URL + "/workflows/" + name + "/schedules")
 	b.Click("Open the settings")
 	b.Click("Schedule")
 	b.Click("Weekdays")
 	b.Holds(field+"cron", "0 9 * * 1-5")
-	b.See("#schedule-reading", "At 09:00, Monday to Friday", "09:00 UTC")
+	b.See("#schedule-reading", "At 09:00, Monday to Friday", "09:00 M")
+	b.Holds(field+"timezone", "America/Denver")
 	b.Fill(field+"timezone", "tokyo")
 	b.See("#card-triggers", `did you mean "Asia/Tokyo"`)
 	b.Fill(field+"timezone", "Asia/Tokyo")
@@ -36,6 +59,7 @@ func TestBrowserSetsUpAScheduleAndWatchesIt(t *testing.T) {
 	Rewind(t, conn, 1)
 	b.See("#ticks", "Skipped", "still going")
 	b.Audit("the Schedules tab")
+	auditWithLargeText(b, "the Schedules tab")
 	b.Click("Run now")
 	b.See("[role=alert]", "still going")
 	b.Click("Pause")
@@ -63,6 +87,7 @@ triggers: {webhook: {enabled: true, auth: %s, if: "trigger.kind == \"it's paid\"
 		m.Deliver(name, "wrong", "{}")
 		b.See("#deliveries", "Waiting", "Refused", "Answered 401", "current secret")
 		b.See("main", "Copy the secret now")
+		auditWithLargeText(b, "the Webhook tab")
 
 		b.Go(m.URL + "/runs/" + m.Begin(name, `{"sku": "a"}`))
 		b.See("#run-notices", "allows 1 run at once", "It is next", "A slot is held")

@@ -42,24 +42,29 @@ func (q *Queries) InsertAudit(ctx context.Context, arg InsertAuditParams) error 
 }
 
 const listAudit = `-- name: ListAudit :many
-SELECT id, at, actor, address, action, subject, detail FROM audit
-WHERE tenant_id = $1 AND id < $2 AND id > $3 AND at >= $4 AND at < $5
-  AND ($6::text = '' OR action = $6 OR starts_with(action, $6 || '.'))
-  AND strpos(lower(actor), lower($7::text)) > 0
-  AND strpos(lower(concat_ws(' ', actor, address, subject, detail)), lower($8::text)) > 0
-ORDER BY id DESC LIMIT $9::integer
+SELECT a.id, a.at, a.actor, a.address, a.action, a.subject, a.detail FROM audit a
+LEFT JOIN (SELECT r.name, string_agg(r.title, ' ') AS titles FROM resources r
+           WHERE r.tenant_id = $1 AND cardinality($2::text[]) > 0 GROUP BY r.name) titled
+       ON titled.name = a.subject AND split_part(a.action, '.', 1) = ANY($3::text[])
+WHERE a.tenant_id = $1 AND a.id < $4 AND a.id > $5 AND a.at >= $6 AND a.at < $7
+  AND ($8::text = '' OR a.action = $8 OR starts_with(a.action, $8 || '.'))
+  AND strpos(lower(a.actor), lower($9::text)) > 0
+  AND NOT EXISTS (SELECT FROM unnest($2::text[]) AS word
+                  WHERE strpos(lower(concat_ws(' ', a.actor, a.address, a.action, a.subject, a.detail, titled.titles)), lower(word)) = 0)
+ORDER BY a.id DESC LIMIT $10::integer
 `
 
 type ListAuditParams struct {
-	TenantID int64
-	Before   uuid.UUID
-	After    uuid.UUID
-	Since    time.Time
-	Until    time.Time
-	Action   string
-	Actor    string
-	Text     string
-	Count    int
+	TenantID    int64
+	Words       []string
+	TitledAreas []string
+	Before      uuid.UUID
+	After       uuid.UUID
+	Since       time.Time
+	Until       time.Time
+	Action      string
+	Actor       string
+	Count       int
 }
 
 type ListAuditRow struct {
@@ -72,16 +77,18 @@ type ListAuditRow struct {
 	Detail  string
 }
 
+// Each of the words must be somewhere in an entry, or in the present title of the resource that it is about.
 func (q *Queries) ListAudit(ctx context.Context, arg ListAuditParams) ([]ListAuditRow, error) {
 	rows, err := q.db.Query(ctx, listAudit,
 		arg.TenantID,
+		arg.Words,
+		arg.TitledAreas,
 		arg.Before,
 		arg.After,
 		arg.Since,
 		arg.Until,
 		arg.Action,
 		arg.Actor,
-		arg.Text,
 		arg.Count,
 	)
 	if err != nil {

@@ -12,6 +12,8 @@ import (
 type Audit struct {
 	Settings
 	Lines paging.Page[audit.Line]
+	// Backwards is set if the time filter ends before it begins.
+	Backwards bool
 }
 
 func (a Audit) filters() []filter {

@@ -9,6 +9,7 @@ import (
 	"millrace/app/engine"
 	"millrace/app/paging"
 	"millrace/app/run"
+	"millrace/app/value"
 )
 
 const runsURL = "/runs"
@@ -22,6 +23,8 @@ type Runs struct {
 	Runs paging.Page[engine.Summary]
 	// Titles has the workflows to choose from, by name; nil on the page of one.
 	Titles map[string]string
+	// Backwards is set if the time filter ends before it begins.
+	Backwards bool
 }
 
 // filter is a select whose choice is a parameter of the page's address.
@@ -70,6 +73,24 @@ func timeFilter(label string, query url.Values) filter {
 
 func (r Runs) isFiltered() bool {
 	return slices.ContainsFunc(r.filters(), func(f filter) bool { return f.chosen != "" })
+}
+
+// failureLine is a run's error as a list shows it. The reason often follows a long address, and may be
+// followed by a long reply, so it shortens each address first, and then the middle.
+func failureLine(stop *run.Stop) string {
+	const maxAddress, maxStart, maxEnd = 50, 220, 80
+	words := strings.Fields(stop.String())
+	for i, word := range words {
+		if strings.Contains(word, "://") && !strings.ContainsAny(word, "{[") {
+			words[i] = value.Shorten(word, maxAddress)
+		}
+	}
+	line := strings.Join(words, " ")
+	if len(line) <= maxStart+maxEnd {
+		return line
+	}
+	_, end, _ := strings.Cut(line[len(line)-maxEnd:], " ")
+	return strings.TrimSpace(value.Shorten(line, maxStart) + " " + end)
 }
 
 func triggerName(t engine.Trigger) string {

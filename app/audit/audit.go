@@ -20,11 +20,13 @@ type Entry struct {
 	Action, Subject, Detail string
 }
 
-// Areas lists what an action may begin with.
-var Areas = []string{
-	"session", "person", "invitation", "token", "tenant", "secret", "review", "approval", "run",
-	"workflow", "credential", "playbook", "agent", "model", "mcp-server", "skill", "evaluation", "template",
+// titledAreas are those whose subject is the name of a resource, which also has a title.
+var titledAreas = []string{
+	"review", "approval", "run", "workflow", "credential", "playbook", "agent", "model", "mcp-server", "skill", "evaluation", "template",
 }
+
+// Areas lists what an action may begin with.
+var Areas = append([]string{"session", "person", "invitation", "token", "tenant", "secret"}, titledAreas...)
 
 // Did makes an entry.
 func Did(caller access.Caller, action, subject, detail string, args ...any) Entry {

@@ -39,7 +39,8 @@ type Line struct {
 	Actor, Address, Action, Subject, Detail string
 }
 
-// Query narrows the log. Action may be only an area, Actor a part of a name, and Text is looked for anywhere.
+// Query narrows the log. Action may be only an area, and Actor a part of a name. Each word of Text is
+// looked for anywhere in an entry, and in the title of its subject.
 type Query struct{ Action, Actor, Text, Since, Until string }
 
 // List returns a page of a tenant's log.
@@ -51,7 +52,9 @@ func (l *Log) List(ctx context.Context, tenant access.Tenant, query Query, page 
 	}
 	clean := func(text string) string { return value.Printable(strings.TrimSpace(text)) }
 	params := db.ListAuditParams{
-		TenantID: tenant.ID, Since: period.Since, Until: period.End(), Count: page.Fetch(), Action: clean(query.Action), Actor: clean(query.Actor), Text: clean(query.Text),
+		TenantID: tenant.ID, Since: period.Since, Until: period.End(), Count: page.Fetch(),
+		Action: clean(query.Action), Actor: clean(query.Actor),
+		Words: strings.Fields(value.Shorten(clean(query.Text), maxDetail)), TitledAreas: titledAreas,
 	}
 	params.After, params.Before = db.IDsAround(params.Since, params.Until, cursor)
 	rows, err := l.queries.ListAudit(ctx, params)

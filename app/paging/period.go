@@ -11,12 +11,21 @@ import (
 // Period bounds a list by time. A zero end is open.
 type Period struct{ Since, Until time.Time }
 
+// ErrBackwards refuses a period in which nothing could lie.
+var ErrBackwards = problem.New(problem.Invalid, "The period ends before it begins. Give a since that is earlier than until.")
+
 // ParsePeriod reads each end as a time in RFC 3339, or as a length of time before now.
-func ParsePeriod(since, until string, now time.Time) (p Period, _ error) {
-	var errs [2]error
-	p.Since, errs[0] = parseTime("since", since, now)
-	p.Until, errs[1] = parseTime("until", until, now)
-	return p, cmp.Or(errs[:]...)
+func ParsePeriod(since, until string, now time.Time) (p Period, err error) {
+	if p.Since, err = parseTime("since", since, now); err != nil {
+		return Period{}, err
+	}
+	if p.Until, err = parseTime("until", until, now); err != nil {
+		return Period{}, err
+	}
+	if p.End().Before(p.Since) {
+		return Period{}, ErrBackwards
+	}
+	return p, nil
 }
 
 // End is Until, or a time that never comes.

@@ -1,9 +1,11 @@
 package web
 
 import (
+	"errors"
 	"net/http"
 
 	"millrace/app/audit"
+	"millrace/app/paging"
 	"millrace/views"
 )
 
@@ -13,7 +15,11 @@ func (q *request) auditQuery() audit.Query {
 
 func showAudit(q *request) error {
 	lines, err := q.Audit.List(q.ctx, q.caller.Tenant, q.auditQuery(), q.page(50))
-	return q.showLive(views.Audit{Settings: views.Settings{Frame: q.frame()}, Lines: lines}, err)
+	page := views.Audit{Settings: views.Settings{Frame: q.frame()}, Lines: lines, Backwards: errors.Is(err, paging.ErrBackwards)}
+	if page.Backwards {
+		err = nil
+	}
+	return q.showLive(page, err)
 }
 
 func exportAudit(q *request) error {

@@ -2,12 +2,14 @@ package web
 
 import (
 	"cmp"
+	"errors"
 	"net/http"
 	"time"
 
 	"github.com/google/uuid"
 
 	"millrace/app/engine"
+	"millrace/app/paging"
 	"millrace/app/problem"
 	"millrace/app/resource"
 	"millrace/views"
@@ -25,6 +27,9 @@ func listRuns(q *request) error {
 func (q *request) runs(workflow string) (runs views.Runs, err error) {
 	query := engine.Query{Workflow: workflow, Status: q.query("status"), Trigger: q.query("trigger"), Since: q.query("since"), Until: q.query("until")}
 	runs.Runs, err = q.Engine.Find(q.ctx, q.caller.Tenant, query, q.page(50))
+	if errors.Is(err, paging.ErrBackwards) {
+		return views.Runs{Backwards: true}, nil
+	}
 	return runs, err
 }
 

@@ -1,6 +1,7 @@
 // A form with data-filters keeps its fields in the page's address, and the live part in step with that.
 
 import { LiveRegion } from "./live.js";
+import { inTenant } from "./tenant.js";
 
 const form = document.querySelector("form[data-filters]");
 
@@ -17,7 +18,7 @@ function apply(form) {
   if (between && from) query.set("since", new Date(from).toISOString());
   if (between && until) query.set("until", new Date(until).toISOString());
 
-  history.replaceState(null, "", query.size ? `?${query}` : location.pathname);
+  history.replaceState(null, "", inTenant(query.size ? `?${query}` : location.pathname));
   const region = document.querySelector("live-region");
   if (region instanceof LiveRegion) region.refresh();
 }
