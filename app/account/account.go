@@ -17,6 +17,7 @@ import (
 	"millrace/app/access"
 	"millrace/app/field"
 	"millrace/app/live"
+	"millrace/app/panics"
 	"millrace/app/problem"
 	"millrace/app/value"
 	"millrace/db"
@@ -54,7 +55,8 @@ func (a *Accounts) Watch(ctx context.Context, check func() error) (_ context.Con
 	ctx, cancel := context.WithCancelCause(ctx)
 	unwatch := a.Hub.On(live.AccessChanged, func() {
 		go func() {
-			if err := check(); problem.Is(err, problem.Unauthorized) || problem.Is(err, problem.Forbidden) {
+			err := panics.Catch("check access", check)
+			if problem.Is(err, problem.Unauthorized) || problem.Is(err, problem.Forbidden) {
 				cancel(err)
 			}
 		}()

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"strconv"
 
+	"millrace/app/access"
 	"millrace/app/account"
 	"millrace/app/problem"
 	"millrace/views"
@@ -114,14 +115,29 @@ func (q *request) renderOffer(token string, refusal *problem.Error) error {
 	if err != nil {
 		return err
 	}
-	visitor, _ := q.Accounts.BySession(q.ctx, q.session(q.ctx)) // Mostly nobody is signed in.
+	visitor, err := q.visitor()
+	if err != nil {
+		return err
+	}
 	page := views.Join{Offer: offer, Token: token, SignedIn: visitor.Email == offer.Email, HasSSO: q.Accounts.SSO != nil, Refusal: refusal}
 	return q.render(statusOf(refusal), page.Page())
 }
 
-func join(q *request) error {
-	visitor, _ := q.Accounts.BySession(q.ctx, q.session(q.ctx))
+// visitor is whoever is signed in at a page that needs no sign-in. Mostly that is nobody.
+func (q *request) visitor() (access.Caller, error) {
+	visitor, err := q.Accounts.BySession(q.ctx, q.session(q.ctx))
 	visitor.Address = q.caller.Address
+	if problem.Is(err, problem.Unauthorized) {
+		return visitor, nil
+	}
+	return visitor, err
+}
+
+func join(q *request) error {
+	visitor, err := q.visitor()
+	if err != nil {
+		return err
+	}
 	session, err := q.Accounts.Join(q.ctx, q.form("token"), q.form("password"), visitor)
 	if err != nil {
 		return q.renderOffer(q.form("token"), q.Explain(err))

@@ -18,6 +18,7 @@ import (
 	"millrace/app/account"
 	"millrace/app/paging"
 	"millrace/app/problem"
+	"millrace/app/redact"
 	"millrace/app/trigger"
 	"millrace/views"
 )
@@ -71,6 +72,7 @@ func (q *request) authorize(ctx context.Context) (access.Caller, error) {
 	if named != 0 && named != caller.Tenant.ID {
 		return caller, errNotMember
 	}
+	redact.RevealTo(q.ctx, caller)
 	return caller, caller.Require(q.permission)
 }
 

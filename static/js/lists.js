@@ -10,6 +10,10 @@ import { isEdited } from "./typed.js";
 /** @type {WeakMap<Element, string>} */
 const latest = new WeakMap();
 
+/** Nobody aims at a row this soon after it has appeared. A run is listed a moment before its approval opens. */
+const noticeTime = 1500;
+let firstRowsAt = Number.NEGATIVE_INFINITY;
+
 /**
  * The HTML that an element was last given, as the server drew it.
  * @param {Element} target
@@ -145,7 +149,7 @@ function keepEmpty(name, list, shownLists) {
   const pushes = [...shownLists.values()].some(
     (other) => rowsOf(other).length > 0 && current.compareDocumentPosition(other) === Node.DOCUMENT_POSITION_FOLLOWING,
   );
-  if (!pushes) return;
+  if (!pushes || performance.now() - firstRowsAt < noticeTime) return;
   const kept = copy(current);
   offer(kept, name, `${label} ${block.getAttribute("data-noun") ?? ""}`.trim());
   block.replaceWith(kept);
@@ -188,7 +192,10 @@ function release(list, shown) {
 export function holdLists(target, text, isReleased = () => false) {
   const isLive = target.matches("live-region");
   const shownLists = listsIn(target, isLive);
-  if (shownLists.size === 0) return text;
+  if (shownLists.size === 0) {
+    firstRowsAt = performance.now();
+    return text;
+  }
   latest.set(target, text);
   const template = parse(text);
   const lists = listsIn(template.content, isLive);

@@ -28,6 +28,10 @@ export class LiveRegion extends HTMLElement {
       if (status === 401 && text) location.reload();
       else if (status !== 0) showSessionEnded(status === 401);
       if (status !== 0 && status !== 401 && page === pageAddress()) await this.#show(page, status, text);
+      if (status === 0) {
+        this.#stale = true;
+        await pause(1000);
+      }
       // A busy page leaves the server, and the reader, at least as much time as it takes. A list can wait longer than a run.
       await pause(Math.max(performance.now() - began, this.getAttribute("topic") === "runs" ? 300 : 0));
     }
