@@ -16,6 +16,7 @@ import (
 	"millrace/app/engine"
 	"millrace/app/evaluation"
 	"millrace/app/live"
+	"millrace/app/panics"
 	"millrace/app/trigger"
 	"millrace/app/workflow"
 	"millrace/app/workspace"
@@ -133,7 +134,7 @@ func (a *App) openPool(ctx context.Context, url string, more db.Settings) (*pgxp
 func (a *App) background(loop func(context.Context)) {
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
-	running.Go(func() { loop(ctx) })
+	running.Go(func() { panics.Restart(ctx, "a background loop", func() { loop(ctx) }) })
 	a.onClose(func() {
 		cancel()
 		running.Wait()

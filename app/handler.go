@@ -18,6 +18,7 @@ import (
 	"millrace/app/gallery"
 	"millrace/app/once"
 	"millrace/app/problem"
+	"millrace/app/redact"
 	"millrace/app/web"
 	"millrace/db"
 )
@@ -48,7 +49,7 @@ func (s *Server) handler() http.Handler {
 			return nil
 		})
 	}
-	return s.inContact(withBodyLimits(mux))
+	return s.inContact(withBodyLimits(redact.Callbacks(mux)))
 }
 
 func (s *Server) sessions() *scs.SessionManager {

@@ -171,3 +171,15 @@ func keyOf(m *Server) string {
 	Equal(m.T, err, nil)
 	return strings.TrimSpace(string(key))
 }
+
+func TestAWorkspaceWithoutATTLLastsAsLongAsItsRun(t *testing.T) {
+	t.Parallel()
+	m := Serve(t)
+	id := m.Begin(m.Apply("%s", inOrder("", sh("echo a > f"), approval, sh("cat f"))), `{}`)
+	asked := m.Approvals(id, 1)[0]
+	w := workspaceOf(m, id)
+	Equal(t, fmt.Sprint(w.Status, " ", w.ExpiresAt), "held <nil>")
+	m.Decide(asked, true, "")
+	Contains(t, string(m.Finish(id, run.Completed).Result), `"stdout":"a\n"`)
+	awaitRelease(m, id)
+}

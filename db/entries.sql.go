@@ -180,7 +180,7 @@ func (q *Queries) KeepLatestChunks(ctx context.Context, streams []uuid.UUID) err
 }
 
 const latestChunk = `-- name: LatestChunk :one
-SELECT text FROM chunks WHERE tenant_id = $1 AND run_id = $2 AND visit = $3 AND try = $4 ORDER BY id DESC LIMIT 1
+SELECT key, text FROM chunks WHERE tenant_id = $1 AND run_id = $2 AND visit = $3 AND try = $4 ORDER BY id DESC LIMIT 1
 `
 
 type LatestChunkParams struct {
@@ -190,16 +190,21 @@ type LatestChunkParams struct {
 	Try      int
 }
 
-func (q *Queries) LatestChunk(ctx context.Context, arg LatestChunkParams) (string, error) {
+type LatestChunkRow struct {
+	Key  string
+	Text string
+}
+
+func (q *Queries) LatestChunk(ctx context.Context, arg LatestChunkParams) (LatestChunkRow, error) {
 	row := q.db.QueryRow(ctx, latestChunk,
 		arg.TenantID,
 		arg.RunID,
 		arg.Visit,
 		arg.Try,
 	)
-	var text string
-	err := row.Scan(&text)
-	return text, err
+	var i LatestChunkRow
+	err := row.Scan(&i.Key, &i.Text)
+	return i, err
 }
 
 const listChunks = `-- name: ListChunks :many

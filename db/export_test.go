@@ -4,4 +4,5 @@ package db
 var Hot = []string{
 	lockRoots, loadRuns, updateRuns, runState, runStatus, runData, runByStartKey, getRun, listVisits, latestVisits, getItem, getPart,
 	deleteJobs, nextTimers, promoteTimers, deleteTimers, closeApprovals, workspacesToRelease, lockOldFamilies, deleteRuns, latestOfOrigin,
+	listRunSecrets, deleteRunSecrets,
 }

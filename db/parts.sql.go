@@ -235,24 +235,26 @@ func (q *Queries) ItemValues(ctx context.Context, arg ItemValuesParams) ([]ItemV
 
 const listParts = `-- name: ListParts :many
 SELECT p.item, p.round, p.status, p.error, coalesce(left(i.value, 200), '')::text AS label,
+       (CASE WHEN $1::boolean THEN p.output ELSE '' END)::text AS output,
        (SELECT count(*) FROM attempts a
         WHERE a.run_id = p.run_id AND a.visit = p.visit AND a.item = p.item AND (p.round = 0 OR a.round = p.round) AND a.stage = 'work')::integer AS attempts,
        EXISTS (SELECT FROM attempts a
         WHERE a.run_id = p.run_id AND a.visit = p.visit AND a.item = p.item AND a.round = p.round AND a.notes <> '') AS noted
 FROM parts p LEFT JOIN items i ON i.run_id = p.run_id AND i.visit = p.visit AND i.item = p.item
-WHERE p.tenant_id = $1 AND p.run_id = $2 AND p.visit = $3 AND (p.item, p.round) > ($4::integer, $5::integer)
-  AND (NOT $6::boolean OR p.status = 'failed')
-ORDER BY p.item, p.round LIMIT $7::integer
+WHERE p.tenant_id = $2 AND p.run_id = $3 AND p.visit = $4 AND (p.item, p.round) > ($5::integer, $6::integer)
+  AND (NOT $7::boolean OR p.status = 'failed')
+ORDER BY p.item, p.round LIMIT $8::integer
 `
 
 type ListPartsParams struct {
-	TenantID   int64
-	RunID      uuid.UUID
-	Visit      int
-	AfterItem  int
-	AfterRound int
-	OnlyFailed bool
-	Count      int
+	WithOutputs bool
+	TenantID    int64
+	RunID       uuid.UUID
+	Visit       int
+	AfterItem   int
+	AfterRound  int
+	OnlyFailed  bool
+	Count       int
 }
 
 type ListPartsRow struct {
@@ -261,12 +263,14 @@ type ListPartsRow struct {
 	Status   string
 	Error    string
 	Label    string
+	Output   string
 	Attempts int
 	Noted    bool
 }
 
 func (q *Queries) ListParts(ctx context.Context, arg ListPartsParams) ([]ListPartsRow, error) {
 	rows, err := q.db.Query(ctx, listParts,
+		arg.WithOutputs,
 		arg.TenantID,
 		arg.RunID,
 		arg.Visit,
@@ -288,6 +292,7 @@ func (q *Queries) ListParts(ctx context.Context, arg ListPartsParams) ([]ListPar
 			&i.Status,
 			&i.Error,
 			&i.Label,
+			&i.Output,
 			&i.Attempts,
 			&i.Noted,
 		); err != nil {

@@ -53,6 +53,7 @@ func Open(ctx context.Context, url string, more Settings) (*pgxpool.Pool, error)
 	if config.ConnConfig.ConnectTimeout == 0 {
 		config.ConnConfig.ConnectTimeout = 5 * time.Second
 	}
+	config.ConnConfig.BuildFrontend = newFrontend
 	config.AfterConnect = func(_ context.Context, conn *pgx.Conn) error {
 		types := conn.TypeMap()
 		types.TryWrapEncodePlanFuncs = append([]pgtype.TryWrapEncodePlanFunc{encodeUUID}, types.TryWrapEncodePlanFuncs...)

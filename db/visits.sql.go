@@ -287,6 +287,48 @@ func (q *Queries) OutputBytes(ctx context.Context, arg OutputBytesParams) (int64
 	return column_1, err
 }
 
+const smallVisitOutputs = `-- name: SmallVisitOutputs :many
+SELECT number, output FROM visits
+WHERE tenant_id = $1 AND run_id = $2 AND number = ANY($3::integer[]) AND octet_length(output) <= $4::integer
+`
+
+type SmallVisitOutputsParams struct {
+	TenantID int64
+	RunID    uuid.UUID
+	Numbers  []int
+	Most     int
+}
+
+type SmallVisitOutputsRow struct {
+	Number int
+	Output string
+}
+
+func (q *Queries) SmallVisitOutputs(ctx context.Context, arg SmallVisitOutputsParams) ([]SmallVisitOutputsRow, error) {
+	rows, err := q.db.Query(ctx, smallVisitOutputs,
+		arg.TenantID,
+		arg.RunID,
+		arg.Numbers,
+		arg.Most,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []SmallVisitOutputsRow
+	for rows.Next() {
+		var i SmallVisitOutputsRow
+		if err := rows.Scan(&i.Number, &i.Output); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const visitEndings = `-- name: VisitEndings :many
 SELECT step_id, status, branch, cause, count(*)::integer AS visits, max(number)::integer AS latest FROM visits
 WHERE tenant_id = $1 AND run_id = $2

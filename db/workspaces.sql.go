@@ -16,10 +16,11 @@ const claimWorkspace = `-- name: ClaimWorkspace :one
 INSERT INTO workspaces AS w (run_id, organization_id, tenant_id, root_id, host, runner, steps, secrets, expires_at)
 VALUES ($1, $2, $3, $4, $5, $6, ARRAY[$7::text],
         ARRAY(SELECT convert_to(s.name || ' ', 'UTF8') || s.sealed FROM secrets s WHERE s.tenant_id = $3 AND s.name = ANY($8::text[])),
-        now() + make_interval(secs => $9::float8))
+        now() + make_interval(secs => nullif($9::float8, 0)))
 ON CONFLICT (run_id) DO UPDATE
 SET steps = ARRAY(SELECT DISTINCT unnest(w.steps || excluded.steps)), secrets = ARRAY(SELECT DISTINCT unnest(w.secrets || excluded.secrets))
-RETURNING host, runner, made, secrets, (released_at IS NOT NULL)::boolean AS released, extract(epoch FROM expires_at - now())::float8 AS seconds_left,
+RETURNING host, runner, made, secrets, (released_at IS NOT NULL)::boolean AS released, (expires_at IS NOT NULL)::boolean AS expires,
+          coalesce(extract(epoch FROM expires_at - now()), 0)::float8 AS seconds_left,
           (NOT EXISTS (SELECT FROM hosts h WHERE h.id = w.host AND NOT h.gone))::boolean AS gone
 `
 
@@ -41,6 +42,7 @@ type ClaimWorkspaceRow struct {
 	Made        bool
 	Secrets     [][]byte
 	Released    bool
+	Expires     bool
 	SecondsLeft float64
 	Gone        bool
 }
@@ -65,6 +67,7 @@ func (q *Queries) ClaimWorkspace(ctx context.Context, arg ClaimWorkspaceParams) 
 		&i.Made,
 		&i.Secrets,
 		&i.Released,
+		&i.Expires,
 		&i.SecondsLeft,
 		&i.Gone,
 	)
@@ -72,7 +75,7 @@ func (q *Queries) ClaimWorkspace(ctx context.Context, arg ClaimWorkspaceParams) 
 }
 
 const getWorkspace = `-- name: GetWorkspace :one
-SELECT w.runner, w.steps, w.expires_at, w.released_at, (w.expires_at <= now())::boolean AS expired,
+SELECT w.runner, w.steps, w.expires_at, w.released_at, coalesce(w.expires_at <= now(), false)::boolean AS expired,
        (CASE WHEN $1::boolean THEN w.report ELSE '' END)::text AS report,
        (NOT EXISTS (SELECT FROM hosts h WHERE h.id = w.host AND NOT h.gone))::boolean AS gone
 FROM workspaces w WHERE w.tenant_id = $2 AND w.run_id = $3
@@ -87,7 +90,7 @@ type GetWorkspaceParams struct {
 type GetWorkspaceRow struct {
 	Runner     string
 	Steps      []string
-	ExpiresAt  time.Time
+	ExpiresAt  *time.Time
 	ReleasedAt *time.Time
 	Expired    bool
 	Report     string
@@ -111,7 +114,9 @@ func (q *Queries) GetWorkspace(ctx context.Context, arg GetWorkspaceParams) (Get
 
 const giveUpOnHosts = `-- name: GiveUpOnHosts :exec
 WITH marked AS (UPDATE hosts SET gone = true WHERE NOT gone AND beat_at < now() - make_interval(secs => $3::float8)),
-     forgotten AS (DELETE FROM hosts WHERE gone AND beat_at < now() - interval '2 days')
+     forgotten AS (
+         DELETE FROM hosts h WHERE h.gone AND h.beat_at < now() - interval '2 days' AND NOT EXISTS (
+             SELECT FROM workspaces w JOIN runs r ON r.id = w.run_id WHERE w.host = h.id AND w.released_at IS NULL AND r.finished_at IS NULL))
 UPDATE river_job j SET queue = $1::text
 WHERE j.state IN ('available', 'retryable') AND j.priority = 1 AND j.queue = ANY(ARRAY(SELECT $2::text || h.id FROM hosts h WHERE h.gone))
 `
@@ -122,7 +127,8 @@ type GiveUpOnHostsParams struct {
 	Absence float64
 }
 
-// The jobs that wait for a host which is gone go to a queue that any server works. No workspace outlasts a day.
+// The jobs that wait for a host which is gone go to a queue that any server works.
+// Such a host is remembered while a run that has its workspace there may yet send it a job.
 func (q *Queries) GiveUpOnHosts(ctx context.Context, arg GiveUpOnHostsParams) error {
 	_, err := q.db.Exec(ctx, giveUpOnHosts, arg.Shared, arg.Prefix, arg.Absence)
 	return err

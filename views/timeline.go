@@ -137,12 +137,40 @@ func (l line) branch() string {
 	if l.Step.Type == workflow.Switch {
 		return l.Branch
 	}
-	return capital(l.Step.Type.BranchLabel(l.Branch))
+	label := capital(l.Step.Type.BranchLabel(l.Branch))
+	if l.Decision != nil && l.Decision.TimedOut && l.Decision.By == nil {
+		return label + " by timeout"
+	}
+	return label
+}
+
+// deciders says who has decided an approval, and whether a timeout has.
+func deciders(d *engine.Decision) string {
+	const named = 3
+	switch {
+	case d == nil:
+		return ""
+	case d.By == nil && d.TimedOut:
+		return "nobody decided in time"
+	case d.By == nil:
+		return ""
+	}
+	words := "decided by " + strings.Join(d.By[:min(len(d.By), named)], ", ")
+	if len(d.By) > named {
+		words += " and " + Count(len(d.By)-named, "other")
+	}
+	if d.TimedOut {
+		words += ", and in part by timeout"
+	}
+	return words
 }
 
 func (l line) branchTone() Tone {
 	if l.Step.Type == workflow.Approval && l.Branch == workflow.False {
 		return Bad
+	}
+	if l.Decision != nil && l.Decision.TimedOut {
+		return Warning
 	}
 	return Plain
 }
@@ -164,5 +192,5 @@ func (l line) caption() string {
 	if l.FailedItems > 0 {
 		progress += fmt.Sprintf(", %d failed", l.FailedItems)
 	}
-	return joinSome(l.Step.Type.Label, progress, spending(l.Usage), l.Reason)
+	return joinSome(l.Step.Type.Label, progress, deciders(l.Decision), spending(l.Usage), l.Reason)
 }

@@ -539,6 +539,11 @@ func (l line) row() templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
+		case l.Step.Type.Pace == workflow.Request && l.Status == run.Running:
+			templ_7745c5c3_Err = rowDetail(following(l.work(""), l.Now)).Render(ctx, templ_7745c5c3_Buffer)
+			if templ_7745c5c3_Err != nil {
+				return templ_7745c5c3_Err
+			}
 		default:
 			templ_7745c5c3_Err = rowDetail(l.work("")).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {

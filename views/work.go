@@ -66,6 +66,9 @@ func (p Parts) work(part engine.Part) detail {
 		d.URL += "&command=1"
 		return following(d, p.Now)
 	}
+	if p.Step.Type.Pace == workflow.Request && part.Status == run.Running {
+		return following(d, p.Now)
+	}
 	return d
 }
 
@@ -96,7 +99,11 @@ func (p Parts) caption(part engine.Part) string {
 	if part.Noted {
 		attempts = joinSome(attempts, "missing value")
 	}
-	return joinSome(label, attempts, part.Reason, part.Error)
+	answer := ""
+	if part.Decision != nil && part.Status == run.Completed {
+		answer = workflow.Approval.BranchLabel(run.Branch(part.Decision.Approved))
+	}
+	return joinSome(label, attempts, answer, deciders(part.Decision), part.Reason, part.Error)
 }
 
 func joinSome(parts ...string) string {

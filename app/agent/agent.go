@@ -51,6 +51,9 @@ type Host struct {
 	Models llm.Environment
 	Tools  *tool.Box
 	Masker *secret.Masker
+	// UseSecret gives a secret to the Masker and to the run's other steps. LearnSecrets gives it theirs.
+	UseSecret    func(string)
+	LearnSecrets func() error
 	// Workspace is nil if the run has none, or no agent may use it.
 	Workspace *workspace.Workspace
 	// Answers holds the decisions on calls that the turn has waited for.
@@ -125,10 +128,10 @@ func (p *performance) open(ctx context.Context) (err error) {
 	}
 	for _, r := range p.cast.roles {
 		if r.model.Credential.Type == resource.OAuth {
-			r.model.Credential.Mask = p.Masker.Add
+			r.model.Credential.Mask = p.UseSecret
 		}
 		if key := r.model.Credential.Secret; !placeholderKey.MatchString(key) {
-			p.Masker.Add(key)
+			p.UseSecret(key)
 		}
 	}
 	if p.Workspace != nil && p.cast.permission() >= resource.Writes {

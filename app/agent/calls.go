@@ -173,6 +173,9 @@ func (c *conversation) invoke(ctx context.Context, call *call) error {
 		return err
 	}
 	result, err := call.Call(ctx, call.arguments)
+	if err := c.LearnSecrets(); err != nil {
+		return err
+	}
 	if call.result.Text = value.Text(c.Masker.Value(result)); err != nil {
 		call.fail("%s", c.Masker.Message(err.Error()))
 		return ctx.Err()

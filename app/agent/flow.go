@@ -5,12 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"sync"
 
+	"millrace/app/panics"
 	"millrace/app/resource"
 	"millrace/app/value"
 )
@@ -88,8 +87,10 @@ func (p *performance) apart(ctx context.Context, nodes []*resource.Node, s *scen
 	for i, n := range nodes {
 		branches[i] = scene{rounds: s.rounds, notes: slices.Clone(s.notes), outputs: s.outputs.Without()}
 		playing.Go(func() {
-			defer survive(&errs[i])
-			answers[i], errs[i] = p.play(ctx, n, &branches[i])
+			errs[i] = panics.Catch("play a branch of a playbook", func() (err error) {
+				answers[i], err = p.play(ctx, n, &branches[i])
+				return err
+			})
 		})
 	}
 	playing.Wait()
@@ -108,13 +109,6 @@ func (p *performance) apart(ctx context.Context, nodes []*resource.Node, s *scen
 	}
 	joined.agent, joined.text = strings.Join(names, ", "), strings.TrimSpace(strings.Join(texts, "\n\n"))
 	return joined, joinWaits(errs)
-}
-
-func survive(err *error) {
-	if cause := recover(); cause != nil {
-		slog.Error("a branch of a playbook panicked", "stack", string(debug.Stack()))
-		*err = errors.New("this step met a fault in Millrace; the server's log has the details")
-	}
 }
 
 // joinWaits gives the first failure, or else all that the branches wait for.

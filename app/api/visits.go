@@ -35,6 +35,7 @@ type Work struct {
 	OutputNote string          `json:"outputNote,omitempty" doc:"Why the output is left out."`
 	Attempts   List[Attempt]   `json:"attempts"`
 	Printing   string          `json:"printing,omitempty" doc:"The end of what a running command has printed so far."`
+	Sending    json.RawMessage `json:"sending,omitempty" doc:"The rendered fields of a running request, once it has taken 200 ms."`
 }
 
 // Part is an item of a foreach, or a round of a loop.
@@ -86,7 +87,7 @@ func (s *server) getWork(ctx context.Context, caller access.Caller, in *workInpu
 	work, err := s.Engine.Work(ctx, caller.Tenant, in.place(), in.page())
 	return Work{
 		Item: raw(work.Item), Output: raw(work.Output), OutputNote: work.OutputNote,
-		Attempts: newList(work.Attempts, newAttempt), Printing: work.Printing,
+		Attempts: newList(work.Attempts, newAttempt), Printing: work.Printing, Sending: json.RawMessage(work.Sending),
 	}, err
 }
 
@@ -105,7 +106,7 @@ func idOrNull(id uuid.UUID) *string {
 }
 
 func (s *server) listParts(ctx context.Context, caller access.Caller, in *partsInput) (List[Part], error) {
-	page, err := s.Engine.Parts(ctx, caller.Tenant, engine.Place{Run: in.id(), Visit: in.Visit}, in.Failed, in.page())
+	page, err := s.Engine.Parts(ctx, caller.Tenant, engine.Place{Run: in.id(), Visit: in.Visit}, engine.PartsQuery{OnlyFailed: in.Failed}, in.page())
 	return newList(page, func(p engine.Part) Part {
 		part := Part{Status: p.Status, Attempts: p.Attempts, Error: orNull(p.Error)}
 		if p.Item > 0 {

@@ -16,7 +16,7 @@ type Workspace struct {
 	Status    engine.WorkspaceStatus `json:"status" enum:"not made,held,released,expired,lost"`
 	Runner    string                 `json:"runner"`
 	Sealed    bool                   `json:"sealed" doc:"Whether a command has run, so that nothing more can be cloned."`
-	ExpiresAt *time.Time             `json:"expiresAt"`
+	ExpiresAt *time.Time             `json:"expiresAt" doc:"Null if it lasts as long as its run."`
 	Clones    []workspace.Cloned     `json:"clones" nullable:"false"`
 	Diff      string                 `json:"diff" doc:"What has changed, as git diff writes it."`
 	Note      *string                `json:"note" doc:"What the diff leaves out."`

@@ -2,14 +2,12 @@ package engine
 
 import (
 	"context"
-	"fmt"
-	"log/slog"
-	"runtime/debug"
 	"time"
 
 	"github.com/google/uuid"
 
 	"millrace/app/audit"
+	"millrace/app/panics"
 	"millrace/app/problem"
 	"millrace/app/run"
 	"millrace/db"
@@ -99,7 +97,12 @@ func (e *Engine) gather(first *request) []*request {
 }
 
 func (e *Engine) commitBatch(batch []*request) {
-	answers, err := e.transact(batch)
+	var answers []answer
+	// One run that trips a fault must not take down the server, again at each restart.
+	err := panics.Catch("commit", func() (err error) {
+		answers, err = e.transact(batch)
+		return err
+	})
 	if err != nil && len(batch) > 1 && !db.IsTransient(err) {
 		// Something in the batch can't be written. Halving finds it, and it fails alone.
 		e.commitBatch(batch[:len(batch)/2])
@@ -124,13 +127,6 @@ func (e *Engine) setAside(r *request) {
 }
 
 func (e *Engine) transact(batch []*request) (answers []answer, err error) {
-	defer func() {
-		// One run that trips a fault must not take down the server, again at each restart.
-		if cause := recover(); cause != nil {
-			slog.Error("a commit panicked", "cause", cause, "stack", string(debug.Stack()))
-			err = fmt.Errorf("commit panicked: %v", cause)
-		}
-	}()
 	ctx, cancel := context.WithTimeout(e.life, commitTimeout)
 	defer cancel()
 	conn, err := e.WritePool.Acquire(ctx)

@@ -38,6 +38,9 @@ func (e *Engine) course(ctx context.Context, tenant access.Tenant, r *Run, state
 	if err != nil {
 		return err
 	}
+	if err := e.readDecisions(ctx, tenant, r); err != nil {
+		return err
+	}
 	r.Progress = map[string]Progress{}
 	for _, row := range endings {
 		p, status := r.Progress[row.StepID], run.Status(row.Status)

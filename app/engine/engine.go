@@ -22,6 +22,7 @@ import (
 	"millrace/app/live"
 	"millrace/app/llm"
 	"millrace/app/outbound"
+	"millrace/app/panics"
 	"millrace/app/value"
 	"millrace/app/workspace"
 	"millrace/db"
@@ -113,15 +114,20 @@ func (e *Engine) Start(ctx context.Context, listeners map[AlarmKind]Listener) (e
 		e.end()
 		return fmt.Errorf("start the workers: %w", err)
 	}
-	e.loops.Go(e.commitLoop)
-	e.loops.Go(e.timerLoop)
-	e.loops.Go(e.streamLoop)
-	e.loops.Go(e.releaseLoop)
-	e.loops.Go(e.heartbeatLoop)
+	e.goLoop("commit", e.commitLoop)
+	e.goLoop("promote timers", e.timerLoop)
+	e.goLoop("store streamed text", e.streamLoop)
+	e.goLoop("release workspaces", e.releaseLoop)
+	e.goLoop("beat", e.heartbeatLoop)
 	if e.Retention > 0 {
-		e.loops.Go(e.retentionLoop)
+		e.goLoop("delete old runs", e.retentionLoop)
 	}
 	return nil
+}
+
+// goLoop runs a background loop that Stop waits for.
+func (e *Engine) goLoop(name string, loop func()) {
+	e.loops.Go(func() { panics.Restart(e.life, name, loop) })
 }
 
 // Draining is closed when Drain begins, so that callers who wait can let go.

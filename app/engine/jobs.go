@@ -100,7 +100,9 @@ func (h warningsOnly) Enabled(ctx context.Context, level slog.Level) bool {
 func (e *Engine) refreshStatistics() {
 	ctx, cancel := context.WithTimeout(e.life, lease)
 	defer cancel()
-	if stale, _ := e.control.JobsOutgrewStatistics(ctx); stale { // The heartbeat reports an outage.
-		_, _ = e.WritePool.Exec(ctx, "ANALYZE (SKIP_LOCKED) river_job")
+	stale, err := e.control.JobsOutgrewStatistics(ctx)
+	if stale {
+		_, err = e.WritePool.Exec(ctx, "ANALYZE (SKIP_LOCKED) river_job")
 	}
+	db.LogFailure("refresh the statistics of the jobs", err)
 }

@@ -93,6 +93,7 @@ func (e *Engine) Collect(to chan<- prometheus.Metric) {
 	defer cancel()
 	rows, err := e.reads.QueueDepths(ctx)
 	if err != nil {
+		db.LogFailure("measure the queues", err)
 		return
 	}
 	depths := map[string]db.QueueDepthsRow{}

@@ -48,6 +48,8 @@ type Work struct {
 	// Running is set while an attempt is, and Printing is then the end of what its command has printed.
 	Running  bool
 	Printing string
+	// Sending is the rendered fields of a running attempt whose answer is slow to come.
+	Sending value.JSON
 }
 
 // Part is an item or a round.
@@ -60,7 +62,12 @@ type Part struct {
 	Label, Reason string
 	// Noted is set if a missing path was taken as empty.
 	Noted bool
+	// Decision is set if it was asked for, and the part is an approval's.
+	Decision *Decision
 }
+
+// PartsQuery says which of a visit's items and rounds to read, and how much of each.
+type PartsQuery struct{ OnlyFailed, Decisions bool }
 
 // openAt checks that a place's visit exists, and returns it if it is open.
 func (e *Engine) openAt(ctx context.Context, tenant access.Tenant, at Place) (*run.Visit, error) {
@@ -87,7 +94,13 @@ func (e *Engine) Work(ctx context.Context, tenant access.Tenant, at Place, page 
 	for _, t := range cmp.Or(open, &run.Visit{}).Tasks {
 		if t.Part == at.Part && t.Status() == run.Running && t.Entries == 0 && err == nil {
 			w.Running = true
-			w.Printing, err = e.reads.LatestChunk(ctx, db.LatestChunkParams{TenantID: tenant.ID, RunID: at.Run, Visit: at.Visit, Try: t.Try})
+			var chunk db.LatestChunkRow
+			chunk, err = e.reads.LatestChunk(ctx, db.LatestChunkParams{TenantID: tenant.ID, RunID: at.Run, Visit: at.Visit, Try: t.Try})
+			if chunk.Key == requestKey {
+				w.Sending = value.JSON(chunk.Text)
+			} else {
+				w.Printing = chunk.Text
+			}
 		}
 	}
 	if err != nil && !db.IsNoRows(err) {
@@ -134,7 +147,7 @@ func (e *Engine) attempts(ctx context.Context, params db.ListAttemptsParams, pag
 }
 
 // Parts returns a page of a visit's items and rounds, in their own order, with those in progress among them.
-func (e *Engine) Parts(ctx context.Context, tenant access.Tenant, at Place, onlyFailed bool, page paging.Request) (paging.Page[Part], error) {
+func (e *Engine) Parts(ctx context.Context, tenant access.Tenant, at Place, query PartsQuery, page paging.Request) (paging.Page[Part], error) {
 	open, err := e.openAt(ctx, tenant, at)
 	var after run.Part
 	if err == nil {
@@ -144,13 +157,17 @@ func (e *Engine) Parts(ctx context.Context, tenant access.Tenant, at Place, only
 		return paging.Page[Part]{}, err
 	}
 	rows, err := e.reads.ListParts(ctx, db.ListPartsParams{
-		TenantID: tenant.ID, RunID: at.Run, Visit: at.Visit, AfterItem: after.Item, AfterRound: after.Round, OnlyFailed: onlyFailed, Count: page.Fetch(),
+		TenantID: tenant.ID, RunID: at.Run, Visit: at.Visit, AfterItem: after.Item, AfterRound: after.Round,
+		OnlyFailed: query.OnlyFailed, WithOutputs: query.Decisions, Count: page.Fetch(),
 	})
 	parts := make([]Part, len(rows))
 	for i, row := range rows {
-		parts[i] = Part{Part: run.Part{Item: row.Item, Round: row.Round}, Status: run.Status(row.Status), Attempts: row.Attempts, Error: row.Error, Label: row.Label, Noted: row.Noted}
+		parts[i] = Part{
+			Part: run.Part{Item: row.Item, Round: row.Round}, Status: run.Status(row.Status), Attempts: row.Attempts,
+			Error: row.Error, Label: row.Label, Noted: row.Noted, Decision: decisionIn(value.JSON(row.Output)),
+		}
 	}
-	if open != nil && !onlyFailed && err == nil {
+	if open != nil && !query.OnlyFailed && err == nil {
 		var more []Part
 		more, err = e.openParts(ctx, tenant, at, slices.DeleteFunc(open.Tasks, func(t run.Task) bool { return compareParts(t.Part, after) <= 0 }))
 		parts = append(parts, more...)

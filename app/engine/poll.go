@@ -15,6 +15,7 @@ func (e *Engine) Fetch(ctx context.Context, w catalog.Workflow, now time.Time) (
 	poll := w.Definition.Triggers.Poll
 	secrets, err := e.Catalog.OpenSecrets(ctx, w.Tenant.ID, poll.Request.Reads.Secrets)
 	if err != nil && !db.IsTransient(err) && ctx.Err() == nil {
+		db.LogFailure("read the secrets of a poll", err)
 		return nil, &run.Failure{Message: "its secrets could not be read; set them again"}, nil
 	} else if err != nil {
 		return nil, nil, err

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"millrace/app/panics"
 	"millrace/app/run"
 	"millrace/db"
 )
@@ -24,7 +25,7 @@ func (e *Engine) heartbeatLoop() {
 	// A sweep can wait long for its commits, which must not delay the next beat.
 	sweeps := make(chan bool)
 	defer close(sweeps)
-	e.loops.Go(func() {
+	e.goLoop("sweep for abandoned jobs", func() {
 		var suspects map[int64]bool
 		for judge := range sweeps {
 			suspects = e.sweep(judge, suspects)
@@ -67,9 +68,7 @@ func (e *Engine) beat() error {
 // like that for a moment before and after its work, so it must be seen twice.
 func (e *Engine) sweep(judge bool, suspects map[int64]bool) (nextSuspects map[int64]bool) {
 	jobs, err := e.unattended(judge)
-	if err != nil {
-		slog.Debug("look for abandoned jobs", "error", err) // The heartbeat reports an outage.
-	}
+	db.LogFailure("look for abandoned jobs", err)
 	nextSuspects = map[int64]bool{}
 	var recoveries sync.WaitGroup
 	reported := make(chan int64, len(jobs))
@@ -79,7 +78,7 @@ func (e *Engine) sweep(judge bool, suspects map[int64]bool) (nextSuspects map[in
 			continue
 		}
 		recoveries.Go(func() {
-			if err := e.reportLost(job); err == nil {
+			if err := panics.Catch("recover a job", func() error { return e.reportLost(job) }); err == nil {
 				reported <- job.ID
 			} else if e.life.Err() == nil {
 				slog.Error("recover a job", "job", job.ID, "error", err)
@@ -93,7 +92,7 @@ func (e *Engine) sweep(judge bool, suspects map[int64]bool) (nextSuspects map[in
 		for i := range ids {
 			ids[i] = <-reported
 		}
-		_ = e.control.DiscardJobs(e.life, ids)
+		db.LogFailure("discard recovered jobs", e.control.DiscardJobs(e.life, ids))
 	}
 	return nextSuspects
 }

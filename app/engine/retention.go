@@ -23,9 +23,8 @@ func (e *Engine) retentionLoop() {
 			last, deleted, err := e.expire(e.life, after)
 			if err == nil {
 				total += deleted
-			} else if e.life.Err() == nil && !db.IsTransient(err) {
-				slog.Error("delete old runs", "error", err)
 			}
+			db.LogFailure("delete old runs", err)
 			// The pause leaves the database at least half of its time, however much is due.
 			after, more = last, err == nil && last != uuid.Nil && sleep(e.life, time.Since(began))
 		}

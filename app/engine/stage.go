@@ -124,6 +124,7 @@ func (j *job) work(ctx context.Context) (action, error) {
 		return settled(j.keptPart(left.output)), err
 	}
 	attempt.Key, attempt.Keeper, attempt.Repeats = left.key, j.keeper(left), j.task.Repeats
+	attempt.RunSecrets, attempt.ShowRequest = j.sharedSecrets(), j.showRequest
 	attempt.Spawn = func(ctx context.Context, name string, inputs *value.Object) (run.Child, error) {
 		if j.task.Attempts > 1 { // The step's own retry starts its child afresh.
 			left.child = uuid.Nil

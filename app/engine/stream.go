@@ -3,7 +3,6 @@ package engine
 import (
 	"bytes"
 	"context"
-	"log/slog"
 	"sync"
 	"time"
 
@@ -41,6 +40,15 @@ const liveTail = 32 << 10
 
 func (j *job) stream(key, agent string) (write func(string), end func()) {
 	return j.streams.begin(&stream{id: db.NewID(), job: j, key: key, agent: agent})
+}
+
+// requestKey is the key of a stream that shows what a running attempt has sent.
+const requestKey = "(request)"
+
+func (j *job) showRequest(fields value.JSON) (end func()) {
+	write, end := j.stream(requestKey, "")
+	write(string(fields))
+	return end
 }
 
 func (j *job) follow() (write func(string), end func()) {
@@ -100,11 +108,7 @@ func (e *Engine) flushStreams(ctx context.Context) {
 	}
 }
 
-func logPreview(err error) {
-	if err != nil {
-		slog.Debug("store streamed text", "error", err) // The heartbeat reports an outage.
-	}
-}
+func logPreview(err error) { db.LogFailure("store streamed text", err) }
 
 func (all *streams) take() (chunks db.InsertChunksParams, tails, ended []uuid.UUID, topics []live.Topic) {
 	all.mu.Lock()

@@ -3,7 +3,6 @@ package engine
 import (
 	"cmp"
 	"context"
-	"log/slog"
 	"time"
 
 	"github.com/riverqueue/river"
@@ -34,7 +33,7 @@ func (e *Engine) timerLoop() {
 	for {
 		wait, err := e.promoteDue(e.life)
 		if err != nil {
-			slog.Debug("look for due timers", "error", err) // The heartbeat reports an outage.
+			db.LogFailure("look for due timers", err)
 			wait = timerHorizon / 5
 		}
 		select {

@@ -56,7 +56,7 @@ func (e *Engine) Transcript(ctx context.Context, tenant access.Tenant, at Place,
 		err = cmp.Or(err, decode(row.Entry, &entries[i].Entry))
 	}
 	for _, row := range chunks {
-		if t.Status == run.Running && !slices.ContainsFunc(entries, func(e Entry) bool { return e.Kind == journal.Reply && e.Key == row.Key }) {
+		if t.Status == run.Running && row.Key != requestKey && !slices.ContainsFunc(entries, func(e Entry) bool { return e.Kind == journal.Reply && e.Key == row.Key }) {
 			t.Writing = append(t.Writing, journal.Entry{Kind: journal.Reply, Key: row.Key, Agent: row.Agent, Text: row.Text})
 		}
 	}

@@ -39,6 +39,8 @@ type Visit struct {
 	Items, ItemsEnded, Round int
 	FailedItems              int
 	Usage                    journal.Usage
+	// Decision is set for an approval that has ended, in a run that was read with its Course.
+	Decision *Decision
 	// Spans divides the visit's time. The last of an open visit has no end yet.
 	Spans []Span
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/riverqueue/river"
 
 	"millrace/app/live"
+	"millrace/app/panics"
 	"millrace/app/run"
 	"millrace/db"
 )
@@ -51,13 +52,14 @@ func (e *Engine) attempt(ctx context.Context, fetched *river.Job[attemptArgs]) (
 	t := fetched.Args.target
 	wanted, abort := context.WithCancel(ctx)
 	defer abort()
-	defer e.Hub.On(live.AttemptAborted(t.RunID), func() { go e.abortIfStale(wanted, t, abort) })()
+	checkAbort := func() { panics.Go("check an abort", func() { e.abortIfStale(wanted, t, abort) }) }
+	defer e.Hub.On(live.AttemptAborted(t.RunID), checkAbort)()
 
 	j, err := e.justCommitted(t), error(nil)
 	if j == nil {
 		j, err = e.confirm(ctx, t)
 	} else { // An abort may have been signalled before we listened.
-		defer time.AfterFunc(trusted, func() { e.abortIfStale(wanted, t, abort) }).Stop()
+		defer time.AfterFunc(trusted, checkAbort).Stop()
 	}
 	switch {
 	case err != nil || j == nil:

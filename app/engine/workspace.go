@@ -50,7 +50,7 @@ func (e *Engine) usesWorkspace(ctx context.Context, s *workflow.Step, tenantID i
 const beginAgain = " Retry the run, which begins again from its first workspace step"
 
 func expired(site *Site) error {
-	return fmt.Errorf("the run's workspace was reclaimed, %s after it was made; raise workspace.ttlSeconds if runs need it longer.%s", site.TTL, beginAgain)
+	return fmt.Errorf("the run's workspace was reclaimed, %s after it was made; raise workspace.ttlSeconds, or remove it.%s", site.TTL, beginAgain)
 }
 
 // inWorkspace readies an attempt that needs one, or sends it to the host that holds it.
@@ -64,8 +64,10 @@ func (j *job) inWorkspace(ctx context.Context, site *Site, attempt step.Attempt)
 		return nil, err
 	case site.Forfeit:
 		return failing(errors.New("the workspace that the earlier steps filled was released with the run that this one retries." + beginAgain)), nil
-	case held.Released || held.SecondsLeft <= 0:
+	case held.Expires && held.SecondsLeft <= 0:
 		return failing(expired(site)), nil
+	case held.Released:
+		return failing(workspace.ErrLost), nil
 	case held.Host != j.Host.ID && held.Gone:
 		return failing(errors.New("the server that holds the run's workspace is gone." + beginAgain)), nil
 	case held.Host != j.Host.ID:
@@ -77,8 +79,11 @@ func (j *job) inWorkspace(ctx context.Context, site *Site, attempt step.Attempt)
 	}
 	secrets, err := j.Catalog.OpenCopies(j.row.TenantID, held.Secrets)
 	return func(ctx context.Context) (run.Trace, run.Outcome) {
-		ctx, cancel := context.WithTimeoutCause(ctx, workflow.Seconds(held.SecondsLeft), expired(site))
-		defer cancel()
+		if held.Expires {
+			var cancel context.CancelFunc
+			ctx, cancel = context.WithTimeoutCause(ctx, workflow.Seconds(held.SecondsLeft), expired(site))
+			defer cancel()
+		}
 		w, err := j.Host.Open(site.Run, held.Runner, site.Asked, secrets)
 		if err != nil {
 			return failing(err)(ctx)

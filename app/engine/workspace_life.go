@@ -32,7 +32,8 @@ func (e *Engine) releaseLoop() {
 }
 
 func (e *Engine) release(ctx context.Context, complained map[uuid.UUID]bool) {
-	ids, _ := e.reads.WorkspacesToRelease(ctx, e.Host.ID) // The heartbeat reports an outage.
+	ids, err := e.reads.WorkspacesToRelease(ctx, e.Host.ID)
+	db.LogFailure("look for workspaces to release", err)
 	for _, id := range ids {
 		removed, err := e.Host.Remove(id)
 		if removed {
@@ -68,9 +69,10 @@ const (
 type Workspace struct {
 	workspace.Report
 	// Owner is the run that declares it.
-	Owner     uuid.UUID
-	Status    WorkspaceStatus
-	Runner    string
+	Owner  uuid.UUID
+	Status WorkspaceStatus
+	Runner string
+	// ExpiresAt is nil for one that lasts as long as its run.
 	ExpiresAt *time.Time
 
 	steps []string
@@ -90,9 +92,9 @@ func (e *Engine) Workspace(ctx context.Context, tenant access.Tenant, r *Run, wi
 	if db.IsNoRows(err) {
 		return w, nil
 	}
-	w.Runner, w.ExpiresAt, w.steps = workflow.Stricter(row.Runner, site.Asked), &row.ExpiresAt, row.Steps
+	w.Runner, w.ExpiresAt, w.steps = workflow.Stricter(row.Runner, site.Asked), row.ExpiresAt, row.Steps
 	switch end := cmp.Or(row.ReleasedAt, r.FinishedAt); {
-	case row.Expired && (end == nil || !end.Before(row.ExpiresAt)):
+	case row.Expired && (end == nil || !end.Before(*row.ExpiresAt)):
 		w.Status = Expired
 	case row.ReleasedAt != nil || r.Status.Ended() && site.Run == r.ID:
 		w.Status = Released

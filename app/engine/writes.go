@@ -38,6 +38,8 @@ type writes struct {
 	audit   []audit.Entry
 	// begun lists the runs that have left the queue, and read their workflow's state.
 	begun []uuid.UUID
+	// secretsSpent lists the runs that need no copies of their secrets any more.
+	secretsSpent []uuid.UUID
 
 	queues []string
 	topics []live.Topic
@@ -58,6 +60,9 @@ func (w *writes) addChanges(r *lockedRun, changes run.Changes) {
 	}
 	if changes.State.Status.Ended() && r.lineage.Inline == nil && r.lineage.Test == nil {
 		w.addOutcome(r, changes.State)
+	}
+	if changes.State.Status == run.Completed && r.id == r.rootID && (r.def.Secrets.Any() || r.lineage.Earlier != nil) {
+		push(&w.secretsSpent, r.lineage.origin(r.id))
 	}
 	if alerts(changes.State.Status, r.def.ErrorWorkflow, r.lineage) {
 		w.addJob(alertArgs{target{RunID: r.id}}, string(workflow.Quick))
@@ -161,6 +166,7 @@ func (t *transaction) flush(ctx context.Context) error {
 		{len(w.jobs.Kinds), func() error { return q.InsertJobs(ctx, w.jobs) }},
 		{len(w.worked), func() error { return q.DeleteJobs(ctx, w.worked) }},
 		{len(w.cleared.At), func() error { return q.DeleteTimers(ctx, w.cleared) }},
+		{len(w.secretsSpent), func() error { return q.DeleteRunSecrets(ctx, w.secretsSpent) }},
 		{len(w.audit), func() error { return audit.Record(ctx, q, w.audit...) }},
 		{len(w.outcomes.Hours), func() error { return q.CountOutcomes(ctx, w.outcomes) }},
 		{len(w.topics) + len(w.queues), func() error { return q.Notify(ctx, t.notifications()) }},

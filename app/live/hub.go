@@ -5,7 +5,6 @@ package live
 
 import (
 	"context"
-	"log/slog"
 	"slices"
 	"strconv"
 	"strings"
@@ -115,7 +114,7 @@ func (h *Hub) Listen(ctx context.Context, config *pgx.ConnConfig) {
 		case <-ctx.Done():
 			return
 		case <-time.After(500 * time.Millisecond):
-			slog.Debug("listen for changes", "error", err)
+			db.LogFailure("listen for changes", err)
 		}
 	}
 }

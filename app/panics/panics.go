@@ -3,9 +3,11 @@
 package panics
 
 import (
+	"context"
 	"errors"
 	"log/slog"
 	"runtime/debug"
+	"time"
 )
 
 // ErrPanicked is what Catch returns after a panic. It leaves the cause out, since that may quote a run's data.
@@ -21,4 +23,28 @@ func Catch(name string, work func() error) (err error) {
 		}
 	}()
 	return work()
+}
+
+// Go runs work in a goroutine of its own. A panic ends that goroutine alone.
+func Go(name string, work func()) {
+	go survives(name, work)
+}
+
+// Restart runs a loop until it returns, and starts it again a second after each panic.
+func Restart(ctx context.Context, name string, loop func()) {
+	for !survives(name, loop) {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(time.Second):
+		}
+	}
+}
+
+func survives(name string, work func()) bool {
+	err := Catch(name, func() error {
+		work()
+		return nil
+	})
+	return err == nil
 }

@@ -8,9 +8,6 @@ import (
 	"millrace/app/workflow"
 )
 
-// FalseIf starts the reason of a step that its own if has skipped.
-const FalseIf = "its condition was false: "
-
 // end closes a visit and records it. It returns the step, or nil if nothing can follow from it.
 func (a *advance) end(v *Visit, record RecordVisit) *workflow.Step {
 	a.Open = slices.DeleteFunc(a.Open, func(open *Visit) bool { return open == v })
@@ -86,7 +83,7 @@ func (a *advance) passBy(s *workflow.Step) {
 
 func (Skip) settle(a *advance, v *Visit, _ Task) {
 	condition := strings.TrimSpace(value.Text(a.step(v).Spec.Get("if")))
-	reason := FalseIf + value.Shorten(value.Printable(condition), 200)
+	reason := "its condition was false: " + value.Shorten(value.Printable(condition), 200)
 	s := a.end(v, RecordVisit{Status: Skipped, Cause: CauseFalseIf, Reason: reason})
 	a.mark(s, Mark{Status: Skipped, ByIf: true})
 	a.passBy(s)

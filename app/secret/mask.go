@@ -21,6 +21,10 @@ const Mask = "[secret]"
 // MinInsideWords is the length from which a secret is masked anywhere. A shorter one would turn up by chance inside ordinary words.
 const MinInsideWords = 8
 
+// MinShared is the length from which a secret is looked for outside the step that has used it.
+// Shorter ones, such as 1 or yes, are in too much ordinary data.
+const MinShared = 4
+
 // Masker removes the secrets that it was given from text. The zero value knows none. It is safe for concurrent use.
 type Masker struct {
 	mu      sync.RWMutex
@@ -48,14 +52,57 @@ var percentEscape = regexp.MustCompile(`%[0-9A-F]{2}`)
 
 // Add teaches the masker a secret: plain, escaped for a URL, JSON or HTML, and in base64.
 func (m *Masker) Add(secret string) {
-	if trimmed := strings.TrimSpace(secret); trimmed != secret {
-		m.Add(trimmed) // It is sent so in a header.
+	if m.knows(secret) {
+		return
 	}
-	for line := range strings.Lines(secret) { // A diff or a log may put something before each line of a key.
+	for _, part := range partsOf(secret) {
+		m.Add(part)
+	}
+	m.addForms(secret)
+}
+
+func (m *Masker) knows(secret string) bool {
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	return m.secrets[secret]
+}
+
+// partsOf lists what may turn up without the rest of a secret: the text that a header
+// holds once it is trimmed, each line of a key in a diff or a log, and each long text of a JSON file.
+func partsOf(secret string) (parts []string) {
+	if trimmed := strings.TrimSpace(secret); trimmed != secret {
+		parts = append(parts, trimmed)
+	}
+	for line := range strings.Lines(secret) {
 		if line = strings.TrimSpace(line); line != secret && len(line) >= MinInsideWords {
-			m.Add(line)
+			parts = append(parts, line)
 		}
 	}
+	if parsed, err := value.Parse([]byte(secret)); err == nil {
+		parts = append(parts, longTexts(parsed)...)
+	}
+	return parts
+}
+
+func longTexts(v any) (texts []string) {
+	switch v := v.(type) {
+	case string:
+		if len(v) >= MinInsideWords {
+			return []string{v}
+		}
+	case []any:
+		for _, item := range v {
+			texts = append(texts, longTexts(item)...)
+		}
+	case *value.Object:
+		for _, member := range v.All() {
+			texts = append(texts, longTexts(member)...)
+		}
+	}
+	return texts
+}
+
+func (m *Masker) addForms(secret string) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if secret == "" || m.secrets[secret] {
@@ -131,6 +178,19 @@ func (m *Masker) Text(text string) string {
 		}
 	}
 	return text
+}
+
+// Shared returns a masker that knows those of the secrets that are at least MinShared long.
+func (m *Masker) Shared() *Masker {
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	shared := &Masker{}
+	for secret := range m.secrets {
+		if len(secret) >= MinShared {
+			shared.Add(secret)
+		}
+	}
+	return shared
 }
 
 // Message is Text for a message, which may quote a value that it has cut short with "…".

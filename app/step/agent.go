@@ -61,10 +61,15 @@ func (x *execution) takeTurn(ctx context.Context, output func(agent.Answer) any)
 			return x.callFailed(ctx, err), nil
 		}
 	}
+	if err := x.learnRunSecrets(); err != nil {
+		return nil, err
+	}
 	tools := x.tools()
 	defer tools.Close()
 	answer, err := turn.Run(ctx, agent.Host{
-		Keeper: x.Keeper, Lookup: x.Lookup, Models: x.Models, Tools: tools, Workspace: x.Workspace, Masker: &x.masker, Answers: x.Answers, Test: x.Test, Once: x.Step.Retry.MaxAttempts == 1,
+		Keeper: x.Keeper, Lookup: x.Lookup, Models: x.Models, Tools: tools, Workspace: x.Workspace,
+		Masker: &x.masker, UseSecret: x.useSecret, LearnSecrets: x.learnRunSecrets,
+		Answers: x.Answers, Test: x.Test, Once: x.Step.Retry.MaxAttempts == 1,
 	})
 	x.rendered.Set("prompt", cmp.Or(answer.Prompt, turn.Prompt))
 	switch wait, waits := errors.AsType[*agent.Wait](err); {

@@ -83,6 +83,10 @@ type Attempt struct {
 	// Starters lists those who started the run, or one that it retries or is a child of.
 	Starters []string
 	Vault    secret.Vault
+	// RunSecrets is nil for work that can meet no secret of another step's.
+	RunSecrets RunSecrets
+	// ShowRequest shows the step's fields on the run's page, until end is called. It may be nil.
+	ShowRequest func(fields value.JSON) (end func())
 	// Callback reads what has come for a wait step; "" if nothing has.
 	Callback func(context.Context) (value.JSON, error)
 	// Answers holds, by key, what people have said to the questions that the work paused for.
@@ -108,14 +112,8 @@ func (a Attempt) Execute(ctx context.Context) (run.Trace, run.Outcome) {
 	ctx, cancel := context.WithTimeoutCause(ctx, a.Step.Timeout-a.Used, fmt.Errorf("the attempt reached its timeout of %s; raise timeoutSeconds if it needs longer", a.Step.Timeout))
 	defer cancel()
 	return a.perform(ctx, func(ctx context.Context, x *execution) (run.Outcome, error) {
-		for _, name := range a.Step.Reads.Secrets {
-			if !a.Data.Secrets.Has(name) {
-				return nil, fmt.Errorf("there is no secret %q. Add it under Settings or, for `millrace run`, set MILLRACE_SECRET_%[1]s", name)
-			}
-			x.masker.Add(a.Data.Secrets.Text(name))
-		}
-		if a.Workspace != nil {
-			a.Workspace.Teach(&x.masker)
+		if err := x.prepareSecrets(); err != nil {
+			return nil, err
 		}
 		if a.Test && a.Step.HasSideEffects() {
 			if outcome, err := x.askFirst(ctx); outcome != nil || err != nil {
@@ -131,7 +129,7 @@ func (a Attempt) Execute(ctx context.Context) (run.Trace, run.Outcome) {
 
 func (a Attempt) perform(ctx context.Context, do executor) (run.Trace, run.Outcome) {
 	x := &execution{Attempt: a, renderer: newRenderer(a.Step, a.hidden(masked))}
-	x.scope.OnSecret, x.lookup = x.masker.Add, a.Lookup.Masking(x.masker.Add)
+	x.scope.OnSecret, x.lookup = x.useDerivedSecret, a.Lookup.Masking(x.useSecret)
 	x.unseal()
 	outcome, err := x.guarded(ctx, do)
 	if err != nil {
@@ -171,6 +169,9 @@ func (x *execution) message(text string) string {
 }
 
 func (x *execution) encode(output any) (value.JSON, error) {
+	if err := x.learnRunSecrets(); err != nil {
+		return "", err
+	}
 	encoded := value.Encode(x.masker.Value(x.seal(output)))
 	if len(encoded) > value.MaxBytes {
 		return "", fmt.Errorf("the step's output is larger than the limit of %d MiB; handle less at a time", value.MaxBytes>>20)
@@ -189,6 +190,9 @@ func (x *execution) callFailed(ctx context.Context, err error) run.Failure {
 	if ctx.Err() != nil {
 		why := context.Cause(ctx)
 		return run.Failure{Message: why.Error(), Cause: run.CauseOf(why), Transient: true}
+	}
+	if err := x.learnRunSecrets(); err != nil { // The message may quote a reply.
+		return run.Failure{Message: err.Error()}
 	}
 	transient, retryAfter := outbound.Transient(err, time.Now())
 	_, refused := errors.AsType[*problem.Error](err)

@@ -29,6 +29,7 @@ func executeHTTP(ctx context.Context, x *execution) (run.Outcome, error) {
 	}
 	// The query is left out of messages: it is long, and often holds a token.
 	call := request.Method + " " + request.URL.Scheme + "://" + request.URL.Host + request.URL.EscapedPath()
+	defer x.showWhileSending()()
 	response, err := x.Client.Do(request)
 	var body []byte
 	if err == nil {

@@ -23,6 +23,7 @@ func executeIntegration(ctx context.Context, x *execution) (run.Outcome, error) 
 	if call.Credential, err = x.credential(ctx); err != nil {
 		return x.callFailed(ctx, err), nil
 	}
+	defer x.showWhileSending()()
 	output, err := call.Do(ctx, x.Step.Block.Text("provider"), x.Step.Block.Text("action"))
 	defer value.MakeRoom(len(call.Body))()
 	if err != nil {

@@ -35,8 +35,13 @@ func executeTool(ctx context.Context, x *execution) (run.Outcome, error) {
 			return outcome, err
 		}
 	}
+	hide := x.showWhileSending()
 	result, err := t.Call(ctx, arguments)
+	hide()
 	if own, failed := errors.AsType[tool.Failure](err); failed {
+		if err := x.learnRunSecrets(); err != nil {
+			return nil, err
+		}
 		return run.Failure{Message: x.message(fmt.Sprintf("the tool %s failed: %s", t.ID, own)), Transient: x.Step.Retry.Own}, nil
 	} else if err != nil {
 		return x.callFailed(ctx, err), nil

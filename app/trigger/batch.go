@@ -5,6 +5,7 @@ import (
 	"sync"
 	"time"
 
+	"millrace/app/panics"
 	"millrace/db"
 )
 
@@ -53,7 +54,7 @@ func (b *batcher[T]) drain() {
 func (b *batcher[T]) write(items []T, answers []chan error) {
 	ctx, cancel := context.WithTimeout(context.Background(), batchTimeout)
 	defer cancel()
-	err := b.do(ctx, items)
+	err := panics.Catch("write a batch", func() error { return b.do(ctx, items) })
 	if half := len(items) / 2; err != nil && half > 0 && !db.IsTransient(err) {
 		b.write(items[:half], answers[:half])
 		b.write(items[half:], answers[half:])

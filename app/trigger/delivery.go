@@ -3,7 +3,6 @@ package trigger
 import (
 	"cmp"
 	"context"
-	"log/slog"
 	"net/http"
 	"time"
 
@@ -62,9 +61,7 @@ type logged struct {
 // note doesn't fail the request: its run is on disk, and a sender that heard of an error would send it again.
 func (t *Triggers) note(d logged) {
 	d.ID = db.NewID()
-	if err := t.deliveries.submit(d); err != nil && !db.IsTransient(err) {
-		slog.Error("log a delivery", "workflow", d.workflowID, "error", err)
-	}
+	db.LogFailure("log a delivery", t.deliveries.submit(d))
 }
 
 func (t *Triggers) log(ctx context.Context, deliveries []logged) error {
@@ -84,7 +81,8 @@ func (t *Triggers) log(ctx context.Context, deliveries []logged) error {
 		return err
 	}
 	// What a failure leaves, the next delivery trims.
-	_ = t.queries.TrimDeliveries(ctx, db.TrimDeliveriesParams{WorkflowIds: rows.WorkflowIds, Proven: rows.Proven, KeptProven: keptProven, KeptUnproven: keptUnproven})
+	trim := db.TrimDeliveriesParams{WorkflowIds: rows.WorkflowIds, Proven: rows.Proven, KeptProven: keptProven, KeptUnproven: keptUnproven}
+	db.LogFailure("trim the log of deliveries", t.queries.TrimDeliveries(ctx, trim))
 	return nil
 }
 

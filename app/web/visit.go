@@ -9,6 +9,7 @@ import (
 	"millrace/app/engine"
 	"millrace/app/problem"
 	"millrace/app/run"
+	"millrace/app/workflow"
 	"millrace/views"
 )
 
@@ -42,10 +43,6 @@ func listParts(q *request) error {
 	if err != nil {
 		return err
 	}
-	parts, err := q.Engine.Parts(q.ctx, q.caller.Tenant, at, q.query("failed") != "", q.page(views.PartsPerPage))
-	if err != nil {
-		return err
-	}
 	r, err := q.Engine.Run(q.ctx, q.caller.Tenant, at.Run, engine.Detail{Visits: 1, Upto: at.Visit})
 	if err != nil {
 		return err
@@ -53,7 +50,13 @@ func listParts(q *request) error {
 	if len(r.Visits) == 0 {
 		return problem.New(problem.NotFound, "The run has not begun a step.")
 	}
-	list := views.Parts{Frame: views.Frame{URL: q.r.URL}, At: at, Step: r.Definition.Step(r.Visits[0].Step), Page: parts, Now: time.Now()}
+	step := r.Definition.Step(r.Visits[0].Step)
+	query := engine.PartsQuery{OnlyFailed: q.query("failed") != "", Decisions: step.Type == workflow.Approval}
+	parts, err := q.Engine.Parts(q.ctx, q.caller.Tenant, at, query, q.page(views.PartsPerPage))
+	if err != nil {
+		return err
+	}
+	list := views.Parts{Frame: views.Frame{URL: q.r.URL}, At: at, Step: step, Page: parts, Now: time.Now()}
 	return q.render(http.StatusOK, list.List())
 }
 

@@ -58,6 +58,7 @@ func (c *compiler) compile(spec any) *Definition {
 		c.compileEnding(checked)
 		c.checkReferences(c.checkGraph(field.Texts(checked.Get("start"))))
 		c.checkClones()
+		c.checkWorkspaceLife()
 		c.checkWaits()
 		c.findGuarded()
 	case checked.Has("steps"):

@@ -31,6 +31,7 @@ type Definition struct {
 	Concurrency   Concurrency
 	// UsedInputs lists the inputs that templates name, declared or not.
 	UsedInputs []string
+	Secrets    Secrets
 
 	// WithNeeds holds the steps that are decided by their needs instead of being routed to.
 	WithNeeds StepSet

@@ -69,6 +69,7 @@ func (c *compiler) checkReferences(reachable StepSet) {
 		ending.check(result.Templates["saveState"])
 	}
 	c.def.UsedInputs = distinct(c.def.UsedInputs)
+	c.def.Secrets = secretsOf(c.def)
 	c.linkRepeatedApprovals()
 }
 

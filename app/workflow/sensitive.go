@@ -60,7 +60,7 @@ func (c *compiler) findGuarded() {
 			continue
 		}
 		for _, s := range c.def.Steps {
-			if s.Type.Pace != Quick || s.Type == Wait {
+			if s.ReadsOutside() {
 				s.Reads.Guarded = append(s.Reads.Guarded, source.ID)
 			}
 		}

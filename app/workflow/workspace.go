@@ -18,14 +18,16 @@ const (
 // Workspace is what a workflow asks of its folder.
 type Workspace struct {
 	// Runner is empty for the server's default.
-	Runner string        `json:"runner,omitempty"`
-	TTL    time.Duration `json:"ttl"`
+	Runner string `json:"runner,omitempty"`
+	// TTL is 0 for a workspace that lasts as long as its run.
+	TTL time.Duration `json:"ttl"`
 }
 
 var workspaceFields = []field.Field{
 	{Name: "runner", Kind: field.Choice, Options: []string{Sandbox, Offline, Host}, Help: "How commands are confined.",
 		Form: field.Form{Words: map[string]string{Sandbox: "Sandbox, with the allowed hosts", Offline: "Sandbox, with no network", Host: "Unconfined, on the server"}}},
-	{Name: "ttlSeconds", Kind: field.Integer, Default: value.Int(day), Min: 60, Max: day, Form: field.Form{Label: "Reclaim after (seconds)"}, Help: "When the folder is reclaimed at the latest."},
+	{Name: "ttlSeconds", Kind: field.Integer, Min: 60, Max: year, Form: field.Form{Label: "Reclaim after (seconds)"},
+		Help: "When the folder is reclaimed at the latest. Without this, it lasts as long as its run."},
 }
 
 func newWorkspace(given *value.Object) *Workspace {

@@ -32,7 +32,7 @@ type Pushed struct {
 	Files       []string
 }
 
-// Push never forces. It sends nothing for a clone that is as it came.
+// Push never forces, and never sends a secret. It sends nothing for a clone that is as it came.
 func (w *Workspace) Push(ctx context.Context, p Push, credential func(name string) (*resource.Credential, error)) (Pushed, error) {
 	unlock, err := w.lock(ctx, transfers)
 	if err != nil {
@@ -52,6 +52,9 @@ func (w *Workspace) Push(ctx context.Context, p Push, credential func(name strin
 		return pushed, err
 	}
 	login, err := credential(r.Credential)
+	if err == nil {
+		err = w.refuseSecrets(ctx, r, pushed.Commit)
+	}
 	if err == nil {
 		pushed.Files, err = r.changes(ctx, cmp.Or(r.Tips[p.Branch], r.Commit), pushed.Commit)
 	}

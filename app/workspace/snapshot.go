@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"millrace/app/outbound"
+	"millrace/app/panics"
 )
 
 // Git is only asked which files have changed. It is never left to add them: it would run the settings
@@ -32,7 +33,7 @@ func (w *Workspace) snapshot(ctx context.Context, r *repository, limit int64) (t
 	script, writer := io.Pipe()
 	written := make(chan error, 1)
 	go func() {
-		err := w.writeImport(writer, r, changed, limit)
+		err := panics.Catch("read changed files", func() error { return w.writeImport(writer, r, changed, limit) })
 		written <- err
 		writer.CloseWithError(err)
 	}()

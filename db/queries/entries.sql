@@ -32,7 +32,7 @@ DELETE FROM chunks WHERE stream = ANY(@streams::uuid[]);
 DELETE FROM chunks WHERE written_at < now() - interval '1 day';
 
 -- name: LatestChunk :one
-SELECT text FROM chunks WHERE tenant_id = @tenant_id AND run_id = @run_id AND visit = @visit AND try = @try ORDER BY id DESC LIMIT 1;
+SELECT key, text FROM chunks WHERE tenant_id = @tenant_id AND run_id = @run_id AND visit = @visit AND try = @try ORDER BY id DESC LIMIT 1;
 
 -- name: KeepLatestChunks :exec
 DELETE FROM chunks c WHERE c.stream = ANY(@streams::uuid[]) AND c.id < (SELECT max(later.id) FROM chunks later WHERE later.stream = c.stream);

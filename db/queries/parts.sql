@@ -33,6 +33,7 @@ WHERE tenant_id = @tenant_id AND run_id = @run_id AND visit = @visit AND round =
 
 -- name: ListParts :many
 SELECT p.item, p.round, p.status, p.error, coalesce(left(i.value, 200), '')::text AS label,
+       (CASE WHEN @with_outputs::boolean THEN p.output ELSE '' END)::text AS output,
        (SELECT count(*) FROM attempts a
         WHERE a.run_id = p.run_id AND a.visit = p.visit AND a.item = p.item AND (p.round = 0 OR a.round = p.round) AND a.stage = 'work')::integer AS attempts,
        EXISTS (SELECT FROM attempts a

@@ -34,6 +34,10 @@ SELECT output FROM visits WHERE tenant_id = @tenant_id AND run_id = @run_id AND 
 -- name: VisitOutcome :one
 SELECT output, stored_items, items, failed_items, branch, error FROM visits WHERE tenant_id = @tenant_id AND run_id = @run_id AND number = @number;
 
+-- name: SmallVisitOutputs :many
+SELECT number, output FROM visits
+WHERE tenant_id = @tenant_id AND run_id = @run_id AND number = ANY(@numbers::integer[]) AND octet_length(output) <= @most::integer;
+
 -- name: OutputBytes :one
 SELECT coalesce(sum(bytes), 0)::bigint FROM (
     SELECT DISTINCT ON (step_id) octet_length(output) AS bytes FROM visits

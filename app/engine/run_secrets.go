@@ -1,0 +1,121 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"millrace/app/problem"
+	"millrace/app/resource"
+	"millrace/app/step"
+	"millrace/app/value"
+	"millrace/db"
+)
+
+// maxDerivedSecrets is the number of a run's secrets from which those that templates compute are no longer shared.
+const maxDerivedSecrets = 100
+
+// runSecrets is the step.RunSecrets of one job. It doesn't heed the attempt's
+// timeout, since the output of an attempt that has timed out must be masked too.
+type runSecrets struct{ job *job }
+
+// sharedSecrets is nil where no other step can have used a secret, which spares such runs every query.
+func (j *job) sharedSecrets() step.RunSecrets {
+	related := j.lineage.Ancestors != nil || j.lineage.Earlier != nil
+	if !j.step.ReadsOutside() || !j.def.Secrets.Any() && !related {
+		return nil
+	}
+	return runSecrets{j}
+}
+
+func (s runSecrets) owner() []byte { return fmt.Appendf(nil, "run secret %d", s.job.row.TenantID) }
+
+// Add implements step.RunSecrets.
+func (s runSecrets) Add(plain string, derived bool) {
+	j := s.job
+	root := j.lineage.root(j.RunID)
+	fingerprint := j.Catalog.Key().Sign("run secret " + plain)
+	added := valueKey{run: root, kind: "secret " + string(fingerprint)}
+	if j.values.peek(added) != nil {
+		return
+	}
+	params := db.InsertRunSecretParams{
+		TenantID: j.row.TenantID, RootID: root, Fingerprint: fingerprint, Sealed: j.Catalog.Key().Seal(plain, s.owner()),
+	}
+	if derived {
+		params.Most = maxDerivedSecrets
+	}
+	_, err := patiently(j.life, func() (any, error) { return nil, j.reads.InsertRunSecret(j.life, params) })
+	if err != nil {
+		slog.Error("record a secret that a run uses", "run", j.RunID, "error", err)
+		return
+	}
+	j.values.put(added, true, len(fingerprint))
+}
+
+// List implements step.RunSecrets.
+func (s runSecrets) List() ([]string, error) {
+	return patiently(s.job.life, func() ([]string, error) {
+		named, err := s.named()
+		if err != nil {
+			return nil, err
+		}
+		used, err := s.used()
+		return append(used, named...), err
+	})
+}
+
+func (s runSecrets) used() ([]string, error) {
+	j := s.job
+	rows, err := j.reads.ListRunSecrets(j.life, db.ListRunSecretsParams{TenantID: j.row.TenantID, RootID: j.lineage.root(j.RunID)})
+	if err != nil {
+		return nil, fmt.Errorf("list the run's secrets: %w", err)
+	}
+	secrets := make([]string, len(rows))
+	for i, sealed := range rows {
+		if secrets[i], err = j.Catalog.Key().Open(sealed, s.owner()); err != nil {
+			return nil, err
+		}
+	}
+	return secrets, nil
+}
+
+// named lists the secrets that the workflow names, so that what a step shows doesn't depend on which step came first.
+func (s runSecrets) named() ([]string, error) {
+	j := s.job
+	if len(j.def.Secrets.Names)+len(j.def.Secrets.Credentials) == 0 {
+		return nil, nil
+	}
+	cached, err := j.cached(j.life, valueKey{run: j.RunID, kind: "named secrets"}, s.readNamed, value.JSON.Value)
+	if err != nil {
+		return nil, err
+	}
+	return cached.(*value.Object).Texts("secrets"), nil
+}
+
+func (s runSecrets) readNamed(ctx context.Context) (string, error) {
+	j := s.job
+	var secrets []any
+	if names := j.def.Secrets.Names; len(names) > 0 {
+		opened, err := j.Catalog.OpenSecrets(ctx, j.row.TenantID, names)
+		if err != nil {
+			return "", fmt.Errorf("open the workflow's secrets: %w", err)
+		}
+		for _, plain := range opened.All() {
+			secrets = append(secrets, plain)
+		}
+	}
+	for _, name := range j.def.Secrets.Credentials {
+		credential, err := j.Catalog.Resolve(ctx, j.row.TenantID, resource.KindCredential, name, time.Time{})
+		if _, unusable := errors.AsType[*problem.Error](err); unusable { // The step that names it says so.
+			continue
+		}
+		if err != nil {
+			return "", fmt.Errorf("open the credential %q: %w", name, err)
+		}
+		secrets = append(secrets, credential.Secret)
+	}
+	return string(value.Encode(value.NewObject("secrets", secrets))), nil
+}

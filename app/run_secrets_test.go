@@ -1,0 +1,142 @@
+package app_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+	"testing"
+
+	"millrace/app/api"
+	. "millrace/app/apptest"
+	"millrace/app/run"
+	"millrace/db/dbtest"
+)
+
+const canary = "canary-7d20e1f4b9"
+
+// readBack is a step that names no secret, and gets the canary in its reply.
+func readBack(t *testing.T, id string) string {
+	return fmt.Sprintf("id: %s, type: http, http: {url: %q}", id, NewPeer(t, Reply(200, `{"stored": "`+canary+`"}`)).URL)
+}
+
+func sendSecret(t *testing.T, id, expression string) string {
+	return fmt.Sprintf(`id: %s, type: http, http: {method: POST, url: %q, body: "{{ %s }}"}`, id, NewPeer(t).URL, expression)
+}
+
+// storedCanaries counts the rows of runs' data that hold the canary.
+func storedCanaries(m *Server) int {
+	return Count(m.T, dbtest.Connect(m.T, m.Settings.DatabaseURL), `
+		SELECT count(*) FROM (SELECT v::text FROM visits v UNION ALL SELECT a::text FROM attempts a UNION ALL SELECT p::text FROM parts p
+			UNION ALL SELECT e::text FROM entries e UNION ALL SELECT r::text FROM runs r) stored (text) WHERE text LIKE '%`+canary+`%'`)
+}
+
+func TestEveryStepMasksWhatAnyStepOfTheRunHasUsed(t *testing.T) {
+	t.Parallel()
+	m, model := Serve(t), NewPeer(t, Says("The key is "+canary))
+	Must[any](m.Client, "PUT", "/secrets/KEY", `{"value": "`+canary+`"}`)
+	Must[any](m.Client, "PUT", "/secrets/SHOUTED", `{"value": "`+strings.ToUpper(canary)+`"}`)
+	file, _ := json.Marshal(map[string]string{"value": `{"accounts": [{"user": "x", "password": "` + canary + `"}]}`})
+	Must[any](m.Client, "PUT", "/secrets/FILE", string(file))
+	m.Apply("%s%s", Credential("shop", NewPeer(t).URL, canary), Model("small", "openai", model.URL))
+	send, read := sendSecret(t, "send", "secret.KEY"), readBack(t, "read")
+	sender, reader := m.Apply("steps: [{%s}]", send), m.Apply("steps: [{%s}]", read)
+	child := func(id, workflow string) string {
+		return fmt.Sprintf("id: %s, type: subworkflow, subworkflow: {workflow: %s}", id, workflow)
+	}
+
+	for name, steps := range map[string][2]string{
+		"a later step":           {send, read},
+		"an earlier step":        {read, send},
+		"a credential":           {"id: send, type: http, http: {apiCredential: shop, url: /}", read},
+		"a text in a JSON file":  {sendSecret(t, "send", "secret.FILE"), read},
+		"a computed value":       {sendSecret(t, "send", "secret.SHOUTED | lower"), read},
+		"a child":                {send, child("read", reader)},
+		"a parent":               {child("send", sender), read},
+		"another child":          {child("send", sender), child("read", reader)},
+		"a model":                {send, "id: read, type: prompt, prompt: {prompt: Go.}"},
+		"a command":              {send, "id: read, " + sh("echo canary-7d20''e1f4b9")},
+		"the error of a refusal": {send, fmt.Sprintf("id: read, continueOnError: true, type: http, http: {url: %q}", NewPeer(t, Reply(400, canary)).URL)},
+	} {
+		first, _, _ := strings.Cut(strings.TrimPrefix(steps[0], "id: "), ",")
+		r := m.Finish(m.Begin(m.Apply("workspace: {}\nsteps: [{%s}, {%s, needs: [%s]}]", steps[0], steps[1], first), `{}`), run.Completed)
+		if !strings.Contains(string(r.Outputs), "[secret]") || storedCanaries(m) > 0 {
+			t.Fatalf("%s shows the secret: %s", name, r.Outputs)
+		}
+	}
+	Equal(t, Count(t, dbtest.Connect(t, m.Settings.DatabaseURL), "SELECT count(*) FROM run_secrets"), 0)
+}
+
+func TestASecretThatWasReplacedIsStillMaskedInARetry(t *testing.T) {
+	t.Parallel()
+	m := Serve(t)
+	Must[any](m.Client, "PUT", "/secrets/KEY", `{"value": "`+canary+`"}`)
+	flaky := NewPeer(t, Reply(503, `{}`), Reply(200, `"`+canary+`"`))
+	r := m.Failure(m.Apply(once+"steps: [{%s, next: read}, {id: read, type: http, http: {url: %q}}]", sendSecret(t, "send", "secret.KEY"), flaky.URL), `{}`)
+	Must[any](m.Client, "PUT", "/secrets/KEY", `{"value": "another-value"}`)
+	Contains(t, string(retry(m, r.ID, run.Completed).Result), `"body":"[secret]"`)
+	Equal(t, storedCanaries(m), 0)
+}
+
+func TestAVeryShortSecretIsMaskedOnlyInItsOwnStep(t *testing.T) {
+	t.Parallel()
+	m := Serve(t)
+	Must[any](m.Client, "PUT", "/secrets/FLAG", `{"value": "1"}`)
+	name := m.Apply("steps: [{%s, next: read}, {id: read, type: http, http: {url: %q}}]", sendSecret(t, "send", "secret.FLAG"), NewPeer(t, Reply(200, `[1]`)).URL)
+	Contains(t, m.Result(name, `{}`), `"body":[1]`)
+}
+
+func TestPushRefusesAFileThatHoldsASecret(t *testing.T) {
+	t.Parallel()
+	m, origin := Serve(t), NewOrigin(t, "echo '*.env' > .gitignore; git add -A; git commit -qm One; echo x > f")
+	Must[any](m.Client, "PUT", "/secrets/KEY", `{"value": "`+canary+`"}`)
+	m.Apply("%s", Credential("git", origin.URL, GitToken))
+	pushing := func(script string) string {
+		return m.Apply("%s", inOrder("", clone(""), sh(script), sh("true"), push("out")))
+	}
+	for script, file := range map[string]string{
+		"echo fine > a; echo key={{ secret.KEY }} >> f":                 `"f"`,
+		"printf %s {{ secret.KEY }} | base64 > 'b c'":                   `"b c"`,
+		"head -c 3000000 /dev/zero > big; echo {{ secret.KEY }} >> big": `"big"`,
+		"echo '++ ' {{ secret.KEY }} > plus":                            `"plus"`,
+		"touch {{ secret.KEY }}; echo x > {{ secret.KEY }}":             `"[secret]"`,
+	} {
+		m.Failure(pushing(script), `{}`, "nothing was pushed", file, "holds a secret")
+	}
+	Equal(t, origin.Sh("git branch --list out"), "")
+	Contains(t, m.Result(pushing("echo {{ secret.KEY }} > local.env; echo y > f"), `{}`), `"files":["f"]`)
+}
+
+func TestAViewerSeesNoCallbackAddress(t *testing.T) {
+	t.Parallel()
+	m, peer := Serve(t), NewPeer(t)
+	id := m.Begin(m.Apply(`
+steps:
+  - {id: keep, type: transform, transform: {value: "{{ run.callbacks.hear }}"}, next: tell}
+  - {id: tell, type: http, http: {method: POST, url: %q, query: {to: "{{ run.callbacks.hear }}"}, body: "{{ steps.keep.output }}"}, next: hear}
+  - {id: hear, type: wait}`, peer.URL), `{}`)
+	address := peer.Next().Text
+	token := address[strings.LastIndex(address, "/")+1:]
+	Until(t, "the wait", func() bool { return m.Get(id).Status == run.Waiting })
+	for role, sees := range map[string]bool{"viewer": false, "operator": true} {
+		reader := m.Client
+		reader.Token = Must[api.APIToken](m.Client, "POST", "/tokens", fmt.Sprintf(`{"name": %q, "role": %[1]q}`, role)).Secret
+		for _, path := range []string{"", "/steps/1", "/steps/2"} {
+			status, text := reader.Call("GET", "/runs/"+id+path, "")
+			Equal(t, fmt.Sprint(role, path, status, strings.Contains(text, token)), fmt.Sprint(role, path, 200, sees))
+		}
+	}
+}
+
+func TestARunningRequestIsShownMasked(t *testing.T) {
+	t.Parallel()
+	held, release := Gate()
+	m, peer := Serve(t), NewPeer(t, held)
+	Must[any](m.Client, "PUT", "/secrets/KEY", `{"value": "`+canary+`"}`)
+	id := m.Begin(m.Apply(`steps: [{id: a, type: http, http: {method: POST, url: "%s/pay", body: {key: "{{ secret.KEY }}"}}}]`, peer.URL), `{}`)
+	sending := func() string { return string(Must[api.Work](m.Client, "GET", "/runs/"+id+"/steps/1", "").Sending) }
+	Until(t, "the request to be shown", func() bool { return sending() != "" })
+	Contains(t, sending(), `"method":"POST"`, "/pay", `{"key":"[secret]"}`)
+	release()
+	m.Finish(id, run.Completed)
+	Equal(t, sending(), "")
+}
