@@ -179,3 +179,14 @@ result: "{{ steps.%[2]s.output.body.sum }}"`, peer.URL, pay, each, tell))
 	judge(m, "Evaluation", "order-cases", waiting[0].Number, true)
 	expectVerdicts(t, evaluated(editor.Client, "order-cases", 4), "passed", "passed", "passed")
 }
+
+func TestCasesFollowARenamedStepOfACalledWorkflow(t *testing.T) {
+	t.Parallel()
+	m := Serve(t)
+	const child = "steps: [{id: %s, type: http, http: {method: POST, url: 'http://127.0.0.1:1/never'}}]"
+	m.Apply("%s", named("notify", fmt.Sprintf(child, "send")))
+	m.Apply("%s", named("order", "steps: [{id: tell, type: subworkflow, subworkflow: {workflow: notify}}]"))
+	m.Apply("%s", evaluation("cases", "order", "cases: [{name: a, mocks: {tell/send: {output: 7}}, expect: steps.tell.output.outputs.send == 7}]"))
+	m.Apply("%s", named("notify", fmt.Sprintf(child, "post")))
+	expectVerdicts(t, evaluated(m.Client, "cases", 0), "passed")
+}

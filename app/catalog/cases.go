@@ -70,19 +70,57 @@ func (s saver) renameInEvaluations(ctx context.Context, w Entry) error {
 	if err != nil || previous == 0 {
 		return err
 	}
-	evaluations, err := s.queries.EvaluationsThatMention(ctx, db.EvaluationsThatMentionParams{TenantID: tenant.ID, Names: w.names()})
-	if err != nil || len(evaluations) == 0 {
+	definitions, err := s.definitionsSince(ctx, s.queries, tenant, w, previous)
+	if err != nil || !resource.RenamesSteps(definitions[0], definitions[1]) {
 		return err
 	}
-	definitions, err := s.definitionsSince(ctx, s.queries, tenant, w, previous)
+	return s.rewriteEvaluations(ctx, w, func(spec *value.Object) *value.Object { return followAll(spec, definitions) })
+}
+
+// renameInCallers has the evaluations of the workflows that call w follow its renamed steps, as another of its versions begins to run.
+func (s saver) renameInCallers(ctx context.Context, w Entry, next Edition) error {
+	tenant := s.caller.Tenant
+	before, err := s.versions.load(ctx, s.queries, tenant.ID, w.VersionID)
 	if err != nil {
 		return err
+	}
+	after, err := s.versions.load(ctx, s.queries, tenant.ID, next.VersionID)
+	if err != nil || !resource.RenamesSteps(before.Workflow, after.Workflow) {
+		return err
+	}
+	users, err := usersOf(ctx, s.queries, tenant, w)
+	if err != nil {
+		return err
+	}
+	for _, user := range users {
+		if user.Kind != resource.KindWorkflow {
+			continue
+		}
+		caller, err := s.WorkflowIn(ctx, s.queries, tenant, user.Name)
+		if err != nil {
+			return err
+		}
+		err = s.rewriteEvaluations(ctx, caller.Entry, func(spec *value.Object) *value.Object {
+			return resource.FollowChildRenames(spec, caller.Definition, w.names(), before.Workflow, after.Workflow)
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// rewriteEvaluations applies a change of step ids to each evaluation of a workflow.
+func (s saver) rewriteEvaluations(ctx context.Context, w Entry, rename func(spec *value.Object) *value.Object) error {
+	evaluations, err := s.queries.EvaluationsThatMention(ctx, db.EvaluationsThatMentionParams{TenantID: s.caller.Tenant.ID, Names: w.names()})
+	if err != nil {
+		return fmt.Errorf("list the evaluations of %s: %w", w.Name, err)
 	}
 	follow := func(spec *value.Object) *value.Object {
 		if !slices.Contains(w.names(), spec.Text("workflow")) {
 			return spec
 		}
-		return followAll(spec, definitions)
+		return rename(spec)
 	}
 	for _, name := range evaluations {
 		if err := s.renameInEvaluation(ctx, name, follow); err != nil {

@@ -122,6 +122,11 @@ func (s saver) goLive(ctx context.Context, e Entry, edition Edition) (Entry, err
 			return e, fmt.Errorf("keep the default model: %w", err)
 		}
 	}
+	if e.Kind == resource.KindWorkflow && !e.Idle {
+		if err := s.renameInCallers(ctx, e, edition); err != nil {
+			return e, err
+		}
+	}
 	e.Edition, e.Idle = edition, false
 	if err := s.queries.SetLive(ctx, db.SetLiveParams{TenantID: s.caller.Tenant.ID, ID: e.ID, Live: e.Version}); err != nil {
 		return e, err

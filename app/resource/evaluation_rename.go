@@ -16,12 +16,43 @@ import (
 // FollowRenames rewrites an evaluation's spec, which names the steps of one version of its
 // workflow, so that it names the same steps in another version. The spec that it is given stays as it is.
 func FollowRenames(spec *value.Object, before, after *workflow.Definition) *value.Object {
-	r := findRenames(before, after)
+	return findRenames(before, after).renameInSpec(spec)
+}
+
+// FollowChildRenames is FollowRenames for two versions of a saved workflow that the tested one calls. names has all that it is called by.
+func FollowChildRenames(spec *value.Object, tested *workflow.Definition, names []string, before, after *workflow.Definition) *value.Object {
+	return atCallers(tested, names, findRenames(before, after)).renameInSpec(spec)
+}
+
+// RenamesSteps reports whether a step has another id in after than in before.
+func RenamesSteps(before, after *workflow.Definition) bool {
+	return !findRenames(before, after).isEmpty()
+}
+
+// atCallers puts a child's renames below each step that calls it.
+func atCallers(def *workflow.Definition, names []string, child *renames) *renames {
+	if def == nil {
+		return nil
+	}
+	r := &renames{children: map[string]*renames{}}
+	for _, s := range def.Steps {
+		below := atCallers(s.Inline, names, child)
+		if slices.Contains(names, cmp.Or(s.Block.Text("workflow"), s.CalledAsTool())) {
+			below = child
+		}
+		if !below.isEmpty() {
+			r.children[s.ID] = below
+		}
+	}
+	return r
+}
+
+func (r *renames) renameInSpec(spec *value.Object) *value.Object {
 	if r.isEmpty() {
 		return spec
 	}
 	followed := spec.Without()
-	r.renameTexts(followed, "live", r.path)
+	renameTexts(followed, "live", r.path)
 	var cases []any
 	for _, c := range spec.Objects("cases") {
 		cases = append(cases, r.renameInCase(c))
@@ -34,28 +65,28 @@ func FollowRenames(spec *value.Object, before, after *workflow.Definition) *valu
 type renames struct {
 	// ids leads from old ids to new ones.
 	ids map[string]string
-	// inline has, by the old id of its step, the renames inside an inline workflow.
-	inline map[string]*renames
+	// children has, by the old id of the step that starts it, the renames inside a child run.
+	children map[string]*renames
 }
 
 func findRenames(before, after *workflow.Definition) *renames {
 	if before == nil || after == nil {
 		return nil
 	}
-	r := &renames{ids: workflow.Renames(before, after), inline: map[string]*renames{}}
+	r := &renames{ids: workflow.Renames(before, after), children: map[string]*renames{}}
 	for _, s := range before.Steps {
 		now := after.Step(r.id(s.ID))
 		if now == nil {
 			continue
 		}
 		if inner := findRenames(s.Inline, now.Inline); !inner.isEmpty() {
-			r.inline[s.ID] = inner
+			r.children[s.ID] = inner
 		}
 	}
 	return r
 }
 
-func (r *renames) isEmpty() bool { return r == nil || len(r.ids)+len(r.inline) == 0 }
+func (r *renames) isEmpty() bool { return r == nil || len(r.ids)+len(r.children) == 0 }
 
 func (r *renames) id(old string) string {
 	if r == nil {
@@ -70,7 +101,7 @@ func (r *renames) below(path string) *renames {
 		if r == nil {
 			return nil
 		}
-		r = r.inline[id]
+		r = r.children[id]
 	}
 	return r
 }
@@ -95,13 +126,13 @@ func (r *renames) renameInCase(c *value.Object) *value.Object {
 		}
 		renamed.Set("sent", sent)
 	}
-	r.renameTexts(renamed, "live", r.path)
-	r.renameTexts(renamed, "expect", func(condition string) string { return r.renameReads(condition, []string{"steps"}) })
+	renameTexts(renamed, "live", r.path)
+	renameTexts(renamed, "expect", func(condition string) string { return r.renameReads(condition, []string{"steps"}) })
 	return renamed
 }
 
 // renameTexts changes a member that is a text or a list of texts, and keeps that form.
-func (r *renames) renameTexts(o *value.Object, name string, rename func(string) string) {
+func renameTexts(o *value.Object, name string, rename func(string) string) {
 	if field.Texts(o.Get(name)) != nil {
 		o.Set(name, value.MapText(o.Get(name), rename))
 	}
@@ -138,7 +169,7 @@ func (r *renames) renameInOutcome(outcome *value.Object) *value.Object {
 
 // renameReads renames the steps that a condition reads below root.
 func (r *renames) renameReads(condition string, root []string) string {
-	for id, inner := range r.inline {
+	for id, inner := range r.children {
 		condition = inner.renameReads(condition, slices.Concat(root, []string{id, "output", "outputs"}))
 	}
 	// Two steps may have swapped their ids, so each first gets a name that no step can have.

@@ -32,7 +32,7 @@ var modelFields = []field.Field{
 		Help: "Say which protocol its server speaks: openai, as Ollama, llama.cpp, vLLM and most gateways do, or anthropic."},
 	{Name: "model", Required: true, Form: field.Form{Label: "Model id"}, Help: "Give the model's id at that server."},
 	{Name: "apiCredential", Required: true, Ref: KindCredential, Help: "Name the credential that holds the server's address and key."},
-	{Name: "default", Kind: field.Bool, Default: false, Form: field.Form{Label: "Default model"}, Help: "Use this model where none is named."},
+	{Name: "default", Kind: field.Bool, Default: false, Form: field.Form{Label: "Default model"}, Help: "Use this model where none is named. While no model says so, the first one is the default."},
 	{Name: "price", Kind: field.Object, Form: field.Form{Label: "Count its cost", Toggle: true}, Help: "A budget in USD needs this.", Fields: []field.Field{
 		{Name: "input", Kind: field.Number, Required: true, Max: 1e5, Form: field.Form{Label: "USD per million input tokens"}, Help: "Give the price of what is sent."},
 		{Name: "output", Kind: field.Number, Required: true, Max: 1e5, Form: field.Form{Label: "USD per million output tokens"}, Help: "Give the price of what is answered."},
