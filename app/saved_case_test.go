@@ -28,6 +28,7 @@ type change struct{ from, to, want string }
 func TestASavedCaseComparesAllThatIsSent(t *testing.T) {
 	t.Parallel()
 	m, peer, model := Serve(t), NewPeer(t, echoBody), NewPeer(t, Says("Dear customer"))
+	viewer := invited(m, m.Client, "viewer@example.com", "viewer")
 	const credential = "{kind: ApiCredential, metadata: {name: %s}, spec: {baseUrl: %q, auth: {type: bearer, secret: key-%[1]s-6120}}}\n---\n"
 	m.Apply("%s", fmt.Sprintf(credential, "bank", peer.URL)+fmt.Sprintf(credential, "shop", peer.URL)+Model("m", "openai", model.URL))
 	Must[any](m.Client, "PUT", "/secrets/TEST", `{"value": "test-key-90114"}`)
@@ -90,6 +91,8 @@ func TestASavedCaseComparesAllThatIsSent(t *testing.T) {
 		spec := "steps: " + strings.NewReplacer("@", peer.URL, "\t", " ").Replace(test.steps)
 		saveAsCase(m, m.Apply("%s", named(name, spec)))
 		sent := peer.Count() + model.Count()
+		exported := viewer.read("GET", "/evaluations/"+name+"-cases/export", nil)
+		Equal(t, Must[api.Applied](m.Client, "POST", "/apply", exported).Items[0].Version, 1)
 		expectVerdicts(t, evaluated(m.Client, name+"-cases", 0), "passed")
 		for _, c := range test.changes {
 			Contains(t, spec, c.from)
@@ -98,8 +101,8 @@ func TestASavedCaseComparesAllThatIsSent(t *testing.T) {
 		}
 		Equal(t, peer.Count()+model.Count(), sent)
 	}
-	page := invited(m, m.Client, "viewer@example.com", "viewer").read("GET", "/evaluations/request-cases", nil)
-	Contains(t, page, "What isn't compared", "pay.url", "The run's id", "pay.query", "The time", "pay.headers.X-Key")
+	page := viewer.read("GET", "/evaluations/request-cases", nil)
+	Contains(t, page, "What isn't compared", "pay.url", "The run's id", "pay.query.at", "The time", "pay.headers.X-Key")
 }
 
 func TestASavedCaseHoldsNoCallbackAddress(t *testing.T) {

@@ -113,7 +113,8 @@ func findTimes(c *resource.Case, s *workflow.Step, path string, add func(where, 
 		}
 		for _, ref := range s.Templates[f.Name].Refs {
 			if ref.Path[0] == "now" {
-				add(path+"."+f.Name, "The time in it, which is always that of the saved run.")
+				place := ref.At[max(slices.Index(ref.At, f.Name), 0):]
+				add(path+"."+place.String(), "The time in it, which is always that of the saved run.")
 			}
 		}
 	}
