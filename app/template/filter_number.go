@@ -61,7 +61,7 @@ func (c *invocation) leadingText() string {
 		return "" // The filter's own default covers it.
 	}
 	text := trim(c.self())
-	return text[:min(len(text), 1000)]
+	return strings.Replace(text[:min(len(text), 1000)], "−", "-", 1) // Spreadsheets write a true minus sign.
 }
 
 func (c *invocation) notANumber() any {

@@ -62,7 +62,7 @@ func TestIntAndFloatReadAWholeNumberOrFail(t *testing.T) {
 	checkRenders(t, map[string]string{
 		`"12px" | int`: "12", `"1e3" | int`: "1000", `"3, or 4" | int`: "3", `"0.99999999999999999999" | int`: "0",
 		`"12345678901234567.89 kg" | float`: "12345678901234567.89", `"-0.5" | int`: "0", `"0b101" | int(base=2)`: "5",
-		`"1,200.50" | replace(",", "") | float`: "1200.5", `"none" | float(0)`: "0",
+		`"1,200.50" | replace(",", "") | float`: "1200.5", `"none" | float(0)`: "0", `"−19.99" | float(0)`: "-19.99",
 	})
 	for _, text := range []string{"1,200.50", "1.200,50", "12,5", "1 200", "1\u00a0200 €", "1’200", "1_000", "1.200.000", "12-"} {
 		for _, filter := range []string{"int", "float", "int(0)", "float | default(0)"} {
