@@ -91,7 +91,7 @@ func TestBrowserUpdatesLeaveTypingAlone(t *testing.T) {
 	b.See("#approvals", "1 new", "2 for you")
 	Equal(t, b.Eval("document.activeElement.value"), "half a thou")
 	m.Decide(second, true, "")
-	b.Count(".new-rows", 0)
+	b.Count("#approvals .new-rows", 0)
 	b.Do(chromedp.KeyEvent("ght"))
 	b.Click("Refuse")
 	Contains(t, string(m.Finish(first.Run, run.Completed).Result), `"approved":false,"note":"half a thought"`)

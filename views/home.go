@@ -26,7 +26,5 @@ func runOf(a engine.Approval) Link {
 	return Link{Label: "Open the run: " + a.WorkflowTitle + " " + shortID(a.RunID), URL: RunURL(a.RunID)}
 }
 
-// reviewRowID is the same for a version while it waits and once it is rejected, so that its row stays in place.
-func reviewRowID(kind, name string, number int) string {
-	return "review-" + kind + "-" + name + "-" + itoa(number)
-}
+// reviewRowID is the same for all versions of a resource, so that its row stays in place through a rejection and a new save.
+func reviewRowID(kind, name string) string { return "review-" + kind + "-" + name }

@@ -1,6 +1,7 @@
 // What every page loads. Each module attaches itself to the elements that it names.
 
 import "./approval.js";
+import "./chat.js";
 import "./click-shield.js";
 import "./copy.js";
 import "./detail.js";
