@@ -25,6 +25,10 @@ type Saved struct {
 
 // Apply creates or updates every resource in the files, or none.
 func (c *Catalog) Apply(ctx context.Context, caller access.Caller, files []format.File) (Saved, error) {
+	files, err := c.aimAtOrigins(ctx, caller.Tenant, files)
+	if err != nil {
+		return Saved{}, err
+	}
 	resources, warnings, err := c.read(ctx, caller, files)
 	if err != nil {
 		return Saved{}, err

@@ -21,7 +21,7 @@ type Exported struct {
 func (e Exported) Disposition() string { return `attachment; filename="` + e.Name + `"` }
 
 // Export writes a workflow in a format: by default goagents if that can say it, and otherwise native.
-// id is what a goagents file calls a workflow that has no alias.
+// id is the workflow's, by which an upload of the file finds it. A goagents file has the alias instead, if there is one.
 //
 // The writers say what they can. What they wrote is then read back and compared
 // with the workflow, so a file that would behave differently is never handed out.
@@ -41,7 +41,7 @@ func Export(r *resource.Resource, id string, version int, format Format) (Export
 		if err != nil {
 			return Exported{}, err
 		}
-		return verified(r, format, Exported{r.Name + ".yaml", "application/yaml", []byte(text)})
+		return verified(r, format, Exported{r.Name + ".yaml", "application/yaml", []byte(exportComment + id + "\n" + text)})
 	default:
 		return Exported{}, problem.New(problem.Invalid, "There is no format %q; choose native, goagents or tasks.", value.Shorten(string(format), 40))
 	}

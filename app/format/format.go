@@ -5,7 +5,6 @@ package format
 
 import (
 	"cmp"
-	"path"
 	"strings"
 
 	"millrace/app/field"
@@ -37,6 +36,8 @@ type File struct {
 	ResourceName string
 	// FallbackName names one that would otherwise be refused for having no name.
 	FallbackName string
+	// Tags are those of a workflow that is not in an envelope, since only that can say them.
+	Tags []string
 }
 
 // pending is a resource whose metadata has been read, and whose spec, now in the native format, has not been checked.
@@ -85,6 +86,7 @@ func open(file File, doc document, problems *problem.List) pending {
 		case Native:
 		}
 		p.Name = chooseName(file, p.Resource, &found)
+		p.Tags = append(p.Tags, file.Tags...)
 	}
 	p.Origin = problem.Problem{File: file.Name, Line: doc.lines.line}
 	doc.locate(file.Name, Native, &found, problems)
@@ -111,8 +113,7 @@ func recognize(top *value.Object) Format {
 }
 
 func chooseName(file File, r *resource.Resource, problems *problem.List) string {
-	base := path.Base(strings.ReplaceAll(file.Name, `\`, "/"))
-	stem := strings.TrimSuffix(strings.TrimSuffix(base, path.Ext(base)), "."+string(Goagents))
+	stem := stemOf(file.Name)
 	name := cmp.Or(file.ResourceName, r.Name, resource.NameFrom(r.Title), resource.NameFrom(stem), file.FallbackName)
 	if file.Name != "" {
 		name = cmp.Or(name, "workflow")

@@ -5,12 +5,8 @@ package resource
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"fmt"
-	"regexp"
 	"slices"
 	"strings"
-	"unicode"
 
 	"millrace/app/field"
 	"millrace/app/problem"
@@ -125,19 +121,6 @@ func (r *Resource) SetSpec(spec any, check field.Checker) {
 var SpecFields = map[string][]field.Field{
 	KindWorkflow: workflow.Fields, KindCredential: credentialFields, KindModel: modelFields, KindAgent: agentFields, KindPlaybook: playbookFields,
 	KindMcpServer: mcpServerFields, KindSkill: skillFields, KindEvaluation: evaluationFields,
-}
-
-var notInNames = regexp.MustCompile(`[^a-z0-9_]+`)
-
-// NameFrom makes a valid name from any text, such as a file's name; "" if nothing is left.
-// Where that drops letters, a digest stands for them, so that two titles don't become one name.
-func NameFrom(text string) string {
-	text = strings.ToLower(text)
-	name := strings.Trim(notInNames.ReplaceAllString(text, "-"), "-_")
-	if len(name) <= 63 && !strings.ContainsFunc(text, func(r rune) bool { return r > unicode.MaxASCII && unicode.IsLetter(r) }) {
-		return name
-	}
-	return fmt.Sprintf("%.56s-%.3x", cmp.Or(name, "workflow"), sha256.Sum256([]byte(text)))
 }
 
 // Stored is a resource as the catalog hands it to a step, with its secret in the clear.

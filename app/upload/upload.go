@@ -38,6 +38,9 @@ func Files(r *http.Request) ([]format.File, error) {
 		if err != nil {
 			return nil, err
 		}
+		if field := part.FormName(); file.Name == "" && len(file.Data) > 0 && field != "file" && field != "files" {
+			return nil, problem.New(problem.Invalid, "This call takes no field %q. Send each file as a part with a file name.", value.Shorten(field, 80))
+		}
 		if file.Name != "" || len(file.Data) > 0 { // A browser sends an empty part when nothing was chosen.
 			files = append(files, file)
 		}
