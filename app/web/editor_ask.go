@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"millrace/app/generator"
+	"millrace/app/panics"
 	"millrace/app/problem"
 	"millrace/app/resource"
 	"millrace/views"
@@ -19,7 +20,9 @@ func (q *request) generate(e *views.Editor) error {
 	e.Set("ask", "1", "step", "", "source", "")
 	done := make(chan error, 1)
 	go func() {
-		done <- generator.Generator{Engine: q.Engine}.Generate(q.ctx, q.caller, q.param("name"), q.form("wish"))
+		done <- panics.Catch("describing a workflow", func() error {
+			return generator.Generator{Engine: q.Engine}.Generate(q.ctx, q.caller, q.param("name"), q.form("wish"))
+		})
 	}()
 	for pulse := time.Tick(pulseEvery); ; {
 		select {
