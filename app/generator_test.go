@@ -68,3 +68,15 @@ func TestTheGeneratorsExampleIsValid(t *testing.T) {
 	Must[any](m.Client, "POST", "/workflows/-/draft/generate", `{"prompt": "Repeat the example"}`)
 	Equal(t, Must[api.Resource](m.Client, "POST", "/workflows/-/draft/save", "").Name, "answer-a-review")
 }
+
+func TestTheModelHearsOnlyOfTheFaultsOfItsOwnFile(t *testing.T) {
+	t.Parallel()
+	m := Serve(t)
+	model := NewPeer(t, fencedFile("w", "steps: [{id: a, type: nap}]"), fencedFile("w", "steps: [{id: a, type: delay, delay: {seconds: 1}}]"))
+	m.Apply("%s", Model("m", "openai", model.URL))
+	Must[any](m.Client, "POST", "/workflows/-/draft/generate", `{"prompt": "Wait"}`)
+	model.Next()
+	_, faults, _ := strings.Cut(model.Next().Text, "That file has these problems")
+	Contains(t, faults, "nap")
+	Equal(t, strings.Count(faults, `\n- `), 1)
+}

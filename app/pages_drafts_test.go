@@ -16,11 +16,7 @@ func runSQL(t *testing.T, m *Server, sql string) {
 
 func TestBrowserTwoPeopleLoseNothing(t *testing.T) {
 	m, first, name := editing(t, twoSteps)
-	runSQL(t, m, `WITH second AS (INSERT INTO users (id, email, password_hash, vouched) SELECT gen_random_uuid(), 'second@example.com', password_hash, vouched FROM users RETURNING id)
-		INSERT INTO memberships SELECT id, 1, 1, 'editor', false FROM second`)
-	second := NewBrowser(t)
-	second.Go(m.URL + "/workflows/" + name + "/edit?step=fare")
-	second.SignIn("second@example.com")
+	second := secondEditor(t, m, "/workflows/"+name+"/edit?step=fare")
 	second.Holds("rename-", "fare")
 
 	first.ClickOn("#node-total a")
@@ -38,7 +34,10 @@ func TestBrowserTwoPeopleLoseNothing(t *testing.T) {
 	second.See("#wizard-notices", "Nothing was saved")
 	Equal(t, m.Result(name, `{}`), `"first"`)
 	second.Click("Merge into my draft")
-	second.See("#wizard-notices", "total.transform.value", `had the text "first"`)
+	second.See(".clash", "total › Value", "first", "second")
+	second.Click("Keep mine")
+	second.Click("Merge into my draft")
+	second.See("#wizard-notices", "Their changes are now in your draft")
 	saved(second, "version 3")
 	Contains(t, spec(m, name), `"name":"Price"`, `"name":"Sum"`, `"value":"second"`)
 }
@@ -91,8 +90,8 @@ func TestBrowserAPageThatIsBehindOverwritesNothing(t *testing.T) {
 	b.Click("Remove Value 1")
 	tab.Count(".member", 1)
 	other.ClickOn(`[id="member-transform.value.0"] .member-remove`)
-	other.See("#wizard-notices", "changed in another tab")
-	other.Holds("rekey-transform.value.0", "drop")
+	other.Count(".member", 1)
+	other.Holds("rekey-transform.value.1", "drop")
 
 	b.Fill("set-name", "First")
 	tab.Holds("set-name", "First")

@@ -46,6 +46,15 @@ func (q *Queries) DeleteDraftsOf(ctx context.Context, arg DeleteDraftsOfParams) 
 	return err
 }
 
+const deleteOldDraftPages = `-- name: DeleteOldDraftPages :exec
+DELETE FROM draft_pages WHERE tenant_id = $1 AND used_at < now() - interval '30 days'
+`
+
+func (q *Queries) DeleteOldDraftPages(ctx context.Context, tenantID int64) error {
+	_, err := q.db.Exec(ctx, deleteOldDraftPages, tenantID)
+	return err
+}
+
 const editedDrafts = `-- name: EditedDrafts :many
 SELECT name FROM drafts WHERE tenant_id = $1 AND owner = $2 AND kind = $3 AND current > 0
 `
@@ -161,6 +170,31 @@ func (q *Queries) LockDraft(ctx context.Context, arg LockDraftParams) (LockDraft
 	return i, err
 }
 
+const lockDraftPage = `-- name: LockDraftPage :one
+INSERT INTO draft_pages (organization_id, tenant_id, owner, page) VALUES ($1, $2, $3, $4)
+ON CONFLICT (tenant_id, owner, page) DO UPDATE SET used_at = now()
+RETURNING progress
+`
+
+type LockDraftPageParams struct {
+	OrganizationID int64
+	TenantID       int64
+	Owner          string
+	Page           string
+}
+
+func (q *Queries) LockDraftPage(ctx context.Context, arg LockDraftPageParams) (string, error) {
+	row := q.db.QueryRow(ctx, lockDraftPage,
+		arg.OrganizationID,
+		arg.TenantID,
+		arg.Owner,
+		arg.Page,
+	)
+	var progress string
+	err := row.Scan(&progress)
+	return progress, err
+}
+
 const moveDraft = `-- name: MoveDraft :exec
 UPDATE drafts SET current = $1, last_key = $2 WHERE id = $3
 `
@@ -198,6 +232,42 @@ func (q *Queries) PutDraftState(ctx context.Context, arg PutDraftStateParams) er
 		arg.TypedIn,
 		arg.State,
 		arg.Oldest,
+	)
+	return err
+}
+
+const replaceDraftState = `-- name: ReplaceDraftState :exec
+UPDATE draft_states SET state = $1 WHERE draft_id = $2 AND number = $3
+`
+
+type ReplaceDraftStateParams struct {
+	State   string
+	DraftID int64
+	Number  int
+}
+
+func (q *Queries) ReplaceDraftState(ctx context.Context, arg ReplaceDraftStateParams) error {
+	_, err := q.db.Exec(ctx, replaceDraftState, arg.State, arg.DraftID, arg.Number)
+	return err
+}
+
+const setDraftPage = `-- name: SetDraftPage :exec
+UPDATE draft_pages SET progress = $1 WHERE tenant_id = $2 AND owner = $3 AND page = $4
+`
+
+type SetDraftPageParams struct {
+	Progress string
+	TenantID int64
+	Owner    string
+	Page     string
+}
+
+func (q *Queries) SetDraftPage(ctx context.Context, arg SetDraftPageParams) error {
+	_, err := q.db.Exec(ctx, setDraftPage,
+		arg.Progress,
+		arg.TenantID,
+		arg.Owner,
+		arg.Page,
 	)
 	return err
 }

@@ -112,19 +112,24 @@ func traits(s *workflow.Step) (all []trait) {
 }
 
 // markProblems takes the problems of each step, by its id.
-func (d drawing) markProblems(of func(id string) []problem.Problem) {
+func (d drawing) markProblems(line func(problem.Problem) string, of func(id string) []problem.Problem) {
 	for i, n := range d.nodes {
 		if problems := of(n.ID); len(problems) > 0 {
-			d.nodes[i].mark, d.nodes[i].note = problemTone(problems...), Count(len(problems), "problem")+": "+problemLine(problems[0])
+			d.nodes[i].mark, d.nodes[i].note = problemTone(problems...), Count(len(problems), "problem")+": "+line(problems[0])
 		}
 	}
 }
 
 // markRun shows how far a run has got. A problem of the step itself matters more.
 func (d drawing) markRun(r *engine.Run, dim bool) {
+	d.markRunBy(r, dim, func(id string) string { return id })
+}
+
+// markRunBy is markRun for a draft, whose steps the run may know by other ids.
+func (d drawing) markRunBy(r *engine.Run, dim bool, idInRun func(id string) string) {
 	for i, n := range d.nodes {
-		p := r.Progress[n.ID]
-		if r.Test != nil && r.Test.Step != "" && r.Test.Step != n.ID && !dim {
+		p := r.Progress[idInRun(n.ID)]
+		if r.Test != nil && r.Test.Step != "" && r.Test.Step != idInRun(n.ID) && !dim {
 			continue
 		}
 		d.nodes[i].dimmed = dim && n.ID != workflow.StartID && (p.Visits == 0 || p.Status == run.Skipped)
@@ -136,7 +141,9 @@ func (d drawing) markRun(r *engine.Run, dim bool) {
 		}
 	}
 	for i, e := range d.edges {
-		d.edges[i].taken = (dim || r.Test == nil || r.Test.Step == "") && r.Took(e.Link)
+		link := e.Link
+		link.From, link.To = idInRun(link.From), idInRun(link.To)
+		d.edges[i].taken = (dim || r.Test == nil || r.Test.Step == "") && r.Took(link)
 		d.edges[i].dimmed = dim && !d.edges[i].taken
 	}
 	// Where edges overlap, the later is on top.

@@ -51,12 +51,19 @@ func (e Editor) writes() bool { return e.Caller.Can(catalog.ToChange(e.Draft.Kin
 //	ask     the panel that asks a model is open
 //	test    the test drawer is open
 //	run     the run to take data from
+//	merge   a merge was tried, so its clashes show
 //	check   a save was tried, so the problems of empty fields show too
 type Editor struct {
 	Frame
 	Draft *catalog.Draft
-	// Result is what came of the edit that this page answers.
-	Result draft.Result
+	// Document is the draft's, decoded.
+	Document *value.Object
+	// Result is what came of the edit that this page answers, unless it was Refused.
+	// RefusedAsStale is set if that was only because another page had changed the same thing.
+	Result         draft.Result
+	Refused        *problem.Error
+	RefusedAsStale bool
+	Clashes        []draft.Clash
 	// Theirs is the newest version, if the draft was overtaken. UsedBy lists what names the resource.
 	Theirs catalog.Revision
 	UsedBy []catalog.Entry
@@ -196,6 +203,7 @@ func (e Editor) form() *form {
 	f := &form{
 		shown: map[int]bool{}, problems: e.problems(), known: e.Draft.Known.Catalog, data: e.Data, quiet: !e.Has("check"),
 		readOnly: !e.writes() || e.Draft.Unread, hasSecret: e.Draft.Saved.HasSecret(),
+		state: e.Draft.State, within: e.Within(), caller: e.Caller,
 	}
 	for _, r := range e.Draft.Refused {
 		if r.Within == strings.Join(e.Within(), "/") && (r.Step == "" || r.Step == e.stepID()) {
@@ -216,14 +224,14 @@ func (e Editor) form() *form {
 
 // metadataForm edits the description where the document has it.
 func (e Editor) metadataForm() control {
-	f, document := e.form(), e.Draft.Object()
+	f, document := e.form(), e.Document
 	fields := slices.Clone(resource.MetadataFields)
 	for i, declared := range fields {
 		if e.parts() == nil && (declared.Name == "description" || declared.Name == "tags") {
 			fields[i].Group = "Description and tags" // They would push what matters out of sight.
 		}
 	}
-	section := f.section(fields, document.Object("metadata"), place{"metadata", problem.Path{"metadata"}})
+	section := f.section(fields, document.Object("metadata"), place{address: "metadata", path: problem.Path{"metadata"}})
 	i := slices.IndexFunc(section.children, func(c control) bool { return c.Name == "description" })
 	if spec := document.Object("spec"); i >= 0 && spec.Has("description") && !document.Object("metadata").Has("description") {
 		section.children[i] = f.control(section.children[i].Field, spec.Get("description"), true, specPlace(nil).down("description", "description"))
@@ -231,7 +239,7 @@ func (e Editor) metadataForm() control {
 	return section
 }
 
-func specPlace(path problem.Path) place { return place{"spec", problem.Path{"spec"}.Key(path...)} }
+func specPlace(path problem.Path) place { return place{address: "spec", path: problem.Path{"spec"}.Key(path...)} }
 
 // specForm has the named fields of the spec on the page, or all of them.
 func (e Editor) specForm(names ...string) control {
@@ -257,7 +265,7 @@ func (e Editor) settingsCards() []control {
 	return e.specForm(names...).children
 }
 
-func (e Editor) spec() *value.Object { return draft.SpecAt(e.Draft.Object(), e.Within()) }
+func (e Editor) spec() *value.Object { return draft.SpecAt(e.Document, e.Within()) }
 
 // withinPath leads from the draft's spec to that of the workflow on the canvas.
 func (e Editor) withinPath() (path problem.Path) {
@@ -268,76 +276,37 @@ func (e Editor) withinPath() (path problem.Path) {
 	return path
 }
 
-// located is a problem, with the place in the editor where it can be corrected.
-type located struct {
-	problem.Problem
-	where, url string
-}
-
-func (e Editor) locatedProblems() (all []located) {
-	for _, p := range e.problems() {
-		all = append(all, e.locate(p))
-	}
-	return all
-}
-
-func (e Editor) locate(p problem.Problem) located {
-	switch {
-	case len(p.Path) == 0:
-		return located{p, joinSome("Source", p.Place()), e.link("part", WorkflowPart, "step", "", "source", "1", "check", "1")}
-	case p.Path[0] != "spec":
-		return located{p, "Overview", e.link("part", OverviewPart, "check", "1")}
-	case e.isPlaybook():
-		return e.locateInPlaybook(p)
-	}
-	def, path, l := e.Draft.Resource.Workflow, p.Path[1:], located{Problem: p}
-	var within []string
-	for {
-		s := stepAt(def, path)
-		switch inner := path[min(len(path), 4):]; {
-		case s != nil && s.Inline != nil && path.HasPrefix("steps", path[1], workflow.Subworkflow.Name, "inline"):
-			def, path, within = s.Inline, inner, append(within, s.ID)
-			continue
-		case s != nil:
-			l.where, l.url = s.Name, e.link("part", WorkflowPart, "in", strings.Join(within, "/"), "step", s.ID, "source", "")
-		case within != nil || path.HasPrefix("steps") || path.HasPrefix("start"):
-			l.where, l.url = "Workflow", e.link("part", WorkflowPart, "in", strings.Join(within, "/"), "step", "", "source", "")
-		default:
-			l.where, l.url = "Settings", e.link("part", SettingsPart, "check", "1")
-		}
-		return l
-	}
-}
-
-func stepAt(def *workflow.Definition, path problem.Path) *workflow.Step {
-	if len(path) > 1 && path[0] == "steps" && def != nil {
-		if i, err := strconv.Atoi(path[1]); err == nil && i < len(def.Steps) {
-			return def.Steps[i]
-		}
-	}
-	return nil
-}
-
-// problemLine names the field as well, for where the field isn't in sight.
-func problemLine(p problem.Problem) string {
-	for _, key := range slices.Backward(p.Path) {
-		if _, err := strconv.Atoi(key); err != nil && startsWithVerb.MatchString(p.Message) {
-			return sentence(decl.Field{Name: key}.Title() + " " + p.Message)
-		}
-	}
-	return sentence(p.Message)
-}
-
-// showsProblems is false on the first page of a new workflow, where nothing has been done wrong yet.
-func (e Editor) showsProblems() bool {
-	return len(e.problems()) > 0 && (e.Has("check") || len(e.spec().List("steps"))+len(e.playbook().Nodes) > 0 || e.Draft.Unread)
-}
-
 func (e Editor) overtaken() string {
 	if e.Theirs.Number == e.Draft.Base.Version {
 		return "Someone changed the title, description or tags after you began."
 	}
 	return fmt.Sprintf("%s saved version %d after you began.", e.Theirs.CreatedBy, e.Theirs.Number)
+}
+
+// shownMetadata is what a first edit has to name, since someone may have changed it without making a version.
+func (e Editor) shownMetadata() string {
+	if e.Draft.Changed {
+		return ""
+	}
+	return string(e.Draft.Base.Metadata)
+}
+
+func (e Editor) refusal() string {
+	if e.Refused == nil {
+		return ""
+	}
+	return e.Refused.Message
+}
+
+func (e Editor) mergeAdvice() string {
+	switch left := draft.Unsettled(e.Clashes); {
+	case len(e.Clashes) == 0:
+		return "Merge to keep their changes and yours."
+	case left == 0:
+		return "You have chosen for each clash. Merge to keep that, and all other changes of both of you."
+	default:
+		return "Your changes and theirs clash, so nothing is merged yet. Choose what to keep in " + Count(left, "place") + ", then merge."
+	}
 }
 
 func (e Editor) theirChangesURL() string {

@@ -8,6 +8,8 @@ import (
 
 	"github.com/a-h/templ"
 
+	"millrace/app/access"
+	"millrace/app/catalog"
 	"millrace/app/draft"
 	decl "millrace/app/field"
 	"millrace/app/problem"
@@ -28,6 +30,11 @@ type form struct {
 	refused []draft.Refusal
 	// quiet leaves out the problems of empty fields, for someone who hasn't got to them yet.
 	quiet, readOnly, hasSecret bool
+	// state numbers the rows of the form, which is that of the step, if any, of the workflow that within leads to.
+	state  draft.State
+	within []string
+	step   string
+	caller access.Caller
 	// fixed is the address of a field that can't be changed.
 	fixed string
 	// asides has, by address, what stands under a field.
@@ -61,6 +68,8 @@ type control struct {
 	label, text, prompt     string
 	on, disabled, removable bool
 	options                 []Option
+	// mayCreate is set if the person may create the kind of resource that the field names.
+	mayCreate bool
 	// valueType is set where the field takes any.
 	valueType draft.Type
 	problems  []problem.Problem
@@ -79,14 +88,14 @@ type fold struct {
 	controls  []control
 }
 
-// place is where a value is: its address for edits, and its path for problems.
+// place is where a value is: its address and the marks of its rows for edits, and its path for problems.
 type place struct {
-	address string
-	path    problem.Path
+	address, marks string
+	path           problem.Path
 }
 
 func (p place) down(address, key string) place {
-	return place{strings.TrimPrefix(p.address+"."+address, "."), p.path.Key(key)}
+	return place{address: strings.TrimPrefix(p.address+"."+address, "."), marks: p.marks, path: p.path.Key(key)}
 }
 
 // section has a control for each field of an object.
@@ -97,12 +106,18 @@ func (f *form) section(fields []decl.Field, o *value.Object, at place) control {
 		if declared.Group == decl.Drawn || !present && (f.readOnly || declared.Applies != nil && !declared.Applies(o)) {
 			continue
 		}
-		section.add(f.control(declared.Among(o), v, present, at.down(declared.Name, declared.Name)), present)
+		child := f.control(declared.Among(o), v, present, at.down(declared.Name, declared.Name))
+		section.add(child, present && !child.Closed || len(child.problems) > 0 || present && f.hasProblemBelow(child.path))
 	}
 	return section
 }
 
-func (c *control) add(child control, present bool) {
+func (f *form) hasProblemBelow(at problem.Path) bool {
+	return slices.ContainsFunc(f.problems, func(p problem.Problem) bool { return p.Path.HasPrefix(at...) })
+}
+
+// add puts a child in its fold, if it has one. A child that matters opens that.
+func (c *control) add(child control, matters bool) {
 	if child.Group == "" {
 		c.children = append(c.children, child)
 		return
@@ -111,7 +126,8 @@ func (c *control) add(child control, present bool) {
 	if i < 0 {
 		i, c.folds = len(c.folds), append(c.folds, fold{id: "fold-" + c.path.String() + "-" + strconv.Itoa(len(c.folds)), title: child.Group})
 	}
-	c.folds[i].controls, c.folds[i].open = append(c.folds[i].controls, child), c.folds[i].open || present || len(child.problems) > 0
+	c.folds[i].controls = append(c.folds[i].controls, child)
+	c.folds[i].open = c.folds[i].open || matters
 }
 
 func (f *form) control(declared decl.Field, v any, present bool, at place) (c control) {
@@ -136,6 +152,7 @@ func (f *form) control(declared decl.Field, v any, present bool, at place) (c co
 		c.problems = nil
 	}
 	c.aside = f.asides[at.address]
+	c.mayCreate = c.Ref != "" && f.caller.Can(catalog.ToChange(c.Ref))
 	f.keepRefused(&c)
 	return c
 }
@@ -163,7 +180,7 @@ func (f *form) object(declared decl.Field, v any, at place) control {
 	}
 	toggle.widget, toggle.label, toggle.disabled = switchWidget, declared.Title(), f.readOnly
 	section := control{place: at, widget: sectionWidget}
-	if toggle.on || slices.ContainsFunc(f.problems, func(p problem.Problem) bool { return p.Path.HasPrefix(at.path...) }) && o != nil {
+	if toggle.on || f.hasProblemBelow(at.path) && o != nil {
 		section = f.section(declared.Fields, o, at)
 	}
 	section.toggle = &toggle
@@ -181,8 +198,12 @@ func (f *form) collection(c *control, v any) {
 		c.widget = overflowWidget
 		return
 	}
+	marks := draft.RowMarks(v)
+	ids := f.state.RowIDs(f.within, f.step, c.address, len(marks))
 	member := func(i int, key string, v any) *control {
-		child := f.control(c.Member(), v, true, c.down(strconv.Itoa(i), key))
+		at := c.down(strconv.Itoa(ids[i]), key)
+		at.marks = strings.TrimSpace(at.marks + " " + marks[i])
+		child := f.control(c.Member(), v, true, at)
 		child.label, child.removable = strings.TrimSpace(c.label+" "+strconv.Itoa(i+1)), !f.readOnly
 		c.children = append(c.children, child)
 		return &c.children[i]

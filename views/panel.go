@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"millrace/app/draft"
+	"millrace/app/engine"
 	decl "millrace/app/field"
 	"millrace/app/graph"
 	"millrace/app/problem"
@@ -28,11 +29,11 @@ func (e Editor) drawing() drawing {
 			byStep[workflow.StartID] = append(byStep[workflow.StartID], p)
 		}
 	}
-	d.markProblems(func(id string) []problem.Problem { return byStep[id] })
+	d.markProblems(e.problemLine, func(id string) []problem.Problem { return byStep[id] })
 	if e.Test.Run != nil && len(e.Within()) == 0 {
-		d.markRun(e.Test.Run.Run, false)
+		d.markRunBy(e.Test.Run.Run, false, engine.SampleOf(e.Test.Run.Run, e.Draft).IDOf)
 	} else if e.Has("run") && e.Sample.Run != nil && len(e.Within()) == 0 {
-		d.markRun(e.Sample.Run, false)
+		d.markRunBy(e.Sample.Run, false, e.Sample.IDOf)
 	}
 	return d
 }
@@ -71,7 +72,7 @@ func newStepPanel(f *form, def *workflow.Definition, s *workflow.Step, raw *valu
 
 func (e Editor) stepPanel() stepPanel {
 	f, s := e.form(), e.Step()
-	f.quiet = false
+	f.quiet, f.step = false, s.ID
 	p := newStepPanel(f, e.Definition(), s, e.spec().Objects("steps")[s.Index], specPlace(e.withinPath()).path.Key("steps", strconv.Itoa(s.Index)))
 	if e.Has("run") && e.Sample.Run != nil && slices.ContainsFunc(e.Draft.Renamed, func(r draft.Rename) bool { return r.To == s.ID && e.Sample.Progress[r.From].Visits > 0 }) {
 		p.others = append(p.others, problem.Problem{Warning: true, Message: "A retry knows steps by their ids, so with this one it will run the step again"})

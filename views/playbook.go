@@ -64,7 +64,7 @@ func (e Editor) playbookDrawing() drawing {
 		}
 	})
 	d.editable = e.writes()
-	d.markProblems(func(id string) []problem.Problem {
+	d.markProblems(e.problemLine, func(id string) []problem.Problem {
 		n := p.Node(id)
 		return slices.DeleteFunc(slices.Clone(e.problems()), func(other problem.Problem) bool { return n == nil || !other.Path.HasPrefix(nodePath(n)...) })
 	})
@@ -107,7 +107,7 @@ type nodePanel struct {
 func (e Editor) nodePanel() nodePanel {
 	f, playbook := e.form(), e.playbook()
 	n := playbook.Node(e.stepID())
-	f.quiet = false
+	f.quiet, f.step = false, n.ID
 	raw, at := e.spec().Object("flow").Objects("nodes")[n.Index], place{path: nodePath(n)}
 	label, _ := decl.Find(resource.NodeFields, "label")
 	label.Example, label.Help = nodeName(n), ""

@@ -23,14 +23,39 @@ type Draft struct {
 	Changed   bool            `json:"changed"`
 	Overtaken bool            `json:"overtaken" doc:"Whether someone else has saved since. A save is refused until the two are merged."`
 	Problems  []Problem       `json:"problems" nullable:"false"`
-	Clashes   []Problem       `json:"clashes,omitempty" doc:"After a merge, where both had changed a value and the draft's was kept."`
+	Clashes   []Clash         `json:"clashes,omitempty" doc:"While it is overtaken, where both sides' changes can't be kept. A merge is made once each has a choice."`
 	Proposal  *Proposal       `json:"proposal,omitempty" doc:"A model's change that is yet to be accepted or undone."`
+}
+
+// Clash is a place where a draft and a newer version can't both be kept.
+type Clash struct {
+	ID      string `json:"id" doc:"It changes if either side does."`
+	Path    string `json:"path"`
+	Message string `json:"message"`
+	Mine    string `json:"mine" doc:"What the draft has there."`
+	Theirs  string `json:"theirs" doc:"What the newer version has there."`
+	Chosen  string `json:"chosen,omitempty" enum:"mine,theirs"`
+}
+
+func newClash(c draft.Clash) Clash {
+	return Clash{ID: c.ID, Path: c.Path.String(), Message: c.Subject, Mine: c.Mine, Theirs: c.Theirs, Chosen: string(c.Chosen)}
+}
+
+// MergeChoices settles clashes.
+type MergeChoices struct {
+	Choices map[string]string `json:"choices,omitempty" doc:"For the id of a clash, mine or theirs."`
+}
+
+type mergeInput struct {
+	DraftPath
+	Body *MergeChoices
 }
 
 // Proposal is what a model has changed in a draft.
 type Proposal struct {
 	Wish
-	Diff string `json:"diff"`
+	Diff     string   `json:"diff"`
+	Triggers []string `json:"triggers,omitempty" doc:"The triggers that it turns on or changes. They start runs once the draft is saved."`
 }
 
 // Wish asks for a workflow, or for a change to one.
@@ -75,7 +100,7 @@ func (s *server) draftRoutes() {
 	respond(s, route{id: "discard-draft", method: http.MethodDelete, path: path, permission: access.Write,
 		summary: "Discard your draft"}, s.discardDraft)
 	handle(s, route{id: "merge-draft", method: http.MethodPost, path: path + "/merge", permission: access.Write,
-		summary: "Bring what others have saved since into your draft"}, s.editDraftBy(catalog.Merge))
+		summary: "Bring what others have saved since into your draft, unless a clash still needs a choice"}, s.mergeDraft)
 	handle(s, route{id: "generate-draft", method: http.MethodPost, path: path + "/generate", permission: access.Write,
 		summary: "Have the default model write or change your draft. It may take five minutes"}, s.generateDraft)
 	handle(s, route{id: "accept-proposal", method: http.MethodPost, path: path + "/accept", permission: access.Write,
@@ -96,22 +121,30 @@ func (s *server) getDraft(ctx context.Context, caller access.Caller, in *DraftPa
 		return Draft{}, err
 	}
 	read := Draft{Document: raw(d.Document), Base: d.Base.Version, Changed: d.Changed, Overtaken: d.Overtaken, Problems: each(d.Problems.All(), newProblem)}
+	read.Clashes = each(d.Clashes(), newClash)
 	if d.Proposal == nil {
 		return read, nil
 	}
 	diff, err := d.Diff()
-	read.Proposal = &Proposal{Wish{d.Proposal.Request}, diff.String()}
+	read.Proposal = &Proposal{Wish: Wish{Prompt: d.Proposal.Request}, Diff: diff.String(), Triggers: d.ProposedTriggers()}
 	return read, err
 }
 
-func (s *server) editDraft(ctx context.Context, caller access.Caller, in *DraftPath, edit draft.Edit) (Draft, error) {
-	edited, err := s.Catalog.EditDraft(ctx, caller, resource.KindWorkflow, in.name(), catalog.Change{Edit: edit})
-	if err != nil {
+func (s *server) editDraft(ctx context.Context, caller access.Caller, in *DraftPath, change catalog.Change) (Draft, error) {
+	if _, err := s.Catalog.EditDraft(ctx, caller, resource.KindWorkflow, in.name(), change); err != nil {
 		return Draft{}, err
 	}
-	d, err := s.getDraft(ctx, caller, in)
-	d.Clashes = each(edited.Clashes, newProblem)
-	return d, err
+	return s.getDraft(ctx, caller, in)
+}
+
+func (s *server) mergeDraft(ctx context.Context, caller access.Caller, in *mergeInput) (Draft, error) {
+	change := catalog.Change{Edit: draft.Edit{Op: catalog.Merge}}
+	if in.Body != nil {
+		for id, side := range in.Body.Choices {
+			change.Choices = append(change.Choices, draft.Choice{Clash: id, Side: draft.Side(side)})
+		}
+	}
+	return s.editDraft(ctx, caller, &in.DraftPath, change)
 }
 
 func (s *server) writeDraft(ctx context.Context, caller access.Caller, in *draftUpload) (Draft, error) {
@@ -123,12 +156,12 @@ func (s *server) writeDraft(ctx context.Context, caller access.Caller, in *draft
 	if err != nil || len(files) > 1 {
 		return Draft{}, problem.New(problem.Invalid, "A draft takes one file, in UTF-8.")
 	}
-	return s.editDraft(ctx, caller, &in.DraftPath, draft.Edit{Op: draft.Rewrite, Text: text})
+	return s.editDraft(ctx, caller, &in.DraftPath, catalog.Change{Edit: draft.Edit{Op: draft.Rewrite, Text: text}})
 }
 
 func (s *server) editDraftBy(op draft.Op) func(context.Context, access.Caller, *DraftPath) (Draft, error) {
 	return func(ctx context.Context, caller access.Caller, in *DraftPath) (Draft, error) {
-		return s.editDraft(ctx, caller, in, draft.Edit{Op: op})
+		return s.editDraft(ctx, caller, in, catalog.Change{Edit: draft.Edit{Op: op}})
 	}
 }
 
@@ -140,11 +173,11 @@ func (s *server) generateDraft(ctx context.Context, caller access.Caller, in *wi
 }
 
 func (s *server) discardDraft(ctx context.Context, caller access.Caller, in *DraftPath) (*struct{}, error) {
-	return nil, s.Catalog.DiscardDraft(ctx, caller, resource.KindWorkflow, in.name())
+	return nil, s.Catalog.DiscardDraft(ctx, caller, resource.KindWorkflow, in.name(), catalog.Change{})
 }
 
 func (s *server) saveDraft(ctx context.Context, caller access.Caller, in *DraftPath) (SavedWorkflow, error) {
-	return newSavedWorkflow(s.Catalog.SaveDraft(ctx, caller, resource.KindWorkflow, in.name(), "", 0))
+	return newSavedWorkflow(s.Catalog.SaveDraft(ctx, caller, resource.KindWorkflow, in.name(), "", catalog.Change{}))
 }
 
 func (s *server) testDraft(ctx context.Context, caller access.Caller, in *testInput) (Run, error) {

@@ -131,27 +131,54 @@ func (c *Catalog) Drafts(ctx context.Context, caller access.Caller, kind string)
 }
 
 // DiscardDraft forgets the caller's draft.
-func (c *Catalog) DiscardDraft(ctx context.Context, caller access.Caller, kind, name string) error {
-	return c.withDraft(ctx, caller, kind, name, func(s saver, d *Draft) error { return s.queries.DeleteDraft(ctx, s.draftKey(d)) })
+func (c *Catalog) DiscardDraft(ctx context.Context, caller access.Caller, kind, name string, change Change) error {
+	return c.inTransaction(ctx, caller, func(s saver) error {
+		page, d, err := s.lockPageAndDraft(ctx, kind, name, change)
+		if err != nil || page.isRepeat() {
+			return err
+		}
+		if err := s.queries.DeleteDraft(ctx, s.draftKey(d)); err != nil {
+			return err
+		}
+		return s.finishPage(ctx, page, draft.Result{})
+	})
 }
 
-var errOvertaken = problem.New(problem.Conflict,
-	"Nothing was saved, because there is a newer version. It and your draft are both safe. Merge, then save.")
+var (
+	errOvertaken = problem.New(problem.Conflict, "Nothing was saved, because there is a newer version. "+
+		"It and your draft are both safe. Merge, choosing a side wherever the two clash, then save.")
+	errSecretMoved = problem.New(problem.Conflict, "Nothing was saved, because this was changed after you opened it. "+
+		"Check where the secret will now be sent, then save again.")
+	errDraftGone = problem.New(problem.Conflict, "Nothing was saved, because this draft was saved or discarded "+
+		"in another tab. The page now shows what is saved.")
+)
 
 // SaveDraft makes the caller's draft the resource, unless that has changed since the draft began.
-// secret is a credential's, and seen the version that the caller was looking at, if that is known.
-func (c *Catalog) SaveDraft(ctx context.Context, caller access.Caller, kind, name, secret string, seen int) (saved Saved, err error) {
+// secret is a credential's. A repeat of a save gives the version that it made.
+func (c *Catalog) SaveDraft(ctx context.Context, caller access.Caller, kind, name, secret string, change Change) (saved Saved, err error) {
 	err = c.inTurn(ctx, caller, func(s saver) error {
-		d, err := s.lockedDraft(ctx, kind, name)
-		if err == nil && d.Overtaken {
-			err = errOvertaken
-		} else if err == nil && secret != "" && seen != d.Base.Version {
-			err = problem.New(problem.Conflict, "Nothing was saved, because this was changed after you opened it. Check where the secret will now be sent, then save again.")
+		page, d, err := s.lockPageAndDraft(ctx, kind, name, change)
+		switch {
+		case err != nil:
+			return err
+		case page.isRepeat() && page.SavedName != "":
+			d.Saved.Latest.Version = page.SavedVersion
+			saved = Saved{Entries: []Entry{d.Saved}}
+			return nil
+		case page.isRepeat():
+			return draft.ErrElsewhere
+		case d.Overtaken:
+			return errOvertaken
+		case secret != "" && change.Base.Version != d.Base.Version:
+			return errSecretMoved
+		case change.Seen != "" && d.Stamp == "" && change.Base.Version == d.Base.Version:
+			return errDraftGone
 		}
-		if err == nil {
-			saved, err = s.saveDraft(ctx, d, secret)
+		if saved, err = s.saveDraft(ctx, d, secret); err != nil {
+			return err
 		}
-		return err
+		page.SavedName, page.SavedVersion = saved.Entries[0].Name, saved.Entries[0].Latest.Version
+		return s.finishPage(ctx, page, draft.Result{})
 	})
 	return saved, err
 }

@@ -5,11 +5,9 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
-	"strings"
 
 	"millrace/app/access"
 	"millrace/app/draft"
-	"millrace/app/problem"
 	"millrace/app/value"
 	"millrace/db"
 )
@@ -28,69 +26,91 @@ const (
 	maxUndoBytes = 32 << 20
 )
 
-// Change is an edit, and what its author had before them.
+// Change is an edit, a save or a discard, and what its author had before them.
 type Change struct {
 	draft.Edit
-	// Key is "page.number". An edit that is sent again under the same key is made once.
+	// Key is "page.number". A change that is sent again under the same key is made once.
 	Key string
-	// Seen is the draft's Stamp, and Version its base's, as the page showed them.
-	Seen    string
-	Version int
+	// Seen is the draft's Stamp as the page showed it, and Base what the draft went on from.
+	// The page need not name the base's metadata once the draft has changes.
+	Seen string
+	Base draft.Base
 	// Typing is the same for all the edits of one stay in one field, so that one undo takes them all back.
 	Typing string
+	// Choices settles clashes before a merge.
+	Choices []draft.Choice
 }
 
-// Edited is what came of a change.
-type Edited struct {
-	draft.Result
-	// Clashes lists where a merge kept the draft's own value.
-	Clashes []problem.Problem
-}
+func (c Change) key() string { return value.Printable(value.Shorten(c.Key, 100)) }
+
+// wholeDraftOps act on whatever the draft holds, so they are refused from a page that is behind.
+var wholeDraftOps = []draft.Op{Undo, Redo, draft.Propose, draft.Accept, draft.Decline}
 
 // EditDraft changes the caller's draft.
-func (c *Catalog) EditDraft(ctx context.Context, caller access.Caller, kind, name string, change Change) (edited Edited, err error) {
-	change.Key = value.Printable(value.Shorten(cmp.Or(change.Key, db.NewID().String()), 100))
-	err = c.withDraft(ctx, caller, kind, name, func(s saver, d *Draft) (err error) {
-		if change.Key == d.Stamp {
+func (c *Catalog) EditDraft(ctx context.Context, caller access.Caller, kind, name string, change Change) (draft.Result, error) {
+	var result draft.Result
+	err := c.inTransaction(ctx, caller, func(s saver) error {
+		page, d, err := s.lockPageAndDraft(ctx, kind, name, change)
+		if err != nil {
+			return err
+		}
+		if page.isRepeat() {
+			result = page.Result
 			return nil
 		}
-		if !change.isBehind(d) {
+		if !page.isBehind(change.Seen, d.Stamp) {
 			change.Was = nil
-		} else if change.Op == draft.Rewrite || change.Op == draft.Propose || strings.ContainsAny(change.Address, "0123456789") {
-			return draft.ErrElsewhere // It counts on the whole text, or on positions that may have moved.
+		} else if slices.Contains(wholeDraftOps, change.Op) {
+			return draft.ErrElsewhere
 		}
-		if err := s.begin(ctx, d, change.Version); err != nil {
+		if page.SavedName != "" || change.Seen != "" && d.Stamp == "" {
+			change.Base = draft.Base{} // The draft that the page showed has been saved or discarded since.
+		}
+		if err := s.begin(ctx, d, change.Base); err != nil {
 			return err
 		}
-		if edited, err = s.edit(ctx, d, change); err != nil {
+		if result, err = s.edit(ctx, d, change); err != nil {
 			return err
 		}
-		return s.queries.MoveDraft(ctx, db.MoveDraftParams{ID: d.row.ID, Current: d.row.Current, LastKey: change.Key})
+		stamp := cmp.Or(change.key(), db.NewID().String())
+		if err := s.queries.MoveDraft(ctx, db.MoveDraftParams{ID: d.row.ID, Current: d.row.Current, LastKey: stamp}); err != nil {
+			return err
+		}
+		return s.finishPage(ctx, page, result)
 	})
-	return edited, err
+	return result, err
 }
 
-// isBehind reports whether the change comes from a page that hasn't seen what another page of the same person did.
-func (c Change) isBehind(d *Draft) bool {
-	page, _, fromPage := strings.Cut(c.Key, ".")
-	return fromPage && c.Seen != d.Stamp && d.Stamp != "" && !strings.HasPrefix(d.Stamp, page+".")
+func (s saver) lockPageAndDraft(ctx context.Context, kind, name string, change Change) (*editorPage, *Draft, error) {
+	page, err := s.lockPage(ctx, change.key())
+	if err != nil {
+		return nil, nil, err
+	}
+	d, err := s.lockedDraft(ctx, kind, page.target(name))
+	return page, d, err
 }
 
-// begin stores a draft's first state: the version that the person was looking at, even if there is a newer one by now.
-func (s saver) begin(ctx context.Context, d *Draft, version int) (err error) {
+// begin stores a draft's first state: what the person was looking at, even if that has been saved over by now.
+func (s saver) begin(ctx context.Context, d *Draft, seen draft.Base) (err error) {
 	if d.row.State != "" {
 		return nil
 	}
-	if version > 0 && version < d.Saved.Latest.Version {
-		if d.State, err = s.stateAt(ctx, d.Saved, version); err != nil {
+	if seen.Version > 0 && seen.Version < d.Saved.Latest.Version {
+		if d.State, err = s.stateAt(ctx, d.Saved, seen.Version); err != nil {
 			return err
+		}
+	}
+	// Versions don't keep the metadata, so the page says what it showed. It can't name another resource that way.
+	if shown, err := value.Parse([]byte(seen.Metadata)); err == nil && d.Base.Version > 0 {
+		if metadata, _ := shown.(*value.Object); metadata.Text("name") == d.Saved.Name {
+			d.State = d.WithMetadata(value.Encode(metadata))
 		}
 	}
 	d.row.Current, d.row.TypedIn = 0, ""
 	return s.putState(ctx, d, d.State, "")
 }
 
-func (s saver) edit(ctx context.Context, d *Draft, change Change) (edited Edited, err error) {
+func (s saver) edit(ctx context.Context, d *Draft, change Change) (result draft.Result, err error) {
 	var next draft.State
 	switch change.Op {
 	case Undo, Redo:
@@ -99,20 +119,49 @@ func (s saver) edit(ctx context.Context, d *Draft, change Change) (edited Edited
 		} else if change.Op == Redo && d.CanRedo {
 			d.row.Current++
 		}
-		return edited, nil
+		return result, nil
 	case Merge:
-		next, edited.Clashes = d.Merge(d.base, d.theirs)
+		next, err = d.merged(change.Choices)
 	default:
-		next, edited.Result, err = d.Apply(change.Edit)
+		next, result, err = d.Apply(change.Edit)
 	}
-	if err != nil || next.Document == d.Document && next.Source == d.Source && next.Base == d.Base && next.Unread == d.Unread && next.Proposal == d.Proposal && slices.Equal(next.Refused, d.Refused) {
-		return edited, err
+	if err != nil || next.Equal(d.State) {
+		return result, err
 	}
 	typedIn := value.Printable(value.Shorten(change.Typing, 100))
 	if typedIn == "" || typedIn != d.row.TypedIn || d.CanRedo {
 		d.row.Current++
 	}
-	return edited, s.putState(ctx, d, next, typedIn)
+	return result, s.putState(ctx, d, next, typedIn)
+}
+
+// merged is the draft with what was saved since it began or, while a clash is unsettled, only with the choices.
+func (d *Draft) merged(choices []draft.Choice) (draft.State, error) {
+	state := d.State
+	if !d.Overtaken {
+		return state, nil
+	}
+	if err := state.CheckMergeable(); err != nil {
+		return state, err
+	}
+	for _, choice := range choices {
+		var err error
+		state, _, err = state.Apply(draft.Edit{Op: draft.Choose, Address: choice.Clash, Text: string(choice.Side)})
+		if err != nil {
+			return state, err
+		}
+	}
+	state, _ = state.Merge(d.base, d.theirs)
+	return state, nil
+}
+
+// Clashes lists what the person has to choose, or has chosen, before the draft can be merged.
+func (d *Draft) Clashes() []draft.Clash {
+	if !d.Overtaken {
+		return nil
+	}
+	_, clashes := d.Merge(d.base, d.theirs)
+	return clashes
 }
 
 func (s saver) putState(ctx context.Context, d *Draft, state draft.State, typedIn string) error {

@@ -3,6 +3,8 @@ package catalog
 import (
 	"cmp"
 	"context"
+	"encoding/json"
+	"fmt"
 	"slices"
 	"strconv"
 
@@ -84,7 +86,10 @@ func (c *Catalog) storeAside(ctx context.Context, caller access.Caller, d *Draft
 	}
 	entry, encoded := Entry{Kind: kind, Name: cmp.Or(d.Saved.Name, d.Resource.Name, "untitled")}, value.Encode(spec)
 	err = c.withDraft(ctx, caller, d.Kind, d.Saved.Name, func(s saver, locked *Draft) error {
-		if err := s.begin(ctx, locked, d.Base.Version); err != nil {
+		if err := s.begin(ctx, locked, d.Base); err != nil {
+			return err
+		}
+		if err := s.noteTested(ctx, locked); err != nil {
 			return err
 		}
 		entry.ID = locked.ID
@@ -95,6 +100,15 @@ func (c *Catalog) storeAside(ctx context.Context, caller access.Caller, d *Draft
 		return cmp.Or(err, s.queries.MoveDraft(ctx, db.MoveDraftParams{ID: locked.row.ID, Current: locked.row.Current, LastKey: locked.Stamp}))
 	})
 	return entry, err
+}
+
+// noteTested changes the draft's current state in place, so that it is no step to undo and redo still works.
+func (s saver) noteTested(ctx context.Context, d *Draft) error {
+	state, err := json.Marshal(d.Tested())
+	if err != nil {
+		return fmt.Errorf("encode the draft: %w", err)
+	}
+	return s.queries.ReplaceDraftState(ctx, db.ReplaceDraftStateParams{DraftID: d.row.ID, Number: d.row.Current, State: string(state)})
 }
 
 // NoteTest remembers a draft's latest test or, given uuid.Nil, forgets it.

@@ -6,6 +6,7 @@
 package draft
 
 import (
+	"errors"
 	"slices"
 	"strings"
 
@@ -32,6 +33,12 @@ type State struct {
 	// Unnamed lists the steps whose id still follows their name.
 	Unnamed  []string  `json:"unnamed,omitempty"`
 	Proposal *Proposal `json:"proposal,omitempty"`
+	Origins  []Origin  `json:"origins,omitempty"`
+	// Rows numbers the members of lists and maps, and Layout is set by an edit that has numbered them all afresh.
+	Rows   []Rows `json:"rows,omitempty"`
+	Layout string `json:"layout,omitempty"`
+	// Choices settles the clashes of a merge that is yet to be made.
+	Choices []Choice `json:"choices,omitempty"`
 }
 
 // Base is the saved resource that a draft goes on from. Version is 0 for a new one.
@@ -50,8 +57,11 @@ type Edit struct {
 	Within []string
 	// Steps are those that the edit is about. Address starts at the first, or else at the document.
 	Steps []string
-	// Address leads to a value: by name through declared fields, and by number through anything else.
+	// Address leads to a value: by name through declared fields, and by a row's number through anything else.
 	Address string
+	// SeenLayout is the draft's layout as the page showed it, and Marks has the mark of each row in Address.
+	SeenLayout string
+	Marks      []string
 	// Text is what was typed or chosen, and As its type where the field takes any.
 	Text string
 	As   Type
@@ -70,8 +80,10 @@ type Edit struct {
 // Result is what the page should do after an edit.
 type Result struct {
 	// Select lists steps that are new, and Focus is the address of a value that is.
-	Select []string
-	Focus  string
+	Select []string `json:"select,omitempty"`
+	Focus  string   `json:"focus,omitempty"`
+	// Note explains an outcome that the person may not expect.
+	Note string `json:"note,omitempty"`
 }
 
 var ops = map[Op]func(*editor) error{
@@ -90,6 +102,8 @@ type editor struct {
 	document *value.Object
 	// spec is the workflow that Within leads to.
 	spec *value.Object
+	// keys is Address in parts. A row that was found by its mark gets its present number here.
+	keys []string
 }
 
 // New is a draft of a resource that doesn't exist yet.
@@ -120,13 +134,16 @@ func (s State) WithMetadata(metadata value.JSON) State {
 
 // Apply makes an edit, or refuses it whole.
 func (s State) Apply(edit Edit) (State, Result, error) {
-	e := &editor{State: s, Edit: edit, document: s.Object()}
+	e := &editor{State: s, Edit: edit, document: s.Object(), keys: strings.Split(edit.Address, ".")}
 	switch edit.Op {
 	case Propose:
 		next, err := s.propose(edit)
 		return next, Result{}, err
 	case Accept, Decline:
 		return s.settle(edit.Op), Result{}, nil
+	case Choose:
+		next, err := s.choose(edit)
+		return next, Result{}, err
 	case Move, Arrange:
 	default:
 		e.Proposal = nil
@@ -141,7 +158,12 @@ func (s State) Apply(edit Edit) (State, Result, error) {
 	if s.Unread && edit.Op != Rewrite && edit.Op != DropSource {
 		return s, Result{}, errUnread
 	}
-	e.Source, e.Unread, e.Renamed, e.Refused, e.Unnamed = "", false, slices.Clone(s.Renamed), slices.Clone(s.Refused), slices.Clone(s.Unnamed)
+	if err := s.checkSource(edit); err != nil {
+		return s, Result{}, err
+	}
+	e.Source, e.Unread = "", false
+	e.Renamed, e.Refused = slices.Clone(s.Renamed), slices.Clone(s.Refused)
+	e.Unnamed, e.Rows, e.Origins = slices.Clone(s.Unnamed), slices.Clone(s.Rows), slices.Clone(s.Origins)
 	err := e.findPlace()
 	if err == nil {
 		err = do(e)
@@ -152,12 +174,23 @@ func (s State) Apply(edit Edit) (State, Result, error) {
 	switch {
 	case edit.Typed && problem.Is(err, problem.Invalid):
 		return e.refusing(s, err), Result{}, nil
+	case edit.Op == Remove && errors.Is(err, errRowRemoved): // It is as the person wants it.
+		return s, Result{}, nil
 	case err != nil:
 		return s, Result{}, err
 	}
+	e.updateOrigins()
+	e.forgetRows()
 	e.forgetRefusals()
 	e.forgetRenames()
 	return e.State, e.Result, nil
+}
+
+// Equal reports whether an edit has left all that a person would notice as it was.
+func (s State) Equal(other State) bool {
+	sameText := s.Document == other.Document && s.Source == other.Source && s.Unread == other.Unread
+	return sameText && s.Base == other.Base && s.Proposal == other.Proposal &&
+		slices.Equal(s.Refused, other.Refused) && slices.Equal(s.Choices, other.Choices)
 }
 
 // Object decodes the document, into a copy that may be changed.
@@ -177,15 +210,16 @@ func (e *editor) store() error {
 }
 
 var (
-	errGone   = problem.New(problem.Conflict, "That part of the draft is no longer there. The page now shows it as it is.")
+	errGone   = problem.New(problem.Conflict, "That part of the draft is no longer there.")
 	errUnread = problem.New(problem.Conflict, "That change would replace what you typed in the source. Correct the source, or drop that text, first.")
 	// ErrElsewhere refuses an edit from a page that is behind.
-	ErrElsewhere = problem.New(problem.Conflict, "The draft was changed in another tab, and this page now shows that. Make your change again.")
+	ErrElsewhere = problem.New(problem.Conflict, "This was changed in another tab or on another computer, and the page now shows that.")
 )
 
 func refuse(format string, args ...any) error { return problem.New(problem.Invalid, format, args...) }
 
 func (e *editor) findPlace() error {
+	e.Within = e.CurrentWithin(e.Within)
 	if e.spec = SpecAt(e.document, e.Within); e.spec == nil {
 		return errGone
 	}
@@ -237,8 +271,10 @@ func typeOf(step *value.Object) *workflow.StepType {
 }
 
 // compiled is the spec as it stands, problems and all.
-func (e *editor) compiled() *workflow.Definition {
-	return workflow.Compile(e.spec, field.Checker{List: &problem.List{}})
+func (e *editor) compiled() *workflow.Definition { return compileQuietly(e.spec) }
+
+func compileQuietly(spec *value.Object) *workflow.Definition {
+	return workflow.Compile(spec, field.Checker{List: &problem.List{}})
 }
 
 // step is the one that the edit is about.

@@ -173,7 +173,7 @@ func TestRefusedTypingStandsUntilItIsCorrected(t *testing.T) {
 	if _, problems := s.Check(field.Known{}, ""); len(s.Refused) != 1 || !strings.Contains(fmt.Sprint(problems.All()), "spec.steps.0: Another entry") {
 		t.Errorf("%v %v", s.Refused, problems.All())
 	}
-	for _, edit := range []draft.Edit{key("AB"), on(draft.Remove, "h", "http.headers.0", ""), on(draft.DeleteSteps, "h", "", "")} {
+	for _, edit := range []draft.Edit{key("AB"), on(draft.Remove, "h", "http.headers.1", ""), on(draft.DeleteSteps, "h", "", "")} {
 		if refused := apply(t, s, edit).Refused; len(refused) > 0 {
 			t.Errorf("after %s: %v", edit.Op, refused)
 		}
@@ -197,32 +197,6 @@ func TestASourceThatCannotBeDrawnIsKeptBesideTheLastThatCould(t *testing.T) {
 	}
 	if _, problems := open(t, steps("id: a, DELAY, name: x, name: y")).Check(field.Known{}, ""); !strings.Contains(fmt.Sprint(problems.All()), "already on line") {
 		t.Errorf("a key that is there twice would be saved: %v", problems.All())
-	}
-}
-
-func TestMergeKeepsBothAndNamesTheClashes(t *testing.T) {
-	base := open(t, steps("id: a, DELAY, next: b", "id: b, DELAY"))
-	mine := apply(t, base, link(draft.AddStep, "a", workflow.Failure, ""), on(draft.Set, "a", "name", "Mine"), draft.Edit{Op: draft.Move, Steps: []string{"a"}, X: 5})
-	theirs := apply(t, base, on(draft.DeleteSteps, "b", "", ""), on(draft.Set, "a", "name", "Theirs"), on(draft.Set, "a", "delay.seconds", "9"), draft.Edit{Op: draft.Move, Steps: []string{"a"}, X: 7})
-	merged, clashes := mine.Merge(base, theirs)
-	if got := fmt.Sprint(clashes); outline(merged) != ">a a.onError>transform" || !strings.Contains(string(merged.Document), `"name":"Mine","delay":{"seconds":9}`) ||
-		strings.Contains(string(merged.Document), `"id":"b"`) || got != `[spec.steps.a.name: warning: they had the text "Theirs"]` {
-		t.Errorf("%s\n%s", merged.Document, got)
-	}
-}
-
-func TestMergeLosesNothingOfTheirs(t *testing.T) {
-	const list = "variables: {all: [%s]}\n"
-	base := open(t, fmt.Sprintf(list, "{name: a}, {name: b}")+steps("id: position, DELAY"))
-	add := link(draft.AddStep, "position", workflow.Success, "")
-	mine := apply(t, open(t, fmt.Sprintf(list, "{name: a, n: 1}, {name: b}")+steps("id: position, DELAY, name: Mine")), add, on(draft.Set, "transform", "transform.value", "mine"))
-	theirs := apply(t, open(t, fmt.Sprintf(list, "{name: b}, {name: a}")+steps("id: position, DELAY, timeoutSeconds: 7")), add, on(draft.Set, "transform", "transform.value", "theirs"))
-	merged, _ := mine.Merge(base, theirs)
-	for _, want := range []string{`[{"name":"b"},{"name":"a","n":1}]`, `"timeoutSeconds":7`, `"name":"Mine"`,
-		`"id":"transform","type":"transform","transform":{"value":"theirs"}`, `"id":"transform_2","type":"transform","transform":{"value":"mine"}`} {
-		if !strings.Contains(string(merged.Document), want) {
-			t.Errorf("%s is not in %s", want, merged.Document)
-		}
 	}
 }
 

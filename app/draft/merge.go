@@ -1,113 +1,154 @@
 package draft
 
 import (
+	"crypto/sha256"
+	"fmt"
 	"slices"
+	"strings"
 
 	"millrace/app/problem"
 	"millrace/app/value"
 )
 
-// Merge brings what someone else has saved since base into the draft, which then goes on from
-// theirs. Where both changed one value, the draft's stands; clashes says where, and what they had.
-func (s State) Merge(base, theirs State) (merged State, clashes []problem.Problem) {
-	var m merger
-	s = s.apartFrom(base.Object(), theirs.Object(), nil)
-	document := m.merge(base.Object(), s.Object(), theirs.Object(), nil)
-	return State{Document: value.Encode(document), Base: theirs.Base, Unnamed: s.Unnamed}, m.clashes
+// Choose settles the clash whose id is Address in favour of the Side in Text.
+const Choose Op = "choose"
+
+// Side is one of the two parties to a merge.
+type Side string
+
+// The sides. Mine is the draft, and Theirs is what was saved after it began.
+const (
+	Mine   Side = "mine"
+	Theirs Side = "theirs"
+)
+
+var sides = []Side{Mine, Theirs}
+
+func (s Side) other() Side {
+	if s == Mine {
+		return Theirs
+	}
+	return Mine
 }
 
-// apartFrom renames each new step whose id they have given to another, so that the two don't become one.
-func (s State) apartFrom(base, theirs *value.Object, within []string) State {
-	old, own, other := SpecAt(base, within), SpecAt(s.Object(), within), SpecAt(theirs, within)
-	steps, _ := stepsOf(own)
-	for _, step := range steps {
-		switch id := idOf(step); {
-		case stepIn(other, id) == nil || value.Identical(step, stepIn(other, id)):
-		case stepIn(old, id) == nil:
-			free := unused(id[:min(len(id), 58)], func(id string) bool { return stepIn(own, id) != nil || stepIn(other, id) != nil })
-			s, _, _ = s.Apply(Edit{Op: RenameStep, Within: within, Steps: []string{id}, Text: free}) // If refused, the two clash.
-		case inlineOf(step) != nil:
-			s = s.apartFrom(base, theirs, append(slices.Clone(within), id))
+// Clash is a place where the changes of the two sides can't both be kept.
+type Clash struct {
+	// ID changes with either side's version, so a choice holds only for what the person saw.
+	ID string
+	// Path names steps by their ids, and Subject is the same place in the words of the forms.
+	Path    problem.Path
+	Subject string
+	// Mine and Theirs say what each side has there.
+	Mine, Theirs string
+	// Chosen is "" until the person has chosen.
+	Chosen Side
+}
+
+// Choice is how a person has settled a clash.
+type Choice struct {
+	Clash string `json:"clash"`
+	Side  Side   `json:"side"`
+}
+
+// Unsettled counts the clashes that still need a choice.
+func Unsettled(clashes []Clash) int {
+	count := 0
+	for _, c := range clashes {
+		if c.Chosen == "" {
+			count++
 		}
 	}
-	return s
+	return count
 }
 
-type merger struct{ clashes []problem.Problem }
+// three holds what the base and the two sides each have of something.
+type three[T any] struct{ base, mine, theirs T }
 
-func (m *merger) merge(base, mine, theirs any, at problem.Path) any {
-	switch {
-	case value.Identical(mine, base):
-		return theirs
-	case value.Identical(theirs, base), value.Identical(mine, theirs), len(at) > 3 && slices.Contains([]string{"steps", "nodes"}, at[len(at)-3]) && at[len(at)-1] == "position":
-		return mine
-	case theirs == (absent{}) && onlyMoved(base, mine), mine == (absent{}) && onlyMoved(base, theirs):
-		return absent{}
-	case TypeOf(mine) == Object && TypeOf(theirs) == Object:
-		old, _ := base.(*value.Object)
-		return m.members(old, mine.(*value.Object), theirs.(*value.Object), at)
+func (t three[T]) of(side Side) T {
+	if side == Mine {
+		return t.mine
 	}
-	if old, own, other := keyed(base), keyed(mine), keyed(theirs); own != nil && other != nil {
-		list := []any{}
-		for _, item := range m.members(old, own, other, at).All() {
-			list = append(list, item)
-		}
-		return list
-	}
-	message := "they removed it"
-	if theirs != (absent{}) {
-		message = "they had " + value.Describe(theirs)
-	}
-	m.clashes = append(m.clashes, problem.Problem{Path: at, Message: message, Warning: true})
-	return mine
+	return t.theirs
 }
 
-func onlyMoved(base, step any) bool {
-	before, _ := base.(*value.Object)
-	after, _ := step.(*value.Object)
-	return after.Has("position") && value.Identical(before.Without("position"), after.Without("position"))
+func (t three[T]) all() []T { return []T{t.base, t.mine, t.theirs} }
+
+func mapThree[A, B any](t three[A], convert func(A) B) three[B] {
+	return three[B]{base: convert(t.base), mine: convert(t.mine), theirs: convert(t.theirs)}
 }
 
-func (m *merger) members(base, mine, theirs *value.Object, at problem.Path) *value.Object {
-	get := func(o *value.Object, key string) any {
-		if v, present := o.Lookup(key); present {
-			return v
-		}
-		return absent{}
-	}
-	merged, first, second := value.NewObject(), mine, theirs
-	if keepsOrder(mine, base) && !keepsOrder(theirs, base) {
-		first, second = theirs, mine
-	}
-	for _, key := range append(first.Keys(), second.Without(first.Keys()...).Keys()...) {
-		if v := m.merge(get(base, key), get(mine, key), get(theirs, key), at.Key(key)); v != (absent{}) {
-			merged.Set(key, v)
-		}
-	}
-	return merged
+// merger is a merge in progress, on copies of the documents that are its own.
+type merger struct {
+	documents three[*value.Object]
+	draft     State
+	playbook  bool
+	clashes   []Clash
+	// renamed has the ids that the merge has changed in the draft.
+	renamed []Rename
 }
 
-func keepsOrder(now, before *value.Object) bool {
-	shared := func(a, b *value.Object) []string {
-		return slices.DeleteFunc(a.Keys(), func(key string) bool { return !b.Has(key) })
+// Merge brings what someone else has saved since base into the draft, which then goes on from theirs.
+// While a clash has no choice, the draft is returned as it was. A choice may bring up a further clash.
+func (s State) Merge(base, theirs State) (State, []Clash) {
+	m := &merger{draft: s, documents: three[*value.Object]{base: base.Object(), mine: s.Object(), theirs: theirs.Object()}}
+	m.playbook = isPlaybook(m.documents.mine)
+	m.align(nil)
+	document := m.merge(mapThree(m.documents, func(o *value.Object) any { return o }), nil)
+	if Unsettled(m.clashes) > 0 {
+		return s, m.clashes
 	}
-	return slices.Equal(shared(now, before), shared(before, now))
+	merged := State{Document: value.Encode(document), Base: theirs.Base, Renamed: m.renamed}
+	merged.Layout = digest(string(merged.Document))
+	merged.Unnamed = slices.DeleteFunc(slices.Clone(s.Unnamed), func(id string) bool {
+		return stepIn(m.documents.theirs.Object("spec"), id) != nil
+	})
+	return merged, m.clashes
 }
 
-// keyed is a list of steps or inputs as an object, so that they are matched by what they are called; nil for any other value.
-func keyed(v any) *value.Object {
-	items, isList := v.([]any)
-	byKey := value.NewObject()
-	for _, item := range items {
-		o, _ := item.(*value.Object)
-		if key := idOf(o); key != "" {
-			byKey.Set(key, o)
-		} else if o.Text("name") != "" {
-			byKey.Set(o.Text("name"), o)
+// CheckMergeable refuses a draft with typed text that only its own document can hold.
+func (s State) CheckMergeable() error {
+	if s.Unread {
+		return errUnread
+	}
+	if len(s.Refused) > 0 {
+		return problem.New(problem.Conflict, "Nothing was merged, because a field holds text that was refused. Correct it first.")
+	}
+	return nil
+}
+
+// ask records a clash and returns the side that was chosen for it, or for the time being Mine.
+func (m *merger) ask(c Clash) Side {
+	c.ID = digest(c.Path.String(), c.Mine, c.Theirs)
+	for _, choice := range m.draft.Choices {
+		if choice.Clash == c.ID {
+			c.Chosen = choice.Side
 		}
 	}
-	if !isList || byKey.Len() != len(items) {
-		return nil
+	if !slices.ContainsFunc(m.clashes, func(asked Clash) bool { return asked.ID == c.ID }) {
+		m.clashes = append(m.clashes, c)
 	}
-	return byKey
+	if c.Chosen == "" {
+		return Mine
+	}
+	return c.Chosen
+}
+
+// maxChoices bounds what a draft remembers. The oldest are of clashes that are long gone.
+const maxChoices = 5000
+
+func (s State) choose(edit Edit) (State, error) {
+	side := Side(edit.Text)
+	if !slices.Contains(sides, side) {
+		return s, refuse("%q is no side of a clash. Choose %q or %q.", value.Shorten(edit.Text, 40), Mine, Theirs)
+	}
+	choice := Choice{Clash: value.Shorten(edit.Address, 40), Side: side}
+	kept := slices.Clone(s.Choices[max(len(s.Choices)-maxChoices, 0):])
+	kept = slices.DeleteFunc(kept, func(c Choice) bool { return c.Clash == choice.Clash })
+	s.Choices = append(kept, choice)
+	return s, nil
+}
+
+// digest is a short name for some texts, made of digits and letters.
+func digest(texts ...string) string {
+	return fmt.Sprintf("%.6x", sha256.Sum256([]byte(strings.Join(texts, "\x00"))))
 }

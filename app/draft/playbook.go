@@ -3,7 +3,6 @@ package draft
 import (
 	"cmp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"millrace/app/field"
@@ -12,7 +11,7 @@ import (
 	"millrace/app/workflow"
 )
 
-// Promote moves the child that Address numbers one place up among its node's.
+// Promote moves the child whose id is Text one place up among its node's.
 const Promote Op = "promote"
 
 // A playbook takes the edits of a workflow's canvas, with nodes for steps. Its edges always make trees.
@@ -22,7 +21,9 @@ var playbookOps = map[Op]func(*editor) error{
 	Set: (*editor).set, Append: (*editor).append, Remove: (*editor).remove, Move: (*editor).move, Arrange: (*editor).arrange,
 }
 
-func (e *editor) isPlaybook() bool { return e.document.Text("kind") == resource.KindPlaybook }
+func isPlaybook(document *value.Object) bool { return document.Text("kind") == resource.KindPlaybook }
+
+func (e *editor) isPlaybook() bool { return isPlaybook(e.document) }
 
 func (e *editor) playbook() resource.Playbook { return resource.NewPlaybook(e.spec) }
 
@@ -144,6 +145,12 @@ func (e *editor) renameNode() error {
 	case !resource.NodeID.MatchString(to) || e.isTaken(to):
 		return refuse("Use an id that no other node has, of %s.", resource.NodeID.Rule)
 	}
+	e.setNodeID(node, to)
+	return nil
+}
+
+func (e *editor) setNodeID(node *value.Object, to string) {
+	from := idOf(node)
 	node.Set("id", to)
 	for _, edge := range e.spec.Object("flow").Objects("edges") {
 		for end, id := range edge.All() {
@@ -153,7 +160,6 @@ func (e *editor) renameNode() error {
 		}
 	}
 	e.rememberRename(from, to)
-	return nil
 }
 
 // adopt moves a node from wherever it hung. The start makes it the root, above the one before.
@@ -175,6 +181,9 @@ func (e *editor) adopt() error {
 }
 
 func (e *editor) disown() error {
+	if child := e.playbook().Node(e.Link.To); child == nil || child.Parent != e.playbook().Node(e.Link.From) {
+		return errGone
+	}
 	if e.Link.From == workflow.StartID {
 		return refuse("A playbook always starts at its root. To change that, connect the start to another node.")
 	}
@@ -188,9 +197,12 @@ func (e *editor) promote() error {
 		return err
 	}
 	children := e.playbook().Node(idOf(node)).Children
-	i, _ := strconv.Atoi(e.Address)
-	if i < 1 || i >= len(children) {
+	i := slices.IndexFunc(children, func(child *resource.Node) bool { return child.ID == e.CurrentID(nil, e.Text) })
+	if i < 0 {
 		return errGone
+	}
+	if i == 0 {
+		return nil
 	}
 	edges, upper, lower := e.edges(), e.edgeInto(children[i-1].ID), e.edgeInto(children[i].ID)
 	edges[upper], edges[lower] = edges[lower], edges[upper]

@@ -39,7 +39,7 @@ func TestPlaybookEdits(t *testing.T) {
 		{add("sequential", workflow.StartID, ""), "sequential(agent)"},
 		{add("agent", "sequential", ""), "sequential(agent agent_2)"},
 		{add("loop", "sequential", "agent"), "sequential(loop(agent) agent_2)"},
-		{on(draft.Promote, "sequential", "1", ""), "sequential(agent_2 loop(agent))"},
+		{on(draft.Promote, "sequential", "", "agent_2"), "sequential(agent_2 loop(agent))"},
 		{on(draft.RenameStep, "agent_2", "", "first"), "sequential(first loop(agent))"},
 		{on(draft.DuplicateSteps, "loop agent", "", ""), "sequential(first loop(agent) loop_2(agent_2))"},
 		{on(draft.DeleteSteps, "loop", "", ""), "sequential(first agent loop_2(agent_2))"},
@@ -58,7 +58,7 @@ func TestNoEditMakesAPlaybookAnythingButTrees(t *testing.T) {
 		for range 30 {
 			g := graph.OfPlaybook(playbookOf(s))
 			from, to := rapid.SampledFrom(g.Nodes).Draw(t, "from").ID, rapid.SampledFrom(g.Nodes).Draw(t, "to").ID
-			edit := draft.Edit{Text: rapid.SampledFrom([]string{"agent", "loop"}).Draw(t, "text"), Address: "1", Link: workflow.Link{From: from, To: to}, Op: rapid.SampledFrom([]draft.Op{
+			edit := draft.Edit{Text: rapid.SampledFrom([]string{"agent", "loop"}).Draw(t, "text"), Link: workflow.Link{From: from, To: to}, Op: rapid.SampledFrom([]draft.Op{
 				draft.AddStep, draft.AddStep, draft.AddStep, draft.Connect, draft.Disconnect, draft.DeleteSteps, draft.DuplicateSteps, draft.RenameStep, draft.Promote, draft.Move,
 			}).Draw(t, "op")}
 			if edit.Op != draft.AddStep {

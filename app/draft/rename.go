@@ -29,17 +29,40 @@ func (s State) CurrentID(within []string, id string) string {
 	return id
 }
 
+// CurrentWithin is CurrentID for each step on the way to an inline workflow.
+func (s State) CurrentWithin(within []string) (current []string) {
+	for _, id := range within {
+		current = append(current, s.CurrentID(current, id))
+	}
+	return current
+}
+
+// renamedWithin changes a way to an inline workflow, written with slashes, if it leads through a renamed step.
+func renamedWithin(path string, within []string, from, to string) string {
+	ids := strings.Split(path, "/")
+	if len(ids) > len(within) && slices.Equal(ids[:len(within)], within) && ids[len(within)] == from {
+		ids[len(within)] = to
+	}
+	return strings.Join(ids, "/")
+}
+
 func (e *editor) rememberRename(from, to string) {
 	within := strings.Join(e.Within, "/")
 	for i, r := range e.Renamed {
 		if r.Within == within && r.To == from {
 			e.Renamed[i].To = to
 		}
+		e.Renamed[i].Within = renamedWithin(r.Within, e.Within, from, to)
 	}
-	for i, r := range e.Refused {
-		if r.Within == within && r.Step == from {
-			e.Refused[i].Step = to
-		}
+	for i := range e.Refused {
+		e.Refused[i].followRename(e.Within, from, to)
+	}
+	e.noteOrigin(from, from)
+	for i := range e.Origins {
+		e.Origins[i].followRename(e.Within, from, to)
+	}
+	for i := range e.Rows {
+		e.Rows[i].followRename(e.Within, from, to)
 	}
 	e.Steps = []string{to}
 	e.Renamed = append(e.Renamed[max(len(e.Renamed)-rememberedRenames, 0):], Rename{within, from, to})
@@ -64,14 +87,15 @@ func (e *editor) renameStep() error {
 		return refuse("Another step already has the id %q. Choose another.", id)
 	default:
 		e.Unnamed = slices.DeleteFunc(e.Unnamed, func(other string) bool { return other == idOf(step) })
-		return e.rename(step, id)
+		e.rename(step, id)
+		return nil
 	}
 }
 
-func (e *editor) rename(step *value.Object, to string) error {
+func (e *editor) rename(step *value.Object, to string) {
 	from := idOf(step)
 	if from == to {
-		return nil
+		return
 	}
 	w := e.wiring()
 	step.Set("id", to)
@@ -93,7 +117,7 @@ func (e *editor) rename(step *value.Object, to string) error {
 		renameReads(SpecAt(e.document, e.Within[:depth-1]), stepRoots, []string{e.Within[depth-1], "output", "outputs", from}, to)
 	}
 	e.rememberRename(from, to)
-	return w.write(nil)
+	_ = w.write(nil) // It returns only the error that it is given.
 }
 
 // followNames makes an update, and carries a new name of an input or a variable over to what reads it.

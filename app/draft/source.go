@@ -2,6 +2,7 @@ package draft
 
 import (
 	"cmp"
+	"maps"
 	"regexp"
 	"slices"
 
@@ -44,8 +45,27 @@ func (e *editor) rewrite() error {
 			metadata.Set(key, v)
 		}
 	}
-	e.document, e.Renamed, e.Refused, e.Unnamed = document, nil, nil, nil
+	e.Within = nil
+	renames := workflow.SpecRenames(e.document.Object("spec"), document.Object("spec"))
+	for _, from := range slices.Sorted(maps.Keys(renames)) {
+		e.rememberRename(from, renames[from])
+	}
+	e.document, e.spec = document, document.Object("spec")
+	e.Refused, e.Unnamed, e.Rows, e.Layout = nil, nil, nil, digest(e.Text)
+	e.Origins = nil
 	return nil
+}
+
+// checkSource refuses to replace a source text other than the one that the page showed.
+func (s State) checkSource(edit Edit) error {
+	if edit.Op != Rewrite || edit.Was == nil {
+		return nil
+	}
+	text, err := s.SourceText()
+	if err == nil && text != *edit.Was && text != edit.Text {
+		return ErrElsewhere
+	}
+	return err
 }
 
 func sourceFile(text string) format.File {
@@ -101,6 +121,9 @@ func (s State) Check(known field.Known, secret string) (*resource.Resource, *pro
 	}
 	for _, r := range s.Refused {
 		problems.Add(r.Problem(document))
+	}
+	if s.Unread { // The document is an earlier one, whose problems the text may not have.
+		problems = problem.List{}
 	}
 	if s.Unread || s.Source != "" && !problems.Failed() {
 		// Reading a file can find what its document no longer shows, such as a key that is there twice.

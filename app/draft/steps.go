@@ -166,24 +166,25 @@ func (e *editor) updateStep(keys []string, how change) error {
 		return err
 	}
 	if e.isPlaybook() {
-		return updateIn(resource.NodeFields, step, keys, how)
+		return e.updateIn(resource.NodeFields, step, keys, how)
 	}
 	fields := typeOf(step).StepFields()
 	if typeOf(step) == workflow.Switch && keys[0] == workflow.Switch.Name {
-		return e.followCases(step, func() error { return updateIn(fields, step, keys, how) })
+		return e.followCases(step, func() error { return e.updateIn(fields, step, keys, how) })
 	}
-	if err := updateIn(fields, step, keys, how); err != nil || keys[0] != "name" || !slices.Contains(e.Unnamed, idOf(step)) {
+	if err := e.updateIn(fields, step, keys, how); err != nil || keys[0] != "name" || !slices.Contains(e.Unnamed, idOf(step)) {
 		return err
 	}
 	id := unused(cmp.Or(idFrom(step.Text("name")), typeOf(step).Name), func(id string) bool { return id != idOf(step) && e.isTaken(id) })
 	e.Unnamed[slices.Index(e.Unnamed, idOf(step))] = id
-	return e.rename(step, id)
+	e.rename(step, id)
+	return nil
 }
 
 var notInIDs = regexp.MustCompile(`[^a-z0-9]+`)
 
 func idFrom(name string) string {
-	id := notInIDs.ReplaceAllString(strings.ToLower(name), "_")
+	id := notInIDs.ReplaceAllString(resource.PlainLetters(name), "_")
 	return strings.Trim(id[:min(len(id), 40)], "_")
 }
 

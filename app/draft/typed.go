@@ -23,7 +23,20 @@ type Control struct {
 }
 
 func (e *editor) control() Control {
-	return Control{strings.Join(e.Within, "/"), strings.Join(e.Steps, " "), e.Address, e.Op}
+	return Control{Within: strings.Join(e.Within, "/"), Step: strings.Join(e.Steps, " "), Address: strings.Join(e.keys, "."), Op: e.Op}
+}
+
+// holdsRefusal reports whether the edit's field shows refused text in place of its value.
+func (e *editor) holdsRefusal() bool {
+	return slices.ContainsFunc(e.Refused, func(r Refusal) bool { return r.Control == e.control() })
+}
+
+// followRename keeps the control with its step, or with the inline workflow that a step holds.
+func (c *Control) followRename(within []string, from, to string) {
+	if c.Within == strings.Join(within, "/") && c.Step == from {
+		c.Step = to
+	}
+	c.Within = renamedWithin(c.Within, within, from, to)
 }
 
 // refusing is the state before the edit, with its text kept aside.
@@ -33,14 +46,14 @@ func (e *editor) refusing(before State, err error) State {
 	return before
 }
 
-// forgetRefusals drops those whose field the edit has corrected, removed or moved.
+// forgetRefusals drops those whose field the edit has corrected or removed.
 func (e *editor) forgetRefusals() {
 	own := e.control()
-	container, _ := splitLast(own.Address)
 	e.Refused = slices.DeleteFunc(e.Refused, func(r Refusal) bool {
 		sameForm := r.Within == own.Within && r.Step == own.Step
-		return r.Control == own || r.path(e.document) == nil ||
-			sameForm && (e.Op == Remove && strings.HasPrefix(r.Address, container+".") || e.Op == Retype && strings.HasPrefix(r.Address, own.Address+"."))
+		below := strings.HasPrefix(r.Address, own.Address+".")
+		replaced := e.Op == Remove && (below || r.Address == own.Address) || e.Op == Retype && below
+		return r.Control == own || r.path(e.document) == nil || sameForm && replaced
 	})
 }
 

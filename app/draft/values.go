@@ -63,23 +63,36 @@ type absent struct{}
 // change is given a value and its declaration, and returns what is to stand in its place.
 type change func(f field.Field, v any) (any, error)
 
+// newKey stands in place of a map's member that is to have another key.
+type newKey string
+
 func (e *editor) set() error {
-	return e.update(e.Address, func(f field.Field, v any) (any, error) {
-		switch n, isNumber := value.ToNumber(e.Text); {
-		case e.Was != nil && *e.Was != textOf(v):
-			return nil, ErrElsewhere
-		case f.Toggle && e.Text == "true":
-			return value.NewObject(), nil
-		case f.Toggle, f.Name != "" && (e.Text == "" || f.Kind == field.Bool && e.Text == value.Text(f.Default)):
-			return absent{}, nil
-		case f.Kind == field.Bool || f.Kind == field.Any && e.As == Boolean:
-			return e.Text == "true", nil
-		case isNumber && (f.Kind == field.Number || f.Kind == field.Integer || f.Kind == field.Any && e.As == Number):
-			return n, nil
-		default:
-			return e.Text, nil // What doesn't suit the field is kept as typed, for the check to point out.
+	return e.update(func(f field.Field, v any) (any, error) {
+		wanted := e.stored(f, e.Text)
+		if e.Was == nil || *e.Was == textOf(v) {
+			return wanted, nil
 		}
+		if !value.Identical(v, e.stored(f, *e.Was)) && !value.Identical(v, wanted) {
+			return nil, ErrElsewhere
+		}
+		return wanted, nil
 	})
+}
+
+// stored is the value that a field holds for some text.
+func (e *editor) stored(f field.Field, text string) any {
+	switch n, isNumber := value.ParseTyped(text); {
+	case f.Toggle && text == "true":
+		return value.NewObject()
+	case f.Toggle, f.Name != "" && (text == "" || f.Kind == field.Bool && text == value.Text(f.Default)):
+		return absent{}
+	case f.Kind == field.Bool || f.Kind == field.Any && e.As == Boolean:
+		return text == "true"
+	case isNumber && (f.Kind == field.Number || f.Kind == field.Integer || f.Kind == field.Any && e.As == Number):
+		return n
+	default:
+		return text // What doesn't suit the field is kept as typed, for the check to point out.
+	}
 }
 
 func textOf(v any) string {
@@ -98,9 +111,23 @@ func unwrap(v any) (inner any, wrapped bool) {
 	return members.Get("value"), members.Len() == 1 && members.Has("value")
 }
 
+const placeholderStays = "The placeholder stays. A value that is one placeholder has the type of what it reads. " +
+	"To turn text into a number, end it with | float."
+
 func (e *editor) retype() error {
-	return e.update(e.Address, func(f field.Field, v any) (any, error) {
+	return e.update(func(f field.Field, v any) (any, error) {
 		wanted, text := Type(e.Text), textOf(v)
+		if (wanted == Number || wanted == Boolean) && holdsPlaceholder(text) && f.Kind == field.Any {
+			e.Note = placeholderStays
+			return v, nil
+		}
+		if rows := e.rowsOf(v, nil); len(rows.IDs) > 0 && wanted != TypeOf(v) {
+			rows.IDs = nil // No edit that was meant for one of these may reach a row of the new value.
+			e.storeRows(rows)
+		}
+		if n, isNumber := value.ParseTyped(text); isNumber && wanted == Number && f.Kind == field.Any {
+			return n, nil
+		}
 		if inner, wrapped := unwrap(v); wrapped && TypeOf(inner) == wanted && f.Kind == field.Any {
 			return inner, nil
 		}
@@ -126,21 +153,26 @@ func (e *editor) retype() error {
 	})
 }
 
+func holdsPlaceholder(text string) bool {
+	return strings.Contains(text, "{{") || strings.Contains(text, "{%")
+}
+
 func (e *editor) append() error {
-	return e.update(e.Address, func(f field.Field, v any) (any, error) {
+	return e.update(func(f field.Field, v any) (any, error) {
 		var member any = ""
 		if f.Member().Kind == field.Object {
 			member = value.NewObject()
 		}
+		rows := e.rowsOf(v, nil)
+		e.Focus = fmt.Sprintf("%s.%d", rows.Address, rows.add())
+		e.storeRows(rows)
 		members, isObject := v.(*value.Object)
 		if isObject || f.Kind == field.Map {
 			members = members.Without()
 			members.Set(unused("name", members.Has), member)
-			e.Focus = fmt.Sprintf("%s.%d", e.Address, members.Len()-1)
 			return members, nil
 		}
 		items, _ := v.([]any)
-		e.Focus = fmt.Sprintf("%s.%d", e.Address, len(items))
 		return append(items, member), nil
 	})
 }
@@ -155,36 +187,26 @@ func unused(stem string, taken func(string) bool) string {
 }
 
 func (e *editor) remove() error {
-	e.Focus, _ = splitLast(e.Address)
-	return e.update(e.Address, func(field.Field, any) (any, error) { return absent{}, nil })
-}
-
-func splitLast(address string) (container, last string) {
-	i := strings.LastIndex(address, ".")
-	return address[:max(i, 0)], address[i+1:]
+	err := e.update(func(field.Field, any) (any, error) { return absent{}, nil })
+	e.Focus = strings.Join(e.keys[:len(e.keys)-1], ".")
+	return err
 }
 
 func (e *editor) rekey() error {
-	container, last := splitLast(e.Address)
-	return e.update(container, func(_ field.Field, v any) (any, error) {
-		members, _ := v.(*value.Object)
-		i, ok := index(last, members.Len())
-		if !ok {
-			return nil, errGone
-		}
-		if e.Text == "" {
-			return nil, refuse("Give the entry a name, or remove it.")
-		}
-		if members.Has(e.Text) && members.Keys()[i] != e.Text {
-			return nil, refuse("Another entry is already named %q. Choose another name.", value.Shorten(e.Text, 80))
-		}
-		return members.Renamed(members.Keys()[i], e.Text), nil
-	})
+	return e.update(func(field.Field, any) (any, error) { return newKey(e.Text), nil })
 }
 
-func index(key string, length int) (int, bool) {
-	i, err := strconv.Atoi(key)
-	return i, err == nil && i >= 0 && i < length
+func (e *editor) withKey(members *value.Object, from, to string) (any, error) {
+	switch {
+	case e.Was != nil && *e.Was != from && to != from && !e.holdsRefusal():
+		return nil, ErrElsewhere
+	case to == "":
+		return nil, refuse("Give the entry a name, or remove it.")
+	case to != from && members.Has(to):
+		return nil, refuse("Another entry is already named %q. Choose another name.", value.Shorten(to, 80))
+	default:
+		return members.Renamed(from, to), nil
+	}
 }
 
 // DocumentFields declares a whole document of one kind.
@@ -195,18 +217,18 @@ func DocumentFields(kind string) []field.Field {
 	}
 }
 
-// update changes the value at an address, and then whatever has to follow it.
-func (e *editor) update(address string, how change) error {
-	keys := strings.Split(address, ".")
+// update changes the value at the edit's address, and then whatever has to follow it.
+func (e *editor) update(how change) error {
+	keys := e.keys
 	switch {
 	case len(e.Steps) > 0:
 		return e.updateStep(keys, how)
 	case keys[0] == "spec" && e.document.Text("kind") == resource.KindWorkflow:
-		return e.followNames(func() error { return updateIn(workflow.Fields, e.spec, keys[1:], how) })
+		return e.followNames(func() error { return e.updateIn(workflow.Fields, e.spec, keys[1:], how) })
 	}
 	metadata := e.document.Object("metadata")
-	follows := e.Base.Version == 0 && address == "metadata.title" && metadata.Text("name") == resource.NameFrom(value.Text(metadata.Get("title")))
-	err := updateIn(DocumentFields(e.document.Text("kind")), e.document, keys, how)
+	follows := e.Base.Version == 0 && e.Address == "metadata.title" && metadata.Text("name") == resource.NameFrom(value.Text(metadata.Get("title")))
+	err := e.updateIn(DocumentFields(e.document.Text("kind")), e.document, keys, how)
 	if metadata = e.document.Object("metadata"); follows {
 		put(metadata, "name", resource.NameFrom(metadata.Text("title")))
 	}
@@ -223,7 +245,7 @@ func put(o *value.Object, key string, v any) {
 }
 
 // updateIn changes an object where it stands.
-func updateIn(fields []field.Field, o *value.Object, keys []string, how change) error {
+func (e *editor) updateIn(fields []field.Field, o *value.Object, keys []string, how change) error {
 	if len(keys) == 0 {
 		return errGone
 	}
@@ -235,9 +257,11 @@ func updateIn(fields []field.Field, o *value.Object, keys []string, how change) 
 	if v = f.Unfolded(v); !present {
 		v = absent{}
 	}
-	v, err := updated(f.Among(o), v, keys[1:], how)
-	switch {
+	v, err := e.updated(f.Among(o), v, keys[1:], how)
+	switch _, rekeyed := v.(newKey); {
 	case err != nil:
+	case rekeyed: // A declared field keeps its name.
+		return errGone
 	case v == (absent{}) || isEmpty(v) && f.Kind != field.Any && !f.Toggle && !f.Required:
 		o.Delete(f.Name)
 	case present:
@@ -262,31 +286,45 @@ func sortLike(fields []field.Field, o *value.Object) {
 
 func isEmpty(v any) bool { return (TypeOf(v) == Object || TypeOf(v) == List) && !value.Truthy(v) }
 
-func updated(f field.Field, v any, keys []string, how change) (any, error) {
+func (e *editor) updated(f field.Field, v any, keys []string, how change) (any, error) {
 	if len(keys) == 0 {
 		return how(f, v)
 	}
-	members, _ := v.(*value.Object)
 	if f.Kind == field.Object {
-		members = cmp.Or(members, value.NewObject())
-		return members, updateIn(f.Fields, members, keys, how)
+		members := cmp.Or(asObject(v), value.NewObject())
+		return members, e.updateIn(f.Fields, members, keys, how)
+	}
+	rows := e.rowsOf(v, keys)
+	i, err := e.findRow(v, rows, keys)
+	if err != nil {
+		return nil, err
+	}
+	members, key := asObject(v), strconv.Itoa(i)
+	if members != nil {
+		key = members.Keys()[i]
+	}
+	old, _ := value.Child(v, key)
+	member, err := e.updated(f.Member(), old, keys[1:], how)
+	if err != nil {
+		return nil, err
 	}
 	items, _ := v.([]any)
-	i, ok := index(keys[0], len(items)+members.Len())
-	if !ok {
+	switch to, rekeyed := member.(newKey); {
+	case rekeyed && members == nil:
 		return nil, errGone
-	}
-	if members != nil {
-		key := members.Keys()[i]
-		member, err := updated(f.Member(), members.Get(key), keys[1:], how)
-		if members.Set(key, member); member == (absent{}) {
-			members.Delete(key)
+	case rekeyed:
+		return e.withKey(members, key, string(to))
+	case member == (absent{}):
+		rows.IDs = slices.Delete(rows.IDs, i, i+1)
+		e.storeRows(rows)
+		if members != nil {
+			return members.Without(key), nil
 		}
-		return members, err
+		return slices.Delete(items, i, i+1), nil
+	case members != nil:
+		members.Set(key, member)
+	default:
+		items[i] = member
 	}
-	item, err := updated(f.Member(), items[i], keys[1:], how)
-	if items[i] = item; item == (absent{}) {
-		items = slices.Delete(items, i, i+1)
-	}
-	return items, err
+	return v, nil
 }

@@ -25,6 +25,44 @@ type Sample struct {
 	*Run
 	Inputs  *value.Object
 	payload any
+	// oldIDs has the id that a step of the draft had in the run, where that differs. It is "" for a new step that has
+	// taken the id of another.
+	oldIDs map[string]string
+}
+
+// IDOf is what the run calls a step of the draft.
+func (s Sample) IDOf(id string) string {
+	if old, renamed := s.oldIDs[id]; renamed {
+		return old
+	}
+	return id
+}
+
+// SampleOf matches a run's steps with a draft's, as yet without the run's data. Where the draft remembers a rename,
+// that counts before any likeness.
+func SampleOf(r *Run, d *catalog.Draft) Sample {
+	ran, now := r.Definition, d.Resource.Workflow
+	if ran == nil || now == nil {
+		return Sample{Run: r}
+	}
+	oldIDs := map[string]string{}
+	renames := workflow.Renames(ran, now)
+	for old := range renames {
+		oldIDs[old] = ""
+	}
+	for old, current := range renames {
+		oldIDs[current] = old
+	}
+	for id, origin := range d.OriginsIn(nil) {
+		old := origin.InBase
+		if r.ID == d.TestRun {
+			old = origin.InTest
+		}
+		if old == "" || ran.Step(old) != nil {
+			oldIDs[id] = old
+		}
+	}
+	return Sample{Run: r, oldIDs: oldIDs}
 }
 
 // trigger makes up a tick for a scheduled workflow that has had none yet.
@@ -60,7 +98,9 @@ func (e *Engine) Sample(ctx context.Context, tenant access.Tenant, d *catalog.Dr
 	}
 	data, err := e.reads.RunData(ctx, db.RunDataParams{TenantID: tenant.ID, ID: id})
 	inputs, payload, dataErr := decodeData(data)
-	return Sample{r, inputs, payload}, cmp.Or(err, dataErr)
+	s = SampleOf(r, d)
+	s.Inputs, s.payload = inputs, payload
+	return s, cmp.Or(err, dataErr)
 }
 
 func (e *Engine) latestWithData(ctx context.Context, tenant access.Tenant, d *catalog.Draft) (uuid.UUID, error) {
@@ -85,9 +125,14 @@ func (e *Engine) SampleData(ctx context.Context, tenant access.Tenant, d *catalo
 	for _, id := range def.Waits() {
 		data.Callbacks.Set(id, e.URL+CallbackPrefix+"/…")
 	}
-	data.Steps, err = e.records(ctx, tenant.ID, s.ID, s.Definition, steps)
+	currentIDs := map[string]string{}
+	for _, id := range steps {
+		currentIDs[s.IDOf(id)] = id
+	}
+	data.Steps, err = e.records(ctx, tenant.ID, s.ID, s.Definition, slices.Collect(maps.Keys(currentIDs)))
 	for i, r := range data.Steps {
 		data.Steps[i] = r.Masked()
+		data.Steps[i].Step = currentIDs[r.Step]
 	}
 	memory, memoryErr := e.Memory(ctx, catalog.Workflow{Tenant: tenant, Entry: catalog.Entry{ID: d.ID}})
 	data.State, _ = memory.Data.Value() // It was written by Encode.
@@ -99,7 +144,11 @@ func (e *Engine) SampleData(ctx context.Context, tenant access.Tenant, d *catalo
 func (e *Engine) Test(ctx context.Context, caller access.Caller, d *catalog.Draft, only string, inputs *value.Object, s Sample) (uuid.UUID, error) {
 	trial, known := &Trial{Step: only}, []string(nil)
 	if s.Run != nil && only != "" {
-		trial.Sample, known = s.ID, slices.Collect(maps.Keys(s.Progress))
+		trial.Sample, trial.SampleIDs = s.ID, s.oldIDs
+		known = slices.DeleteFunc(d.Resource.Workflow.StepIDs(), func(id string) bool {
+			_, ran := s.Progress[s.IDOf(id)]
+			return !ran
+		})
 	}
 	spec, err := d.TestSpec(only, known)
 	if only != "" && err == nil {
@@ -133,7 +182,8 @@ func (e *Engine) launchTest(ctx context.Context, caller access.Caller, d *catalo
 
 // sampled is the outcome that the job's step had in a sample.
 func (j *job) sampled(ctx context.Context, sample uuid.UUID) (run.Outcome, error) {
-	latest, err := j.reads.LatestVisits(ctx, db.LatestVisitsParams{TenantID: j.row.TenantID, RunID: sample, StepIds: []string{j.step.ID}})
+	id := Sample{oldIDs: j.lineage.Test.SampleIDs}.IDOf(j.step.ID)
+	latest, err := j.reads.LatestVisits(ctx, db.LatestVisitsParams{TenantID: j.row.TenantID, RunID: sample, StepIds: []string{id}})
 	if err != nil || len(latest) == 0 {
 		return run.Skip{}, err
 	}

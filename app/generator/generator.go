@@ -55,7 +55,7 @@ func (g Generator) Generate(ctx context.Context, caller access.Caller, name, req
 	edit, err := converse(ctx, ask, d, request)
 	if err == nil {
 		// As from a page of its own, so that it is refused if the draft has changed meanwhile.
-		_, err = g.Engine.Catalog.EditDraft(ctx, caller, d.Kind, name, catalog.Change{Edit: edit, Key: rand.Text() + ".1", Seen: d.Stamp, Version: d.Base.Version})
+		_, err = g.Engine.Catalog.EditDraft(ctx, caller, d.Kind, name, catalog.Change{Edit: edit, Key: rand.Text() + ".1", Seen: d.Stamp, Base: d.Base})
 	}
 	return err
 }

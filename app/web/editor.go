@@ -3,6 +3,7 @@ package web
 import (
 	"cmp"
 	"net/http"
+	"strings"
 
 	"github.com/google/uuid"
 
@@ -19,7 +20,9 @@ func showEditor(q *request) error {
 	if err == nil && e.Has("pick") && e.Definition() != nil {
 		return q.render(http.StatusOK, e.Picker(q.query("pick") == "outward"))
 	}
-	if err == nil && q.r.URL.RawQuery == "" && e.Draft.Saved.Version == 0 && e.Draft.Changed {
+	query := q.r.URL.Query()
+	query.Del("tenant")
+	if err == nil && len(query) == 0 && e.Draft.Saved.Version == 0 && e.Draft.Changed {
 		e.Notice = &views.Notice{Tone: views.Plain, Text: "This is the " + q.kind.Singular + " that you began earlier. To start afresh, discard the draft."}
 	}
 	return q.showLive(e, err)
@@ -29,6 +32,15 @@ func showEditor(q *request) error {
 func (q *request) fillEditor(e *views.Editor) (err error) {
 	if e.Draft, err = q.Catalog.Draft(q.ctx, q.caller, q.kind.Name, q.param("name")); err != nil {
 		return err
+	}
+	e.Document = e.Draft.Object()
+	if within := e.URL.Query().Get("in"); within != "" {
+		e.Set("in", strings.Join(e.Draft.CurrentWithin(strings.Split(within, "/")), "/"))
+	}
+	if !e.Draft.Overtaken {
+		e.Set("merge", "")
+	} else if e.Has("merge") {
+		e.Clashes = e.Draft.Clashes()
 	}
 	if id := e.URL.Query().Get("step"); id != "" {
 		e.Set("step", e.Draft.CurrentID(e.Within(), id))

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 	"strconv"
@@ -12,6 +13,7 @@ import (
 	"millrace/app/draft"
 	"millrace/app/problem"
 	"millrace/app/resource"
+	"millrace/app/value"
 	"millrace/app/workflow"
 	"millrace/views"
 )
@@ -26,7 +28,7 @@ func edit(q *request) (err error) {
 			return nil
 		}
 	case "discard":
-		err = q.Catalog.DiscardDraft(q.ctx, q.caller, q.kind.Name, q.param("name"))
+		err = q.Catalog.DiscardDraft(q.ctx, q.caller, q.kind.Name, q.param("name"), q.change())
 	case "generate":
 		err = q.generate(&e)
 	case "test", "forget":
@@ -42,7 +44,17 @@ func edit(q *request) (err error) {
 	if err := q.fillEditor(&e); err != nil {
 		return err
 	}
+	if q.form("op") == string(catalog.Merge) && e.Refused == nil {
+		e.Notice = mergeNotice(e)
+	}
 	return q.render(http.StatusOK, e.Live())
+}
+
+func mergeNotice(e views.Editor) *views.Notice {
+	if e.Draft.Overtaken { // The clashes say what is left to do.
+		return nil
+	}
+	return &views.Notice{Tone: views.Good, Text: "Their changes are now in your draft. Look it over, then save."}
 }
 
 func isRefusal(err error) bool {
@@ -56,37 +68,59 @@ func (q *request) change() catalog.Change {
 		was = new(q.form("was"))
 	}
 	return catalog.Change{
-		Key: q.form("key"), Seen: q.form("seen"), Version: number("version"), Typing: q.form("typing"),
+		Key: q.form("key"), Seen: q.form("seen"), Typing: q.form("typing"),
+		Base: draft.Base{Version: number("version"), Metadata: value.JSON(q.form("metadata"))},
 		Edit: draft.Edit{
-			Op: draft.Op(q.form("op")), Within: strings.Fields(strings.ReplaceAll(q.form("within"), "/", " ")), Steps: strings.Fields(q.form("steps")),
-			Address: q.form("address"), Text: strings.ToValidUTF8(q.form("text"), "\uFFFD"), As: draft.Type(q.form("as")), Typed: q.form("typing") != "", Was: was,
+			Op:     draft.Op(q.form("op")),
+			Within: strings.Fields(strings.ReplaceAll(q.form("within"), "/", " ")), Steps: strings.Fields(q.form("steps")),
+			Address: q.form("address"), SeenLayout: q.form("layout"), Marks: strings.Fields(q.form("marks")),
+			Text: strings.ToValidUTF8(q.form("text"), "\uFFFD"), As: draft.Type(q.form("as")), Typed: q.form("typing") != "", Was: was,
 			Link: workflow.Link{From: q.form("from"), Exit: workflow.Exit(q.form("exit")), To: q.form("to")},
 			X:    number("x"), Y: number("y"), At: q.form("at") != "",
 		},
 	}
 }
 
+// editDraft hands a refusal to the page's script, which keeps the edit on screen with the reason.
 func (q *request) editDraft(e *views.Editor) error {
 	change := q.change()
-	edited, err := q.Catalog.EditDraft(q.ctx, q.caller, q.kind.Name, q.param("name"), change)
-	if e.Result = edited.Result; len(edited.Select) == 1 {
-		e.Set("step", edited.Select[0], "source", "")
-	} else if len(edited.Select) > 1 {
+	result, err := q.Catalog.EditDraft(q.ctx, q.caller, q.kind.Name, q.param("name"), change)
+	if isRefusal(err) {
+		e.Refused, e.RefusedAsStale = q.Explain(err), errors.Is(err, draft.ErrElsewhere)
+		return nil
+	} else if err != nil {
+		return err
+	}
+	e.Result = result
+	if len(result.Select) == 1 {
+		e.Set("step", result.Select[0], "source", "")
+	} else if len(result.Select) > 1 {
 		e.Set("step", "")
 	}
-	if change.Op == catalog.Merge && err == nil {
-		e.Notice = &views.Notice{Tone: views.Good, Text: "Their changes are now in your draft. Look it over, then save."}
-		if len(edited.Clashes) > 0 {
-			e.Notice.Tone, e.Notice.Problems = views.Warning, edited.Clashes
-			e.Notice.Text += " You both changed these, and the draft keeps yours:"
-		}
+	if result.Note != "" {
+		e.Notice = &views.Notice{Tone: views.Plain, Text: result.Note}
 	}
-	return err
+	if change.Op == catalog.Merge {
+		e.Set("merge", "1")
+	}
+	return nil
+}
+
+// triggerNote says what will start runs of a workflow that has just been created.
+func (q *request) triggerNote(entry catalog.Entry) (string, error) {
+	if q.param("name") != "" || !entry.Enabled {
+		return "", nil
+	}
+	version, err := q.Catalog.Version(q.ctx, q.caller.Tenant.ID, entry.Latest.VersionID)
+	if err != nil || version.Workflow == nil || version.Workflow.Triggers.Schedule == nil {
+		return "", err
+	}
+	return " " + views.ScheduleIsOn(version.Workflow.Triggers.Schedule), nil
 }
 
 func (q *request) saveDraft(e *views.Editor) error {
 	e.Set("check", "1")
-	saved, err := q.Catalog.SaveDraft(q.ctx, q.caller, q.kind.Name, q.param("name"), q.form("secret"), q.change().Version)
+	saved, err := q.Catalog.SaveDraft(q.ctx, q.caller, q.kind.Name, q.param("name"), q.form("secret"), q.change())
 	if err != nil {
 		return err
 	}
@@ -100,12 +134,16 @@ func (q *request) saveDraft(e *views.Editor) error {
 	if strconv.Itoa(entry.Latest.Version) == q.form("version") {
 		text = fmt.Sprintf("Saved. Its steps and settings are as they were, so it is still version %d.", entry.Latest.Version)
 	}
+	note, err := q.triggerNote(entry)
+	if err != nil {
+		return err
+	}
+	text += note
+	if id, err := uuid.Parse(q.query("run")); err == nil {
+		return q.returnToFixedRun(id, text, saved)
+	}
 	if entry.Held() {
 		return q.redirect(views.ReleasesURL(entry.Name), savedNotice(text, saved))
-	}
-	// Whoever came to fix a run wants to retry it next.
-	if id, err := uuid.Parse(q.query("run")); err == nil {
-		return q.redirect(views.RunURL(id), savedNotice(text+" Retry goes on with it.", saved))
 	}
 	return q.redirect(q.kind.URL(entry.Name)+"/graph", savedNotice(text, saved))
 }

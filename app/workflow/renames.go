@@ -3,6 +3,7 @@ package workflow
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"millrace/app/field"
 	"millrace/app/problem"
@@ -119,7 +120,11 @@ func factsOf(o Outline) map[string]bool {
 		for key, member := range members.All() {
 			collect(path+"/"+key, member)
 		}
-		if members == nil {
+		items, _ := v.([]any)
+		for _, item := range items {
+			collect(path+"/*", item)
+		}
+		if members == nil && len(items) == 0 {
 			facts[path+"="+string(value.Encode(v))] = true
 		}
 	}
@@ -205,7 +210,7 @@ func (m *matcher) score(old, now *candidate) float64 {
 }
 
 // hasRival reports whether the two are better explained as edits of the nodes that have their ids on the other
-// side. An id passes to another node only with the whole content, and only if its place goes along.
+// side. An id passes to another node only with all that the node does, and only if its place goes along.
 func (m *matcher) hasRival(old, now *candidate) bool {
 	keeper, former := m.newByID[old.ID], m.oldByID[now.ID]
 	kept := keeper != nil && keeper.Type == old.Type
@@ -213,10 +218,16 @@ func (m *matcher) hasRival(old, now *candidate) bool {
 	if !kept && !taken {
 		return false
 	}
-	if !maps.Equal(old.facts, now.facts) {
+	if !maps.Equal(withoutName(old.facts), withoutName(now.facts)) {
 		return true
 	}
 	return kept && (!m.sharesSource(old, now) || m.sharesSource(old, keeper))
+}
+
+func withoutName(facts map[string]bool) map[string]bool {
+	rest := maps.Clone(facts)
+	maps.DeleteFunc(rest, func(fact string, _ bool) bool { return strings.HasPrefix(fact, "/name=") })
+	return rest
 }
 
 // sharedPart is how much of their facts two nodes have in common, from 0 to 1.

@@ -18,6 +18,9 @@ WITH gone AS (DELETE FROM draft_states WHERE draft_id = @draft_id AND (number > 
 INSERT INTO draft_states (draft_id, number, typed_in, state) VALUES (@draft_id, @number, @typed_in, @state)
 ON CONFLICT (draft_id, number) DO UPDATE SET typed_in = excluded.typed_in, state = excluded.state;
 
+-- name: ReplaceDraftState :exec
+UPDATE draft_states SET state = @state WHERE draft_id = @draft_id AND number = @number;
+
 -- name: MoveDraft :exec
 UPDATE drafts SET current = @current, last_key = @last_key WHERE id = @id;
 
@@ -32,3 +35,14 @@ DELETE FROM drafts WHERE tenant_id = @tenant_id AND resource_id = @resource_id;
 
 -- name: EditedDrafts :many
 SELECT name FROM drafts WHERE tenant_id = @tenant_id AND owner = @owner AND kind = @kind AND current > 0;
+
+-- name: LockDraftPage :one
+INSERT INTO draft_pages (organization_id, tenant_id, owner, page) VALUES (@organization_id, @tenant_id, @owner, @page)
+ON CONFLICT (tenant_id, owner, page) DO UPDATE SET used_at = now()
+RETURNING progress;
+
+-- name: SetDraftPage :exec
+UPDATE draft_pages SET progress = @progress WHERE tenant_id = @tenant_id AND owner = @owner AND page = @page;
+
+-- name: DeleteOldDraftPages :exec
+DELETE FROM draft_pages WHERE tenant_id = @tenant_id AND used_at < now() - interval '30 days';

@@ -16,6 +16,7 @@ export async function choose(id, filled) {
   const ready = Promise.resolve(filled).then(() => filter(dialog, search));
 
   search.value = "";
+  filter(dialog, search);
   search.addEventListener("input", () => filter(dialog, search), options);
   search.addEventListener(
     "keydown",
@@ -42,6 +43,9 @@ export async function choose(id, filled) {
   over.abort();
   return value;
 }
+
+/** @param {Element} dialog */
+const isWaiting = (dialog) => dialog.querySelector(".chooser-wait:not([hidden])") !== null;
 
 /** @param {Element} within */
 const optionsOf = (within) => [...within.querySelectorAll("[role=option]")].filter((option) => option instanceof HTMLElement);
@@ -75,7 +79,7 @@ function filter(dialog, search) {
   });
   for (const group of dialog.querySelectorAll("[role=group]"))
     group.toggleAttribute("hidden", !shown.some((option) => group.contains(option)));
-  dialog.querySelector(".chooser-none")?.toggleAttribute("hidden", shown.length > 0);
+  dialog.querySelector(".chooser-none")?.toggleAttribute("hidden", shown.length > 0 || isWaiting(dialog));
   search.removeAttribute("aria-activedescendant");
   highlight(search, shown.find((option) => matches(name(option))) ?? shown[0])?.scrollIntoView({ block: "nearest" });
 }

@@ -1,11 +1,12 @@
 // What the editor's buttons and keys do. A button names one with data-command.
 
 import { agreed, dialogNamed, show } from "../dialog.js";
-import { morph, request } from "../htmx.js";
+import { request } from "../htmx.js";
 import { choose } from "./chooser.js";
-import { lockPanel, refresh, send, sendOnce, view } from "./outbox.js";
-import { around, editor, focus, graph, linkAt, state } from "./page.js";
+import { addedBy, enqueue, flush, lockPanel, refresh, send, sendOnce, view } from "./outbox.js";
+import { around, editor, focus, graph, isCramped, linkAt, state } from "./page.js";
 import { mark, selectedNodes, selectedSteps } from "./selection.js";
+import { forget, report, unmade } from "./unmade.js";
 
 export const currentNode = [".node-card[aria-current=true]", "[data-selected] > .node-card", ".node-card"];
 
@@ -18,14 +19,19 @@ export async function addStep(where) {
   early.value = "";
   early.focus({ preventScroll: true });
   lockPanel();
-  await send({ op: "add", text: type, ...where });
+  const { key } = enqueue({ op: "add", text: type, ...where });
+  if (isCramped()) view({ test: "" });
+  const address = editor.querySelector("#choice-sequential") ? "label" : "name";
+  early.oninput = () => {
+    const naming = { op: "set", address, text: early.value, typing: key, control: `set-${address}`, label: "The new step's name" };
+    send({ ...naming, after: key, steps: addedBy(key) });
+  };
+  await flush();
   if (document.activeElement !== early) return;
-  focus(...(state().select ? ["#set-ref", "#set-name", "#set-label"] : []), ...currentNode);
+  const fields = early.value ? [`#set-${address}`] : ["#set-ref", "#set-name", "#set-label"];
+  focus(...(addedBy(key) ? fields : []), ...currentNode);
   const name = document.activeElement;
-  if (early.value && name instanceof HTMLInputElement) {
-    name.value = early.value;
-    name.dispatchEvent(new Event("input", { bubbles: true }));
-  }
+  if (early.value && name instanceof HTMLInputElement) name.setSelectionRange(name.value.length, name.value.length);
 }
 
 /** The free exit, or else the first, of the one selected node. With none selected, that of the last step. */
@@ -48,12 +54,17 @@ let [saving, testing, copied] = [false, false, ""];
 
 async function save() {
   if (saving) return;
+  if (unmade.some((edit) => edit.control)) {
+    forget((edit) => !edit.control);
+    report({ label: "Save" }, "First use or dismiss each change that was not made.");
+    return focus("#unmade button");
+  }
   saving = true;
   const secret = editor.querySelector("[name=secret]");
-  await sendOnce({ op: "save", secret: secret instanceof HTMLInputElement ? secret.value : "" });
+  await send({ op: "save", secret: secret instanceof HTMLInputElement ? secret.value : "" });
   saving = false;
   focus("[aria-invalid=true]");
-  if (editor.querySelector("#wizard-notices [role=alert]") && !editor.querySelector("[aria-invalid=true], #overtaken"))
+  if (editor.querySelector("#wizard-notices [role=alert]:not(#unmade)") && !editor.querySelector("[aria-invalid=true], #overtaken"))
     focus("#problems .menu-item");
 }
 
@@ -98,11 +109,13 @@ export const commands = {
   discard: async () => {
     if (!(await agreed("Discard this draft? Everything since the last save is lost.", "Discard draft"))) return;
     mark([]);
-    await sendOnce({ op: "discard" });
+    forget(() => true);
+    await send({ op: "discard" });
   },
   probe: async (button) => {
     around(button, "button")?.setAttribute("aria-busy", "true");
     await sendOnce({ op: "test" });
+    around(button, "button")?.removeAttribute("aria-busy");
   },
   "test-step": () => test(state().step),
   "open-test": async () => {
@@ -120,20 +133,12 @@ editor.addEventListener("click", async (event) => {
   }
 });
 
-// The forms of a test, its approvals among them, are sent without leaving the page.
+// The form of a test is sent without leaving the page.
 editor.addEventListener("submit", async (event) => {
-  const form = event.target;
-  if (!(form instanceof HTMLFormElement) || !form.closest("#drawer")) return;
+  if (!around(event.target, "form[data-tests]")) return;
   event.preventDefault();
-  if ("tests" in form.dataset) {
-    await test("");
-    return focus("[data-sends]");
-  }
-  const body = new URLSearchParams([...new FormData(form, event.submitter)].map(([name, text]) => [name, `${text}`]));
-  const { status, text } = await request(form.action, { method: "POST", body });
-  if (status === 400) return morph(/** @type {Element} */ (form.querySelector(".approval-refusal")), text);
-  await refresh();
-  focus("#drawer .approval [tabindex]", "#run-test");
+  await test("");
+  focus("[data-sends]");
 });
 
 editor.addEventListener("submit", async (event) => {

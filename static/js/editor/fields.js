@@ -2,6 +2,7 @@
 
 import { changedElsewhere, send, waiting } from "./outbox.js";
 import { around, editor, focus, state } from "./page.js";
+import { controlLabel } from "./words.js";
 
 /** @typedef {HTMLInputElement | HTMLTextAreaElement | HTMLSelectElement} Control */
 
@@ -19,33 +20,54 @@ export function editOf(element) {
   return {
     op: element.dataset.op ?? "",
     address: element.dataset.address ?? "",
+    marks: marksOf(element),
     steps: around(element, "[data-step]")?.dataset.step ?? "",
+    label: controlLabel(element),
   };
 }
 
-editor.addEventListener("input", ({ target: control }) => {
-  if (!isControl(control) || !control.dataset.op) return;
-  if (control instanceof HTMLSelectElement || (control instanceof HTMLInputElement && control.type === "checkbox")) {
-    send({
-      ...editOf(control),
-      text: control instanceof HTMLInputElement ? String(control.checked) : control.value,
-      as: control.dataset.as ?? "",
-    });
-    return;
-  }
+/** @param {EventTarget | null} element */
+const marksOf = (element) => around(element, "[data-marks]")?.dataset.marks ?? "";
+
+/**
+ * @param {Control} control
+ * @returns {control is HTMLInputElement & {type: "checkbox" | "radio"}}
+ */
+const isTicked = (control) => control.type === "checkbox" || control.type === "radio";
+
+/** @param {HTMLSelectElement} select */
+const drawnOption = (select) => [...select.options].find((option) => option.defaultSelected) ?? select.options[0];
+
+/**
+ * @param {Control} control
+ * @returns {import("./outbox.js").Edit}
+ */
+function changeOf(control) {
+  const edit = { ...editOf(control), text: control.value, as: control.dataset.as ?? "" };
+  if (control.type === "radio") return { ...edit, label: "Choose a side" };
+  if (isTicked(control)) return { ...edit, text: String(control.checked), control: control.id };
+  if (control instanceof HTMLSelectElement) return { ...edit, was: drawnOption(control).value, control: control.id };
   // The type is the one that the stay began with: "-" is no number, but "-1" is.
-  if (stay?.control !== control) stay = { control, typing: `${Date.now()}`, as: control.dataset.as ?? "" };
-  const was = control.defaultValue;
-  send({ ...editOf(control), text: control.value, typing: stay.typing, as: stay.as, was, control: control.id });
+  if (stay?.control !== control) stay = { control, typing: `${Date.now()}`, as: edit.as };
+  return { ...edit, typing: stay.typing, as: stay.as, was: control.defaultValue, control: control.id };
+}
+
+editor.addEventListener("input", ({ target: control }) => {
+  if (isControl(control) && control.dataset.op) send(changeOf(control));
 });
 
-// On a slow line, the page can be used before this script has come.
-const early = document.activeElement;
-if (
-  early instanceof HTMLInputElement &&
-  (early.type === "checkbox" ? early.checked !== early.defaultChecked : early.value !== early.defaultValue)
-)
-  early.dispatchEvent(new Event("input", { bubbles: true }));
+/** @param {Control} control */
+function differsFromDrawn(control) {
+  if (isTicked(control)) return control.checked !== control.defaultChecked;
+  return control.value !== (control instanceof HTMLSelectElement ? drawnOption(control)?.value : control.defaultValue);
+}
+
+// On a slow line, the page can be used before this script has come. After a reload, a browser may fill fields by itself.
+const reloaded = performance.getEntriesByType("navigation").some((entry) => Reflect.get(entry, "type") !== "navigate");
+for (const control of editor.querySelectorAll("[data-op]")) {
+  const touched = !reloaded || control === document.activeElement;
+  if (isControl(control) && touched && differsFromDrawn(control)) send(changeOf(control));
+}
 
 editor.addEventListener("focusout", () => {
   if (document.hasFocus()) stay = undefined;
@@ -58,26 +80,60 @@ editor.addEventListener("keydown", (event) => {
 editor.addEventListener("click", async (event) => {
   const button = around(event.target, "button[data-op]");
   if (!button) return;
+  if (button.dataset.op === "remove") around(button, ".member")?.classList.add("removed");
   await send({ ...editOf(button), text: button.dataset.text ?? "" });
   const at = CSS.escape(state().focus);
   if (button.dataset.op === "remove") focus(`#append-${at}`);
   else if (at) focus(`#member-${at} :is(input, textarea, select.control)`);
 });
 
+// A button that takes something away lets the next one slide into its place. The second click of a double click must miss that.
+const doubleClick = 700;
+let settling = 0;
+
+editor.addEventListener("click", (event) => {
+  if (event.detail === 0 || !around(event.target, "[data-op=remove], [data-op=promote], [data-command=cut]")) return;
+  editor.toggleAttribute("data-settling", true);
+  clearTimeout(settling);
+  settling = setTimeout(() => editor.removeAttribute("data-settling"), doubleClick);
+});
+
+/** What the page showed before its latest morph. */
+let shown = { layout: state().layout, marks: "" };
+
+editor.addEventListener("focusin", (event) => {
+  shown.marks = marksOf(event.target);
+});
+
+/** Rows that were numbered afresh may have traded elements, and the focus has to stay with its row. */
+function followRow() {
+  const [before, focused] = [shown, document.activeElement];
+  shown = { layout: state().layout, marks: marksOf(focused) };
+  const movedOn = before.layout !== shown.layout && before.marks !== "" && before.marks !== shown.marks;
+  if (!movedOn || !isControl(focused) || unmoved(focused)) return;
+  stay = undefined;
+  focus(`[data-marks="${before.marks}"] [data-op=${focused.dataset.op}]`, "#panel", "[data-part]");
+  const found = document.activeElement;
+  if (found instanceof HTMLInputElement || found instanceof HTMLTextAreaElement)
+    found.setSelectionRange(found.value.length, found.value.length);
+}
+
+/** @param {Control} control Its mark changes with its own text, if that is a key or an item of a list. */
+const unmoved = (control) => !(control instanceof HTMLSelectElement) && control.value === control.defaultValue && control === stay?.control;
+
 // A morph changes attributes. What a control shows is its property, which has to be brought into line with them.
 editor.addEventListener("morphed", () => {
-  const { step, within } = state();
+  const { step, within, layout } = state();
   if (changedElsewhere() && waiting.length === 0) stay = undefined;
+  followRow();
+  const unsent = waiting.filter(
+    (edit) => edit.within === within && [step, ""].includes(edit.steps) && (!edit.marks || edit.layout === layout),
+  );
   for (const control of editor.querySelectorAll("[data-op]")) {
     if (!isControl(control) || control === stay?.control) continue;
-    const unsent = waiting.findLast((edit) => edit.control === control.id && edit.within === within && [step, ""].includes(edit.steps));
-    if (control instanceof HTMLSelectElement)
-      control.selectedIndex = Math.max(
-        [...control.options].findIndex((option) => option.defaultSelected),
-        0,
-      );
-    else if (control instanceof HTMLInputElement && control.type === "checkbox") control.checked = control.defaultChecked;
-    else showText(control, unsent?.text ?? control.defaultValue);
+    if (control instanceof HTMLSelectElement) control.selectedIndex = drawnOption(control)?.index ?? 0;
+    else if (isTicked(control)) control.checked = control.defaultChecked;
+    else showText(control, unsent.findLast((edit) => edit.control === control.id)?.text ?? control.defaultValue);
   }
 });
 

@@ -3,9 +3,11 @@
 import { watch } from "../signals.js";
 import { currentNode } from "./commands.js";
 import "./keys.js";
-import { flush, go, leave, refresh } from "./outbox.js";
-import { around, editor, focus, state } from "./page.js";
+import { leave } from "./leaving.js";
+import { go, refresh } from "./outbox.js";
+import { around, editor, focus, isCramped, state } from "./page.js";
 import "./picker.js";
+import "./waiting.js";
 
 const firstField = ".wizard-page :is(input, button):enabled";
 
@@ -16,12 +18,13 @@ editor.addEventListener("click", async (event) => {
     return;
   event.preventDefault();
   if (link.pathname !== location.pathname) {
-    if (editor.dataset.sync !== "stuck") await flush();
     leave(link.href);
     return;
   }
   const [part, toProblem] = [editor.querySelector("[data-part]")?.id, link.matches(".menu-item, #test-result a")];
-  await go(link.href);
+  const url = new URL(link.href);
+  if (isCramped() && link.id !== "toggle-test") url.searchParams.delete("test");
+  await go(url.href);
   if (toProblem) focus("[aria-invalid=true]", "#panel", ".source-text > textarea", "[data-part]");
   else if (link.id === "toggle-test") focus("[data-sends]");
   else if (part !== editor.querySelector("[data-part]")?.id) focus(firstField, "#first-step button", ...currentNode);

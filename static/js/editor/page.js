@@ -6,20 +6,20 @@ export const editor = /** @type {HTMLElement} */ (document.getElementById("edito
 
 export const startID = "(start)";
 
-/** What the server said of the draft, with its latest answer. */
-export function state() {
-  const {
-    url = "",
-    stamp = "",
-    version = "",
-    step = "",
-    within = "",
-    select = "",
-    focus = "",
-    topics = "",
-  } = document.getElementById("editor-state")?.dataset ?? {};
-  return { url, stamp, version, step, within, select, focus, topics };
+/**
+ * What the server said of the draft: with the answer that the page shows, or with another.
+ * @param {ParentNode} [answer]
+ */
+export function state(answer = document) {
+  const element = answer.querySelector("#editor-state");
+  const said = element instanceof HTMLElement ? element.dataset : {};
+  const { url = "", stamp = "", version = "", metadata = "", layout = "", step = "", within = "" } = said;
+  const { select = "", focus = "", topics = "", refused = "" } = said;
+  return { url, stamp, version, metadata, layout, step, within, select, focus, topics, refused, stale: "stale" in said };
 }
+
+/** A phone has room for the test or for a panel, so the test has to close when a panel opens. */
+export const isCramped = () => matchMedia("(width < 48rem)").matches;
 
 export function graph() {
   const view = document.getElementById("graph");

@@ -1,9 +1,9 @@
 // A button with data-picks="id" offers the data that that field can read, and puts the choice in at the caret.
 
-import { livePart, morph, request } from "../htmx.js";
+import { livePart, morph, pause, request } from "../htmx.js";
 import { choose } from "./chooser.js";
 import { editOf, isControl } from "./fields.js";
-import { flush, send } from "./outbox.js";
+import { send, settled } from "./outbox.js";
 import { around, editor } from "./page.js";
 
 /** @param {HTMLElement | SVGElement} button */
@@ -18,7 +18,7 @@ async function pick(button) {
   if (!path) return;
   const placeholder = `{{ ${path} }}`;
   if (control instanceof HTMLSelectElement) {
-    send({ ...editOf(control), text: placeholder });
+    send({ ...editOf(control), text: placeholder, control: control.id });
     return;
   }
   const before = control.value.slice(0, start);
@@ -27,16 +27,36 @@ async function pick(button) {
   control.dispatchEvent(new Event("input", { bubbles: true }));
 }
 
+/** Counts the times that the picker was opened, so that a late answer doesn't fill a later one. */
+let loads = 0;
+
 /**
+ * Fills the list, trying for as long as the picker is open.
  * @param {Element} list
  * @param {boolean} outward
  */
 async function load(list, outward) {
-  await flush();
-  const url = livePart(location.href);
-  url.searchParams.set("pick", outward ? "outward" : "inward");
-  const { status, text } = await request(url);
-  if (status === 200) await morph(list, text);
+  const [dialog, attempt] = [list.closest("dialog"), ++loads];
+  const note = dialog?.querySelector(".chooser-wait");
+  /** @param {string} text */
+  const say = (text) => {
+    note?.replaceChildren(text);
+    note?.toggleAttribute("hidden", !text);
+  };
+  say("Loading the data…");
+  do {
+    await settled();
+    const url = livePart(location.href);
+    url.searchParams.set("pick", outward ? "outward" : "inward");
+    const { status, text } = await request(url);
+    if (attempt !== loads) return;
+    if (status === 200) {
+      say("");
+      return morph(list, text);
+    }
+    say("The data can't be listed while the server is out of reach. It appears here when the server is back.");
+    await pause(1000);
+  } while (dialog?.open && attempt === loads);
 }
 
 editor.addEventListener("click", (event) => {

@@ -1,7 +1,7 @@
 // Which steps are selected. With exactly one, its panel is open.
 
 import { lockPanel, view } from "./outbox.js";
-import { editor, graph, startID, state } from "./page.js";
+import { editor, graph, isCramped, startID, state } from "./page.js";
 
 let chosen = new Set([state().step]);
 
@@ -25,7 +25,7 @@ export async function select(steps) {
   mark(steps);
   const step = steps.length === 1 ? steps[0] : "";
   if (step !== state().step) lockPanel();
-  if (step) await view({ step, source: "" });
+  if (step) await view({ step, source: "", ...(isCramped() && { test: "" }) });
   else if (state().step) await view({ step });
 }
 
