@@ -2,6 +2,8 @@ package engine
 
 import (
 	"fmt"
+	"strings"
+	"time"
 
 	"github.com/google/uuid"
 
@@ -27,20 +29,41 @@ func (l Lineage) visitKey(stepID string, lap int) string {
 func (j *job) visitKey() string { return j.lineage.visitKey(j.step.ID, j.visit.Lap) }
 
 // setItemKeys gives each item a key of its own. Equal items differ by how many such came before them.
-func setItemKeys(visitKey string, items []run.Item) {
+func setItemKeys(visitKey string, items []run.Item, now time.Time) {
 	if visitKey == "" {
 		return
 	}
 	visit := uuid.MustParse(visitKey)
 	seen := make(map[uuid.UUID]int, len(items))
-	for i, item := range items {
-		key := uuid.NewSHA1(visit, []byte(item.Value))
+	for i, name := range itemNames(items, now) {
+		key := uuid.NewSHA1(visit, []byte(name))
 		seen[key]++
 		if n := seen[key]; n > 1 {
 			key = uuid.NewSHA1(key, fmt.Append(nil, n))
 		}
 		items[i].Key = key.String()
 	}
+}
+
+// itemNames says what each item would be known by, were its list fetched and rendered again later:
+// its id, if no other has the same, or else its value without the time of rendering.
+func itemNames(items []run.Item, now time.Time) []string {
+	ids := make([]string, len(items))
+	count := map[string]int{}
+	for i, item := range items {
+		ids[i] = itemID(item.Value)
+		count[ids[i]]++
+	}
+	renderedAt := now.UTC().Format(time.RFC3339)
+	names := make([]string, len(items))
+	for i, item := range items {
+		if ids[i] != "" && count[ids[i]] == 1 {
+			names[i] = "id " + ids[i]
+		} else {
+			names[i] = strings.ReplaceAll(string(item.Value), renderedAt, "(now)")
+		}
+	}
+	return names
 }
 
 // workKey is the key of a round, given that of its visit or item. The first round has that same

@@ -134,7 +134,11 @@ func withoutRunValues(text string, runs []uuid.UUID, now time.Time) string {
 	})
 }
 
+// itemID is the member id of an item; "" if it has none.
 func itemID(item value.JSON) string {
+	if !strings.Contains(string(item), `"id":`) {
+		return ""
+	}
 	whole, _ := item.Value() // It was written by Encode.
 	id, _ := value.Child(whole, "id")
 	return value.Text(id)

@@ -89,7 +89,7 @@ func (j *job) plan(ctx context.Context) (action, error) {
 		}
 		if j.step.Foreach != nil {
 			planned.Items, err = j.resumeItems(ctx, planned.Items, earlier)
-			setItemKeys(j.visitKey(), planned.Items)
+			setItemKeys(j.visitKey(), planned.Items, j.began)
 		}
 		outcome = planned
 	}
