@@ -40,7 +40,7 @@ func round(c *invocation) any {
 		return n
 	}
 	precision = min(max(precision, -maxExponent), maxExponent)
-	factor := c.ratio(value.Number("1e" + value.Int(precision)))
+	factor := c.ratio("1e" + value.Int(precision))
 	rounded := toWhole(new(big.Rat).Mul(c.ratio(c.subject), factor))
 	c.spend(20 + rounded.BitLen()/8)
 	return c.checked(normalize(value.Number(rounded.String()) + "e" + value.Int(-precision)))
