@@ -26,7 +26,7 @@ type Workspace struct {
 var workspaceFields = []field.Field{
 	{Name: "runner", Kind: field.Choice, Options: []string{Sandbox, Offline, Host}, Help: "How commands are confined.",
 		Form: field.Form{Words: map[string]string{Sandbox: "Sandbox, with the allowed hosts", Offline: "Sandbox, with no network", Host: "Unconfined, on the server"}}},
-	{Name: "ttlSeconds", Kind: field.Integer, Min: 60, Max: year, Form: field.Form{Label: "Reclaim after (seconds)"},
+	{Name: "ttlSeconds", Kind: field.Integer, Min: 60, Max: day, Form: field.Form{Label: "Reclaim after (seconds)"},
 		Help: "When the folder is reclaimed at the latest. Without this, it lasts as long as its run."},
 }
 
