@@ -193,3 +193,38 @@ func TestCasesFollowARenamedStepOfACalledWorkflow(t *testing.T) {
 	m.Apply("%s", named("notify", fmt.Sprintf(child, "post")))
 	expectVerdicts(t, evaluated(m.Client, "cases", 0), "passed")
 }
+
+func TestACaseOfAFailedRunComparesWhatItSent(t *testing.T) {
+	t.Parallel()
+	m, peer := Serve(t), NewPeer(t, OK)
+	tell := fmt.Sprintf("id: tell, type: http, http: {method: POST, url: %q, body: {sum: 5}}", peer.URL)
+	for name, spec := range map[string]string{
+		"cleanup": "steps: [{id: bad, type: transform, transform: {value: '{{ 1 / 0 }}'}}, {needs: [bad], runWhen: always, " + tell + "}]",
+		"ending":  "steps: [{" + tell + "}]\nresult: '{{ 1 / 0 }}'",
+	} {
+		Must[any](m.Client, "POST", "/runs/"+m.Failure(m.Apply("%s", named(name, spec)), `{}`).ID+"/case", "")
+		expectVerdicts(t, evaluated(m.Client, name+"-cases", 0), "passed")
+		m.Apply("%s", named(name, strings.Replace(spec, "sum: 5", "sum: 6", 1)))
+		expectVerdicts(t, evaluated(m.Client, name+"-cases", 0), `body of the step "tell"`)
+	}
+}
+
+func TestASavedCaseRoutesByItsRepeatedApprovals(t *testing.T) {
+	t.Parallel()
+	m, peer := Serve(t), NewPeer(t, OK)
+	spec := fmt.Sprintf(`steps:
+- {id: ask, type: approval, foreach: [1, 2], approval: {message: "Pay {{ item }}?"}, ifTrue: pay, ifFalse: tell}
+- {id: pay, type: http, http: {method: POST, url: %[1]q}}
+- {id: tell, type: http, http: {method: PUT, url: %[1]q}}`, peer.URL)
+	m.Apply("%s", named("batch", spec))
+	for _, second := range []bool{true, false} {
+		id := m.Begin("batch", `{}`)
+		open := m.Approvals(id, 2)
+		m.Decide(open[0], true, "")
+		m.Decide(open[1], second, "")
+		Must[any](m.Client, "POST", "/runs/"+m.Finish(id, run.Completed).ID+"/case", fmt.Sprintf(`{"name": "%t"}`, second))
+	}
+	expectVerdicts(t, evaluated(m.Client, "batch-cases", 0), "passed", "passed")
+	m.Apply("%s", named("batch", strings.Replace(spec, "{{ item }}", "{{ item / 100 }}", 1)))
+	expectVerdicts(t, evaluated(m.Client, "batch-cases", 0), `message of the step "ask"`, `message of the step "ask"`)
+}

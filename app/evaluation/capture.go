@@ -185,9 +185,22 @@ func (s *Evaluations) expectSame(ctx context.Context, tenant access.Tenant, repl
 	return nil
 }
 
-// isSettled is false of a step that was beside the one which failed the run, since how far that got is a matter of timing.
+// isSettled is false of a step that was beside the one which failed the run, since how far
+// that got is a matter of timing. So it is of a cleanup step that follows such a one.
 func isSettled(r *engine.Run, s *workflow.Step) bool {
-	return r.Stop == nil || r.Stop.Step == "" || r.Stop.Step == s.ID || r.Definition.Step(r.Stop.Step).Upstream().Has(s)
+	if r.Stop == nil || r.Stop.Step == "" || r.Stop.Step == workflow.ResultID {
+		return true
+	}
+	failed := r.Definition.Step(r.Stop.Step)
+	if s == failed || failed.Upstream().Has(s) {
+		return true
+	}
+	isBeside := func(other *workflow.Step) bool {
+		return other != failed && !failed.Upstream().Has(other) && !failed.Downstream().Has(other)
+	}
+	return !isBeside(s) && !slices.ContainsFunc(r.Definition.Steps, func(other *workflow.Step) bool {
+		return s.Upstream().Has(other) && isBeside(other)
+	})
 }
 
 func expectations(r *engine.Run) []any {
