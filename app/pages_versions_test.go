@@ -84,6 +84,7 @@ func TestBrowserAStagingRunStaysInStaging(t *testing.T) {
 		t.Helper()
 		b.Go(m.URL + "/runs/" + runID)
 		b.Click("Fix the step")
+		b.See("#panel", "In the last run")
 		b.Fill(b.Eval(`[...document.querySelectorAll("#panel textarea")].find(e => e.value.includes("inputs.n")).id`), value)
 		b.Click("Save")
 	}
@@ -134,6 +135,7 @@ func TestBrowserASavedCaseHasAShortForm(t *testing.T) {
 	b.Click("Edit cases")
 	b.See("#card-spec", "Mocks", "What must be sent")
 	b.Wait("document.documentElement.scrollHeight < 2000")
+	b.Audit("a saved case")
 	b.Click("Mocks")
 	b.Wait(`[...document.querySelectorAll("#card-spec input")].some(e => e.value === "city" && e.checkVisibility())`)
 }

@@ -161,3 +161,14 @@ func TestTheAuditLogHasEveryChangeAndNoSecret(t *testing.T) {
 	m.Refused(500, "POST", "/workflows/007/runs", "")
 	Equal(t, [2]int{Count(t, conn, "SELECT count(*) FROM secrets"), len(m.Runs("007"))}, [2]int{1, 1})
 }
+
+func TestOnlyAnAdminIsOfferedANewCredential(t *testing.T) {
+	t.Parallel()
+	m := Serve(t)
+	for role, offered := range map[string]bool{"editor": false, "admin": true} {
+		person := invited(m, m.Client, role+"@example.org", role)
+		for _, page := range []string{"/credentials", "/new/models", "/new/mcp-servers"} {
+			Equal(t, strings.Contains(person.read("GET", page, nil), "New API credential"), offered)
+		}
+	}
+}

@@ -42,9 +42,6 @@ func wholeDiff(diff format.Diff) (lines []diffLine) {
 	return lines
 }
 
-// diffLines is wholeDiff, which never leaves a line out.
-func diffLines(diff format.Diff) (lines []diffLine, cut bool) { return wholeDiff(diff), false }
-
 // showInvisible writes out the characters that would hide a change, or reorder the text around them.
 func showInvisible(text string) string {
 	var shown strings.Builder
