@@ -66,7 +66,7 @@ func TestBrowserEveryPageIsAccessibleAndShowsMarkupAsText(t *testing.T) {
 	m.Finish(failed, run.Failed)
 	names := map[string]string{"workflows": "hostile", "playbooks": "assistant", "agents": "writer", "models": "small", "credentials": "models", "mcp-servers": "crm", "skills": "tides", "evaluations": "cases"}
 	// The rest are no pages, are parts of the run's, or are the same for each kind.
-	other := regexp.MustCompile(`^/(api|signals|metrics)|/export|/steps/|^/(playbooks|models|credentials|mcp-servers|skills|evaluations)/.*/versions/`)
+	other := regexp.MustCompile(`^/(api|signals|metrics|rows)|/export|/steps/|^/(playbooks|models|credentials|mcp-servers|skills|evaluations)/.*/versions/`)
 	for route, role := range leastRoles() {
 		if pattern, isRead := strings.CutPrefix(route, "GET "); isRead && role != "anyone" && !other.MatchString(pattern) {
 			visit(strings.NewReplacer("{name}", names[strings.Split(pattern, "/")[1]], "{id}", waiting, "{version}", "1", "{template}", "fix-the-build").Replace(pattern))

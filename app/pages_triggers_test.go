@@ -57,6 +57,7 @@ func TestBrowserSetsUpAScheduleAndWatchesIt(t *testing.T) {
 	Rewind(t, conn, 2)
 	b.See("#ticks", "Waiting", "Missed")
 	Rewind(t, conn, 1)
+	b.Click("1 new")
 	b.See("#ticks", "Skipped", "still going")
 	b.Audit("the Schedules tab")
 	auditWithLargeText(b, "the Schedules tab")

@@ -139,8 +139,8 @@ type Tick struct {
 	// Run is the one that it started, or was skipped for; uuid.Nil if there is none.
 	Run       uuid.UUID
 	RunStatus run.Status
-
-	number int
+	// Number counts the workflow's ticks.
+	Number int
 }
 
 // Ticks returns a page of a workflow's latest.
@@ -154,5 +154,5 @@ func (t *Triggers) Ticks(ctx context.Context, w catalog.Workflow, page paging.Re
 	for i, row := range rows {
 		ticks[i] = Tick{row.ScheduledAt, Outcome(row.Outcome), row.Reason, *cmp.Or(row.RunID, &uuid.Nil), run.Status(row.Status), row.Number}
 	}
-	return paging.Cut(page, ticks, func(t Tick) any { return t.number }), err
+	return paging.Cut(page, ticks, func(t Tick) any { return t.Number }), err
 }
