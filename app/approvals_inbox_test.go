@@ -5,6 +5,8 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/url"
+	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -13,6 +15,7 @@ import (
 	"millrace/app/api"
 	. "millrace/app/apptest"
 	"millrace/app/run"
+	"millrace/db/dbtest"
 )
 
 // question is an approval whose message, approvers and timeout are inputs.
@@ -90,6 +93,24 @@ func TestOnlyItsAuthorIsAskedByATest(t *testing.T) {
 	a := boss.Approvals(test(fmt.Sprintf(approvalStep, "approvers: [admin]")), 1)[0]
 	author.Refused(403, "POST", "/approvals/"+a.ID, `{"approved": true}`, "admin")
 	boss.Decide(a, true, "")
+}
+
+func TestTheUpgradeFindsWhoMayDecideEachOpenApproval(t *testing.T) {
+	t.Parallel()
+	m := Serve(t)
+	editor, conn := invited(m, m.Client, "editor@example.com", "editor"), dbtest.Connect(t, m.Settings.DatabaseURL)
+	ask(m, m.Apply("%s", question), `{}`)
+	ask(m, m.Apply(approvalStep, `fields: [{name: odd, default: "a\u0000b"}]`), `{}`)
+	editor.Approvals(editor.Begin(m.Apply(approvalStep, "allowSelf: false"), `{}`), 1)
+	Must[api.Draft](editor.Client, "POST", "/workflows/-/draft", named("private", fmt.Sprintf(approvalStep, "")))
+	editor.Approvals(Must[api.Run](editor.Client, "POST", "/workflows/-/draft/runs", "").ID, 1)
+
+	names, _ := filepath.Glob("../migrations/*_pages.sql")
+	migration, err := os.ReadFile(names[0])
+	Equal(t, err, nil)
+	execute(t, conn, "CREATE TEMPORARY TABLE written AS SELECT id, audience FROM approvals; UPDATE approvals SET audience = '{}'")
+	execute(t, conn, regexp.MustCompile(`UPDATE approvals[^;]*`).FindString(string(migration)))
+	Equal(t, Count(t, conn, "SELECT count(DISTINCT a.audience) FROM approvals a JOIN written w USING (id) WHERE a.audience::jsonb = w.audience::jsonb"), 4)
 }
 
 func TestHomeShowsARejectionToWhoeverSaved(t *testing.T) {

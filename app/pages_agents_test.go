@@ -30,6 +30,7 @@ func TestBrowserFollowsATurnAndApprovesItsCall(t *testing.T) {
 	})
 	name := c.playbook("{id: f, ref: front}, {id: c, ref: clerk}", "f>c", "")
 	id := m.Begin(name, `{}`)
+	m.Approvals(id, 1)
 	b.Go(m.URL)
 	b.See("#approvals", "clerk wants to call crm/wire", markup)
 	b.Click("Open the run")

@@ -136,6 +136,21 @@ func (b *Browser) See(selector string, words ...string) {
 	seen = true
 }
 
+// SeeListed is See for rows that a live list may hold back. It presses the list's "3 new" while it waits.
+func (b *Browser) SeeListed(selector string, words ...string) {
+	b.t.Helper()
+	offer := selector + " .new-rows"
+	for _, word := range words {
+		seen := fmt.Sprintf("document.querySelector(%q)?.innerText.includes(%q)", selector, word)
+		for b.Eval(seen) != "true" {
+			b.Wait("%s || document.querySelector(%q)", seen, offer)
+			if b.Eval(fmt.Sprintf("document.querySelector(%q) !== null", offer)) == "true" {
+				b.ClickOn(offer)
+			}
+		}
+	}
+}
+
 // SetUp creates the admin through the one-time link, and ends signed in.
 func (b *Browser) SetUp(link string) {
 	b.t.Helper()
