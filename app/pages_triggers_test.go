@@ -55,10 +55,9 @@ func TestBrowserSetsUpAScheduleAndWatchesIt(t *testing.T) {
 
 	conn := dbtest.Connect(t, m.Settings.DatabaseURL)
 	Rewind(t, conn, 2)
-	b.See("#ticks", "Waiting", "Missed")
+	b.SeeListed("#ticks", "Waiting", "Missed")
 	Rewind(t, conn, 1)
-	b.Click("1 new")
-	b.See("#ticks", "Skipped", "still going")
+	b.SeeListed("#ticks", "Skipped", "still going")
 	b.Audit("the Schedules tab")
 	auditWithLargeText(b, "the Schedules tab")
 	b.Click("Run now")
@@ -86,7 +85,7 @@ triggers: {webhook: {enabled: true, auth: %s, if: "trigger.kind == \"it's paid\"
 		out, err := exec.CommandContext(t.Context(), "sh", "-c", b.Eval("document.getElementById('curl').textContent")).Output()
 		Contains(t, fmt.Sprint(string(out), err), "runId")
 		m.Deliver(name, "wrong", "{}")
-		b.See("#deliveries", "Waiting", "Refused", "Answered 401", "current secret")
+		b.SeeListed("#deliveries", "Waiting", "Refused", "Answered 401", "current secret")
 		b.See("main", "Copy the secret now")
 		auditWithLargeText(b, "the Webhook tab")
 
