@@ -126,7 +126,7 @@ func (c *conversation) gate(call *call) *run.Question {
 	answer, decided := c.Answers[question.Key]
 	switch call.result.DecidedBy = answer.Actor; {
 	case err != nil:
-		call.fail("The call was not made: %v.", err)
+		call.fail("The call was not made: %v%s", err, problem.FullStop(err.Error()))
 	case !decided:
 		return &question
 	case !answer.Approved && answer.Note == "":
