@@ -73,11 +73,8 @@ func newStepPanel(f *form, def *workflow.Definition, s *workflow.Step, raw *valu
 func (e Editor) stepPanel() stepPanel {
 	f, s := e.form(), e.Step()
 	f.quiet, f.step = false, s.ID
-	p := newStepPanel(f, e.Definition(), s, e.spec().Objects("steps")[s.Index], specPlace(e.withinPath()).path.Key("steps", strconv.Itoa(s.Index)))
-	if e.Has("run") && e.Sample.Run != nil && slices.ContainsFunc(e.Draft.Renamed, func(r draft.Rename) bool { return r.To == s.ID && e.Sample.Progress[r.From].Visits > 0 }) {
-		p.others = append(p.others, problem.Problem{Warning: true, Message: "A retry knows steps by their ids, so with this one it will run the step again"})
-	}
-	return p
+	at := specPlace(e.withinPath()).path.Key("steps", strconv.Itoa(s.Index))
+	return newStepPanel(f, e.Definition(), s, e.spec().Objects("steps")[s.Index], at)
 }
 
 func (e Editor) startPanel() control {

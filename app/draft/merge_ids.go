@@ -195,30 +195,6 @@ func editorOf(document *value.Object, within []string) *editor {
 	return &editor{Edit: Edit{Within: within}, document: document, spec: SpecAt(document, within)}
 }
 
-// renameAll carries out a plan of old ids and new ones, in which steps may trade ids.
-func (e *editor) renameAll(plan map[string]string) {
-	rename := func(from, to string) {
-		if e.isPlaybook() {
-			e.setNodeID(stepIn(e.spec, from), to)
-		} else {
-			e.rename(stepIn(e.spec, from), to)
-		}
-	}
-	parked := map[string]string{}
-	for _, from := range slices.Sorted(maps.Keys(plan)) {
-		if !e.isTaken(plan[from]) {
-			rename(from, plan[from])
-			continue
-		}
-		spare := unused("renaming", e.isTaken)
-		rename(from, spare)
-		parked[spare] = plan[from]
-	}
-	for _, spare := range slices.Sorted(maps.Keys(parked)) {
-		rename(spare, parked[spare])
-	}
-}
-
 // alignNames repeats in the other two documents how one side has renamed inputs or variables.
 func (m *merger) alignNames(within []string, side Side, member string) {
 	named := mapThree(m.specs(within), func(spec *value.Object) *value.Object { return byName(spec, member) })

@@ -199,6 +199,17 @@ func TestADraftKnowsItsOwnStepsWhateverTheyBecome(t *testing.T) {
 	}
 }
 
+func TestMergeFollowsStepsThatTradeIDs(t *testing.T) {
+	const file = `{{ steps.%[1]s.output }} {{ steps.%[2]s.output }}`
+	pair := func(first, second, result string) draft.State {
+		return saved(open(t, "result: '"+result+"'\n"+steps("id: "+first+", DELAY, next: "+second, "id: "+second+", type: delay, delay: {seconds: 2}")))
+	}
+	merged, clashes := pair("a", "b", fmt.Sprintf(file, "a", "b")).Merge(pair("a", "b", ""), pair("b", "a", ""))
+	if want := pair("b", "a", fmt.Sprintf(file, "b", "a")); !value.Identical(merged.Object(), want.Object()) {
+		t.Errorf("got %s with %+v", merged.Document, clashes)
+	}
+}
+
 func TestAClashShowsBothSides(t *testing.T) {
 	base := open(t, payments["routes"])
 	long := strings.Repeat("word ", 200)

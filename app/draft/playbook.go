@@ -145,21 +145,8 @@ func (e *editor) renameNode() error {
 	case !resource.NodeID.MatchString(to) || e.isTaken(to):
 		return refuse("Use an id that no other node has, of %s.", resource.NodeID.Rule)
 	}
-	e.setNodeID(node, to)
+	e.rename(node, to)
 	return nil
-}
-
-func (e *editor) setNodeID(node *value.Object, to string) {
-	from := idOf(node)
-	node.Set("id", to)
-	for _, edge := range e.spec.Object("flow").Objects("edges") {
-		for end, id := range edge.All() {
-			if id == from {
-				edge.Set(end, to)
-			}
-		}
-	}
-	e.rememberRename(from, to)
 }
 
 // adopt moves a node from wherever it hung. The start makes it the root, above the one before.

@@ -1,6 +1,7 @@
 package draft
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -94,30 +95,73 @@ func (e *editor) renameStep() error {
 
 func (e *editor) rename(step *value.Object, to string) {
 	from := idOf(step)
-	if from == to {
+	if from != to {
+		e.renameAll(map[string]string{from: to})
+		e.rememberRename(from, to)
+	}
+}
+
+// renameAll gives steps, or a playbook's nodes, new ids wherever they are named. They may trade ids.
+func (e *editor) renameAll(newIDs map[string]string) {
+	if len(newIDs) == 0 {
 		return
 	}
-	w := e.wiring()
-	step.Set("id", to)
-	for i, l := range w.links {
-		if l.From == from {
-			w.links[i].From = to
+	steps, _ := stepsOf(e.spec)
+	for _, step := range steps {
+		renameIn(step, newIDs, "id", "elseOf", "needs")
+		for _, port := range ports {
+			renameIn(step, newIDs, string(port))
 		}
-		if l.To == from {
-			w.links[i].To = to
-		}
+		cases := step.Object(string(workflow.OnCase))
+		renameIn(cases, newIDs, cases.Keys()...)
 	}
-	if start := field.Texts(e.spec.Get("start")); slices.Contains(start, from) {
-		start[slices.Index(start, from)] = to
-		e.spec.Set("start", oneOrList(start))
+	for _, edge := range e.spec.Object("flow").Objects("edges") {
+		renameIn(edge, newIDs, "source", "target")
 	}
-	renameReads(e.spec, stepRoots, []string{from}, to)
-	renameReads(e.spec, []string{"run"}, []string{"callbacks", from}, to)
+	renameIn(e.spec, newIDs, "start")
+	renameStepReads(e.spec, stepRoots, nil, newIDs)
+	renameStepReads(e.spec, []string{"run"}, []string{"callbacks"}, newIDs)
 	if depth := len(e.Within); depth > 0 {
-		renameReads(SpecAt(e.document, e.Within[:depth-1]), stepRoots, []string{e.Within[depth-1], "output", "outputs", from}, to)
+		outer := SpecAt(e.document, e.Within[:depth-1])
+		renameStepReads(outer, stepRoots, []string{e.Within[depth-1], "output", "outputs"}, newIDs)
 	}
-	e.rememberRename(from, to)
-	_ = w.write(nil) // It returns only the error that it is given.
+}
+
+// renameIn changes members that each hold an id or a list of them. A need that names a branch has its id as "step".
+func renameIn(o *value.Object, newIDs map[string]string, members ...string) {
+	renamedID := func(v any) any {
+		if need := asObject(v); need != nil {
+			renameIn(need, newIDs, "step")
+		} else if to, renamed := newIDs[value.Text(v)]; renamed {
+			return to
+		}
+		return v
+	}
+	for _, member := range members {
+		list := o.List(member)
+		for i, item := range list {
+			list[i] = renamedID(item)
+		}
+		if v := o.Get(member); TypeOf(v) == Text || TypeOf(v) == Number {
+			o.Set(member, renamedID(v))
+		}
+	}
+}
+
+// renameStepReads is renameReads for several steps at once, whose ids follow a prefix.
+func renameStepReads(spec *value.Object, roots, prefix []string, newIDs map[string]string) {
+	oldIDs := slices.Sorted(maps.Keys(newIDs))
+	rewriteAllTemplates(spec, func(text string, condition bool) string {
+		named := slices.DeleteFunc(slices.Clone(oldIDs), func(id string) bool { return !strings.Contains(text, id) })
+		// Each goes by way of a key that no step can have, so that none is renamed twice.
+		for _, id := range named {
+			text = renameRead(text, condition, roots, append(slices.Clip(prefix), id), " "+id)
+		}
+		for _, id := range named {
+			text = renameRead(text, condition, roots, append(slices.Clip(prefix), " "+id), newIDs[id])
+		}
+		return text
+	})
 }
 
 // followNames makes an update, and carries a new name of an input or a variable over to what reads it.
@@ -174,14 +218,20 @@ func renameVariable(spec *value.Object, from, to string) {
 	}
 }
 
-// renameReads changes the last key of a path in every template of a spec, as its declarations find them.
+// renameReads changes the last key of a path in every template of a spec.
 func renameReads(spec *value.Object, roots, path []string, to string) {
-	rewrite := func(text string, condition bool) string {
-		for _, root := range roots {
-			text = template.Rename(text, condition, slices.Concat([]string{root}, path), to)
-		}
-		return text
+	rewriteAllTemplates(spec, func(text string, condition bool) string { return renameRead(text, condition, roots, path, to) })
+}
+
+func renameRead(text string, condition bool, roots, path []string, to string) string {
+	for _, root := range roots {
+		text = template.Rename(text, condition, slices.Concat([]string{root}, path), to)
 	}
+	return text
+}
+
+// rewriteAllTemplates goes through the templates of a spec, as its declarations find them.
+func rewriteAllTemplates(spec *value.Object, rewrite func(text string, condition bool) string) {
 	rewriteTemplates(workflow.Fields, spec, rewrite)
 	for _, step := range spec.Objects("steps") {
 		if stepType := typeOf(step); stepType != nil {

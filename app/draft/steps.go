@@ -128,9 +128,7 @@ func (e *editor) duplicateSteps() error {
 		copies.Set("steps", append(copies.List("steps"), step))
 		e.Select = append(e.Select, ids[id])
 	}
-	for from, to := range ids {
-		renameReads(copies, stepRoots, []string{from}, to)
-	}
+	renameStepReads(copies, stepRoots, nil, ids)
 	for _, l := range w.before {
 		if ids[l.From] != "" && ids[l.To] != "" {
 			w.links = append(w.links, workflow.Link{From: ids[l.From], Exit: l.Exit, To: ids[l.To], Kind: l.Kind})

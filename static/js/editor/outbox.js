@@ -207,6 +207,8 @@ async function exchange(edit) {
   const failure = said.url || redirect ? "" : failureIn(answer.content, status);
   if (edit) conclude(edit, said, failure);
   else if (failure) report({ label: "Show the draft" }, failure);
+  // The notice of a refused save lasts until the page is next drawn, which after a delay may be at once.
+  if (edit?.op === "save" && said.url && (isStuck() || waiting.length > 0)) report(edit, failureIn(answer.content, status));
   destination = redirect ?? destination;
   if (!said.url || destination) return true;
   if (held || asked !== address || waiting.some((later) => !later.typing)) {
@@ -225,7 +227,7 @@ async function exchange(edit) {
  * @param {number} status
  */
 function failureIn(answer, status) {
-  return answer.querySelector(".notice")?.textContent?.trim() || `The server answered with status ${status}.`;
+  return answer.querySelector(".notice[role=alert]:not(#unmade)")?.textContent?.trim() || `The server answered with status ${status}.`;
 }
 
 /**

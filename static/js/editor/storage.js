@@ -15,13 +15,11 @@ export const load = (list) => JSON.parse(sessionStorage.getItem(`${list} ${draft
  * Leaves out the secret that a credential's save carries.
  * @param {string} list
  * @param {import("./outbox.js").Edit[]} edits
- * @returns {boolean} Whether there was room.
  */
 export function store(list, edits) {
   try {
     sessionStorage.setItem(`${list} ${draftName}`, JSON.stringify(edits.map((edit) => ({ ...edit, secret: undefined }))));
-    return true;
   } catch {
-    return false;
+    // Too much to store. The page still has them, and leaving asks first.
   }
 }
