@@ -239,7 +239,9 @@ func (e Editor) metadataForm() control {
 	return section
 }
 
-func specPlace(path problem.Path) place { return place{address: "spec", path: problem.Path{"spec"}.Key(path...)} }
+func specPlace(path problem.Path) place {
+	return place{address: "spec", path: problem.Path{"spec"}.Key(path...)}
+}
 
 // specForm has the named fields of the spec on the page, or all of them.
 func (e Editor) specForm(names ...string) control {

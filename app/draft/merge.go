@@ -142,9 +142,9 @@ func (s State) choose(edit Edit) (State, error) {
 		return s, refuse("%q is no side of a clash. Choose %q or %q.", value.Shorten(edit.Text, 40), Mine, Theirs)
 	}
 	choice := Choice{Clash: value.Shorten(edit.Address, 40), Side: side}
-	kept := slices.Clone(s.Choices[max(len(s.Choices)-maxChoices, 0):])
-	kept = slices.DeleteFunc(kept, func(c Choice) bool { return c.Clash == choice.Clash })
-	s.Choices = append(kept, choice)
+	s.Choices = slices.Clone(s.Choices[max(len(s.Choices)-maxChoices, 0):])
+	s.Choices = slices.DeleteFunc(s.Choices, func(c Choice) bool { return c.Clash == choice.Clash })
+	s.Choices = append(s.Choices, choice)
 	return s, nil
 }
 

@@ -1,6 +1,7 @@
 package draft
 
 import (
+	"maps"
 	"slices"
 
 	"millrace/app/field"
@@ -147,10 +148,7 @@ func (g *graphMerge) outcome(choices map[*region]Side) shape {
 
 // assemble builds a whole graph from one part of each region.
 func (g *graphMerge) assemble(partOf func(*region) part) shape {
-	whole := shape{steps: value.NewObject(), links: slices.Clone(g.untouched), rules: map[string]string{}}
-	for id, rule := range g.shapes.base.rules {
-		whole.rules[id] = rule
-	}
+	whole := shape{steps: value.NewObject(), links: slices.Clone(g.untouched), rules: maps.Clone(g.shapes.base.rules)}
 	missing := map[string]bool{}
 	for _, r := range g.regions {
 		p := partOf(r)

@@ -51,40 +51,43 @@ func wiringProblem(s draft.State) string {
 	return ""
 }
 
-// runsDespite names the steps that can run although one gate goes a certain way. It is written from the manual,
-// apart from the merge's own analysis.
-func runsDespite(def *workflow.Definition, gate, branch string) map[string]bool {
-	links := def.Links()
-	search := func(blocked func(workflow.Link) bool, decided map[string]bool) map[string]bool {
-		runs := map[string]bool{workflow.StartID: true}
-		for range def.Steps {
-			for _, s := range def.Steps {
-				some, all := false, true
-				for _, l := range links {
-					if l.To != s.ID {
-						continue
-					}
-					open, isNeed := runs[l.From] && !blocked(l), l.Kind == workflow.ByNeed
-					if isNeed && s.RunWhen == workflow.Always {
-						some = some || open || decided[l.From]
-						continue
-					}
-					some = some || open
-					required := l.Kind == workflow.ByElse || isNeed && (s.RunWhen == workflow.All || l.Exit.Branch() != "")
-					all = all && (open || !required)
-				}
-				runs[s.ID] = some && all
+// mayRun lists the steps that can run if only some links can be taken. It is written from the manual, apart from the
+// merge's own analysis. A step that always runs does so if a run can get as far as one of its needs.
+func mayRun(def *workflow.Definition, open func(workflow.Link) bool, reachable map[string]bool) map[string]bool {
+	links, runs := def.Links(), map[string]bool{workflow.StartID: true}
+	starts := func(s *workflow.Step) bool {
+		some := false
+		for _, l := range links {
+			taken, isNeed := runs[l.From] && open(l), l.Kind == workflow.ByNeed
+			switch {
+			case l.To != s.ID:
+			case taken:
+				some = true
+			case isNeed && s.RunWhen == workflow.Always:
+				some = some || reachable[l.From]
+			case l.Kind == workflow.ByElse, isNeed && (s.RunWhen == workflow.All || l.Exit.Branch() != ""):
+				return false
 			}
 		}
-		return runs
+		return some
 	}
-	reachable := search(func(workflow.Link) bool { return false }, nil)
-	named := map[string]bool{}
-	for id, runs := range search(func(l workflow.Link) bool {
-		return l.From != workflow.StartID && def.Step(l.From).Name == gate && l.Exit.Branch() != branch && l.Exit != workflow.AnyBranch
-	}, reachable) {
-		if runs && id != workflow.StartID {
-			named[def.Step(id).Name] = true
+	for range def.Steps {
+		for _, s := range def.Steps {
+			runs[s.ID] = starts(s)
+		}
+	}
+	return runs
+}
+
+// runsDespite names the steps that can run although one gate goes a certain way.
+func runsDespite(def *workflow.Definition, gate, branch string) map[string]bool {
+	open := func(l workflow.Link) bool {
+		return l.From == workflow.StartID || def.Step(l.From).Name != gate || l.Exit.Branch() == branch || l.Exit == workflow.AnyBranch
+	}
+	runs, named := mayRun(def, open, mayRun(def, func(workflow.Link) bool { return true }, nil)), map[string]bool{}
+	for _, s := range def.Steps {
+		if runs[s.ID] {
+			named[s.Name] = true
 		}
 	}
 	return named
@@ -119,48 +122,63 @@ func TestAMergeFreesNoStepOfAGate(t *testing.T) {
 		mine := editRandomly(t, base, "one", rapid.IntRange(1, 6).Draw(t, "my edits"))
 		theirs := saved(editRandomly(t, base, "other", rapid.IntRange(1, 6).Draw(t, "their edits")))
 		merged, clashes := settle(t, base, mine, theirs, drawSide(t))
-		fail := func(format string, args ...any) {
-			t.Fatalf("%s\n  base %s\n  mine %s\ntheirs %s\nmerged %s\n%+v", fmt.Sprintf(format, args...),
-				base.Document, mine.Document, theirs.Document, merged.Document, clashes)
-		}
-		was, _ := compile(base)
-		one, _ := compile(mine)
-		other, _ := compile(theirs)
-		got, _ := compile(merged)
-		inBase, inOne, inOther, names := stepNames(was.Steps), stepNames(one.Steps), stepNames(other.Steps), stepNames(got.Steps)
-
-		if p := wiringProblem(merged); p != "" {
-			fail("the links are invalid: %s", p)
-		}
-		for _, name := range stepNames(got.Entries()) {
-			if !slices.Contains(stepNames(one.Entries()), name) && !slices.Contains(stepNames(other.Entries()), name) {
-				fail("%s has become a start step", name)
-			}
-		}
-		if len(slices.Compact(slices.Sorted(slices.Values(names)))) != len(names) {
-			fail("a step is there twice")
-		}
-		for _, name := range slices.Concat(inOne, inOther) {
-			inBoth := slices.Contains(inOne, name) && slices.Contains(inOther, name)
-			if (inBoth || len(clashes) == 0 && !slices.Contains(inBase, name)) && !slices.Contains(names, name) {
-				fail("%s is lost", name)
-			}
-		}
-		for _, gate := range slices.Concat(one.Steps, other.Steps) {
-			for _, branch := range gate.Branches() {
-				runs := func(def *workflow.Definition) map[string]bool { return runsDespite(def, gate.Name, branch) }
-				before, freeInOne, freeInOther := runs(was), runs(one), runs(other)
-				for name := range runs(got) {
-					if !freeInOne[name] && !freeInOther[name] {
-						fail("%s now runs although %s goes %s", name, gate.Name, branch)
-					}
-					if len(clashes) == 0 && before[name] && (!freeInOne[name] || !freeInOther[name]) {
-						fail("one side put %s behind %s, and that is lost", name, gate.Name)
-					}
-				}
+		m := finishedMerge{base: definition(base), one: definition(mine), other: definition(theirs), got: definition(merged), asked: len(clashes) > 0}
+		for _, fault := range []string{wiringProblem(merged), m.misplacedStep(), m.freedStep()} {
+			if fault != "" {
+				t.Fatalf("%s\n  base %s\n  mine %s\ntheirs %s\nmerged %s\n%+v",
+					fault, base.Document, mine.Document, theirs.Document, merged.Document, clashes)
 			}
 		}
 	})
+}
+
+func definition(s draft.State) *workflow.Definition {
+	def, _ := compile(s)
+	return def
+}
+
+type finishedMerge struct {
+	base, one, other, got *workflow.Definition
+	// asked is set if there was a clash, whose choice may have given up what one side did.
+	asked bool
+}
+
+// misplacedStep describes a step that was doubled, lost or made a start step; "" if there is none.
+func (m finishedMerge) misplacedStep() string {
+	for _, name := range stepNames(m.got.Entries()) {
+		if !slices.Contains(stepNames(slices.Concat(m.one.Entries(), m.other.Entries())), name) {
+			return name + " has become a start step"
+		}
+	}
+	inOne, inOther, names := stepNames(m.one.Steps), stepNames(m.other.Steps), stepNames(m.got.Steps)
+	if len(slices.Compact(slices.Sorted(slices.Values(names)))) != len(names) {
+		return "a step is there twice"
+	}
+	for _, name := range slices.Concat(inOne, inOther) {
+		inBoth, isNew := slices.Contains(inOne, name) && slices.Contains(inOther, name), !slices.Contains(stepNames(m.base.Steps), name)
+		if (inBoth || isNew && !m.asked) && !slices.Contains(names, name) {
+			return name + " is lost"
+		}
+	}
+	return ""
+}
+
+// freedStep describes a step that is no longer behind a gate; "" if there is none.
+func (m finishedMerge) freedStep() string {
+	for _, gate := range slices.Concat(m.one.Steps, m.other.Steps) {
+		for _, branch := range gate.Branches() {
+			runs := func(def *workflow.Definition) map[string]bool { return runsDespite(def, gate.Name, branch) }
+			inBase, inOne, inOther := runs(m.base), runs(m.one), runs(m.other)
+			for name := range runs(m.got) {
+				stoppedByBoth := !inOne[name] && !inOther[name]
+				newlyStopped := inBase[name] && (!inOne[name] || !inOther[name])
+				if stoppedByBoth || newlyStopped && !m.asked {
+					return fmt.Sprintf("%s runs although %s goes %s", name, gate.Name, branch)
+				}
+			}
+		}
+	}
+	return ""
 }
 
 func TestAMergeWithAnUnchangedGraphGivesTheOtherSide(t *testing.T) {
