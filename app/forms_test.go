@@ -252,7 +252,7 @@ func TestAnUploadActsOnce(t *testing.T) {
 		file, _ := parts.CreateFormFile("file", "flow.yaml")
 		fmt.Fprintf(file, constant+"\n#%s", "1", strings.Repeat(" padding", 5000))
 		Equal(t, parts.Close(), nil)
-		request, _ := http.NewRequestWithContext(t.Context(), "POST", m.URL+"/workflows?as=new", &body)
+		request, _ := http.NewRequestWithContext(t.Context(), http.MethodPost, m.URL+"/workflows?as=new", &body)
 		request.Header.Set("Content-Type", parts.FormDataContentType())
 		response, err := admin.client.Do(request)
 		if err != nil {
