@@ -14,6 +14,16 @@ export async function choose(id, filled) {
   const over = new AbortController();
   const options = { signal: over.signal };
   const ready = Promise.resolve(filled).then(() => filter(dialog, search));
+  // A dialog says only a frame later that it has closed, and a key pressed meanwhile would miss its field.
+  /** @type {(value?: string) => void} */
+  let pick = () => {};
+  /** @type {Promise<string>} */
+  const picked = new Promise((resolve) => {
+    pick = (value = "") => {
+      dialog.close(value);
+      resolve(value);
+    };
+  });
 
   search.value = "";
   filter(dialog, search);
@@ -27,7 +37,7 @@ export async function choose(id, filled) {
       await ready;
       const shown = optionsOf(dialog).filter((option) => !option.hidden);
       const next = shown.at((shown.findIndex((option) => option.ariaSelected === "true") + by) % shown.length);
-      if (by === 0 && next) dialog.close(next.dataset.value);
+      if (by === 0 && next) pick(next.dataset.value);
       highlight(search, next)?.scrollIntoView({ block: "nearest" });
     },
     options,
@@ -35,11 +45,11 @@ export async function choose(id, filled) {
   dialog.addEventListener("pointermove", (event) => highlight(search, around(event.target, "[role=option]")), options);
   dialog.addEventListener(
     "click",
-    (event) => around(event.target, "[role=option]") && dialog.close(around(event.target, "[role=option]")?.dataset.value),
+    (event) => around(event.target, "[role=option]") && pick(around(event.target, "[role=option]")?.dataset.value),
     options,
   );
 
-  const value = await show(dialog);
+  const value = await Promise.race([picked, show(dialog)]);
   over.abort();
   return value;
 }
