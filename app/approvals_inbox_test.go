@@ -6,7 +6,6 @@ import (
 	"net/http/httptest"
 	"net/url"
 	"os"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -105,8 +104,7 @@ func TestTheUpgradeFindsWhoMayDecideEachOpenApproval(t *testing.T) {
 	Must[api.Draft](editor.Client, "POST", "/workflows/-/draft", named("private", fmt.Sprintf(approvalStep, "")))
 	editor.Approvals(Must[api.Run](editor.Client, "POST", "/workflows/-/draft/runs", "").ID, 1)
 
-	names, _ := filepath.Glob("../migrations/*_pages.sql")
-	migration, err := os.ReadFile(names[0])
+	migration, err := os.ReadFile("../migrations/00009_pages.sql")
 	Equal(t, err, nil)
 	execute(t, conn, "CREATE TEMPORARY TABLE written AS SELECT id, audience FROM approvals; UPDATE approvals SET audience = '{}'")
 	execute(t, conn, regexp.MustCompile(`UPDATE approvals[^;]*`).FindString(string(migration)))
