@@ -27,6 +27,11 @@ func TestAForeachWorksEveryItemWhateverTheirOutputsAddUpTo(t *testing.T) {
 
 	child := m.Result(m.Apply("steps: [{id: c, type: subworkflow, subworkflow: {inline: {steps: [%s}]}}}]", large), `{}`)
 	Contains(t, child, `"status":"completed","resultNote":"The result is left out`)
+
+	const reading = "steps: [{id: c, type: subworkflow, subworkflow: {inline: {steps: [%s}]}}, next: d}, {id: d, if: %q, %s}]"
+	m.Failure(m.Apply(reading, large, "steps.c.output.result | length > 0", pass), `{}`, "give the child a smaller result")
+	m.Failure(m.Apply(reading, large, "steps.c.output.outputs.each", pass), `{}`, "give the child a smaller result")
+	m.Result(m.Apply(reading, large, "steps.c.output.runId", pass), `{}`)
 }
 
 func TestOnlyAReadOfTheWholeOversizedListFails(t *testing.T) {

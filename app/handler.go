@@ -49,7 +49,11 @@ func (s *Server) handler() http.Handler {
 			return nil
 		})
 	}
-	return s.inContact(withBodyLimits(redact.Callbacks(mux)))
+	isCallback := func(token string) bool {
+		_, err := s.Engine.FindCallback(token)
+		return err == nil
+	}
+	return s.inContact(withBodyLimits(redact.Callbacks(mux, isCallback)))
 }
 
 func (s *Server) sessions() *scs.SessionManager {

@@ -34,6 +34,9 @@ spec:
 			`id: pay, foreach: [{id: 1, to: a, n: 1}, {id: 2, to: b, n: 1}]`, `id: pay, foreach: [{id: 2, to: b, n: 2}, {id: 1, to: a, n: 2}]`,
 			"item", "a b b* a*",
 		},
+		"an item with no id is corrected": {
+			`id: pay, foreach: [{to: a, n: 1}, {to: b, n: 1}]`, `id: pay, foreach: [{to: a, n: 1}, {to: b, n: 2}]`, "item", "a b b*",
+		},
 		"other items take their places": {
 			`id: pay, foreach: [{to: a}, {to: b}]`, `id: pay, foreach: [{to: c}, {to: d}]`, "item", "a b c d",
 		},

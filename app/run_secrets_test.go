@@ -15,12 +15,12 @@ import (
 const canary = "canary-7d20e1f4b9"
 
 // readBack is a step that names no secret, and gets the canary in its reply.
-func readBack(t *testing.T, id string) string {
-	return fmt.Sprintf("id: %s, type: http, http: {url: %q}", id, NewPeer(t, Reply(200, `{"stored": "`+canary+`"}`)).URL)
+func readBack(t *testing.T) string {
+	return fmt.Sprintf("id: read, type: http, http: {url: %q}", NewPeer(t, Reply(200, `{"stored": "`+canary+`"}`)).URL)
 }
 
-func sendSecret(t *testing.T, id, expression string) string {
-	return fmt.Sprintf(`id: %s, type: http, http: {method: POST, url: %q, body: "{{ %s }}"}`, id, NewPeer(t).URL, expression)
+func sendSecret(t *testing.T, expression string) string {
+	return fmt.Sprintf(`id: send, type: http, http: {method: POST, url: %q, body: "{{ %s }}"}`, NewPeer(t).URL, expression)
 }
 
 // storedCanaries counts the rows of runs' data that hold the canary.
@@ -38,7 +38,7 @@ func TestEveryStepMasksWhatAnyStepOfTheRunHasUsed(t *testing.T) {
 	file, _ := json.Marshal(map[string]string{"value": `{"accounts": [{"user": "x", "password": "` + canary + `"}]}`})
 	Must[any](m.Client, "PUT", "/secrets/FILE", string(file))
 	m.Apply("%s%s", Credential("shop", NewPeer(t).URL, canary), Model("small", "openai", model.URL))
-	send, read := sendSecret(t, "send", "secret.KEY"), readBack(t, "read")
+	send, read := sendSecret(t, "secret.KEY"), readBack(t)
 	sender, reader := m.Apply("steps: [{%s}]", send), m.Apply("steps: [{%s}]", read)
 	child := func(id, workflow string) string {
 		return fmt.Sprintf("id: %s, type: subworkflow, subworkflow: {workflow: %s}", id, workflow)
@@ -48,9 +48,10 @@ func TestEveryStepMasksWhatAnyStepOfTheRunHasUsed(t *testing.T) {
 		"a later step":           {send, read},
 		"an earlier step":        {read, send},
 		"a credential":           {"id: send, type: http, http: {apiCredential: shop, url: /}", read},
-		"a text in a JSON file":  {sendSecret(t, "send", "secret.FILE"), read},
-		"a computed value":       {sendSecret(t, "send", "secret.SHOUTED | lower"), read},
+		"a text in a JSON file":  {sendSecret(t, "secret.FILE"), read},
+		"a computed value":       {sendSecret(t, "secret.SHOUTED | lower"), read},
 		"a child":                {send, child("read", reader)},
+		"an earlier child":       {child("read", reader), send},
 		"a parent":               {child("send", sender), read},
 		"another child":          {child("send", sender), child("read", reader)},
 		"a model":                {send, "id: read, type: prompt, prompt: {prompt: Go.}"},
@@ -71,17 +72,42 @@ func TestASecretThatWasReplacedIsStillMaskedInARetry(t *testing.T) {
 	m := Serve(t)
 	Must[any](m.Client, "PUT", "/secrets/KEY", `{"value": "`+canary+`"}`)
 	flaky := NewPeer(t, Reply(503, `{}`), Reply(200, `"`+canary+`"`))
-	r := m.Failure(m.Apply(once+"steps: [{%s, next: read}, {id: read, type: http, http: {url: %q}}]", sendSecret(t, "send", "secret.KEY"), flaky.URL), `{}`)
+	r := m.Failure(m.Apply(once+"steps: [{%s, next: read}, {id: read, type: http, http: {url: %q}}]", sendSecret(t, "secret.KEY"), flaky.URL), `{}`)
 	Must[any](m.Client, "PUT", "/secrets/KEY", `{"value": "another-value"}`)
 	Contains(t, string(retry(m, r.ID, run.Completed).Result), `"body":"[secret]"`)
 	Equal(t, storedCanaries(m), 0)
+}
+
+func TestAnErrorWorkflowMasksTheSecretsOfTheFailedRun(t *testing.T) {
+	t.Parallel()
+	m := Serve(t)
+	Must[any](m.Client, "PUT", "/secrets/KEY", `{"value": "`+canary+`"}`)
+	handler := m.Apply("steps: [{%s}]", readBack(t))
+	const failing = `{id: fail, type: transform, transform: {value: "{{ 1 / 0 }}"}}`
+	m.Failure(m.Apply("settings: {errorWorkflow: %s}\nsteps: [{%s, next: fail}, %s]", handler, sendSecret(t, "secret.KEY"), failing), `{}`)
+	Until(t, "the error workflow", func() bool { return len(m.Runs(handler)) == 1 })
+	Contains(t, string(m.Finish(m.Runs(handler)[0].ID, run.Completed).Result), `{"stored":"[secret]"}`)
+}
+
+func TestAMaskIsNeverWrittenInPlaceOfAValue(t *testing.T) {
+	t.Parallel()
+	m, peer := Serve(t), NewPeer(t)
+	Must[any](m.Client, "PUT", "/secrets/KEY", `{"value": "`+canary+`"}`)
+	writing := func(body string) string {
+		return m.Apply(`steps: [{%s, next: read}, {%s, next: put}, {id: put, type: http, http: {method: PUT, url: %q, body: %q}}]`,
+			sendSecret(t, "secret.KEY"), readBack(t), peer.URL, body)
+	}
+	m.Failure(writing("{{ steps.read.output.body }}"), `{}`, "http.body", "in place of a value", "nothing was sent")
+	m.Failure(writing("{{ steps.read.output.body | dump }}"), `{}`, "in place of a value")
+	m.Result(writing("It said {{ steps.read.output.body.stored }}."), `{}`)
+	Equal(t, fmt.Sprint(peer.Count(), " ", peer.Next().Text), "1 It said [secret].")
 }
 
 func TestAVeryShortSecretIsMaskedOnlyInItsOwnStep(t *testing.T) {
 	t.Parallel()
 	m := Serve(t)
 	Must[any](m.Client, "PUT", "/secrets/FLAG", `{"value": "1"}`)
-	name := m.Apply("steps: [{%s, next: read}, {id: read, type: http, http: {url: %q}}]", sendSecret(t, "send", "secret.FLAG"), NewPeer(t, Reply(200, `[1]`)).URL)
+	name := m.Apply("steps: [{%s, next: read}, {id: read, type: http, http: {url: %q}}]", sendSecret(t, "secret.FLAG"), NewPeer(t, Reply(200, `[1]`)).URL)
 	Contains(t, m.Result(name, `{}`), `"body":[1]`)
 }
 
@@ -98,6 +124,7 @@ func TestPushRefusesAFileThatHoldsASecret(t *testing.T) {
 		"printf %s {{ secret.KEY }} | base64 > 'b c'":                   `"b c"`,
 		"head -c 3000000 /dev/zero > big; echo {{ secret.KEY }} >> big": `"big"`,
 		"echo '++ ' {{ secret.KEY }} > plus":                            `"plus"`,
+		"echo {{ secret.KEY }} | sed 's/./&\\x00/g' > wide":             `"wide"`,
 		"touch {{ secret.KEY }}; echo x > {{ secret.KEY }}":             `"[secret]"`,
 	} {
 		m.Failure(pushing(script), `{}`, "nothing was pushed", file, "holds a secret")
@@ -111,11 +138,10 @@ func TestAViewerSeesNoCallbackAddress(t *testing.T) {
 	m, peer := Serve(t), NewPeer(t)
 	id := m.Begin(m.Apply(`
 steps:
-  - {id: keep, type: transform, transform: {value: "{{ run.callbacks.hear }}"}, next: tell}
+  - {id: keep, type: transform, transform: {value: "{{ run.callbacks.hear.split('/') | last }}"}, next: tell}
   - {id: tell, type: http, http: {method: POST, url: %q, query: {to: "{{ run.callbacks.hear }}"}, body: "{{ steps.keep.output }}"}, next: hear}
   - {id: hear, type: wait}`, peer.URL), `{}`)
-	address := peer.Next().Text
-	token := address[strings.LastIndex(address, "/")+1:]
+	token := peer.Next().Text
 	Until(t, "the wait", func() bool { return m.Get(id).Status == run.Waiting })
 	for role, sees := range map[string]bool{"viewer": false, "operator": true} {
 		reader := m.Client

@@ -49,17 +49,17 @@ func (q *Queries) InsertRunSecret(ctx context.Context, arg InsertRunSecretParams
 }
 
 const listRunSecrets = `-- name: ListRunSecrets :many
-SELECT s.sealed FROM runs r JOIN run_secrets s ON s.run_id = coalesce(r.origin_id, r.id)
-WHERE r.tenant_id = $1 AND r.id = $2
+SELECT s.sealed FROM runs r JOIN runs root ON root.id = r.root_id JOIN run_secrets s ON s.run_id = coalesce(root.origin_id, root.id)
+WHERE r.id = ANY($1::uuid[]) AND root.tenant_id = $2
 `
 
 type ListRunSecretsParams struct {
+	RunIds   []uuid.UUID
 	TenantID int64
-	RootID   uuid.UUID
 }
 
 func (q *Queries) ListRunSecrets(ctx context.Context, arg ListRunSecretsParams) ([][]byte, error) {
-	rows, err := q.db.Query(ctx, listRunSecrets, arg.TenantID, arg.RootID)
+	rows, err := q.db.Query(ctx, listRunSecrets, arg.RunIds, arg.TenantID)
 	if err != nil {
 		return nil, err
 	}

@@ -87,13 +87,15 @@ func (j *job) collect(ctx context.Context) (run.Outcome, error) {
 		return nil, err
 	}
 	result := `"result":` + cmp.Or(child.Result, "null")
-	if child.ResultNote != "" { // With no result at all, a step that reads it is told so.
+	if child.ResultNote != "" {
 		result = `"resultNote":` + value.Encode(child.ResultNote)
 	}
 	output := value.JSON(fmt.Sprintf(`{"runId":"%s","status":"%s",%s,"outputs":%s}`, child.ID, child.Status, result, child.Outputs()))
 	switch {
 	case len(output) > value.MaxBytes:
 		return tooLarge, nil
+	case child.Status == run.Completed && j.readsLeftOut(child):
+		return run.Failure{Message: childLeftOut, Cause: run.CauseUntried, Output: output}, nil
 	case child.Status == run.Completed:
 		return run.Done{Output: output}, nil
 	case child.Status == run.Cancelled:
@@ -111,6 +113,9 @@ func (j *job) collectTool(ctx context.Context) (run.Outcome, error) {
 	result, failure := toolResult(child)
 	if failure != "" {
 		return j.childFailure(ctx, child, failure, "")
+	}
+	if child.ResultNote != "" && j.step.OutputReads != nil {
+		return run.Failure{Message: childLeftOut, Cause: run.CauseUntried}, nil
 	}
 	return run.Done{Output: cmp.Or(result, "null")}, nil
 }

@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"millrace/app/run"
 	"millrace/app/template"
@@ -58,4 +59,37 @@ func (e *Engine) sealedInItems(ctx context.Context, tenantID int64, items run.St
 	sealed, err := e.cached(ctx, valueKey{run: items.Run, kind: "sealed", number: items.Visit}, read, value.JSON.Value)
 	list, _ := sealed.([]any)
 	return list, err
+}
+
+var childLeftOut = fmt.Sprintf(
+	"the child run has completed, but a list of its outputs that this workflow reads is larger than the limit of %d MiB; "+
+		"give the child a smaller result, and read that", value.MaxBytes>>20)
+
+// readsLeftOut reports whether a template reads what the output of a subworkflow step has to leave out. It would read as empty.
+func (j *job) readsLeftOut(child *Run) bool {
+	var leftOut [][]string
+	if child.ResultNote != "" {
+		leftOut = append(leftOut, []string{"result"})
+	}
+	for _, v := range child.Visits {
+		if v.Oversized {
+			leftOut = append(leftOut, []string{"outputs", v.Step})
+		}
+	}
+	for _, read := range j.step.OutputReads {
+		if j.step.Foreach != nil && len(read) > 0 {
+			if read[0] == "length" {
+				continue
+			}
+			read = read[1:]
+		}
+		for _, path := range leftOut {
+			shared := min(len(read), len(path))
+			// The whole output is mostly read for its result, which may be there.
+			if slices.Equal(read[:shared], path[:shared]) && (shared > 0 || child.ResultNote != "") {
+				return true
+			}
+		}
+	}
+	return false
 }

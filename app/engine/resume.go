@@ -29,7 +29,7 @@ type earlierVisit struct {
 func (j *job) earlierVisits(ctx context.Context) (kept run.Outcome, earlier []earlierVisit, _ error) {
 	newer, stepID := j.def, j.step.ID
 	for _, id := range j.lineage.Earlier[:len(j.lineage.Earlier)-j.lineage.Restart.Stale[j.step.ID]] {
-		lineage, old, err := j.earlierRun(ctx, id)
+		lineage, old, err := j.relatedRun(ctx, id)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -58,7 +58,8 @@ func (j *job) earlierVisits(ctx context.Context) (kept run.Outcome, earlier []ea
 	return nil, earlier, nil
 }
 
-func (j *job) earlierRun(ctx context.Context, id uuid.UUID) (Lineage, *workflow.Definition, error) {
+// relatedRun reads the lineage and the definition of another run.
+func (j *job) relatedRun(ctx context.Context, id uuid.UUID) (Lineage, *workflow.Definition, error) {
 	var lineage Lineage
 	row, err := j.reads.RunVersion(ctx, db.RunVersionParams{TenantID: j.row.TenantID, ID: id})
 	if err != nil {

@@ -58,7 +58,8 @@ func itemValues(items []run.Item) []value.JSON {
 }
 
 // itemIdentities lists the ways in which an item can be the same as an earlier one, the surest first.
-// An item that only has the same id is other work, so it is done again, but under the same Idempotency-Key.
+// An item that only has the same id, or else the same first member, is other work.
+// So it is done again, but under the same Idempotency-Key.
 func (j *job) itemIdentities(e earlierVisit) []run.Identity {
 	runs := slices.Concat([]uuid.UUID{j.RunID}, j.lineage.Earlier)
 	stable := func(paths [][]string) run.Identity {
@@ -71,7 +72,7 @@ func (j *job) itemIdentities(e earlierVisit) []run.Identity {
 	if paths := e.step.Reads.Item; paths != nil {
 		identities = append(identities, stable(paths))
 	}
-	return append(identities, run.Identity{Of: itemID, Unique: true})
+	return append(identities, run.Identity{Of: itemID, Unique: true}, run.Identity{Of: firstMember, Unique: true})
 }
 
 // itemParts writes what an item has at each of the paths, in a form that doesn't depend on the order of keys.
@@ -142,4 +143,17 @@ func itemID(item value.JSON) string {
 	whole, _ := item.Value() // It was written by Encode.
 	id, _ := value.Child(whole, "id")
 	return value.Text(id)
+}
+
+// firstMember is what mostly names a record that has no id. For an item that is no object, it is the item.
+func firstMember(item value.JSON) string {
+	whole, _ := item.Value() // It was written by Encode.
+	object, isObject := whole.(*value.Object)
+	if !isObject {
+		return value.Text(whole)
+	}
+	for _, member := range object.All() {
+		return value.Text(member)
+	}
+	return ""
 }

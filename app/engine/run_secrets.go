@@ -5,12 +5,16 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"time"
+
+	"github.com/google/uuid"
 
 	"millrace/app/problem"
 	"millrace/app/resource"
 	"millrace/app/step"
 	"millrace/app/value"
+	"millrace/app/workflow"
 	"millrace/db"
 )
 
@@ -23,7 +27,7 @@ type runSecrets struct{ job *job }
 
 // sharedSecrets is nil where no other step can have used a secret, which spares such runs every query.
 func (j *job) sharedSecrets() step.RunSecrets {
-	related := j.lineage.Ancestors != nil || j.lineage.Earlier != nil
+	related := j.lineage.Ancestors != nil || j.lineage.Earlier != nil || j.lineage.Handles != uuid.Nil
 	if !j.step.ReadsOutside() || !j.def.Secrets.Any() && !related {
 		return nil
 	}
@@ -69,7 +73,8 @@ func (s runSecrets) List() ([]string, error) {
 
 func (s runSecrets) used() ([]string, error) {
 	j := s.job
-	rows, err := j.reads.ListRunSecrets(j.life, db.ListRunSecretsParams{TenantID: j.row.TenantID, RootID: j.lineage.root(j.RunID)})
+	runs := []uuid.UUID{j.RunID, j.lineage.Handles} // An error workflow may well look at what the failed run has sent.
+	rows, err := j.reads.ListRunSecrets(j.life, db.ListRunSecretsParams{TenantID: j.row.TenantID, RunIds: runs})
 	if err != nil {
 		return nil, fmt.Errorf("list the run's secrets: %w", err)
 	}
@@ -82,23 +87,41 @@ func (s runSecrets) used() ([]string, error) {
 	return secrets, nil
 }
 
-// named lists the secrets that the workflow names, so that what a step shows doesn't depend on which step came first.
+// named lists the secrets that the workflows of the run and of those above it name.
+// So what a step shows doesn't depend on which step came first.
 func (s runSecrets) named() ([]string, error) {
 	j := s.job
-	if len(j.def.Secrets.Names)+len(j.def.Secrets.Credentials) == 0 {
-		return nil, nil
+	runs := slices.Clone(j.lineage.Ancestors)
+	if len(j.def.Secrets.Names)+len(j.def.Secrets.Credentials) > 0 {
+		runs = append(runs, j.RunID)
 	}
-	cached, err := j.cached(j.life, valueKey{run: j.RunID, kind: "named secrets"}, s.readNamed, value.JSON.Value)
-	if err != nil {
-		return nil, err
+	var all []string
+	for _, id := range runs {
+		read := func(ctx context.Context) (string, error) { return s.readNamed(ctx, id) }
+		cached, err := j.cached(j.life, valueKey{run: id, kind: "named secrets"}, read, value.JSON.Value)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, cached.(*value.Object).Texts("secrets")...)
 	}
-	return cached.(*value.Object).Texts("secrets"), nil
+	return all, nil
 }
 
-func (s runSecrets) readNamed(ctx context.Context) (string, error) {
+func (s runSecrets) readNamed(ctx context.Context, runID uuid.UUID) (string, error) {
+	if runID == s.job.RunID {
+		return s.open(ctx, s.job.def.Secrets)
+	}
+	_, def, err := s.job.relatedRun(ctx, runID)
+	if err != nil {
+		return "", err
+	}
+	return s.open(ctx, def.Secrets)
+}
+
+func (s runSecrets) open(ctx context.Context, named workflow.Secrets) (string, error) {
 	j := s.job
 	var secrets []any
-	if names := j.def.Secrets.Names; len(names) > 0 {
+	if names := named.Names; len(names) > 0 {
 		opened, err := j.Catalog.OpenSecrets(ctx, j.row.TenantID, names)
 		if err != nil {
 			return "", fmt.Errorf("open the workflow's secrets: %w", err)
@@ -107,7 +130,7 @@ func (s runSecrets) readNamed(ctx context.Context) (string, error) {
 			secrets = append(secrets, plain)
 		}
 	}
-	for _, name := range j.def.Secrets.Credentials {
+	for _, name := range named.Credentials {
 		credential, err := j.Catalog.Resolve(ctx, j.row.TenantID, resource.KindCredential, name, time.Time{})
 		if _, unusable := errors.AsType[*problem.Error](err); unusable { // The step that names it says so.
 			continue

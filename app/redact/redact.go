@@ -8,6 +8,7 @@ import (
 	"context"
 	"net/http"
 	"regexp"
+	"slices"
 	"sync/atomic"
 
 	"millrace/app/access"
@@ -19,10 +20,10 @@ var address = regexp.MustCompile(`(workflow-callbacks(?:\\*/|%(?:25)*2[fF]|&#?\w
 type revealKey struct{}
 
 // Callbacks hides the addresses in each response, unless its handler has called RevealTo. A handler
-// must write each value in one piece.
-func Callbacks(next http.Handler) http.Handler {
+// must write each value in one piece. isToken recognises the last part of an address where that stands alone.
+func Callbacks(next http.Handler, isToken func(string) bool) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		hiding := &writer{ResponseWriter: w}
+		hiding := &writer{ResponseWriter: w, isToken: isToken}
 		next.ServeHTTP(hiding, r.WithContext(context.WithValue(r.Context(), revealKey{}, &hiding.revealed)))
 	})
 }
@@ -36,6 +37,7 @@ func RevealTo(ctx context.Context, caller access.Caller) {
 
 type writer struct {
 	http.ResponseWriter
+	isToken  func(string) bool
 	revealed atomic.Bool
 }
 
@@ -44,18 +46,41 @@ func (w *writer) Write(p []byte) (int, error) {
 	if w.revealed.Load() {
 		return w.ResponseWriter.Write(p)
 	}
-	matches := address.FindAllSubmatchIndex(p, -1)
-	if matches == nil {
+	tokens := w.findTokens(p)
+	if tokens == nil {
 		return w.ResponseWriter.Write(p)
 	}
-	hidden := append([]byte(nil), p...)
-	for _, match := range matches {
-		token := hidden[match[3]:match[1]]
+	hidden := slices.Clone(p)
+	for _, at := range tokens {
+		token := hidden[at[0]:at[1]]
 		for i := copy(token, "hidden"); i < len(token); i++ {
 			token[i] = '_'
 		}
 	}
 	return w.ResponseWriter.Write(hidden)
+}
+
+// findTokens gives the start and the end of each.
+func (w *writer) findTokens(p []byte) (tokens [][2]int) {
+	for _, match := range address.FindAllSubmatchIndex(p, -1) {
+		tokens = append(tokens, [2]int{match[3], match[1]})
+	}
+	const shortest, longest = 44, 400
+	start := 0
+	for end := 0; end <= len(p); end++ {
+		if end < len(p) && isTokenByte(p[end]) {
+			continue
+		}
+		if length := end - start; length >= shortest && length <= longest && w.isToken(string(p[start:end])) {
+			tokens = append(tokens, [2]int{start, end})
+		}
+		start = end + 1
+	}
+	return tokens
+}
+
+func isTokenByte(b byte) bool {
+	return b >= 'a' && b <= 'z' || b >= 'A' && b <= 'Z' || b >= '0' && b <= '9' || b == '-' || b == '_'
 }
 
 // Unwrap lets an http.ResponseController reach the connection.

@@ -22,7 +22,7 @@ func TestOnlyThoseWhoMayStartRunsSeeAnAddress(t *testing.T) {
 					redact.RevealTo(r.Context(), access.Caller{Role: role})
 				}
 				_, _ = io.WriteString(w, text)
-			})).ServeHTTP(recorder, httptest.NewRequest(http.MethodGet, "/", nil))
+			}), func(string) bool { return false }).ServeHTTP(recorder, httptest.NewRequest(http.MethodGet, "/", nil))
 			got := recorder.Body.String()
 			if strings.Contains(got, token[8:24]) != sees || len(got) != len(text) {
 				t.Errorf("%q got %s", role, got)

@@ -21,9 +21,12 @@ const Mask = "[secret]"
 // MinInsideWords is the length from which a secret is masked anywhere. A shorter one would turn up by chance inside ordinary words.
 const MinInsideWords = 8
 
-// MinShared is the length from which a secret is looked for outside the step that has used it.
-// Shorter ones, such as 1 or yes, are in too much ordinary data.
-const MinShared = 4
+// IsDistinctive reports whether a secret is looked for outside the step that has used it.
+// One such as yes or 2400 is in too much ordinary data.
+func IsDistinctive(secret string) bool {
+	const minText, minDigits = 4, 6
+	return len(secret) >= minDigits || len(secret) >= minText && strings.Trim(secret, "0123456789") != ""
+}
 
 // Masker removes the secrets that it was given from text. The zero value knows none. It is safe for concurrent use.
 type Masker struct {
@@ -65,41 +68,6 @@ func (m *Masker) knows(secret string) bool {
 	m.mu.RLock()
 	defer m.mu.RUnlock()
 	return m.secrets[secret]
-}
-
-// partsOf lists what may turn up without the rest of a secret: the text that a header
-// holds once it is trimmed, each line of a key in a diff or a log, and each long text of a JSON file.
-func partsOf(secret string) (parts []string) {
-	if trimmed := strings.TrimSpace(secret); trimmed != secret {
-		parts = append(parts, trimmed)
-	}
-	for line := range strings.Lines(secret) {
-		if line = strings.TrimSpace(line); line != secret && len(line) >= MinInsideWords {
-			parts = append(parts, line)
-		}
-	}
-	if parsed, err := value.Parse([]byte(secret)); err == nil {
-		parts = append(parts, longTexts(parsed)...)
-	}
-	return parts
-}
-
-func longTexts(v any) (texts []string) {
-	switch v := v.(type) {
-	case string:
-		if len(v) >= MinInsideWords {
-			return []string{v}
-		}
-	case []any:
-		for _, item := range v {
-			texts = append(texts, longTexts(item)...)
-		}
-	case *value.Object:
-		for _, member := range v.All() {
-			texts = append(texts, longTexts(member)...)
-		}
-	}
-	return texts
 }
 
 func (m *Masker) addForms(secret string) {
@@ -180,13 +148,13 @@ func (m *Masker) Text(text string) string {
 	return text
 }
 
-// Shared returns a masker that knows those of the secrets that are at least MinShared long.
+// Shared returns a masker that knows those of the secrets that are distinctive.
 func (m *Masker) Shared() *Masker {
 	m.mu.RLock()
 	defer m.mu.RUnlock()
 	shared := &Masker{}
 	for secret := range m.secrets {
-		if len(secret) >= MinShared {
+		if IsDistinctive(secret) {
 			shared.Add(secret)
 		}
 	}

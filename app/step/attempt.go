@@ -115,6 +115,7 @@ func (a Attempt) Execute(ctx context.Context) (run.Trace, run.Outcome) {
 		if err := x.prepareSecrets(); err != nil {
 			return nil, err
 		}
+		x.refusesMasks = a.RunSecrets != nil && a.Step.HasSideEffects()
 		if a.Test && a.Step.HasSideEffects() {
 			if outcome, err := x.askFirst(ctx); outcome != nil || err != nil {
 				return outcome, err

@@ -99,6 +99,8 @@ type renderer struct {
 	inward, outward *value.Object
 	// seed makes a field come out the same after an approval as it was shown in it.
 	seed string
+	// refusesMasks is set for a real change outside, in a run whose secrets may have been masked in its data.
+	refusesMasks bool
 }
 
 func newRenderer(s *workflow.Step, data Data) renderer {
@@ -123,6 +125,9 @@ func (r renderer) render(name string, how func(*template.Tree) (any, error)) (an
 	v, err := how(tree)
 	if err == nil {
 		v, err = declared.Convert(v)
+	}
+	if err == nil && r.refusesMasks && declared.Outward {
+		err = refuseLostValue(v, r.step.Block.Get(name))
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s.%s: %w", r.step.Type.Name, name, err)

@@ -1,9 +1,13 @@
 package step
 
 import (
+	"encoding/json"
+	"errors"
 	"fmt"
+	"strings"
 
 	"millrace/app/secret"
+	"millrace/app/value"
 )
 
 // RunSecrets shares secrets between the steps of a run, so that each masks what any of them has used.
@@ -17,7 +21,7 @@ type RunSecrets interface {
 // useSecret has a secret masked from now on, in this step and in the others of the run.
 func (x *execution) useSecret(plain string) {
 	x.masker.Add(plain)
-	if x.RunSecrets != nil && len(plain) >= secret.MinShared {
+	if x.RunSecrets != nil && secret.IsDistinctive(plain) {
 		x.RunSecrets.Add(plain, false)
 	}
 }
@@ -41,7 +45,7 @@ func (x *execution) learnRunSecrets() error {
 		return fmt.Errorf("the run's secrets could not be read, so nothing of this step's can be stored: %w", err)
 	}
 	for _, plain := range known {
-		if len(plain) >= secret.MinShared {
+		if secret.IsDistinctive(plain) {
 			x.masker.Add(plain)
 		}
 	}
@@ -61,4 +65,21 @@ func (x *execution) prepareSecrets() error {
 	}
 	x.Workspace.Teach(&x.masker)
 	return x.learnRunSecrets() // A command's output is shown while it runs.
+}
+
+var errLostValue = errors.New("it holds the mask " + secret.Mask + " in place of a value, so nothing was sent. " +
+	"An earlier step got a secret or a sensitive value there. Read it from secret.NAME or straight from its step, or leave it out")
+
+// refuseLostValue keeps a step from writing a mask where a value was. A mask inside a longer text, such as a log, is let through.
+func refuseLostValue(rendered, written any) error {
+	quoted := `"` + secret.Mask + `"`
+	lost := false
+	value.MapText(rendered, func(text string) string {
+		lost = lost || text == secret.Mask || strings.Contains(text, quoted) && json.Valid([]byte(text))
+		return text
+	})
+	if lost && !strings.Contains(value.Text(written), secret.Mask) {
+		return errLostValue
+	}
+	return nil
 }

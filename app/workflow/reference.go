@@ -116,13 +116,19 @@ func (c site) checkRoot(ref template.Ref) {
 		c.reads.Trigger = true
 	case "now":
 	default:
-		if !slices.Contains(c.locals, root) {
-			c.Errorf(ref.At, "%s", c.unknownRoot(root))
-		} else if c.step != nil && (root == "last" || root == "output") {
-			c.checkHidden(ref, ref.Path[1:], c.step.Sensitive)
-		} else if root == "item" {
-			c.reads.Item = append(c.reads.Item, ref.Path[1:])
-		}
+		c.checkLocal(ref)
+	}
+}
+
+// checkLocal is for a root that exists only in a part of a step.
+func (c site) checkLocal(ref template.Ref) {
+	switch root := ref.Path[0]; {
+	case !slices.Contains(c.locals, root):
+		c.Errorf(ref.At, "%s", c.unknownRoot(root))
+	case root == "item":
+		c.reads.Item = append(c.reads.Item, ref.Path[1:])
+	case c.step != nil && (root == "last" || root == "output"):
+		c.checkHidden(ref, ref.Path[1:], c.step.Sensitive)
 	}
 }
 
@@ -189,6 +195,7 @@ func (c site) checkStepReference(ref template.Ref) {
 	}
 	c.reads.Steps = append(c.reads.Steps, source.ID)
 	if len(ref.Path) < 3 || ref.Path[2] == "output" {
+		source.OutputReads = append(source.OutputReads, ref.Path[min(3, len(ref.Path)):])
 		c.noteReader(source, c.step)
 	}
 	switch {

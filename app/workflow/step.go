@@ -50,6 +50,9 @@ type Step struct {
 	// PlanReads is what If and Foreach name, and Reads what the block does, so that a worker loads nothing else.
 	PlanReads, Reads Reads
 
+	// OutputReads lists the paths that templates read in the step's output.
+	OutputReads [][]string
+
 	reach
 	// readers holds the other steps that read the output of a repeated approval, and afterRefusal
 	// lists those of its next steps that still follow when it is refused.

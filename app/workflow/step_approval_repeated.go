@@ -45,14 +45,25 @@ func (c *compiler) linkRepeatedApprovals() {
 			for _, id := range s.Targets(Next, "") {
 				if next := c.def.byID[id]; next != nil && s.isReadOnPathOf(next) {
 					s.afterRefusal = append(s.afterRefusal, id)
+					c.warnIfUnguarded(s, next)
 				}
 			}
 		}
 		for _, dependent := range s.Dependents {
 			if !s.isReadOnPathOf(dependent) {
 				dependent.needGranted(s)
+			} else if slices.Contains(dependent.Needs, Need{Step: s.ID}) {
+				c.warnIfUnguarded(s, dependent)
 			}
 		}
+	}
+}
+
+// warnIfUnguarded points out a step that a refusal reaches, and that acts before any step has read the answers.
+func (c *compiler) warnIfUnguarded(approval, next *Step) {
+	if next.HasSideEffects() && !approval.readers.Has(next) && !approval.readers.Meets(next.Upstream()) {
+		c.Warnf(c.paths[next], "runs even if %q is refused, because a later step reads its answers; "+
+			"to run it only when all are granted, lead to it by ifTrue, or need the branch true", approval.ID)
 	}
 }
 

@@ -1,6 +1,8 @@
 package workflow
 
 import (
+	"cmp"
+	"math"
 	"slices"
 
 	"millrace/app/problem"
@@ -15,7 +17,7 @@ func (c *compiler) checkWorkspaceLife() {
 	}
 	waits := make([]float64, len(c.def.Steps))
 	for _, s := range c.def.Steps {
-		if seconds := c.def.longestWait(s); seconds > 0 && !c.def.isBeforeWorkspace(s) {
+		if seconds := c.longestWait(c.def, s, true); seconds > 0 && !c.def.isBeforeWorkspace(s) {
 			waits[s.Index] = seconds
 		}
 	}
@@ -46,23 +48,50 @@ func (d *Definition) isBeforeWorkspace(s *Step) bool {
 }
 
 // longestWait is how many seconds a step may wait for a person, a callback or a timer, over all of its visits.
-func (d *Definition) longestWait(s *Step) float64 {
-	var seconds float64
+// With followNames, it looks into the workflow that a step calls by name.
+func (c *compiler) longestWait(d *Definition, s *Step, followNames bool) float64 {
+	seconds := retryWaits(s.Retry)
 	switch {
 	case s.Type == Approval || s.Type == Wait:
 		seconds = secondsOrMost(s.Block.Get("timeoutSeconds"))
 	case s.Type == Delay:
 		seconds = secondsOrMost(s.Block.Get("seconds"))
 	case s.Inline != nil:
-		for _, inner := range s.Inline.Steps {
-			seconds += s.Inline.longestWait(inner)
+		seconds += c.allWaits(s.Inline, followNames)
+	case s.Type == Subworkflow && followNames && c.Workflow != nil:
+		for _, spec := range c.Workflow(s.Block.Text("workflow")) {
+			child, _ := Load(spec) // Even one with problems has its waits.
+			seconds = max(seconds, c.allWaits(child, false))
 		}
+	}
+	if s.Foreach != nil {
+		items := cmp.Or(len(s.Spec.List("foreach")), MaxItems)
+		seconds *= math.Ceil(float64(items) / float64(s.Concurrency))
 	}
 	if s.Loop != nil {
 		seconds = seconds*float64(s.Loop.MaxRounds) + s.Loop.Delay.Seconds()*float64(s.Loop.MaxRounds-1)
 	}
 	if seconds > 0 && s.Downstream().Has(s) {
 		seconds *= float64(d.MaxSteps) / 2 // Nearly every cycle has a second step.
+	}
+	return seconds
+}
+
+func (c *compiler) allWaits(d *Definition, followNames bool) (seconds float64) {
+	for _, s := range d.Steps {
+		seconds += c.longestWait(d, s, followNames)
+	}
+	return seconds
+}
+
+// retryWaits leaves out waits as short as the default policy's, or every long list would be warned of.
+func retryWaits(r Retry) (seconds float64) {
+	const negligible = 10
+	for attempt := 1; attempt < r.MaxAttempts; attempt++ {
+		seconds += r.Backoff(attempt).Seconds()
+	}
+	if seconds <= negligible {
+		return 0
 	}
 	return seconds
 }

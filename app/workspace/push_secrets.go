@@ -37,7 +37,10 @@ func fileWithSecret(patch io.Reader, masker *secret.Masker) (string, error) {
 	lines := bufio.NewReaderSize(patch, chunk)
 	var file string
 	var added []byte
-	holdsSecret := func() bool { return masker.Text(string(added)) != string(added) }
+	holdsSecret := func() bool {
+		text := strings.ReplaceAll(string(added), "\x00", "") // Without its zero bytes, UTF-16 reads as ASCII.
+		return masker.Text(text) != text
+	}
 	inAddedLine, atLineStart := false, true
 	for {
 		piece, err := lines.ReadSlice('\n')

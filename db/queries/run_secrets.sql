@@ -7,8 +7,8 @@ WHERE r.tenant_id = @tenant_id AND r.id = @root_id
 ON CONFLICT DO NOTHING;
 
 -- name: ListRunSecrets :many
-SELECT s.sealed FROM runs r JOIN run_secrets s ON s.run_id = coalesce(r.origin_id, r.id)
-WHERE r.tenant_id = @tenant_id AND r.id = @root_id;
+SELECT s.sealed FROM runs r JOIN runs root ON root.id = r.root_id JOIN run_secrets s ON s.run_id = coalesce(root.origin_id, root.id)
+WHERE r.id = ANY(@run_ids::uuid[]) AND root.tenant_id = @tenant_id;
 
 -- name: DeleteRunSecrets :exec
 DELETE FROM run_secrets WHERE run_id = ANY(@run_ids::uuid[]);
