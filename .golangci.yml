@@ -44,18 +44,18 @@ linters:
             - {pkg: millrace/app/live, desc: an adapter imports no service}
             - {pkg: millrace/app/trigger, desc: an adapter imports no service}
         below-transport:
-          files: ["**/app/{account,agent,audit,catalog,engine,evaluation,gallery,generator,integration,live,llm,outbound,secret,step,supervisor,tool,trigger,workspace}/*.go", "**/db/**", "!$test"]
+          files: ["**/app/{account,agent,audit,catalog,engine,evaluation,gallery,generator,integration,live,llm,once,outbound,secret,step,supervisor,tool,trigger,workspace}/*.go", "**/db/**", "!$test"]
           deny:
             - {pkg: millrace/app/api, desc: only the entry layer imports a transport}
             - {pkg: millrace/app/upload, desc: only the entry layer imports a transport}
             - {pkg: millrace/app/web, desc: only the entry layer imports a transport}
             - {pkg: millrace/views, desc: only the entry layer imports a transport}
         services:
-          files: ["**/app/{account,audit,catalog,evaluation,gallery,generator,live,trigger}/*.go", "!$test"]
+          files: ["**/app/{account,audit,catalog,evaluation,gallery,generator,live,once,trigger}/*.go", "!$test"]
           deny:
             - {pkg: github.com/riverqueue, desc: jobs are enqueued through the engine alone}
         transport:
-          files: ["**/app/{api,upload,web}/*.go", "**/views/*.go", "**/static/*.go", "!$test"]
+          files: ["**/app/{api,redact,upload,web}/*.go", "**/views/*.go", "**/static/*.go", "!$test"]
           deny:
             - {pkg: millrace/db, desc: a transport calls a service}
             - {pkg: github.com/jackc, desc: a transport calls a service}

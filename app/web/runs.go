@@ -38,7 +38,11 @@ func showRun(q *request) error {
 	if problem.Is(err, problem.NotFound) {
 		// A link to a run may come from anywhere, such as a notice that the run sent.
 		for _, tenant := range q.caller.Tenants {
-			if own, _ := q.Engine.Own(q.ctx, tenant, []uuid.UUID{q.id()}); own != nil && tenant != q.caller.Tenant {
+			own, err := q.Engine.Own(q.ctx, tenant, []uuid.UUID{q.id()})
+			if err != nil {
+				return err
+			}
+			if own != nil && tenant != q.caller.Tenant {
 				return q.render(http.StatusNotFound, views.Elsewhere(page.Frame, tenant))
 			}
 		}

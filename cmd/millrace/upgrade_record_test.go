@@ -204,7 +204,9 @@ func recordStoppedRuns(m Client, peer *upgradePeer, facts *storedFacts) {
 		return facts.CallbackPath != ""
 	})
 	recordEarlyCallback(m, facts)
-	Until(m.T, "the held requests", func() bool { return len(peer.requests("/item/3")) == 1 && len(peer.requests("/v1/chat/completions")) == 2 })
+	Until(m.T, "the held requests", func() bool {
+		return len(peer.requests("/item/3")) == 1 && len(peer.requests("/v1/chat/completions")) == 2
+	})
 	for _, path := range []string{"/item/3", "/unlucky"} {
 		facts.Keys[path] = peer.requests(path)[0].Header.Get("Idempotency-Key")
 	}
