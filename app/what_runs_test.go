@@ -7,6 +7,7 @@ import (
 
 	"millrace/app/api"
 	. "millrace/app/apptest"
+	"millrace/app/run"
 )
 
 const prodOfPrice = "/workflows/price/environments/prod"
@@ -127,5 +128,58 @@ func TestAnEditorCannotGiveAnAliasThatOthersCall(t *testing.T) {
 	m.Apply("steps: [{id: a, type: subworkflow, subworkflow: {workflow: helper}}]")
 	Must[any](m.Client, "PUT", "/tenant", `{"requireReview": true}`)
 	editor.Refused(409, "POST", "/apply", fmt.Sprintf(file, "helper"), "only an admin")
-	editor.Apply(file, "unused")
+	editor.Refused(409, "POST", "/apply", fmt.Sprintf(file, "unused"), "only an admin")
+}
+
+func TestAnEditorMovesNoAliasUnderReview(t *testing.T) {
+	t.Parallel()
+	m := Serve(t)
+	editor := invited(m, m.Client, "editor@example.com", "editor")
+	const file = "{kind: AgenticWorkflow, metadata: {name: %s, alias: %q}, spec: {steps: [{id: v, type: transform, transform: {value: %[1]s}}]}}"
+	m.Apply(file, "right", "pay-eu")
+	m.Apply(file, "wrong", "")
+	Must[any](m.Client, "PUT", "/tenant", `{"requireReview": true}`)
+	editor.Refused(409, "POST", "/apply", fmt.Sprintf(file, "right", "old"), "only an admin")
+	editor.Apply(file, "right", "pay-eu")
+	editor.Apply(file, "wrong", "pay-eu")
+	Contains(t, fmt.Sprint(m.Result("pay-eu", `{}`)), "right")
+
+	editor.Apply(file, "fresh", "pay-us")
+	Contains(t, editor.read("GET", "/workflows/fresh/versions/1", nil), "the alias pay-us")
+	editor.Refused(409, "POST", "/apply", fmt.Sprintf(file, "fresh", "pay-uk"), "only an admin")
+	m.Apply(file, "right", "old")
+}
+
+func TestAModelStaysWhileAnEarlierVersionCanAskIt(t *testing.T) {
+	t.Parallel()
+	m, usual, special := Serve(t), NewPeer(t, Says("usual")), NewPeer(t, Says("special"))
+	m.Apply("%s", Model("usual", "openai", usual.URL))
+	m.Apply("%s", Model("special", "openai", special.URL))
+	m.Apply("%s", named("price", "steps: [{id: a, type: approval, approval: {}, next: p}, {id: p, type: prompt, prompt: {prompt: hi, model: special}}]"))
+	id := m.Begin("price", `{}`)
+	savePrice(m.Client, 2)
+	m.Refused(409, "DELETE", "/catalog/Model/special", "", "version 1", "unfinished run")
+	m.Decide(m.Approvals(id, 1)[0], true, "")
+	m.Finish(id, run.Completed)
+	Equal(t, fmt.Sprint(usual.Count(), special.Count()), "0 1")
+
+	Must[any](m.Client, "PUT", "/workflows/price/environments/dev", `{"version": 1}`)
+	m.Refused(409, "DELETE", "/catalog/Model/special", "", "version 1", "environment")
+	Must[any](m.Client, "DELETE", "/workflows/price/environments/dev", "")
+	Must[any](m.Client, "DELETE", "/catalog/Model/special", "")
+}
+
+func TestASaveSaysThatProdHoldsAnotherVersion(t *testing.T) {
+	t.Parallel()
+	m := Serve(t)
+	apply := func(result string) []api.Problem {
+		return Must[api.Applied](m.Client, "POST", "/apply", named("price", fmt.Sprintf(constant, result))).Warnings
+	}
+	savePrice(m.Client, 1)
+	Equal(t, len(apply("2")), 0)
+	Must[any](m.Client, "PUT", prodOfPrice, `{"version": 2}`)
+	Equal(t, len(apply("2")), 0)
+	Contains(t, apply("3")[0].Message, `version 3 of "price" won't run`, "prod holds version 2")
+	rolledBack := Must[api.SavedWorkflow](m.Client, "POST", "/workflows/price/versions/1/rollback", "")
+	Contains(t, rolledBack.Warnings[0].Message, `version 4 of "price" won't run`)
 }

@@ -57,6 +57,51 @@ func (q *Queries) GuardedBy(ctx context.Context, arg GuardedByParams) ([]string,
 	return items, nil
 }
 
+const heldSpecsThatMention = `-- name: HeldSpecsThatMention :many
+SELECT v.name, v.number, v.spec
+FROM versions v
+WHERE v.tenant_id = $1 AND v.kind = 'AgenticWorkflow' AND (strpos(v.spec, $2::text) > 0 OR strpos(v.spec, $3::text) > 0)
+  AND (v.id IN (SELECT r.version_id FROM runs r WHERE r.tenant_id = $1 AND r.finished_at IS NULL)
+    OR EXISTS (
+        SELECT FROM environments e JOIN resources w ON w.id = e.workflow_id
+        WHERE e.workflow_id = v.resource_id AND e.version = v.number AND NOT w.archived
+    ))
+ORDER BY v.name, v.number
+`
+
+type HeldSpecsThatMentionParams struct {
+	TenantID int64
+	Name     string
+	ID       string
+}
+
+type HeldSpecsThatMentionRow struct {
+	Name   string
+	Number int
+	Spec   string
+}
+
+// The versions of workflows that an environment points at, or that a run is still on.
+func (q *Queries) HeldSpecsThatMention(ctx context.Context, arg HeldSpecsThatMentionParams) ([]HeldSpecsThatMentionRow, error) {
+	rows, err := q.db.Query(ctx, heldSpecsThatMention, arg.TenantID, arg.Name, arg.ID)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []HeldSpecsThatMentionRow
+	for rows.Next() {
+		var i HeldSpecsThatMentionRow
+		if err := rows.Scan(&i.Name, &i.Number, &i.Spec); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const listEnvironments = `-- name: ListEnvironments :many
 SELECT e.name, e.version, e.promoted_by, e.promoted_at, coalesce(g.name, '') AS gate
 FROM environments e LEFT JOIN resources g ON g.id = e.gate_id

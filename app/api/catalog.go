@@ -3,6 +3,7 @@ package api
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"net/http"
 	"time"
 
@@ -49,6 +50,18 @@ func newResource(e catalog.Entry) Resource {
 type Applied struct {
 	Items    []Resource `json:"items" nullable:"false"`
 	Warnings []Problem  `json:"warnings" nullable:"false"`
+}
+
+// warningsOf also names each workflow whose saved version doesn't run.
+func warningsOf(saved catalog.Saved) []Problem {
+	warnings := each(saved.Warnings, newProblem)
+	for _, e := range saved.Entries {
+		if e.Held() {
+			const message = "version %d of %q won't run until it is promoted, because prod holds version %d"
+			warnings = append(warnings, Problem{Message: fmt.Sprintf(message, e.Latest.Version, e.Name, e.Version), Warning: true})
+		}
+	}
+	return warnings
 }
 
 type uploadInput struct {
@@ -114,7 +127,7 @@ func (s *server) apply(ctx context.Context, caller access.Caller, in *uploadInpu
 		return Applied{}, err
 	}
 	saved, err := s.Catalog.Apply(ctx, caller, files)
-	return Applied{Items: each(saved.Entries, newResource), Warnings: each(saved.Warnings, newProblem)}, err
+	return Applied{Items: each(saved.Entries, newResource), Warnings: warningsOf(saved)}, err
 }
 
 func (s *server) listResources(ctx context.Context, caller access.Caller, in *kindListInput) (List[Resource], error) {

@@ -84,7 +84,7 @@ func newSavedWorkflow(saved catalog.Saved, err error) (SavedWorkflow, error) {
 	if err != nil {
 		return SavedWorkflow{}, err
 	}
-	return SavedWorkflow{newResource(saved.Entries[0]), each(saved.Warnings, newProblem)}, nil
+	return SavedWorkflow{newResource(saved.Entries[0]), warningsOf(saved)}, nil
 }
 
 func (s *server) duplicateWorkflow(ctx context.Context, caller access.Caller, w catalog.Workflow) (Resource, error) {

@@ -77,6 +77,9 @@ func (c *Catalog) Delete(ctx context.Context, caller access.Caller, kind, ref st
 		if kind != resource.KindModel {
 			return s.delete(ctx, entry)
 		}
+		if err := s.checkModelNotHeld(ctx, entry); err != nil {
+			return err
+		}
 		before, err := s.defaultModelName(ctx, s.queries, caller.Tenant)
 		if err != nil {
 			return err
@@ -136,19 +139,53 @@ func usersOf(ctx context.Context, q *db.Queries, tenant access.Tenant, entry Ent
 	}
 	rows, err := q.SpecsThatMention(ctx, db.SpecsThatMentionParams{TenantID: tenant.ID, Name: entry.Name, ID: entry.ID.String(), Alias: string(alias)})
 	for _, row := range rows {
-		spec, err := value.JSON(row.Spec).Object()
+		uses, err := entry.isNamedIn(row.Kind, value.JSON(row.Spec))
 		if err != nil {
 			return nil, fmt.Errorf("read %s %s: %w", row.Kind, row.Name, err)
 		}
-		uses := false
-		(&resource.Resource{Kind: row.Kind}).SetSpec(spec, field.Checker{List: &problem.List{}, Uses: func(kind, name string) {
-			uses = uses || kind == entry.Kind && (name == entry.Name || name == entry.Alias || name == entry.ID.String())
-		}})
 		if uses && (row.Kind != entry.Kind || row.Name != entry.Name) {
 			users = append(users, Entry{Kind: row.Kind, Name: row.Name, Title: row.Title})
 		}
 	}
 	return slices.CompactFunc(users, func(a, b Entry) bool { return a.Kind == b.Kind && a.Name == b.Name }), err
+}
+
+// isNamedIn reports whether a stored spec of some kind uses the resource.
+func (e Entry) isNamedIn(specKind string, stored value.JSON) (named bool, _ error) {
+	spec, err := stored.Object()
+	if err != nil {
+		return false, err
+	}
+	(&resource.Resource{Kind: specKind}).SetSpec(spec, field.Checker{List: &problem.List{}, Uses: func(kind, name string) {
+		named = named || kind == e.Kind && slices.Contains(e.names(), name)
+	}})
+	return named, nil
+}
+
+// checkModelNotHeld keeps a Model that an earlier version can still ask. A step that names any other kind of
+// resource fails once that is gone, but it would take a Model's name for an id at the default model's server.
+func (s saver) checkModelNotHeld(ctx context.Context, model Entry) error {
+	params := db.HeldSpecsThatMentionParams{TenantID: s.caller.Tenant.ID, Name: model.Name, ID: model.ID.String()}
+	rows, err := s.queries.HeldSpecsThatMention(ctx, params)
+	if err != nil {
+		return fmt.Errorf("list the versions that may ask %s: %w", model.Name, err)
+	}
+	for _, row := range rows {
+		named, err := model.isNamedIn(resource.KindWorkflow, value.JSON(row.Spec))
+		if err != nil {
+			return fmt.Errorf("read version %d of %s: %w", row.Number, row.Name, err)
+		}
+		if !named {
+			continue
+		}
+		user := fmt.Sprintf("version %d of %q", row.Number, row.Name)
+		if row.Number == 0 {
+			user = fmt.Sprintf("a draft of %q", row.Name)
+		}
+		return problem.New(problem.Conflict, "%q can't be deleted while it is used by %s, which has an unfinished run or is in an environment. "+
+			"Let its runs end or cancel them, and promote another version.", model.Name, user)
+	}
+	return nil
 }
 
 // Duplicate saves a copy of a workflow under a name of its own, not enabled.

@@ -122,26 +122,32 @@ func (c *Catalog) MayTryAlone(ctx context.Context, tenant access.Tenant) error {
 	return err
 }
 
-// checkUnreviewed keeps an editor from steering what runs by the metadata, which no version has and no review shows.
+// checkUnreviewed keeps an editor from steering what runs by the metadata, which no version has.
+// Templates and clients call aliases too, so none is known to be unused. A new workflow's is shown in its first review.
 func (s saver) checkUnreviewed(ctx context.Context, e, old Entry) error {
 	moved := e.Alias != old.Alias
-	retold := e.Description != old.Description && (e.Kind == resource.KindAgent || e.Kind == resource.KindSkill || e.Kind == resource.KindWorkflow)
-	if old.Version == 0 || old.Idle || !moved && !retold || s.caller.Can(access.Administer) {
+	isDescribedToModels := e.Kind == resource.KindAgent || e.Kind == resource.KindSkill || e.Kind == resource.KindWorkflow
+	retold := e.Description != old.Description && isDescribedToModels && !old.Idle
+	if old.Version == 0 || !moved && !retold || s.caller.Can(access.Administer) {
 		return nil
 	}
 	required, err := s.queries.RequiresReview(ctx, s.caller.Tenant.ID)
 	if err != nil || !required {
 		return err
 	}
+	if moved {
+		return problem.New(problem.Conflict, "Nothing was saved. An alias decides which workflow a call runs, "+
+			"so here only an admin may change that of %q. Leave it as it was, or ask one.", e.Name)
+	}
 	users, err := usersOf(ctx, s.queries, s.caller.Tenant, old)
 	if err != nil {
 		return err
 	}
-	newUsers, err := usersOf(ctx, s.queries, s.caller.Tenant, e) // A new alias may be a name that others already call.
-	if moved && (old.Alias != "" && users != nil || len(newUsers) > len(users)) || retold && slices.ContainsFunc(users, func(user Entry) bool { return user.Kind == resource.KindAgent || user.Kind == resource.KindPlaybook }) {
-		return problem.New(problem.Conflict, "Nothing was saved. Models read the description of %q, or others call it by its alias, so here only an admin may change those. Leave them as they were.", e.Name)
+	if slices.ContainsFunc(users, func(user Entry) bool { return user.Kind == resource.KindAgent || user.Kind == resource.KindPlaybook }) {
+		return problem.New(problem.Conflict, "Nothing was saved. Models read the description of %q, "+
+			"so here only an admin may change it. Leave it as it was, or ask one.", e.Name)
 	}
-	return err
+	return nil
 }
 
 // Submission is a version that waits for review.

@@ -147,6 +147,19 @@ func TestCommandsThatTalkToAServer(t *testing.T) {
 	Contains(t, errs, "millrace serve", "MILLRACE_URL")
 }
 
+func TestApplySaysThatProdHoldsAnotherVersion(t *testing.T) {
+	t.Parallel()
+	m := Serve(t)
+	sh := newShell(t, "MILLRACE_URL="+m.URL, "MILLRACE_TOKEN="+Token)
+	sh.write("order.yaml", greeting)
+	sh.run(0, "apply", "order.yaml")
+	Must[any](m.Client, "PUT", "/workflows/order/environments/prod", `{"version": 1}`)
+	sh.write("order.yaml", asking)
+	out, errs := sh.run(0, "apply", "order.yaml")
+	Equal(t, out, "AgenticWorkflow order is at version 2, and version 1 is the one in prod\n")
+	Equal(t, errs, "warning: version 2 of \"order\" won't run until it is promoted, because prod holds version 1\n")
+}
+
 func TestExport(t *testing.T) {
 	t.Parallel()
 	m := Serve(t)

@@ -17,3 +17,15 @@ WHERE e.tenant_id = @tenant_id AND e.gate_id = @gate_id::uuid ORDER BY 1;
 
 -- name: ClearEnvironment :exec
 UPDATE environments SET version = 0, promoted_by = '', promoted_at = NULL WHERE tenant_id = @tenant_id AND workflow_id = @workflow_id AND name = @name;
+
+-- name: HeldSpecsThatMention :many
+-- The versions of workflows that an environment points at, or that a run is still on.
+SELECT v.name, v.number, v.spec
+FROM versions v
+WHERE v.tenant_id = @tenant_id AND v.kind = 'AgenticWorkflow' AND (strpos(v.spec, @name::text) > 0 OR strpos(v.spec, @id::text) > 0)
+  AND (v.id IN (SELECT r.version_id FROM runs r WHERE r.tenant_id = @tenant_id AND r.finished_at IS NULL)
+    OR EXISTS (
+        SELECT FROM environments e JOIN resources w ON w.id = e.workflow_id
+        WHERE e.workflow_id = v.resource_id AND e.version = v.number AND NOT w.archived
+    ))
+ORDER BY v.name, v.number;
