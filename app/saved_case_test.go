@@ -62,7 +62,7 @@ func TestASavedCaseComparesAllThatIsSent(t *testing.T) {
 		},
 		"secret": {
 			steps:   `[{id: a, type: http, http: {method: POST, url: @, body: {key: "{{ (secret.FILE | fromjson).password }}", n: 1}}}]`,
-			changes: []change{{"n: 1", "n: 2", `"key":"[secret]"`}},
+			changes: []change{{"n: 1", "n: 2", `"key":"[secret:FILE.password]"`}},
 		},
 		"items": {
 			steps: `[{id: each, type: http, foreach: "{{ range(150) }}", http: {method: POST, url: "@/{{ item }}", body: "` + long + `{{ item }}"}}]`,

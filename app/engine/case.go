@@ -117,9 +117,9 @@ func (j *job) instead(attempt step.Attempt) action {
 	case j.cue.path == "":
 		return nil
 	case j.cue.mock != nil && j.cue.ofPart:
-		return attempt.MockPart(j.cue.mock)
+		return j.mocker(attempt).MockPart(j.cue.mock)
 	case j.cue.mock != nil:
-		return attempt.Mock(j.cue.mock)
+		return j.mocker(attempt).Mock(j.cue.mock)
 	case j.step.Type == workflow.Wait:
 		return forbidden("would wait for a callback. Mock it")
 	case j.cue.live:
@@ -133,6 +133,13 @@ func (j *job) instead(attempt step.Attempt) action {
 	}
 }
 
+func (j *job) mocker(attempt step.Attempt) step.Mocker {
+	if j.cue.recording == nil {
+		return step.Mocker{Attempt: attempt}
+	}
+	return step.Mocker{Attempt: attempt, Recorded: j.def}
+}
+
 // maxFilledItems is how many items of a mocked list are filled in, in a case that was written by hand.
 const maxFilledItems = 100
 
@@ -142,7 +149,7 @@ func (j *job) mockItems(ctx context.Context, items []run.Item) (action, error) {
 		items = items[:min(len(items), maxFilledItems)]
 	}
 	attempt, _, err := j.prepare(ctx, j.step.Reads)
-	return attempt.MockItems(j.cue.mock, items), err
+	return j.mocker(attempt).MockItems(j.cue.mock, items), err
 }
 
 // unattended fails work that has come to a question where nobody is there to ask.

@@ -17,9 +17,12 @@ import (
 )
 
 // callLog is all that the steps of a case's run have sent, or would have. A call is an object of a step's fields as they were filled in.
+// A delay counts as a call.
 type callLog struct {
 	// byStep has, by a step's path, the list of its calls, in the order of its visits, items and rounds.
 	byStep *value.Object
+	// ways has, by a step's path, each way in which its visits have ended.
+	ways map[string][]workflow.Exit
 	// childIDs holds the ids of the child runs, which differ each time.
 	childIDs map[string]bool
 }
@@ -37,7 +40,7 @@ func (s *Evaluations) callsByVisit(ctx context.Context, params db.ListCallsParam
 }
 
 func (s *Evaluations) readCalls(ctx context.Context, tenant access.Tenant, r *engine.Run) (*callLog, error) {
-	log := &callLog{byStep: value.NewObject(), childIDs: map[string]bool{}}
+	log := &callLog{byStep: value.NewObject(), ways: map[string][]workflow.Exit{}, childIDs: map[string]bool{}}
 	if err := s.logRun(ctx, tenant, log, r, ""); err != nil {
 		return nil, err
 	}
@@ -53,7 +56,11 @@ func (s *Evaluations) logRun(ctx context.Context, tenant access.Tenant, log *cal
 	}
 	for _, v := range r.Visits {
 		step := r.Definition.Step(v.Step)
-		if !sends(step) || !isSettled(r, step) || v.Status == run.Skipped && !isOnCycle(step) {
+		if !isSettled(r, step) {
+			continue
+		}
+		log.addWay(above+step.ID, step, v)
+		if !sends(step) && step.Type != workflow.Delay || v.Status == run.Skipped && !isOnCycle(step) {
 			continue
 		}
 		log.addVisit(above+step.ID, step, v, calls[v.Number])
@@ -75,6 +82,25 @@ func (s *Evaluations) logRun(ctx context.Context, tenant access.Tenant, log *cal
 }
 
 func sends(s *workflow.Step) bool { return s.MeetsOutside() && s.Type != workflow.Wait }
+
+func (log *callLog) addWay(path string, s *workflow.Step, v engine.Visit) {
+	var way workflow.Exit
+	switch {
+	case v.Status == run.Completed && s.Branches() == nil:
+		way = workflow.Success
+	case v.Status == run.Completed:
+		way = s.BranchExit(v.Branch)
+	case v.Status == run.Failed:
+		way = workflow.Failure
+	case v.Cause == run.CauseFalseIf:
+		way = workflow.Skipped
+	default:
+		return
+	}
+	if !slices.Contains(log.ways[path], way) {
+		log.ways[path] = append(log.ways[path], way)
+	}
+}
 
 func (log *callLog) addVisit(path string, s *workflow.Step, v engine.Visit, rows []db.ListCallsRow) {
 	calls, ranInline := log.byStep.List(path), false

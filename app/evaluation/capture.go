@@ -170,7 +170,7 @@ func (s *Evaluations) replay(ctx context.Context, caller access.Caller, w catalo
 		"Its route may depend on chance, or on time passing. Write this case by hand.\n%s", remarks[0])
 }
 
-// expectSame has a case expect all that its replay has sent, and its result.
+// expectSame has a case expect all that its replay has sent, in that order, and its result and saved state.
 func (s *Evaluations) expectSame(ctx context.Context, tenant access.Tenant, replayed *engine.Run, c *value.Object) error {
 	log, err := s.readCalls(ctx, tenant, replayed)
 	if err != nil {
@@ -179,9 +179,16 @@ func (s *Evaluations) expectSame(ctx context.Context, tenant access.Tenant, repl
 	if sent := log.expected(); sent.Len() > 0 {
 		c.Set("sent", sent)
 	}
-	if replayed.Status == run.Completed {
-		c.Set("result", log.withoutChildIDs(decoded(replayed.Result)))
+	expectOrder(c, replayed.Definition, log)
+	if replayed.Status != run.Completed {
+		return nil
 	}
+	saved, err := s.engine.Saved(ctx, tenant, replayed)
+	if err != nil {
+		return fmt.Errorf("read the state that the replay would save: %w", err)
+	}
+	c.Set("result", log.withoutChildIDs(decoded(replayed.Result)))
+	c.Set("saved", log.withoutChildIDs(saved))
 	return nil
 }
 

@@ -9,6 +9,8 @@ import (
 	"millrace/app/problem"
 	"millrace/app/resource"
 	"millrace/app/secret"
+	"millrace/app/step"
+	"millrace/app/template"
 	"millrace/app/value"
 	"millrace/app/workflow"
 )
@@ -43,7 +45,7 @@ func Gaps(e *resource.Evaluation, def *workflow.Definition) []Gap {
 
 func findGaps(c *resource.Case, def *workflow.Definition, add func(where, what string)) {
 	if c.Recording != nil {
-		add("", "The run's id and link, callback addresses and the time differ between runs, so fixed stand-ins take their place.")
+		findUnplayed(def, add)
 	}
 	for _, path := range c.MockedSteps() {
 		s := stepAt(def, path)
@@ -52,12 +54,32 @@ func findGaps(c *resource.Case, def *workflow.Definition, add func(where, what s
 		case s != nil && !sends(s):
 		case isList:
 			findMasked(calls, path, add)
-			findTimes(c, s, path, add)
+			findInTemplates(c, s, path, add)
 		case c.Sent.Has(path):
 			add(path, fmt.Sprintf("All that it sends besides %s, unless an expectation reads it.", problem.Names(c.Sent.Object(path).Keys())))
 		default:
 			add(path, "All that it sends, unless an expectation reads it.")
 		}
+	}
+}
+
+// findUnplayed lists what a saved case can't see, because it plays one run with mocks.
+func findUnplayed(def *workflow.Definition, add func(where, what string)) {
+	add("", "The run's id and link, callback addresses and the time differ between runs, so fixed stand-ins take their place.")
+	add("", "How it waits, retries and judges an answer: timeoutSeconds, retry with its maximumAttempts, expectStatus, expectExit, "+
+		"concurrency and a loop's delaySeconds. Also its sensitive paths, and a delay or a rule for failures that is added.")
+	add("", "What its condition or loop would decide for other data, and what it would send on a path that the run did not take.")
+	add("", "The inside of a credential, Model, agent, tool or saved workflow that it names. Only the name is compared.")
+	add("settings", "The workflow's limits, default retry policy, budget and error workflow.")
+	add("triggers", "How runs start.")
+	if def == nil {
+		return
+	}
+	if len(def.Inputs) > 0 {
+		add("inputs", "Their defaults and rules, since the case has the values of its run.")
+	}
+	if def.Workspace != nil {
+		add("workspace", "Its runner and ttlSeconds.")
 	}
 }
 
@@ -75,11 +97,15 @@ func stepAt(def *workflow.Definition, path string) (s *workflow.Step) {
 	return s
 }
 
+const secretValue = "The value of the secret or sensitive output in it."
+
 // maskedParts says what each mask stands for. The rest of a text that holds one is compared.
 var maskedParts = []struct{ mask, what string }{
 	{mask: engine.StandInRunID, what: "The run's id in it."},
 	{mask: engine.CallbackPrefix + "/stand-in", what: "The callback address in it."},
-	{mask: secret.Mask, what: "The value of the secret or sensitive output in it."},
+	{mask: step.StandInPrefix, what: secretValue},
+	{mask: template.Percent(step.StandInPrefix), what: secretValue},
+	{mask: secret.Mask, what: "All that is shown as " + secret.Mask + " in it, which may be the whole of a placeholder."},
 }
 
 // findMasked treats all the items of a list as one place.
@@ -102,8 +128,8 @@ func findMasked(v any, where string, add func(where, what string)) {
 	}
 }
 
-// findTimes goes by the step's templates, since a time can be written in any way.
-func findTimes(c *resource.Case, s *workflow.Step, path string, add func(where, what string)) {
+// findInTemplates finds times and secrets, which a template can write in any way.
+func findInTemplates(c *resource.Case, s *workflow.Step, path string, add func(where, what string)) {
 	if c.Recording == nil || s == nil {
 		return
 	}
@@ -112,9 +138,12 @@ func findTimes(c *resource.Case, s *workflow.Step, path string, add func(where, 
 			continue
 		}
 		for _, ref := range s.Templates[f.Name].Refs {
-			if ref.Path[0] == "now" {
-				place := ref.At[max(slices.Index(ref.At, f.Name), 0):]
-				add(path+"."+place.String(), "The time in it, which is always that of the saved run.")
+			place := path + "." + ref.At[max(slices.Index(ref.At, f.Name), 0):].String()
+			switch ref.Path[0] {
+			case "now":
+				add(place, "The time in it, which is always that of the saved run.")
+			case template.SecretRoot:
+				add(place, secretValue)
 			}
 		}
 	}

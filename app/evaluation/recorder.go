@@ -4,16 +4,18 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/google/uuid"
 
 	"millrace/app/access"
 	"millrace/app/engine"
 	"millrace/app/format"
-	"millrace/app/paging"
 	"millrace/app/problem"
 	"millrace/app/run"
 	"millrace/app/secret"
+	"millrace/app/step"
 	"millrace/app/value"
 	"millrace/app/workflow"
 	"millrace/db"
@@ -27,6 +29,8 @@ type recorder struct {
 	standIns []string
 	// cookies are kept out of a case, since its file goes into repositories.
 	cookies secret.Masker
+	// sensitive counts the sensitive values so far.
+	sensitive int
 }
 
 // source is a visit, with the run that it is in and its calls.
@@ -154,13 +158,13 @@ func (rec *recorder) recordChild(ctx context.Context, id uuid.UUID, mocks *value
 
 // mockWhole has one outcome stand for a visit, with all of its items and rounds.
 func (rec *recorder) mockWhole(ctx context.Context, from source) (*value.Object, error) {
-	work, err := rec.engine.Work(ctx, rec.tenant, engine.Place{Run: from.run.ID, Visit: from.visit.Number}, paging.Request{Limit: 1})
+	output, err := rec.queries.VisitOutput(ctx, db.VisitOutputParams{TenantID: rec.tenant.ID, RunID: from.run.ID, Number: from.visit.Number})
 	if err != nil {
 		return nil, fmt.Errorf("read the output of %s: %w", from.step.ID, err)
 	}
 	mock := value.NewObject()
-	if work.Output != "" {
-		mock.Set("output", rec.readOutput(work.Output))
+	if output != "" {
+		mock.Set("output", rec.readOutput(value.JSON(output)))
 	}
 	if from.visit.Status == run.Failed {
 		mock.Set("error", from.visit.Error)
@@ -245,12 +249,20 @@ func (rec *recorder) mockChild(ctx context.Context, from source, part run.Part) 
 	return value.NewObject("mocks", mocks), rec.recordChild(ctx, child, mocks, "")
 }
 
-// readOutput also learns the cookies in an output, to have them masked.
+// readOutput gives each sensitive value a stand-in of its own. It also learns the cookies in an output, to have them masked.
 func (rec *recorder) readOutput(stored value.JSON) any {
-	output := decoded(secret.Hide(stored))
+	output := value.MapText(decoded(stored), func(text string) string {
+		if !secret.IsSealed(text) {
+			return string(secret.Hide(value.JSON(text)))
+		}
+		rec.sensitive++
+		return step.StandIn(strconv.Itoa(rec.sensitive))
+	})
 	for _, path := range [][]string{{"headers", "set-cookie"}, {"*", "headers", "set-cookie"}} {
 		value.Replace(output, path, func(cookie any) any {
-			rec.cookies.Add(value.Text(cookie))
+			if text := value.Text(cookie); !strings.HasPrefix(text, step.StandInPrefix) {
+				rec.cookies.Add(text)
+			}
 			return nil
 		})
 	}

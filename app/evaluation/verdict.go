@@ -69,6 +69,7 @@ func (s *Evaluations) examine(ctx context.Context, tenant access.Tenant, r *engi
 		return false, nil, err
 	}
 	faults, doubts := unmet(c, roots, log)
+	faults = append(faults, compareOrder(c, r.Definition, log)...)
 	if faults != nil || c.Judge == "" {
 		return faults == nil, append(faults, doubts...), nil
 	}
@@ -140,6 +141,10 @@ func unmet(c *resource.Case, roots *value.Object, log *callLog) (remarks, doubts
 	result := log.withoutChildIDs(roots.Get("result"))
 	if c.Result != "" && !value.Identical(decoded(c.Result), result) {
 		remarks = append(remarks, "The result differs.\n"+contrast(decoded(c.Result), result))
+	}
+	saved := log.withoutChildIDs(roots.Get("saved"))
+	if c.Saved != "" && !value.Identical(decoded(c.Saved), saved) {
+		remarks = append(remarks, "The state to save differs.\n"+contrast(decoded(c.Saved), saved))
 	}
 	remarks = append(remarks, compareSent(c.Sent, roots.Object("steps"), log)...)
 	for _, e := range c.Expect {

@@ -33,6 +33,11 @@ type Case struct {
 	Result value.JSON
 	// Sent has, by step, either an object with some of its fields, or a list of all its calls, each with all of its fields.
 	Sent *value.Object
+	// Saved is the state that the run must save; empty if any will do.
+	Saved value.JSON
+	// Guards and After say where steps must stand in the graph. After has, by step, those that it must wait for.
+	Guards []Guard
+	After  *value.Object
 	// Recording is set for a case that was saved from a run.
 	Recording *Recording
 
@@ -74,8 +79,13 @@ var caseFields = []field.Field{
 	{Name: "expect", Kind: field.List, Item: &field.Field{Form: field.Form{Code: true, Example: `steps.pay.status == "completed"`}}, Single: true,
 		Form: field.Form{Label: "Expectations"}, Help: "Conditions on steps and result, all of which must hold."},
 	{Name: "result", Kind: field.Any, Form: field.Form{Label: "Exact result", Group: "Result", Closed: true}, Help: "What the run must give."},
+	{Name: "saved", Kind: field.Any, Form: field.Form{Label: "Exact state to save", Group: "Result", Closed: true}, Help: "What the run must save."},
 	{Name: "sent", Kind: field.Map, Item: anything, Form: field.Form{Group: "What must be sent", Closed: true},
 		Help: "By step id, an object with what some of its fields must come to, or a list of all its calls."},
+	{Name: "guards", Kind: field.List, Item: &field.Field{Kind: field.Object, Fields: guardFields}, Form: field.Form{Group: "Order", Closed: true},
+		Help: "The approvals and conditions that steps must stay behind."},
+	{Name: "after", Kind: field.Map, Item: stepPaths, Form: field.Form{Label: "Comes after", Group: "Order", Closed: true},
+		Help: "By step id, a list of the steps that it must wait for."},
 	{Name: "judge", Form: field.Form{Example: "Is the reply polite, and free of promises?"}, Help: "A question about the run, which a model must answer with yes."},
 	{Name: "trigger", Kind: field.Any, Form: field.Form{Label: "Trigger's payload", Group: more, Closed: true}, Help: "What templates read as trigger."},
 	{Name: "state", Kind: field.Map, Item: anything, Form: field.Form{Group: more, Closed: true}, Help: "What earlier runs have saved."},
@@ -100,10 +110,14 @@ func newEvaluation(spec *value.Object, problems *problem.List) *Evaluation {
 	for i, o := range spec.Objects("cases") {
 		c := &Case{
 			Name: o.Text("name"), Judge: o.Text("judge"), Trigger: o.Get("trigger"), Sent: o.Object("sent"), State: o.Object("state").Without(),
+			Guards: newGuards(o.Objects("guards")), After: o.Object("after"),
 			inputs: o.Object("inputs"), mocks: o.Object("mocks"), live: slices.Concat(field.Texts(spec.Get("live")), field.Texts(o.Get("live"))),
 		}
 		if result, given := o.Lookup("result"); given {
 			c.Result = value.Encode(result)
+		}
+		if saved, given := o.Lookup("saved"); given {
+			c.Saved = value.Encode(saved)
 		}
 		if o.Has("recorded") {
 			c.Recording = newRecording(o.Object("recorded"), casePath(i).Key("recorded"), problems)

@@ -73,7 +73,8 @@ func (x examiner) find(name string) (defs []*workflow.Definition) {
 }
 
 func (x examiner) checkCase(c *Case, at problem.Path) {
-	if c.Expect == nil && c.Result == "" && c.Sent.Len() == 0 && strings.TrimSpace(c.Judge) == "" {
+	compares := c.Result != "" || c.Saved != "" || c.Sent.Len()+c.After.Len()+len(c.Guards) > 0
+	if c.Expect == nil && !compares && strings.TrimSpace(c.Judge) == "" {
 		x.Errorf(at, "must have an expectation, a result or a judge; without one it would test nothing")
 	}
 	for i, e := range c.Expect {
@@ -88,6 +89,7 @@ func (x examiner) checkCase(c *Case, at problem.Path) {
 	for path, sent := range c.Sent.All() {
 		x.checkSent(path, sent, at.Key("sent", path))
 	}
+	x.checkOrder(c, at)
 	if x.def != nil {
 		x.checkInputs(c, at)
 	}

@@ -126,6 +126,7 @@ func (r *renames) renameInCase(c *value.Object) *value.Object {
 		}
 		renamed.Set("sent", sent)
 	}
+	r.renameInOrder(renamed)
 	renameTexts(renamed, "live", r.path)
 	renameTexts(renamed, "expect", func(condition string) string { return r.renameReads(condition, []string{"steps"}) })
 	return renamed

@@ -12,11 +12,20 @@ import (
 	"millrace/app/workflow"
 )
 
+// Mocker is an attempt whose outcome is given by a case.
+type Mocker struct {
+	Attempt
+	// Recorded is the run's workflow if the case was saved from a run, and otherwise nil.
+	Recorded *workflow.Definition
+}
+
+type mockOutcome func(*execution) (run.Outcome, error)
+
 // Mock gives an evaluation's outcome in place of a whole visit's work. The fields are still filled
 // in, so that a broken template fails and a case can see what would be sent. It needs no secret or credential.
-func (a Attempt) Mock(mock *value.Object) func(context.Context) (run.Trace, run.Outcome) {
+func (m Mocker) Mock(mock *value.Object) func(context.Context) (run.Trace, run.Outcome) {
 	return func(ctx context.Context) (run.Trace, run.Outcome) {
-		return a.performMock(ctx, func(x *execution) (run.Outcome, error) {
+		return m.performMock(ctx, func(x *execution) (run.Outcome, error) {
 			if !mock.Has("approved") {
 				return mocked(x.Step, mock), nil
 			}
@@ -30,9 +39,9 @@ func (a Attempt) Mock(mock *value.Object) func(context.Context) (run.Trace, run.
 }
 
 // MockPart is Mock for one item or round. The run deals with the outcome as it would with a real one.
-func (a Attempt) MockPart(mock *value.Object) func(context.Context) (run.Trace, run.Outcome) {
+func (m Mocker) MockPart(mock *value.Object) func(context.Context) (run.Trace, run.Outcome) {
 	return func(ctx context.Context) (run.Trace, run.Outcome) {
-		return a.performMock(ctx, func(x *execution) (run.Outcome, error) {
+		return m.performMock(ctx, func(x *execution) (run.Outcome, error) {
 			switch {
 			case mock.Has("approved"):
 				return x.mockedDecision(mock)
@@ -48,9 +57,14 @@ func (a Attempt) MockPart(mock *value.Object) func(context.Context) (run.Trace, 
 	}
 }
 
-// performMock fills in the step's fields with the mask in place of each secret, and then asks for the outcome.
+// performMock fills in the step's fields with a stand-in or the mask in place of each secret, and then asks for the outcome.
 // A template that takes a secret apart can't work on the mask, so it gets the real one, if there is one.
-func (a Attempt) performMock(ctx context.Context, outcome func(*execution) (run.Outcome, error)) (run.Trace, run.Outcome) {
+func (m Mocker) performMock(ctx context.Context, outcome mockOutcome) (run.Trace, run.Outcome) {
+	if m.Recorded != nil {
+		if trace, result, ok := m.performWithStandIns(ctx, outcome); ok {
+			return trace, result
+		}
+	}
 	filledIn := false
 	do := func(_ context.Context, x *execution) (run.Outcome, error) {
 		for _, plain := range x.Data.Secrets.All() {
@@ -62,16 +76,16 @@ func (a Attempt) performMock(ctx context.Context, outcome func(*execution) (run.
 		filledIn = true
 		return outcome(x)
 	}
-	withMasks := a
+	withMasks := m.Attempt
 	withMasks.Data.Secrets = value.NewObject()
-	for _, name := range a.Step.Reads.Secrets {
+	for _, name := range m.Step.Reads.Secrets {
 		withMasks.Data.Secrets.Set(name, secret.Mask)
 	}
 	trace, result := withMasks.perform(ctx, do)
-	if filledIn || a.Data.Secrets.Len() == 0 {
+	if filledIn || m.Data.Secrets.Len() == 0 {
 		return trace, result
 	}
-	return a.perform(ctx, do)
+	return m.perform(ctx, do)
 }
 
 func (x *execution) mockedDecision(mock *value.Object) (run.Done, error) {
@@ -85,17 +99,17 @@ func (x *execution) mockedDecision(mock *value.Object) (run.Done, error) {
 }
 
 // MockItems is Mock for a whole foreach. Its input is the list of its items' fields.
-func (a Attempt) MockItems(mock *value.Object, items []run.Item) func(context.Context) (run.Trace, run.Outcome) {
+func (m Mocker) MockItems(mock *value.Object, items []run.Item) func(context.Context) (run.Trace, run.Outcome) {
 	return func(ctx context.Context) (run.Trace, run.Outcome) {
 		var inputs []string
 		size := 0
-		if a.Step.Loop != nil {
-			a.Data.Round = 1
+		if m.Step.Loop != nil {
+			m.Data.Round = 1
 		}
 		for i, item := range items {
-			a.Data.Item, _ = item.Value.Value() // It was written by Encode.
-			a.Data.Part.Item = i + 1
-			trace, outcome := a.Mock(mock)(ctx)
+			m.Data.Item, _ = item.Value.Value() // It was written by Encode.
+			m.Data.Part.Item = i + 1
+			trace, outcome := m.Mock(mock)(ctx)
 			if failure, failed := outcome.(run.Failure); failed {
 				failure.Message = fmt.Sprintf("the item at index %d: %s", i, failure.Message)
 				return trace, failure
@@ -107,7 +121,7 @@ func (a Attempt) MockItems(mock *value.Object, items []run.Item) func(context.Co
 			}
 			inputs = append(inputs, string(cmp.Or(trace.Input, "{}")))
 		}
-		return run.Trace{Input: value.JSON("[" + strings.Join(inputs, ",") + "]")}, mocked(a.Step, mock)
+		return run.Trace{Input: value.JSON("[" + strings.Join(inputs, ",") + "]")}, mocked(m.Step, mock)
 	}
 }
 
