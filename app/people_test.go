@@ -127,8 +127,8 @@ func TestTenantsWithTheSameNamesStayApart(t *testing.T) {
 	both := joined(m, "token="+linkToken(m.Client, rival.email, "admin"), rival.email)
 	both.send("POST", "/settings/secrets?tenant=2", url.Values{"name": {"LATE"}, "value": {"v"}})
 	Equal(t, [2]int{len(Must[api.List[api.Secret]](m.Client, "GET", "/secrets", "").Items), len(Must[api.List[api.Secret]](rival.Client, "GET", "/secrets", "").Items)}, [2]int{1, 2})
-	Contains(t, both.read("GET", "/runs/"+m.Runs("same")[0].ID, nil), "This is in default/default")
-	Equal(t, rival.send("GET", "/runs?tenant=99", nil)[:8], "/sign-in")
+	Contains(t, both.read("GET", "/runs/"+m.Runs("same")[0].ID+"?tenant=2", nil), "This is in default/default")
+	Equal(t, rival.send("GET", "/runs?tenant=99", nil), "/?tenant=2")
 }
 
 func TestATokenHasARoleAndAnEnd(t *testing.T) {
@@ -173,9 +173,18 @@ func TestPasswordsAreThrottledAndAChangeEndsOtherSessions(t *testing.T) {
 	Equal(t, from("2001:db8::ff", Email, Password)+from("198.51.100.1", Email, Password), "429/")
 	execute(t, dbtest.Connect(t, m.Settings.DatabaseURL), "UPDATE guesses SET until = now()")
 	address, _ := url.Parse(m.URL)
-	planted := second.client.Jar.Cookies(address)[0].Value
+	session := func() string {
+		for _, cookie := range second.client.Jar.Cookies(address) {
+			if cookie.Name == "millrace_session" {
+				return cookie.Value
+			}
+		}
+		t.Fatal("there is no session cookie")
+		return ""
+	}
+	planted := session()
 	Equal(t, from("2001:db8::ff", Email, Password), "/")
-	Equal(t, second.client.Jar.Cookies(address)[0].Value == planted, false)
+	Equal(t, session() == planted, false)
 
 	change := func(current, password string) string {
 		return who.send("POST", "/settings", url.Values{"current": {current}, "password": {password}})

@@ -17,7 +17,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/jackc/pgx/v5/pgxpool"
 	"golang.org/x/net/http/httpproxy"
 
 	"millrace/app/account"
@@ -25,6 +24,7 @@ import (
 	"millrace/app/outbound"
 	"millrace/app/problem"
 	"millrace/app/value"
+	"millrace/db"
 )
 
 // Settings configures a server. Each is a flag and an environment variable.
@@ -144,16 +144,6 @@ func invalidSetting(err error) error {
 	return problem.New(problem.Invalid, "%v", err)
 }
 
-// checkDatabaseURL refuses one that is malformed. The error of pgx leaves out the password.
-func (s StoreSettings) checkDatabaseURL() error {
-	if s.DatabaseURL == "" {
-		return nil
-	}
-	if _, err := pgxpool.ParseConfig(s.DatabaseURL); err != nil {
-		return problem.New(problem.Invalid, "MILLRACE_DATABASE_URL: %v. Write it as postgres://user:password@host/database", err)
-	}
-	return nil
-}
 
 // FileSettings is what also applies to checking a file.
 type FileSettings struct {
@@ -236,4 +226,15 @@ func Version() string {
 		return info.Main.Version
 	}
 	return "dev"
+}
+
+// checkDatabaseURL refuses one that is malformed.
+func (s StoreSettings) checkDatabaseURL() error {
+	if s.DatabaseURL == "" {
+		return nil
+	}
+	if _, err := db.ParseURL(s.DatabaseURL); err != nil {
+		return problem.New(problem.Invalid, "%v", err)
+	}
+	return nil
 }

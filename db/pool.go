@@ -38,12 +38,22 @@ type Settings map[string]string
 // a bitmap, which never marks an index's dead entries, and so passes over every finished job at each fetch.
 var PlanOnce = Settings{"plan_cache_mode": "force_generic_plan", "enable_hashjoin": "off", "enable_mergejoin": "off", "enable_bitmapscan": "off"}
 
-// Open returns a pool whose database has answered.
-func Open(ctx context.Context, url string, more Settings) (*pgxpool.Pool, error) {
+// ParseURL reads the address of a database. Its error never quotes the address.
+func ParseURL(url string) (*pgxpool.Config, error) {
 	config, err := pgxpool.ParseConfig(url)
 	if err != nil {
 		// The library's message could quote a password that it failed to recognise.
-		return nil, errors.New("MILLRACE_DATABASE_URL is not valid. Write it as postgres://user:password@host:5432/database, with special characters in the password percent-encoded")
+		return nil, errors.New("MILLRACE_DATABASE_URL is not valid. Write it as postgres://user:password@host:5432/database, " +
+			"with special characters in the password percent-encoded")
+	}
+	return config, nil
+}
+
+// Open returns a pool whose database has answered.
+func Open(ctx context.Context, url string, more Settings) (*pgxpool.Pool, error) {
+	config, err := ParseURL(url)
+	if err != nil {
+		return nil, err
 	}
 	maps.Copy(config.ConnConfig.RuntimeParams, sessionSettings)
 	maps.Copy(config.ConnConfig.RuntimeParams, more)

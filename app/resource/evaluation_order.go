@@ -62,7 +62,7 @@ func (x examiner) checkOrder(c *Case, at problem.Path) {
 			unknown.stepAt(path, at.Key("guards").Index(i))
 		}
 	}
-	for _, p := range unknown.List.All() {
+	for _, p := range unknown.All() {
 		x.Warnf(p.Path, "%s", p.Message)
 	}
 }

@@ -15,8 +15,8 @@ func (d *Definition) MayWork(exits func(*Step) []Exit) StepSet {
 		}
 	}
 	working := d.NewSet()
-	for i := 0; i < len(w.queue); i++ {
-		s := w.queue[i]
+	for ; len(w.queue) > 0; w.queue = w.queue[1:] {
+		s := w.queue[0]
 		w.exits[s.Index] = exits(s)
 		for _, exit := range w.exits[s.Index] {
 			if exit != Skipped {
