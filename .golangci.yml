@@ -2,14 +2,15 @@ version: "2"
 
 linters:
   default: standard
-  enable: [copyloopvar, depguard, errorlint, forbidigo, gocognit, gocritic, intrange, modernize, nilerr, revive, unconvert, unparam, usestdlibvars, wastedassign]
+  enable: [copyloopvar, depguard, errorlint, forbidigo, gocognit, gocritic, intrange, lll, modernize, nilerr, revive, unconvert, unparam, usestdlibvars, wastedassign]
   settings:
     gocognit:
       min-complexity: 25
+    lll: {line-length: 130, tab-width: 2}
     staticcheck:
       # Errors are sentences for people here, so ST1005's style doesn't apply.
       checks: [all, -ST1005]
-      dot-import-whitelist: [millrace/app/apptest]
+      dot-import-whitelist: [millrace/app/e2e/apptest]
     revive:
       rules:
         - {name: exported, arguments: [disableStutteringCheck]}
@@ -26,44 +27,37 @@ linters:
     # Imports point down only. docs/architecture.md has the layers.
     depguard:
       rules:
-        pure:
-          files: ["**/app/{access,cron,datetime,draft,field,format,graph,journal,paging,problem,resource,run,schema,shell,template,value,workflow}/*.go", "!$test"]
+        core:
+          files: ["**/app/core/**", "!$test"]
           list-mode: lax
-          allow: [net/url, millrace/app/cron, millrace/app/datetime, millrace/app/field, millrace/app/format, millrace/app/graph, millrace/app/journal, millrace/app/problem, millrace/app/resource, millrace/app/schema, millrace/app/shell, millrace/app/template, millrace/app/value, millrace/app/workflow]
+          allow: [net/url, millrace/app/core]
           deny:
-            - {pkg: millrace/, desc: a pure package imports only pure ones}
-            - {pkg: net, desc: a pure package does no I/O}
-            - {pkg: os, desc: a pure package does no I/O}
-            - {pkg: github.com/jackc, desc: a pure package does no I/O}
-        adapters:
-          files: ["**/app/{agent,integration,llm,outbound,secret,step,supervisor,tool,workspace}/*.go", "**/db/**", "!$test"]
-          deny:
-            - {pkg: millrace/app/account, desc: an adapter imports no service}
-            - {pkg: millrace/app/catalog, desc: an adapter imports no service}
-            - {pkg: millrace/app/engine, desc: an adapter imports no service}
-            - {pkg: millrace/app/live, desc: an adapter imports no service}
-            - {pkg: millrace/app/trigger, desc: an adapter imports no service}
-        below-transport:
-          files: ["**/app/{account,agent,audit,catalog,engine,evaluation,gallery,generator,integration,live,llm,once,outbound,secret,step,supervisor,tool,trigger,workspace}/*.go", "**/db/**", "!$test"]
-          deny:
-            - {pkg: millrace/app/api, desc: only the entry layer imports a transport}
-            - {pkg: millrace/app/upload, desc: only the entry layer imports a transport}
-            - {pkg: millrace/app/web, desc: only the entry layer imports a transport}
-            - {pkg: millrace/views, desc: only the entry layer imports a transport}
-        services:
-          files: ["**/app/{account,audit,catalog,evaluation,gallery,generator,live,once,trigger}/*.go", "!$test"]
-          deny:
-            - {pkg: github.com/riverqueue, desc: jobs are enqueued through the engine alone}
+            - {pkg: millrace/, desc: core imports only core}
+            - {pkg: net, desc: core does no I/O}
+            - {pkg: os, desc: core does no I/O}
+            - {pkg: github.com/jackc, desc: core does no I/O}
+        adapter:
+          files: ["**/app/adapter/**", "**/db/**", "!$test"]
+          list-mode: lax
+          allow: [millrace/app/core, millrace/app/adapter]
+          deny: [{pkg: millrace/app, desc: an adapter imports only core and adapters}, {pkg: millrace/views, desc: an adapter renders no page}]
+        service:
+          files: ["**/app/service/**", "!$test"]
+          list-mode: lax
+          allow: [millrace/app/core, millrace/app/adapter, millrace/app/service]
+          deny: [{pkg: millrace/app, desc: a service imports no transport}, {pkg: millrace/views, desc: a service renders no page}]
         transport:
-          files: ["**/app/{api,redact,upload,web}/*.go", "**/views/*.go", "**/static/*.go", "!$test"]
-          deny:
-            - {pkg: millrace/db, desc: a transport calls a service}
-            - {pkg: github.com/jackc, desc: a transport calls a service}
-            - {pkg: github.com/riverqueue, desc: a transport calls a service}
+          files: ["**/app/{api,web}/**", "**/app/{redact,upload}/**", "**/views/**", "**/static/**", "!$test"]
+          deny: [{pkg: millrace/db, desc: a transport calls a service}, {pkg: github.com/jackc, desc: a transport calls a service}]
+        river:
+          files: ["$all", "!**/app/service/queue/**"]
+          deny: [{pkg: github.com/riverqueue, desc: only app/service/queue knows River}]
   exclusions:
     presets: [std-error-handling]
     rules:
-      - {path-except: '^app/(access|cron|draft|field|format|graph|journal|paging|problem|resource|run|schema|shell|template|value|workflow)/', linters: [forbidigo]}
+      - {path-except: '^app/core/', linters: [forbidigo]}
+      # A struct tag can't be broken over lines.
+      - {source: '`(json|query|path|header|env|help|arg|doc|name|short|default|cmd|enum):"', linters: [lll]}
 
 formatters:
   enable: [gofmt, goimports]

@@ -4,7 +4,7 @@ BINARY := .bin/millrace
 TEMPL := .bin/templ-$(shell go list -m -f '{{.Version}}' github.com/a-h/templ)
 SQLC := .bin/sqlc-v1.31.1
 GOLANGCI := .bin/golangci-lint-v2.15.0
-GENERATED := views/* db/*.sql.go app/template/testdata/answers.json
+GENERATED := views/* db/*.sql.go app/core/template/testdata/answers.json
 
 # The property tests repeat exactly. RAPID_SEED=0 draws a new seed.
 export RAPID_SEED ?= 1
@@ -62,7 +62,7 @@ lint: $(GOLANGCI) .ci/node_modules
 	go vet -C cmd/bench ./...
 	$(GOLANGCI) run ./...
 	cd cmd/bench && ../../$(GOLANGCI) run ./...
-	.ci/node_modules/.bin/biome ci --error-on-warnings --config-path .ci static/js static/css app/template/testdata/*.cjs app/testdata/*.mjs
+	.ci/node_modules/.bin/biome ci --error-on-warnings --config-path .ci static/js static/css app/core/template/testdata/*.cjs app/testdata/*.mjs
 	.ci/node_modules/.bin/tsc --checkJs --project .ci
 
 generators: $(TEMPL) $(SQLC) .ci/node_modules
@@ -72,7 +72,7 @@ generate: generators
 	$(TEMPL) fmt -log-level warn views
 	$(TEMPL) generate -log-level warn -path views
 	$(SQLC) generate -f db/sqlc.yaml
-	NODE_PATH=.ci/node_modules node app/template/testdata/answer.cjs
+	NODE_PATH=.ci/node_modules node app/core/template/testdata/answer.cjs
 
 check-generated:
 	@before=$$(cksum $(GENERATED)) && $(MAKE) -s generate && \

@@ -13,7 +13,7 @@ import (
 	"testing"
 
 	"millrace/app/api"
-	. "millrace/app/apptest"
+	. "millrace/app/e2e/apptest"
 )
 
 // visitor is a browser without scripts, which doesn't follow redirects.

@@ -3,9 +3,9 @@ package app_test
 import (
 	"testing"
 
-	. "millrace/app/apptest"
-	"millrace/app/run"
-	"millrace/app/value"
+	"millrace/app/core/run"
+	"millrace/app/core/value"
+	. "millrace/app/e2e/apptest"
 )
 
 func sameRequest(t *testing.T, got, want string) {

@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"millrace/app/api"
-	. "millrace/app/apptest"
-	"millrace/app/run"
+	"millrace/app/core/run"
+	. "millrace/app/e2e/apptest"
 )
 
 // asking is a workflow whose one step asks an agent with the given spec.

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"io"
 
-	"millrace/app/account"
+	"millrace/app/service/account"
 	"millrace/db"
 	"millrace/db/embedded"
 )

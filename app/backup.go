@@ -9,8 +9,8 @@ import (
 	"os"
 	"path/filepath"
 
-	"millrace/app/problem"
-	"millrace/db/backup"
+	"millrace/app/core/problem"
+	"millrace/app/service/backup"
 )
 
 // Backup writes a server's database to a new file, which appears only once it is whole and on disk.

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"millrace/app/api"
-	. "millrace/app/apptest"
-	"millrace/app/run"
+	"millrace/app/core/run"
+	. "millrace/app/e2e/apptest"
 )
 
 func TestADraftRunsNowhereUntilItIsSaved(t *testing.T) {

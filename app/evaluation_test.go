@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"millrace/app/api"
-	. "millrace/app/apptest"
-	"millrace/app/run"
+	"millrace/app/core/run"
+	. "millrace/app/e2e/apptest"
 )
 
 func evaluated(c Client, name string, version int) api.Result {

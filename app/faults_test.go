@@ -9,8 +9,8 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"millrace/app"
-	. "millrace/app/apptest"
-	"millrace/app/run"
+	"millrace/app/core/run"
+	. "millrace/app/e2e/apptest"
 	"millrace/db/dbtest"
 )
 

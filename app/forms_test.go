@@ -18,8 +18,8 @@ import (
 
 	"millrace/app"
 	"millrace/app/api"
-	. "millrace/app/apptest"
-	formstore "millrace/app/once"
+	. "millrace/app/e2e/apptest"
+	formstore "millrace/app/service/once"
 	"millrace/db/dbtest"
 )
 

@@ -8,10 +8,10 @@ import (
 	"testing"
 
 	"millrace/app/api"
-	. "millrace/app/apptest"
-	"millrace/app/field"
-	"millrace/app/format"
-	"millrace/app/value"
+	"millrace/app/core/field"
+	"millrace/app/core/format"
+	"millrace/app/core/value"
+	. "millrace/app/e2e/apptest"
 )
 
 func TestEveryTemplateClonesAndPassesItsEvaluation(t *testing.T) {

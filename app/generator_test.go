@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"millrace/app/api"
-	. "millrace/app/apptest"
-	"millrace/app/workflow"
+	"millrace/app/core/workflow"
+	. "millrace/app/e2e/apptest"
 )
 
 func fencedFile(name, steps string) http.HandlerFunc {

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	. "millrace/app/apptest"
-	"millrace/app/run"
+	"millrace/app/core/run"
+	. "millrace/app/e2e/apptest"
 )
 
 func clone(more string) string {

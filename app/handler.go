@@ -14,11 +14,11 @@ import (
 	"github.com/go-chi/chi/v5"
 
 	"millrace/app/api"
-	"millrace/app/audit"
-	"millrace/app/gallery"
-	"millrace/app/once"
-	"millrace/app/problem"
+	"millrace/app/core/problem"
 	"millrace/app/redact"
+	"millrace/app/service/audit"
+	"millrace/app/service/gallery"
+	"millrace/app/service/once"
 	"millrace/app/web"
 	"millrace/db"
 )

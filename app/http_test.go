@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"millrace/app"
-	. "millrace/app/apptest"
-	"millrace/app/run"
+	"millrace/app/core/run"
+	. "millrace/app/e2e/apptest"
 	"millrace/db/dbtest"
 )
 

@@ -9,10 +9,10 @@ import (
 	"testing"
 
 	"millrace/app/api"
-	. "millrace/app/apptest"
-	"millrace/app/run"
-	"millrace/app/value"
-	"millrace/app/workflow"
+	"millrace/app/core/run"
+	"millrace/app/core/value"
+	"millrace/app/core/workflow"
+	. "millrace/app/e2e/apptest"
 )
 
 // exchange is a request, by its method, address and a part of its body, with its answer. Status 0 loses the answer.

@@ -8,7 +8,7 @@ import (
 	"io/fs"
 	"path/filepath"
 
-	"millrace/app/secret"
+	"millrace/app/adapter/secret"
 	"millrace/db"
 )
 

@@ -7,9 +7,9 @@ import (
 	"testing"
 
 	"millrace/app/api"
-	. "millrace/app/apptest"
-	"millrace/app/resource"
-	"millrace/app/run"
+	"millrace/app/core/resource"
+	"millrace/app/core/run"
+	. "millrace/app/e2e/apptest"
 )
 
 // approvedPay is an approval followed by a payment. It takes the id of that step, the peer's address and the amount.

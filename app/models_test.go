@@ -9,8 +9,8 @@ import (
 
 	"millrace/app"
 	"millrace/app/api"
-	. "millrace/app/apptest"
-	"millrace/app/run"
+	"millrace/app/core/run"
+	. "millrace/app/e2e/apptest"
 )
 
 const prompting = "%ssteps: [{id: a, type: prompt, %s, prompt: {prompt: Hello, %s}}]"

@@ -9,8 +9,8 @@ import (
 	"github.com/chromedp/chromedp/kb"
 
 	"millrace/app/api"
-	. "millrace/app/apptest"
-	"millrace/app/workflow"
+	"millrace/app/core/workflow"
+	. "millrace/app/e2e/apptest"
 )
 
 const twoSteps = `steps:

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"millrace/app/api"
-	. "millrace/app/apptest"
+	. "millrace/app/e2e/apptest"
 	"millrace/db/dbtest"
 )
 

@@ -5,7 +5,7 @@ import (
 
 	"github.com/chromedp/chromedp/kb"
 
-	. "millrace/app/apptest"
+	. "millrace/app/e2e/apptest"
 	"millrace/db/dbtest"
 )
 

@@ -5,7 +5,7 @@ import (
 
 	"github.com/chromedp/chromedp"
 
-	. "millrace/app/apptest"
+	. "millrace/app/e2e/apptest"
 )
 
 func TestBrowserAPlaceholderOutlivesAChangeOfType(t *testing.T) {

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"testing"
 
-	. "millrace/app/apptest"
+	. "millrace/app/e2e/apptest"
 	"millrace/db/dbtest"
 )
 

@@ -7,7 +7,7 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"millrace/app/api"
-	. "millrace/app/apptest"
+	. "millrace/app/e2e/apptest"
 )
 
 func TestBrowserTheRunFormSendsWhatItShows(t *testing.T) {

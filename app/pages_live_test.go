@@ -5,8 +5,8 @@ import (
 
 	"github.com/chromedp/chromedp"
 
-	. "millrace/app/apptest"
-	"millrace/app/run"
+	"millrace/app/core/run"
+	. "millrace/app/e2e/apptest"
 )
 
 // A browser opens six connections to a site. With a stream in each tab, the seventh would never load.

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"millrace/app/api"
-	. "millrace/app/apptest"
-	"millrace/app/run"
+	"millrace/app/core/run"
+	. "millrace/app/e2e/apptest"
 )
 
 // twoEditors opens Pay in the editors of two people, the second on a slow line.

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"testing"
 
-	. "millrace/app/apptest"
-	"millrace/app/run"
+	"millrace/app/core/run"
+	. "millrace/app/e2e/apptest"
 )
 
 // eachRequest sends one request for each of so many items, one at a time.

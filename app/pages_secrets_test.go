@@ -6,7 +6,7 @@ import (
 
 	"github.com/chromedp/chromedp"
 
-	. "millrace/app/apptest"
+	. "millrace/app/e2e/apptest"
 )
 
 func TestBrowserSecrets(t *testing.T) {

@@ -10,7 +10,7 @@ import (
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/chromedp"
 
-	. "millrace/app/apptest"
+	. "millrace/app/e2e/apptest"
 	"millrace/db/dbtest"
 )
 

@@ -5,8 +5,8 @@ import (
 
 	"github.com/chromedp/chromedp"
 
-	. "millrace/app/apptest"
-	"millrace/app/run"
+	"millrace/app/core/run"
+	. "millrace/app/e2e/apptest"
 )
 
 func TestBrowserFollowsACommandAndShowsWhatChanged(t *testing.T) {

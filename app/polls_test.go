@@ -10,8 +10,8 @@ import (
 
 	"millrace/app"
 	"millrace/app/api"
-	. "millrace/app/apptest"
-	"millrace/app/run"
+	"millrace/app/core/run"
+	. "millrace/app/e2e/apptest"
 )
 
 // feed is a poll's other side. Its interval is long, so the test says when each poll is made.

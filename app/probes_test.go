@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	. "millrace/app/apptest"
+	. "millrace/app/e2e/apptest"
 	"millrace/db/dbtest"
 )
 

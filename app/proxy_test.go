@@ -17,7 +17,7 @@ import (
 
 	"millrace/app"
 	"millrace/app/api"
-	. "millrace/app/apptest"
+	. "millrace/app/e2e/apptest"
 )
 
 func freeAddress(t *testing.T) string {

@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"millrace/app/api"
-	. "millrace/app/apptest"
-	"millrace/app/run"
+	"millrace/app/core/run"
+	. "millrace/app/e2e/apptest"
 )
 
 // failOn answers with the status if the path ends in one of the words, and otherwise with the path.

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	. "millrace/app/apptest"
-	"millrace/app/run"
+	"millrace/app/core/run"
+	. "millrace/app/e2e/apptest"
 )
 
 // answerInTurn grants or refuses a run's approvals one at a time, by the letters y and n.

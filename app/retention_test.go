@@ -10,8 +10,8 @@ import (
 
 	"millrace/app"
 	"millrace/app/api"
-	. "millrace/app/apptest"
-	"millrace/app/run"
+	"millrace/app/core/run"
+	. "millrace/app/e2e/apptest"
 	"millrace/db/dbtest"
 )
 

@@ -3,8 +3,8 @@ package app_test
 import (
 	"testing"
 
-	. "millrace/app/apptest"
-	"millrace/app/run"
+	"millrace/app/core/run"
+	. "millrace/app/e2e/apptest"
 )
 
 func TestAnItemKeepsItsKeyWhenARetryFollowsAnEdit(t *testing.T) {

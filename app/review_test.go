@@ -9,8 +9,8 @@ import (
 	"testing"
 
 	"millrace/app/api"
-	. "millrace/app/apptest"
-	"millrace/app/run"
+	"millrace/app/core/run"
+	. "millrace/app/e2e/apptest"
 	"millrace/db/dbtest"
 )
 

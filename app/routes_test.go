@@ -10,9 +10,9 @@ import (
 	"strings"
 	"testing"
 
-	"millrace/app/access"
 	"millrace/app/api"
-	. "millrace/app/apptest"
+	"millrace/app/core/access"
+	. "millrace/app/e2e/apptest"
 	"millrace/db/dbtest"
 )
 

@@ -11,7 +11,7 @@ import (
 	"syscall"
 	"time"
 
-	"millrace/app/problem"
+	"millrace/app/core/problem"
 	"millrace/db/embedded"
 )
 

@@ -19,11 +19,11 @@ import (
 
 	"golang.org/x/net/http/httpproxy"
 
-	"millrace/app/account"
-	"millrace/app/llm"
-	"millrace/app/outbound"
-	"millrace/app/problem"
-	"millrace/app/value"
+	"millrace/app/adapter/llm"
+	"millrace/app/adapter/outbound"
+	"millrace/app/core/problem"
+	"millrace/app/core/value"
+	"millrace/app/service/account"
 	"millrace/db"
 )
 
@@ -143,7 +143,6 @@ func invalidSetting(err error) error {
 	}
 	return problem.New(problem.Invalid, "%v", err)
 }
-
 
 // FileSettings is what also applies to checking a file.
 type FileSettings struct {

@@ -12,7 +12,7 @@ import (
 
 	"millrace/app"
 	"millrace/app/api"
-	. "millrace/app/apptest"
+	. "millrace/app/e2e/apptest"
 )
 
 func withProvider(t *testing.T) *Server {

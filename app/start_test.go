@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"millrace/app"
-	. "millrace/app/apptest"
+	. "millrace/app/e2e/apptest"
 	"millrace/db/dbtest"
 )
 

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"millrace/app"
-	. "millrace/app/apptest"
+	. "millrace/app/e2e/apptest"
 )
 
 func TestAFullDiskIsNamed(t *testing.T) {

@@ -9,9 +9,9 @@ import (
 
 	"millrace/app"
 	"millrace/app/api"
-	. "millrace/app/apptest"
-	"millrace/app/engine"
-	"millrace/app/run"
+	"millrace/app/core/run"
+	. "millrace/app/e2e/apptest"
+	"millrace/app/service/engine"
 	"millrace/db/dbtest"
 )
 

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	. "millrace/app/apptest"
+	. "millrace/app/e2e/apptest"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"

@@ -15,8 +15,8 @@ import (
 	"net/url"
 	"strings"
 
-	"millrace/app/account"
-	"millrace/app/problem"
+	"millrace/app/core/problem"
+	"millrace/app/service/account"
 )
 
 func emailField(email string, refusal *problem.Error) Field {

@@ -1,9 +1,9 @@
 package views
 
 import (
-	"millrace/app/engine"
-	"millrace/app/problem"
-	"millrace/app/workflow"
+	"millrace/app/core/problem"
+	"millrace/app/core/workflow"
+	"millrace/app/service/engine"
 )
 
 // Decision is what was typed into an approval's form. Next is the page that it came from.

@@ -14,7 +14,7 @@ import (
 
 	"github.com/google/uuid"
 
-	"millrace/app/engine"
+	"millrace/app/service/engine"
 )
 
 // DecisionPage brings back a decision that was refused, as it was typed.

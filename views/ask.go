@@ -3,7 +3,7 @@ package views
 import (
 	"strings"
 
-	"millrace/app/workflow"
+	"millrace/app/core/workflow"
 )
 
 // ScheduleIsOn tells someone who may not expect it that a schedule starts runs.

@@ -10,11 +10,11 @@ import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
 import (
-	"millrace/app/draft"
-	"millrace/app/format"
-	"millrace/app/generator"
-	"millrace/app/problem"
-	"millrace/app/resource"
+	"millrace/app/core/draft"
+	"millrace/app/core/format"
+	"millrace/app/core/problem"
+	"millrace/app/core/resource"
+	"millrace/app/service/generator"
 )
 
 // Ask is the editor's panel in which a model is asked for a change.

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"strings"
 
-	"millrace/app/audit"
-	"millrace/app/paging"
+	"millrace/app/core/paging"
+	"millrace/app/service/audit"
 )
 
 // Audit is the audit log.

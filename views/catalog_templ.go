@@ -12,8 +12,8 @@ import templruntime "github.com/a-h/templ/runtime"
 import (
 	"slices"
 
-	"millrace/app/access"
-	"millrace/app/catalog"
+	"millrace/app/core/access"
+	"millrace/app/service/catalog"
 )
 
 // Catalog lists the resources of one kind.

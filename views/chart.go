@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"millrace/app/engine"
-	"millrace/app/run"
+	"millrace/app/core/run"
+	"millrace/app/service/engine"
 )
 
 // Chart shows runs by outcome over a period.

@@ -7,10 +7,10 @@ import (
 
 	"github.com/google/uuid"
 
-	"millrace/app/engine"
-	"millrace/app/problem"
-	"millrace/app/run"
-	"millrace/app/workflow"
+	"millrace/app/core/problem"
+	"millrace/app/core/run"
+	"millrace/app/core/workflow"
+	"millrace/app/service/engine"
 )
 
 // Chat is a workflow's chat page.

@@ -12,7 +12,7 @@ import templruntime "github.com/a-h/templ/runtime"
 import (
 	"github.com/google/uuid"
 
-	"millrace/app/value"
+	"millrace/app/core/value"
 )
 
 // Page is the whole page.

@@ -12,7 +12,7 @@ import templruntime "github.com/a-h/templ/runtime"
 import (
 	"time"
 
-	"millrace/app/run"
+	"millrace/app/core/run"
 	"millrace/static"
 )
 

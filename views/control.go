@@ -9,11 +9,11 @@ import (
 
 	"github.com/a-h/templ"
 
-	"millrace/app/draft"
-	decl "millrace/app/field"
-	"millrace/app/problem"
-	"millrace/app/step"
-	"millrace/app/value"
+	"millrace/app/adapter/step"
+	"millrace/app/core/draft"
+	decl "millrace/app/core/field"
+	"millrace/app/core/problem"
+	"millrace/app/core/value"
 )
 
 // controlID is the id of the element that sends an edit. It doesn't change when a step or a key is renamed, so focus stays.

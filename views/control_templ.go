@@ -10,8 +10,8 @@ import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
 import (
-	"millrace/app/draft"
-	"millrace/app/problem"
+	"millrace/app/core/draft"
+	"millrace/app/core/problem"
 )
 
 // fields is the inside of a section.

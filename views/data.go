@@ -3,7 +3,7 @@ package views
 import (
 	"strconv"
 
-	"millrace/app/value"
+	"millrace/app/core/value"
 )
 
 // A page shows this much of a value. The API has the rest.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 
-	"millrace/app/format"
+	"millrace/app/core/format"
 )
 
 type diffLine struct {

@@ -7,13 +7,13 @@ import (
 	"slices"
 	"strings"
 
-	"millrace/app/engine"
-	decl "millrace/app/field"
-	"millrace/app/graph"
-	"millrace/app/problem"
-	"millrace/app/run"
-	"millrace/app/value"
-	"millrace/app/workflow"
+	decl "millrace/app/core/field"
+	"millrace/app/core/graph"
+	"millrace/app/core/problem"
+	"millrace/app/core/run"
+	"millrace/app/core/value"
+	"millrace/app/core/workflow"
+	"millrace/app/service/engine"
 )
 
 // drawing is a graph as a page shows it.

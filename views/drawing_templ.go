@@ -9,7 +9,7 @@ package views
 import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
-import "millrace/app/workflow"
+import "millrace/app/core/workflow"
 
 // canvas is the graph with its zoom buttons. Its children are further tools.
 func (d drawing) canvas(class string) templ.Component {

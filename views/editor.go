@@ -10,15 +10,15 @@ import (
 
 	"github.com/a-h/templ"
 
-	"millrace/app/catalog"
-	"millrace/app/draft"
-	"millrace/app/engine"
-	decl "millrace/app/field"
-	"millrace/app/problem"
-	"millrace/app/resource"
-	"millrace/app/step"
-	"millrace/app/value"
-	"millrace/app/workflow"
+	"millrace/app/adapter/step"
+	"millrace/app/core/draft"
+	decl "millrace/app/core/field"
+	"millrace/app/core/problem"
+	"millrace/app/core/resource"
+	"millrace/app/core/value"
+	"millrace/app/core/workflow"
+	"millrace/app/service/catalog"
+	"millrace/app/service/engine"
 )
 
 // The parts of the wizard, as its address names them.

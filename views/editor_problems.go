@@ -5,9 +5,9 @@ import (
 	"strconv"
 	"strings"
 
-	"millrace/app/draft"
-	"millrace/app/problem"
-	"millrace/app/workflow"
+	"millrace/app/core/draft"
+	"millrace/app/core/problem"
+	"millrace/app/core/workflow"
 )
 
 // located is a problem, with the place in the editor where it can be corrected.

@@ -12,7 +12,7 @@ import templruntime "github.com/a-h/templ/runtime"
 import (
 	"strings"
 
-	"millrace/app/draft"
+	"millrace/app/core/draft"
 	"millrace/static"
 )
 

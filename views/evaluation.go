@@ -6,12 +6,12 @@ import (
 	"slices"
 	"strings"
 
-	"millrace/app/access"
-	"millrace/app/catalog"
-	"millrace/app/engine"
-	"millrace/app/evaluation"
-	"millrace/app/paging"
-	"millrace/app/run"
+	"millrace/app/core/access"
+	"millrace/app/core/paging"
+	"millrace/app/core/run"
+	"millrace/app/service/catalog"
+	"millrace/app/service/engine"
+	"millrace/app/service/evaluation"
 )
 
 // ResultColumns is how many results stand side by side.

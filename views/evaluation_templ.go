@@ -15,8 +15,8 @@ import (
 
 	"github.com/google/uuid"
 
-	"millrace/app/access"
-	"millrace/app/catalog"
+	"millrace/app/core/access"
+	"millrace/app/service/catalog"
 )
 
 func verdictBadge(v catalog.Verdict, text string) templ.Component {

@@ -8,9 +8,9 @@ import (
 
 	"github.com/a-h/templ"
 
-	"millrace/app/problem"
-	"millrace/app/value"
-	"millrace/app/workflow"
+	"millrace/app/core/problem"
+	"millrace/app/core/value"
+	"millrace/app/core/workflow"
 )
 
 // Field is one labelled control of a form.

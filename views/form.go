@@ -8,14 +8,14 @@ import (
 
 	"github.com/a-h/templ"
 
-	"millrace/app/access"
-	"millrace/app/catalog"
-	"millrace/app/draft"
-	decl "millrace/app/field"
-	"millrace/app/problem"
-	"millrace/app/resource"
-	"millrace/app/step"
-	"millrace/app/value"
+	"millrace/app/adapter/step"
+	"millrace/app/core/access"
+	"millrace/app/core/draft"
+	decl "millrace/app/core/field"
+	"millrace/app/core/problem"
+	"millrace/app/core/resource"
+	"millrace/app/core/value"
+	"millrace/app/service/catalog"
 )
 
 // A value that would take a form past maxControls is left to the source view, unless it has only fewControls.

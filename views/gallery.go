@@ -7,11 +7,11 @@ import (
 
 	"github.com/a-h/templ"
 
-	decl "millrace/app/field"
-	"millrace/app/gallery"
-	"millrace/app/problem"
-	"millrace/app/resource"
-	"millrace/app/workflow"
+	decl "millrace/app/core/field"
+	"millrace/app/core/problem"
+	"millrace/app/core/resource"
+	"millrace/app/core/workflow"
+	"millrace/app/service/gallery"
 )
 
 // GalleryURL is the list of templates.

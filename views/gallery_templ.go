@@ -10,9 +10,9 @@ import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
 import (
-	"millrace/app/access"
-	"millrace/app/catalog"
-	"millrace/app/gallery"
+	"millrace/app/core/access"
+	"millrace/app/service/catalog"
+	"millrace/app/service/gallery"
 )
 
 // Page is the whole page.

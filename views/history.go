@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"net/url"
 
-	"millrace/app/catalog"
+	"millrace/app/service/catalog"
 )
 
 // RollBackKeeps says what a rollback leaves alone.

@@ -12,10 +12,10 @@ import templruntime "github.com/a-h/templ/runtime"
 import (
 	"strings"
 
-	"millrace/app/access"
-	"millrace/app/catalog"
-	"millrace/app/format"
-	"millrace/app/paging"
+	"millrace/app/core/access"
+	"millrace/app/core/format"
+	"millrace/app/core/paging"
+	"millrace/app/service/catalog"
 )
 
 // History is a version beside the list of all, with what it changed.

@@ -1,8 +1,8 @@
 package views
 
 import (
-	"millrace/app/catalog"
-	"millrace/app/engine"
+	"millrace/app/service/catalog"
+	"millrace/app/service/engine"
 )
 
 // HomeApprovals is how many approvals a page of Home holds.

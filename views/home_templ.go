@@ -12,9 +12,9 @@ import templruntime "github.com/a-h/templ/runtime"
 import (
 	"cmp"
 
-	"millrace/app/access"
-	"millrace/app/catalog"
-	"millrace/app/engine"
+	"millrace/app/core/access"
+	"millrace/app/service/catalog"
+	"millrace/app/service/engine"
 )
 
 // Page is the whole page.

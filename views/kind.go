@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"millrace/app/resource"
+	"millrace/app/core/resource"
 )
 
 // Kind is how the pages present a kind of resource.

@@ -10,7 +10,7 @@ import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
 import (
-	"millrace/app/access"
+	"millrace/app/core/access"
 	"millrace/static"
 )
 

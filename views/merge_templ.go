@@ -10,9 +10,9 @@ import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
 import (
-	"millrace/app/catalog"
-	"millrace/app/draft"
-	"millrace/app/resource"
+	"millrace/app/core/draft"
+	"millrace/app/core/resource"
+	"millrace/app/service/catalog"
 )
 
 // mergeNotice offers to merge a draft that was overtaken, and asks about each clash.

@@ -8,13 +8,13 @@ import (
 	"strconv"
 	"strings"
 
-	"millrace/app/draft"
-	"millrace/app/engine"
-	decl "millrace/app/field"
-	"millrace/app/graph"
-	"millrace/app/problem"
-	"millrace/app/value"
-	"millrace/app/workflow"
+	"millrace/app/core/draft"
+	decl "millrace/app/core/field"
+	"millrace/app/core/graph"
+	"millrace/app/core/problem"
+	"millrace/app/core/value"
+	"millrace/app/core/workflow"
+	"millrace/app/service/engine"
 )
 
 func (e Editor) drawing() drawing {

@@ -12,9 +12,9 @@ import templruntime "github.com/a-h/templ/runtime"
 import (
 	"strings"
 
-	"millrace/app/draft"
-	"millrace/app/run"
-	"millrace/app/workflow"
+	"millrace/app/core/draft"
+	"millrace/app/core/run"
+	"millrace/app/core/workflow"
 )
 
 // workbench is the wizard's second part: the canvas, with the panel beside it and the test below.

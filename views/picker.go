@@ -4,11 +4,11 @@ import (
 	"slices"
 	"strconv"
 
-	decl "millrace/app/field"
-	"millrace/app/step"
-	"millrace/app/template"
-	"millrace/app/value"
-	"millrace/app/workflow"
+	"millrace/app/adapter/step"
+	decl "millrace/app/core/field"
+	"millrace/app/core/template"
+	"millrace/app/core/value"
+	"millrace/app/core/workflow"
 )
 
 // The picker offers this many values of one source, and the outputs of this many steps.

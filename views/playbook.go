@@ -5,15 +5,15 @@ import (
 	"slices"
 	"strconv"
 
-	"millrace/app/draft"
-	"millrace/app/engine"
-	decl "millrace/app/field"
-	"millrace/app/graph"
-	"millrace/app/paging"
-	"millrace/app/problem"
-	"millrace/app/resource"
-	"millrace/app/value"
-	"millrace/app/workflow"
+	"millrace/app/core/draft"
+	decl "millrace/app/core/field"
+	"millrace/app/core/graph"
+	"millrace/app/core/paging"
+	"millrace/app/core/problem"
+	"millrace/app/core/resource"
+	"millrace/app/core/value"
+	"millrace/app/core/workflow"
+	"millrace/app/service/engine"
 )
 
 var nodeTypes = []paletteEntry{

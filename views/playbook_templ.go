@@ -10,10 +10,10 @@ import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
 import (
-	"millrace/app/draft"
-	"millrace/app/resource"
-	"millrace/app/run"
-	"millrace/app/workflow"
+	"millrace/app/core/draft"
+	"millrace/app/core/resource"
+	"millrace/app/core/run"
+	"millrace/app/core/workflow"
 )
 
 // playbookBench is a playbook's canvas, with a node's panel and the chat beside it.

@@ -12,8 +12,8 @@ import templruntime "github.com/a-h/templ/runtime"
 import (
 	"fmt"
 
-	"millrace/app/access"
-	"millrace/app/catalog"
+	"millrace/app/core/access"
+	"millrace/app/service/catalog"
 )
 
 // Releases is the tab of a workflow's environments.

@@ -9,7 +9,7 @@ package views
 import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
-import "millrace/app/resource"
+import "millrace/app/core/resource"
 
 // resourceForm is the editor of a kind that has no canvas.
 func (e Editor) resourceForm() templ.Component {

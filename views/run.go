@@ -9,12 +9,12 @@ import (
 
 	"github.com/google/uuid"
 
-	"millrace/app/access"
-	"millrace/app/engine"
-	"millrace/app/paging"
-	"millrace/app/run"
-	"millrace/app/value"
-	"millrace/app/workflow"
+	"millrace/app/core/access"
+	"millrace/app/core/paging"
+	"millrace/app/core/run"
+	"millrace/app/core/value"
+	"millrace/app/core/workflow"
+	"millrace/app/service/engine"
 )
 
 // TimelineLength is how many visits the timeline shows at a time: all that a run makes by default.

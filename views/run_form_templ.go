@@ -12,7 +12,7 @@ import templruntime "github.com/a-h/templ/runtime"
 import (
 	"strings"
 
-	"millrace/app/problem"
+	"millrace/app/core/problem"
 )
 
 // RunForm asks for a workflow's inputs.

@@ -14,9 +14,9 @@ import (
 
 	"github.com/google/uuid"
 
-	"millrace/app/access"
-	"millrace/app/evaluation"
-	"millrace/app/run"
+	"millrace/app/core/access"
+	"millrace/app/core/run"
+	"millrace/app/service/evaluation"
 )
 
 // Page is the whole page.

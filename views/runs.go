@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"millrace/app/engine"
-	"millrace/app/paging"
-	"millrace/app/run"
-	"millrace/app/value"
+	"millrace/app/core/paging"
+	"millrace/app/core/run"
+	"millrace/app/core/value"
+	"millrace/app/service/engine"
 )
 
 const runsURL = "/runs"

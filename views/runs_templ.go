@@ -12,8 +12,8 @@ import templruntime "github.com/a-h/templ/runtime"
 import (
 	"cmp"
 
-	"millrace/app/engine"
-	"millrace/app/run"
+	"millrace/app/core/run"
+	"millrace/app/service/engine"
 )
 
 // Page is the whole page.

@@ -4,8 +4,8 @@ import (
 	"strings"
 	"time"
 
-	"millrace/app/paging"
-	"millrace/app/trigger"
+	"millrace/app/core/paging"
+	"millrace/app/service/trigger"
 )
 
 // Schedule is the Schedules tab.

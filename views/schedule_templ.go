@@ -14,11 +14,11 @@ import (
 
 	"github.com/google/uuid"
 
-	"millrace/app/access"
-	"millrace/app/draft"
-	"millrace/app/run"
-	"millrace/app/trigger"
-	"millrace/app/workflow"
+	"millrace/app/core/access"
+	"millrace/app/core/draft"
+	"millrace/app/core/run"
+	"millrace/app/core/workflow"
+	"millrace/app/service/trigger"
 )
 
 // Page is the whole page.

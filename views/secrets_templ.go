@@ -10,8 +10,8 @@ import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
 import (
-	"millrace/app/catalog"
-	"millrace/app/problem"
+	"millrace/app/core/problem"
+	"millrace/app/service/catalog"
 )
 
 // Secrets lists the names of the secrets, and sets one. typed is only ever what a refused form held.

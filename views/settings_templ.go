@@ -14,8 +14,8 @@ import (
 	"slices"
 	"time"
 
-	"millrace/app/access"
-	"millrace/app/account"
+	"millrace/app/core/access"
+	"millrace/app/service/account"
 )
 
 func (s Settings) frame(tab, lead string) templ.Component {

@@ -6,9 +6,9 @@ import (
 	"strings"
 	"time"
 
-	"millrace/app/engine"
-	"millrace/app/run"
-	"millrace/app/workflow"
+	"millrace/app/core/run"
+	"millrace/app/core/workflow"
+	"millrace/app/service/engine"
 )
 
 // line is a visit's row in the timeline.
@@ -90,7 +90,7 @@ func (r Run) opensByItself(v, next engine.Visit) bool {
 	asked := slices.ContainsFunc(r.Approvals.Items, func(a engine.Approval) bool { return a.RunID == r.ID && a.Step == next.Step })
 	tested := r.Test != nil && r.Test.Step == v.Step && v.Status.Ended()
 	s := r.Definition.Step(v.Step)
-	speaks := (s.Type.Pace == workflow.Turn || s.Type == workflow.Command || r.Callbacks[v.Number] != "") && !s.Repeats() && !v.Status.Ended()
+	speaks := (s.Type.UsesModel || s.Type == workflow.Command || r.Callbacks[v.Number] != "") && !s.Repeats() && !v.Status.Ended()
 	return failedTheRun || tested || speaks || !r.Brief && asked && next.Status == run.Waiting && v.Status == run.Completed && v.Branch == ""
 }
 

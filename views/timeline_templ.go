@@ -10,8 +10,8 @@ import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
 import (
-	"millrace/app/run"
-	"millrace/app/workflow"
+	"millrace/app/core/run"
+	"millrace/app/core/workflow"
 )
 
 func (r Run) steps() templ.Component {
@@ -525,7 +525,7 @@ func (l line) row() templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-		case l.Step.Type.Pace == workflow.Turn:
+		case l.Step.Type.UsesModel:
 			templ_7745c5c3_Err = rowDetail(l.transcript()).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -539,7 +539,7 @@ func (l line) row() templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-		case l.Step.Type.Pace == workflow.Request && l.Status == run.Running:
+		case l.Step.Type.Queue == workflow.RequestQueue && l.Status == run.Running:
 			templ_7745c5c3_Err = rowDetail(following(l.work(""), l.Now)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

@@ -6,11 +6,11 @@ import (
 	"slices"
 	"strings"
 
-	"millrace/app/agent"
-	"millrace/app/engine"
-	"millrace/app/journal"
-	"millrace/app/run"
-	"millrace/app/value"
+	"millrace/app/adapter/agent"
+	"millrace/app/core/journal"
+	"millrace/app/core/run"
+	"millrace/app/core/value"
+	"millrace/app/service/engine"
 )
 
 // TranscriptLength is how many entries a transcript shows at a time.

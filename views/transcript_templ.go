@@ -12,7 +12,7 @@ import templruntime "github.com/a-h/templ/runtime"
 import (
 	"github.com/google/uuid"
 
-	"millrace/app/journal"
+	"millrace/app/core/journal"
 )
 
 // Section is what a step's row loads. It is empty for work that has no transcript.

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"millrace/app/journal"
+	"millrace/app/core/journal"
 )
 
 // spending is empty where no model was asked.

@@ -5,7 +5,7 @@ import (
 
 	"github.com/a-h/templ"
 
-	"millrace/app/access"
+	"millrace/app/core/access"
 )
 
 // Viewer is whom a page is drawn for.

@@ -12,10 +12,10 @@ import (
 
 	"github.com/google/uuid"
 
-	"millrace/app/access"
-	"millrace/app/catalog"
-	"millrace/app/problem"
-	"millrace/app/run"
+	"millrace/app/core/access"
+	"millrace/app/core/problem"
+	"millrace/app/core/run"
+	"millrace/app/service/catalog"
 )
 
 // Frame is what every signed-in page is drawn in.

@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"millrace/app/paging"
-	"millrace/app/template"
-	"millrace/app/trigger"
-	"millrace/app/value"
+	"millrace/app/core/paging"
+	"millrace/app/core/template"
+	"millrace/app/core/value"
+	"millrace/app/service/trigger"
 )
 
 // Webhook is the Webhook tab.

@@ -9,7 +9,7 @@ package views
 import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
-import "millrace/app/access"
+import "millrace/app/core/access"
 
 // Page is the whole page.
 func (h Webhook) Page() templ.Component {

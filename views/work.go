@@ -7,11 +7,11 @@ import (
 	"strings"
 	"time"
 
-	"millrace/app/engine"
-	"millrace/app/paging"
-	"millrace/app/run"
-	"millrace/app/value"
-	"millrace/app/workflow"
+	"millrace/app/core/paging"
+	"millrace/app/core/run"
+	"millrace/app/core/value"
+	"millrace/app/core/workflow"
+	"millrace/app/service/engine"
 )
 
 // PartsPerPage is how many items or rounds a step's row shows at a time.
@@ -58,7 +58,7 @@ func (p Parts) id(part engine.Part) string {
 
 func (p Parts) work(part engine.Part) detail {
 	url := placeURL(engine.Place{Run: p.At.Run, Visit: p.At.Visit, Part: part.Part}, "")
-	if p.Step.Type.Pace == workflow.Turn {
+	if p.Step.Type.UsesModel {
 		url += "&quiet=1"
 	}
 	d := detail{ID: p.id(part) + "-work", URL: url, Stamp: fmt.Sprintf("%s-%d", part.Status, part.Attempts)}
@@ -66,7 +66,7 @@ func (p Parts) work(part engine.Part) detail {
 		d.URL += "&command=1"
 		return following(d, p.Now)
 	}
-	if p.Step.Type.Pace == workflow.Request && part.Status == run.Running {
+	if p.Step.Type.Queue == workflow.RequestQueue && part.Status == run.Running {
 		return following(d, p.Now)
 	}
 	return d

@@ -5,11 +5,11 @@ import (
 	"net/url"
 	"strings"
 
-	"millrace/app/catalog"
-	"millrace/app/engine"
-	"millrace/app/format"
-	"millrace/app/trigger"
-	"millrace/app/workflow"
+	"millrace/app/core/format"
+	"millrace/app/core/workflow"
+	"millrace/app/service/catalog"
+	"millrace/app/service/engine"
+	"millrace/app/service/trigger"
 )
 
 // Workflow is what the tabs of a workflow's page share.

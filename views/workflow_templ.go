@@ -12,9 +12,9 @@ import templruntime "github.com/a-h/templ/runtime"
 import (
 	"github.com/google/uuid"
 
-	"millrace/app/access"
-	"millrace/app/catalog"
-	"millrace/app/format"
+	"millrace/app/core/access"
+	"millrace/app/core/format"
+	"millrace/app/service/catalog"
 )
 
 func (w Workflow) frame(tab string) templ.Component {

@@ -8,9 +8,9 @@ import (
 
 	"github.com/a-h/templ"
 
-	"millrace/app/engine"
-	"millrace/app/shell"
-	"millrace/app/value"
+	"millrace/app/core/shell"
+	"millrace/app/core/value"
+	"millrace/app/service/engine"
 )
 
 func (r Run) stepName(id string) string {

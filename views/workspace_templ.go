@@ -10,8 +10,8 @@ import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
 import (
-	"millrace/app/engine"
-	"millrace/app/shell"
+	"millrace/app/core/shell"
+	"millrace/app/service/engine"
 )
 
 func (r Run) workspace() templ.Component {

@@ -17,17 +17,17 @@ import (
 	"github.com/go-chi/chi/v5"
 	"github.com/google/uuid"
 
-	"millrace/app/access"
-	"millrace/app/account"
-	"millrace/app/audit"
-	"millrace/app/catalog"
-	"millrace/app/engine"
-	"millrace/app/evaluation"
-	"millrace/app/gallery"
-	"millrace/app/paging"
-	"millrace/app/problem"
+	"millrace/app/core/access"
+	"millrace/app/core/paging"
+	"millrace/app/core/problem"
 	"millrace/app/redact"
-	"millrace/app/trigger"
+	"millrace/app/service/account"
+	"millrace/app/service/audit"
+	"millrace/app/service/catalog"
+	"millrace/app/service/engine"
+	"millrace/app/service/evaluation"
+	"millrace/app/service/gallery"
+	"millrace/app/service/trigger"
 )
 
 // Prefix is where the calls that take a token are served.

@@ -8,8 +8,8 @@ import (
 
 	"github.com/google/uuid"
 
-	"millrace/app/access"
-	"millrace/app/engine"
+	"millrace/app/core/access"
+	"millrace/app/service/engine"
 )
 
 // Approval is a question that waits for a person.

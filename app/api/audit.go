@@ -8,8 +8,8 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/google/uuid"
 
-	"millrace/app/access"
-	"millrace/app/audit"
+	"millrace/app/core/access"
+	"millrace/app/service/audit"
 )
 
 // AuditLine says who did what and when.

@@ -6,8 +6,8 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"millrace/app/engine"
-	"millrace/app/trigger"
+	"millrace/app/service/engine"
+	"millrace/app/service/trigger"
 )
 
 type callbackInput struct {

@@ -9,11 +9,11 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"millrace/app/access"
-	"millrace/app/catalog"
-	"millrace/app/format"
+	"millrace/app/core/access"
+	"millrace/app/core/format"
+	"millrace/app/core/value"
+	"millrace/app/service/catalog"
 	"millrace/app/upload"
-	"millrace/app/value"
 )
 
 // Resource is an entry of the catalog.

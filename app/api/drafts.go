@@ -7,13 +7,13 @@ import (
 
 	"github.com/google/uuid"
 
-	"millrace/app/access"
-	"millrace/app/catalog"
-	"millrace/app/draft"
-	"millrace/app/format"
-	"millrace/app/generator"
-	"millrace/app/problem"
-	"millrace/app/resource"
+	"millrace/app/core/access"
+	"millrace/app/core/draft"
+	"millrace/app/core/format"
+	"millrace/app/core/problem"
+	"millrace/app/core/resource"
+	"millrace/app/service/catalog"
+	"millrace/app/service/generator"
 )
 
 // Draft is the caller's unsaved work on a workflow.

@@ -8,10 +8,10 @@ import (
 
 	"github.com/google/uuid"
 
-	"millrace/app/access"
-	"millrace/app/catalog"
-	"millrace/app/evaluation"
-	"millrace/app/resource"
+	"millrace/app/core/access"
+	"millrace/app/core/resource"
+	"millrace/app/service/catalog"
+	"millrace/app/service/evaluation"
 )
 
 // Result is how an evaluation has gone on one version of its workflow.

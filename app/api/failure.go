@@ -9,9 +9,9 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"millrace/app/problem"
-	"millrace/app/trigger"
-	"millrace/app/value"
+	"millrace/app/core/problem"
+	"millrace/app/core/value"
+	"millrace/app/service/trigger"
 )
 
 const problemType = "application/problem+json"

@@ -6,10 +6,10 @@ import (
 	"encoding/json"
 	"net/http"
 
-	"millrace/app/access"
-	"millrace/app/catalog"
-	"millrace/app/gallery"
-	"millrace/app/value"
+	"millrace/app/core/access"
+	"millrace/app/core/value"
+	"millrace/app/service/catalog"
+	"millrace/app/service/gallery"
 )
 
 // Template is a workflow to begin from.

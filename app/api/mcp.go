@@ -10,14 +10,14 @@ import (
 	"github.com/google/uuid"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"millrace/app/access"
-	"millrace/app/engine"
-	"millrace/app/problem"
-	"millrace/app/resource"
-	"millrace/app/run"
-	"millrace/app/tool"
-	"millrace/app/trigger"
-	"millrace/app/value"
+	"millrace/app/adapter/tool"
+	"millrace/app/core/access"
+	"millrace/app/core/problem"
+	"millrace/app/core/resource"
+	"millrace/app/core/run"
+	"millrace/app/core/value"
+	"millrace/app/service/engine"
+	"millrace/app/service/trigger"
 )
 
 // MCPPath is where workflows are served as tools.

@@ -7,10 +7,10 @@ import (
 
 	"github.com/google/uuid"
 
-	"millrace/app/access"
-	"millrace/app/engine"
-	"millrace/app/paging"
-	"millrace/app/resource"
+	"millrace/app/core/access"
+	"millrace/app/core/paging"
+	"millrace/app/core/resource"
+	"millrace/app/service/engine"
 )
 
 // Tally counts the runs that started in a period and have ended.

@@ -7,8 +7,8 @@ import (
 
 	"github.com/google/uuid"
 
-	"millrace/app/access"
-	"millrace/app/account"
+	"millrace/app/core/access"
+	"millrace/app/service/account"
 )
 
 // Person is a member of the tenant.

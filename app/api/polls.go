@@ -5,9 +5,9 @@ import (
 	"net/http"
 	"time"
 
-	"millrace/app/access"
-	"millrace/app/catalog"
-	"millrace/app/trigger"
+	"millrace/app/core/access"
+	"millrace/app/service/catalog"
+	"millrace/app/service/trigger"
 )
 
 // Poll is a workflow's, as it stands.

@@ -5,8 +5,8 @@ import (
 	"net/http"
 	"time"
 
-	"millrace/app/access"
-	"millrace/app/catalog"
+	"millrace/app/core/access"
+	"millrace/app/service/catalog"
 )
 
 // Submission is a version that waits for review.

@@ -4,8 +4,8 @@ import (
 	"encoding/json"
 	"time"
 
-	"millrace/app/engine"
-	"millrace/app/run"
+	"millrace/app/core/run"
+	"millrace/app/service/engine"
 )
 
 // RunSummary is a run without its data.

@@ -9,12 +9,12 @@ import (
 
 	"github.com/google/uuid"
 
-	"millrace/app/access"
-	"millrace/app/catalog"
-	"millrace/app/engine"
-	"millrace/app/problem"
-	"millrace/app/run"
-	"millrace/app/value"
+	"millrace/app/core/access"
+	"millrace/app/core/problem"
+	"millrace/app/core/run"
+	"millrace/app/core/value"
+	"millrace/app/service/catalog"
+	"millrace/app/service/engine"
 )
 
 const (
@@ -163,7 +163,7 @@ func object(name string, data json.RawMessage) (*value.Object, error) {
 	if len(data) == 0 {
 		return nil, nil
 	}
-	defer value.MakeRoom(len(data))()
+	defer value.AcquireParseSlot(len(data))()
 	parsed, err := value.Parse(data)
 	if err != nil {
 		return nil, problem.New(problem.Invalid, "The %s can't be read: %v.", name, err)

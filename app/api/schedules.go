@@ -6,11 +6,11 @@ import (
 	"net/http"
 	"time"
 
-	"millrace/app/access"
-	"millrace/app/catalog"
-	"millrace/app/cron"
-	"millrace/app/problem"
-	"millrace/app/trigger"
+	"millrace/app/core/access"
+	"millrace/app/core/cron"
+	"millrace/app/core/problem"
+	"millrace/app/service/catalog"
+	"millrace/app/service/trigger"
 )
 
 // SchedulePreview asks when an expression would fire.

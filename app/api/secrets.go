@@ -5,8 +5,8 @@ import (
 	"net/http"
 	"time"
 
-	"millrace/app/access"
-	"millrace/app/catalog"
+	"millrace/app/core/access"
+	"millrace/app/service/catalog"
 )
 
 // Secret is all that can be read of one.

@@ -5,8 +5,8 @@ import (
 	"encoding/json"
 	"net/http"
 
-	"millrace/app/access"
-	"millrace/app/catalog"
+	"millrace/app/core/access"
+	"millrace/app/service/catalog"
 )
 
 // State is what a workflow remembers between runs.

@@ -4,7 +4,7 @@ import (
 	"context"
 	"net/http"
 
-	"millrace/app/access"
+	"millrace/app/core/access"
 )
 
 // Me is who a token is.

@@ -7,8 +7,8 @@ import (
 
 	"github.com/google/uuid"
 
-	"millrace/app/access"
-	"millrace/app/account"
+	"millrace/app/core/access"
+	"millrace/app/service/account"
 )
 
 // APIToken is a token, with the role that it has now.

@@ -5,9 +5,9 @@ import (
 	"net/http"
 	"time"
 
-	"millrace/app/access"
-	"millrace/app/engine"
-	"millrace/app/journal"
+	"millrace/app/core/access"
+	"millrace/app/core/journal"
+	"millrace/app/service/engine"
 )
 
 // Usage is what model calls have cost.

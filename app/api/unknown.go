@@ -13,8 +13,8 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"millrace/app/problem"
-	"millrace/app/value"
+	"millrace/app/core/problem"
+	"millrace/app/core/value"
 )
 
 // refuseUnknown checks a request against its operation's description, so that nothing that a caller sends is ignored.

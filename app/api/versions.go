@@ -6,10 +6,10 @@ import (
 	"net/http"
 	"time"
 
-	"millrace/app/access"
-	"millrace/app/catalog"
-	"millrace/app/resource"
-	"millrace/app/value"
+	"millrace/app/core/access"
+	"millrace/app/core/resource"
+	"millrace/app/core/value"
+	"millrace/app/service/catalog"
 )
 
 // Revision is one version in a workflow's history.

@@ -8,9 +8,9 @@ import (
 
 	"github.com/google/uuid"
 
-	"millrace/app/access"
-	"millrace/app/engine"
-	"millrace/app/run"
+	"millrace/app/core/access"
+	"millrace/app/core/run"
+	"millrace/app/service/engine"
 )
 
 // Attempt is one job of a visit, item or round.

@@ -8,9 +8,9 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/google/uuid"
 
-	"millrace/app/access"
-	"millrace/app/catalog"
-	"millrace/app/trigger"
+	"millrace/app/core/access"
+	"millrace/app/service/catalog"
+	"millrace/app/service/trigger"
 )
 
 // WebhookSecret is shown once.

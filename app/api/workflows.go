@@ -4,10 +4,10 @@ import (
 	"context"
 	"net/http"
 
-	"millrace/app/access"
-	"millrace/app/catalog"
-	"millrace/app/format"
-	"millrace/app/resource"
+	"millrace/app/core/access"
+	"millrace/app/core/format"
+	"millrace/app/core/resource"
+	"millrace/app/service/catalog"
 )
 
 // WorkflowPath is the path of a call about one workflow.

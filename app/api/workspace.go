@@ -5,9 +5,9 @@ import (
 	"net/http"
 	"time"
 
-	"millrace/app/access"
-	"millrace/app/engine"
-	"millrace/app/workspace"
+	"millrace/app/adapter/workspace"
+	"millrace/app/core/access"
+	"millrace/app/service/engine"
 )
 
 // Workspace is a run's folder, as its latest step left it.

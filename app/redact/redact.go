@@ -11,7 +11,7 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"millrace/app/access"
+	"millrace/app/core/access"
 )
 
 // address matches the end of a callback's path and its token, also where JSON, a URL or HTML has escaped the slash.

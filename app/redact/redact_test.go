@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"millrace/app/access"
+	"millrace/app/core/access"
 	"millrace/app/redact"
 )
 

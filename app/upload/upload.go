@@ -8,9 +8,9 @@ import (
 	"mime/multipart"
 	"net/http"
 
-	"millrace/app/format"
-	"millrace/app/problem"
-	"millrace/app/value"
+	"millrace/app/core/format"
+	"millrace/app/core/problem"
+	"millrace/app/core/value"
 )
 
 const maxRequest = 16 << 20

@@ -6,9 +6,9 @@ import (
 	"net/http"
 	"strconv"
 
-	"millrace/app/access"
-	"millrace/app/account"
-	"millrace/app/problem"
+	"millrace/app/core/access"
+	"millrace/app/core/problem"
+	"millrace/app/service/account"
 	"millrace/views"
 )
 
@@ -80,8 +80,8 @@ func signOut(q *request) error {
 	return q.redirect("/sign-in", nil)
 }
 
-// errand is what a session keeps while its browser is at the provider.
-type errand struct {
+// ssoState is what a session keeps while its browser is at the provider.
+type ssoState struct {
 	account.Challenge
 	Next string
 }
@@ -91,7 +91,7 @@ func beginSSO(q *request) error {
 	if err != nil {
 		return q.enter(account.Session{}, q.query("next"), err)
 	}
-	if err := q.keep(errandKey, errand{challenge, q.query("next")}); err != nil {
+	if err := q.keep(ssoStateKey, ssoState{challenge, q.query("next")}); err != nil {
 		return err
 	}
 	http.Redirect(q.w, q.r, url, http.StatusSeeOther)
@@ -99,8 +99,8 @@ func beginSSO(q *request) error {
 }
 
 func finishSSO(q *request) error {
-	var e errand
-	_ = json.Unmarshal(q.Sessions.PopBytes(q.ctx, errandKey), &e) // Without one, the state doesn't match.
+	var e ssoState
+	_ = json.Unmarshal(q.Sessions.PopBytes(q.ctx, ssoStateKey), &e) // Without one, the state doesn't match.
 	if code := q.query("error"); code != "" && e.State != "" && e.State == q.query("state") {
 		return q.enter(account.Session{}, e.Next, problem.New(problem.Unauthorized, "The provider did not sign you in (%.80s). Try again, or ask whoever runs it.", code))
 	}

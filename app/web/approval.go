@@ -3,9 +3,9 @@ package web
 import (
 	"net/http"
 
-	"millrace/app/engine"
-	"millrace/app/problem"
-	"millrace/app/value"
+	"millrace/app/core/problem"
+	"millrace/app/core/value"
+	"millrace/app/service/engine"
 	"millrace/views"
 )
 

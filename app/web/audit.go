@@ -4,8 +4,8 @@ import (
 	"errors"
 	"net/http"
 
-	"millrace/app/audit"
-	"millrace/app/paging"
+	"millrace/app/core/paging"
+	"millrace/app/service/audit"
 	"millrace/views"
 )
 

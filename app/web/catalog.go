@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"millrace/app/catalog"
-	"millrace/app/resource"
+	"millrace/app/core/resource"
+	"millrace/app/service/catalog"
 	"millrace/app/upload"
 	"millrace/views"
 )

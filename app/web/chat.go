@@ -5,10 +5,10 @@ import (
 
 	"github.com/google/uuid"
 
-	"millrace/app/engine"
-	"millrace/app/paging"
-	"millrace/app/problem"
-	"millrace/app/value"
+	"millrace/app/core/paging"
+	"millrace/app/core/problem"
+	"millrace/app/core/value"
+	"millrace/app/service/engine"
 	"millrace/views"
 )
 

@@ -7,10 +7,10 @@ import (
 
 	"github.com/google/uuid"
 
-	"millrace/app/draft"
-	"millrace/app/engine"
-	"millrace/app/paging"
-	"millrace/app/resource"
+	"millrace/app/core/draft"
+	"millrace/app/core/paging"
+	"millrace/app/core/resource"
+	"millrace/app/service/engine"
 	"millrace/views"
 )
 

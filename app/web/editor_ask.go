@@ -5,10 +5,10 @@ import (
 	"net/http"
 	"time"
 
-	"millrace/app/generator"
-	"millrace/app/panics"
-	"millrace/app/problem"
-	"millrace/app/resource"
+	"millrace/app/adapter/panics"
+	"millrace/app/core/problem"
+	"millrace/app/core/resource"
+	"millrace/app/service/generator"
 	"millrace/views"
 )
 

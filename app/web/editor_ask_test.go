@@ -5,9 +5,9 @@ import (
 	"net/http/httptest"
 	"testing"
 
-	"millrace/app/panics"
-	"millrace/app/problem"
-	"millrace/app/resource"
+	"millrace/app/adapter/panics"
+	"millrace/app/core/problem"
+	"millrace/app/core/resource"
 	"millrace/views"
 )
 

@@ -9,12 +9,12 @@ import (
 
 	"github.com/google/uuid"
 
-	"millrace/app/catalog"
-	"millrace/app/draft"
-	"millrace/app/problem"
-	"millrace/app/resource"
-	"millrace/app/value"
-	"millrace/app/workflow"
+	"millrace/app/core/draft"
+	"millrace/app/core/problem"
+	"millrace/app/core/resource"
+	"millrace/app/core/value"
+	"millrace/app/core/workflow"
+	"millrace/app/service/catalog"
 	"millrace/views"
 )
 

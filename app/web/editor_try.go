@@ -5,10 +5,10 @@ import (
 
 	"github.com/google/uuid"
 
-	"millrace/app/catalog"
-	"millrace/app/problem"
-	"millrace/app/resource"
-	"millrace/app/value"
+	"millrace/app/core/problem"
+	"millrace/app/core/resource"
+	"millrace/app/core/value"
+	"millrace/app/service/catalog"
 	"millrace/views"
 )
 

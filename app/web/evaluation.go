@@ -7,10 +7,10 @@ import (
 
 	"github.com/google/uuid"
 
-	"millrace/app/engine"
-	"millrace/app/evaluation"
-	"millrace/app/problem"
-	"millrace/app/resource"
+	"millrace/app/core/problem"
+	"millrace/app/core/resource"
+	"millrace/app/service/engine"
+	"millrace/app/service/evaluation"
 	"millrace/views"
 )
 

@@ -7,7 +7,7 @@ import (
 
 	"github.com/go-chi/chi/v5"
 
-	"millrace/app/problem"
+	"millrace/app/core/problem"
 	"millrace/views"
 )
 

@@ -9,7 +9,7 @@ import (
 	"net/http"
 	"net/url"
 
-	"millrace/app/problem"
+	"millrace/app/core/problem"
 )
 
 const (

@@ -12,9 +12,9 @@ import (
 
 	"github.com/google/uuid"
 
-	"millrace/app/once"
-	"millrace/app/problem"
-	"millrace/app/secret"
+	"millrace/app/adapter/secret"
+	"millrace/app/core/problem"
+	"millrace/app/service/once"
 	"millrace/views"
 )
 

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"net/http"
 
-	"millrace/app/catalog"
-	"millrace/app/gallery"
+	"millrace/app/service/catalog"
+	"millrace/app/service/gallery"
 	"millrace/views"
 )
 

@@ -5,9 +5,9 @@ import (
 	"net/http"
 	"strconv"
 
-	"millrace/app/catalog"
-	"millrace/app/problem"
-	"millrace/app/value"
+	"millrace/app/core/problem"
+	"millrace/app/core/value"
+	"millrace/app/service/catalog"
 	"millrace/views"
 )
 

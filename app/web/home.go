@@ -5,9 +5,9 @@ import (
 
 	"github.com/google/uuid"
 
-	"millrace/app/engine"
-	"millrace/app/paging"
-	"millrace/app/run"
+	"millrace/app/core/paging"
+	"millrace/app/core/run"
+	"millrace/app/service/engine"
 	"millrace/views"
 )
 

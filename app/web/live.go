@@ -11,8 +11,8 @@ import (
 	"github.com/a-h/templ"
 	"github.com/google/uuid"
 
-	"millrace/app/live"
-	"millrace/app/problem"
+	"millrace/app/core/problem"
+	"millrace/app/service/live"
 	"millrace/views"
 )
 

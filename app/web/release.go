@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"fmt"
 
-	"millrace/app/catalog"
+	"millrace/app/service/catalog"
 	"millrace/views"
 )
 

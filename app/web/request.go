@@ -14,20 +14,20 @@ import (
 	"github.com/go-chi/chi/v5"
 	"github.com/google/uuid"
 
-	"millrace/app/access"
-	"millrace/app/account"
-	"millrace/app/paging"
-	"millrace/app/problem"
+	"millrace/app/core/access"
+	"millrace/app/core/paging"
+	"millrace/app/core/problem"
 	"millrace/app/redact"
-	"millrace/app/trigger"
+	"millrace/app/service/account"
+	"millrace/app/service/trigger"
 	"millrace/views"
 )
 
 // The keys of a session.
 const (
-	personKey = "person"
-	errandKey = "errand"
-	noticeKey = "notice"
+	personKey   = "person"
+	ssoStateKey = "errand"
+	noticeKey   = "notice"
 	// unsentKey is set from when a form meets an ended session until the first page after the sign-in.
 	unsentKey = "unsent"
 )

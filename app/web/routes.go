@@ -4,10 +4,10 @@ import (
 	"net/http"
 	"slices"
 
-	"millrace/app/access"
-	"millrace/app/account"
-	"millrace/app/catalog"
-	"millrace/app/resource"
+	"millrace/app/core/access"
+	"millrace/app/core/resource"
+	"millrace/app/service/account"
+	"millrace/app/service/catalog"
 	"millrace/views"
 )
 

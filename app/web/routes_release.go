@@ -1,6 +1,6 @@
 package web
 
-import "millrace/app/access"
+import "millrace/app/core/access"
 
 // releaseRoutes lists the pages and forms of environments, the gallery and evaluations.
 var releaseRoutes = []route{

@@ -5,9 +5,9 @@ import (
 
 	"github.com/google/uuid"
 
-	"millrace/app/catalog"
-	"millrace/app/engine"
-	"millrace/app/problem"
+	"millrace/app/core/problem"
+	"millrace/app/service/catalog"
+	"millrace/app/service/engine"
 	"millrace/views"
 )
 
@@ -42,7 +42,7 @@ func (q *request) adviseRetry(id uuid.UUID, entry catalog.Entry) (page, advice s
 	if retriedAs != uuid.Nil {
 		return q.adviseRetry(retriedAs, entry)
 	}
-	environment, version := catalog.Prod, entry.Edition
+	environment, version := catalog.Prod, entry.VersionRef
 	if isOwn && root.Environment != "" {
 		w, err := q.Catalog.InEnvironment(q.ctx, q.caller, entry.Name, root.Environment)
 		if problem.Is(err, problem.Conflict) {
@@ -51,7 +51,7 @@ func (q *request) adviseRetry(id uuid.UUID, entry catalog.Entry) (page, advice s
 		if err != nil {
 			return "", "", err
 		}
-		environment, version = root.Environment, w.Edition
+		environment, version = root.Environment, w.VersionRef
 	}
 	switch {
 	case entry.Review == catalog.Pending:

@@ -6,9 +6,9 @@ import (
 
 	"github.com/google/uuid"
 
-	"millrace/app/engine"
-	"millrace/app/value"
-	"millrace/app/workflow"
+	"millrace/app/core/value"
+	"millrace/app/core/workflow"
+	"millrace/app/service/engine"
 	"millrace/views"
 )
 

@@ -8,10 +8,10 @@ import (
 
 	"github.com/google/uuid"
 
-	"millrace/app/engine"
-	"millrace/app/paging"
-	"millrace/app/problem"
-	"millrace/app/resource"
+	"millrace/app/core/paging"
+	"millrace/app/core/problem"
+	"millrace/app/core/resource"
+	"millrace/app/service/engine"
 	"millrace/views"
 )
 

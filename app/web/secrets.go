@@ -4,7 +4,7 @@ import (
 	"net/http"
 	"strings"
 
-	"millrace/app/problem"
+	"millrace/app/core/problem"
 	"millrace/views"
 )
 

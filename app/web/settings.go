@@ -8,9 +8,9 @@ import (
 
 	"github.com/a-h/templ"
 
-	"millrace/app/access"
-	"millrace/app/account"
-	"millrace/app/problem"
+	"millrace/app/core/access"
+	"millrace/app/core/problem"
+	"millrace/app/service/account"
 	"millrace/views"
 )
 

@@ -3,7 +3,7 @@ package web
 import (
 	"cmp"
 
-	"millrace/app/trigger"
+	"millrace/app/service/trigger"
 	"millrace/views"
 )
 

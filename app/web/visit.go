@@ -6,10 +6,10 @@ import (
 	"strconv"
 	"time"
 
-	"millrace/app/engine"
-	"millrace/app/problem"
-	"millrace/app/run"
-	"millrace/app/workflow"
+	"millrace/app/core/problem"
+	"millrace/app/core/run"
+	"millrace/app/core/workflow"
+	"millrace/app/service/engine"
 	"millrace/views"
 )
 

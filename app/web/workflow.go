@@ -7,10 +7,10 @@ import (
 
 	"github.com/a-h/templ"
 
-	"millrace/app/engine"
-	"millrace/app/format"
-	"millrace/app/problem"
-	"millrace/app/resource"
+	"millrace/app/core/format"
+	"millrace/app/core/problem"
+	"millrace/app/core/resource"
+	"millrace/app/service/engine"
 	"millrace/views"
 )
 

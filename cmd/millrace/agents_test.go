@@ -8,8 +8,8 @@ import (
 	"syscall"
 	"testing"
 
-	. "millrace/app/apptest"
-	"millrace/app/run"
+	"millrace/app/core/run"
+	. "millrace/app/e2e/apptest"
 )
 
 // Each call that leaves the server follows a checkpoint. One run hangs at each, and one at the approval, when the server is killed.

@@ -9,7 +9,7 @@ import (
 	"os"
 
 	"millrace/app/api"
-	"millrace/app/catalog"
+	"millrace/app/service/catalog"
 )
 
 type applyCommand struct {

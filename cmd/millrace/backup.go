@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"millrace/app"
-	"millrace/db/backup"
+	"millrace/app/service/backup"
 )
 
 type backupCommand struct {

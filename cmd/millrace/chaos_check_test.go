@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"millrace/app/api"
-	. "millrace/app/apptest"
+	. "millrace/app/e2e/apptest"
 )
 
 // leftovers count what must be gone once the work is done, and invariants what must never be.
@@ -99,14 +99,14 @@ func (c *chaos) leftOver() []string {
 
 // breakages are edits to the source, each with what the checker must then find.
 var breakages = []struct{ file, old, broken, finding string }{
-	{"app/run/attempt.go", "&& !a.step(v).Retry.RetryAfterInterrupt", "&& false", "was sent 2 times"},
-	{"app/run/attempt.go", "Queued: t.Since, Error: t.Error}", "Queued: t.Since}", "requests have two results"},
-	{"app/engine/start.go", "} else if l.Key == \"\" {", "} else if l.Key == \"\" || l.Trigger == Manual {", "starts made"},
-	{"app/engine/recovery.go", "return e.report(t.RunID, run.Interrupted{Ref: t.Ref})", "if t.Visit > 1 { return nil }; return e.report(t.RunID, run.Interrupted{Ref: t.Ref})", "runs have not ended"},
-	{"app/engine/workspace_life.go", "removed, err := e.Host.Remove(id)", "removed, err := false, error(nil)", "workspaces are left over"},
+	{"app/core/run/attempt.go", "&& !a.step(v).Retry.RetryAfterInterrupt", "&& false", "was sent 2 times"},
+	{"app/core/run/attempt.go", "Queued: t.Since, Error: t.Error}", "Queued: t.Since}", "requests have two results"},
+	{"app/service/engine/start.go", "} else if l.Key == \"\" {", "} else if l.Key == \"\" || l.Trigger == Manual {", "starts made"},
+	{"app/service/engine/recovery.go", "return e.report(t.RunID, run.Interrupted{Ref: t.Ref})", "if t.Visit > 1 { return nil }; return e.report(t.RunID, run.Interrupted{Ref: t.Ref})", "runs have not ended"},
+	{"app/service/engine/workspace_life.go", "removed, err := e.Host.Remove(id)", "removed, err := false, error(nil)", "workspaces are left over"},
 	{"db/slots.sql.go", "DELETE FROM slots WHERE", "UPDATE slots SET held = true WHERE", "slots are left over"},
-	{"app/engine/memory.go", "!r.lineage.Rehearses && began", "r.id[15] > 127 && began", "did not count in the saved state"},
-	{"app/trigger/tick.go", "push(&f.runs, k.run)", "if k.run.ID()[15] > 127 { push(&f.runs, k.run) }", "ticks did not make one run"},
+	{"app/service/engine/memory.go", "!r.lineage.Rehearses && began", "r.id[15] > 127 && began", "did not count in the saved state"},
+	{"app/service/trigger/tick.go", "push(&f.runs, k.run)", "if k.run.ID()[15] > 127 { push(&f.runs, k.run) }", "ticks did not make one run"},
 	{"db/parts.sql.go", "ORDER BY item)", "ORDER BY item DESC)", "wrong result of each"},
 }
 

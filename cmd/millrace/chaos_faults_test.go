@@ -7,7 +7,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 
-	. "millrace/app/apptest"
+	. "millrace/app/e2e/apptest"
 	"millrace/db/dbtest"
 )
 

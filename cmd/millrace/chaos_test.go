@@ -25,7 +25,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"millrace/app/api"
-	. "millrace/app/apptest"
+	. "millrace/app/e2e/apptest"
 	"millrace/db/embedded"
 )
 

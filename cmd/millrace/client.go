@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"millrace/app"
+	"millrace/app/adapter/outbound"
 	"millrace/app/api"
-	"millrace/app/outbound"
 )
 
 var errToken = errors.New("the API token is missing, wrong or expired. Create one under Settings, and set it as MILLRACE_TOKEN")

@@ -15,7 +15,7 @@ import (
 
 	"github.com/creack/pty"
 
-	. "millrace/app/apptest"
+	. "millrace/app/e2e/apptest"
 )
 
 const (

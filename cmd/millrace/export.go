@@ -6,8 +6,8 @@ import (
 	"net/url"
 	"os"
 
-	"millrace/app/format"
-	"millrace/app/value"
+	"millrace/app/core/format"
+	"millrace/app/core/value"
 )
 
 type exportCommand struct {

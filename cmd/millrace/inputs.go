@@ -3,8 +3,8 @@ package main
 import (
 	"strings"
 
-	"millrace/app/problem"
-	"millrace/app/value"
+	"millrace/app/core/problem"
+	"millrace/app/core/value"
 )
 
 // runFlags is what the two commands that start a run share.

@@ -8,8 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"millrace/app/catalog"
-	"millrace/app/evaluation"
+	"millrace/app/service/catalog"
+	"millrace/app/service/evaluation"
 )
 
 type junitSuite struct {

@@ -11,11 +11,11 @@ import (
 	"strings"
 
 	"millrace/app"
-	"millrace/app/access"
-	"millrace/app/field"
-	"millrace/app/format"
-	"millrace/app/resource"
-	"millrace/app/workflow"
+	"millrace/app/core/access"
+	"millrace/app/core/field"
+	"millrace/app/core/format"
+	"millrace/app/core/resource"
+	"millrace/app/core/workflow"
 )
 
 // These serve the commands that run files with no server.

@@ -14,7 +14,7 @@ import (
 	"github.com/alecthomas/kong"
 
 	"millrace/app"
-	"millrace/app/problem"
+	"millrace/app/core/problem"
 )
 
 const (

@@ -11,8 +11,8 @@ import (
 	"golang.org/x/term"
 
 	"millrace/app/api"
-	"millrace/app/run"
-	"millrace/app/value"
+	"millrace/app/core/run"
+	"millrace/app/core/value"
 )
 
 // harmless keeps a run's data from moving the cursor or rewriting what the terminal shows.

@@ -10,10 +10,10 @@ import (
 
 	"millrace/app"
 	"millrace/app/api"
-	"millrace/app/engine"
-	"millrace/app/problem"
-	"millrace/app/resource"
-	"millrace/app/value"
+	"millrace/app/core/problem"
+	"millrace/app/core/resource"
+	"millrace/app/core/value"
+	"millrace/app/service/engine"
 )
 
 type runCommand struct {

@@ -13,14 +13,14 @@ import (
 	"github.com/google/uuid"
 
 	"millrace/app"
-	"millrace/app/access"
-	"millrace/app/engine"
-	"millrace/app/live"
-	"millrace/app/paging"
-	"millrace/app/problem"
-	"millrace/app/run"
-	"millrace/app/value"
-	"millrace/app/workflow"
+	"millrace/app/core/access"
+	"millrace/app/core/paging"
+	"millrace/app/core/problem"
+	"millrace/app/core/run"
+	"millrace/app/core/value"
+	"millrace/app/core/workflow"
+	"millrace/app/service/engine"
+	"millrace/app/service/live"
 )
 
 // follower shows a local run's progress on standard error, and asks its approvals.

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"millrace/app/api"
-	"millrace/app/run"
+	"millrace/app/core/run"
 )
 
 type runsCommand struct {

@@ -11,8 +11,8 @@ import (
 	"syscall"
 	"testing"
 
-	. "millrace/app/apptest"
-	"millrace/app/run"
+	"millrace/app/core/run"
+	. "millrace/app/e2e/apptest"
 	"millrace/db/dbtest"
 )
 

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"millrace/app/api"
-	"millrace/app/value"
+	"millrace/app/core/value"
 )
 
 type startCommand struct {

@@ -7,11 +7,11 @@ import (
 	"strings"
 
 	"millrace/app"
-	"millrace/app/catalog"
-	"millrace/app/evaluation"
-	"millrace/app/problem"
-	"millrace/app/resource"
-	"millrace/app/workflow"
+	"millrace/app/core/problem"
+	"millrace/app/core/resource"
+	"millrace/app/core/workflow"
+	"millrace/app/service/catalog"
+	"millrace/app/service/evaluation"
 )
 
 type testCommand struct {

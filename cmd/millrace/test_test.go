@@ -8,13 +8,13 @@ import (
 	"strings"
 	"testing"
 
-	. "millrace/app/apptest"
+	. "millrace/app/e2e/apptest"
 )
 
 func TestEvaluationsRunWithNoServer(t *testing.T) {
 	t.Parallel()
 	sh := newShell(t)
-	template, _ := os.ReadFile("../../app/gallery/templates/lead-routing.yaml")
+	template, _ := os.ReadFile("../../app/service/gallery/templates/lead-routing.yaml")
 	sh.write("good.yaml", string(template))
 	sh.write("bad.yaml", "kind: Evaluation\nmetadata: {name: more}\nspec:\n  workflow: lead-routing\n  cases:\n"+
 		"  - {name: a <b>, inputs: {email: e, message: m}, mocks: {weigh: {output: {tier: none}}}, expect: result == 'standard'}")

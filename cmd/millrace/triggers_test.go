@@ -8,7 +8,7 @@ import (
 	"syscall"
 	"testing"
 
-	. "millrace/app/apptest"
+	. "millrace/app/e2e/apptest"
 	"millrace/db/dbtest"
 )
 

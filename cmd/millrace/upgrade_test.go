@@ -16,9 +16,9 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"millrace/app/api"
-	. "millrace/app/apptest"
-	"millrace/app/run"
-	"millrace/db/backup"
+	"millrace/app/core/run"
+	. "millrace/app/e2e/apptest"
+	"millrace/app/service/backup"
 	"millrace/db/dbtest"
 )
 

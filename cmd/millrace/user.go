@@ -13,7 +13,7 @@ import (
 	"golang.org/x/term"
 
 	"millrace/app"
-	"millrace/app/access"
+	"millrace/app/core/access"
 )
 
 type userCommand struct {

@@ -8,9 +8,9 @@ import (
 	"os"
 
 	"millrace/app"
-	"millrace/app/field"
-	"millrace/app/format"
-	"millrace/app/problem"
+	"millrace/app/core/field"
+	"millrace/app/core/format"
+	"millrace/app/core/problem"
 )
 
 type validateCommand struct {

@@ -7,8 +7,8 @@ import (
 	"syscall"
 	"testing"
 
-	. "millrace/app/apptest"
-	"millrace/app/run"
+	"millrace/app/core/run"
+	. "millrace/app/e2e/apptest"
 )
 
 func TestRunWorksInTheUsersFolderAsMakeWould(t *testing.T) {

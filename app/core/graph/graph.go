@@ -1,0 +1,173 @@
+// Package graph decides where the nodes and edges of a drawing go. It is a pure
+// function of the definition, so the editor, the run page and every reader agree.
+package graph
+
+import (
+	"slices"
+
+	"millrace/app/core/workflow"
+)
+
+// The measures of a drawing, in CSS pixels.
+const (
+	NodeWidth  = 200
+	StartWidth = 88
+	// PortY is how far below a node's top its way in and its first port are.
+	PortY = 28
+	// PortGap is how much lower each further port is.
+	PortGap = 24
+	// ColumnGap leaves room for the ports' labels.
+	ColumnGap = 120
+	rowGap    = 36
+	minHeight = 76
+	// Far bounds a position, so that no sum of them overflows.
+	Far = 10_000_000
+)
+
+// Graph is a drawing. Its first node is the start.
+type Graph struct {
+	Nodes []*Node
+	Edges []*Edge
+	// Pinned is set if any node has a position of its own.
+	Pinned bool
+
+	byID map[string]*Node
+	// lanes holds the edges that run along each y.
+	lanes map[int][]*Edge
+}
+
+// Node is a box with ports on its right.
+type Node struct {
+	ID    string
+	Ports []Port
+	Box
+
+	placed  bool
+	in, out []*Edge
+	rank    int
+}
+
+// Box is a rectangle.
+type Box struct{ X, Y, Width, Height int }
+
+// Port is a way out of a node.
+type Port struct {
+	Exit  workflow.Exit
+	Label string
+	Used  bool
+}
+
+// Edge is a link between two nodes that exist.
+type Edge struct {
+	workflow.Link
+	// Path is SVG's, and Middle a point on it.
+	Path   string
+	Middle Point
+
+	from, to *Node
+	port     int
+	// back is set if the edge closes a cycle.
+	back bool
+}
+
+// Point is a place in the drawing.
+type Point struct{ X, Y int }
+
+// Of draws a workflow, which may have problems.
+func Of(def *workflow.Definition) *Graph {
+	g := New()
+	for _, s := range def.Steps {
+		var ports []Port
+		for _, exit := range s.Exits() {
+			ports = append(ports, Port{Exit: exit, Label: s.ExitLabel(exit)})
+		}
+		if position := s.Spec.Object("position"); g.Add(s.ID, ports) && position.Len() > 0 {
+			g.Pin(s.ID, position.Float("x"), position.Float("y"))
+		}
+	}
+	for _, link := range def.Links() {
+		if n := g.byID[link.From]; n != nil && n.port(link.Exit) < 0 {
+			n.Ports = slices.Insert(n.Ports, len(n.Ports)-1, Port{Exit: link.Exit, Label: def.Step(link.From).ExitLabel(link.Exit)})
+		}
+		g.Connect(link)
+	}
+	g.Arrange()
+	return g
+}
+
+// New returns a drawing of the start alone.
+func New() *Graph {
+	g := &Graph{byID: map[string]*Node{}, lanes: map[int][]*Edge{}}
+	g.Add(workflow.StartID, []Port{{Exit: workflow.Success}})
+	return g
+}
+
+// Add reports whether the id was free.
+func (g *Graph) Add(id string, ports []Port) bool {
+	if id == "" || g.byID[id] != nil {
+		return false
+	}
+	g.byID[id] = &Node{ID: id, Ports: ports}
+	g.Nodes = append(g.Nodes, g.byID[id])
+	return true
+}
+
+// Pin gives a node a position that Arrange leaves alone.
+func (g *Graph) Pin(id string, x, y float64) {
+	n := g.byID[id]
+	n.X, n.Y, n.placed, g.Pinned = int(min(max(x, -Far), Far)), int(min(max(y, -Far), Far)), true, true
+}
+
+// Connect leaves out a link with a loose end.
+func (g *Graph) Connect(link workflow.Link) {
+	if e := (&Edge{Link: link, from: g.byID[link.From], to: g.byID[link.To]}); e.from != nil && e.to != nil && e.to != g.Nodes[0] {
+		g.Edges, e.to.in, e.from.out = append(g.Edges, e), append(e.to.in, e), append(e.from.out, e)
+	}
+}
+
+// Arrange places every node that isn't pinned, and routes the edges.
+func (g *Graph) Arrange() {
+	for _, n := range g.Nodes {
+		n.Width, n.Height = NodeWidth, max(minHeight, PortY+PortGap*len(n.Ports))
+		for _, e := range n.out {
+			e.port = n.port(e.Exit)
+			n.Ports[e.port].Used = true
+		}
+		slices.SortStableFunc(n.out, func(a, b *Edge) int { return a.port - b.port })
+	}
+	g.Nodes[0].Width, g.Nodes[0].Height = StartWidth, 2*PortY
+	if order := g.rank(); g.Pinned {
+		g.fillIn(order)
+	} else {
+		g.layOut(order)
+	}
+	for _, e := range g.Edges {
+		g.route(e)
+	}
+}
+
+// Node returns the node with an id, or nil.
+func (g *Graph) Node(id string) *Node { return g.byID[id] }
+
+// Gap is the room after a node. The start's port has no label to leave room for.
+func (n *Node) Gap() int {
+	if n.ID == workflow.StartID {
+		return ColumnGap / 2
+	}
+	return ColumnGap
+}
+
+func (n *Node) port(exit workflow.Exit) int {
+	return slices.IndexFunc(n.Ports, func(p Port) bool { return p.Exit == exit })
+}
+
+func (b Box) right() int  { return b.X + b.Width }
+func (b Box) bottom() int { return b.Y + b.Height }
+
+// Overlaps reports whether two boxes come closer than margin.
+func (b Box) Overlaps(other Box, margin int) bool {
+	return b.X < other.right()+margin && other.X < b.right()+margin && b.Y < other.bottom()+margin && other.Y < b.bottom()+margin
+}
+
+func (e *Edge) start() Point { return Point{e.from.right(), e.from.Y + PortY + PortGap*e.port} }
+func (e *Edge) end() Point   { return Point{e.to.X, e.to.Y + PortY} }

@@ -1,0 +1,96 @@
+// Package run decides what a run does next. Advance is the only code that routes,
+// joins, skips, repeats, retries, times out or cancels; the engine stores what it answers.
+//
+// The package does no I/O and reads no clock, so any history can be replayed in a test.
+package run
+
+import (
+	"fmt"
+	"time"
+
+	"millrace/app/core/journal"
+)
+
+// Status is where a run or a visit stands.
+type Status string
+
+// The statuses. Only a visit can be skipped.
+const (
+	Queued    Status = "queued"
+	Running   Status = "running"
+	Waiting   Status = "waiting"
+	Completed Status = "completed"
+	Failed    Status = "failed"
+	Cancelled Status = "cancelled"
+	Skipped   Status = "skipped"
+)
+
+// StatusNames lists the statuses that a run can have.
+func StatusNames() []string {
+	return []string{string(Queued), string(Running), string(Waiting), string(Completed), string(Failed), string(Cancelled)}
+}
+
+// Ended reports whether the status is final.
+func (s Status) Ended() bool { return s == Completed || s == Failed || s == Cancelled || s == Skipped }
+
+// State is all that Advance needs to know of a run's past. It holds only the
+// run's leading edge, so its size doesn't grow as the run goes on.
+type State struct {
+	Status Status `json:"status"`
+	// Visits numbers the visits. Executions leaves out those that were skipped without being looked at.
+	Visits     int      `json:"visits,omitempty"`
+	Executions int      `json:"executions,omitempty"`
+	Open       []*Visit `json:"open,omitempty"`
+	// Arrived lists the steps that have been routed to, and wait for others to join them.
+	Arrived []string `json:"arrived,omitempty"`
+	// Laps counts the visits of each step that is on a cycle. Any other has at most one.
+	Laps map[string]int `json:"laps,omitempty"`
+	// Marks says how steps ended, for as long as a step that needs them is undecided.
+	Marks map[string]Mark `json:"marks,omitempty"`
+	// Ends lists completed visits that no completed visit has followed.
+	Ends     []End     `json:"ends,omitempty"`
+	Deadline time.Time `json:"deadline,omitzero"`
+	// Usage is what the run and its children have spent.
+	Usage journal.Usage `json:"usage,omitzero"`
+	// Resumed is set in a retry of an earlier run, where each visit first looks for work to keep.
+	Resumed bool `json:"resumed,omitempty"`
+	// Stop is set from the moment the run is bound to fail or be cancelled.
+	Stop *Stop `json:"stop,omitempty"`
+}
+
+// End is where a path has got to.
+type End struct {
+	// Index is the step's place in the declared order.
+	Index int `json:"index"`
+	Visit int `json:"visit"`
+}
+
+// Stop is why a run ends early.
+type Stop struct {
+	Status Status `json:"status"`
+	// Step is the one that failed, if a step did.
+	Step    string `json:"step,omitempty"`
+	Message string `json:"message"`
+	Cause   Cause  `json:"cause,omitempty"`
+	// Final keeps even the steps that always run from running.
+	Final bool `json:"final,omitempty"`
+}
+
+func (s *Stop) String() string {
+	switch {
+	case s == nil:
+		return ""
+	case s.Step == "":
+		return s.Message
+	default:
+		return fmt.Sprintf("Step %q failed: %s", s.Step, s.Message)
+	}
+}
+
+// reason ends a sentence about a step that the stop kept from running.
+func (s *Stop) reason() string {
+	if s.Status == Cancelled {
+		return "the run was cancelled"
+	}
+	return "the run failed"
+}

@@ -1,0 +1,245 @@
+package template
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"millrace/app/core/value"
+)
+
+var listFilters = map[string]function{
+	"first":      {"", func(c *invocation) any { return c.element(func(int) int { return 0 }) }},
+	"last":       {"", func(c *invocation) any { return c.element(func(n int) int { return n - 1 }) }},
+	"random":     {"", func(c *invocation) any { return c.element(c.draw) }},
+	"list":       {"", toList},
+	"join":       {"separator attribute", func(c *invocation) any { return c.join(c.textOr(0, ""), c.textOr(1, "")) }},
+	"reverse":    {"", reverse},
+	"sort":       {"reverse case_sensitive attribute", sortList},
+	"dictsort":   {"case_sensitive by", dictSort},
+	"batch":      {"size! fill_with", batch},
+	"slice":      {"count! fill_with", columns},
+	"groupby":    {"attribute!", groupBy},
+	"sum":        {"attribute start", sum},
+	"select":     {"test value", func(c *invocation) any { return c.pick(true, "", 0) }},
+	"reject":     {"test value", func(c *invocation) any { return c.pick(false, "", 0) }},
+	"selectattr": {"attribute! test value", func(c *invocation) any { return c.pick(true, c.text(c.arg(0)), 1) }},
+	"rejectattr": {"attribute! test value", func(c *invocation) any { return c.pick(false, c.text(c.arg(0)), 1) }},
+	"map":        {"attribute! default", mapList},
+	"concat":     {"others...", concat},
+}
+
+func (c *invocation) element(index func(length int) int) any {
+	if u, missing := c.subject.(undefined); missing {
+		return u
+	}
+	items, isList := c.subject.([]any)
+	if !isList {
+		items = c.items()
+	}
+	if len(items) == 0 {
+		return undefined{what: "an empty list has no first, last or random element"}
+	}
+	return items[index(len(items))]
+}
+
+func toList(c *invocation) any {
+	o, ok := c.data(c.subject).(*value.Object)
+	if !ok {
+		return append([]any{}, c.items()...)
+	}
+	c.spend(4 * o.Len())
+	entries := []any{}
+	for key, v := range o.All() {
+		entries = append(entries, value.NewObject("key", key, "value", v))
+	}
+	return entries
+}
+
+func (c *invocation) join(separator, attribute string) any {
+	var joined strings.Builder
+	for i, item := range c.items() {
+		text := c.text(c.attribute(item, attribute))
+		if i > 0 {
+			text = separator + text
+		}
+		if joined.Len()+len(text) > value.MaxBytes {
+			c.fail(ErrTooLarge)
+		}
+		if !c.afford(len(text)) {
+			return nil
+		}
+		joined.WriteString(text)
+	}
+	return joined.String()
+}
+
+func reverse(c *invocation) any {
+	reversed := append([]any{}, c.items()...)
+	slices.Reverse(reversed)
+	if _, isText := c.data(c.subject).(string); isText {
+		c.subject = reversed
+		return c.join("", "")
+	}
+	return reversed
+}
+
+func sortList(c *invocation) any { return c.sorted(c.items(), c.textOr(2, ""), c.flag(1), c.flag(0)) }
+
+func dictSort(c *invocation) any {
+	o, ok := c.data(c.subject).(*value.Object)
+	by := slices.Index([]string{"key", "value"}, c.textOr(1, "key"))
+	if !ok && c.data(c.subject) != nil || by < 0 {
+		c.failf(`it takes an object, and sorts by "key" or "value"`)
+	}
+	c.spend(2 * o.Len())
+	return c.sorted(pairs(o), string(value.Int(by)), c.flag(0), false)
+}
+
+// sorted orders texts as texts, even numeric ones, and is stable in both directions.
+func (c *invocation) sorted(items []any, attribute string, caseSensitive, descending bool) []any {
+	type keyed struct{ key, item any }
+	all := make([]keyed, len(items))
+	for i, item := range items {
+		key := c.attribute(item, attribute)
+		if text, ok := key.(string); ok && !caseSensitive && c.afford(4*len(text)) {
+			key = strings.ToLower(text)
+		} else if flag, ok := key.(bool); ok {
+			key, _ = coerce(flag)
+		}
+		all[i] = keyed{key, item}
+	}
+	slices.SortStableFunc(all, func(a, b keyed) int {
+		if descending {
+			a, b = b, a
+		}
+		x, xIsText := a.key.(string)
+		y, yIsText := b.key.(string)
+		if xIsText && yIsText && c.spend(1+min(len(x), len(y))/256) {
+			return strings.Compare(x, y)
+		}
+		return c.compare(a.key, b.key)
+	})
+	sorted := make([]any, len(all))
+	for i, k := range all {
+		sorted[i] = k.item
+	}
+	return sorted
+}
+
+// count reads an argument that says how many, and pays for that many.
+func (c *invocation) count(i int) int {
+	n := c.intOr(i, 0)
+	if n < 1 {
+		c.failf("the number must be 1 or more")
+	}
+	if !c.spend(max(n, 0)) {
+		return 1
+	}
+	return n
+}
+
+func batch(c *invocation) any {
+	size, batches := c.count(0), []any{}
+	for chunk := range slices.Chunk(c.items(), size) {
+		if c.flag(1) {
+			chunk = append(chunk, slices.Repeat([]any{c.data(c.arg(1))}, size-len(chunk))...)
+		}
+		batches = append(batches, chunk)
+	}
+	return batches
+}
+
+// columns is the filter slice, which deals a list out into a number of lists.
+func columns(c *invocation) any {
+	items, all := c.items(), make([]any, c.count(0))
+	size, longer := len(items)/len(all), len(items)%len(all)
+	for i := range all {
+		n := size
+		if i < longer {
+			n++
+		}
+		column := append([]any{}, items[:n]...)
+		if items = items[n:]; i >= longer && c.flag(1) {
+			column = append(column, c.data(c.arg(1)))
+		}
+		all[i] = column
+	}
+	return all
+}
+
+func groupBy(c *invocation) any {
+	groups, attribute := value.NewObject(), c.text(c.arg(0))
+	for _, item := range c.items() {
+		key := c.text(c.attribute(item, attribute))
+		groups.Set(key, append(groups.List(key), item))
+	}
+	return groups
+}
+
+func sum(c *invocation) any {
+	total, attribute := any(value.Int(0)), c.textOr(0, "")
+	for _, item := range c.items() {
+		total = c.calculate("+", total, c.attribute(item, attribute))
+	}
+	return c.calculate("+", c.data(c.arg(1)), total)
+}
+
+// pick keeps the elements that pass, or fail, the test named by the argument at.
+func (c *invocation) pick(passing bool, attribute string, at int) any {
+	name, picked := c.textOr(at, "truthy"), []any{}
+	test, ok := tests[cmp.Or(testSymbols[name], name)]
+	if !ok {
+		c.failf("there is no test %q", name)
+	}
+	for _, item := range c.items() {
+		subject := c.attribute(item, attribute)
+		if u, missing := subject.(undefined); missing {
+			u.expected = true // Some elements lacking it is what the test is there to find.
+			subject = u
+		}
+		if c.spend(3) && test.apply(&invocation{c.Scope, subject, []any{c.arg(at + 1)}}) == passing {
+			picked = append(picked, item)
+		}
+	}
+	return picked
+}
+
+// mapList takes an attribute of each object, or applies a filter to each other element.
+func mapList(c *invocation) any {
+	name, mapped := c.text(c.arg(0)), []any{}
+	for _, item := range c.items() {
+		_, isObject := item.(*value.Object)
+		if filter, ok := filters[name]; ok && !isObject && c.spend(3) {
+			mapped = append(mapped, c.data(filter.apply(&invocation{c.Scope, item, c.args[1:]})))
+			continue
+		}
+		v := c.attribute(item, name)
+		if _, missing := v.(undefined); missing && len(c.args) > 1 {
+			v = c.args[1]
+		}
+		mapped = append(mapped, c.data(v))
+	}
+	return mapped
+}
+
+// concat joins texts, or lists. To a list, anything else is one more element.
+func concat(c *invocation) any {
+	if _, isText := c.data(c.subject).(string); isText {
+		joined := c.subject
+		for _, arg := range c.args {
+			joined = c.concatenate(joined, arg)
+		}
+		return c.data(joined)
+	}
+	all := append([]any{}, c.items()...)
+	for _, arg := range c.args {
+		_, missing := arg.(undefined)
+		if _, isList := arg.([]any); isList || missing {
+			all = append(all, c.list(arg)...)
+		} else {
+			all = append(all, c.data(arg))
+		}
+	}
+	return all
+}

@@ -1,0 +1,131 @@
+package template
+
+import (
+	"cmp"
+	"regexp"
+	"strings"
+	"unicode/utf16"
+	"unicode/utf8"
+
+	"golang.org/x/text/cases"
+	"golang.org/x/text/language"
+
+	"millrace/app/core/value"
+)
+
+var textFilters = map[string]function{
+	"upper":      ofText(upper),
+	"lower":      ofText(lower),
+	"capitalize": ofText(capitalize),
+	"title":      ofText(title),
+	"trim":       ofText(trim),
+	"center":     {"width", center},
+	"indent":     {"width first", indent},
+	"truncate":   {"length killwords end", truncate},
+	"replace":    {"old! new! count", func(c *invocation) any { return c.replace(c.intOr(2, -1), false) }},
+	"wordcount":  {"", wordCount},
+}
+
+func upper(text string) string { return cases.Upper(language.Und).String(text) }
+func lower(text string) string { return cases.Lower(language.Und).String(text) }
+func trim(text string) string  { return strings.TrimFunc(text, isSpace) }
+
+func isSpace(r rune) bool { return r == '\uFEFF' || strings.TrimSpace(string(r)) == "" }
+
+func capitalize(text string) string {
+	_, size := utf8.DecodeRuneInString(text)
+	return strings.ToUpper(text[:size]) + strings.ToLower(text[size:])
+}
+
+func title(text string) string {
+	words := strings.Split(text, " ")
+	for i, word := range words {
+		words[i] = capitalize(word)
+	}
+	return strings.Join(words, " ")
+}
+
+// units is a text's length as JavaScript counts it, where an emoji is two.
+func units(text string) (n int) {
+	for _, r := range text {
+		n += utf16.RuneLen(r)
+	}
+	return n
+}
+
+// offset is the byte at which a number of units ends. It never falls inside a character.
+func offset(text string, n int) int {
+	for i, r := range text {
+		if n -= utf16.RuneLen(r); n < 0 {
+			return i
+		}
+	}
+	return len(text)
+}
+
+func (c *invocation) repeat(text string, times int) string {
+	if times <= 0 || !c.afford(len(text)*times) {
+		return ""
+	}
+	return strings.Repeat(text, times)
+}
+
+func center(c *invocation) any {
+	text := c.self()
+	spaces := cmp.Or(c.intOr(0, 0), 80) - units(text)
+	return c.repeat(" ", spaces/2) + text + c.repeat(" ", (spaces+1)/2)
+}
+
+func indent(c *invocation) any {
+	text := c.self()
+	margin := c.repeat(" ", cmp.Or(c.intOr(0, 0), 4))
+	if text == "" || !c.afford(len(text)+len(margin)*(strings.Count(text, "\n")+1)) {
+		return ""
+	}
+	if text = strings.ReplaceAll(text, "\n", "\n"+margin); c.flag(1) {
+		return margin + text
+	}
+	return text
+}
+
+func truncate(c *invocation) any {
+	text, limit := c.self(), cmp.Or(c.intOr(0, 0), 255)
+	if units(text) <= limit {
+		return text
+	}
+	end := offset(text, limit)
+	if space := strings.LastIndexByte(text[:offset(text, limit+1)], ' '); space >= 0 && !c.flag(1) {
+		end = space
+	}
+	return text[:end] + c.textOr(2, "...")
+}
+
+// replace changes up to count occurrences; all, if it is negative. With expand, $& in the new text is the old.
+func (c *invocation) replace(count int, expand bool) any {
+	text, with := c.self(), c.text(c.arg(1))
+	if p, ok := c.arg(0).(pattern); ok {
+		return c.replacePattern(text, p, with)
+	}
+	old := c.text(c.arg(0))
+	if expand && c.afford(strings.Count(with, "$&")*len(old)) {
+		with = strings.NewReplacer("$$", "$", "$&", old).Replace(with)
+	}
+	found := strings.Count(text, old)
+	if count >= 0 {
+		found = min(found, count)
+	}
+	if !c.afford(len(text)+found*(len(with)-len(old))) || !c.spend(found) {
+		return nil
+	}
+	return strings.Replace(text, old, with, count)
+}
+
+var word = regexp.MustCompile(`\w+`)
+
+func wordCount(c *invocation) any {
+	text := c.self()
+	if !c.spend(len(text)) {
+		return nil
+	}
+	return value.Int(len(word.FindAllStringIndex(text, -1)))
+}

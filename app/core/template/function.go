@@ -1,0 +1,119 @@
+package template
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"strings"
+
+	"millrace/app/core/value"
+)
+
+// function is a filter, a test, a method or a global.
+type function struct {
+	// parameters names the arguments, with ! after one that is required, and ... after one that repeats.
+	parameters string
+	apply      func(c *invocation) any
+}
+
+func (f function) names() []string { return strings.Fields(strings.ReplaceAll(f.parameters, "!", "")) }
+func (f function) variadic() bool  { return strings.HasSuffix(f.parameters, "...") }
+
+// The tables are filled here because some of their functions look others up.
+var filters, methods = map[string]function{}, map[string]function{}
+
+func init() {
+	for _, table := range []map[string]function{valueFilters, textFilters, htmlFilters, listFilters, numberFilters, dateFilters} {
+		maps.Copy(filters, table)
+	}
+	filters["d"], filters["e"] = filters["default"], filters["escape"]
+	maps.Copy(methods, textMethods)
+	maps.Copy(methods, otherMethods)
+}
+
+// call applies a function to the value before the bar, the dot or the "is".
+type call struct {
+	name     string
+	function function
+	subject  expr
+	// args has nil where a named argument passed one over.
+	args []expr
+}
+
+func (c call) eval(s *Scope) any {
+	in := &invocation{Scope: s, subject: s.eval(c.subject), args: make([]any, len(c.args))}
+	for i, arg := range c.args {
+		if in.args[i] = absent; arg != nil {
+			in.args[i] = s.eval(arg)
+		}
+	}
+	if !s.spend(2) {
+		return nil
+	}
+	result := c.function.apply(in)
+	if s.err != nil {
+		s.err = fmt.Errorf("%s: %w", c.name, s.err)
+		return nil
+	}
+	return result
+}
+
+var absent = undefined{what: "an argument is missing", expected: true}
+
+// invocation gives a function its arguments, in whichever form it wants each.
+type invocation struct {
+	*Scope
+	subject any
+	args    []any
+}
+
+func (c *invocation) arg(i int) any {
+	if i < len(c.args) {
+		return c.args[i]
+	}
+	return absent
+}
+
+func (c *invocation) given(i int) bool { return c.data(c.arg(i)) != nil }
+func (c *invocation) flag(i int) bool  { return c.truthy(c.arg(i)) }
+
+func (c *invocation) textOr(i int, fallback string) string {
+	if !c.given(i) {
+		return fallback
+	}
+	return c.text(c.arg(i))
+}
+
+// intOr is clamped, so that products of arguments can't overflow.
+func (c *invocation) intOr(i, fallback int) int {
+	if !c.given(i) {
+		return fallback
+	}
+	return int(max(min(c.number(c.arg(i)).Float(), math.MaxInt32), math.MinInt32))
+}
+
+// self is the subject as text. Going through it costs about a unit for every few bytes.
+func (c *invocation) self() string {
+	text := c.text(c.subject)
+	if !c.spend(len(text) / 8) {
+		return ""
+	}
+	return text
+}
+
+func (c *invocation) items() []any { return c.list(c.subject) }
+
+// attribute follows a dotted path into an element. No path is the element itself.
+func (c *invocation) attribute(item any, path string) any {
+	if path == "" || !c.spend(2+len(path)/8) {
+		return item
+	}
+	if child, ok := value.Child(item, path); ok {
+		return child
+	}
+	return c.follow(item, strings.Split("an element."+path, "."), true)
+}
+
+func ofText(change func(string) string) function {
+	return function{"", func(c *invocation) any { return change(c.self()) }}
+}

@@ -1,0 +1,192 @@
+package template
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+
+	"millrace/app/core/value"
+)
+
+const (
+	maxNotes = 20
+	// maxWork is about a second's worth. A unit is one node, one element, or bytesPerUnit of text.
+	maxWork      = 10_000_000
+	bytesPerUnit = 32
+	// SecretRoot is the root whose values are reported to Scope.OnSecret.
+	SecretRoot = "secret"
+)
+
+// The limits' errors.
+var (
+	ErrTooLarge = fmt.Errorf("the rendered value is larger than the limit of %d MiB", value.MaxBytes>>20)
+	ErrTooSlow  = errors.New("the template does more work than the limit of about a second allows; use foreach for a long list")
+)
+
+// Scope is what one rendering can see. It is not safe for concurrent use.
+//
+// The first error sticks, and everything after it evaluates to nothing. That
+// spares each filter and operator the passing on of errors.
+type Scope struct {
+	// Roots holds the values that paths start from.
+	Roots *value.Object
+	// MayLack reports whether it is normal for a path to be absent, as an optional
+	// input is. It is given the path up to its first absent key. Such a path is empty.
+	MayLack func(path []string) bool
+	// Strict makes it an error to use any other absent path as a value. Without it
+	// the path is empty, and is described in Notes.
+	Strict bool
+	Notes  []string
+	// OnSecret hears each text that was computed from a secret.
+	OnSecret func(string)
+	// Sensitive holds the texts of the values that are secrets, wherever they are read from.
+	Sensitive map[string]bool
+
+	err        error
+	seed       string
+	chance     *rand.Rand
+	work, size int
+	variables  []variable
+	// tainted is set once the expression being evaluated has read a secret.
+	tainted bool
+}
+
+type variable struct {
+	name    string
+	value   any
+	tainted bool
+}
+
+// Seed makes the random picks that follow the same as after any other Seed with that text.
+func (s *Scope) Seed(text string) { s.seed, s.chance = text, nil }
+
+func (s *Scope) draw(n int) int {
+	if s.chance == nil {
+		s.chance = rand.New(rand.NewChaCha8(sha256.Sum256([]byte(s.seed))))
+	}
+	return s.chance.IntN(n)
+}
+
+func (s *Scope) render(t *Template, out output) error {
+	s.variables = s.variables[:0]
+	s.run(t.body, out)
+	return s.err
+}
+
+func (s *Scope) fail(err error) {
+	if s.err == nil {
+		s.err = err
+	}
+}
+
+func (s *Scope) failf(format string, args ...any) { s.fail(fmt.Errorf(format, args...)) }
+
+// spend reports whether the work may go on.
+func (s *Scope) spend(units int) bool {
+	if s.work += units; s.work > maxWork {
+		s.fail(ErrTooSlow)
+	}
+	return s.err == nil
+}
+
+// afford reports whether a text of that many bytes may be built.
+func (s *Scope) afford(bytes int) bool {
+	if bytes > value.MaxBytes || bytes < 0 {
+		s.fail(ErrTooLarge)
+		return false
+	}
+	return s.spend(bytes / bytesPerUnit)
+}
+
+// measure comes before anything walks a value, because a list that holds the same
+// list twice, many times over, is small in memory and vast when written out.
+func (s *Scope) measure(v any) (size int, ok bool) {
+	size, err := value.Measure(v)
+	if err != nil {
+		s.fail(err)
+	}
+	if _, isText := v.(string); !isText {
+		s.spend(size / 8)
+	}
+	return size, s.afford(size)
+}
+
+// emitted counts towards the size of all that the scope renders.
+func (s *Scope) emitted(bytes int) {
+	if s.size += bytes; s.size > value.MaxBytes {
+		s.fail(ErrTooLarge)
+	}
+}
+
+func (s *Scope) eval(e expr) any {
+	if !s.spend(1) {
+		return nil
+	}
+	return e.eval(s)
+}
+
+// data is v as a JSON value. This is where an undefined value is judged.
+func (s *Scope) data(v any) any {
+	switch v := v.(type) {
+	case undefined:
+		s.judge(v, s.Strict)
+		return nil
+	case pattern, *cycler, *joiner:
+		s.failf("a pattern, a cycler or a joiner is no value by itself")
+		return nil
+	default:
+		return plain(v)
+	}
+}
+
+// peek is data for a value that is only looked at, and so goes nowhere.
+func (s *Scope) peek(v any) any {
+	if u, ok := v.(undefined); ok {
+		s.judge(u, false)
+		return nil
+	}
+	return s.data(v)
+}
+
+func (s *Scope) truthy(v any) bool { return value.Truthy(s.peek(v)) }
+
+func (s *Scope) text(v any) string {
+	v = s.data(v)
+	if _, ok := s.measure(v); !ok {
+		return ""
+	}
+	return value.Text(v)
+}
+
+func (s *Scope) judge(u undefined, strict bool) {
+	switch {
+	case u.expected:
+	case strict:
+		s.failf(`%s. Correct the path, or add | default("") if it may be absent`, u)
+	case len(s.Notes) < maxNotes && s.spend(20):
+		if note := u.String(); !slices.Contains(s.Notes, note) {
+			s.Notes = append(s.Notes, note)
+		}
+	}
+}
+
+func (s *Scope) find(name string) *variable {
+	s.spend(len(s.variables) / 16)
+	for i := len(s.variables) - 1; i >= 0; i-- {
+		if s.variables[i].name == name {
+			return &s.variables[i]
+		}
+	}
+	return nil
+}
+
+// set changes the nearest variable of that name, even outside the loop it is in, or else adds one.
+func (s *Scope) set(name string, v any) {
+	if existing := s.find(name); existing != nil {
+		existing.value, existing.tainted = v, s.tainted
+	} else {
+		s.variables = append(s.variables, variable{name, v, s.tainted})
+	}
+}

@@ -1,0 +1,59 @@
+package workflow
+
+import (
+	"math"
+	"time"
+
+	"millrace/app/core/field"
+	"millrace/app/core/value"
+)
+
+// Retry is a step's retry policy.
+type Retry struct {
+	MaxAttempts         int
+	Interval, MaxWait   time.Duration
+	Coefficient         float64
+	RetryAfterInterrupt bool
+	// Own is set if the step has a policy of its own. Only then is a failed child run retried.
+	Own bool
+}
+
+var retryFields = []field.Field{
+	{Name: "maximumAttempts", Kind: field.Integer, Default: value.Int(3), Min: 1, Max: 1000, Help: "How many attempts to make, the first included."},
+	{Name: "initialIntervalSeconds", Kind: field.Number, Default: value.Int(1), Max: year, Help: "The wait before the second attempt."},
+	{Name: "backoffCoefficient", Kind: field.Number, Default: value.Int(2), Min: 1, Max: 100, Help: "What each wait is multiplied by."},
+	{Name: "maximumIntervalSeconds", Kind: field.Number, Default: value.Int(60), Max: year, Help: "The longest wait."},
+	{Name: "onInterrupt", Kind: field.Choice, Options: []string{"retry", "fail"}, Form: field.Form{Label: "After a crash"}, Help: "What to do with an attempt that a crash cut off."},
+}
+
+// newRetry lays a step's own policy over the workflow's.
+func newRetry(shared, own *value.Object, sideEffects bool) Retry {
+	given := shared.Without()
+	for key, v := range own.All() {
+		given.Set(key, v)
+	}
+	policy := field.WithDefaults(retryFields, given)
+	r := Retry{
+		Own:         own != nil,
+		MaxAttempts: int(policy.Float("maximumAttempts")),
+		Interval:    Seconds(policy.Float("initialIntervalSeconds")),
+		MaxWait:     Seconds(policy.Float("maximumIntervalSeconds")),
+		Coefficient: policy.Float("backoffCoefficient"),
+	}
+	if !given.Has("maximumIntervalSeconds") {
+		r.MaxWait = max(r.MaxWait, r.Interval) // A default must not shorten a wait that the author chose.
+	}
+	r.RetryAfterInterrupt = r.MaxAttempts > 1 || !sideEffects
+	if policy.Has("onInterrupt") {
+		r.RetryAfterInterrupt = policy.Text("onInterrupt") == "retry"
+	}
+	return r
+}
+
+// Backoff is the wait after the given attempt, counted from 1, has failed.
+func (r Retry) Backoff(attempt int) time.Duration {
+	if r.Interval == 0 {
+		return 0
+	}
+	return Seconds(min(r.Interval.Seconds()*math.Pow(r.Coefficient, float64(attempt-1)), r.MaxWait.Seconds()))
+}

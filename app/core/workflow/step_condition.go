@@ -1,0 +1,54 @@
+package workflow
+
+import (
+	"millrace/app/core/field"
+	"millrace/app/core/problem"
+)
+
+// Condition branches on an expression, or on a comparison of two values.
+var Condition = &StepType{
+	Name: "condition", Label: "Condition", Icon: "split", Queue: QuickQueue, Pure: true,
+	About: "Goes one of two ways.", Gist: []string{"expression", "left", "operator", "right"},
+	Fields: []field.Field{
+		{Name: "left", Kind: field.Any, Template: true, Form: field.Form{Label: "Value", Applies: field.When("expression", "")}, Help: "The value to test."},
+		{Name: "operator", Kind: field.Choice, Default: "eq", Form: field.Form{Applies: field.When("expression", ""), Words: operatorWords},
+			Options: []string{"eq", "ne", "gt", "gte", "lt", "lte", "contains", "exists", "truthy"}},
+		{Name: "right", Kind: field.Any, Template: true, Form: field.Form{Label: "Compared with", Applies: field.When("expression", "")}},
+		{Name: "expression", Kind: field.Any, Condition: true, Form: field.Form{Example: "inputs.count > 5", Applies: field.When("left", "")}, Help: "Or a whole condition, in place of the comparison."},
+	},
+	output:   gives(field.Field{Name: "result", Kind: field.Bool}, field.Field{Name: "left", Kind: field.Any}, field.Field{Name: "right", Kind: field.Any}),
+	branches: trueOrFalse,
+	check:    checkOperands,
+}
+
+var operatorWords = map[string]string{
+	"eq": "equals", "ne": "doesn't equal", "gt": "is greater than", "gte": "is at least", "lt": "is less than", "lte": "is at most", "truthy": "is true or not empty",
+}
+
+func checkOperands(c *compiler, s *Step, at problem.Path) {
+	if s.Block.Get("expression") == nil {
+		s.Block = s.Block.Without("expression")
+	}
+	if !s.Block.Has("left") && !s.Block.Has("expression") {
+		c.Errorf(at.Key("left"), "is required, unless there is an expression")
+		return
+	}
+	if c.exactlyOne(s, at, "expression", "left"); !s.Block.Has("left") {
+		if s.Spec.Object("condition").Len() > 1 {
+			c.Errorf(at, "has an expression, so its operator and right would be ignored; remove them")
+		}
+		return
+	}
+	for _, side := range []string{"left", "right"} {
+		c.warnOfBarePaths(s.Block.Get(side), at.Key(side), "is compared as plain text")
+	}
+	operator, left := s.Block.Text("operator"), s.Templates["left"].Template()
+	switch {
+	case operator != "exists" && operator != "truthy":
+		if !s.Block.Has("right") {
+			c.Errorf(at.Key("right"), "is required by the operator %s; to test one value, use truthy or exists", operator)
+		}
+	case left != nil && !left.IsWhole() && !left.IsLiteral() && left.Prefix() == "":
+		c.Warnf(at.Key("left"), "is text around a placeholder, so %s holds whatever the value is; to compare, use expression", operator)
+	}
+}
