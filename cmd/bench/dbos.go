@@ -3,57 +3,91 @@ package main
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"io"
 	"log/slog"
 	"net/http"
+	"time"
 
 	"github.com/dbos-inc/dbos-transact-golang/dbos"
 )
 
-// rival is the same chain as a DBOS workflow. DBOS is a library, so it runs in this process, and is called directly.
-type rival struct {
+// dbosApp has the chain as a DBOS workflow. DBOS is a library, so it runs in this process and is called directly.
+type dbosApp struct {
+	server  *server
 	context dbos.Context
 	client  *http.Client
-	url     string
+	peerURL string
 }
 
-// newRival gives DBOS, with its default settings, a database beside the server's.
-func newRival(s *server, p *peer) (*rival, error) {
-	err := s.exec("CREATE DATABASE dbos")
+// startDBOS launches DBOS with its default settings, in a new database of the server's PostgreSQL.
+func startDBOS(s *server, p *peer) (*dbosApp, error) {
+	if err := s.exec("CREATE DATABASE dbos"); err != nil {
+		return nil, fmt.Errorf("create the database for DBOS: %w", err)
+	}
+	databaseURL, err := s.databaseURL("dbos")
 	if err != nil {
 		return nil, err
 	}
-	r := &rival{url: p.URL + "/ok", client: &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 2 * inFlight}}}
-	config := dbos.Config{AppName: "bench", DatabaseURL: s.databaseURL("dbos"), Logger: slog.New(slog.DiscardHandler)}
-	if r.context, err = dbos.NewContext(context.Background(), config); err != nil {
-		return nil, err
+	config := dbos.Config{AppName: "bench", DatabaseURL: databaseURL, Logger: slog.New(slog.DiscardHandler)}
+	ctx, err := dbos.NewContext(context.Background(), config)
+	if err != nil {
+		return nil, fmt.Errorf("set up DBOS: %w", err)
 	}
-	dbos.RegisterWorkflow(r.context, r.chain)
-	return r, dbos.Launch(r.context)
+	d := &dbosApp{
+		server:  s,
+		context: ctx,
+		client:  &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 2 * inFlight}},
+		peerURL: p.URL + "/ok",
+	}
+	dbos.RegisterWorkflow(ctx, d.chain)
+	if err := dbos.Launch(ctx); err != nil {
+		return nil, fmt.Errorf("launch DBOS: %w", err)
+	}
+	return d, nil
 }
 
-func (r *rival) chain(ctx dbos.Context, _ string) (last object, err error) {
-	for i := 0; i < chainLength && err == nil; i++ {
-		last, err = dbos.RunAsStep(ctx, r.step)
+// close shuts DBOS down and drops its database.
+func (d *dbosApp) close() error {
+	if err := dbos.Shutdown(d.context, time.Minute); err != nil {
+		return fmt.Errorf("shut down DBOS: %w", err)
 	}
-	return last, err
+	return d.server.exec("DROP DATABASE dbos WITH (FORCE)")
+}
+
+// chain is the workflow. It returns the output of its last step.
+func (d *dbosApp) chain(ctx dbos.Context, _ string) (object, error) {
+	var last object
+	for range chainLength {
+		output, err := dbos.RunAsStep(ctx, d.step)
+		if err != nil {
+			return nil, err
+		}
+		last = output
+	}
+	return last, nil
 }
 
 // step records the reply's status and body. Millrace also records the request and the reply's headers.
-func (r *rival) step(context.Context) (object, error) {
-	response, err := r.client.Get(r.url)
+func (d *dbosApp) step(context.Context) (object, error) {
+	response, err := d.client.Get(d.peerURL)
 	if err != nil {
 		return nil, err
 	}
 	defer response.Body.Close()
 	text, err := io.ReadAll(response.Body)
-	return object{"status": response.StatusCode, "body": json.RawMessage(text)}, err
+	if err != nil {
+		return nil, err
+	}
+	return object{"status": response.StatusCode, "body": json.RawMessage(text)}, nil
 }
 
-func (r *rival) run() error {
-	handle, err := dbos.RunWorkflow(r.context, r.chain, "")
-	if err == nil {
-		_, err = handle.GetResult()
+// run is the chainRunner for DBOS.
+func (d *dbosApp) run() error {
+	handle, err := dbos.RunWorkflow(d.context, d.chain, "")
+	if err != nil {
+		return err
 	}
+	_, err = handle.GetResult()
 	return err
 }

@@ -9,14 +9,14 @@ import (
 	"time"
 )
 
-// peer is the outside world: a loopback server for HTTP steps to call.
+// peer is a loopback server for HTTP steps to call.
 type peer struct {
 	*httptest.Server
 	// calls counts the requests to /ok.
 	calls atomic.Int64
-	// arrivals holds when each /mark/… was last asked for.
+	// arrivals maps each path below /mark/ and /hang/ to the time of its latest request.
 	arrivals sync.Map
-	// hung hears of each first request to a /hang/…, which is never answered.
+	// hung receives a value for the first request to each path below /hang/. That request is never answered.
 	hung chan struct{}
 }
 
@@ -28,9 +28,11 @@ func newPeer() *peer {
 		w.Header().Set("Content-Type", "application/json")
 		_, _ = io.WriteString(w, `{"ok":true}`) // A failure shows in the run.
 	})
-	mux.HandleFunc("/mark/", func(_ http.ResponseWriter, r *http.Request) { p.arrivals.Store(r.URL.Path, time.Now()) })
+	mux.HandleFunc("/mark/", func(_ http.ResponseWriter, r *http.Request) {
+		p.arrivals.Store(r.URL.Path, time.Now())
+	})
 	mux.HandleFunc("/hang/", func(_ http.ResponseWriter, r *http.Request) {
-		if _, again := p.arrivals.Swap(r.URL.Path, time.Now()); !again {
+		if _, repeated := p.arrivals.Swap(r.URL.Path, time.Now()); !repeated {
 			p.hung <- struct{}{}
 			<-r.Context().Done()
 		}
@@ -39,10 +41,12 @@ func newPeer() *peer {
 	return p
 }
 
+// step returns an HTTP step that calls a path of the peer.
 func (p *peer) step(path string) object {
 	return object{"type": "http", "http": object{"url": p.URL + path}}
 }
 
+// arrival returns the time of the latest request to a path. There must have been one.
 func (p *peer) arrival(path string) time.Time {
 	at, _ := p.arrivals.Load(path)
 	return at.(time.Time)

@@ -1,0 +1,66 @@
+package main
+
+import "time"
+
+// suites lists every benchmark with its name, unit, target and method. docs/performance.md explains them.
+var suites = []suite{
+	{name: "race", benchmarks: []benchmark{
+		{"100 runs in flight, beside DBOS", "times its pace", atLeast(1.2), ratioToDBOS(throughput(roundTime), "steps/s")},
+		{"One run alone, beside DBOS", "times its time", atMost(2.5), ratioToDBOS(latency, "ms")},
+		{"Statements per step", "", atMost(3), statementsPerStep},
+	}},
+	{name: "runs", benchmarks: []benchmark{
+		{"Idle server", "MB", atMost(100), idleMemory},
+		{"One run alone", "ms", atMost(50), onChain(latency)},
+		{"100 runs in flight", "steps/s", atLeast(2000), onChain(throughput(20 * time.Second))},
+		{"Idle server, after that load", "MB", atMost(100), idleMemory},
+		{"Latest timer", "ms late", atMost(250), timerLateness},
+		{"A foreach of 10,000", "s", atMost(10), longForeach},
+		{"Ten times the items", "times", atMost(12), growth(foreachItems, 10_000)},
+		{"Ten times the rounds", "times", atMost(12), growth(loopRounds, 5_000)},
+		{"Ten times the steps, in line", "times", atMost(12), growth(stepsInLine, 2_000)},
+		{"Ten times the steps, side by side", "times", atMost(12), growth(stepsSideBySide, 2_000)},
+		{"Peak memory", "MB", atMost(500), peakMemory},
+		{"Going on after kill -9", "s", atMost(15), recoveryTime},
+	}},
+	{name: "agents", benchmarks: []benchmark{
+		{"Memory, with 1,000 turns waiting", "MB", atMost(500), whileTurnsWait(idleMemory)},
+		{"Pace of other runs, with 1,000 turns waiting", "%", atLeast(80), throughputBesideTurns},
+		{"Storage for ten times the tool calls", "times", atMost(12), turnStorageGrowth},
+	}},
+	{name: "commands", benchmarks: []benchmark{
+		{"What the sandbox adds", "ms", atMost(50), sandboxCost},
+		{"Peak memory, for 1 GB of output", "MB", atMost(300), largeOutputMemory},
+	}},
+	{name: "triggers", benchmarks: []benchmark{
+		{"Signed webhooks accepted", "a second", atLeast(1000), webhookRate},
+		{"A lone tick", "ms late", atMost(250), tickLateness(1, time.Second, time.Millisecond)},
+		{"10,000 ticks in one minute", "s", atMost(15), tickLateness(10_000, 45*time.Second, time.Second)},
+	}},
+	{name: "services", benchmarks: []benchmark{
+		{"A sync of ten times the records", "times", atMost(12), syncGrowth},
+		{"Peak memory, after that sync", "MB", atMost(500), peakMemory},
+		{"OAuth tokens for 100 steps at once", "tokens", atMost(1), tokensFetched},
+		{"Peak memory, for large replies at once", "MB", atMost(2000), largeRepliesMemory},
+	}},
+	{name: "browser", benchmarks: []benchmark{
+		{"A canvas of 200 steps opens", "ms", atMost(1000), inBrowser(canvasOpenTime)},
+		{"Dragging on it", "frames dropped", atMost(0), inBrowser(droppedFrames)},
+		{"A step's change shows", "ms", atMost(200), inBrowser(liveUpdateDelay)},
+	}},
+	{name: "waiting", benchmarks: []benchmark{
+		{"Memory, with 100,000 runs waiting", "MB", atMost(200), waitingMemory},
+		{"CPU, while they wait", "%", atMost(3), idleCPU},
+		{"Pace beside them", "%", atLeast(90), throughputAgainstEmptyServer},
+	}},
+	{name: "stored", benchmarks: []benchmark{
+		{"Slowest page, with 1,000,000 runs", "ms", atMost(100), slowestPage},
+		{"Pace beside them", "%", atLeast(80), throughputAgainstEmptyServer},
+	}},
+	// Ideally nothing changes during a soak. The margins allow for a machine's noise.
+	{name: "soak", benchmarks: []benchmark{
+		{"Pace, after ten minutes at full load", "%", atLeast(95), soakDrift(sampledThroughput, "steps/s")},
+		{"Memory", "%", atMost(110), soakDrift(sampledMemory, "MB")},
+		{"Size of the job table", "%", atMost(125), soakDrift(sampledJobTableSize, "MB")},
+	}},
+}
