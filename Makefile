@@ -28,14 +28,14 @@ test-go: .ci/node_modules
 
 test-browser: .ci/node_modules
 	@.ci/need postgresql bwrap git chromium curl openssl
-	go test -run '^TestBrowser' $(TESTFLAGS) ./app ./cmd/millrace
+	go test -run '^TestBrowser' $(TESTFLAGS) ./app/e2e/browser ./cmd/millrace
 
 # llama.cpp is a large download, so make test leaves this out.
 test-llama: export PATH := $(PATH):$(CURDIR)/.bin/llama/bin
 test-llama:
 	@.ci/need postgresql
 	@command -v llama-server >/dev/null || micromamba create -q -y -p "$(CURDIR)/.bin/llama" --override-channels -c conda-forge 'llama.cpp=9222=cpu*'
-	go test -run '^TestLlama' $(TESTFLAGS) ./app
+	go test -run '^TestLlama' $(TESTFLAGS) ./app/e2e
 
 # make test has a short form of this. SEED=2 draws other runs and faults.
 chaos:
@@ -62,7 +62,7 @@ lint: $(GOLANGCI) .ci/node_modules
 	go vet -C cmd/bench ./...
 	$(GOLANGCI) run ./...
 	cd cmd/bench && ../../$(GOLANGCI) run ./...
-	.ci/node_modules/.bin/biome ci --error-on-warnings --config-path .ci static/js static/css app/core/template/testdata/*.cjs app/testdata/*.mjs
+	.ci/node_modules/.bin/biome ci --error-on-warnings --config-path .ci static/js static/css app/core/template/testdata/*.cjs app/e2e/testdata/*.mjs
 	.ci/node_modules/.bin/tsc --checkJs --project .ci
 
 generators: $(TEMPL) $(SQLC) .ci/node_modules

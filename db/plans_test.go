@@ -58,7 +58,7 @@ func TestHotQueriesSearchAnIndex(t *testing.T) {
 	}
 	check("on a new database")
 	for range 200 {
-		m.Approvals(m.Begin(m.Apply("steps: [{id: a, type: transform, foreach: [1, 2], transform: {value: 1}, next: b}, {id: b, type: approval, approval: {}}]"), `{}`), 1)
+		m.WaitForApprovals(m.StartRun(m.Apply("steps: [{id: a, type: transform, foreach: [1, 2], transform: {value: 1}, next: b}, {id: b, type: approval, approval: {}}]"), `{}`), 1)
 	}
 	_, err = pool.Exec(t.Context(), "ANALYZE runs, visits, items, parts, attempts, approvals, resources, versions, river_job")
 	Equal(t, err, nil)
@@ -73,7 +73,7 @@ func TestABurstOfJobsRefreshesTheStatisticsOfAnEmptyQueue(t *testing.T) {
 	conn := dbtest.Connect(t, m.Settings.DatabaseURL)
 	_, err := conn.Exec(t.Context(), "VACUUM ANALYZE river_job")
 	Equal(t, err, nil)
-	m.Begin(m.Apply("steps: [{id: d, type: delay, foreach: '{{ range(60) }}', concurrency: 60, delay: {seconds: 999}}]"), `{}`)
+	m.StartRun(m.Apply("steps: [{id: d, type: delay, foreach: '{{ range(60) }}', concurrency: 60, delay: {seconds: 999}}]"), `{}`)
 	Until(t, "new statistics", func() bool {
 		return Count(t, conn, "SELECT analyze_count FROM pg_stat_user_tables WHERE relname = 'river_job'") > 1
 	})

@@ -20,19 +20,19 @@ func TestABackupOfALiveServerIsRestoredWithItsWaitingRuns(t *testing.T) {
 	old, peer, cutOff := newShell(t), NewPeer(t), NewPeer(t, Hang, OK)
 	m := old.serve()
 	Must[any](m.Client, "PUT", "/secrets/KEY", `{"value": "kept-in-the-backup"}`)
-	name := m.Apply(`
+	name := m.Applyf(`
 inputs: [{name: x, type: any}]
 triggers: {webhook: {enabled: true}, schedule: {enabled: true, cron: %q}}
 settings: {concurrency: {limit: 1}}
 steps:
   - {id: ask, type: approval, approval: {}, ifTrue: send}
   - {id: send, type: http, http: {url: %q, headers: {Key: "{{ secret.KEY }}"}}}
-result: "{{ inputs.x }}"`, FarOff(), peer.URL)
+result: "{{ inputs.x }}"`, DistantCron(), peer.URL)
 	const odd = `{"z":8202522731445525542,"a":"é\u0000\n\t\\"}`
-	secret, asking, queued := m.Secret(name), m.Begin(name, `{"x": `+odd+`}`), m.Begin(name, `{}`)
-	approval := m.Approvals(asking, 1)[0]
-	sleeping := m.Begin(m.Apply("steps: [{id: d, type: delay, delay: {seconds: 5}}]"), `{}`)
-	interrupted := m.Begin(m.Apply(oneRequest, cutOff.URL, 2), `{}`)
+	secret, asking, queued := m.NewWebhookSecret(name), m.StartRun(name, `{"x": `+odd+`}`), m.StartRun(name, `{}`)
+	approval := m.WaitForApprovals(asking, 1)[0]
+	sleeping := m.StartRun(m.Apply("steps: [{id: d, type: delay, delay: {seconds: 5}}]"), `{}`)
+	interrupted := m.StartRun(m.Applyf(oneRequest, cutOff.URL, 2), `{}`)
 	cutOff.Next()
 
 	file, keyFile := filepath.Join(old.dir, "all.zip"), filepath.Join(old.dir, "data", "encryption.key")
@@ -64,14 +64,14 @@ result: "{{ inputs.x }}"`, FarOff(), peer.URL)
 
 	m = fresh.serve()
 	m.Decide(approval, true, "")
-	Equal(t, string(m.Finish(asking, run.Completed).Result), odd)
+	Equal(t, string(m.WaitForRun(asking, run.Completed).Result), odd)
 	Equal(t, peer.Next().Header.Get("Key"), "kept-in-the-backup")
-	m.Approvals(queued, 1)
-	m.Finish(sleeping, run.Completed)
-	m.Finish(interrupted, run.Completed)
+	m.WaitForApprovals(queued, 1)
+	m.WaitForRun(sleeping, run.Completed)
+	m.WaitForRun(interrupted, run.Completed)
 	status, _ := m.Deliver(name, secret, `{}`)
 	Equal(t, status, 202)
-	Equal(t, m.Result(m.Apply("steps: [{id: v, type: transform, transform: {value: 1}}]"), `{}`), "1")
+	Equal(t, m.RunForResult(m.Apply("steps: [{id: v, type: transform, transform: {value: 1}}]"), `{}`), "1")
 }
 
 func TestARestoreReplacesAnInstallThatWasOnlyStarted(t *testing.T) {
@@ -90,7 +90,7 @@ func TestARestoreReplacesAnInstallThatWasOnlyStarted(t *testing.T) {
 	fresh.env = append(fresh.env, key)
 	said, _ := fresh.run(0, "restore", file)
 	Contains(t, said, "MILLRACE_ENCRYPTION_KEY is the right one")
-	Equal(t, fresh.serve().Result(name, `{}`), "1")
+	Equal(t, fresh.serve().RunForResult(name, `{}`), "1")
 }
 
 func TestWorkThatIsDoneAgainAfterARestoreHasTheSameKeys(t *testing.T) {
@@ -98,7 +98,7 @@ func TestWorkThatIsDoneAgainAfterARestoreHasTheSameKeys(t *testing.T) {
 	const key = "MILLRACE_ENCRYPTION_KEY=the-same-key-on-both-of-these-servers"
 	old, peer := newShell(t, key, "MILLRACE_DATABASE_URL="+dbtest.MigratedURL(t)), NewPeer(t)
 	m := old.serve()
-	id := m.Begin(m.Apply(`
+	id := m.StartRun(m.Applyf(`
 steps:
   - {id: ask, type: approval, ifTrue: [each, beside]}
   - {id: beside, type: http, http: {method: POST, url: "%s/beside"}}
@@ -110,7 +110,7 @@ steps:
       inline:
         inputs: [{name: to}]
         steps: [{id: pay, type: http, http: {method: POST, url: "%[1]s/{{ inputs.to }}"}}]`, peer.URL), `{}`)
-	approval := m.Approvals(id, 1)[0]
+	approval := m.WaitForApprovals(id, 1)[0]
 	file := filepath.Join(old.dir, "all.zip")
 	old.run(0, "backup", file)
 	fresh := newShell(t, key, "MILLRACE_DATABASE_URL="+dbtest.URL(t))
@@ -119,7 +119,7 @@ steps:
 	keys := map[string]string{}
 	for _, server := range []*process{m, fresh.serve()} {
 		server.Decide(approval, true, "")
-		server.Finish(id, run.Completed)
+		server.WaitForRun(id, run.Completed)
 		for range 3 {
 			request := peer.Next()
 			keys[request.Header.Get("Idempotency-Key")] += request.URL.Path

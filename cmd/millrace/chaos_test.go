@@ -113,17 +113,17 @@ func newChaos(t *testing.T, program string, rounds int) *chaos {
 	peer := httptest.NewServer(http.HandlerFunc(c.answer))
 	t.Cleanup(c.people.Wait)
 	t.Cleanup(peer.Close)
-	files := []string{Model("m", "openai", peer.URL) + strings.ReplaceAll(chaosWorkflows, "PEER", peer.URL)}
+	files := []string{ModelYAML("m", "openai", peer.URL) + strings.ReplaceAll(chaosWorkflows, "PEER", peer.URL)}
 	for i := range 3*rounds + 1 {
 		cron := "* * * * *"
 		if c.schedules = append(c.schedules, fmt.Sprint("tick-", i)); i < 3*rounds {
-			cron = FarOff()
+			cron = DistantCron()
 		}
 		files = append(files, fmt.Sprintf(`{kind: AgenticWorkflow, metadata: {name: tick-%d}, spec: {triggers: {schedule: {enabled: true, overlap: true, cron: %q}},
 			steps: [{id: call, type: http, http: {url: %s/double/1}}]}}`, i, cron, peer.URL))
 	}
-	c.nodes[0].process.Apply("%s", strings.ReplaceAll(strings.Join(files, "\n---\n"), "\n\t\t\t", " "))
-	c.secret = c.nodes[0].process.Secret("join")
+	c.nodes[0].process.Apply(strings.ReplaceAll(strings.Join(files, "\n---\n"), "\n\t\t\t", " "))
+	c.secret = c.nodes[0].process.NewWebhookSecret("join")
 	return c
 }
 
@@ -150,11 +150,11 @@ func (c *chaos) answer(w http.ResponseWriter, r *http.Request) {
 	c.calls.Add(1)
 	n, err := strconv.Atoi(path.Base(r.URL.Path))
 	if err != nil {
-		messages := Body(r).Objects("messages")
+		messages := JSONBody(r).Objects("messages")
 		if last := append(messages, nil)[max(len(messages)-1, 0)]; last.Text("role") == "tool" {
-			Says("got "+last.Text("content"))(w, r)
+			ModelReply("got "+last.Text("content"))(w, r)
 		} else {
-			Says("", "workflow__join", `{"n": `+last.Text("content")+`}`)(w, r)
+			ModelReply("", "workflow__join", `{"n": `+last.Text("content")+`}`)(w, r)
 		}
 		return
 	}
@@ -185,7 +185,7 @@ func (c *chaos) play(faults []fault, patience time.Duration) []string {
 			})
 		}
 		Until(c.T, "work to be going", func() bool { return c.calls.Load() >= calls })
-		Rewind(c.T, c.connect(), 1, c.schedules[3*round:3*round+3]...)
+		RewindSchedules(c.T, c.connect(), 1, c.schedules[3*round:3*round+3]...)
 		if len(order) == 0 {
 			order = c.random.Perm(len(faults))
 		}

@@ -132,7 +132,7 @@ func TestCommandsThatTalkToAServer(t *testing.T) {
 	out, _ = sh.run(0, "start", "greeting", "-i", "who=you", "--wait")
 	Contains(t, out, `"to": "you"`)
 	id, _ := sh.run(0, "start", "greeting", "-i", "who=me")
-	m.Finish(strings.TrimSpace(id), "completed")
+	m.WaitForRun(strings.TrimSpace(id), "completed")
 	out, _ = sh.run(0, "runs", "--workflow", "greeting", "--status", "completed")
 	Equal(t, strings.Count(out, "greeting"), 2)
 	out, _ = sh.run(0, "runs", strings.TrimSpace(id))

@@ -13,6 +13,7 @@ import (
 
 	"millrace/app/core/run"
 	. "millrace/app/e2e/apptest"
+	"millrace/app/e2e/browser"
 	"millrace/db/dbtest"
 )
 
@@ -20,28 +21,28 @@ func TestBrowserApprovesATicketAfterACrash(t *testing.T) {
 	t.Parallel()
 	sh, model, desk := newShell(t), NewPeer(t, Completion("Try the other socket.", "stop")), NewPeer(t)
 	m := sh.serve()
-	name := m.Apply(`%s
+	name := m.Applyf(`%s
 inputs: [{name: ticket, required: true}]
 triggers: {webhook: {enabled: true}}
 start: draft
 steps:
   - {id: draft, type: agent, agent: {playbook: assistant, prompt: "{{ inputs.ticket }}"}, next: check}
   - {id: check, type: approval, approval: {message: "Send: {{ steps.draft.output.text }}"}, ifTrue: send}
-  - {id: send, type: http, http: {method: POST, url: "%s", body: {reply: "{{ steps.draft.output.text }}"}}}`, Assistant(model.URL), desk.URL)
-	secret := m.Secret(name)
+  - {id: send, type: http, http: {method: POST, url: "%s", body: {reply: "{{ steps.draft.output.text }}"}}}`, AssistantYAML(model.URL), desk.URL)
+	secret := m.NewWebhookSecret(name)
 	_, id := m.Deliver(name, secret, `{"ticket": "The lamp is dark."}`)
-	m.Approvals(id, 1)
+	m.WaitForApprovals(id, 1)
 
 	_, refusal := sh.run(exitFailed, "serve")
 	Contains(t, refusal, "in use by another Millrace", "MILLRACE_DATA_DIR")
 	m.end(syscall.SIGKILL) // PostgreSQL survives this one.
 	m = sh.serve()
 
-	b := NewBrowser(t)
+	b := browser.NewBrowser(t)
 	b.SetUp(m.URL + "/setup" + m.says("/setup"))
 	b.See("#approvals", "Send: Try the other socket.")
 	b.Click("Approve")
-	m.Finish(id, run.Completed)
+	m.WaitForRun(id, run.Completed)
 	Equal(t, desk.Next().Text, `{"reply":"Try the other socket."}`)
 	Equal(t, [2]int{model.Count(), desk.Count()}, [2]int{1, 1})
 	status, _ := m.Deliver(name, secret, `{"ticket": "The secret outlived the crash too."}`)
@@ -54,20 +55,20 @@ func TestKillingServerAndDatabaseLosesNothing(t *testing.T) {
 	t.Parallel()
 	sh, repeatable, single := newShell(t), NewPeer(t, Hang, OK), NewPeer(t, Hang, OK)
 	m := sh.serve()
-	repeated, guarded := m.Begin(m.Apply(oneRequest, repeatable.URL, 2), `{}`), m.Begin(m.Apply(oneRequest, single.URL, 1), `{}`)
+	repeated, guarded := m.StartRun(m.Applyf(oneRequest, repeatable.URL, 2), `{}`), m.StartRun(m.Applyf(oneRequest, single.URL, 1), `{}`)
 	key := repeatable.Next().Header.Get("Idempotency-Key")
 	single.Next()
-	sleeping := m.Begin(m.Apply("start: d\nsteps: [{id: d, type: delay, delay: {seconds: 1}}]"), `{}`)
+	sleeping := m.StartRun(m.Apply("start: d\nsteps: [{id: d, type: delay, delay: {seconds: 1}}]"), `{}`)
 
 	m.end(syscall.SIGKILL)
 	Equal(t, syscall.Kill(postmaster(filepath.Join(sh.dir, "data")), syscall.SIGKILL), nil)
 
 	m = sh.serve()
 
-	m.Finish(sleeping, run.Completed)
-	Equal(t, m.Finish(repeated, run.Completed).Steps[0].Attempts, 1)
+	m.WaitForRun(sleeping, run.Completed)
+	Equal(t, m.WaitForRun(repeated, run.Completed).Steps[0].Attempts, 1)
 	Equal(t, repeatable.Next().Header.Get("Idempotency-Key"), key)
-	Contains(t, *m.Finish(guarded, run.Failed).Error, "outcome unknown")
+	Contains(t, *m.WaitForRun(guarded, run.Failed).Error, "outcome unknown")
 	Equal(t, [2]int{repeatable.Count(), single.Count()}, [2]int{2, 1})
 }
 
@@ -75,7 +76,7 @@ func TestACrashInsideAForeachOfChildrenRepeatsOnlyWhatWasCutOff(t *testing.T) {
 	t.Parallel()
 	sh, peer := newShell(t), NewPeer(t, OK, OK, OK, Hang, OK)
 	m := sh.serve()
-	id := m.Begin(m.Apply(`
+	id := m.StartRun(m.Applyf(`
 steps:
   - id: each
     type: subworkflow
@@ -91,7 +92,7 @@ steps:
 		paths += peer.Next().URL.Path
 	}
 	m.end(syscall.SIGKILL)
-	sh.serve().Finish(id, run.Completed)
+	sh.serve().WaitForRun(id, run.Completed)
 	for range peer.Count() - 4 {
 		paths += peer.Next().URL.Path
 	}
@@ -100,10 +101,10 @@ steps:
 
 func TestSIGTERMLetsTheStepFinish(t *testing.T) {
 	t.Parallel()
-	held, release := Gate()
+	held, release := HeldReply()
 	sh, peer := newShell(t), NewPeer(t, held)
 	m := sh.serve()
-	id := m.Begin(m.Apply(oneRequest, peer.URL, 1), `{}`)
+	id := m.StartRun(m.Applyf(oneRequest, peer.URL, 1), `{}`)
 	peer.Next()
 	if err := m.Process.Signal(syscall.SIGTERM); err != nil {
 		t.Fatal(err)
@@ -119,22 +120,22 @@ func TestSIGTERMLetsTheStepFinish(t *testing.T) {
 	if _, err := os.Stat(filepath.Join(sh.dir, "data", "postgres", "cluster", "postmaster.pid")); err == nil {
 		t.Error("PostgreSQL is still running")
 	}
-	Equal(t, Statuses(sh.serve().Finish(id, run.Completed)), "a:completed b:completed")
+	Equal(t, Statuses(sh.serve().WaitForRun(id, run.Completed)), "a:completed b:completed")
 	Equal(t, peer.Count(), 1)
 }
 
 func TestAFrozenServerIsReplacedAndItsLateResultIgnored(t *testing.T) {
 	t.Parallel()
-	held, release := Gate()
+	held, release := HeldReply()
 	sh, peer := newShell(t, "MILLRACE_DATABASE_URL="+dbtest.URL(t)), NewPeer(t, held, Reply(200, `"second"`))
 	frozen := sh.serve()
-	id := frozen.Begin(frozen.Apply(oneRequest, peer.URL, 2), `{}`)
+	id := frozen.StartRun(frozen.Applyf(oneRequest, peer.URL, 2), `{}`)
 	peer.Next()
 	if err := frozen.Process.Signal(syscall.SIGSTOP); err != nil {
 		t.Fatal(err)
 	}
 	other := sh.serve()
-	outputs := string(other.Finish(id, run.Completed).Outputs)
+	outputs := string(other.WaitForRun(id, run.Completed).Outputs)
 	Contains(t, outputs, `"body":"second"`)
 
 	release()
@@ -142,7 +143,7 @@ func TestAFrozenServerIsReplacedAndItsLateResultIgnored(t *testing.T) {
 		t.Fatal(err)
 	}
 	frozen.end(syscall.SIGTERM) // It drains, so its result has been offered by the time it exits.
-	after := other.Get(id)
+	after := other.GetRun(id)
 	Equal(t, string(after.Outputs)+Statuses(after), outputs+"a:completed b:completed")
 }
 
@@ -183,7 +184,7 @@ func TestTheLogNamesRunsAndHoldsNoneOfTheirData(t *testing.T) {
 	sh := newShell(t, "MILLRACE_DATABASE_URL="+dbtest.MigratedURL(t), "MILLRACE_LOG_FORMAT=json")
 	sh.log = &log
 	m := sh.serve()
-	failed := m.Failure(m.Apply(oneRequest, NewPeer(t, Reply(400, "private words")).URL, 1), `{}`, "private words")
+	failed := m.RunToFailure(m.Applyf(oneRequest, NewPeer(t, Reply(400, "private words")).URL, 1), `{}`, "private words")
 	m.end(syscall.SIGTERM)
 	var line struct{ Level, Msg, Run, Step string }
 	Equal(t, json.Unmarshal(log.Bytes(), &line), nil)

@@ -52,10 +52,10 @@ func TestARefundIsPaidOnceThoughItsRepliesAreLost(t *testing.T) {
 	drop := func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }
 	provider := NewPeer(t, Hang, drop, drop, Reply(409, `{"error": "that key is in progress"}`), Reply(202, `{}`))
 	m := clone(t, "refund", `{"credentials": {"payments": {"baseUrl": %q, "secret": "pay-key-3310"}}}`, provider.URL)
-	m.Apply("%s", Model("m", "openai", NewPeer(t, Says(`{"amount": 120, "why": "A dent."}`)).URL))
-	secret, request := m.Secret("refund"), `{"request": "r1", "charge": "c 1&", "paid": 300, "reason": "A dent."}`
+	m.Apply(ModelYAML("m", "openai", NewPeer(t, ModelReply(`{"amount": 120, "why": "A dent."}`)).URL))
+	secret, request := m.NewWebhookSecret("refund"), `{"request": "r1", "charge": "c 1&", "paid": 300, "reason": "A dent."}`
 	_, id := m.Deliver("refund", secret, request)
-	review := "/approvals/" + m.Approvals(id, 1)[0].ID
+	review := "/approvals/" + m.WaitForApprovals(id, 1)[0].ID
 	m.Refused(400, "POST", review, `{"approved": true, "values": {"amount": "ninety"}}`, "values.amount", "still open")
 	Must[any](m.Client, "POST", review, `{"approved": true, "values": {"amount": 90}}`)
 
@@ -63,13 +63,13 @@ func TestARefundIsPaidOnceThoughItsRepliesAreLost(t *testing.T) {
 	m.crash()
 	_, repeated := m.Deliver("refund", secret, request)
 	Equal(t, repeated, id)
-	m.Finish(id, run.Failed)
+	m.WaitForRun(id, run.Failed)
 	form, _ := url.ParseQuery(first.Text)
 	Equal(t, form.Get("charge")+form.Get("amount"), "c 1&90")
 	status, _ := m.Send("POST", strings.TrimPrefix(form.Get("notify_url"), m.URL), "status=succeeded", "Content-Type", "application/x-www-form-urlencoded")
 	Equal(t, status, 202)
 
-	retry := m.Finish(Must[api.Run](m.Client, "POST", "/runs/"+id+"/retry", "").ID, run.Completed)
+	retry := m.WaitForRun(Must[api.Run](m.Client, "POST", "/runs/"+id+"/retry", "").ID, run.Completed)
 	Equal(t, string(retry.Result), `{"amount":90,"status":"succeeded"}`)
 	Equal(t, provider.Count(), 5)
 	for range 4 {
@@ -123,7 +123,7 @@ func TestASyncOfFiftyThousandGoesOnFromItsCursor(t *testing.T) {
 	}
 
 	records.Store(total)
-	id := m.Begin("nightly-sync", `{}`)
+	id := m.StartRun("nightly-sync", `{}`)
 	select {
 	case <-halfway:
 	case <-time.After(5 * time.Minute):
@@ -131,42 +131,42 @@ func TestASyncOfFiftyThousandGoesOnFromItsCursor(t *testing.T) {
 	}
 	m.crash()
 	Must[any](m.Client, "GET", "/runs/"+id+"?wait=5m", "")
-	Equal(t, string(m.Finish(id, run.Completed).Result), `{"records":50000,"failed":0}`)
+	Equal(t, string(m.WaitForRun(id, run.Completed).Result), `{"records":50000,"failed":0}`)
 	Equal(t, fmt.Sprint(copied.Load(), pages.Count(), tokens.Count(), cursor()), `50000 100 1{"cursor":50000}`)
 
 	records.Add(30)
 	refusedFrom.Store(total + 1)
-	m.Failure("nightly-sync", `{}`, "maxFailures")
+	m.RunToFailure("nightly-sync", `{}`, "maxFailures")
 	Equal(t, cursor(), `{"cursor":50000}`)
 	refusedFrom.Store(total + 29)
-	Equal(t, m.Result("nightly-sync", `{}`)+cursor(), `{"records":30,"failed":2}{"cursor":50000}`)
+	Equal(t, m.RunForResult("nightly-sync", `{}`)+cursor(), `{"records":30,"failed":2}{"cursor":50000}`)
 	refusedFrom.Store(0)
-	Equal(t, m.Result("nightly-sync", `{}`)+cursor(), `{"records":30,"failed":0}{"cursor":50030}`)
+	Equal(t, m.RunForResult("nightly-sync", `{}`)+cursor(), `{"records":30,"failed":0}{"cursor":50030}`)
 	Equal(t, copied.Load(), total+30)
-	Equal(t, m.Result("nightly-sync", `{}`)+cursor(), `{"records":0,"failed":0}{"cursor":50030}`)
+	Equal(t, m.RunForResult("nightly-sync", `{}`)+cursor(), `{"records":0,"failed":0}{"cursor":50030}`)
 }
 
 func TestAReviewersEditIsPublishedAndSilenceEscalates(t *testing.T) {
 	t.Parallel()
-	model, slack, blog := NewPeer(t, Says("A long draft."), Says("A short drfat.")), NewPeer(t), NewPeer(t)
+	model, slack, blog := NewPeer(t, ModelReply("A long draft."), ModelReply("A short drfat.")), NewPeer(t), NewPeer(t)
 	const credentials = `"credentials": {"slack": {"baseUrl": %q, "secret": "xoxb-20417"}, "blog": {"baseUrl": %q, "secret": "blog-77120"}}`
 	m := clone(t, "draft-review-revise", "{"+credentials+"}", slack.URL, blog.URL)
-	m.Apply("%s", Model("m", "openai", model.URL))
-	id := m.Begin("draft-review-revise", `{"brief": "The new wheel"}`)
-	m.Decide(m.Approvals(id, 1)[0], false, "Make it shorter.")
-	second := m.Approvals(id, 1)[0]
+	m.Apply(ModelYAML("m", "openai", model.URL))
+	id := m.StartRun("draft-review-revise", `{"brief": "The new wheel"}`)
+	m.Decide(m.WaitForApprovals(id, 1)[0], false, "Make it shorter.")
+	second := m.WaitForApprovals(id, 1)[0]
 	Contains(t, string(second.Fields), "A short drfat.")
 	m.crash()
 	Must[any](m.Client, "POST", "/approvals/"+second.ID, `{"approved": true, "values": {"text": "A short {{ draft }}."}}`)
-	m.Finish(id, run.Completed)
+	m.WaitForRun(id, run.Completed)
 	model.Next()
 	Contains(t, model.Next().Text, "A long draft.", "Make it shorter.")
 	Equal(t, blog.Next().Text, `{"text":"A short {{ draft }}."}`)
 
 	Must[any](m.Client, "POST", "/templates/draft-review-revise/clone", `{"name": "hasty", "variables": {"escalateAfterSeconds": "0.01"}}`)
-	id = m.Begin("hasty", `{"brief": "The old wheel"}`)
+	id = m.StartRun("hasty", `{"brief": "The old wheel"}`)
 	Contains(t, slack.Next().Text, "Nobody has reviewed", id)
-	escalated := m.Approvals(id, 1)[0]
+	escalated := m.WaitForApprovals(id, 1)[0]
 	Equal(t, escalated.Step+fmt.Sprint(escalated.Approvers), "decide[admin]")
 	m.Decide(escalated, true, "")
 	Equal(t, blog.Next().Text, `{"text":"A short drfat."}`)

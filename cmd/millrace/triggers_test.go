@@ -21,16 +21,16 @@ func TestEachTickDeliveryAndItemIsOneRunThoughAServerIsKilled(t *testing.T) {
 	until := func(what, sql string, want int) { Until(t, what, func() bool { return Count(t, conn, sql) >= want }) }
 	var files, list []string
 	for i := range schedules {
-		files = append(files, fmt.Sprintf("kind: AgenticWorkflow\nmetadata: {name: s%d}\nspec: {triggers: {schedule: {enabled: true, cron: %q}}, %s}", i, FarOff(), body))
+		files = append(files, fmt.Sprintf("kind: AgenticWorkflow\nmetadata: {name: s%d}\nspec: {triggers: {schedule: {enabled: true, cron: %q}}, %s}", i, DistantCron(), body))
 	}
 	for i := range items {
 		list = append(list, fmt.Sprintf(`{"id": %d}`, i))
 	}
 	doomed, feed := sh.serve(), NewPeer(t, Reply(200, "[]"), Reply(200, "["+strings.Join(list, ",")+"]"))
-	doomed.Apply("%s", strings.Join(files, "\n---\n"))
-	polled := doomed.Apply("triggers: {poll: {enabled: true, http: {url: %q}}}\n%s", feed.URL, body)
-	hooked := doomed.Apply("triggers: {webhook: {enabled: true, auth: token}}\n%s", body)
-	secret := doomed.Secret(hooked)
+	doomed.Apply(strings.Join(files, "\n---\n"))
+	polled := doomed.Applyf("triggers: {poll: {enabled: true, http: {url: %q}}}\n%s", feed.URL, body)
+	hooked := doomed.Applyf("triggers: {webhook: {enabled: true, auth: token}}\n%s", body)
+	secret := doomed.NewWebhookSecret(hooked)
 	until("the first poll", "SELECT count(source) FROM polls", 1)
 
 	// The doomed server takes all the ticks and the poll, and is held in the middle of their transactions.
@@ -40,7 +40,7 @@ func TestEachTickDeliveryAndItemIsOneRunThoughAServerIsKilled(t *testing.T) {
 		CREATE TRIGGER hold AFTER INSERT ON runs FOR EACH ROW WHEN (NEW.trigger <> 'webhook') EXECUTE FUNCTION hold()`); err != nil {
 		t.Fatal(err)
 	}
-	Rewind(t, conn, 1)
+	RewindSchedules(t, conn, 1)
 	Must[any](doomed.Client, "POST", "/workflows/"+polled+"/poll", "")
 	until("both to be held", "SELECT count(*) FROM pg_locks l JOIN pg_database d ON d.oid = l.database AND d.datname = current_database() WHERE NOT granted", 2)
 	survivor := sh.serve()

@@ -65,9 +65,9 @@ func (p *upgradePeer) serve(w http.ResponseWriter, r *http.Request) {
 	item, isItem := strings.CutPrefix(r.URL.Path, "/item/")
 	switch {
 	case r.URL.Path == "/v1/chat/completions" && p.upgraded:
-		ByTurn(Reply(400, `"the first reply was lost"`), Says("Done."))(w, r)
+		ByTurn(Reply(400, `"the first reply was lost"`), ModelReply("Done."))(w, r)
 	case r.URL.Path == "/v1/chat/completions":
-		ByTurn(Says("", "echo", `{"x": 1}`), Hang)(w, r)
+		ByTurn(ModelReply("", "echo", `{"x": 1}`), Hang)(w, r)
 	case r.URL.Path == "/unlucky" && !p.upgraded:
 		Reply(503, `{}`)(w, r)
 	case r.URL.Path == "/list":
@@ -102,7 +102,7 @@ func recordRelease(t *testing.T, program, folder string) {
 	facts := &storedFacts{Peer: peer.URL, Server: m.URL, Runs: map[string]string{}, Keys: map[string]string{}}
 
 	Must[any](m, "PUT", "/secrets/KEY", `{"value": "stored-secret-90ab"}`)
-	m.Apply("%s", strings.ReplaceAll(fileText(t, "testdata/upgrade.yaml"), "PEER", peer.URL))
+	m.Apply(strings.ReplaceAll(fileText(t, "testdata/upgrade.yaml"), "PEER", peer.URL))
 	recordPeople(m, facts)
 	recordReleases(m)
 	recordTriggers(m, peer, facts)
@@ -158,15 +158,15 @@ func recordReleases(m Client) {
 	Equal(m.T, Must[struct{ Status string }](m, "GET", "/results/"+result.ID+"?wait=30s", "").Status, "passed")
 	Must[any](m, "PUT", "/workflows/gated/environments/prod/gate", `{"evaluation": "gated-cases"}`)
 	Must[any](m, "PUT", "/workflows/gated/environments/prod", `{"version": 1}`)
-	m.Apply(gated, "second")
+	m.Applyf(gated, "second")
 	Must[any](m, "POST", "/workflows/gated/draft", fmt.Sprintf(gated, "drafted"))
 	Must[any](m, "POST", "/workflows/counter/template", "")
 }
 
 func recordTriggers(m Client, peer *upgradePeer, facts *storedFacts) {
-	facts.WebhookSecret = m.Secret("echo")
+	facts.WebhookSecret = m.NewWebhookSecret("echo")
 	_, facts.Runs["delivered"] = m.Deliver("echo", facts.WebhookSecret, `{"x": {"z": 8202522731445525542, "a": "é\u0000"}}`)
-	m.Finish(facts.Runs["delivered"], run.Completed)
+	m.WaitForRun(facts.Runs["delivered"], run.Completed)
 
 	Until(m.T, "the first poll", func() bool { return Must[struct{ Items int }](m, "GET", "/workflows/polled/poll", "").Items == 1 })
 	peer.list(`[{"id": 1}, {"id": 2}]`)
@@ -176,30 +176,30 @@ func recordTriggers(m Client, peer *upgradePeer, facts *storedFacts) {
 
 func recordEndedRuns(m Client, facts *storedFacts) {
 	for _, name := range []string{"counter", "folder", "forgiving"} {
-		facts.Runs[name] = m.Finish(m.Begin(name, `{}`), run.Completed).ID
+		facts.Runs[name] = m.WaitForRun(m.StartRun(name, `{}`), run.Completed).ID
 	}
-	facts.Runs["failed"] = m.Failure("unlucky", `{}`, "503").ID
-	facts.Runs["cancelled"] = m.Begin("timer", `{}`)
+	facts.Runs["failed"] = m.RunToFailure("unlucky", `{}`, "503").ID
+	facts.Runs["cancelled"] = m.StartRun("timer", `{}`)
 	Must[any](m, "POST", "/runs/"+facts.Runs["cancelled"]+"/cancel", "")
-	m.Finish(facts.Runs["cancelled"], run.Cancelled)
+	m.WaitForRun(facts.Runs["cancelled"], run.Cancelled)
 	Must[any](m, "POST", "/runs/"+facts.Runs["delivered"]+"/case", `{"evaluation": "echo-cases", "name": "As delivered"}`)
 }
 
 func recordStoppedRuns(m Client, peer *upgradePeer, facts *storedFacts) {
 	for _, name := range []string{"approval", "approvals", "timer", "callback", "parent", "each", "turn"} {
-		facts.Runs[name] = m.Begin(name, `{}`)
+		facts.Runs[name] = m.StartRun(name, `{}`)
 	}
-	facts.Runs["queued"] = m.Begin("approval", `{}`)
-	m.Approvals(facts.Runs["approval"], 1)
-	m.Approvals(facts.Runs["parent"], 1)
-	for _, approval := range m.Approvals(facts.Runs["approvals"], 3) {
+	facts.Runs["queued"] = m.StartRun("approval", `{}`)
+	m.WaitForApprovals(facts.Runs["approval"], 1)
+	m.WaitForApprovals(facts.Runs["parent"], 1)
+	for _, approval := range m.WaitForApprovals(facts.Runs["approvals"], 3) {
 		if approval.Message != "last" {
 			m.Decide(approval, true, "")
 		}
 	}
-	Until(m.T, "the repeated approval to end", func() bool { return m.Get(facts.Runs["approvals"]).Steps[0].Status == run.Completed })
+	Until(m.T, "the repeated approval to end", func() bool { return m.GetRun(facts.Runs["approvals"]).Steps[0].Status == run.Completed })
 	Until(m.T, "the wait", func() bool {
-		steps := m.Get(facts.Runs["callback"]).Steps
+		steps := m.GetRun(facts.Runs["callback"]).Steps
 		facts.CallbackPath = strings.TrimPrefix(steps[len(steps)-1].Callback, m.URL)
 		return facts.CallbackPath != ""
 	})
@@ -214,8 +214,8 @@ func recordStoppedRuns(m Client, peer *upgradePeer, facts *storedFacts) {
 
 // recordEarlyCallback leaves a run whose callback has come before its wait has begun.
 func recordEarlyCallback(m Client, facts *storedFacts) {
-	id := m.Begin("callback", `{"first": 1800}`)
-	Until(m.T, "the delay", func() bool { return m.Get(id).Status == run.Waiting })
+	id := m.StartRun("callback", `{"first": 1800}`)
+	Until(m.T, "the delay", func() bool { return m.GetRun(id).Status == run.Waiting })
 	var sent struct{ Body string }
 	Equal(m.T, json.Unmarshal(Must[api.Work](m, "GET", "/runs/"+id+"/steps/1", "").Attempts.Items[0].Input, &sent), nil)
 	status, _ := m.Send("POST", strings.TrimPrefix(sent.Body, m.URL), `{"early": true}`, "Content-Type", "application/json")

@@ -160,13 +160,13 @@ func (u *upgraded) checkPeople() {
 
 func (u *upgraded) result(name string) string {
 	u.T.Helper()
-	return string(u.Finish(u.facts.Runs[name], run.Completed).Result)
+	return string(u.WaitForRun(u.facts.Runs[name], run.Completed).Result)
 }
 
 func (u *upgraded) checkStoppedRuns() {
 	t := u.T
 	for _, c := range [][2]string{{"approval", "12"}, {"queued", "12"}, {"approvals", `"paid"`}, {"parent", `"from the child"`}} {
-		u.Decide(u.Approvals(u.facts.Runs[c[0]], 1)[0], true, "")
+		u.Decide(u.WaitForApprovals(u.facts.Runs[c[0]], 1)[0], true, "")
 		Equal(t, u.result(c[0]), c[1])
 	}
 	Equal(t, u.result("timer"), `"woke"`)
@@ -186,9 +186,9 @@ func (u *upgraded) checkStoppedRuns() {
 }
 
 func (u *upgraded) checkRetry() {
-	Equal(u.T, *u.Get(u.facts.Runs["forgiving"]).Steps[0].FailedItems, 2)
+	Equal(u.T, *u.GetRun(u.facts.Runs["forgiving"]).Steps[0].FailedItems, 2)
 	retry := Must[api.Run](u.Client, "POST", "/runs/"+u.facts.Runs["failed"]+"/retry", "")
-	u.Finish(retry.ID, run.Completed)
+	u.WaitForRun(retry.ID, run.Completed)
 	Equal(u.T, len(u.peer.requests("/before")), 0)
 	Equal(u.T, u.peer.requests("/unlucky")[0].Header.Get("Idempotency-Key"), u.facts.Keys["/unlucky"])
 }
@@ -196,7 +196,7 @@ func (u *upgraded) checkRetry() {
 func (u *upgraded) checkTriggers() {
 	t := u.T
 	_, id := u.Deliver("echo", u.facts.WebhookSecret, `{"x": 2}`)
-	u.Finish(id, run.Completed)
+	u.WaitForRun(id, run.Completed)
 	sent := u.peer.requests("/v1/echo")[0].Header
 	Equal(t, sent.Get("Authorization")+" "+sent.Get("Key"), "Bearer shop-key-5e0c71 stored-secret-90ab")
 
@@ -204,7 +204,7 @@ func (u *upgraded) checkTriggers() {
 	Until(t, "a polled run", func() bool { return len(u.Runs("polled")) > 1 })
 	var polled []string
 	for _, r := range u.Runs("polled") {
-		polled = append(polled, string(u.Finish(r.ID, run.Completed).Result))
+		polled = append(polled, string(u.WaitForRun(r.ID, run.Completed).Result))
 	}
 	Equal(t, fmt.Sprint(polled), "[2 3]")
 
@@ -216,8 +216,8 @@ func (u *upgraded) checkTriggers() {
 
 func (u *upgraded) checkCatalog() {
 	t := u.T
-	Equal(t, u.Result("counter", `{}`), "2")
-	Equal(t, u.Result("gated", `{}`), `"first"`)
+	Equal(t, u.RunForResult("counter", `{}`), "2")
+	Equal(t, u.RunForResult("gated", `{}`), `"first"`)
 	u.Refused(409, "PUT", "/workflows/gated/environments/prod", `{"version": 2}`, "gated-cases")
 	result := Must[struct{ ID string }](u.Client, "POST", "/evaluations/echo-cases/results", "")
 	Equal(t, Must[struct{ Status string }](u.Client, "GET", "/results/"+result.ID+"?wait=30s", "").Status, "passed")

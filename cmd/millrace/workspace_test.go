@@ -32,7 +32,7 @@ func TestNoCommandOutlivesAKilledServer(t *testing.T) {
 	m := sh.serve()
 	var ids []string
 	for _, runner := range []string{"sandbox", "host"} {
-		id := m.Begin(m.Apply(`{workspace: {runner: %s}, steps: [{id: a, type: command, command: {command: "[ -e again ] && exit; touch again; (setsid bash -c 'exec -a $0 sleep 600' {{ run.id }} &); sleep 600"}}]}`, runner), `{}`)
+		id := m.StartRun(m.Applyf(`{workspace: {runner: %s}, steps: [{id: a, type: command, command: {command: "[ -e again ] && exit; touch again; (setsid bash -c 'exec -a $0 sleep 600' {{ run.id }} &); sleep 600"}}]}`, runner), `{}`)
 		Until(t, "the daemon runs", func() bool { return Processes(id) > 0 })
 		ids = append(ids, id)
 	}
@@ -40,7 +40,7 @@ func TestNoCommandOutlivesAKilledServer(t *testing.T) {
 	Until(t, "the daemons end", func() bool { return Processes(ids[0])+Processes(ids[1]) == 0 })
 	m = sh.serve()
 	for _, id := range ids {
-		m.Finish(id, run.Completed)
+		m.WaitForRun(id, run.Completed)
 	}
 }
 

@@ -2,41 +2,45 @@ package apptest
 
 import (
 	"bytes"
-	"encoding/json"
+	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"millrace/app/core/value"
 )
 
-// Peer is a loopback server that gives its replies in turn, and repeats the last.
+// Peer is a mock of a service that Millrace calls. It gives its replies in turn, repeats the last one,
+// and records every request.
 type Peer struct {
 	URL string
 
 	t        *testing.T
 	count    atomic.Int64
-	arrivals chan Request
+	requests chan Request
 }
 
-// Request is one that a peer got.
+// Request is a request that a peer has received.
 type Request struct {
 	*http.Request
+	// Text is the body.
 	Text string
 	At   time.Time
 }
 
-// NewPeer starts a peer that stops with the test. With no replies, it answers 200.
+// NewPeer starts a peer on loopback that stops with the test. With no replies, it answers 200 with no body.
 func NewPeer(t *testing.T, replies ...http.HandlerFunc) *Peer {
-	p := &Peer{t: t, arrivals: make(chan Request, 100_000)}
+	p := &Peer{t: t, requests: make(chan Request, 100_000)}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		body, _ := io.ReadAll(r.Body)
-		r.Body = io.NopCloser(bytes.NewReader(body))
-		turn := int(p.count.Add(1))
-		p.arrivals <- Request{r, string(body), time.Now()}
+		body := peekBody(r)
+		count := int(p.count.Add(1))
+		p.requests <- Request{Request: r, Text: string(body), At: time.Now()}
 		if len(replies) > 0 {
-			replies[min(turn, len(replies))-1](w, r)
+			replies[min(count, len(replies))-1](w, r)
 		}
 	}))
 	t.Cleanup(func() {
@@ -47,15 +51,23 @@ func NewPeer(t *testing.T, replies ...http.HandlerFunc) *Peer {
 	return p
 }
 
-// Next waits for the next request.
+// Next returns the oldest request that it hasn't returned yet, and waits for one if need be.
 func (p *Peer) Next() Request {
 	p.t.Helper()
 	select {
-	case r := <-p.arrivals:
+	case r := <-p.requests:
 		return r
-	case <-time.After(patience):
-		p.t.Fatal("waited in vain for a request")
+	case <-time.After(Patience):
+		p.t.Fatal("timed out waiting for a request")
 		return Request{}
+	}
+}
+
+// Skip waits for that many requests, and discards them.
+func (p *Peer) Skip(count int) {
+	p.t.Helper()
+	for range count {
+		p.Next()
 	}
 }
 
@@ -66,60 +78,52 @@ func (p *Peer) Count() int { return int(p.count.Load()) }
 func Reply(status int, body string, headers ...string) http.HandlerFunc {
 	return func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", "application/json")
-		for i := 0; i < len(headers); i += 2 {
-			w.Header().Set(headers[i], headers[i+1])
-		}
+		setHeaders(w.Header(), headers)
 		w.WriteHeader(status)
 		_, _ = io.WriteString(w, body)
 	}
 }
 
-// OK is the plainest success.
+// OK answers 200 with {"ok": true}.
 var OK = Reply(http.StatusOK, `{"ok": true}`)
 
 // Hang answers nothing until the caller gives up.
 func Hang(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }
 
-// Gate holds its replies back until open is called.
-func Gate() (reply http.HandlerFunc, open func()) {
-	opened := make(chan struct{})
-	return func(w http.ResponseWriter, r *http.Request) {
+// DropConnection closes the connection without an answer.
+func DropConnection(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }
+
+// HeldReply returns a reply that answers as OK does, but not before release has been called.
+func HeldReply() (reply http.HandlerFunc, release func()) {
+	released := make(chan struct{})
+	reply = func(w http.ResponseWriter, r *http.Request) {
 		select {
-		case <-opened:
+		case <-released:
 			OK(w, r)
 		case <-r.Context().Done():
 		}
-	}, func() { close(opened) }
+	}
+	return reply, func() { close(released) }
 }
 
-// Completion is a model's reply in the Chat Completions format.
-func Completion(text, finishReason string) http.HandlerFunc {
-	quoted, _ := json.Marshal(text)
-	return Reply(http.StatusOK, `{"choices": [{"finish_reason": "`+finishReason+`", "message": {"role": "assistant", "content": `+string(quoted)+`}}]}`)
+// ListReply answers with a list that has one object, such as {"id": 1}, for each id. A string is written as it is.
+func ListReply(ids ...any) http.HandlerFunc {
+	items := make([]string, len(ids))
+	for i, id := range ids {
+		items[i] = fmt.Sprintf(`{"id": %v}`, id)
+	}
+	return Reply(http.StatusOK, "["+strings.Join(items, ",")+"]")
 }
 
-// Assistant is the YAML for a playbook "assistant" whose model is at url, followed by a document marker.
-func Assistant(url string) string {
-	return `
-kind: ApiCredential
-metadata: {name: models}
-spec: {baseUrl: "` + url + `/v1", auth: {type: bearer, secret: model-key-51a7}}
----
-kind: Model
-metadata: {name: small}
-spec: {provider: openai, model: small-1, apiCredential: models, arguments: {temperature: 0.20, seed: 7}}
----
-kind: Agent
-metadata: {name: writer}
-spec: {model: small, instruction: Write plainly., model_arguments: {seed: 8}}
----
-kind: Agent
-metadata: {name: critic}
-spec: {runtime_name: The Critic, instruction: Find the fault.}
----
-kind: Playbook
-metadata: {name: assistant}
-spec: {flow: {nodes: [{id: second, ref: critic}, {id: first, ref: writer}], edges: [{source: first, target: second}]}}
----
-`
+// JSONBody returns the JSON object in a request's body, or nil. The body can be read again afterwards.
+func JSONBody(r *http.Request) *value.Object {
+	body, _ := value.JSON(peekBody(r)).Object()
+	return body
+}
+
+// peekBody reads a request's body, and puts a copy in its place.
+func peekBody(r *http.Request) []byte {
+	body, _ := io.ReadAll(r.Body) // If the caller has gone, the part that came will do.
+	r.Body = io.NopCloser(bytes.NewReader(body))
+	return body
 }

@@ -1,0 +1,9 @@
+package browser
+
+import (
+	"testing"
+
+	"millrace/db/dbtest"
+)
+
+func TestMain(m *testing.M) { dbtest.Main(m) }
