@@ -68,7 +68,7 @@ func StartRepairRun(m *Server) (id string, origin *GitServer, github *Peer) {
 		CredentialYAML("git", origin.URL, GitToken) +
 		CredentialYAML("hub", github.URL, "hub-token-3") +
 		AgentYAML("mender", "workspaceCommands: true")
-	name := m.Apply(catalog + WorkspaceSpec("",
+	name := m.Apply(catalog + WorkspaceSpec("ttlSeconds: 3600",
 		CloneStep(""),
 		"type: agent, agent: {name: mender, prompt: Make the tests pass.}",
 		CommandStep("sh test.sh"),
