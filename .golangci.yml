@@ -37,7 +37,7 @@ linters:
             - {pkg: os, desc: core does no I/O}
             - {pkg: github.com/jackc, desc: core does no I/O}
         adapter:
-          files: ["**/app/adapter/**", "**/db/**", "!$test"]
+          files: ["**/app/adapter/**", "**/db/**", "!**/db/dbtest/**", "!$test"]
           list-mode: lax
           allow: [millrace/app/core, millrace/app/adapter]
           deny: [{pkg: millrace/app, desc: an adapter imports only core and adapters}, {pkg: millrace/views, desc: an adapter renders no page}]

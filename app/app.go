@@ -6,13 +6,17 @@ import (
 	"context"
 	"io"
 	"slices"
-	"sync"
 	"time"
+
+	"millrace/app/adapter/agent"
+	"millrace/app/adapter/background"
+	"millrace/app/adapter/callback"
+	"millrace/app/service/history"
+	"millrace/app/service/queue"
+	"millrace/app/service/testrun"
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"millrace/app/adapter/panics"
-	"millrace/app/adapter/workspace"
 	"millrace/app/core/workflow"
 	"millrace/app/service/account"
 	"millrace/app/service/catalog"
@@ -20,7 +24,6 @@ import (
 	"millrace/app/service/evaluation"
 	"millrace/app/service/live"
 	"millrace/app/service/trigger"
-	"millrace/db"
 	"millrace/db/embedded"
 )
 
@@ -32,11 +35,18 @@ type App struct {
 	Accounts    *account.Accounts
 	Catalog     *catalog.Catalog
 	Engine      *engine.Engine
+	History     *history.History
+	Tests       *testrun.Tests
 	Triggers    *trigger.Triggers
 	Evaluations *evaluation.Evaluations
 	Hub         *live.Hub
 
-	pool    *pgxpool.Pool
+	pool      *pgxpool.Pool
+	queue     *queue.Queue
+	agents    agent.Standalone
+	callbacks callback.Addresses
+	// loops stop after the engine has, and before the pools close.
+	loops   *background.Group
 	closers []func()
 }
 
@@ -81,62 +91,4 @@ func (a *App) startPostgres(ctx context.Context, folder *embedded.Folder, progre
 	}
 	a.onClose(server.Stop)
 	return server.URL(), nil
-}
-
-// open starts the services. By now the settings have their database, data folder and address.
-func (a *App) open(ctx context.Context, s Settings, outside outside, nobodyToAsk string) (err error) {
-	if a.pool, err = a.openPool(ctx, s.DatabaseURL, nil); err != nil {
-		return err
-	}
-	writePool, err := a.openPool(ctx, s.DatabaseURL, db.PlanOnce)
-	if err != nil {
-		return err
-	}
-	if err := db.Migrate(ctx, a.pool); err != nil {
-		return err
-	}
-	key, err := loadKey(ctx, db.New(a.pool), s)
-	if err != nil {
-		return err
-	}
-	a.Catalog, a.Hub = catalog.New(a.pool, key, s.EnvNames()), live.NewHub()
-	if a.Accounts, err = account.New(ctx, a.pool, account.Config{AdminToken: s.AdminToken, URL: s.URL, SSO: outside.sso, Hub: a.Hub}); err != nil {
-		return err
-	}
-	a.background(func(ctx context.Context) { a.Hub.Listen(ctx, a.pool.Config().ConnConfig) })
-	host := &workspace.Host{
-		DataDir: s.DataDir, AllowCommands: s.AllowCommands, Runners: s.Runners, Client: outside.client, InPlace: outside.inPlace, Echo: outside.echo,
-		ClosedPorts: []int{5432, int(a.pool.Config().ConnConfig.Port)},
-	}
-	host.Prepare()
-	a.Engine = engine.New(engine.Config{
-		Pool: a.pool, WritePool: writePool, Catalog: a.Catalog, Hub: a.Hub, URL: s.URL, Env: s.env(), DrainTimeout: drain, Retention: time.Duration(s.Retention), NobodyToAsk: nobodyToAsk,
-		Client: outside.client, Models: outside.models, Host: host, MayStartPrograms: slices.Contains(s.Runners, workflow.Host),
-	})
-	a.Triggers = trigger.New(a.pool, a.Engine)
-	a.Evaluations = evaluation.New(a.pool, a.Engine)
-	listeners := map[engine.AlarmKind]engine.Listener{engine.TickAlarm: a.Triggers.Ring, engine.PollAlarm: a.Triggers.Ring, engine.VerdictAlarm: a.Evaluations.Decide}
-	if err = a.Engine.Start(ctx, listeners); err == nil {
-		a.onClose(a.Engine.Stop)
-	}
-	return err
-}
-
-func (a *App) openPool(ctx context.Context, url string, more db.Settings) (*pgxpool.Pool, error) {
-	pool, err := db.Open(ctx, url, more)
-	if err == nil {
-		a.onClose(pool.Close)
-	}
-	return pool, err
-}
-
-// background runs a loop until Close.
-func (a *App) background(loop func(context.Context)) {
-	ctx, cancel := context.WithCancel(context.Background())
-	var running sync.WaitGroup
-	running.Go(func() { panics.Restart(ctx, "a background loop", func() { loop(ctx) }) })
-	a.onClose(func() {
-		cancel()
-		running.Wait()
-	})
 }

@@ -6,7 +6,6 @@ import (
 	"io"
 
 	"millrace/app/service/account"
-	"millrace/db"
 	"millrace/db/embedded"
 )
 
@@ -15,7 +14,7 @@ func Attach(ctx context.Context, s StoreSettings, progress io.Writer) (*App, err
 	a := &App{}
 	err := a.attach(ctx, s, progress)
 	if err == nil {
-		err = db.Migrate(ctx, a.pool)
+		err = a.migrate(ctx)
 	}
 	if err == nil {
 		a.Accounts, err = account.New(ctx, a.pool, account.Config{})

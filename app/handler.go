@@ -9,6 +9,9 @@ import (
 	"strings"
 	"time"
 
+	"millrace/app/service/chat"
+	"millrace/app/service/generator"
+
 	"github.com/alexedwards/scs/pgxstore"
 	"github.com/alexedwards/scs/v2"
 	"github.com/go-chi/chi/v5"
@@ -23,26 +26,18 @@ import (
 	"millrace/db"
 )
 
-func (s *Server) handler() http.Handler {
-	log, templates := audit.NewLog(s.pool), gallery.New(s.pool, s.Engine)
-	services := api.Services{
-		Accounts: s.Accounts, Catalog: s.Catalog, Engine: s.Engine, Triggers: s.Triggers, Evaluations: s.Evaluations, Gallery: templates, Audit: log,
-		Address: s.proxies.address, Explain: explain, Version: Version(),
-	}
-	forms := once.NewStore(s.pool, s.Hub)
-	s.background(forms.CleanLoop)
-	mux := http.NewServeMux()
-	for prefix, router := range map[string]chi.Router{
+func (s *Server) handler(settings Settings) http.Handler {
+	apiServices := s.apiServices(settings)
+	routers := map[string]chi.Router{
 		"/healthz":  get("/healthz", alive),
 		"/readyz":   get("/readyz", s.ready),
 		"/metrics":  get("/metrics", s.metrics()),
-		"/api/":     api.New(services),
-		api.MCPPath: api.NewMCP(services),
-		"/": web.New(web.Services{
-			Accounts: s.Accounts, Catalog: s.Catalog, Engine: s.Engine, Triggers: s.Triggers, Evaluations: s.Evaluations, Gallery: templates, Audit: log,
-			Address: s.proxies.address, Explain: explain, Hub: s.Hub, Sessions: s.sessions(), Forms: forms, URL: s.URL,
-		}),
-	} {
+		"/api/":     api.New(apiServices),
+		api.MCPPath: api.NewMCP(apiServices),
+		"/":         web.New(s.webServices(apiServices)),
+	}
+	mux := http.NewServeMux()
+	for prefix, router := range routers {
 		mux.Handle(prefix, router)
 		_ = chi.Walk(router, func(method, pattern string, _ http.Handler, _ ...func(http.Handler) http.Handler) error { // It fails only if this does.
 			s.Routes = append(s.Routes, method+" "+pattern)
@@ -50,10 +45,59 @@ func (s *Server) handler() http.Handler {
 		})
 	}
 	isCallback := func(token string) bool {
-		_, err := s.Engine.FindCallback(token)
+		_, err := s.callbacks.Parse(token)
 		return err == nil
 	}
-	return s.inContact(withBodyLimits(redact.Callbacks(mux, isCallback)))
+	return s.whileDatabaseAnswers(withBodyLimits(redact.Callbacks(mux, isCallback)))
+}
+
+func (s *Server) apiServices(settings Settings) api.Services {
+	return api.Services{
+		Accounts:    s.Accounts,
+		Catalog:     s.Catalog,
+		Engine:      s.Engine,
+		History:     s.History,
+		Chats:       chat.New(s.Engine, s.History),
+		Tests:       s.Tests,
+		Agents:      s.agents,
+		Generator:   generator.Generator{Catalog: s.Catalog, Agents: s.agents},
+		Triggers:    s.Triggers,
+		Evaluations: s.Evaluations,
+		Gallery:     gallery.New(s.pool, s.Catalog, s.agents, settings.AllowCommands),
+		Audit:       audit.NewLog(s.pool),
+		URL:         s.URL,
+		Address:     s.proxies.address,
+		Explain:     explain,
+		Version:     Version(),
+	}
+}
+
+// webServices gives the pages the API's services, and those that only a browser needs.
+func (s *Server) webServices(shared api.Services) web.Services {
+	forms := once.NewStore(s.pool, s.Hub)
+	s.loops.Go("delete old forms", forms.CleanLoop)
+	return web.Services{
+		Accounts:             shared.Accounts,
+		Catalog:              shared.Catalog,
+		Engine:               shared.Engine,
+		History:              shared.History,
+		Chats:                shared.Chats,
+		Tests:                shared.Tests,
+		Agents:               shared.Agents,
+		Generator:            shared.Generator,
+		Triggers:             shared.Triggers,
+		Evaluations:          shared.Evaluations,
+		Gallery:              shared.Gallery,
+		Audit:                shared.Audit,
+		URL:                  shared.URL,
+		Address:              shared.Address,
+		Explain:              shared.Explain,
+		Hub:                  s.Hub,
+		Sessions:             s.sessions(),
+		Forms:                forms,
+		Stopping:             s.queue.Draining(),
+		WhileDatabaseAnswers: s.queue.WhileDatabaseAnswers,
+	}
 }
 
 func (s *Server) sessions() *scs.SessionManager {
@@ -65,10 +109,10 @@ func (s *Server) sessions() *scs.SessionManager {
 	return sessions
 }
 
-// inContact has a request fail, and not hang, while the database is silent.
-func (s *Server) inContact(next http.Handler) http.Handler {
+// whileDatabaseAnswers has a request fail, and not hang, while the database is silent.
+func (s *Server) whileDatabaseAnswers(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		ctx, stop := s.Engine.WhileInContact(r.Context())
+		ctx, stop := s.queue.WhileDatabaseAnswers(r.Context())
 		defer stop()
 		next.ServeHTTP(w, r.WithContext(ctx))
 	})

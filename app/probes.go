@@ -31,7 +31,7 @@ func (s *Server) ready(w http.ResponseWriter, r *http.Request) {
 	ctx, cancel := context.WithTimeout(r.Context(), 2*time.Second)
 	defer cancel()
 	select {
-	case <-s.Engine.Draining():
+	case <-s.queue.Draining():
 		http.Error(w, "stopping", http.StatusServiceUnavailable)
 	default:
 		if s.pool.Ping(ctx) != nil {
@@ -45,7 +45,9 @@ func (s *Server) ready(w http.ResponseWriter, r *http.Request) {
 // metrics cover all tenants, so they are for the operator's own: the default one.
 func (s *Server) metrics() http.HandlerFunc {
 	registry := prometheus.NewRegistry()
-	registry.MustRegister(s.Engine, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	registry.MustRegister(s.Engine.Metrics()...)
+	registry.MustRegister(s.queue.Metrics(s.pool))
+	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	serve := promhttp.HandlerFor(registry, promhttp.HandlerOpts{})
 	return func(w http.ResponseWriter, r *http.Request) {
 		switch caller, err := s.Accounts.ByToken(r.Context(), api.Bearer(r)); {

@@ -82,7 +82,7 @@ func (s *Server) start(ctx context.Context, settings Settings, progress io.Write
 	if token != "" {
 		s.SetupURL = s.URL + "/setup?token=" + token
 	}
-	s.serve(listener)
+	s.serve(listener, s.handler(settings))
 	return nil
 }
 
@@ -99,15 +99,15 @@ func (s *Server) listen(ctx context.Context, settings Settings) (net.Listener, e
 	return listener, err
 }
 
-func (s *Server) serve(listener net.Listener) {
+func (s *Server) serve(listener net.Listener, handler http.Handler) {
 	// Requests that only wait, streams and long polls, end when the engine begins to drain.
 	server := &http.Server{
-		Handler: s.handler(), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
+		Handler: handler, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
 		ErrorLog: slog.NewLogLogger(slog.Default().Handler(), slog.LevelError),
 	}
 	go func() { s.Failed <- server.Serve(listener) }()
 	s.onClose(func() {
-		s.Engine.Drain()
+		s.queue.Drain()
 		ctx, cancel := context.WithTimeout(context.Background(), 3*time.Second)
 		defer cancel()
 		if server.Shutdown(ctx) != nil {

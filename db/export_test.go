@@ -3,6 +3,6 @@ package db
 // Hot lists the queries that steps, waiting runs and the pages of runs need.
 var Hot = []string{
 	lockRoots, loadRuns, updateRuns, runState, runStatus, runData, runByStartKey, getRun, listVisits, latestVisits, getItem, getPart,
-	deleteJobs, nextTimers, promoteTimers, deleteTimers, closeApprovals, workspacesToRelease, lockOldFamilies, deleteRuns, latestOfOrigin,
+	closeApprovals, workspacesToRelease, lockOldFamilies, deleteRuns, latestOfOrigin,
 	listRunSecrets, deleteRunSecrets,
 }

@@ -42,8 +42,6 @@ WITH roots AS (
     SELECT m.family FROM members m JOIN runs r ON r.id = m.id
     WHERE r.finished_at IS NULL OR r.finished_at >= $2::timestamptz
        OR EXISTS (SELECT FROM readers WHERE strpos(readers.lineage, m.id::text) > 0)
-       OR m.id::text IN (SELECT j.args->>'run' FROM river_job j
-                         WHERE j.state IN ('available', 'running', 'retryable', 'scheduled') AND j.queue = ANY($3::text[]))
 )
 SELECT members.family, members.id, runs.revision FROM members JOIN runs ON runs.id = members.id
 WHERE members.family NOT IN (SELECT needed.family FROM needed) ORDER BY members.family
@@ -52,7 +50,6 @@ WHERE members.family NOT IN (SELECT needed.family FROM needed) ORDER BY members.
 type ExpiredRunsParams struct {
 	Families []uuid.UUID
 	Cutoff   time.Time
-	Queues   []string
 }
 
 type ExpiredRunsRow struct {
@@ -61,9 +58,9 @@ type ExpiredRunsRow struct {
 	Revision int
 }
 
-// A family stays whole while any of it is recent or going, has a job to come, or is read by a chat or a test that is going.
+// A family stays whole while any of it is recent or going, or is read by a chat or a test that is going.
 func (q *Queries) ExpiredRuns(ctx context.Context, arg ExpiredRunsParams) ([]ExpiredRunsRow, error) {
-	rows, err := q.db.Query(ctx, expiredRuns, arg.Families, arg.Cutoff, arg.Queues)
+	rows, err := q.db.Query(ctx, expiredRuns, arg.Families, arg.Cutoff)
 	if err != nil {
 		return nil, err
 	}

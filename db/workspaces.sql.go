@@ -112,26 +112,34 @@ func (q *Queries) GetWorkspace(ctx context.Context, arg GetWorkspaceParams) (Get
 	return i, err
 }
 
-const giveUpOnHosts = `-- name: GiveUpOnHosts :exec
-WITH marked AS (UPDATE hosts SET gone = true WHERE NOT gone AND beat_at < now() - make_interval(secs => $3::float8)),
+const giveUpOnHosts = `-- name: GiveUpOnHosts :many
+WITH marked AS (UPDATE hosts SET gone = true WHERE NOT gone AND beat_at < now() - make_interval(secs => $1::float8)),
      forgotten AS (
          DELETE FROM hosts h WHERE h.gone AND h.beat_at < now() - interval '2 days' AND NOT EXISTS (
              SELECT FROM workspaces w JOIN runs r ON r.id = w.run_id WHERE w.host = h.id AND w.released_at IS NULL AND r.finished_at IS NULL))
-UPDATE river_job j SET queue = $1::text
-WHERE j.state IN ('available', 'retryable') AND j.priority = 1 AND j.queue = ANY(ARRAY(SELECT $2::text || h.id FROM hosts h WHERE h.gone))
+SELECT id FROM hosts WHERE gone
 `
 
-type GiveUpOnHostsParams struct {
-	Shared  string
-	Prefix  string
-	Absence float64
-}
-
-// The jobs that wait for a host which is gone go to a queue that any server works.
+// Marks the hosts that have been silent for too long, and lists those that were marked before.
 // Such a host is remembered while a run that has its workspace there may yet send it a job.
-func (q *Queries) GiveUpOnHosts(ctx context.Context, arg GiveUpOnHostsParams) error {
-	_, err := q.db.Exec(ctx, giveUpOnHosts, arg.Shared, arg.Prefix, arg.Absence)
-	return err
+func (q *Queries) GiveUpOnHosts(ctx context.Context, absence float64) ([]string, error) {
+	rows, err := q.db.Query(ctx, giveUpOnHosts, absence)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []string
+	for rows.Next() {
+		var id string
+		if err := rows.Scan(&id); err != nil {
+			return nil, err
+		}
+		items = append(items, id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }
 
 const markWorkspaceMade = `-- name: MarkWorkspaceMade :execrows

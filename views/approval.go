@@ -3,7 +3,7 @@ package views
 import (
 	"millrace/app/core/problem"
 	"millrace/app/core/workflow"
-	"millrace/app/service/engine"
+	"millrace/app/service/history"
 )
 
 // Decision is what was typed into an approval's form. Next is the page that it came from.
@@ -13,7 +13,7 @@ type Decision struct {
 	Refusal    *problem.Error
 }
 
-func (d Decision) field(a engine.Approval, in workflow.Input) Field {
+func (d Decision) field(a history.Approval, in workflow.Input) Field {
 	text, typed := d.Typed[in.Name]
 	if !typed {
 		text = InputText(in, nil)
@@ -29,7 +29,7 @@ type approvalState struct {
 	Label, Detail string
 }
 
-func stateOf(a engine.Approval) approvalState {
+func stateOf(a history.Approval) approvalState {
 	switch {
 	case a.Closed == nil:
 		return approvalState{Tone: "waiting"}
@@ -45,8 +45,8 @@ func stateOf(a engine.Approval) approvalState {
 }
 
 // whyNoButtons is empty for someone who may decide.
-func whyNoButtons(f Frame, a engine.Approval) string {
-	if err := a.Refuses(f.Caller); err != nil {
+func whyNoButtons(f Frame, a history.Approval) string {
+	if err := a.MayDecide(f.Caller); err != nil {
 		return err.Error()
 	}
 	return ""

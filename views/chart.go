@@ -7,19 +7,19 @@ import (
 	"time"
 
 	"millrace/app/core/run"
-	"millrace/app/service/engine"
+	"millrace/app/service/history"
 )
 
 // Chart shows runs by outcome over a period.
 type Chart struct {
 	Period  Period
-	Tallies []engine.Tally
+	Tallies []history.Tally
 	// Workflow is the name of the one whose runs these are; "" for all.
 	Workflow string
 }
 
 func (c Chart) hasRuns() bool {
-	return slices.ContainsFunc(c.Tallies, func(t engine.Tally) bool { return t.Completed+t.Failed+t.Cancelled > 0 })
+	return slices.ContainsFunc(c.Tallies, func(t history.Tally) bool { return t.Completed+t.Failed+t.Cancelled > 0 })
 }
 
 // Period is a stretch of time up to now, in bars of so many hours.
@@ -47,7 +47,7 @@ type slice struct {
 	y, height string
 }
 
-func (c Chart) total() (sum engine.Tally) {
+func (c Chart) total() (sum history.Tally) {
 	for _, t := range c.Tallies {
 		sum.Completed, sum.Failed, sum.Cancelled = sum.Completed+t.Completed, sum.Failed+t.Failed, sum.Cancelled+t.Cancelled
 		sum.Usage = sum.Usage.Plus(t.Usage)
@@ -64,7 +64,7 @@ func (c Chart) tallest() (runs int) {
 }
 
 // slices gives even one run among thousands a sliver, since that one may be the failure.
-func (c Chart) slices(t engine.Tally) []slice {
+func (c Chart) slices(t history.Tally) []slice {
 	const sliver = 2.5
 	all, top := []slice{{status: run.Completed, runs: t.Completed}, {status: run.Failed, runs: t.Failed}, {status: run.Cancelled, runs: t.Cancelled}}, 100.0
 	for i, s := range all {
@@ -80,7 +80,7 @@ func (c Chart) slices(t engine.Tally) []slice {
 
 func percent(n float64) string { return fmt.Sprintf("%.1f%%", n) }
 
-func (c Chart) runsURL(t engine.Tally, status run.Status) string {
+func (c Chart) runsURL(t history.Tally, status run.Status) string {
 	query := url.Values{"since": {t.From.Format(time.RFC3339)}}
 	for name, text := range map[string]string{"workflow": c.Workflow, "status": string(status)} {
 		if text != "" {

@@ -10,7 +10,8 @@ import (
 	"millrace/app/core/problem"
 	"millrace/app/core/run"
 	"millrace/app/core/workflow"
-	"millrace/app/service/engine"
+	"millrace/app/service/chat"
+	"millrace/app/service/history"
 )
 
 // Chat is a workflow's chat page.
@@ -23,7 +24,7 @@ type Chat struct {
 	// NextLength is how many messages to ask for to see earlier ones; 0 if there are none.
 	NextLength int
 	// Others has the last message of each of the reader's chats.
-	Others []engine.Exchange
+	Others []chat.Exchange
 
 	Key     string
 	Typed   map[string]string
@@ -32,9 +33,9 @@ type Chat struct {
 
 // ChatMessage is a message and its answer or, until there is one, what its run is writing and asking.
 type ChatMessage struct {
-	engine.Exchange
+	chat.Exchange
 	Writing   string
-	Approvals []engine.Approval
+	Approvals []history.Approval
 }
 
 // ChatURL is a chat up to the message of a run or, for uuid.Nil, a new one.

@@ -13,7 +13,7 @@ import (
 	"millrace/app/core/run"
 	"millrace/app/core/value"
 	"millrace/app/core/workflow"
-	"millrace/app/service/engine"
+	"millrace/app/service/history"
 )
 
 // drawing is a graph as a page shows it.
@@ -121,12 +121,12 @@ func (d drawing) markProblems(line func(problem.Problem) string, of func(id stri
 }
 
 // markRun shows how far a run has got. A problem of the step itself matters more.
-func (d drawing) markRun(r *engine.Run, dim bool) {
+func (d drawing) markRun(r *history.Run, dim bool) {
 	d.markRunBy(r, dim, func(id string) string { return id })
 }
 
 // markRunBy is markRun for a draft, whose steps the run may know by other ids.
-func (d drawing) markRunBy(r *engine.Run, dim bool, idInRun func(id string) string) {
+func (d drawing) markRunBy(r *history.Run, dim bool, idInRun func(id string) string) {
 	for i, n := range d.nodes {
 		p := r.Progress[idInRun(n.ID)]
 		if r.Test != nil && r.Test.Step != "" && r.Test.Step != idInRun(n.ID) && !dim {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/a-h/templ"
 
+	"millrace/app/adapter/agent"
 	"millrace/app/adapter/step"
 	"millrace/app/core/draft"
 	decl "millrace/app/core/field"
@@ -18,7 +19,7 @@ import (
 	"millrace/app/core/value"
 	"millrace/app/core/workflow"
 	"millrace/app/service/catalog"
-	"millrace/app/service/engine"
+	"millrace/app/service/testrun"
 )
 
 // The parts of the wizard, as its address names them.
@@ -71,7 +72,7 @@ type Editor struct {
 	Untestable string
 	TriesAlone bool
 
-	Sample engine.Sample
+	Sample testrun.Sample
 	Data   *step.Data
 	Source Source
 	Test   Trial
@@ -91,7 +92,7 @@ type Trial struct {
 	Run     *Run
 	// Chat is a playbook's instead, and Finding a model's or a server's.
 	Chat    []Exchange
-	Finding *engine.Finding
+	Finding *agent.ProbeResult
 }
 
 func (e Editor) kind() Kind  { return KindOf(e.Draft.Kind) }

@@ -10,8 +10,8 @@ import (
 	"millrace/app/core/paging"
 	"millrace/app/core/run"
 	"millrace/app/service/catalog"
-	"millrace/app/service/engine"
 	"millrace/app/service/evaluation"
+	"millrace/app/service/history"
 )
 
 // ResultColumns is how many results stand side by side.
@@ -32,7 +32,7 @@ type Results struct {
 // CaseForm asks where a run is to be kept as a case.
 type CaseForm struct {
 	Frame
-	Run          *engine.Run
+	Run          *history.Run
 	Evaluations  []catalog.Evaluation
 	Name, Chosen string
 }

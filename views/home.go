@@ -2,7 +2,7 @@ package views
 
 import (
 	"millrace/app/service/catalog"
-	"millrace/app/service/engine"
+	"millrace/app/service/history"
 )
 
 // HomeApprovals is how many approvals a page of Home holds.
@@ -11,8 +11,8 @@ const HomeApprovals = 30
 // Home puts what waits for a person first.
 type Home struct {
 	Frame
-	Approvals      engine.Inbox
-	Failures, Runs []engine.Summary
+	Approvals      history.Inbox
+	Failures, Runs []history.Summary
 	Chart          Chart
 	Submissions    []catalog.Submission
 	Rejections     []catalog.Rejection
@@ -22,7 +22,7 @@ func (h Home) isUnused() bool { return len(h.Runs) == 0 && h.Approvals.Own+h.App
 
 func (h Home) isPaged() bool { return h.URL.Query().Has("cursor") }
 
-func runOf(a engine.Approval) Link {
+func runOf(a history.Approval) Link {
 	return Link{Label: "Open the run: " + a.WorkflowTitle + " " + shortID(a.RunID), URL: RunURL(a.RunID)}
 }
 

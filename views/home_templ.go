@@ -14,7 +14,7 @@ import (
 
 	"millrace/app/core/access"
 	"millrace/app/service/catalog"
-	"millrace/app/service/engine"
+	"millrace/app/service/history"
 )
 
 // Page is the whole page.
@@ -665,7 +665,7 @@ func rejectionRow(r catalog.Rejection) templ.Component {
 	})
 }
 
-func recentRuns(runs []engine.Summary, allURL string) templ.Component {
+func recentRuns(runs []history.Summary, allURL string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

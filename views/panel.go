@@ -14,7 +14,7 @@ import (
 	"millrace/app/core/problem"
 	"millrace/app/core/value"
 	"millrace/app/core/workflow"
-	"millrace/app/service/engine"
+	"millrace/app/service/testrun"
 )
 
 func (e Editor) drawing() drawing {
@@ -31,7 +31,7 @@ func (e Editor) drawing() drawing {
 	}
 	d.markProblems(e.problemLine, func(id string) []problem.Problem { return byStep[id] })
 	if e.Test.Run != nil && len(e.Within()) == 0 {
-		d.markRunBy(e.Test.Run.Run, false, engine.SampleOf(e.Test.Run.Run, e.Draft).IDOf)
+		d.markRunBy(e.Test.Run.Run, false, testrun.SampleOf(e.Test.Run.Run, e.Draft).IDOf)
 	} else if e.Has("run") && e.Sample.Run != nil && len(e.Within()) == 0 {
 		d.markRunBy(e.Sample.Run, false, e.Sample.IDOf)
 	}

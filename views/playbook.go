@@ -13,7 +13,7 @@ import (
 	"millrace/app/core/resource"
 	"millrace/app/core/value"
 	"millrace/app/core/workflow"
-	"millrace/app/service/engine"
+	"millrace/app/service/history"
 )
 
 var nodeTypes = []paletteEntry{
@@ -35,9 +35,9 @@ func isOrdered(n *resource.Node) bool {
 
 // Exchange is one message of a playbook's chat, and its answer.
 type Exchange struct {
-	Run        *engine.Run
+	Run        *history.Run
 	Transcript Transcript
-	Approvals  paging.Page[engine.Approval]
+	Approvals  paging.Page[history.Approval]
 }
 
 func (e Editor) isPlaybook() bool { return e.Draft.Kind == resource.KindPlaybook }
@@ -139,7 +139,7 @@ func (e Editor) locateInPlaybook(p problem.Problem) located {
 }
 
 // latest is the chat's last message, while that is being answered.
-func (t Trial) latest() *engine.Run {
+func (t Trial) latest() *history.Run {
 	if n := len(t.Chat); n > 0 && !t.Chat[n-1].Run.Status.Ended() {
 		return t.Chat[n-1].Run
 	}

@@ -14,7 +14,7 @@ import (
 	"millrace/app/core/run"
 	"millrace/app/core/value"
 	"millrace/app/core/workflow"
-	"millrace/app/service/engine"
+	"millrace/app/service/history"
 )
 
 // TimelineLength is how many visits the timeline shows at a time: all that a run makes by default.
@@ -31,15 +31,11 @@ const (
 // Run is the run page.
 type Run struct {
 	Frame
-	*engine.Run
+	history.RunView
 	Tab       string
-	Approvals paging.Page[engine.Approval]
+	Approvals paging.Page[history.Approval]
 	RetriedAs uuid.UUID
-	Workspace engine.Workspace
-	// Line is set while the run waits for a slot.
-	Line *engine.Line
-	// RestartsFrom is the step from which a retry would do completed work again.
-	RestartsFrom string
+	Workspace history.Workspace
 	// Noted lists the visits in which a missing path was taken as empty.
 	Noted []int
 	Now   time.Time
@@ -47,8 +43,6 @@ type Run struct {
 	Brief bool
 	// State is what the run read, and Saved what it rendered to be saved.
 	State, Saved *value.Object
-	// Callbacks has, by visit, the address that it waits at.
-	Callbacks map[int]string
 }
 
 func (r Run) tabs() []Link {
@@ -79,26 +73,26 @@ func (r Run) stopNotice() *Notice {
 }
 
 func (r Run) lineNotice() *Notice {
-	if r.Line == nil {
+	if r.Position == nil {
 		return nil
 	}
-	text := "This run waits its turn, since the workflow allows " + Count(r.Line.Limit, "run") + " at once"
-	if r.Line.Key != "" {
-		text += " with the key “" + r.Line.Key + "”"
+	text := "This run waits its turn, since the workflow allows " + Count(r.Position.Limit, "run") + " at once"
+	if r.Position.Key != "" {
+		text += " with the key “" + r.Position.Key + "”"
 	}
-	switch r.Line.Ahead {
+	switch r.Position.Ahead {
 	case 0:
 		text += ". It is next."
-	case engine.MaxAhead:
-		text += ". At least " + grouped(r.Line.Ahead) + " are queued before it."
+	case history.MaxAhead:
+		text += ". At least " + grouped(r.Position.Ahead) + " are queued before it."
 	default:
-		text += ". It is number " + grouped(r.Line.Ahead+1) + " in line."
+		text += ". It is number " + grouped(r.Position.Ahead+1) + " in line."
 	}
 	return &Notice{Tone: Plain, Text: text}
 }
 
 // asker says whose an approval is: a step's of this run, or a child run's.
-func (r Run) asker(a engine.Approval) Link {
+func (r Run) asker(a history.Approval) Link {
 	if a.RunID == r.ID {
 		return Link{Label: r.Definition.Step(a.Step).Name}
 	}
@@ -125,12 +119,12 @@ type relative struct {
 
 func (r Run) related() []relative {
 	var holders []relative
-	for _, id := range cmp.Or(r.Line, &engine.Line{}).Holders {
+	for _, id := range cmp.Or(r.Position, &history.QueuePosition{}).Holders {
 		holders = append(holders, relative{"clock", "A slot is held by the run", id})
 	}
 	return slices.DeleteFunc(append(holders, []relative{
 		{"workflow", "Child of the run", r.ParentID()},
-		{"triangle-alert", "Handles the failure of the run", r.Handles},
+		{"triangle-alert", "Handles the failure of the run", r.FailedRun},
 		{"rotate-ccw", "Retry of the run", r.RetryOf()},
 		{"rotate-ccw", "Retried as the run", r.RetriedAs},
 	}...), func(other relative) bool { return other.ID == uuid.Nil })
@@ -143,7 +137,7 @@ func (r Run) unreached() string {
 	}
 	var names []string
 	for _, s := range r.Definition.Steps {
-		if !slices.ContainsFunc(r.Visits, func(v engine.Visit) bool { return v.Step == s.ID }) {
+		if !slices.ContainsFunc(r.Visits, func(v history.Visit) bool { return v.Step == s.ID }) {
 			names = append(names, s.Name)
 		}
 	}
@@ -195,7 +189,7 @@ func (r Run) newRunURL() string {
 		return ""
 	}
 	query := url.Values{"like": {r.ID.String()}}
-	if r.Rehearses {
+	if r.SkipsStateSave {
 		// The child of a run in dev or staging has no environment of its own, so a new run of it would be a real one.
 		if r.Environment == "" || !r.Caller.Can(access.Write) {
 			return ""

@@ -9,7 +9,7 @@ import (
 	"millrace/app/core/paging"
 	"millrace/app/core/run"
 	"millrace/app/core/value"
-	"millrace/app/service/engine"
+	"millrace/app/service/history"
 )
 
 const runsURL = "/runs"
@@ -20,7 +20,7 @@ const AllRuns = "runs"
 // Runs lists runs: all of a tenant's, or one workflow's.
 type Runs struct {
 	Frame
-	Runs paging.Page[engine.Summary]
+	Runs paging.Page[history.Summary]
 	// Titles has the workflows to choose from, by name; nil on the page of one.
 	Titles map[string]string
 	// Backwards is set if the time filter ends before it begins.
@@ -50,7 +50,7 @@ func (r Runs) filters() []filter {
 	for _, status := range run.StatusNames() {
 		statuses = append(statuses, Option{status, capital(status)})
 	}
-	for _, trigger := range engine.Triggers {
+	for _, trigger := range run.Triggers {
 		triggers = append(triggers, Option{string(trigger), triggerName(trigger)})
 	}
 	all := []filter{
@@ -93,8 +93,8 @@ func failureLine(stop *run.Stop) string {
 	return strings.TrimSpace(value.Shorten(line, maxStart) + " " + end)
 }
 
-func triggerName(t engine.Trigger) string {
-	if t == engine.MCP {
+func triggerName(t run.Trigger) string {
+	if t == run.TriggerMCP {
 		return "MCP"
 	}
 	return capital(t)

@@ -13,7 +13,7 @@ import (
 	"cmp"
 
 	"millrace/app/core/run"
-	"millrace/app/service/engine"
+	"millrace/app/service/history"
 )
 
 // Page is the whole page.
@@ -380,7 +380,7 @@ func backwardsPeriod(unfilteredURL string) templ.Component {
 }
 
 // runTable takes a prefix for its rows' ids, since a run can be in two tables of one page.
-func runTable(prefix string, runs []engine.Summary) templ.Component {
+func runTable(prefix string, runs []history.Summary) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

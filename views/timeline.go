@@ -8,12 +8,12 @@ import (
 
 	"millrace/app/core/run"
 	"millrace/app/core/workflow"
-	"millrace/app/service/engine"
+	"millrace/app/service/history"
 )
 
 // line is a visit's row in the timeline.
 type line struct {
-	engine.Visit
+	history.Visit
 	Step                *workflow.Step
 	Bars                []bar
 	Noted, Open         bool
@@ -42,22 +42,22 @@ func (r Run) timeline() (lines []line) {
 		}
 		lines = append(lines, line{
 			Visit: v, Step: r.Definition.Step(v.Step), Bars: r.bars(v), Noted: slices.Contains(r.Noted, v.Number),
-			Open: r.opensByItself(v, r.Visits[min(i+1, len(r.Visits)-1)]), DetailURL: workURL(engine.Place{Run: r.ID, Visit: v.Number}), Now: r.Now, Callback: r.Callbacks[v.Number],
+			Open: r.opensByItself(v, r.Visits[min(i+1, len(r.Visits)-1)]), DetailURL: workURL(run.VisitRef{Run: r.ID, Visit: v.Number}), Now: r.Now, Callback: r.Callbacks[v.Number],
 		})
 	}
 	return lines
 }
 
 // bars stretches a visit that would be too thin to see, and keeps its proportions.
-func (r Run) bars(v engine.Visit) (bars []bar) {
+func (r Run) bars(v history.Visit) (bars []bar) {
 	const thinnest = 1.5
 	end, total := r.until(v.FinishedAt), max(r.until(r.FinishedAt).Sub(r.StartedAt), time.Microsecond).Seconds()
 	length := max(end.Sub(v.StartedAt), time.Microsecond).Seconds()
 	width := min(max(100*length/total, thinnest), 100)
 	left := min(100*v.StartedAt.Sub(r.StartedAt).Seconds()/total, 100-width)
-	spans := append(slices.Clone(v.Spans), engine.Span{From: end})
+	spans := append(slices.Clone(v.Spans), history.Span{From: end})
 	if len(v.Spans) == 0 || r.Definition.Step(v.Step).Repeats() {
-		spans = []engine.Span{{From: v.StartedAt, Status: run.Running}, {From: end}}
+		spans = []history.Span{{From: v.StartedAt, Status: run.Running}, {From: end}}
 	}
 	for i, span := range spans[:len(spans)-1] {
 		if took := spans[i+1].From.Sub(span.From); took > 0 {
@@ -85,9 +85,9 @@ func (l line) spent() string {
 }
 
 // opensByItself is true of the step that failed the run, of one that was tested alone, of an agent or a command at work, and of the one that an approver is asked about.
-func (r Run) opensByItself(v, next engine.Visit) bool {
+func (r Run) opensByItself(v, next history.Visit) bool {
 	failedTheRun := v.Status == run.Failed && r.Stop != nil && r.Stop.Step == v.Step
-	asked := slices.ContainsFunc(r.Approvals.Items, func(a engine.Approval) bool { return a.RunID == r.ID && a.Step == next.Step })
+	asked := slices.ContainsFunc(r.Approvals.Items, func(a history.Approval) bool { return a.RunID == r.ID && a.Step == next.Step })
 	tested := r.Test != nil && r.Test.Step == v.Step && v.Status.Ended()
 	s := r.Definition.Step(v.Step)
 	speaks := (s.Type.UsesModel || s.Type == workflow.Command || r.Callbacks[v.Number] != "") && !s.Repeats() && !v.Status.Ended()
@@ -145,7 +145,7 @@ func (l line) branch() string {
 }
 
 // deciders says who has decided an approval, and whether a timeout has.
-func deciders(d *engine.Decision) string {
+func deciders(d *history.Decision) string {
 	const named = 3
 	switch {
 	case d == nil:

@@ -10,7 +10,7 @@ import (
 	"millrace/app/core/journal"
 	"millrace/app/core/run"
 	"millrace/app/core/value"
-	"millrace/app/service/engine"
+	"millrace/app/service/history"
 )
 
 // TranscriptLength is how many entries a transcript shows at a time.
@@ -19,13 +19,13 @@ const TranscriptLength = 60
 // Transcript is what was said and done in an agent's turn.
 type Transcript struct {
 	Frame
-	engine.Transcript
-	At engine.Place
+	history.Transcript
+	At run.VisitRef
 }
 
 // speech is a prompt or a reply, with its calls. A result whose reply is on an earlier page has one with no entry.
 type speech struct {
-	engine.Entry
+	history.Entry
 	id      string
 	writing bool
 	calls   []toolCall
@@ -33,18 +33,18 @@ type speech struct {
 
 // toolCall has its result's entry or, until there is one, whichever says most.
 type toolCall struct {
-	engine.Entry
+	history.Entry
 	id, arguments, wholeURL string
 	// open is where a call with no result stands.
 	open run.Status
 }
 
-func placeURL(at engine.Place, below string) string {
+func placeURL(at run.VisitRef, below string) string {
 	return fmt.Sprintf("%s%s?item=%d&round=%d", workURL(at), below, at.Item, at.Round)
 }
 
 func (t Transcript) speeches() (all []speech) {
-	outcomes := map[string]engine.Entry{}
+	outcomes := map[string]history.Entry{}
 	for _, e := range slices.Backward(t.Items) {
 		if e.Kind == journal.Begun || e.Kind == journal.Result {
 			outcomes[e.Key] = e
@@ -66,7 +66,7 @@ func (t Transcript) speeches() (all []speech) {
 		}
 	}
 	for _, e := range t.Writing {
-		all = append(all, speech{Entry: engine.Entry{Entry: e}, id: t.id(e.Kind, e.Key), writing: true})
+		all = append(all, speech{Entry: history.Entry{Entry: e}, id: t.id(e.Kind, e.Key), writing: true})
 	}
 	return all
 }
@@ -75,14 +75,14 @@ func (t Transcript) id(kind journal.Kind, key string) string {
 	return fmt.Sprintf("%s-%s-%d-%d-%d-%x", kind, shortID(t.At.Run), t.At.Visit, t.At.Item, t.At.Round, key)
 }
 
-func (t Transcript) call(key string, asked journal.Call, outcome engine.Entry) toolCall {
+func (t Transcript) call(key string, asked journal.Call, outcome history.Entry) toolCall {
 	c := toolCall{Entry: outcome, id: t.id("call", key), arguments: asked.Arguments, open: t.Status, wholeURL: t.wholeURL(outcome)}
 	c.Tool = cmp.Or(c.Tool, strings.Replace(asked.Name, "__", "/", 1))
 	return c
 }
 
 // wholeURL is empty if the page has all of the entry's text.
-func (t Transcript) wholeURL(e engine.Entry) string {
+func (t Transcript) wholeURL(e history.Entry) string {
 	if e.Bytes <= len(e.Text) {
 		return ""
 	}

@@ -11,7 +11,7 @@ import (
 	"millrace/app/core/run"
 	"millrace/app/core/value"
 	"millrace/app/core/workflow"
-	"millrace/app/service/engine"
+	"millrace/app/service/history"
 )
 
 // PartsPerPage is how many items or rounds a step's row shows at a time.
@@ -29,9 +29,9 @@ type detail struct {
 // Parts is one page of a visit's items and rounds.
 type Parts struct {
 	Frame
-	At   engine.Place
+	At   run.VisitRef
 	Step *workflow.Step
-	Page paging.Page[engine.Part]
+	Page paging.Page[history.Part]
 	Now  time.Time
 }
 
@@ -50,14 +50,14 @@ func (p Parts) title() string {
 	return capital(noun)
 }
 
-func workURL(at engine.Place) string { return fmt.Sprintf("%s/steps/%d", RunURL(at.Run), at.Visit) }
+func workURL(at run.VisitRef) string { return fmt.Sprintf("%s/steps/%d", RunURL(at.Run), at.Visit) }
 
-func (p Parts) id(part engine.Part) string {
+func (p Parts) id(part history.Part) string {
 	return fmt.Sprintf("part-%d-%d-%d", p.At.Visit, part.Item, part.Round)
 }
 
-func (p Parts) work(part engine.Part) detail {
-	url := placeURL(engine.Place{Run: p.At.Run, Visit: p.At.Visit, Part: part.Part}, "")
+func (p Parts) work(part history.Part) detail {
+	url := placeURL(run.VisitRef{Run: p.At.Run, Visit: p.At.Visit, Part: part.Part}, "")
 	if p.Step.Type.UsesModel {
 		url += "&quiet=1"
 	}
@@ -72,11 +72,11 @@ func (p Parts) work(part engine.Part) detail {
 	return d
 }
 
-func (p Parts) transcript(part engine.Part) detail {
-	return transcriptDetail(p.id(part), placeURL(engine.Place{Run: p.At.Run, Visit: p.At.Visit, Part: part.Part}, "/transcript"), part.Status, p.Now)
+func (p Parts) transcript(part history.Part) detail {
+	return transcriptDetail(p.id(part), placeURL(run.VisitRef{Run: p.At.Run, Visit: p.At.Visit, Part: part.Part}, "/transcript"), part.Status, p.Now)
 }
 
-func partName(p engine.Part) string {
+func partName(p history.Part) string {
 	switch {
 	case p.Item == 0:
 		return fmt.Sprintf("Round %d", p.Round)
@@ -88,7 +88,7 @@ func partName(p engine.Part) string {
 }
 
 // caption gives an item's value once, on the item, and a loop's attempts only on its rounds.
-func (p Parts) caption(part engine.Part) string {
+func (p Parts) caption(part history.Part) string {
 	label, attempts := "", ""
 	if part.Round == 0 || !part.Status.Ended() {
 		label = part.Label
@@ -111,19 +111,19 @@ func joinSome(parts ...string) string {
 }
 
 // latest is the newest attempt at the step's own work.
-func latest(w engine.Work) engine.Attempt {
+func latest(w history.Work) history.Attempt {
 	for _, a := range w.Attempts.Items {
 		if a.Stage == run.Work {
 			return a
 		}
 	}
-	return engine.Attempt{}
+	return history.Attempt{}
 }
 
 // shownOutput is the work's or, while it waits to try again, what its latest attempt got.
-func shownOutput(w engine.Work) value.JSON { return cmp.Or(w.Output, latest(w).Output) }
+func shownOutput(w history.Work) value.JSON { return cmp.Or(w.Output, latest(w).Output) }
 
-func notesNotice(w engine.Work) *Notice {
+func notesNotice(w history.Work) *Notice {
 	var notes []string
 	for _, a := range w.Attempts.Items {
 		notes = append(notes, a.Notes...)
@@ -134,13 +134,13 @@ func notesNotice(w engine.Work) *Notice {
 	return &Notice{Tone: Warning, Text: "This is worth a look. A missing path is taken as empty.\n" + strings.Join(slices.Compact(notes), "\n")}
 }
 
-func hasTrouble(w engine.Work) bool {
-	return slices.ContainsFunc(w.Attempts.Items, func(a engine.Attempt) bool { return a.Error != "" })
+func hasTrouble(w history.Work) bool {
+	return slices.ContainsFunc(w.Attempts.Items, func(a history.Attempt) bool { return a.Error != "" })
 }
 
 var stageNames = map[run.Stage]string{run.Plan: "Before it", run.Collect: "Child run", run.Check: "Until", run.Gather: "Its output"}
 
-func attemptName(a engine.Attempt) string {
+func attemptName(a history.Attempt) string {
 	if a.Stage == run.Work {
 		return "Attempt " + itoa(a.Ordinal)
 	}

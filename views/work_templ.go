@@ -13,11 +13,11 @@ import (
 	"github.com/google/uuid"
 
 	"millrace/app/core/run"
-	"millrace/app/service/engine"
+	"millrace/app/service/history"
 )
 
 // Work is what an opened row holds: that of a visit, an item or a round.
-func Work(f Frame, w engine.Work) templ.Component {
+func Work(f Frame, w history.Work) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -138,7 +138,7 @@ func Work(f Frame, w engine.Work) templ.Component {
 	})
 }
 
-func panes(w engine.Work) templ.Component {
+func panes(w history.Work) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -239,7 +239,7 @@ func runLink(label string, id uuid.UUID) templ.Component {
 	})
 }
 
-func attempts(f Frame, w engine.Work) templ.Component {
+func attempts(f Frame, w history.Work) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

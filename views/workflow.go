@@ -8,7 +8,7 @@ import (
 	"millrace/app/core/format"
 	"millrace/app/core/workflow"
 	"millrace/app/service/catalog"
-	"millrace/app/service/engine"
+	"millrace/app/service/history"
 	"millrace/app/service/trigger"
 )
 
@@ -24,10 +24,10 @@ type Workflow struct {
 type Overview struct {
 	Workflow
 	Chart Chart
-	Runs  []engine.Summary
+	Runs  []history.Summary
 	// Poll is zero if the workflow has none.
 	Poll   trigger.Poll
-	Memory engine.Memory
+	Memory history.SavedState
 }
 
 func (w Workflow) tabURL(tab string) string {

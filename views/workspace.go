@@ -10,7 +10,7 @@ import (
 
 	"millrace/app/core/shell"
 	"millrace/app/core/value"
-	"millrace/app/service/engine"
+	"millrace/app/service/history"
 )
 
 func (r Run) stepName(id string) string {
@@ -36,12 +36,12 @@ func (r Run) restartNotice() *Notice {
 }
 
 func (r Run) workspaceStory() string {
-	return map[engine.WorkspaceStatus]string{
-		engine.NotMade:  "The workspace is made when a step first needs it.",
-		engine.Held:     "This is the workspace as its latest step left it.",
-		engine.Released: "The workspace was released when its run ended. This is how its last step left it.",
-		engine.Expired:  "The workspace reached the end of its time, and was reclaimed. This is how its last step left it.",
-		engine.Lost:     "The server that holds the workspace is gone. This is how its last step left it.",
+	return map[history.WorkspaceStatus]string{
+		history.WorkspaceNotMade:  "The workspace is made when a step first needs it.",
+		history.WorkspaceHeld:     "This is the workspace as its latest step left it.",
+		history.WorkspaceReleased: "The workspace was released when its run ended. This is how its last step left it.",
+		history.WorkspaceExpired:  "The workspace reached the end of its time, and was reclaimed. This is how its last step left it.",
+		history.WorkspaceLost:     "The server that holds the workspace is gone. This is how its last step left it.",
 	}[r.Workspace.Status]
 }
 
@@ -112,7 +112,7 @@ func (f *changedFile) readHeader(line string) {
 }
 
 // shownLog is that of the running command, or else of the latest that has ended.
-func shownLog(w engine.Work) string {
+func shownLog(w history.Work) string {
 	if w.Running {
 		return w.Printing
 	}

@@ -11,7 +11,7 @@ import templruntime "github.com/a-h/templ/runtime"
 
 import (
 	"millrace/app/core/shell"
-	"millrace/app/service/engine"
+	"millrace/app/service/history"
 )
 
 func (r Run) workspace() templ.Component {
@@ -60,7 +60,7 @@ func (r Run) workspace() templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if w.Status == engine.Held && w.ExpiresAt != nil {
+			if w.Status == history.WorkspaceHeld && w.ExpiresAt != nil {
 				var templ_7745c5c3_Var3 string
 				templ_7745c5c3_Var3, templ_7745c5c3_Err = templ.JoinStringErrs("It is reclaimed ")
 				if templ_7745c5c3_Err != nil {
@@ -189,7 +189,7 @@ func (r Run) workspace() templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		if w.Status != engine.NotMade && r.HasWorkspace() {
+		if w.Status != history.WorkspaceNotMade && r.HasWorkspace() {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 17, "<h3>Changes</h3>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

@@ -12,6 +12,12 @@ import (
 	"strings"
 	"time"
 
+	"millrace/app/adapter/agent"
+	"millrace/app/service/chat"
+	"millrace/app/service/generator"
+	"millrace/app/service/history"
+	"millrace/app/service/testrun"
+
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humachi"
 	"github.com/go-chi/chi/v5"
@@ -38,10 +44,17 @@ type Services struct {
 	Accounts    *account.Accounts
 	Catalog     *catalog.Catalog
 	Engine      *engine.Engine
+	History     *history.History
+	Chats       *chat.Chats
+	Tests       *testrun.Tests
+	Agents      agent.Standalone
+	Generator   generator.Generator
 	Triggers    *trigger.Triggers
 	Evaluations *evaluation.Evaluations
 	Gallery     *gallery.Gallery
 	Audit       *audit.Log
+	// URL is the public address.
+	URL string
 	// Address says where a request came from.
 	Address func(*http.Request) string
 	// Explain turns any error into one that is safe to show.

@@ -6,10 +6,12 @@ import (
 	"net/http"
 	"time"
 
+	"millrace/app/service/engine"
+
 	"github.com/google/uuid"
 
 	"millrace/app/core/access"
-	"millrace/app/service/engine"
+	"millrace/app/service/history"
 )
 
 // Approval is a question that waits for a person.
@@ -54,8 +56,8 @@ func (s *server) listApprovals(ctx context.Context, caller access.Caller, in *ap
 	if in.Run != "" {
 		runID = new(IDPath{in.Run}.id())
 	}
-	page, err := s.Engine.ApprovalsFor(ctx, caller, runID, in.page())
-	return newList(page, func(a engine.Approval) Approval {
+	page, err := s.History.ApprovalsFor(ctx, caller, runID, in.page())
+	return newList(page, func(a history.Approval) Approval {
 		return Approval{ID: a.ID.String(), Run: a.RunID.String(), Workflow: a.Workflow, Step: a.Step, Message: a.Message, Approvers: a.Approvers,
 			Fields: json.RawMessage(a.Fields), OpenedAt: a.OpenedAt, ExpiresAt: a.ExpiresAt}
 	}), err
@@ -66,7 +68,7 @@ func (s *server) decide(ctx context.Context, caller access.Caller, in *decisionI
 	if err != nil {
 		return Run{}, err
 	}
-	runID, err := s.Engine.Decide(ctx, caller, in.id(), in.Body.Approved, in.Body.Note, values)
+	runID, err := s.Engine.Decide(ctx, caller, in.id(), engine.Decision{Approved: in.Body.Approved, Note: in.Body.Note, Values: values})
 	if err != nil {
 		return Run{}, err
 	}

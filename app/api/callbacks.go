@@ -6,7 +6,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"millrace/app/service/engine"
+	"millrace/app/adapter/callback"
 	"millrace/app/service/trigger"
 )
 
@@ -17,7 +17,7 @@ type callbackInput struct {
 
 // The address is this call's authentication, so it takes no API token.
 func (s *server) callbackRoutes() {
-	path := engine.CallbackPrefix + "/{token}"
+	path := callback.Prefix + "/{token}"
 	huma.Register(s.api, huma.Operation{
 		OperationID: "call-back", Method: http.MethodPost, Path: path, DefaultStatus: http.StatusAccepted, Summary: "End a wait step, with any body",
 	}, func(ctx context.Context, in *callbackInput) (*struct{}, error) {

@@ -171,7 +171,7 @@ func (s *server) testResource(ctx context.Context, caller access.Caller, in *Res
 	if err != nil {
 		return Finding{}, err
 	}
-	finding, err := s.Engine.Probe(ctx, caller.Tenant, in.Kind, stored)
+	finding, err := s.Agents.Probe(ctx, caller.Tenant, in.Kind, stored)
 	return Finding(finding), err
 }
 

@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 	"net/http"
 
-	"github.com/google/uuid"
+	"millrace/app/service/testrun"
 
 	"millrace/app/core/access"
 	"millrace/app/core/draft"
@@ -13,7 +13,6 @@ import (
 	"millrace/app/core/problem"
 	"millrace/app/core/resource"
 	"millrace/app/service/catalog"
-	"millrace/app/service/generator"
 )
 
 // Draft is the caller's unsaved work on a workflow.
@@ -166,7 +165,7 @@ func (s *server) editDraftBy(op draft.Op) func(context.Context, access.Caller, *
 }
 
 func (s *server) generateDraft(ctx context.Context, caller access.Caller, in *wishInput) (Draft, error) {
-	if err := (generator.Generator{Engine: s.Engine}).Generate(ctx, caller, in.name(), in.Body.Prompt); err != nil {
+	if err := s.Generator.Generate(ctx, caller, in.name(), in.Body.Prompt); err != nil {
 		return Draft{}, err
 	}
 	return s.getDraft(ctx, caller, &in.DraftPath)
@@ -189,11 +188,7 @@ func (s *server) testDraft(ctx context.Context, caller access.Caller, in *testIn
 	if err != nil {
 		return Run{}, err
 	}
-	sample, err := s.Engine.Sample(ctx, caller.Tenant, d, uuid.Nil)
-	if err != nil {
-		return Run{}, err
-	}
-	id, err := s.Engine.Test(ctx, caller, d, in.Step, inputs, sample)
+	id, err := s.Tests.TestDraft(ctx, caller, d, testrun.DraftTest{Step: in.Step, Inputs: inputs})
 	if err != nil {
 		return Run{}, err
 	}
@@ -216,7 +211,7 @@ func (s *server) chat(ctx context.Context, caller access.Caller, in *chatInput) 
 	if err != nil {
 		return Run{}, err
 	}
-	id, err := s.Engine.Chat(ctx, caller, d, in.Body.Message, IDPath{in.Body.After}.id())
+	id, err := s.Tests.SendToPlaybook(ctx, caller, d, in.Body.Message, IDPath{in.Body.After}.id())
 	if err != nil {
 		return Run{}, err
 	}

@@ -17,6 +17,7 @@ import (
 	"millrace/app/core/run"
 	"millrace/app/core/value"
 	"millrace/app/service/engine"
+	"millrace/app/service/history"
 	"millrace/app/service/trigger"
 )
 
@@ -68,7 +69,7 @@ func (c toolCall) tools() (*mcp.Server, error) {
 				if err := t.Check(arguments); err != nil {
 					return uuid.Nil, problem.New(problem.Invalid, "%v", err)
 				}
-				return c.Engine.Launch(ctx, engine.Launch{Workflow: w, Inputs: arguments, Trigger: engine.MCP, By: &c.caller})
+				return c.Engine.Launch(ctx, engine.Launch{Workflow: w, Inputs: arguments, Trigger: run.TriggerMCP, By: &c.caller})
 			}))
 	}
 	parameters := tool.Parameters(value.NewObject("runId", tool.Parameter("string", "The id that the workflow's tool gave.")), "runId")
@@ -77,7 +78,7 @@ func (c toolCall) tools() (*mcp.Server, error) {
 		InputSchema: raw(value.Encode(parameters)), Annotations: &mcp.ToolAnnotations{ReadOnlyHint: true},
 	}, c.handler(func(ctx context.Context, arguments *value.Object) (uuid.UUID, error) {
 		id := IDPath{arguments.Text("runId")}.id()
-		_, err := c.Engine.Run(ctx, c.caller.Tenant, id, engine.Detail{Visits: 1})
+		_, err := c.History.Run(ctx, c.caller.Tenant, id, history.Brief)
 		return id, err
 	}))
 	return tools, err
@@ -104,13 +105,15 @@ func (c toolCall) handler(find func(context.Context, *value.Object) (uuid.UUID, 
 
 // outcome never fails: the run exists, and an error would invite the client to start another.
 func (c toolCall) outcome(id uuid.UUID) (*value.Object, run.Status) {
-	r := &engine.Run{Summary: engine.Summary{Status: run.Running}}
-	err := c.while(c.request, c.caller, func(ctx context.Context) error { return c.Engine.AwaitStop(ctx, c.caller.Tenant, id, callPatience) })
+	r := &history.Run{Summary: history.Summary{Status: run.Running}}
+	err := c.while(c.request, c.caller, func(ctx context.Context) error {
+		return c.History.AwaitEndOrPause(ctx, c.caller.Tenant, id, callPatience)
+	})
 	if err == nil {
-		read, _ := c.Engine.Run(c.request.Context(), c.caller.Tenant, id, engine.Detail{Ends: true, Visits: 1})
+		read, _ := c.History.Run(c.request.Context(), c.caller.Tenant, id, history.WithResult)
 		r = cmp.Or(read, r)
 	}
-	outcome := value.NewObject("runId", id.String(), "status", string(r.Status), "url", c.Engine.URL+"/runs/"+id.String())
+	outcome := value.NewObject("runId", id.String(), "status", string(r.Status), "url", c.URL+"/runs/"+id.String())
 	switch result, _ := r.Result.Value(); {
 	case r.ResultNote != "":
 		outcome.Set("resultNote", r.ResultNote)

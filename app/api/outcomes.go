@@ -10,7 +10,7 @@ import (
 	"millrace/app/core/access"
 	"millrace/app/core/paging"
 	"millrace/app/core/resource"
-	"millrace/app/service/engine"
+	"millrace/app/service/history"
 )
 
 // Tally counts the runs that started in a period and have ended.
@@ -43,8 +43,8 @@ func (s *server) listOutcomes(ctx context.Context, caller access.Caller, in *out
 		}
 		workflowID = &entry.ID
 	}
-	tallies, err := s.Engine.Outcomes(ctx, caller.Tenant, workflowID, in.Periods, in.Hours)
-	return newList(paging.Page[engine.Tally]{Items: tallies}, func(t engine.Tally) Tally {
+	tallies, err := s.History.Outcomes(ctx, caller.Tenant, workflowID, in.Periods, in.Hours)
+	return newList(paging.Page[history.Tally]{Items: tallies}, func(t history.Tally) Tally {
 		return Tally{t.From, t.Until, t.Completed, t.Failed, t.Cancelled, newUsage(t.Usage)}
 	}), err
 }

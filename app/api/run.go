@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"millrace/app/core/run"
-	"millrace/app/service/engine"
+	"millrace/app/service/history"
 )
 
 // RunSummary is a run without its data.
@@ -64,7 +64,7 @@ type Visit struct {
 	Callback    string     `json:"callback,omitempty" doc:"The address at which a wait step is waiting."`
 }
 
-func newRunSummary(r engine.Summary) RunSummary {
+func newRunSummary(r history.Summary) RunSummary {
 	summary := RunSummary{
 		ID: r.ID.String(), Workflow: r.Workflow, Version: r.Version, Status: r.Status, Trigger: string(r.Trigger), Environment: r.Environment,
 		StartedBy: r.StartedBy, StartedAt: r.StartedAt, FinishedAt: r.FinishedAt,
@@ -77,14 +77,14 @@ func newRunSummary(r engine.Summary) RunSummary {
 }
 
 // NewRun renders a run that was read with its data.
-func NewRun(r *engine.Run) Run {
+func NewRun(r *history.Run) Run {
 	return Run{
 		RunSummary: newRunSummary(r.Summary), Inputs: raw(r.Inputs), Result: raw(r.Result), ResultNote: r.ResultNote,
 		Outputs: raw(r.Outputs()), RestartedFrom: orNull(r.Restart.From), Steps: each(r.Visits, newVisit),
 	}
 }
 
-func newVisit(v engine.Visit) Visit {
+func newVisit(v history.Visit) Visit {
 	visit := Visit{
 		ID: v.Step, Visit: v.Number, Status: v.Status, Attempts: v.Attempts, Items: v.Items,
 		Error: orNull(v.Error), Branch: orNull(v.Branch), Reason: orNull(v.Reason),
@@ -94,7 +94,7 @@ func newVisit(v engine.Visit) Visit {
 		visit.FailedItems = &v.FailedItems
 	}
 	if v.Oversized {
-		visit.OutputNote = engine.OversizedOutputNote
+		visit.OutputNote = history.OversizedOutputNote
 	}
 	return visit
 }

@@ -7,6 +7,8 @@ import (
 	"net/http"
 	"time"
 
+	"millrace/app/service/chat"
+
 	"github.com/google/uuid"
 
 	"millrace/app/core/access"
@@ -14,7 +16,7 @@ import (
 	"millrace/app/core/run"
 	"millrace/app/core/value"
 	"millrace/app/service/catalog"
-	"millrace/app/service/engine"
+	"millrace/app/service/history"
 )
 
 const (
@@ -138,10 +140,10 @@ func (s *server) sendMessage(ctx context.Context, caller access.Caller, in *mess
 		return Run{}, err
 	}
 	after := IDPath{in.Body.After}.id()
-	if err := s.Engine.AwaitAnswer(ctx, w, after, maxAnswerWait); err != nil {
+	if err := s.Chats.AwaitAnswer(ctx, w, after, maxAnswerWait); err != nil {
 		return Run{}, err
 	}
-	id, err := s.Engine.Say(ctx, caller, w, inputs, after, in.Key)
+	id, err := s.Chats.Send(ctx, caller, w, chat.Message{Inputs: inputs, After: after, Key: in.Key})
 	if err != nil {
 		return Run{}, err
 	}
@@ -176,14 +178,14 @@ func object(name string, data json.RawMessage) (*value.Object, error) {
 }
 
 func (s *server) listRuns(ctx context.Context, caller access.Caller, in *runListInput) (List[RunSummary], error) {
-	page, err := s.Engine.Find(ctx, caller.Tenant, engine.Query{Workflow: in.Workflow, Status: in.Status, Trigger: in.Trigger, Since: in.Since, Until: in.Until}, in.page())
+	page, err := s.History.Find(ctx, caller.Tenant, history.Query{Workflow: in.Workflow, Status: in.Status, Trigger: in.Trigger, Since: in.Since, Until: in.Until}, in.page())
 	return newList(page, newRunSummary), err
 }
 
 func (s *server) getRun(ctx context.Context, caller access.Caller, in *runInput) (Run, error) {
 	wait, err := in.duration()
 	if wait > 0 {
-		err = s.while(in.request, caller, func(ctx context.Context) error { return s.Engine.Await(ctx, caller.Tenant, in.id(), wait) })
+		err = s.while(in.request, caller, func(ctx context.Context) error { return s.History.AwaitEnd(ctx, caller.Tenant, in.id(), wait) })
 	}
 	if err != nil {
 		return Run{}, err
@@ -207,19 +209,17 @@ func (s *server) cancelRun(ctx context.Context, caller access.Caller, in *cancel
 }
 
 func (s *server) readRun(ctx context.Context, caller access.Caller, id uuid.UUID) (Run, error) {
-	r, err := s.Engine.Run(ctx, caller.Tenant, id, engine.WithData)
+	view, err := s.History.View(ctx, caller, id, history.WithData)
 	if err != nil {
 		return Run{}, err
 	}
-	read := NewRun(r)
-	from, err := s.Engine.RestartsFrom(ctx, caller.Tenant, r)
-	read.RetryRestartsFrom = orNull(from)
-	for i, v := range r.Visits {
-		read.Steps[i].Callback = s.Engine.CallbackAddress(caller, r, v)
+	shown := NewRun(view.Run)
+	shown.RetryRestartsFrom = orNull(view.RestartsFrom)
+	for i, v := range view.Visits {
+		shown.Steps[i].Callback = view.Callbacks[v.Number]
 	}
-	line, lineErr := s.Engine.Line(ctx, caller.Tenant, r.Summary)
-	if line != nil {
-		read.Queue = &Queue{line.Key, line.Limit, line.Ahead}
+	if p := view.Position; p != nil {
+		shown.Queue = &Queue{Key: p.Key, Limit: p.Limit, Ahead: p.Ahead}
 	}
-	return read, cmp.Or(err, lineErr)
+	return shown, nil
 }

@@ -20,11 +20,11 @@ func (s *server) stateRoutes() {
 	handle(s, route{id: "get-state", method: http.MethodGet, path: path, permission: access.Read, summary: "Read what a workflow's runs have saved"}, about(s, s.getState))
 	handle(s, route{id: "reset-state", method: http.MethodDelete, path: path, permission: access.Write, summary: "Forget it"},
 		about(s, func(ctx context.Context, caller access.Caller, w catalog.Workflow) (State, error) {
-			return State{Values: raw("{}")}, s.Engine.Forget(ctx, caller, w)
+			return State{Values: raw("{}")}, s.Engine.ResetState(ctx, caller, w)
 		}))
 }
 
 func (s *server) getState(ctx context.Context, _ access.Caller, w catalog.Workflow) (State, error) {
-	memory, err := s.Engine.Memory(ctx, w)
+	memory, err := s.History.SavedState(ctx, w.Tenant, w.ID)
 	return State{raw(memory.Data), idOrNull(memory.By)}, err
 }

@@ -7,7 +7,7 @@ import (
 
 	"millrace/app/core/access"
 	"millrace/app/core/journal"
-	"millrace/app/service/engine"
+	"millrace/app/service/history"
 )
 
 // Usage is what model calls have cost.
@@ -72,11 +72,11 @@ func (s *server) transcriptRoutes() {
 }
 
 func (s *server) getTranscript(ctx context.Context, caller access.Caller, in *workInput) (Transcript, error) {
-	t, err := s.Engine.Transcript(ctx, caller.Tenant, in.place(), in.page())
+	t, err := s.History.Transcript(ctx, caller.Tenant, in.place(), in.page())
 	return Transcript{newList(t.Page, newEntry), each(t.Writing, func(e journal.Entry) string { return e.Text })}, err
 }
 
-func newEntry(e engine.Entry) Entry {
+func newEntry(e history.Entry) Entry {
 	calls := []Call{}
 	for i, call := range e.Calls {
 		calls = append(calls, Call{e.CallKey(i), call.Name, call.Arguments})
@@ -89,6 +89,6 @@ func newEntry(e engine.Entry) Entry {
 }
 
 func (s *server) getEntry(ctx context.Context, caller access.Caller, in *entryInput) (EntryText, error) {
-	text, err := s.Engine.EntryText(ctx, caller.Tenant, in.place(), in.Number)
+	text, err := s.History.EntryText(ctx, caller.Tenant, in.place(), in.Number)
 	return EntryText{text}, err
 }

@@ -10,7 +10,7 @@ import (
 
 	"millrace/app/core/access"
 	"millrace/app/core/run"
-	"millrace/app/service/engine"
+	"millrace/app/service/history"
 )
 
 // Attempt is one job of a visit, item or round.
@@ -60,8 +60,8 @@ type PlacePath struct {
 	Round int `query:"round" doc:"A round of its loop."`
 }
 
-func (p PlacePath) place() engine.Place {
-	return engine.Place{Run: p.id(), Visit: p.Visit, Part: run.Part{Item: p.Index + 1, Round: p.Round}}
+func (p PlacePath) place() run.VisitRef {
+	return run.VisitRef{Run: p.id(), Visit: p.Visit, Part: run.Part{Item: p.Index + 1, Round: p.Round}}
 }
 
 type workInput struct {
@@ -84,14 +84,14 @@ func (s *server) visitRoutes() {
 }
 
 func (s *server) getWork(ctx context.Context, caller access.Caller, in *workInput) (Work, error) {
-	work, err := s.Engine.Work(ctx, caller.Tenant, in.place(), in.page())
+	work, err := s.History.Work(ctx, caller.Tenant, in.place(), in.page())
 	return Work{
 		Item: raw(work.Item), Output: raw(work.Output), OutputNote: work.OutputNote,
 		Attempts: newList(work.Attempts, newAttempt), Printing: work.Printing, Sending: json.RawMessage(work.Sending),
 	}, err
 }
 
-func newAttempt(a engine.Attempt) Attempt {
+func newAttempt(a history.Attempt) Attempt {
 	return Attempt{
 		Number: a.Number, Stage: a.Stage, Input: raw(a.Input), Notes: a.Notes, Output: raw(a.Output), Error: orNull(a.Error), Child: idOrNull(a.Child), Log: a.Log,
 		QueuedAt: a.QueuedAt, StartedAt: a.StartedAt, FinishedAt: a.FinishedAt,
@@ -106,8 +106,8 @@ func idOrNull(id uuid.UUID) *string {
 }
 
 func (s *server) listParts(ctx context.Context, caller access.Caller, in *partsInput) (List[Part], error) {
-	page, err := s.Engine.Parts(ctx, caller.Tenant, engine.Place{Run: in.id(), Visit: in.Visit}, engine.PartsQuery{OnlyFailed: in.Failed}, in.page())
-	return newList(page, func(p engine.Part) Part {
+	page, err := s.History.Parts(ctx, caller.Tenant, run.VisitRef{Run: in.id(), Visit: in.Visit}, history.PartsQuery{OnlyFailed: in.Failed}, in.page())
+	return newList(page, func(p history.Part) Part {
 		part := Part{Status: p.Status, Attempts: p.Attempts, Error: orNull(p.Error)}
 		if p.Item > 0 {
 			part.Index = new(p.Item - 1)

@@ -11,7 +11,7 @@ import (
 	"millrace/app/api"
 	"millrace/app/core/run"
 	. "millrace/app/e2e/apptest"
-	"millrace/app/service/engine"
+	"millrace/app/service/history"
 	"millrace/db/dbtest"
 )
 
@@ -69,12 +69,12 @@ func TestAWorkspaceIsSharedDownwardAndMaskedThroughout(t *testing.T) {
 	id := m.StartRun(m.Apply(inOrder("", `type: command, command: {command: "printf %s $KEY > left", env: {KEY: "{{ secret.KEY }}"}}`,
 		approval, "type: subworkflow, subworkflow: {workflow: "+child+"}")), `{}`)
 	asked := m.WaitForApprovals(id, 1)[0]
-	Equal(t, [2]any{workspaceOf(m, id).Status, workspaceOf(m, id).Sealed}, [2]any{engine.Held, true})
+	Equal(t, [2]any{workspaceOf(m, id).Status, workspaceOf(m, id).Sealed}, [2]any{history.WorkspaceHeld, true})
 	Must[any](m.Client, "PUT", "/secrets/KEY", `{"value": "a-later-key"}`)
 	m.Decide(asked, true, "")
 	Contains(t, string(m.WaitForRun(id, run.Completed).Result), `"stdout":"[secret][secret]=\n/workspace no key\n"`)
 	awaitRelease(m, id)
-	Equal(t, workspaceOf(m, id).Status, engine.Released)
+	Equal(t, workspaceOf(m, id).Status, history.WorkspaceReleased)
 	m.Refused(404, "GET", "/runs/"+m.StartRun(m.Applyf("steps: [{id: a, %s}]", pass), `{}`)+"/workspace", "", "declares none")
 }
 
@@ -96,7 +96,7 @@ func TestAStepNeverGetsAnEmptyWorkspace(t *testing.T) {
 		"raise workspace.ttlSeconds": func(id string) {
 			execSQL(m, "UPDATE workspaces SET expires_at = now()")
 			awaitRelease(m, id)
-			Equal(t, workspaceOf(m, id).Status, engine.Expired)
+			Equal(t, workspaceOf(m, id).Status, history.WorkspaceExpired)
 		},
 		"gone from its server's data folder": func(id string) { Equal(t, os.RemoveAll(filepath.Join(m.Settings.DataDir, "workspaces", id)), nil) },
 	} {

@@ -15,13 +15,13 @@ func decideApproval(q *request) error {
 	if decision != "approve" && decision != "refuse" {
 		return problem.New(problem.Invalid, "No decision was sent. Go back, and press Approve or Refuse.")
 	}
-	a, err := q.Engine.Approval(q.ctx, q.caller.Tenant, q.id())
+	a, err := q.History.Approval(q.ctx, q.caller.Tenant, q.id())
 	if err != nil {
 		return err
 	}
 	values, typed := q.inputs(a.Inputs())
 	form := views.Decision{Typed: typed, Note: q.form("note"), Next: q.form("next")}
-	_, err = q.Engine.Decide(q.ctx, q.caller, a.ID, decision == "approve", form.Note, values)
+	_, err = q.Engine.Decide(q.ctx, q.caller, a.ID, engine.Decision{Approved: decision == "approve", Note: form.Note, Values: values})
 	isClosed := problem.Is(err, problem.Conflict)
 	switch {
 	case q.fromScript() && (err == nil || isClosed):
@@ -40,7 +40,7 @@ func decideApproval(q *request) error {
 
 // showDecidedCard is given the conflict if the approval had been closed before this decision came.
 func (q *request) showDecidedCard(form views.Decision, conflict error) error {
-	a, err := q.Engine.Approval(q.ctx, q.caller.Tenant, q.id())
+	a, err := q.History.Approval(q.ctx, q.caller.Tenant, q.id())
 	if err != nil {
 		return err
 	}

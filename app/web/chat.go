@@ -8,7 +8,7 @@ import (
 	"millrace/app/core/paging"
 	"millrace/app/core/problem"
 	"millrace/app/core/value"
-	"millrace/app/service/engine"
+	"millrace/app/service/chat"
 	"millrace/views"
 )
 
@@ -20,7 +20,7 @@ func (q *request) chat() (page views.Chat, err error) {
 		return page, err
 	}
 	page.Key, page.Typed = rand.Text(), map[string]string{}
-	if refusal := engine.MayChat(page.Workflow.Workflow); refusal != nil {
+	if refusal := chat.Allowed(page.Workflow.Workflow); refusal != nil {
 		page.Closed = q.Explain(refusal).Message
 	}
 	if err := q.readMessages(&page); err != nil {
@@ -34,7 +34,7 @@ func (q *request) chat() (page views.Chat, err error) {
 		page.Typed[in.Name] = views.InputText(in, given.Get(in.Name))
 	}
 	if !q.wantsLivePart() {
-		page.Others, err = q.Engine.Conversations(q.ctx, q.caller, page.Workflow.Workflow)
+		page.Others, err = q.Chats.Conversations(q.ctx, q.caller, page.Workflow.Workflow)
 	}
 	return page, err
 }
@@ -44,10 +44,10 @@ func (q *request) chat() (page views.Chat, err error) {
 func (q *request) readMessages(page *views.Chat) error {
 	limit := max(q.number("messages"), chatLength)
 	if q.wantsLivePart() {
-		limit = engine.ChatMemory
+		limit = chat.Memory
 	}
 	last, _ := uuid.Parse(q.query("after"))
-	exchanges, more, err := q.Engine.Conversation(q.ctx, page.Workflow.Workflow, last, limit)
+	exchanges, more, err := q.Chats.Conversation(q.ctx, page.Workflow.Workflow, last, limit)
 	if err != nil && !problem.Is(err, problem.NotFound) {
 		return err
 	}
@@ -60,20 +60,20 @@ func (q *request) readMessages(page *views.Chat) error {
 			return err
 		}
 	}
-	split := max(len(messages)-engine.ChatMemory, 0)
+	split := max(len(messages)-chat.Memory, 0)
 	page.Older, page.Messages = messages[:split], messages[split:]
 	return nil
 }
 
-func (q *request) chatMessage(x engine.Exchange) (m views.ChatMessage, err error) {
+func (q *request) chatMessage(x chat.Exchange) (m views.ChatMessage, err error) {
 	m.Exchange = x
 	if x.Status.Ended() {
 		return m, nil
 	}
-	if m.Writing, err = q.Engine.Writing(q.ctx, q.caller.Tenant, x.Run); err != nil {
+	if m.Writing, err = q.Chats.PartialAnswer(q.ctx, q.caller.Tenant, x.Run); err != nil {
 		return m, err
 	}
-	approvals, err := q.Engine.Approvals(q.ctx, q.caller.Tenant, &x.ID, paging.Request{Limit: 10})
+	approvals, err := q.History.Approvals(q.ctx, q.caller.Tenant, &x.ID, paging.Request{Limit: 10})
 	m.Approvals = approvals.Items
 	return m, err
 }
@@ -90,7 +90,7 @@ func sendMessage(q *request) error {
 		after = x.ID
 	}
 	inputs, typed := q.inputs(page.Definition.Inputs)
-	id, err := q.Engine.Say(q.ctx, q.caller, page.Workflow.Workflow, inputs, after, q.onceKey(inputs))
+	id, err := q.Chats.Send(q.ctx, q.caller, page.Workflow.Workflow, chat.Message{Inputs: inputs, After: after, Key: q.onceKey(inputs)})
 	if err != nil {
 		page.Typed, page.Refusal = typed, q.Explain(err)
 		return q.render(int(page.Refusal.Code), page.Page())

@@ -10,7 +10,8 @@ import (
 	"millrace/app/core/draft"
 	"millrace/app/core/paging"
 	"millrace/app/core/resource"
-	"millrace/app/service/engine"
+	"millrace/app/core/run"
+	"millrace/app/service/history"
 	"millrace/views"
 )
 
@@ -71,13 +72,13 @@ func (q *request) fillChat(e *views.Editor) error {
 	if !e.Has("test") {
 		return nil
 	}
-	ids, err := q.Engine.ChatUpTo(q.ctx, q.caller.Tenant, e.Draft, e.Draft.TestRun)
+	ids, err := q.Tests.PlaybookChat(q.ctx, q.caller.Tenant, e.Draft, e.Draft.TestRun)
 	for _, id := range ids {
-		x := views.Exchange{Transcript: views.Transcript{Frame: e.Frame, At: engine.Place{Run: id, Visit: 1}}}
+		x := views.Exchange{Transcript: views.Transcript{Frame: e.Frame, At: run.VisitRef{Run: id, Visit: 1}}}
 		var errs [3]error
-		x.Run, errs[0] = q.Engine.Run(q.ctx, q.caller.Tenant, id, engine.Detail{Visits: 1})
-		x.Transcript.Transcript, errs[1] = q.Engine.Transcript(q.ctx, q.caller.Tenant, x.Transcript.At, paging.Request{Limit: views.TranscriptLength})
-		x.Approvals, errs[2] = q.Engine.Approvals(q.ctx, q.caller.Tenant, &id, paging.Request{})
+		x.Run, errs[0] = q.History.Run(q.ctx, q.caller.Tenant, id, history.Brief)
+		x.Transcript.Transcript, errs[1] = q.History.Transcript(q.ctx, q.caller.Tenant, x.Transcript.At, paging.Request{Limit: views.TranscriptLength})
+		x.Approvals, errs[2] = q.History.Approvals(q.ctx, q.caller.Tenant, &id, paging.Request{})
 		e.Test.Chat, err = append(e.Test.Chat, x), cmp.Or(err, cmp.Or(errs[:]...))
 	}
 	return err
@@ -112,7 +113,7 @@ func (q *request) fillWizard(e *views.Editor) (err error) {
 // fillSample reads no more outputs than the page shows. An inline workflow has no runs of its own to take them from.
 func (q *request) fillSample(e *views.Editor) (err error) {
 	wanted, _ := uuid.Parse(e.URL.Query().Get("run")) // Without one, the latest is taken.
-	if e.Sample, err = q.Engine.Sample(q.ctx, q.caller.Tenant, e.Draft, wanted); err != nil || len(e.Within()) > 0 {
+	if e.Sample, err = q.Tests.Sample(q.ctx, q.caller.Tenant, e.Draft, wanted); err != nil || len(e.Within()) > 0 {
 		return err
 	}
 	var steps []string
@@ -125,7 +126,7 @@ func (q *request) fillSample(e *views.Editor) (err error) {
 	if e.Has("pick") {
 		steps = append(steps, e.Upstream()...)
 	}
-	data, err := q.Engine.SampleData(q.ctx, q.caller.Tenant, e.Draft, e.Sample, steps)
+	data, err := q.Tests.SampleData(q.ctx, q.caller.Tenant, e.Draft, e.Sample, steps)
 	if s != nil {
 		data = data.For(s)
 	}

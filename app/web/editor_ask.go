@@ -8,7 +8,6 @@ import (
 	"millrace/app/adapter/panics"
 	"millrace/app/core/problem"
 	"millrace/app/core/resource"
-	"millrace/app/service/generator"
 	"millrace/views"
 )
 
@@ -21,7 +20,7 @@ func (q *request) generate(e *views.Editor) error {
 	done := make(chan error, 1)
 	go func() {
 		done <- panics.Catch("describing a workflow", func() error {
-			return generator.Generator{Engine: q.Engine}.Generate(q.ctx, q.caller, q.param("name"), q.form("wish"))
+			return q.Generator.Generate(q.ctx, q.caller, q.param("name"), q.form("wish"))
 		})
 	}()
 	for pulse := time.Tick(pulseEvery); ; {
@@ -41,7 +40,7 @@ func (q *request) generate(e *views.Editor) error {
 }
 
 func (q *request) fillAsk(e *views.Editor) (err error) {
-	if refusal := (generator.Generator{Engine: q.Engine}).Ready(q.ctx, q.caller.Tenant); refusal != nil {
+	if refusal := q.Generator.Ready(q.ctx, q.caller.Tenant); refusal != nil {
 		e.Ask.NoModel = q.Explain(refusal).Message
 	}
 	if e.Draft.Proposal != nil {

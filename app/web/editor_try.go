@@ -3,11 +3,12 @@ package web
 import (
 	"cmp"
 
+	"millrace/app/service/testrun"
+
 	"github.com/google/uuid"
 
 	"millrace/app/core/problem"
 	"millrace/app/core/resource"
-	"millrace/app/core/value"
 	"millrace/app/service/catalog"
 	"millrace/views"
 )
@@ -17,13 +18,12 @@ func (q *request) tryDraft(e *views.Editor) error {
 	d, err := q.Catalog.Draft(q.ctx, q.caller, q.kind.Name, q.param("name"))
 	switch {
 	case err != nil:
-	case q.form("op") == "forget" && d.TestRun != uuid.Nil:
-		return cmp.Or(q.Engine.Cancel(q.ctx, q.caller, d.TestRun, true), q.Catalog.NoteTest(q.ctx, q.caller, d, uuid.Nil))
 	case q.form("op") == "forget":
+		return q.Tests.Discard(q.ctx, q.caller, d)
 	case d.Kind == resource.KindWorkflow:
 		err = q.testWorkflow(e, d)
 	case d.Kind == resource.KindPlaybook:
-		_, err = q.Engine.Chat(q.ctx, q.caller, d, q.form("message"), d.TestRun)
+		_, err = q.Tests.SendToPlaybook(q.ctx, q.caller, d, q.form("message"), d.TestRun)
 	default:
 		return q.probe(e, d)
 	}
@@ -36,16 +36,13 @@ func (q *request) tryDraft(e *views.Editor) error {
 
 // testWorkflow takes the inputs from the drawer's form if that is open, and otherwise from the last run.
 func (q *request) testWorkflow(e *views.Editor, d *catalog.Draft) error {
-	wanted, _ := uuid.Parse(q.query("run")) // Without one, the latest is taken.
-	sample, err := q.Engine.Sample(q.ctx, q.caller.Tenant, d, wanted)
-	if err != nil {
-		return err
+	test := testrun.DraftTest{Step: d.CurrentID(nil, q.form("steps"))}
+	test.Sample, _ = uuid.Parse(q.query("run")) // Without one, the latest is taken.
+	e.Set("test", "1")
+	if q.form("inputs") != "" && d.Resource.Workflow != nil {
+		test.Inputs, e.Test.Typed = q.inputs(d.Resource.Workflow.Inputs)
 	}
-	var inputs *value.Object
-	if e.Set("test", "1"); q.form("inputs") != "" && d.Resource.Workflow != nil {
-		inputs, e.Test.Typed = q.inputs(d.Resource.Workflow.Inputs)
-	}
-	_, err = q.Engine.Test(q.ctx, q.caller, d, d.CurrentID(nil, q.form("steps")), inputs, sample)
+	_, err := q.Tests.TestDraft(q.ctx, q.caller, d, test)
 	return err
 }
 
@@ -57,7 +54,7 @@ func (q *request) probe(e *views.Editor, d *catalog.Draft) error {
 	if err := q.Catalog.MayTry(q.ctx, q.caller.Tenant, d); err != nil {
 		return err
 	}
-	finding, err := q.Engine.Probe(q.ctx, q.caller.Tenant, d.Kind, resource.Stored{Name: cmp.Or(d.Resource.Name, "untitled"), Spec: d.Resource.Spec})
+	finding, err := q.Agents.Probe(q.ctx, q.caller.Tenant, d.Kind, resource.Stored{Name: cmp.Or(d.Resource.Name, "untitled"), Spec: d.Resource.Spec})
 	e.Test.Finding = &finding
 	return err
 }

@@ -9,8 +9,8 @@ import (
 
 	"millrace/app/core/problem"
 	"millrace/app/core/resource"
-	"millrace/app/service/engine"
 	"millrace/app/service/evaluation"
+	"millrace/app/service/history"
 	"millrace/views"
 )
 
@@ -48,7 +48,7 @@ func evaluate(q *request) error {
 
 func (q *request) caseForm() (form views.CaseForm, err error) {
 	form.Frame = q.frame()
-	if form.Run, err = q.Engine.Run(q.ctx, q.caller.Tenant, q.id(), engine.Detail{Visits: 1}); err != nil {
+	if form.Run, err = q.History.Run(q.ctx, q.caller.Tenant, q.id(), history.Brief); err != nil {
 		return form, err
 	}
 	w, err := q.Catalog.Workflow(q.ctx, q.caller.Tenant, form.Run.Workflow)

@@ -109,7 +109,7 @@ func (s *Services) actOnce(route route, next http.Handler) http.HandlerFunc {
 			return
 		}
 		// A second click makes the browser hang up on the first request, which must still run to its end.
-		ctx, stop := s.Engine.WhileInContact(context.WithoutCancel(r.Context()))
+		ctx, stop := s.WhileDatabaseAnswers(context.WithoutCancel(r.Context()))
 		defer stop()
 		stored, err := submission.Begin(ctx)
 		if err != nil || stored != nil {

@@ -7,7 +7,7 @@ import (
 
 	"millrace/app/core/paging"
 	"millrace/app/core/run"
-	"millrace/app/service/engine"
+	"millrace/app/service/history"
 	"millrace/views"
 )
 
@@ -18,7 +18,7 @@ const (
 
 func showHome(q *request) (err error) {
 	home := views.Home{Frame: q.frame()}
-	home.Approvals, err = q.Engine.Inbox(q.ctx, q.caller, q.page(views.HomeApprovals))
+	home.Approvals, err = q.History.Inbox(q.ctx, q.caller, q.page(views.HomeApprovals))
 	if err != nil {
 		return err
 	}
@@ -30,11 +30,11 @@ func showHome(q *request) (err error) {
 	if err != nil {
 		return err
 	}
-	home.Failures, err = q.recent(engine.Filter{Status: run.Failed, Period: paging.Period{Since: time.Now().Add(-recentFailure)}})
+	home.Failures, err = q.recent(history.Filter{Status: run.Failed, Period: paging.Period{Since: time.Now().Add(-recentFailure)}})
 	if err != nil {
 		return err
 	}
-	home.Runs, err = q.recent(engine.Filter{})
+	home.Runs, err = q.recent(history.Filter{})
 	if err != nil {
 		return err
 	}
@@ -42,15 +42,15 @@ func showHome(q *request) (err error) {
 	return q.showLive(home, err)
 }
 
-func (q *request) recent(filter engine.Filter) ([]engine.Summary, error) {
+func (q *request) recent(filter history.Filter) ([]history.Summary, error) {
 	filter.NoTests = true
-	page, err := q.Engine.Runs(q.ctx, q.caller.Tenant, filter, paging.Request{Limit: recentRuns})
+	page, err := q.History.Runs(q.ctx, q.caller.Tenant, filter, paging.Request{Limit: recentRuns})
 	return page.Items, err
 }
 
 func (q *request) chart(workflowID *uuid.UUID) (c views.Chart, err error) {
 	c.Period = views.PeriodNamed(q.query("period"))
-	c.Tallies, err = q.Engine.Outcomes(q.ctx, q.caller.Tenant, workflowID, c.Period.Bars, c.Period.Hours)
+	c.Tallies, err = q.History.Outcomes(q.ctx, q.caller.Tenant, workflowID, c.Period.Bars, c.Period.Hours)
 	return c, err
 }
 

@@ -94,7 +94,7 @@ func (q *request) topics() (map[string]live.Topic, error) {
 			ids = append(ids, id)
 		}
 	}
-	own, err := q.Engine.Own(q.ctx, q.caller.Tenant, ids)
+	own, err := q.History.Existing(q.ctx, q.caller.Tenant, ids)
 	for _, id := range own {
 		topics[id.String()] = live.RunChanged(id)
 	}
@@ -107,7 +107,7 @@ func (q *request) await(stream context.Context, changed <-chan struct{}, pulse <
 	select {
 	case <-stream.Done():
 		return false
-	case <-q.Engine.Draining():
+	case <-q.Stopping:
 		return false
 	case <-pulse:
 		return q.stillAllowed() == nil

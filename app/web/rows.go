@@ -13,11 +13,11 @@ const maxRows = 100
 
 // showRows draws the runs and approvals that a live list goes on showing, although they have left its page.
 func showRows(q *request) error {
-	runs, err := q.Engine.Summaries(q.ctx, q.caller.Tenant, q.ids("run"))
+	runs, err := q.History.Summaries(q.ctx, q.caller.Tenant, q.ids("run"))
 	if err != nil {
 		return err
 	}
-	approvals, err := q.Engine.ApprovalsByID(q.ctx, q.caller.Tenant, q.ids("approval"))
+	approvals, err := q.History.ApprovalsByID(q.ctx, q.caller.Tenant, q.ids("approval"))
 	if err != nil {
 		return err
 	}

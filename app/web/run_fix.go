@@ -7,7 +7,7 @@ import (
 
 	"millrace/app/core/problem"
 	"millrace/app/service/catalog"
-	"millrace/app/service/engine"
+	"millrace/app/service/history"
 	"millrace/views"
 )
 
@@ -35,7 +35,7 @@ func (q *request) adviseRetry(id uuid.UUID, entry catalog.Entry) (page, advice s
 	if !root.CanRetry() {
 		return views.RunURL(id), whyNoRetry(root) + waitsFor(entry), nil
 	}
-	retriedAs, err := q.Engine.RetriedAs(q.ctx, q.caller.Tenant, root.Summary)
+	retriedAs, err := q.History.RetriedAs(q.ctx, q.caller.Tenant, root.Summary)
 	if err != nil {
 		return "", "", err
 	}
@@ -68,16 +68,16 @@ func (q *request) adviseRetry(id uuid.UUID, entry catalog.Entry) (page, advice s
 
 // rootOf reads the run that Retry works on, which for a child is the one at the top.
 // isOwn is set if the given run follows the version of that root, as an inline child does.
-func (q *request) rootOf(id uuid.UUID) (root *engine.Run, isOwn bool, _ error) {
-	r, err := q.Engine.Run(q.ctx, q.caller.Tenant, id, engine.Detail{Visits: 1})
+func (q *request) rootOf(id uuid.UUID) (root *history.Run, isOwn bool, _ error) {
+	r, err := q.History.Run(q.ctx, q.caller.Tenant, id, history.Brief)
 	if err != nil || len(r.Ancestors) == 0 {
 		return r, true, err
 	}
-	root, err = q.Engine.Run(q.ctx, q.caller.Tenant, r.Ancestors[0], engine.Detail{Visits: 1})
+	root, err = q.History.Run(q.ctx, q.caller.Tenant, r.Ancestors[0], history.Brief)
 	return root, len(r.Inline) == len(r.Ancestors), err
 }
 
-func whyNoRetry(root *engine.Run) string {
+func whyNoRetry(root *history.Run) string {
 	switch {
 	case root.Case() != nil:
 		return "This run is a case, so it has no Retry. Evaluate the new version."

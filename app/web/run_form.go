@@ -8,7 +8,7 @@ import (
 
 	"millrace/app/core/value"
 	"millrace/app/core/workflow"
-	"millrace/app/service/engine"
+	"millrace/app/service/history"
 	"millrace/views"
 )
 
@@ -25,7 +25,7 @@ func showRunForm(q *request) error {
 	form := views.RunForm{Workflow: w, Key: rand.Text(), Typed: map[string]string{}}
 	var like *value.Object
 	if id, err := uuid.Parse(q.query("like")); err == nil {
-		earlier, err := q.Engine.Run(q.ctx, q.caller.Tenant, id, engine.Detail{Ends: true, Visits: 1})
+		earlier, err := q.History.Run(q.ctx, q.caller.Tenant, id, history.WithResult)
 		if err != nil {
 			return err
 		}

@@ -11,7 +11,7 @@ import (
 	"millrace/app/core/paging"
 	"millrace/app/core/problem"
 	"millrace/app/core/resource"
-	"millrace/app/service/engine"
+	"millrace/app/service/history"
 	"millrace/views"
 )
 
@@ -25,8 +25,8 @@ func listRuns(q *request) error {
 }
 
 func (q *request) runs(workflow string) (runs views.Runs, err error) {
-	query := engine.Query{Workflow: workflow, Status: q.query("status"), Trigger: q.query("trigger"), Since: q.query("since"), Until: q.query("until")}
-	runs.Runs, err = q.Engine.Find(q.ctx, q.caller.Tenant, query, q.page(50))
+	query := history.Query{Workflow: workflow, Status: q.query("status"), Trigger: q.query("trigger"), Since: q.query("since"), Until: q.query("until")}
+	runs.Runs, err = q.History.Find(q.ctx, q.caller.Tenant, query, q.page(50))
 	if errors.Is(err, paging.ErrBackwards) {
 		return views.Runs{Backwards: true}, nil
 	}
@@ -38,7 +38,7 @@ func showRun(q *request) error {
 	if problem.Is(err, problem.NotFound) {
 		// A link to a run may come from anywhere, such as a notice that the run sent.
 		for _, tenant := range q.caller.Tenants {
-			own, err := q.Engine.Own(q.ctx, tenant, []uuid.UUID{q.id()})
+			own, err := q.History.Existing(q.ctx, tenant, []uuid.UUID{q.id()})
 			if err != nil {
 				return err
 			}
@@ -53,28 +53,22 @@ func showRun(q *request) error {
 // run fills a page with a run.
 func (q *request) run(page views.Run, id uuid.UUID) (_ views.Run, err error) {
 	tenant, ends := q.caller.Tenant, page.Tab == views.InputTab || page.Tab == views.ResultTab
-	detail := engine.Detail{Ends: ends, Course: !ends && page.Tab != views.WorkspaceTab, Visits: views.TimelineLength, Upto: q.number("upto")}
-	if page.Run, err = q.Engine.Run(q.ctx, tenant, id, detail); err != nil {
+	detail := history.Detail{InputsAndResult: ends, Progress: !ends && page.Tab != views.WorkspaceTab, Visits: views.TimelineLength, UpTo: q.number("upto")}
+	if page.RunView, err = q.History.View(q.ctx, q.caller, id, detail); err != nil {
 		return page, err
-	}
-	page.Callbacks = map[int]string{}
-	for _, v := range page.Visits {
-		page.Callbacks[v.Number] = q.Engine.CallbackAddress(q.caller, page.Run, v)
 	}
 	var errs [8]error
 	if ends {
-		page.State, errs[6] = q.Engine.StateRead(q.ctx, tenant, id)
-		page.Saved, errs[7] = q.Engine.Saved(q.ctx, tenant, page.Run)
+		page.State, errs[6] = q.History.StateAtStart(q.ctx, tenant, id)
+		page.Saved, errs[7] = q.History.StateToSave(q.ctx, tenant, page.Run)
 	}
-	page.Noted, errs[0] = q.Engine.NotedVisits(q.ctx, tenant, id)
-	page.Approvals, errs[1] = q.Engine.Approvals(q.ctx, tenant, &id, q.page(10))
+	page.Noted, errs[0] = q.History.NotedVisits(q.ctx, tenant, id)
+	page.Approvals, errs[1] = q.History.Approvals(q.ctx, tenant, &id, q.page(10))
 	if page.Now = time.Now(); page.CanRetry() {
-		page.RetriedAs, errs[2] = q.Engine.RetriedAs(q.ctx, tenant, page.Summary)
-		page.RestartsFrom, errs[3] = q.Engine.RestartsFrom(q.ctx, tenant, page.Run)
+		page.RetriedAs, errs[2] = q.History.RetriedAs(q.ctx, tenant, page.Summary)
 	}
-	page.Line, errs[5] = q.Engine.Line(q.ctx, tenant, page.Summary)
 	if page.HasWorkspace() {
-		page.Workspace, errs[4] = q.Engine.Workspace(q.ctx, tenant, page.Run, page.Tab == views.WorkspaceTab)
+		page.Workspace, errs[4] = q.History.Workspace(q.ctx, tenant, page.Run, page.Tab == views.WorkspaceTab)
 	}
 	return page, cmp.Or(errs[:]...)
 }

@@ -9,7 +9,7 @@ import (
 	"millrace/app/core/problem"
 	"millrace/app/core/run"
 	"millrace/app/core/workflow"
-	"millrace/app/service/engine"
+	"millrace/app/service/history"
 	"millrace/views"
 )
 
@@ -18,12 +18,12 @@ func (q *request) number(name string) int {
 	return n
 }
 
-func (q *request) place() (engine.Place, error) {
+func (q *request) place() (run.VisitRef, error) {
 	visit, err := strconv.Atoi(q.param("visit"))
 	if err != nil {
 		err = problem.New(problem.NotFound, "A step's address has the number of its visit.")
 	}
-	return engine.Place{Run: q.id(), Visit: visit, Part: run.Part{Item: q.number("item"), Round: q.number("round")}}, err
+	return run.VisitRef{Run: q.id(), Visit: visit, Part: run.Part{Item: q.number("item"), Round: q.number("round")}}, err
 }
 
 func showWork(q *request) error {
@@ -31,7 +31,7 @@ func showWork(q *request) error {
 	if err != nil {
 		return err
 	}
-	work, err := q.Engine.Work(q.ctx, q.caller.Tenant, at, q.page(10))
+	work, err := q.History.Work(q.ctx, q.caller.Tenant, at, q.page(10))
 	if err != nil {
 		return err
 	}
@@ -43,7 +43,7 @@ func listParts(q *request) error {
 	if err != nil {
 		return err
 	}
-	r, err := q.Engine.Run(q.ctx, q.caller.Tenant, at.Run, engine.Detail{Visits: 1, Upto: at.Visit})
+	r, err := q.History.Run(q.ctx, q.caller.Tenant, at.Run, history.Detail{Visits: 1, UpTo: at.Visit})
 	if err != nil {
 		return err
 	}
@@ -51,8 +51,8 @@ func listParts(q *request) error {
 		return problem.New(problem.NotFound, "The run has not begun a step.")
 	}
 	step := r.Definition.Step(r.Visits[0].Step)
-	query := engine.PartsQuery{OnlyFailed: q.query("failed") != "", Decisions: step.Type == workflow.Approval}
-	parts, err := q.Engine.Parts(q.ctx, q.caller.Tenant, at, query, q.page(views.PartsPerPage))
+	query := history.PartsQuery{OnlyFailed: q.query("failed") != "", Decisions: step.Type == workflow.Approval}
+	parts, err := q.History.Parts(q.ctx, q.caller.Tenant, at, query, q.page(views.PartsPerPage))
 	if err != nil {
 		return err
 	}
@@ -65,7 +65,7 @@ func showTranscript(q *request) (err error) {
 	if t.At, err = q.place(); err != nil {
 		return err
 	}
-	if t.Transcript, err = q.Engine.Transcript(q.ctx, q.caller.Tenant, t.At, q.page(views.TranscriptLength)); err != nil {
+	if t.Transcript, err = q.History.Transcript(q.ctx, q.caller.Tenant, t.At, q.page(views.TranscriptLength)); err != nil {
 		return err
 	}
 	return q.render(http.StatusOK, t.Section())
@@ -77,7 +77,7 @@ func showEntry(q *request) error {
 		return err
 	}
 	number, _ := strconv.Atoi(q.param("number")) // No entry has the number 0.
-	text, err := q.Engine.EntryText(q.ctx, q.caller.Tenant, at, number)
+	text, err := q.History.EntryText(q.ctx, q.caller.Tenant, at, number)
 	if err == nil {
 		q.w.Header().Set("Content-Type", "text/plain; charset=utf-8")
 		_, _ = io.WriteString(q.w, text) // It fails only if the reader has gone.

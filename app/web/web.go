@@ -3,7 +3,14 @@
 package web
 
 import (
+	"context"
 	"net/http"
+
+	"millrace/app/adapter/agent"
+	"millrace/app/service/chat"
+	"millrace/app/service/generator"
+	"millrace/app/service/history"
+	"millrace/app/service/testrun"
 
 	"github.com/alexedwards/scs/v2"
 	"github.com/go-chi/chi/v5"
@@ -30,6 +37,11 @@ type Services struct {
 	Accounts    *account.Accounts
 	Catalog     *catalog.Catalog
 	Engine      *engine.Engine
+	History     *history.History
+	Chats       *chat.Chats
+	Tests       *testrun.Tests
+	Agents      agent.Standalone
+	Generator   generator.Generator
 	Triggers    *trigger.Triggers
 	Evaluations *evaluation.Evaluations
 	Gallery     *gallery.Gallery
@@ -40,6 +52,10 @@ type Services struct {
 	// URL is the public address, and Address says where a request came from.
 	URL     string
 	Address func(*http.Request) string
+	// Stopping is closed when the server begins to stop.
+	Stopping <-chan struct{}
+	// WhileDatabaseAnswers returns a context that also ends when the database has fallen silent.
+	WhileDatabaseAnswers func(context.Context) (context.Context, context.CancelFunc)
 	// Explain turns any error into one that is safe to show.
 	Explain func(error) *problem.Error
 }

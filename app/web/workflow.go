@@ -10,7 +10,7 @@ import (
 	"millrace/app/core/format"
 	"millrace/app/core/problem"
 	"millrace/app/core/resource"
-	"millrace/app/service/engine"
+	"millrace/app/service/history"
 	"millrace/views"
 )
 
@@ -30,8 +30,8 @@ func showWorkflow(q *request) error {
 	}
 	page := views.Overview{Workflow: w}
 	var errs [4]error
-	page.Memory, errs[3] = q.Engine.Memory(q.ctx, w.Workflow)
-	page.Runs, errs[0] = q.recent(engine.Filter{WorkflowID: &w.ID})
+	page.Memory, errs[3] = q.History.SavedState(q.ctx, q.caller.Tenant, w.ID)
+	page.Runs, errs[0] = q.recent(history.Filter{WorkflowID: &w.ID})
 	page.Chart, errs[1] = q.chart(&w.ID)
 	if page.Chart.Workflow = w.Name; w.Definition.Triggers.Poll != nil {
 		page.Poll, errs[2] = q.Triggers.Poll(q.ctx, w.Workflow)
@@ -42,7 +42,7 @@ func showWorkflow(q *request) error {
 func resetMemory(q *request) error {
 	w, err := q.Catalog.Workflow(q.ctx, q.caller.Tenant, q.param("name"))
 	if err == nil {
-		err = q.Engine.Forget(q.ctx, q.caller, w)
+		err = q.Engine.ResetState(q.ctx, q.caller, w)
 	}
 	return q.backTo(views.WorkflowURL(w.Name), err)
 }

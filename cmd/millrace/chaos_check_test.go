@@ -105,7 +105,7 @@ var breakages = []struct{ file, old, broken, finding string }{
 	{"app/service/engine/recovery.go", "return e.report(t.RunID, run.Interrupted{Ref: t.Ref})", "if t.Visit > 1 { return nil }; return e.report(t.RunID, run.Interrupted{Ref: t.Ref})", "runs have not ended"},
 	{"app/service/engine/workspace_life.go", "removed, err := e.Host.Remove(id)", "removed, err := false, error(nil)", "workspaces are left over"},
 	{"db/slots.sql.go", "DELETE FROM slots WHERE", "UPDATE slots SET held = true WHERE", "slots are left over"},
-	{"app/service/engine/memory.go", "!r.lineage.Rehearses && began", "r.id[15] > 127 && began", "did not count in the saved state"},
+	{"app/service/engine/memory.go", "!r.lineage.SkipsStateSave && began", "r.id[15] > 127 && began", "did not count in the saved state"},
 	{"app/service/trigger/tick.go", "push(&f.runs, k.run)", "if k.run.ID()[15] > 127 { push(&f.runs, k.run) }", "ticks did not make one run"},
 	{"db/parts.sql.go", "ORDER BY item)", "ORDER BY item DESC)", "wrong result of each"},
 }

@@ -12,6 +12,7 @@ import (
 	"millrace/app/api"
 	"millrace/app/core/problem"
 	"millrace/app/core/resource"
+	"millrace/app/core/run"
 	"millrace/app/core/value"
 	"millrace/app/service/engine"
 )
@@ -45,7 +46,7 @@ func (c *runCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	id, err := local.Engine.Launch(ctx, engine.Launch{Workflow: w, Inputs: inputs, Trigger: engine.Manual, By: &caller})
+	id, err := local.Engine.Launch(ctx, engine.Launch{Workflow: w, Inputs: inputs, Trigger: run.TriggerManual, By: &caller})
 	if err != nil {
 		return err
 	}
@@ -54,7 +55,7 @@ func (c *runCommand) Run(ctx context.Context) error {
 		return err
 	}
 	// The database goes when this returns, so the error workflow has to be seen through first.
-	if handler, err := local.Engine.Alert(ctx, id); err != nil && ctx.Err() == nil {
+	if handler, err := local.Engine.StartErrorWorkflow(ctx, id); err != nil && ctx.Err() == nil {
 		fmt.Fprintln(os.Stderr, "The error workflow can't be started:", harmless(err.Error()))
 	} else if handler != uuid.Nil {
 		fmt.Fprintln(os.Stderr, "Starting the error workflow.")

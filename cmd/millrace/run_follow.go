@@ -10,6 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"millrace/app/service/engine"
+
 	"github.com/google/uuid"
 
 	"millrace/app"
@@ -19,7 +21,7 @@ import (
 	"millrace/app/core/run"
 	"millrace/app/core/value"
 	"millrace/app/core/workflow"
-	"millrace/app/service/engine"
+	"millrace/app/service/history"
 	"millrace/app/service/live"
 )
 
@@ -31,7 +33,7 @@ type follower struct {
 	shown  map[int]string
 
 	// asking is the approval on the screen. Its answer is a line for yes or no, one for each field that is left to ask, and a note.
-	asking   *engine.Approval
+	asking   *history.Approval
 	approved *bool
 	fields   workflow.Inputs
 	values   *value.Object
@@ -39,7 +41,7 @@ type follower struct {
 }
 
 // follow returns the run once it has ended. An interrupt cancels it.
-func follow(ctx context.Context, local *app.App, caller access.Caller, id uuid.UUID) (*engine.Run, error) {
+func follow(ctx context.Context, local *app.App, caller access.Caller, id uuid.UUID) (*history.Run, error) {
 	changed, stop := local.Hub.Watch(live.RunChanged(id))
 	defer stop()
 	f := &follower{App: local, caller: caller, id: id, shown: map[int]string{}}
@@ -63,25 +65,25 @@ func follow(ctx context.Context, local *app.App, caller access.Caller, id uuid.U
 	}
 }
 
-func (f *follower) result(ctx context.Context, err error) (*engine.Run, error) {
+func (f *follower) result(ctx context.Context, err error) (*history.Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	return f.Engine.Run(ctx, f.caller.Tenant, f.id, engine.WithData)
+	return f.History.Run(ctx, f.caller.Tenant, f.id, history.WithData)
 }
 
 func (f *follower) refresh(ctx context.Context) (ended bool, err error) {
 	// Approvals are read first, so that the step that asks is shown before its question.
-	open, err := f.Engine.Approvals(ctx, f.caller.Tenant, &f.id, paging.Request{Limit: 10_000})
+	open, err := f.History.Approvals(ctx, f.caller.Tenant, &f.id, paging.Request{Limit: 10_000})
 	if err != nil {
 		return false, err
 	}
-	r, err := f.Engine.Run(ctx, f.caller.Tenant, f.id, engine.Detail{})
+	r, err := f.History.Run(ctx, f.caller.Tenant, f.id, history.Detail{})
 	if err != nil {
 		return false, err
 	}
 	if f.asking != nil {
-		if slices.ContainsFunc(open.Items, func(a engine.Approval) bool { return a.ID == f.asking.ID }) {
+		if slices.ContainsFunc(open.Items, func(a history.Approval) bool { return a.ID == f.asking.ID }) {
 			return false, nil // Other branches go on, but their lines must not break into the question.
 		}
 		f.asking = nil
@@ -107,7 +109,7 @@ func (f *follower) refresh(ctx context.Context) (ended bool, err error) {
 var marks = map[run.Status]string{run.Running: "▸", run.Waiting: "…", run.Completed: "✓", run.Failed: "✗", run.Cancelled: "–", run.Skipped: "–"}
 
 // progressLine is printed whenever it changes. For a step that repeats, that is at each tenth of its items.
-func progressLine(step *workflow.Step, v engine.Visit) string {
+func progressLine(step *workflow.Step, v history.Visit) string {
 	var details []string
 	switch {
 	case v.Status == run.Skipped:
@@ -160,7 +162,7 @@ func (f *follower) hear(ctx context.Context, line string, open bool) error {
 		id := f.asking.ID
 		f.asking = nil
 		fmt.Fprintln(os.Stderr)
-		if _, err := f.Engine.Decide(ctx, f.caller, id, *f.approved, line, f.values); !problem.Is(err, problem.Conflict) {
+		if _, err := f.Engine.Decide(ctx, f.caller, id, engine.Decision{Approved: *f.approved, Note: line, Values: f.values}); !problem.Is(err, problem.Conflict) {
 			return err
 		}
 	case !open:

@@ -10,6 +10,8 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"millrace/app/service/queue"
+
 	"github.com/jackc/pgx/v5"
 
 	"millrace/db"
@@ -60,7 +62,10 @@ var migrated = sync.OnceValue(func() error {
 		return err
 	}
 	defer pool.Close()
-	return db.Migrate(context.Background(), pool)
+	if err := db.Migrate(context.Background(), pool); err != nil {
+		return err
+	}
+	return queue.Migrate(context.Background(), pool)
 })
 
 func copyOf(t testing.TB, template string) string {

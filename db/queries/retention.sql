@@ -8,7 +8,7 @@ ORDER BY id LIMIT 100
 FOR UPDATE SKIP LOCKED;
 
 -- name: ExpiredRuns :many
--- A family stays whole while any of it is recent or going, has a job to come, or is read by a chat or a test that is going.
+-- A family stays whole while any of it is recent or going, or is read by a chat or a test that is going.
 WITH roots AS (
     SELECT f.id AS family, f.id FROM runs f WHERE f.id = ANY(@families::uuid[])
     UNION ALL SELECT r.origin_id, r.id FROM runs r WHERE r.origin_id = ANY(@families::uuid[])
@@ -21,8 +21,6 @@ WITH roots AS (
     SELECT m.family FROM members m JOIN runs r ON r.id = m.id
     WHERE r.finished_at IS NULL OR r.finished_at >= @cutoff::timestamptz
        OR EXISTS (SELECT FROM readers WHERE strpos(readers.lineage, m.id::text) > 0)
-       OR m.id::text IN (SELECT j.args->>'run' FROM river_job j
-                         WHERE j.state IN ('available', 'running', 'retryable', 'scheduled') AND j.queue = ANY(@queues::text[]))
 )
 SELECT members.family, members.id, runs.revision FROM members JOIN runs ON runs.id = members.id
 WHERE members.family NOT IN (SELECT needed.family FROM needed) ORDER BY members.family;

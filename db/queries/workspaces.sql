@@ -34,12 +34,11 @@ WHERE w.host = @host AND w.released_at IS NULL
 -- name: ReleaseWorkspace :exec
 UPDATE workspaces SET released_at = now(), secrets = '{}' WHERE run_id = @run_id;
 
--- name: GiveUpOnHosts :exec
--- The jobs that wait for a host which is gone go to a queue that any server works.
+-- name: GiveUpOnHosts :many
+-- Marks the hosts that have been silent for too long, and lists those that were marked before.
 -- Such a host is remembered while a run that has its workspace there may yet send it a job.
 WITH marked AS (UPDATE hosts SET gone = true WHERE NOT gone AND beat_at < now() - make_interval(secs => @absence::float8)),
      forgotten AS (
          DELETE FROM hosts h WHERE h.gone AND h.beat_at < now() - interval '2 days' AND NOT EXISTS (
              SELECT FROM workspaces w JOIN runs r ON r.id = w.run_id WHERE w.host = h.id AND w.released_at IS NULL AND r.finished_at IS NULL))
-UPDATE river_job j SET queue = @shared::text
-WHERE j.state IN ('available', 'retryable') AND j.priority = 1 AND j.queue = ANY(ARRAY(SELECT @prefix::text || h.id FROM hosts h WHERE h.gone));
+SELECT id FROM hosts WHERE gone;

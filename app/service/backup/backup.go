@@ -14,6 +14,8 @@ import (
 	"strings"
 	"time"
 
+	"millrace/app/service/queue"
+
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
@@ -26,10 +28,7 @@ const manifestName = "millrace.json"
 var Tables = strings.Fields(`installation organizations tenants users memberships tokens invitations audit
 	resources versions secrets drafts draft_states draft_pages templates environments results verdicts
 	runs visits items parts attempts entries approvals outcomes workspaces hosts run_secrets callbacks states states_read
-	slots schedules ticks polls poll_keys deliveries river_job`)
-
-// jobColumns are those of River's that matter to us. Its others come and go with its versions.
-var jobColumns = strings.Fields("id state kind args queue priority attempt max_attempts attempted_at attempted_by scheduled_at created_at")
+	slots schedules ticks polls poll_keys deliveries ` + queue.BackupTable)
 
 // Manifest describes a backup.
 type Manifest struct {
@@ -95,8 +94,9 @@ func (m *Manifest) copyOut(ctx context.Context, tx pgx.Tx, archive *zip.Writer, 
 		return err
 	}
 	filter := ""
-	if t.Name == "river_job" {
-		t.Columns, filter = jobColumns, "WHERE finalized_at IS NULL"
+	if t.Name == queue.BackupTable {
+		t.Columns = queue.BackupColumns
+		filter = queue.BackupFilter
 	}
 	file, err := archive.Create(t.Name)
 	if err != nil {

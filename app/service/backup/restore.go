@@ -9,6 +9,8 @@ import (
 	"io/fs"
 	"strings"
 
+	"millrace/app/service/queue"
+
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
@@ -50,6 +52,9 @@ func (a *Archive) Restore(ctx context.Context, pool *pgxpool.Pool) error {
 		return err
 	}
 	if err := db.MigrateTo(ctx, pool, a.Schema); err != nil {
+		return err
+	}
+	if err := queue.Migrate(ctx, pool); err != nil {
 		return err
 	}
 	var names []string

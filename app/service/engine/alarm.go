@@ -3,32 +3,29 @@ package engine
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"time"
 
 	"github.com/google/uuid"
-	"github.com/riverqueue/river"
 
+	"millrace/app/adapter/batch"
 	"millrace/app/core/access"
+	"millrace/app/service/queue"
+	"millrace/db"
 )
 
-// AlarmKind says what an alarm is for. Each kind has a queue of its own.
+// alarmRetryPause is how long after an error an alarm is handled again.
+const alarmRetryPause = 5 * time.Second
+
+// errTooEarly has an alarm handled again, with nothing to log.
+var errTooEarly = errors.New("it is too early")
+
+// AlarmKind says what an alarm is for. It is also the name of the kind's own queue, so it never changes.
 type AlarmKind string
 
-// The kinds.
-const (
-	TickAlarm AlarmKind = "tick"
-	PollAlarm AlarmKind = "poll"
-	// VerdictAlarm says that the run of an evaluation's case has ended.
-	VerdictAlarm AlarmKind = "verdict"
-	// limitAlarm brings a workflow's queued runs under its new concurrency limit.
-	limitAlarm AlarmKind = "limit"
-	// callbackAlarm tells a run that a step's callback has come.
-	callbackAlarm AlarmKind = "callback"
-)
-
-// Alarm is a job that calls another service at a time. It rings at least once,
-// and may ring after it was cleared, so whoever hears it checks that it is still wanted.
+// Alarm is a job that calls a service at a time. It fires at least once, and may
+// fire after it was cleared, so its handler has to check that it is still wanted.
 type Alarm struct {
 	For      AlarmKind     `json:"for"`
 	Tenant   access.Tenant `json:"tenant"`
@@ -39,39 +36,76 @@ type Alarm struct {
 	At       time.Time     `json:"at"`
 }
 
-// Kind implements river.JobArgs.
+// Kind implements queue.Args.
 func (Alarm) Kind() string { return "alarm" }
 
-// Listener hears an alarm, at a time by the database's clock. An error has it ring again.
-type Listener func(ctx context.Context, alarm Alarm, now time.Time) error
-
-// errNotYet has an alarm ring again, with nothing wrong.
-var errNotYet = errors.New("it is too early")
-
-// SetAlarm takes effect with the transaction.
-func (t *Tx) SetAlarm(a Alarm) {
-	a.At = a.At.UTC()
-	t.inner.writes.setTimer(a, string(a.For), a.At)
+// AlarmHandler handles the alarms of one kind.
+type AlarmHandler struct {
+	Kind AlarmKind
+	// Workers is how many a server handles at once.
+	Workers int
+	// Handle is given the time by the database's clock. After an error or a crash it is called again, until it succeeds.
+	Handle func(ctx context.Context, alarm Alarm, now time.Time) error
+	// KeepsRun stops an alarm's Run from being deleted for its age until the alarm has been handled.
+	KeepsRun bool
 }
 
-// ClearAlarm removes the job, unless it is being worked.
-func (t *Tx) ClearAlarm(a Alarm) {
-	a.At = a.At.UTC()
-	t.inner.writes.clearTimer(a, string(a.For), a.At)
+// HandleAlarms adds a kind of alarm. It must be called before Start, and panics if the handler is incomplete or a repeat.
+func (e *Engine) HandleAlarms(handler AlarmHandler) {
+	if handler.Kind == "" || handler.Workers < 1 || handler.Handle == nil {
+		panic(fmt.Sprintf("engine: the handler of %q alarms needs a Kind, Workers and Handle", handler.Kind))
+	}
+	if _, taken := e.alarms[handler.Kind]; taken {
+		panic(fmt.Sprintf("engine: %q alarms already have a handler", handler.Kind))
+	}
+	e.alarms[handler.Kind] = handler
+	e.queue.AddWorkers(queue.Workers{Queue: string(handler.Kind), Count: handler.Workers, Timed: true})
 }
 
-func (e *Engine) workAlarm(ctx context.Context, job *river.Job[Alarm]) error {
-	defer e.hold(job.ID)()
-	fetched := time.Now()
-	_, err := patiently(ctx, func() (any, error) {
-		return nil, e.listeners[job.Args.For](ctx, job.Args, job.AttemptedAt.Add(time.Since(fetched)))
-	})
+// SetAlarm schedules an alarm for its time. That takes effect with the transaction.
+func (tx *Tx) SetAlarm(alarm Alarm) {
+	alarm.At = alarm.At.UTC()
+	tx.inner.writes.jobs.Schedule(alarm, string(alarm.For), alarm.At)
+}
+
+// SetAlarmNow is SetAlarm for the time of the transaction. It spares the alarm the wait for a timer.
+func (tx *Tx) SetAlarmNow(alarm Alarm) {
+	alarm.At = tx.Now
+	tx.Enqueue(alarm, string(alarm.For))
+}
+
+// ClearAlarm removes an alarm that was set with the same fields, unless it is being handled.
+func (tx *Tx) ClearAlarm(alarm Alarm) {
+	alarm.At = alarm.At.UTC()
+	tx.inner.writes.jobs.Unschedule(alarm, string(alarm.For), alarm.At)
+}
+
+// workAlarm never lets the queue give up on an alarm: a schedule has no other job that would wake it.
+func (e *Engine) workAlarm(ctx context.Context, job queue.Job[Alarm]) error {
+	err := e.handleAlarm(ctx, job)
 	if err == nil {
 		return nil
 	}
-	if ctx.Err() == nil && !errors.Is(err, errStopped) && !errors.Is(err, errNotYet) {
+	if ctx.Err() == nil && !errors.Is(err, batch.ErrStopped) && !errors.Is(err, errTooEarly) {
 		slog.Error("work an alarm", "for", job.Args.For, "workflow", job.Args.Workflow, "error", err)
 	}
-	// A snooze isn't counted, so River never gives up on the job. A trigger has no other.
-	return river.JobSnooze(5 * time.Second)
+	return queue.Snooze(alarmRetryPause)
+}
+
+func (e *Engine) handleAlarm(ctx context.Context, job queue.Job[Alarm]) error {
+	handler, known := e.alarms[job.Args.For]
+	if !known {
+		return fmt.Errorf("no handler is registered for %q alarms", job.Args.For)
+	}
+	began := time.Now()
+	return db.RetryTransientExec(ctx, func() error {
+		return handler.Handle(ctx, job.Args, job.FetchedAt.Add(time.Since(began)))
+	})
+}
+
+func (e *Engine) recoverAlarm(ctx context.Context, alarm Alarm) error {
+	return e.Transact(ctx, func(tx *Tx) error {
+		tx.SetAlarm(alarm)
+		return nil
+	})
 }

@@ -2,133 +2,115 @@ package engine
 
 import (
 	"context"
-	"crypto/hmac"
-	"encoding/base64"
-	"slices"
+	"fmt"
 	"time"
 
-	"github.com/google/uuid"
-
-	"millrace/app/core/access"
+	"millrace/app/adapter/callback"
 	"millrace/app/core/problem"
 	"millrace/app/core/run"
 	"millrace/app/core/value"
-	"millrace/app/core/workflow"
 	"millrace/app/service/live"
 	"millrace/db"
 )
 
-// CallbackPrefix is where callbacks are served, followed by a token.
-const CallbackPrefix = "/api/workflow-callbacks"
+// callbackAlarm tells a run that the callback of one of its wait steps has come.
+const callbackAlarm AlarmKind = "callback"
 
-// A token is the first run's id, its signature and the step's id. So nothing is stored for an address, and a retry has the same.
-const tokenHead = 32
-
-var errNoCallback = problem.New(problem.NotFound, "No run waits at this address. Send the callback to the address exactly as it was given.")
-
-// Callback is the address of one wait step.
-type Callback struct {
-	origin uuid.UUID
-	step   string
+// AcceptCallback returns once the body is on disk, together with an alarm that tells the run.
+// If the run reaches the wait step only later, the step finds the body there.
+func (e *Engine) AcceptCallback(ctx context.Context, wait callback.Wait, body value.JSON) error {
+	return e.Transact(ctx, func(tx *Tx) error {
+		latest, err := tx.LatestOfOrigin(ctx, wait.Origin)
+		if db.IsNoRows(err) {
+			return callback.ErrUnknown
+		}
+		if err != nil {
+			return fmt.Errorf("find the run of a callback: %w", err)
+		}
+		// A cancelled child still takes it: that happens when a run above it fails, and a retry of that takes the child up.
+		root := run.Status(latest.RootStatus)
+		if run.Status(latest.Status) == run.Completed || root == run.Completed || root == run.Cancelled {
+			return problem.New(problem.Conflict, "The run has completed or was cancelled, so it takes no callback.")
+		}
+		sealed := e.config.Callbacks.Seal(wait, body)
+		added, err := tx.InsertCallback(ctx, db.InsertCallbackParams{RunID: wait.Origin, StepID: wait.Step, Body: sealed})
+		if err != nil {
+			return fmt.Errorf("store a callback: %w", err)
+		}
+		if added == 0 {
+			return problem.New(problem.Conflict, "This address has had its callback, and the first one stands.")
+		}
+		tx.SetAlarm(Alarm{For: callbackAlarm, Run: wait.Origin, Step: wait.Step, At: tx.Now})
+		return nil
+	})
 }
 
-func (c Callback) String() string { return "callback " + c.origin.String() + " " + c.step }
-
-func (e *Engine) callbackAddress(c Callback) string {
-	return e.URL + CallbackPrefix + "/" + base64.RawURLEncoding.EncodeToString(slices.Concat(c.origin[:], e.Catalog.Key().Sign(c.String()), []byte(c.step)))
-}
-
-// CallbackAddress is where a visit waits, for a caller who may end waits; otherwise "".
-func (e *Engine) CallbackAddress(caller access.Caller, r *Run, v Visit) string {
-	if v.Status != run.Waiting || r.Definition.Step(v.Step).Type != workflow.Wait || !caller.Can(access.Trigger) {
-		return ""
+// answerWait delivers a stored callback to its wait step. If an attempt of that step is still running,
+// it waits for the attempt to end, since that may have looked for the callback just before it came.
+func (e *Engine) answerWait(ctx context.Context, alarm Alarm, _ time.Time) error {
+	latest, err := e.queries.LatestOfOrigin(ctx, alarm.Run)
+	if db.IsNoRows(err) {
+		return nil
 	}
-	return e.callbackAddress(Callback{r.origin(r.ID), v.Step})
+	if err != nil {
+		return fmt.Errorf("find the run of a callback: %w", err)
+	}
+	var visit *run.Visit
+	waiter := live.Waiter{Hub: e.config.Hub, Stopping: e.queue.Draining()}
+	err = waiter.Until(ctx, live.RunChanged(latest.ID), time.Second, func() (bool, error) {
+		current, err := e.readSnapshot(ctx, latest.ID)
+		if err != nil {
+			return false, err
+		}
+		visit = openVisitOf(current.state, alarm.Step)
+		return visit == nil || visit.Status() == run.Waiting, nil
+	})
+	if err != nil || visit == nil {
+		return err
+	}
+	if visit.Status() == run.Running {
+		return errTooEarly
+	}
+	task := run.Ref{Visit: visit.Number, Try: visit.Tasks[0].Try}
+	return e.report(e.lifetime, latest.ID, run.Decided{Ref: task, Key: run.CallbackKey})
 }
 
-func (e *Engine) callbackAddresses(origin uuid.UUID, steps []string) *value.Object {
+func openVisitOf(state run.State, stepID string) *run.Visit {
+	for _, visit := range state.Open {
+		if visit.Step == stepID {
+			return visit
+		}
+	}
+	return nil
+}
+
+func (j *job) wait(stepID string) callback.Wait {
+	return callback.Wait{Origin: j.meta.OriginID(j.RunID), Step: stepID}
+}
+
+// callbackAddresses returns the addresses of some wait steps, by the steps' ids.
+func (j *job) callbackAddresses(stepIDs []string) *value.Object {
 	addresses := value.NewObject()
-	for _, step := range steps {
-		addresses.Set(step, e.callbackAddress(Callback{origin, step}))
+	for _, id := range stepIDs {
+		addresses.Set(id, j.config.Callbacks.Of(j.wait(id)))
 	}
 	return addresses
 }
 
-// FindCallback reads a token.
-func (e *Engine) FindCallback(token string) (Callback, error) {
-	data, err := base64.RawURLEncoding.Strict().DecodeString(token)
-	if err != nil || len(data) <= tokenHead {
-		return Callback{}, errNoCallback
-	}
-	c := Callback{uuid.UUID(data[:16]), string(data[tokenHead:])}
-	if !hmac.Equal(data[16:tokenHead], e.Catalog.Key().Sign(c.String())) {
-		return Callback{}, errNoCallback
-	}
-	return c, nil
-}
-
-// CallBack returns once the body is on disk, with a job that tells the run. A step that is reached later finds it there.
-func (e *Engine) CallBack(ctx context.Context, c Callback, body value.JSON) error {
-	alarm := Alarm{For: callbackAlarm, Run: c.origin, Step: c.step}
-	return e.Transact(ctx, func(tx *Tx) error {
-		latest, err := tx.LatestOfOrigin(ctx, c.origin)
-		// A child is cancelled when a run above it fails, and a retry of that takes it up.
-		over := func(status string) bool {
-			return run.Status(status) == run.Completed || run.Status(status) == run.Cancelled
-		}
-		switch {
-		case db.IsNoRows(err):
-			return errNoCallback
-		case err != nil:
-			return err
-		case run.Status(latest.Status) == run.Completed || over(latest.RootStatus):
-			return problem.New(problem.Conflict, "The run has completed or was cancelled, so it takes no callback.")
-		}
-		added, err := tx.InsertCallback(ctx, db.InsertCallbackParams{RunID: c.origin, StepID: c.step, Body: e.Catalog.Key().Seal(string(body), []byte(c.String()))})
-		if err == nil && added == 0 {
-			return problem.New(problem.Conflict, "This address has had its callback, and the first one stands.")
-		}
-		alarm.At = tx.Now
-		tx.SetAlarm(alarm)
-		return err
-	})
-}
-
-// answerWait sees an attempt at the step out first, since that may have looked just before the callback came.
-func (e *Engine) answerWait(ctx context.Context, a Alarm, _ time.Time) error {
-	latest, err := e.reads.LatestOfOrigin(ctx, a.Run)
-	if db.IsNoRows(err) {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	var waiting *run.Visit
-	err = e.Until(ctx, live.RunChanged(latest.ID), time.Second, func() (bool, error) {
-		_, state, err := e.readState(ctx, latest.ID)
-		waiting = append(slices.DeleteFunc(slices.Clone(state.Open), func(v *run.Visit) bool { return v.Step != a.Step }), nil)[0]
-		return waiting == nil || waiting.Status() == run.Waiting, err
-	})
-	switch {
-	case err != nil || waiting == nil:
-		return err
-	case waiting.Status() == run.Running:
-		return errNotYet
-	default:
-		return e.report(latest.ID, run.Decided{Ref: run.Ref{Visit: waiting.Number, Try: waiting.Tasks[0].Try}, Key: run.CallbackKey})
-	}
-}
-
-func (j *job) callback(ctx context.Context) (value.JSON, error) {
-	if j.URL == "" {
+// readCallback returns the body that has come for the job's wait step, or "" if none has.
+func (j *job) readCallback(ctx context.Context) (value.JSON, error) {
+	if j.config.URL == "" {
 		return "", problem.New(problem.Conflict, "a wait needs a server that its callback can reach. Run this on one")
 	}
-	c := Callback{j.lineage.origin(j.RunID), j.step.ID}
-	sealed, err := patiently(ctx, func() ([]byte, error) {
-		return j.reads.GetCallback(ctx, db.GetCallbackParams{RunID: c.origin, StepID: c.step})
+	wait := j.wait(j.step.ID)
+	sealed, err := db.RetryTransient(ctx, func() ([]byte, error) {
+		return j.queries.GetCallback(ctx, db.GetCallbackParams{RunID: wait.Origin, StepID: wait.Step})
 	})
-	if err != nil && !db.IsNoRows(err) {
-		return "", err
+	if db.IsNoRows(err) {
+		return "", nil
 	}
-	body, err := j.Catalog.Key().Open(sealed, []byte(c.String()))
-	return value.JSON(body), err
+	if err != nil {
+		return "", fmt.Errorf("look for the callback: %w", err)
+	}
+	return j.config.Callbacks.Open(wait, sealed)
 }

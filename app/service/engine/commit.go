@@ -2,153 +2,144 @@ package engine
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"time"
 
 	"github.com/google/uuid"
 
-	"millrace/app/adapter/panics"
-	"millrace/app/core/problem"
+	"millrace/app/adapter/background"
+	"millrace/app/adapter/batch"
 	"millrace/app/core/run"
 	"millrace/app/service/audit"
+	"millrace/app/service/history"
 	"millrace/db"
 )
 
 const (
-	maxBatch = 500
-	// A request that is larger than a batch may be gets a transaction of its own, beside the loop.
-	maxBatchBytes = 1 << 20
 	commitTimeout = 5 * time.Minute
+	// maxBusyPause is the longest between two tries at a run that another transaction has locked.
+	maxBusyPause = 100 * time.Millisecond
 )
 
-var errStopped = problem.New(problem.Unavailable, "The server is stopping. Try again in a moment.")
-
-// request asks for one event to be applied to one run.
+// request asks for one event to be applied to one run, or for a run to be created.
 type request struct {
 	runID uuid.UUID
 	event run.Event
-	// create is set when the run doesn't exist yet.
+	// create is set in place of event when the run doesn't exist yet.
 	create *Prepared
-	bytes  int
-	// job, if set, is the one that the event comes from. It ends with the same commit.
-	job int64
-	// entry, if set, goes to the audit log if the event is applied.
-	entry *audit.Entry
+	// bytes is roughly how much there is to write.
+	bytes int
+	// jobID, if set, is the job that the event comes from. The same commit ends it.
+	jobID int64
+	// audit, if set, goes to the audit log if the event is applied.
+	audit *audit.Entry
 
-	answer chan answer
-	// asideFor is how long the request last waited for another server to let go of its run.
-	asideFor time.Duration
+	// result is set by the transaction.
+	result requestResult
 }
 
-type answer struct {
-	// applied is false for an event that was stale, and for a run that existed already.
-	applied bool
-	// busy means that another transaction holds the run.
-	busy bool
-	err  error
-}
+type requestResult int
 
-// commit returns once the event is on disk.
+const (
+	// requestIgnored is for an event that was stale, and for a run that existed already.
+	requestIgnored requestResult = iota
+	requestApplied
+	// runBusy means that another transaction has locked the run.
+	runBusy
+	runMissing
+)
+
+// commit returns once the request is on disk. It shares its transaction with the other requests that are waiting.
 func (e *Engine) commit(ctx context.Context, r request) (applied bool, err error) {
-	r.answer = make(chan answer, 1)
-	e.submit(&r)
-	select {
-	case a := <-r.answer:
-		return a.applied, a.err
-	case <-ctx.Done():
-		return false, ctx.Err()
-	case <-e.life.Done():
-		return false, errStopped
-	}
-}
-
-func (e *Engine) submit(r *request) {
-	if r.bytes > maxBatchBytes {
-		e.largeCommit.Lock()
-		defer e.largeCommit.Unlock()
-		e.commitBatch([]*request{r})
-		return
-	}
-	select {
-	case e.requests <- r:
-	case <-e.life.Done():
-	}
-}
-
-// commitLoop is the group commit. It never waits for a batch to fill: whatever
-// became ready while the last transaction was being flushed shares the next.
-func (e *Engine) commitLoop() {
+	pause := time.Millisecond
 	for {
-		select {
-		case <-e.life.Done():
-			return
-		case first := <-e.requests:
-			e.commitBatch(e.gather(first))
+		if err := e.commits.Submit(ctx, &r, r.bytes); err != nil {
+			return false, err
 		}
-	}
-}
-
-func (e *Engine) gather(first *request) []*request {
-	batch, bytes := []*request{first}, first.bytes
-	for len(e.requests) > 0 && len(batch) < maxBatch && bytes < maxBatchBytes {
-		next := <-e.requests
-		batch, bytes = append(batch, next), bytes+next.bytes
-	}
-	return batch
-}
-
-func (e *Engine) commitBatch(batch []*request) {
-	var answers []answer
-	// One run that trips a fault must not take down the server, again at each restart.
-	err := panics.Catch("commit", func() (err error) {
-		answers, err = e.transact(batch)
-		return err
-	})
-	if err != nil && len(batch) > 1 && !db.IsTransient(err) {
-		// Something in the batch can't be written. Halving finds it, and it fails alone.
-		e.commitBatch(batch[:len(batch)/2])
-		e.commitBatch(batch[len(batch)/2:])
-		return
-	}
-	for i, r := range batch {
-		switch {
-		case err != nil:
-			r.answer <- answer{err: err}
-		case answers[i].busy:
-			e.setAside(r)
-		default:
-			r.answer <- answers[i]
+		if r.result == runMissing {
+			return false, history.ErrNoRun
 		}
+		if r.result != runBusy {
+			return r.result == requestApplied, nil
+		}
+		if !background.Sleep(ctx, pause) {
+			return false, ctx.Err()
+		}
+		pause = min(2*pause+time.Millisecond, maxBusyPause)
 	}
 }
 
-func (e *Engine) setAside(r *request) {
-	r.asideFor = min(2*r.asideFor+time.Millisecond, 100*time.Millisecond)
-	time.AfterFunc(r.asideFor, func() { e.submit(r) })
-}
-
-func (e *Engine) transact(batch []*request) (answers []answer, err error) {
-	ctx, cancel := context.WithTimeout(e.life, commitTimeout)
-	defer cancel()
-	conn, err := e.WritePool.Acquire(ctx)
+// commitBatch applies the requests in one transaction, which takes three trips to the database.
+func (e *Engine) commitBatch(ctx context.Context, requests []*request) error {
+	conn, err := e.config.WritePool.Acquire(ctx)
 	if err != nil {
-		return nil, err
+		return fmt.Errorf("connect: %w", err)
 	}
-	defer conn.Release() // The pool closes one that is left in a transaction, which rolls that back.
+	defer conn.Release() // The pool closes a connection that is left in a transaction, which rolls that back.
+
 	began := time.Now()
 	now, err := db.Begin(ctx, conn.Conn())
-	t := e.begin(conn.Conn(), now)
-	if err == nil && batch[0].bytes > maxBatchBytes {
-		err = t.queries.AllowSlowUpload(ctx)
+	if err != nil {
+		return fmt.Errorf("begin: %w", err)
 	}
-	if err == nil {
-		answers, err = t.apply(ctx, batch)
+	t := e.newTransaction(conn.Conn(), now)
+	if requests[0].bytes > batch.MaxBytes {
+		if err := t.queries.AllowSlowUpload(ctx); err != nil {
+			return fmt.Errorf("allow time for a large write: %w", err)
+		}
 	}
-	if err == nil {
-		err = t.last.Commit(ctx, conn.Conn())
+	if err := t.apply(ctx, requests); err != nil {
+		return err
 	}
-	if err == nil {
-		t.shareStates(began)
-		e.metrics.count(ctx, t.observed)
+	if err := t.deferred.Commit(ctx, conn.Conn()); err != nil {
+		return fmt.Errorf("commit: %w", err)
 	}
-	return answers, err
+	for _, r := range t.runs {
+		e.states.remember(r, began)
+	}
+	e.metrics.record(ctx, t.observed)
+	return nil
+}
+
+// report stores an event. It repeats the commit for as long as the database is out of reach.
+// An event for a run that has been deleted is dropped.
+func (e *Engine) report(ctx context.Context, runID uuid.UUID, event run.Event) error {
+	return e.commitEvent(ctx, request{runID: runID, event: event})
+}
+
+// finishJob is report for the event that ends a job. It goes on after the job's context has ended.
+func (e *Engine) finishJob(jobID int64, runID uuid.UUID, event run.Event) error {
+	return e.commitEvent(e.lifetime, request{runID: runID, event: event, jobID: jobID})
+}
+
+func (e *Engine) commitEvent(ctx context.Context, r request) error {
+	r.bytes = eventBytes(r.event)
+	_, err := db.RetryTransient(ctx, func() (bool, error) { return e.commit(ctx, r) })
+	if err != nil && !errors.Is(err, history.ErrNoRun) {
+		return fmt.Errorf("store an event of run %s: %w", r.runID, err)
+	}
+	return nil
+}
+
+// eventBytes estimates how much is written for an event. Some values are stored twice.
+func eventBytes(event run.Event) int {
+	const rowOverhead = 150
+	reported, _ := event.(run.Reported)
+	switch outcome := reported.Outcome.(type) {
+	case run.Done:
+		return len(reported.Input) + len(reported.Log) + len(outcome.Output)
+	case run.Failure:
+		return len(reported.Input) + len(reported.Log) + 2*len(outcome.Output)
+	case run.Kept:
+		return len(outcome.Output)
+	case run.Planned:
+		total := 0
+		for _, item := range outcome.Items {
+			total += len(item.Value) + rowOverhead*(1+len(item.Earlier))
+		}
+		return total
+	default:
+		return 2 * len(reported.Input)
+	}
 }

@@ -5,198 +5,180 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
-	"math"
 	"slices"
-	"time"
 
 	"github.com/google/uuid"
-	"github.com/riverqueue/river"
 
 	"millrace/app/adapter/step"
-	"millrace/app/core/access"
 	"millrace/app/core/problem"
 	"millrace/app/core/run"
 	"millrace/app/core/value"
 	"millrace/app/core/workflow"
-	"millrace/app/service/catalog"
+	"millrace/app/service/live"
 	"millrace/db"
 )
 
-// A run under a concurrency limit is created queued, with a row in a lane's line. The transaction
-// that ends a run takes its row out and grants the next, so no way of ending can keep a slot.
+// A run under a concurrency limit is created queued, with a row in slots. Its lane is its workflow and its key.
+// The transaction that ends a run deletes its row and grants the slot to the next, so no way of ending can keep a slot.
 
-const deadlocked = "It could never start: every slot under its workflow's concurrency limit is held by a run that waits for a child such as this one. " +
-	"Give the runs different settings.concurrency keys, or raise the limit."
+const deadlockMessage = "It could never start: every slot under its workflow's concurrency limit is held by a run that waits " +
+	"for a child such as this one. Give the runs different settings.concurrency keys, or raise the limit."
 
-// MaxAhead is as far as a line is counted.
-const MaxAhead = 1000
+// maxSlotKey is the length from which a key is stored as its start and its hash.
+const maxSlotKey = 200
 
-// slotFor is nil for a run that needs none. A test takes none, so that it neither waits for real runs nor holds them up.
-func (e *Engine) slotFor(def *workflow.Definition, data step.Data, test *Trial) (*run.Slot, error) {
-	if def.Concurrency.Limit == 0 || test != nil {
+// slotFor returns nil for a run that needs no slot. The data is what the key's template may read.
+func (e *Engine) slotFor(def *workflow.Definition, meta run.Meta, data step.Data) (*run.Slot, error) {
+	if def.Concurrency.Limit == 0 || !meta.TakesSlot() {
 		return nil, nil
 	}
 	if def.Concurrency.Key == nil {
 		return &run.Slot{}, nil
 	}
-	data.Variables, data.Env = def.Variables, e.Env
+	data.Variables = def.Variables
+	data.Env = e.config.Env
 	key, err := data.Key(def.Concurrency.Key)
 	if err != nil {
 		return nil, problem.New(problem.Invalid, "No run was started, because settings.concurrency.key can't be worked out: %v.", err)
 	}
-	if len(key) > 200 {
+	if len(key) > maxSlotKey {
 		key = fmt.Sprintf("%s %.16x", value.Shorten(key, 100), sha256.Sum256([]byte(key)))
 	}
 	return &run.Slot{Key: key}, nil
 }
 
-// slotChanges is what a transaction has yet to do to the lines.
+// slotChanges is what a transaction has yet to do to the slots.
 type slotChanges struct {
-	joined  db.InsertSlotsParams
-	left    []uuid.UUID
-	lanes   [][]byte
+	joined db.InsertSlotsParams
+	left   []uuid.UUID
+	// lanes lists those in which a slot may be free for a run that waits.
+	lanes [][]byte
+	// tenants lists those whose slots change. Each has one lock for all of its slots.
 	tenants []int64
-	// mayDeadlock is set when a child joins a line, or a limit changes. Nothing else can close a circle.
+	// mayDeadlock is set when a child run queues, or a limit changes. Nothing else can close a circle of waits.
 	mayDeadlock bool
 }
 
+func (s *slotChanges) pending() bool { return len(s.tenants) > 0 }
+
 func (s *slotChanges) join(r *lockedRun) {
-	lane, owner := sha256.Sum256(fmt.Appendf(nil, "%s %q %s", r.workflowID, r.lineage.Inline, r.lineage.Slot.Key)), r.workflowID
-	if r.lineage.Inline != nil {
-		owner = uuid.Nil
+	hash := sha256.Sum256(fmt.Appendf(nil, "%s %q %s", r.workflowID, r.meta.Inline, r.meta.Slot.Key))
+	lane := hash[:16]
+	// An inline workflow has a limit of its own, which a change of its owner's must leave alone.
+	limitOwner := r.workflowID
+	if r.meta.Inline != nil {
+		limitOwner = uuid.Nil
 	}
-	push(&s.joined.RunIds, r.id)
-	push(&s.joined.TenantIds, r.tenantID)
-	push(&s.joined.WorkflowIds, owner)
-	push(&s.joined.Lanes, lane[:16])
-	push(&s.joined.Capacities, r.def.Concurrency.Limit)
-	push(&s.joined.Ancestors, arrayOf(r.lineage.Ancestors))
-	push(&s.lanes, lane[:16])
-	push(&s.tenants, r.tenantID)
-	s.mayDeadlock = s.mayDeadlock || r.id != r.rootID
+	db.Push(&s.joined.RunIds, r.id)
+	db.Push(&s.joined.TenantIds, r.tenant.ID)
+	db.Push(&s.joined.WorkflowIds, limitOwner)
+	db.Push(&s.joined.Lanes, lane)
+	db.Push(&s.joined.Capacities, r.def.Concurrency.Limit)
+	db.Push(&s.joined.Ancestors, db.IDArray(r.meta.Ancestors))
+	s.lanes = append(s.lanes, lane)
+	s.tenants = append(s.tenants, r.tenant.ID)
+	if r.id != r.rootID {
+		s.mayDeadlock = true
+	}
 }
 
 func (s *slotChanges) leave(r *lockedRun) {
-	push(&s.left, r.id)
-	push(&s.tenants, r.tenantID)
+	s.left = append(s.left, r.id)
+	s.tenants = append(s.tenants, r.tenant.ID)
 }
 
-func (t *transaction) moveLines(ctx context.Context) error {
-	s := t.slots
+// waitForSlot queues a new run. It still starts in this transaction if a slot is free.
+func (t *transaction) waitForSlot(r *lockedRun) {
+	t.slots.join(r)
+	t.writes.signal(live.RunsChanged(r.tenant.ID))
+}
+
+// updateSlots writes the pending changes, and starts the runs that get a slot by them.
+func (t *transaction) updateSlots(ctx context.Context) error {
+	changes := t.slots
+	if !changes.pending() {
+		return nil
+	}
 	t.slots = slotChanges{}
-	err := t.queries.LockSlots(ctx, distinct(s.tenants))
-	if err == nil && s.joined.RunIds != nil {
-		err = t.queries.InsertSlots(ctx, s.joined)
+	tenants := sortedSet(changes.tenants)
+	if err := t.queries.LockSlots(ctx, tenants); err != nil {
+		return fmt.Errorf("lock: %w", err)
 	}
-	if err == nil {
-		err = t.grant(ctx, s.left, s.lanes)
+	if len(changes.joined.RunIds) > 0 {
+		if err := t.queries.InsertSlots(ctx, changes.joined); err != nil {
+			return fmt.Errorf("queue runs: %w", err)
+		}
 	}
-	if err != nil || !s.mayDeadlock {
+	if err := t.grantSlots(ctx, changes.left, changes.lanes); err != nil {
 		return err
 	}
-	rows, err := t.queries.BlockingWaits(ctx, s.tenants)
+	if !changes.mayDeadlock {
+		return nil
+	}
+	return t.breakDeadlocks(ctx, tenants)
+}
+
+// grantSlots deletes the rows of the runs that have left, and fills what is free in their lanes and in the given ones.
+func (t *transaction) grantSlots(ctx context.Context, left []uuid.UUID, lanes [][]byte) error {
+	if len(left) > 0 {
+		freed, err := t.queries.DeleteSlots(ctx, left)
+		if err != nil {
+			return fmt.Errorf("free slots: %w", err)
+		}
+		lanes = append(lanes, freed...)
+	}
+	granted, err := t.queries.GrantSlots(ctx, lanes)
+	if err != nil {
+		return fmt.Errorf("grant slots: %w", err)
+	}
+	slices.SortFunc(granted, func(a, b db.GrantSlotsRow) int { return cmp.Compare(a.Place, b.Place) })
+	for _, row := range granted {
+		t.tellQueuedRun(slotGrantedArgs{target: target{RunID: row.RunID}})
+	}
+	return nil
+}
+
+// breakDeadlocks fails the child runs that wait for slots which are all held by runs that wait for them.
+func (t *transaction) breakDeadlocks(ctx context.Context, tenants []int64) error {
+	rows, err := t.queries.BlockingWaits(ctx, tenants)
+	if err != nil {
+		return fmt.Errorf("look for a deadlock: %w", err)
+	}
 	waits := make([]run.Wait, len(rows))
 	for i, row := range rows {
 		waits[i] = run.Wait{Run: row.RunID, Lane: string(row.Lane), Limit: row.Capacity, Holder: row.Holder, HolderLane: string(row.HolderLane)}
 	}
-	deadlockedRuns := run.Deadlocked(waits)
-	for _, id := range deadlockedRuns {
-		t.callUp(turnArgs{target{RunID: id}, deadlocked})
+	deadlocked := run.Deadlocked(waits)
+	if len(deadlocked) == 0 {
+		return nil
 	}
-	if err != nil || deadlockedRuns == nil {
-		return err
+	for _, id := range deadlocked {
+		t.tellQueuedRun(slotGrantedArgs{target: target{RunID: id}, Refusal: deadlockMessage})
 	}
-	return t.grant(ctx, deadlockedRuns, nil)
+	return t.grantSlots(ctx, deadlocked, nil)
 }
 
-// grant takes runs out of their lines, and fills what is free there and in the given lanes.
-func (t *transaction) grant(ctx context.Context, left []uuid.UUID, lanes [][]byte) error {
-	if left != nil {
-		freed, err := t.queries.DeleteSlots(ctx, left)
-		if lanes = append(lanes, freed...); err != nil {
-			return err
-		}
-	}
-	granted, err := t.queries.GrantSlots(ctx, lanes)
-	slices.SortFunc(granted, func(a, b db.GrantSlotsRow) int { return cmp.Compare(a.Place, b.Place) })
-	for _, row := range granted {
-		t.callUp(turnArgs{target: target{RunID: row.RunID}})
-	}
-	return err
-}
-
-// turnArgs is the job that tells a queued run that its turn has come, or never will. It may safely be worked twice.
-type turnArgs struct {
+// slotGrantedArgs is the job that tells a queued run that it has its slot or, with a Refusal, that it never will.
+type slotGrantedArgs struct {
 	target
 	Refusal string `json:"refusal,omitempty"`
 }
 
-func (turnArgs) Kind() string { return "turn" }
+func (slotGrantedArgs) Kind() string { return "turn" }
 
-func (a turnArgs) event() run.Event {
+func (a slotGrantedArgs) event() (uuid.UUID, run.Event) {
 	if a.Refusal != "" {
-		return run.Halt{Message: a.Refusal}
+		return a.RunID, run.Halt{Message: a.Refusal}
 	}
-	return run.Started{}
+	return a.RunID, run.Started{}
 }
 
-// callUp needs a job only for a run whose lock this transaction doesn't have.
-func (t *transaction) callUp(turn turnArgs) {
-	if r := t.runs[turn.RunID]; r != nil {
-		t.advance(r, turn.event())
-	} else {
-		t.writes.addJob(turn, string(workflow.QuickQueue))
+// tellQueuedRun needs a job only for a run that this transaction has not locked.
+func (t *transaction) tellQueuedRun(args slotGrantedArgs) {
+	id, event := args.event()
+	if r := t.runs[id]; r != nil {
+		t.advance(r, event)
+		return
 	}
-}
-
-func (e *Engine) workTurn(_ context.Context, job *river.Job[turnArgs]) error {
-	defer e.hold(job.ID)()
-	return giveBack(job.Args.target, e.reportFrom(job.ID, job.Args.RunID, job.Args.event()))
-}
-
-func capacity(w catalog.Workflow) int { return cmp.Or(w.Definition.Concurrency.Limit, math.MaxInt32) }
-
-// FollowLimit has the runs that are already in line go by a workflow's new limit. That is
-// left to a job, since a save that waited for the lines could deadlock with a tick.
-func (t *Tx) FollowLimit(ctx context.Context, w catalog.Workflow) error {
-	differs, err := t.HasOtherCapacity(ctx, db.HasOtherCapacityParams{TenantID: w.Tenant.ID, WorkflowID: w.ID, Capacity: capacity(w)})
-	if differs {
-		t.SetAlarm(Alarm{For: limitAlarm, Tenant: w.Tenant, Workflow: w.ID, At: t.Now})
-	}
-	return err
-}
-
-func (e *Engine) applyLimit(ctx context.Context, a Alarm, _ time.Time) error {
-	return e.Transact(ctx, func(t *Tx) error {
-		t.inner.slots = slotChanges{tenants: []int64{a.Tenant.ID}, mayDeadlock: true}
-		if err := t.LockSlots(ctx, t.inner.slots.tenants); err != nil {
-			return err
-		}
-		w, err := e.Catalog.WorkflowIn(ctx, t.Queries, a.Tenant, a.Workflow.String())
-		if err == nil {
-			t.inner.slots.lanes, err = t.SetCapacity(ctx, db.SetCapacityParams{TenantID: w.Tenant.ID, WorkflowID: w.ID, Capacity: capacity(w)})
-		}
-		return err
-	})
-}
-
-// Line is where a queued run stands.
-type Line struct {
-	Key string
-	// Ahead counts the queued runs before it, up to MaxAhead.
-	Limit, Ahead int
-	// Holders lists the first few of the runs that are going.
-	Holders []uuid.UUID
-}
-
-// Line is nil for a run that isn't waiting for a slot.
-func (e *Engine) Line(ctx context.Context, tenant access.Tenant, r Summary) (*Line, error) {
-	if r.Status != run.Queued || r.Slot == nil {
-		return nil, nil
-	}
-	row, err := e.reads.PlaceInLine(ctx, db.PlaceInLineParams{TenantID: tenant.ID, RunID: r.ID, Most: MaxAhead})
-	if db.IsNoRows(err) || row.Held {
-		return nil, nil
-	}
-	return &Line{r.Slot.Key, row.Capacity, row.Ahead, row.Holders}, err
+	t.writes.jobs.Add(args, quickQueue)
 }

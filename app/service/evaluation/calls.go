@@ -12,7 +12,8 @@ import (
 	"millrace/app/core/run"
 	"millrace/app/core/value"
 	"millrace/app/core/workflow"
-	"millrace/app/service/engine"
+	"millrace/app/service/history"
+	"millrace/app/service/testrun"
 	"millrace/db"
 )
 
@@ -39,7 +40,7 @@ func (s *Evaluations) callsByVisit(ctx context.Context, params db.ListCallsParam
 	return byVisit, nil
 }
 
-func (s *Evaluations) readCalls(ctx context.Context, tenant access.Tenant, r *engine.Run) (*callLog, error) {
+func (s *Evaluations) readCalls(ctx context.Context, tenant access.Tenant, r *history.Run) (*callLog, error) {
 	log := &callLog{byStep: value.NewObject(), ways: map[string][]workflow.Exit{}, childIDs: map[string]bool{}}
 	if err := s.logRun(ctx, tenant, log, r, ""); err != nil {
 		return nil, err
@@ -49,7 +50,7 @@ func (s *Evaluations) readCalls(ctx context.Context, tenant access.Tenant, r *en
 }
 
 // logRun adds the calls of a run whose steps' paths start with above, and those of its children.
-func (s *Evaluations) logRun(ctx context.Context, tenant access.Tenant, log *callLog, r *engine.Run, above string) error {
+func (s *Evaluations) logRun(ctx context.Context, tenant access.Tenant, log *callLog, r *history.Run, above string) error {
 	calls, err := s.callsByVisit(ctx, db.ListCallsParams{TenantID: tenant.ID, RunID: r.ID, WithInputs: true})
 	if err != nil {
 		return err
@@ -69,7 +70,7 @@ func (s *Evaluations) logRun(ctx context.Context, tenant access.Tenant, log *cal
 				continue
 			}
 			log.childIDs[row.ChildID.String()] = true
-			child, err := s.engine.Run(ctx, tenant, *row.ChildID, engine.Detail{})
+			child, err := s.history.Run(ctx, tenant, *row.ChildID, history.Detail{})
 			if err != nil {
 				return fmt.Errorf("read the child run %s: %w", row.ChildID, err)
 			}
@@ -83,7 +84,7 @@ func (s *Evaluations) logRun(ctx context.Context, tenant access.Tenant, log *cal
 
 func sends(s *workflow.Step) bool { return s.MeetsOutside() && s.Type != workflow.Wait }
 
-func (log *callLog) addWay(path string, s *workflow.Step, v engine.Visit) {
+func (log *callLog) addWay(path string, s *workflow.Step, v history.Visit) {
 	var way workflow.Exit
 	switch {
 	case v.Status == run.Completed && s.Branches() == nil:
@@ -102,7 +103,7 @@ func (log *callLog) addWay(path string, s *workflow.Step, v engine.Visit) {
 	}
 }
 
-func (log *callLog) addVisit(path string, s *workflow.Step, v engine.Visit, rows []db.ListCallsRow) {
+func (log *callLog) addVisit(path string, s *workflow.Step, v history.Visit, rows []db.ListCallsRow) {
 	calls, ranInline := log.byStep.List(path), false
 	for _, row := range rows {
 		if s.Inline != nil && row.ChildID != nil { // What counts is what its own steps send.
@@ -159,7 +160,7 @@ func (log *callLog) withoutChildIDs(v any) any {
 	}
 	replace := func(id string) string {
 		if log.childIDs[id] {
-			return engine.StandInRunID
+			return testrun.StandInRunID
 		}
 		return id
 	}

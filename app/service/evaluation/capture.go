@@ -11,6 +11,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"millrace/app/adapter/callback"
 	"millrace/app/core/access"
 	"millrace/app/core/format"
 	"millrace/app/core/problem"
@@ -21,13 +22,14 @@ import (
 	"millrace/app/core/workflow"
 	"millrace/app/service/catalog"
 	"millrace/app/service/engine"
+	"millrace/app/service/history"
 )
 
 // DefaultName is that of the evaluation which a workflow's first case goes into.
 func DefaultName(workflow string) string { return workflow[:min(len(workflow), 57)] + "-cases" }
 
 // CanCapture reports whether a run can become a case.
-func CanCapture(r *engine.Run) bool {
+func CanCapture(r *history.Run) bool {
 	return r.Version > 0 && r.Inline == nil && (r.Status == run.Completed || r.Status == run.Failed && !r.Stop.Final)
 }
 
@@ -37,7 +39,7 @@ var errTooLarge = problem.New(problem.Conflict, "This run can't be a case, becau
 // Capture adds a run to an evaluation, which it creates if need be. The case mocks
 // all that came from outside, and expects the same steps to send the same and end in the same way, with the same result.
 func (s *Evaluations) Capture(ctx context.Context, caller access.Caller, runID uuid.UUID, evaluation, name string) (catalog.Saved, error) {
-	r, err := s.engine.Run(ctx, caller.Tenant, runID, engine.Detail{Ends: true})
+	r, err := s.history.Run(ctx, caller.Tenant, runID, history.Detail{InputsAndResult: true})
 	if err != nil {
 		return catalog.Saved{}, err
 	}
@@ -61,7 +63,7 @@ func (s *Evaluations) Capture(ctx context.Context, caller access.Caller, runID u
 	})
 }
 
-func (s *Evaluations) caseOf(ctx context.Context, caller access.Caller, r *engine.Run, name string) (*value.Object, error) {
+func (s *Evaluations) caseOf(ctx context.Context, caller access.Caller, r *history.Run, name string) (*value.Object, error) {
 	w, err := s.catalog.Workflow(ctx, caller.Tenant, r.Workflow)
 	if err != nil {
 		return nil, err
@@ -89,42 +91,42 @@ func (s *Evaluations) caseOf(ctx context.Context, caller access.Caller, r *engin
 }
 
 // otherCallback matches the address of a wait in some other run, which may have come in as data.
-var otherCallback = regexp.MustCompile(regexp.QuoteMeta(engine.CallbackPrefix) + `/[\w-]{40,}`)
+var otherCallback = regexp.MustCompile(regexp.QuoteMeta(callback.Prefix) + `/[\w-]{40,}`)
 
 // recording is a case with all that the run was given, which expects its steps to end as they did.
-func (s *Evaluations) recording(ctx context.Context, tenant access.Tenant, r *engine.Run, name string) (*value.Object, error) {
+func (s *Evaluations) recording(ctx context.Context, tenant access.Tenant, r *history.Run, name string) (*value.Object, error) {
 	rec, mocks := recorder{Evaluations: s, tenant: tenant}, value.NewObject()
 	if err := rec.record(ctx, r, mocks, ""); err != nil {
 		return nil, err
 	}
-	payload, err := s.engine.Payload(ctx, tenant, r.ID)
+	start, err := s.history.StartData(ctx, tenant, r.ID)
 	if err != nil {
-		return nil, fmt.Errorf("read the run's payload: %w", err)
+		return nil, fmt.Errorf("read the run's start.Payload: %w", err)
 	}
-	state, err := s.engine.StateRead(ctx, tenant, r.ID)
+	state, err := s.history.StateAtStart(ctx, tenant, r.ID)
 	if err != nil {
 		return nil, fmt.Errorf("read the run's state: %w", err)
 	}
 	c := value.NewObject("name", "", "inputs", decoded(r.Inputs), "mocks", mocks, "expect", expectations(r), "recorded", s.circumstances(r))
-	if value.Truthy(payload) {
-		c.Set("trigger", payload)
+	if value.Truthy(start.Payload) {
+		c.Set("trigger", start.Payload)
 	}
 	if state.Len() > 0 {
 		c.Set("state", state)
 	}
 	standIns := strings.NewReplacer(rec.standIns...)
 	c = value.MapText(rec.cookies.Value(c), func(text string) string {
-		return otherCallback.ReplaceAllLiteralString(standIns.Replace(text), engine.CallbackPrefix+"/stand-in")
+		return otherCallback.ReplaceAllLiteralString(standIns.Replace(text), callback.Prefix+"/stand-in")
 	}).(*value.Object)
 	c.Set("name", name)
 	return c, nil
 }
 
 // circumstances has the time of a run, and the variables of the server's environment that its workflow names.
-func (s *Evaluations) circumstances(r *engine.Run) *value.Object {
+func (s *Evaluations) circumstances(r *history.Run) *value.Object {
 	recorded, env := value.NewObject("at", r.StartedAt.UTC().Format(time.RFC3339)), value.NewObject()
 	spec := string(value.Encode(r.Definition.Spec))
-	for name, v := range s.engine.Env.All() {
+	for name, v := range s.env.All() {
 		if regexp.MustCompile(`\benv\W+` + regexp.QuoteMeta(name) + `\b`).MatchString(spec) {
 			env.Set(name, v)
 		}
@@ -140,22 +142,22 @@ const replayTimeout = 2 * time.Minute
 
 // replay runs the one case in an evaluation's spec, and refuses it if it goes another way than the run that it records.
 // The real run's requests hold its own ids and times. The replay's hold the stand-ins, as those of every later run of the case will.
-func (s *Evaluations) replay(ctx context.Context, caller access.Caller, w catalog.Workflow, spec *value.Object) (*engine.Run, error) {
+func (s *Evaluations) replay(ctx context.Context, caller access.Caller, w catalog.Workflow, spec *value.Object) (*history.Run, error) {
 	versionID, err := s.catalog.StoreCases(ctx, caller, spec)
 	if err != nil {
 		return nil, fmt.Errorf("store the case for its replay: %w", err)
 	}
-	p, err := s.engine.PrepareCase(ctx, caller, w, engine.Case{Version: versionID})
+	p, err := s.tests.PrepareCase(ctx, caller, w, run.Case{Version: versionID})
 	if err != nil {
 		return nil, err
 	}
 	if err := s.engine.Transact(ctx, func(tx *engine.Tx) error { return tx.Start(ctx, []*engine.Prepared{p}) }); err != nil {
 		return nil, fmt.Errorf("start the replay: %w", err)
 	}
-	if err := s.engine.Await(ctx, caller.Tenant, p.ID(), replayTimeout); err != nil {
+	if err := s.history.AwaitEnd(ctx, caller.Tenant, p.ID(), replayTimeout); err != nil {
 		return nil, fmt.Errorf("wait for the replay: %w", err)
 	}
-	r, err := s.engine.Run(ctx, caller.Tenant, p.ID(), engine.WithData)
+	r, err := s.history.Run(ctx, caller.Tenant, p.ID(), history.WithData)
 	if err != nil {
 		return nil, fmt.Errorf("read the replay: %w", err)
 	}
@@ -171,7 +173,7 @@ func (s *Evaluations) replay(ctx context.Context, caller access.Caller, w catalo
 }
 
 // expectSame has a case expect all that its replay has sent, in that order, and its result and saved state.
-func (s *Evaluations) expectSame(ctx context.Context, tenant access.Tenant, replayed *engine.Run, c *value.Object) error {
+func (s *Evaluations) expectSame(ctx context.Context, tenant access.Tenant, replayed *history.Run, c *value.Object) error {
 	log, err := s.readCalls(ctx, tenant, replayed)
 	if err != nil {
 		return err
@@ -183,7 +185,7 @@ func (s *Evaluations) expectSame(ctx context.Context, tenant access.Tenant, repl
 	if replayed.Status != run.Completed {
 		return nil
 	}
-	saved, err := s.engine.Saved(ctx, tenant, replayed)
+	saved, err := s.history.StateToSave(ctx, tenant, replayed)
 	if err != nil {
 		return fmt.Errorf("read the state that the replay would save: %w", err)
 	}
@@ -194,7 +196,7 @@ func (s *Evaluations) expectSame(ctx context.Context, tenant access.Tenant, repl
 
 // isSettled is false of a step that was beside the one which failed the run, since how far
 // that got is a matter of timing. So it is of a cleanup step that follows such a one.
-func isSettled(r *engine.Run, s *workflow.Step) bool {
+func isSettled(r *history.Run, s *workflow.Step) bool {
 	if r.Stop == nil || r.Stop.Step == "" || r.Stop.Step == workflow.ResultID {
 		return true
 	}
@@ -210,7 +212,7 @@ func isSettled(r *engine.Run, s *workflow.Step) bool {
 	})
 }
 
-func expectations(r *engine.Run) []any {
+func expectations(r *history.Run) []any {
 	ended := value.NewObject()
 	for _, v := range r.Visits {
 		if s := r.Definition.Step(v.Step); isSettled(r, s) && (s.MeetsOutside() || v.Status == run.Failed) {

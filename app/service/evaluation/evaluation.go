@@ -9,6 +9,10 @@ import (
 	"slices"
 	"time"
 
+	"millrace/app/adapter/agent"
+	"millrace/app/service/history"
+	"millrace/app/service/testrun"
+
 	"github.com/google/uuid"
 
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -17,6 +21,7 @@ import (
 	"millrace/app/core/paging"
 	"millrace/app/core/problem"
 	"millrace/app/core/resource"
+	"millrace/app/core/run"
 	"millrace/app/core/value"
 	"millrace/app/core/workflow"
 	"millrace/app/service/audit"
@@ -26,16 +31,57 @@ import (
 	"millrace/db"
 )
 
-// Evaluations is the service.
+// verdictAlarm says that the run of a case has ended.
+const verdictAlarm engine.AlarmKind = "verdict"
+
+// Config is what Evaluations is made of.
+type Config struct {
+	Pool *pgxpool.Pool
+	// Engine must not have been started.
+	Engine  *engine.Engine
+	History *history.History
+	Catalog *catalog.Catalog
+	Tests   *testrun.Tests
+	Agents  agent.Standalone
+	Waiter  live.Waiter
+	// Env is what templates read as env.
+	Env *value.Object
+}
+
+// Evaluations starts cases, gives them their verdicts, and saves runs as new cases.
 type Evaluations struct {
 	queries *db.Queries
 	engine  *engine.Engine
+	history *history.History
 	catalog *catalog.Catalog
+	tests   *testrun.Tests
+	agents  agent.Standalone
+	waiter  live.Waiter
+	env     *value.Object
 }
 
-// New returns the service. Decide has to hear the engine's VerdictAlarm.
-func New(pool *pgxpool.Pool, e *engine.Engine) *Evaluations {
-	return &Evaluations{db.New(pool), e, e.Catalog}
+// New returns the evaluations of an engine's workflows, and has the engine tell it when a case ends.
+func New(config Config) *Evaluations {
+	s := &Evaluations{
+		queries: db.New(config.Pool),
+		engine:  config.Engine,
+		history: config.History,
+		catalog: config.Catalog,
+		tests:   config.Tests,
+		agents:  config.Agents,
+		waiter:  config.Waiter,
+		env:     config.Env,
+	}
+	s.engine.OnRunEvent(askForVerdict)
+	s.engine.HandleAlarms(engine.AlarmHandler{Kind: verdictAlarm, Workers: 20, Handle: s.giveVerdict, KeepsRun: true})
+	return s
+}
+
+// askForVerdict is an engine.RunHook.
+func askForVerdict(tx *engine.Tx, event engine.RunEvent) {
+	if event.State.Status.Ended() && event.IsRoot() && event.Meta.Case() != nil {
+		tx.SetAlarmNow(engine.Alarm{For: verdictAlarm, Tenant: event.Tenant, Run: event.RunID})
+	}
 }
 
 // Report is a result with its cases.
@@ -71,7 +117,7 @@ func (s *Evaluations) Start(ctx context.Context, caller access.Caller, ref strin
 	var runs []*engine.Prepared
 	for i, c := range e.Cases {
 		id, refusal := uuid.Nil, ""
-		switch p, err := s.engine.PrepareCase(ctx, caller, w, engine.Case{Result: row.ID, Version: cases, Index: i}); {
+		switch p, err := s.tests.PrepareCase(ctx, caller, w, run.Case{Result: row.ID, Version: cases, Index: i}); {
 		case problem.Is(err, problem.Invalid):
 			refusal = value.Printable(err.Error())
 		case err != nil:
@@ -114,7 +160,7 @@ func (s *Evaluations) subject(ctx context.Context, tenant access.Tenant, ref str
 // Report reads a result, once it has ended or the wait is over.
 func (s *Evaluations) Report(ctx context.Context, tenant access.Tenant, id uuid.UUID, wait time.Duration) (Report, error) {
 	var row db.ResultSummary
-	err := s.engine.Until(ctx, live.RunChanged(id), wait, func() (_ bool, err error) {
+	err := s.waiter.Until(ctx, live.RunChanged(id), wait, func() (_ bool, err error) {
 		row, err = s.queries.GetResult(ctx, db.GetResultParams{TenantID: tenant.ID, ID: id})
 		return catalog.Result(row).Verdict() != catalog.Running, err
 	})

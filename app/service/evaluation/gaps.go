@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"millrace/app/adapter/callback"
 	"millrace/app/adapter/secret"
 	"millrace/app/adapter/step"
 	"millrace/app/core/problem"
@@ -12,7 +13,7 @@ import (
 	"millrace/app/core/template"
 	"millrace/app/core/value"
 	"millrace/app/core/workflow"
-	"millrace/app/service/engine"
+	"millrace/app/service/testrun"
 )
 
 // Gap is something that some cases don't compare with what a real run sends.
@@ -101,8 +102,8 @@ const secretValue = "The value of the secret or sensitive output in it."
 
 // maskedParts says what each mask stands for. The rest of a text that holds one is compared.
 var maskedParts = []struct{ mask, what string }{
-	{mask: engine.StandInRunID, what: "The run's id in it."},
-	{mask: engine.CallbackPrefix + "/stand-in", what: "The callback address in it."},
+	{mask: testrun.StandInRunID, what: "The run's id in it."},
+	{mask: callback.Prefix + "/stand-in", what: "The callback address in it."},
 	{mask: step.StandInPrefix, what: secretValue},
 	{mask: template.Percent(step.StandInPrefix), what: secretValue},
 	{mask: secret.Mask, what: "All that is shown as " + secret.Mask + " in it, which may be the whole of a placeholder."},

@@ -29,7 +29,7 @@ var judgeWord = regexp.MustCompile(`(?is)^(?:\s*<think>.*?</think>)?\W*(yes|no)\
 
 // judge fails a case that it gets no clear answer for, so that a gate never opens by an outage.
 func (s *Evaluations) judge(ctx context.Context, tenant access.Tenant, model, question string, roots *value.Object) (passed bool, reason string, _ error) {
-	ask, err := s.engine.Consultant(ctx, tenant, model)
+	ask, err := s.agents.Model(ctx, tenant, model)
 	var reply string
 	if err == nil {
 		limited, cancel := context.WithTimeoutCause(ctx, judgeTimeout, fmt.Errorf("it took more than %s", judgeTimeout))

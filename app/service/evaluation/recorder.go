@@ -17,7 +17,7 @@ import (
 	"millrace/app/core/run"
 	"millrace/app/core/value"
 	"millrace/app/core/workflow"
-	"millrace/app/service/engine"
+	"millrace/app/service/history"
 	"millrace/db"
 )
 
@@ -35,15 +35,15 @@ type recorder struct {
 
 // source is a visit, with the run that it is in and its calls.
 type source struct {
-	run   *engine.Run
+	run   *history.Run
 	step  *workflow.Step
-	visit engine.Visit
+	visit history.Visit
 	calls []db.ListCallsRow
 }
 
 // record adds the mocks of a run's steps, under paths that start with above.
-func (rec *recorder) record(ctx context.Context, r *engine.Run, mocks *value.Object, above string) error {
-	rec.standIns = append(rec.standIns, rec.engine.StandIns(r)...)
+func (rec *recorder) record(ctx context.Context, r *history.Run, mocks *value.Object, above string) error {
+	rec.standIns = append(rec.standIns, rec.tests.StandIns(r)...)
 	calls, err := rec.callsByVisit(ctx, db.ListCallsParams{TenantID: rec.tenant.ID, RunID: r.ID})
 	if err != nil {
 		return err
@@ -119,18 +119,18 @@ func (rec *recorder) whereWorked(ctx context.Context, kept source) (source, erro
 		return kept, nil
 	}
 	for _, id := range kept.run.Earlier {
-		r, err := rec.engine.Run(ctx, rec.tenant, id, engine.Detail{})
+		r, err := rec.history.Run(ctx, rec.tenant, id, history.Detail{})
 		if err != nil {
 			return kept, fmt.Errorf("read the earlier run %s: %w", id, err)
 		}
-		i := slices.IndexFunc(r.Visits, func(v engine.Visit) bool { return v.Step == s.ID && v.Status == kept.visit.Status })
+		i := slices.IndexFunc(r.Visits, func(v history.Visit) bool { return v.Step == s.ID && v.Status == kept.visit.Status })
 		if i < 0 || r.Visits[i].Cause == run.CauseKept {
 			continue
 		}
 		if !value.Identical(r.Definition.Step(s.ID).Spec, s.Spec) {
 			break
 		}
-		rec.standIns = append(rec.standIns, rec.engine.StandIns(r)...)
+		rec.standIns = append(rec.standIns, rec.tests.StandIns(r)...)
 		calls, err := rec.callsByVisit(ctx, db.ListCallsParams{TenantID: rec.tenant.ID, RunID: id})
 		return source{run: r, step: s, visit: r.Visits[i], calls: calls[r.Visits[i].Number]}, err
 	}
@@ -149,7 +149,7 @@ func (from source) inlineChild(part run.Part) uuid.UUID {
 }
 
 func (rec *recorder) recordChild(ctx context.Context, id uuid.UUID, mocks *value.Object, above string) error {
-	child, err := rec.engine.Run(ctx, rec.tenant, id, engine.Detail{})
+	child, err := rec.history.Run(ctx, rec.tenant, id, history.Detail{})
 	if err != nil {
 		return fmt.Errorf("read the child run %s: %w", id, err)
 	}

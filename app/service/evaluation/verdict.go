@@ -18,6 +18,7 @@ import (
 	"millrace/app/core/value"
 	"millrace/app/core/workflow"
 	"millrace/app/service/engine"
+	"millrace/app/service/history"
 	"millrace/app/service/live"
 	"millrace/db"
 )
@@ -25,9 +26,9 @@ import (
 // maxShown is how much of a value a remark quotes.
 const maxShown = 500
 
-// Decide gives a case its verdict, once its run has ended. Doing so twice changes nothing.
-func (s *Evaluations) Decide(ctx context.Context, a engine.Alarm, _ time.Time) error {
-	r, err := s.engine.Run(ctx, a.Tenant, a.Run, engine.WithData)
+// giveVerdict gives a case its verdict, once its run has ended. Doing so twice changes nothing.
+func (s *Evaluations) giveVerdict(ctx context.Context, a engine.Alarm, _ time.Time) error {
+	r, err := s.history.Run(ctx, a.Tenant, a.Run, history.WithData)
 	if problem.Is(err, problem.NotFound) {
 		return nil
 	} else if err != nil {
@@ -51,7 +52,7 @@ func (s *Evaluations) Decide(ctx context.Context, a engine.Alarm, _ time.Time) e
 	})
 }
 
-func (s *Evaluations) examine(ctx context.Context, tenant access.Tenant, r *engine.Run) (passed bool, remarks []string, _ error) {
+func (s *Evaluations) examine(ctx context.Context, tenant access.Tenant, r *history.Run) (passed bool, remarks []string, _ error) {
 	version, err := s.catalog.Version(ctx, tenant.ID, r.Case().Version)
 	if err != nil {
 		return false, nil, err
@@ -90,7 +91,7 @@ func reads(c *resource.Case, wanted func(template.Ref) bool) bool {
 }
 
 // roots is what expectations and the judge see.
-func (s *Evaluations) roots(ctx context.Context, tenant access.Tenant, r *engine.Run, c *resource.Case) (*value.Object, error) {
+func (s *Evaluations) roots(ctx context.Context, tenant access.Tenant, r *history.Run, c *resource.Case) (*value.Object, error) {
 	steps, latest := value.NewObject(), map[string]int{}
 	for _, v := range r.Visits {
 		record := value.NewObject("status", string(v.Status))
@@ -109,7 +110,7 @@ func (s *Evaluations) roots(ctx context.Context, tenant access.Tenant, r *engine
 			}
 		}
 	}
-	saved, err := s.engine.Saved(ctx, tenant, r)
+	saved, err := s.history.StateToSave(ctx, tenant, r)
 	return value.NewObject(
 		"saved", saved, "vars", r.Definition.Variables, "inputs", decoded(r.Inputs), "result", decoded(r.Result),
 		"run", value.NewObject("status", string(r.Status), "error", r.Stop.String()), "steps", steps,
@@ -117,7 +118,7 @@ func (s *Evaluations) roots(ctx context.Context, tenant access.Tenant, r *engine
 }
 
 // addInput gives a step's record the fields of a visit as they were filled in: for a loop those of its first round, and for a foreach a list.
-func (s *Evaluations) addInput(ctx context.Context, tenant access.Tenant, r *engine.Run, visit int, step *workflow.Step, record *value.Object) error {
+func (s *Evaluations) addInput(ctx context.Context, tenant access.Tenant, r *history.Run, visit int, step *workflow.Step, record *value.Object) error {
 	calls, err := s.callsByVisit(ctx, db.ListCallsParams{TenantID: tenant.ID, RunID: r.ID, Visit: visit, WithInputs: true})
 	for _, call := range calls[visit] {
 		switch input := decoded(value.JSON(call.Input)); {

@@ -37,14 +37,14 @@ const Commands = "Commands"
 
 // Needs lists a template's, and whether the tenant meets them.
 func (g *Gallery) Needs(ctx context.Context, tenant access.Tenant, t Template) ([]Need, error) {
-	known, err := g.engine.Catalog.Known(ctx, tenant)
+	known, err := g.catalog.Known(ctx, tenant)
 	needs := t.Needs()
 	for i, n := range needs {
 		switch {
 		case n.Kind == Commands:
-			needs[i].Met = g.engine.Host.AllowCommands
+			needs[i].Met = g.allowCommands
 		case n.Name == "":
-			_, refusal := g.engine.Consultant(ctx, tenant, "")
+			_, refusal := g.agents.Model(ctx, tenant, "")
 			needs[i].Met = refusal == nil
 		default:
 			needs[i].Met = slices.Contains(known[n.Kind], n.Name) || slices.Contains(known[n.Kind+field.OtherNames], n.Name)
@@ -108,7 +108,7 @@ type Order struct {
 // Clone saves a template's workflow as a new one, with its evaluation, the other parts that the
 // tenant has none by that name of, and each missing credential that the order has a secret for.
 func (g *Gallery) Clone(ctx context.Context, caller access.Caller, t Template, order Order) (catalog.Saved, error) {
-	known, err := g.engine.Catalog.Known(ctx, caller.Tenant)
+	known, err := g.catalog.Known(ctx, caller.Tenant)
 	name := cmp.Or(strings.TrimSpace(order.Name), catalog.FreeName(known, t.Kind, t.Name))
 	spec, refusal := withVariables(t.Spec, order.Variables)
 	if err = cmp.Or(err, refusal); err != nil {
@@ -134,7 +134,7 @@ func (g *Gallery) Clone(ctx context.Context, caller access.Caller, t Template, o
 				"Give the secret, or empty its other fields to add it later.", n.Name)
 		}
 	}
-	return g.engine.Catalog.Create(ctx, caller, documents)
+	return g.catalog.Create(ctx, caller, documents)
 }
 
 func document(r *resource.Resource, name string, spec *value.Object) *value.Object {
@@ -166,13 +166,13 @@ func (n Need) isAnswered(answers map[string]string) bool {
 
 // KeepSecret encrypts a secret that was typed for a refused clone, so that the form can carry it without showing it.
 func (g *Gallery) KeepSecret(caller access.Caller, credential, plain string) string {
-	return hex.EncodeToString(g.engine.Catalog.Key().Seal(plain, keptSecretOwner(caller, credential)))
+	return hex.EncodeToString(g.catalog.Key().Seal(plain, keptSecretOwner(caller, credential)))
 }
 
 // KeptSecret opens what KeepSecret has given the same person for the same credential.
 func (g *Gallery) KeptSecret(caller access.Caller, credential, kept string) (string, error) {
 	sealed, hexErr := hex.DecodeString(kept)
-	plain, err := g.engine.Catalog.Key().Open(sealed, keptSecretOwner(caller, credential))
+	plain, err := g.catalog.Key().Open(sealed, keptSecretOwner(caller, credential))
 	if hexErr != nil || err != nil {
 		return "", problem.New(problem.Invalid, "Nothing was saved, because the secret of %q could not be kept. Type it again.", credential)
 	}

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"sync"
 
+	"millrace/app/adapter/agent"
+
 	"github.com/google/uuid"
 
 	"github.com/jackc/pgx/v5"
@@ -24,21 +26,25 @@ import (
 	"millrace/app/core/value"
 	"millrace/app/service/audit"
 	"millrace/app/service/catalog"
-	"millrace/app/service/engine"
 	"millrace/db"
 )
 
 //go:embed templates/*.yaml
 var files embed.FS
 
-// Gallery is the service.
+// Gallery lists templates, and clones them into a tenant's catalog.
 type Gallery struct {
-	pool   *pgxpool.Pool
-	engine *engine.Engine
+	pool    *pgxpool.Pool
+	catalog *catalog.Catalog
+	agents  agent.Standalone
+	// allowCommands is whether this server runs commands, which some templates need.
+	allowCommands bool
 }
 
 // New returns the gallery of a database's tenants.
-func New(pool *pgxpool.Pool, e *engine.Engine) *Gallery { return &Gallery{pool, e} }
+func New(pool *pgxpool.Pool, resources *catalog.Catalog, agents agent.Standalone, allowCommands bool) *Gallery {
+	return &Gallery{pool: pool, catalog: resources, agents: agents, allowCommands: allowCommands}
+}
 
 // Template is a workflow, and the resources that come with it. A credential among those is an outline, with no secret.
 type Template struct {
@@ -97,7 +103,7 @@ func (g *Gallery) Get(ctx context.Context, tenant access.Tenant, id string) (_ T
 
 // Save makes a template of a workflow's latest version, in place of any that was made of it before.
 func (g *Gallery) Save(ctx context.Context, caller access.Caller, w catalog.Workflow) (id uuid.UUID, err error) {
-	r, err := g.engine.Catalog.Latest(ctx, w.Tenant, w.Entry)
+	r, err := g.catalog.Latest(ctx, w.Tenant, w.Entry)
 	if err != nil {
 		return id, err
 	}

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"millrace/app/adapter/agent"
 	"millrace/app/adapter/llm"
 	"millrace/app/core/access"
 	"millrace/app/core/draft"
@@ -19,7 +20,6 @@ import (
 	"millrace/app/core/problem"
 	"millrace/app/core/resource"
 	"millrace/app/service/catalog"
-	"millrace/app/service/engine"
 )
 
 const (
@@ -30,37 +30,40 @@ const (
 	timeout     = 5 * time.Minute
 )
 
-// Generator is the service.
-type Generator struct{ Engine *engine.Engine }
+// Generator asks the default model for drafts.
+type Generator struct {
+	Catalog *catalog.Catalog
+	Agents  agent.Standalone
+}
 
 // Ready says why there is no model to ask; nil if there is one.
 func (g Generator) Ready(ctx context.Context, tenant access.Tenant) error {
-	_, err := g.Engine.Consultant(ctx, tenant, "")
+	_, err := g.Agents.Model(ctx, tenant, "")
 	return err
 }
 
 // Generate changes the caller's draft of a workflow or, with no name, of a new one.
 // If no answer is valid, the last is proposed all the same, and the draft has its problems.
 func (g Generator) Generate(ctx context.Context, caller access.Caller, name, request string) error {
-	d, err := g.Engine.Catalog.Draft(ctx, caller, resource.KindWorkflow, name)
+	d, err := g.Catalog.Draft(ctx, caller, resource.KindWorkflow, name)
 	if request = strings.TrimSpace(request); err != nil {
 		return err
 	} else if request == "" || len(request) > MaxRequest {
 		return problem.New(problem.Invalid, "Say what the workflow should do, in up to %d KiB of text.", MaxRequest>>10)
 	}
-	ask, err := g.Engine.Consultant(ctx, caller.Tenant, "")
+	ask, err := g.Agents.Model(ctx, caller.Tenant, "")
 	if err != nil {
 		return err
 	}
 	edit, err := converse(ctx, ask, d, request)
 	if err == nil {
 		// As from a page of its own, so that it is refused if the draft has changed meanwhile.
-		_, err = g.Engine.Catalog.EditDraft(ctx, caller, d.Kind, name, catalog.Change{Edit: edit, Key: rand.Text() + ".1", Seen: d.Stamp, Base: d.Base})
+		_, err = g.Catalog.EditDraft(ctx, caller, d.Kind, name, catalog.Change{Edit: edit, Key: rand.Text() + ".1", Seen: d.Stamp, Base: d.Base})
 	}
 	return err
 }
 
-func converse(ctx context.Context, ask engine.Consultant, d *catalog.Draft, request string) (last draft.Edit, _ error) {
+func converse(ctx context.Context, ask agent.AskModel, d *catalog.Draft, request string) (last draft.Edit, _ error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("it took more than %s", timeout))
 	defer cancel()
 	task, err := opening(d, request)

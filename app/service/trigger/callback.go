@@ -15,7 +15,7 @@ const maxCallback = value.MaxBytes - 1<<10
 
 // CallBack takes a request to a wait step's address. Its body is read only once the address is known to be one.
 func (t *Triggers) CallBack(ctx context.Context, token string, r Request) error {
-	callback, err := t.engine.FindCallback(token)
+	wait, err := t.callbacks.Parse(token)
 	if err != nil {
 		return err
 	}
@@ -29,7 +29,7 @@ func (t *Triggers) CallBack(ctx context.Context, token string, r Request) error 
 	}
 	body, err := readAny(r.Header.Get("Content-Type"), data)
 	if encoded := value.Encode(body); err == nil && len(encoded) <= maxCallback {
-		return t.engine.CallBack(ctx, callback, encoded)
+		return t.engine.AcceptCallback(ctx, wait, encoded)
 	}
 	return cmp.Or(err, error(tooLarge))
 }

@@ -61,21 +61,21 @@ type logged struct {
 // note doesn't fail the request: its run is on disk, and a sender that heard of an error would send it again.
 func (t *Triggers) note(d logged) {
 	d.ID = db.NewID()
-	db.LogFailure("log a delivery", t.deliveries.submit(d))
+	db.LogFailure("log a delivery", t.deliveries.Submit(context.Background(), d, 0))
 }
 
 func (t *Triggers) log(ctx context.Context, deliveries []logged) error {
 	var rows db.InsertDeliveriesParams
 	for _, d := range deliveries {
-		push(&rows.WorkflowIds, d.workflowID)
-		push(&rows.Proven, d.proven)
-		push(&rows.Ids, d.ID)
-		push(&rows.TenantIds, d.tenantID)
-		push(&rows.Outcomes, string(d.Outcome))
-		push(&rows.Statuses, d.Status)
-		push(&rows.RunIds, d.Run)
-		push(&rows.Events, d.Event)
-		push(&rows.Reasons, d.Reason)
+		db.Push(&rows.WorkflowIds, d.workflowID)
+		db.Push(&rows.Proven, d.proven)
+		db.Push(&rows.Ids, d.ID)
+		db.Push(&rows.TenantIds, d.tenantID)
+		db.Push(&rows.Outcomes, string(d.Outcome))
+		db.Push(&rows.Statuses, d.Status)
+		db.Push(&rows.RunIds, d.Run)
+		db.Push(&rows.Events, d.Event)
+		db.Push(&rows.Reasons, d.Reason)
 	}
 	if err := t.queries.InsertDeliveries(ctx, rows); err != nil {
 		return err

@@ -30,7 +30,7 @@ func followPoll(ctx context.Context, tx *engine.Tx, w catalog.Workflow) error {
 	if row.WorkflowID, row.TenantID, row.VersionID, row.NextAt = w.ID, w.Tenant.ID, w.VersionID, nil; wanted && w.Listens() {
 		row.NextAt = &tx.Now
 	}
-	moveAlarm(tx, engine.PollAlarm, w, old.VersionID, old.NextAt, row.NextAt)
+	moveAlarm(tx, pollAlarm, w, old.VersionID, old.NextAt, row.NextAt)
 	return tx.SavePoll(ctx, db.SavePollParams(row))
 }
 

@@ -53,7 +53,7 @@ func (p poller) poll(ctx context.Context, now time.Time) error {
 			return tx.SavePoll(ctx, db.SavePollParams(row))
 		})
 	}
-	items, failure, err := p.engine.Fetch(ctx, p.w, now)
+	items, failure, err := p.fetch(ctx, p.w, now)
 	if err != nil {
 		return err
 	}
@@ -134,7 +134,7 @@ func (p poller) startNew(ctx context.Context, items []step.Item, known [][]byte)
 		}
 		seen[h] = true
 		payload, _ := item.Value.(*value.Object)
-		prepared, err := p.engine.Prepare(ctx, engine.Launch{Workflow: p.w, Inputs: p.w.Definition.Pick(payload), Payload: item.Value, Trigger: engine.Poll})
+		prepared, err := p.engine.Prepare(ctx, engine.Launch{Workflow: p.w, Inputs: p.w.Definition.Pick(payload), Payload: item.Value, Trigger: run.TriggerPoll})
 		if reason := reasonFor(err); reason != "" {
 			trouble = cmp.Or(trouble, fmt.Sprintf("The item %q is tried again at each poll. %s", value.Shorten(item.Key, 80), reason))
 			continue
@@ -158,7 +158,7 @@ func (p poller) start(ctx context.Context, batch map[string]*engine.Prepared) er
 	}
 	params := db.InsertPollKeysParams{WorkflowID: p.w.ID}
 	for h := range maps.Keys(batch) {
-		push(&params.Hashes, []byte(h))
+		db.Push(&params.Hashes, []byte(h))
 	}
 	return p.locked(ctx, func(tx *engine.Tx) error {
 		recorded, err := tx.InsertPollKeys(ctx, params)

@@ -45,7 +45,7 @@ func followSchedule(ctx context.Context, tx *engine.Tx, w catalog.Workflow, paus
 			row.NextAt = new(s.Next(now))
 		}
 	}
-	moveAlarm(tx, engine.TickAlarm, w, old.VersionID, old.NextAt, row.NextAt)
+	moveAlarm(tx, tickAlarm, w, old.VersionID, old.NextAt, row.NextAt)
 	return tx.SaveSchedule(ctx, db.SaveScheduleParams(row))
 }
 
@@ -112,7 +112,7 @@ func (t *Triggers) RunNow(ctx context.Context, caller access.Caller, w catalog.W
 		return uuid.Nil, err
 	}
 	inputs, payload := w.Definition.Scheduled(s, time.Now())
-	prepared, err := t.engine.Prepare(ctx, engine.Launch{Workflow: w, Inputs: inputs, Payload: payload, Trigger: engine.Schedule, By: &caller})
+	prepared, err := t.engine.Prepare(ctx, engine.Launch{Workflow: w, Inputs: inputs, Payload: payload, Trigger: run.TriggerSchedule, By: &caller})
 	if err != nil {
 		return uuid.Nil, err
 	}

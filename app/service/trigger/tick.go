@@ -7,6 +7,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"millrace/app/core/run"
 	"millrace/app/service/catalog"
 	"millrace/app/service/engine"
 	"millrace/db"
@@ -40,13 +41,13 @@ func (t *Triggers) tick(ctx context.Context, w catalog.Workflow, alarm engine.Al
 		k.due, k.missed = s.Latest(alarm.At, now)
 		k.next, k.overlap = s.Next(k.due), s.Overlap
 		inputs, payload := w.Definition.Scheduled(s, k.due)
-		k.run, err = t.engine.Prepare(ctx, engine.Launch{Workflow: w, Inputs: inputs, Payload: payload, Trigger: engine.Schedule})
+		k.run, err = t.engine.Prepare(ctx, engine.Launch{Workflow: w, Inputs: inputs, Payload: payload, Trigger: run.TriggerSchedule})
 	}
 	if k.refusal = reasonFor(err); k.refusal == "" && err != nil {
 		return err
 	}
 	for {
-		if err := t.ticks.submit(k); err != nil || !k.held {
+		if err := t.ticks.Submit(context.WithoutCancel(ctx), k, 0); err != nil || !k.held {
 			return err
 		}
 		select {
@@ -111,13 +112,13 @@ func lockDue(ctx context.Context, tx *engine.Tx, ids []uuid.UUID) (schedules map
 func (f *firing) add(tx *engine.Tx, k *tick, row *db.LockDueSchedulesRow, going uuid.UUID) {
 	note := func(at time.Time, outcome Outcome, runID uuid.UUID, reason string) {
 		row.Ticks++
-		push(&f.log.WorkflowIds, row.WorkflowID)
-		push(&f.log.Numbers, row.Ticks)
-		push(&f.log.TenantIds, k.alarm.Tenant.ID)
-		push(&f.log.ScheduledAt, at)
-		push(&f.log.Outcomes, string(outcome))
-		push(&f.log.RunIds, runID)
-		push(&f.log.Reasons, reason)
+		db.Push(&f.log.WorkflowIds, row.WorkflowID)
+		db.Push(&f.log.Numbers, row.Ticks)
+		db.Push(&f.log.TenantIds, k.alarm.Tenant.ID)
+		db.Push(&f.log.ScheduledAt, at)
+		db.Push(&f.log.Outcomes, string(outcome))
+		db.Push(&f.log.RunIds, runID)
+		db.Push(&f.log.Reasons, reason)
 	}
 	if k.missed == 1 {
 		note(k.alarm.At, Missed, uuid.Nil, "No server was running. Only the latest missed tick fires.")
@@ -131,11 +132,11 @@ func (f *firing) add(tx *engine.Tx, k *tick, row *db.LockDueSchedulesRow, going 
 		note(k.due, Skipped, going, "The previous scheduled run was still going.")
 	default:
 		note(k.due, Started, k.run.ID(), "")
-		push(&f.runs, k.run)
+		db.Push(&f.runs, k.run)
 	}
-	push(&f.schedules.WorkflowIds, row.WorkflowID)
-	push(&f.schedules.NextAt, k.next)
-	push(&f.schedules.Ticks, row.Ticks)
+	db.Push(&f.schedules.WorkflowIds, row.WorkflowID)
+	db.Push(&f.schedules.NextAt, k.next)
+	db.Push(&f.schedules.Ticks, row.Ticks)
 	next := k.alarm
 	if next.At, row.NextAt = k.next, &k.next; !k.next.IsZero() {
 		tx.SetAlarm(next)

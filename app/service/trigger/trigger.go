@@ -9,6 +9,11 @@ import (
 	"errors"
 	"time"
 
+	"millrace/app/adapter/background"
+	"millrace/app/adapter/batch"
+	"millrace/app/adapter/callback"
+	"millrace/app/adapter/outbound"
+
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
@@ -19,21 +24,77 @@ import (
 	"millrace/db"
 )
 
-// Triggers is the service.
-type Triggers struct {
-	engine  *engine.Engine
-	catalog *catalog.Catalog
-	queries *db.Queries
+// batchTimeout bounds the write of one batch of ticks or deliveries.
+const batchTimeout = time.Minute
 
-	ticks      batcher[*tick]
-	deliveries batcher[logged]
+// The kinds of alarm.
+const (
+	tickAlarm engine.AlarmKind = "tick"
+	pollAlarm engine.AlarmKind = "poll"
+)
+
+// Config is what Triggers is made of.
+type Config struct {
+	Pool *pgxpool.Pool
+	// Engine must not have been started.
+	Engine  *engine.Engine
+	Catalog *catalog.Catalog
+	// Loops must stop only after the engine has.
+	Loops     *background.Group
+	Client    *outbound.Client
+	Callbacks callback.Addresses
+	// URL is the server's public address, and Env what templates read as env.
+	URL string
+	Env *value.Object
 }
 
-// New returns the triggers of an engine's workflows.
-func New(pool *pgxpool.Pool, e *engine.Engine) *Triggers {
-	t := &Triggers{engine: e, catalog: e.Catalog, queries: db.New(pool)}
-	t.ticks.do, t.deliveries.do = t.fire, t.log
+// Triggers starts the runs of webhooks, schedules and polls, and takes callbacks.
+type Triggers struct {
+	engine    *engine.Engine
+	catalog   *catalog.Catalog
+	queries   *db.Queries
+	client    *outbound.Client
+	callbacks callback.Addresses
+	url       string
+	env       *value.Object
+
+	ticks      *batch.Batcher[*tick]
+	deliveries *batch.Batcher[logged]
+}
+
+// New returns the triggers of an engine's workflows, and has the engine pass them their alarms.
+func New(config Config) *Triggers {
+	t := &Triggers{
+		engine:    config.Engine,
+		catalog:   config.Catalog,
+		queries:   db.New(config.Pool),
+		client:    config.Client,
+		callbacks: config.Callbacks,
+		url:       config.URL,
+		env:       config.Env,
+	}
+	t.ticks = batch.Start(config.Loops, batch.Config[*tick]{Name: "fire ticks", Write: t.fire, Timeout: batchTimeout})
+	t.deliveries = batch.Start(config.Loops, batch.Config[logged]{Name: "log deliveries", Write: t.log, Timeout: batchTimeout})
+	t.handleAlarms(tickAlarm, 500, t.tick)
+	t.handleAlarms(pollAlarm, 200, t.poll)
 	return t
+}
+
+// handleAlarms gives handle each alarm of a kind, with the version of the workflow that set it.
+func (t *Triggers) handleAlarms(
+	kind engine.AlarmKind, workers int, handle func(context.Context, catalog.Workflow, engine.Alarm, time.Time) error,
+) {
+	t.engine.HandleAlarms(engine.AlarmHandler{
+		Kind:    kind,
+		Workers: workers,
+		Handle: func(ctx context.Context, alarm engine.Alarm, now time.Time) error {
+			w, err := t.catalog.WorkflowAt(ctx, alarm.Tenant, alarm.Workflow, alarm.Version)
+			if err != nil {
+				return err
+			}
+			return handle(ctx, w, alarm, now)
+		},
+	})
 }
 
 // Follow brings a workflow's schedule, poll and concurrency limit into line with it, in the transaction that changes it.
@@ -45,21 +106,8 @@ func (t *Triggers) Follow(ctx context.Context, tx pgx.Tx, w catalog.Workflow) er
 		if err := followPoll(ctx, tx, w); err != nil {
 			return err
 		}
-		return tx.FollowLimit(ctx, w)
+		return tx.SyncLimit(ctx, w)
 	})
-}
-
-// Ring is the engine's listener.
-func (t *Triggers) Ring(ctx context.Context, alarm engine.Alarm, now time.Time) error {
-	w, err := t.catalog.WorkflowAt(ctx, alarm.Tenant, alarm.Workflow, alarm.Version)
-	switch {
-	case err != nil:
-		return err
-	case alarm.For == engine.TickAlarm:
-		return t.tick(ctx, w, alarm, now)
-	default:
-		return t.poll(ctx, w, alarm, now)
-	}
 }
 
 // moveAlarm replaces the job that a row stood for by the one that it stands for now. A nil time has none.
@@ -89,5 +137,3 @@ func reasonFor(err error) string {
 	}
 	return ""
 }
-
-func push[T any](column *[]T, v T) { *column = append(*column, v) }

@@ -15,6 +15,7 @@ import (
 	"millrace/app/adapter/step"
 	"millrace/app/core/access"
 	"millrace/app/core/problem"
+	"millrace/app/core/run"
 	"millrace/app/core/value"
 	"millrace/app/service/catalog"
 	"millrace/app/service/engine"
@@ -47,7 +48,7 @@ type Request struct {
 
 // Address is where a workflow's deliveries go.
 func (t *Triggers) Address(w catalog.Workflow) string {
-	return strings.Join([]string{t.engine.URL + WebhookPrefix, w.Tenant.Organization, w.Tenant.Name, w.Name}, "/")
+	return strings.Join([]string{t.url + WebhookPrefix, w.Tenant.Organization, w.Tenant.Name, w.Name}, "/")
 }
 
 // Deliver returns once the request's run, if it has one, is on disk.
@@ -85,7 +86,7 @@ func (t *Triggers) accept(ctx context.Context, w catalog.Workflow, header http.H
 	if err != nil {
 		return Delivery{}, err
 	}
-	hook, data := w.Definition.Triggers.Webhook, step.Data{Now: time.Now(), Trigger: payload, Variables: w.Definition.Variables, Env: t.engine.Env}
+	hook, data := w.Definition.Triggers.Webhook, step.Data{Now: time.Now(), Trigger: payload, Variables: w.Definition.Variables, Env: t.env}
 	if hook.If != nil {
 		if holds, notes, err := data.Holds(hook.If); err != nil {
 			return Delivery{}, problem.New(problem.Invalid, "triggers.webhook.if can't be worked out for this body: %v.", err)
@@ -94,7 +95,7 @@ func (t *Triggers) accept(ctx context.Context, w catalog.Workflow, header http.H
 			return Delivery{Outcome: Ignored, Reason: value.Printable(value.Shorten(reason, 1000))}, nil
 		}
 	}
-	launch := engine.Launch{Workflow: w, Inputs: inputs, Trigger: engine.Webhook}
+	launch := engine.Launch{Workflow: w, Inputs: inputs, Trigger: run.TriggerWebhook}
 	if id := cmp.Or(header.Get("X-GitHub-Delivery"), header.Get("Idempotency-Key")); id != "" {
 		launch.Key = "delivery " + id
 	}

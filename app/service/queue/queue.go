@@ -1,0 +1,183 @@
+// Package queue runs jobs on River, and is the only package that knows River or its tables. It knows nothing of runs.
+//
+// It adds what River's defaults don't give: jobs that are written among the other statements of a transaction,
+// timers that fire on time, and recovery of a dead server's jobs within seconds.
+// river_test.go checks each thing that it assumes about River's internals.
+package queue
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/riverqueue/river"
+	"github.com/riverqueue/river/riverdriver/riverpgxv5"
+
+	"millrace/app/adapter/background"
+	"millrace/app/service/live"
+	"millrace/db"
+)
+
+// StopTimeout is how long a server that is stopping waits for the database at each stage.
+const StopTimeout = 3 * time.Second
+
+// Config is what a Queue is made of.
+type Config struct {
+	// Pool serves jobs and heartbeats. It is kept apart from the pool that serves pages,
+	// so that a rush of those can't make a healthy server look dead.
+	Pool *pgxpool.Pool
+	Hub  *live.Hub
+	// HostID names this server's data folder. Each heartbeat says that the folder is in service too.
+	HostID string
+	// DrainTimeout is how long Drain lets jobs finish before it cancels their contexts.
+	DrainTimeout time.Duration
+}
+
+// Workers describes one named queue.
+type Workers struct {
+	Queue string
+	// Count is how many of its jobs this server works at once.
+	Count int
+	// Timed is set for a queue whose jobs are scheduled for a time. Only such jobs fire on time.
+	Timed bool
+}
+
+// Queue works this server's share of the jobs. AddWorkers, Register and OnSweep must be called before Start.
+type Queue struct {
+	config  Config
+	queries *db.Queries
+	// serverID marks this process's heartbeat and jobs. No other process ever has it.
+	serverID string
+
+	workers      []Workers
+	riverWorkers *river.Workers
+	recoverers   map[string]recoverer
+	sweepTasks   []func(context.Context) error
+
+	client      *river.Client[pgx.Tx]
+	wakeChannel string
+	loops       *background.Group
+	health      dbHealth
+	// working has the ids of the jobs that this process is working.
+	working sync.Map
+
+	draining  chan struct{}
+	drainOnce sync.Once
+	drainErr  error
+}
+
+// New returns a queue that does nothing until Start.
+func New(config Config) *Queue {
+	return &Queue{
+		config:       config,
+		queries:      db.New(config.Pool),
+		serverID:     db.NewID().String(),
+		riverWorkers: river.NewWorkers(),
+		recoverers:   map[string]recoverer{},
+		loops:        background.NewGroup(),
+		draining:     make(chan struct{}),
+	}
+}
+
+// ServerID returns the id of this process.
+func (q *Queue) ServerID() string { return q.serverID }
+
+// AddWorkers has this server work the jobs of more queues.
+func (q *Queue) AddWorkers(workers ...Workers) {
+	q.workers = append(q.workers, workers...)
+}
+
+// Start begins to work jobs.
+func (q *Queue) Start(ctx context.Context) error {
+	client, err := river.NewClient(riverpgxv5.New(q.config.Pool), q.riverConfig())
+	if err != nil {
+		return fmt.Errorf("configure the workers: %w", err)
+	}
+	q.client = client
+	schema, err := q.queries.CurrentSchema(ctx)
+	if err != nil {
+		return fmt.Errorf("read the schema's name: %w", err)
+	}
+	q.wakeChannel = wakeChannel(schema)
+
+	// The heartbeat comes before the first job, or another server would take that job for abandoned.
+	if err := q.beat(ctx); err != nil {
+		return fmt.Errorf("send the first heartbeat: %w", err)
+	}
+	q.health.record(nil)
+	if err := q.client.Start(q.loops.Context()); err != nil {
+		return fmt.Errorf("start the workers: %w", err)
+	}
+	q.loops.Go("promote timers", q.timerLoop)
+	q.loops.Go("beat", q.heartbeatLoop)
+	return nil
+}
+
+func (q *Queue) riverConfig() *river.Config {
+	queues := map[string]river.QueueConfig{}
+	for _, w := range q.workers {
+		config := river.QueueConfig{MaxWorkers: w.Count}
+		if w.Timed { // The timer loop wakes such a queue for as long as a job is due, so River need hardly look.
+			config.FetchPollInterval = 10 * time.Second
+		}
+		queues[w.Queue] = config
+	}
+	return &river.Config{
+		ID:      q.serverID,
+		Queues:  queues,
+		Workers: q.riverWorkers,
+		Logger:  slog.New(warningsOnly{slog.Default().Handler()}),
+		// The default of 100 ms would be added to every job.
+		FetchCooldown: time.Millisecond,
+		// Jobs have timeouts of their own. This also keeps River's rescuer away from them.
+		JobTimeout:      -1,
+		SoftStopTimeout: q.config.DrainTimeout,
+		// Nothing reads a finished job. Most are deleted by the transaction that stores their result.
+		CompletedJobRetentionPeriod: 10 * time.Second,
+		DiscardedJobRetentionPeriod: time.Hour,
+		ReindexerIndexNames: slices.DeleteFunc(river.ReindexerIndexNamesDefault(), func(name string) bool {
+			return droppedIndexes[name] != ""
+		}),
+	}
+}
+
+// Draining returns a channel that is closed when Drain begins, so that callers who wait can let go.
+func (q *Queue) Draining() <-chan struct{} { return q.draining }
+
+// Drain takes no more jobs, and waits for those that are being worked. After DrainTimeout it cancels
+// their contexts. Jobs can still be written, for another server to work.
+func (q *Queue) Drain() {
+	q.drainOnce.Do(func() {
+		close(q.draining)
+		ctx, cancel := context.WithTimeout(q.loops.Context(), q.config.DrainTimeout+StopTimeout)
+		defer cancel()
+		q.drainErr = q.client.Stop(ctx)
+	})
+}
+
+// Stop drains the queue and ends its heartbeat. After an error, another server recovers what was left.
+func (q *Queue) Stop() error {
+	q.Drain()
+	q.loops.Stop()
+	if q.drainErr != nil {
+		return fmt.Errorf("wait for the workers: %w", q.drainErr)
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), StopTimeout)
+	defer cancel()
+	if err := q.queries.DeleteServer(ctx, q.serverID); err != nil {
+		return fmt.Errorf("remove the heartbeat: %w", err)
+	}
+	return nil
+}
+
+// warningsOnly keeps River's routine messages out of the log.
+type warningsOnly struct{ slog.Handler }
+
+func (h warningsOnly) Enabled(ctx context.Context, level slog.Level) bool {
+	return level >= slog.LevelWarn && h.Handler.Enabled(ctx, level)
+}

@@ -1,0 +1,153 @@
+package app
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"millrace/app/service/account"
+	"millrace/app/service/evaluation"
+	"millrace/app/service/testrun"
+	"millrace/app/service/trigger"
+
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"millrace/app/adapter/agent"
+	"millrace/app/adapter/background"
+	"millrace/app/adapter/callback"
+	"millrace/app/adapter/workspace"
+	"millrace/app/core/workflow"
+	"millrace/app/service/catalog"
+	"millrace/app/service/engine"
+	"millrace/app/service/history"
+	"millrace/app/service/live"
+	"millrace/app/service/queue"
+	"millrace/db"
+)
+
+// open makes the services and starts them. By now the settings have their database, data folder and address.
+func (a *App) open(ctx context.Context, s Settings, outside outside, nobodyToAsk string) (err error) {
+	a.pool, err = a.openPool(ctx, s.DatabaseURL, nil)
+	if err != nil {
+		return err
+	}
+	writePool, err := a.openPool(ctx, s.DatabaseURL, db.PlanOnce)
+	if err != nil {
+		return err
+	}
+	if err := a.migrate(ctx); err != nil {
+		return err
+	}
+	key, err := loadKey(ctx, db.New(a.pool), s)
+	if err != nil {
+		return err
+	}
+	a.Hub = live.NewHub()
+	a.Catalog = catalog.New(a.pool, key, s.EnvNames())
+	a.Accounts, err = account.New(ctx, a.pool, account.Config{AdminToken: s.AdminToken, URL: s.URL, SSO: outside.sso, Hub: a.Hub})
+	if err != nil {
+		return err
+	}
+
+	a.loops = background.NewGroup()
+	a.onClose(a.loops.Stop)
+	a.loops.Go("listen for changes", func(ctx context.Context) { a.Hub.Listen(ctx, a.pool.Config().ConnConfig) })
+
+	a.makeRunServices(s, outside, writePool, nobodyToAsk)
+	if err := a.Engine.Start(ctx); err != nil {
+		return err
+	}
+	a.onClose(a.Engine.Stop)
+	return nil
+}
+
+// makeRunServices makes the engine, and the services below and above it. Those above add their alarms and hooks to it.
+func (a *App) makeRunServices(s Settings, outside outside, writePool *pgxpool.Pool, nobodyToAsk string) {
+	env := s.env()
+	host := a.newHost(s, outside)
+	mayStartPrograms := slices.Contains(s.Runners, workflow.Host)
+	a.callbacks = callback.Addresses{Key: a.Catalog.Key(), URL: s.URL}
+	a.agents = agent.Standalone{Lookup: a.Catalog.Lookup, Models: outside.models, Client: outside.client, MayStartPrograms: mayStartPrograms}
+	a.queue = queue.New(queue.Config{Pool: writePool, Hub: a.Hub, HostID: host.ID, DrainTimeout: drain})
+	waiter := live.Waiter{Hub: a.Hub, Stopping: a.queue.Draining()}
+
+	a.History = history.New(history.Config{
+		Pool:      a.pool,
+		Catalog:   a.Catalog,
+		Waiter:    waiter,
+		Callbacks: a.callbacks,
+		Host:      host,
+		Models:    outside.models,
+	})
+	a.Engine = engine.New(engine.Config{
+		Pool:             a.pool,
+		WritePool:        writePool,
+		Catalog:          a.Catalog,
+		History:          a.History,
+		Queue:            a.queue,
+		Hub:              a.Hub,
+		TestMode:         testrun.Mode{Catalog: a.Catalog, History: a.History},
+		Client:           outside.client,
+		Models:           outside.models,
+		Host:             host,
+		Callbacks:        a.callbacks,
+		MayStartPrograms: mayStartPrograms,
+		URL:              s.URL,
+		Env:              env,
+		Retention:        time.Duration(s.Retention),
+		NobodyToAsk:      nobodyToAsk,
+	})
+	a.Tests = testrun.New(testrun.Config{Engine: a.Engine, History: a.History, Catalog: a.Catalog, Callbacks: a.callbacks, Env: env})
+	a.Triggers = trigger.New(trigger.Config{
+		Pool:      a.pool,
+		Engine:    a.Engine,
+		Catalog:   a.Catalog,
+		Loops:     a.loops,
+		Client:    outside.client,
+		Callbacks: a.callbacks,
+		URL:       s.URL,
+		Env:       env,
+	})
+	a.Evaluations = evaluation.New(evaluation.Config{
+		Pool:    a.pool,
+		Engine:  a.Engine,
+		History: a.History,
+		Catalog: a.Catalog,
+		Tests:   a.Tests,
+		Agents:  a.agents,
+		Waiter:  waiter,
+		Env:     env,
+	})
+}
+
+func (a *App) newHost(s Settings, outside outside) *workspace.Host {
+	const defaultPostgresPort = 5432
+	host := &workspace.Host{
+		DataDir:       s.DataDir,
+		AllowCommands: s.AllowCommands,
+		Runners:       s.Runners,
+		Client:        outside.client,
+		InPlace:       outside.inPlace,
+		Echo:          outside.echo,
+		ClosedPorts:   []int{defaultPostgresPort, int(a.pool.Config().ConnConfig.Port)},
+	}
+	host.Prepare()
+	return host
+}
+
+func (a *App) openPool(ctx context.Context, url string, more db.Settings) (*pgxpool.Pool, error) {
+	pool, err := db.Open(ctx, url, more)
+	if err != nil {
+		return nil, err
+	}
+	a.onClose(pool.Close)
+	return pool, nil
+}
+
+// migrate brings our tables and the queue's up to date.
+func (a *App) migrate(ctx context.Context) error {
+	if err := db.Migrate(ctx, a.pool); err != nil {
+		return err
+	}
+	return queue.Migrate(ctx, a.pool)
+}
