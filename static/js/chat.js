@@ -1,9 +1,9 @@
 // A chat's next message waits in its field until the last one has been answered, and is then sent.
 
-import { pause } from "./htmx.js";
+import { sleep } from "./htmx.js";
 
-/** Milliseconds. A second tap on an approval's button must not land on the next message's approval. */
-const answerShownFor = 1000;
+/** The delay keeps a second tap on an approval's button from landing on the next message's approval. */
+const resendDelayMs = 1000;
 
 const composer = document.getElementById("composer");
 const heldNote = document.getElementById("held");
@@ -11,7 +11,7 @@ const heldNote = document.getElementById("held");
 const isUnanswered = () => document.querySelector("#messages [data-unanswered]") !== null;
 
 if (composer instanceof HTMLFormElement && heldNote) {
-  // It captures, so that other listeners see that the message was not sent.
+  // This listener captures, so that the others see that the message was held back.
   addEventListener(
     "submit",
     (event) => {
@@ -22,14 +22,14 @@ if (composer instanceof HTMLFormElement && heldNote) {
     { capture: true },
   );
 
-  // Whoever goes on writing hasn't finished the message.
+  // Typing again means that the message isn't finished, so it is no longer sent automatically.
   addEventListener("input", ({ target }) => {
     if (target && "form" in target && target.form === composer) heldNote.hidden = true;
   });
 
   addEventListener("morphed", async () => {
     if (heldNote.hidden || isUnanswered()) return;
-    await pause(answerShownFor);
+    await sleep(resendDelayMs);
     if (heldNote.hidden || isUnanswered()) return;
     heldNote.hidden = true;
     composer.requestSubmit();

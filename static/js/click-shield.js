@@ -1,8 +1,8 @@
 // The second half of a double click must not press whatever has taken the button's place, on this page, in a dialog
-// or on the next page. So the spot that sent a form is covered for a moment.
+// or on the next page. So after a click that submits a form, an invisible element covers that spot for a moment.
 
-const shieldTime = 800;
-const storage = "last click";
+const shieldMs = 800;
+const storageKey = "last click";
 
 /** @typedef {{x: number, y: number, until: number}} Click */
 
@@ -13,28 +13,35 @@ function cover({ x, y, until }) {
   shield.style.left = `${x}px`;
   shield.style.top = `${y}px`;
   shield.addEventListener("mousedown", (event) => event.preventDefault()); // The focus stays where it is.
-  // Nothing outside an open dialog takes clicks.
-  (document.querySelector("dialog:modal") ?? document.body).append(shield);
+  // While a modal dialog is open, only what is inside it receives clicks.
+  const parent = document.querySelector("dialog:modal") ?? document.body;
+  parent.append(shield);
   setTimeout(() => shield.remove(), until - Date.now());
 }
 
-/** @param {Element | null | undefined} element */
-function acts(element) {
+/**
+ * Reports whether an element is in a button that posts a form or confirms a question.
+ * @param {Element | null | undefined} element
+ */
+function isActionButton(element) {
   const button = element?.closest("button");
   return button?.type === "submit" && (button.form?.method === "post" || button.id === "confirm-yes");
 }
 
-addEventListener(
-  "click",
-  ({ target, detail, clientX, clientY }) => {
-    if (!(target instanceof Element) || detail === 0) return; // A key was pressed.
-    const click = { x: clientX, y: clientY, until: Date.now() + shieldTime, acted: acts(target) };
-    if (click.acted || target.closest("a")) sessionStorage.setItem(storage, JSON.stringify(click));
-    if (click.acted) setTimeout(cover, 0, click); // By then the click has opened or closed its dialog.
-  },
-  { capture: true },
-);
+/** @param {MouseEvent} event */
+function onClick({ target, detail, clientX, clientY }) {
+  const byKeyboard = detail === 0;
+  if (!(target instanceof Element) || byKeyboard) return;
+  const click = { x: clientX, y: clientY, until: Date.now() + shieldMs, acted: isActionButton(target) };
+  if (click.acted || target.closest("a")) sessionStorage.setItem(storageKey, JSON.stringify(click));
+  if (click.acted) setTimeout(cover, 0, click); // By then the click has opened or closed its dialog.
+}
 
-// After a link, only a button that acts is covered, so that paging through a list stays quick.
-const last = JSON.parse(sessionStorage.getItem(storage) ?? "null");
-if (last?.until > Date.now() && (last.acted || acts(document.elementFromPoint(last.x, last.y)))) cover(last);
+addEventListener("click", onClick, { capture: true });
+
+// If a link led to this page, the spot is covered only if it has an action button. Paging through a list stays quick.
+const lastClick = JSON.parse(sessionStorage.getItem(storageKey) ?? "null");
+const isRecent = lastClick?.until > Date.now();
+if (isRecent && (lastClick.acted || isActionButton(document.elementFromPoint(lastClick.x, lastClick.y)))) {
+  cover(lastClick);
+}

@@ -1,67 +1,73 @@
-// A button with data-opens="id" opens that dialog. A form or its button with data-confirm="question" asks that before it is sent.
+// A button with data-opens="id" opens that dialog.
+// A form or its button with data-confirm="question" asks that question before the form is submitted.
 
 /** @param {string} id */
-export function dialogNamed(id) {
+export function dialogById(id) {
   return /** @type {HTMLDialogElement} */ (document.getElementById(id));
 }
 
 /**
- * Shows a dialog, and gives the value that it is closed with; "" if it is dismissed.
+ * Shows a dialog, and resolves to the value that it is closed with, or to "" if it is dismissed.
  * @param {HTMLDialogElement} dialog
  * @returns {Promise<string>}
  */
-export function show(dialog) {
+export function showDialog(dialog) {
   dialog.returnValue = "";
   dialog.showModal();
-  return new Promise((resolve) => dialog.addEventListener("close", () => resolve(dialog.returnValue), { once: true }));
+  return new Promise((resolve) => {
+    dialog.addEventListener("close", () => resolve(dialog.returnValue), { once: true });
+  });
 }
 
-/** On the button that agrees, these words would be taken for the one that doesn't. */
+/** With one of these labels, the button that confirms would be mistaken for the one that declines. */
 const soundsLikeNo = /^(cancel|close|dismiss|no|back|go back)$/i;
 
 /**
+ * Asks a question in a dialog, and resolves to whether the person confirmed.
  * @param {string} question
- * @param {string} yes What the button that agrees says.
+ * @param {string} yesLabel The label of the button that confirms.
  */
-export async function agreed(question, yes) {
+export async function askToConfirm(question, yesLabel) {
+  let label = yesLabel;
+  if (soundsLikeNo.test(label)) {
+    // "Cancel this run? …" is answered with "Cancel this run".
+    label = question.match(/^([^?]{8,40})\?/)?.[1] ?? "Yes, go ahead";
+  }
   document.getElementById("confirm-question")?.replaceChildren(question);
-  // "Cancel this run? …" is answered with "Cancel this run".
-  const label = soundsLikeNo.test(yes) ? (question.match(/^([^?]{8,40})\?/)?.[1] ?? "Yes, go ahead") : yes;
   document.getElementById("confirm-yes")?.replaceChildren(label);
-  return (await show(dialogNamed("confirm"))) === "yes";
+  const answer = await showDialog(dialogById("confirm"));
+  return answer === "yes";
 }
 
 document.addEventListener("click", (event) => {
-  const id = event.target instanceof Element ? event.target.closest("[data-opens]")?.getAttribute("data-opens") : null;
-  if (id) show(dialogNamed(id));
+  if (!(event.target instanceof Element)) return;
+  const id = event.target.closest("[data-opens]")?.getAttribute("data-opens");
+  if (id) showDialog(dialogById(id));
 });
 
-let confirmed = false;
+let isSubmittingConfirmed = false;
 
 /**
- * Sends a form whose question, if it has one, has been answered.
+ * Submits a form without asking its question.
  * @param {HTMLFormElement} form
  * @param {HTMLElement | null} submitter
  */
 export function submitConfirmed(form, submitter) {
-  confirmed = true;
+  isSubmittingConfirmed = true;
   form.requestSubmit(submitter);
-  confirmed = false;
+  isSubmittingConfirmed = false;
 }
 
 document.addEventListener("submit", async (event) => {
   const { target: form, submitter } = event;
-  if (!(form instanceof HTMLFormElement) || !(submitter instanceof HTMLButtonElement) || confirmed) return;
+  if (!(form instanceof HTMLFormElement) || !(submitter instanceof HTMLButtonElement) || isSubmittingConfirmed) return;
   const question = submitter.dataset.confirm ?? form.dataset.confirm;
   if (!question) return;
   event.preventDefault();
-  const shown = new URL(form.action).pathname + submitter.value;
-  // A live page may have turned the button into another while the question was open.
-  if (
-    !(await agreed(question, submitter.textContent?.trim() || submitter.title)) ||
-    !submitter.isConnected ||
-    shown !== new URL(form.action).pathname + submitter.value
-  )
-    return;
-  submitConfirmed(form, submitter);
+  const currentAction = () => new URL(form.action).pathname + submitter.value;
+  const askedAction = currentAction();
+  const confirmed = await askToConfirm(question, submitter.textContent?.trim() || submitter.title);
+  // A live update may have turned the button into another while the question was open.
+  const isSameButton = submitter.isConnected && currentAction() === askedAction;
+  if (confirmed && isSameButton) submitConfirmed(form, submitter);
 });

@@ -1,31 +1,34 @@
-// The little of htmx that our own scripts call.
+// Requests parts of a page, and morphs them in with htmx. No other script calls htmx.
 
 import { holdLists } from "./lists.js";
-import { steadily } from "./steady.js";
+import { updateSteadily } from "./stable-layout.js";
 import { tenant } from "./tenant.js";
 
 /** @type {{swap(context: object): Promise<void>}} */
 const htmx = Reflect.get(window, "htmx");
 
 /**
- * Makes an element's content that of some HTML, leaving alone whatever is the same. Its lists hold still.
+ * Replaces an element's content with some HTML, leaving alone whatever is the same, and then fires "morphed".
+ * Its lists keep their rows in place, as lists.js describes.
  * @param {Element} target
  * @param {string} text
  * @param {(list: string) => boolean} [isReleased] Which lists are to take their new rows and order.
  */
 export async function morph(target, text, isReleased) {
-  const held = holdLists(target, text, isReleased);
-  await steadily(target, () => htmx.swap({ target, text: held, swap: "innerMorph", sourceElement: target }), !isReleased);
+  const heldText = holdLists(target, text, isReleased);
+  const swap = () => htmx.swap({ target, text: heldText, swap: "innerMorph", sourceElement: target });
+  await updateSteadily(target, swap, { keepHeights: !isReleased });
   target.dispatchEvent(new Event("morphed", { bubbles: true }));
 }
 
 /**
- * Makes one row of a list that of some HTML.
+ * Replaces one row of a list with some HTML.
  * @param {Element} row
  * @param {string} text
  */
 export function morphRow(row, text) {
-  return steadily(row.parentElement ?? row, () => htmx.swap({ target: row, text, swap: "outerMorph", sourceElement: row }), true);
+  const swap = () => htmx.swap({ target: row, text, swap: "outerMorph", sourceElement: row });
+  return updateSteadily(row.parentElement ?? row, swap, { keepHeights: true });
 }
 
 /**
@@ -36,36 +39,38 @@ export function morphRow(row, text) {
  */
 
 /**
- * Asks for a part of a page, and says on the page whether the server is there.
+ * Fetches a part of a page, and shows or hides the notice that the server is out of reach. It never rejects.
  * @param {string | URL} url
  * @param {RequestInit} [options]
- * @param {number} [seconds] How long to wait for the answer.
+ * @param {number} [timeoutSeconds]
  * @returns {Promise<Answer>}
  */
-export async function request(url, options, seconds = 70) {
+export async function request(url, options, timeoutSeconds = 70) {
   /** @type {Answer} */
   let answer = { status: 0, text: "", redirect: null };
   try {
     const headers = { "HX-Request": "true", "X-Tenant": tenant, ...options?.headers };
-    const response = await fetch(url, { signal: AbortSignal.timeout(seconds * 1000), ...options, headers });
-    if (response.status <= 500)
-      answer = { status: response.status, text: await response.text(), redirect: response.headers.get("HX-Redirect") };
+    const response = await fetch(url, { signal: AbortSignal.timeout(timeoutSeconds * 1000), ...options, headers });
+    if (response.status <= 500) {
+      const text = await response.text();
+      answer = { status: response.status, text, redirect: response.headers.get("HX-Redirect") };
+    }
   } catch {
-    // That is what status 0 says.
+    // Status 0 reports the failure.
   }
   document.getElementById("offline")?.toggleAttribute("hidden", answer.status !== 0);
   return answer;
 }
 
 /**
- * The address of a page's live part.
+ * Returns the address that answers with only the live part of a page.
  * @param {string} page
  */
-export function livePart(page) {
+export function liveURL(page) {
   const url = new URL(page, location.href);
   url.searchParams.set("live", "1");
   return url;
 }
 
 /** @param {number} milliseconds */
-export const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
+export const sleep = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));

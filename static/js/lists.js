@@ -1,27 +1,31 @@
-// Lists never move by themselves. Before new HTML is morphed into the page, each list in it is given the rows that
-// the page shows, in the same order, and a button that offers the new ones.
+// Keeps the rows of a list in place during live updates. Before new HTML is morphed into the page, each list in it is
+// rewritten to have the rows that the page shows, in the same order, and a button that offers the new ones.
+// A row that the server no longer lists stays, marked with data-left. A "released" list shows what the server sent.
 //
-// A list is an element with data-list, or in a live region any table body or timeline. Its rows are its children that
-// have an id. data-list="grows" adds new rows at its end, which moves no other, and a timeline does so until its first
-// row leaves. In data-list="columns" the rows are the headers of a table.
+// A list is an element with data-list or, in a live region, any table body or timeline. Its rows are its children that
+// have an id. data-list="grows" adds new rows at its end, which moves no other row, and a timeline does the same until
+// its first row leaves. In data-list="columns" the rows are the headers of a table.
 
-import { isEdited } from "./typed.js";
+import { isEdited } from "./form-storage.js";
 
 /** @type {WeakMap<Element, string>} */
-const latest = new WeakMap();
+const latestByTarget = new WeakMap();
 
-/** Nobody aims at a row this soon after it has appeared. A run is listed a moment before its approval opens. */
-const noticeTime = 1500;
+/**
+ * Rows may still move this soon after they have appeared, since nobody is aiming at them yet. That matters because
+ * a run is listed a moment before its approval opens.
+ */
+const reactionMs = 1500;
 let firstRowsAt = Number.NEGATIVE_INFINITY;
 
 /**
- * The HTML that an element was last given, as the server drew it.
+ * Returns the HTML that an element was last given, as the server sent it.
  * @param {Element} target
  */
-export const latestHTML = (target) => latest.get(target);
+export const latestHTML = (target) => latestByTarget.get(target);
 
 /** @param {string} text */
-export function parse(text) {
+export function parseHTML(text) {
   const template = document.createElement("template");
   template.innerHTML = text;
   return template;
@@ -29,7 +33,7 @@ export function parse(text) {
 
 /** @param {HTMLTemplateElement} template */
 function serialize(template) {
-  // Each parse drops a line break at the start of these.
+  // Parsing drops a line break at the start of these elements, so each gets one to lose.
   for (const element of template.content.querySelectorAll("textarea, pre")) element.prepend("\n");
   return template.innerHTML;
 }
@@ -41,7 +45,7 @@ const modeOf = (list) => (list.matches(".timeline") ? "timeline" : list.getAttri
 const rowsOf = (list) => [...list.querySelectorAll(modeOf(list) === "columns" ? "th[id]" : ":scope > [id]")];
 
 /**
- * Finds lists by name: their id, or else the word that their rows' ids begin with.
+ * Returns the lists by name. That is their id, or else the word that their rows' ids begin with.
  * @param {ParentNode} root
  * @param {boolean} isLive
  */
@@ -56,14 +60,14 @@ function listsIn(root, isLive) {
 }
 
 /**
- * Copies a part of the page, without what scripts have added. The page's policy forbids parsing a style.
+ * Copies a part of the page, without what scripts have added. The Content-Security-Policy forbids style attributes.
  * @param {Element} element
  */
-function copy(element) {
-  const twin = /** @type {Element} */ (element.cloneNode(true));
-  for (const styled of [twin, ...twin.querySelectorAll("[style]")]) styled.removeAttribute("style");
-  for (const button of twin.querySelectorAll(".new-rows")) button.remove();
-  return twin;
+function cleanCopy(element) {
+  const clone = /** @type {Element} */ (element.cloneNode(true));
+  for (const styled of [clone, ...clone.querySelectorAll("[style]")]) styled.removeAttribute("style");
+  for (const button of clone.querySelectorAll(".new-rows")) button.remove();
+  return clone;
 }
 
 /** @param {Element} row */
@@ -77,7 +81,7 @@ function markLeft(row) {
  * @param {string} name
  * @param {string} label
  */
-function offer(host, name, label) {
+function addNewRowsButton(host, name, label) {
   const button = document.createElement("button");
   button.type = "button";
   button.className = "button small primary new-rows";
@@ -87,56 +91,58 @@ function offer(host, name, label) {
 }
 
 /**
- * Says "3 new", or "5+ new" if the page that the server drew may have left some out.
+ * Returns "3 new", or "5+ new" if the server's page of the list may have left some out.
  * @param {Element} list
  * @param {Element[]} shown
  * @returns {string} It is empty if nothing is new.
  */
-function countNew(list, shown) {
+function newRowsLabel(list, shown) {
   const known = new Set(shown.map((row) => row.id));
   const rows = rowsOf(list);
   const added = rows.filter((row) => !known.has(row.id));
   if (added.length === 0) return "";
   const limit = Number(list.getAttribute("data-limit") ?? Math.max(shown.length, 5));
-  const isFull = rows.length >= limit && (list.hasAttribute("data-limit") ? added.at(-1) === rows.at(-1) : added.length === rows.length);
-  return `${added.length}${isFull ? "+" : ""} new`;
+  const newRowsReachEnd = list.hasAttribute("data-limit") ? added.at(-1) === rows.at(-1) : added.length === rows.length;
+  const mayBeMore = rows.length >= limit && newRowsReachEnd;
+  return `${added.length}${mayBeMore ? "+" : ""} new`;
 }
 
 /**
- * Gives a list the rows that are shown, each as it is now. A decided approval is newer than any HTML that has it open.
+ * Gives a list the rows that are shown, each with its new content. A decided approval is never updated, because any
+ * HTML that still has it open is out of date.
  * @param {string} name
  * @param {Element} list
  * @param {Element[]} shown
  */
 function keepRows(name, list, shown) {
-  const label = countNew(list, shown);
+  const label = newRowsLabel(list, shown);
   const added = new Map(rowsOf(list).map((row) => [row.id, row]));
   const rows = shown.map((row) => {
     const update = added.get(row.id);
     added.delete(row.id);
-    return update && !row.hasAttribute("data-closed") ? update : markLeft(copy(row));
+    return update && !row.hasAttribute("data-closed") ? update : markLeft(cleanCopy(row));
   });
   const grows = modeOf(list) === "grows" || (modeOf(list) === "timeline" && !rows[0].hasAttribute("data-left"));
   list.replaceChildren(...rows, ...(grows ? added.values() : []));
-  if (label && !grows) offer(list.closest(".card") ?? list, name, label);
+  if (label && !grows) addNewRowsButton(list.closest(".card") ?? list, name, label);
 }
 
 /**
- * Keeps a table as it is while its columns would shift.
+ * Keeps a table as it is if new columns would shift the others.
  * @param {string} name
  * @param {Element} list
  * @param {Element} current
  */
 function keepColumns(name, list, current) {
-  const label = countNew(list, rowsOf(current));
+  const label = newRowsLabel(list, rowsOf(current));
   if (!label) return;
-  const kept = copy(current);
-  offer(kept, name, label);
+  const kept = cleanCopy(current);
+  addNewRowsButton(kept, name, label);
   list.replaceWith(kept);
 }
 
 /**
- * An empty list fills by itself, unless that would push the rows of another list down.
+ * Keeps a list empty if filling it would push the rows of another list down. Otherwise it fills at once.
  * @param {string} name
  * @param {Element} list
  * @param {Map<string, Element>} shownLists
@@ -144,19 +150,19 @@ function keepColumns(name, list, current) {
 function keepEmpty(name, list, shownLists) {
   const block = list.id ? list : list.closest("section[id]");
   const current = block && document.getElementById(block.id);
-  const label = countNew(list, []);
+  const label = newRowsLabel(list, []);
   if (!block || !current || !label || modeOf(list) === "grows") return;
-  const pushes = [...shownLists.values()].some(
-    (other) => rowsOf(other).length > 0 && current.compareDocumentPosition(other) === Node.DOCUMENT_POSITION_FOLLOWING,
-  );
-  if (!pushes || performance.now() - firstRowsAt < noticeTime) return;
-  const kept = copy(current);
-  offer(kept, name, `${label} ${block.getAttribute("data-noun") ?? ""}`.trim());
+  const pushesOthersDown = [...shownLists.values()]
+    .filter((other) => rowsOf(other).length > 0)
+    .some((other) => current.compareDocumentPosition(other) === Node.DOCUMENT_POSITION_FOLLOWING);
+  if (!pushesOthersDown || performance.now() - firstRowsAt < reactionMs) return;
+  const kept = cleanCopy(current);
+  addNewRowsButton(kept, name, `${label} ${block.getAttribute("data-noun") ?? ""}`.trim());
   block.replaceWith(kept);
 }
 
 /**
- * Keeps a list whose last row has left, where the server drew words in its place.
+ * Keeps a list whose last row has left, though the server has sent a message in its place.
  * @param {Element} target
  * @param {DocumentFragment} content
  * @param {Element} current
@@ -165,8 +171,8 @@ function keepVanished(target, content, current) {
   if (modeOf(current) === "grows" || modeOf(current) === "timeline") return;
   const section = current.closest("section[id]");
   const replaced = section && content.getElementById(section.id);
-  if (section && replaced) replaced.replaceWith(copy(section));
-  else content.replaceChildren(...[...target.children].map(copy));
+  if (section && replaced) replaced.replaceWith(cleanCopy(section));
+  else content.replaceChildren(...[...target.children].map(cleanCopy));
   for (const { id } of rowsOf(current)) content.getElementById(id)?.toggleAttribute("data-left", true);
 }
 
@@ -179,12 +185,12 @@ function release(list, shown) {
   for (const row of shown) {
     const update = rowsOf(list).find(({ id }) => id === row.id);
     if (row.hasAttribute("data-closed")) update?.remove();
-    else if (!update && row instanceof HTMLFormElement && isEdited(row)) list.append(markLeft(copy(row)));
+    else if (!update && row instanceof HTMLFormElement && isEdited(row)) list.append(markLeft(cleanCopy(row)));
   }
 }
 
 /**
- * Returns the HTML to morph into an element.
+ * Returns the HTML to morph into an element: the server's text, with each list that isn't released held in place.
  * @param {Element} target
  * @param {string} text
  * @param {(list: string) => boolean} [isReleased]
@@ -196,8 +202,8 @@ export function holdLists(target, text, isReleased = () => false) {
     firstRowsAt = performance.now();
     return text;
   }
-  latest.set(target, text);
-  const template = parse(text);
+  latestByTarget.set(target, text);
+  const template = parseHTML(text);
   const lists = listsIn(template.content, isLive);
   for (const [name, list] of lists) {
     const current = shownLists.get(name);
@@ -208,7 +214,8 @@ export function holdLists(target, text, isReleased = () => false) {
     else keepRows(name, list, shown);
   }
   for (const [name, current] of shownLists) {
-    if (!lists.has(name) && !isReleased(name) && rowsOf(current).length > 0) keepVanished(target, template.content, current);
+    if (!lists.has(name) && !isReleased(name) && rowsOf(current).length > 0)
+      keepVanished(target, template.content, current);
   }
   return serialize(template);
 }

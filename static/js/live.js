@@ -1,53 +1,58 @@
 // <live-region topic="…"> reads its part of the page again whenever its topic is signalled.
-// While it holds an element with data-ticks, it also does so as time passes.
+// While it holds an element with data-ticks, it also does so every two seconds.
 
-import { livePart, morph, pause, request } from "./htmx.js";
+import { liveURL, morph, request, sleep } from "./htmx.js";
 import { showSessionEnded } from "./session.js";
 import { watch } from "./signals.js";
 import { pageAddress } from "./tenant.js";
 
 export class LiveRegion extends HTMLElement {
-  #stale = false;
-  #reading = false;
-  #shown = pageAddress();
+  #isStale = false;
+  #isRefreshing = false;
+  #shownAddress = pageAddress();
 
   connectedCallback() {
     watch(this.getAttribute("topic") ?? "", () => this.refresh());
-    setInterval(() => !document.hidden && this.querySelector("[data-ticks]") && this.refresh(), 2000);
+    setInterval(() => {
+      if (!document.hidden && this.querySelector("[data-ticks]")) this.refresh();
+    }, 2000);
   }
 
   async refresh() {
-    this.#stale = true;
-    if (this.#reading) return;
-    this.#reading = true;
-    while (this.#stale) {
-      this.#stale = false;
-      const [began, page] = [performance.now(), pageAddress()];
-      const { status, text } = await request(livePart(location.href));
+    this.#isStale = true;
+    if (this.#isRefreshing) return;
+    this.#isRefreshing = true;
+    while (this.#isStale) {
+      this.#isStale = false;
+      const began = performance.now();
+      const page = pageAddress();
+      const { status, text } = await request(liveURL(location.href));
       // A 401 with a text is for someone who is signed in, and has lost access. The whole page says why.
       if (status === 401 && text) location.reload();
       else if (status !== 0) showSessionEnded(status === 401);
       if (status !== 0 && status !== 401 && page === pageAddress()) await this.#show(page, status, text);
       if (status === 0) {
-        this.#stale = true;
-        await pause(1000);
+        this.#isStale = true;
+        await sleep(1000);
       }
-      // A busy page leaves the server, and the reader, at least as much time as it takes. A list can wait longer than a run.
-      await pause(Math.max(performance.now() - began, this.getAttribute("topic") === "runs" ? 300 : 0));
+      // Resting for as long as the update took keeps a busy page from hogging the server and the browser.
+      // A list of runs is less urgent than one run, so it always rests a while.
+      const minRestMs = this.getAttribute("topic") === "runs" ? 300 : 0;
+      await sleep(Math.max(performance.now() - began, minRestMs));
     }
-    this.#reading = false;
+    this.#isRefreshing = false;
   }
 
   /**
-   * Lists hold still, unless the reader has changed a filter or the answer is an error.
+   * Morphs an answer in. Lists keep their rows in place, unless a filter has changed or the answer is an error.
    * @param {string} page
    * @param {number} status
    * @param {string} text
    */
   async #show(page, status, text) {
-    const replaces = page !== this.#shown || status !== 200;
-    this.#shown = page;
-    await morph(this, text, replaces ? () => true : undefined);
+    const releasesLists = page !== this.#shownAddress || status !== 200;
+    this.#shownAddress = page;
+    await morph(this, text, releasesLists ? () => true : undefined);
   }
 }
 

@@ -1,10 +1,10 @@
-// What every page loads. Each module attaches itself to the elements that it names.
+// Every page loads this script. Each module attaches itself to the elements that its first comment names.
 
 import "./approval.js";
 import "./chat.js";
 import "./click-shield.js";
 import "./copy.js";
-import "./detail.js";
+import "./row-detail.js";
 import "./dialog.js";
 import "./filters.js";
 import "./forms.js";
@@ -13,6 +13,6 @@ import "./list-rows.js";
 import "./live.js";
 import "./menu.js";
 import "./schedule-zone.js";
-import "./sends.js";
+import "./enter-submits.js";
 import "./tenant.js";
 import "./time.js";

@@ -1,6 +1,6 @@
 // A new schedule starts in the browser's time zone. One that has an expression or a zone is left as it is.
 
-/** Set from the moment that a schedule is switched on, until its fields have been seen. */
+/** It is true from when a schedule is switched on until its fields have appeared. */
 let switchedOn = false;
 
 /** @param {string} name */
@@ -14,9 +14,9 @@ function fillZone() {
   const zone = scheduleField("timezone");
   if (!switchedOn || !cron || !zone) return;
   switchedOn = false;
-  const own = Intl.DateTimeFormat().resolvedOptions().timeZone;
-  if (cron.value || zone.value || own === "UTC" || own === "Etc/Unknown") return;
-  zone.value = own;
+  const browserZone = Intl.DateTimeFormat().resolvedOptions().timeZone;
+  if (cron.value || zone.value || browserZone === "UTC" || browserZone === "Etc/Unknown") return;
+  zone.value = browserZone;
   zone.dispatchEvent(new Event("input", { bubbles: true }));
 }
 

@@ -1,20 +1,24 @@
-// What a page does when its session has ended: it leads to the sign-in page and back, with what was typed.
+// When its session has ended, a page leads to the sign-in page and back, and keeps what was typed.
 
-import { inTenant } from "./tenant.js";
-import { isEdited, keepTyped, namedForms, readKept } from "./typed.js";
+import { isEdited, loadSavedForms, namedForms, saveForms } from "./form-storage.js";
+import { pinToTenant } from "./tenant.js";
 
-const signInAddress = () => `/sign-in?${new URLSearchParams({ next: inTenant(location.pathname + location.search) })}`;
+function signInAddress() {
+  const next = pinToTenant(location.pathname + location.search);
+  return `/sign-in?${new URLSearchParams({ next })}`;
+}
 
 let hasEnded = false;
 
 /** @param {HTMLFormElement} form The one that could not be sent. */
 export function signInAndReturn(form) {
-  keepTyped(form, { signedOut: true });
+  saveForms(form, { signedOut: true });
   location.assign(signInAddress());
 }
 
 /**
- * A page in which something is being typed stays, and offers the way. The session may also begin again in another tab.
+ * Reloads the page if the session has ended, which leads to the sign-in page. A page with an edited form stays, and
+ * shows a link there. The link goes away again if the person signs in from another tab.
  * @param {boolean} ended
  */
 export function showSessionEnded(ended) {
@@ -26,5 +30,5 @@ export function showSessionEnded(ended) {
 }
 
 addEventListener("pagehide", () => {
-  if (hasEnded && !readKept()) keepTyped(null, { signedOut: true });
+  if (hasEnded && !loadSavedForms()) saveForms(null, { signedOut: true });
 });

@@ -1,35 +1,38 @@
-// Holds the one stream of signals. Each page sends its topic, and is sent true when it should read again.
+// Holds the one stream of signals that all tabs share. Each page posts its topic, or "" to unsubscribe. It receives
+// true when it should refresh, and false when the stream is only showing that it is alive.
 
 /** @typedef {{postMessage(changed: boolean): void, onmessage: ((event: MessageEvent<string>) => void) | null}} Page */
 
+/** The server sends something every 5 s, so this long a silence means that the connection has died unnoticed. */
+const maxSilenceMs = 12_000;
+
 /** @type {Map<Page, string>} */
-const pages = new Map();
+const topicsByPage = new Map();
 /** @type {EventSource | undefined} */
 let stream;
-let timer = 0;
+let connectTimer = 0;
 
 /** @param {number} milliseconds */
 function connectIn(milliseconds) {
-  clearTimeout(timer);
-  timer = setTimeout(connect, milliseconds);
+  clearTimeout(connectTimer);
+  connectTimer = setTimeout(connect, milliseconds);
 }
 
 function connect() {
   stream?.close();
-  if (pages.size === 0) return;
-  const topics = new URLSearchParams([...new Set(pages.values())].map((topic) => ["topic", topic]));
+  if (topicsByPage.size === 0) return;
+  const topics = new URLSearchParams([...new Set(topicsByPage.values())].map((topic) => ["topic", topic]));
   stream = new EventSource(`/signals${location.search}&${topics}`);
-  // The server speaks every 5 s, so a longer silence is a connection that has died unnoticed.
-  connectIn(12_000);
+  connectIn(maxSilenceMs);
   stream.onmessage = (event) => {
     const changed = event.data.split(" ");
-    for (const [page, topic] of pages) page.postMessage(changed.includes(topic));
-    connectIn(12_000);
+    for (const [page, topic] of topicsByPage) page.postMessage(changed.includes(topic));
+    connectIn(maxSilenceMs);
   };
   // Each page finds out for itself whether the server is gone or the session has ended.
   stream.onerror = () => {
     stream?.close();
-    for (const page of pages.keys()) page.postMessage(true);
+    for (const page of topicsByPage.keys()) page.postMessage(true);
     connectIn(1000);
   };
 }
@@ -37,11 +40,14 @@ function connect() {
 /** @param {Page} page */
 function serve(page) {
   page.onmessage = (event) => {
-    if (event.data) pages.set(page, event.data);
-    else pages.delete(page);
-    if (event.data || pages.size === 0) connectIn(0);
+    if (event.data) topicsByPage.set(page, event.data);
+    else topicsByPage.delete(page);
+    if (event.data || topicsByPage.size === 0) connectIn(0);
   };
 }
 
-addEventListener("connect", (event) => event instanceof MessageEvent && serve(event.ports[0]));
+// A shared worker gets a port for each page. A dedicated worker is itself the port of its one page.
+addEventListener("connect", (event) => {
+  if (event instanceof MessageEvent) serve(event.ports[0]);
+});
 serve(self);

@@ -3,8 +3,8 @@
 
 import { tenant } from "./tenant.js";
 
-// The server speaks every 5 s. A phone may end a worker without notice.
-const silence = 15_000;
+/** The server sends something every 5 s. A longer silence means that the worker is gone, as happens on phones. */
+const maxSilenceMs = 15_000;
 
 /** @type {{postMessage(topic: string): void} | undefined} */
 let port;
@@ -12,35 +12,36 @@ let topic = "";
 let listener = () => {};
 let watchdog = 0;
 
-function start() {
+function startWorker() {
   const script = new URL(`signals-worker.js?tenant=${tenant}`, import.meta.url);
   // Android had no shared workers before 2026.
   const worker = "SharedWorker" in window ? new SharedWorker(script).port : new Worker(script);
   worker.onmessage = (/** @type {MessageEvent<boolean>} */ event) => {
-    expectWord();
+    resetWatchdog();
     if (event.data) listener();
   };
   return worker;
 }
 
-function expectWord() {
+function resetWatchdog() {
   clearTimeout(watchdog);
   if (!topic || document.hidden) return;
   watchdog = setTimeout(() => {
     port?.postMessage("");
     port = undefined;
     subscribe();
-  }, silence);
+  }, maxSilenceMs);
 }
 
 // A hidden tab listens to nothing. Subscribing again brings a signal, so it catches up when it is shown.
 function subscribe() {
-  if (topic) port ??= start();
+  if (topic) port ??= startWorker();
   port?.postMessage(document.hidden ? "" : topic);
-  expectWord();
+  resetWatchdog();
 }
 
 /**
+ * Calls onSignal whenever a topic is signalled. A page watches one topic, so this replaces any earlier call.
  * @param {string} wanted A topic, or "" for none.
  * @param {() => void} onSignal
  */
@@ -53,4 +54,6 @@ export function watch(wanted, onSignal) {
 
 document.addEventListener("visibilitychange", subscribe);
 addEventListener("pagehide", () => port?.postMessage(""));
-addEventListener("pageshow", (event) => event.persisted && subscribe());
+addEventListener("pageshow", (event) => {
+  if (event.persisted) subscribe();
+});

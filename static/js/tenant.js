@@ -3,13 +3,14 @@
 // names it here, as soon as another tab reports that there are more.
 
 const root = document.documentElement;
-const severalKey = "several tenants";
+const severalTenantsKey = "several tenants";
 
 /** It is "0" on the pages that are seen before signing in. */
 export const tenant = root.dataset.tenant ?? "0";
 
-const drawnForSeveral = "severalTenants" in root.dataset;
-const hasSeveral = () => tenant !== "0" && (drawnForSeveral || localStorage.getItem(severalKey) === "true");
+const serverSawSeveral = "severalTenants" in root.dataset;
+const hasSeveralTenants = () =>
+  tenant !== "0" && (serverSawSeveral || localStorage.getItem(severalTenantsKey) === "true");
 
 /** @param {string} address */
 function withTenant(address) {
@@ -19,38 +20,42 @@ function withTenant(address) {
 }
 
 /**
- * An address of Millrace that leads to this page's tenant, whatever other tabs do.
+ * Returns an address of Millrace in a form that leads to this page's tenant, whatever other tabs do.
  * @param {string} address
  */
-export const inTenant = (address) => (hasSeveral() ? withTenant(address) : address);
+export const pinToTenant = (address) => (hasSeveralTenants() ? withTenant(address) : address);
 
-/** The address of this page, without its tenant. */
+/** Returns the address of this page, without its tenant. */
 export function pageAddress() {
   const query = new URLSearchParams(location.search);
   query.delete("tenant");
   return `${location.pathname}?${query}`;
 }
 
-/** A reload opens the address in the browser's bar. */
-function nameInAddressBar() {
-  if (hasSeveral() && !new URLSearchParams(location.search).has("tenant")) {
+/** Names the tenant in the browser's address bar, so that a reload stays in it. */
+function pinAddressBar() {
+  if (hasSeveralTenants() && !new URLSearchParams(location.search).has("tenant")) {
     history.replaceState(history.state, "", withTenant(location.href));
   }
 }
 
 /** @param {Event} event */
-function nameInLink({ target }) {
+function pinLink({ target }) {
   const link = target instanceof Element ? target.closest("a[href^='/']") : null;
-  if (link instanceof HTMLAnchorElement && hasSeveral()) link.setAttribute("href", withTenant(link.href));
+  if (link instanceof HTMLAnchorElement && hasSeveralTenants()) link.setAttribute("href", withTenant(link.href));
 }
 
-if (tenant !== "0") localStorage.setItem(severalKey, `${drawnForSeveral}`);
-for (const type of ["storage", "pageshow", "visibilitychange", "morphed"]) addEventListener(type, nameInAddressBar);
-for (const type of ["click", "auxclick", "contextmenu", "dragstart"]) addEventListener(type, nameInLink, { capture: true });
-nameInAddressBar();
+if (tenant !== "0") localStorage.setItem(severalTenantsKey, `${serverSawSeveral}`);
+for (const type of ["storage", "pageshow", "visibilitychange", "morphed"]) addEventListener(type, pinAddressBar);
+for (const type of ["click", "auxclick", "contextmenu", "dragstart"])
+  addEventListener(type, pinLink, { capture: true });
+pinAddressBar();
 
 document.addEventListener("submit", ({ target: form, submitter }) => {
   if (!(form instanceof HTMLFormElement) || form.getAttribute("method") !== "post" || tenant === "0") return;
-  const [owner, attribute] = submitter?.hasAttribute("formaction") ? [submitter, "formaction"] : [form, "action"];
-  owner.setAttribute(attribute, withTenant(owner.getAttribute(attribute) ?? ""));
+  if (submitter?.hasAttribute("formaction")) {
+    submitter.setAttribute("formaction", withTenant(submitter.getAttribute("formaction") ?? ""));
+  } else {
+    form.setAttribute("action", withTenant(form.getAttribute("action") ?? ""));
+  }
 });

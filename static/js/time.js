@@ -1,8 +1,13 @@
-// <local-time at="…" format="relative|exact|short|clock|elapsed"> shows a time in the reader's own zone, and keeps it current.
-// The text goes in a shadow root, so a live update of the page has nothing to undo.
+// <local-time at="…" format="relative|exact|short|clock|elapsed"> shows a time in the reader's own zone, and keeps it
+// current. The text goes in a shadow root, so a live update of the page has nothing to undo.
 
 const exact = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium" });
-const short = new Intl.DateTimeFormat(undefined, { month: "short", day: "numeric", hour: "numeric", minute: "2-digit" });
+const short = new Intl.DateTimeFormat(undefined, {
+  month: "short",
+  day: "numeric",
+  hour: "numeric",
+  minute: "2-digit",
+});
 const clock = new Intl.DateTimeFormat(undefined, { timeStyle: "medium" });
 const relative = new Intl.RelativeTimeFormat("en", { numeric: "always" });
 
@@ -14,7 +19,7 @@ const units = [
 ];
 
 /** @param {number} seconds From now; negative in the past. */
-function inWords(seconds) {
+function formatRelative(seconds) {
   for (const [unit, size] of units) {
     if (Math.abs(seconds) >= size) return relative.format(Math.round(seconds / size), unit);
   }
@@ -22,7 +27,7 @@ function inWords(seconds) {
 }
 
 /** @param {number} seconds */
-function asDuration(seconds) {
+function formatDuration(seconds) {
   const s = Math.max(0, Math.floor(seconds));
   if (s >= 86400) return `${Math.floor(s / 86400)} d ${Math.floor(s / 3600) % 24} h`;
   if (s >= 3600) return `${Math.floor(s / 3600)} h ${Math.floor(s / 60) % 60} min`;
@@ -33,12 +38,12 @@ function asDuration(seconds) {
  * @param {Date} at
  * @param {string | null} format
  */
-function describe(at, format) {
+function formatTime(at, format) {
   if (format === "exact") return exact.format(at);
   if (format === "short") return short.format(at);
   if (format === "clock") return clock.format(at);
   const seconds = (at.getTime() - Date.now()) / 1000;
-  return format === "elapsed" ? asDuration(-seconds) : inWords(seconds);
+  return format === "elapsed" ? formatDuration(-seconds) : formatRelative(seconds);
 }
 
 class LocalTime extends HTMLElement {
@@ -51,7 +56,7 @@ class LocalTime extends HTMLElement {
 
   show() {
     const at = new Date(this.getAttribute("at") ?? Date.now());
-    const text = describe(at, this.getAttribute("format"));
+    const text = formatTime(at, this.getAttribute("format"));
     this.#text.title = exact.format(at);
     if (this.#text.textContent !== text) this.#text.textContent = text;
   }

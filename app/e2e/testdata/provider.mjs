@@ -28,7 +28,9 @@ server.on("request", async (request, response) => {
   people.set(person.sub, person);
   const grant = new provider.Grant({ accountId: person.sub, clientId: "millrace" });
   grant.addOIDCScope("openid email profile");
-  const result = person.sub ? { login: { accountId: person.sub }, consent: { grantId: await grant.save() } } : { error: "access_denied" };
+  const result = person.sub
+    ? { login: { accountId: person.sub }, consent: { grantId: await grant.save() } }
+    : { error: "access_denied" };
   await provider.interactionFinished(request, response, result);
 });
 console.log("ready");

@@ -1,20 +1,21 @@
 // A dialog with a search field over a list of options: the palette of steps, and the data picker.
 
-import { dialogNamed, show } from "../dialog.js";
-import { around } from "./page.js";
+import { dialogById, showDialog } from "../dialog.js";
+import { closest } from "./page.js";
 
 /**
- * @param {string} id The dialog's.
- * @param {Promise<unknown>} [filled] Settles when the options are there. Typing need not wait for it.
+ * Opens a dialog, and lets the person choose one of its options.
+ * @param {string} dialogID
+ * @param {Promise<unknown>} [optionsLoaded] Resolves when the options are there. The person can type before that.
  * @returns {Promise<string>} The chosen option's value, or "".
  */
-export async function choose(id, filled) {
-  const dialog = dialogNamed(id);
+export async function choose(dialogID, optionsLoaded) {
+  const dialog = dialogById(dialogID);
   const search = /** @type {HTMLInputElement} */ (dialog.querySelector("input"));
-  const over = new AbortController();
-  const options = { signal: over.signal };
-  const ready = Promise.resolve(filled).then(() => filter(dialog, search));
-  // A dialog says only a frame later that it has closed, and a key pressed meanwhile would miss its field.
+  const ready = Promise.resolve(optionsLoaded).then(() => filter(dialog, search));
+
+  // A choice resolves this promise at once. The dialog's own close event comes a frame later, and a key that was
+  // pressed in between would miss the field that it is meant for.
   /** @type {(value?: string) => void} */
   let pick = () => {};
   /** @type {Promise<string>} */
@@ -25,55 +26,62 @@ export async function choose(id, filled) {
     };
   });
 
+  /** @param {KeyboardEvent} event */
+  async function onKeyDown(event) {
+    const offset = { ArrowDown: 1, ArrowUp: -1, Enter: 0 }[event.key];
+    if (offset === undefined || event.isComposing) return;
+    event.preventDefault();
+    await ready;
+    const shown = optionsOf(dialog).filter((option) => !option.hidden);
+    const highlighted = shown.findIndex((option) => option.ariaSelected === "true");
+    const next = shown.at((highlighted + offset) % shown.length);
+    if (event.key === "Enter" && next) pick(next.dataset.value);
+    highlight(search, next);
+    next?.scrollIntoView({ block: "nearest" });
+  }
+
+  /** @param {MouseEvent} event */
+  function onClick(event) {
+    const option = closest(event.target, "[role=option]");
+    if (option) pick(option.dataset.value);
+  }
+
   search.value = "";
   filter(dialog, search);
-  search.addEventListener("input", () => filter(dialog, search), options);
-  search.addEventListener(
-    "keydown",
-    async (event) => {
-      const by = { ArrowDown: 1, ArrowUp: -1, Enter: 0 }[event.key];
-      if (by === undefined || event.isComposing) return;
-      event.preventDefault();
-      await ready;
-      const shown = optionsOf(dialog).filter((option) => !option.hidden);
-      const next = shown.at((shown.findIndex((option) => option.ariaSelected === "true") + by) % shown.length);
-      if (by === 0 && next) pick(next.dataset.value);
-      highlight(search, next)?.scrollIntoView({ block: "nearest" });
-    },
-    options,
-  );
-  dialog.addEventListener("pointermove", (event) => highlight(search, around(event.target, "[role=option]")), options);
-  dialog.addEventListener(
-    "click",
-    (event) => around(event.target, "[role=option]") && pick(around(event.target, "[role=option]")?.dataset.value),
-    options,
-  );
+  const listeners = new AbortController();
+  const { signal } = listeners;
+  search.addEventListener("input", () => filter(dialog, search), { signal });
+  search.addEventListener("keydown", onKeyDown, { signal });
+  dialog.addEventListener("pointermove", ({ target }) => highlight(search, closest(target, "[role=option]")), {
+    signal,
+  });
+  dialog.addEventListener("click", onClick, { signal });
 
-  const value = await Promise.race([picked, show(dialog)]);
-  over.abort();
+  const value = await Promise.race([picked, showDialog(dialog)]);
+  listeners.abort();
   return value;
 }
 
 /** @param {Element} dialog */
-const isWaiting = (dialog) => dialog.querySelector(".chooser-wait:not([hidden])") !== null;
+const isLoading = (dialog) => dialog.querySelector(".chooser-wait:not([hidden])") !== null;
 
 /** @param {Element} within */
-const optionsOf = (within) => [...within.querySelectorAll("[role=option]")].filter((option) => option instanceof HTMLElement);
+const optionsOf = (within) =>
+  [...within.querySelectorAll("[role=option]")].filter((option) => option instanceof HTMLElement);
 
 /**
  * @param {HTMLInputElement} search
  * @param {Element | null | undefined} option
  */
 function highlight(search, option) {
-  if (!option) return undefined;
+  if (!option) return;
   search.closest("dialog")?.querySelector("[aria-selected=true]")?.setAttribute("aria-selected", "false");
   option.ariaSelected = "true";
   search.setAttribute("aria-activedescendant", option.id);
-  return option;
 }
 
 /**
- * Shows the options that have every word, and highlights the best: one that has them in its name.
+ * Shows the options that have every word, and highlights the first that has them in its name, or else the first.
  * @param {HTMLDialogElement} dialog
  * @param {HTMLInputElement} search
  */
@@ -83,13 +91,16 @@ function filter(dialog, search) {
   const matches = (text) => words.every((word) => text.toLowerCase().includes(word));
   /** @param {HTMLElement} option */
   const name = (option) => `${option.dataset.value} ${option.querySelector("strong")?.textContent ?? ""}`;
-  const shown = optionsOf(dialog).filter((option) => {
+  for (const option of optionsOf(dialog)) {
     option.hidden = !matches(`${name(option)} ${option.dataset.words ?? ""} ${option.textContent}`);
-    return !option.hidden;
-  });
-  for (const group of dialog.querySelectorAll("[role=group]"))
+  }
+  const shown = optionsOf(dialog).filter((option) => !option.hidden);
+  for (const group of dialog.querySelectorAll("[role=group]")) {
     group.toggleAttribute("hidden", !shown.some((option) => group.contains(option)));
-  dialog.querySelector(".chooser-none")?.toggleAttribute("hidden", shown.length > 0 || isWaiting(dialog));
+  }
+  dialog.querySelector(".chooser-none")?.toggleAttribute("hidden", shown.length > 0 || isLoading(dialog));
   search.removeAttribute("aria-activedescendant");
-  highlight(search, shown.find((option) => matches(name(option))) ?? shown[0])?.scrollIntoView({ block: "nearest" });
+  const best = shown.find((option) => matches(name(option))) ?? shown[0];
+  highlight(search, best);
+  best?.scrollIntoView({ block: "nearest" });
 }

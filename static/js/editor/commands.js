@@ -1,84 +1,110 @@
-// What the editor's buttons and keys do. A button names one with data-command.
+// The commands that the editor's buttons and keys run. A button names its command with data-command.
 
-import { agreed, dialogNamed, show } from "../dialog.js";
+import { askToConfirm, dialogById, showDialog } from "../dialog.js";
 import { request } from "../htmx.js";
 import { choose } from "./chooser.js";
-import { addedBy, enqueue, flush, lockPanel, refresh, send, sendOnce, view } from "./outbox.js";
-import { around, editor, focus, graph, isCramped, linkAt, state } from "./page.js";
-import { mark, selectedNodes, selectedSteps } from "./selection.js";
-import { forget, report, unmade } from "./unmade.js";
+import { dismissFailures, failedEdits, reportFailure } from "./failed-edits.js";
+import { changeView, enqueue, flush, lockPanel, refresh, send, sendOnce, stepAddedBy } from "./outbox.js";
+import { closest, editor, editorState, focusFirst, graph, isNarrowScreen, linkAt, moveCaretToEnd } from "./page.js";
+import { markSelected, selectedNodes, selectedSteps } from "./selection.js";
 
-export const currentNode = [".node-card[aria-current=true]", "[data-selected] > .node-card", ".node-card"];
+/** These find the node to give the focus to, best first: the open one, a selected one, or any. */
+export const currentNodeSelectors = [".node-card[aria-current=true]", "[data-selected] > .node-card", ".node-card"];
 
-/** @param {Record<string, string>} where A link or its start, and perhaps a place. */
+/**
+ * Lets the person choose a type of step, and adds one.
+ * @param {Record<string, string>} where The link or exit to attach it to, and perhaps its position.
+ */
 export async function addStep(where) {
   const type = await choose("palette");
   if (!type) return;
-  // Keys that come before the new step's form does are meant for its name.
-  const early = /** @type {HTMLInputElement} */ (document.getElementById("type-ahead"));
-  early.value = "";
-  early.focus({ preventScroll: true });
+  // Until the new step's form arrives, a hidden field takes what is typed, and sends it as the step's name.
+  const typeAhead = /** @type {HTMLInputElement} */ (document.getElementById("type-ahead"));
+  typeAhead.value = "";
+  typeAhead.focus({ preventScroll: true });
   lockPanel();
   const { key } = enqueue({ op: "add", text: type, ...where });
-  if (isCramped()) view({ test: "" });
+  if (isNarrowScreen()) changeView({ test: "" });
   const address = editor.querySelector("#choice-sequential") ? "label" : "name";
-  early.oninput = () => {
-    const naming = { op: "set", address, text: early.value, typing: key, control: `set-${address}`, label: "The new step's name" };
-    send({ ...naming, after: key, steps: addedBy(key) });
+  typeAhead.oninput = () => {
+    send({
+      op: "set",
+      address,
+      text: typeAhead.value,
+      typing: key,
+      control: `set-${address}`,
+      label: "The new step's name",
+      after: key,
+      steps: stepAddedBy(key),
+    });
   };
   await flush();
-  if (document.activeElement !== early) return;
-  const fields = early.value ? [`#set-${address}`] : ["#set-ref", "#set-name", "#set-label"];
-  focus(...(addedBy(key) ? fields : []), ...currentNode);
+  if (document.activeElement !== typeAhead) return;
+  const fields = typeAhead.value ? [`#set-${address}`] : ["#set-ref", "#set-name", "#set-label"];
+  focusFirst(...(stepAddedBy(key) ? fields : []), ...currentNodeSelectors);
   const name = document.activeElement;
-  if (early.value && name instanceof HTMLInputElement) name.setSelectionRange(name.value.length, name.value.length);
+  if (typeAhead.value && name instanceof HTMLInputElement) moveCaretToEnd(name);
 }
 
-/** The free exit, or else the first, of the one selected node. With none selected, that of the last step. */
+/**
+ * Returns the exit to attach a new step to. With one node selected, that is its free exit, or else its first.
+ * Otherwise it is the last step's free exit, if it has one.
+ */
 function nextExit() {
   const selected = selectedNodes();
   const node = selected.length === 1 ? selected[0] : graph()?.nodes.at(-1);
   const free = node?.querySelector(".port:not(.used, [data-exit=onError])");
-  return selected.length === 1 || free ? linkAt(free ?? node?.querySelector(".port") ?? null) : {};
+  if (free) return linkAt(free);
+  if (selected.length === 1) return linkAt(selected[0].querySelector(".port"));
+  return {};
 }
 
 /** @param {string} op */
-async function withSteps(op, steps = selectedSteps()) {
+async function editSteps(op, steps = selectedSteps()) {
   if (!steps) return;
   lockPanel();
   await send({ op, steps });
-  focus(...currentNode);
+  focusFirst(...currentNodeSelectors);
 }
 
-let [saving, testing, copied] = [false, false, ""];
+let isSaving = false;
+let isTesting = false;
+let copiedSteps = "";
 
 async function save() {
-  if (saving) return;
-  if (unmade.some((edit) => edit.control)) {
-    forget((edit) => !edit.control);
-    report({ label: "Save" }, "First use or dismiss each change that was not made.");
-    return focus("#unmade button");
+  if (isSaving) return;
+  if (failedEdits.some((edit) => edit.control)) {
+    dismissFailures((edit) => !edit.control);
+    reportFailure({ label: "Save" }, "First use or dismiss each change that was not made.");
+    return focusFirst("#unmade button");
   }
-  saving = true;
+  isSaving = true;
   const secret = editor.querySelector("[name=secret]");
   await send({ op: "save", secret: secret instanceof HTMLInputElement ? secret.value : "" });
-  saving = false;
-  focus("[aria-invalid=true]");
-  if (editor.querySelector("#wizard-notices [role=alert]:not(#unmade)") && !editor.querySelector("[aria-invalid=true], #overtaken"))
-    focus("#problems .menu-item");
+  isSaving = false;
+  focusFirst("[aria-invalid=true]");
+  const wasRefused = editor.querySelector("#wizard-notices [role=alert]:not(#unmade)");
+  const showsReason = editor.querySelector("[aria-invalid=true], #overtaken");
+  if (wasRefused && !showsReason) focusFirst("#problems .menu-item");
+}
+
+/** Returns what is in the test's form, if that is open, as fields of an edit. */
+function testInputs() {
+  const form = editor.querySelector("form[data-tests]");
+  /** @type {Record<string, string>} */
+  const fields = {};
+  if (!(form instanceof HTMLFormElement)) return fields;
+  fields.inputs = "1";
+  for (const [name, value] of new FormData(form)) fields[name] = `${value}`;
+  return fields;
 }
 
 /** @param {string} steps One step, or "" for all. */
 async function test(steps) {
-  if (testing) return;
-  testing = true;
-  const form = editor.querySelector("form[data-tests]");
-  const typed =
-    form instanceof HTMLFormElement
-      ? { inputs: "1", ...Object.fromEntries([...new FormData(form)].map(([name, text]) => [name, `${text}`])) }
-      : {};
-  await sendOnce({ op: "test", steps, ...typed });
-  testing = false;
+  if (isTesting) return;
+  isTesting = true;
+  await sendOnce({ op: "test", steps, ...testInputs() });
+  isTesting = false;
 }
 
 /** @type {Record<string, (source: EventTarget | null) => unknown>} */
@@ -87,45 +113,47 @@ export const commands = {
   splice: (source) => addStep(linkAt(source)),
   cut: (source) => send({ op: "disconnect", ...linkAt(source) }),
   connect: async (source) => {
-    const target = around(source, "[data-exit]")?.querySelector("select");
+    const target = closest(source, "[data-exit]")?.querySelector("select");
     if (!target?.value) return target?.focus();
     await send({ op: "connect", ...linkAt(source), to: target.value });
     target.value = "";
   },
-  delete: () => withSteps("delete"),
-  duplicate: () => withSteps("duplicate"),
+  delete: () => editSteps("delete"),
+  duplicate: () => editSteps("duplicate"),
   copy: () => {
-    copied = selectedSteps();
+    copiedSteps = selectedSteps();
   },
-  paste: () => withSteps("duplicate", copied),
+  paste: () => editSteps("duplicate", copiedSteps),
   undo: () => send({ op: "undo" }),
   redo: () => send({ op: "redo" }),
   arrange: () => {
     graph()?.command("arrange");
     return send({ op: "arrange" });
   },
-  shortcuts: () => show(dialogNamed("shortcuts")),
+  shortcuts: () => showDialog(dialogById("shortcuts")),
   save,
   discard: async () => {
-    if (!(await agreed("Discard this draft? Everything since the last save is lost.", "Discard draft"))) return;
-    mark([]);
-    forget(() => true);
+    const question = "Discard this draft? Everything since the last save is lost.";
+    const confirmed = await askToConfirm(question, "Discard draft");
+    if (!confirmed) return;
+    markSelected([]);
+    dismissFailures(() => true);
     await send({ op: "discard" });
   },
   probe: async (button) => {
-    around(button, "button")?.setAttribute("aria-busy", "true");
+    closest(button, "button")?.setAttribute("aria-busy", "true");
     await sendOnce({ op: "test" });
-    around(button, "button")?.removeAttribute("aria-busy");
+    closest(button, "button")?.removeAttribute("aria-busy");
   },
-  "test-step": () => test(state().step),
+  "test-step": () => test(editorState().step),
   "open-test": async () => {
-    await view({ test: "1" });
-    focus(".test-form :is(.control, button)", "[data-sends]");
+    await changeView({ test: "1" });
+    focusFirst(".test-form :is(.control, button)", "[data-sends]");
   },
 };
 
 editor.addEventListener("click", async (event) => {
-  const button = around(event.target, "button");
+  const button = closest(event.target, "button");
   commands[button?.dataset.command ?? ""]?.(button);
   if (button?.dataset.posts) {
     await request(button.dataset.posts, { method: "POST" });
@@ -135,12 +163,13 @@ editor.addEventListener("click", async (event) => {
 
 // The form of a test is sent without leaving the page.
 editor.addEventListener("submit", async (event) => {
-  if (!around(event.target, "form[data-tests]")) return;
+  if (!closest(event.target, "form[data-tests]")) return;
   event.preventDefault();
   await test("");
-  focus("[data-sends]");
+  focusFirst("[data-sends]");
 });
 
+// So is the form that asks a model to write the draft.
 editor.addEventListener("submit", async (event) => {
   const form = event.target;
   if (!(form instanceof HTMLFormElement) || form.id !== "wish-form") return;
@@ -151,5 +180,5 @@ editor.addEventListener("submit", async (event) => {
   await sendOnce({ op: "generate", wish: `${new FormData(form).get("wish")}` });
   button?.removeAttribute("aria-busy");
   if (editor.querySelector("#proposal")) graph()?.command("fit");
-  focus("#accept", "#wish");
+  focusFirst("#accept", "#wish");
 });

@@ -1,62 +1,76 @@
-// The editor's keyboard shortcuts. views/panel.go lists them for people.
+// The editor's keyboard shortcuts. The dialog #shortcuts lists them for people.
 
-import { directions, nodeAround } from "../graph/node.js";
-import { commands, currentNode } from "./commands.js";
+import { closestNode, directions } from "../graph/node.js";
+import { commands, currentNodeSelectors } from "./commands.js";
 import { isControl, isTyping } from "./fields.js";
-import { around, focus, graph } from "./page.js";
-import { nudge } from "./pointer.js";
-import { mark, select, selectedNodes, toggle } from "./selection.js";
+import { closest, focusFirst, graph } from "./page.js";
+import { nudgeSelected } from "./pointer.js";
+import { markSelected, select, selectedNodes, toggleSelected } from "./selection.js";
 
 /** @typedef {(() => unknown) | undefined} Action */
 
 /** @param {string} name */
-const run = (name) => () => commands[name](null);
+const command = (name) => () => commands[name](null);
 
 /**
- * What works in a field too. While it is being typed in, undo is the field's own.
+ * Returns the action of a shortcut that also works in a field. A field that is being typed in keeps its own undo.
  * @param {KeyboardEvent} event
  * @returns {Action}
  */
-function anywhere(event) {
+function globalAction(event) {
   if (!event.ctrlKey && !event.metaKey) return undefined;
   const key = event.key.toLowerCase();
-  if (key === "s") return run("save");
-  if (key === "enter" && graph()) return run("open-test");
+  if (key === "s") return command("save");
+  if (key === "enter" && graph()) return command("open-test");
   if (isTyping() || (isControl(event.target) && !event.target.dataset.op)) return undefined;
-  return { z: run(event.shiftKey ? "redo" : "undo"), y: run("redo") }[key];
+  if (key === "z") return command(event.shiftKey ? "redo" : "undo");
+  if (key === "y") return command("redo");
+  return undefined;
 }
 
 /**
+ * Returns the action of a shortcut that works on the canvas.
  * @param {KeyboardEvent} event
  * @returns {Action}
  */
-function onCanvas(event) {
-  const [view, node] = [graph(), nodeAround(event.target)];
-  if (!view || event.altKey || around(event.target, "#type-ahead")) return undefined;
-  if (around(event.target, ".panel, .drawer")) return event.key === "Escape" ? () => focus(...currentNode) : undefined;
-  /** @param {() => unknown} action It is about the node that has the focus, unless that is one of several selected. */
-  const here = (action) => () => {
-    if (node && !selectedNodes().includes(node)) mark([node.step]);
+function canvasAction(event) {
+  const view = graph();
+  const node = closestNode(event.target);
+  if (!view || event.altKey || closest(event.target, "#type-ahead")) return undefined;
+  if (closest(event.target, ".panel, .drawer")) {
+    return event.key === "Escape" ? () => focusFirst(...currentNodeSelectors) : undefined;
+  }
+  /**
+   * Makes an action apply to the focused node. If that is one of several selected, it applies to all of them.
+   * @param {() => unknown} action
+   */
+  const onFocusedNode = (action) => () => {
+    if (node && !selectedNodes().includes(node)) markSelected([node.step]);
     action();
   };
   if (event.ctrlKey || event.metaKey) {
-    const all = () => select(view.nodes.slice(1).map((each) => each.step));
-    const copy = getSelection()?.isCollapsed ? here(run("copy")) : undefined;
-    return { a: all, c: copy, v: run("paste"), d: here(run("duplicate")) }[event.key.toLowerCase()];
+    /** @type {Record<string, Action>} */
+    const controlKeys = {
+      a: () => select(view.nodes.slice(1).map((each) => each.step)), // The first node is the start.
+      c: getSelection()?.isCollapsed ? onFocusedNode(command("copy")) : undefined, // Selected text is copied as usual.
+      v: command("paste"),
+      d: onFocusedNode(command("duplicate")),
+    };
+    return controlKeys[event.key.toLowerCase()];
   }
-  if (event.shiftKey && directions[event.key]) return here(() => nudge(directions[event.key]));
-  if (node && event.target === node.card && event.key === " ") return () => toggle(node.step);
+  if (event.shiftKey && directions[event.key]) return onFocusedNode(() => nudgeSelected(directions[event.key]));
+  if (node && event.target === node.card && event.key === " ") return () => toggleSelected(node.step);
   if (node && event.target === node.card && event.key === "Enter") {
-    return () => select([node.step]).then(() => focus("#panel-body :is(input, select, button)", "#panel"));
+    return () => select([node.step]).then(() => focusFirst("#panel-body :is(input, select, button)", "#panel"));
   }
   /** @type {Record<string, Action>} */
   const keys = {
-    a: here(run("add")),
-    delete: here(run("delete")),
-    backspace: here(run("delete")),
+    a: onFocusedNode(command("add")),
+    delete: onFocusedNode(command("delete")),
+    backspace: onFocusedNode(command("delete")),
     escape: () => select([]),
-    l: run("arrange"),
-    "?": run("shortcuts"),
+    l: command("arrange"),
+    "?": command("shortcuts"),
     "+": () => view.command("zoom-in"),
     "=": () => view.command("zoom-in"),
     "-": () => view.command("zoom-out"),
@@ -66,8 +80,8 @@ function onCanvas(event) {
 }
 
 document.addEventListener("keydown", (event) => {
-  if (event.defaultPrevented || event.isComposing || around(event.target, "dialog, .menu")) return;
-  const action = anywhere(event) ?? onCanvas(event);
+  if (event.defaultPrevented || event.isComposing || closest(event.target, "dialog, .menu")) return;
+  const action = globalAction(event) ?? canvasAction(event);
   if (!action) return;
   event.preventDefault();
   action();

@@ -1,32 +1,35 @@
-// Leaving the editor asks first while that would leave an edit behind.
+// Asks before the editor is left, if leaving would lose an edit.
 
-import { agreed } from "../dialog.js";
-import { currentAddress, isStuck, refresh, settled, waiting } from "./outbox.js";
+import { askToConfirm } from "../dialog.js";
+import { failedEdits } from "./failed-edits.js";
+import { currentAddress, isStuck, pendingEdits, refresh, untilSent } from "./outbox.js";
 import { editor } from "./page.js";
-import { unmade } from "./unmade.js";
 
-// A lone edit that went out this recently is as good as made: a browser finishes its request after the page has gone.
-const inFlight = 2000;
+/** A single edit that was sent this recently is safe, because a browser finishes its request after the page is gone. */
+const inFlightMs = 2000;
 
-let [agreedToLeave, waitingSince] = [false, 0];
+let agreedToLeave = false;
+let pendingSince = 0;
 
 editor.addEventListener("sync", () => {
-  waitingSince = waiting.length > 0 ? waitingSince || performance.now() : 0;
+  if (pendingEdits.length === 0) pendingSince = 0;
+  else pendingSince ||= performance.now();
 });
 
-function isAtRisk() {
-  if (unmade.some((edit) => edit.control) || waiting.length > 1) return true;
-  return waiting.length === 1 && (isStuck() || !navigator.onLine || performance.now() - waitingSince > inFlight);
+function wouldLoseEdits() {
+  if (failedEdits.some((edit) => edit.control) || pendingEdits.length > 1) return true;
+  if (pendingEdits.length === 0) return false;
+  return isStuck() || !navigator.onLine || performance.now() - pendingSince > inFlightMs;
 }
 
 /** @param {string} url */
 export async function leave(url) {
-  await settled();
-  const question =
-    waiting.length > 0
+  await untilSent();
+  const warning =
+    pendingEdits.length > 0
       ? "Your latest changes have not reached the server. They are sent only if you open this editor again in this tab."
       : "Some of your changes were not made. They are listed at the top of the editor.";
-  if (isAtRisk() && !(await agreed(`${question} Leave now?`, "Leave"))) return;
+  if (wouldLoseEdits() && !(await askToConfirm(`${warning} Leave now?`, "Leave"))) return;
   agreedToLeave = true;
   location.assign(url);
 }
@@ -38,12 +41,14 @@ editor.addEventListener("saved", async (event) => {
 
 const signIn = document.getElementById("sign-in-again");
 
-editor.addEventListener("sync", () => signIn?.setAttribute("href", `/sign-in?${new URLSearchParams({ next: currentAddress() })}`));
+editor.addEventListener("sync", () => {
+  signIn?.setAttribute("href", `/sign-in?${new URLSearchParams({ next: currentAddress() })}`);
+});
 
 signIn?.addEventListener("click", () => {
   agreedToLeave = true;
 });
 
 addEventListener("beforeunload", (event) => {
-  if (isAtRisk() && !agreedToLeave) event.preventDefault();
+  if (wouldLoseEdits() && !agreedToLeave) event.preventDefault();
 });

@@ -1,41 +1,45 @@
 // The editor of a draft. The server draws all of it; these modules turn what a person does into edits.
 
 import { watch } from "../signals.js";
-import { currentNode } from "./commands.js";
+import { currentNodeSelectors } from "./commands.js";
 import "./keys.js";
 import { leave } from "./leaving.js";
-import { go, refresh } from "./outbox.js";
-import { around, editor, focus, isCramped, state } from "./page.js";
+import { navigate, refresh } from "./outbox.js";
+import { closest, editor, editorState, focusFirst, isNarrowScreen } from "./page.js";
 import "./picker.js";
-import "./waiting.js";
+import "./pending-notice.js";
 
 const firstField = ".wizard-page :is(input, button):enabled";
 
+const shownPart = () => editor.querySelector("[data-part]")?.id;
+
 // A link to another view of the draft changes the page in place.
 editor.addEventListener("click", async (event) => {
-  const link = around(event.target, "a[href]");
-  if (!(link instanceof HTMLAnchorElement) || event.defaultPrevented || link.target || event.ctrlKey || event.metaKey || event.shiftKey)
-    return;
+  const link = closest(event.target, "a[href]");
+  if (!(link instanceof HTMLAnchorElement) || event.defaultPrevented) return;
+  const opensElsewhere = link.target || event.ctrlKey || event.metaKey || event.shiftKey;
+  if (opensElsewhere) return;
   event.preventDefault();
   if (link.pathname !== location.pathname) {
     leave(link.href);
     return;
   }
-  const [part, toProblem] = [editor.querySelector("[data-part]")?.id, link.matches(".menu-item, #test-result a")];
+  const partBefore = shownPart();
+  const leadsToProblem = link.matches(".menu-item, #test-result a");
   const url = new URL(link.href);
-  if (isCramped() && link.id !== "toggle-test") url.searchParams.delete("test");
-  await go(url.href);
-  if (toProblem) focus("[aria-invalid=true]", "#panel", ".source-text > textarea", "[data-part]");
-  else if (link.id === "toggle-test") focus("[data-sends]");
-  else if (part !== editor.querySelector("[data-part]")?.id) focus(firstField, "#first-step button", ...currentNode);
+  if (isNarrowScreen() && link.id !== "toggle-test") url.searchParams.delete("test");
+  await navigate(url.href);
+  if (leadsToProblem) focusFirst("[aria-invalid=true]", "#panel", ".source-text > textarea", "[data-part]");
+  else if (link.id === "toggle-test") focusFirst("[data-sends]");
+  else if (partBefore !== shownPart()) focusFirst(firstField, "#first-step button", ...currentNodeSelectors);
 });
 
-function follow() {
-  watch(state().topics, refresh);
-  // What had the focus may have been deleted or closed, and the keyboard must not be left at the top of the page.
-  if (document.activeElement === document.body) focus(...currentNode.slice(0, 2));
+function afterRedraw() {
+  watch(editorState().topics, refresh);
+  // What had the focus may have been deleted or closed. The focus must not fall back to the top of the page.
+  if (document.activeElement === document.body) focusFirst(...currentNodeSelectors.slice(0, 2));
 }
 
-editor.addEventListener("morphed", follow);
-follow();
-if (state().version === "0") focus("#set-metadata\\.title");
+editor.addEventListener("morphed", afterRedraw);
+afterRedraw();
+if (editorState().version === "0") focusFirst("#set-metadata\\.title");

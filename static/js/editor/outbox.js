@@ -1,44 +1,60 @@
-// Sends edits to the server one at a time and in order, and shows each answer. An edit waits here, and in the tab's
-// storage, until the server has made it or has refused it. A refused one moves on to unmade.js.
+// Sends edits to the server one at a time and in order, and shows each answer. An edit stays here, and in the tab's
+// storage, until the server has applied or refused it. A refused edit moves on to failed-edits.js.
+//
+// The editor's data-sync says what the page is waiting for: "sending" edits, "reading" the draft, or "stuck" while
+// the server is out of reach. The event "sync" is fired whenever that or the queue changes.
 
-import { livePart, morph, pause, request } from "../htmx.js";
-import { editor, state } from "./page.js";
-import { draftName, load, store } from "./storage.js";
-import { forget, report, sameField, unmade } from "./unmade.js";
-import { actionLabel } from "./words.js";
+import { liveURL, morph, request, sleep } from "../htmx.js";
+import { parseHTML } from "../lists.js";
+import { dismissFailures, failedEdits, isSameField, reportFailure } from "./failed-edits.js";
+import { actionLabel } from "./labels.js";
+import { editor, editorState } from "./page.js";
+import { draftName, loadEdits, storeEdits } from "./storage.js";
 
 /**
- * The fields of a form. Those from one stay in a field share their "typing". One that is about a step which another
- * edit has yet to add names the key of that edit as "after".
+ * An edit is posted as the fields of a form. These are the ones that this script reads:
+ * - key identifies the edit, so that the server recognises a repeat.
+ * - control is the id of the field that the edit came from, if any, and "was" is that field's earlier value.
+ * - typing is the same for all edits of one typing session in a field.
+ * - after is the key of a pending edit that adds the step which this edit is about.
  * @typedef {Record<string, string>} Edit
  */
 
-const typingPause = 200;
-// An edit that the server fails at so often is set aside, so that those behind it can be made.
-const maxFaults = 20;
-const page = Math.random().toString(36).slice(2);
+const typingDelayMs = 200;
+/** An edit that fails with status 500 this often is set aside, so that those behind it can be applied. */
+const maxServerErrors = 20;
+const pageID = Math.random().toString(36).slice(2);
 const otherTabs = new BroadcastChannel(`edits ${draftName}`);
 
 /** @type {Edit[]} */
-export const waiting = load("edits");
-/** @type {Edit[]} Those that were made, but that the page doesn't show yet. */
-let unshown = [];
-/** @type {Edit | undefined} The latest that the server may have seen, and that therefore must not change. */
-let attempted = waiting[0];
+export const pendingEdits = loadEdits("edits");
+/** @type {Edit[]} The server has applied these, but the page doesn't show them yet. */
+let unshownEdits = [];
+/** @type {Edit | undefined} The server may already have seen this edit, so it must not change. */
+let attemptedEdit = pendingEdits[0];
 /** @type {Promise<void> | undefined} */
 let sending;
 let address = location.pathname + location.search;
 /** Where a save leads, once the edits that were made after it have been sent too. */
-let destination = "";
-let [count, timer, faults, stale, held] = [0, 0, 0, false, false];
+let afterSaveURL = "";
+let editCount = 0;
+let flushTimer = 0;
+/** It counts the answers in a row that had status 500. */
+let serverErrors = 0;
+/** It is true while the page needs to be read again. */
+let isStale = false;
+let isRedrawPaused = false;
 
 /** @type {Map<string, string>} */
-const added = new Map();
+const addedSteps = new Map();
 
-/** @param {string} key That of an edit which adds a step. It gives the step's first id, or "" until the server has said. */
-export const addedBy = (key) => added.get(key) ?? "";
+/**
+ * Returns the id that the server gave to a new step, or "" until it has answered.
+ * @param {string} key The key of the edit that adds the step.
+ */
+export const stepAddedBy = (key) => addedSteps.get(key) ?? "";
 
-const keep = () => store("edits", waiting);
+const storePending = () => storeEdits("edits", pendingEdits);
 
 export const isStuck = () => editor.dataset.sync === "stuck";
 
@@ -52,33 +68,36 @@ function setSync(sync) {
 }
 
 /**
- * Puts an edit in line, with what the page showed when it was made.
+ * Queues an edit, with the state that the page showed when it was made. It replaces the last edit of the same
+ * typing session if that has not been sent.
  * @param {Edit} fields
  */
 export function enqueue(fields) {
-  const { stamp, version, metadata, layout, within } = state();
+  const { stamp, version, metadata, layout, within } = editorState();
+  editCount++;
+  const key = `${pageID}.${editCount}`;
   /** @type {Edit} */
-  const edit = { seen: stamp, version, metadata, layout, within, label: actionLabel(fields), ...fields, key: `${page}.${++count}` };
-  const last = waiting.at(-1);
-  const previous = [...unshown, ...waiting].findLast((other) => sameField(other, edit));
-  if (last && edit.typing && last.typing === edit.typing && last !== attempted) {
-    waiting.pop();
+  const edit = { seen: stamp, version, metadata, layout, within, label: actionLabel(fields), ...fields, key };
+  const last = pendingEdits.at(-1);
+  const previous = [...unshownEdits, ...pendingEdits].findLast((other) => isSameField(other, edit));
+  if (last && edit.typing && last.typing === edit.typing && last !== attemptedEdit) {
+    pendingEdits.pop();
     if ("was" in last) edit.was = last.was;
   } else if (previous && "was" in edit) {
     edit.was = previous.text;
   }
-  forget((other) => !other.control);
-  waiting.push(edit);
-  keep();
+  dismissFailures((other) => !other.control);
+  pendingEdits.push(edit);
+  storePending();
   setSync(isStuck() ? "stuck" : "sending");
-  clearTimeout(timer);
-  timer = setTimeout(flush, edit.typing ? typingPause : 0);
+  clearTimeout(flushTimer);
+  flushTimer = setTimeout(flush, edit.typing ? typingDelayMs : 0);
   return edit;
 }
 
 /**
  * @param {Edit} fields
- * @returns {Promise<void>} Settles once the page shows the outcome; at once for typing.
+ * @returns {Promise<void>} Resolves once the page shows the outcome, or at once for typing.
  */
 export async function send(fields) {
   enqueue(fields);
@@ -89,75 +108,80 @@ export async function send(fields) {
  * Shows another view of the draft, once all edits have been made.
  * @param {string} url
  */
-export function go(url) {
-  const [before, after] = [new URL(address, location.href), new URL(url, location.href)];
+export function navigate(url) {
+  const before = new URL(address, location.href);
+  const after = new URL(url, location.href);
   address = after.pathname + after.search;
-  const turns = ["part", "in"].some((name) => before.searchParams.get(name) !== after.searchParams.get(name));
-  if (turns && after.href !== location.href) history.pushState(null, "", address);
+  const isNewPage = ["part", "in"].some((name) => before.searchParams.get(name) !== after.searchParams.get(name));
+  if (isNewPage && after.href !== location.href) history.pushState(null, "", address);
   return refresh();
 }
 
-/** @param {Record<string, string>} changes Parameters of the address; "" takes one away. */
-export function view(changes) {
+/**
+ * Navigates to the current address with some of its parameters changed.
+ * @param {Record<string, string>} changes An empty value removes its parameter.
+ */
+export function changeView(changes) {
   const url = new URL(address, location.href);
   for (const [name, value] of Object.entries(changes)) {
     if (value) url.searchParams.set(name, value);
     else url.searchParams.delete(name);
   }
-  return go(url.href);
+  return navigate(url.href);
 }
 
-/** Whether the latest change that the page shows came from another page. */
-export const changedElsewhere = () => state().stamp !== "" && !state().stamp.startsWith(`${page}.`);
+/** Reports whether the latest change that the page shows came from another page. */
+export const changedElsewhere = () => editorState().stamp !== "" && !editorState().stamp.startsWith(`${pageID}.`);
 
 /** Keeps the open panel from taking input until the page has caught up, by when it may be another step's. */
 export const lockPanel = () => editor.querySelector("#panel")?.toggleAttribute("inert", true);
 
 export function refresh() {
-  stale = true;
+  isStale = true;
   return flush();
 }
 
 /**
- * Leaves the page as it is while a pointer is at work on it.
+ * Puts off redrawing the page until some work, such as a drag, has ended.
  * @template T
  * @param {Promise<T>} work
  */
-export async function holding(work) {
-  held = true;
+export async function withoutRedraw(work) {
+  isRedrawPaused = true;
   const outcome = await work;
-  held = false;
-  if (stale) setTimeout(flush);
+  isRedrawPaused = false;
+  if (isStale) setTimeout(flush);
   return outcome;
 }
 
-/** Settles once all that waits has been sent, or as soon as the server is found to be out of reach. */
-export async function settled() {
-  while (!isStuck() && (sending || waiting.length > 0)) {
+/** Resolves once all pending edits have been sent, or as soon as the server is found to be out of reach. */
+export async function untilSent() {
+  while (!isStuck() && (sending || pendingEdits.length > 0)) {
     const changed = new Promise((resolve) => editor.addEventListener("sync", resolve, { once: true }));
     await Promise.race([flush(), changed]);
   }
 }
 
 /**
- * Sends what must be neither stored nor repeated, such as a test, after all that waits.
+ * Sends an action that must be neither stored nor repeated, such as a test, after all pending edits.
  * @param {Edit} fields
  */
 export async function sendOnce(fields) {
   const edit = { label: actionLabel(fields), ...fields };
-  forget((other) => !other.control);
-  await settled();
-  if (isStuck()) return report(edit, "The server can't be reached. Try again when it is back.");
+  dismissFailures((other) => !other.control);
+  await untilSent();
+  if (isStuck()) return reportFailure(edit, "The server can't be reached. Try again when it is back.");
   setSync("reading");
   sending = exchange(edit).then((answered) => {
-    if (!answered) report(edit, "No answer came, so it may not have begun. Try again when the server is back.");
-    stale ||= !answered;
+    if (!answered) reportFailure(edit, "No answer came, so it may not have begun. Try again when the server is back.");
+    isStale ||= !answered;
     sending = undefined;
     flush();
   });
   await sending;
 }
 
+/** Sends the pending edits now, and reads the page again if it is stale. It resolves when that is done. */
 export function flush() {
   sending ??= drain().finally(() => {
     sending = undefined;
@@ -166,58 +190,75 @@ export function flush() {
 }
 
 async function drain() {
-  if (!editor.dataset.sync) setSync(waiting.length > 0 ? "sending" : "reading");
-  while (waiting.length > 0 || (stale && !held && !destination)) {
-    attempted = waiting[0];
-    if (!(await exchange(attempted))) {
+  if (!editor.dataset.sync) setSync(pendingEdits.length > 0 ? "sending" : "reading");
+  while (pendingEdits.length > 0 || (isStale && !isRedrawPaused && !afterSaveURL)) {
+    attemptedEdit = pendingEdits[0];
+    const answered = await exchange(attemptedEdit);
+    if (!answered) {
       setSync("stuck");
-      stale = true;
-      await pause(1000);
+      isStale = true;
+      await sleep(1000);
     }
   }
-  if (destination) {
-    editor.dispatchEvent(new CustomEvent("saved", { detail: destination }));
-    destination = "";
+  if (afterSaveURL) {
+    editor.dispatchEvent(new CustomEvent("saved", { detail: afterSaveURL }));
+    afterSaveURL = "";
     return;
   }
   setSync();
-  if (!stale) editor.querySelector("#panel")?.removeAttribute("inert");
+  if (!isStale) editor.querySelector("#panel")?.removeAttribute("inert");
 }
 
 /**
+ * Posts an edit or, without one, only reads the page.
+ * @param {string} url
  * @param {Edit | undefined} edit
- * @returns {Promise<boolean>} Whether the server dealt with it.
+ */
+function requestEditor(url, edit) {
+  if (!edit) return request(liveURL(url));
+  const body = new URLSearchParams(edit);
+  // With keepalive a browser finishes a request even if its tab is closed, but only a small one.
+  const keepalive = `${body}`.length < 30_000;
+  const timeoutSeconds = edit.op === "generate" ? 310 : undefined;
+  return request(liveURL(url), { method: "POST", body, keepalive }, timeoutSeconds);
+}
+
+/**
+ * Makes one request, and shows its answer unless a later request will replace that.
+ * @param {Edit | undefined} edit
+ * @returns {Promise<boolean>} Whether the server dealt with it. If not, it should be tried again.
  */
 async function exchange(edit) {
-  const asked = address;
-  const body = new URLSearchParams(edit);
-  stale = false;
-  // A browser finishes a small request even if its tab is closed.
-  const options = edit && { method: "POST", body, keepalive: `${body}`.length < 30_000 };
-  const { status, text, redirect } = await request(livePart(asked), options, edit?.op === "generate" ? 310 : undefined);
+  const requestedAddress = address;
+  isStale = false;
+  const { status, text, redirect } = await requestEditor(requestedAddress, edit);
   document.getElementById("signed-out")?.toggleAttribute("hidden", status !== 401);
-  const answer = document.createElement("template");
-  answer.innerHTML = text;
-  const said = state(answer.content);
-  faults = status === 500 ? faults + 1 : 0;
+  const answer = parseHTML(text);
+  const answerState = editorState(answer.content);
+  const isEditor = answerState.url !== "";
+
+  serverErrors = status === 500 ? serverErrors + 1 : 0;
   // Status 200 with another page comes from something in between, such as a hotel's sign-in.
-  const passing = [0, 401, 408, 425, 429].includes(status) || (status === 200 && !said.url);
-  if (passing || (faults > 0 && faults < maxFaults)) return false;
-  faults = 0;
-  const failure = said.url || redirect ? "" : failureIn(answer.content, status);
-  if (edit) conclude(edit, said, failure);
-  else if (failure) report({ label: "Show the draft" }, failure);
-  // The notice of a refused save lasts until the page is next drawn, which after a delay may be at once.
-  if (edit?.op === "save" && said.url && (isStuck() || waiting.length > 0)) report(edit, failureIn(answer.content, status));
-  destination = redirect ?? destination;
-  if (!said.url || destination) return true;
-  if (held || asked !== address || waiting.some((later) => !later.typing)) {
-    stale = true;
+  const isTransient = [0, 401, 408, 425, 429].includes(status) || (status === 200 && !isEditor);
+  if (isTransient || (serverErrors > 0 && serverErrors < maxServerErrors)) return false;
+  serverErrors = 0;
+
+  const failure = isEditor || redirect ? "" : failureIn(answer.content, status);
+  if (edit) finishEdit(edit, answerState, failure);
+  else if (failure) reportFailure({ label: "Show the draft" }, failure);
+  // The server's notice of a refused save lasts only until the next redraw, so it is also listed if one is near.
+  const redrawsSoon = isStuck() || pendingEdits.length > 0;
+  if (edit?.op === "save" && isEditor && redrawsSoon) reportFailure(edit, failureIn(answer.content, status));
+
+  afterSaveURL = redirect ?? afterSaveURL;
+  if (!isEditor || afterSaveURL) return true;
+  if (isRedrawPaused || requestedAddress !== address || pendingEdits.some((later) => !later.typing)) {
+    isStale = true;
     return true;
   }
-  unshown = [];
+  unshownEdits = [];
   await morph(editor, text);
-  address = state().url;
+  address = editorState().url;
   history.replaceState(null, "", address);
   return true;
 }
@@ -227,58 +268,75 @@ async function exchange(edit) {
  * @param {number} status
  */
 function failureIn(answer, status) {
-  return answer.querySelector(".notice[role=alert]:not(#unmade)")?.textContent?.trim() || `The server answered with status ${status}.`;
+  const notice = answer.querySelector(".notice[role=alert]:not(#unmade)");
+  return notice?.textContent?.trim() || `The server answered with status ${status}.`;
 }
 
 /**
- * Takes an answered edit out of the line.
+ * Removes an answered edit from the queue, and reports it if it failed.
  * @param {Edit} edit
- * @param {ReturnType<typeof state>} said
+ * @param {ReturnType<typeof editorState>} answerState
  * @param {string} failure Why the answer is not the editor, if it isn't.
  */
-function conclude(edit, said, failure) {
-  if (edit === waiting[0]) waiting.shift();
-  if (failure) report(edit, failure, edit.key && edit.op !== "save" ? "Try again" : "");
-  else if (said.refused) report(edit, said.refused, said.stale && edit.control ? "Use mine" : "");
-  else {
-    forget((other) => sameField(other, edit));
-    unshown.push(edit);
+function finishEdit(edit, answerState, failure) {
+  if (edit === pendingEdits[0]) pendingEdits.shift();
+  if (failure) {
+    const canRetry = edit.key && edit.op !== "save";
+    reportFailure(edit, failure, canRetry ? "Try again" : "");
+  } else if (answerState.refused) {
+    const isConflict = answerState.stale && edit.control;
+    reportFailure(edit, answerState.refused, isConflict ? "Use mine" : "");
+  } else {
+    dismissFailures((other) => isSameField(other, edit));
+    unshownEdits.push(edit);
   }
-  if (edit.op === "add") added.set(edit.key, said.select);
-  for (const later of waiting) if (later.after && later.after === edit.key) later.steps = said.select;
-  if (waiting[0]?.op === "save" && unmade.length > 0) holdSave();
-  keep();
+  if (edit.op === "add") addedSteps.set(edit.key, answerState.select);
+  for (const later of pendingEdits) {
+    if (later.after && later.after === edit.key) later.steps = answerState.select;
+  }
+  if (pendingEdits[0]?.op === "save" && failedEdits.length > 0) cancelSave();
+  storePending();
   otherTabs.postMessage("");
   editor.dispatchEvent(new Event("sync"));
 }
 
-/** A save that comes after an edit which wasn't made would save something that the person didn't see. */
-function holdSave() {
-  waiting.shift();
-  report({ label: "Save" }, "A change before it was not made. Settle that, then save again.");
+/** Drops a save that follows a failed edit, because it would save something other than what the person saw. */
+function cancelSave() {
+  pendingEdits.shift();
+  reportFailure({ label: "Save" }, "A change before it was not made. Settle that, then save again.");
 }
 
 editor.addEventListener("send-again", (event) => {
-  const { was, seen, version, metadata, typing, reason, again, ...edit } = /** @type {CustomEvent<Edit>} */ (event).detail;
+  const failed = /** @type {CustomEvent<Edit>} */ (event).detail;
+  // Without the fields that say what the page showed, the edit applies to the draft as it is now.
+  const { was, seen, version, metadata, typing, reason, again, ...edit } = failed;
   send(edit);
 });
 
 // An earlier page's Save or Discard is not repeated, since the draft may have moved on.
-for (const edit of waiting.filter(({ op }) => op === "save" || op === "discard")) {
-  waiting.splice(waiting.indexOf(edit), 1);
-  if (editor.querySelector("#discard") || waiting.length > 0) report(edit, "The page was left before the server had done it.");
+for (const edit of pendingEdits.filter(({ op }) => op === "save" || op === "discard")) {
+  pendingEdits.splice(pendingEdits.indexOf(edit), 1);
+  const hasUnsavedChanges = editor.querySelector("#discard") || pendingEdits.length > 0;
+  if (hasUnsavedChanges) reportFailure(edit, "The page was left before the server had done it.");
 }
-keep();
-// An edit may be answered, and so leave the storage, after the next page has been drawn without it.
-stale = load("behind").length > 0;
-store("behind", []);
+storePending();
+
+// An edit may be answered, and so leave the storage, after the next page has been drawn without it. So a page that is
+// left with pending edits stores an entry in "behind", which makes the next page read the draft again.
+isStale = loadEdits("behind").length > 0;
+storeEdits("behind", []);
 addEventListener("beforeunload", () => {
   flush();
-  if (waiting.length > 0) store("behind", [{}]);
+  if (pendingEdits.length > 0) storeEdits("behind", [{}]);
 });
-addEventListener("popstate", () => go(location.href));
-addEventListener("pageshow", (event) => event.persisted && location.reload());
+
+addEventListener("popstate", () => navigate(location.href));
+addEventListener("pageshow", (event) => {
+  if (event.persisted) location.reload();
+});
 // Another tab may have changed the draft or the catalog.
-otherTabs.addEventListener("message", () => document.hidden || refresh());
+otherTabs.addEventListener("message", () => {
+  if (!document.hidden) refresh();
+});
 document.addEventListener("visibilitychange", () => (document.hidden ? flush() : refresh()));
 flush();

@@ -1,51 +1,57 @@
-// Which steps are selected. With exactly one, its panel is open.
+// Tracks which steps are selected. If exactly one is, its panel is open.
 
-import { lockPanel, view } from "./outbox.js";
-import { editor, graph, isCramped, startID, state } from "./page.js";
+import { changeView, lockPanel } from "./outbox.js";
+import { editor, editorState, graph, isNarrowScreen, startID } from "./page.js";
 
-let chosen = new Set([state().step]);
+let selection = new Set([editorState().step]);
 
-export const selectedNodes = () => graph()?.nodes.filter((node) => chosen.has(node.step)) ?? [];
+export const selectedNodes = () => graph()?.nodes.filter((node) => selection.has(node.step)) ?? [];
 
-/** The selected steps, as an edit names them. */
+/** Returns the selected steps as an edit names them: their ids, with spaces between. */
 export const selectedSteps = () =>
   selectedNodes()
     .map((node) => node.step)
     .filter((step) => step !== startID)
     .join(" ");
 
-/** @param {string[]} steps Shown as selected at once, without opening or closing a panel. */
-export function mark(steps) {
-  chosen = new Set(steps);
-  for (const node of graph()?.nodes ?? []) node.toggleAttribute("data-selected", chosen.has(node.step));
+/**
+ * Shows steps as selected at once, without opening or closing a panel.
+ * @param {string[]} steps
+ */
+export function markSelected(steps) {
+  selection = new Set(steps);
+  for (const node of graph()?.nodes ?? []) node.toggleAttribute("data-selected", selection.has(node.step));
 }
 
-/** @param {string[]} steps */
+/**
+ * Selects steps, and opens or closes the panel to match.
+ * @param {string[]} steps
+ */
 export async function select(steps) {
-  mark(steps);
+  markSelected(steps);
   const step = steps.length === 1 ? steps[0] : "";
-  if (step !== state().step) lockPanel();
-  if (step) await view({ step, source: "", ...(isCramped() && { test: "" }) });
-  else if (state().step) await view({ step });
+  if (step !== editorState().step) lockPanel();
+  if (step) await changeView({ step, source: "", ...(isNarrowScreen() && { test: "" }) });
+  else if (editorState().step) await changeView({ step });
 }
 
 /** @param {string} step */
-export function toggle(step) {
+export function toggleSelected(step) {
   const steps = selectedNodes().map((node) => node.step);
-  return select(chosen.has(step) ? steps.filter((other) => other !== step) : [...steps, step]);
+  return select(selection.has(step) ? steps.filter((other) => other !== step) : [...steps, step]);
 }
 
-let open = state().step;
+let openStep = editorState().step;
 
 editor.addEventListener("morphed", (event) => {
   if (event.target !== editor) return;
-  const { select, step } = state();
-  if (select) mark(select.split(" "));
-  else if (step !== open && (step || chosen.size === 1)) mark([step]);
-  else mark([...chosen]);
+  const { select: selectedByServer, step } = editorState();
+  if (selectedByServer) markSelected(selectedByServer.split(" "));
+  else if (step !== openStep && (step || selection.size === 1)) markSelected([step]);
+  else markSelected([...selection]);
   const panel = document.getElementById("panel-body");
-  if (step !== open && !panel?.contains(document.activeElement)) panel?.scrollTo(0, 0);
-  open = step;
+  if (step !== openStep && !panel?.contains(document.activeElement)) panel?.scrollTo(0, 0);
+  openStep = step;
 });
 
-mark([...chosen]);
+markSelected([...selection]);

@@ -1,4 +1,5 @@
-// <graph-node step="…" x y width height> stands where its attributes say. The page's policy allows no style attribute to say it.
+// <graph-node step="…" x y width height> places itself by its attributes, because the Content-Security-Policy
+// doesn't let the server write a style attribute.
 
 export class GraphNode extends HTMLElement {
   static observedAttributes = ["x", "y", "width", "height"];
@@ -34,7 +35,7 @@ export class GraphNode extends HTMLElement {
 customElements.define("graph-node", GraphNode);
 
 /** @param {EventTarget | null} target */
-export function nodeAround(target) {
+export function closestNode(target) {
   const node = target instanceof Element ? target.closest("graph-node") : null;
   return node instanceof GraphNode ? node : null;
 }
@@ -43,7 +44,7 @@ export function nodeAround(target) {
 export const directions = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
 /**
- * The node that lies most nearly in a direction.
+ * Returns the nearest linked node in a direction. Distance to the side counts three times as much as distance ahead.
  * @param {GraphNode} from
  * @param {GraphNode[]} nodes
  * @param {[number, number]} direction
@@ -51,9 +52,12 @@ export const directions = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0,
 export function nodeTowards(from, nodes, [dx, dy]) {
   /** @param {GraphNode} node */
   const distance = ({ box }) => {
-    const [x, y] = [box.x - from.box.x, box.y - from.box.y];
+    const x = box.x - from.box.x;
+    const y = box.y - from.box.y;
     const ahead = x * dx + y * dy;
-    return ahead > 8 ? ahead + 3 * Math.abs(x * dy + y * dx) : Number.POSITIVE_INFINITY;
+    const aside = Math.abs(x * dy + y * dx);
+    return ahead > 8 ? ahead + 3 * aside : Number.POSITIVE_INFINITY;
   };
-  return nodes.filter((node) => node.card.href && Number.isFinite(distance(node))).sort((a, b) => distance(a) - distance(b))[0];
+  const candidates = nodes.filter((node) => node.card.href && Number.isFinite(distance(node)));
+  return candidates.sort((a, b) => distance(a) - distance(b))[0];
 }

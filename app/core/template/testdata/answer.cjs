@@ -10,6 +10,8 @@ const environment = new nunjucks.Environment([], { autoescape: false });
 const answers = readFileSync(testdata("templates.txt"), "utf8")
   .trimEnd()
   .split("\n")
-  .map((line) => environment.renderString(line.replaceAll("⏎", "\n"), JSON.parse(readFileSync(testdata("data.json"), "utf8"))));
+  .map((line) =>
+    environment.renderString(line.replaceAll("⏎", "\n"), JSON.parse(readFileSync(testdata("data.json"), "utf8"))),
+  );
 
 writeFileSync(testdata("answers.json"), `${JSON.stringify(answers, null, 1)}\n`);

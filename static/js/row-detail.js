@@ -1,34 +1,35 @@
-// <row-detail src="…" stamp="…"> holds what an opened row shows. It loads src once the row is open, and again
-// whenever stamp changes. Each answer is morphed in, so the page that the reader is on and the rows they opened stay.
-// Updates of the page never open or close a row, so the attribute reveal is how the server opens one.
-// Inside it, a button with data-page="…" turns to that address, and one with data-back turns back.
+// <row-detail src="…" stamp="…"> holds the content of an expandable row. It loads src once the row is open, and again
+// whenever stamp changes. Each answer is morphed in, so the reader keeps their page and their open rows.
+// A live update never opens or closes a row, so the server sets the attribute reveal to open one.
+// Inside the element, a button with data-page="…" goes to that address, and one with data-back goes back.
 
 import { morph, request } from "./htmx.js";
 
-const retryAfter = 2000;
+const retryMs = 2000;
 
 class RowDetail extends HTMLElement {
   static observedAttributes = ["src", "stamp", "reveal"];
-  /** @type {string[]} */
+  /** @type {string[]} The addresses that the reader has paged to. The last is the current one. */
   #pages = [];
+  /** The address and stamp of the content that is shown. */
   #shown = "";
   #loading = false;
 
   /**
    * @param {string} name
-   * @param {string | null} _before
-   * @param {string | null} now
+   * @param {string | null} _oldValue
+   * @param {string | null} newValue
    */
-  attributeChangedCallback(name, _before, now) {
+  attributeChangedCallback(name, _oldValue, newValue) {
     // A morph sets the attributes one by one, and may not have placed the element yet.
     queueMicrotask(() => {
-      if (name === "reveal" && now !== null) this.closest("details")?.setAttribute("open", "");
+      if (name === "reveal" && newValue !== null) this.closest("details")?.setAttribute("open", "");
       this.refresh();
     });
   }
 
-  /** @param {string | null} page An address, or null for the one before. */
-  turn(page) {
+  /** @param {string | null} page An address, or null to go back. */
+  turnPage(page) {
     if (page) this.#pages.push(page);
     else this.#pages.pop();
     this.refresh();
@@ -42,18 +43,19 @@ class RowDetail extends HTMLElement {
     const { status, text } = await request(url);
     const answered = status !== 0 && status !== 401;
     if (answered) await morph(this, text);
-    else this.#explain(status);
+    else this.#explainFailure(status);
     if (answered && status !== 500) this.#shown = wanted;
     this.#loading = false;
+    // The address or the stamp may have changed during the request.
     if (this.#shown === wanted) this.refresh();
-    else setTimeout(() => this.isConnected && this.refresh(), retryAfter);
+    else setTimeout(() => this.isConnected && this.refresh(), retryMs);
   }
 
   /**
-   * Says why a row is empty. What it has loaded before stays.
+   * Says why a row is empty. A row that has loaded before keeps its content.
    * @param {number} status
    */
-  #explain(status) {
+  #explainFailure(status) {
     if (this.#shown || this.previousElementSibling instanceof RowDetail) return;
     const message = document.createElement("p");
     message.className = "help";
@@ -81,11 +83,13 @@ document.addEventListener(
 document.addEventListener("click", (event) => {
   const button = event.target instanceof Element ? event.target.closest("[data-page], [data-back]") : null;
   const detail = button?.closest("row-detail");
-  if (button && detail instanceof RowDetail) detail.turn(button.getAttribute("data-page"));
+  if (button && detail instanceof RowDetail) detail.turnPage(button.getAttribute("data-page"));
 });
 
-// A link to a row, such as a node of the graph, opens it.
-/** @param {string} hash */
+/**
+ * Opens the row that a link leads to. A node of the graph is such a link.
+ * @param {string} hash
+ */
 function openRow(hash) {
   if (hash.startsWith("#visit-")) document.getElementById(hash.slice(1))?.setAttribute("open", "");
 }

@@ -1,6 +1,6 @@
-// What an edit is called while it waits, or when it wasn't made.
+// Names edits for people, in the notices of pending and of failed edits.
 
-import { around, editor } from "./page.js";
+import { closest, editor } from "./page.js";
 
 /** @type {Record<string, string>} */
 const actions = {
@@ -29,8 +29,9 @@ export function actionLabel({ op, text, steps, from, to }) {
 /** @param {HTMLElement | SVGElement} control A field or a button of a form. */
 export function controlLabel(control) {
   const own = control.ariaLabel ?? control.textContent?.trim() ?? "";
-  const key = around(control, ".member")?.querySelector(":scope > .member-key");
-  const step = around(control, "[data-step]") && editor.querySelector(".node-card[aria-current=true] strong")?.textContent;
+  const key = closest(control, ".member")?.querySelector(":scope > .member-key");
+  const step =
+    closest(control, "[data-step]") && editor.querySelector(".node-card[aria-current=true] strong")?.textContent;
   const label = key instanceof HTMLInputElement && key !== control ? `${own} (${key.value})` : own;
   return step ? `${label} of ${step}` : label;
 }

@@ -1,17 +1,21 @@
-// Keeps an update from changing what a finger is about to press. Rows keep their height, and a button that has
+// Keeps an update from changing what a person is about to press. Rows keep their height, and a button that has
 // appeared, moved or changed its meaning takes no click until a person could have seen that.
 
-const settleTime = 700;
+const unclickableMs = 700;
 const rowSelector = "[data-list] > [id], live-region tbody > [id]";
 
 /** @param {HTMLButtonElement} button */
-function describe(button) {
+function snapshot(button) {
   const { x, y } = button.getBoundingClientRect();
-  return { x, y, action: `${new URL(button.formAction).pathname} ${button.form?.id} ${button.value} ${button.textContent}` };
+  const action = `${new URL(button.formAction).pathname} ${button.form?.id} ${button.value} ${button.textContent}`;
+  return { x, y, action };
 }
 
 /** @param {Element} root */
-const postButtons = (root) => [...root.querySelectorAll("button")].filter((b) => b.type === "submit" && b.form?.method === "post");
+function postButtons(root) {
+  const buttons = [...root.querySelectorAll("button")];
+  return buttons.filter((button) => button.type === "submit" && button.form?.method === "post");
+}
 
 /** @param {Element} root */
 const rowsIn = (root) => [.../** @type {NodeListOf<HTMLElement>} */ (root.querySelectorAll(rowSelector))];
@@ -20,7 +24,7 @@ const rowsIn = (root) => [.../** @type {NodeListOf<HTMLElement>} */ (root.queryS
 const heightOf = (row) => row.getBoundingClientRect().height;
 
 /** @param {Map<HTMLElement, number>} heights */
-function keepHeights(heights) {
+function restoreHeights(heights) {
   const changed = [...heights].filter(([row, height]) => row.isConnected && Math.abs(heightOf(row) - height) >= 1);
   for (const [row, height] of changed) {
     const isTableRow = row instanceof HTMLTableRowElement;
@@ -31,7 +35,7 @@ function keepHeights(heights) {
 }
 
 /** @param {Element} root */
-function freeHeights(root) {
+function releaseHeights(root) {
   for (const row of rowsIn(root)) {
     row.removeAttribute("style");
     row.removeAttribute("data-cramped");
@@ -39,21 +43,22 @@ function freeHeights(root) {
 }
 
 /**
- * Makes a change inside an element.
+ * Makes a change inside an element, and then protects its rows and buttons as described above.
  * @param {Element} root
  * @param {() => unknown} change
- * @param {boolean} holdsHeights It is false when the reader has asked for the change.
+ * @param {{keepHeights: boolean}} options Heights need not be kept if the reader has asked for the change.
  */
-export async function steadily(root, change, holdsHeights) {
-  const buttons = new Map(postButtons(root).map((button) => [button, describe(button)]));
+export async function updateSteadily(root, change, { keepHeights }) {
+  const buttons = new Map(postButtons(root).map((button) => [button, snapshot(button)]));
   const heights = new Map(rowsIn(root).map((row) => [row, heightOf(row)]));
   await change();
-  if (holdsHeights) keepHeights(heights);
-  else freeHeights(root);
+  if (keepHeights) restoreHeights(heights);
+  else releaseHeights(root);
   for (const button of postButtons(root)) {
-    const [before, now] = [buttons.get(button), describe(button)];
+    const before = buttons.get(button);
+    const now = snapshot(button);
     const isSame = before?.action === now.action && Math.hypot(before.x - now.x, before.y - now.y) < 8;
-    if (!isSame) button.animate({ pointerEvents: ["none", "none"] }, settleTime);
+    if (!isSame) button.animate({ pointerEvents: ["none", "none"] }, unclickableMs);
   }
 }
 
@@ -61,6 +66,6 @@ let width = innerWidth;
 
 // A phone changes the window's height while it scrolls, which is no reason to lay rows out again.
 addEventListener("resize", () => {
-  if (width !== innerWidth) freeHeights(document.body);
+  if (width !== innerWidth) releaseHeights(document.body);
   width = innerWidth;
 });
