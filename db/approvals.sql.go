@@ -13,9 +13,12 @@ import (
 )
 
 const approvalsByID = `-- name: ApprovalsByID :many
-SELECT a.id, a.run_id, a.visit, a.try, a.key, a.step_id, a.message, a.terms, a.audience, a.opened_at, a.expires_at, a.closed_at, a.answer,
-       r.trigger, v.name, coalesce(w.title, '') AS title
-FROM approvals a JOIN runs r ON r.id = a.run_id JOIN versions v ON v.id = r.version_id LEFT JOIN resources w ON w.id = r.workflow_id
+SELECT a.id, a.run_id, a.visit, a.try, a.key, a.step_id, a.message, a.terms, a.audience, a.opened_at, a.expires_at,
+       a.closed_at, a.answer, r.trigger, v.name, coalesce(w.title, '') AS title
+FROM approvals a
+JOIN runs r ON r.id = a.run_id
+JOIN versions v ON v.id = r.version_id
+LEFT JOIN resources w ON w.id = r.workflow_id
 WHERE a.tenant_id = $1 AND a.id = ANY($2::uuid[])
 ORDER BY array_position($2::uuid[], a.id)
 `
@@ -110,7 +113,10 @@ func (q *Queries) CloseApprovals(ctx context.Context, arg CloseApprovalsParams) 
 }
 
 const countOpenApprovals = `-- name: CountOpenApprovals :many
-SELECT audience, count(*)::integer AS approvals FROM approvals WHERE tenant_id = $1 AND closed_at IS NULL GROUP BY audience
+SELECT audience, count(*)::integer AS approvals
+FROM approvals
+WHERE tenant_id = $1 AND closed_at IS NULL
+GROUP BY audience
 `
 
 type CountOpenApprovalsRow struct {
@@ -139,11 +145,13 @@ func (q *Queries) CountOpenApprovals(ctx context.Context, tenantID int64) ([]Cou
 }
 
 const insertApprovals = `-- name: InsertApprovals :exec
-INSERT INTO approvals (id, organization_id, tenant_id, root_id, run_ids, run_id, visit, try, item, round, key, step_id, message, terms, audience, expires_at, opened_at)
-SELECT unnest($1::uuid[]), unnest($2::bigint[]), unnest($3::bigint[]), unnest($4::uuid[]),
-       unnest($5::text[])::uuid[], unnest($6::uuid[]), unnest($7::integer[]), unnest($8::integer[]),
-       unnest($9::integer[]), unnest($10::integer[]), unnest($11::text[]), unnest($12::text[]),
-       unnest($13::text[]), unnest($14::text[]), unnest($15::text[]), unnest($16::timestamptz[]), $17::timestamptz
+INSERT INTO approvals (id, organization_id, tenant_id, root_id, run_ids, run_id, visit, try, item, round, key, step_id,
+                       message, terms, audience, expires_at, opened_at)
+SELECT unnest($1::uuid[]), unnest($2::bigint[]), unnest($3::bigint[]),
+       unnest($4::uuid[]), unnest($5::text[])::uuid[], unnest($6::uuid[]),
+       unnest($7::integer[]), unnest($8::integer[]), unnest($9::integer[]), unnest($10::integer[]),
+       unnest($11::text[]), unnest($12::text[]), unnest($13::text[]), unnest($14::text[]),
+       unnest($15::text[]), unnest($16::timestamptz[]), $17::timestamptz
 `
 
 type InsertApprovalsParams struct {
@@ -191,7 +199,8 @@ func (q *Queries) InsertApprovals(ctx context.Context, arg InsertApprovalsParams
 
 const listAnswers = `-- name: ListAnswers :many
 SELECT key, answer FROM approvals
-WHERE tenant_id = $1 AND run_id = $2 AND visit = $3 AND item = $4 AND round = $5 AND answer <> ''
+WHERE tenant_id = $1 AND run_id = $2 AND visit = $3 AND item = $4 AND round = $5
+  AND answer <> ''
 `
 
 type ListAnswersParams struct {
@@ -288,7 +297,7 @@ type ListOpenApprovalsParams struct {
 	Count    int
 }
 
-// With a person, the questions of other people's tests are left out.
+// Given a person, it leaves out the approvals of other people's tests.
 func (q *Queries) ListOpenApprovals(ctx context.Context, arg ListOpenApprovalsParams) ([]uuid.UUID, error) {
 	rows, err := q.db.Query(ctx, listOpenApprovals,
 		arg.TenantID,
@@ -330,7 +339,7 @@ type ListRunApprovalsParams struct {
 	Count    int
 }
 
-// The open approvals of a run and of the runs below it.
+// Lists the open approvals of a run and of the runs below it.
 func (q *Queries) ListRunApprovals(ctx context.Context, arg ListRunApprovalsParams) ([]uuid.UUID, error) {
 	rows, err := q.db.Query(ctx, listRunApprovals,
 		arg.TenantID,

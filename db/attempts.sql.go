@@ -14,7 +14,8 @@ import (
 
 const attemptTimes = `-- name: AttemptTimes :many
 SELECT visit, queued_at, started_at, finished_at FROM attempts
-WHERE tenant_id = $1 AND run_id = $2 AND visit = ANY($3::integer[]) AND item = 0 AND round = 0 AND number <= 60
+WHERE tenant_id = $1 AND run_id = $2 AND visit = ANY($3::integer[]) AND item = 0 AND round = 0
+  AND number <= 60
 ORDER BY visit, number
 `
 
@@ -59,10 +60,12 @@ func (q *Queries) AttemptTimes(ctx context.Context, arg AttemptTimesParams) ([]A
 const insertAttempts = `-- name: InsertAttempts :exec
 INSERT INTO attempts (run_id, visit, item, round, number, stage, rejected, child_id, organization_id, tenant_id,
                       input, notes, log, output, error, queued_at, started_at, finished_at)
-SELECT unnest($1::uuid[]), unnest($2::integer[]), unnest($3::integer[]), unnest($4::integer[]), unnest($5::integer[]),
-       unnest($6::text[]), unnest($7::boolean[]), nullif(unnest($8::uuid[]), '00000000-0000-0000-0000-000000000000'),
-       unnest($9::bigint[]), unnest($10::bigint[]), unnest($11::text[]), unnest($12::text[]), unnest($13::text[]),
-       unnest($14::text[]), unnest($15::text[]), unnest($16::timestamptz[]), unnest($17::timestamptz[]), $18::timestamptz
+SELECT unnest($1::uuid[]), unnest($2::integer[]), unnest($3::integer[]), unnest($4::integer[]),
+       unnest($5::integer[]), unnest($6::text[]), unnest($7::boolean[]),
+       nullif(unnest($8::uuid[]), '00000000-0000-0000-0000-000000000000'), unnest($9::bigint[]),
+       unnest($10::bigint[]), unnest($11::text[]), unnest($12::text[]), unnest($13::text[]),
+       unnest($14::text[]), unnest($15::text[]), unnest($16::timestamptz[]),
+       unnest($17::timestamptz[]), $18::timestamptz
 `
 
 type InsertAttemptsParams struct {
@@ -111,8 +114,11 @@ func (q *Queries) InsertAttempts(ctx context.Context, arg InsertAttemptsParams) 
 }
 
 const lastAttempt = `-- name: LastAttempt :one
-SELECT rejected, child_id, coalesce(min(started_at) FILTER (WHERE NOT rejected) OVER (), '0001-01-01Z')::timestamptz AS first_unrefused FROM attempts
-WHERE tenant_id = $1 AND run_id = $2 AND visit = $3 AND item = $4 AND round = $5 AND stage = 'work'
+SELECT rejected, child_id,
+       coalesce(min(started_at) FILTER (WHERE NOT rejected) OVER (), '0001-01-01Z')::timestamptz AS first_unrefused
+FROM attempts
+WHERE tenant_id = $1 AND run_id = $2 AND visit = $3 AND item = $4 AND round = $5
+  AND stage = 'work'
 ORDER BY number DESC LIMIT 1
 `
 
@@ -147,7 +153,8 @@ const listAttempts = `-- name: ListAttempts :many
 SELECT number, stage, child_id, input, notes, log, output, error, queued_at, started_at, finished_at,
        (count(*) FILTER (WHERE stage = 'work') OVER (ORDER BY number))::integer AS ordinal
 FROM attempts
-WHERE tenant_id = $1 AND run_id = $2 AND visit = $3 AND item = $4 AND round = $5 AND number < $6 AND stage <> 'stint'
+WHERE tenant_id = $1 AND run_id = $2 AND visit = $3 AND item = $4 AND round = $5
+  AND number < $6 AND stage <> 'stint'
 ORDER BY number DESC LIMIT $7::integer
 `
 

@@ -50,7 +50,8 @@ WHERE a.tenant_id = $1 AND a.id < $4 AND a.id > $5 AND a.at >= $6 AND a.at < $7
   AND ($8::text = '' OR a.action = $8 OR starts_with(a.action, $8 || '.'))
   AND strpos(lower(a.actor), lower($9::text)) > 0
   AND NOT EXISTS (SELECT FROM unnest($2::text[]) AS word
-                  WHERE strpos(lower(concat_ws(' ', a.actor, a.address, a.action, a.subject, a.detail, titled.titles)), lower(word)) = 0)
+                  WHERE strpos(lower(concat_ws(' ', a.actor, a.address, a.action, a.subject, a.detail, titled.titles)),
+                               lower(word)) = 0)
 ORDER BY a.id DESC LIMIT $10::integer
 `
 

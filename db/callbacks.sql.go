@@ -48,7 +48,8 @@ func (q *Queries) InsertCallback(ctx context.Context, arg InsertCallbackParams) 
 const latestOfOrigin = `-- name: LatestOfOrigin :one
 SELECT r.id, r.organization_id, r.tenant_id, r.status, root.status AS root_status
 FROM runs r JOIN runs root ON root.id = r.root_id
-WHERE r.id = ANY (array_append(ARRAY(SELECT retry.id FROM runs retry WHERE retry.origin_id = $1::uuid), $1::uuid))
+WHERE r.id = ANY (array_append(ARRAY(SELECT retry.id FROM runs retry WHERE retry.origin_id = $1::uuid),
+                               $1::uuid))
 ORDER BY r.started_at DESC LIMIT 1
 `
 
@@ -60,6 +61,7 @@ type LatestOfOriginRow struct {
 	RootStatus     string
 }
 
+// Finds the latest run among a first run and its retries.
 func (q *Queries) LatestOfOrigin(ctx context.Context, originID uuid.UUID) (LatestOfOriginRow, error) {
 	row := q.db.QueryRow(ctx, latestOfOrigin, originID)
 	var i LatestOfOriginRow

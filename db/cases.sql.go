@@ -12,17 +12,19 @@ import (
 )
 
 const deleteOldCaseCopies = `-- name: DeleteOldCaseCopies :exec
-DELETE FROM versions WHERE tenant_id = $1 AND resource_id IS NULL AND kind = 'Evaluation' AND created_at < now() - interval '7 days'
+DELETE FROM versions
+WHERE tenant_id = $1 AND resource_id IS NULL AND kind = 'Evaluation' AND created_at < now() - interval '7 days'
 `
 
-// These are the specs that Catalog.StoreCases has stored. Only a case that is still running needs one.
+// Deletes old specs that Catalog.StoreCases has stored. Only a case that is still running needs one.
 func (q *Queries) DeleteOldCaseCopies(ctx context.Context, tenantID int64) error {
 	_, err := q.db.Exec(ctx, deleteOldCaseCopies, tenantID)
 	return err
 }
 
 const listCalls = `-- name: ListCalls :many
-SELECT DISTINCT ON (visit, item, round) visit, item, round, stage, child_id, CASE WHEN $1::boolean THEN input ELSE '' END::text AS input
+SELECT DISTINCT ON (visit, item, round) visit, item, round, stage, child_id,
+       CASE WHEN $1::boolean THEN input ELSE '' END::text AS input
 FROM attempts
 WHERE tenant_id = $2 AND run_id = $3 AND ($4::integer = 0 OR visit = $4)
   AND (stage = 'work' OR stage = 'plan' AND input <> '')
@@ -45,7 +47,8 @@ type ListCallsRow struct {
 	Input   string
 }
 
-// The last attempt at each item and round of a run, or of one visit. A mocked foreach has one, of the stage 'plan', for all of its items.
+// Lists the last attempt at each item and round of a run, or of one visit. A mocked foreach has one attempt, of
+// the stage 'plan', for all of its items.
 func (q *Queries) ListCalls(ctx context.Context, arg ListCallsParams) ([]ListCallsRow, error) {
 	rows, err := q.db.Query(ctx, listCalls,
 		arg.WithInputs,
@@ -79,7 +82,9 @@ func (q *Queries) ListCalls(ctx context.Context, arg ListCallsParams) ([]ListCal
 }
 
 const partBytes = `-- name: PartBytes :one
-SELECT coalesce(sum(octet_length(output)), 0)::bigint FROM parts WHERE tenant_id = $1 AND run_id = $2 AND visit = $3
+SELECT coalesce(sum(octet_length(output)), 0)::bigint
+FROM parts
+WHERE tenant_id = $1 AND run_id = $2 AND visit = $3
 `
 
 type PartBytesParams struct {

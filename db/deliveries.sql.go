@@ -14,8 +14,10 @@ import (
 
 const insertDeliveries = `-- name: InsertDeliveries :exec
 INSERT INTO deliveries (workflow_id, proven, id, tenant_id, outcome, status, run_id, event, reason)
-SELECT unnest($1::uuid[]), unnest($2::boolean[]), unnest($3::uuid[]), unnest($4::bigint[]), unnest($5::text[]),
-       unnest($6::integer[]), nullif(unnest($7::uuid[]), '00000000-0000-0000-0000-000000000000'), unnest($8::text[]), unnest($9::text[])
+SELECT unnest($1::uuid[]), unnest($2::boolean[]), unnest($3::uuid[]), unnest($4::bigint[]),
+       unnest($5::text[]), unnest($6::integer[]),
+       nullif(unnest($7::uuid[]), '00000000-0000-0000-0000-000000000000'), unnest($8::text[]),
+       unnest($9::text[])
 `
 
 type InsertDeliveriesParams struct {

@@ -89,7 +89,9 @@ const getDraft = `-- name: GetDraft :one
 SELECT d.id, d.resource_id, d.current, d.last_key, test.id AS test_run, s.state, s.typed_in,
        EXISTS (SELECT FROM draft_states WHERE draft_id = d.id AND number < d.current) AS can_undo,
        EXISTS (SELECT FROM draft_states WHERE draft_id = d.id AND number > d.current) AS can_redo
-FROM drafts d JOIN draft_states s ON s.draft_id = d.id AND s.number = d.current LEFT JOIN runs test ON test.id = d.test_run
+FROM drafts d
+JOIN draft_states s ON s.draft_id = d.id AND s.number = d.current
+LEFT JOIN runs test ON test.id = d.test_run
 WHERE d.tenant_id = $1 AND d.owner = $2 AND d.kind = $3 AND d.name = $4
 `
 
@@ -155,7 +157,7 @@ type LockDraftRow struct {
 	ResourceID uuid.UUID
 }
 
-// It makes the row if there is none, as yet without a state.
+// Creates the draft's row if there is none. The draft then has no state yet.
 func (q *Queries) LockDraft(ctx context.Context, arg LockDraftParams) (LockDraftRow, error) {
 	row := q.db.QueryRow(ctx, lockDraft,
 		arg.OrganizationID,
@@ -224,7 +226,7 @@ type PutDraftStateParams struct {
 	Oldest  int
 }
 
-// What could be redone goes, and so does what is too old to be undone.
+// Also deletes the states that could have been redone, and those that are too old to be undone.
 func (q *Queries) PutDraftState(ctx context.Context, arg PutDraftStateParams) error {
 	_, err := q.db.Exec(ctx, putDraftState,
 		arg.DraftID,
@@ -273,7 +275,9 @@ func (q *Queries) SetDraftPage(ctx context.Context, arg SetDraftPageParams) erro
 }
 
 const setDraftTest = `-- name: SetDraftTest :exec
-UPDATE drafts SET test_run = $1 WHERE tenant_id = $2 AND owner = $3 AND kind = $4 AND name = $5
+UPDATE drafts
+SET test_run = $1
+WHERE tenant_id = $2 AND owner = $3 AND kind = $4 AND name = $5
 `
 
 type SetDraftTestParams struct {

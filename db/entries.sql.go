@@ -31,7 +31,10 @@ func (q *Queries) DeleteOldChunks(ctx context.Context) error {
 }
 
 const entryText = `-- name: EntryText :one
-SELECT text FROM entries WHERE tenant_id = $1 AND run_id = $2 AND visit = $3 AND item = $4 AND round = $5 AND number = $6
+SELECT text
+FROM entries
+WHERE tenant_id = $1 AND run_id = $2 AND visit = $3 AND item = $4 AND round = $5
+  AND number = $6
 `
 
 type EntryTextParams struct {
@@ -59,7 +62,8 @@ func (q *Queries) EntryText(ctx context.Context, arg EntryTextParams) (string, e
 
 const getJournal = `-- name: GetJournal :many
 SELECT entry, text, native FROM entries
-WHERE tenant_id = $1 AND run_id = $2 AND visit = $3 AND item = $4 AND round = $5 ORDER BY number
+WHERE tenant_id = $1 AND run_id = $2 AND visit = $3 AND item = $4 AND round = $5
+ORDER BY number
 `
 
 type GetJournalParams struct {
@@ -104,8 +108,8 @@ func (q *Queries) GetJournal(ctx context.Context, arg GetJournalParams) ([]GetJo
 
 const insertChunks = `-- name: InsertChunks :exec
 INSERT INTO chunks (stream, tenant_id, run_id, visit, try, key, agent, text)
-SELECT unnest($1::uuid[]), unnest($2::bigint[]), unnest($3::uuid[]), unnest($4::integer[]), unnest($5::integer[]),
-       unnest($6::text[]), unnest($7::text[]), unnest($8::text[])
+SELECT unnest($1::uuid[]), unnest($2::bigint[]), unnest($3::uuid[]), unnest($4::integer[]),
+       unnest($5::integer[]), unnest($6::text[]), unnest($7::text[]), unnest($8::text[])
 `
 
 type InsertChunksParams struct {
@@ -135,8 +139,9 @@ func (q *Queries) InsertChunks(ctx context.Context, arg InsertChunksParams) erro
 
 const insertEntries = `-- name: InsertEntries :exec
 INSERT INTO entries (run_id, visit, item, round, number, organization_id, tenant_id, entry, text, native, recorded_at)
-SELECT unnest($1::uuid[]), unnest($2::integer[]), unnest($3::integer[]), unnest($4::integer[]), unnest($5::integer[]),
-       unnest($6::bigint[]), unnest($7::bigint[]), unnest($8::text[]), unnest($9::text[]), unnest($10::text[]), $11::timestamptz
+SELECT unnest($1::uuid[]), unnest($2::integer[]), unnest($3::integer[]), unnest($4::integer[]),
+       unnest($5::integer[]), unnest($6::bigint[]), unnest($7::bigint[]),
+       unnest($8::text[]), unnest($9::text[]), unnest($10::text[]), $11::timestamptz
 `
 
 type InsertEntriesParams struct {
@@ -171,7 +176,9 @@ func (q *Queries) InsertEntries(ctx context.Context, arg InsertEntriesParams) er
 }
 
 const keepLatestChunks = `-- name: KeepLatestChunks :exec
-DELETE FROM chunks c WHERE c.stream = ANY($1::uuid[]) AND c.id < (SELECT max(later.id) FROM chunks later WHERE later.stream = c.stream)
+DELETE FROM chunks c
+WHERE c.stream = ANY($1::uuid[])
+  AND c.id < (SELECT max(later.id) FROM chunks later WHERE later.stream = c.stream)
 `
 
 func (q *Queries) KeepLatestChunks(ctx context.Context, streams []uuid.UUID) error {
@@ -180,7 +187,10 @@ func (q *Queries) KeepLatestChunks(ctx context.Context, streams []uuid.UUID) err
 }
 
 const latestChunk = `-- name: LatestChunk :one
-SELECT key, text FROM chunks WHERE tenant_id = $1 AND run_id = $2 AND visit = $3 AND try = $4 ORDER BY id DESC LIMIT 1
+SELECT key, text
+FROM chunks
+WHERE tenant_id = $1 AND run_id = $2 AND visit = $3 AND try = $4
+ORDER BY id DESC LIMIT 1
 `
 
 type LatestChunkParams struct {
@@ -254,8 +264,10 @@ func (q *Queries) ListChunks(ctx context.Context, arg ListChunksParams) ([]ListC
 }
 
 const listEntries = `-- name: ListEntries :many
-SELECT number, entry, left(text, $1::integer)::text AS text, octet_length(text)::integer AS bytes, recorded_at FROM entries
-WHERE tenant_id = $2 AND run_id = $3 AND visit = $4 AND item = $5 AND round = $6 AND number < $7
+SELECT number, entry, left(text, $1::integer)::text AS text, octet_length(text)::integer AS bytes, recorded_at
+FROM entries
+WHERE tenant_id = $2 AND run_id = $3 AND visit = $4 AND item = $5 AND round = $6
+  AND number < $7
 ORDER BY number DESC LIMIT $8::integer
 `
 

@@ -13,7 +13,9 @@ import (
 )
 
 const clearEnvironment = `-- name: ClearEnvironment :exec
-UPDATE environments SET version = 0, promoted_by = '', promoted_at = NULL WHERE tenant_id = $1 AND workflow_id = $2 AND name = $3
+UPDATE environments
+SET version = 0, promoted_by = '', promoted_at = NULL
+WHERE tenant_id = $1 AND workflow_id = $2 AND name = $3
 `
 
 type ClearEnvironmentParams struct {
@@ -60,7 +62,8 @@ func (q *Queries) GuardedBy(ctx context.Context, arg GuardedByParams) ([]string,
 const heldSpecsThatMention = `-- name: HeldSpecsThatMention :many
 SELECT v.name, v.number, v.spec
 FROM versions v
-WHERE v.tenant_id = $1 AND v.kind = 'AgenticWorkflow' AND (strpos(v.spec, $2::text) > 0 OR strpos(v.spec, $3::text) > 0)
+WHERE v.tenant_id = $1 AND v.kind = 'AgenticWorkflow'
+  AND (strpos(v.spec, $2::text) > 0 OR strpos(v.spec, $3::text) > 0)
   AND (v.id IN (SELECT r.version_id FROM runs r WHERE r.tenant_id = $1 AND r.finished_at IS NULL)
     OR EXISTS (
         SELECT FROM environments e JOIN resources w ON w.id = e.workflow_id
@@ -81,7 +84,7 @@ type HeldSpecsThatMentionRow struct {
 	Spec   string
 }
 
-// The versions of workflows that an environment points at, or that a run is still on.
+// Searches the versions of workflows that an environment points at, or that an unfinished run is on.
 func (q *Queries) HeldSpecsThatMention(ctx context.Context, arg HeldSpecsThatMentionParams) ([]HeldSpecsThatMentionRow, error) {
 	rows, err := q.db.Query(ctx, heldSpecsThatMention, arg.TenantID, arg.Name, arg.ID)
 	if err != nil {
@@ -148,8 +151,10 @@ func (q *Queries) ListEnvironments(ctx context.Context, arg ListEnvironmentsPara
 }
 
 const promote = `-- name: Promote :exec
-INSERT INTO environments (tenant_id, workflow_id, name, version, promoted_by, promoted_at) VALUES ($1, $2, $3, $4, $5, now())
-ON CONFLICT (workflow_id, name) DO UPDATE SET version = excluded.version, promoted_by = excluded.promoted_by, promoted_at = now()
+INSERT INTO environments (tenant_id, workflow_id, name, version, promoted_by, promoted_at)
+VALUES ($1, $2, $3, $4, $5, now())
+ON CONFLICT (workflow_id, name) DO UPDATE
+SET version = excluded.version, promoted_by = excluded.promoted_by, promoted_at = now()
 `
 
 type PromoteParams struct {
@@ -172,7 +177,8 @@ func (q *Queries) Promote(ctx context.Context, arg PromoteParams) error {
 }
 
 const setGate = `-- name: SetGate :exec
-INSERT INTO environments (tenant_id, workflow_id, name, gate_id) VALUES ($1, $2, $3, $4)
+INSERT INTO environments (tenant_id, workflow_id, name, gate_id)
+VALUES ($1, $2, $3, $4)
 ON CONFLICT (workflow_id, name) DO UPDATE SET gate_id = excluded.gate_id
 `
 

@@ -70,7 +70,8 @@ func (q *Queries) FinishFormSubmission(ctx context.Context, arg FinishFormSubmis
 }
 
 const getFormSubmission = `-- name: GetFormSubmission :one
-SELECT outcome, (running_until IS NULL)::boolean AS finished, coalesce(running_until > now(), false)::boolean AS running,
+SELECT outcome, (running_until IS NULL)::boolean AS finished,
+       coalesce(running_until > now(), false)::boolean AS running,
        (created_at < now() - make_interval(secs => $1::float8))::boolean AS expired
 FROM form_submissions WHERE id = $2
 `

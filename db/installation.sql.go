@@ -14,7 +14,7 @@ const allowSlowUpload = `-- name: AllowSlowUpload :exec
 SELECT set_config('idle_in_transaction_session_timeout', '2min', true)
 `
 
-// A transaction counts as idle while a statement is still arriving.
+// Raises the idle timeout, because a transaction counts as idle while a statement is still arriving.
 func (q *Queries) AllowSlowUpload(ctx context.Context) error {
 	_, err := q.db.Exec(ctx, allowSlowUpload)
 	return err
@@ -26,7 +26,7 @@ ON CONFLICT (one_row) DO UPDATE SET key_fingerprint = installation.key_fingerpri
 RETURNING key_fingerprint
 `
 
-// The first server to start decides. All of them get its fingerprint back.
+// Stores the fingerprint of the first server to start, and returns that one to every server.
 func (q *Queries) ClaimKeyFingerprint(ctx context.Context, keyFingerprint []byte) ([]byte, error) {
 	row := q.db.QueryRow(ctx, claimKeyFingerprint, keyFingerprint)
 	var key_fingerprint []byte

@@ -38,14 +38,15 @@ type DeleteInvitationsOfParams struct {
 	Email    string
 }
 
-// Those that a person made, and one that was made for them.
+// Deletes the invitations that a person made, and the one that was made for them.
 func (q *Queries) DeleteInvitationsOf(ctx context.Context, arg DeleteInvitationsOfParams) error {
 	_, err := q.db.Exec(ctx, deleteInvitationsOf, arg.TenantID, arg.UserID, arg.Email)
 	return err
 }
 
 const findInvitations = `-- name: FindInvitations :many
-SELECT i.id AS invitation_id, i.email, i.role, t.id, t.organization_id, t.name, o.name AS organization, EXISTS (SELECT FROM users u WHERE u.email = i.email) AS has_account
+SELECT i.id AS invitation_id, i.email, i.role, t.id, t.organization_id, t.name, o.name AS organization,
+       EXISTS (SELECT FROM users u WHERE u.email = i.email) AS has_account
 FROM invitations i JOIN tenants t ON t.id = i.tenant_id JOIN organizations o ON o.id = t.organization_id
 WHERE (i.token_hash = $1 OR i.email = $2) AND i.expires_at > now()
 ORDER BY t.id
@@ -67,7 +68,7 @@ type FindInvitationsRow struct {
 	HasAccount     bool
 }
 
-// By its link, or all of an address.
+// Finds the open invitation with a token, or all those for an e-mail address.
 func (q *Queries) FindInvitations(ctx context.Context, arg FindInvitationsParams) ([]FindInvitationsRow, error) {
 	rows, err := q.db.Query(ctx, findInvitations, arg.TokenHash, arg.Email)
 	if err != nil {
@@ -98,7 +99,10 @@ func (q *Queries) FindInvitations(ctx context.Context, arg FindInvitationsParams
 }
 
 const listInvitations = `-- name: ListInvitations :many
-SELECT id, email, role, expires_at FROM invitations WHERE tenant_id = $1 AND expires_at > now() ORDER BY id DESC
+SELECT id, email, role, expires_at
+FROM invitations
+WHERE tenant_id = $1 AND expires_at > now()
+ORDER BY id DESC
 `
 
 type ListInvitationsRow struct {
@@ -137,7 +141,8 @@ const saveInvitation = `-- name: SaveInvitation :one
 INSERT INTO invitations (id, tenant_id, email, role, token_hash, user_id, token_id, expires_at)
 VALUES ($1, $2, $3, $4, $5, $6, $7, now() + make_interval(days => $8::integer))
 ON CONFLICT (email, tenant_id) DO UPDATE
-SET id = excluded.id, role = excluded.role, token_hash = excluded.token_hash, user_id = excluded.user_id, token_id = excluded.token_id, expires_at = excluded.expires_at
+SET id = excluded.id, role = excluded.role, token_hash = excluded.token_hash, user_id = excluded.user_id,
+    token_id = excluded.token_id, expires_at = excluded.expires_at
 RETURNING expires_at
 `
 
@@ -152,7 +157,7 @@ type SaveInvitationParams struct {
 	Days      int
 }
 
-// A new link for an address replaces the last.
+// A new invitation for an address replaces the previous one.
 func (q *Queries) SaveInvitation(ctx context.Context, arg SaveInvitationParams) (time.Time, error) {
 	row := q.db.QueryRow(ctx, saveInvitation,
 		arg.ID,

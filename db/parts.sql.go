@@ -31,7 +31,9 @@ func (q *Queries) GatherItems(ctx context.Context, arg GatherItemsParams) (strin
 }
 
 const getItem = `-- name: GetItem :one
-SELECT value, key, earlier FROM items WHERE tenant_id = $1 AND run_id = $2 AND visit = $3 AND item = $4
+SELECT value, key, earlier
+FROM items
+WHERE tenant_id = $1 AND run_id = $2 AND visit = $3 AND item = $4
 `
 
 type GetItemParams struct {
@@ -60,7 +62,9 @@ func (q *Queries) GetItem(ctx context.Context, arg GetItemParams) (GetItemRow, e
 }
 
 const getPart = `-- name: GetPart :one
-SELECT status, output FROM parts WHERE tenant_id = $1 AND run_id = $2 AND visit = $3 AND item = $4 AND round = $5
+SELECT status, output
+FROM parts
+WHERE tenant_id = $1 AND run_id = $2 AND visit = $3 AND item = $4 AND round = $5
 `
 
 type GetPartParams struct {
@@ -91,8 +95,9 @@ func (q *Queries) GetPart(ctx context.Context, arg GetPartParams) (GetPartRow, e
 
 const insertItems = `-- name: InsertItems :exec
 INSERT INTO items (run_id, visit, item, organization_id, tenant_id, value, key, earlier)
-SELECT unnest($1::uuid[]), unnest($2::integer[]), unnest($3::integer[]), unnest($4::bigint[]),
-       unnest($5::bigint[]), unnest($6::text[]), unnest($7::text[]), unnest($8::text[])
+SELECT unnest($1::uuid[]), unnest($2::integer[]), unnest($3::integer[]),
+       unnest($4::bigint[]), unnest($5::bigint[]), unnest($6::text[]),
+       unnest($7::text[]), unnest($8::text[])
 `
 
 type InsertItemsParams struct {
@@ -123,8 +128,8 @@ func (q *Queries) InsertItems(ctx context.Context, arg InsertItemsParams) error 
 const insertParts = `-- name: InsertParts :exec
 INSERT INTO parts (run_id, visit, item, round, organization_id, tenant_id, status, output, error, finished_at)
 SELECT unnest($1::uuid[]), unnest($2::integer[]), unnest($3::integer[]), unnest($4::integer[]),
-       unnest($5::bigint[]), unnest($6::bigint[]), unnest($7::text[]), unnest($8::text[]),
-       unnest($9::text[]), $10::timestamptz
+       unnest($5::bigint[]), unnest($6::bigint[]), unnest($7::text[]),
+       unnest($8::text[]), unnest($9::text[]), $10::timestamptz
 `
 
 type InsertPartsParams struct {
@@ -237,11 +242,14 @@ const listParts = `-- name: ListParts :many
 SELECT p.item, p.round, p.status, p.error, coalesce(left(i.value, 200), '')::text AS label,
        (CASE WHEN $1::boolean THEN p.output ELSE '' END)::text AS output,
        (SELECT count(*) FROM attempts a
-        WHERE a.run_id = p.run_id AND a.visit = p.visit AND a.item = p.item AND (p.round = 0 OR a.round = p.round) AND a.stage = 'work')::integer AS attempts,
+        WHERE a.run_id = p.run_id AND a.visit = p.visit AND a.item = p.item AND (p.round = 0 OR a.round = p.round)
+          AND a.stage = 'work')::integer AS attempts,
        EXISTS (SELECT FROM attempts a
-        WHERE a.run_id = p.run_id AND a.visit = p.visit AND a.item = p.item AND a.round = p.round AND a.notes <> '') AS noted
+        WHERE a.run_id = p.run_id AND a.visit = p.visit AND a.item = p.item AND a.round = p.round
+          AND a.notes <> '') AS noted
 FROM parts p LEFT JOIN items i ON i.run_id = p.run_id AND i.visit = p.visit AND i.item = p.item
-WHERE p.tenant_id = $2 AND p.run_id = $3 AND p.visit = $4 AND (p.item, p.round) > ($5::integer, $6::integer)
+WHERE p.tenant_id = $2 AND p.run_id = $3 AND p.visit = $4
+  AND (p.item, p.round) > ($5::integer, $6::integer)
   AND (NOT $7::boolean OR p.status = 'failed')
 ORDER BY p.item, p.round LIMIT $8::integer
 `
@@ -317,7 +325,7 @@ type SealedInItemsParams struct {
 	Visit    int
 }
 
-// The sensitive values in the outputs of a foreach's items.
+// Lists the sensitive values in the outputs of a foreach's items.
 func (q *Queries) SealedInItems(ctx context.Context, arg SealedInItemsParams) ([]string, error) {
 	rows, err := q.db.Query(ctx, sealedInItems, arg.TenantID, arg.RunID, arg.Visit)
 	if err != nil {

@@ -79,7 +79,10 @@ func (q *Queries) GetPoll(ctx context.Context, arg GetPollParams) (Poll, error) 
 }
 
 const insertPollKeys = `-- name: InsertPollKeys :many
-INSERT INTO poll_keys (workflow_id, hash, passed) SELECT $1, unnest($2::bytea[]), $3 ON CONFLICT DO NOTHING RETURNING hash
+INSERT INTO poll_keys (workflow_id, hash, passed)
+SELECT $1, unnest($2::bytea[]), $3
+ON CONFLICT DO NOTHING
+RETURNING hash
 `
 
 type InsertPollKeysParams struct {
@@ -88,7 +91,7 @@ type InsertPollKeysParams struct {
 	Passed     bool
 }
 
-// One that is known is left out of the answer.
+// Returns only the keys that were not known before.
 func (q *Queries) InsertPollKeys(ctx context.Context, arg InsertPollKeysParams) ([][]byte, error) {
 	rows, err := q.db.Query(ctx, insertPollKeys, arg.WorkflowID, arg.Hashes, arg.Passed)
 	if err != nil {
@@ -167,11 +170,14 @@ func (q *Queries) LockPoll(ctx context.Context, arg LockPollParams) (Poll, error
 }
 
 const savePoll = `-- name: SavePoll :exec
-INSERT INTO polls (workflow_id, tenant_id, version_id, next_at, source, selection, passed, polled_at, items, failures, error)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)
+INSERT INTO polls (workflow_id, tenant_id, version_id, next_at, source, selection, passed, polled_at, items, failures,
+                   error)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10,
+        $11)
 ON CONFLICT (workflow_id) DO UPDATE
-SET version_id = excluded.version_id, next_at = excluded.next_at, source = excluded.source, selection = excluded.selection, passed = excluded.passed, polled_at = excluded.polled_at,
-    items = excluded.items, failures = excluded.failures, error = excluded.error
+SET version_id = excluded.version_id, next_at = excluded.next_at, source = excluded.source,
+    selection = excluded.selection, passed = excluded.passed, polled_at = excluded.polled_at, items = excluded.items,
+    failures = excluded.failures, error = excluded.error
 `
 
 type SavePollParams struct {
@@ -207,7 +213,8 @@ func (q *Queries) SavePoll(ctx context.Context, arg SavePollParams) error {
 
 const settlePassedKeys = `-- name: SettlePassedKeys :exec
 WITH forgotten AS (DELETE FROM poll_keys k WHERE k.workflow_id = $1 AND k.passed AND $2::boolean),
-     kept AS (UPDATE poll_keys k SET passed = false WHERE k.workflow_id = $1 AND k.passed AND NOT $2::boolean)
+     kept AS (UPDATE poll_keys k SET passed = false
+              WHERE k.workflow_id = $1 AND k.passed AND NOT $2::boolean)
 UPDATE polls p SET passed = 0 WHERE p.workflow_id = $1
 `
 
@@ -216,7 +223,7 @@ type SettlePassedKeysParams struct {
 	Forget     bool
 }
 
-// Those that are forgotten count as new at the next poll.
+// Deletes or keeps the keys of the items that were passed over. A deleted key counts as new at the next poll.
 func (q *Queries) SettlePassedKeys(ctx context.Context, arg SettlePassedKeysParams) error {
 	_, err := q.db.Exec(ctx, settlePassedKeys, arg.WorkflowID, arg.Forget)
 	return err

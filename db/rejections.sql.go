@@ -33,7 +33,7 @@ type RejectedVersionsRow struct {
 	ReviewNote string
 }
 
-// Those that a person saved, by hand or with a token, and that no later save has followed.
+// Lists the rejected versions that a person saved, by hand or with a token, and that no later save has followed.
 func (q *Queries) RejectedVersions(ctx context.Context, arg RejectedVersionsParams) ([]RejectedVersionsRow, error) {
 	rows, err := q.db.Query(ctx, rejectedVersions, arg.TenantID, arg.Person, arg.Count)
 	if err != nil {

@@ -13,7 +13,10 @@ import (
 )
 
 const clearedSince = `-- name: ClearedSince :many
-SELECT id FROM versions WHERE tenant_id = $1 AND resource_id = $2::uuid AND cleared_at IS NOT NULL AND number >= $3 ORDER BY number
+SELECT id
+FROM versions
+WHERE tenant_id = $1 AND resource_id = $2::uuid AND cleared_at IS NOT NULL AND number >= $3
+ORDER BY number
 `
 
 type ClearedSinceParams struct {
@@ -89,7 +92,9 @@ func (q *Queries) EvaluationsThatMention(ctx context.Context, arg EvaluationsTha
 }
 
 const findVersion = `-- name: FindVersion :one
-SELECT id, number, hash, created_by, created_at, review, reviewed_by, review_note FROM versions WHERE tenant_id = $1 AND resource_id = $2::uuid AND number = $3
+SELECT id, number, hash, created_by, created_at, review, reviewed_by, review_note
+FROM versions
+WHERE tenant_id = $1 AND resource_id = $2::uuid AND number = $3
 `
 
 type FindVersionParams struct {
@@ -126,8 +131,11 @@ func (q *Queries) FindVersion(ctx context.Context, arg FindVersionParams) (FindV
 }
 
 const getResource = `-- name: GetResource :one
-SELECT r.id, r.organization_id, r.tenant_id, r.kind, r.name, r.alias, r.title, r.description, r.tags, r.latest, r.live, r.enabled, r.archived, r.secret, r.created_at, r.updated_at, r.kept_default, n.id AS latest_id, n.hash AS latest_hash, n.review, coalesce(v.id, n.id)::bigint AS version_id, coalesce(v.hash, n.hash)::text AS hash
-FROM resources r JOIN versions n ON n.resource_id = r.id AND n.number = r.latest LEFT JOIN versions v ON v.resource_id = r.id AND v.number = r.live
+SELECT r.id, r.organization_id, r.tenant_id, r.kind, r.name, r.alias, r.title, r.description, r.tags, r.latest, r.live, r.enabled, r.archived, r.secret, r.created_at, r.updated_at, r.kept_default, n.id AS latest_id, n.hash AS latest_hash, n.review, coalesce(v.id, n.id)::bigint AS version_id,
+       coalesce(v.hash, n.hash)::text AS hash
+FROM resources r
+JOIN versions n ON n.resource_id = r.id AND n.number = r.latest
+LEFT JOIN versions v ON v.resource_id = r.id AND v.number = r.live
 WHERE r.id = coalesce(
     (SELECT i.id FROM resources i WHERE i.tenant_id = $1 AND i.kind = $2 AND i.id = $3),
     (SELECT n.id FROM resources n WHERE n.tenant_id = $1 AND n.kind = $2 AND n.name = $4),
@@ -150,7 +158,7 @@ type GetResourceRow struct {
 	Hash       string
 }
 
-// A reference is an id, a name or an alias, in that order.
+// Finds a resource by its id, its name or its alias, in that order.
 func (q *Queries) GetResource(ctx context.Context, arg GetResourceParams) (GetResourceRow, error) {
 	row := q.db.QueryRow(ctx, getResource,
 		arg.TenantID,
@@ -215,8 +223,10 @@ func (q *Queries) GetVersion(ctx context.Context, arg GetVersionParams) (GetVers
 }
 
 const insertVersion = `-- name: InsertVersion :one
-INSERT INTO versions (organization_id, tenant_id, resource_id, kind, name, number, hash, spec, created_by, review, cleared_at)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, CASE WHEN $10::text = '' THEN now() END)
+INSERT INTO versions (organization_id, tenant_id, resource_id, kind, name, number, hash, spec, created_by, review,
+                      cleared_at)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10,
+        CASE WHEN $10::text = '' THEN now() END)
 RETURNING id
 `
 
@@ -254,9 +264,11 @@ func (q *Queries) InsertVersion(ctx context.Context, arg InsertVersionParams) (i
 const keepLoneModelAsDefault = `-- name: KeepLoneModelAsDefault :exec
 UPDATE resources r SET kept_default = true
 WHERE r.tenant_id = $1 AND r.kind = 'Model' AND r.live > 0
-  AND NOT EXISTS (SELECT FROM resources o WHERE o.tenant_id = r.tenant_id AND o.kind = r.kind AND o.live > 0 AND o.id <> r.id)
+  AND NOT EXISTS (SELECT FROM resources o
+                  WHERE o.tenant_id = r.tenant_id AND o.kind = r.kind AND o.live > 0 AND o.id <> r.id)
 `
 
+// If the tenant has just one live Model, marks it so that it stays the default when others are added.
 func (q *Queries) KeepLoneModelAsDefault(ctx context.Context, tenantID int64) error {
 	_, err := q.db.Exec(ctx, keepLoneModelAsDefault, tenantID)
 	return err
@@ -297,7 +309,7 @@ type LatestClearedParams struct {
 	Before     int
 }
 
-// The last version below a number that may run; 0 if there is none.
+// Returns the number of the last version below a number that may run, or 0 if there is none.
 func (q *Queries) LatestCleared(ctx context.Context, arg LatestClearedParams) (int, error) {
 	row := q.db.QueryRow(ctx, latestCleared, arg.TenantID, arg.ResourceID, arg.Before)
 	var column_1 int
@@ -306,10 +318,14 @@ func (q *Queries) LatestCleared(ctx context.Context, arg LatestClearedParams) (i
 }
 
 const listResources = `-- name: ListResources :many
-SELECT r.id, r.organization_id, r.tenant_id, r.kind, r.name, r.alias, r.title, r.description, r.tags, r.latest, r.live, r.enabled, r.archived, r.secret, r.created_at, r.updated_at, r.kept_default, n.id AS latest_id, n.hash AS latest_hash, n.review, coalesce(v.id, n.id)::bigint AS version_id, coalesce(v.hash, n.hash)::text AS hash
-FROM resources r JOIN versions n ON n.resource_id = r.id AND n.number = r.latest LEFT JOIN versions v ON v.resource_id = r.id AND v.number = r.live
+SELECT r.id, r.organization_id, r.tenant_id, r.kind, r.name, r.alias, r.title, r.description, r.tags, r.latest, r.live, r.enabled, r.archived, r.secret, r.created_at, r.updated_at, r.kept_default, n.id AS latest_id, n.hash AS latest_hash, n.review, coalesce(v.id, n.id)::bigint AS version_id,
+       coalesce(v.hash, n.hash)::text AS hash
+FROM resources r
+JOIN versions n ON n.resource_id = r.id AND n.number = r.latest
+LEFT JOIN versions v ON v.resource_id = r.id AND v.number = r.live
 WHERE r.tenant_id = $1 AND r.kind = $2 AND r.archived = $3 AND r.id < $4
-  AND strpos(lower(concat_ws(' ', r.name, r.title, r.description, array_to_string(r.tags, ' '))), lower($5::text)) > 0
+  AND strpos(lower(concat_ws(' ', r.name, r.title, r.description, array_to_string(r.tags, ' '))),
+             lower($5::text)) > 0
 ORDER BY r.id DESC LIMIT $6::integer
 `
 
@@ -441,10 +457,11 @@ func (q *Queries) ListVersions(ctx context.Context, arg ListVersionsParams) ([]L
 
 const offeredWorkflows = `-- name: OfferedWorkflows :many
 SELECT r.id FROM resources r JOIN versions v ON v.resource_id = r.id AND v.number = r.live
-WHERE r.tenant_id = $1 AND r.kind = 'AgenticWorkflow' AND r.enabled AND strpos(v.spec, '"mcp":{') > 0 ORDER BY r.name
+WHERE r.tenant_id = $1 AND r.kind = 'AgenticWorkflow' AND r.enabled AND strpos(v.spec, '"mcp":{') > 0
+ORDER BY r.name
 `
 
-// These may be tools. Only their definitions can say whether they are.
+// Lists the workflows that may be tools for MCP clients. Only their definitions can say whether they are.
 func (q *Queries) OfferedWorkflows(ctx context.Context, tenantID int64) ([]uuid.UUID, error) {
 	rows, err := q.db.Query(ctx, offeredWorkflows, tenantID)
 	if err != nil {
@@ -547,7 +564,9 @@ func (q *Queries) ResourceNames(ctx context.Context, tenantID int64) ([]Resource
 }
 
 const reviewedAgainst = `-- name: ReviewedAgainst :one
-SELECT coalesce(reviewed_against, -1)::integer FROM versions WHERE tenant_id = $1 AND resource_id = $2::uuid AND number = $3
+SELECT coalesce(reviewed_against, -1)::integer
+FROM versions
+WHERE tenant_id = $1 AND resource_id = $2::uuid AND number = $3
 `
 
 type ReviewedAgainstParams struct {
@@ -564,10 +583,13 @@ func (q *Queries) ReviewedAgainst(ctx context.Context, arg ReviewedAgainstParams
 }
 
 const saveResource = `-- name: SaveResource :exec
-INSERT INTO resources (id, organization_id, tenant_id, kind, name, alias, title, description, tags, latest, live, enabled, secret)
-VALUES ($1, $2, $3, $4, $5, nullif($6::text, ''), $7, $8, $9, $10, 0, $11, $12)
+INSERT INTO resources (id, organization_id, tenant_id, kind, name, alias, title, description, tags, latest, live,
+                       enabled, secret)
+VALUES ($1, $2, $3, $4, $5, nullif($6::text, ''), $7, $8, $9, $10,
+        0, $11, $12)
 ON CONFLICT (id) DO UPDATE
-SET alias = excluded.alias, title = excluded.title, description = excluded.description, tags = excluded.tags, latest = excluded.latest, archived = false,
+SET alias = excluded.alias, title = excluded.title, description = excluded.description, tags = excluded.tags,
+    latest = excluded.latest, archived = false,
     secret = CASE WHEN $13::boolean THEN excluded.secret ELSE resources.secret END,
     updated_at = CASE WHEN excluded.latest = resources.latest THEN resources.updated_at ELSE now() END
 `
@@ -674,7 +696,9 @@ func (q *Queries) SetState(ctx context.Context, arg SetStateParams) error {
 }
 
 const settleReview = `-- name: SettleReview :exec
-UPDATE versions SET review = $1, reviewed_by = $2, review_note = $3, cleared_at = CASE WHEN $1::text = 'approved' THEN now() END,
+UPDATE versions
+SET review = $1, reviewed_by = $2, review_note = $3,
+    cleared_at = CASE WHEN $1::text = 'approved' THEN now() END,
     reviewed_against = (SELECT r.live FROM resources r WHERE r.id = versions.resource_id)
 WHERE versions.tenant_id = $4 AND versions.id = $5 AND review = 'pending'
 `
@@ -701,7 +725,8 @@ func (q *Queries) SettleReview(ctx context.Context, arg SettleReviewParams) erro
 const specsThatMention = `-- name: SpecsThatMention :many
 SELECT r.kind, r.name, r.title, v.spec
 FROM resources r JOIN versions v ON v.resource_id = r.id AND v.number IN (r.latest, r.live)
-WHERE r.tenant_id = $1 AND NOT r.archived AND (strpos(v.spec, $2::text) > 0 OR strpos(v.spec, $3::text) > 0 OR strpos(v.spec, $4::text) > 0)
+WHERE r.tenant_id = $1 AND NOT r.archived
+  AND (strpos(v.spec, $2::text) > 0 OR strpos(v.spec, $3::text) > 0 OR strpos(v.spec, $4::text) > 0)
 ORDER BY r.kind, r.name
 `
 
@@ -766,7 +791,8 @@ type VersionsAtParams struct {
 	Name     string
 }
 
-// Of one resource, or of all of a kind: the version that was cleared to run at a time, or else the first that was. The latest saved comes first.
+// Finds, for one resource or for all of a kind, the latest version that was allowed to run at a time, or else the
+// first that was allowed later. The most recently saved comes first.
 func (q *Queries) VersionsAt(ctx context.Context, arg VersionsAtParams) ([]int64, error) {
 	rows, err := q.db.Query(ctx, versionsAt,
 		arg.At,

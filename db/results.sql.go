@@ -50,7 +50,8 @@ WITH result AS (
     VALUES ($1, $5, $6, $7, $8, $9, $10)
 )
 INSERT INTO verdicts (result_id, number, name, run_id, passed, remarks)
-SELECT $1, number - 1, name, CASE WHEN refusal = '' THEN run_id END, CASE WHEN refusal <> '' THEN false END, array_remove(ARRAY[refusal], '')
+SELECT $1, number - 1, name, CASE WHEN refusal = '' THEN run_id END, CASE WHEN refusal <> '' THEN false END,
+       array_remove(ARRAY[refusal], '')
 FROM (SELECT generate_series(1, cardinality($2::text[])) AS number, unnest($2::text[]) AS name,
              unnest($3::uuid[]) AS run_id, unnest($4::text[]) AS refusal) given
 `
@@ -86,7 +87,8 @@ func (q *Queries) InsertResult(ctx context.Context, arg InsertResultParams) erro
 
 const latestResult = `-- name: LatestResult :one
 SELECT id, tenant_id, evaluation_id, evaluation, evaluation_version, evaluation_hash, workflow_id, workflow, version, hash, needed, started_by, started_at, cases, passed, failed FROM result_summaries
-WHERE tenant_id = $1 AND evaluation_id = $2 AND evaluation_hash = $3 AND workflow_id = $4::uuid AND hash = $5
+WHERE tenant_id = $1 AND evaluation_id = $2 AND evaluation_hash = $3
+  AND workflow_id = $4::uuid AND hash = $5
 ORDER BY id DESC LIMIT 1
 `
 
@@ -129,7 +131,10 @@ func (q *Queries) LatestResult(ctx context.Context, arg LatestResultParams) (Res
 }
 
 const listResults = `-- name: ListResults :many
-SELECT id, tenant_id, evaluation_id, evaluation, evaluation_version, evaluation_hash, workflow_id, workflow, version, hash, needed, started_by, started_at, cases, passed, failed FROM result_summaries WHERE tenant_id = $1 AND evaluation_id = $2 AND id < $3 ORDER BY id DESC LIMIT $4::integer
+SELECT id, tenant_id, evaluation_id, evaluation, evaluation_version, evaluation_hash, workflow_id, workflow, version, hash, needed, started_by, started_at, cases, passed, failed
+FROM result_summaries
+WHERE tenant_id = $1 AND evaluation_id = $2 AND id < $3
+ORDER BY id DESC LIMIT $4::integer
 `
 
 type ListResultsParams struct {
@@ -231,7 +236,9 @@ func (q *Queries) ListVerdicts(ctx context.Context, arg ListVerdictsParams) ([]L
 }
 
 const setVerdict = `-- name: SetVerdict :exec
-UPDATE verdicts SET passed = $1::boolean, remarks = $2, seconds = $3 WHERE result_id = $4 AND number = $5 AND passed IS NULL
+UPDATE verdicts
+SET passed = $1::boolean, remarks = $2, seconds = $3
+WHERE result_id = $4 AND number = $5 AND passed IS NULL
 `
 
 type SetVerdictParams struct {

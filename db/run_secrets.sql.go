@@ -24,7 +24,8 @@ const insertRunSecret = `-- name: InsertRunSecret :exec
 INSERT INTO run_secrets (run_id, fingerprint, sealed)
 SELECT coalesce(r.origin_id, r.id), $1, $2 FROM runs r
 WHERE r.tenant_id = $3 AND r.id = $4
-  AND ($5::integer = 0 OR (SELECT count(*) FROM run_secrets s WHERE s.run_id = coalesce(r.origin_id, r.id)) < $5::integer)
+  AND ($5::integer = 0
+    OR (SELECT count(*) FROM run_secrets s WHERE s.run_id = coalesce(r.origin_id, r.id)) < $5::integer)
 ON CONFLICT DO NOTHING
 `
 
@@ -36,7 +37,7 @@ type InsertRunSecretParams struct {
 	Most        int
 }
 
-// With a limit, nothing is added to a run that has so many already.
+// If most is not 0, nothing is added to a run that has that many secrets already.
 func (q *Queries) InsertRunSecret(ctx context.Context, arg InsertRunSecretParams) error {
 	_, err := q.db.Exec(ctx, insertRunSecret,
 		arg.Fingerprint,
@@ -49,7 +50,10 @@ func (q *Queries) InsertRunSecret(ctx context.Context, arg InsertRunSecretParams
 }
 
 const listRunSecrets = `-- name: ListRunSecrets :many
-SELECT s.sealed FROM runs r JOIN runs root ON root.id = r.root_id JOIN run_secrets s ON s.run_id = coalesce(root.origin_id, root.id)
+SELECT s.sealed
+FROM runs r
+JOIN runs root ON root.id = r.root_id
+JOIN run_secrets s ON s.run_id = coalesce(root.origin_id, root.id)
 WHERE r.id = ANY($1::uuid[]) AND root.tenant_id = $2
 `
 

@@ -14,14 +14,18 @@ import (
 
 const countOutcomes = `-- name: CountOutcomes :exec
 INSERT INTO outcomes (tenant_id, hour, workflow_id, status, server, runs, input, output, nano_usd, unpriced)
-SELECT tenant_id, hour, workflow_id, status, $1::text, count(*), sum(input), sum(output), sum(nano_usd), sum(unpriced)
+SELECT tenant_id, hour, workflow_id, status, $1::text, count(*), sum(input), sum(output), sum(nano_usd),
+       sum(unpriced)
 FROM (SELECT unnest($2::bigint[]) AS tenant_id, unnest($3::timestamptz[]) AS hour,
-             unnest($4::uuid[]) AS workflow_id, unnest($5::text[]) AS status, unnest($6::bigint[]) AS input,
-             unnest($7::bigint[]) AS output, unnest($8::bigint[]) AS nano_usd, unnest($9::bigint[]) AS unpriced) ended
+             unnest($4::uuid[]) AS workflow_id, unnest($5::text[]) AS status,
+             unnest($6::bigint[]) AS input, unnest($7::bigint[]) AS output,
+             unnest($8::bigint[]) AS nano_usd, unnest($9::bigint[]) AS unpriced) ended
 GROUP BY 1, 2, 3, 4 ORDER BY 1, 2, 3, 4
 ON CONFLICT (tenant_id, hour, workflow_id, status, server)
-DO UPDATE SET runs = outcomes.runs + excluded.runs, input = outcomes.input + excluded.input, output = outcomes.output + excluded.output,
-              nano_usd = outcomes.nano_usd + excluded.nano_usd, unpriced = outcomes.unpriced + excluded.unpriced
+DO UPDATE
+SET runs = outcomes.runs + excluded.runs, input = outcomes.input + excluded.input,
+    output = outcomes.output + excluded.output, nano_usd = outcomes.nano_usd + excluded.nano_usd,
+    unpriced = outcomes.unpriced + excluded.unpriced
 `
 
 type CountOutcomesParams struct {
@@ -52,10 +56,16 @@ func (q *Queries) CountOutcomes(ctx context.Context, arg CountOutcomesParams) er
 }
 
 const getRun = `-- name: GetRun :one
-SELECT r.id, r.version_id, r.trigger, r.workflow_id, r.started_by, r.lineage, r.state, r.started_at, r.finished_at, v.name, coalesce(w.title, '') AS title, v.number,
+SELECT r.id, r.version_id, r.trigger, r.workflow_id, r.started_by, r.lineage, r.state, r.started_at, r.finished_at,
+       v.name, coalesce(w.title, '') AS title, v.number,
        (CASE WHEN $1::boolean THEN r.inputs ELSE '' END)::text AS inputs,
-       (CASE WHEN $1::boolean THEN coalesce(r.result, (SELECT o.output FROM visits o WHERE o.run_id = r.id AND o.number = r.result_visit), '') ELSE '' END)::text AS result,
-       ($1::boolean AND EXISTS (SELECT FROM visits o WHERE o.run_id = r.id AND o.number = r.result_visit AND o.stored_items <> ''))::boolean AS result_oversized
+       (CASE WHEN $1::boolean
+        THEN coalesce(r.result,
+                      (SELECT o.output FROM visits o WHERE o.run_id = r.id AND o.number = r.result_visit), '')
+        ELSE '' END)::text AS result,
+       ($1::boolean AND EXISTS (
+           SELECT FROM visits o WHERE o.run_id = r.id AND o.number = r.result_visit AND o.stored_items <> ''
+       ))::boolean AS result_oversized
 FROM runs r JOIN versions v ON v.id = r.version_id LEFT JOIN resources w ON w.id = r.workflow_id
 WHERE r.tenant_id = $2 AND r.id = $3
 `
@@ -110,11 +120,11 @@ func (q *Queries) GetRun(ctx context.Context, arg GetRunParams) (GetRunRow, erro
 const insertRuns = `-- name: InsertRuns :many
 INSERT INTO runs (id, root_id, organization_id, tenant_id, workflow_id, version_id, trigger, started_by, start_key,
                   lineage, listed, inputs, payload, status, state, started_at, origin_id)
-SELECT unnest($1::uuid[]), unnest($2::uuid[]), unnest($3::bigint[]), unnest($4::bigint[]),
-       unnest($5::uuid[]), unnest($6::bigint[]), unnest($7::text[]), unnest($8::text[]),
-       unnest($9::bytea[]), unnest($10::text[]), unnest($11::boolean[]), unnest($12::text[]),
-       unnest($13::text[]), unnest($14::text[]), unnest($15::text[]), $16::timestamptz,
-       nullif(unnest($17::uuid[]), unnest($1::uuid[]))
+SELECT unnest($1::uuid[]), unnest($2::uuid[]), unnest($3::bigint[]),
+       unnest($4::bigint[]), unnest($5::uuid[]), unnest($6::bigint[]),
+       unnest($7::text[]), unnest($8::text[]), unnest($9::bytea[]), unnest($10::text[]),
+       unnest($11::boolean[]), unnest($12::text[]), unnest($13::text[]), unnest($14::text[]),
+       unnest($15::text[]), $16::timestamptz, nullif(unnest($17::uuid[]), unnest($1::uuid[]))
 ON CONFLICT DO NOTHING
 RETURNING id
 `
@@ -139,7 +149,7 @@ type InsertRunsParams struct {
 	OriginIds       []uuid.UUID
 }
 
-// A run whose id or start key is taken is left out of the answer.
+// Skips a run whose id or start key is taken, and returns the ids of the others.
 func (q *Queries) InsertRuns(ctx context.Context, arg InsertRunsParams) ([]uuid.UUID, error) {
 	rows, err := q.db.Query(ctx, insertRuns,
 		arg.Ids,
@@ -191,9 +201,11 @@ func (q *Queries) LargeState(ctx context.Context, id uuid.UUID) (string, error) 
 
 const listOutcomes = `-- name: ListOutcomes :many
 SELECT hour, status, sum(runs)::integer AS runs,
-       sum(input)::bigint AS input, sum(output)::bigint AS output, sum(nano_usd)::bigint AS nano_usd, sum(unpriced)::bigint AS unpriced
+       sum(input)::bigint AS input, sum(output)::bigint AS output, sum(nano_usd)::bigint AS nano_usd,
+       sum(unpriced)::bigint AS unpriced
 FROM outcomes
-WHERE tenant_id = $1 AND hour >= $2 AND ($3::uuid IS NULL OR workflow_id = $3)
+WHERE tenant_id = $1 AND hour >= $2
+  AND ($3::uuid IS NULL OR workflow_id = $3)
 GROUP BY hour, status
 `
 
@@ -242,8 +254,9 @@ func (q *Queries) ListOutcomes(ctx context.Context, arg ListOutcomesParams) ([]L
 }
 
 const listRuns = `-- name: ListRuns :many
-SELECT r.id, r.version_id, r.trigger, r.workflow_id, r.started_by, r.lineage, r.state, r.started_at, r.finished_at, v.name, coalesce(w.title, '') AS title, v.number,
-       ''::text AS inputs, ''::text AS result, false AS result_oversized
+SELECT r.id, r.version_id, r.trigger, r.workflow_id, r.started_by, r.lineage, r.state, r.started_at, r.finished_at,
+       v.name, coalesce(w.title, '') AS title, v.number, ''::text AS inputs, ''::text AS result,
+       false AS result_oversized
 FROM runs r JOIN versions v ON v.id = r.version_id LEFT JOIN resources w ON w.id = r.workflow_id
 WHERE r.tenant_id = $1 AND r.listed AND r.id < $2 AND r.id > $3
   AND r.started_at >= $4 AND r.started_at < $5
@@ -334,7 +347,10 @@ func (q *Queries) ListRuns(ctx context.Context, arg ListRunsParams) ([]ListRunsR
 }
 
 const loadRuns = `-- name: LoadRuns :many
-SELECT id, root_id, organization_id, tenant_id, workflow_id, version_id, started_by, started_at, lineage, state, revision FROM runs WHERE id = ANY($1::uuid[])
+SELECT id, root_id, organization_id, tenant_id, workflow_id, version_id, started_by, started_at, lineage, state,
+       revision
+FROM runs
+WHERE id = ANY($1::uuid[])
 `
 
 type LoadRunsRow struct {
@@ -384,7 +400,8 @@ func (q *Queries) LoadRuns(ctx context.Context, ids []uuid.UUID) ([]LoadRunsRow,
 }
 
 const lockRoots = `-- name: LockRoots :many
-SELECT root.id, root.root_id, root.organization_id, root.tenant_id, root.workflow_id, root.version_id, root.started_by, root.started_at, root.lineage, root.state, root.revision
+SELECT root.id, root.root_id, root.organization_id, root.tenant_id, root.workflow_id, root.version_id, root.started_by,
+       root.started_at, root.lineage, root.state, root.revision
 FROM runs root
 WHERE root.id = ANY(ARRAY(SELECT r.root_id FROM runs r WHERE r.id = ANY($1::uuid[])))
 ORDER BY root.id
@@ -405,7 +422,7 @@ type LockRootsRow struct {
 	Revision       int
 }
 
-// A root is left out while another transaction holds it.
+// Skips a root that another transaction has locked.
 func (q *Queries) LockRoots(ctx context.Context, ids []uuid.UUID) ([]LockRootsRow, error) {
 	rows, err := q.db.Query(ctx, lockRoots, ids)
 	if err != nil {
@@ -508,8 +525,10 @@ func (q *Queries) RunData(ctx context.Context, arg RunDataParams) (RunDataRow, e
 const runState = `-- name: RunState :one
 SELECT organization_id, tenant_id, workflow_id, version_id, lineage, revision,
        (CASE WHEN octet_length(state) <= $1::integer THEN state ELSE '' END)::text AS state,
-       (CASE WHEN octet_length(inputs) + octet_length(payload) <= $1::integer THEN inputs ELSE '' END)::text AS inputs,
-       (CASE WHEN octet_length(inputs) + octet_length(payload) <= $1::integer THEN payload ELSE '' END)::text AS payload
+       (CASE WHEN octet_length(inputs) + octet_length(payload) <= $1::integer
+             THEN inputs ELSE '' END)::text AS inputs,
+       (CASE WHEN octet_length(inputs) + octet_length(payload) <= $1::integer
+             THEN payload ELSE '' END)::text AS payload
 FROM runs WHERE id = $2
 `
 
@@ -530,7 +549,7 @@ type RunStateRow struct {
 	Payload        string
 }
 
-// Large data is left out, for the caller to fetch once and cache.
+// Leaves out large data, which the caller fetches once and caches.
 func (q *Queries) RunState(ctx context.Context, arg RunStateParams) (RunStateRow, error) {
 	row := q.db.QueryRow(ctx, runState, arg.Small, arg.ID)
 	var i RunStateRow
@@ -592,7 +611,8 @@ SET status = u.status, state = u.state, revision = revision + 1,
     finished_at = CASE WHEN u.ended THEN $1::timestamptz END
 FROM (
     SELECT unnest($2::uuid[]) AS id, unnest($3::text[]) AS status, unnest($4::text[]) AS state,
-           unnest($5::text[]) AS result, unnest($6::integer[]) AS result_visit, unnest($7::boolean[]) AS ended
+           unnest($5::text[]) AS result, unnest($6::integer[]) AS result_visit,
+           unnest($7::boolean[]) AS ended
 ) u
 WHERE runs.id = u.id
 `

@@ -14,7 +14,8 @@ import (
 
 const advanceSchedules = `-- name: AdvanceSchedules :exec
 UPDATE schedules SET next_at = nullif(u.next_at, '0001-01-01Z'), ticks = u.ticks
-FROM (SELECT unnest($1::uuid[]) AS workflow_id, unnest($2::timestamptz[]) AS next_at, unnest($3::integer[]) AS ticks) u
+FROM (SELECT unnest($1::uuid[]) AS workflow_id, unnest($2::timestamptz[]) AS next_at,
+             unnest($3::integer[]) AS ticks) u
 WHERE schedules.workflow_id = u.workflow_id
 `
 
@@ -52,13 +53,16 @@ func (q *Queries) GetSchedule(ctx context.Context, arg GetScheduleParams) (GetSc
 
 const insertTicks = `-- name: InsertTicks :exec
 WITH new AS (
-    SELECT unnest($1::uuid[]) AS workflow_id, unnest($2::integer[]) AS number, unnest($3::bigint[]) AS tenant_id,
-           unnest($4::timestamptz[]) AS scheduled_at, unnest($5::text[]) AS outcome, unnest($6::uuid[]) AS run_id, unnest($7::text[]) AS reason
+    SELECT unnest($1::uuid[]) AS workflow_id, unnest($2::integer[]) AS number,
+           unnest($3::bigint[]) AS tenant_id, unnest($4::timestamptz[]) AS scheduled_at,
+           unnest($5::text[]) AS outcome, unnest($6::uuid[]) AS run_id, unnest($7::text[]) AS reason
 ), gone AS (
     DELETE FROM ticks old USING new WHERE old.workflow_id = new.workflow_id AND old.number = new.number - $8::integer
 )
 INSERT INTO ticks (workflow_id, number, tenant_id, scheduled_at, outcome, run_id, reason)
-SELECT workflow_id, number, tenant_id, scheduled_at, outcome, nullif(run_id, '00000000-0000-0000-0000-000000000000'), reason FROM new
+SELECT workflow_id, number, tenant_id, scheduled_at, outcome, nullif(run_id, '00000000-0000-0000-0000-000000000000'),
+       reason
+FROM new
 `
 
 type InsertTicksParams struct {
@@ -72,7 +76,7 @@ type InsertTicksParams struct {
 	Kept        int
 }
 
-// Each one pushes out the oldest that was kept.
+// Each new tick deletes the oldest one that was kept for its workflow.
 func (q *Queries) InsertTicks(ctx context.Context, arg InsertTicksParams) error {
 	_, err := q.db.Exec(ctx, insertTicks,
 		arg.WorkflowIds,
@@ -143,7 +147,9 @@ func (q *Queries) ListTicks(ctx context.Context, arg ListTicksParams) ([]ListTic
 }
 
 const lockDueSchedules = `-- name: LockDueSchedules :many
-SELECT workflow_id, version_id, next_at, ticks FROM schedules WHERE workflow_id = ANY($1::uuid[]) FOR UPDATE SKIP LOCKED
+SELECT workflow_id, version_id, next_at, ticks
+FROM schedules
+WHERE workflow_id = ANY($1::uuid[]) FOR UPDATE SKIP LOCKED
 `
 
 type LockDueSchedulesRow struct {
@@ -153,7 +159,7 @@ type LockDueSchedulesRow struct {
 	Ticks      int
 }
 
-// One that is being saved is left out.
+// Skips a schedule that another transaction has locked, as a save does.
 func (q *Queries) LockDueSchedules(ctx context.Context, workflowIds []uuid.UUID) ([]LockDueSchedulesRow, error) {
 	rows, err := q.db.Query(ctx, lockDueSchedules, workflowIds)
 	if err != nil {
@@ -208,7 +214,8 @@ const saveSchedule = `-- name: SaveSchedule :exec
 INSERT INTO schedules (workflow_id, tenant_id, version_id, next_at, rule, paused, declared_paused, ticks)
 VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
 ON CONFLICT (workflow_id) DO UPDATE
-SET version_id = excluded.version_id, next_at = excluded.next_at, rule = excluded.rule, paused = excluded.paused, declared_paused = excluded.declared_paused
+SET version_id = excluded.version_id, next_at = excluded.next_at, rule = excluded.rule, paused = excluded.paused,
+    declared_paused = excluded.declared_paused
 `
 
 type SaveScheduleParams struct {

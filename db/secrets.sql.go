@@ -58,8 +58,10 @@ func (q *Queries) ListSecrets(ctx context.Context, tenantID int64) ([]ListSecret
 }
 
 const saveSecret = `-- name: SaveSecret :exec
-INSERT INTO secrets (organization_id, tenant_id, name, sealed, updated_by) VALUES ($1, $2, $3, $4, $5)
-ON CONFLICT (tenant_id, name) DO UPDATE SET sealed = excluded.sealed, updated_by = excluded.updated_by, updated_at = now()
+INSERT INTO secrets (organization_id, tenant_id, name, sealed, updated_by)
+VALUES ($1, $2, $3, $4, $5)
+ON CONFLICT (tenant_id, name) DO UPDATE
+SET sealed = excluded.sealed, updated_by = excluded.updated_by, updated_at = now()
 `
 
 type SaveSecretParams struct {

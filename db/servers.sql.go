@@ -10,7 +10,10 @@ import (
 )
 
 const beat = `-- name: Beat :exec
-WITH host AS (INSERT INTO hosts (id, beat_at, gone) VALUES ($2::text, now(), false) ON CONFLICT (id) DO UPDATE SET beat_at = now(), gone = false)
+WITH host AS (
+    INSERT INTO hosts (id, beat_at, gone) VALUES ($2::text, now(), false)
+    ON CONFLICT (id) DO UPDATE SET beat_at = now(), gone = false
+)
 INSERT INTO servers (id, beat_at) VALUES ($1, now()) ON CONFLICT (id) DO UPDATE SET beat_at = now()
 `
 

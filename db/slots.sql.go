@@ -26,7 +26,7 @@ type BlockingWaitsRow struct {
 	HolderLane []byte
 }
 
-// Each queued child, with each slot that is held above it.
+// Pairs each queued child run with each slot that one of its ancestors holds.
 func (q *Queries) BlockingWaits(ctx context.Context, tenantIds []int64) ([]BlockingWaitsRow, error) {
 	rows, err := q.db.Query(ctx, blockingWaits, tenantIds)
 	if err != nil {
@@ -82,9 +82,11 @@ UPDATE slots SET held = true
 WHERE run_id = ANY(ARRAY(
     SELECT granted.run_id
     FROM (SELECT DISTINCT unnest($1::bytea[]) AS lane) l
-    JOIN LATERAL (SELECT f.capacity FROM slots f WHERE f.lane = l.lane AND NOT f.held ORDER BY f.place LIMIT 1) first ON true
+    JOIN LATERAL (SELECT f.capacity FROM slots f WHERE f.lane = l.lane AND NOT f.held
+                  ORDER BY f.place LIMIT 1) first ON true
     JOIN LATERAL (SELECT count(*) AS runs FROM slots h WHERE h.lane = l.lane AND h.held) going ON true
-    JOIN LATERAL (SELECT w.run_id FROM slots w WHERE w.lane = l.lane AND NOT w.held ORDER BY w.place LIMIT greatest(first.capacity - going.runs, 0)) granted ON true))
+    JOIN LATERAL (SELECT w.run_id FROM slots w WHERE w.lane = l.lane AND NOT w.held
+                  ORDER BY w.place LIMIT greatest(first.capacity - going.runs, 0)) granted ON true))
 RETURNING run_id, place
 `
 
@@ -93,7 +95,7 @@ type GrantSlotsRow struct {
 	Place int64
 }
 
-// The first in each lane's line says how many may go.
+// The capacity of the first run that waits in a lane decides how many runs may hold a slot there.
 func (q *Queries) GrantSlots(ctx context.Context, lanes [][]byte) ([]GrantSlotsRow, error) {
 	rows, err := q.db.Query(ctx, grantSlots, lanes)
 	if err != nil {
@@ -115,7 +117,8 @@ func (q *Queries) GrantSlots(ctx context.Context, lanes [][]byte) ([]GrantSlotsR
 }
 
 const hasOtherCapacity = `-- name: HasOtherCapacity :one
-SELECT EXISTS (SELECT FROM slots WHERE tenant_id = $1 AND workflow_id = $2::uuid AND capacity <> $3)
+SELECT EXISTS (SELECT FROM slots
+               WHERE tenant_id = $1 AND workflow_id = $2::uuid AND capacity <> $3)
 `
 
 type HasOtherCapacityParams struct {
@@ -135,8 +138,9 @@ const insertSlots = `-- name: InsertSlots :exec
 INSERT INTO slots (run_id, tenant_id, workflow_id, lane, capacity, under)
 SELECT s.run_id, s.tenant_id, nullif(s.workflow_id, '00000000-0000-0000-0000-000000000000'), s.lane, s.capacity,
        ARRAY(SELECT above.run_id FROM slots above WHERE above.run_id = ANY(s.ancestors))
-FROM (SELECT unnest($1::uuid[]) AS run_id, unnest($2::bigint[]) AS tenant_id, unnest($3::uuid[]) AS workflow_id,
-             unnest($4::bytea[]) AS lane, unnest($5::integer[]) AS capacity, unnest($6::text[])::uuid[] AS ancestors) s
+FROM (SELECT unnest($1::uuid[]) AS run_id, unnest($2::bigint[]) AS tenant_id,
+             unnest($3::uuid[]) AS workflow_id, unnest($4::bytea[]) AS lane,
+             unnest($5::integer[]) AS capacity, unnest($6::text[])::uuid[] AS ancestors) s
 `
 
 type InsertSlotsParams struct {
@@ -164,7 +168,8 @@ const lockSlots = `-- name: LockSlots :exec
 SELECT pg_advisory_xact_lock(-id) FROM (SELECT unnest($1::bigint[]) AS id) tenants
 `
 
-// One lock covers a tenant's, since a deadlock can span its workflows. Negative keys are kept for this.
+// One lock covers all of a tenant's slots, because runs of different workflows can wait for each other.
+// Negative advisory keys are reserved for this.
 func (q *Queries) LockSlots(ctx context.Context, tenantIds []int64) error {
 	_, err := q.db.Exec(ctx, lockSlots, tenantIds)
 	return err
@@ -172,7 +177,10 @@ func (q *Queries) LockSlots(ctx context.Context, tenantIds []int64) error {
 
 const placeInLine = `-- name: PlaceInLine :one
 SELECT s.capacity, s.held,
-       (SELECT count(*) FROM (SELECT FROM slots a WHERE a.lane = s.lane AND NOT a.held AND a.place < s.place LIMIT $1::integer) line)::integer AS ahead,
+       (SELECT count(*)
+        FROM (SELECT FROM slots a
+              WHERE a.lane = s.lane AND NOT a.held AND a.place < s.place
+              LIMIT $1::integer) line)::integer AS ahead,
        ARRAY(SELECT h.run_id FROM slots h WHERE h.lane = s.lane AND h.held ORDER BY h.place LIMIT 3)::uuid[] AS holders
 FROM slots s WHERE s.tenant_id = $2 AND s.run_id = $3
 `
@@ -203,7 +211,10 @@ func (q *Queries) PlaceInLine(ctx context.Context, arg PlaceInLineParams) (Place
 }
 
 const setCapacity = `-- name: SetCapacity :many
-UPDATE slots SET capacity = $1 WHERE tenant_id = $2 AND workflow_id = $3::uuid AND capacity <> $1 RETURNING lane
+UPDATE slots
+SET capacity = $1
+WHERE tenant_id = $2 AND workflow_id = $3::uuid AND capacity <> $1
+RETURNING lane
 `
 
 type SetCapacityParams struct {

@@ -47,7 +47,7 @@ SELECT DISTINCT workflow_id, tenant_id FROM runs WHERE id = ANY($1::uuid[]) ORDE
 ON CONFLICT (workflow_id) DO UPDATE SET revision = states.revision
 `
 
-// In one order, so that two servers can't deadlock.
+// Locks the rows in a fixed order, so that two servers can't deadlock.
 func (q *Queries) LockStates(ctx context.Context, runIds []uuid.UUID) error {
 	_, err := q.db.Exec(ctx, lockStates, runIds)
 	return err

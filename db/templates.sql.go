@@ -26,7 +26,10 @@ func (q *Queries) DeleteTemplate(ctx context.Context, arg DeleteTemplateParams) 
 }
 
 const listTemplates = `-- name: ListTemplates :many
-SELECT id, document, saved_by FROM templates WHERE tenant_id = $1 AND ($2::uuid IS NULL OR id = $2) ORDER BY name
+SELECT id, document, saved_by
+FROM templates
+WHERE tenant_id = $1 AND ($2::uuid IS NULL OR id = $2)
+ORDER BY name
 `
 
 type ListTemplatesParams struct {

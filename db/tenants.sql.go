@@ -40,7 +40,7 @@ const lockTenant = `-- name: LockTenant :exec
 SELECT FROM tenants WHERE id = $1 FOR NO KEY UPDATE
 `
 
-// Changes take turns within a tenant, so each sees it as the last one left it.
+// Serializes the changes within a tenant, so that each sees what the previous one committed.
 func (q *Queries) LockTenant(ctx context.Context, id int64) error {
 	_, err := q.db.Exec(ctx, lockTenant, id)
 	return err

@@ -13,7 +13,8 @@ import (
 )
 
 const deleteToken = `-- name: DeleteToken :one
-DELETE FROM tokens k WHERE k.tenant_id = $1 AND k.id = $2 AND ($3::boolean OR k.user_id = $4::uuid)
+DELETE FROM tokens k
+WHERE k.tenant_id = $1 AND k.id = $2 AND ($3::boolean OR k.user_id = $4::uuid)
 RETURNING k.name, k.role, coalesce((SELECT u.email FROM users u WHERE u.id = k.user_id), '')::text AS owner
 `
 
@@ -53,7 +54,8 @@ func (q *Queries) DeleteTokensOf(ctx context.Context, userID uuid.UUID) error {
 
 const insertToken = `-- name: InsertToken :one
 INSERT INTO tokens (id, tenant_id, user_id, parent_id, name, role, hash, expires_at)
-VALUES ($1, $2, $3, $4, $5, $6, $7, least($8::timestamptz, (SELECT p.expires_at FROM tokens p WHERE p.id = $4)))
+VALUES ($1, $2, $3, $4, $5, $6, $7,
+        least($8::timestamptz, (SELECT p.expires_at FROM tokens p WHERE p.id = $4)))
 ON CONFLICT DO NOTHING
 RETURNING created_at, expires_at
 `
@@ -74,7 +76,7 @@ type InsertTokenRow struct {
 	ExpiresAt time.Time
 }
 
-// It never outlasts the token that makes it.
+// A token never expires later than the token that it is created with.
 func (q *Queries) InsertToken(ctx context.Context, arg InsertTokenParams) (InsertTokenRow, error) {
 	row := q.db.QueryRow(ctx, insertToken,
 		arg.ID,
@@ -92,8 +94,11 @@ func (q *Queries) InsertToken(ctx context.Context, arg InsertTokenParams) (Inser
 }
 
 const listTokens = `-- name: ListTokens :many
-SELECT k.id, k.name, k.role, coalesce(m.role, k.role)::text AS owner_role, coalesce(u.email, '')::text AS owner, k.created_at, k.expires_at
-FROM tokens k LEFT JOIN memberships m ON m.user_id = k.user_id AND m.tenant_id = k.tenant_id LEFT JOIN users u ON u.id = k.user_id
+SELECT k.id, k.name, k.role, coalesce(m.role, k.role)::text AS owner_role, coalesce(u.email, '')::text AS owner,
+       k.created_at, k.expires_at
+FROM tokens k
+LEFT JOIN memberships m ON m.user_id = k.user_id AND m.tenant_id = k.tenant_id
+LEFT JOIN users u ON u.id = k.user_id
 WHERE k.tenant_id = $1 AND ($2::boolean OR k.user_id = $3::uuid)
 ORDER BY k.id DESC
 `
@@ -144,7 +149,8 @@ func (q *Queries) ListTokens(ctx context.Context, arg ListTokensParams) ([]ListT
 
 const tokenByHash = `-- name: TokenByHash :one
 SELECT k.id AS token_id, k.name AS token, k.role, (k.expires_at <= now())::boolean AS expired, k.user_id,
-       coalesce(u.email, '')::text AS email, coalesce(m.role, k.role)::text AS owner_role, t.id, t.organization_id, t.name, o.name AS organization
+       coalesce(u.email, '')::text AS email, coalesce(m.role, k.role)::text AS owner_role, t.id, t.organization_id,
+       t.name, o.name AS organization
 FROM tokens k JOIN tenants t ON t.id = k.tenant_id JOIN organizations o ON o.id = t.organization_id
 LEFT JOIN memberships m ON m.user_id = k.user_id AND m.tenant_id = k.tenant_id LEFT JOIN users u ON u.id = k.user_id
 WHERE k.hash = $1

@@ -13,7 +13,10 @@ import (
 
 const allMembers = `-- name: AllMembers :many
 SELECT u.email, m.role, t.name, o.name AS organization
-FROM memberships m JOIN users u ON u.id = m.user_id JOIN tenants t ON t.id = m.tenant_id JOIN organizations o ON o.id = t.organization_id
+FROM memberships m
+JOIN users u ON u.id = m.user_id
+JOIN tenants t ON t.id = m.tenant_id
+JOIN organizations o ON o.id = t.organization_id
 ORDER BY u.email, t.id
 `
 
@@ -53,7 +56,7 @@ const anyAdmin = `-- name: AnyAdmin :one
 SELECT EXISTS (SELECT FROM memberships WHERE tenant_id = 1 AND role = 'admin')
 `
 
-// The first tenant is the one that every install has.
+// Tenant 1 is the default tenant, which every install has.
 func (q *Queries) AnyAdmin(ctx context.Context) (bool, error) {
 	row := q.db.QueryRow(ctx, anyAdmin)
 	var exists bool
@@ -62,10 +65,17 @@ func (q *Queries) AnyAdmin(ctx context.Context) (bool, error) {
 }
 
 const countGuess = `-- name: CountGuess :one
-WITH old AS (DELETE FROM guesses WHERE (email, address) IN (SELECT g.email, g.address FROM guesses g WHERE g.until < now() - interval '1 hour' AND (g.email, g.address) <> ($1::text, $2::text) LIMIT 10 FOR UPDATE SKIP LOCKED))
-INSERT INTO guesses AS g (email, address, count, until) VALUES ($1, $2, 1, now() + make_interval(secs => $3::float8))
+WITH old AS (
+    DELETE FROM guesses WHERE (email, address) IN (
+        SELECT g.email, g.address FROM guesses g
+        WHERE g.until < now() - interval '1 hour' AND (g.email, g.address) <> ($1::text, $2::text)
+        LIMIT 10 FOR UPDATE SKIP LOCKED)
+)
+INSERT INTO guesses AS g (email, address, count, until)
+VALUES ($1, $2, 1, now() + make_interval(secs => $3::float8))
 ON CONFLICT (email, address) DO UPDATE
-SET count = CASE WHEN g.until < now() THEN 1 ELSE g.count + 1 END, until = CASE WHEN g.until < now() THEN excluded.until ELSE g.until END
+SET count = CASE WHEN g.until < now() THEN 1 ELSE g.count + 1 END,
+    until = CASE WHEN g.until < now() THEN excluded.until ELSE g.until END
 RETURNING count, extract(epoch FROM until - now())::float8 AS seconds_left
 `
 
@@ -80,6 +90,7 @@ type CountGuessRow struct {
 	SecondsLeft float64
 }
 
+// Counts a sign-in against one limit, and begins a new window if the last has ended. It also deletes a few old rows.
 func (q *Queries) CountGuess(ctx context.Context, arg CountGuessParams) (CountGuessRow, error) {
 	row := q.db.QueryRow(ctx, countGuess, arg.Email, arg.Address, arg.Seconds)
 	var i CountGuessRow
@@ -138,7 +149,7 @@ type ForgiveGuessParams struct {
 	Address string
 }
 
-// A right password starts its own count again, and is taken off the shared ones.
+// After a right password, resets the count of that e-mail address from that network, and takes one off the others.
 func (q *Queries) ForgiveGuess(ctx context.Context, arg ForgiveGuessParams) error {
 	_, err := q.db.Exec(ctx, forgiveGuess, arg.Email, arg.Address)
 	return err
@@ -154,7 +165,11 @@ func (q *Queries) InsertSetupLink(ctx context.Context, tokenHash []byte) error {
 }
 
 const listMembers = `-- name: ListMembers :many
-SELECT u.id, u.email, m.role, m.from_groups FROM memberships m JOIN users u ON u.id = m.user_id WHERE m.tenant_id = $1 ORDER BY u.email
+SELECT u.id, u.email, m.role, m.from_groups
+FROM memberships m
+JOIN users u ON u.id = m.user_id
+WHERE m.tenant_id = $1
+ORDER BY u.email
 `
 
 type ListMembersRow struct {
@@ -228,7 +243,8 @@ func (q *Queries) LockUserByIdentity(ctx context.Context, identity *string) (Use
 }
 
 const membershipsOf = `-- name: MembershipsOf :many
-SELECT u.email, u.epoch, (u.password_hash <> '')::boolean AS has_password, m.role, m.from_groups, t.id, t.organization_id, t.name, o.name AS organization
+SELECT u.email, u.epoch, (u.password_hash <> '')::boolean AS has_password, m.role, m.from_groups, t.id,
+       t.organization_id, t.name, o.name AS organization
 FROM users u
 JOIN memberships m ON m.user_id = u.id
 JOIN tenants t ON t.id = m.tenant_id
@@ -280,7 +296,8 @@ func (q *Queries) MembershipsOf(ctx context.Context, id uuid.UUID) ([]Membership
 }
 
 const saveMembership = `-- name: SaveMembership :exec
-INSERT INTO memberships (user_id, organization_id, tenant_id, role, from_groups) VALUES ($1, $2, $3, $4, $5)
+INSERT INTO memberships (user_id, organization_id, tenant_id, role, from_groups)
+VALUES ($1, $2, $3, $4, $5)
 ON CONFLICT (user_id, tenant_id) DO UPDATE SET role = excluded.role
 `
 
@@ -304,10 +321,11 @@ func (q *Queries) SaveMembership(ctx context.Context, arg SaveMembershipParams) 
 }
 
 const saveUser = `-- name: SaveUser :one
-INSERT INTO users (id, email, password_hash, vouched, identity) VALUES ($1, $2, $3, $4, $5)
+INSERT INTO users (id, email, password_hash, vouched, identity)
+VALUES ($1, $2, $3, $4, $5)
 ON CONFLICT (id) DO UPDATE
-SET email = excluded.email, password_hash = excluded.password_hash, vouched = excluded.vouched, identity = excluded.identity,
-    epoch = users.epoch + (users.password_hash <> excluded.password_hash)::integer
+SET email = excluded.email, password_hash = excluded.password_hash, vouched = excluded.vouched,
+    identity = excluded.identity, epoch = users.epoch + (users.password_hash <> excluded.password_hash)::integer
 RETURNING epoch
 `
 
@@ -319,7 +337,7 @@ type SaveUserParams struct {
 	Identity     *string
 }
 
-// A new password ends the sessions that there were.
+// A new password raises the epoch, which ends the user's sessions.
 func (q *Queries) SaveUser(ctx context.Context, arg SaveUserParams) (int, error) {
 	row := q.db.QueryRow(ctx, saveUser,
 		arg.ID,
@@ -334,7 +352,9 @@ func (q *Queries) SaveUser(ctx context.Context, arg SaveUserParams) (int, error)
 }
 
 const setupLinkIsOpen = `-- name: SetupLinkIsOpen :one
-SELECT EXISTS (SELECT FROM setup_links WHERE token_hash = $1 AND NOT EXISTS (SELECT FROM memberships WHERE tenant_id = 1 AND role = 'admin'))
+SELECT EXISTS (SELECT FROM setup_links
+               WHERE token_hash = $1
+                 AND NOT EXISTS (SELECT FROM memberships WHERE tenant_id = 1 AND role = 'admin'))
 `
 
 func (q *Queries) SetupLinkIsOpen(ctx context.Context, tokenHash []byte) (bool, error) {

@@ -35,7 +35,7 @@ type CompletedExchangesRow struct {
 	Output string
 }
 
-// What went into, and came out of, each good attempt at the given steps, in the order in which they ended.
+// Lists the input and the output of each successful attempt at the given steps, in the order in which they ended.
 func (q *Queries) CompletedExchanges(ctx context.Context, arg CompletedExchangesParams) ([]CompletedExchangesRow, error) {
 	rows, err := q.db.Query(ctx, completedExchanges,
 		arg.TenantID,
@@ -63,14 +63,14 @@ func (q *Queries) CompletedExchanges(ctx context.Context, arg CompletedExchanges
 }
 
 const insertVisits = `-- name: InsertVisits :exec
-INSERT INTO visits (run_id, number, organization_id, tenant_id, step_id, status, attempts, items, lap, keep, cleanup, output, error, branch, reason, usage,
-                    cause, failed_items, stored_items, started_at, finished_at)
-SELECT unnest($1::uuid[]), unnest($2::integer[]), unnest($3::bigint[]), unnest($4::bigint[]),
-       unnest($5::text[]), unnest($6::text[]), unnest($7::integer[]), unnest($8::integer[]),
-       unnest($9::integer[]), unnest($10::boolean[]), unnest($11::boolean[]), unnest($12::text[]),
-       unnest($13::text[]), unnest($14::text[]), unnest($15::text[]), unnest($16::text[]),
-       unnest($17::text[]), unnest($18::integer[]), unnest($19::text[]),
-       unnest($20::timestamptz[]), $21::timestamptz
+INSERT INTO visits (run_id, number, organization_id, tenant_id, step_id, status, attempts, items, lap, keep, cleanup,
+                    output, error, branch, reason, usage, cause, failed_items, stored_items, started_at, finished_at)
+SELECT unnest($1::uuid[]), unnest($2::integer[]), unnest($3::bigint[]),
+       unnest($4::bigint[]), unnest($5::text[]), unnest($6::text[]),
+       unnest($7::integer[]), unnest($8::integer[]), unnest($9::integer[]), unnest($10::boolean[]),
+       unnest($11::boolean[]), unnest($12::text[]), unnest($13::text[]), unnest($14::text[]),
+       unnest($15::text[]), unnest($16::text[]), unnest($17::text[]), unnest($18::integer[]),
+       unnest($19::text[]), unnest($20::timestamptz[]), $21::timestamptz
 `
 
 type InsertVisitsParams struct {
@@ -125,7 +125,8 @@ func (q *Queries) InsertVisits(ctx context.Context, arg InsertVisitsParams) erro
 }
 
 const latestVisits = `-- name: LatestVisits :many
-SELECT v.step_id, v.number, v.status, v.error, v.failed_items, v.stored_items, (octet_length(v.output) > $1::integer)::boolean AS large,
+SELECT v.step_id, v.number, v.status, v.error, v.failed_items, v.stored_items,
+       (octet_length(v.output) > $1::integer)::boolean AS large,
        (CASE WHEN octet_length(v.output) <= $1::integer THEN v.output ELSE '' END)::text AS output
 FROM unnest($2::text[]) AS wanted (step_id)
 JOIN LATERAL (
@@ -153,7 +154,7 @@ type LatestVisitsRow struct {
 	Output      string
 }
 
-// A large output is left out, for the caller to fetch once and cache.
+// Leaves out a large output, which the caller fetches once and caches.
 func (q *Queries) LatestVisits(ctx context.Context, arg LatestVisitsParams) ([]LatestVisitsRow, error) {
 	rows, err := q.db.Query(ctx, latestVisits,
 		arg.Small,
@@ -189,11 +190,13 @@ func (q *Queries) LatestVisits(ctx context.Context, arg LatestVisitsParams) ([]L
 }
 
 const listVisits = `-- name: ListVisits :many
-SELECT number, step_id, status, attempts, items, failed_items, error, branch, cause, reason, usage, started_at, finished_at,
-       (stored_items <> '')::boolean AS oversized,
-       (CASE WHEN $1::boolean AND number = max(number) OVER (PARTITION BY step_id) THEN output ELSE '' END)::text AS output
+SELECT number, step_id, status, attempts, items, failed_items, error, branch, cause, reason, usage, started_at,
+       finished_at, (stored_items <> '')::boolean AS oversized,
+       (CASE WHEN $1::boolean AND number = max(number) OVER (PARTITION BY step_id)
+             THEN output ELSE '' END)::text AS output
 FROM visits
-WHERE tenant_id = $2 AND run_id = $3 AND number BETWEEN $4::integer AND $5::integer AND number <> ALL($6::integer[])
+WHERE tenant_id = $2 AND run_id = $3 AND number BETWEEN $4::integer AND $5::integer
+  AND number <> ALL($6::integer[])
 ORDER BY number
 `
 
@@ -289,7 +292,8 @@ func (q *Queries) OutputBytes(ctx context.Context, arg OutputBytesParams) (int64
 
 const smallVisitOutputs = `-- name: SmallVisitOutputs :many
 SELECT number, output FROM visits
-WHERE tenant_id = $1 AND run_id = $2 AND number = ANY($3::integer[]) AND octet_length(output) <= $4::integer
+WHERE tenant_id = $1 AND run_id = $2 AND number = ANY($3::integer[])
+  AND octet_length(output) <= $4::integer
 `
 
 type SmallVisitOutputsParams struct {
@@ -349,7 +353,7 @@ type VisitEndingsRow struct {
 	Latest int
 }
 
-// Each way in which each step has ended, the latest last.
+// Lists each way in which each step has ended, with the most recent last.
 func (q *Queries) VisitEndings(ctx context.Context, arg VisitEndingsParams) ([]VisitEndingsRow, error) {
 	rows, err := q.db.Query(ctx, visitEndings, arg.TenantID, arg.RunID)
 	if err != nil {
@@ -416,7 +420,9 @@ func (q *Queries) VisitInLap(ctx context.Context, arg VisitInLapParams) (VisitIn
 }
 
 const visitOutcome = `-- name: VisitOutcome :one
-SELECT output, stored_items, items, failed_items, branch, error FROM visits WHERE tenant_id = $1 AND run_id = $2 AND number = $3
+SELECT output, stored_items, items, failed_items, branch, error
+FROM visits
+WHERE tenant_id = $1 AND run_id = $2 AND number = $3
 `
 
 type VisitOutcomeParams struct {

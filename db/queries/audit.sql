@@ -13,5 +13,6 @@ WHERE a.tenant_id = @tenant_id AND a.id < @before AND a.id > @after AND a.at >= 
   AND (@action::text = '' OR a.action = @action OR starts_with(a.action, @action || '.'))
   AND strpos(lower(a.actor), lower(@actor::text)) > 0
   AND NOT EXISTS (SELECT FROM unnest(@words::text[]) AS word
-                  WHERE strpos(lower(concat_ws(' ', a.actor, a.address, a.action, a.subject, a.detail, titled.titles)), lower(word)) = 0)
+                  WHERE strpos(lower(concat_ws(' ', a.actor, a.address, a.action, a.subject, a.detail, titled.titles)),
+                               lower(word)) = 0)
 ORDER BY a.id DESC LIMIT @count::integer;

@@ -1,7 +1,9 @@
 -- name: InsertDeliveries :exec
 INSERT INTO deliveries (workflow_id, proven, id, tenant_id, outcome, status, run_id, event, reason)
-SELECT unnest(@workflow_ids::uuid[]), unnest(@proven::boolean[]), unnest(@ids::uuid[]), unnest(@tenant_ids::bigint[]), unnest(@outcomes::text[]),
-       unnest(@statuses::integer[]), nullif(unnest(@run_ids::uuid[]), '00000000-0000-0000-0000-000000000000'), unnest(@events::text[]), unnest(@reasons::text[]);
+SELECT unnest(@workflow_ids::uuid[]), unnest(@proven::boolean[]), unnest(@ids::uuid[]), unnest(@tenant_ids::bigint[]),
+       unnest(@outcomes::text[]), unnest(@statuses::integer[]),
+       nullif(unnest(@run_ids::uuid[]), '00000000-0000-0000-0000-000000000000'), unnest(@events::text[]),
+       unnest(@reasons::text[]);
 
 -- name: TrimDeliveries :exec
 DELETE FROM deliveries

@@ -3,7 +3,8 @@ INSERT INTO form_submissions (id, running_until) VALUES (@id, now() + make_inter
 ON CONFLICT DO NOTHING;
 
 -- name: GetFormSubmission :one
-SELECT outcome, (running_until IS NULL)::boolean AS finished, coalesce(running_until > now(), false)::boolean AS running,
+SELECT outcome, (running_until IS NULL)::boolean AS finished,
+       coalesce(running_until > now(), false)::boolean AS running,
        (created_at < now() - make_interval(secs => @outcome_seconds::float8))::boolean AS expired
 FROM form_submissions WHERE id = @id;
 

@@ -2,7 +2,7 @@
 SELECT key_fingerprint FROM installation;
 
 -- name: ClaimKeyFingerprint :one
--- The first server to start decides. All of them get its fingerprint back.
+-- Stores the fingerprint of the first server to start, and returns that one to every server.
 INSERT INTO installation (key_fingerprint) VALUES (@key_fingerprint)
 ON CONFLICT (one_row) DO UPDATE SET key_fingerprint = installation.key_fingerprint
 RETURNING key_fingerprint;
@@ -21,5 +21,5 @@ SELECT pg_notify(unnest(@channels::text[]), unnest(@payloads::text[]));
 SELECT current_schema()::text;
 
 -- name: AllowSlowUpload :exec
--- A transaction counts as idle while a statement is still arriving.
+-- Raises the idle timeout, because a transaction counts as idle while a statement is still arriving.
 SELECT set_config('idle_in_transaction_session_timeout', '2min', true);

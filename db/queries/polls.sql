@@ -5,11 +5,14 @@ SELECT * FROM polls WHERE tenant_id = @tenant_id AND workflow_id = @workflow_id 
 SELECT * FROM polls WHERE tenant_id = @tenant_id AND workflow_id = @workflow_id;
 
 -- name: SavePoll :exec
-INSERT INTO polls (workflow_id, tenant_id, version_id, next_at, source, selection, passed, polled_at, items, failures, error)
-VALUES (@workflow_id, @tenant_id, @version_id, @next_at, @source, @selection, @passed, @polled_at, @items, @failures, @error)
+INSERT INTO polls (workflow_id, tenant_id, version_id, next_at, source, selection, passed, polled_at, items, failures,
+                   error)
+VALUES (@workflow_id, @tenant_id, @version_id, @next_at, @source, @selection, @passed, @polled_at, @items, @failures,
+        @error)
 ON CONFLICT (workflow_id) DO UPDATE
-SET version_id = excluded.version_id, next_at = excluded.next_at, source = excluded.source, selection = excluded.selection, passed = excluded.passed, polled_at = excluded.polled_at,
-    items = excluded.items, failures = excluded.failures, error = excluded.error;
+SET version_id = excluded.version_id, next_at = excluded.next_at, source = excluded.source,
+    selection = excluded.selection, passed = excluded.passed, polled_at = excluded.polled_at, items = excluded.items,
+    failures = excluded.failures, error = excluded.error;
 
 -- name: FailingPolls :many
 SELECT workflow_id FROM polls WHERE tenant_id = @tenant_id AND error <> '' AND next_at IS NOT NULL;
@@ -18,14 +21,18 @@ SELECT workflow_id FROM polls WHERE tenant_id = @tenant_id AND error <> '' AND n
 SELECT hash FROM poll_keys WHERE workflow_id = @workflow_id AND hash = ANY(@hashes::bytea[]);
 
 -- name: InsertPollKeys :many
--- One that is known is left out of the answer.
-INSERT INTO poll_keys (workflow_id, hash, passed) SELECT @workflow_id, unnest(@hashes::bytea[]), @passed ON CONFLICT DO NOTHING RETURNING hash;
+-- Returns only the keys that were not known before.
+INSERT INTO poll_keys (workflow_id, hash, passed)
+SELECT @workflow_id, unnest(@hashes::bytea[]), @passed
+ON CONFLICT DO NOTHING
+RETURNING hash;
 
 -- name: DeletePollKeys :exec
 DELETE FROM poll_keys WHERE workflow_id = @workflow_id AND hash <> ALL(@kept::bytea[]);
 
 -- name: SettlePassedKeys :exec
--- Those that are forgotten count as new at the next poll.
+-- Deletes or keeps the keys of the items that were passed over. A deleted key counts as new at the next poll.
 WITH forgotten AS (DELETE FROM poll_keys k WHERE k.workflow_id = @workflow_id AND k.passed AND @forget::boolean),
-     kept AS (UPDATE poll_keys k SET passed = false WHERE k.workflow_id = @workflow_id AND k.passed AND NOT @forget::boolean)
+     kept AS (UPDATE poll_keys k SET passed = false
+              WHERE k.workflow_id = @workflow_id AND k.passed AND NOT @forget::boolean)
 UPDATE polls p SET passed = 0 WHERE p.workflow_id = @workflow_id;

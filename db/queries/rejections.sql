@@ -1,5 +1,5 @@
 -- name: RejectedVersions :many
--- Those that a person saved, by hand or with a token, and that no later save has followed.
+-- Lists the rejected versions that a person saved, by hand or with a token, and that no later save has followed.
 SELECT r.kind, r.name, r.title, v.number, v.reviewed_by, v.review_note
 FROM versions v JOIN resources r ON r.id = v.resource_id
 WHERE v.tenant_id = @tenant_id AND v.review = 'rejected' AND NOT r.archived

@@ -1,24 +1,32 @@
 -- name: GetResource :one
--- A reference is an id, a name or an alias, in that order.
-SELECT sqlc.embed(r), n.id AS latest_id, n.hash AS latest_hash, n.review, coalesce(v.id, n.id)::bigint AS version_id, coalesce(v.hash, n.hash)::text AS hash
-FROM resources r JOIN versions n ON n.resource_id = r.id AND n.number = r.latest LEFT JOIN versions v ON v.resource_id = r.id AND v.number = r.live
+-- Finds a resource by its id, its name or its alias, in that order.
+SELECT sqlc.embed(r), n.id AS latest_id, n.hash AS latest_hash, n.review, coalesce(v.id, n.id)::bigint AS version_id,
+       coalesce(v.hash, n.hash)::text AS hash
+FROM resources r
+JOIN versions n ON n.resource_id = r.id AND n.number = r.latest
+LEFT JOIN versions v ON v.resource_id = r.id AND v.number = r.live
 WHERE r.id = coalesce(
     (SELECT i.id FROM resources i WHERE i.tenant_id = @tenant_id AND i.kind = @kind AND i.id = sqlc.narg(id)),
     (SELECT n.id FROM resources n WHERE n.tenant_id = @tenant_id AND n.kind = @kind AND n.name = @name),
     (SELECT a.id FROM resources a WHERE a.tenant_id = @tenant_id AND a.kind = @kind AND a.alias = @name));
 
 -- name: ListResources :many
-SELECT sqlc.embed(r), n.id AS latest_id, n.hash AS latest_hash, n.review, coalesce(v.id, n.id)::bigint AS version_id, coalesce(v.hash, n.hash)::text AS hash
-FROM resources r JOIN versions n ON n.resource_id = r.id AND n.number = r.latest LEFT JOIN versions v ON v.resource_id = r.id AND v.number = r.live
+SELECT sqlc.embed(r), n.id AS latest_id, n.hash AS latest_hash, n.review, coalesce(v.id, n.id)::bigint AS version_id,
+       coalesce(v.hash, n.hash)::text AS hash
+FROM resources r
+JOIN versions n ON n.resource_id = r.id AND n.number = r.latest
+LEFT JOIN versions v ON v.resource_id = r.id AND v.number = r.live
 WHERE r.tenant_id = @tenant_id AND r.kind = @kind AND r.archived = @archived AND r.id < @before
-  AND strpos(lower(concat_ws(' ', r.name, r.title, r.description, array_to_string(r.tags, ' '))), lower(@search::text)) > 0
+  AND strpos(lower(concat_ws(' ', r.name, r.title, r.description, array_to_string(r.tags, ' '))),
+             lower(@search::text)) > 0
 ORDER BY r.id DESC LIMIT @count::integer;
 
 -- name: ResourceNames :many
 SELECT kind, name, id, alias, title FROM resources WHERE tenant_id = @tenant_id ORDER BY kind, name;
 
 -- name: VersionsAt :many
--- Of one resource, or of all of a kind: the version that was cleared to run at a time, or else the first that was. The latest saved comes first.
+-- Finds, for one resource or for all of a kind, the latest version that was allowed to run at a time, or else the
+-- first that was allowed later. The most recently saved comes first.
 SELECT v.id
 FROM resources r JOIN LATERAL (
     SELECT w.id FROM versions w WHERE w.resource_id = r.id AND w.cleared_at IS NOT NULL
@@ -28,10 +36,13 @@ WHERE r.tenant_id = @tenant_id AND r.kind = @kind AND (@name::text = '' OR r.nam
 ORDER BY v.id DESC;
 
 -- name: SaveResource :exec
-INSERT INTO resources (id, organization_id, tenant_id, kind, name, alias, title, description, tags, latest, live, enabled, secret)
-VALUES (@id, @organization_id, @tenant_id, @kind, @name, nullif(@alias::text, ''), @title, @description, @tags, @latest, 0, @enabled, @secret)
+INSERT INTO resources (id, organization_id, tenant_id, kind, name, alias, title, description, tags, latest, live,
+                       enabled, secret)
+VALUES (@id, @organization_id, @tenant_id, @kind, @name, nullif(@alias::text, ''), @title, @description, @tags, @latest,
+        0, @enabled, @secret)
 ON CONFLICT (id) DO UPDATE
-SET alias = excluded.alias, title = excluded.title, description = excluded.description, tags = excluded.tags, latest = excluded.latest, archived = false,
+SET alias = excluded.alias, title = excluded.title, description = excluded.description, tags = excluded.tags,
+    latest = excluded.latest, archived = false,
     secret = CASE WHEN @set_secret::boolean THEN excluded.secret ELSE resources.secret END,
     updated_at = CASE WHEN excluded.latest = resources.latest THEN resources.updated_at ELSE now() END;
 
@@ -42,9 +53,11 @@ UPDATE resources SET live = @live, updated_at = now() WHERE tenant_id = @tenant_
 UPDATE resources SET latest = @latest, updated_at = now() WHERE tenant_id = @tenant_id AND id = @id;
 
 -- name: KeepLoneModelAsDefault :exec
+-- If the tenant has just one live Model, marks it so that it stays the default when others are added.
 UPDATE resources r SET kept_default = true
 WHERE r.tenant_id = @tenant_id AND r.kind = 'Model' AND r.live > 0
-  AND NOT EXISTS (SELECT FROM resources o WHERE o.tenant_id = r.tenant_id AND o.kind = r.kind AND o.live > 0 AND o.id <> r.id);
+  AND NOT EXISTS (SELECT FROM resources o
+                  WHERE o.tenant_id = r.tenant_id AND o.kind = r.kind AND o.live > 0 AND o.id <> r.id);
 
 -- name: KeptDefaultModels :many
 SELECT name FROM resources WHERE tenant_id = @tenant_id AND kind = 'Model' AND kept_default;
@@ -64,27 +77,33 @@ DELETE FROM resources WHERE tenant_id = @tenant_id AND id = @id;
 -- name: SpecsThatMention :many
 SELECT r.kind, r.name, r.title, v.spec
 FROM resources r JOIN versions v ON v.resource_id = r.id AND v.number IN (r.latest, r.live)
-WHERE r.tenant_id = @tenant_id AND NOT r.archived AND (strpos(v.spec, @name::text) > 0 OR strpos(v.spec, @id::text) > 0 OR strpos(v.spec, @alias::text) > 0)
+WHERE r.tenant_id = @tenant_id AND NOT r.archived
+  AND (strpos(v.spec, @name::text) > 0 OR strpos(v.spec, @id::text) > 0 OR strpos(v.spec, @alias::text) > 0)
 ORDER BY r.kind, r.name;
 
 -- name: OfferedWorkflows :many
--- These may be tools. Only their definitions can say whether they are.
+-- Lists the workflows that may be tools for MCP clients. Only their definitions can say whether they are.
 SELECT r.id FROM resources r JOIN versions v ON v.resource_id = r.id AND v.number = r.live
-WHERE r.tenant_id = @tenant_id AND r.kind = 'AgenticWorkflow' AND r.enabled AND strpos(v.spec, '"mcp":{') > 0 ORDER BY r.name;
+WHERE r.tenant_id = @tenant_id AND r.kind = 'AgenticWorkflow' AND r.enabled AND strpos(v.spec, '"mcp":{') > 0
+ORDER BY r.name;
 
 -- name: SetSecret :exec
 UPDATE resources SET secret = @secret WHERE tenant_id = @tenant_id AND id = @id;
 
 -- name: InsertVersion :one
-INSERT INTO versions (organization_id, tenant_id, resource_id, kind, name, number, hash, spec, created_by, review, cleared_at)
-VALUES (@organization_id, @tenant_id, @resource_id, @kind, @name, @number, @hash, @spec, @created_by, @review, CASE WHEN @review::text = '' THEN now() END)
+INSERT INTO versions (organization_id, tenant_id, resource_id, kind, name, number, hash, spec, created_by, review,
+                      cleared_at)
+VALUES (@organization_id, @tenant_id, @resource_id, @kind, @name, @number, @hash, @spec, @created_by, @review,
+        CASE WHEN @review::text = '' THEN now() END)
 RETURNING id;
 
 -- name: GetVersion :one
 SELECT number, spec, kind, name FROM versions WHERE tenant_id = @tenant_id AND id = @id;
 
 -- name: FindVersion :one
-SELECT id, number, hash, created_by, created_at, review, reviewed_by, review_note FROM versions WHERE tenant_id = @tenant_id AND resource_id = @resource_id::uuid AND number = @number;
+SELECT id, number, hash, created_by, created_at, review, reviewed_by, review_note
+FROM versions
+WHERE tenant_id = @tenant_id AND resource_id = @resource_id::uuid AND number = @number;
 
 -- name: ListVersions :many
 SELECT id, number, hash, created_by, created_at, review, reviewed_by, review_note FROM versions
@@ -92,20 +111,27 @@ WHERE tenant_id = @tenant_id AND resource_id = @resource_id::uuid AND number < @
 ORDER BY number DESC LIMIT @count::integer;
 
 -- name: SettleReview :exec
-UPDATE versions SET review = @review, reviewed_by = @reviewed_by, review_note = @review_note, cleared_at = CASE WHEN @review::text = 'approved' THEN now() END,
+UPDATE versions
+SET review = @review, reviewed_by = @reviewed_by, review_note = @review_note,
+    cleared_at = CASE WHEN @review::text = 'approved' THEN now() END,
     reviewed_against = (SELECT r.live FROM resources r WHERE r.id = versions.resource_id)
 WHERE versions.tenant_id = @tenant_id AND versions.id = @id AND review = 'pending';
 
 -- name: LatestCleared :one
--- The last version below a number that may run; 0 if there is none.
+-- Returns the number of the last version below a number that may run, or 0 if there is none.
 SELECT coalesce(max(number), 0)::integer FROM versions
 WHERE tenant_id = @tenant_id AND resource_id = @resource_id::uuid AND cleared_at IS NOT NULL AND number < @before;
 
 -- name: ClearedSince :many
-SELECT id FROM versions WHERE tenant_id = @tenant_id AND resource_id = @resource_id::uuid AND cleared_at IS NOT NULL AND number >= @number ORDER BY number;
+SELECT id
+FROM versions
+WHERE tenant_id = @tenant_id AND resource_id = @resource_id::uuid AND cleared_at IS NOT NULL AND number >= @number
+ORDER BY number;
 
 -- name: ReviewedAgainst :one
-SELECT coalesce(reviewed_against, -1)::integer FROM versions WHERE tenant_id = @tenant_id AND resource_id = @resource_id::uuid AND number = @number;
+SELECT coalesce(reviewed_against, -1)::integer
+FROM versions
+WHERE tenant_id = @tenant_id AND resource_id = @resource_id::uuid AND number = @number;
 
 -- name: PendingVersions :many
 SELECT r.kind, r.name, r.title, v.number, v.created_by, v.created_at

@@ -1,25 +1,29 @@
 -- name: InsertRuns :many
--- A run whose id or start key is taken is left out of the answer.
+-- Skips a run whose id or start key is taken, and returns the ids of the others.
 INSERT INTO runs (id, root_id, organization_id, tenant_id, workflow_id, version_id, trigger, started_by, start_key,
                   lineage, listed, inputs, payload, status, state, started_at, origin_id)
-SELECT unnest(@ids::uuid[]), unnest(@root_ids::uuid[]), unnest(@organization_ids::bigint[]), unnest(@tenant_ids::bigint[]),
-       unnest(@workflow_ids::uuid[]), unnest(@version_ids::bigint[]), unnest(@triggers::text[]), unnest(@started_by::text[]),
-       unnest(@start_keys::bytea[]), unnest(@lineages::text[]), unnest(@listed::boolean[]), unnest(@inputs::text[]),
-       unnest(@payloads::text[]), unnest(@statuses::text[]), unnest(@states::text[]), @now::timestamptz,
-       nullif(unnest(@origin_ids::uuid[]), unnest(@ids::uuid[]))
+SELECT unnest(@ids::uuid[]), unnest(@root_ids::uuid[]), unnest(@organization_ids::bigint[]),
+       unnest(@tenant_ids::bigint[]), unnest(@workflow_ids::uuid[]), unnest(@version_ids::bigint[]),
+       unnest(@triggers::text[]), unnest(@started_by::text[]), unnest(@start_keys::bytea[]), unnest(@lineages::text[]),
+       unnest(@listed::boolean[]), unnest(@inputs::text[]), unnest(@payloads::text[]), unnest(@statuses::text[]),
+       unnest(@states::text[]), @now::timestamptz, nullif(unnest(@origin_ids::uuid[]), unnest(@ids::uuid[]))
 ON CONFLICT DO NOTHING
 RETURNING id;
 
 -- name: LockRoots :many
--- A root is left out while another transaction holds it.
-SELECT root.id, root.root_id, root.organization_id, root.tenant_id, root.workflow_id, root.version_id, root.started_by, root.started_at, root.lineage, root.state, root.revision
+-- Skips a root that another transaction has locked.
+SELECT root.id, root.root_id, root.organization_id, root.tenant_id, root.workflow_id, root.version_id, root.started_by,
+       root.started_at, root.lineage, root.state, root.revision
 FROM runs root
 WHERE root.id = ANY(ARRAY(SELECT r.root_id FROM runs r WHERE r.id = ANY(@ids::uuid[])))
 ORDER BY root.id
 FOR NO KEY UPDATE SKIP LOCKED;
 
 -- name: LoadRuns :many
-SELECT id, root_id, organization_id, tenant_id, workflow_id, version_id, started_by, started_at, lineage, state, revision FROM runs WHERE id = ANY(@ids::uuid[]);
+SELECT id, root_id, organization_id, tenant_id, workflow_id, version_id, started_by, started_at, lineage, state,
+       revision
+FROM runs
+WHERE id = ANY(@ids::uuid[]);
 
 -- name: UpdateRuns :exec
 UPDATE runs
@@ -28,16 +32,19 @@ SET status = u.status, state = u.state, revision = revision + 1,
     finished_at = CASE WHEN u.ended THEN @now::timestamptz END
 FROM (
     SELECT unnest(@ids::uuid[]) AS id, unnest(@statuses::text[]) AS status, unnest(@states::text[]) AS state,
-           unnest(@results::text[]) AS result, unnest(@result_visits::integer[]) AS result_visit, unnest(@ended::boolean[]) AS ended
+           unnest(@results::text[]) AS result, unnest(@result_visits::integer[]) AS result_visit,
+           unnest(@ended::boolean[]) AS ended
 ) u
 WHERE runs.id = u.id;
 
 -- name: RunState :one
--- Large data is left out, for the caller to fetch once and cache.
+-- Leaves out large data, which the caller fetches once and caches.
 SELECT organization_id, tenant_id, workflow_id, version_id, lineage, revision,
        (CASE WHEN octet_length(state) <= @small::integer THEN state ELSE '' END)::text AS state,
-       (CASE WHEN octet_length(inputs) + octet_length(payload) <= @small::integer THEN inputs ELSE '' END)::text AS inputs,
-       (CASE WHEN octet_length(inputs) + octet_length(payload) <= @small::integer THEN payload ELSE '' END)::text AS payload
+       (CASE WHEN octet_length(inputs) + octet_length(payload) <= @small::integer
+             THEN inputs ELSE '' END)::text AS inputs,
+       (CASE WHEN octet_length(inputs) + octet_length(payload) <= @small::integer
+             THEN payload ELSE '' END)::text AS payload
 FROM runs WHERE id = @id;
 
 -- name: LargeState :one
@@ -56,16 +63,23 @@ SELECT status FROM runs WHERE tenant_id = @tenant_id AND id = @id;
 SELECT id FROM runs WHERE tenant_id = @tenant_id AND workflow_id = @workflow_id AND start_key = @start_key;
 
 -- name: GetRun :one
-SELECT r.id, r.version_id, r.trigger, r.workflow_id, r.started_by, r.lineage, r.state, r.started_at, r.finished_at, v.name, coalesce(w.title, '') AS title, v.number,
+SELECT r.id, r.version_id, r.trigger, r.workflow_id, r.started_by, r.lineage, r.state, r.started_at, r.finished_at,
+       v.name, coalesce(w.title, '') AS title, v.number,
        (CASE WHEN @with_data::boolean THEN r.inputs ELSE '' END)::text AS inputs,
-       (CASE WHEN @with_data::boolean THEN coalesce(r.result, (SELECT o.output FROM visits o WHERE o.run_id = r.id AND o.number = r.result_visit), '') ELSE '' END)::text AS result,
-       (@with_data::boolean AND EXISTS (SELECT FROM visits o WHERE o.run_id = r.id AND o.number = r.result_visit AND o.stored_items <> ''))::boolean AS result_oversized
+       (CASE WHEN @with_data::boolean
+        THEN coalesce(r.result,
+                      (SELECT o.output FROM visits o WHERE o.run_id = r.id AND o.number = r.result_visit), '')
+        ELSE '' END)::text AS result,
+       (@with_data::boolean AND EXISTS (
+           SELECT FROM visits o WHERE o.run_id = r.id AND o.number = r.result_visit AND o.stored_items <> ''
+       ))::boolean AS result_oversized
 FROM runs r JOIN versions v ON v.id = r.version_id LEFT JOIN resources w ON w.id = r.workflow_id
 WHERE r.tenant_id = @tenant_id AND r.id = @id;
 
 -- name: ListRuns :many
-SELECT r.id, r.version_id, r.trigger, r.workflow_id, r.started_by, r.lineage, r.state, r.started_at, r.finished_at, v.name, coalesce(w.title, '') AS title, v.number,
-       ''::text AS inputs, ''::text AS result, false AS result_oversized
+SELECT r.id, r.version_id, r.trigger, r.workflow_id, r.started_by, r.lineage, r.state, r.started_at, r.finished_at,
+       v.name, coalesce(w.title, '') AS title, v.number, ''::text AS inputs, ''::text AS result,
+       false AS result_oversized
 FROM runs r JOIN versions v ON v.id = r.version_id LEFT JOIN resources w ON w.id = r.workflow_id
 WHERE r.tenant_id = @tenant_id AND r.listed AND r.id < @before AND r.id > @after
   AND r.started_at >= @since AND r.started_at < @until
@@ -79,18 +93,24 @@ SELECT id FROM runs WHERE tenant_id = @tenant_id AND id = ANY(@ids::uuid[]);
 
 -- name: CountOutcomes :exec
 INSERT INTO outcomes (tenant_id, hour, workflow_id, status, server, runs, input, output, nano_usd, unpriced)
-SELECT tenant_id, hour, workflow_id, status, @server::text, count(*), sum(input), sum(output), sum(nano_usd), sum(unpriced)
+SELECT tenant_id, hour, workflow_id, status, @server::text, count(*), sum(input), sum(output), sum(nano_usd),
+       sum(unpriced)
 FROM (SELECT unnest(@tenant_ids::bigint[]) AS tenant_id, unnest(@hours::timestamptz[]) AS hour,
-             unnest(@workflow_ids::uuid[]) AS workflow_id, unnest(@statuses::text[]) AS status, unnest(@inputs::bigint[]) AS input,
-             unnest(@outputs::bigint[]) AS output, unnest(@nano_usds::bigint[]) AS nano_usd, unnest(@unpriced::bigint[]) AS unpriced) ended
+             unnest(@workflow_ids::uuid[]) AS workflow_id, unnest(@statuses::text[]) AS status,
+             unnest(@inputs::bigint[]) AS input, unnest(@outputs::bigint[]) AS output,
+             unnest(@nano_usds::bigint[]) AS nano_usd, unnest(@unpriced::bigint[]) AS unpriced) ended
 GROUP BY 1, 2, 3, 4 ORDER BY 1, 2, 3, 4
 ON CONFLICT (tenant_id, hour, workflow_id, status, server)
-DO UPDATE SET runs = outcomes.runs + excluded.runs, input = outcomes.input + excluded.input, output = outcomes.output + excluded.output,
-              nano_usd = outcomes.nano_usd + excluded.nano_usd, unpriced = outcomes.unpriced + excluded.unpriced;
+DO UPDATE
+SET runs = outcomes.runs + excluded.runs, input = outcomes.input + excluded.input,
+    output = outcomes.output + excluded.output, nano_usd = outcomes.nano_usd + excluded.nano_usd,
+    unpriced = outcomes.unpriced + excluded.unpriced;
 
 -- name: ListOutcomes :many
 SELECT hour, status, sum(runs)::integer AS runs,
-       sum(input)::bigint AS input, sum(output)::bigint AS output, sum(nano_usd)::bigint AS nano_usd, sum(unpriced)::bigint AS unpriced
+       sum(input)::bigint AS input, sum(output)::bigint AS output, sum(nano_usd)::bigint AS nano_usd,
+       sum(unpriced)::bigint AS unpriced
 FROM outcomes
-WHERE tenant_id = @tenant_id AND hour >= @since AND (sqlc.narg(workflow_id)::uuid IS NULL OR workflow_id = sqlc.narg(workflow_id))
+WHERE tenant_id = @tenant_id AND hour >= @since
+  AND (sqlc.narg(workflow_id)::uuid IS NULL OR workflow_id = sqlc.narg(workflow_id))
 GROUP BY hour, status;

@@ -1,5 +1,8 @@
 -- name: Beat :exec
-WITH host AS (INSERT INTO hosts (id, beat_at, gone) VALUES (@host::text, now(), false) ON CONFLICT (id) DO UPDATE SET beat_at = now(), gone = false)
+WITH host AS (
+    INSERT INTO hosts (id, beat_at, gone) VALUES (@host::text, now(), false)
+    ON CONFLICT (id) DO UPDATE SET beat_at = now(), gone = false
+)
 INSERT INTO servers (id, beat_at) VALUES (@id, now()) ON CONFLICT (id) DO UPDATE SET beat_at = now();
 
 -- name: DeleteSilentServers :many

@@ -1,5 +1,5 @@
 -- name: LockStates :exec
--- In one order, so that two servers can't deadlock.
+-- Locks the rows in a fixed order, so that two servers can't deadlock.
 INSERT INTO states (workflow_id, tenant_id)
 SELECT DISTINCT workflow_id, tenant_id FROM runs WHERE id = ANY(@run_ids::uuid[]) ORDER BY 1
 ON CONFLICT (workflow_id) DO UPDATE SET revision = states.revision;

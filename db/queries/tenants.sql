@@ -4,7 +4,7 @@ FROM tenants t JOIN organizations o ON o.id = t.organization_id
 WHERE o.name = @organization AND t.name = @name;
 
 -- name: LockTenant :exec
--- Changes take turns within a tenant, so each sees it as the last one left it.
+-- Serializes the changes within a tenant, so that each sees what the previous one committed.
 SELECT FROM tenants WHERE id = @id FOR NO KEY UPDATE;
 
 -- name: InsertOrganization :one

@@ -1,16 +1,17 @@
 -- name: InsertVisits :exec
-INSERT INTO visits (run_id, number, organization_id, tenant_id, step_id, status, attempts, items, lap, keep, cleanup, output, error, branch, reason, usage,
-                    cause, failed_items, stored_items, started_at, finished_at)
-SELECT unnest(@run_ids::uuid[]), unnest(@numbers::integer[]), unnest(@organization_ids::bigint[]), unnest(@tenant_ids::bigint[]),
-       unnest(@step_ids::text[]), unnest(@statuses::text[]), unnest(@attempts::integer[]), unnest(@items::integer[]),
-       unnest(@laps::integer[]), unnest(@keep::boolean[]), unnest(@cleanup::boolean[]), unnest(@outputs::text[]),
-       unnest(@errors::text[]), unnest(@branches::text[]), unnest(@reasons::text[]), unnest(@usages::text[]),
-       unnest(@causes::text[]), unnest(@failed_items::integer[]), unnest(@stored_items::text[]),
-       unnest(@started_at::timestamptz[]), @now::timestamptz;
+INSERT INTO visits (run_id, number, organization_id, tenant_id, step_id, status, attempts, items, lap, keep, cleanup,
+                    output, error, branch, reason, usage, cause, failed_items, stored_items, started_at, finished_at)
+SELECT unnest(@run_ids::uuid[]), unnest(@numbers::integer[]), unnest(@organization_ids::bigint[]),
+       unnest(@tenant_ids::bigint[]), unnest(@step_ids::text[]), unnest(@statuses::text[]),
+       unnest(@attempts::integer[]), unnest(@items::integer[]), unnest(@laps::integer[]), unnest(@keep::boolean[]),
+       unnest(@cleanup::boolean[]), unnest(@outputs::text[]), unnest(@errors::text[]), unnest(@branches::text[]),
+       unnest(@reasons::text[]), unnest(@usages::text[]), unnest(@causes::text[]), unnest(@failed_items::integer[]),
+       unnest(@stored_items::text[]), unnest(@started_at::timestamptz[]), @now::timestamptz;
 
 -- name: LatestVisits :many
--- A large output is left out, for the caller to fetch once and cache.
-SELECT v.step_id, v.number, v.status, v.error, v.failed_items, v.stored_items, (octet_length(v.output) > @small::integer)::boolean AS large,
+-- Leaves out a large output, which the caller fetches once and caches.
+SELECT v.step_id, v.number, v.status, v.error, v.failed_items, v.stored_items,
+       (octet_length(v.output) > @small::integer)::boolean AS large,
        (CASE WHEN octet_length(v.output) <= @small::integer THEN v.output ELSE '' END)::text AS output
 FROM unnest(@step_ids::text[]) AS wanted (step_id)
 JOIN LATERAL (
@@ -21,22 +22,27 @@ JOIN LATERAL (
 
 -- name: ListVisits :many
 -- Only a step's latest visit comes with its output.
-SELECT number, step_id, status, attempts, items, failed_items, error, branch, cause, reason, usage, started_at, finished_at,
-       (stored_items <> '')::boolean AS oversized,
-       (CASE WHEN @with_data::boolean AND number = max(number) OVER (PARTITION BY step_id) THEN output ELSE '' END)::text AS output
+SELECT number, step_id, status, attempts, items, failed_items, error, branch, cause, reason, usage, started_at,
+       finished_at, (stored_items <> '')::boolean AS oversized,
+       (CASE WHEN @with_data::boolean AND number = max(number) OVER (PARTITION BY step_id)
+             THEN output ELSE '' END)::text AS output
 FROM visits
-WHERE tenant_id = @tenant_id AND run_id = @run_id AND number BETWEEN @first::integer AND @last::integer AND number <> ALL(@open::integer[])
+WHERE tenant_id = @tenant_id AND run_id = @run_id AND number BETWEEN @first::integer AND @last::integer
+  AND number <> ALL(@open::integer[])
 ORDER BY number;
 
 -- name: VisitOutput :one
 SELECT output FROM visits WHERE tenant_id = @tenant_id AND run_id = @run_id AND number = @number;
 
 -- name: VisitOutcome :one
-SELECT output, stored_items, items, failed_items, branch, error FROM visits WHERE tenant_id = @tenant_id AND run_id = @run_id AND number = @number;
+SELECT output, stored_items, items, failed_items, branch, error
+FROM visits
+WHERE tenant_id = @tenant_id AND run_id = @run_id AND number = @number;
 
 -- name: SmallVisitOutputs :many
 SELECT number, output FROM visits
-WHERE tenant_id = @tenant_id AND run_id = @run_id AND number = ANY(@numbers::integer[]) AND octet_length(output) <= @most::integer;
+WHERE tenant_id = @tenant_id AND run_id = @run_id AND number = ANY(@numbers::integer[])
+  AND octet_length(output) <= @most::integer;
 
 -- name: OutputBytes :one
 SELECT coalesce(sum(bytes), 0)::bigint FROM (
@@ -49,7 +55,7 @@ SELECT number, keep, cleanup, error, cause FROM visits
 WHERE tenant_id = @tenant_id AND run_id = @run_id AND step_id = @step_id AND lap = @lap AND status <> 'skipped';
 
 -- name: CompletedExchanges :many
--- What went into, and came out of, each good attempt at the given steps, in the order in which they ended.
+-- Lists the input and the output of each successful attempt at the given steps, in the order in which they ended.
 SELECT a.input, coalesce(p.output, v.output, '')::text AS output
 FROM attempts a
 LEFT JOIN visits v ON v.run_id = a.run_id AND v.number = a.visit
@@ -59,7 +65,7 @@ WHERE a.tenant_id = @tenant_id AND a.run_id = ANY(@run_ids::uuid[]) AND a.stage 
 ORDER BY a.finished_at, a.visit, a.number;
 
 -- name: VisitEndings :many
--- Each way in which each step has ended, the latest last.
+-- Lists each way in which each step has ended, with the most recent last.
 SELECT step_id, status, branch, cause, count(*)::integer AS visits, max(number)::integer AS latest FROM visits
 WHERE tenant_id = @tenant_id AND run_id = @run_id
 GROUP BY step_id, status, branch, cause ORDER BY latest;
