@@ -1,5 +1,5 @@
-// Package account knows who people and tokens are, and what they belong to. Sign-in is
-// always on and there is no default password: the first admin comes from a one-time link.
+// Package account manages people, API tokens and tenants, and identifies the caller of a request. Sign-in is always
+// on and there is no default password: the first admin is created through a one-time link.
 //
 // Nothing about access is cached, so a change takes effect with the next request.
 package account
@@ -7,8 +7,7 @@ package account
 import (
 	"context"
 	"crypto/sha256"
-	"net/mail"
-	"strings"
+	"fmt"
 
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
@@ -16,14 +15,15 @@ import (
 
 	"millrace/app/adapter/panics"
 	"millrace/app/core/access"
-	"millrace/app/core/field"
 	"millrace/app/core/problem"
-	"millrace/app/core/value"
 	"millrace/app/service/live"
 	"millrace/db"
 )
 
-// Config is what the operator decides.
+// defaultName is the name of both the organization and the tenant that every install has.
+const defaultName = "default"
+
+// Config holds the operator's settings for signing in.
 type Config struct {
 	// AdminToken, if set, is an admin's token for the default tenant.
 	AdminToken string
@@ -34,25 +34,30 @@ type Config struct {
 	Hub *live.Hub
 }
 
-// Accounts is the service.
+// Accounts reads and changes the people, tokens and tenants of an install. It is safe for concurrent use.
 type Accounts struct {
 	Config
-	pool    *pgxpool.Pool
-	queries *db.Queries
 	// Default is the tenant that every install has.
 	Default access.Tenant
+
+	pool    *pgxpool.Pool
+	queries *db.Queries
 }
 
-// New returns the accounts in a database.
-func New(ctx context.Context, pool *pgxpool.Pool, config Config) (_ *Accounts, err error) {
-	a := &Accounts{Config: config, pool: pool, queries: db.New(pool)}
-	a.Default, err = tenantNamed(ctx, a.queries, "default", "default")
-	return a, err
+// New returns the accounts that are stored in a database.
+func New(ctx context.Context, pool *pgxpool.Pool, config Config) (*Accounts, error) {
+	queries := db.New(pool)
+	defaultTenant, err := tenantByName(ctx, queries, defaultName, defaultName)
+	if err != nil {
+		return nil, err
+	}
+	return &Accounts{Config: config, Default: defaultTenant, pool: pool, queries: queries}, nil
 }
 
-// Watch ends a context as soon as check fails, with that error as its cause. It is for requests that stay open.
-func (a *Accounts) Watch(ctx context.Context, check func() error) (_ context.Context, stop func()) {
-	ctx, cancel := context.WithCancelCause(ctx)
+// Watch is for requests that stay open. It calls check whenever anybody's access changes, and cancels the context
+// that it returns as soon as check refuses the caller, with that error as the cause.
+func (a *Accounts) Watch(ctx context.Context, check func() error) (watched context.Context, stop func()) {
+	watched, cancel := context.WithCancelCause(ctx)
 	unwatch := a.Hub.On(live.AccessChanged, func() {
 		go func() {
 			err := panics.Catch("check access", check)
@@ -61,56 +66,45 @@ func (a *Accounts) Watch(ctx context.Context, check func() error) (_ context.Con
 			}
 		}()
 	})
-	return ctx, func() {
+	return watched, func() {
 		unwatch()
 		cancel(nil)
 	}
 }
 
-func (a *Accounts) transact(ctx context.Context, do func(*db.Queries) error) error {
-	return pgx.BeginFunc(ctx, a.pool, func(tx pgx.Tx) error { return do(db.New(tx)) })
+// withTx runs fn in a transaction, which is committed if fn returns nil.
+func (a *Accounts) withTx(ctx context.Context, fn func(*db.Queries) error) error {
+	return pgx.BeginFunc(ctx, a.pool, func(tx pgx.Tx) error { return fn(db.New(tx)) })
 }
 
-// inTurn is a transaction that sees a tenant's people as the last change left them.
-func (a *Accounts) inTurn(ctx context.Context, tenant access.Tenant, do func(*db.Queries) error) error {
-	return a.transact(ctx, func(q *db.Queries) error {
-		if err := q.LockTenant(ctx, tenant.ID); err != nil {
+// withTenantLock is withTx under a lock on the tenant, so that its members stay as fn reads them until it commits.
+func (a *Accounts) withTenantLock(ctx context.Context, tenant access.Tenant, fn func(*db.Queries) error) error {
+	return a.withTx(ctx, func(q *db.Queries) error {
+		if err := lockTenant(ctx, q, tenant); err != nil {
 			return err
 		}
-		return do(q)
+		return fn(q)
 	})
 }
 
-func normalize(email string) string {
-	return value.Printable(value.Shorten(strings.ToLower(strings.TrimSpace(email)), 300))
-}
-
-func checkEmail(email string, problems *problem.List) {
-	if address, err := mail.ParseAddress(email); err != nil || address.Address != email || len(email) > 254 {
-		problems.Errorf(problem.Path{"email"}, "must be an address such as name@example.com")
+func lockTenant(ctx context.Context, q *db.Queries, tenant access.Tenant) error {
+	if err := q.LockTenant(ctx, tenant.ID); err != nil {
+		return fmt.Errorf("lock the tenant: %w", err)
 	}
+	return nil
 }
 
-func checkRole(role access.Role, problems *problem.List) {
-	if !role.Covers(access.Viewer) {
-		problems.Errorf(problem.Path{"role"}, "must be viewer, operator, editor or admin")
-	}
-}
-
-func checkPattern(name, text string, pattern *field.Pattern, problems *problem.List) {
-	if !pattern.MatchString(text) {
-		problems.Errorf(problem.Path{name}, "must have %s", pattern.Rule)
-	}
-}
-
-func orNull(id uuid.UUID) *uuid.UUID {
+// nullableID turns uuid.Nil into SQL's NULL.
+func nullableID(id uuid.UUID) *uuid.UUID {
 	if id == uuid.Nil {
 		return nil
 	}
 	return &id
 }
 
-func digest(token string) []byte {
+// hashToken returns what is stored in place of an API token or the token of a link.
+// Those are long and random, so unlike a password they need no slow hash.
+func hashToken(token string) []byte {
 	sum := sha256.Sum256([]byte(token))
 	return sum[:]
 }

@@ -1,9 +1,9 @@
 package account
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
+	"fmt"
 	"slices"
 	"time"
 
@@ -15,134 +15,205 @@ import (
 	"millrace/db"
 )
 
-// InvitationDays is how long a link works.
+// InvitationDays is for how many days the link of an invitation works.
 const InvitationDays = 7
 
-var errNoInvitation = problem.New(problem.NotFound, "This invitation has been used, has expired, or was withdrawn. Sign in, or ask for a new link.")
+var errNoInvitation = problem.New(problem.NotFound,
+	"This invitation has been used, has expired, or was withdrawn. Sign in, or ask for a new link.")
 
-// Invitation asks a person into a tenant.
+// Invitation offers a person a role in a tenant.
 type Invitation struct {
 	ID        uuid.UUID
 	Email     string
 	Role      access.Role
 	ExpiresAt time.Time
-	// Link is known only when it is made.
+	// Link is set only when the invitation is created, because its token is not stored.
 	Link string
 }
 
-// Invite makes a link that works once. Passing it on is up to the caller.
-func (a *Accounts) Invite(ctx context.Context, caller access.Caller, email string, role access.Role) (i Invitation, _ error) {
-	err := a.inTurn(ctx, caller.Tenant, func(q *db.Queries) (err error) {
-		i, err = a.invite(ctx, q, caller, normalize(email), role)
+// Invite creates an invitation whose link works once. The caller has to pass the link on.
+func (a *Accounts) Invite(ctx context.Context, caller access.Caller, email string, role access.Role) (Invitation, error) {
+	var invitation Invitation
+	err := a.withTenantLock(ctx, caller.Tenant, func(q *db.Queries) error {
+		var err error
+		invitation, err = a.invite(ctx, q, caller, normalizeEmail(email), role)
 		return err
 	})
-	return i, err
+	return invitation, err
 }
 
-func (a *Accounts) invite(ctx context.Context, q *db.Queries, caller access.Caller, email string, role access.Role) (i Invitation, _ error) {
+func (a *Accounts) invite(
+	ctx context.Context, q *db.Queries, caller access.Caller, email string, role access.Role,
+) (Invitation, error) {
+	members, err := listMembers(ctx, q, caller.Tenant)
+	if err != nil {
+		return Invitation{}, err
+	}
 	var problems problem.List
 	checkEmail(email, &problems)
 	checkRole(role, &problems)
-	all, err := members(ctx, q, caller.Tenant)
-	if slices.ContainsFunc(all, func(m Member) bool { return m.Email == email }) {
+	if slices.ContainsFunc(members, func(m Member) bool { return m.Email == email }) {
 		problems.Errorf(problem.Path{"email"}, "is that of a member; change their role in the list instead")
 	}
-	if err = cmp.Or(err, problems.Err("Nobody was invited.")); err != nil {
-		return i, err
+	if err := problems.Err("Nobody was invited."); err != nil {
+		return Invitation{}, err
 	}
+
+	id := db.NewID()
 	token := rand.Text()
-	i = Invitation{ID: db.NewID(), Email: email, Role: role, Link: a.URL + "/join?token=" + token}
-	i.ExpiresAt, err = q.SaveInvitation(ctx, db.SaveInvitationParams{
-		ID: i.ID, TenantID: caller.Tenant.ID, Email: email, Role: string(role), TokenHash: digest(token), UserID: orNull(caller.User), TokenID: orNull(caller.Token), Days: InvitationDays,
+	expiresAt, err := q.SaveInvitation(ctx, db.SaveInvitationParams{
+		ID:        id,
+		TenantID:  caller.Tenant.ID,
+		Email:     email,
+		Role:      string(role),
+		TokenHash: hashToken(token),
+		UserID:    nullableID(caller.User),
+		TokenID:   nullableID(caller.Token),
+		Days:      InvitationDays,
 	})
-	return i, cmp.Or(err, audit.Record(ctx, q, audit.Did(caller, "invitation.create", email, "As %s", role)))
+	if err != nil {
+		return Invitation{}, fmt.Errorf("save the invitation: %w", err)
+	}
+	if err := audit.Record(ctx, q, audit.Did(caller, "invitation.create", email, "As %s", role)); err != nil {
+		return Invitation{}, err
+	}
+	return Invitation{ID: id, Email: email, Role: role, ExpiresAt: expiresAt, Link: a.URL + "/join?token=" + token}, nil
 }
 
-// Invitations lists those that are open.
+// Invitations lists a tenant's open invitations, newest first.
 func (a *Accounts) Invitations(ctx context.Context, tenant access.Tenant) ([]Invitation, error) {
-	rows, err := a.queries.ListInvitations(ctx, tenant.ID)
+	return listInvitations(ctx, a.queries, tenant)
+}
+
+func listInvitations(ctx context.Context, q *db.Queries, tenant access.Tenant) ([]Invitation, error) {
+	rows, err := q.ListInvitations(ctx, tenant.ID)
+	if err != nil {
+		return nil, fmt.Errorf("list invitations: %w", err)
+	}
 	all := make([]Invitation, len(rows))
 	for i, row := range rows {
 		all[i] = Invitation{ID: row.ID, Email: row.Email, Role: access.Role(row.Role), ExpiresAt: row.ExpiresAt}
 	}
-	return all, err
+	return all, nil
 }
 
-// Withdraw ends an invitation.
+// Withdraw deletes an invitation, so that its link stops working.
 func (a *Accounts) Withdraw(ctx context.Context, caller access.Caller, id uuid.UUID) error {
-	return a.transact(ctx, func(q *db.Queries) error {
+	return a.withTx(ctx, func(q *db.Queries) error {
 		email, err := q.DeleteInvitation(ctx, db.DeleteInvitationParams{TenantID: caller.Tenant.ID, ID: id})
 		if db.IsNoRows(err) {
 			return problem.New(problem.NotFound, "There is no such invitation. It may have been used.")
 		}
-		return cmp.Or(err, audit.Record(ctx, q, audit.Did(caller, "invitation.withdraw", email, "")))
+		if err != nil {
+			return fmt.Errorf("delete the invitation: %w", err)
+		}
+		return audit.Record(ctx, q, audit.Did(caller, "invitation.withdraw", email, ""))
 	})
 }
 
 // Offer is an invitation as the holder of its link sees it.
 type Offer struct {
-	Tenant     access.Tenant
-	Email      string
-	Role       access.Role
+	Tenant access.Tenant
+	Email  string
+	Role   access.Role
+	// HasAccount is set if the invited address has an account already.
 	HasAccount bool
 
 	id uuid.UUID
 }
 
-// Offer reads the invitation of a link.
+// Offer finds an open invitation by the token in its link.
 func (a *Accounts) Offer(ctx context.Context, token string) (Offer, error) {
-	found, err := offers(ctx, a.queries, db.FindInvitationsParams{TokenHash: digest(token)})
-	if err != nil || found == nil {
-		return Offer{}, cmp.Or[error](err, errNoInvitation)
+	found, err := findInvitations(ctx, a.queries, db.FindInvitationsParams{TokenHash: hashToken(token)})
+	if err != nil {
+		return Offer{}, err
+	}
+	if len(found) == 0 {
+		return Offer{}, errNoInvitation
 	}
 	return found[0], nil
 }
 
-func offers(ctx context.Context, q *db.Queries, params db.FindInvitationsParams) (found []Offer, _ error) {
+func findInvitations(ctx context.Context, q *db.Queries, params db.FindInvitationsParams) ([]Offer, error) {
 	rows, err := q.FindInvitations(ctx, params)
-	for _, row := range rows {
-		tenant := access.Tenant{ID: row.ID, OrganizationID: row.OrganizationID, Name: row.Name, Organization: row.Organization}
-		found = append(found, Offer{tenant, row.Email, access.Role(row.Role), row.HasAccount, row.InvitationID})
+	if err != nil {
+		return nil, fmt.Errorf("find invitations: %w", err)
 	}
-	return found, err
+	found := make([]Offer, len(rows))
+	for i, row := range rows {
+		found[i] = Offer{
+			Tenant:     access.Tenant{ID: row.ID, OrganizationID: row.OrganizationID, Name: row.Name, Organization: row.Organization},
+			Email:      row.Email,
+			Role:       access.Role(row.Role),
+			HasAccount: row.HasAccount,
+			id:         row.InvitationID,
+		}
+	}
+	return found, nil
 }
 
-// Join takes up an invitation. A link never opens an account that exists: that takes
-// its password, or a session that is signed in as it. Otherwise the password is the new account's.
-func (a *Accounts) Join(ctx context.Context, token, password string, visitor access.Caller) (s Session, _ error) {
-	offer, err := a.Offer(ctx, token)
-	user := db.User{ID: db.NewID(), Email: offer.Email}
-	switch {
-	case err != nil:
-	case offer.HasAccount && visitor.Email == offer.Email:
-		user, err = a.queries.UserByEmail(ctx, offer.Email)
-	case offer.HasAccount:
-		user, err = a.authenticate(ctx, offer.Email, password, visitor.Address)
-	default:
-		var problems problem.List
-		checkPassword(password, &problems)
-		user.PasswordHash, err = hashPassword(password), problems.Err("The account was not created.")
-	}
+// Join accepts an invitation, and signs the person in. A link alone never opens an account that exists: that takes
+// its password, or a visitor who is signed in to it. If there is no account yet, it is created with the password.
+func (a *Accounts) Join(ctx context.Context, token, password string, visitor access.Caller) (Session, error) {
+	invitation, err := a.Offer(ctx, token)
 	if err != nil {
-		return s, err
+		return Session{}, err
 	}
-	return Session{user.ID, user.Epoch, offer.Tenant.ID}, a.inTurn(ctx, offer.Tenant, func(q *db.Queries) error {
-		if err := offer.takeUp(ctx, q, user, !offer.HasAccount, visitor.Address); err != nil {
+	user, err := a.invitedUser(ctx, invitation, password, visitor)
+	if err != nil {
+		return Session{}, err
+	}
+	err = a.withTenantLock(ctx, invitation.Tenant, func(q *db.Queries) error {
+		if err := invitation.claim(ctx, q); err != nil {
 			return err
 		}
-		return recordEverywhere(ctx, q, user.ID, access.Caller{Address: visitor.Address}, "session.start", "With an invitation")
+		if !invitation.HasAccount {
+			if _, err := saveUser(ctx, q, user); err != nil {
+				return err
+			}
+		}
+		if err := invitation.addMember(ctx, q, user.ID, visitor.Address); err != nil {
+			return err
+		}
+		return auditInAllTenants(ctx, q, user.ID, access.Caller{Address: visitor.Address}, "session.start", "With an invitation")
 	})
+	if err != nil {
+		return Session{}, err
+	}
+	return Session{User: user.ID, Epoch: user.Epoch, Tenant: invitation.Tenant.ID}, nil
 }
 
-func (o Offer) takeUp(ctx context.Context, q *db.Queries, user db.User, isNew bool, address string) error {
+// invitedUser returns the invited person's account, once the visitor has proved that it is theirs.
+// If there is none, it returns a new one that has yet to be saved.
+func (a *Accounts) invitedUser(ctx context.Context, invitation Offer, password string, visitor access.Caller) (db.User, error) {
+	if invitation.HasAccount && visitor.Email == invitation.Email {
+		return userByEmail(ctx, a.queries, invitation.Email)
+	}
+	if invitation.HasAccount {
+		return a.authenticate(ctx, invitation.Email, password, visitor.Address)
+	}
+	var problems problem.List
+	checkPassword(password, &problems)
+	if err := problems.Err("The account was not created."); err != nil {
+		return db.User{}, err
+	}
+	return db.User{ID: db.NewID(), Email: invitation.Email, PasswordHash: hashPassword(password)}, nil
+}
+
+// claim deletes the invitation. Of two requests with the same link, only the first succeeds.
+func (o Offer) claim(ctx context.Context, q *db.Queries) error {
 	_, err := q.DeleteInvitation(ctx, db.DeleteInvitationParams{TenantID: o.Tenant.ID, ID: o.id})
 	if db.IsNoRows(err) {
 		return errNoInvitation
-	} else if err == nil && isNew {
-		_, err = saveUser(ctx, q, user)
 	}
 	if err != nil {
-		return err
+		return fmt.Errorf("claim the invitation: %w", err)
 	}
-	return setRole(ctx, q, access.Caller{Tenant: o.Tenant, Name: o.Email, Address: address}, Member{ID: user.ID, Email: o.Email, Role: o.Role})
+	return nil
+}
+
+// addMember gives a user the role of a claimed invitation. The tenant must be locked.
+func (o Offer) addMember(ctx context.Context, q *db.Queries, userID uuid.UUID, address string) error {
+	invitee := access.Caller{Tenant: o.Tenant, Name: o.Email, Address: address}
+	return setRole(ctx, q, invitee, Member{ID: userID, Email: o.Email, Role: o.Role})
 }

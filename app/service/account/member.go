@@ -1,9 +1,8 @@
 package account
 
 import (
-	"cmp"
 	"context"
-	"slices"
+	"fmt"
 
 	"github.com/google/uuid"
 
@@ -14,88 +13,154 @@ import (
 	"millrace/db"
 )
 
-var errLastAdmin = problem.New(problem.Conflict, "This is the only admin, so nobody could manage people afterwards. Make someone else an admin first.")
+// noRole stands for somebody who is not a member.
+const noRole access.Role = ""
+
+var errLastAdmin = problem.New(problem.Conflict,
+	"This is the only admin, so nobody could manage people afterwards. Make someone else an admin first.")
 
 // Member is a person in a tenant.
 type Member struct {
 	ID    uuid.UUID
 	Email string
 	Role  access.Role
-	// FromGroups is set if the role is worked out again at each single sign-on.
+	// FromGroups is set if the role comes from the person's groups, and is worked out again at each single sign-on.
 	FromGroups bool
 }
 
-// Members lists a tenant's by address.
+// Members lists a tenant's members in the order of their e-mail addresses.
 func (a *Accounts) Members(ctx context.Context, tenant access.Tenant) ([]Member, error) {
-	return members(ctx, a.queries, tenant)
+	return listMembers(ctx, a.queries, tenant)
 }
 
-func members(ctx context.Context, q *db.Queries, tenant access.Tenant) ([]Member, error) {
+func listMembers(ctx context.Context, q *db.Queries, tenant access.Tenant) ([]Member, error) {
 	rows, err := q.ListMembers(ctx, tenant.ID)
-	all := make([]Member, len(rows))
-	for i, row := range rows {
-		all[i] = Member{row.ID, row.Email, access.Role(row.Role), row.FromGroups}
+	if err != nil {
+		return nil, fmt.Errorf("list members: %w", err)
 	}
-	return all, err
+	members := make([]Member, len(rows))
+	for i, row := range rows {
+		members[i] = Member{ID: row.ID, Email: row.Email, Role: access.Role(row.Role), FromGroups: row.FromGroups}
+	}
+	return members, nil
 }
 
-// SetRole changes the role of a member, who is named by id or address.
+// findMember finds a member by their id or e-mail address.
+func findMember(ctx context.Context, q *db.Queries, tenant access.Tenant, ref string) (Member, error) {
+	members, err := listMembers(ctx, q, tenant)
+	if err != nil {
+		return Member{}, err
+	}
+	for _, m := range members {
+		if m.ID.String() == ref || m.Email == normalizeEmail(ref) {
+			return m, nil
+		}
+	}
+	return Member{}, problem.New(problem.NotFound, "There is no such person here. Check the list of people.")
+}
+
+// SetRole changes the role of a member. ref is their id or e-mail address.
 func (a *Accounts) SetRole(ctx context.Context, caller access.Caller, ref string, role access.Role) (Member, error) {
-	return a.changeMember(ctx, caller, ref, role, func(*db.Queries, Member) error {
+	var member Member
+	err := a.withTenantLock(ctx, caller.Tenant, func(q *db.Queries) error {
+		var err error
+		member, err = findMember(ctx, q, caller.Tenant, ref)
+		if err != nil {
+			return err
+		}
 		var problems problem.List
 		checkRole(role, &problems)
-		return problems.Err("The role was not changed.")
-	})
-}
-
-// Remove takes a person out of the tenant, with their tokens. An account goes with its last tenant.
-func (a *Accounts) Remove(ctx context.Context, caller access.Caller, ref string) (Member, error) {
-	return a.changeMember(ctx, caller, ref, "", func(q *db.Queries, m Member) error { return q.DeleteUserIfAlone(ctx, m.ID) })
-}
-
-func (a *Accounts) changeMember(ctx context.Context, caller access.Caller, ref string, role access.Role, then func(*db.Queries, Member) error) (m Member, _ error) {
-	err := a.inTurn(ctx, caller.Tenant, func(q *db.Queries) error {
-		all, err := members(ctx, q, caller.Tenant)
-		i := slices.IndexFunc(all, func(m Member) bool { return m.ID.String() == ref || m.Email == normalize(ref) })
-		if err != nil || i < 0 {
-			return cmp.Or[error](err, problem.New(problem.NotFound, "There is no such person here. Check the list of people."))
+		if err := problems.Err("The role was not changed."); err != nil {
+			return err
 		}
-		m = all[i]
-		m.Role = role
-		err = setRole(ctx, q, caller, m)
-		return cmp.Or(then(q, m), err)
+		member.Role = role
+		return setRole(ctx, q, caller, member)
 	})
-	return m, err
+	return member, err
 }
 
-// setRole adds a member, changes one, or with no role removes one. The tenant must be locked.
+// Remove takes a person out of the caller's tenant, with their tokens. If it was their last, their account goes too.
+func (a *Accounts) Remove(ctx context.Context, caller access.Caller, ref string) (Member, error) {
+	var member Member
+	err := a.withTenantLock(ctx, caller.Tenant, func(q *db.Queries) error {
+		var err error
+		member, err = findMember(ctx, q, caller.Tenant, ref)
+		if err != nil {
+			return err
+		}
+		member.Role = noRole
+		if err := setRole(ctx, q, caller, member); err != nil {
+			return err
+		}
+		return deleteUserWithoutTenants(ctx, q, member.ID)
+	})
+	return member, err
+}
+
+// setRole adds a member to the tenant of by, changes their role or, with noRole, removes them. It returns
+// errLastAdmin, before it has changed anything, if the tenant would be left without an admin. The tenant must be locked.
 func setRole(ctx context.Context, q *db.Queries, by access.Caller, m Member) error {
-	all, err := members(ctx, q, by.Tenant)
-	var was access.Role
-	otherAdmins := false
-	for _, other := range all {
+	members, err := listMembers(ctx, q, by.Tenant)
+	if err != nil {
+		return err
+	}
+	previous := noRole
+	hasOtherAdmin := false
+	for _, other := range members {
 		if other.ID == m.ID {
-			was = other.Role
+			previous = other.Role
 		} else if other.Role == access.Admin {
-			otherAdmins = true
+			hasOtherAdmin = true
 		}
 	}
-	switch {
-	case err != nil || was == m.Role:
-		return err
-	case was == access.Admin && !otherAdmins:
+	if previous == m.Role {
+		return nil
+	}
+	if previous == access.Admin && !hasOtherAdmin {
 		return errLastAdmin
 	}
-	entry := audit.Did(by, "person.role", m.Email, "From %s to %s", was, m.Role)
-	if m.Role == "" {
-		entry, err = audit.Did(by, "person.remove", m.Email, "Was %s", was), q.DeleteMembership(ctx, db.DeleteMembershipParams{TenantID: by.Tenant.ID, UserID: m.ID})
-	} else {
-		err = q.SaveMembership(ctx, db.SaveMembershipParams{UserID: m.ID, OrganizationID: by.Tenant.OrganizationID, TenantID: by.Tenant.ID, Role: string(m.Role), FromGroups: m.FromGroups})
-	}
-	if was == "" {
-		entry = audit.Did(by, "person.add", m.Email, "As %s", m.Role)
+
+	if err := writeMembership(ctx, q, by.Tenant, m); err != nil {
+		return err
 	}
 	// A link that a former admin made would be their way back in.
-	return cmp.Or(err, q.DeleteInvitationsOf(ctx, db.DeleteInvitationsOfParams{TenantID: by.Tenant.ID, UserID: m.ID, Email: m.Email}),
-		audit.Record(ctx, q, entry), live.Send(ctx, q, live.AccessChanged))
+	params := db.DeleteInvitationsOfParams{TenantID: by.Tenant.ID, UserID: m.ID, Email: m.Email}
+	if err := q.DeleteInvitationsOf(ctx, params); err != nil {
+		return fmt.Errorf("delete the member's invitations: %w", err)
+	}
+	if err := audit.Record(ctx, q, roleChangeEntry(by, m, previous)); err != nil {
+		return err
+	}
+	return live.Send(ctx, q, live.AccessChanged)
+}
+
+func writeMembership(ctx context.Context, q *db.Queries, tenant access.Tenant, m Member) error {
+	if m.Role == noRole {
+		if err := q.DeleteMembership(ctx, db.DeleteMembershipParams{TenantID: tenant.ID, UserID: m.ID}); err != nil {
+			return fmt.Errorf("delete the membership: %w", err)
+		}
+		return nil
+	}
+	err := q.SaveMembership(ctx, db.SaveMembershipParams{
+		UserID:         m.ID,
+		OrganizationID: tenant.OrganizationID,
+		TenantID:       tenant.ID,
+		Role:           string(m.Role),
+		FromGroups:     m.FromGroups,
+	})
+	if err != nil {
+		return fmt.Errorf("save the membership: %w", err)
+	}
+	return nil
+}
+
+func roleChangeEntry(by access.Caller, m Member, previous access.Role) audit.Entry {
+	switch {
+	case previous == noRole:
+		return audit.Did(by, "person.add", m.Email, "As %s", m.Role)
+	case m.Role == noRole:
+		return audit.Did(by, "person.remove", m.Email, "Was %s", previous)
+	default:
+		return audit.Did(by, "person.role", m.Email, "From %s to %s", previous, m.Role)
+	}
 }

@@ -1,11 +1,9 @@
 package account
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
-	"fmt"
 	"log/slog"
 	"net/http"
 	"strings"
@@ -15,7 +13,6 @@ import (
 	"github.com/coreos/go-oidc/v3/oidc"
 	"golang.org/x/oauth2"
 
-	"millrace/app/core/access"
 	"millrace/app/core/field"
 	"millrace/app/core/problem"
 	"millrace/app/core/value"
@@ -24,143 +21,185 @@ import (
 // CallbackPath is where the provider sends people back to.
 const CallbackPath = "/sso/callback"
 
-// SSO is an OpenID Connect provider.
+const providerTimeout = 15 * time.Second
+
+// SSO configures single sign-on with an OpenID Connect provider.
 type SSO struct {
 	Issuer, ClientID, ClientSecret string
 	Scopes                         []string
-	// GroupsClaim is a path, with dots, into what the provider says of a person.
+	// GroupsClaim is the name of the claim that lists a person's groups, or a path to it with dots.
 	GroupsClaim string
 	Grants      []Grant
 
-	// provider is looked up at first use, so that Millrace starts while it is down.
+	// provider is looked up at its first use, so that Millrace can start while the provider is down.
 	provider atomic.Pointer[oidc.Provider]
 }
 
-// Grant gives a group a role in a tenant. The group * is everybody.
-type Grant struct {
-	Group, Organization, Tenant string
-	Role                        access.Role
-}
-
-// ParseGrant reads "group=role" or "group=organization/tenant:role".
-func ParseGrant(text string) (Grant, error) {
-	cut := strings.LastIndex(text, "=")
-	g := Grant{strings.TrimSpace(text[:max(cut, 0)]), "default", "default", access.Role(strings.TrimSpace(text[cut+1:]))}
-	if path, role, found := strings.Cut(string(g.Role), ":"); found {
-		g.Organization, g.Tenant, _ = strings.Cut(path, "/")
-		g.Role = access.Role(role)
-	}
-	if g.Group == "" || g.Tenant == "" || !g.Role.Covers(access.Viewer) {
-		return g, fmt.Errorf("MILLRACE_OIDC_ROLES has %q. Write group=role or group=organization/tenant:role, where the role is viewer, operator, editor or admin", text)
-	}
-	return g, nil
-}
-
-// Challenge ties the provider's answer to the browser that asked.
+// Challenge ties the provider's answer to the browser that began the sign-in.
 type Challenge struct{ State, Nonce, Verifier string }
 
-// The provider is the operator's own choice, so the rules for runs' requests don't apply.
-var providerClient = &http.Client{Timeout: 15 * time.Second}
+// BeginSSO returns the address to send a browser to, and what its session must keep until it comes back.
+func (a *Accounts) BeginSSO(ctx context.Context) (string, Challenge, error) {
+	provider, err := a.provider(ctx)
+	if err != nil {
+		return "", Challenge{}, err
+	}
+	c := Challenge{State: rand.Text(), Nonce: rand.Text(), Verifier: oauth2.GenerateVerifier()}
+	url := a.oauthConfig(provider).AuthCodeURL(c.State, oidc.Nonce(c.Nonce), oauth2.S256ChallengeOption(c.Verifier))
+	return url, c, nil
+}
 
-// providerTransport notes whether the latest request went unanswered, or was answered with an error of the server's own.
+func (a *Accounts) provider(ctx context.Context) (*oidc.Provider, error) {
+	if a.SSO == nil {
+		return nil, problem.New(problem.NotFound, "Single sign-on is not set up here. Sign in with a password.")
+	}
+	if provider := a.SSO.provider.Load(); provider != nil {
+		return provider, nil
+	}
+	provider, err := oidc.NewProvider(withProviderClient(ctx, &providerTransport{}), a.SSO.Issuer)
+	if err != nil {
+		return nil, providerError("it can't be reached, or is not at MILLRACE_OIDC_ISSUER", err)
+	}
+	a.SSO.provider.Store(provider)
+	return provider, nil
+}
+
+func (a *Accounts) oauthConfig(provider *oidc.Provider) *oauth2.Config {
+	return &oauth2.Config{
+		ClientID:     a.SSO.ClientID,
+		ClientSecret: a.SSO.ClientSecret,
+		Endpoint:     provider.Endpoint(),
+		RedirectURL:  a.URL + CallbackPath,
+		Scopes:       a.SSO.Scopes,
+	}
+}
+
+// withProviderClient sets the HTTP client that the libraries use. The provider is the operator's own choice, so the
+// rules for the requests of runs don't apply.
+func withProviderClient(ctx context.Context, transport *providerTransport) context.Context {
+	return oidc.ClientContext(ctx, &http.Client{Timeout: providerTimeout, Transport: transport})
+}
+
+// providerTransport notes whether its latest request found the provider down. The libraries keep some causes only
+// as text, so their errors don't tell.
 type providerTransport struct{ down atomic.Bool }
 
 func (t *providerTransport) RoundTrip(r *http.Request) (*http.Response, error) {
 	response, err := http.DefaultTransport.RoundTrip(r)
-	t.down.Store(err != nil || response.StatusCode >= http.StatusInternalServerError || response.StatusCode == http.StatusTooManyRequests)
-	return response, err
-}
-
-func (a *Accounts) oauth(ctx context.Context) (*oidc.Provider, *oauth2.Config, error) {
-	if a.SSO == nil {
-		return nil, nil, problem.New(problem.NotFound, "Single sign-on is not set up here. Sign in with a password.")
-	}
-	provider := a.SSO.provider.Load()
-	if provider == nil {
-		var err error
-		if provider, err = oidc.NewProvider(oidc.ClientContext(ctx, providerClient), a.SSO.Issuer); err != nil {
-			return nil, nil, providerFailed("it can't be reached, or is not at MILLRACE_OIDC_ISSUER", err)
-		}
-		a.SSO.provider.Store(provider)
-	}
-	return provider, &oauth2.Config{
-		ClientID: a.SSO.ClientID, ClientSecret: a.SSO.ClientSecret, Endpoint: provider.Endpoint(), RedirectURL: a.URL + CallbackPath, Scopes: a.SSO.Scopes,
-	}, nil
-}
-
-// providerFailed keeps the cause from a visitor who is not signed in.
-func providerFailed(what string, cause error) error {
-	slog.Error("single sign-on: "+what, "error", cause)
-	return problem.New(problem.Unauthorized, "Signing in with the provider failed: %s. Try again; the server's log has the details.", what)
-}
-
-// BeginSSO returns where to send a browser, and what its session must keep meanwhile.
-func (a *Accounts) BeginSSO(ctx context.Context) (url string, _ Challenge, _ error) {
-	c := Challenge{rand.Text(), rand.Text(), oauth2.GenerateVerifier()}
-	_, config, err := a.oauth(ctx)
 	if err != nil {
-		return "", c, err
+		t.down.Store(true)
+		return nil, err
 	}
-	return config.AuthCodeURL(c.State, oidc.Nonce(c.Nonce), oauth2.S256ChallengeOption(c.Verifier)), c, nil
+	t.down.Store(response.StatusCode >= http.StatusInternalServerError || response.StatusCode == http.StatusTooManyRequests)
+	return response, nil
 }
 
-// identity is what the provider says of a person.
+// failure is providerError, with a better explanation if the provider was down.
+func (t *providerTransport) failure(explanation string, cause error) error {
+	if t.down.Load() {
+		explanation = "it is down or out of reach"
+	}
+	return providerError(explanation, cause)
+}
+
+// providerError logs the cause, and returns an error without it, because the visitor is not signed in.
+func providerError(explanation string, cause error) error {
+	slog.Error("single sign-on: "+explanation, "error", cause)
+	return problem.New(problem.Unauthorized,
+		"Signing in with the provider failed: %s. Try again; the server's log has the details.", explanation)
+}
+
+// identity is what the provider says about a person.
 type identity struct {
-	id, email string
-	verified  bool
-	groups    []string
+	// id is the issuer, a space, and the subject.
+	id            string
+	email         string
+	emailVerified bool
+	// groups is nil if the claim is missing.
+	groups []string
 }
 
+// identify trades the code that a browser has brought back for the identity of its person.
 func (a *Accounts) identify(ctx context.Context, c Challenge, code string) (identity, error) {
-	provider, config, err := a.oauth(ctx)
+	provider, err := a.provider(ctx)
 	if err != nil {
 		return identity{}, err
 	}
-	// The libraries keep some causes only as text, so the transport notes whether the provider was down.
 	transport := &providerTransport{}
-	ctx = oidc.ClientContext(ctx, &http.Client{Timeout: providerClient.Timeout, Transport: transport})
-	failed := func(what string, cause error) (identity, error) {
-		if transport.down.Load() {
-			what = "it is down or out of reach"
-		}
-		return identity{}, providerFailed(what, cause)
-	}
-	tokens, err := config.Exchange(ctx, code, oauth2.VerifierOption(c.Verifier))
+	ctx = withProviderClient(ctx, transport)
+
+	tokens, err := a.oauthConfig(provider).Exchange(ctx, code, oauth2.VerifierOption(c.Verifier))
 	if err != nil {
-		return failed("it refused the code", err)
+		return identity{}, transport.failure("it refused the code", err)
 	}
-	raw, _ := tokens.Extra("id_token").(string)
-	token, err := provider.VerifierContext(ctx, &oidc.Config{ClientID: a.SSO.ClientID}).Verify(ctx, raw)
-	if err != nil || token.Nonce != c.Nonce || token.Subject == "" {
-		return failed("its ID token is not valid", cmp.Or(err, errors.New("the nonce or the subject is wrong")))
+	idToken, err := a.SSO.verifyIDToken(ctx, provider, tokens, c.Nonce)
+	if err != nil {
+		return identity{}, transport.failure("its ID token is not valid", err)
 	}
 	var claims value.JSON
-	_ = token.Claims(&claims) // They have been parsed once.
-	who := a.SSO.read(claims)
-	// By the standard, a provider may keep the claims of scopes out of the ID token.
-	if (who.email == "" || !who.verified || who.groups == nil) && provider.UserInfoEndpoint() != "" {
-		info, err := provider.UserInfo(ctx, oauth2.StaticTokenSource(tokens))
-		if err != nil || info.Subject != token.Subject {
-			return failed("it didn't say who you are", cmp.Or(err, errors.New("userinfo is about another subject")))
-		}
-		_ = info.Claims(&claims)
-		more := a.SSO.read(claims)
-		if who.groups = append(who.groups, more.groups...); !who.verified && more.email != "" {
-			who.email, who.verified = more.email, more.verified
-		}
+	_ = idToken.Claims(&claims) // They have been parsed once already.
+	who := a.SSO.readClaims(claims)
+	who.id = idToken.Issuer + " " + value.Printable(idToken.Subject)
+
+	// The standard lets a provider keep the claims of scopes out of the ID token.
+	isComplete := who.email != "" && who.emailVerified && who.groups != nil
+	if isComplete || provider.UserInfoEndpoint() == "" {
+		return who, nil
 	}
-	who.id = token.Issuer + " " + value.Printable(token.Subject)
+	more, err := a.SSO.fetchUserInfo(ctx, provider, tokens, idToken.Subject)
+	if err != nil {
+		return identity{}, transport.failure("it didn't say who you are", err)
+	}
+	who.groups = append(who.groups, more.groups...)
+	if !who.emailVerified && more.email != "" {
+		who.email = more.email
+		who.emailVerified = more.emailVerified
+	}
 	return who, nil
 }
 
-func (s *SSO) read(claims value.JSON) identity {
-	o, _ := claims.Object()
-	groups, whole := o.Lookup(s.GroupsClaim) // Some providers name a claim with a URL, dots and all.
-	if !whole {
-		groups = o
+func (s *SSO) verifyIDToken(
+	ctx context.Context, provider *oidc.Provider, tokens *oauth2.Token, nonce string,
+) (*oidc.IDToken, error) {
+	raw, _ := tokens.Extra("id_token").(string)
+	idToken, err := provider.VerifierContext(ctx, &oidc.Config{ClientID: s.ClientID}).Verify(ctx, raw)
+	if err != nil {
+		return nil, err
+	}
+	if idToken.Nonce != nonce || idToken.Subject == "" {
+		return nil, errors.New("the nonce or the subject is wrong")
+	}
+	return idToken, nil
+}
+
+func (s *SSO) fetchUserInfo(
+	ctx context.Context, provider *oidc.Provider, tokens *oauth2.Token, subject string,
+) (identity, error) {
+	info, err := provider.UserInfo(ctx, oauth2.StaticTokenSource(tokens))
+	if err != nil {
+		return identity{}, err
+	}
+	if info.Subject != subject {
+		return identity{}, errors.New("userinfo is about another subject")
+	}
+	var claims value.JSON
+	_ = info.Claims(&claims) // They have been parsed once already.
+	return s.readClaims(claims), nil
+}
+
+// readClaims returns an identity without its id.
+func (s *SSO) readClaims(encoded value.JSON) identity {
+	claims, _ := encoded.Object()
+	groups, isName := claims.Lookup(s.GroupsClaim) // Some providers name a claim with a URL, which has dots in it.
+	if !isName {
+		groups = claims
 		for key := range strings.SplitSeq(s.GroupsClaim, ".") {
 			groups, _ = value.Child(groups, key)
 		}
 	}
-	return identity{email: normalize(o.Text("email")), verified: value.Text(o.Get("email_verified")) == "true", groups: field.Texts(groups)}
+	return identity{
+		email:         normalizeEmail(claims.Text("email")),
+		emailVerified: value.Text(claims.Get("email_verified")) == "true", // Some providers send it as a text.
+		groups:        field.Texts(groups),
+	}
 }

@@ -3,6 +3,7 @@ package account
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"strings"
 
 	"github.com/google/uuid"
@@ -15,82 +16,144 @@ import (
 	"millrace/db"
 )
 
-// Tenant finds a tenant by name.
+const noTenantMade = "No tenant was made."
+
+// Tenant finds a tenant by its name and that of its organization.
 func (a *Accounts) Tenant(ctx context.Context, organization, name string) (access.Tenant, error) {
 	if organization == a.Default.Organization && name == a.Default.Name {
 		return a.Default, nil
 	}
-	return tenantNamed(ctx, a.queries, organization, name)
+	return tenantByName(ctx, a.queries, organization, name)
 }
 
-func tenantNamed(ctx context.Context, q *db.Queries, organization, name string) (access.Tenant, error) {
-	row, err := q.TenantByName(ctx, db.TenantByNameParams{Organization: value.Printable(organization), Name: value.Printable(name)})
+func tenantByName(ctx context.Context, q *db.Queries, organization, name string) (access.Tenant, error) {
+	params := db.TenantByNameParams{Organization: value.Printable(organization), Name: value.Printable(name)}
+	row, err := q.TenantByName(ctx, params)
 	if db.IsNoRows(err) {
-		err = problem.New(problem.NotFound, "There is no such organization and tenant. Check the address.")
+		return access.Tenant{}, problem.New(problem.NotFound, "There is no such organization and tenant. Check the address.")
 	}
-	return access.Tenant(row), err
+	if err != nil {
+		return access.Tenant{}, fmt.Errorf("find a tenant: %w", err)
+	}
+	return access.Tenant(row), nil
 }
 
-// MayFound reports whether the caller may create organizations. Those of the default tenant's admins run the install.
+// MayFound reports whether the caller may create organizations.
+// Only the admins of the default tenant may, because they run the install.
 func (a *Accounts) MayFound(caller access.Caller) bool {
 	return caller.Tenant.ID == a.Default.ID && caller.Can(access.Administer)
 }
 
-// NewTenant makes an empty tenant, in the caller's organization or in a new one. Its first admin is
-// whoever takes up the invitation for an address or, without one, the caller.
-func (a *Accounts) NewTenant(ctx context.Context, caller access.Caller, organization, name, adminEmail string) (t access.Tenant, invitation Invitation, _ error) {
-	t = access.Tenant{Organization: cmp.Or(strings.TrimSpace(organization), caller.Tenant.Organization), Name: strings.TrimSpace(name), OrganizationID: caller.Tenant.OrganizationID}
-	var problems problem.List
-	checkPattern("organization", t.Organization, resource.NamePattern, &problems)
-	checkPattern("name", t.Name, resource.NamePattern, &problems)
-	if adminEmail == "" && caller.User == uuid.Nil {
-		problems.Errorf(problem.Path{"email"}, "is required, since this token is nobody's. Say who is to be the tenant's first admin.")
+// NewTenant creates an empty tenant, in the caller's organization or in a new one. If adminEmail is set, it returns an
+// invitation for that address to become the first admin. Otherwise the caller is the first admin.
+func (a *Accounts) NewTenant(
+	ctx context.Context, caller access.Caller, organization, name, adminEmail string,
+) (access.Tenant, Invitation, error) {
+	organization = cmp.Or(strings.TrimSpace(organization), caller.Tenant.Organization)
+	name = strings.TrimSpace(name)
+	if err := a.checkNewTenant(caller, organization, name, adminEmail); err != nil {
+		return access.Tenant{}, Invitation{}, err
 	}
-	if t.Organization != caller.Tenant.Organization && !a.MayFound(caller) {
-		return t, invitation, problem.New(problem.Forbidden, "Only an admin of %s can create an organization. Leave it out to add a tenant to your own.", a.Default.Path())
-	}
-	if err := problems.Err("No tenant was made."); err != nil {
-		return t, invitation, err
-	}
-	err := a.transact(ctx, func(q *db.Queries) (err error) {
-		if t, err = insertTenant(ctx, q, t, t.Organization != caller.Tenant.Organization); err != nil {
+	var tenant access.Tenant
+	var invitation Invitation
+	err := a.withTx(ctx, func(q *db.Queries) error {
+		var err error
+		tenant, err = a.createTenant(ctx, q, caller, organization, name)
+		if err != nil {
 			return err
 		}
-		founder := caller
-		founder.Tenant = t
-		if err := audit.Record(ctx, q, audit.Did(caller, "tenant.create", t.Path(), ""), audit.Did(founder, "tenant.create", t.Path(), "")); err != nil {
+		callerThere := caller
+		callerThere.Tenant = tenant
+		err = audit.Record(ctx, q,
+			audit.Did(caller, "tenant.create", tenant.Path(), ""),
+			audit.Did(callerThere, "tenant.create", tenant.Path(), ""),
+		)
+		if err != nil {
 			return err
 		}
 		if adminEmail == "" {
-			return setRole(ctx, q, founder, Member{ID: caller.User, Email: caller.Email, Role: access.Admin})
+			return setRole(ctx, q, callerThere, Member{ID: caller.User, Email: caller.Email, Role: access.Admin})
 		}
-		invitation, err = a.invite(ctx, q, founder, normalize(adminEmail), access.Admin)
+		invitation, err = a.invite(ctx, q, callerThere, normalizeEmail(adminEmail), access.Admin)
 		return err
 	})
-	return t, invitation, err
+	return tenant, invitation, err
 }
 
-func insertTenant(ctx context.Context, q *db.Queries, t access.Tenant, newOrganization bool) (_ access.Tenant, err error) {
-	taken := func(name, message string) error {
-		return &problem.Error{Code: problem.Conflict, Message: "No tenant was made.", Problems: []problem.Problem{{Path: problem.Path{name}, Message: message}}}
+func (a *Accounts) checkNewTenant(caller access.Caller, organization, name, adminEmail string) error {
+	if organization != caller.Tenant.Organization && !a.MayFound(caller) {
+		return problem.New(problem.Forbidden,
+			"Only an admin of %s can create an organization. Leave it out to add a tenant to your own.", a.Default.Path())
 	}
-	// One whose first invitation came to nothing has never had anything in it, and nobody could enter it otherwise.
-	if old, err := tenantNamed(ctx, q, t.Organization, t.Name); err == nil && old.Path() != "default/default" {
-		people, err := q.ListMembers(ctx, old.ID)
-		invited, invitedErr := q.ListInvitations(ctx, old.ID)
-		if err = cmp.Or(err, invitedErr); err != nil || len(people)+len(invited) == 0 {
-			return old, err
+	var problems problem.List
+	checkPattern("organization", organization, resource.NamePattern, &problems)
+	checkPattern("name", name, resource.NamePattern, &problems)
+	if adminEmail == "" && caller.User == uuid.Nil {
+		problems.Errorf(problem.Path{"email"},
+			"is required, since this token is nobody's. Say who is to be the tenant's first admin.")
+	}
+	return problems.Err(noTenantMade)
+}
+
+// createTenant inserts a tenant and, unless it is the caller's, its organization.
+func (a *Accounts) createTenant(
+	ctx context.Context, q *db.Queries, caller access.Caller, organization, name string,
+) (access.Tenant, error) {
+	abandoned, found, err := a.findAbandonedTenant(ctx, q, organization, name)
+	if err != nil {
+		return access.Tenant{}, err
+	}
+	if found {
+		return abandoned, nil
+	}
+	tenant := access.Tenant{OrganizationID: caller.Tenant.OrganizationID, Organization: organization, Name: name}
+	if organization != caller.Tenant.Organization {
+		tenant.OrganizationID, err = q.InsertOrganization(ctx, organization)
+		if db.IsNoRows(err) {
+			return access.Tenant{}, takenError("organization",
+				"is taken; choose another, or add the tenant from inside that organization")
+		}
+		if err != nil {
+			return access.Tenant{}, fmt.Errorf("insert the organization: %w", err)
 		}
 	}
-	if newOrganization {
-		if t.OrganizationID, err = q.InsertOrganization(ctx, t.Organization); db.IsNoRows(err) {
-			return t, taken("organization", "is taken; choose another, or add the tenant from inside that organization")
-		} else if err != nil {
-			return t, err
-		}
+	tenant.ID, err = q.InsertTenant(ctx, db.InsertTenantParams{OrganizationID: tenant.OrganizationID, Name: name})
+	if db.IsNoRows(err) {
+		return access.Tenant{}, takenError("name", "is taken in this organization; choose another")
 	}
-	if t.ID, err = q.InsertTenant(ctx, db.InsertTenantParams{OrganizationID: t.OrganizationID, Name: t.Name}); db.IsNoRows(err) {
-		err = taken("name", "is taken in this organization; choose another")
+	if err != nil {
+		return access.Tenant{}, fmt.Errorf("insert the tenant: %w", err)
 	}
-	return t, err
+	return tenant, nil
+}
+
+// findAbandonedTenant finds a tenant whose first invitation was never accepted. It has never had anything in it, and
+// nobody could ever enter it, so it is handed out again as if it were new.
+func (a *Accounts) findAbandonedTenant(
+	ctx context.Context, q *db.Queries, organization, name string,
+) (tenant access.Tenant, found bool, err error) {
+	tenant, err = tenantByName(ctx, q, organization, name)
+	if problem.Is(err, problem.NotFound) {
+		return access.Tenant{}, false, nil
+	}
+	if err != nil {
+		return access.Tenant{}, false, err
+	}
+	if tenant.ID == a.Default.ID { // The admin token can fill that one without any member.
+		return access.Tenant{}, false, nil
+	}
+	members, err := listMembers(ctx, q, tenant)
+	if err != nil {
+		return access.Tenant{}, false, err
+	}
+	invitations, err := listInvitations(ctx, q, tenant)
+	if err != nil {
+		return access.Tenant{}, false, err
+	}
+	return tenant, len(members) == 0 && len(invitations) == 0, nil
+}
+
+func takenError(fieldName, message string) error {
+	taken := problem.Problem{Path: problem.Path{fieldName}, Message: message}
+	return &problem.Error{Code: problem.Conflict, Message: noTenantMade, Problems: []problem.Problem{taken}}
 }

@@ -21,18 +21,18 @@ import (
 )
 
 const (
-	// Timeout is how long the first request may take. After that, a repeat takes it for interrupted.
+	// Timeout is how long the first request may take. After that, a repeat treats it as interrupted.
 	Timeout = time.Minute
-	// outcomeLife is how long a repeat is shown the first outcome.
-	outcomeLife = 30 * time.Minute
-	// submissionLife is how long a repeat is recognised. It is as long as a session lasts.
-	submissionLife = 14 * 24 * time.Hour
-	// recheckEvery notices a server that has died, since that sends no signal.
-	recheckEvery = time.Second
-	cleanEvery   = time.Minute
+	// outcomeLifetime is how long a repeat is shown the first outcome.
+	outcomeLifetime = 30 * time.Minute
+	// submissionLifetime is how long a repeat is recognised. It is as long as a session lasts.
+	submissionLifetime = 14 * 24 * time.Hour
+	// recheckInterval is how often a waiting repeat looks again, because a server that has died sends no signal.
+	recheckInterval = time.Second
+	cleanInterval   = time.Minute
 )
 
-// The repeats that have no outcome to show.
+// Begin returns these errors for a repeat that has no outcome to show.
 var (
 	ErrExpired     = errors.New("the form was carried out, and its outcome has been erased")
 	ErrInterrupted = errors.New("the form's first request was interrupted")
@@ -44,7 +44,7 @@ type Store struct {
 	hub     *live.Hub
 }
 
-// NewStore returns the store in a database.
+// NewStore returns a store that uses a database.
 func NewStore(pool *pgxpool.Pool, hub *live.Hub) *Store {
 	return &Store{queries: db.New(pool), hub: hub}
 }
@@ -67,7 +67,7 @@ func (s *Store) Submission(browserSecret, content string) (*Submission, error) {
 
 // Begin returns nil for the first request, which must then call Finish, Release or Interrupt.
 // For a repeat it returns the first outcome, and waits for that if it has to.
-func (s *Submission) Begin(ctx context.Context) (outcome []byte, _ error) {
+func (s *Submission) Begin(ctx context.Context) ([]byte, error) {
 	queries := s.store.queries
 	ended, stop := s.store.hub.Watch(s.topic())
 	defer stop()
@@ -79,7 +79,8 @@ func (s *Submission) Begin(ctx context.Context) (outcome []byte, _ error) {
 		if claimed == 1 {
 			return nil, nil
 		}
-		first, err := queries.GetFormSubmission(ctx, db.GetFormSubmissionParams{ID: s.id, OutcomeSeconds: outcomeLife.Seconds()})
+		params := db.GetFormSubmissionParams{ID: s.id, OutcomeSeconds: outcomeLifetime.Seconds()}
+		first, err := queries.GetFormSubmission(ctx, params)
 		if db.IsNoRows(err) { // It has just been released.
 			continue
 		}
@@ -87,18 +88,18 @@ func (s *Submission) Begin(ctx context.Context) (outcome []byte, _ error) {
 			return nil, fmt.Errorf("read a form's outcome: %w", err)
 		}
 		if !first.Running {
-			return s.open(first)
+			return s.outcomeOf(first)
 		}
 		select {
 		case <-ended:
-		case <-time.After(recheckEvery):
+		case <-time.After(recheckInterval):
 		case <-ctx.Done():
 			return nil, ctx.Err()
 		}
 	}
 }
 
-func (s *Submission) open(first db.GetFormSubmissionRow) ([]byte, error) {
+func (s *Submission) outcomeOf(first db.GetFormSubmissionRow) ([]byte, error) {
 	if !first.Finished {
 		return nil, ErrInterrupted
 	}
@@ -143,13 +144,13 @@ func (s *Submission) wakeRepeats(ctx context.Context) error {
 	return live.Send(ctx, s.store.queries, s.topic())
 }
 
-// CleanLoop cleans up until ctx ends.
+// CleanLoop calls Clean at intervals until ctx ends.
 func (s *Store) CleanLoop(ctx context.Context) {
 	for {
 		select {
 		case <-ctx.Done():
 			return
-		case <-time.After(cleanEvery):
+		case <-time.After(cleanInterval):
 		}
 		err := s.Clean(ctx)
 		if err != nil && ctx.Err() == nil {
@@ -160,10 +161,10 @@ func (s *Store) CleanLoop(ctx context.Context) {
 
 // Clean erases the outcomes that have expired, and deletes old submissions.
 func (s *Store) Clean(ctx context.Context) error {
-	if err := s.queries.EraseOldFormOutcomes(ctx, outcomeLife.Seconds()); err != nil {
+	if err := s.queries.EraseOldFormOutcomes(ctx, outcomeLifetime.Seconds()); err != nil {
 		return fmt.Errorf("erase old outcomes: %w", err)
 	}
-	if err := s.queries.DeleteOldFormSubmissions(ctx, submissionLife.Seconds()); err != nil {
+	if err := s.queries.DeleteOldFormSubmissions(ctx, submissionLifetime.Seconds()); err != nil {
 		return fmt.Errorf("delete old submissions: %w", err)
 	}
 	return nil
