@@ -12,53 +12,106 @@ import (
 	"millrace/app/core/workflow"
 )
 
-// Credential is an ApiCredential, with its secret in the clear.
-type Credential struct {
-	Name                                   string
-	BaseURL                                *url.URL
-	Type, Header, Prefix, Username, Secret string
+// KindCredential is the name of the kind that NewCredential reads.
+const KindCredential = "ApiCredential"
 
-	// For OAuth, Secret is the client's. Mask, if set, hears of each token that is sent.
-	TokenURL, ClientID string
-	Scopes             []string
-	Mask               func(secret string)
+var credentialKind = &Kind{
+	Name:      KindCredential,
+	Noun:      "credential",
+	Fields:    credentialFields,
+	Parse:     parseCredential,
+	Summary:   func(spec *value.Object) string { return spec.Text("baseUrl") },
+	AdminOnly: true,
+	Secret: &SecretField{
+		Path:           secretPath,
+		Needed:         func(spec *value.Object) bool { return spec.Object("auth").Text("type") != "none" },
+		Recipient:      credentialRecipient,
+		MissingMessage: "is required. Give the token, key or password.",
+		MovedMessage:   "must be given again, because baseUrl or tokenUrl changes",
+	},
+	AlwaysCurrent: true, // A changed key must take effect at once.
+	Pages: Pages{
+		Path:           "/credentials",
+		MenuOrder:      8,
+		Singular:       "API credential",
+		Plural:         "API Credentials",
+		Icon:           "key-round",
+		About:          "An address, and the secret that is sent there and nowhere else.",
+		EmptyHint:      "Add one for each service that your steps or models call.",
+		SummaryHeading: "Address",
+	},
 }
 
-// OAuth is the type of a credential that is traded for a token, by the client-credentials grant.
+// OAuth is the type of a credential whose secret is traded for a token, by the client-credentials grant.
 const OAuth = "oauth2"
 
-var oneLine = field.NewPattern(`[^\x00-\x1f\x7f]*`, "a single line")
+var secretPath = problem.Path{"auth", "secret"}
 
 var authFields = []field.Field{
-	{Name: "type", Kind: field.Choice, Required: true, Options: []string{"bearer", "header", "basic", OAuth, "none"}, Help: "Say how the secret is sent: bearer, header, basic, oauth2 or none."},
-	{Name: "tokenUrl", Form: field.Form{Example: "https://auth.example.com/oauth/token", Applies: field.When("type", OAuth)}, Help: "Where the client's id and secret are traded for a token."},
+	{
+		Name: "type", Kind: field.Choice, Required: true, Options: []string{"bearer", "header", "basic", OAuth, "none"},
+		Help: "Say how the secret is sent: bearer, header, basic, oauth2 or none.",
+	},
+	{
+		Name: "tokenUrl",
+		Form: field.Form{Example: "https://auth.example.com/oauth/token", Applies: field.When("type", OAuth)},
+		Help: "Where the client's id and secret are traded for a token.",
+	},
 	{Name: "clientId", Pattern: oneLine, Form: field.Form{Applies: field.When("type", OAuth)}},
-	{Name: "secret", Kind: field.Any, Form: field.Form{Secret: true, Applies: field.When("type", "bearer", "header", "basic", OAuth)}, Help: "The token, key or password. It is never shown again."},
-	{Name: "header", Pattern: workflow.HeaderName, Form: field.Form{Example: "X-Api-Key", Applies: field.When("type", "header")}, Help: "The header that carries the secret."},
-	{Name: "prefix", Pattern: oneLine, Form: field.Form{Applies: field.When("type", "header")}, Help: "What comes before the secret in the header."},
-	{Name: "username", Pattern: oneLine, Form: field.Form{Label: "User name", Applies: field.When("type", "basic")}, Help: "The user name for basic authentication."},
-	{Name: "scopes", Kind: field.List, Item: &field.Field{Pattern: oneLine}, Single: true, Form: field.Form{Applies: field.When("type", OAuth)}},
+	{
+		Name: "secret", Kind: field.Any,
+		Form: field.Form{Secret: true, Applies: field.When("type", "bearer", "header", "basic", OAuth)},
+		Help: "The token, key or password. It is never shown again.",
+	},
+	{
+		Name: "header", Pattern: workflow.HeaderName,
+		Form: field.Form{Example: "X-Api-Key", Applies: field.When("type", "header")},
+		Help: "The header that carries the secret.",
+	},
+	{
+		Name: "prefix", Pattern: oneLine, Form: field.Form{Applies: field.When("type", "header")},
+		Help: "What comes before the secret in the header.",
+	},
+	{
+		Name: "username", Pattern: oneLine, Form: field.Form{Label: "User name", Applies: field.When("type", "basic")},
+		Help: "The user name for basic authentication.",
+	},
+	{
+		Name: "scopes", Kind: field.List, Item: &field.Field{Pattern: oneLine}, Single: true,
+		Form: field.Form{Applies: field.When("type", OAuth)},
+	},
 }
 
 var credentialFields = []field.Field{
-	{Name: "baseUrl", Required: true, Form: field.Form{Example: "https://api.example.com/v1"}, Help: "Give the address that the credential is for."},
-	{Name: "auth", Kind: field.Object, Fields: authFields, Required: true, Form: field.Form{Label: "Authentication"}, Help: "Say how requests are authenticated."},
-	{Name: "settings", Kind: field.Map, Item: &field.Field{Kind: field.Any}, Form: field.Form{Group: "More options"}, Help: "Options for whatever uses the credential."},
+	{
+		Name: "baseUrl", Required: true, Form: field.Form{Example: "https://api.example.com/v1"},
+		Help: "Give the address that the credential is for.",
+	},
+	{
+		Name: "auth", Kind: field.Object, Fields: authFields, Required: true, Form: field.Form{Label: "Authentication"},
+		Help: "Say how requests are authenticated.",
+	},
+	{
+		Name: "settings", Kind: field.Map, Item: anyValue, Form: field.Form{Group: moreOptions},
+		Help: "Options for whatever uses the credential.",
+	},
 }
 
-// checkCredential takes the secret out of the spec. No message quotes it.
-func checkCredential(raw any, check field.Checker) (spec *value.Object, secret string) {
-	if given, ok := raw.(*value.Object); ok && given.Get("auth") != nil && given.Object("auth") == nil {
+// parseCredential checks a spec, and moves its secret to r.Secret. None of its messages quotes the secret.
+func parseCredential(r *Resource, spec any, check field.Checker) {
+	// The usual message for a value of the wrong type would quote it, and it may well be the secret.
+	if given, ok := spec.(*value.Object); ok && given.Get("auth") != nil && given.Object("auth") == nil {
 		check.Errorf(problem.Path{"auth"}, "must be an object with a type and a secret")
-		return nil, ""
+		return
 	}
-	spec = check.Object(credentialFields, raw, nil)
-	if base := spec.Text("baseUrl"); base != "" && !validBase(base) {
-		check.Errorf(problem.Path{"baseUrl"}, "must be an http or https address with no user name, query or fragment, such as https://api.example.com/v1")
+	r.Spec = check.Object(credentialFields, spec, nil)
+	if base := r.Spec.Text("baseUrl"); base != "" && !isBaseURL(base) {
+		check.Errorf(problem.Path{"baseUrl"},
+			"must be an http or https address with no user name, query or fragment, such as https://api.example.com/v1")
 	}
-	auth := spec.Object("auth")
+	auth := r.Spec.Object("auth")
 	if auth == nil {
-		return spec, ""
+		return
 	}
 	if auth.Text("type") == "header" && !auth.Has("header") {
 		check.Errorf(problem.Path{"auth", "header"}, "is required. Name the header that carries the secret.")
@@ -66,63 +119,98 @@ func checkCredential(raw any, check field.Checker) (spec *value.Object, secret s
 	if auth.Text("type") == OAuth {
 		checkOAuth(auth, check)
 	}
-	spec.Set("auth", auth.Without("secret"))
-	return spec, checkSecret(auth, check)
+	r.Spec.Set("auth", auth.Without("secret"))
+	r.Secret = parseSecret(auth, check)
 }
 
 func checkOAuth(auth *value.Object, check field.Checker) {
-	if address, _, _ := strings.Cut(auth.Text("tokenUrl"), "?"); !validBase(address) {
-		check.Errorf(problem.Path{"auth", "tokenUrl"}, "must be an http or https address with no user name, such as https://auth.example.com/oauth/token")
+	withoutQuery, _, _ := strings.Cut(auth.Text("tokenUrl"), "?")
+	if !isBaseURL(withoutQuery) {
+		check.Errorf(problem.Path{"auth", "tokenUrl"},
+			"must be an http or https address with no user name, such as https://auth.example.com/oauth/token")
 	}
 	if !auth.Has("clientId") {
 		check.Errorf(problem.Path{"auth", "clientId"}, "is required. Give the id that the service has issued with the secret.")
 	}
 }
 
-// Recipient says where a credential's secret goes, and where what it buys does.
-func Recipient(spec *value.Object) string {
+func parseSecret(auth *value.Object, check field.Checker) string {
+	given := auth.Get("secret")
+	converted, err := field.Field{Kind: field.Text}.Convert(given)
+	isNotText := err != nil && given != nil
+
+	secret := strings.Trim(value.Text(converted), "\r\n")
+	if auth.Text("type") != "basic" {
+		secret = strings.TrimSpace(secret) // Pasted keys bring spaces along. Only a password may really have them.
+	}
+	if isNotText || strings.ContainsFunc(secret, unicode.IsControl) {
+		check.Errorf(secretPath, "must be a single line of text; put it in quotes")
+	}
+	if strings.HasPrefix(secret, "${") || strings.HasPrefix(secret, "{{") {
+		check.Warnf(secretPath, "is stored exactly as written; variables and placeholders are not filled in here")
+	}
+	return secret
+}
+
+// isBaseURL reports whether text is an http or https address with a host, and no user name, query or fragment.
+func isBaseURL(text string) bool {
+	u, ok := parseHTTPURL(text)
+	return ok && u.Hostname() != "" && !strings.ContainsAny(text, "?#")
+}
+
+// parseHTTPURL accepts only an http or https address that has no user name.
+func parseHTTPURL(text string) (*url.URL, bool) {
+	u, err := url.Parse(text)
+	if err != nil {
+		return nil, false
+	}
+	return u, (u.Scheme == "http" || u.Scheme == "https") && u.User == nil
+}
+
+// credentialRecipient names where the secret is sent and, for OAuth, where the token is sent too.
+func credentialRecipient(spec *value.Object) string {
 	if auth := spec.Object("auth"); auth.Text("type") == OAuth {
 		return auth.Text("tokenUrl") + " for " + spec.Text("baseUrl")
 	}
 	return spec.Text("baseUrl")
 }
 
-func checkSecret(auth *value.Object, check field.Checker) string {
-	at := problem.Path{"auth", "secret"}
-	converted, err := field.Field{}.Convert(auth.Get("secret"))
-	secret := strings.Trim(value.Text(converted), "\r\n")
-	if auth.Text("type") != "basic" {
-		secret = strings.TrimSpace(secret) // Pasted keys bring spaces along; only a password may really have them.
-	}
-	if err != nil && auth.Get("secret") != nil || strings.ContainsFunc(secret, unicode.IsControl) {
-		check.Errorf(at, "must be a single line of text; put it in quotes")
-	}
-	if strings.HasPrefix(secret, "${") || strings.HasPrefix(secret, "{{") {
-		check.Warnf(at, "is stored exactly as written; variables and placeholders are not filled in here")
-	}
-	return secret
+// Credential is an ApiCredential, with its secret decrypted.
+type Credential struct {
+	Name                                   string
+	BaseURL                                *url.URL
+	Type, Header, Prefix, Username, Secret string
+
+	// TokenURL, ClientID and Scopes are for OAuth, where Secret is the client's secret.
+	TokenURL, ClientID string
+	Scopes             []string
+	// Mask, if set, is called with each token that is sent.
+	Mask func(secret string)
 }
 
-func validBase(base string) bool {
-	u, err := url.Parse(base)
-	return err == nil && (u.Scheme == "http" || u.Scheme == "https") && u.Hostname() != "" && u.User == nil && !strings.ContainsAny(base, "?#")
-}
-
-// NewCredential reads a stored spec.
+// NewCredential reads a stored credential.
 func NewCredential(s Stored) (*Credential, error) {
 	base, err := url.Parse(s.Spec.Text("baseUrl"))
+	if err != nil {
+		return nil, err
+	}
 	auth := s.Spec.Object("auth")
 	return &Credential{
-		Name: s.Name, BaseURL: base, Type: auth.Text("type"), Header: auth.Text("header"),
-		Prefix: auth.Text("prefix"), Username: auth.Text("username"), Secret: s.Secret,
-		TokenURL: auth.Text("tokenUrl"), ClientID: auth.Text("clientId"), Scopes: field.Texts(auth.Get("scopes")), Mask: s.mask,
-	}, err
+		Name:     s.Name,
+		BaseURL:  base,
+		Type:     auth.Text("type"),
+		Header:   auth.Text("header"),
+		Prefix:   auth.Text("prefix"),
+		Username: auth.Text("username"),
+		Secret:   s.Secret,
+		TokenURL: auth.Text("tokenUrl"),
+		ClientID: auth.Text("clientId"),
+		Scopes:   field.Texts(auth.Get("scopes")),
+		Mask:     s.mask,
+	}, nil
 }
 
-// NeedsSecret reports whether a credential with this spec sends one.
-func NeedsSecret(spec *value.Object) bool { return spec.Object("auth").Text("type") != "none" }
-
-// Authorization is the header that the credential adds to a request; none has no name.
+// Authorization returns the header that the credential adds to a request. The name is empty if it adds none by itself.
 func (c *Credential) Authorization() (name, text string) {
 	switch c.Type {
 	case "bearer":

@@ -13,154 +13,208 @@ import (
 	"millrace/app/core/workflow"
 )
 
-// What an expectation may read: its roots, and the members of a step and of the run.
 var (
-	expectedRoots = []string{"steps", "result", "inputs", "run", "saved", "vars"}
-	expectedOf    = map[string][]string{"steps": {"status", "output", "error", "input"}, "run": {"status", "error"}}
+	// expectationRoots lists the names that an expectation may begin with.
+	expectationRoots = []string{"steps", "result", "inputs", "run", "saved", "vars"}
+	// expectationMembers lists what an expectation may read of a step and of the run.
+	expectationMembers = map[string][]string{
+		"steps": {"status", "output", "error", "input"},
+		"run":   {"status", "error"},
+	}
 )
 
-func casePath(i int) problem.Path { return problem.Path{"cases"}.Index(i) }
-
-// examiner holds cases to their workflow. def is nil if that isn't known.
-type examiner struct {
+// caseChecker checks cases against one version of their workflow.
+type caseChecker struct {
 	field.Checker
+	// def is nil if the workflow isn't known.
 	def *workflow.Definition
 }
 
-func checkEvaluation(raw any, check field.Checker) *value.Object {
-	spec := check.Object(evaluationFields, raw, nil)
-	if count := len(spec.List("cases")); spec.Has("cases") && (count == 0 || count > MaxCases) {
+func checkEvaluation(r *Resource, check field.Checker) {
+	caseSpecs := r.Spec.Objects("cases")
+	if count := len(caseSpecs); r.Spec.Has("cases") && (count == 0 || count > MaxCases) {
 		check.Errorf(problem.Path{"cases"}, "must have from 1 to %d cases", MaxCases)
-		return spec
+		return
 	}
-	defs, named := examiner{Checker: check}.find(spec.Text("workflow")), map[string]bool{}
-	againstAny(check, defs, func(x examiner) { x.checkLive(spec, nil) })
-	for i, c := range newEvaluation(spec, check.List).Cases {
-		if named[c.Name] && c.Name != "" {
-			check.Errorf(casePath(i).Key("name"), "another case is already named %q", c.Name)
+	versions := workflowVersions(check.Known, r.Spec.Text("workflow"))
+	checkAgainstAny(check, versions, func(cc caseChecker) { cc.checkLive(r.Spec, nil) })
+
+	isTaken := map[string]bool{}
+	for i, c := range newEvaluation(r.Spec, check.List).Cases {
+		if caseSpecs[i] == nil { // It is not an object, which has been reported.
+			continue
 		}
-		if given := spec.Objects("cases")[i]; given != nil {
-			named[c.Name] = true
-			againstAny(check, defs, func(x examiner) {
-				x.checkCase(c, casePath(i))
-				x.checkLive(given, casePath(i))
-			})
+		at := casePath(i)
+		if isTaken[c.Name] && c.Name != "" {
+			check.Errorf(at.Key("name"), "another case is already named %q", c.Name)
 		}
+		isTaken[c.Name] = true
+		checkAgainstAny(check, versions, func(cc caseChecker) {
+			cc.checkCase(c, at)
+			cc.checkLive(caseSpecs[i], at)
+		})
 	}
-	return spec
 }
 
-// againstAny reports the problems with the first of some versions, unless there are none with another.
-func againstAny(check field.Checker, defs []*workflow.Definition, examine func(examiner)) {
-	for _, def := range defs[1:] {
-		x := examiner{field.Checker{List: &problem.List{}, Known: check.Known}, def}
-		if examine(x); !x.Failed() {
+// checkAgainstAny accepts what is valid for any of the versions of a workflow. Otherwise it reports the problems
+// with the first version.
+func checkAgainstAny(check field.Checker, versions []*workflow.Definition, run func(caseChecker)) {
+	if len(versions) == 0 {
+		run(caseChecker{Checker: check})
+		return
+	}
+	for _, def := range versions[1:] {
+		trial := newTrialChecker(check.Known, def)
+		run(trial)
+		if !trial.Failed() {
 			return
 		}
 	}
-	examine(examiner{check, defs[0]})
+	run(caseChecker{Checker: check, def: versions[0]})
 }
 
-// find has at least one definition, which is nil if none is known.
-func (x examiner) find(name string) (defs []*workflow.Definition) {
-	if x.Workflow != nil && name != "" {
-		for _, spec := range x.Workflow(name) {
-			def, _ := workflow.Load(spec) // Its own problems are reported with it.
-			defs = append(defs, def)
-		}
+// newTrialChecker returns a checker that collects its problems in a list of its own.
+func newTrialChecker(known field.Known, def *workflow.Definition) caseChecker {
+	return caseChecker{Checker: field.Checker{List: &problem.List{}, Known: known}, def: def}
+}
+
+// workflowVersions returns the latest version of a workflow and then the one that runs, or none if it isn't known.
+func workflowVersions(known field.Known, name string) []*workflow.Definition {
+	if known.Workflow == nil || name == "" {
+		return nil
 	}
-	return append(defs, nil)[:max(len(defs), 1)]
+	var versions []*workflow.Definition
+	for _, spec := range known.Workflow(name) {
+		def, _ := workflow.Load(spec) // The workflow's own problems are reported with the workflow.
+		versions = append(versions, def)
+	}
+	return versions
 }
 
-func (x examiner) checkCase(c *Case, at problem.Path) {
-	compares := c.Result != "" || c.Saved != "" || c.Sent.Len()+c.After.Len()+len(c.Guards) > 0
-	if c.Expect == nil && !compares && strings.TrimSpace(c.Judge) == "" {
-		x.Errorf(at, "must have an expectation, a result or a judge; without one it would test nothing")
+func (cc caseChecker) checkCase(c *Case, at problem.Path) {
+	if !c.testsSomething() {
+		cc.Errorf(at, "must have an expectation, a result or a judge; without one it would test nothing")
 	}
 	for i, e := range c.Expect {
-		if len(e.Refs) == 0 && !x.Failed() {
-			x.Errorf(at.Key("expect").Index(i), "reads nothing of the run, so it would always come out the same; write it like result.total == 12")
+		if len(e.Refs) == 0 && !cc.Failed() {
+			cc.Errorf(at.Key("expect").Index(i),
+				"reads nothing of the run, so it would always come out the same; write it like result.total == 12")
 		}
 		for _, ref := range e.Refs {
-			x.checkRead(ref)
+			cc.checkRead(ref)
 		}
 	}
-	x.checkMocks(c.mocks, "", at.Key("mocks"))
+	cc.checkMocks(c.mocks, "", at.Key("mocks"))
 	for path, sent := range c.Sent.All() {
-		x.checkSent(path, sent, at.Key("sent", path))
+		cc.checkSent(path, sent, at.Key("sent", path))
 	}
-	x.checkOrder(c, at)
-	if x.def != nil {
-		x.checkInputs(c, at)
+	cc.checkOrder(c, at)
+	if cc.def != nil {
+		cc.checkInputs(c, at)
 	}
 }
 
-func (x examiner) checkSent(path string, sent any, at problem.Path) {
+func (c *Case) testsSomething() bool {
+	comparesData := c.Result != "" || c.Saved != "" || c.Sent.Len() > 0
+	comparesOrder := c.After.Len() > 0 || len(c.Guards) > 0
+	return comparesData || comparesOrder || len(c.Expect) > 0 || strings.TrimSpace(c.Judge) != ""
+}
+
+func (cc caseChecker) checkSent(path string, sent any, at problem.Path) {
 	switch sent.(type) {
 	case *value.Object:
-		x.ownStep(path, at)
+		cc.checkOwnStep(path, at)
 	case []any:
-		x.stepAt(path, at)
+		cc.resolveStep(path, at)
 	default:
-		x.Errorf(at, "must be an object with some of the step's fields, or a list of its calls, not %s", value.Describe(sent))
+		cc.Errorf(at, "must be an object with some of the step's fields, or a list of its calls, not %s", value.Describe(sent))
 	}
 }
 
-func (x examiner) checkInputs(c *Case, at problem.Path) {
-	for _, name := range c.inputs.Without(x.def.InputNames()...).Keys() {
-		x.Errorf(at.Key("inputs", name), "the workflow declares no input %q%s", name, problem.Suggest(name, x.def.InputNames()))
+func (cc caseChecker) checkInputs(c *Case, at problem.Path) {
+	declared := cc.def.InputNames()
+	for _, name := range c.inputs.Without(declared...).Keys() {
+		cc.Errorf(at.Key("inputs", name), "the workflow declares no input %q%s", name, problem.Suggest(name, declared))
 	}
-	_, err := x.def.Bind(c.Inputs(x.def))
-	if refusal, refused := errors.AsType[*problem.Error](err); refused {
+	_, err := cc.def.Bind(c.Inputs(cc.def))
+	if refusal, ok := errors.AsType[*problem.Error](err); ok {
 		for _, p := range refusal.Problems {
-			x.Errorf(at.Key(p.Path...), "%s", p.Message)
+			cc.Errorf(at.Key(p.Path...), "%s", p.Message)
 		}
 	}
 }
 
-func (x examiner) checkRead(ref template.Ref) {
+// checkRead checks one path that an expectation reads.
+func (cc caseChecker) checkRead(ref template.Ref) {
 	root, members := ref.Path[0], ref.Path[1:]
-	if !slices.Contains(expectedRoots, root) {
-		x.Errorf(ref.At, "can't read %q%s", root, problem.Suggest(root, expectedRoots))
+	if !slices.Contains(expectationRoots, root) {
+		cc.Errorf(ref.At, "can't read %q%s", root, problem.Suggest(root, expectationRoots))
 	}
 	if root == "steps" && len(members) > 0 {
-		x.ownStep(members[0], ref.At)
+		cc.checkOwnStep(members[0], ref.At)
 		members = members[1:]
 	}
-	if known := expectedOf[root]; known != nil && len(members) > 0 && !slices.Contains(known, members[0]) {
-		x.Errorf(ref.At, "can't read %q there%s", members[0], problem.Suggest(members[0], known))
+	allowed := expectationMembers[root]
+	if allowed != nil && len(members) > 0 && !slices.Contains(allowed, members[0]) {
+		cc.Errorf(ref.At, "can't read %q there%s", members[0], problem.Suggest(members[0], allowed))
 	}
 }
 
-func (x examiner) ownStep(id string, at problem.Path) {
-	if parent, _, below := strings.Cut(id, "/"); below {
-		x.Errorf(at, "can't see into a child run; read what it gave, in the output of %q", parent)
-	} else {
-		x.stepAt(id, at)
+// checkOwnStep accepts only a step of the tested workflow itself, and none of a child run.
+func (cc caseChecker) checkOwnStep(id string, at problem.Path) {
+	if parent, _, isNested := strings.Cut(id, "/"); isNested {
+		cc.Errorf(at, "can't see into a child run; read what it gave, in the output of %q", parent)
+		return
+	}
+	cc.resolveStep(id, at)
+}
+
+// checkLive checks the list of live steps of an evaluation or of one case.
+func (cc caseChecker) checkLive(spec *value.Object, at problem.Path) {
+	for _, path := range field.Texts(spec.Get("live")) {
+		cc.resolveStep(path, at.Key("live"))
 	}
 }
 
-func (x examiner) checkLive(o *value.Object, at problem.Path) {
-	for _, path := range field.Texts(o.Get("live")) {
-		x.stepAt(path, at.Key("live"))
-	}
-}
-
-// stepAt reports a path that leads to no step. It is nil also where only a run can tell, as below an agent.
-func (x examiner) stepAt(path string, at problem.Path) (s *workflow.Step) {
-	def := x.def
+// resolveStep returns the step at a path, and reports a path that leads to none. It returns nil without a report
+// where only a run can tell which step is meant, as below an agent.
+func (cc caseChecker) resolveStep(path string, at problem.Path) *workflow.Step {
+	var step *workflow.Step
+	def := cc.def
 	for id := range strings.SplitSeq(path, "/") {
-		if s != nil && s.Type != workflow.Subworkflow && !s.Type.UsesModel && s.CalledAsTool() == "" {
-			x.Errorf(at, "the step %q starts no child run, so there is no step below it", s.ID)
-			return nil
-		} else if def == nil {
+		if step != nil && !mayStartChildRun(step) {
+			cc.Errorf(at, "the step %q starts no child run, so there is no step below it", step.ID)
 			return nil
 		}
-		if s = def.Step(id); s == nil || s == def.Result {
-			x.Errorf(at, "the workflow has no step %q%s", id, problem.Suggest(id, def.StepIDs()))
+		if def == nil {
 			return nil
 		}
-		def = cmp.Or(s.Inline, x.find(cmp.Or(s.Block.Text("workflow"), s.CalledAsTool()))[0])
+		step = def.Step(id)
+		if step == nil || step == def.Result {
+			cc.Errorf(at, "the workflow has no step %q%s", id, problem.Suggest(id, def.StepIDs()))
+			return nil
+		}
+		def = cc.childWorkflow(step)
 	}
-	return s
+	return step
+}
+
+// childWorkflow returns the workflow that a step runs as its child, or nil if that isn't known.
+func (cc caseChecker) childWorkflow(s *workflow.Step) *workflow.Definition {
+	if s.Inline != nil {
+		return s.Inline
+	}
+	if versions := workflowVersions(cc.Known, calledWorkflow(s)); len(versions) > 0 {
+		return versions[0]
+	}
+	return nil
+}
+
+func mayStartChildRun(s *workflow.Step) bool {
+	return s.Type == workflow.Subworkflow || s.Type.UsesModel || s.CalledAsTool() != ""
+}
+
+// calledWorkflow returns the name of the saved workflow that a step calls, or "" if it calls none.
+func calledWorkflow(s *workflow.Step) string {
+	return cmp.Or(s.Block.Text("workflow"), s.CalledAsTool())
 }

@@ -10,26 +10,42 @@ import (
 	"millrace/app/core/workflow"
 )
 
-// unlessGiven hides a field from the form while it has no value.
-var unlessGiven = field.Form{Applies: func(*value.Object) bool { return false }}
-
 var outcomeFields = []field.Field{
 	{Name: "output", Kind: field.Any, Help: "What the step gives."},
 	{Name: "error", Pattern: Printable, Help: "Or what it fails with."},
-	{Name: "approved", Kind: field.Bool, Form: field.Form{Applies: field.When("output", "")}, Help: "For an approval, the decision."},
+	{
+		Name: "approved", Kind: field.Bool, Form: field.Form{Applies: field.When("output", "")},
+		Help: "For an approval, the decision.",
+	},
 	{Name: "note", Form: field.Form{Applies: field.Given("approved")}, Help: "The approver's note."},
-	{Name: "values", Kind: field.Map, Item: anything, Form: field.Form{Applies: field.Given("approved")}, Help: "The fields that the approver changes."},
-	{Name: "items", Kind: field.List, Item: anything, Form: unlessGiven, Help: "Or an outcome for each item of a foreach. The last repeats."},
-	{Name: "rounds", Kind: field.List, Item: anything, Form: unlessGiven, Help: "Or an outcome for each round of a loop. The last repeats."},
-	{Name: "mocks", Kind: field.Map, Item: anything, Form: unlessGiven, Help: "Or the mocks of the child run, which then really runs."},
+	{
+		Name: "values", Kind: field.Map, Item: anyValue, Form: field.Form{Applies: field.Given("approved")},
+		Help: "The fields that the approver changes.",
+	},
+	{
+		Name: "items", Kind: field.List, Item: anyValue, Form: hiddenWhileEmpty,
+		Help: "Or an outcome for each item of a foreach. The last repeats.",
+	},
+	{
+		Name: "rounds", Kind: field.List, Item: anyValue, Form: hiddenWhileEmpty,
+		Help: "Or an outcome for each round of a loop. The last repeats.",
+	},
+	{
+		Name: "mocks", Kind: field.Map, Item: anyValue, Form: hiddenWhileEmpty,
+		Help: "Or the mocks of the child run, which then really runs.",
+	},
 }
 
 var mockFields = append(slices.Clip(outcomeFields), field.Field{
 	Name: "later", Kind: field.List, Item: &field.Field{Kind: field.Object, Fields: outcomeFields},
-	Form: field.Form{Label: "Later visits", Group: "On a cycle"}, Help: "The outcomes of the visits after the first. The last repeats.",
+	Form: field.Form{Label: "Later visits", Group: "On a cycle"},
+	Help: "The outcomes of the visits after the first. The last repeats.",
 })
 
-// Turn says which of a step's repetitions some work is for.
+// outcomeLists names the members of a mock that list further outcomes of the same step.
+var outcomeLists = []string{"later", "items", "rounds"}
+
+// Turn says which visit, item and round of a step some work is for.
 type Turn struct {
 	// Lap is how often the step was visited before.
 	Lap int `json:"lap,omitempty"`
@@ -38,7 +54,7 @@ type Turn struct {
 	Round int `json:"round,omitempty"`
 }
 
-// Mock is what a case has a step give in place of its work.
+// Mock is the outcome that a case gives a step in place of its work.
 type Mock struct {
 	// Outcome is nil if the work is not mocked.
 	Outcome *value.Object
@@ -46,35 +62,40 @@ type Mock struct {
 	OfPart bool
 }
 
-// Mock finds the mock of a step. path has the ids of the steps that lead down to it, and turns has the turn of each.
-func (c *Case) Mock(path []string, turns []Turn) Mock {
+// Mock finds the mock of a step. path has the ids of the steps that lead down to it, its own last, and repetitions
+// has an entry for each of them.
+func (c *Case) Mock(path []string, repetitions []Turn) Mock {
 	var found Mock
-	mocks, start := c.mocks, 0
+	mocks := c.mocks
+	start := 0 // The keys of mocks are paths that begin at this index.
 	for i := range path {
-		found = mockOfTurn(mocks.Object(strings.Join(path[start:i+1], "/")), turns[i])
-		if found.Outcome.Has("mocks") {
-			mocks, start = found.Outcome.Object("mocks"), i+1
+		key := strings.Join(path[start:i+1], "/")
+		found = selectOutcome(mocks.Object(key), repetitions[i])
+		if found.Outcome.Has("mocks") { // The step really runs, and its child run has mocks of its own.
+			mocks = found.Outcome.Object("mocks")
+			start = i + 1
 			found = Mock{}
 		}
 	}
 	return found
 }
 
-func mockOfTurn(first *value.Object, turn Turn) Mock {
-	mock := Mock{Outcome: first}
-	if later := first.List("later"); turn.Lap > 0 && len(later) > 0 {
-		mock.Outcome = nthOrLast(later, turn.Lap)
+// selectOutcome picks the outcome of one visit, item and round from a step's mock.
+func selectOutcome(spec *value.Object, repetition Turn) Mock {
+	mock := Mock{Outcome: spec}
+	if later := spec.List("later"); repetition.Lap > 0 && len(later) > 0 {
+		mock.Outcome = nthOrLast(later, repetition.Lap)
 	}
 	if mock.Outcome.Has("items") {
-		mock = Mock{Outcome: nthOrLast(mock.Outcome.List("items"), turn.Item), OfPart: true}
+		mock = Mock{Outcome: nthOrLast(mock.Outcome.List("items"), repetition.Item), OfPart: true}
 	}
 	if mock.Outcome.Has("rounds") {
-		mock = Mock{Outcome: nthOrLast(mock.Outcome.List("rounds"), turn.Round), OfPart: true}
+		mock = Mock{Outcome: nthOrLast(mock.Outcome.List("rounds"), repetition.Round), OfPart: true}
 	}
 	return mock
 }
 
-// nthOrLast counts from 1, and is nil for 0.
+// nthOrLast returns the nth outcome, counted from 1, or the last if there are fewer. It returns nil for 0.
 func nthOrLast(outcomes []any, n int) *value.Object {
 	if n == 0 || len(outcomes) == 0 {
 		return nil
@@ -84,90 +105,103 @@ func nthOrLast(outcomes []any, n int) *value.Object {
 }
 
 // MockedSteps lists the paths of the steps whose work the case mocks.
-func (c *Case) MockedSteps() []string { return mockedSteps(c.mocks, "", nil) }
+func (c *Case) MockedSteps() []string { return appendMockedSteps(nil, c.mocks, "") }
 
-func mockedSteps(mocks *value.Object, above string, paths []string) []string {
+func appendMockedSteps(paths []string, mocks *value.Object, prefix string) []string {
 	for _, key := range mocks.Keys() {
-		paths = mockedBy(mocks.Object(key), above+key, paths)
+		paths = appendMockedStep(paths, mocks.Object(key), prefix+key)
 	}
 	return paths
 }
 
-func mockedBy(outcome *value.Object, path string, paths []string) []string {
-	for _, name := range repetitions {
-		for _, inner := range outcome.Objects(name) {
-			paths = mockedBy(inner, path, paths)
+// appendMockedStep adds the path of one step if any of its outcomes replaces its work, and the mocked steps below it.
+func appendMockedStep(paths []string, mock *value.Object, path string) []string {
+	for _, list := range outcomeLists {
+		for _, outcome := range mock.Objects(list) {
+			paths = appendMockedStep(paths, outcome, path)
 		}
 	}
-	if givesOutcome(outcome) && !slices.Contains(paths, path) {
+	if hasOutcome(mock) && !slices.Contains(paths, path) {
 		paths = append(paths, path)
 	}
-	return mockedSteps(outcome.Object("mocks"), path+"/", paths)
+	return appendMockedSteps(paths, mock.Object("mocks"), path+"/")
 }
 
-// repetitions names the members of a mock that list further outcomes of the same step.
-var repetitions = []string{"later", "items", "rounds"}
-
-func givesOutcome(mock *value.Object) bool {
+func hasOutcome(mock *value.Object) bool {
 	return mock.Has("output") || mock.Has("error") || mock.Has("approved")
 }
 
-// checkMocks checks the mocks of the run whose steps' paths start with above.
-func (x examiner) checkMocks(mocks *value.Object, above string, at problem.Path) {
+// checkMocks checks the mocks of one run. The paths of that run's steps start with prefix.
+func (cc caseChecker) checkMocks(mocks *value.Object, prefix string, at problem.Path) {
 	for _, key := range mocks.Keys() {
-		path, mock := above+key, mocks.Object(key)
-		s := x.stepAt(path, at.Key(key))
-		x.checkMock(mock, path, s, at.Key(key))
+		path := prefix + key
+		mock := mocks.Object(key)
+		step := cc.resolveStep(path, at.Key(key))
+		cc.checkMock(mock, path, step, at.Key(key))
 		for i, later := range mock.Objects("later") {
-			x.checkMock(later, path, s, at.Key(key, "later").Index(i))
+			cc.checkMock(later, path, step, at.Key(key, "later").Index(i))
 		}
 	}
 }
 
-// checkMock is given a nil step where only a run can tell which it is.
-func (x examiner) checkMock(mock *value.Object, path string, s *workflow.Step, at problem.Path) {
-	details := mock.Len() - mock.Without("items", "rounds", "mocks").Len()
+// checkMock checks the mock of one visit, item or round. step is nil where only a run can tell which step it is.
+func (cc caseChecker) checkMock(mock *value.Object, path string, step *workflow.Step, at problem.Path) {
+	nested := mock.Len() - mock.Without("items", "rounds", "mocks").Len()
 	switch {
-	case details == 0:
-		x.checkOutcome(mock, s, at)
-	case details > 1 || givesOutcome(mock):
-		x.Errorf(at, "must have just one of an outcome, items, rounds and mocks")
+	case nested == 0:
+		cc.checkOutcome(mock, step, at)
+	case nested > 1 || hasOutcome(mock):
+		cc.Errorf(at, "must have just one of an outcome, items, rounds and mocks")
 	case mock.Has("mocks"):
 		for key, inner := range mock.Object("mocks").All() {
-			x.Object(mockFields, inner, at.Key("mocks", key))
+			cc.Object(mockFields, inner, at.Key("mocks", key))
 		}
-		x.checkMocks(mock.Object("mocks"), path+"/", at.Key("mocks"))
-	case s != nil && mock.Has("items") && s.Foreach == nil:
-		x.Errorf(at.Key("items"), "is for a step with a foreach, and %q has none; give it an output", s.ID)
-	case s != nil && mock.Has("rounds") && s.Loop == nil:
-		x.Errorf(at.Key("rounds"), "is for a step with a loop, and %q has none; give it an output", s.ID)
+		cc.checkMocks(mock.Object("mocks"), path+"/", at.Key("mocks"))
+	case step != nil && mock.Has("items") && step.Foreach == nil:
+		cc.Errorf(at.Key("items"), "is for a step with a foreach, and %q has none; give it an output", step.ID)
+	case step != nil && mock.Has("rounds") && step.Loop == nil:
+		cc.Errorf(at.Key("rounds"), "is for a step with a loop, and %q has none; give it an output", step.ID)
 	case mock.Has("items"):
-		x.checkParts(mock.List("items"), path, s, at.Key("items"))
+		cc.checkOutcomeList(mock.List("items"), path, step, at.Key("items"))
 	default:
-		x.checkParts(mock.List("rounds"), path, s, at.Key("rounds"))
+		cc.checkOutcomeList(mock.List("rounds"), path, step, at.Key("rounds"))
 	}
 }
 
-func (x examiner) checkParts(outcomes []any, path string, s *workflow.Step, at problem.Path) {
+func (cc caseChecker) checkOutcomeList(outcomes []any, path string, step *workflow.Step, at problem.Path) {
 	if len(outcomes) == 0 {
-		x.Errorf(at, "must list at least one outcome")
+		cc.Errorf(at, "must list at least one outcome")
 	}
 	for i, outcome := range outcomes {
-		x.checkMock(x.Object(outcomeFields, outcome, at.Index(i)), path, s, at.Index(i))
+		checked := cc.Object(outcomeFields, outcome, at.Index(i))
+		cc.checkMock(checked, path, step, at.Index(i))
 	}
 }
 
-func (x examiner) checkOutcome(mock *value.Object, s *workflow.Step, at problem.Path) {
-	switch decides := mock.Has("approved"); {
-	case !givesOutcome(mock):
-		x.Errorf(at, "must have an output, an error or, for an approval, approved")
-	case decides && (mock.Has("output") || mock.Has("error")):
-		x.Errorf(at.Key("approved"), "can't stand beside an output or an error; keep one")
-	case s == nil || mock.Has("error"):
-	case decides && s.Type != workflow.Approval:
-		x.Errorf(at.Key("approved"), "is for an approval, and %q is a %s step; give it an output", s.ID, s.Type.Name)
-	case decides || s.Repeats() || s.Branches() == nil:
-	case !slices.Contains(s.Branches(), s.BranchOf(mock.Object("output"))):
-		x.Errorf(at.Key("output"), "must say which way the step goes, by its %s: %s", s.Output().Fields[0].Name, strings.Join(s.Branches(), " or "))
+func (cc caseChecker) checkOutcome(mock *value.Object, step *workflow.Step, at problem.Path) {
+	if !hasOutcome(mock) {
+		cc.Errorf(at, "must have an output, an error or, for an approval, approved")
+		return
+	}
+	if mock.Has("approved") {
+		cc.checkDecision(mock, step, at.Key("approved"))
+		return
+	}
+	if step == nil || mock.Has("error") || step.Repeats() {
+		return
+	}
+	branches := step.Branches()
+	if branches != nil && !slices.Contains(branches, step.BranchOf(mock.Object("output"))) {
+		cc.Errorf(at.Key("output"), "must say which way the step goes, by its %s: %s",
+			step.Output().Fields[0].Name, strings.Join(branches, " or "))
+	}
+}
+
+func (cc caseChecker) checkDecision(mock *value.Object, step *workflow.Step, at problem.Path) {
+	switch {
+	case mock.Has("output") || mock.Has("error"):
+		cc.Errorf(at, "can't stand beside an output or an error; keep one")
+	case step != nil && step.Type != workflow.Approval:
+		cc.Errorf(at, "is for an approval, and %q is a %s step; give it an output", step.ID, step.Type.Name)
 	}
 }

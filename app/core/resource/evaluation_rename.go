@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"millrace/app/core/field"
 	"millrace/app/core/template"
 	"millrace/app/core/value"
 	"millrace/app/core/workflow"
@@ -19,9 +18,12 @@ func FollowRenames(spec *value.Object, before, after *workflow.Definition) *valu
 	return findRenames(before, after).renameInSpec(spec)
 }
 
-// FollowChildRenames is FollowRenames for two versions of a saved workflow that the tested one calls. names has all that it is called by.
-func FollowChildRenames(spec *value.Object, tested *workflow.Definition, names []string, before, after *workflow.Definition) *value.Object {
-	return atCallers(tested, names, findRenames(before, after)).renameInSpec(spec)
+// FollowChildRenames is FollowRenames for two versions of a saved workflow that the tested one calls.
+// childNames lists the name, the id and the alias that it may be called by.
+func FollowChildRenames(
+	spec *value.Object, tested *workflow.Definition, childNames []string, before, after *workflow.Definition,
+) *value.Object {
+	return renamesBelowCallers(tested, childNames, findRenames(before, after)).renameInSpec(spec)
 }
 
 // RenamesSteps reports whether a step has another id in after than in before.
@@ -29,15 +31,15 @@ func RenamesSteps(before, after *workflow.Definition) bool {
 	return !findRenames(before, after).isEmpty()
 }
 
-// atCallers puts a child's renames below each step that calls it.
-func atCallers(def *workflow.Definition, names []string, child *renames) *renames {
+// renamesBelowCallers returns a child workflow's renames as def sees them: below each step that calls the child.
+func renamesBelowCallers(def *workflow.Definition, childNames []string, child *renames) *renames {
 	if def == nil {
 		return nil
 	}
 	r := &renames{children: map[string]*renames{}}
 	for _, s := range def.Steps {
-		below := atCallers(s.Inline, names, child)
-		if slices.Contains(names, cmp.Or(s.Block.Text("workflow"), s.CalledAsTool())) {
+		below := renamesBelowCallers(s.Inline, childNames, child)
+		if slices.Contains(childNames, calledWorkflow(s)) {
 			below = child
 		}
 		if !below.isEmpty() {
@@ -47,25 +49,11 @@ func atCallers(def *workflow.Definition, names []string, child *renames) *rename
 	return r
 }
 
-func (r *renames) renameInSpec(spec *value.Object) *value.Object {
-	if r.isEmpty() {
-		return spec
-	}
-	followed := spec.Without()
-	renameTexts(followed, "live", r.path)
-	var cases []any
-	for _, c := range spec.Objects("cases") {
-		cases = append(cases, r.renameInCase(c))
-	}
-	followed.Set("cases", cases)
-	return followed
-}
-
-// renames has the renamed steps of a workflow. The nil value has none.
+// renames holds the renamed steps of a workflow. A nil pointer stands for none.
 type renames struct {
-	// ids leads from old ids to new ones.
+	// ids maps old ids to new ones.
 	ids map[string]string
-	// children has, by the old id of the step that starts it, the renames inside a child run.
+	// children maps the old id of a step to the renames inside its child run.
 	children map[string]*renames
 }
 
@@ -75,11 +63,11 @@ func findRenames(before, after *workflow.Definition) *renames {
 	}
 	r := &renames{ids: workflow.Renames(before, after), children: map[string]*renames{}}
 	for _, s := range before.Steps {
-		now := after.Step(r.id(s.ID))
-		if now == nil {
+		current := after.Step(r.newID(s.ID))
+		if current == nil {
 			continue
 		}
-		if inner := findRenames(s.Inline, now.Inline); !inner.isEmpty() {
+		if inner := findRenames(s.Inline, current.Inline); !inner.isEmpty() {
 			r.children[s.ID] = inner
 		}
 	}
@@ -88,7 +76,7 @@ func findRenames(before, after *workflow.Definition) *renames {
 
 func (r *renames) isEmpty() bool { return r == nil || len(r.ids)+len(r.children) == 0 }
 
-func (r *renames) id(old string) string {
+func (r *renames) newID(old string) string {
 	if r == nil {
 		return old
 	}
@@ -106,12 +94,26 @@ func (r *renames) below(path string) *renames {
 	return r
 }
 
-func (r *renames) path(old string) string {
+func (r *renames) newPath(old string) string {
 	id, rest, isNested := strings.Cut(old, "/")
 	if !isNested {
-		return r.id(id)
+		return r.newID(id)
 	}
-	return r.id(id) + "/" + r.below(id).path(rest)
+	return r.newID(id) + "/" + r.below(id).newPath(rest)
+}
+
+func (r *renames) renameInSpec(spec *value.Object) *value.Object {
+	if r.isEmpty() {
+		return spec
+	}
+	renamed := spec.Without()
+	renameTexts(renamed, "live", r.newPath)
+	var cases []any
+	for _, c := range spec.Objects("cases") {
+		cases = append(cases, r.renameInCase(c))
+	}
+	renamed.Set("cases", cases)
+	return renamed
 }
 
 func (r *renames) renameInCase(c *value.Object) *value.Object {
@@ -122,19 +124,21 @@ func (r *renames) renameInCase(c *value.Object) *value.Object {
 	if c.Has("sent") {
 		sent := value.NewObject()
 		for path, calls := range c.Object("sent").All() {
-			sent.Set(r.path(path), calls)
+			sent.Set(r.newPath(path), calls)
 		}
 		renamed.Set("sent", sent)
 	}
 	r.renameInOrder(renamed)
-	renameTexts(renamed, "live", r.path)
-	renameTexts(renamed, "expect", func(condition string) string { return r.renameReads(condition, []string{"steps"}) })
+	renameTexts(renamed, "live", r.newPath)
+	renameTexts(renamed, "expect", func(condition string) string {
+		return r.renameReads(condition, []string{"steps"})
+	})
 	return renamed
 }
 
 // renameTexts changes a member that is a text or a list of texts, and keeps that form.
 func renameTexts(o *value.Object, name string, rename func(string) string) {
-	if field.Texts(o.Get(name)) != nil {
+	if o.Get(name) != nil {
 		o.Set(name, value.MapText(o.Get(name), rename))
 	}
 }
@@ -142,7 +146,7 @@ func renameTexts(o *value.Object, name string, rename func(string) string) {
 func (r *renames) renameMocks(mocks *value.Object) *value.Object {
 	renamed := value.NewObject()
 	for _, path := range mocks.Keys() {
-		renamed.Set(r.path(path), r.below(path).renameInOutcome(mocks.Object(path)))
+		renamed.Set(r.newPath(path), r.below(path).renameInOutcome(mocks.Object(path)))
 	}
 	return renamed
 }
@@ -156,7 +160,7 @@ func (r *renames) renameInOutcome(outcome *value.Object) *value.Object {
 	if outcome.Has("mocks") {
 		renamed.Set("mocks", r.renameMocks(outcome.Object("mocks")))
 	}
-	for _, name := range repetitions {
+	for _, name := range outcomeLists {
 		var list []any
 		for _, inner := range outcome.Objects(name) {
 			list = append(list, r.renameInOutcome(inner))

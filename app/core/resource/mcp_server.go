@@ -1,63 +1,129 @@
 package resource
 
 import (
-	"net/url"
+	"cmp"
 	"slices"
 	"strings"
 
 	"millrace/app/core/field"
 	"millrace/app/core/problem"
 	"millrace/app/core/value"
+	"millrace/app/core/workflow"
 )
+
+// KindMcpServer is the name of the kind that NewMcpServer reads.
+const KindMcpServer = "McpServer"
+
+var mcpServerKind = &Kind{
+	Name:          KindMcpServer,
+	Noun:          "mcp-server",
+	Fields:        mcpServerFields,
+	Check:         checkMcpServer,
+	CheckMetadata: checkMcpServerName,
+	Summary:       summarizeMcpServer,
+	Probeable:     true,
+	Pages: Pages{
+		Path:           "/mcp-servers",
+		MenuOrder:      6,
+		Singular:       "MCP server",
+		Plural:         "MCP Servers",
+		Icon:           "plug",
+		About:          "A server whose tools agents and steps can call.",
+		EmptyHint:      "Give a server's address, and test it to see its tools.",
+		SummaryHeading: "Address",
+	},
+}
+
+const (
+	transportHTTP  = "streamable_http"
+	transportStdio = "stdio"
+)
+
+var (
+	whenHTTP  = field.When("type", "", transportHTTP)
+	whenStdio = field.When("type", transportStdio)
+)
+
+var mcpServerFields = []field.Field{
+	{
+		Name: "type", Kind: field.Choice, Default: transportHTTP, Options: []string{transportHTTP, transportStdio},
+		Form: field.Form{Words: map[string]string{
+			transportHTTP:  "Streamable HTTP",
+			transportStdio: "A program on this machine (stdio)",
+		}},
+	},
+	{
+		Name: "url", Form: field.Form{Example: "https://mcp.example.com/mcp", Applies: whenHTTP},
+		Help: "The server's address. With a credential, it may be a path under that one's.",
+	},
+	{Name: "apiCredential", Ref: KindCredential, Form: field.Form{Applies: whenHTTP}, Help: "The credential to send."},
+	{
+		Name: "command", Pattern: oneLine, Form: field.Form{Example: "npx", Applies: whenStdio},
+		Help: "The program to start. It runs unconfined, and only if MILLRACE_RUNNERS has host.",
+	},
+	{
+		Name: "args", Kind: field.List, Item: &field.Field{Pattern: Printable},
+		Form: field.Form{Label: "Arguments", Applies: whenStdio},
+	},
+	{
+		Name: "tool_filter", Kind: field.List, Item: &field.Field{}, Form: field.Form{Label: "Only these tools"},
+		Help: "The names of the tools that may be used; by default all.",
+	},
+	{Name: "require_confirmation", Kind: field.Bool, Default: false, Form: field.Form{Label: "A person approves each call"}},
+}
+
+func checkMcpServerName(r *Resource, problems *problem.List) {
+	if slices.Contains(workflow.ReservedServers, r.Name) {
+		problems.Errorf(problem.Path{"metadata", "name"}, "is that of built-in tools; choose another")
+	}
+}
+
+func checkMcpServer(r *Resource, check field.Checker) {
+	if r.Spec.Text("type") != transportStdio {
+		checkMcpServerURL(r.Spec, check)
+	} else if !r.Spec.Has("command") {
+		check.Errorf(problem.Path{"command"}, "is required. Name the program to start.")
+	}
+	for _, name := range inapplicableFields(mcpServerFields, r.Spec) {
+		check.Errorf(problem.Path{name}, "is only for the other type of server; remove it, or change the type")
+	}
+}
+
+func checkMcpServerURL(spec *value.Object, check field.Checker) {
+	address := spec.Text("url")
+	if spec.Has("apiCredential") && !strings.Contains(address, "://") {
+		return // It is a path under the credential's address.
+	}
+	if u, ok := parseHTTPURL(address); !ok || u.Host == "" {
+		check.Errorf(problem.Path{"url"},
+			"must be an http or https address with no user name, such as https://mcp.example.com/mcp")
+	}
+}
+
+func summarizeMcpServer(spec *value.Object) string {
+	words := append([]string{spec.Text("command")}, spec.Texts("args")...)
+	return value.Shorten(cmp.Or(spec.Text("url"), spec.Text("apiCredential"), strings.Join(words, " ")), maxSummary)
+}
 
 // McpServer offers tools. It is reached at URL or, if it has a Command, started as a process.
 type McpServer struct {
 	Name, URL, Credential, Command string
 	Args                           []string
-	// Filter lists the tools that may be used; all, if it is empty.
-	Filter  []string
+	// Filter lists the tools that may be used. If it is empty, all of them may.
+	Filter []string
+	// Confirm is set if a person approves each call.
 	Confirm bool
 }
 
-const (
-	overHTTP  = "streamable_http"
-	overStdio = "stdio"
-)
-
-var mcpServerFields = []field.Field{
-	{Name: "type", Kind: field.Choice, Default: overHTTP, Options: []string{overHTTP, overStdio},
-		Form: field.Form{Words: map[string]string{overHTTP: "Streamable HTTP", overStdio: "A program on this machine (stdio)"}}},
-	{Name: "url", Form: field.Form{Example: "https://mcp.example.com/mcp", Applies: field.When("type", "", overHTTP)}, Help: "The server's address. With a credential, it may be a path under that one's."},
-	{Name: "apiCredential", Ref: KindCredential, Form: field.Form{Applies: field.When("type", "", overHTTP)}, Help: "The credential to send."},
-	{Name: "command", Pattern: oneLine, Form: field.Form{Example: "npx", Applies: field.When("type", overStdio)}, Help: "The program to start. It runs unconfined, and only if MILLRACE_RUNNERS has host."},
-	{Name: "args", Kind: field.List, Item: &field.Field{Pattern: Printable}, Form: field.Form{Label: "Arguments", Applies: field.When("type", overStdio)}},
-	{Name: "tool_filter", Kind: field.List, Item: &field.Field{}, Form: field.Form{Label: "Only these tools"}, Help: "The names of the tools that may be used; by default all."},
-	{Name: "require_confirmation", Kind: field.Bool, Default: false, Form: field.Form{Label: "A person approves each call"}},
-}
-
-func checkMcpServer(raw any, check field.Checker) *value.Object {
-	spec, stdio := check.Object(mcpServerFields, raw, nil), []string{"command", "args"}
-	foreign := stdio
-	if spec.Text("type") == overStdio {
-		foreign = []string{"url", "apiCredential"}
-		if !spec.Has("command") {
-			check.Errorf(problem.Path{"command"}, "is required. Name the program to start.")
-		}
-	} else if address := spec.Text("url"); !spec.Has("apiCredential") || strings.Contains(address, "://") {
-		if u, err := url.Parse(address); err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" || u.User != nil {
-			check.Errorf(problem.Path{"url"}, "must be an http or https address with no user name, such as https://mcp.example.com/mcp")
-		}
-	}
-	for _, name := range slices.DeleteFunc(foreign, func(name string) bool { return !spec.Has(name) }) {
-		check.Errorf(problem.Path{name}, "is only for the other type of server; remove it, or change the type")
-	}
-	return spec
-}
-
-// NewMcpServer reads a stored spec.
+// NewMcpServer reads a stored MCP server.
 func NewMcpServer(s Stored) McpServer {
 	return McpServer{
-		Name: s.Name, URL: s.Spec.Text("url"), Credential: s.Spec.Text("apiCredential"), Command: s.Spec.Text("command"),
-		Args: s.Spec.Texts("args"), Filter: s.Spec.Texts("tool_filter"), Confirm: s.Spec.Bool("require_confirmation"),
+		Name:       s.Name,
+		URL:        s.Spec.Text("url"),
+		Credential: s.Spec.Text("apiCredential"),
+		Command:    s.Spec.Text("command"),
+		Args:       s.Spec.Texts("args"),
+		Filter:     s.Spec.Texts("tool_filter"),
+		Confirm:    s.Spec.Bool("require_confirmation"),
 	}
 }

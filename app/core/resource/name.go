@@ -13,13 +13,14 @@ import (
 
 var (
 	notInNames = regexp.MustCompile(`[^a-z0-9_]+`)
-	// These Latin letters are no plain letter with an accent, so Unicode doesn't take them apart.
+	// spelledOut replaces the Latin letters that Unicode doesn't decompose into a plain letter and an accent.
 	spelledOut = strings.NewReplacer(
-		"ß", "ss", "æ", "ae", "œ", "oe", "ø", "o", "ł", "l", "đ", "d", "ð", "d", "þ", "th", "ı", "i", "ħ", "h", "ŋ", "ng", "ə", "e",
+		"ß", "ss", "æ", "ae", "œ", "oe", "ø", "o", "ł", "l", "đ", "d",
+		"ð", "d", "þ", "th", "ı", "i", "ħ", "h", "ŋ", "ng", "ə", "e",
 	)
 )
 
-// PlainLetters is a text in lower case, with its Latin letters written in a to z: "Prüfen" is "prufen".
+// PlainLetters returns a text in lower case, with its Latin letters written in a to z: "Prüfen" becomes "prufen".
 // Other scripts stay as they are.
 func PlainLetters(text string) string {
 	var plain strings.Builder
@@ -36,19 +37,20 @@ func PlainLetters(text string) string {
 	return norm.NFC.String(plain.String())
 }
 
-// NameFrom makes a valid name from any text, such as a title or a file's name; "" if nothing is left.
-// Where that drops letters, a digest stands for them, so that two titles don't become one name.
-func NameFrom(text string) string { return nameOf(PlainLetters(text)) }
+// NameFrom makes a valid name from any text, such as a title or a file's name. It returns "" if nothing is left.
+// If it has to drop letters, it adds a digest of the text, so that two titles don't get the same name.
+func NameFrom(text string) string { return slug(PlainLetters(text)) }
 
 // DigestNameFrom is NameFrom with a digest for accented letters too. Stored workflows may have such a name, and
 // applying their files again must still reach them.
-func DigestNameFrom(text string) string { return nameOf(strings.ToLower(text)) }
+func DigestNameFrom(text string) string { return slug(strings.ToLower(text)) }
 
-func nameOf(text string) string {
+func slug(text string) string {
 	name := strings.Trim(notInNames.ReplaceAllString(text, "-"), "-_")
 	dropsLetters := strings.ContainsFunc(text, func(r rune) bool { return r > unicode.MaxASCII && unicode.IsLetter(r) })
 	if len(name) <= 63 && !dropsLetters {
 		return name
 	}
+	// 56 characters, a hyphen and six hex digits make the longest name that NamePattern allows.
 	return fmt.Sprintf("%.56s-%.3x", cmp.Or(name, "workflow"), sha256.Sum256([]byte(text)))
 }

@@ -1,46 +1,64 @@
-// Package audit records who did what and when. An entry is written in the
-// transaction of the change that it tells of, and is never handed a secret.
+// Package audit records who did what and when. An entry is written in the transaction of the change that it is
+// about, and must never be given a secret.
 package audit
 
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"millrace/app/core/access"
+	"millrace/app/core/resource"
 	"millrace/app/core/value"
 	"millrace/db"
 )
 
+// maxDetail is the length to which an entry's detail is shortened.
 const maxDetail = 2000
 
-// Entry is something that was done.
+// Entry is an action that is about to be recorded.
 type Entry struct {
 	Caller access.Caller
 	// Action is an area and a verb, such as "secret.delete". Subject names what it was done to.
 	Action, Subject, Detail string
 }
 
-// titledAreas are those whose subject is the name of a resource, which also has a title.
-var titledAreas = []string{
-	"review", "approval", "run", "workflow", "credential", "playbook", "agent", "model", "mcp-server", "skill", "evaluation", "template",
+// Areas lists what an action may begin with, in the order in which the log's filter offers them.
+var Areas = slices.Concat([]string{"session", "person", "invitation", "token", "tenant", "secret"}, resourceAreas)
+
+// resourceAreas lists the areas whose subject is the name of a resource. Each kind of resource is one of them.
+var resourceAreas = listResourceAreas()
+
+func listResourceAreas() []string {
+	// The filter offers these first, and then the remaining kinds.
+	areas := []string{"review", "approval", "run", "workflow", "credential", "playbook", "agent"}
+	for _, kind := range resource.Declared {
+		if !slices.Contains(areas, kind.Noun) {
+			areas = append(areas, kind.Noun)
+		}
+	}
+	return append(areas, "template")
 }
 
-// Areas lists what an action may begin with.
-var Areas = append([]string{"session", "person", "invitation", "token", "tenant", "secret"}, titledAreas...)
-
-// Did makes an entry.
+// Did returns an entry whose detail is formatted as by fmt.Sprintf.
 func Did(caller access.Caller, action, subject, detail string, args ...any) Entry {
-	return Entry{caller, action, subject, fmt.Sprintf(detail, args...)}
+	return Entry{Caller: caller, Action: action, Subject: subject, Detail: fmt.Sprintf(detail, args...)}
 }
 
 // Record writes entries in one statement.
 func Record(ctx context.Context, q *db.Queries, entries ...Entry) error {
 	var rows db.InsertAuditParams
 	for _, e := range entries {
-		rows.TenantIds, rows.Ids = append(rows.TenantIds, e.Caller.Tenant.ID), append(rows.Ids, db.NewID())
-		rows.Actors, rows.Addresses = append(rows.Actors, e.Caller.Name), append(rows.Addresses, e.Caller.Address)
-		rows.Actions, rows.Subjects = append(rows.Actions, e.Action), append(rows.Subjects, value.Printable(e.Subject))
+		rows.TenantIds = append(rows.TenantIds, e.Caller.Tenant.ID)
+		rows.Ids = append(rows.Ids, db.NewID())
+		rows.Actors = append(rows.Actors, e.Caller.Name)
+		rows.Addresses = append(rows.Addresses, e.Caller.Address)
+		rows.Actions = append(rows.Actions, e.Action)
+		rows.Subjects = append(rows.Subjects, value.Printable(e.Subject))
 		rows.Details = append(rows.Details, value.Printable(value.Shorten(e.Detail, maxDetail)))
 	}
-	return q.InsertAudit(ctx, rows)
+	if err := q.InsertAudit(ctx, rows); err != nil {
+		return fmt.Errorf("write to the audit log: %w", err)
+	}
+	return nil
 }

@@ -1,15 +1,10 @@
 package audit
 
 import (
-	"cmp"
 	"context"
-	"encoding/csv"
-	"io"
-	"regexp"
+	"fmt"
 	"strings"
 	"time"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -20,17 +15,11 @@ import (
 	"millrace/db"
 )
 
-// The headers of an export.
-const (
-	CSVType        = "text/csv; charset=utf-8"
-	CSVDisposition = `attachment; filename="audit.csv"`
-)
-
-// Log reads the entries.
+// Log reads the recorded entries.
 type Log struct{ queries *db.Queries }
 
-// NewLog returns the log in a database.
-func NewLog(pool *pgxpool.Pool) *Log { return &Log{db.New(pool)} }
+// NewLog returns the log that is stored in a database.
+func NewLog(pool *pgxpool.Pool) *Log { return &Log{queries: db.New(pool)} }
 
 // Line is an entry as it was recorded.
 type Line struct {
@@ -39,63 +28,48 @@ type Line struct {
 	Actor, Address, Action, Subject, Detail string
 }
 
-// Query narrows the log. Action may be only an area, and Actor a part of a name. Each word of Text is
-// looked for anywhere in an entry, and in the title of its subject.
-type Query struct{ Action, Actor, Text, Since, Until string }
+// Query narrows the log. A field that is empty matches everything.
+type Query struct {
+	// Action is a whole action, or only its area.
+	Action string
+	// Actor is any part of the actor's name.
+	Actor string
+	// Text holds words that must each be somewhere in an entry, or in the title of its subject.
+	Text string
+	// Since and Until are read by paging.ParsePeriod.
+	Since, Until string
+}
 
-// List returns a page of a tenant's log.
+// List returns a page of a tenant's log, newest first.
 func (l *Log) List(ctx context.Context, tenant access.Tenant, query Query, page paging.Request) (paging.Page[Line], error) {
 	period, err := paging.ParsePeriod(query.Since, query.Until, time.Now())
-	cursor, cursorErr := page.BeforeID()
-	if err = cmp.Or(err, cursorErr); err != nil {
+	if err != nil {
 		return paging.Page[Line]{}, err
 	}
-	clean := func(text string) string { return value.Printable(strings.TrimSpace(text)) }
+	cursor, err := page.BeforeID()
+	if err != nil {
+		return paging.Page[Line]{}, err
+	}
 	params := db.ListAuditParams{
-		TenantID: tenant.ID, Since: period.Since, Until: period.End(), Count: page.Fetch(),
-		Action: clean(query.Action), Actor: clean(query.Actor),
-		Words: strings.Fields(value.Shorten(clean(query.Text), maxDetail)), TitledAreas: titledAreas,
+		TenantID:    tenant.ID,
+		Since:       period.Since,
+		Until:       period.End(),
+		Count:       page.Fetch(),
+		Action:      searchTerm(query.Action),
+		Actor:       searchTerm(query.Actor),
+		Words:       strings.Fields(value.Shorten(searchTerm(query.Text), maxDetail)),
+		TitledAreas: resourceAreas,
 	}
 	params.After, params.Before = db.IDsAround(params.Since, params.Until, cursor)
 	rows, err := l.queries.ListAudit(ctx, params)
+	if err != nil {
+		return paging.Page[Line]{}, fmt.Errorf("read the audit log: %w", err)
+	}
 	lines := make([]Line, len(rows))
 	for i, row := range rows {
 		lines[i] = Line(row)
 	}
-	return paging.Cut(page, lines, func(l Line) any { return l.ID }), err
+	return paging.Cut(page, lines, func(line Line) any { return line.ID }), nil
 }
 
-// Export refuses a bad query at once, and otherwise returns what writes all of its lines as CSV.
-func (l *Log) Export(ctx context.Context, tenant access.Tenant, query Query) (write func(io.Writer) error, _ error) {
-	request := paging.Request{Limit: 1000}
-	page, err := l.List(ctx, tenant, query, request)
-	return func(to io.Writer) error {
-		_, _ = io.WriteString(to, "\uFEFF") // Without it, Excel doesn't read UTF-8. Flush reports a failure.
-		file := csv.NewWriter(to)
-		_ = file.Write([]string{"time", "actor", "address", "action", "subject", "detail"})
-		for {
-			for _, line := range page.Items {
-				_ = file.Write([]string{line.At.UTC().Format(time.RFC3339), asText(line.Actor), line.Address, line.Action, asText(line.Subject), asText(line.Detail)})
-			}
-			if file.Flush(); page.Next == "" || file.Error() != nil {
-				return file.Error()
-			}
-			request.Cursor = page.Next
-			if page, err = l.List(ctx, tenant, query, request); err != nil {
-				return err
-			}
-		}
-	}, err
-}
-
-// laterCells is for a spreadsheet that splits at semicolons or tabs, to which a text's middle may be the start of a cell.
-var laterCells = regexp.MustCompile(`([;\t\r\n][\s"]*)([=+@-])`)
-
-// asText keeps a spreadsheet from reading a cell as a formula or a number.
-func asText(cell string) string {
-	cell = laterCells.ReplaceAllString(cell, "$1'$2")
-	if first, _ := utf8.DecodeRuneInString(cell); cell != "" && !unicode.IsLetter(first) {
-		return "'" + cell
-	}
-	return cell
-}
+func searchTerm(text string) string { return value.Printable(strings.TrimSpace(text)) }

@@ -1,13 +1,9 @@
 package catalog
 
 import (
-	"cmp"
 	"context"
-	"fmt"
-	"slices"
 
 	"millrace/app/core/access"
-	"millrace/app/core/field"
 	"millrace/app/core/format"
 	"millrace/app/core/problem"
 	"millrace/app/core/resource"
@@ -15,9 +11,9 @@ import (
 	"millrace/db"
 )
 
-const refused = "Nothing was saved. Correct these problems and try again."
+const nothingSaved = "Nothing was saved. Correct these problems and try again."
 
-// Saved is the answer to a save.
+// Saved is the result of a save.
 type Saved struct {
 	Entries  []Entry
 	Warnings []problem.Problem
@@ -25,154 +21,222 @@ type Saved struct {
 
 // Apply creates or updates every resource in the files, or none.
 func (c *Catalog) Apply(ctx context.Context, caller access.Caller, files []format.File) (Saved, error) {
-	files, err := c.aimAtOrigins(ctx, caller.Tenant, files)
+	files, err := c.reader(caller.Tenant).nameAfterOrigins(ctx, files)
 	if err != nil {
 		return Saved{}, err
 	}
-	resources, warnings, err := c.read(ctx, caller, files)
+	resources, warnings, err := c.readFiles(ctx, caller, files)
 	if err != nil {
 		return Saved{}, err
 	}
 	entries, err := c.Save(ctx, caller, resources)
-	return Saved{entries, warnings}, err
+	if err != nil {
+		return Saved{}, err
+	}
+	return Saved{Entries: entries, Warnings: warnings}, nil
 }
 
 // Save is Apply for resources that have been read already.
 func (c *Catalog) Save(ctx context.Context, caller access.Caller, resources []*resource.Resource) ([]Entry, error) {
-	return c.saveAll(ctx, caller, resources, saver.saveOver)
+	return c.saveAll(ctx, caller, resources, writer.createOrUpdate)
 }
 
-// Import saves a file's one workflow as a new one, not enabled. It takes the
-// given name or else its own, with a number after it if that is taken.
+// Import saves a file's one workflow as a new one, which is not enabled. It takes the file's ResourceName or else
+// its own name, with a number after it if that is taken.
 func (c *Catalog) Import(ctx context.Context, caller access.Caller, files []format.File) (Saved, error) {
 	if len(files) != 1 {
-		return Saved{}, problem.New(problem.Invalid, "An import takes one file. Choose one, or upload several to save them under their own names.")
+		return Saved{}, problem.New(problem.Invalid,
+			"An import takes one file. Choose one, or upload several to save them under their own names.")
 	}
-	file, name := files[0], files[0].ResourceName
+	file := files[0]
 	file.FallbackName = "imported"
-	resources, warnings, err := c.read(ctx, caller, []format.File{file})
-	switch {
-	case err != nil:
+	resources, warnings, err := c.readFiles(ctx, caller, []format.File{file})
+	if err != nil {
 		return Saved{}, err
-	case len(resources) != 1 || resources[0].Kind != resource.KindWorkflow:
-		return Saved{}, problem.New(problem.Invalid, "An import takes exactly one workflow. For other or several resources, use Upload or apply.")
-	case name != "" && !resource.NamePattern.MatchString(name):
-		return Saved{}, problem.New(problem.Invalid, "%q is not allowed as a name; use %s.", name, resource.NamePattern.Rule)
 	}
-	resources[0].Name = cmp.Or(name, resources[0].Name)
-	entries, err := c.saveAll(ctx, caller, resources, saver.saveBeside)
-	return Saved{entries, warnings}, err
-}
-
-func (c *Catalog) read(ctx context.Context, caller access.Caller, files []format.File) ([]*resource.Resource, []problem.Problem, error) {
-	known, err := c.known(ctx, c.queries, caller.Tenant)
-	if err != nil {
-		return nil, nil, err
+	if len(resources) != 1 || resources[0].Workflow == nil {
+		return Saved{}, problem.New(problem.Invalid,
+			"An import takes exactly one workflow. For other or several resources, use Upload or apply.")
 	}
-	resources, problems := format.Read(files, known)
-	if err := problems.Err(refused); err != nil {
-		return nil, nil, err
-	}
-	if slices.ContainsFunc(resources, func(r *resource.Resource) bool { return r.Kind == resource.KindCredential }) {
-		err = caller.Require(access.Administer)
-	}
-	return resources, problems.All(), err
-}
-
-func (c *Catalog) saveAll(ctx context.Context, caller access.Caller, resources []*resource.Resource,
-	save func(saver, context.Context, *resource.Resource) (Entry, error),
-) ([]Entry, error) {
-	entries := make([]Entry, len(resources))
-	return entries, c.inTurn(ctx, caller, func(s saver) (err error) {
-		for i := 0; i < len(resources) && err == nil; i++ {
-			entries[i], err = save(s, ctx, resources[i])
+	if name := file.ResourceName; name != "" {
+		if !resource.NamePattern.MatchString(name) {
+			return Saved{}, problem.New(problem.Invalid, "%q is not allowed as a name; use %s.", name, resource.NamePattern.Rule)
 		}
-		return err
-	})
-}
-
-func (s saver) saveOver(ctx context.Context, r *resource.Resource) (Entry, error) {
-	old, found, err := find(ctx, s.queries, s.caller.Tenant, r.Kind, r.Name)
+		resources[0].Name = name
+	}
+	entries, err := c.saveAll(ctx, caller, resources, writer.createUnderFreeName)
 	if err != nil {
-		return old, err
+		return Saved{}, err
 	}
-	reviewed, err := s.queries.RequiresReview(ctx, s.caller.Tenant.ID) // The new one would take over the alias before its review.
-	if err != nil {
-		return old, err
-	} else if found && old.Name != r.Name && (old.Alias != r.Alias || reviewed) {
-		return old, problem.New(problem.Conflict, "Nothing was saved. Others call the workflow %q by the id %q; choose another name.", old.Name, r.Name)
-	}
-	if !found || old.Name != r.Name {
-		old = Entry{ID: db.NewID(), Enabled: true}
-	}
-	return s.save(ctx, r, old)
+	return Saved{Entries: entries, Warnings: warnings}, nil
 }
 
-func (s saver) saveBeside(ctx context.Context, r *resource.Resource) (Entry, error) {
-	known, err := names(ctx, s.queries, s.caller.Tenant)
-	if err != nil {
-		return Entry{}, err
-	}
-	r.Name = FreeName(known, r.Kind, r.Name)
-	return s.save(ctx, r, Entry{ID: db.NewID()})
-}
-
-// FreeName puts a number after a name if it is taken.
-func FreeName(known field.Catalog, kind, name string) string {
-	taken := slices.Concat(known[kind], known[kind+field.OtherNames])
-	for n, stem := 2, name[:min(len(name), 56)]; slices.Contains(taken, name); n++ {
-		name = fmt.Sprintf("%s-%d", stem, n)
-	}
-	return name
-}
-
-// Create is Apply for resources that must all be new. A workflow among them is not enabled.
+// Create is Apply for documents whose resources must all be new. A workflow among them is not enabled.
 func (c *Catalog) Create(ctx context.Context, caller access.Caller, documents []any) (Saved, error) {
-	resources, warnings, err := c.read(ctx, caller, []format.File{{Data: []byte(value.Encode(documents))}})
+	resources, warnings, err := c.readFiles(ctx, caller, asFiles(documents))
 	if err != nil {
 		return Saved{}, err
 	}
-	entries, err := c.saveAll(ctx, caller, resources, func(s saver, ctx context.Context, r *resource.Resource) (Entry, error) {
-		if _, taken, err := find(ctx, s.queries, caller.Tenant, r.Kind, r.Name); err != nil || taken {
-			return Entry{}, cmp.Or(err, error(problem.New(problem.Conflict, "Nothing was saved, because the %s name %q is taken. Choose another.", resource.Nouns[r.Kind], r.Name)))
-		}
-		return s.save(ctx, r, Entry{ID: db.NewID(), Enabled: r.Kind != resource.KindWorkflow})
-	})
-	return Saved{entries, warnings}, err
+	entries, err := c.saveAll(ctx, caller, resources, writer.create)
+	if err != nil {
+		return Saved{}, err
+	}
+	return Saved{Entries: entries, Warnings: warnings}, nil
 }
 
-// Amend saves a change to a resource's latest version, so that no save of another's comes in between.
-// For one that doesn't exist, change is given a document with an empty spec.
-func (c *Catalog) Amend(ctx context.Context, caller access.Caller, kind, name string, change func(spec *value.Object) error) (Saved, error) {
-	return c.amend(ctx, caller, kind, name, func(_ saver, _ Entry, r *resource.Resource) error {
+// Amend lets change edit a copy of a resource's latest spec, and saves the result. No other save can come between
+// the two. If the resource doesn't exist, change is given an empty spec.
+func (c *Catalog) Amend(
+	ctx context.Context, caller access.Caller, kind, name string, change func(spec *value.Object) error,
+) (Saved, error) {
+	return c.amend(ctx, caller, kind, name, func(_ writer, _ Entry, r *resource.Resource) error {
 		r.Spec = r.Spec.Without()
 		return change(r.Spec)
 	})
 }
 
-func (c *Catalog) amend(ctx context.Context, caller access.Caller, kind, name string,
-	change func(s saver, current Entry, r *resource.Resource) error,
-) (saved Saved, err error) {
-	err = c.inTurn(ctx, caller, func(s saver) error {
+func (c *Catalog) amend(
+	ctx context.Context, caller access.Caller, kind, name string,
+	change func(w writer, current Entry, r *resource.Resource) error,
+) (Saved, error) {
+	var saved Saved
+	err := c.withTenantLock(ctx, caller, func(w writer) error {
+		current, found, err := w.find(ctx, kind, name)
+		if err != nil {
+			return err
+		}
 		r := &resource.Resource{Kind: kind, Name: name}
-		e, found, err := find(ctx, s.queries, caller.Tenant, kind, name)
 		if found {
-			r, err = c.latest(ctx, s.queries, caller.Tenant, e)
+			r, err = w.latest(ctx, current)
+			if err != nil {
+				return err
+			}
 		}
-		known, knownErr := c.known(ctx, s.queries, caller.Tenant)
-		if err = cmp.Or(err, knownErr); err != nil {
+		if err := change(w, current, r); err != nil {
 			return err
 		}
-		if err := change(s, e, r); err != nil {
+		resources, warnings, err := w.parseFiles(ctx, asFiles(format.Document(r)))
+		if err != nil {
 			return err
 		}
-		resources, problems := format.Read([]format.File{{Data: []byte(value.Encode(format.Document(r)))}}, known)
-		if err := problems.Err(refused); err != nil {
+		entry, err := w.createOrUpdate(ctx, resources[0])
+		if err != nil {
 			return err
 		}
-		e, err = s.saveOver(ctx, resources[0])
-		saved = Saved{[]Entry{e}, problems.All()}
-		return err
+		saved = Saved{Entries: []Entry{entry}, Warnings: warnings}
+		return nil
 	})
 	return saved, err
+}
+
+// asFiles encodes a document, or a list of them, so that it is checked like an upload.
+func asFiles(document any) []format.File {
+	return []format.File{{Data: []byte(value.Encode(document))}}
+}
+
+// readFiles returns the resources in the files and the warnings about them, if the caller may save all of them.
+func (c *Catalog) readFiles(
+	ctx context.Context, caller access.Caller, files []format.File,
+) ([]*resource.Resource, []problem.Problem, error) {
+	resources, warnings, err := c.reader(caller.Tenant).parseFiles(ctx, files)
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, r := range resources {
+		if !resource.KindOf(r.Kind).AdminOnly {
+			continue
+		}
+		if err := caller.Require(access.Administer); err != nil {
+			return nil, nil, err
+		}
+	}
+	return resources, warnings, nil
+}
+
+// parseFiles checks files against what the tenant has, and returns their resources and warnings.
+func (r reader) parseFiles(ctx context.Context, files []format.File) ([]*resource.Resource, []problem.Problem, error) {
+	known, err := r.known(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	resources, problems := format.Read(files, known)
+	if err := problems.Err(nothingSaved); err != nil {
+		return nil, nil, err
+	}
+	return resources, problems.All(), nil
+}
+
+// saveFunc saves one resource. The three below differ in what they do if its name is taken.
+type saveFunc func(writer, context.Context, *resource.Resource) (Entry, error)
+
+// saveAll saves resources in one transaction.
+func (c *Catalog) saveAll(
+	ctx context.Context, caller access.Caller, resources []*resource.Resource, save saveFunc,
+) ([]Entry, error) {
+	entries := make([]Entry, 0, len(resources))
+	err := c.withTenantLock(ctx, caller, func(w writer) error {
+		for _, r := range resources {
+			entry, err := save(w, ctx, r)
+			if err != nil {
+				return err
+			}
+			entries = append(entries, entry)
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return entries, nil
+}
+
+func (w writer) createOrUpdate(ctx context.Context, r *resource.Resource) (Entry, error) {
+	old, found, err := w.find(ctx, r.Kind, r.Name)
+	if err != nil {
+		return Entry{}, err
+	}
+	if found && old.Name == r.Name {
+		return w.save(ctx, r, old)
+	}
+	if found {
+		if err := w.checkMayShadow(ctx, r, old); err != nil {
+			return Entry{}, err
+		}
+	}
+	return w.save(ctx, r, Entry{ID: db.NewID(), Enabled: true})
+}
+
+// checkMayShadow is for a new resource whose name is the id or the alias of another, so that it would take over the
+// calls of that one. This is allowed only if both have the same alias, and never where it would bypass a review.
+func (w writer) checkMayShadow(ctx context.Context, r *resource.Resource, other Entry) error {
+	reviewRequired, err := w.requiresReview(ctx)
+	if err != nil {
+		return err
+	}
+	if other.Alias == r.Alias && !reviewRequired {
+		return nil
+	}
+	return problem.New(problem.Conflict,
+		"Nothing was saved. Others call the workflow %q by the id %q; choose another name.", other.Name, r.Name)
+}
+
+func (w writer) createUnderFreeName(ctx context.Context, r *resource.Resource) (Entry, error) {
+	names, err := w.names(ctx)
+	if err != nil {
+		return Entry{}, err
+	}
+	r.Name = FreeName(names, r.Kind, r.Name)
+	return w.save(ctx, r, Entry{ID: db.NewID()})
+}
+
+func (w writer) create(ctx context.Context, r *resource.Resource) (Entry, error) {
+	_, taken, err := w.find(ctx, r.Kind, r.Name)
+	if err != nil {
+		return Entry{}, err
+	}
+	if taken {
+		return Entry{}, problem.New(problem.Conflict,
+			"Nothing was saved, because the %s name %q is taken. Choose another.", resource.KindOf(r.Kind).Noun, r.Name)
+	}
+	return w.save(ctx, r, Entry{ID: db.NewID(), Enabled: r.Workflow == nil})
 }

@@ -3,8 +3,7 @@ package catalog
 import (
 	"context"
 	"encoding/json"
-	"errors"
-	"slices"
+	"fmt"
 
 	"github.com/google/uuid"
 
@@ -18,186 +17,196 @@ import (
 )
 
 // Draft is one person's unsaved work on a resource. Triggers never see it.
-// Until its first edit nothing is stored, and it is simply the resource as it stands.
+// Until its first edit nothing is stored, and it is simply the resource as it was last saved.
 type Draft struct {
 	draft.State
 	Kind string
-	// ID is the resource's, or the one that it will have. Saved is zero for a new one.
-	ID    uuid.UUID
+	// ID is the resource's id, or the one that a new resource will get.
+	ID uuid.UUID
+	// Saved is the resource that the draft is of. It is zero for a new one.
 	Saved Entry
-	// Stamp changes with each edit.
-	Stamp                     string
-	Changed, CanUndo, CanRedo bool
-	// Overtaken is set if the resource was saved again after the draft began.
+	// Stamp changes with each edit. It is empty until the first.
+	Stamp string
+	// Changed is set if the draft differs from the version that it began with.
+	Changed          bool
+	CanUndo, CanRedo bool
+	// Overtaken is set if the resource was saved again after the draft began, so that the two have to be merged.
 	Overtaken bool
-	TestRun   uuid.UUID
+	// TestRun is the id of the draft's latest test, if there is one.
+	TestRun uuid.UUID
 
-	// Resource is as much as is valid, Problems is the rest, and Known is what they were checked against.
+	// Resource holds as much of the draft as is valid, and Problems says what is wrong with the rest.
 	Resource *resource.Resource
 	Problems *problem.List
-	Known    field.Known
+	// Known is what the draft was checked against.
+	Known field.Known
 
+	// row has an empty State while no state of the draft is stored.
 	row db.GetDraftRow
-	// theirs is the resource as it is saved now, and base as it was when the draft began.
-	theirs, base draft.State
+	// latest is the resource as it is saved now, and base is the resource as it was when the draft began.
+	latest, base draft.State
 }
 
-// Draft reads the caller's draft of a resource or, with no name, of a new one.
+// Draft reads and checks the caller's draft of a resource or, if name is empty, of a new one.
 func (c *Catalog) Draft(ctx context.Context, caller access.Caller, kind, name string) (*Draft, error) {
-	s := saver{Catalog: c, queries: c.queries, caller: caller}
-	d, err := s.draft(ctx, kind, name)
-	if err == nil {
-		err = s.check(ctx, d, "")
-	}
-	return d, err
-}
-
-func (s saver) check(ctx context.Context, d *Draft, secret string) (err error) {
-	d.Known, err = s.known(ctx, s.queries, s.caller.Tenant)
-	d.Resource, d.Problems = d.Check(d.Known, secret)
-	return err
-}
-
-func (s saver) draft(ctx context.Context, kind, name string) (d *Draft, err error) {
-	d = &Draft{Kind: kind, theirs: draft.New(kind)}
-	if name != "" {
-		if d.Saved, err = get(ctx, s.queries, s.caller.Tenant, kind, name); err != nil {
-			return nil, err
-		}
-		if d.theirs, err = s.stateAt(ctx, d.Saved, d.Saved.Latest.Version); err != nil {
-			return nil, err
-		}
-	}
-	d.State, d.base, d.ID = d.theirs, d.theirs, d.Saved.ID
-	d.row, err = s.queries.GetDraft(ctx, db.GetDraftParams(s.draftKey(d)))
-	if db.IsNoRows(err) {
-		return d, nil
-	} else if err != nil {
+	r := c.reader(caller.Tenant)
+	d, err := r.draft(ctx, caller.Name, kind, name)
+	if err != nil {
 		return nil, err
 	}
-	return d, s.resume(ctx, d)
+	if err := r.checkDraft(ctx, d, ""); err != nil {
+		return nil, err
+	}
+	return d, nil
 }
 
-func (s saver) resume(ctx context.Context, d *Draft) (err error) {
-	d.State, d.ID, d.Stamp, d.CanUndo, d.CanRedo = draft.State{}, d.row.ResourceID, d.row.LastKey, d.row.CanUndo, d.row.CanRedo
-	if d.row.TestRun != nil {
-		d.TestRun = *d.row.TestRun
-	}
-	if err := json.Unmarshal([]byte(d.row.State), &d.State); err != nil {
+// checkDraft sets the draft's Resource, Problems and Known. secret is the resource's, which a draft never holds.
+func (r reader) checkDraft(ctx context.Context, d *Draft, secret string) error {
+	known, err := r.known(ctx)
+	if err != nil {
 		return err
 	}
-	if d.Overtaken = d.Base != d.theirs.Base; d.Overtaken {
-		if d.base, err = s.stateAt(ctx, d.Saved, d.Base.Version); err != nil {
-			return err
-		}
-		d.base = d.base.WithMetadata(d.Base.Metadata)
-	}
-	d.Changed = d.Unread || len(d.Refused) > 0 || !value.Identical(d.Object(), d.base.Object())
-	if d.Overtaken && !d.Changed { // There is nothing of the person's own to hold on to.
-		d.State, d.base, d.Overtaken, d.CanUndo, d.CanRedo = d.theirs, d.theirs, false, false, false
-		d.row.State = ""
-	}
+	d.Known = known
+	d.Resource, d.Problems = d.Check(known, secret)
 	return nil
 }
 
-func (s saver) stateAt(ctx context.Context, e Entry, number int) (draft.State, error) {
-	r, err := s.latest(ctx, s.queries, s.caller.Tenant, e)
+// draft reads a person's draft without checking it.
+func (r reader) draft(ctx context.Context, owner, kind, name string) (*Draft, error) {
+	d, err := r.uneditedDraft(ctx, kind, name)
+	if err != nil {
+		return nil, err
+	}
+	row, err := r.queries.GetDraft(ctx, db.GetDraftParams{TenantID: r.tenant.ID, Owner: owner, Kind: kind, Name: d.Saved.Name})
+	if db.IsNoRows(err) {
+		return d, nil
+	}
+	if err != nil {
+		return nil, fmt.Errorf("read a draft: %w", err)
+	}
+	if err := r.restoreDraft(ctx, d, row); err != nil {
+		return nil, err
+	}
+	return d, nil
+}
+
+// uneditedDraft returns a draft that equals the latest version of a resource or, if name is empty, an empty one.
+func (r reader) uneditedDraft(ctx context.Context, kind, name string) (*Draft, error) {
+	if name == "" {
+		empty := draft.New(kind)
+		return &Draft{State: empty, Kind: kind, latest: empty, base: empty}, nil
+	}
+	saved, err := r.get(ctx, kind, name)
+	if err != nil {
+		return nil, err
+	}
+	latest, err := r.draftStateAt(ctx, saved, saved.Latest.Version)
+	if err != nil {
+		return nil, err
+	}
+	return &Draft{State: latest, Kind: kind, ID: saved.ID, Saved: saved, latest: latest, base: latest}, nil
+}
+
+// restoreDraft lays the stored edits over an unedited draft.
+func (r reader) restoreDraft(ctx context.Context, d *Draft, row db.GetDraftRow) error {
+	var state draft.State
+	if err := json.Unmarshal([]byte(row.State), &state); err != nil {
+		return fmt.Errorf("decode a draft: %w", err)
+	}
+	d.row = row
+	d.ID = row.ResourceID
+	d.Stamp = row.LastKey
+	if row.TestRun != nil {
+		d.TestRun = *row.TestRun
+	}
+
+	base := d.latest
+	isOutdated := state.Base != d.latest.Base
+	if isOutdated {
+		earlier, err := r.draftStateAt(ctx, d.Saved, state.Base.Version)
+		if err != nil {
+			return err
+		}
+		base = earlier.WithMetadata(state.Base.Metadata)
+	}
+	d.Changed = state.Unread || len(state.Refused) > 0 || !value.Identical(state.Object(), base.Object())
+	if isOutdated && !d.Changed {
+		d.row.State = "" // There is nothing to merge, so the draft starts again from the latest version.
+		return nil
+	}
+	d.State = state
+	d.base = base
+	d.Overtaken = isOutdated
+	d.CanUndo = row.CanUndo
+	d.CanRedo = row.CanRedo
+	return nil
+}
+
+// draftStateAt returns the state of a draft that begins with one version of a resource, and its present metadata.
+func (r reader) draftStateAt(ctx context.Context, e Entry, number int) (draft.State, error) {
+	saved, err := r.latest(ctx, e)
 	if err != nil {
 		return draft.State{}, err
 	}
 	if number != e.Latest.Version {
-		past, err := s.past(ctx, s.queries, s.caller.Tenant, e, number)
+		past, err := r.pastVersion(ctx, e, number)
 		if err != nil {
 			return draft.State{}, err
 		}
-		r.Spec = past.Version.Spec
+		saved.Spec = past.Version.Spec
 	}
-	return draft.Of(r, number), nil
+	return draft.Of(saved, number), nil
 }
 
-func (s saver) draftKey(d *Draft) db.DeleteDraftParams {
-	return db.DeleteDraftParams{TenantID: s.caller.Tenant.ID, Owner: s.caller.Name, Kind: d.Kind, Name: d.Saved.Name}
-}
-
-// Drafts lists the names of the resources of one kind that the caller has unsaved changes to. That of a new one is "".
+// Drafts lists the names of the resources of one kind that the caller has unsaved changes to.
+// The name of a new resource is "".
 func (c *Catalog) Drafts(ctx context.Context, caller access.Caller, kind string) ([]string, error) {
 	edited, err := c.queries.EditedDrafts(ctx, db.EditedDraftsParams{TenantID: caller.Tenant.ID, Owner: caller.Name, Kind: kind})
-	edited = slices.DeleteFunc(edited, func(name string) bool {
-		d, draftErr := saver{Catalog: c, queries: c.queries, caller: caller}.draft(ctx, kind, name)
-		err = errors.Join(err, draftErr)
-		return draftErr != nil || !d.Changed
-	})
-	return edited, err
+	if err != nil {
+		return nil, fmt.Errorf("list drafts: %w", err)
+	}
+	var changed []string
+	for _, name := range edited {
+		d, err := c.reader(caller.Tenant).draft(ctx, caller.Name, kind, name)
+		if err != nil {
+			return nil, err
+		}
+		if d.Changed {
+			changed = append(changed, name)
+		}
+	}
+	return changed, nil
 }
 
-// DiscardDraft forgets the caller's draft.
-func (c *Catalog) DiscardDraft(ctx context.Context, caller access.Caller, kind, name string, change Change) error {
-	return c.inTransaction(ctx, caller, func(s saver) error {
-		page, d, err := s.lockPageAndDraft(ctx, kind, name, change)
-		if err != nil || page.isRepeat() {
-			return err
+// lockDraft reads the caller's draft for a change, and holds its lock until the transaction ends.
+func (w writer) lockDraft(ctx context.Context, kind, name string) (*Draft, error) {
+	target := Entry{ID: db.NewID()}
+	if name != "" {
+		saved, err := w.get(ctx, kind, name)
+		if err != nil {
+			return nil, err
 		}
-		if err := s.queries.DeleteDraft(ctx, s.draftKey(d)); err != nil {
-			return err
-		}
-		return s.finishPage(ctx, page, draft.Result{})
+		target = saved
+	}
+	if err := w.caller.Require(resource.KindOf(kind).WritePermission()); err != nil {
+		return nil, err
+	}
+	lock, err := w.queries.LockDraft(ctx, db.LockDraftParams{
+		OrganizationID: w.tenant.OrganizationID,
+		TenantID:       w.tenant.ID,
+		Owner:          w.caller.Name,
+		Kind:           kind,
+		Name:           target.Name,
+		ResourceID:     target.ID,
 	})
-}
-
-var (
-	errOvertaken = problem.New(problem.Conflict, "Nothing was saved, because there is a newer version. "+
-		"It and your draft are both safe. Merge, choosing a side wherever the two clash, then save.")
-	errSecretMoved = problem.New(problem.Conflict, "Nothing was saved, because this was changed after you opened it. "+
-		"Check where the secret will now be sent, then save again.")
-	errDraftGone = problem.New(problem.Conflict, "Nothing was saved, because this draft was saved or discarded "+
-		"in another tab. The page now shows what is saved.")
-)
-
-// SaveDraft makes the caller's draft the resource, unless that has changed since the draft began.
-// secret is a credential's. A repeat of a save gives the version that it made.
-func (c *Catalog) SaveDraft(ctx context.Context, caller access.Caller, kind, name, secret string, change Change) (saved Saved, err error) {
-	err = c.inTurn(ctx, caller, func(s saver) error {
-		page, d, err := s.lockPageAndDraft(ctx, kind, name, change)
-		switch {
-		case err != nil:
-			return err
-		case page.isRepeat() && page.SavedName != "":
-			d.Saved.Latest.Version = page.SavedVersion
-			saved = Saved{Entries: []Entry{d.Saved}}
-			return nil
-		case page.isRepeat():
-			return draft.ErrElsewhere
-		case d.Overtaken:
-			return errOvertaken
-		case secret != "" && change.Base.Version != d.Base.Version:
-			return errSecretMoved
-		case change.Seen != "" && d.Stamp == "" && change.Base.Version == d.Base.Version:
-			return errDraftGone
-		}
-		if saved, err = s.saveDraft(ctx, d, secret); err != nil {
-			return err
-		}
-		page.SavedName, page.SavedVersion = saved.Entries[0].Name, saved.Entries[0].Latest.Version
-		return s.finishPage(ctx, page, draft.Result{})
-	})
-	return saved, err
-}
-
-func (s saver) saveDraft(ctx context.Context, d *Draft, secret string) (Saved, error) {
-	if err := s.check(ctx, d, secret); err != nil {
-		return Saved{}, err
+	if err != nil {
+		return nil, fmt.Errorf("lock a draft: %w", err)
 	}
-	if err := d.Problems.Err(refused); err != nil {
-		return Saved{}, err
+	d, err := w.draft(ctx, w.caller.Name, kind, target.Name)
+	if err != nil {
+		return nil, err
 	}
-	entry := d.Saved
-	if entry.Version == 0 {
-		entry = Entry{ID: d.ID, Enabled: true}
-	}
-	d.Resource.Origin.Path = problem.Path{"spec"}
-	entry, err := s.save(ctx, d.Resource, entry)
-	if err == nil {
-		err = s.queries.DeleteDraft(ctx, s.draftKey(d))
-	}
-	return Saved{[]Entry{entry}, d.Problems.All()}, err
+	d.row.ID = lock.ID
+	d.ID = lock.ResourceID
+	return d, nil
 }

@@ -15,7 +15,7 @@ import (
 	"millrace/db"
 )
 
-// Revision says who made a version, and when.
+// Revision says who made a version and when, and how its review went.
 type Revision struct {
 	Number                 int
 	Hash, CreatedBy        string
@@ -25,21 +25,35 @@ type Revision struct {
 }
 
 func newRevision(row db.FindVersionRow) Revision {
-	return Revision{row.Number, row.Hash, row.CreatedBy, row.CreatedAt, Review(row.Review), row.ReviewedBy, row.ReviewNote}
+	return Revision{
+		Number:     row.Number,
+		Hash:       row.Hash,
+		CreatedBy:  row.CreatedBy,
+		CreatedAt:  row.CreatedAt,
+		Review:     Review(row.Review),
+		ReviewedBy: row.ReviewedBy,
+		ReviewNote: row.ReviewNote,
+	}
 }
 
-// History returns a page of a resource's versions.
-func (c *Catalog) History(ctx context.Context, tenant access.Tenant, entry Entry, page paging.Request) (paging.Page[Revision], error) {
+// History returns a page of a resource's versions, newest first.
+func (c *Catalog) History(
+	ctx context.Context, tenant access.Tenant, entry Entry, page paging.Request,
+) (paging.Page[Revision], error) {
 	before, err := page.BeforeNumber()
 	if err != nil {
 		return paging.Page[Revision]{}, err
 	}
-	rows, err := c.queries.ListVersions(ctx, db.ListVersionsParams{TenantID: tenant.ID, ResourceID: entry.ID, Before: before, Count: page.Fetch()})
+	params := db.ListVersionsParams{TenantID: tenant.ID, ResourceID: entry.ID, Before: before, Count: page.Fetch()}
+	rows, err := c.queries.ListVersions(ctx, params)
+	if err != nil {
+		return paging.Page[Revision]{}, fmt.Errorf("list the versions of %s: %w", entry.Name, err)
+	}
 	revisions := make([]Revision, len(rows))
 	for i, row := range rows {
 		revisions[i] = newRevision(db.FindVersionRow(row))
 	}
-	return paging.Cut(page, revisions, func(r Revision) any { return r.Number }), err
+	return paging.Cut(page, revisions, func(r Revision) any { return r.Number }), nil
 }
 
 // Past is one version from a resource's history.
@@ -47,27 +61,47 @@ type Past struct {
 	Revision
 	Version *Version
 
-	edition VersionRef
+	ref VersionRef
 }
 
-// Past finds a version by its number.
+// Past finds a version of a resource by its number.
 func (c *Catalog) Past(ctx context.Context, tenant access.Tenant, entry Entry, number int) (Past, error) {
-	return c.past(ctx, c.queries, tenant, entry, number)
+	return c.reader(tenant).pastVersion(ctx, entry, number)
 }
 
-func (c *Catalog) past(ctx context.Context, q *db.Queries, tenant access.Tenant, entry Entry, number int) (Past, error) {
-	row, err := q.FindVersion(ctx, db.FindVersionParams{TenantID: tenant.ID, ResourceID: entry.ID, Number: min(max(number, 0), math.MaxInt32)})
+func (r reader) pastVersion(ctx context.Context, entry Entry, number int) (Past, error) {
+	row, err := r.queries.FindVersion(ctx, db.FindVersionParams{
+		TenantID:   r.tenant.ID,
+		ResourceID: entry.ID,
+		Number:     min(max(number, 0), math.MaxInt32), // The column can't hold every number that a caller may send.
+	})
 	if db.IsNoRows(err) {
-		return Past{}, problem.New(problem.NotFound, "%q has no version %d. Its latest is %d.", entry.Name, number, entry.Latest.Version)
-	} else if err != nil {
+		return Past{}, problem.New(problem.NotFound,
+			"%q has no version %d. Its latest is %d.", entry.Name, number, entry.Latest.Version)
+	}
+	if err != nil {
+		return Past{}, fmt.Errorf("find version %d of %s: %w", number, entry.Name, err)
+	}
+	version, err := r.version(ctx, row.ID)
+	if err != nil {
 		return Past{}, err
 	}
-	version, err := c.versions.load(ctx, q, tenant.ID, row.ID)
-	return Past{newRevision(row), version, VersionRef{row.Number, row.ID, row.Hash}}, err
+	ref := VersionRef{Version: row.Number, VersionID: row.ID, Hash: row.Hash}
+	return Past{Revision: newRevision(row), Version: version, ref: ref}, nil
 }
 
-// Basis is the version that another is best compared with; 0 for none. A reviewer must see all that differs from what
-// runs, and a decided review goes on showing that. It is never a version that was not allowed to run.
+// lastRunnableBefore returns the number of the last version below the given one that may run, or 0 if there is none.
+func (r reader) lastRunnableBefore(ctx context.Context, e Entry, before int) (int, error) {
+	number, err := r.queries.LatestCleared(ctx, db.LatestClearedParams{TenantID: r.tenant.ID, ResourceID: e.ID, Before: before})
+	if err != nil {
+		return 0, fmt.Errorf("find the last version of %s that may run: %w", e.Name, err)
+	}
+	return number, nil
+}
+
+// Basis returns the number of the version that r is best compared with, or 0 for none. A reviewer must see all that
+// differs from the live version, and a decided review goes on showing that. It is never a version that was not
+// allowed to run.
 func (c *Catalog) Basis(ctx context.Context, tenant access.Tenant, e Entry, r Revision) (int, error) {
 	switch {
 	case r.Review == Pending && e.Idle:
@@ -75,39 +109,42 @@ func (c *Catalog) Basis(ctx context.Context, tenant access.Tenant, e Entry, r Re
 	case r.Review == Pending:
 		return e.Version, nil
 	}
-	against, err := c.queries.ReviewedAgainst(ctx, db.ReviewedAgainstParams{TenantID: tenant.ID, ResourceID: e.ID, Number: r.Number})
+	params := db.ReviewedAgainstParams{TenantID: tenant.ID, ResourceID: e.ID, Number: r.Number}
+	against, err := c.queries.ReviewedAgainst(ctx, params)
 	if err != nil {
 		return 0, fmt.Errorf("read the review of version %d: %w", r.Number, err)
 	}
 	if against >= 0 {
 		return against, nil
 	}
-	return c.queries.LatestCleared(ctx, db.LatestClearedParams{TenantID: tenant.ID, ResourceID: e.ID, Before: r.Number})
+	return c.reader(tenant).lastRunnableBefore(ctx, e, r.Number)
 }
 
-// Diff compares two versions, of which the first may be 0 for nothing.
+// Diff compares two versions of a resource. from may be 0, which stands for an empty spec.
 func (c *Catalog) Diff(ctx context.Context, tenant access.Tenant, entry Entry, from, to int) (format.Diff, error) {
-	var specs [2]*value.Object
-	for i, number := range []int{from, to} {
-		if number != 0 || i > 0 {
-			past, err := c.Past(ctx, tenant, entry, number)
-			if err != nil {
-				return format.Diff{}, err
-			}
-			specs[i] = past.Version.Spec
+	var fromSpec *value.Object
+	if from != 0 {
+		older, err := c.Past(ctx, tenant, entry, from)
+		if err != nil {
+			return format.Diff{}, err
 		}
+		fromSpec = older.Version.Spec
 	}
-	return format.Compare(specs[0], specs[1])
+	newer, err := c.Past(ctx, tenant, entry, to)
+	if err != nil {
+		return format.Diff{}, err
+	}
+	return format.Compare(fromSpec, newer.Version.Spec)
 }
 
-// RollBack saves an earlier version's spec again, as the newest. It is checked like any other save, and leaves the metadata as it is.
-// seen is the latest version as the caller last saw it, or 0 if any may be undone.
+// RollBack saves an earlier version's spec again, as the newest. It is checked like any other save, and leaves the
+// metadata as it is. seen is the latest version as the caller last saw it, or 0 if any may be undone.
 func (c *Catalog) RollBack(ctx context.Context, caller access.Caller, entry Entry, number, seen int) (Saved, error) {
-	if err := caller.Require(ToChange(entry.Kind)); err != nil {
+	if err := caller.Require(entry.kind().WritePermission()); err != nil {
 		return Saved{}, err
 	}
-	return c.amend(ctx, caller, entry.Kind, entry.Name, func(s saver, current Entry, r *resource.Resource) error {
-		past, err := c.past(ctx, s.queries, caller.Tenant, current, number)
+	return c.amend(ctx, caller, entry.Kind, entry.Name, func(w writer, current Entry, r *resource.Resource) error {
+		past, err := w.pastVersion(ctx, current, number)
 		if err != nil {
 			return err
 		}
@@ -115,11 +152,13 @@ func (c *Catalog) RollBack(ctx context.Context, caller access.Caller, entry Entr
 		if seen == 0 || seen == current.Latest.Version || past.Hash == current.Latest.Hash {
 			return nil
 		}
-		latest, err := c.past(ctx, s.queries, caller.Tenant, current, current.Latest.Version)
+		latest, err := w.pastVersion(ctx, current, current.Latest.Version)
 		if err != nil {
 			return err
 		}
-		return problem.New(problem.Conflict, "Nothing was rolled back, because %s saved version %d after you opened this page. "+
-			"Rolling back would undo that too. Look at it, and roll back again if you still want to.", latest.CreatedBy, latest.Number)
+		return problem.New(problem.Conflict,
+			"Nothing was rolled back, because %s saved version %d after you opened this page. "+
+				"Rolling back would undo that too. Look at it, and roll back again if you still want to.",
+			latest.CreatedBy, latest.Number)
 	})
 }

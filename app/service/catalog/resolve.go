@@ -1,59 +1,68 @@
 package catalog
 
 import (
-	"cmp"
 	"context"
+	"fmt"
 	"time"
 
-	"millrace/app/adapter/secret"
 	"millrace/app/core/access"
-	"millrace/app/core/problem"
 	"millrace/app/core/resource"
 	"millrace/db"
 )
 
-// Resolve returns a resource for a step to use, secret and all. For a Model, no name means the default.
-// It is as it was at a time, so that a step keeps the definitions that it began with; with none, as it is now.
-// A credential and a workflow always are, since a changed key must take effect.
+// Resolve returns a resource for a step to use, with its secret decrypted. For a Model, an empty name means the
+// default one.
+//
+// The resource is as it was at the given time, so that a step keeps the definitions that it began with. It is as it
+// is now if the time is zero, or if its kind is AlwaysCurrent.
 func (c *Catalog) Resolve(ctx context.Context, tenantID int64, kind, name string, at time.Time) (resource.Stored, error) {
-	if kind == resource.KindModel && name == "" {
-		return c.defaultModel(ctx, c.queries, tenantID, at)
+	r := c.reader(access.Tenant{ID: tenantID})
+	if kind == resource.KindModel {
+		return r.resolveModel(ctx, name, at)
 	}
-	entry, err := c.Get(ctx, access.Tenant{ID: tenantID}, kind, name)
-	if err == nil {
-		err = entry.Unreviewed()
-	}
-	if entry.Idle && kind == resource.KindModel {
-		// A step's model may also be an id at the default server. A new Model of that name must not get in its way.
-		err = problem.New(problem.NotFound, "%v", err)
-	}
-	if err == nil && !at.IsZero() && entry.UpdatedAt.After(at) && kind != resource.KindCredential && kind != resource.KindWorkflow {
-		var ids []int64
-		if ids, err = c.queries.VersionsAt(ctx, db.VersionsAtParams{TenantID: tenantID, Kind: kind, Name: entry.Name, At: at}); len(ids) > 0 {
-			entry.VersionID = ids[0]
-		}
-	}
+	entry, err := r.get(ctx, kind, name)
 	if err != nil {
 		return resource.Stored{}, err
 	}
-	version, err := c.Version(ctx, tenantID, entry.VersionID)
+	if err := entry.Unreviewed(); err != nil {
+		return resource.Stored{}, err
+	}
+	return r.stored(ctx, entry, at)
+}
+
+func (r reader) stored(ctx context.Context, e Entry, at time.Time) (resource.Stored, error) {
+	versionID, err := r.versionIDAt(ctx, e, at)
 	if err != nil {
 		return resource.Stored{}, err
 	}
-	plain, err := c.Secret(entry)
-	return resource.Stored{Name: entry.Name, Description: entry.Description, Spec: version.Spec, Secret: plain, Workflow: version.Workflow}, err
+	version, err := r.version(ctx, versionID)
+	if err != nil {
+		return resource.Stored{}, err
+	}
+	plain, err := r.catalog.Secret(e)
+	if err != nil {
+		return resource.Stored{}, err
+	}
+	return resource.Stored{
+		Name:        e.Name,
+		Description: e.Description,
+		Spec:        version.Spec,
+		Secret:      plain,
+		Workflow:    version.Workflow,
+	}, nil
 }
 
-// Secret decrypts an entry's secret; "" if it has none.
-func (c *Catalog) Secret(entry Entry) (string, error) {
-	return c.key.Open(entry.sealed, entry.ID[:])
-}
-
-// RotateSecret gives a workflow a new secret. The previous one stops working at once.
-func (c *Catalog) RotateSecret(ctx context.Context, caller access.Caller, w *Workflow) (string, error) {
-	plain := secret.Random()
-	w.sealed = c.key.Seal(plain, w.ID[:])
-	return plain, c.inTransaction(ctx, caller, func(s saver) error {
-		return cmp.Or(s.queries.SetSecret(ctx, db.SetSecretParams{TenantID: w.Tenant.ID, ID: w.ID, Secret: w.sealed}), s.record(ctx, w.Entry, "rotate", "The webhook's secret"))
-	})
+// versionIDAt returns the id of the version that a step which began at the given time should use.
+func (r reader) versionIDAt(ctx context.Context, e Entry, at time.Time) (int64, error) {
+	if at.IsZero() || !e.UpdatedAt.After(at) || e.kind().AlwaysCurrent {
+		return e.VersionID, nil
+	}
+	ids, err := r.queries.VersionsAt(ctx, db.VersionsAtParams{TenantID: r.tenant.ID, Kind: e.Kind, Name: e.Name, At: at})
+	if err != nil {
+		return 0, fmt.Errorf("find an earlier version of %s: %w", e.Name, err)
+	}
+	if len(ids) == 0 {
+		return e.VersionID, nil
+	}
+	return ids[0], nil
 }

@@ -1,198 +1,201 @@
 package catalog
 
 import (
-	"cmp"
 	"context"
-	"crypto/sha256"
 	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/jackc/pgx/v5"
-
-	"millrace/app/core/access"
-	"millrace/app/core/problem"
 	"millrace/app/core/resource"
 	"millrace/app/core/value"
-	"millrace/app/service/audit"
 	"millrace/app/service/live"
 	"millrace/db"
 )
 
-func (c *Catalog) inTransaction(ctx context.Context, caller access.Caller, do func(saver) error) error {
-	return pgx.BeginFunc(ctx, c.pool, func(tx pgx.Tx) error { return do(saver{Catalog: c, tx: tx, queries: db.New(tx), caller: caller}) })
-}
-
-// inTurn is a transaction that sees the tenant's catalog as the last change left it.
-func (c *Catalog) inTurn(ctx context.Context, caller access.Caller, do func(saver) error) error {
-	return c.inTransaction(ctx, caller, func(s saver) error {
-		if err := s.queries.LockTenant(ctx, caller.Tenant.ID); err != nil {
-			return err
-		}
-		return do(s)
-	})
-}
-
-// saver is a save in progress.
-type saver struct {
-	*Catalog
-	tx      pgx.Tx
-	queries *db.Queries
-	caller  access.Caller
-}
-
-// save writes r over e, with a new version if its spec's hash differs.
-func (s saver) save(ctx context.Context, r *resource.Resource, e Entry) (_ Entry, err error) {
-	tenant, spec, old := s.caller.Tenant, value.Encode(r.Spec), e
-	if r.Kind == resource.KindCredential {
-		if e.sealed, err = s.credentialSecret(ctx, r, e); err != nil {
-			return e, err
-		}
-	}
-	if e.Alias, err = s.alias(ctx, r, e); err != nil {
-		return e, err
-	}
-	e.Kind, e.Name, e.Title, e.Description, e.Tags, e.Archived = r.Kind, r.Name, r.Title, r.Description, r.Tags, false
-	review, isNew, err := s.reviewFor(ctx, e, hashOf(spec))
-	if err = cmp.Or(err, s.checkUnreviewed(ctx, e, old)); err == nil && isNew && review.Clears() {
-		err = s.checkGatesHold(ctx, r, old)
-	}
+// save writes r over old, and adds a version if the spec has changed. For a new resource, old has only its ID and
+// Enabled. The tenant must be locked.
+func (w writer) save(ctx context.Context, r *resource.Resource, old Entry) (Entry, error) {
+	e, err := w.updatedEntry(ctx, r, old)
 	if err != nil {
-		return e, err
+		return Entry{}, err
 	}
-	if isNew {
-		e.Latest, e.Review = VersionRef{Version: old.Latest.Version + 1, Hash: hashOf(spec)}, review
+	if err := w.checkMetadataChange(ctx, old, e); err != nil {
+		return Entry{}, err
 	}
-	err = s.queries.SaveResource(ctx, db.SaveResourceParams{
-		ID: e.ID, OrganizationID: tenant.OrganizationID, TenantID: tenant.ID, Kind: e.Kind, Name: e.Name, Alias: e.Alias, Title: e.Title,
-		Description: e.Description, Tags: e.Tags, Latest: e.Latest.Version, Enabled: e.Enabled, Secret: e.sealed, SetSecret: r.Kind == resource.KindCredential,
-	})
-	if err == nil && isNew {
-		e, err = s.addVersion(ctx, e, old, spec)
+
+	spec := value.Encode(r.Spec)
+	hash := hashOf(spec)
+	review, makesVersion, err := w.reviewOfSave(ctx, e, hash)
+	if err != nil {
+		return Entry{}, err
 	}
-	if detail := describeSave(old, e, r.Secret != ""); err == nil && detail != "" {
-		err = s.record(ctx, e, "save", "%s", detail)
+	if makesVersion && review.Clears() {
+		if err := w.checkGateNotWeakened(ctx, r, old); err != nil {
+			return Entry{}, err
+		}
 	}
-	return e, err
+	if makesVersion {
+		e.Latest = VersionRef{Version: old.Latest.Version + 1, Hash: hash}
+		e.Review = review
+	}
+
+	if err := w.writeEntry(ctx, e); err != nil {
+		return Entry{}, err
+	}
+	if makesVersion {
+		e, err = w.addVersion(ctx, old, e, spec)
+		if err != nil {
+			return Entry{}, err
+		}
+	}
+	if detail := describeSave(old, e, r.Secret != ""); detail != "" {
+		if err := w.auditResource(ctx, e, "save", "%s", detail); err != nil {
+			return Entry{}, err
+		}
+	}
+	return e, nil
 }
 
-func (s saver) addVersion(ctx context.Context, e, old Entry, spec value.JSON) (_ Entry, err error) {
-	tenant := s.caller.Tenant
+// updatedEntry returns old with the metadata and the secret of r. A save also takes a workflow out of the archive.
+func (w writer) updatedEntry(ctx context.Context, r *resource.Resource, old Entry) (Entry, error) {
+	e := old
+	e.Kind = r.Kind
+	e.Name = r.Name
+	e.Title = r.Title
+	e.Description = r.Description
+	e.Tags = r.Tags
+	e.Archived = false
+
+	var err error
+	e.sealedSecret, err = w.secretAfterSave(ctx, r, old)
+	if err != nil {
+		return Entry{}, err
+	}
+	e.Alias, err = w.aliasAfterSave(ctx, r, old)
+	if err != nil {
+		return Entry{}, err
+	}
+	return e, nil
+}
+
+// aliasAfterSave keeps the old alias, unless r has another that no resource of its kind goes by.
+func (w writer) aliasAfterSave(ctx context.Context, r *resource.Resource, old Entry) (string, error) {
+	if r.Alias == "" {
+		return old.Alias, nil
+	}
+	_, taken, err := w.find(ctx, r.Kind, r.Alias)
+	if err != nil {
+		return "", err
+	}
+	if taken {
+		return old.Alias, nil
+	}
+	return r.Alias, nil
+}
+
+func (w writer) writeEntry(ctx context.Context, e Entry) error {
+	err := w.queries.SaveResource(ctx, db.SaveResourceParams{
+		ID:             e.ID,
+		OrganizationID: w.tenant.OrganizationID,
+		TenantID:       w.tenant.ID,
+		Kind:           e.Kind,
+		Name:           e.Name,
+		Alias:          e.Alias,
+		Title:          e.Title,
+		Description:    e.Description,
+		Tags:           e.Tags,
+		Latest:         e.Latest.Version,
+		Enabled:        e.Enabled,
+		Secret:         e.sealedSecret,
+		// A workflow's webhook secret is rotated without the tenant's lock, so a save must leave that column alone.
+		SetSecret: e.kind().Secret != nil,
+	})
+	if err != nil {
+		return fmt.Errorf("save %s: %w", e.Name, err)
+	}
+	return nil
+}
+
+// addVersion stores spec as the version e.Latest, and publishes it unless it has to wait for review.
+// It replaces a version of old that is still waiting.
+func (w writer) addVersion(ctx context.Context, old, e Entry, spec value.JSON) (Entry, error) {
 	if old.Review == Pending {
-		if err := s.queries.SettleReview(ctx, db.SettleReviewParams{TenantID: tenant.ID, ID: old.Latest.VersionID, Review: string(Replaced)}); err != nil {
-			return e, err
+		params := db.SettleReviewParams{TenantID: w.tenant.ID, ID: old.Latest.VersionID, Review: string(Replaced)}
+		if err := w.queries.SettleReview(ctx, params); err != nil {
+			return Entry{}, fmt.Errorf("replace the pending version of %s: %w", e.Name, err)
 		}
 	}
-	e.Latest.VersionID, err = s.queries.InsertVersion(ctx, db.InsertVersionParams{
-		OrganizationID: tenant.OrganizationID, TenantID: tenant.ID, ResourceID: &e.ID, Kind: e.Kind, Name: e.Name,
-		Number: e.Latest.Version, Hash: e.Latest.Hash, Spec: string(spec), CreatedBy: s.caller.Name, Review: string(e.Review),
+	id, err := w.queries.InsertVersion(ctx, db.InsertVersionParams{
+		OrganizationID: w.tenant.OrganizationID,
+		TenantID:       w.tenant.ID,
+		ResourceID:     &e.ID,
+		Kind:           e.Kind,
+		Name:           e.Name,
+		Number:         e.Latest.Version,
+		Hash:           e.Latest.Hash,
+		Spec:           string(spec),
+		CreatedBy:      w.caller.Name,
+		Review:         string(e.Review),
 	})
-	if old.Version == 0 || old.Idle {
-		e.VersionRef, e.Idle = e.Latest, true
-	}
-	switch {
-	case err != nil:
-		return e, err
-	case e.Review == Pending:
-		return e, live.Send(ctx, s.queries, live.RunsChanged(tenant.ID))
-	default:
-		return s.cleared(ctx, e)
-	}
-}
-
-// cleared is for an entry whose latest version has become one that may run. If prod has a version, that goes on running.
-func (s saver) cleared(ctx context.Context, e Entry) (Entry, error) {
-	if e.Kind != resource.KindWorkflow {
-		return s.goLive(ctx, e, e.Latest)
-	}
-	if err := s.renameInEvaluations(ctx, e); err != nil {
-		return e, err
-	}
-	prod, err := environment(ctx, s.queries, s.caller.Tenant, e, Prod)
-	if err != nil || prod.Version > 0 {
-		return e, err
-	}
-	return s.goLive(ctx, e, e.Latest)
-}
-
-// goLive is the only way in which a version becomes the one that runs.
-func (s saver) goLive(ctx context.Context, e Entry, edition VersionRef) (Entry, error) {
-	if e.Kind == resource.KindModel && e.Idle {
-		if err := s.queries.KeepLoneModelAsDefault(ctx, s.caller.Tenant.ID); err != nil {
-			return e, fmt.Errorf("keep the default model: %w", err)
-		}
-	}
-	if e.Kind == resource.KindWorkflow && !e.Idle {
-		if err := s.renameInCallers(ctx, e, edition); err != nil {
-			return e, err
-		}
-	}
-	e.VersionRef, e.Idle = edition, false
-	if err := s.queries.SetLive(ctx, db.SetLiveParams{TenantID: s.caller.Tenant.ID, ID: e.ID, Live: e.Version}); err != nil {
-		return e, err
-	}
-	return e, s.changed(ctx, e)
-}
-
-func (s saver) changed(ctx context.Context, e Entry) error {
-	if s.OnChange == nil || e.Kind != resource.KindWorkflow {
-		return nil
-	}
-	w, err := s.withDefinition(ctx, s.queries, s.caller.Tenant, e)
 	if err != nil {
-		return err
+		return Entry{}, fmt.Errorf("insert a version of %s: %w", e.Name, err)
 	}
-	return s.OnChange(ctx, s.tx, w)
+	e.Latest.VersionID = id
+	if old.isNew() || old.Idle {
+		e.VersionRef = e.Latest
+		e.Idle = true
+	}
+	if e.Review != Pending {
+		return w.publish(ctx, e)
+	}
+	if err := live.Send(ctx, w.queries, live.RunsChanged(w.tenant.ID)); err != nil {
+		return Entry{}, err
+	}
+	return e, nil
 }
 
-func (s saver) record(ctx context.Context, e Entry, verb, detail string, args ...any) error {
-	return audit.Record(ctx, s.queries, audit.Did(s.caller, resource.Nouns[e.Kind]+"."+verb, e.Name, detail, args...))
+// publish makes the latest version the live one, once it needs no further review.
+func (w writer) publish(ctx context.Context, e Entry) (Entry, error) {
+	switch e.Kind {
+	case resource.KindWorkflow:
+		return w.publishWorkflow(ctx, e)
+	case resource.KindModel:
+		return w.publishModel(ctx, e)
+	default:
+		return w.setLive(ctx, e, e.Latest)
+	}
 }
 
-// describeSave is "" for one that changed nothing.
-func describeSave(old, e Entry, newSecret bool) string {
-	var parts []string
-	add := func(did bool, part string) {
-		if did {
-			parts = append(parts, part)
+func (w writer) setLive(ctx context.Context, e Entry, next VersionRef) (Entry, error) {
+	if err := w.queries.SetLive(ctx, db.SetLiveParams{TenantID: w.tenant.ID, ID: e.ID, Live: next.Version}); err != nil {
+		return Entry{}, fmt.Errorf("make version %d of %s live: %w", next.Version, e.Name, err)
+	}
+	e.VersionRef = next
+	e.Idle = false
+	return e, nil
+}
+
+// describeSave returns the detail of a save for the audit log, or "" if the save changed nothing.
+func describeSave(old, e Entry, hasNewSecret bool) string {
+	var changes []string
+	if e.Latest != old.Latest {
+		changes = append(changes, fmt.Sprint("version ", e.Latest.Version))
+		if e.Review == Pending {
+			changes = append(changes, "for review")
 		}
 	}
-	add(e.Latest != old.Latest, fmt.Sprint("version ", e.Latest.Version))
-	add(e.Latest != old.Latest && e.Review == Pending, "for review")
-	add(newSecret, "a new secret")
-	add(old.Archived, "out of the archive")
-	add(old.Version > 0 && (e.Title != old.Title || e.Description != old.Description || e.Alias != old.Alias || !slices.Equal(e.Tags, old.Tags)), "its title, description, tags or alias")
-	return strings.Join(parts, ", ")
+	if hasNewSecret {
+		changes = append(changes, "a new secret")
+	}
+	if old.Archived {
+		changes = append(changes, "out of the archive")
+	}
+	if !old.isNew() && !sameMetadata(old, e) {
+		changes = append(changes, "its title, description, tags or alias")
+	}
+	return strings.Join(changes, ", ")
 }
 
-func hashOf(spec value.JSON) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(spec))) }
-
-// alias keeps the old one unless the file has another that no workflow goes by.
-func (s saver) alias(ctx context.Context, r *resource.Resource, old Entry) (string, error) {
-	if r.Alias != "" {
-		if _, taken, err := find(ctx, s.queries, s.caller.Tenant, r.Kind, r.Alias); err != nil || !taken {
-			return r.Alias, err
-		}
-	}
-	return old.Alias, nil
-}
-
-// credentialSecret keeps the stored secret when none is given, but never lets it follow a new address.
-func (s saver) credentialSecret(ctx context.Context, r *resource.Resource, old Entry) ([]byte, error) {
-	switch {
-	case !resource.NeedsSecret(r.Spec):
-		return nil, nil
-	case r.Secret != "":
-		return s.key.Seal(r.Secret, old.ID[:]), nil
-	}
-	missing := r.Origin
-	missing.Path, missing.Message = missing.Path.Key("auth", "secret"), "is required. Give the token, key or password."
-	if old.HasSecret() {
-		previous, err := s.versions.load(ctx, s.queries, s.caller.Tenant.ID, old.VersionID)
-		if err != nil || resource.Recipient(previous.Spec) == resource.Recipient(r.Spec) {
-			return old.sealed, err
-		}
-		missing.Message = "must be given again, because baseUrl or tokenUrl changes"
-	}
-	return nil, &problem.Error{Code: problem.Invalid, Message: refused, Problems: []problem.Problem{missing}}
+func sameMetadata(a, b Entry) bool {
+	return a.Title == b.Title && a.Description == b.Description && a.Alias == b.Alias && slices.Equal(a.Tags, b.Tags)
 }

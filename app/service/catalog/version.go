@@ -1,25 +1,23 @@
 package catalog
 
 import (
-	"cmp"
 	"context"
+	"crypto/sha256"
 	"fmt"
-	"sync"
 
-	"github.com/google/uuid"
+	"github.com/maypok86/otter/v2"
 
 	"millrace/app/core/access"
-	"millrace/app/core/problem"
 	"millrace/app/core/resource"
 	"millrace/app/core/value"
 	"millrace/app/core/workflow"
 	"millrace/db"
 )
 
-// The cache holds this many bytes of specs. Compiled, they take some ten times as much.
-const cacheBytes = 8 << 20
+// versionCacheBytes bounds the total size of the cached specs as JSON. Compiled, they take about ten times as much.
+const versionCacheBytes = 8 << 20
 
-// Version is a resource's spec at one point in its history.
+// Version is a resource's spec at one point in its history. It is shared between callers, who must not change it.
 type Version struct {
 	Name   string
 	Number int
@@ -30,9 +28,25 @@ type Version struct {
 	// Broken is set if the workflow no longer passes validation. It can then be shown, but not run.
 	Broken error
 
-	tenantID int64
-	size     int
+	specBytes int
 }
+
+func newVersion(row db.GetVersionRow) (*Version, error) {
+	spec, err := value.JSON(row.Spec).Object()
+	if err != nil {
+		return nil, err
+	}
+	version := &Version{Name: row.Name, Number: row.Number, Spec: spec, specBytes: len(row.Spec)}
+	switch row.Kind {
+	case resource.KindWorkflow:
+		version.Workflow, version.Broken = workflow.Load(spec)
+	case resource.KindEvaluation:
+		version.Evaluation = resource.NewEvaluation(spec)
+	}
+	return version, nil
+}
+
+func hashOf(spec value.JSON) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(spec))) }
 
 // Version returns a version by its id.
 func (c *Catalog) Version(ctx context.Context, tenantID, id int64) (*Version, error) {
@@ -44,129 +58,68 @@ func (c *Catalog) VersionIn(ctx context.Context, q *db.Queries, tenantID, id int
 	return c.versions.load(ctx, q, tenantID, id)
 }
 
-// Workflow finds a workflow by its id or name, with its current definition.
-func (c *Catalog) Workflow(ctx context.Context, tenant access.Tenant, ref string) (Workflow, error) {
-	return c.WorkflowIn(ctx, c.queries, tenant, ref)
+func (r reader) version(ctx context.Context, id int64) (*Version, error) {
+	return r.catalog.versions.load(ctx, r.queries, r.tenant.ID, id)
 }
 
-// WorkflowIn is Workflow inside a transaction.
-func (c *Catalog) WorkflowIn(ctx context.Context, q *db.Queries, tenant access.Tenant, ref string) (Workflow, error) {
-	entry, err := get(ctx, q, tenant, resource.KindWorkflow, ref)
+// insertDetachedVersion stores a spec as a version that is in no resource's history, and returns its id.
+// That lets the engine run a draft, or a copy of an evaluation, like anything else.
+func insertDetachedVersion(
+	ctx context.Context, q *db.Queries, caller access.Caller, kind, name string, spec *value.Object,
+) (int64, error) {
+	encoded := value.Encode(spec)
+	id, err := q.InsertVersion(ctx, db.InsertVersionParams{
+		OrganizationID: caller.Tenant.OrganizationID,
+		TenantID:       caller.Tenant.ID,
+		Kind:           kind,
+		Name:           name,
+		Hash:           hashOf(encoded),
+		Spec:           string(encoded),
+		CreatedBy:      caller.Name,
+	})
 	if err != nil {
-		return Workflow{}, err
+		return 0, fmt.Errorf("insert a detached version: %w", err)
 	}
-	return c.withDefinition(ctx, q, tenant, entry)
+	return id, nil
 }
 
-// Offered lists the workflows that are tools for MCP clients.
-func (c *Catalog) Offered(ctx context.Context, tenant access.Tenant) (offered []Workflow, _ error) {
-	ids, err := c.queries.OfferedWorkflows(ctx, tenant.ID)
-	for i := 0; i < len(ids) && err == nil; i++ {
-		var w Workflow
-		if w, err = c.Workflow(ctx, tenant, ids[i].String()); err == nil && w.Definition.Triggers.MCP && w.Runnable() == nil {
-			offered = append(offered, w)
-		}
-	}
-	return offered, err
-}
-
-// AtVersion is a workflow at one of its versions, which must be one that may run.
-func (c *Catalog) AtVersion(ctx context.Context, w Workflow, number int) (Workflow, error) {
-	return c.atVersion(ctx, c.queries, w.Tenant, w.Entry, number)
-}
-
-func (c *Catalog) atVersion(ctx context.Context, q *db.Queries, tenant access.Tenant, e Entry, number int) (Workflow, error) {
-	past, err := c.past(ctx, q, tenant, e, number)
-	if err == nil && !past.Review.Clears() {
-		err = problem.New(problem.Conflict, "Version %d of %q runs nowhere until an admin has approved it. Choose another, or ask for its review.", number, e.Name)
-	}
-	if e.VersionRef = past.edition; err != nil {
-		return Workflow{}, err
-	}
-	return c.withDefinition(ctx, q, tenant, e)
-}
-
-// WorkflowAt is as much of a workflow as it takes to start a run of one version.
-func (c *Catalog) WorkflowAt(ctx context.Context, tenant access.Tenant, id uuid.UUID, versionID int64) (Workflow, error) {
-	return c.withDefinition(ctx, c.queries, tenant, Entry{ID: id, VersionRef: VersionRef{VersionID: versionID}})
-}
-
-func (c *Catalog) withDefinition(ctx context.Context, q *db.Queries, tenant access.Tenant, entry Entry) (Workflow, error) {
-	version, err := c.versions.load(ctx, q, tenant.ID, entry.VersionID)
-	if err != nil {
-		return Workflow{}, err
-	}
-	entry.Name = version.Name
-	return Workflow{Entry: entry, Tenant: tenant, Definition: version.Workflow, Broken: version.Broken}, nil
-}
-
-// Workflow is a workflow that can be started.
-type Workflow struct {
-	Entry
-	Tenant     access.Tenant
-	Definition *workflow.Definition
-	Broken     error
-	// Environment is set if the version is that one's, and not the one that triggers run.
-	Environment string
-}
-
-// Runnable refuses a workflow that can be kept and shown, but not run.
-func (w Workflow) Runnable() error {
-	if w.Archived {
-		return archived(w.Name)
-	}
-	return cmp.Or(w.Unreviewed(), w.Broken)
-}
-
-// versionCache needs no invalidation, because versions never change.
+// versionCache keeps versions compiled. It needs no invalidation, because a version never changes and its id is
+// never used again. Its entries don't expire either, so otter keeps no goroutine running and there is nothing to stop.
 type versionCache struct {
-	mu    sync.RWMutex
-	byID  map[int64]*Version
-	bytes int
+	cache *otter.Cache[versionKey, *Version]
 }
 
-func (c *versionCache) load(ctx context.Context, q *db.Queries, tenantID, id int64) (*Version, error) {
-	c.mu.RLock()
-	version := c.byID[id]
-	c.mu.RUnlock()
-	if version != nil && version.tenantID == tenantID {
+// versionKey includes the tenant, so that no tenant can get another's version from the cache.
+type versionKey struct{ tenantID, id int64 }
+
+func newVersionCache(maxBytes int) versionCache {
+	return versionCache{cache: otter.Must(&otter.Options[versionKey, *Version]{
+		MaximumWeight: uint64(maxBytes),
+		Weigher: func(_ versionKey, v *Version) uint32 {
+			// otter drops an entry that outweighs the whole cache, and then every step would compile it again.
+			return uint32(min(v.specBytes, maxBytes))
+		},
+	})}
+}
+
+// load returns a version, which it reads with q if it is not in the cache.
+//
+// It doesn't use otter's loading Get, which makes all callers of a key share one load. The commit loop would then
+// wait for a load that needs a connection from the pool, and a caller would get the error of another's cancelled
+// context or failed transaction. Callers that miss at the same time each read the version, and the first is kept.
+func (c versionCache) load(ctx context.Context, q *db.Queries, tenantID, id int64) (*Version, error) {
+	key := versionKey{tenantID: tenantID, id: id}
+	if version, ok := c.cache.GetIfPresent(key); ok {
 		return version, nil
 	}
 	row, err := q.GetVersion(ctx, db.GetVersionParams{TenantID: tenantID, ID: id})
-	version = &Version{Name: row.Name, Number: row.Number, tenantID: tenantID, size: len(row.Spec)}
-	if err == nil {
-		version.Spec, err = value.JSON(row.Spec).Object()
-	}
-	if err == nil && row.Kind == resource.KindWorkflow {
-		version.Workflow, version.Broken = workflow.Load(version.Spec)
-	} else if row.Kind == resource.KindEvaluation {
-		version.Evaluation = resource.NewEvaluation(version.Spec)
-	}
 	if err != nil {
 		return nil, fmt.Errorf("load version %d: %w", id, err)
 	}
-	c.add(id, version)
-	return version, nil
-}
-
-func (c *versionCache) add(id int64, version *Version) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.byID == nil {
-		c.byID = map[int64]*Version{}
+	version, err := newVersion(row)
+	if err != nil {
+		return nil, fmt.Errorf("parse version %d: %w", id, err)
 	}
-	if c.byID[id] == nil {
-		c.bytes += version.size
-	}
-	// A map's order is random, which evicts about as well as anything cleverer.
-	for other, evicted := range c.byID {
-		if c.bytes <= cacheBytes {
-			break
-		}
-		if other != id {
-			delete(c.byID, other)
-			c.bytes -= evicted.size
-		}
-	}
-	c.byID[id] = version
+	kept, _ := c.cache.SetIfAbsent(key, version)
+	return kept, nil
 }

@@ -1,0 +1,48 @@
+package resource
+
+import (
+	"context"
+
+	"millrace/app/core/value"
+	"millrace/app/core/workflow"
+)
+
+// Stored is a resource as the catalog hands it to a step, with its secret decrypted.
+type Stored struct {
+	Name, Description string
+	Spec              *value.Object
+	Secret            string
+	// Workflow is set for KindWorkflow.
+	Workflow *workflow.Definition
+
+	mask func(secret string)
+}
+
+// Lookup finds a resource. For a Model, an empty name means the default one.
+type Lookup func(ctx context.Context, kind, name string) (Stored, error)
+
+// Masking returns a Lookup that passes each secret that it finds to mask, so that it can be kept out of a run's data.
+func (find Lookup) Masking(mask func(secret string)) Lookup {
+	return func(ctx context.Context, kind, name string) (Stored, error) {
+		stored, err := find(ctx, kind, name)
+		if err != nil {
+			return Stored{}, err
+		}
+		mask(stored.Secret)
+		// Basic authentication encodes the user name and the secret as one text.
+		if auth := stored.Spec.Object("auth"); auth.Has("username") {
+			mask(auth.Text("username") + ":" + stored.Secret)
+		}
+		stored.mask = mask
+		return stored, nil
+	}
+}
+
+// Credential finds the ApiCredential with the given name.
+func (find Lookup) Credential(ctx context.Context, name string) (*Credential, error) {
+	stored, err := find(ctx, KindCredential, name)
+	if err != nil {
+		return nil, err
+	}
+	return NewCredential(stored)
+}

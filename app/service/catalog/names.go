@@ -1,0 +1,109 @@
+package catalog
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"millrace/app/core/access"
+	"millrace/app/core/field"
+	"millrace/app/core/resource"
+	"millrace/app/core/value"
+	"millrace/app/core/workflow"
+)
+
+// maxNameStem is how much of a name is kept when a suffix is added, so that the result is still a valid name.
+const maxNameStem = 56
+
+// Titles maps the name of each resource of one kind to its title or, if it has none, to the name itself.
+func (c *Catalog) Titles(ctx context.Context, tenant access.Tenant, kind string) (map[string]string, error) {
+	rows, err := c.queries.ResourceNames(ctx, tenant.ID)
+	if err != nil {
+		return nil, fmt.Errorf("list the titles of resources: %w", err)
+	}
+	titles := map[string]string{}
+	for _, row := range rows {
+		if row.Kind == kind {
+			titles[row.Name] = cmp.Or(row.Title, row.Name)
+		}
+	}
+	return titles, nil
+}
+
+// Known lists the resources, tools and secrets that a tenant's documents may refer to.
+func (c *Catalog) Known(ctx context.Context, tenant access.Tenant) (field.Catalog, error) {
+	return c.reader(tenant).names(ctx)
+}
+
+func (r reader) names(ctx context.Context) (field.Catalog, error) {
+	rows, err := r.queries.ResourceNames(ctx, r.tenant.ID)
+	if err != nil {
+		return nil, fmt.Errorf("list the names of resources: %w", err)
+	}
+	names := field.Catalog{}
+	for _, row := range rows {
+		names[row.Kind] = append(names[row.Kind], row.Name)
+		others := row.Kind + field.OtherNames
+		if row.Alias != nil {
+			names[others] = append(names[others], *row.Alias)
+		}
+		names[others] = append(names[others], row.ID.String())
+	}
+	names[workflow.ToolKind] = workflow.SuggestTools(names)
+
+	secrets, err := r.queries.ListSecrets(ctx, r.tenant.ID)
+	if err != nil {
+		return nil, fmt.Errorf("list the names of secrets: %w", err)
+	}
+	for _, row := range secrets {
+		names[workflow.SecretKind] = append(names[workflow.SecretKind], row.Name)
+	}
+	return names, nil
+}
+
+// known returns what the tenant's documents are checked against. It reads a workflow only when a check asks for it.
+func (r reader) known(ctx context.Context) (field.Known, error) {
+	names, err := r.names(ctx)
+	if err != nil {
+		return field.Known{}, err
+	}
+	specsByName := map[string][]*value.Object{}
+	findWorkflow := func(name string) []*value.Object {
+		specs, asked := specsByName[name]
+		if !asked {
+			specs = r.workflowSpecs(ctx, name)
+			specsByName[name] = specs
+		}
+		return specs
+	}
+	return field.Known{Catalog: names, Env: r.catalog.env, Workflow: findWorkflow}, nil
+}
+
+// workflowSpecs returns a workflow's latest spec and then its live one, if that is another. It leaves out what it
+// can't read: a check has no way to report that, and a save that follows will meet the same failure.
+func (r reader) workflowSpecs(ctx context.Context, name string) []*value.Object {
+	e, found, err := r.find(ctx, resource.KindWorkflow, name)
+	if err != nil || !found {
+		return nil
+	}
+	var specs []*value.Object
+	for _, id := range slices.Compact([]int64{e.Latest.VersionID, e.VersionID}) {
+		if version, err := r.version(ctx, id); err == nil {
+			specs = append(specs, version.Spec)
+		}
+	}
+	return specs
+}
+
+// FreeName returns name if no resource of the kind goes by it, and otherwise name with a number after it.
+func FreeName(known field.Catalog, kind, name string) string {
+	taken := slices.Concat(known[kind], known[kind+field.OtherNames])
+	free := name
+	for n := 2; slices.Contains(taken, free); n++ {
+		free = fmt.Sprintf("%s-%d", nameStem(name), n)
+	}
+	return free
+}
+
+func nameStem(name string) string { return name[:min(len(name), maxNameStem)] }

@@ -1,0 +1,83 @@
+package catalog
+
+import (
+	"context"
+	"slices"
+
+	"millrace/app/core/access"
+	"millrace/app/core/problem"
+	"millrace/app/core/value"
+)
+
+// A save is not the only way to change what runs. Where review is required, the checks in this file close the others.
+
+// refuseIfReviewRequired returns refusal if the tenant requires review, and nil if it doesn't.
+func (r reader) refuseIfReviewRequired(ctx context.Context, refusal error) error {
+	required, err := r.requiresReview(ctx)
+	if err != nil {
+		return err
+	}
+	if required {
+		return refusal
+	}
+	return nil
+}
+
+// MayTry returns an error if the tenant requires review and a draft's spec is not one that has been approved.
+func (c *Catalog) MayTry(ctx context.Context, tenant access.Tenant, d *Draft) error {
+	hash := hashOf(value.Encode(d.Resource.Spec))
+	isLive := hash == d.Saved.Hash && !d.Saved.Idle
+	isApprovedLatest := hash == d.Saved.Latest.Hash && d.Saved.Review.Clears()
+	if isLive || isApprovedLatest {
+		return nil
+	}
+	return c.reader(tenant).refuseIfReviewRequired(ctx, problem.New(problem.Conflict,
+		"Here nothing runs until an admin has approved it, not even in a test. "+
+			"Save the draft, and test it once it is approved."))
+}
+
+// MayTryAlone returns an error if the tenant requires review, because a test of one step would skip the approvals
+// before that step.
+func (c *Catalog) MayTryAlone(ctx context.Context, tenant access.Tenant) error {
+	return c.reader(tenant).refuseIfReviewRequired(ctx, problem.New(problem.Conflict,
+		"Here a step runs only as an admin has approved it, after the steps before it. Test the whole workflow."))
+}
+
+// checkSwitchReviewed keeps an editor from changing what runs by a promotion. They may move on to a later version
+// that an admin has approved, but going back is a change like any other.
+func (w writer) checkSwitchReviewed(ctx context.Context, e Entry, to Revision) error {
+	isApprovedSuccessor := to.Review == Approved && to.Number > e.Version
+	if w.caller.Can(access.Administer) || to.Hash == e.Hash || isApprovedSuccessor {
+		return nil
+	}
+	return w.refuseIfReviewRequired(ctx, problem.New(problem.Conflict,
+		"Here a change to what runs needs a review, and no admin has approved version %d in place of version %d. "+
+			"Ask an admin to promote it.", to.Number, e.Version))
+}
+
+// checkMetadataChange keeps an editor from changing what runs through the metadata, which is in no version and so
+// in no review. A new resource is exempt, because its first review shows its metadata.
+func (w writer) checkMetadataChange(ctx context.Context, old, e Entry) error {
+	if old.isNew() || w.caller.Can(access.Administer) {
+		return nil
+	}
+	// Templates and clients call workflows by their aliases too, so no alias is known to be unused.
+	if e.Alias != old.Alias {
+		return w.refuseIfReviewRequired(ctx, problem.New(problem.Conflict,
+			"Nothing was saved. An alias decides which workflow a call runs, "+
+				"so here only an admin may change that of %q. Leave it as it was, or ask one.", e.Name))
+	}
+	if e.Description == old.Description || !e.kind().DescribedToModels || old.Idle {
+		return nil
+	}
+	users, err := w.usersOf(ctx, old)
+	if err != nil {
+		return err
+	}
+	if !slices.ContainsFunc(users, func(user Entry) bool { return user.kind().DescribesToModels }) {
+		return nil
+	}
+	return w.refuseIfReviewRequired(ctx, problem.New(problem.Conflict,
+		"Nothing was saved. Models read the description of %q, "+
+			"so here only an admin may change it. Leave it as it was, or ask one.", e.Name))
+}
