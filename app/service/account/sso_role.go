@@ -124,9 +124,10 @@ func (roles tenantRoles) reconcile(memberships []db.MembershipsOfRow) {
 // takeInvitations returns the open invitations that a sign-in accepts without their links, and drops their tenants
 // from roles. They are those to a tenant that the groups lead to or, for someone who would have no tenant, all of them.
 func (roles tenantRoles) takeInvitations(open []Offer, isMember bool) []Offer {
+	hasNoTenant := !isMember && len(roles) == 0
 	var accepted []Offer
 	for _, invitation := range open {
-		if roles[invitation.Tenant] != noRole || !isMember && len(roles) == 0 {
+		if roles[invitation.Tenant] != noRole || hasNoTenant {
 			accepted = append(accepted, invitation)
 			delete(roles, invitation.Tenant)
 		}

@@ -2,6 +2,7 @@ package account
 
 import (
 	"maps"
+	"slices"
 	"testing"
 
 	"millrace/app/core/access"
@@ -35,5 +36,28 @@ func TestGroupsChangeOnlyTheRolesThatCameFromGroups(t *testing.T) {
 	want := tenantRoles{{ID: 1}: access.Editor, {ID: 3}: noRole, {ID: 4}: access.Viewer}
 	if !maps.Equal(roles, want) {
 		t.Errorf("got %v, want %v", roles, want)
+	}
+}
+
+func TestWhichInvitationsASignInAccepts(t *testing.T) {
+	open := []Offer{{Tenant: access.Tenant{ID: 1}}, {Tenant: access.Tenant{ID: 2}}}
+	tests := []struct {
+		name     string
+		roles    tenantRoles
+		isMember bool
+		want     []Offer
+	}{
+		{"without any tenant, all", tenantRoles{}, false, open},
+		{"as a member, none", tenantRoles{}, true, nil},
+		{"with a group in the first tenant, only that", tenantRoles{{ID: 1}: access.Viewer}, false, open[:1]},
+		{"with a group in the second tenant, only that", tenantRoles{{ID: 2}: access.Viewer}, false, open[1:]},
+	}
+	for _, test := range tests {
+		if got := test.roles.takeInvitations(open, test.isMember); !slices.Equal(got, test.want) {
+			t.Errorf("%s: got %v", test.name, got)
+		}
+		if len(test.roles) > 0 {
+			t.Errorf("%s: the groups would override the invitation's role in %v", test.name, test.roles)
+		}
 	}
 }
