@@ -31,7 +31,14 @@ const (
 
 // parts is empty for a kind that has a plain form.
 func (e Editor) parts() []string {
-	return map[string][]string{resource.KindWorkflow: {OverviewPart, WorkflowPart, SettingsPart}, resource.KindPlaybook: {OverviewPart, WorkflowPart}}[e.Draft.Kind]
+	switch {
+	case e.kind() == workflowKind:
+		return []string{OverviewPart, WorkflowPart, SettingsPart}
+	case e.kind().HasCanvas:
+		return []string{OverviewPart, WorkflowPart}
+	default:
+		return nil
+	}
 }
 
 func (e Editor) partLabel(part string) string {
@@ -41,7 +48,7 @@ func (e Editor) partLabel(part string) string {
 	return capital(part)
 }
 
-func (e Editor) writes() bool { return e.Caller.Can(catalog.ToChange(e.Draft.Kind)) }
+func (e Editor) writes() bool { return e.Caller.Can(e.kind().WritePermission()) }
 
 // Editor is the page on which a draft is changed. Its address says which part of it is shown:
 //
@@ -246,11 +253,11 @@ func specPlace(path problem.Path) place {
 
 // specForm has the named fields of the spec on the page, or all of them.
 func (e Editor) specForm(names ...string) control {
-	fields := resource.SpecFields[e.Draft.Kind]
+	fields := e.kind().Fields
 	if names != nil {
 		fields = nil
 		for _, name := range names {
-			f, _ := decl.Find(resource.SpecFields[e.Draft.Kind], name)
+			f, _ := decl.Find(e.kind().Fields, name)
 			fields = append(fields, f)
 		}
 	}

@@ -15,7 +15,6 @@ import (
 	"millrace/app/core/problem"
 	"millrace/app/core/resource"
 	"millrace/app/core/value"
-	"millrace/app/service/catalog"
 )
 
 // A value that would take a form past maxControls is left to the source view, unless it has only fewControls.
@@ -152,7 +151,7 @@ func (f *form) control(declared decl.Field, v any, present bool, at place) (c co
 		c.problems = nil
 	}
 	c.aside = f.asides[at.address]
-	c.mayCreate = c.Ref != "" && f.caller.Can(catalog.ToChange(c.Ref))
+	c.mayCreate = c.Ref != "" && f.caller.Can(KindOf(c.Ref).WritePermission())
 	f.keepRefused(&c)
 	return c
 }

@@ -11,7 +11,7 @@ import (
 const RollBackKeeps = "The title, description and tags stay as they are, since they have no versions."
 
 func (h History) mayRollBack() bool {
-	return h.Caller.Can(catalog.ToChange(h.Kind)) && h.Shown.Review != catalog.Pending && h.Shown.Hash != h.Latest.Hash
+	return h.Caller.Can(h.kind().WritePermission()) && h.Shown.Review != catalog.Pending && h.Shown.Hash != h.Latest.Hash
 }
 
 func (h History) rollBackQuestion() string {

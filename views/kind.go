@@ -9,10 +9,7 @@ import (
 )
 
 // Kind adds the addresses of its pages to a kind of resource.
-type Kind struct {
-	*resource.Kind
-	Begin, Column string
-}
+type Kind struct{ *resource.Kind }
 
 // Kinds lists the kinds in the order of the navigation.
 var Kinds = kindsInMenuOrder()
@@ -26,17 +23,14 @@ var (
 func kindsInMenuOrder() []Kind {
 	kinds := make([]Kind, len(resource.Declared))
 	for i, kind := range resource.Declared {
-		kinds[i] = KindOf(kind.Name)
+		kinds[i] = Kind{Kind: kind}
 	}
 	slices.SortStableFunc(kinds, func(a, b Kind) int { return cmp.Compare(a.MenuOrder, b.MenuOrder) })
 	return kinds
 }
 
 // KindOf returns the kind with the given name.
-func KindOf(name string) Kind {
-	kind := resource.KindOf(name)
-	return Kind{Kind: kind, Begin: kind.EmptyHint, Column: kind.SummaryHeading}
-}
+func KindOf(name string) Kind { return Kind{Kind: resource.KindOf(name)} }
 
 // URL returns the address of one resource.
 func (k Kind) URL(name string) string { return k.Path + "/" + name }

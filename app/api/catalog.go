@@ -11,6 +11,7 @@ import (
 
 	"millrace/app/core/access"
 	"millrace/app/core/format"
+	"millrace/app/core/resource"
 	"millrace/app/core/value"
 	"millrace/app/service/catalog"
 	"millrace/app/upload"
@@ -87,7 +88,15 @@ var uploadBody = &huma.RequestBody{Required: true, Content: map[string]*huma.Med
 
 // KindPath is the path of a call about one kind of resource.
 type KindPath struct {
-	Kind string `path:"kind" enum:"AgenticWorkflow,ApiCredential,Model,Agent,Playbook,McpServer,Skill,Evaluation"`
+	Kind kindName `path:"kind"`
+}
+
+// kindName is the name of a kind of resource.
+type kindName string
+
+// Schema implements huma.SchemaProvider, so that a path may name any declared kind.
+func (kindName) Schema(huma.Registry) *huma.Schema {
+	return &huma.Schema{Type: huma.TypeString, Enum: value.List(resource.KindNames())}
 }
 
 // Searching is the query of a call that lists resources.
@@ -131,12 +140,12 @@ func (s *server) apply(ctx context.Context, caller access.Caller, in *uploadInpu
 }
 
 func (s *server) listResources(ctx context.Context, caller access.Caller, in *kindListInput) (List[Resource], error) {
-	page, err := s.Catalog.List(ctx, caller.Tenant, in.Kind, catalog.Search{Text: in.Text, Archived: in.Archived}, in.page())
+	page, err := s.Catalog.List(ctx, caller.Tenant, string(in.Kind), catalog.Search{Text: in.Text, Archived: in.Archived}, in.page())
 	return newList(page, newResource), err
 }
 
 func (s *server) getResource(ctx context.Context, caller access.Caller, in *ResourcePath) (Resource, error) {
-	entry, err := s.Catalog.Get(ctx, caller.Tenant, in.Kind, in.Name)
+	entry, err := s.Catalog.Get(ctx, caller.Tenant, string(in.Kind), in.Name)
 	if err != nil {
 		return Resource{}, err
 	}
@@ -150,7 +159,7 @@ func (s *server) getResource(ctx context.Context, caller access.Caller, in *Reso
 }
 
 func (s *server) deleteResource(ctx context.Context, caller access.Caller, in *ResourcePath) (*struct{}, error) {
-	return nil, s.Catalog.Delete(ctx, caller, in.Kind, in.Name)
+	return nil, s.Catalog.Delete(ctx, caller, string(in.Kind), in.Name)
 }
 
 // Finding is what came of testing a resource.
@@ -160,18 +169,18 @@ type Finding struct {
 }
 
 func (s *server) testResource(ctx context.Context, caller access.Caller, in *ResourcePath) (Finding, error) {
-	entry, err := s.Catalog.Get(ctx, caller.Tenant, in.Kind, in.Name)
+	entry, err := s.Catalog.Get(ctx, caller.Tenant, string(in.Kind), in.Name)
 	if err != nil {
 		return Finding{}, err
 	}
 	if err := entry.Unreviewed(); err != nil {
 		return Finding{}, err
 	}
-	stored, err := s.Catalog.Resolve(ctx, caller.Tenant.ID, in.Kind, in.Name, time.Time{})
+	stored, err := s.Catalog.Resolve(ctx, caller.Tenant.ID, string(in.Kind), in.Name, time.Time{})
 	if err != nil {
 		return Finding{}, err
 	}
-	finding, err := s.Agents.Probe(ctx, caller.Tenant, in.Kind, stored)
+	finding, err := s.Agents.Probe(ctx, caller.Tenant, string(in.Kind), stored)
 	return Finding(finding), err
 }
 

@@ -96,7 +96,7 @@ func ofWorkflow(p WorkflowPath) ResourcePath {
 }
 
 func (s *server) listVersions(ctx context.Context, caller access.Caller, in *resourceHistoryInput) (List[Revision], error) {
-	entry, err := s.Catalog.Get(ctx, caller.Tenant, in.Kind, in.Name)
+	entry, err := s.Catalog.Get(ctx, caller.Tenant, string(in.Kind), in.Name)
 	if err != nil {
 		return List[Revision]{}, err
 	}
@@ -105,7 +105,7 @@ func (s *server) listVersions(ctx context.Context, caller access.Caller, in *res
 }
 
 func (s *server) getVersion(ctx context.Context, caller access.Caller, in *resourceVersionInput) (Version, error) {
-	entry, err := s.Catalog.Get(ctx, caller.Tenant, in.Kind, in.Name)
+	entry, err := s.Catalog.Get(ctx, caller.Tenant, string(in.Kind), in.Name)
 	if err != nil {
 		return Version{}, err
 	}
@@ -123,7 +123,7 @@ func (s *server) getVersion(ctx context.Context, caller access.Caller, in *resou
 }
 
 func (s *server) rollBack(ctx context.Context, caller access.Caller, in *ResourceVersionPath) (SavedWorkflow, error) {
-	entry, err := s.Catalog.Get(ctx, caller.Tenant, in.Kind, in.Name)
+	entry, err := s.Catalog.Get(ctx, caller.Tenant, string(in.Kind), in.Name)
 	if err != nil {
 		return SavedWorkflow{}, err
 	}

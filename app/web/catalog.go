@@ -28,10 +28,12 @@ func (q *request) catalog() (views.Catalog, error) {
 		if err != nil {
 			return page, err
 		}
-		row := views.CatalogRow{Entry: entry, Gist: resource.Gist(entry.Kind, version.Spec), PollFails: slices.Contains(failing, entry.ID)}
+		row := views.CatalogRow{Entry: entry, PollFails: slices.Contains(failing, entry.ID)}
 		if version.Workflow != nil {
 			row.Workflow = &catalog.Workflow{Entry: entry, Definition: version.Workflow, Broken: version.Broken}
-			row.Gist = views.Triggers(*row.Workflow)
+			row.Summary = views.Triggers(*row.Workflow)
+		} else {
+			row.Summary = q.kind.Summary(version.Spec)
 		}
 		page.Rows = append(page.Rows, row)
 	}

@@ -125,10 +125,11 @@ func (q *request) saveDraft(e *views.Editor) error {
 		return err
 	}
 	entry := saved.Entries[0]
-	if q.kind.Name == resource.KindEvaluation {
-		return q.redirect(q.kind.URL(entry.Name), savedNotice("Saved.", saved))
-	} else if q.kind.Name != resource.KindWorkflow {
+	if !q.kind.HasOwnPage {
 		return q.redirect(q.kind.Path, savedNotice("Saved "+entry.Name+".", saved))
+	}
+	if q.kind.Name != resource.KindWorkflow {
+		return q.redirect(q.kind.URL(entry.Name), savedNotice("Saved.", saved))
 	}
 	text := fmt.Sprintf("Saved as version %d.", entry.Latest.Version)
 	if strconv.Itoa(entry.Latest.Version) == q.form("version") {

@@ -7,7 +7,6 @@ import (
 	"millrace/app/core/access"
 	"millrace/app/core/resource"
 	"millrace/app/service/account"
-	"millrace/app/service/catalog"
 	"millrace/views"
 )
 
@@ -101,13 +100,14 @@ var routes = slices.Concat(catalogRoutes(), releaseRoutes, []route{
 // catalogRoutes gives each kind of resource its list and its editor.
 func catalogRoutes() (all []route) {
 	for _, kind := range views.Kinds {
-		write, open := catalog.ToChange(kind.Name), access.Read
+		write, open := kind.WritePermission(), access.Read
 		add := func(method, pattern string, permission access.Permission, handle func(*request) error) {
 			all = append(all, route{method, pattern, permission, handle, kind})
 		}
 		if kind.Name == resource.KindWorkflow {
 			open = write // It has other pages for those who only read.
-		} else {
+		}
+		if !kind.Archivable {
 			add(http.MethodPost, kind.URL("{name}")+"/delete", write, deleteResource)
 		}
 		versions := kind.URL("{name}") + "/versions/{version}"

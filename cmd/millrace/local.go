@@ -35,7 +35,7 @@ func readResources(paths []string, settings app.FileSettings, mocked bool) ([]*r
 	}
 	resources, problems := format.Read(files, known)
 	resources = slices.DeleteFunc(resources, func(r *resource.Resource) bool {
-		if r.Kind != resource.KindCredential || r.Secret != "" || !resource.NeedsSecret(r.Spec) {
+		if r.Secret != "" || !resource.KindOf(r.Kind).NeedsSecret(r.Spec) {
 			return false
 		}
 		variable := secretPrefix + strings.ToUpper(strings.ReplaceAll(r.Name, "-", "_"))

@@ -108,13 +108,7 @@ type editor struct {
 
 // New is a draft of a resource that doesn't exist yet.
 func New(kind string) State {
-	spec := value.NewObject()
-	switch kind {
-	case resource.KindWorkflow:
-		spec.Set("steps", []any{})
-	case resource.KindPlaybook:
-		spec.Set("flow", value.NewObject("nodes", []any{}))
-	}
+	spec := resource.KindOf(kind).NewSpec()
 	return State{Document: value.Encode(value.NewObject("kind", kind, "metadata", value.NewObject(), "spec", spec))}
 }
 

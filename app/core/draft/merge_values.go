@@ -95,7 +95,7 @@ func (m *merger) mergeMembers(objects three[*value.Object], at problem.Path, qui
 // isGraph reports whether a path leads to a workflow, inline or not, or to a playbook's spec.
 func (m *merger) isGraph(at problem.Path) bool {
 	kind := m.documents.mine.Text("kind")
-	if !at.HasPrefix("spec") || kind != resource.KindWorkflow && kind != resource.KindPlaybook {
+	if !at.HasPrefix("spec") || !resource.KindOf(kind).HasCanvas {
 		return false
 	}
 	for rest := at[1:]; len(rest) > 0; rest = rest[4:] {

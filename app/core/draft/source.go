@@ -5,6 +5,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strings"
 
 	"millrace/app/core/field"
 	"millrace/app/core/format"
@@ -21,7 +22,16 @@ const Rewrite Op = "rewrite"
 // DropSource gives up such a text.
 const DropSource Op = "drop-source"
 
-var credential = regexp.MustCompile(`(?i)\bkind["']?\s*:\s*["']?` + resource.KindCredential)
+// kindWithSecret matches where a text declares a resource that has a secret, even if the text can't be parsed.
+var kindWithSecret = func() *regexp.Regexp {
+	var names []string
+	for _, kind := range resource.Declared {
+		if kind.Secret != nil {
+			names = append(names, kind.Name)
+		}
+	}
+	return regexp.MustCompile(`(?i)\bkind["']?\s*:\s*["']?(?:` + strings.Join(names, "|") + `)`)
+}()
 
 func (e *editor) rewrite() error {
 	if e.document.Text("kind") != resource.KindWorkflow {
@@ -30,7 +40,7 @@ func (e *editor) rewrite() error {
 	if len(e.Text) > format.MaxBytes {
 		return problem.New(problem.TooLarge, "That can't be kept, because %v.", format.ErrTooLarge)
 	}
-	if credential.MatchString(e.Text) {
+	if kindWithSecret.MatchString(e.Text) {
 		return problem.New(problem.Conflict, "That was not kept, because it has an API credential, and a draft never holds a secret. Take that part out, and import it under API Credentials.")
 	}
 	document, enveloped := format.Open(sourceFile(e.Text))

@@ -213,7 +213,7 @@ func (e *editor) withKey(members *value.Object, from, to string) (any, error) {
 func DocumentFields(kind string) []field.Field {
 	return []field.Field{
 		{Name: "metadata", Kind: field.Object, Fields: resource.MetadataFields, Required: true},
-		{Name: "spec", Kind: field.Object, Fields: resource.SpecFields[kind], Required: true},
+		{Name: "spec", Kind: field.Object, Fields: resource.KindOf(kind).Fields, Required: true},
 	}
 }
 

@@ -2,7 +2,6 @@ package resource
 
 import (
 	"millrace/app/core/field"
-	"millrace/app/core/value"
 )
 
 // Kinds lists the names of all kinds.
@@ -16,14 +15,3 @@ var SpecFields = func() map[string][]field.Field {
 	}
 	return fields
 }()
-
-// Gist returns the Summary of a spec, or "" for a kind that has none.
-func Gist(kind string, spec *value.Object) string {
-	if summarize := KindOf(kind).Summary; summarize != nil {
-		return summarize(spec)
-	}
-	return ""
-}
-
-// NeedsSecret reports whether a credential with this spec uses a secret.
-func NeedsSecret(spec *value.Object) bool { return credentialKind.NeedsSecret(spec) }

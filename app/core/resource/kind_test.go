@@ -12,44 +12,46 @@ import (
 
 func TestEveryKindIsComplete(t *testing.T) {
 	for _, kind := range resource.Declared {
-		t.Run(kind.Name, func(t *testing.T) {
-			texts := map[string]string{
-				"Name":           kind.Name,
-				"Noun":           kind.Noun,
-				"Singular":       kind.Singular,
-				"Plural":         kind.Plural,
-				"Icon":           kind.Icon,
-				"About":          kind.About,
-				"EmptyHint":      kind.EmptyHint,
-				"SummaryHeading": kind.SummaryHeading,
-			}
-			for name, text := range texts {
-				if text == "" {
-					t.Errorf("%s is empty", name)
-				}
-			}
-			if !resource.NamePattern.MatchString(kind.Noun) {
-				t.Errorf("the Noun %q begins audit actions, so it must have %s", kind.Noun, resource.NamePattern.Rule)
-			}
-			if len(kind.Path) < 2 || kind.Path[0] != '/' || !resource.NamePattern.MatchString(kind.Path[1:]) {
-				t.Errorf("the Path %q must be one segment, such as /skills", kind.Path)
-			}
-			if kind.MenuOrder < 1 {
-				t.Error("MenuOrder is not set")
-			}
-			if len(kind.Fields) == 0 {
-				t.Error("there are no Fields")
-			}
-			if kind.Summary == nil && kind.Name != resource.KindWorkflow {
-				t.Error("there is no Summary")
-			}
-			if kind.Parse != nil && kind.Check != nil {
-				t.Error("Check is never called, because Parse is set")
-			}
-			if kind.Tests != "" && !slices.Contains(resource.KindNames(), kind.Tests) {
-				t.Errorf("Tests names the unknown kind %q", kind.Tests)
-			}
-		})
+		t.Run(kind.Name, func(t *testing.T) { checkComplete(t, kind) })
+	}
+}
+
+func checkComplete(t *testing.T, kind *resource.Kind) {
+	texts := map[string]string{
+		"Name":           kind.Name,
+		"Noun":           kind.Noun,
+		"Singular":       kind.Singular,
+		"Plural":         kind.Plural,
+		"Icon":           kind.Icon,
+		"About":          kind.About,
+		"EmptyHint":      kind.EmptyHint,
+		"SummaryHeading": kind.SummaryHeading,
+	}
+	for name, text := range texts {
+		if text == "" {
+			t.Errorf("%s is empty", name)
+		}
+	}
+	if !resource.NamePattern.MatchString(kind.Noun) {
+		t.Errorf("the Noun %q begins audit actions, so it must have %s", kind.Noun, resource.NamePattern.Rule)
+	}
+	if len(kind.Path) < 2 || kind.Path[0] != '/' || !resource.NamePattern.MatchString(kind.Path[1:]) {
+		t.Errorf("the Path %q must be one segment, such as /skills", kind.Path)
+	}
+	if kind.MenuOrder < 1 {
+		t.Error("MenuOrder is not set")
+	}
+	if len(kind.Fields) == 0 {
+		t.Error("there are no Fields")
+	}
+	if kind.Summary == nil && kind.Name != resource.KindWorkflow {
+		t.Error("there is no Summary")
+	}
+	if kind.Parse != nil && kind.Check != nil {
+		t.Error("Check is never called, because Parse is set")
+	}
+	if kind.Tests != "" && !slices.Contains(resource.KindNames(), kind.Tests) {
+		t.Errorf("Tests names the unknown kind %q", kind.Tests)
 	}
 }
 

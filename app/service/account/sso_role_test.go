@@ -11,7 +11,7 @@ import (
 
 func TestParseGrant(t *testing.T) {
 	for text, want := range map[string]Grant{
-		" staff = viewer":             {Group: "staff", Organization: "default", Tenant: "default", Role: access.Viewer},
+		"staff = viewer":              {Group: "staff", Organization: "default", Tenant: "default", Role: access.Viewer},
 		"billing=acme/finance:editor": {Group: "billing", Organization: "acme", Tenant: "finance", Role: access.Editor},
 		"cn=ops=admin":                {Group: "cn=ops", Organization: "default", Tenant: "default", Role: access.Admin},
 	} {

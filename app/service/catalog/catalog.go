@@ -11,7 +11,6 @@ import (
 
 	"millrace/app/adapter/secret"
 	"millrace/app/core/access"
-	"millrace/app/core/resource"
 	"millrace/app/service/audit"
 	"millrace/db"
 )
@@ -83,6 +82,3 @@ func (w writer) audit(ctx context.Context, action, subject, detail string, args 
 func (w writer) auditResource(ctx context.Context, e Entry, verb, detail string, args ...any) error {
 	return w.audit(ctx, e.kind().Noun+"."+verb, e.Name, detail, args...)
 }
-
-// ToChange returns the permission that it takes to change a resource of a kind.
-func ToChange(kind string) access.Permission { return resource.KindOf(kind).WritePermission() }

@@ -31,7 +31,7 @@ func (c *Catalog) CasesFor(ctx context.Context, w Workflow, spec *value.Object) 
 func (c *Catalog) CasesFrom(ctx context.Context, w Workflow, spec *value.Object) (*value.Object, error) {
 	definitions, err := c.reader(w.Tenant).definitionsSince(ctx, w.Entry, w.Version)
 	if err != nil {
-		return spec, err
+		return nil, err
 	}
 	return followRenames(spec, definitions), nil
 }

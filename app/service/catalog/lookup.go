@@ -9,7 +9,8 @@ import (
 	"millrace/db"
 )
 
-// Lookup returns what finds a tenant's resources as they are now. It waits while the database is out of reach.
+// Lookup returns a function that finds a tenant's resources as they are now. That function waits while the database
+// is out of reach.
 func (c *Catalog) Lookup(tenant access.Tenant) resource.Lookup {
 	return c.LookupAt(tenant, time.Time{})
 }

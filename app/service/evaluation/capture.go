@@ -87,7 +87,10 @@ func (s *Evaluations) caseOf(ctx context.Context, caller access.Caller, r *histo
 		return nil, err
 	}
 	spec, err = s.catalog.CasesFrom(ctx, w, spec)
-	return spec.Objects("cases")[0], err
+	if err != nil {
+		return nil, err
+	}
+	return spec.Objects("cases")[0], nil
 }
 
 // otherCallback matches the address of a wait in some other run, which may have come in as data.

@@ -62,7 +62,7 @@ func (t Template) Needs() (needs []Need) {
 		}
 	}
 	for _, r := range append([]*resource.Resource{t.Resource}, t.Parts...) {
-		(&resource.Resource{Kind: r.Kind}).SetSpec(r.Spec, field.Checker{List: &problem.List{}, Uses: add})
+		resource.KindOf(r.Kind).EachReference(r.Spec, add)
 	}
 	for _, s := range t.Workflow.Steps {
 		if s.Type.UsesModel && !s.Block.Has("provider") && !s.Block.Has("model") {

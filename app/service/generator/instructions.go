@@ -44,10 +44,12 @@ func instructions(known field.Known) string {
 		}
 	}
 	b.WriteString("\n# What this team has\n")
-	for _, kind := range slices.Concat(resource.Kinds, []string{workflow.ToolKind, workflow.SecretKind}) {
-		if names := known.Catalog[kind]; kind != resource.KindEvaluation {
-			fmt.Fprintf(&b, "- %s: %s\n", kind, cmp.Or(strings.Join(names[:min(len(names), maxNames)], ", "), "none"))
+	for _, kind := range append(resource.KindNames(), workflow.ToolKind, workflow.SecretKind) {
+		if resource.KindOf(kind).Tests != "" { // No workflow refers to a test.
+			continue
 		}
+		names := known.Catalog[kind]
+		fmt.Fprintf(&b, "- %s: %s\n", kind, cmp.Or(strings.Join(names[:min(len(names), maxNames)], ", "), "none"))
 	}
 	return b.String()
 }
