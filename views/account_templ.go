@@ -314,7 +314,7 @@ func ssoButton(next string) templ.Component {
 
 // Join is where an invitation's link leads.
 type Join struct {
-	account.Offer
+	account.ReceivedInvitation
 	Token string
 	// SignedIn is set if the reader is signed in as the one who is invited.
 	SignedIn, HasSSO bool

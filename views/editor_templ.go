@@ -810,7 +810,7 @@ func (e Editor) notices() templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if e.Draft.Overtaken {
+		if e.Draft.Outdated {
 			templ_7745c5c3_Err = e.mergeNotice().Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

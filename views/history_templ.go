@@ -119,12 +119,12 @@ func (h History) Page() templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				if v.Number == h.Version && !h.Idle {
+				if v.Number == h.Version && !h.NoLiveVersion {
 					templ_7745c5c3_Err = badge(Good, "Current").Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-				} else if !v.Review.Clears() {
+				} else if !v.Review.AllowsRunning() {
 					templ_7745c5c3_Err = badge(reviewTones[v.Review], capital(v.Review)).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
@@ -422,7 +422,7 @@ func (h History) verdict() templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if h.Entry.Idle && h.Entry.Alias != "" {
+			if h.Entry.NoLiveVersion && h.Entry.Alias != "" {
 				templ_7745c5c3_Err = notice(&Notice{Tone: Warning, Text: "Once it is approved, calls to the alias " + h.Entry.Alias + " run it too."}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
@@ -554,7 +554,7 @@ func reviewBadge(e catalog.Entry) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-		case e.Idle:
+		case e.NoLiveVersion:
 			templ_7745c5c3_Err = badge(Plain, "Draft").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -582,7 +582,7 @@ func reviewNotice(f Frame, e catalog.Entry) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		if !e.Review.Clears() && !e.Archived {
+		if !e.Review.AllowsRunning() && !e.Archived {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 35, "<div id=\"review-notice\" class=\"notice\" data-tone=\"")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -634,7 +634,7 @@ func reviewNotice(f Frame, e catalog.Entry) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if e.Idle {
+			if e.NoLiveVersion {
 				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 40, "Nothing runs until a version is approved. ")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err

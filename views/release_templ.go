@@ -285,7 +285,7 @@ func (r Releases) environment(e catalog.Environment) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if e.Version == 0 && e.Name == catalog.Prod && !r.Idle {
+		if e.Version == 0 && e.Name == catalog.Prod && !r.NoLiveVersion {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 18, "<p class=\"figure muted\">No version</p><p class=\"caption\">The latest runs, which is version ")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -621,7 +621,7 @@ func (r Releases) Live() templ.Component {
 					}
 				}
 			}
-			if !c.Review.Clears() {
+			if !c.Review.AllowsRunning() {
 				templ_7745c5c3_Err = badge(reviewTones[c.Review], capital(c.Review)).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
@@ -652,7 +652,7 @@ func (r Releases) Live() templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if c.Review.Clears() {
+			if c.Review.AllowsRunning() {
 				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 51, "<div class=\"stack tight\">")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err

@@ -68,7 +68,7 @@ func Triggers(w catalog.Workflow) string {
 }
 
 func (w Workflow) unrunnable() *Notice {
-	if err := w.Runnable(); err != nil && (w.Archived || !w.Idle) { // One that is idle has a notice on every tab.
+	if err := w.CheckRunnable(); err != nil && (w.Archived || !w.NoLiveVersion) { // One that is idle has a notice on every tab.
 		return &Notice{Tone: Warning, Text: err.Error()}
 	}
 	return nil

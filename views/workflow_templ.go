@@ -83,7 +83,7 @@ func (w Workflow) frame(tab string) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if w.Held() && tab != "Releases" {
+			if w.AwaitsPromotion() && tab != "Releases" {
 				templ_7745c5c3_Err = heldNotice(w.Entry).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
@@ -536,7 +536,7 @@ func runButton(f Frame, w catalog.Workflow, class string) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		if f.Caller.Can(access.Trigger) && w.Definition.Triggers.Manual && w.Runnable() == nil {
+		if f.Caller.Can(access.Trigger) && w.Definition.Triggers.Manual && w.CheckRunnable() == nil {
 			{
 				templ_7745c5c3_ElementWriter := templ_7745c5c3_Buffer
 				templ_7745c5c3_Buffer := templ.GetBuffer()

@@ -41,7 +41,7 @@ func newResource(e catalog.Entry) Resource {
 		Title: e.Title, Description: e.Description, Tags: e.Tags, Enabled: e.Enabled, HasSecret: e.HasSecret(),
 		Status: e.Status(),
 	}
-	if !e.Idle {
+	if !e.NoLiveVersion {
 		r.LiveVersion = &e.Version
 	}
 	return r
@@ -57,7 +57,7 @@ type Applied struct {
 func warningsOf(saved catalog.Saved) []Problem {
 	warnings := each(saved.Warnings, newProblem)
 	for _, e := range saved.Entries {
-		if e.Held() {
+		if e.AwaitsPromotion() {
 			const message = "version %d of %q won't run until it is promoted, because prod holds version %d"
 			warnings = append(warnings, Problem{Message: fmt.Sprintf(message, e.Latest.Version, e.Name, e.Version), Warning: true})
 		}
@@ -173,7 +173,7 @@ func (s *server) testResource(ctx context.Context, caller access.Caller, in *Res
 	if err != nil {
 		return Finding{}, err
 	}
-	if err := entry.Unreviewed(); err != nil {
+	if err := entry.CheckReviewed(); err != nil {
 		return Finding{}, err
 	}
 	stored, err := s.Catalog.Resolve(ctx, caller.Tenant.ID, string(in.Kind), in.Name, time.Time{})

@@ -119,7 +119,7 @@ func (s *server) getDraft(ctx context.Context, caller access.Caller, in *DraftPa
 	if err != nil {
 		return Draft{}, err
 	}
-	read := Draft{Document: raw(d.Document), Base: d.Base.Version, Changed: d.Changed, Overtaken: d.Overtaken, Problems: each(d.Problems.All(), newProblem)}
+	read := Draft{Document: raw(d.Document), Base: d.Base.Version, Changed: d.Changed, Overtaken: d.Outdated, Problems: each(d.Problems.All(), newProblem)}
 	read.Clashes = each(d.Clashes(), newClash)
 	if d.Proposal == nil {
 		return read, nil

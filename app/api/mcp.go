@@ -61,7 +61,7 @@ func NewMCP(services Services) chi.Router {
 
 func (c toolCall) tools() (*mcp.Server, error) {
 	tools := mcp.NewServer(&mcp.Implementation{Name: "millrace", Version: c.Version}, nil)
-	offered, err := c.Catalog.Offered(c.request.Context(), c.caller.Tenant)
+	offered, err := c.Catalog.MCPWorkflows(c.request.Context(), c.caller.Tenant)
 	for _, w := range offered {
 		t := tool.OfWorkflow(resource.Stored{Name: w.Name, Description: w.Description, Workflow: w.Definition})
 		tools.AddTool(&mcp.Tool{Name: w.Name, Title: w.Title, Description: t.Description, InputSchema: raw(value.Encode(t.Parameters))},

@@ -83,7 +83,7 @@ func (s *server) setRole(ctx context.Context, caller access.Caller, in *roleInpu
 }
 
 func (s *server) removePerson(ctx context.Context, caller access.Caller, in *PersonPath) (*struct{}, error) {
-	_, err := s.Accounts.Remove(ctx, caller, in.Person)
+	_, err := s.Accounts.RemoveMember(ctx, caller, in.Person)
 	return nil, err
 }
 
@@ -98,7 +98,7 @@ func (s *server) invite(ctx context.Context, caller access.Caller, in *withBody[
 }
 
 func (s *server) withdraw(ctx context.Context, caller access.Caller, in *IDPath) (*struct{}, error) {
-	return nil, s.Accounts.Withdraw(ctx, caller, in.id())
+	return nil, s.Accounts.WithdrawInvitation(ctx, caller, in.id())
 }
 
 func (s *server) changePassword(ctx context.Context, caller access.Caller, in *withBody[PasswordChange]) (*struct{}, error) {

@@ -43,6 +43,6 @@ func (s *server) listSubmissions(ctx context.Context, caller access.Caller, _ *s
 }
 
 func (s *server) review(ctx context.Context, caller access.Caller, in *reviewInput) (Resource, error) {
-	entry, err := s.Catalog.Judge(ctx, caller, string(in.Kind), in.Name, in.Version, in.Body.Approved, in.Body.Note)
+	entry, err := s.Catalog.DecideReview(ctx, caller, string(in.Kind), in.Name, in.Version, in.Body.Approved, in.Body.Note)
 	return newResource(entry), err
 }

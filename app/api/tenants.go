@@ -50,7 +50,7 @@ func (s *server) me(ctx context.Context, caller access.Caller, _ *struct{}) (Me,
 }
 
 func (s *server) setTenant(ctx context.Context, caller access.Caller, in *withBody[TenantSettings]) (TenantSettings, error) {
-	return in.Body, s.Catalog.RequireReview(ctx, caller, in.Body.RequireReview)
+	return in.Body, s.Catalog.SetRequiresReview(ctx, caller, in.Body.RequireReview)
 }
 
 func (s *server) createTenant(ctx context.Context, caller access.Caller, in *withBody[TenantRequest]) (NewTenant, error) {

@@ -49,5 +49,5 @@ func (s *server) createToken(ctx context.Context, caller access.Caller, in *with
 }
 
 func (s *server) revokeToken(ctx context.Context, caller access.Caller, in *IDPath) (*struct{}, error) {
-	return nil, s.Accounts.Revoke(ctx, caller, in.id())
+	return nil, s.Accounts.RevokeToken(ctx, caller, in.id())
 }

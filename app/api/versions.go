@@ -109,12 +109,12 @@ func (s *server) getVersion(ctx context.Context, caller access.Caller, in *resou
 	if err != nil {
 		return Version{}, err
 	}
-	past, err := s.Catalog.Past(ctx, caller.Tenant, entry, in.Version)
+	past, err := s.Catalog.PastVersion(ctx, caller.Tenant, entry, in.Version)
 	if err != nil {
 		return Version{}, err
 	}
 	if in.From < 0 {
-		if in.From, err = s.Catalog.Basis(ctx, caller.Tenant, entry, past.Revision); err != nil {
+		if in.From, err = s.Catalog.DiffBase(ctx, caller.Tenant, entry, past.Revision); err != nil {
 			return Version{}, err
 		}
 	}

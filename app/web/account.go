@@ -74,7 +74,7 @@ func signOut(q *request) error {
 	if err := q.Sessions.Destroy(q.ctx); err != nil {
 		return err
 	}
-	if err := q.Accounts.SignedOut(q.ctx, session, q.caller.Address); err != nil {
+	if err := q.Accounts.RecordSignOut(q.ctx, session, q.caller.Address); err != nil {
 		return err
 	}
 	return q.redirect("/sign-in", nil)
@@ -111,7 +111,7 @@ func finishSSO(q *request) error {
 func showOffer(q *request) error { return q.renderOffer(q.query("token"), nil) }
 
 func (q *request) renderOffer(token string, refusal *problem.Error) error {
-	offer, err := q.Accounts.Offer(q.ctx, token)
+	offer, err := q.Accounts.InvitationByToken(q.ctx, token)
 	if err != nil {
 		return err
 	}
@@ -119,7 +119,7 @@ func (q *request) renderOffer(token string, refusal *problem.Error) error {
 	if err != nil {
 		return err
 	}
-	page := views.Join{Offer: offer, Token: token, SignedIn: visitor.Email == offer.Email, HasSSO: q.Accounts.SSO != nil, Refusal: refusal}
+	page := views.Join{ReceivedInvitation: offer, Token: token, SignedIn: visitor.Email == offer.Email, HasSSO: q.Accounts.SSO != nil, Refusal: refusal}
 	return q.render(statusOf(refusal), page.Page())
 }
 

@@ -78,7 +78,7 @@ func savedNotice(text string, saved catalog.Saved) *views.Notice {
 	if slices.ContainsFunc(saved.Entries, func(e catalog.Entry) bool { return e.Review == catalog.Pending }) {
 		text += " It runs once an admin has approved it."
 	}
-	if slices.ContainsFunc(saved.Entries, catalog.Entry.Held) {
+	if slices.ContainsFunc(saved.Entries, catalog.Entry.AwaitsPromotion) {
 		text += " It runs once it has been promoted to prod."
 	}
 	if len(saved.Warnings) == 0 {

@@ -38,7 +38,7 @@ func (q *request) fillEditor(e *views.Editor) (err error) {
 	if within := e.URL.Query().Get("in"); within != "" {
 		e.Set("in", strings.Join(e.Draft.CurrentWithin(strings.Split(within, "/")), "/"))
 	}
-	if !e.Draft.Overtaken {
+	if !e.Draft.Outdated {
 		e.Set("merge", "")
 	} else if e.Has("merge") {
 		e.Clashes = e.Draft.Clashes()
@@ -47,12 +47,12 @@ func (q *request) fillEditor(e *views.Editor) (err error) {
 		e.Set("step", e.Draft.CurrentID(e.Within(), id))
 	}
 	saved := e.Draft.Saved
-	if err := q.Catalog.MayTry(q.ctx, q.caller.Tenant, e.Draft); isRefusal(err) {
+	if err := q.Catalog.CheckTestable(q.ctx, q.caller.Tenant, e.Draft); isRefusal(err) {
 		e.Untestable = q.Explain(err).Message
 	}
-	e.TriesAlone = q.Catalog.MayTryAlone(q.ctx, q.caller.Tenant) == nil
-	if e.Draft.Overtaken {
-		theirs, err := q.Catalog.Past(q.ctx, q.caller.Tenant, saved, saved.Latest.Version)
+	e.TriesAlone = q.Catalog.CheckStepTestable(q.ctx, q.caller.Tenant) == nil
+	if e.Draft.Outdated {
+		theirs, err := q.Catalog.PastVersion(q.ctx, q.caller.Tenant, saved, saved.Latest.Version)
 		if e.Theirs = theirs.Revision; err != nil {
 			return err
 		}

@@ -51,7 +51,7 @@ func edit(q *request) (err error) {
 }
 
 func mergeNotice(e views.Editor) *views.Notice {
-	if e.Draft.Overtaken { // The clashes say what is left to do.
+	if e.Draft.Outdated { // The clashes say what is left to do.
 		return nil
 	}
 	return &views.Notice{Tone: views.Good, Text: "Their changes are now in your draft. Look it over, then save."}
@@ -143,7 +143,7 @@ func (q *request) saveDraft(e *views.Editor) error {
 	if id, err := uuid.Parse(q.query("run")); err == nil {
 		return q.returnToFixedRun(id, text, saved)
 	}
-	if entry.Held() {
+	if entry.AwaitsPromotion() {
 		return q.redirect(views.ReleasesURL(entry.Name), savedNotice(text, saved))
 	}
 	return q.redirect(q.kind.URL(entry.Name)+"/graph", savedNotice(text, saved))

@@ -51,7 +51,7 @@ func (q *request) probe(e *views.Editor, d *catalog.Draft) error {
 		e.Set("check", "1")
 		return problem.New(problem.Invalid, "%s", q.Explain(err).Message)
 	}
-	if err := q.Catalog.MayTry(q.ctx, q.caller.Tenant, d); err != nil {
+	if err := q.Catalog.CheckTestable(q.ctx, q.caller.Tenant, d); err != nil {
 		return err
 	}
 	finding, err := q.Agents.Probe(q.ctx, q.caller.Tenant, d.Kind, resource.Stored{Name: cmp.Or(d.Resource.Name, "untitled"), Spec: d.Resource.Spec})

@@ -19,7 +19,7 @@ func (q *request) template() (page views.Template, err error) {
 	if page.Template, err = q.Gallery.Get(q.ctx, q.caller.Tenant, q.param("template")); err != nil {
 		return page, err
 	}
-	known, err := q.Catalog.Known(q.ctx, q.caller.Tenant)
+	known, err := q.Catalog.Names(q.ctx, q.caller.Tenant)
 	needs, needsErr := q.Gallery.Needs(q.ctx, q.caller.Tenant, page.Template)
 	page.Order.Name, page.Wants = catalog.FreeName(known, page.Kind, page.Name), needs
 	return page, cmp.Or(err, needsErr)

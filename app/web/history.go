@@ -25,13 +25,13 @@ func showVersion(q *request) error {
 	if err != nil {
 		return err
 	}
-	past, err := q.Catalog.Past(q.ctx, q.caller.Tenant, entry, q.version())
+	past, err := q.Catalog.PastVersion(q.ctx, q.caller.Tenant, entry, q.version())
 	if err != nil {
 		return err
 	}
 	page := views.History{Frame: q.frame(), Entry: entry, Shown: past.Revision, From: q.number("from")}
 	if q.query("from") == "" {
-		if page.From, err = q.Catalog.Basis(q.ctx, q.caller.Tenant, entry, past.Revision); err != nil {
+		if page.From, err = q.Catalog.DiffBase(q.ctx, q.caller.Tenant, entry, past.Revision); err != nil {
 			return err
 		}
 	}
@@ -62,7 +62,7 @@ func rollBack(q *request) error {
 
 func review(q *request) error {
 	page := q.kind.VersionURL(q.param("name"), q.version())
-	_, err := q.Catalog.Judge(q.ctx, q.caller, q.kind.Name, q.param("name"), q.version(), q.form("decision") == "approve", q.form("note"))
+	_, err := q.Catalog.DecideReview(q.ctx, q.caller, q.kind.Name, q.param("name"), q.version(), q.form("decision") == "approve", q.form("note"))
 	if problem.Is(err, problem.Conflict) && q.form("note") != "" {
 		err = problem.New(problem.Conflict, "%v\nYour note was not saved: %s", err, value.Shorten(q.form("note"), catalog.MaxReviewNote))
 	}

@@ -93,7 +93,7 @@ func waitsFor(entry catalog.Entry) string {
 	switch {
 	case entry.Review == catalog.Pending:
 		return " It runs once an admin has approved it."
-	case entry.Held():
+	case entry.AwaitsPromotion():
 		return " It runs once it has been promoted to prod."
 	default:
 		return ""

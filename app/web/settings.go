@@ -73,7 +73,7 @@ func createToken(q *request) error {
 }
 
 func revokeToken(q *request) error {
-	return q.backTo(views.TokensURL, q.Accounts.Revoke(q.ctx, q.caller, q.id()))
+	return q.backTo(views.TokensURL, q.Accounts.RevokeToken(q.ctx, q.caller, q.id()))
 }
 
 func showPeople(q *request) error { return q.renderPeople(account.Invitation{}, nil) }
@@ -94,7 +94,7 @@ func invite(q *request) error {
 }
 
 func withdrawInvitation(q *request) error {
-	return q.backTo(views.PeopleURL, q.Accounts.Withdraw(q.ctx, q.caller, q.id()))
+	return q.backTo(views.PeopleURL, q.Accounts.WithdrawInvitation(q.ctx, q.caller, q.id()))
 }
 
 func setRole(q *request) error {
@@ -103,7 +103,7 @@ func setRole(q *request) error {
 }
 
 func removePerson(q *request) error {
-	m, err := q.Accounts.Remove(q.ctx, q.caller, q.param("person"))
+	m, err := q.Accounts.RemoveMember(q.ctx, q.caller, q.param("person"))
 	return q.afterChangeOf(m, "Removed "+m.Email+". Their tokens no longer work."+views.ReturnWarning(m), err)
 }
 
@@ -123,11 +123,11 @@ func showTenant(q *request) error { return q.renderTenant(nil) }
 func (q *request) renderTenant(refusal error) error {
 	s, err := q.settings(refusal)
 	required, readErr := q.Catalog.RequiresReview(q.ctx, q.caller.Tenant)
-	return q.showSettings(s, s.Tenant(required, q.Accounts.MayFound(q.caller)), cmp.Or(err, readErr))
+	return q.showSettings(s, s.Tenant(required, q.Accounts.CanCreateOrganization(q.caller)), cmp.Or(err, readErr))
 }
 
 func requireReview(q *request) error {
-	return q.backTo(views.TenantURL, q.Catalog.RequireReview(q.ctx, q.caller, q.form("required") == "true"))
+	return q.backTo(views.TenantURL, q.Catalog.SetRequiresReview(q.ctx, q.caller, q.form("required") == "true"))
 }
 
 func createTenant(q *request) error {

@@ -63,7 +63,7 @@ func rotateSecret(q *request) error {
 		return err
 	}
 	// A reload sends the form again, and must not replace the secret that was just copied.
-	if q.form("replaces") != w.SecretStamp() {
+	if q.form("replaces") != w.SecretFingerprint() {
 		return q.redirect(q.r.URL.Path, &views.Notice{Tone: views.Plain, Text: "The secret was left as it is, and can't be shown again. If you don't have it, rotate it."})
 	}
 	secret, err := q.Catalog.RotateSecret(q.ctx, q.caller, &w.Workflow)

@@ -30,7 +30,7 @@ func (c *userCommand) Run(ctx context.Context) error {
 	}
 	defer local.Close()
 	if c.Email == "" {
-		lines, err := local.Accounts.Everyone(ctx)
+		lines, err := local.Accounts.AllMemberships(ctx)
 		table := tabwriter.NewWriter(os.Stdout, 0, 0, 3, ' ', 0)
 		for _, line := range lines {
 			fmt.Fprintln(table, harmless(strings.Join(line[:], "\t")))
@@ -44,7 +44,7 @@ func (c *userCommand) Run(ctx context.Context) error {
 	}
 	password, err := readPassword(ctx)
 	if err == nil {
-		err = local.Accounts.Reset(ctx, tenant, c.Email, password, access.Role(c.Role))
+		err = local.Accounts.ResetPassword(ctx, tenant, c.Email, password, access.Role(c.Role))
 	}
 	if err == nil {
 		fmt.Printf("The password of %s is set, and their sessions have ended.\n", harmless(c.Email))

@@ -22,29 +22,29 @@ func TestCaseMock(t *testing.T) {
 	tests := []struct {
 		path string
 		// top is the repetition of the path's first step.
-		top    resource.Turn
+		top    resource.Repetition
 		output string
 		ofPart bool
 	}{
 		{path: "unmocked"},
 		{path: "plain", output: "first"},
-		{path: "plain", top: resource.Turn{Lap: 1}, output: "second"},
-		{path: "plain", top: resource.Turn{Lap: 5}, output: "third"},
-		{path: "plain", top: resource.Turn{Item: 2}, output: "first"},
+		{path: "plain", top: resource.Repetition{Lap: 1}, output: "second"},
+		{path: "plain", top: resource.Repetition{Lap: 5}, output: "third"},
+		{path: "plain", top: resource.Repetition{Item: 2}, output: "first"},
 		{path: "each", ofPart: true},
-		{path: "each", top: resource.Turn{Item: 1}, output: "item 1", ofPart: true},
-		{path: "each", top: resource.Turn{Item: 2, Round: 1}, output: "round 1", ofPart: true},
-		{path: "each", top: resource.Turn{Item: 9, Round: 9}, output: "round 2", ofPart: true},
+		{path: "each", top: resource.Repetition{Item: 1}, output: "item 1", ofPart: true},
+		{path: "each", top: resource.Repetition{Item: 2, Round: 1}, output: "round 1", ofPart: true},
+		{path: "each", top: resource.Repetition{Item: 9, Round: 9}, output: "round 2", ofPart: true},
 		{path: "flat"},
 		{path: "flat/send", output: "by its path"},
-		{path: "nested", top: resource.Turn{Item: 1}},
-		{path: "nested/send", top: resource.Turn{Item: 1}, output: "in item 1"},
-		{path: "nested/send", top: resource.Turn{Item: 2}},
+		{path: "nested", top: resource.Repetition{Item: 1}},
+		{path: "nested/send", top: resource.Repetition{Item: 1}, output: "in item 1"},
+		{path: "nested/send", top: resource.Repetition{Item: 2}},
 	}
 	c := mockedCase(t)
 	for _, test := range tests {
 		path := strings.Split(test.path, "/")
-		repetitions := make([]resource.Turn, len(path))
+		repetitions := make([]resource.Repetition, len(path))
 		repetitions[0] = test.top
 		got := c.Mock(path, repetitions)
 		isMocked := got.Outcome != nil

@@ -45,8 +45,8 @@ var mockFields = append(slices.Clip(outcomeFields), field.Field{
 // outcomeLists names the members of a mock that list further outcomes of the same step.
 var outcomeLists = []string{"later", "items", "rounds"}
 
-// Turn says which visit, item and round of a step some work is for.
-type Turn struct {
+// Repetition says which visit, item and round of a step some work is for.
+type Repetition struct {
 	// Lap is how often the step was visited before.
 	Lap int `json:"lap,omitempty"`
 	// Item and Round count from 1, and are 0 for work that is for neither.
@@ -64,7 +64,7 @@ type Mock struct {
 
 // Mock finds the mock of a step. path has the ids of the steps that lead down to it, its own last, and repetitions
 // has an entry for each of them.
-func (c *Case) Mock(path []string, repetitions []Turn) Mock {
+func (c *Case) Mock(path []string, repetitions []Repetition) Mock {
 	var found Mock
 	mocks := c.mocks
 	start := 0 // The keys of mocks are paths that begin at this index.
@@ -81,7 +81,7 @@ func (c *Case) Mock(path []string, repetitions []Turn) Mock {
 }
 
 // selectOutcome picks the outcome of one visit, item and round from a step's mock.
-func selectOutcome(spec *value.Object, repetition Turn) Mock {
+func selectOutcome(spec *value.Object, repetition Repetition) Mock {
 	mock := Mock{Outcome: spec}
 	if later := spec.List("later"); repetition.Lap > 0 && len(later) > 0 {
 		mock.Outcome = nthOrLast(later, repetition.Lap)

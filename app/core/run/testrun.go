@@ -29,13 +29,13 @@ type Case struct {
 	Version int64 `json:"version"`
 	Index   int   `json:"index"`
 	// Path has the ids of the steps that lead down to a child run, and Repetitions which repetition of each did so.
-	Path        []string        `json:"above,omitempty"`
-	Repetitions []resource.Turn `json:"turns,omitempty"`
+	Path        []string              `json:"above,omitempty"`
+	Repetitions []resource.Repetition `json:"turns,omitempty"`
 }
 
 // Below returns the case with one more step on its path.
-func (c Case) Below(stepID string, repetition resource.Turn) *Case {
-	repetitions := make([]resource.Turn, len(c.Path), len(c.Path)+1) // A stored run may have a Path without them.
+func (c Case) Below(stepID string, repetition resource.Repetition) *Case {
+	repetitions := make([]resource.Repetition, len(c.Path), len(c.Path)+1) // A stored run may have a Path without them.
 	copy(repetitions, c.Repetitions)
 	c.Repetitions = append(repetitions, repetition)
 	c.Path = append(slices.Clip(c.Path), stepID)
@@ -50,11 +50,11 @@ func (t *TestRun) forChild(parent State, start StartChild) *TestRun {
 	if t.Case == nil {
 		return &TestRun{}
 	}
-	var repetition resource.Turn
+	var repetition resource.Repetition
 	for _, visit := range parent.Open {
 		for _, task := range visit.Tasks {
 			if task.Child == start.Child.ID {
-				repetition = resource.Turn{Lap: visit.Lap, Item: task.Item, Round: task.Round}
+				repetition = resource.Repetition{Lap: visit.Lap, Item: task.Item, Round: task.Round}
 			}
 		}
 	}

@@ -74,7 +74,7 @@ func (a *Accounts) invite(
 	if err != nil {
 		return Invitation{}, fmt.Errorf("save the invitation: %w", err)
 	}
-	if err := audit.Record(ctx, q, audit.Did(caller, "invitation.create", email, "As %s", role)); err != nil {
+	if err := audit.Record(ctx, q, audit.NewEntry(caller, "invitation.create", email, "As %s", role)); err != nil {
 		return Invitation{}, err
 	}
 	return Invitation{ID: id, Email: email, Role: role, ExpiresAt: expiresAt, Link: a.URL + "/join?token=" + token}, nil
@@ -97,8 +97,8 @@ func listInvitations(ctx context.Context, q *db.Queries, tenant access.Tenant) (
 	return all, nil
 }
 
-// Withdraw deletes an invitation, so that its link stops working.
-func (a *Accounts) Withdraw(ctx context.Context, caller access.Caller, id uuid.UUID) error {
+// WithdrawInvitation deletes an invitation, so that its link stops working.
+func (a *Accounts) WithdrawInvitation(ctx context.Context, caller access.Caller, id uuid.UUID) error {
 	return a.withTx(ctx, func(q *db.Queries) error {
 		email, err := q.DeleteInvitation(ctx, db.DeleteInvitationParams{TenantID: caller.Tenant.ID, ID: id})
 		if db.IsNoRows(err) {
@@ -107,12 +107,12 @@ func (a *Accounts) Withdraw(ctx context.Context, caller access.Caller, id uuid.U
 		if err != nil {
 			return fmt.Errorf("delete the invitation: %w", err)
 		}
-		return audit.Record(ctx, q, audit.Did(caller, "invitation.withdraw", email, ""))
+		return audit.Record(ctx, q, audit.NewEntry(caller, "invitation.withdraw", email, ""))
 	})
 }
 
-// Offer is an invitation as the holder of its link sees it.
-type Offer struct {
+// ReceivedInvitation is an invitation as the holder of its link sees it.
+type ReceivedInvitation struct {
 	Tenant access.Tenant
 	Email  string
 	Role   access.Role
@@ -122,26 +122,26 @@ type Offer struct {
 	id uuid.UUID
 }
 
-// Offer finds an open invitation by the token in its link.
-func (a *Accounts) Offer(ctx context.Context, token string) (Offer, error) {
+// ReceivedInvitation finds an open invitation by the token in its link.
+func (a *Accounts) InvitationByToken(ctx context.Context, token string) (ReceivedInvitation, error) {
 	found, err := findInvitations(ctx, a.queries, db.FindInvitationsParams{TokenHash: hashToken(token)})
 	if err != nil {
-		return Offer{}, err
+		return ReceivedInvitation{}, err
 	}
 	if len(found) == 0 {
-		return Offer{}, errNoInvitation
+		return ReceivedInvitation{}, errNoInvitation
 	}
 	return found[0], nil
 }
 
-func findInvitations(ctx context.Context, q *db.Queries, params db.FindInvitationsParams) ([]Offer, error) {
+func findInvitations(ctx context.Context, q *db.Queries, params db.FindInvitationsParams) ([]ReceivedInvitation, error) {
 	rows, err := q.FindInvitations(ctx, params)
 	if err != nil {
 		return nil, fmt.Errorf("find invitations: %w", err)
 	}
-	found := make([]Offer, len(rows))
+	found := make([]ReceivedInvitation, len(rows))
 	for i, row := range rows {
-		found[i] = Offer{
+		found[i] = ReceivedInvitation{
 			Tenant:     access.Tenant{ID: row.ID, OrganizationID: row.OrganizationID, Name: row.Name, Organization: row.Organization},
 			Email:      row.Email,
 			Role:       access.Role(row.Role),
@@ -155,7 +155,7 @@ func findInvitations(ctx context.Context, q *db.Queries, params db.FindInvitatio
 // Join accepts an invitation, and signs the person in. A link alone never opens an account that exists: that takes
 // its password, or a visitor who is signed in to it. If there is no account yet, it is created with the password.
 func (a *Accounts) Join(ctx context.Context, token, password string, visitor access.Caller) (Session, error) {
-	invitation, err := a.Offer(ctx, token)
+	invitation, err := a.InvitationByToken(ctx, token)
 	if err != nil {
 		return Session{}, err
 	}
@@ -185,7 +185,7 @@ func (a *Accounts) Join(ctx context.Context, token, password string, visitor acc
 
 // invitedUser returns the invited person's account, once the visitor has proved that it is theirs.
 // If there is none, it returns a new one that has yet to be saved.
-func (a *Accounts) invitedUser(ctx context.Context, invitation Offer, password string, visitor access.Caller) (db.User, error) {
+func (a *Accounts) invitedUser(ctx context.Context, invitation ReceivedInvitation, password string, visitor access.Caller) (db.User, error) {
 	if invitation.HasAccount && visitor.Email == invitation.Email {
 		return userByEmail(ctx, a.queries, invitation.Email)
 	}
@@ -201,7 +201,7 @@ func (a *Accounts) invitedUser(ctx context.Context, invitation Offer, password s
 }
 
 // claim deletes the invitation. Of two requests with the same link, only the first succeeds.
-func (o Offer) claim(ctx context.Context, q *db.Queries) error {
+func (o ReceivedInvitation) claim(ctx context.Context, q *db.Queries) error {
 	_, err := q.DeleteInvitation(ctx, db.DeleteInvitationParams{TenantID: o.Tenant.ID, ID: o.id})
 	if db.IsNoRows(err) {
 		return errNoInvitation
@@ -213,7 +213,7 @@ func (o Offer) claim(ctx context.Context, q *db.Queries) error {
 }
 
 // addMember gives a user the role of a claimed invitation. The tenant must be locked.
-func (o Offer) addMember(ctx context.Context, q *db.Queries, userID uuid.UUID, address string) error {
+func (o ReceivedInvitation) addMember(ctx context.Context, q *db.Queries, userID uuid.UUID, address string) error {
 	invitee := access.Caller{Tenant: o.Tenant, Name: o.Email, Address: address}
 	return setRole(ctx, q, invitee, Member{ID: userID, Email: o.Email, Role: o.Role})
 }

@@ -79,8 +79,8 @@ func (a *Accounts) SetRole(ctx context.Context, caller access.Caller, ref string
 	return member, err
 }
 
-// Remove takes a person out of the caller's tenant, with their tokens. If it was their last, their account goes too.
-func (a *Accounts) Remove(ctx context.Context, caller access.Caller, ref string) (Member, error) {
+// RemoveMember takes a person out of the caller's tenant, with their tokens. If it was their last, their account goes too.
+func (a *Accounts) RemoveMember(ctx context.Context, caller access.Caller, ref string) (Member, error) {
 	var member Member
 	err := a.withTenantLock(ctx, caller.Tenant, func(q *db.Queries) error {
 		var err error
@@ -157,10 +157,10 @@ func writeMembership(ctx context.Context, q *db.Queries, tenant access.Tenant, m
 func roleChangeEntry(by access.Caller, m Member, previous access.Role) audit.Entry {
 	switch {
 	case previous == noRole:
-		return audit.Did(by, "person.add", m.Email, "As %s", m.Role)
+		return audit.NewEntry(by, "person.add", m.Email, "As %s", m.Role)
 	case m.Role == noRole:
-		return audit.Did(by, "person.remove", m.Email, "Was %s", previous)
+		return audit.NewEntry(by, "person.remove", m.Email, "Was %s", previous)
 	default:
-		return audit.Did(by, "person.role", m.Email, "From %s to %s", previous, m.Role)
+		return audit.NewEntry(by, "person.role", m.Email, "From %s to %s", previous, m.Role)
 	}
 }

@@ -63,8 +63,8 @@ func (a *Accounts) SignIn(ctx context.Context, email, password, address string) 
 	return Session{User: user.ID, Epoch: user.Epoch}, nil
 }
 
-// SignedOut records that a session has been destroyed, and ends the requests that it still has open.
-func (a *Accounts) SignedOut(ctx context.Context, s Session, address string) error {
+// RecordSignOut records that a session has been destroyed, and ends the requests that it still has open.
+func (a *Accounts) RecordSignOut(ctx context.Context, s Session, address string) error {
 	// The session is gone already, so neither step may be left out because the other has failed.
 	auditErr := auditInAllTenants(ctx, a.queries, s.User, access.Caller{Address: address}, "session.end", "")
 	signalErr := live.Send(ctx, a.queries, live.AccessChanged)

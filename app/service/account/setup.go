@@ -77,9 +77,9 @@ func (a *Accounts) SetUp(ctx context.Context, token, email, password, address st
 	return session, err
 }
 
-// Reset is for the server's operator. It sets a person's password and lifts the limit on their sign-ins. Given a role,
+// ResetPassword is for the server's operator. It sets a person's password and lifts the limit on their sign-ins. Given a role,
 // it also gives them that in the tenant, and creates their account if need be.
-func (a *Accounts) Reset(ctx context.Context, tenant access.Tenant, email, password string, role access.Role) error {
+func (a *Accounts) ResetPassword(ctx context.Context, tenant access.Tenant, email, password string, role access.Role) error {
 	login, err := newLogin(email, password)
 	if err != nil {
 		return err
@@ -138,8 +138,8 @@ func saveTrustedUser(ctx context.Context, q *db.Queries, by access.Caller, l log
 	return session, nil
 }
 
-// Everyone lists all memberships of the install for its operator, each as an e-mail address, a tenant and a role.
-func (a *Accounts) Everyone(ctx context.Context) ([][3]string, error) {
+// AllMemberships lists all memberships of the install for its operator, each as an e-mail address, a tenant and a role.
+func (a *Accounts) AllMemberships(ctx context.Context) ([][3]string, error) {
 	rows, err := a.queries.AllMembers(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("list all members: %w", err)

@@ -123,9 +123,9 @@ func (roles tenantRoles) reconcile(memberships []db.MembershipsOfRow) {
 
 // takeInvitations returns the open invitations that a sign-in accepts without their links, and drops their tenants
 // from roles. They are those to a tenant that the groups lead to or, for someone who would have no tenant, all of them.
-func (roles tenantRoles) takeInvitations(open []Offer, isMember bool) []Offer {
+func (roles tenantRoles) takeInvitations(open []ReceivedInvitation, isMember bool) []ReceivedInvitation {
 	hasNoTenant := !isMember && len(roles) == 0
-	var accepted []Offer
+	var accepted []ReceivedInvitation
 	for _, invitation := range open {
 		if roles[invitation.Tenant] != noRole || hasNoTenant {
 			accepted = append(accepted, invitation)
@@ -142,7 +142,7 @@ func setRoleFromGroups(ctx context.Context, q *db.Queries, by access.Caller, m M
 	}
 	err := setRole(ctx, q, by, m)
 	if errors.Is(err, errLastAdmin) {
-		return audit.Record(ctx, q, audit.Did(by, "person.role", m.Email, "Stays admin without their group, as the only one"))
+		return audit.Record(ctx, q, audit.NewEntry(by, "person.role", m.Email, "Stays admin without their group, as the only one"))
 	}
 	return err
 }

@@ -40,12 +40,12 @@ func TestGroupsChangeOnlyTheRolesThatCameFromGroups(t *testing.T) {
 }
 
 func TestWhichInvitationsASignInAccepts(t *testing.T) {
-	open := []Offer{{Tenant: access.Tenant{ID: 1}}, {Tenant: access.Tenant{ID: 2}}}
+	open := []ReceivedInvitation{{Tenant: access.Tenant{ID: 1}}, {Tenant: access.Tenant{ID: 2}}}
 	tests := []struct {
 		name     string
 		roles    tenantRoles
 		isMember bool
-		want     []Offer
+		want     []ReceivedInvitation
 	}{
 		{"without any tenant, all", tenantRoles{}, false, open},
 		{"as a member, none", tenantRoles{}, true, nil},

@@ -38,9 +38,9 @@ func tenantByName(ctx context.Context, q *db.Queries, organization, name string)
 	return access.Tenant(row), nil
 }
 
-// MayFound reports whether the caller may create organizations.
+// CanCreateOrganization reports whether the caller may create organizations.
 // Only the admins of the default tenant may, because they run the install.
-func (a *Accounts) MayFound(caller access.Caller) bool {
+func (a *Accounts) CanCreateOrganization(caller access.Caller) bool {
 	return caller.Tenant.ID == a.Default.ID && caller.Can(access.Administer)
 }
 
@@ -65,8 +65,8 @@ func (a *Accounts) NewTenant(
 		callerThere := caller
 		callerThere.Tenant = tenant
 		err = audit.Record(ctx, q,
-			audit.Did(caller, "tenant.create", tenant.Path(), ""),
-			audit.Did(callerThere, "tenant.create", tenant.Path(), ""),
+			audit.NewEntry(caller, "tenant.create", tenant.Path(), ""),
+			audit.NewEntry(callerThere, "tenant.create", tenant.Path(), ""),
 		)
 		if err != nil {
 			return err
@@ -81,7 +81,7 @@ func (a *Accounts) NewTenant(
 }
 
 func (a *Accounts) checkNewTenant(caller access.Caller, organization, name, adminEmail string) error {
-	if organization != caller.Tenant.Organization && !a.MayFound(caller) {
+	if organization != caller.Tenant.Organization && !a.CanCreateOrganization(caller) {
 		return problem.New(problem.Forbidden,
 			"Only an admin of %s can create an organization. Leave it out to add a tenant to your own.", a.Default.Path())
 	}

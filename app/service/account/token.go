@@ -117,7 +117,7 @@ func (a *Accounts) NewToken(
 		t.CreatedAt = row.CreatedAt
 		t.ExpiresAt = row.ExpiresAt // It is sooner than was asked for if the caller's own token expires first.
 		until := t.ExpiresAt.UTC().Format(time.DateOnly)
-		return audit.Record(ctx, q, audit.Did(caller, "token.create", t.Name, "As %s, until %s", t.Role, until))
+		return audit.Record(ctx, q, audit.NewEntry(caller, "token.create", t.Name, "As %s, until %s", t.Role, until))
 	})
 	if err != nil {
 		return Token{}, err
@@ -159,8 +159,8 @@ func (a *Accounts) Tokens(ctx context.Context, caller access.Caller) ([]Token, e
 	return tokens, nil
 }
 
-// Revoke deletes one of the tokens that Tokens lists, and the tokens that were created with it.
-func (a *Accounts) Revoke(ctx context.Context, caller access.Caller, id uuid.UUID) error {
+// RevokeToken deletes one of the tokens that Tokens lists, and the tokens that were created with it.
+func (a *Accounts) RevokeToken(ctx context.Context, caller access.Caller, id uuid.UUID) error {
 	return a.withTx(ctx, func(q *db.Queries) error {
 		row, err := q.DeleteToken(ctx, db.DeleteTokenParams{
 			TenantID:  caller.Tenant.ID,
@@ -183,7 +183,7 @@ func (a *Accounts) Revoke(ctx context.Context, caller access.Caller, id uuid.UUI
 		if row.Owner == "" {
 			detail = "Made with the admin token"
 		}
-		if err := audit.Record(ctx, q, audit.Did(caller, "token.revoke", row.Name, "%s", detail)); err != nil {
+		if err := audit.Record(ctx, q, audit.NewEntry(caller, "token.revoke", row.Name, "%s", detail)); err != nil {
 			return err
 		}
 		return live.Send(ctx, q, live.AccessChanged)

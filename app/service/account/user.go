@@ -82,7 +82,7 @@ func auditInAllTenants(ctx context.Context, q *db.Queries, userID uuid.UUID, by 
 	var entries []audit.Entry
 	for _, m := range memberships {
 		actor := access.Caller{Tenant: tenantOf(m), Name: cmp.Or(by.Name, m.Email), Address: by.Address}
-		entries = append(entries, audit.Did(actor, action, m.Email, "%s", detail))
+		entries = append(entries, audit.NewEntry(actor, action, m.Email, "%s", detail))
 	}
 	return audit.Record(ctx, q, entries...)
 }

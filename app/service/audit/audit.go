@@ -40,8 +40,8 @@ func listResourceAreas() []string {
 	return append(areas, "template")
 }
 
-// Did returns an entry whose detail is formatted as by fmt.Sprintf.
-func Did(caller access.Caller, action, subject, detail string, args ...any) Entry {
+// NewEntry returns an entry whose detail is formatted as by fmt.Sprintf.
+func NewEntry(caller access.Caller, action, subject, detail string, args ...any) Entry {
 	return Entry{Caller: caller, Action: action, Subject: subject, Detail: fmt.Sprintf(detail, args...)}
 }
 

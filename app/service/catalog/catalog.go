@@ -75,7 +75,7 @@ func (c *Catalog) withTenantLock(ctx context.Context, caller access.Caller, fn f
 
 // audit records an action of the caller in the audit log.
 func (w writer) audit(ctx context.Context, action, subject, detail string, args ...any) error {
-	return audit.Record(ctx, w.queries, audit.Did(w.caller, action, subject, detail, args...))
+	return audit.Record(ctx, w.queries, audit.NewEntry(w.caller, action, subject, detail, args...))
 }
 
 // auditResource records an action on a resource. The action is the kind's noun and the verb, as in "agent.save".

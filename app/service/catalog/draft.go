@@ -30,8 +30,8 @@ type Draft struct {
 	// Changed is set if the draft differs from the version that it began with.
 	Changed          bool
 	CanUndo, CanRedo bool
-	// Overtaken is set if the resource was saved again after the draft began, so that the two have to be merged.
-	Overtaken bool
+	// Outdated is set if the resource was saved again after the draft began, so that the two have to be merged.
+	Outdated bool
 	// TestRun is the id of the draft's latest test, if there is one.
 	TestRun uuid.UUID
 
@@ -136,7 +136,7 @@ func (r reader) restoreDraft(ctx context.Context, d *Draft, row db.GetDraftRow) 
 	}
 	d.State = state
 	d.base = base
-	d.Overtaken = isOutdated
+	d.Outdated = isOutdated
 	d.CanUndo = row.CanUndo
 	d.CanRedo = row.CanRedo
 	return nil

@@ -200,7 +200,7 @@ func (w writer) storeDraftPosition(ctx context.Context, d *Draft) error {
 // draft with only the choices added.
 func (d *Draft) merged(choices []draft.Choice) (draft.State, error) {
 	state := d.State
-	if !d.Overtaken {
+	if !d.Outdated {
 		return state, nil
 	}
 	if err := state.CheckMergeable(); err != nil {
@@ -219,7 +219,7 @@ func (d *Draft) merged(choices []draft.Choice) (draft.State, error) {
 
 // Clashes lists what the person has to choose, or has chosen, before the draft can be merged.
 func (d *Draft) Clashes() []draft.Clash {
-	if !d.Overtaken {
+	if !d.Outdated {
 		return nil
 	}
 	_, clashes := d.Merge(d.base, d.latest)

@@ -61,7 +61,7 @@ func repeatedSave(page *editorPage, d *Draft) (Saved, error) {
 func checkSaveIsCurrent(d *Draft, secret string, change Change) error {
 	sameBase := change.Base.Version == d.Base.Version
 	switch {
-	case d.Overtaken:
+	case d.Outdated:
 		return errDraftOutdated
 	case secret != "" && !sameBase:
 		return errSecretMoved

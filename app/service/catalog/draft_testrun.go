@@ -74,8 +74,8 @@ func (d *Draft) problemsAt(matches func(problem.Path) bool) *problem.List {
 	return &problems
 }
 
-// ForTest stores a workflow's spec outside any history, so that the engine can run it as a test of the draft.
-func (c *Catalog) ForTest(ctx context.Context, caller access.Caller, d *Draft, spec *value.Object) (Workflow, error) {
+// StoreTestWorkflow stores a workflow's spec outside any history, so that the engine can run it as a test of the draft.
+func (c *Catalog) StoreTestWorkflow(ctx context.Context, caller access.Caller, d *Draft, spec *value.Object) (Workflow, error) {
 	entry, err := c.storeTestVersion(ctx, caller, d, resource.KindWorkflow, spec)
 	if err != nil {
 		return Workflow{}, err
@@ -83,9 +83,9 @@ func (c *Catalog) ForTest(ctx context.Context, caller access.Caller, d *Draft, s
 	return c.reader(caller.Tenant).withDefinition(ctx, entry)
 }
 
-// ForChat stores the draft of a playbook outside any history, together with a workflow that sends its input "message"
+// StoreChatWorkflow stores the draft of a playbook outside any history, together with a workflow that sends its input "message"
 // to that playbook. It returns the workflow, and the id of the playbook's version.
-func (c *Catalog) ForChat(ctx context.Context, caller access.Caller, d *Draft) (Workflow, int64, error) {
+func (c *Catalog) StoreChatWorkflow(ctx context.Context, caller access.Caller, d *Draft) (Workflow, int64, error) {
 	if err := d.SpecProblems("The message was not sent. Correct these problems first."); err != nil {
 		return Workflow{}, 0, err
 	}
@@ -93,7 +93,7 @@ func (c *Catalog) ForChat(ctx context.Context, caller access.Caller, d *Draft) (
 	if err != nil {
 		return Workflow{}, 0, err
 	}
-	w, err := c.ForTest(ctx, caller, d, chatWorkflowSpec(playbook.Name))
+	w, err := c.StoreTestWorkflow(ctx, caller, d, chatWorkflowSpec(playbook.Name))
 	if err != nil {
 		return Workflow{}, 0, err
 	}
@@ -116,7 +116,7 @@ func chatWorkflowSpec(playbook string) *value.Object {
 func (c *Catalog) storeTestVersion(
 	ctx context.Context, caller access.Caller, d *Draft, kind string, spec *value.Object,
 ) (Entry, error) {
-	if err := c.MayTry(ctx, caller.Tenant, d); err != nil {
+	if err := c.CheckTestable(ctx, caller.Tenant, d); err != nil {
 		return Entry{}, err
 	}
 	entry := Entry{Kind: kind, Name: cmp.Or(d.Saved.Name, d.Resource.Name, "untitled")}
@@ -154,8 +154,8 @@ func (w writer) markDraftTested(ctx context.Context, d *Draft) error {
 	return nil
 }
 
-// NoteTest stores the id of a draft's latest test run. uuid.Nil clears it.
-func (c *Catalog) NoteTest(ctx context.Context, caller access.Caller, d *Draft, runID uuid.UUID) error {
+// SetTestRun stores the id of a draft's latest test run. uuid.Nil clears it.
+func (c *Catalog) SetTestRun(ctx context.Context, caller access.Caller, d *Draft, runID uuid.UUID) error {
 	err := c.queries.SetDraftTest(ctx, db.SetDraftTestParams{
 		TenantID: caller.Tenant.ID,
 		Owner:    caller.Name,

@@ -26,8 +26,8 @@ type Entry struct {
 	Tags  []string
 	// VersionRef is the live version, which is the one that runs. While there is none, it is the latest.
 	VersionRef
-	// Idle is set while there is no live version, because none has passed its review.
-	Idle bool
+	// NoLiveVersion is set while there is no live version, because none has passed its review.
+	NoLiveVersion bool
 	// Latest is the version that edits start from, and Review is the state of its review.
 	Latest VersionRef
 	Review Review
@@ -50,20 +50,20 @@ type VersionRef struct {
 func newEntry(row db.GetResourceRow) Entry {
 	r := row.Resource
 	e := Entry{
-		ID:           r.ID,
-		Kind:         r.Kind,
-		Name:         r.Name,
-		Title:        r.Title,
-		Description:  r.Description,
-		Tags:         r.Tags,
-		VersionRef:   VersionRef{Version: cmp.Or(r.Live, r.Latest), VersionID: row.VersionID, Hash: row.Hash},
-		Idle:         r.Live == 0,
-		Latest:       VersionRef{Version: r.Latest, VersionID: row.LatestID, Hash: row.LatestHash},
-		Review:       Review(row.Review),
-		Enabled:      r.Enabled,
-		Archived:     r.Archived,
-		UpdatedAt:    r.UpdatedAt,
-		sealedSecret: r.Secret,
+		ID:            r.ID,
+		Kind:          r.Kind,
+		Name:          r.Name,
+		Title:         r.Title,
+		Description:   r.Description,
+		Tags:          r.Tags,
+		VersionRef:    VersionRef{Version: cmp.Or(r.Live, r.Latest), VersionID: row.VersionID, Hash: row.Hash},
+		NoLiveVersion: r.Live == 0,
+		Latest:        VersionRef{Version: r.Latest, VersionID: row.LatestID, Hash: row.LatestHash},
+		Review:        Review(row.Review),
+		Enabled:       r.Enabled,
+		Archived:      r.Archived,
+		UpdatedAt:     r.UpdatedAt,
+		sealedSecret:  r.Secret,
 	}
 	if r.Alias != nil {
 		e.Alias = *r.Alias
@@ -105,18 +105,18 @@ func (e Entry) Status() Status {
 		return Archived
 	case e.Review == Pending:
 		return PendingApproval
-	case e.Idle:
+	case e.NoLiveVersion:
 		return Drafted
 	default:
 		return Active
 	}
 }
 
-// Held reports whether the latest version may run but doesn't, because prod points at another.
-func (e Entry) Held() bool { return e.Review.Clears() && e.Hash != e.Latest.Hash }
+// AwaitsPromotion reports whether the latest version may run but doesn't, because prod points at another.
+func (e Entry) AwaitsPromotion() bool { return e.Review.AllowsRunning() && e.Hash != e.Latest.Hash }
 
-// Listens reports whether a workflow's triggers should start runs.
-func (e Entry) Listens() bool { return e.Enabled && !e.Idle }
+// TriggersOn reports whether a workflow's triggers should start runs.
+func (e Entry) TriggersOn() bool { return e.Enabled && !e.NoLiveVersion }
 
 // Get finds a resource by its id, name or alias.
 func (c *Catalog) Get(ctx context.Context, tenant access.Tenant, kind, ref string) (Entry, error) {

@@ -15,8 +15,8 @@ import (
 // HasSecret reports whether a credential has its secret, or a workflow has one for its webhook.
 func (e Entry) HasSecret() bool { return e.sealedSecret != nil }
 
-// SecretStamp returns a text that changes whenever the secret does, and reveals nothing about it.
-func (e Entry) SecretStamp() string { return fmt.Sprintf("%.8x", sha256.Sum256(e.sealedSecret)) }
+// SecretFingerprint returns a text that changes whenever the secret does, and reveals nothing about it.
+func (e Entry) SecretFingerprint() string { return fmt.Sprintf("%.8x", sha256.Sum256(e.sealedSecret)) }
 
 // Secret decrypts an entry's secret. It returns "" if there is none.
 func (c *Catalog) Secret(entry Entry) (string, error) {

@@ -104,7 +104,7 @@ func (c *Catalog) Promote(ctx context.Context, caller access.Caller, ref, name s
 		if err != nil {
 			return err
 		}
-		if err := candidate.Runnable(); err != nil {
+		if err := candidate.CheckRunnable(); err != nil {
 			return err
 		}
 		if err := w.checkGatePassed(ctx, candidate, env); err != nil {

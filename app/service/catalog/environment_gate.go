@@ -27,10 +27,10 @@ func (w writer) setGate(ctx context.Context, e Entry, env Environment, evaluatio
 	if err != nil {
 		return err
 	}
-	if err := gate.Runnable(); err != nil {
+	if err := gate.CheckRunnable(); err != nil {
 		return err
 	}
-	if err := e.Unreviewed(); err != nil {
+	if err := e.CheckReviewed(); err != nil {
 		return err
 	}
 	if !slices.Contains(e.references(), gate.Workflow) {

@@ -16,8 +16,8 @@ type Evaluation struct {
 	*resource.Evaluation
 }
 
-// Runnable returns an error if no version of the evaluation has passed its review.
-func (e Evaluation) Runnable() error { return e.Unreviewed() }
+// CheckRunnable returns an error if no version of the evaluation has passed its review.
+func (e Evaluation) CheckRunnable() error { return e.CheckReviewed() }
 
 // Evaluation finds an evaluation by its id or name.
 func (c *Catalog) Evaluation(ctx context.Context, tenant access.Tenant, ref string) (Evaluation, error) {

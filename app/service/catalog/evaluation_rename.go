@@ -157,7 +157,7 @@ func (w writer) renameInEvaluation(ctx context.Context, name string, rename rena
 	if isPending && hashOf(renamedLatest) == latest.Hash {
 		return nil // Its author has renamed the steps already.
 	}
-	if !e.Idle {
+	if !e.NoLiveVersion {
 		running, err := w.version(ctx, e.VersionID)
 		if err != nil {
 			return err
@@ -179,7 +179,7 @@ func (w writer) renameInEvaluation(ctx context.Context, name string, rename rena
 // addRenamedVersion adds a version to an evaluation, unless it would be the same as the live one.
 func (w writer) addRenamedVersion(ctx context.Context, old Entry, spec value.JSON, review Review) (Entry, error) {
 	hash := hashOf(spec)
-	if !old.Idle && hash == old.Hash {
+	if !old.NoLiveVersion && hash == old.Hash {
 		return old, nil
 	}
 	e := old

@@ -56,38 +56,38 @@ func (c *Catalog) History(
 	return paging.Cut(page, revisions, func(r Revision) any { return r.Number }), nil
 }
 
-// Past is one version from a resource's history.
-type Past struct {
+// PastVersion is one version from a resource's history.
+type PastVersion struct {
 	Revision
 	Version *Version
 
 	ref VersionRef
 }
 
-// Past finds a version of a resource by its number.
-func (c *Catalog) Past(ctx context.Context, tenant access.Tenant, entry Entry, number int) (Past, error) {
+// PastVersion finds a version of a resource by its number.
+func (c *Catalog) PastVersion(ctx context.Context, tenant access.Tenant, entry Entry, number int) (PastVersion, error) {
 	return c.reader(tenant).pastVersion(ctx, entry, number)
 }
 
-func (r reader) pastVersion(ctx context.Context, entry Entry, number int) (Past, error) {
+func (r reader) pastVersion(ctx context.Context, entry Entry, number int) (PastVersion, error) {
 	row, err := r.queries.FindVersion(ctx, db.FindVersionParams{
 		TenantID:   r.tenant.ID,
 		ResourceID: entry.ID,
 		Number:     min(max(number, 0), math.MaxInt32), // The column can't hold every number that a caller may send.
 	})
 	if db.IsNoRows(err) {
-		return Past{}, problem.New(problem.NotFound,
+		return PastVersion{}, problem.New(problem.NotFound,
 			"%q has no version %d. Its latest is %d.", entry.Name, number, entry.Latest.Version)
 	}
 	if err != nil {
-		return Past{}, fmt.Errorf("find version %d of %s: %w", number, entry.Name, err)
+		return PastVersion{}, fmt.Errorf("find version %d of %s: %w", number, entry.Name, err)
 	}
 	version, err := r.version(ctx, row.ID)
 	if err != nil {
-		return Past{}, err
+		return PastVersion{}, err
 	}
 	ref := VersionRef{Version: row.Number, VersionID: row.ID, Hash: row.Hash}
-	return Past{Revision: newRevision(row), Version: version, ref: ref}, nil
+	return PastVersion{Revision: newRevision(row), Version: version, ref: ref}, nil
 }
 
 // lastRunnableBefore returns the number of the last version below the given one that may run, or 0 if there is none.
@@ -99,12 +99,12 @@ func (r reader) lastRunnableBefore(ctx context.Context, e Entry, before int) (in
 	return number, nil
 }
 
-// Basis returns the number of the version that r is best compared with, or 0 for none. A reviewer must see all that
+// DiffBase returns the number of the version that r is best compared with, or 0 for none. A reviewer must see all that
 // differs from the live version, and a decided review goes on showing that. It is never a version that was not
 // allowed to run.
-func (c *Catalog) Basis(ctx context.Context, tenant access.Tenant, e Entry, r Revision) (int, error) {
+func (c *Catalog) DiffBase(ctx context.Context, tenant access.Tenant, e Entry, r Revision) (int, error) {
 	switch {
-	case r.Review == Pending && e.Idle:
+	case r.Review == Pending && e.NoLiveVersion:
 		return 0, nil
 	case r.Review == Pending:
 		return e.Version, nil
@@ -124,13 +124,13 @@ func (c *Catalog) Basis(ctx context.Context, tenant access.Tenant, e Entry, r Re
 func (c *Catalog) Diff(ctx context.Context, tenant access.Tenant, entry Entry, from, to int) (format.Diff, error) {
 	var fromSpec *value.Object
 	if from != 0 {
-		older, err := c.Past(ctx, tenant, entry, from)
+		older, err := c.PastVersion(ctx, tenant, entry, from)
 		if err != nil {
 			return format.Diff{}, err
 		}
 		fromSpec = older.Version.Spec
 	}
-	newer, err := c.Past(ctx, tenant, entry, to)
+	newer, err := c.PastVersion(ctx, tenant, entry, to)
 	if err != nil {
 		return format.Diff{}, err
 	}

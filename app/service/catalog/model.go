@@ -29,7 +29,7 @@ func (r reader) resolveModel(ctx context.Context, name string, at time.Time) (re
 	if err != nil {
 		return resource.Stored{}, err
 	}
-	if err := entry.Unreviewed(); err != nil {
+	if err := entry.CheckReviewed(); err != nil {
 		// Until it is approved, a new Model must not get in the way of a step that uses its name as an id.
 		return resource.Stored{}, problem.New(problem.NotFound, "%v", err)
 	}
@@ -112,7 +112,7 @@ func (r reader) defaultReplacedBy(ctx context.Context, e Entry, version *Version
 
 // publishModel is publish for a Model. When a second Model goes live, the first one stays the default.
 func (w writer) publishModel(ctx context.Context, e Entry) (Entry, error) {
-	if e.Idle {
+	if e.NoLiveVersion {
 		if err := w.queries.KeepLoneModelAsDefault(ctx, w.tenant.ID); err != nil {
 			return Entry{}, fmt.Errorf("keep the default model: %w", err)
 		}

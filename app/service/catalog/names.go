@@ -31,8 +31,8 @@ func (c *Catalog) Titles(ctx context.Context, tenant access.Tenant, kind string)
 	return titles, nil
 }
 
-// Known lists the resources, tools and secrets that a tenant's documents may refer to.
-func (c *Catalog) Known(ctx context.Context, tenant access.Tenant) (field.Catalog, error) {
+// Names lists the resources, tools and secrets that a tenant's documents may refer to.
+func (c *Catalog) Names(ctx context.Context, tenant access.Tenant) (field.Catalog, error) {
 	return c.reader(tenant).names(ctx)
 }
 

@@ -24,7 +24,7 @@ func (c *Catalog) Resolve(ctx context.Context, tenantID int64, kind, name string
 	if err != nil {
 		return resource.Stored{}, err
 	}
-	if err := entry.Unreviewed(); err != nil {
+	if err := entry.CheckReviewed(); err != nil {
 		return resource.Stored{}, err
 	}
 	return r.stored(ctx, entry, at)

@@ -31,13 +31,13 @@ const (
 	Replaced Review = "replaced"
 )
 
-// Clears reports whether a version with this review may run.
-func (r Review) Clears() bool { return r == NotReviewed || r == Approved }
+// AllowsRunning reports whether a version with this review may run.
+func (r Review) AllowsRunning() bool { return r == NotReviewed || r == Approved }
 
-// Unreviewed returns an error if the resource has no live version, because none has passed its review.
-func (e Entry) Unreviewed() error {
+// CheckReviewed returns an error if the resource has no live version, because none has passed its review.
+func (e Entry) CheckReviewed() error {
 	switch {
-	case !e.Idle:
+	case !e.NoLiveVersion:
 		return nil
 	case e.Review == Pending:
 		return problem.New(problem.Conflict,
@@ -61,9 +61,9 @@ func (r reader) requiresReview(ctx context.Context) (bool, error) {
 	return required, nil
 }
 
-// RequireReview turns review on or off for the tenant's later saves. Live versions stay live, and pending ones
+// SetRequiresReview turns review on or off for the tenant's later saves. Live versions stay live, and pending ones
 // stay pending.
-func (c *Catalog) RequireReview(ctx context.Context, caller access.Caller, required bool) error {
+func (c *Catalog) SetRequiresReview(ctx context.Context, caller access.Caller, required bool) error {
 	return c.withTx(ctx, caller, func(w writer) error {
 		changed, err := w.queries.SetRequiresReview(ctx, db.SetRequiresReviewParams{ID: w.tenant.ID, RequiresReview: required})
 		if err != nil {
@@ -88,13 +88,13 @@ func (w writer) reviewOfSave(ctx context.Context, e Entry, hash string) (review 
 		return NotReviewed, false, err
 	}
 	// The latest spec is saved again only if it was rejected, or if it waits for a review that is no longer required.
-	if hash == e.Latest.Hash && (e.Review.Clears() || e.Review == Pending && required) {
+	if hash == e.Latest.Hash && (e.Review.AllowsRunning() || e.Review == Pending && required) {
 		return NotReviewed, false, nil
 	}
 	if !required || !e.kind().NeedsReview() {
 		return NotReviewed, true, nil
 	}
-	if hash != e.Hash || e.Idle {
+	if hash != e.Hash || e.NoLiveVersion {
 		return Pending, true, nil
 	}
 	// The save goes back to the live spec. That changes nothing, unless it makes a Model the default again.
@@ -112,9 +112,9 @@ func (w writer) reviewOfSave(ctx context.Context, e Entry, hash string) (review 
 	return NotReviewed, true, nil
 }
 
-// Judge approves or rejects a pending version. The admin gives the number of the one that they have looked at, so
+// DecideReview approves or rejects a pending version. The admin gives the number of the one that they have looked at, so
 // that a later save is never approved unseen.
-func (c *Catalog) Judge(
+func (c *Catalog) DecideReview(
 	ctx context.Context, caller access.Caller, kind, ref string, number int, approved bool, note string,
 ) (Entry, error) {
 	note = value.Printable(strings.TrimSpace(note))

@@ -23,11 +23,11 @@ func (r reader) refuseIfReviewRequired(ctx context.Context, refusal error) error
 	return nil
 }
 
-// MayTry returns an error if the tenant requires review and a draft's spec is not one that has been approved.
-func (c *Catalog) MayTry(ctx context.Context, tenant access.Tenant, d *Draft) error {
+// CheckTestable returns an error if the tenant requires review and a draft's spec is not one that has been approved.
+func (c *Catalog) CheckTestable(ctx context.Context, tenant access.Tenant, d *Draft) error {
 	hash := hashOf(value.Encode(d.Resource.Spec))
-	isLive := hash == d.Saved.Hash && !d.Saved.Idle
-	isApprovedLatest := hash == d.Saved.Latest.Hash && d.Saved.Review.Clears()
+	isLive := hash == d.Saved.Hash && !d.Saved.NoLiveVersion
+	isApprovedLatest := hash == d.Saved.Latest.Hash && d.Saved.Review.AllowsRunning()
 	if isLive || isApprovedLatest {
 		return nil
 	}
@@ -36,9 +36,9 @@ func (c *Catalog) MayTry(ctx context.Context, tenant access.Tenant, d *Draft) er
 			"Save the draft, and test it once it is approved."))
 }
 
-// MayTryAlone returns an error if the tenant requires review, because a test of one step would skip the approvals
+// CheckStepTestable returns an error if the tenant requires review, because a test of one step would skip the approvals
 // before that step.
-func (c *Catalog) MayTryAlone(ctx context.Context, tenant access.Tenant) error {
+func (c *Catalog) CheckStepTestable(ctx context.Context, tenant access.Tenant) error {
 	return c.reader(tenant).refuseIfReviewRequired(ctx, problem.New(problem.Conflict,
 		"Here a step runs only as an admin has approved it, after the steps before it. Test the whole workflow."))
 }
@@ -67,7 +67,7 @@ func (w writer) checkMetadataChange(ctx context.Context, old, e Entry) error {
 			"Nothing was saved. An alias decides which workflow a call runs, "+
 				"so here only an admin may change that of %q. Leave it as it was, or ask one.", e.Name))
 	}
-	if e.Description == old.Description || !e.kind().DescribedToModels || old.Idle {
+	if e.Description == old.Description || !e.kind().DescribedToModels || old.NoLiveVersion {
 		return nil
 	}
 	users, err := w.usersOf(ctx, old)

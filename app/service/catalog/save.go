@@ -29,7 +29,7 @@ func (w writer) save(ctx context.Context, r *resource.Resource, old Entry) (Entr
 	if err != nil {
 		return Entry{}, err
 	}
-	if makesVersion && review.Clears() {
+	if makesVersion && review.AllowsRunning() {
 		if err := w.checkGateNotWeakened(ctx, r, old); err != nil {
 			return Entry{}, err
 		}
@@ -141,9 +141,9 @@ func (w writer) addVersion(ctx context.Context, old, e Entry, spec value.JSON) (
 		return Entry{}, fmt.Errorf("insert a version of %s: %w", e.Name, err)
 	}
 	e.Latest.VersionID = id
-	if old.isNew() || old.Idle {
+	if old.isNew() || old.NoLiveVersion {
 		e.VersionRef = e.Latest
-		e.Idle = true
+		e.NoLiveVersion = true
 	}
 	if e.Review != Pending {
 		return w.publish(ctx, e)
@@ -171,7 +171,7 @@ func (w writer) setLive(ctx context.Context, e Entry, next VersionRef) (Entry, e
 		return Entry{}, fmt.Errorf("make version %d of %s live: %w", next.Version, e.Name, err)
 	}
 	e.VersionRef = next
-	e.Idle = false
+	e.NoLiveVersion = false
 	return e, nil
 }
 

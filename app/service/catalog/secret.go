@@ -98,9 +98,9 @@ func (c *Catalog) OpenSecrets(ctx context.Context, tenantID int64, names []strin
 	return secrets, nil
 }
 
-// OpenCopies decrypts copies that were taken of secrets, which may have changed since. Each copy is the secret's
+// OpenSecretCopies decrypts copies that were taken of secrets, which may have changed since. Each copy is the secret's
 // name, a space, and its encrypted value.
-func (c *Catalog) OpenCopies(tenantID int64, copies [][]byte) ([]string, error) {
+func (c *Catalog) OpenSecretCopies(tenantID int64, copies [][]byte) ([]string, error) {
 	secrets := make([]string, len(copies))
 	for i, copied := range copies {
 		name, sealed, _ := bytes.Cut(copied, []byte(" "))

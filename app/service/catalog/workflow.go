@@ -24,12 +24,12 @@ type Workflow struct {
 	Environment string
 }
 
-// Runnable returns an error if the workflow is archived, has not passed its review, or is no longer valid.
-func (w Workflow) Runnable() error {
+// CheckRunnable returns an error if the workflow is archived, has not passed its review, or is no longer valid.
+func (w Workflow) CheckRunnable() error {
 	if w.Archived {
 		return archivedError(w.Name)
 	}
-	if err := w.Unreviewed(); err != nil {
+	if err := w.CheckReviewed(); err != nil {
 		return err
 	}
 	return w.Broken
@@ -67,7 +67,7 @@ func (r reader) workflowAtVersion(ctx context.Context, e Entry, number int) (Wor
 	if err != nil {
 		return Workflow{}, err
 	}
-	if !past.Review.Clears() {
+	if !past.Review.AllowsRunning() {
 		return Workflow{}, problem.New(problem.Conflict, "Version %d of %q runs nowhere until an admin has approved it. "+
 			"Choose another, or ask for its review.", number, e.Name)
 	}
@@ -90,8 +90,8 @@ func (r reader) withDefinition(ctx context.Context, entry Entry) (Workflow, erro
 	return Workflow{Entry: entry, Tenant: r.tenant, Definition: version.Workflow, Broken: version.Broken}, nil
 }
 
-// Offered lists the workflows that MCP clients can call as tools.
-func (c *Catalog) Offered(ctx context.Context, tenant access.Tenant) ([]Workflow, error) {
+// MCPWorkflows lists the workflows that MCP clients can call as tools.
+func (c *Catalog) MCPWorkflows(ctx context.Context, tenant access.Tenant) ([]Workflow, error) {
 	ids, err := c.queries.OfferedWorkflows(ctx, tenant.ID)
 	if err != nil {
 		return nil, fmt.Errorf("list the workflows for MCP clients: %w", err)
@@ -102,7 +102,7 @@ func (c *Catalog) Offered(ctx context.Context, tenant access.Tenant) ([]Workflow
 		if err != nil {
 			return nil, err
 		}
-		if w.Definition.Triggers.MCP && w.Runnable() == nil {
+		if w.Definition.Triggers.MCP && w.CheckRunnable() == nil {
 			tools = append(tools, w)
 		}
 	}
@@ -204,7 +204,7 @@ func (w writer) publishWorkflow(ctx context.Context, e Entry) (Entry, error) {
 
 // setLiveWorkflow is the only way in which a version of a workflow becomes the one that runs.
 func (w writer) setLiveWorkflow(ctx context.Context, e Entry, next VersionRef) (Entry, error) {
-	if !e.Idle {
+	if !e.NoLiveVersion {
 		if err := w.renameInCallersEvaluations(ctx, e, next); err != nil {
 			return Entry{}, err
 		}

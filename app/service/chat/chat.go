@@ -50,7 +50,7 @@ func Allowed(w catalog.Workflow) error {
 	case !w.Enabled && !w.Archived:
 		return problem.New(problem.Conflict, "The workflow %q is disabled. Enable it to chat with it.", w.Name)
 	default:
-		return w.Runnable()
+		return w.CheckRunnable()
 	}
 }
 

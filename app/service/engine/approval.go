@@ -60,7 +60,7 @@ func (e *Engine) decide(ctx context.Context, caller access.Caller, approval *his
 		action = "approval.approve"
 	}
 	// The note is left out, since nothing keeps a person from pasting a secret there. The run has it.
-	entry := audit.Did(caller, action, approval.Workflow, "Step %s of run %s", approval.Step, approval.RunID)
+	entry := audit.NewEntry(caller, action, approval.Workflow, "Step %s of run %s", approval.Step, approval.RunID)
 	answer := run.Answer{Approved: decision.Approved, Note: decision.Note, Actor: caller.Name, Values: values}
 	applied, err := e.commit(ctx, request{
 		runID: approval.RunID,

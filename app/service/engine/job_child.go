@@ -67,7 +67,7 @@ func (j *job) findChildWorkflow(ctx context.Context, name string) (run.Child, er
 	if err != nil {
 		return run.Child{}, err
 	}
-	if err := w.Runnable(); err != nil {
+	if err := w.CheckRunnable(); err != nil {
 		return run.Child{}, err
 	}
 	return run.Child{ID: db.NewID(), WorkflowID: w.ID, VersionID: w.VersionID, Definition: w.Definition}, nil

@@ -67,7 +67,7 @@ func (j *job) inWorkspace(ctx context.Context, ref *run.WorkspaceRef, attempt st
 			return failure, err
 		}
 	}
-	secrets, err := j.catalog.OpenCopies(j.tenant.ID, claim.Secrets)
+	secrets, err := j.catalog.OpenSecretCopies(j.tenant.ID, claim.Secrets)
 	if err != nil {
 		return nil, fmt.Errorf("decrypt the workspace's secrets: %w", err)
 	}

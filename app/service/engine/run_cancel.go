@@ -21,7 +21,7 @@ func (e *Engine) Cancel(ctx context.Context, caller access.Caller, id uuid.UUID,
 	if force {
 		how = ", by force"
 	}
-	entry := audit.Did(caller, "run.cancel", r.Workflow, "Run %s%s", id, how)
+	entry := audit.NewEntry(caller, "run.cancel", r.Workflow, "Run %s%s", id, how)
 	_, err = e.commit(ctx, request{runID: id, event: run.Cancel{Actor: caller.Name, Force: force}, audit: &entry})
 	return err
 }

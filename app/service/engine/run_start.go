@@ -122,7 +122,7 @@ func MayStartByHand(w catalog.Workflow) error {
 // Prepare refuses a launch, or readies its run for Tx.Start.
 func (e *Engine) Prepare(ctx context.Context, l Launch) (*Prepared, error) {
 	w := l.Workflow
-	if err := w.Runnable(); err != nil {
+	if err := w.CheckRunnable(); err != nil {
 		return nil, err
 	}
 	inputs, err := w.Definition.Bind(l.Inputs)
@@ -162,7 +162,7 @@ func (e *Engine) Prepare(ctx context.Context, l Launch) (*Prepared, error) {
 			action = "run.retry"
 		}
 		p.run.startedBy = l.By.Name
-		p.audit = new(audit.Did(*l.By, action, w.Name, "Run %s, trigger %s", id, l.Trigger))
+		p.audit = new(audit.NewEntry(*l.By, action, w.Name, "Run %s, trigger %s", id, l.Trigger))
 	}
 	return p, nil
 }

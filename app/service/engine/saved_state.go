@@ -22,7 +22,7 @@ import (
 // ResetState empties a workflow's saved state.
 func (e *Engine) ResetState(ctx context.Context, caller access.Caller, w catalog.Workflow) error {
 	return e.Transact(ctx, func(tx *Tx) error {
-		tx.Record(audit.Did(caller, "workflow.reset", w.Name, "Its saved state"))
+		tx.Record(audit.NewEntry(caller, "workflow.reset", w.Name, "Its saved state"))
 		return tx.WriteState(ctx, db.WriteStateParams{TenantID: w.Tenant.ID, WorkflowID: w.ID, Data: "{}"})
 	})
 }

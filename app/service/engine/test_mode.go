@@ -27,7 +27,7 @@ type TestJob struct {
 	Test       *run.TestRun
 	Definition *workflow.Definition
 	Step       *workflow.Step
-	Repetition resource.Turn
+	Repetition resource.Repetition
 	// Halt fails the whole test, from its root run down, in a way that no step can handle.
 	Halt func(message string)
 }
@@ -87,7 +87,7 @@ func (j *job) loadOverrides(ctx context.Context) error {
 		Test:       j.meta.Test,
 		Definition: j.def,
 		Step:       j.step,
-		Repetition: resource.Turn{Lap: j.visit.Lap, Item: j.task.Item, Round: j.task.Round},
+		Repetition: resource.Repetition{Lap: j.visit.Lap, Item: j.task.Item, Round: j.task.Round},
 		Halt:       j.haltRoot,
 	})
 	if err != nil {

@@ -128,7 +128,7 @@ func (s *Evaluations) Start(ctx context.Context, caller access.Caller, ref strin
 		row.Names, row.RunIds, row.Refusals = append(row.Names, c.Name), append(row.RunIds, id), append(row.Refusals, refusal)
 	}
 	return row.ID, s.engine.Transact(ctx, func(tx *engine.Tx) error {
-		tx.Record(audit.Did(caller, "evaluation.start", e.Name, "On version %d of %s", w.Version, w.Name))
+		tx.Record(audit.NewEntry(caller, "evaluation.start", e.Name, "On version %d of %s", w.Version, w.Name))
 		return cmp.Or(tx.InsertResult(ctx, row), tx.Start(ctx, runs))
 	})
 }
@@ -154,7 +154,7 @@ func (s *Evaluations) subject(ctx context.Context, tenant access.Tenant, ref str
 	if err == nil {
 		w, err = s.catalog.AtVersion(ctx, w, cmp.Or(version, w.Latest.Version))
 	}
-	return e, w, cmp.Or(err, e.Runnable(), w.Runnable())
+	return e, w, cmp.Or(err, e.CheckRunnable(), w.CheckRunnable())
 }
 
 // Report reads a result, once it has ended or the wait is over.

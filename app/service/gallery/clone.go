@@ -37,7 +37,7 @@ const Commands = "Commands"
 
 // Needs lists a template's, and whether the tenant meets them.
 func (g *Gallery) Needs(ctx context.Context, tenant access.Tenant, t Template) ([]Need, error) {
-	known, err := g.catalog.Known(ctx, tenant)
+	known, err := g.catalog.Names(ctx, tenant)
 	needs := t.Needs()
 	for i, n := range needs {
 		switch {
@@ -108,7 +108,7 @@ type Order struct {
 // Clone saves a template's workflow as a new one, with its evaluation, the other parts that the
 // tenant has none by that name of, and each missing credential that the order has a secret for.
 func (g *Gallery) Clone(ctx context.Context, caller access.Caller, t Template, order Order) (catalog.Saved, error) {
-	known, err := g.catalog.Known(ctx, caller.Tenant)
+	known, err := g.catalog.Names(ctx, caller.Tenant)
 	name := cmp.Or(strings.TrimSpace(order.Name), catalog.FreeName(known, t.Kind, t.Name))
 	spec, refusal := withVariables(t.Spec, order.Variables)
 	if err = cmp.Or(err, refusal); err != nil {

@@ -110,7 +110,7 @@ func (g *Gallery) Save(ctx context.Context, caller access.Caller, w catalog.Work
 	r.Alias = ""
 	err = pgx.BeginFunc(ctx, g.pool, func(tx pgx.Tx) (err error) {
 		id, err = db.New(tx).SaveTemplate(ctx, db.SaveTemplateParams{ID: db.NewID(), TenantID: w.Tenant.ID, Name: w.Name, Document: string(value.Encode(format.Document(r))), SavedBy: caller.Name})
-		return cmp.Or(err, audit.Record(ctx, db.New(tx), audit.Did(caller, "template.save", w.Name, "From version %d", w.Latest.Version)))
+		return cmp.Or(err, audit.Record(ctx, db.New(tx), audit.NewEntry(caller, "template.save", w.Name, "From version %d", w.Latest.Version)))
 	})
 	return id, err
 }
@@ -123,6 +123,6 @@ func (g *Gallery) Delete(ctx context.Context, caller access.Caller, id string) e
 	}
 	return pgx.BeginFunc(ctx, g.pool, func(tx pgx.Tx) error {
 		return cmp.Or(db.New(tx).DeleteTemplate(ctx, db.DeleteTemplateParams{TenantID: caller.Tenant.ID, ID: uuid.MustParse(id)}),
-			audit.Record(ctx, db.New(tx), audit.Did(caller, "template.delete", t.Name, "")))
+			audit.Record(ctx, db.New(tx), audit.NewEntry(caller, "template.delete", t.Name, "")))
 	})
 }

@@ -76,7 +76,7 @@ func (t *Tests) TestDraft(ctx context.Context, caller access.Caller, d *catalog.
 		return uuid.Nil, err
 	}
 	if request.Step != "" {
-		if err := t.catalog.MayTryAlone(ctx, caller.Tenant); err != nil {
+		if err := t.catalog.CheckStepTestable(ctx, caller.Tenant); err != nil {
 			return uuid.Nil, err
 		}
 	}
@@ -84,7 +84,7 @@ func (t *Tests) TestDraft(ctx context.Context, caller access.Caller, d *catalog.
 	if _, err := d.Resource.Workflow.Bind(inputs); err != nil {
 		return uuid.Nil, err
 	}
-	w, err := t.catalog.ForTest(ctx, caller, d, spec)
+	w, err := t.catalog.StoreTestWorkflow(ctx, caller, d, spec)
 	if err != nil {
 		return uuid.Nil, err
 	}
@@ -104,7 +104,7 @@ func (t *Tests) SendToPlaybook(
 	if err != nil {
 		return uuid.Nil, err
 	}
-	w, playbook, err := t.catalog.ForChat(ctx, caller, d)
+	w, playbook, err := t.catalog.StoreChatWorkflow(ctx, caller, d)
 	if err != nil {
 		return uuid.Nil, err
 	}
@@ -127,7 +127,7 @@ func (t *Tests) Discard(ctx context.Context, caller access.Caller, d *catalog.Dr
 	if err != nil && !errors.Is(err, history.ErrNoRun) { // An old test may have been deleted for its age.
 		return err
 	}
-	return t.catalog.NoteTest(ctx, caller, d, uuid.Nil)
+	return t.catalog.SetTestRun(ctx, caller, d, uuid.Nil)
 }
 
 // launch starts a test, and makes it the draft's in place of another.
@@ -143,7 +143,7 @@ func (t *Tests) launch(ctx context.Context, caller access.Caller, d *catalog.Dra
 			return uuid.Nil, err
 		}
 	}
-	return id, t.catalog.NoteTest(ctx, caller, d, id)
+	return id, t.catalog.SetTestRun(ctx, caller, d, id)
 }
 
 // PrepareCase readies the run of an evaluation's case, for Tx.Start.

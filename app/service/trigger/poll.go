@@ -27,7 +27,7 @@ func followPoll(ctx context.Context, tx *engine.Tx, w catalog.Workflow) error {
 		return err
 	}
 	row := old
-	if row.WorkflowID, row.TenantID, row.VersionID, row.NextAt = w.ID, w.Tenant.ID, w.VersionID, nil; wanted && w.Listens() {
+	if row.WorkflowID, row.TenantID, row.VersionID, row.NextAt = w.ID, w.Tenant.ID, w.VersionID, nil; wanted && w.TriggersOn() {
 		row.NextAt = &tx.Now
 	}
 	moveAlarm(tx, pollAlarm, w, old.VersionID, old.NextAt, row.NextAt)
@@ -88,8 +88,8 @@ func (t *Triggers) PollNow(ctx context.Context, caller access.Caller, ref string
 		if !w.Enabled {
 			return problem.New(problem.Conflict, "The workflow %q is disabled. Enable it to poll.", w.Name)
 		}
-		tx.Record(audit.Did(caller, "workflow.poll", w.Name, "%s", map[Verdict]string{StartPassed: "Starting the items that were passed over"}[passed]))
-		if err := cmp.Or(w.Runnable(), followPoll(ctx, tx, w)); err != nil || passed == "" {
+		tx.Record(audit.NewEntry(caller, "workflow.poll", w.Name, "%s", map[Verdict]string{StartPassed: "Starting the items that were passed over"}[passed]))
+		if err := cmp.Or(w.CheckRunnable(), followPoll(ctx, tx, w)); err != nil || passed == "" {
 			return err
 		}
 		return tx.SettlePassedKeys(ctx, db.SettlePassedKeysParams{WorkflowID: w.ID, Forget: passed == StartPassed})

@@ -36,7 +36,7 @@ func followSchedule(ctx context.Context, tx *engine.Tx, w catalog.Workflow, paus
 		}
 		row.Paused = *cmp.Or(pause, &row.Paused)
 	}
-	if s != nil && w.Listens() && !row.Paused {
+	if s != nil && w.TriggersOn() && !row.Paused {
 		if row.NextAt = old.NextAt; old.NextAt == nil || row.Rule != old.Rule {
 			now, err := tx.Clock(ctx)
 			if err != nil {
@@ -100,7 +100,7 @@ func (t *Triggers) SetPaused(ctx context.Context, caller access.Caller, ref stri
 		if paused {
 			action = "workflow.pause"
 		}
-		tx.Record(audit.Did(caller, action, w.Name, "Its schedule"))
+		tx.Record(audit.NewEntry(caller, action, w.Name, "Its schedule"))
 		return followSchedule(ctx, tx, w, &paused)
 	})
 }

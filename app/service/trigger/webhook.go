@@ -143,7 +143,7 @@ func (t *Triggers) checkUnchanged(ctx context.Context, was catalog.Workflow) err
 	w, err := t.catalog.Workflow(ctx, was.Tenant, was.Name)
 	if err != nil {
 		return err
-	} else if w.SecretStamp() != was.SecretStamp() {
+	} else if w.SecretFingerprint() != was.SecretFingerprint() {
 		return problem.New(problem.Unauthorized, "The secret was rotated while the body was arriving. Send it again with the current one.")
 	}
 	return listening(w)
@@ -151,8 +151,8 @@ func (t *Triggers) checkUnchanged(ctx context.Context, was catalog.Workflow) err
 
 func listening(w catalog.Workflow) error {
 	switch {
-	case w.Archived || w.Idle:
-		return w.Runnable()
+	case w.Archived || w.NoLiveVersion:
+		return w.CheckRunnable()
 	case w.Definition.Triggers.Webhook == nil:
 		return problem.New(problem.Conflict, "The workflow %q takes no webhook. Set triggers.webhook.enabled to true.", w.Name)
 	case !w.Enabled:
