@@ -141,8 +141,9 @@ func findInvitations(ctx context.Context, q *db.Queries, params db.FindInvitatio
 	}
 	found := make([]ReceivedInvitation, len(rows))
 	for i, row := range rows {
+		tenant := access.Tenant{ID: row.ID, OrganizationID: row.OrganizationID, Name: row.Name, Organization: row.Organization}
 		found[i] = ReceivedInvitation{
-			Tenant:     access.Tenant{ID: row.ID, OrganizationID: row.OrganizationID, Name: row.Name, Organization: row.Organization},
+			Tenant:     tenant,
 			Email:      row.Email,
 			Role:       access.Role(row.Role),
 			HasAccount: row.HasAccount,
@@ -175,7 +176,8 @@ func (a *Accounts) Join(ctx context.Context, token, password string, visitor acc
 		if err := invitation.addMember(ctx, q, user.ID, visitor.Address); err != nil {
 			return err
 		}
-		return auditInAllTenants(ctx, q, user.ID, access.Caller{Address: visitor.Address}, "session.start", "With an invitation")
+		by := access.Caller{Address: visitor.Address}
+		return auditInAllTenants(ctx, q, user.ID, by, "session.start", "With an invitation")
 	})
 	if err != nil {
 		return Session{}, err
@@ -185,7 +187,9 @@ func (a *Accounts) Join(ctx context.Context, token, password string, visitor acc
 
 // invitedUser returns the invited person's account, once the visitor has proved that it is theirs.
 // If there is none, it returns a new one that has yet to be saved.
-func (a *Accounts) invitedUser(ctx context.Context, invitation ReceivedInvitation, password string, visitor access.Caller) (db.User, error) {
+func (a *Accounts) invitedUser(
+	ctx context.Context, invitation ReceivedInvitation, password string, visitor access.Caller,
+) (db.User, error) {
 	if invitation.HasAccount && visitor.Email == invitation.Email {
 		return userByEmail(ctx, a.queries, invitation.Email)
 	}
@@ -201,8 +205,8 @@ func (a *Accounts) invitedUser(ctx context.Context, invitation ReceivedInvitatio
 }
 
 // claim deletes the invitation. Of two requests with the same link, only the first succeeds.
-func (o ReceivedInvitation) claim(ctx context.Context, q *db.Queries) error {
-	_, err := q.DeleteInvitation(ctx, db.DeleteInvitationParams{TenantID: o.Tenant.ID, ID: o.id})
+func (i ReceivedInvitation) claim(ctx context.Context, q *db.Queries) error {
+	_, err := q.DeleteInvitation(ctx, db.DeleteInvitationParams{TenantID: i.Tenant.ID, ID: i.id})
 	if db.IsNoRows(err) {
 		return errNoInvitation
 	}
@@ -213,7 +217,7 @@ func (o ReceivedInvitation) claim(ctx context.Context, q *db.Queries) error {
 }
 
 // addMember gives a user the role of a claimed invitation. The tenant must be locked.
-func (o ReceivedInvitation) addMember(ctx context.Context, q *db.Queries, userID uuid.UUID, address string) error {
-	invitee := access.Caller{Tenant: o.Tenant, Name: o.Email, Address: address}
-	return setRole(ctx, q, invitee, Member{ID: userID, Email: o.Email, Role: o.Role})
+func (i ReceivedInvitation) addMember(ctx context.Context, q *db.Queries, userID uuid.UUID, address string) error {
+	invitee := access.Caller{Tenant: i.Tenant, Name: i.Email, Address: address}
+	return setRole(ctx, q, invitee, Member{ID: userID, Email: i.Email, Role: i.Role})
 }

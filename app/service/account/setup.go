@@ -77,8 +77,8 @@ func (a *Accounts) SetUp(ctx context.Context, token, email, password, address st
 	return session, err
 }
 
-// ResetPassword is for the server's operator. It sets a person's password and lifts the limit on their sign-ins. Given a role,
-// it also gives them that in the tenant, and creates their account if need be.
+// ResetPassword is for the server's operator. It sets a person's password and lifts the limit on their sign-ins.
+// Given a role, it also gives them that in the tenant, and creates their account if need be.
 func (a *Accounts) ResetPassword(ctx context.Context, tenant access.Tenant, email, password string, role access.Role) error {
 	login, err := newLogin(email, password)
 	if err != nil {

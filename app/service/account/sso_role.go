@@ -142,7 +142,8 @@ func setRoleFromGroups(ctx context.Context, q *db.Queries, by access.Caller, m M
 	}
 	err := setRole(ctx, q, by, m)
 	if errors.Is(err, errLastAdmin) {
-		return audit.Record(ctx, q, audit.NewEntry(by, "person.role", m.Email, "Stays admin without their group, as the only one"))
+		const detail = "Stays admin without their group, as the only one"
+		return audit.Record(ctx, q, audit.NewEntry(by, "person.role", m.Email, detail))
 	}
 	return err
 }

@@ -77,7 +77,8 @@ func (r reader) draft(ctx context.Context, owner, kind, name string) (*Draft, er
 	if err != nil {
 		return nil, err
 	}
-	row, err := r.queries.GetDraft(ctx, db.GetDraftParams{TenantID: r.tenant.ID, Owner: owner, Kind: kind, Name: d.Saved.Name})
+	params := db.GetDraftParams{TenantID: r.tenant.ID, Owner: owner, Kind: kind, Name: d.Saved.Name}
+	row, err := r.queries.GetDraft(ctx, params)
 	if db.IsNoRows(err) {
 		return d, nil
 	}
@@ -161,7 +162,8 @@ func (r reader) draftStateAt(ctx context.Context, e Entry, number int) (draft.St
 // Drafts lists the names of the resources of one kind that the caller has unsaved changes to.
 // The name of a new resource is "".
 func (c *Catalog) Drafts(ctx context.Context, caller access.Caller, kind string) ([]string, error) {
-	edited, err := c.queries.EditedDrafts(ctx, db.EditedDraftsParams{TenantID: caller.Tenant.ID, Owner: caller.Name, Kind: kind})
+	params := db.EditedDraftsParams{TenantID: caller.Tenant.ID, Owner: caller.Name, Kind: kind}
+	edited, err := c.queries.EditedDrafts(ctx, params)
 	if err != nil {
 		return nil, fmt.Errorf("list drafts: %w", err)
 	}

@@ -190,7 +190,8 @@ func (w writer) storeDraftState(ctx context.Context, d *Draft, state draft.State
 
 // storeDraftPosition stores which of a draft's states is the current one, and its stamp.
 func (w writer) storeDraftPosition(ctx context.Context, d *Draft) error {
-	if err := w.queries.MoveDraft(ctx, db.MoveDraftParams{ID: d.row.ID, Current: d.row.Current, LastKey: d.Stamp}); err != nil {
+	params := db.MoveDraftParams{ID: d.row.ID, Current: d.row.Current, LastKey: d.Stamp}
+	if err := w.queries.MoveDraft(ctx, params); err != nil {
 		return fmt.Errorf("store a draft's position: %w", err)
 	}
 	return nil

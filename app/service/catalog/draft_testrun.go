@@ -75,7 +75,9 @@ func (d *Draft) problemsAt(matches func(problem.Path) bool) *problem.List {
 }
 
 // StoreTestWorkflow stores a workflow's spec outside any history, so that the engine can run it as a test of the draft.
-func (c *Catalog) StoreTestWorkflow(ctx context.Context, caller access.Caller, d *Draft, spec *value.Object) (Workflow, error) {
+func (c *Catalog) StoreTestWorkflow(
+	ctx context.Context, caller access.Caller, d *Draft, spec *value.Object,
+) (Workflow, error) {
 	entry, err := c.storeTestVersion(ctx, caller, d, resource.KindWorkflow, spec)
 	if err != nil {
 		return Workflow{}, err
@@ -83,8 +85,8 @@ func (c *Catalog) StoreTestWorkflow(ctx context.Context, caller access.Caller, d
 	return c.reader(caller.Tenant).withDefinition(ctx, entry)
 }
 
-// StoreChatWorkflow stores the draft of a playbook outside any history, together with a workflow that sends its input "message"
-// to that playbook. It returns the workflow, and the id of the playbook's version.
+// StoreChatWorkflow stores the draft of a playbook outside any history, together with a workflow that sends its input
+// "message" to that playbook. It returns the workflow, and the id of the playbook's version.
 func (c *Catalog) StoreChatWorkflow(ctx context.Context, caller access.Caller, d *Draft) (Workflow, int64, error) {
 	if err := d.SpecProblems("The message was not sent. Correct these problems first."); err != nil {
 		return Workflow{}, 0, err

@@ -92,7 +92,8 @@ func (r reader) pastVersion(ctx context.Context, entry Entry, number int) (PastV
 
 // lastRunnableBefore returns the number of the last version below the given one that may run, or 0 if there is none.
 func (r reader) lastRunnableBefore(ctx context.Context, e Entry, before int) (int, error) {
-	number, err := r.queries.LatestCleared(ctx, db.LatestClearedParams{TenantID: r.tenant.ID, ResourceID: e.ID, Before: before})
+	params := db.LatestClearedParams{TenantID: r.tenant.ID, ResourceID: e.ID, Before: before}
+	number, err := r.queries.LatestCleared(ctx, params)
 	if err != nil {
 		return 0, fmt.Errorf("find the last version of %s that may run: %w", e.Name, err)
 	}
