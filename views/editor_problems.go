@@ -82,3 +82,18 @@ func lineAbout(names []string, message string) string {
 func (e Editor) showsProblems() bool {
 	return len(e.problems()) > 0 && (e.Has("check") || len(e.spec().List("steps"))+len(e.playbook().Nodes) > 0 || e.Draft.Unread)
 }
+
+// problems includes what only a save can find.
+func (e Editor) problems() []problem.Problem {
+	if e.Notice != nil && e.Notice.Tone == Bad && len(e.Notice.Problems) > 0 {
+		return e.Notice.Problems
+	}
+	return e.Draft.Problems.All()
+}
+
+func (e Editor) problemNoun() string {
+	if hasError(e.problems()) {
+		return "problem"
+	}
+	return "warning"
+}

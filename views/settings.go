@@ -93,11 +93,3 @@ func tenantLabel(t access.Tenant) string {
 	}
 	return t.Path()
 }
-
-// place is "" for the tenant that every install has, which nobody needs to hear of.
-func (j Join) place() string {
-	if label := tenantLabel(j.Tenant); label != "default" {
-		return label
-	}
-	return ""
-}

@@ -4,11 +4,7 @@ package views
 
 import (
 	"cmp"
-	"fmt"
 	"net/url"
-	"strconv"
-	"strings"
-	"time"
 
 	"github.com/google/uuid"
 
@@ -101,55 +97,3 @@ func RunURL(id uuid.UUID) string { return "/runs/" + id.String() }
 func shortID(id uuid.UUID) string { return id.String()[28:] }
 
 func title(e catalog.Entry) string { return cmp.Or(e.Title, e.Name) }
-
-func capital[T ~string](text T) string {
-	if text == "" || text[0] >= 0x80 {
-		return string(text)
-	}
-	return strings.ToUpper(string(text[:1])) + string(text[1:])
-}
-
-// Count is a number with its noun.
-func Count(n int, singular string) string { return grouped(n) + " " + noun(n, singular) }
-
-func noun(n int, singular string) string {
-	if n == 1 {
-		return singular
-	}
-	return singular + "s"
-}
-
-func grouped(n int) string {
-	if n < 1000 {
-		return itoa(n)
-	}
-	return fmt.Sprintf("%s,%03d", grouped(n/1000), n%1000)
-}
-
-var (
-	itoa     = strconv.Itoa
-	boolText = strconv.FormatBool
-)
-
-// either chooses inside an attribute or a call, where markup has no room for an if.
-func either[T any](condition bool, yes, no T) T {
-	if condition {
-		return yes
-	}
-	return no
-}
-
-func duration(d time.Duration) string {
-	switch s := int(d.Seconds()); {
-	case d < time.Second:
-		return fmt.Sprintf("%d ms", max(d.Milliseconds(), 1))
-	case d < time.Minute:
-		return fmt.Sprintf("%.1f s", d.Seconds())
-	case d < time.Hour:
-		return fmt.Sprintf("%d min %d s", s/60, s%60)
-	case d < 24*time.Hour:
-		return fmt.Sprintf("%d h %d min", s/3600, s/60%60)
-	default:
-		return fmt.Sprintf("%d d %d h", s/86400, s/3600%24)
-	}
-}
