@@ -122,7 +122,7 @@ type ReceivedInvitation struct {
 	id uuid.UUID
 }
 
-// ReceivedInvitation finds an open invitation by the token in its link.
+// InvitationByToken finds an open invitation by the token in its link.
 func (a *Accounts) InvitationByToken(ctx context.Context, token string) (ReceivedInvitation, error) {
 	found, err := findInvitations(ctx, a.queries, db.FindInvitationsParams{TokenHash: hashToken(token)})
 	if err != nil {
