@@ -38,24 +38,40 @@ type auditInput struct {
 }
 
 func (s *server) auditRoutes() {
-	handle(s, route{id: "list-audit", method: http.MethodGet, path: "/audit", permission: access.Administer,
-		summary: "Read the audit log"}, s.listAudit)
-	respond(s, route{id: "export-audit", method: http.MethodGet, path: "/audit/export", permission: access.Administer,
-		summary: "Download it as CSV"}, s.exportAudit)
+	handle(s, route{
+		id:         "list-audit",
+		method:     http.MethodGet,
+		path:       "/audit",
+		permission: access.Administer,
+		summary:    "Read the audit log",
+	}, s.listAudit)
+	handleResponse(s, route{
+		id:         "export-audit",
+		method:     http.MethodGet,
+		path:       "/audit/export",
+		permission: access.Administer,
+		summary:    "Download it as CSV",
+	}, s.exportAudit)
 }
 
 func (s *server) listAudit(ctx context.Context, caller access.Caller, in *auditInput) (List[AuditLine], error) {
 	page, err := s.Audit.List(ctx, caller.Tenant, audit.Query(in.AuditQuery), in.page())
-	return newList(page, func(l audit.Line) AuditLine { return AuditLine(l) }), err
+	if err != nil {
+		return List[AuditLine]{}, err
+	}
+	return newList(page, func(l audit.Line) AuditLine { return AuditLine(l) }), nil
 }
 
 func (s *server) exportAudit(ctx context.Context, caller access.Caller, in *AuditQuery) (*huma.StreamResponse, error) {
 	write, err := s.Audit.Export(ctx, caller.Tenant, audit.Query(*in))
+	if err != nil {
+		return nil, err
+	}
 	return &huma.StreamResponse{Body: func(answer huma.Context) {
 		answer.SetHeader("Content-Type", audit.CSVType)
 		answer.SetHeader("Content-Disposition", audit.CSVDisposition)
-		if write(answer.BodyWriter()) != nil {
-			panic(http.ErrAbortHandler) // A file that ended quietly would pass for the whole log.
+		if err := write(answer.BodyWriter()); err != nil {
+			panic(http.ErrAbortHandler) // Break the connection, so that half a log is not taken for all of it.
 		}
-	}}, err
+	}}, nil
 }

@@ -37,18 +37,33 @@ func newProblem(p problem.Problem) Problem {
 	return Problem{File: p.File, Line: p.Line, Path: p.Path.String(), Message: p.Message, Warning: p.Warning}
 }
 
-// Problem converts back, for a client.
+// Problem converts p back to the type that the server began with. Clients of the API use it.
 func (p Problem) Problem() problem.Problem {
-	return problem.Problem{File: p.File, Line: p.Line, Path: problem.Path{p.Path}, Message: p.Message, Warning: p.Warning}
+	return problem.Problem{
+		File:    p.File,
+		Line:    p.Line,
+		Path:    problem.Path{p.Path},
+		Message: p.Message,
+		Warning: p.Warning,
+	}
 }
 
 func newFailure(e *problem.Error) *Failure {
-	return &Failure{Title: http.StatusText(int(e.Code)), Status: int(e.Code), Detail: e.Message, Problems: each(e.Problems, newProblem)}
+	return &Failure{
+		Title:    http.StatusText(int(e.Code)),
+		Status:   int(e.Code),
+		Detail:   e.Message,
+		Problems: convertAll(e.Problems, newProblem),
+	}
 }
 
-// Refusal converts back, for a client.
+// Refusal converts f back to the error that the server began with. Clients of the API use it.
 func (f *Failure) Refusal() *problem.Error {
-	return &problem.Error{Code: problem.Code(f.Status), Message: f.Detail, Problems: each(f.Problems, Problem.Problem)}
+	return &problem.Error{
+		Code:     problem.Code(f.Status),
+		Message:  f.Detail,
+		Problems: convertAll(f.Problems, Problem.Problem),
+	}
 }
 
 func (f *Failure) Error() string { return f.Detail }
@@ -65,45 +80,62 @@ func (f *Failure) write(w http.ResponseWriter) {
 	_ = json.NewEncoder(w).Encode(f) // It fails only if the caller has gone.
 }
 
-func (s *server) refuse(status int, detail string) http.HandlerFunc {
+// writeError answers with an error, where huma doesn't do that.
+func (s *server) writeError(w http.ResponseWriter, err error) {
+	if problem.Is(err, problem.Unauthorized) {
+		w.Header().Set("WWW-Authenticate", "Bearer")
+	}
+	newFailure(s.Explain(err)).write(w)
+}
+
+// alwaysRefuse returns a handler that answers every request with the same failure.
+func alwaysRefuse(status int, detail string) http.HandlerFunc {
 	return func(w http.ResponseWriter, _ *http.Request) {
 		newFailure(problem.New(problem.Code(status), "%s", detail)).write(w)
 	}
 }
 
-// huma's own refusals take our shape, which also keeps it from quoting the request back.
+// init makes huma's own refusals Failures too, which also keeps it from quoting the request back.
 func init() {
-	huma.NewErrorWithContext = func(ctx huma.Context, status int, message string, causes ...error) huma.StatusError {
-		err := huma.NewError(status, message, causes...)
-		if failure, ok := err.(*Failure); ok && ctx != nil {
-			addFieldHints(ctx.Operation(), failure)
-		}
-		return err
-	}
 	huma.NewError = func(status int, message string, causes ...error) huma.StatusError {
-		refusal := problem.New(problem.Code(status), "%s", message)
-		switch status {
-		case http.StatusBadRequest, http.StatusUnprocessableEntity:
-			refusal = problem.New(problem.Invalid, "The request is not valid (%s). %s/openapi.json describes what this call takes.", message, Prefix)
-		case http.StatusRequestEntityTooLarge:
-			refusal = trigger.ErrTooLarge
-		}
-		failure := newFailure(refusal)
-		var unknown []Problem
-		for _, cause := range causes {
-			p := Problem{Message: fmt.Sprint(cause)}
-			if detail, ok := errors.AsType[*huma.ErrorDetail](cause); ok {
-				p = Problem{Path: strings.TrimPrefix(detail.Location, "body."), Message: detail.Message}
-			}
-			if p.Message == "unexpected property" {
-				p.Path, p.Message = value.Shorten(p.Path, 80), unknownField
-				unknown = append(unknown, p)
-			}
-			failure.Problems = append(failure.Problems, p)
-		}
-		if unknown != nil {
-			failure.Detail = notTaken(unknown)
+		return failureFromHuma(status, message, causes)
+	}
+	huma.NewErrorWithContext = func(ctx huma.Context, status int, message string, causes ...error) huma.StatusError {
+		failure := failureFromHuma(status, message, causes)
+		if ctx != nil {
+			addFieldHints(ctx.Operation(), failure)
 		}
 		return failure
 	}
+}
+
+func failureFromHuma(status int, message string, causes []error) *Failure {
+	var refusal *problem.Error
+	switch status {
+	case http.StatusBadRequest, http.StatusUnprocessableEntity:
+		refusal = problem.New(problem.Invalid,
+			"The request is not valid (%s). %s/openapi.json describes what this call takes.", message, Prefix)
+	case http.StatusRequestEntityTooLarge:
+		refusal = trigger.ErrTooLarge
+	default:
+		refusal = problem.New(problem.Code(status), "%s", message)
+	}
+	failure := newFailure(refusal)
+
+	var unknown []Problem
+	for _, cause := range causes {
+		p := Problem{Message: fmt.Sprint(cause)}
+		if detail, ok := errors.AsType[*huma.ErrorDetail](cause); ok {
+			p = Problem{Path: strings.TrimPrefix(detail.Location, "body."), Message: detail.Message}
+		}
+		if p.Message == "unexpected property" {
+			p = Problem{Path: value.Shorten(p.Path, maxQuoted), Message: unknownField}
+			unknown = append(unknown, p)
+		}
+		failure.Problems = append(failure.Problems, p)
+	}
+	if unknown != nil {
+		failure.Detail = describeUnknown(unknown)
+	}
+	return failure
 }

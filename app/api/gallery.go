@@ -19,7 +19,7 @@ type Template struct {
 	Description string   `json:"description"`
 	Tags        []string `json:"tags" nullable:"false"`
 	SavedBy     string   `json:"savedBy,omitempty" doc:"Absent for a built-in one."`
-	// These are given when one is read.
+	// Spec and Needs are left out of lists.
 	Spec  json.RawMessage `json:"spec,omitempty"`
 	Needs []Need          `json:"needs,omitempty"`
 }
@@ -33,7 +33,13 @@ type Need struct {
 }
 
 func newTemplate(t gallery.Template) Template {
-	return Template{ID: t.ID, Title: cmp.Or(t.Title, t.Name), Description: t.Description, Tags: t.Tags, SavedBy: t.SavedBy}
+	return Template{
+		ID:          t.ID,
+		Title:       cmp.Or(t.Title, t.Name),
+		Description: t.Description,
+		Tags:        t.Tags,
+		SavedBy:     t.SavedBy,
+	}
 }
 
 // TemplatePath is the path of a call about one template.
@@ -41,7 +47,7 @@ type TemplatePath struct {
 	Template string `path:"template"`
 }
 
-// Order is what a clone is made with.
+// Order holds the options of a clone. All of them may be left out.
 type Order struct {
 	Name        string                       `json:"name,omitempty"`
 	Variables   map[string]string            `json:"variables,omitempty" doc:"New values, each as text."`
@@ -59,21 +65,50 @@ type templateListInput struct {
 
 func (s *server) galleryRoutes() {
 	const path = "/templates/{template}"
-	handle(s, route{id: "list-templates", method: http.MethodGet, path: "/templates", permission: access.Read, summary: "List the gallery"}, s.listTemplates)
-	handle(s, route{id: "get-template", method: http.MethodGet, path: path, permission: access.Read, summary: "Read a template, and what it needs"}, s.getTemplate)
-	handle(s, route{id: "clone-template", method: http.MethodPost, path: path + "/clone", permission: access.Write, status: http.StatusCreated,
-		summary: "Save it as a new workflow, not enabled"}, s.cloneTemplate)
-	handle(s, route{id: "save-template", method: http.MethodPost, path: "/workflows/{workflow}/template", permission: access.Write,
-		summary: "Put a workflow in the tenant's gallery"}, about(s, s.saveTemplate))
-	respond(s, route{id: "delete-template", method: http.MethodDelete, path: path, permission: access.Write, summary: "Take one out again"},
-		func(ctx context.Context, caller access.Caller, in *TemplatePath) (*struct{}, error) {
-			return nil, s.Gallery.Delete(ctx, caller, in.Template)
-		})
+	handle(s, route{
+		id:         "list-templates",
+		method:     http.MethodGet,
+		path:       "/templates",
+		permission: access.Read,
+		summary:    "List the gallery",
+	}, s.listTemplates)
+	handle(s, route{
+		id:         "get-template",
+		method:     http.MethodGet,
+		path:       path,
+		permission: access.Read,
+		summary:    "Read a template, and what it needs",
+	}, s.getTemplate)
+	handle(s, route{
+		id:         "clone-template",
+		method:     http.MethodPost,
+		path:       path + "/clone",
+		permission: access.Write,
+		status:     http.StatusCreated,
+		summary:    "Save it as a new workflow, not enabled",
+	}, s.cloneTemplate)
+	handle(s, route{
+		id:         "save-template",
+		method:     http.MethodPost,
+		path:       "/workflows/{workflow}/template",
+		permission: access.Write,
+		summary:    "Put a workflow in the tenant's gallery",
+	}, withWorkflow(s, s.saveTemplate))
+	handleResponse(s, route{
+		id:         "delete-template",
+		method:     http.MethodDelete,
+		path:       path,
+		permission: access.Write,
+		summary:    "Take one out again",
+	}, s.deleteTemplate)
 }
 
 func (s *server) listTemplates(ctx context.Context, caller access.Caller, in *templateListInput) (List[Template], error) {
 	all, err := s.Gallery.List(ctx, caller.Tenant, in.Text)
-	return List[Template]{Items: each(all, newTemplate)}, err
+	if err != nil {
+		return List[Template]{}, err
+	}
+	return List[Template]{Items: convertAll(all, newTemplate)}, nil
 }
 
 func (s *server) getTemplate(ctx context.Context, caller access.Caller, in *TemplatePath) (Template, error) {
@@ -81,15 +116,22 @@ func (s *server) getTemplate(ctx context.Context, caller access.Caller, in *Temp
 	if err != nil {
 		return Template{}, err
 	}
-	read := newTemplate(t)
 	needs, err := s.Gallery.Needs(ctx, caller.Tenant, t)
-	read.Spec, read.Needs = raw(value.Encode(t.Spec)), each(needs, func(n gallery.Need) Need {
-		if n.Met || n.Asks == nil {
-			return Need{n.Kind, n.Name, n.Met, nil}
-		}
-		return Need{n.Kind, n.Name, n.Met, raw(value.Encode(n.Asks))}
-	})
-	return read, err
+	if err != nil {
+		return Template{}, err
+	}
+	answer := newTemplate(t)
+	answer.Spec = rawJSON(value.Encode(t.Spec))
+	answer.Needs = convertAll(needs, newNeed)
+	return answer, nil
+}
+
+func newNeed(n gallery.Need) Need {
+	need := Need{Kind: n.Kind, Name: n.Name, Met: n.Met}
+	if !n.Met && n.Asks != nil {
+		need.Asks = rawJSON(value.Encode(n.Asks))
+	}
+	return need
 }
 
 func (s *server) cloneTemplate(ctx context.Context, caller access.Caller, in *cloneInput) (SavedWorkflow, error) {
@@ -97,7 +139,11 @@ func (s *server) cloneTemplate(ctx context.Context, caller access.Caller, in *cl
 	if err != nil {
 		return SavedWorkflow{}, err
 	}
-	return newSavedWorkflow(s.Gallery.Clone(ctx, caller, t, gallery.Order(*cmp.Or(in.Body, &Order{}))))
+	var options gallery.Order
+	if in.Body != nil {
+		options = gallery.Order(*in.Body)
+	}
+	return newSavedWorkflow(s.Gallery.Clone(ctx, caller, t, options))
 }
 
 func (s *server) saveTemplate(ctx context.Context, caller access.Caller, w catalog.Workflow) (Template, error) {
@@ -105,5 +151,9 @@ func (s *server) saveTemplate(ctx context.Context, caller access.Caller, w catal
 	if err != nil {
 		return Template{}, err
 	}
-	return s.getTemplate(ctx, caller, &TemplatePath{id.String()})
+	return s.getTemplate(ctx, caller, &TemplatePath{Template: id.String()})
+}
+
+func (s *server) deleteTemplate(ctx context.Context, caller access.Caller, in *TemplatePath) (*struct{}, error) {
+	return nil, s.Gallery.Delete(ctx, caller, in.Template)
 }

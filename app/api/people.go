@@ -30,7 +30,7 @@ type Invitee struct {
 	RoleChoice
 }
 
-// Invitation asks a person into the tenant.
+// Invitation lets a person join the tenant.
 type Invitation struct {
 	ID        uuid.UUID   `json:"id"`
 	Email     string      `json:"email"`
@@ -56,30 +56,72 @@ type roleInput struct {
 }
 
 func (s *server) peopleRoutes() {
-	handle(s, route{id: "list-people", method: http.MethodGet, path: "/people", permission: access.Administer,
-		summary: "List the tenant's people"}, s.listPeople)
-	handle(s, route{id: "set-role", method: http.MethodPut, path: "/people/{person}", permission: access.Administer,
-		summary: "Change a person's role"}, s.setRole)
-	respond(s, route{id: "remove-person", method: http.MethodDelete, path: "/people/{person}", permission: access.Administer,
-		summary: "Remove a person, with their tokens"}, s.removePerson)
-	handle(s, route{id: "list-invitations", method: http.MethodGet, path: "/invitations", permission: access.Administer,
-		summary: "List the open invitations"}, s.listInvitations)
-	handle(s, route{id: "invite", method: http.MethodPost, path: "/invitations", permission: access.Administer, status: http.StatusCreated,
-		summary: "Make a link by which a person joins"}, s.invite)
-	respond(s, route{id: "withdraw-invitation", method: http.MethodDelete, path: "/invitations/{id}", permission: access.Administer,
-		summary: "Withdraw an invitation"}, s.withdraw)
-	respond(s, route{id: "change-password", method: http.MethodPut, path: "/me/password", permission: access.Read,
-		summary: "Change the password of the token's owner, which ends their sessions"}, s.changePassword)
+	handle(s, route{
+		id:         "list-people",
+		method:     http.MethodGet,
+		path:       "/people",
+		permission: access.Administer,
+		summary:    "List the tenant's people",
+	}, s.listPeople)
+	handle(s, route{
+		id:         "set-role",
+		method:     http.MethodPut,
+		path:       "/people/{person}",
+		permission: access.Administer,
+		summary:    "Change a person's role",
+	}, s.setRole)
+	handleResponse(s, route{
+		id:         "remove-person",
+		method:     http.MethodDelete,
+		path:       "/people/{person}",
+		permission: access.Administer,
+		summary:    "Remove a person, with their tokens",
+	}, s.removePerson)
+	handle(s, route{
+		id:         "list-invitations",
+		method:     http.MethodGet,
+		path:       "/invitations",
+		permission: access.Administer,
+		summary:    "List the open invitations",
+	}, s.listInvitations)
+	handle(s, route{
+		id:         "invite",
+		method:     http.MethodPost,
+		path:       "/invitations",
+		permission: access.Administer,
+		status:     http.StatusCreated,
+		summary:    "Make a link by which a person joins",
+	}, s.invite)
+	handleResponse(s, route{
+		id:         "withdraw-invitation",
+		method:     http.MethodDelete,
+		path:       "/invitations/{id}",
+		permission: access.Administer,
+		summary:    "Withdraw an invitation",
+	}, s.withdrawInvitation)
+	handleResponse(s, route{
+		id:         "change-password",
+		method:     http.MethodPut,
+		path:       "/me/password",
+		permission: access.Read,
+		summary:    "Change the password of the token's owner, which ends their sessions",
+	}, s.changePassword)
 }
 
 func (s *server) listPeople(ctx context.Context, caller access.Caller, _ *struct{}) (List[Person], error) {
 	all, err := s.Accounts.Members(ctx, caller.Tenant)
-	return List[Person]{Items: each(all, func(m account.Member) Person { return Person(m) })}, err
+	if err != nil {
+		return List[Person]{}, err
+	}
+	return List[Person]{Items: convertAll(all, func(m account.Member) Person { return Person(m) })}, nil
 }
 
 func (s *server) setRole(ctx context.Context, caller access.Caller, in *roleInput) (Person, error) {
-	m, err := s.Accounts.SetRole(ctx, caller, in.Person, in.Body.Role)
-	return Person(m), err
+	member, err := s.Accounts.SetRole(ctx, caller, in.Person, in.Body.Role)
+	if err != nil {
+		return Person{}, err
+	}
+	return Person(member), nil
 }
 
 func (s *server) removePerson(ctx context.Context, caller access.Caller, in *PersonPath) (*struct{}, error) {
@@ -89,15 +131,21 @@ func (s *server) removePerson(ctx context.Context, caller access.Caller, in *Per
 
 func (s *server) listInvitations(ctx context.Context, caller access.Caller, _ *struct{}) (List[Invitation], error) {
 	all, err := s.Accounts.Invitations(ctx, caller.Tenant)
-	return List[Invitation]{Items: each(all, func(i account.Invitation) Invitation { return Invitation(i) })}, err
+	if err != nil {
+		return List[Invitation]{}, err
+	}
+	return List[Invitation]{Items: convertAll(all, func(i account.Invitation) Invitation { return Invitation(i) })}, nil
 }
 
 func (s *server) invite(ctx context.Context, caller access.Caller, in *withBody[Invitee]) (Invitation, error) {
-	i, err := s.Accounts.Invite(ctx, caller, in.Body.Email, in.Body.Role)
-	return Invitation(i), err
+	invitation, err := s.Accounts.Invite(ctx, caller, in.Body.Email, in.Body.Role)
+	if err != nil {
+		return Invitation{}, err
+	}
+	return Invitation(invitation), nil
 }
 
-func (s *server) withdraw(ctx context.Context, caller access.Caller, in *IDPath) (*struct{}, error) {
+func (s *server) withdrawInvitation(ctx context.Context, caller access.Caller, in *IDPath) (*struct{}, error) {
 	return nil, s.Accounts.WithdrawInvitation(ctx, caller, in.id())
 }
 

@@ -1,100 +1,160 @@
 package api
 
 import (
-	"encoding/json"
+	"cmp"
+	"context"
+	"net/http"
 	"time"
 
-	"millrace/app/core/run"
+	"github.com/google/uuid"
+
+	"millrace/app/core/access"
+	"millrace/app/core/problem"
 	"millrace/app/service/history"
 )
 
-// RunSummary is a run without its data.
-type RunSummary struct {
-	ID          string     `json:"id" format:"uuid"`
-	Workflow    string     `json:"workflow"`
-	Version     int        `json:"version"`
-	Status      run.Status `json:"status" enum:"queued,running,waiting,completed,failed,cancelled"`
-	Trigger     string     `json:"trigger"`
-	Environment string     `json:"environment,omitempty" doc:"Given if it runs an environment's version, and not the one that triggers run."`
-	StartedBy   string     `json:"startedBy"`
-	StartedAt   time.Time  `json:"startedAt"`
-	FinishedAt  *time.Time `json:"finishedAt"`
-	Error       *string    `json:"error" doc:"Why the run failed, with the step's id and message."`
-	Parent      *string    `json:"parent" doc:"The run whose subworkflow this is."`
-	RetryOf     *string    `json:"retryOf" doc:"The run that this one retries."`
-	Usage       Usage      `json:"usage" doc:"Its children's included."`
+// maxWait is the longest that a call may ask to wait for an end.
+const maxWait = time.Hour
+
+type runListInput struct {
+	Workflow string `query:"workflow" doc:"A workflow's name or id."`
+	Status   string `query:"status"`
+	Trigger  string `query:"trigger"`
+	Since    string `query:"since" doc:"The earliest start: a time in RFC 3339, or how long ago, such as 24h."`
+	Until    string `query:"until" doc:"The start that is too late, written the same way."`
+	Paging
 }
 
-// Run is a run with its data and history.
-type Run struct {
-	RunSummary
-	Inputs     json.RawMessage `json:"inputs"`
-	Result     json.RawMessage `json:"result" doc:"Null until the run has completed."`
-	ResultNote string          `json:"resultNote,omitempty" doc:"Why a completed run's result is left out."`
-	Outputs    json.RawMessage `json:"outputs" doc:"The latest output of each step, by its id."`
-	Steps      []Visit         `json:"steps" nullable:"false" doc:"One per visit, in order."`
-
-	RetryRestartsFrom *string `json:"retryRestartsFrom,omitempty" doc:"The step from which a retry would do completed work again, to fill a new workspace."`
-	RestartedFrom     *string `json:"restartedFrom,omitempty" doc:"The step from which this retry does so."`
-	Queue             *Queue  `json:"queue,omitempty" doc:"Given while the run waits for a slot."`
+// WaitQuery is the query of a call that can wait for an end.
+type WaitQuery struct {
+	Wait string `query:"wait" doc:"How long to wait for it to end, such as 30s; at most 1h."`
 }
 
-// Queue is where a run stands under its workflow's concurrency limit.
-type Queue struct {
-	Key   string `json:"key"`
-	Limit int    `json:"limit"`
-	Ahead int    `json:"ahead" doc:"How many queued runs come before it, counted up to 1,000."`
+func (w WaitQuery) duration() (time.Duration, error) {
+	wait, err := time.ParseDuration(cmp.Or(w.Wait, "0s"))
+	if err != nil || wait < 0 || wait > maxWait {
+		return 0, problem.New(problem.Invalid, "wait must be a duration with its unit, from 0s to 1h, such as 30s.")
+	}
+	return wait, nil
 }
 
-// Visit is one pass through a step.
-type Visit struct {
-	ID          string     `json:"id" doc:"The step's id."`
-	Visit       int        `json:"visit"`
-	Status      run.Status `json:"status"`
-	Attempts    int        `json:"attempts" doc:"Over all of its items and rounds."`
-	Items       int        `json:"items,omitempty" doc:"The length of its foreach's list."`
-	FailedItems *int       `json:"failedItems,omitempty" doc:"How many of those have failed."`
-	OutputNote  string     `json:"outputNote,omitempty" doc:"Why its output is left out."`
-	Error       *string    `json:"error"`
-	Branch      *string    `json:"branch" doc:"The way that a step which branches went."`
-	Reason      *string    `json:"reason" doc:"Why the step waits, was skipped, or did not finish."`
-	Usage       Usage      `json:"usage,omitzero" required:"false"`
-	StartedAt   time.Time  `json:"startedAt"`
-	FinishedAt  *time.Time `json:"finishedAt"`
-	Callback    string     `json:"callback,omitempty" doc:"The address at which a wait step is waiting."`
+type waitInput struct {
+	RawRequest
+	IDPath
+	WaitQuery
 }
 
-func newRunSummary(r history.Summary) RunSummary {
-	summary := RunSummary{
-		ID: r.ID.String(), Workflow: r.Workflow, Version: r.Version, Status: r.Status, Trigger: string(r.Trigger), Environment: r.Environment,
-		StartedBy: r.StartedBy, StartedAt: r.StartedAt, FinishedAt: r.FinishedAt,
-		Parent: idOrNull(r.ParentID()), RetryOf: idOrNull(r.RetryOf()), Usage: newUsage(r.Usage),
-	}
-	if r.Status == run.Failed {
-		summary.Error = orNull(r.Stop.String())
-	}
-	return summary
+type cancelInput struct {
+	IDPath
+	Force bool `query:"force" doc:"Also abort the attempts in progress."`
 }
 
-// NewRun renders a run that was read with its data.
-func NewRun(r *history.Run) Run {
-	return Run{
-		RunSummary: newRunSummary(r.Summary), Inputs: raw(r.Inputs), Result: raw(r.Result), ResultNote: r.ResultNote,
-		Outputs: raw(r.Outputs()), RestartedFrom: orNull(r.Restart.From), Steps: each(r.Visits, newVisit),
-	}
+func (s *server) runRoutes() {
+	handle(s, route{
+		id:         "start-run",
+		method:     http.MethodPost,
+		path:       "/workflows/{workflow}/runs",
+		permission: access.Trigger,
+		status:     http.StatusAccepted,
+		summary:    "Start a run",
+	}, s.startRun)
+	handle(s, route{
+		id:         "send-message",
+		method:     http.MethodPost,
+		path:       "/workflows/{workflow}/chat",
+		permission: access.Trigger,
+		status:     http.StatusAccepted,
+		summary:    "Send a message to a workflow's chat. Its run's result is the answer",
+	}, s.sendMessage)
+	handle(s, route{
+		id:         "list-runs",
+		method:     http.MethodGet,
+		path:       "/runs",
+		permission: access.Read,
+		summary:    "List runs",
+	}, s.listRuns)
+	handle(s, route{
+		id:         "get-run",
+		method:     http.MethodGet,
+		path:       "/runs/{id}",
+		permission: access.Read,
+		summary:    "Read a run, at once or when it has ended",
+	}, s.getRun)
+	handle(s, route{
+		id:         "retry-run",
+		method:     http.MethodPost,
+		path:       "/runs/{id}/retry",
+		permission: access.Trigger,
+		status:     http.StatusAccepted,
+		summary:    "Start a new run that keeps what a failed or cancelled one completed",
+	}, s.retryRun)
+	handle(s, route{
+		id:         "cancel-run",
+		method:     http.MethodPost,
+		path:       "/runs/{id}/cancel",
+		permission: access.Trigger,
+		summary:    "Cancel a run",
+	}, s.cancelRun)
 }
 
-func newVisit(v history.Visit) Visit {
-	visit := Visit{
-		ID: v.Step, Visit: v.Number, Status: v.Status, Attempts: v.Attempts, Items: v.Items,
-		Error: orNull(v.Error), Branch: orNull(v.Branch), Reason: orNull(v.Reason),
-		StartedAt: v.StartedAt, FinishedAt: v.FinishedAt, Usage: newUsage(v.Usage),
+func (s *server) listRuns(ctx context.Context, caller access.Caller, in *runListInput) (List[RunSummary], error) {
+	query := history.Query{
+		Workflow: in.Workflow,
+		Status:   in.Status,
+		Trigger:  in.Trigger,
+		Since:    in.Since,
+		Until:    in.Until,
 	}
-	if v.Items > 0 {
-		visit.FailedItems = &v.FailedItems
+	page, err := s.History.Find(ctx, caller.Tenant, query, in.page())
+	if err != nil {
+		return List[RunSummary]{}, err
 	}
-	if v.Oversized {
-		visit.OutputNote = history.OversizedOutputNote
+	return newList(page, newRunSummary), nil
+}
+
+func (s *server) getRun(ctx context.Context, caller access.Caller, in *waitInput) (Run, error) {
+	wait, err := in.duration()
+	if err != nil {
+		return Run{}, err
 	}
-	return visit
+	if wait > 0 {
+		err := s.whileAuthorized(in.request, caller, func(ctx context.Context) error {
+			return s.History.AwaitEnd(ctx, caller.Tenant, in.id(), wait)
+		})
+		if err != nil {
+			return Run{}, err
+		}
+	}
+	return s.readRun(ctx, caller, in.id())
+}
+
+func (s *server) retryRun(ctx context.Context, caller access.Caller, in *IDPath) (Run, error) {
+	id, err := s.Engine.Retry(ctx, caller, in.id())
+	if err != nil {
+		return Run{}, err
+	}
+	return s.readRun(ctx, caller, id)
+}
+
+func (s *server) cancelRun(ctx context.Context, caller access.Caller, in *cancelInput) (Run, error) {
+	if err := s.Engine.Cancel(ctx, caller, in.id(), in.Force); err != nil {
+		return Run{}, err
+	}
+	return s.readRun(ctx, caller, in.id())
+}
+
+func (s *server) readRun(ctx context.Context, caller access.Caller, id uuid.UUID) (Run, error) {
+	view, err := s.History.View(ctx, caller, id, history.WithData)
+	if err != nil {
+		return Run{}, err
+	}
+	answer := NewRun(view.Run)
+	answer.RetryRestartsFrom = orNull(view.RestartsFrom)
+	for i, v := range view.Visits {
+		answer.Steps[i].Callback = view.Callbacks[v.Number]
+	}
+	if p := view.Position; p != nil {
+		answer.Queue = &Queue{Key: p.Key, Limit: p.Limit, Ahead: p.Ahead}
+	}
+	return answer, nil
 }

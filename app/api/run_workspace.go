@@ -23,8 +23,13 @@ type Workspace struct {
 }
 
 func (s *server) workspaceRoutes() {
-	handle(s, route{id: "get-workspace", method: http.MethodGet, path: "/runs/{id}/workspace", permission: access.Read,
-		summary: "Read a run's workspace, and what has changed in it"}, s.getWorkspace)
+	handle(s, route{
+		id:         "get-workspace",
+		method:     http.MethodGet,
+		path:       "/runs/{id}/workspace",
+		permission: access.Read,
+		summary:    "Read a run's workspace, and what has changed in it",
+	}, s.getWorkspace)
 }
 
 func (s *server) getWorkspace(ctx context.Context, caller access.Caller, in *IDPath) (Workspace, error) {
@@ -33,8 +38,17 @@ func (s *server) getWorkspace(ctx context.Context, caller access.Caller, in *IDP
 		return Workspace{}, err
 	}
 	w, err := s.History.Workspace(ctx, caller.Tenant, r, true)
+	if err != nil {
+		return Workspace{}, err
+	}
 	return Workspace{
-		Owner: w.Owner.String(), Status: w.Status, Runner: w.Runner, Sealed: w.Sealed, ExpiresAt: w.ExpiresAt,
-		Clones: append([]workspace.Cloned{}, w.Clones...), Diff: w.Diff, Note: orNull(w.Note),
-	}, err
+		Owner:     w.Owner.String(),
+		Status:    w.Status,
+		Runner:    w.Runner,
+		Sealed:    w.Sealed,
+		ExpiresAt: w.ExpiresAt,
+		Clones:    append([]workspace.Cloned{}, w.Clones...),
+		Diff:      w.Diff,
+		Note:      orNull(w.Note),
+	}, nil
 }

@@ -18,7 +18,9 @@ type Usage struct {
 	UnpricedTokens int64   `json:"unpricedTokens" doc:"Those that usd doesn't cover, because their model has no price."`
 }
 
-func newUsage(u journal.Usage) Usage { return Usage{u.Input, u.Output, u.USD(), u.Unpriced} }
+func newUsage(u journal.Usage) Usage {
+	return Usage{InputTokens: u.Input, OutputTokens: u.Output, USD: u.USD(), UnpricedTokens: u.Unpriced}
+}
 
 // Entry is a line of a transcript.
 type Entry struct {
@@ -60,35 +62,66 @@ type EntryText struct {
 }
 
 type entryInput struct {
-	PlacePath
+	VisitRefPath
 	Number int `path:"number"`
 }
 
 func (s *server) transcriptRoutes() {
-	handle(s, route{id: "list-entries", method: http.MethodGet, path: "/runs/{id}/steps/{visit}/transcript", permission: access.Read,
-		summary: "Read the transcript of an agent or a prompt step"}, s.getTranscript)
-	handle(s, route{id: "get-entry", method: http.MethodGet, path: "/runs/{id}/steps/{visit}/transcript/{number}", permission: access.Read,
-		summary: "Read the whole text of one entry"}, s.getEntry)
+	handle(s, route{
+		id:         "list-entries",
+		method:     http.MethodGet,
+		path:       "/runs/{id}/steps/{visit}/transcript",
+		permission: access.Read,
+		summary:    "Read the transcript of an agent or a prompt step",
+	}, s.getTranscript)
+	handle(s, route{
+		id:         "get-entry",
+		method:     http.MethodGet,
+		path:       "/runs/{id}/steps/{visit}/transcript/{number}",
+		permission: access.Read,
+		summary:    "Read the whole text of one entry",
+	}, s.getEntry)
 }
 
 func (s *server) getTranscript(ctx context.Context, caller access.Caller, in *workInput) (Transcript, error) {
-	t, err := s.History.Transcript(ctx, caller.Tenant, in.place(), in.page())
-	return Transcript{newList(t.Page, newEntry), each(t.Writing, func(e journal.Entry) string { return e.Text })}, err
+	t, err := s.History.Transcript(ctx, caller.Tenant, in.visitRef(), in.page())
+	if err != nil {
+		return Transcript{}, err
+	}
+	writing := convertAll(t.Writing, func(e journal.Entry) string { return e.Text })
+	return Transcript{List: newList(t.Page, newEntry), Writing: writing}, nil
 }
 
 func newEntry(e history.Entry) Entry {
 	calls := []Call{}
 	for i, call := range e.Calls {
-		calls = append(calls, Call{e.CallKey(i), call.Name, call.Arguments})
+		calls = append(calls, Call{Key: e.CallKey(i), Name: call.Name, Arguments: call.Arguments})
 	}
 	return Entry{
-		Number: e.Number, Kind: e.Kind, Key: e.Key, At: e.At, Agent: orNull(e.Agent), Text: e.Text, Bytes: e.Bytes, Problem: orNull(e.Problem), Kept: e.Attempt == 0,
-		Model: orNull(e.Model), Usage: newUsage(e.Usage), Calls: calls,
-		Tool: orNull(e.Tool), Failed: e.Failed, DecidedBy: orNull(e.DecidedBy), Child: idOrNull(e.Child), Handoff: orNull(e.Handoff),
+		Number:    e.Number,
+		Kind:      e.Kind,
+		Key:       e.Key,
+		At:        e.At,
+		Agent:     orNull(e.Agent),
+		Text:      e.Text,
+		Bytes:     e.Bytes,
+		Problem:   orNull(e.Problem),
+		Kept:      e.Attempt == 0,
+		Model:     orNull(e.Model),
+		Usage:     newUsage(e.Usage),
+		Calls:     calls,
+		Tool:      orNull(e.Tool),
+		Failed:    e.Failed,
+		DecidedBy: orNull(e.DecidedBy),
+		Child:     idOrNull(e.Child),
+		Handoff:   orNull(e.Handoff),
 	}
 }
 
 func (s *server) getEntry(ctx context.Context, caller access.Caller, in *entryInput) (EntryText, error) {
-	text, err := s.History.EntryText(ctx, caller.Tenant, in.place(), in.Number)
-	return EntryText{text}, err
+	text, err := s.History.EntryText(ctx, caller.Tenant, in.visitRef(), in.Number)
+	if err != nil {
+		return EntryText{}, err
+	}
+	return EntryText{Text: text}, nil
 }

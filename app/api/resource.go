@@ -37,9 +37,18 @@ type Resource struct {
 
 func newResource(e catalog.Entry) Resource {
 	r := Resource{
-		Kind: e.Kind, ID: e.ID.String(), Name: e.Name, Alias: e.Alias, Version: e.Latest.Version, Hash: e.Latest.Hash,
-		Title: e.Title, Description: e.Description, Tags: e.Tags, Enabled: e.Enabled, HasSecret: e.HasSecret(),
-		Status: e.Status(),
+		Kind:        e.Kind,
+		ID:          e.ID.String(),
+		Name:        e.Name,
+		Alias:       e.Alias,
+		Version:     e.Latest.Version,
+		Hash:        e.Latest.Hash,
+		Title:       e.Title,
+		Description: e.Description,
+		Tags:        e.Tags,
+		Enabled:     e.Enabled,
+		Status:      e.Status(),
+		HasSecret:   e.HasSecret(),
 	}
 	if !e.NoLiveVersion {
 		r.LiveVersion = &e.Version
@@ -53,31 +62,36 @@ type Applied struct {
 	Warnings []Problem  `json:"warnings" nullable:"false"`
 }
 
-// warningsOf also names each workflow whose saved version doesn't run.
+// warningsOf returns the warnings of a save, and adds one for each workflow whose new version is not the one that runs.
 func warningsOf(saved catalog.Saved) []Problem {
-	warnings := each(saved.Warnings, newProblem)
+	warnings := convertAll(saved.Warnings, newProblem)
 	for _, e := range saved.Entries {
 		if e.AwaitsPromotion() {
 			const message = "version %d of %q won't run until it is promoted, because prod holds version %d"
-			warnings = append(warnings, Problem{Message: fmt.Sprintf(message, e.Latest.Version, e.Name, e.Version), Warning: true})
+			text := fmt.Sprintf(message, e.Latest.Version, e.Name, e.Version)
+			warnings = append(warnings, Problem{Message: text, Warning: true})
 		}
 	}
 	return warnings
 }
 
 type uploadInput struct {
-	Raw
+	RawRequest
 	Name string `query:"name" doc:"The name of a workflow that is sent as a bare spec."`
 }
 
 func (in *uploadInput) files() ([]format.File, error) {
 	files, err := upload.Files(in.request)
+	if err != nil {
+		return nil, err
+	}
 	for i := range files {
 		files[i].ResourceName = in.Name
 	}
-	return files, err
+	return files, nil
 }
 
+// uploadBody describes the body of a call that takes files.
 var uploadBody = &huma.RequestBody{Required: true, Content: map[string]*huma.MediaType{
 	"application/json": {Schema: &huma.Schema{}},
 	"application/yaml": {Schema: &huma.Schema{Type: "string"}},
@@ -99,8 +113,8 @@ func (kindName) Schema(huma.Registry) *huma.Schema {
 	return &huma.Schema{Type: huma.TypeString, Enum: value.List(resource.KindNames())}
 }
 
-// Searching is the query of a call that lists resources.
-type Searching struct {
+// SearchQuery is the query of a call that lists resources.
+type SearchQuery struct {
 	Text     string `query:"q" doc:"Text to look for in names, titles, descriptions and tags."`
 	Archived bool   `query:"archived" doc:"List the archived ones instead."`
 	Paging
@@ -108,7 +122,7 @@ type Searching struct {
 
 type kindListInput struct {
 	KindPath
-	Searching
+	SearchQuery
 }
 
 // ResourcePath is the path of a call about one resource.
@@ -117,17 +131,43 @@ type ResourcePath struct {
 	Name string `path:"name" doc:"The resource's name or id."`
 }
 
-func (s *server) catalogRoutes() {
-	handle(s, route{id: "apply", method: http.MethodPost, path: "/apply", permission: access.Write, body: uploadBody,
-		summary: "Create or update resources of any kind, all or nothing"}, s.apply)
-	handle(s, route{id: "list-resources", method: http.MethodGet, path: "/catalog/{kind}", permission: access.Read,
-		summary: "List the resources of one kind"}, s.listResources)
-	handle(s, route{id: "get-resource", method: http.MethodGet, path: "/catalog/{kind}/{name}", permission: access.Read,
-		summary: "Read a resource"}, s.getResource)
-	respond(s, route{id: "delete-resource", method: http.MethodDelete, path: "/catalog/{kind}/{name}", permission: access.Write,
-		summary: "Delete a resource that nothing uses"}, s.deleteResource)
-	handle(s, route{id: "test-resource", method: http.MethodPost, path: "/catalog/{kind}/{name}/test", permission: access.Write,
-		summary: "Ask a Model for a word, or an McpServer for its tools"}, s.testResource)
+func (s *server) resourceRoutes() {
+	handle(s, route{
+		id:         "apply",
+		method:     http.MethodPost,
+		path:       "/apply",
+		permission: access.Write,
+		body:       uploadBody,
+		summary:    "Create or update resources of any kind, all or nothing",
+	}, s.apply)
+	handle(s, route{
+		id:         "list-resources",
+		method:     http.MethodGet,
+		path:       "/catalog/{kind}",
+		permission: access.Read,
+		summary:    "List the resources of one kind",
+	}, s.listResources)
+	handle(s, route{
+		id:         "get-resource",
+		method:     http.MethodGet,
+		path:       "/catalog/{kind}/{name}",
+		permission: access.Read,
+		summary:    "Read a resource",
+	}, s.getResource)
+	handleResponse(s, route{
+		id:         "delete-resource",
+		method:     http.MethodDelete,
+		path:       "/catalog/{kind}/{name}",
+		permission: access.Write,
+		summary:    "Delete a resource that nothing uses",
+	}, s.deleteResource)
+	handle(s, route{
+		id:         "test-resource",
+		method:     http.MethodPost,
+		path:       "/catalog/{kind}/{name}/test",
+		permission: access.Write,
+		summary:    "Ask a Model for a word, or an McpServer for its tools",
+	}, s.testResource)
 }
 
 func (s *server) apply(ctx context.Context, caller access.Caller, in *uploadInput) (Applied, error) {
@@ -136,12 +176,19 @@ func (s *server) apply(ctx context.Context, caller access.Caller, in *uploadInpu
 		return Applied{}, err
 	}
 	saved, err := s.Catalog.Apply(ctx, caller, files)
-	return Applied{Items: each(saved.Entries, newResource), Warnings: warningsOf(saved)}, err
+	if err != nil {
+		return Applied{}, err
+	}
+	return Applied{Items: convertAll(saved.Entries, newResource), Warnings: warningsOf(saved)}, nil
 }
 
 func (s *server) listResources(ctx context.Context, caller access.Caller, in *kindListInput) (List[Resource], error) {
-	page, err := s.Catalog.List(ctx, caller.Tenant, string(in.Kind), catalog.Search{Text: in.Text, Archived: in.Archived}, in.page())
-	return newList(page, newResource), err
+	search := catalog.Search{Text: in.Text, Archived: in.Archived}
+	page, err := s.Catalog.List(ctx, caller.Tenant, string(in.Kind), search, in.page())
+	if err != nil {
+		return List[Resource]{}, err
+	}
+	return newList(page, newResource), nil
 }
 
 func (s *server) getResource(ctx context.Context, caller access.Caller, in *ResourcePath) (Resource, error) {
@@ -154,7 +201,7 @@ func (s *server) getResource(ctx context.Context, caller access.Caller, in *Reso
 		return Resource{}, err
 	}
 	r := newResource(entry)
-	r.Spec = raw(value.Encode(version.Spec))
+	r.Spec = rawJSON(value.Encode(version.Spec))
 	return r, nil
 }
 
@@ -162,7 +209,7 @@ func (s *server) deleteResource(ctx context.Context, caller access.Caller, in *R
 	return nil, s.Catalog.Delete(ctx, caller, string(in.Kind), in.Name)
 }
 
-// Finding is what came of testing a resource.
+// Finding is the outcome of testing a resource.
 type Finding struct {
 	Works   bool   `json:"works"`
 	Message string `json:"message" doc:"What it answered, or what is wrong."`
@@ -181,13 +228,8 @@ func (s *server) testResource(ctx context.Context, caller access.Caller, in *Res
 		return Finding{}, err
 	}
 	finding, err := s.Agents.Probe(ctx, caller.Tenant, string(in.Kind), stored)
-	return Finding(finding), err
-}
-
-// raw passes stored JSON through untouched, so that numbers and key order survive.
-func raw(j value.JSON) json.RawMessage {
-	if j == "" {
-		return json.RawMessage("null")
+	if err != nil {
+		return Finding{}, err
 	}
-	return json.RawMessage(j)
+	return Finding(finding), nil
 }

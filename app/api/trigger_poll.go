@@ -10,7 +10,7 @@ import (
 	"millrace/app/service/trigger"
 )
 
-// Poll is a workflow's, as it stands.
+// Poll is the state of a workflow's poll.
 type Poll struct {
 	PolledAt *time.Time `json:"polledAt"`
 	NextAt   *time.Time `json:"nextAt" doc:"Null while the workflow is disabled."`
@@ -26,15 +26,36 @@ type pollInput struct {
 }
 
 func (s *server) pollRoutes() {
-	handle(s, route{id: "get-poll", method: http.MethodGet, path: "/workflows/{workflow}/poll", permission: access.Read,
-		summary: "Read how a workflow's poll is doing"}, about(s, s.poll))
-	handle(s, route{id: "poll-now", method: http.MethodPost, path: "/workflows/{workflow}/poll", permission: access.Trigger, status: http.StatusAccepted,
-		summary: "Bring its next poll forward to now"}, s.pollNow)
+	handle(s, route{
+		id:         "get-poll",
+		method:     http.MethodGet,
+		path:       "/workflows/{workflow}/poll",
+		permission: access.Read,
+		summary:    "Read how a workflow's poll is doing",
+	}, withWorkflow(s, s.getPoll))
+	handle(s, route{
+		id:         "poll-now",
+		method:     http.MethodPost,
+		path:       "/workflows/{workflow}/poll",
+		permission: access.Trigger,
+		status:     http.StatusAccepted,
+		summary:    "Bring its next poll forward to now",
+	}, s.pollNow)
 }
 
-func (s *server) poll(ctx context.Context, _ access.Caller, w catalog.Workflow) (Poll, error) {
+func (s *server) getPoll(ctx context.Context, _ access.Caller, w catalog.Workflow) (Poll, error) {
 	p, err := s.Triggers.Poll(ctx, w)
-	return Poll{p.PolledAt, p.NextAt, p.Items, p.Passed, orNull(p.Error), p.Failures}, err
+	if err != nil {
+		return Poll{}, err
+	}
+	return Poll{
+		PolledAt: p.PolledAt,
+		NextAt:   p.NextAt,
+		Items:    p.Items,
+		Passed:   p.Passed,
+		Error:    orNull(p.Error),
+		Failures: p.Failures,
+	}, nil
 }
 
 func (s *server) pollNow(ctx context.Context, caller access.Caller, in *pollInput) (Poll, error) {
@@ -42,5 +63,5 @@ func (s *server) pollNow(ctx context.Context, caller access.Caller, in *pollInpu
 	if err != nil {
 		return Poll{}, err
 	}
-	return s.poll(ctx, caller, w)
+	return s.getPoll(ctx, caller, w)
 }

@@ -17,8 +17,11 @@ import (
 	"millrace/app/core/value"
 )
 
+// maxQuoted is how much of what a caller sent is quoted in a refusal.
+const maxQuoted = 80
+
 // refuseUnknown checks a request against its operation's description, so that nothing that a caller sends is ignored.
-// If the operation takes a JSON body, huma checks its fields, and unknownField words that refusal.
+// If the operation takes a JSON body, huma checks the fields of that, and failureFromHuma words the refusal.
 func refuseUnknown(ctx huma.Context, request *http.Request) error {
 	if err := checkQuery(ctx.Operation(), request.URL.RawQuery); err != nil {
 		return err
@@ -38,7 +41,8 @@ func checkQuery(operation *huma.Operation, rawQuery string) error {
 	}
 	query, err := url.ParseQuery(rawQuery)
 	if err != nil {
-		return problem.New(problem.Invalid, "The query can't be read: %v. Percent-encode its values, and put & between them.", err)
+		return problem.New(problem.Invalid,
+			"The query can't be read: %v. Percent-encode its values, and put & between them.", err)
 	}
 	var known []string
 	for _, parameter := range operation.Parameters {
@@ -48,15 +52,18 @@ func checkQuery(operation *huma.Operation, rawQuery string) error {
 	}
 	var problems []Problem
 	for _, name := range slices.Sorted(maps.Keys(query)) {
-		path := "query." + value.Shorten(name, 80)
+		var message string
 		switch {
 		case len(known) == 0:
-			problems = append(problems, Problem{Path: path, Message: "this call takes no query parameters"})
+			message = "this call takes no query parameters"
 		case !slices.Contains(known, name):
-			problems = append(problems, Problem{Path: path, Message: "this call has no such parameter" + problem.Suggest(name, known).String()})
+			message = "this call has no such parameter" + problem.Suggest(name, known).String()
 		case len(query[name]) > 1:
-			problems = append(problems, Problem{Path: path, Message: "is given more than once, and takes one value"})
+			message = "is given more than once, and takes one value"
+		default:
+			continue
 		}
+		problems = append(problems, Problem{Path: "query." + value.Shorten(name, maxQuoted), Message: message})
 	}
 	return refusalOf(problems)
 }
@@ -73,12 +80,14 @@ func checkNoBody(body io.Reader) error {
 	}
 	parsed, err := value.Parse(data)
 	object, isObject := parsed.(*value.Object)
-	if err != nil || parsed != nil && !isObject {
-		return problem.New(problem.Invalid, "This call takes no body, and was sent %q. Nothing was done.", value.Shorten(string(data), 80))
+	if err != nil || (parsed != nil && !isObject) {
+		return problem.New(problem.Invalid,
+			"This call takes no body, and was sent %q. Nothing was done.", value.Shorten(string(data), maxQuoted))
 	}
 	var problems []Problem
 	for name := range object.All() {
-		problems = append(problems, Problem{Path: value.Shorten(name, 80), Message: "this call takes no fields in its body"})
+		path := value.Shorten(name, maxQuoted)
+		problems = append(problems, Problem{Path: path, Message: "this call takes no fields in its body"})
 	}
 	return refusalOf(problems)
 }
@@ -89,8 +98,8 @@ const unknownField = "this call has no such field"
 // bodyFieldsKey is where an operation's metadata lists the fields of its JSON body.
 const bodyFieldsKey = "bodyFields"
 
-// noteBodyFields is called for each operation as it is added to the description.
-func noteBodyFields(description *huma.OpenAPI, operation *huma.Operation) {
+// recordBodyFields lists the fields of an operation's JSON body in its metadata, for addFieldHints.
+func recordBodyFields(description *huma.OpenAPI, operation *huma.Operation) {
 	if operation.RequestBody == nil || operation.RequestBody.Content["application/json"] == nil {
 		return
 	}
@@ -117,20 +126,20 @@ func addFieldHints(operation *huma.Operation, failure *Failure) {
 	}
 }
 
-// refusalOf is nil if there are no problems.
+// refusalOf returns the refusal of a request that has the given problems, or nil if there are none.
 func refusalOf(problems []Problem) error {
 	if len(problems) == 0 {
 		return nil
 	}
-	const listed = 20
-	refusal := problem.New(problem.Invalid, "%s", notTaken(problems))
-	refusal.Problems = each(problems[:min(len(problems), listed)], Problem.Problem)
+	const maxListed = 20
+	refusal := problem.New(problem.Invalid, "%s", describeUnknown(problems))
+	refusal.Problems = convertAll(problems[:min(len(problems), maxListed)], Problem.Problem)
 	return refusal
 }
 
-// notTaken is the detail of a refusal, which names what was wrong for those who read no further.
-func notTaken(problems []Problem) string {
-	paths := each(problems, func(p Problem) string { return p.Path })
+// describeUnknown returns the detail of a refusal. It names what was wrong, for clients that show nothing else.
+func describeUnknown(problems []Problem) string {
+	paths := convertAll(problems, func(p Problem) string { return p.Path })
 	return fmt.Sprintf("Nothing was done, because this call doesn't take %s as sent. %s/openapi.json describes what it takes.",
 		problem.Names(paths), Prefix)
 }

@@ -5,14 +5,13 @@ import (
 	"encoding/json"
 	"net/http"
 
-	"millrace/app/service/testrun"
-
 	"millrace/app/core/access"
 	"millrace/app/core/draft"
 	"millrace/app/core/format"
 	"millrace/app/core/problem"
 	"millrace/app/core/resource"
 	"millrace/app/service/catalog"
+	"millrace/app/upload"
 )
 
 // Draft is the caller's unsaved work on a workflow.
@@ -37,10 +36,17 @@ type Clash struct {
 }
 
 func newClash(c draft.Clash) Clash {
-	return Clash{ID: c.ID, Path: c.Path.String(), Message: c.Subject, Mine: c.Mine, Theirs: c.Theirs, Chosen: string(c.Chosen)}
+	return Clash{
+		ID:      c.ID,
+		Path:    c.Path.String(),
+		Message: c.Subject,
+		Mine:    c.Mine,
+		Theirs:  c.Theirs,
+		Chosen:  string(c.Chosen),
+	}
 }
 
-// MergeChoices settles clashes.
+// MergeChoices says which side to keep at each clash.
 type MergeChoices struct {
 	Choices map[string]string `json:"choices,omitempty" doc:"For the id of a clash, mine or theirs."`
 }
@@ -57,12 +63,12 @@ type Proposal struct {
 	Triggers []string `json:"triggers,omitempty" doc:"The triggers that it turns on or changes. They start runs once the draft is saved."`
 }
 
-// Wish asks for a workflow, or for a change to one.
+// Wish asks a model for a workflow, or for a change to one.
 type Wish struct {
 	Prompt string `json:"prompt"`
 }
 
-type wishInput struct {
+type generateInput struct {
 	DraftPath
 	Body Wish
 }
@@ -72,6 +78,7 @@ type DraftPath struct {
 	Workflow string `path:"workflow" doc:"The workflow's name or id, or - for one that doesn't exist yet."`
 }
 
+// name returns "" for the draft of a workflow that doesn't exist yet.
 func (p DraftPath) name() string {
 	if p.Workflow == "-" {
 		return ""
@@ -79,39 +86,86 @@ func (p DraftPath) name() string {
 	return p.Workflow
 }
 
-type draftUpload struct {
+type draftUploadInput struct {
 	DraftPath
-	Raw
-}
-
-type testInput struct {
-	DraftPath
-	Step string `query:"step" doc:"Run only this step, on the data of the last run."`
-	Body *Start
+	RawRequest
 }
 
 func (s *server) draftRoutes() {
 	const path = "/workflows/{workflow}/draft"
-	handle(s, route{id: "get-draft", method: http.MethodGet, path: path, permission: access.Write,
-		summary: "Read your draft, with its problems"}, s.getDraft)
-	handle(s, route{id: "write-draft", method: http.MethodPost, path: path, permission: access.Write, body: uploadBody,
-		summary: "Replace your draft by a file, valid or not"}, s.writeDraft)
-	respond(s, route{id: "discard-draft", method: http.MethodDelete, path: path, permission: access.Write,
-		summary: "Discard your draft"}, s.discardDraft)
-	handle(s, route{id: "merge-draft", method: http.MethodPost, path: path + "/merge", permission: access.Write,
-		summary: "Bring what others have saved since into your draft, unless a clash still needs a choice"}, s.mergeDraft)
-	handle(s, route{id: "generate-draft", method: http.MethodPost, path: path + "/generate", permission: access.Write,
-		summary: "Have the default model write or change your draft. It may take five minutes"}, s.generateDraft)
-	handle(s, route{id: "accept-proposal", method: http.MethodPost, path: path + "/accept", permission: access.Write,
-		summary: "Keep the model's change in your draft"}, s.editDraftBy(draft.Accept))
-	handle(s, route{id: "undo-proposal", method: http.MethodPost, path: path + "/decline", permission: access.Write,
-		summary: "Undo it"}, s.editDraftBy(draft.Decline))
-	handle(s, route{id: "save-draft", method: http.MethodPost, path: path + "/save", permission: access.Write,
-		summary: "Save your draft, unless someone else has saved since it began"}, s.saveDraft)
-	handle(s, route{id: "test-draft", method: http.MethodPost, path: path + "/runs", permission: access.Write, status: http.StatusAccepted,
-		summary: "Test your draft. A step that would change something outside opens an approval first"}, s.testDraft)
-	handle(s, route{id: "chat", method: http.MethodPost, path: "/playbooks/{name}/chat", permission: access.Write, status: http.StatusAccepted,
-		summary: "Write to a playbook, or to your draft of it, in a test run"}, s.chat)
+	handle(s, route{
+		id:         "get-draft",
+		method:     http.MethodGet,
+		path:       path,
+		permission: access.Write,
+		summary:    "Read your draft, with its problems",
+	}, s.getDraft)
+	handle(s, route{
+		id:         "write-draft",
+		method:     http.MethodPost,
+		path:       path,
+		permission: access.Write,
+		body:       uploadBody,
+		summary:    "Replace your draft by a file, valid or not",
+	}, s.writeDraft)
+	handleResponse(s, route{
+		id:         "discard-draft",
+		method:     http.MethodDelete,
+		path:       path,
+		permission: access.Write,
+		summary:    "Discard your draft",
+	}, s.discardDraft)
+	handle(s, route{
+		id:         "merge-draft",
+		method:     http.MethodPost,
+		path:       path + "/merge",
+		permission: access.Write,
+		summary:    "Bring what others have saved since into your draft, unless a clash still needs a choice",
+	}, s.mergeDraft)
+	handle(s, route{
+		id:         "generate-draft",
+		method:     http.MethodPost,
+		path:       path + "/generate",
+		permission: access.Write,
+		summary:    "Have the default model write or change your draft. It may take five minutes",
+	}, s.generateDraft)
+	handle(s, route{
+		id:         "accept-proposal",
+		method:     http.MethodPost,
+		path:       path + "/accept",
+		permission: access.Write,
+		summary:    "Keep the model's change in your draft",
+	}, s.editDraftBy(draft.Accept))
+	handle(s, route{
+		id:         "undo-proposal",
+		method:     http.MethodPost,
+		path:       path + "/decline",
+		permission: access.Write,
+		summary:    "Undo it",
+	}, s.editDraftBy(draft.Decline))
+	handle(s, route{
+		id:         "save-draft",
+		method:     http.MethodPost,
+		path:       path + "/save",
+		permission: access.Write,
+		summary:    "Save your draft, unless someone else has saved since it began",
+	}, s.saveDraft)
+	handle(s, route{
+		id:         "test-draft",
+		method:     http.MethodPost,
+		path:       path + "/runs",
+		permission: access.Write,
+		status:     http.StatusAccepted,
+		summary:    "Test your draft. A step that would change something outside opens an approval first",
+	}, s.testDraft)
+	handle(s, route{
+		id:         "chat",
+		method:     http.MethodPost,
+		path:       "/playbooks/{name}/chat",
+		permission: access.Write,
+		status:     http.StatusAccepted,
+		summary:    "Write to a playbook, or to your draft of it, in a test run",
+	}, s.chatWithPlaybook)
 }
 
 func (s *server) getDraft(ctx context.Context, caller access.Caller, in *DraftPath) (Draft, error) {
@@ -119,14 +173,27 @@ func (s *server) getDraft(ctx context.Context, caller access.Caller, in *DraftPa
 	if err != nil {
 		return Draft{}, err
 	}
-	read := Draft{Document: raw(d.Document), Base: d.Base.Version, Changed: d.Changed, Overtaken: d.Outdated, Problems: each(d.Problems.All(), newProblem)}
-	read.Clashes = each(d.Clashes(), newClash)
+	answer := Draft{
+		Document:  rawJSON(d.Document),
+		Base:      d.Base.Version,
+		Changed:   d.Changed,
+		Overtaken: d.Outdated,
+		Problems:  convertAll(d.Problems.All(), newProblem),
+		Clashes:   convertAll(d.Clashes(), newClash),
+	}
 	if d.Proposal == nil {
-		return read, nil
+		return answer, nil
 	}
 	diff, err := d.Diff()
-	read.Proposal = &Proposal{Wish: Wish{Prompt: d.Proposal.Request}, Diff: diff.String(), Triggers: d.ProposedTriggers()}
-	return read, err
+	if err != nil {
+		return Draft{}, err
+	}
+	answer.Proposal = &Proposal{
+		Wish:     Wish{Prompt: d.Proposal.Request},
+		Diff:     diff.String(),
+		Triggers: d.ProposedTriggers(),
+	}
+	return answer, nil
 }
 
 func (s *server) editDraft(ctx context.Context, caller access.Caller, in *DraftPath, change catalog.Change) (Draft, error) {
@@ -146,8 +213,8 @@ func (s *server) mergeDraft(ctx context.Context, caller access.Caller, in *merge
 	return s.editDraft(ctx, caller, &in.DraftPath, change)
 }
 
-func (s *server) writeDraft(ctx context.Context, caller access.Caller, in *draftUpload) (Draft, error) {
-	files, err := (&uploadInput{Raw: in.Raw}).files()
+func (s *server) writeDraft(ctx context.Context, caller access.Caller, in *draftUploadInput) (Draft, error) {
+	files, err := upload.Files(in.request)
 	if err != nil {
 		return Draft{}, err
 	}
@@ -158,13 +225,14 @@ func (s *server) writeDraft(ctx context.Context, caller access.Caller, in *draft
 	return s.editDraft(ctx, caller, &in.DraftPath, catalog.Change{Edit: draft.Edit{Op: draft.Rewrite, Text: text}})
 }
 
-func (s *server) editDraftBy(op draft.Op) func(context.Context, access.Caller, *DraftPath) (Draft, error) {
+// editDraftBy returns the handler of an edit that needs no arguments.
+func (s *server) editDraftBy(op draft.Op) handlerFunc[DraftPath, Draft] {
 	return func(ctx context.Context, caller access.Caller, in *DraftPath) (Draft, error) {
 		return s.editDraft(ctx, caller, in, catalog.Change{Edit: draft.Edit{Op: op}})
 	}
 }
 
-func (s *server) generateDraft(ctx context.Context, caller access.Caller, in *wishInput) (Draft, error) {
+func (s *server) generateDraft(ctx context.Context, caller access.Caller, in *generateInput) (Draft, error) {
 	if err := s.Generator.Generate(ctx, caller, in.name(), in.Body.Prompt); err != nil {
 		return Draft{}, err
 	}
@@ -177,43 +245,4 @@ func (s *server) discardDraft(ctx context.Context, caller access.Caller, in *Dra
 
 func (s *server) saveDraft(ctx context.Context, caller access.Caller, in *DraftPath) (SavedWorkflow, error) {
 	return newSavedWorkflow(s.Catalog.SaveDraft(ctx, caller, resource.KindWorkflow, in.name(), "", catalog.Change{}))
-}
-
-func (s *server) testDraft(ctx context.Context, caller access.Caller, in *testInput) (Run, error) {
-	inputs, err := in.Body.inputs()
-	if err != nil {
-		return Run{}, err
-	}
-	d, err := s.Catalog.Draft(ctx, caller, resource.KindWorkflow, in.name())
-	if err != nil {
-		return Run{}, err
-	}
-	id, err := s.Tests.TestDraft(ctx, caller, d, testrun.DraftTest{Step: in.Step, Inputs: inputs})
-	if err != nil {
-		return Run{}, err
-	}
-	return s.readRun(ctx, caller, id)
-}
-
-// ChatMessage is something said to a playbook.
-type ChatMessage struct {
-	Message string `json:"message"`
-	After   string `json:"after,omitempty" format:"uuid" doc:"The run of the message that this one follows."`
-}
-
-type chatInput struct {
-	Name string `path:"name"`
-	Body ChatMessage
-}
-
-func (s *server) chat(ctx context.Context, caller access.Caller, in *chatInput) (Run, error) {
-	d, err := s.Catalog.Draft(ctx, caller, resource.KindPlaybook, in.Name)
-	if err != nil {
-		return Run{}, err
-	}
-	id, err := s.Tests.SendToPlaybook(ctx, caller, d, in.Body.Message, IDPath{in.Body.After}.id())
-	if err != nil {
-		return Run{}, err
-	}
-	return s.readRun(ctx, caller, id)
 }

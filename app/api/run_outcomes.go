@@ -8,7 +8,6 @@ import (
 	"github.com/google/uuid"
 
 	"millrace/app/core/access"
-	"millrace/app/core/paging"
 	"millrace/app/core/resource"
 	"millrace/app/service/history"
 )
@@ -30,8 +29,13 @@ type outcomesInput struct {
 }
 
 func (s *server) outcomeRoutes() {
-	handle(s, route{id: "list-outcomes", method: http.MethodGet, path: "/outcomes", permission: access.Read,
-		summary: "Count runs by outcome, the oldest period first. Tests are left out"}, s.listOutcomes)
+	handle(s, route{
+		id:         "list-outcomes",
+		method:     http.MethodGet,
+		path:       "/outcomes",
+		permission: access.Read,
+		summary:    "Count runs by outcome, the oldest period first. Tests are left out",
+	}, s.listOutcomes)
 }
 
 func (s *server) listOutcomes(ctx context.Context, caller access.Caller, in *outcomesInput) (List[Tally], error) {
@@ -44,7 +48,19 @@ func (s *server) listOutcomes(ctx context.Context, caller access.Caller, in *out
 		workflowID = &entry.ID
 	}
 	tallies, err := s.History.Outcomes(ctx, caller.Tenant, workflowID, in.Periods, in.Hours)
-	return newList(paging.Page[history.Tally]{Items: tallies}, func(t history.Tally) Tally {
-		return Tally{t.From, t.Until, t.Completed, t.Failed, t.Cancelled, newUsage(t.Usage)}
-	}), err
+	if err != nil {
+		return List[Tally]{}, err
+	}
+	return List[Tally]{Items: convertAll(tallies, newTally)}, nil
+}
+
+func newTally(t history.Tally) Tally {
+	return Tally{
+		From:      t.From,
+		Until:     t.Until,
+		Completed: t.Completed,
+		Failed:    t.Failed,
+		Cancelled: t.Cancelled,
+		Usage:     newUsage(t.Usage),
+	}
 }

@@ -1,7 +1,6 @@
 package api
 
 import (
-	"cmp"
 	"context"
 	"net/http"
 	"time"
@@ -14,7 +13,7 @@ import (
 	"millrace/app/service/evaluation"
 )
 
-// Result is how an evaluation has gone on one version of its workflow.
+// Result is the outcome of an evaluation on one version of its workflow.
 type Result struct {
 	ID                uuid.UUID       `json:"id"`
 	Evaluation        string          `json:"evaluation"`
@@ -30,7 +29,7 @@ type Result struct {
 	Cases             []CaseResult    `json:"cases" nullable:"false"`
 }
 
-// CaseResult is how one case has gone.
+// CaseResult is the outcome of one case.
 type CaseResult struct {
 	Name    string          `json:"name"`
 	Status  catalog.Verdict `json:"status" enum:"running,passed,failed"`
@@ -40,9 +39,23 @@ type CaseResult struct {
 
 func newResult(r evaluation.Report) Result {
 	return Result{
-		r.ID, r.Evaluation, r.EvaluationVersion, r.Workflow, r.Version, r.Hash, r.Verdict(), r.Passed, r.Needed, r.StartedBy, r.StartedAt,
-		each(r.Lines, func(l evaluation.Line) CaseResult { return CaseResult{l.Name, l.Verdict, idOrNull(l.Run), l.Remarks} }),
+		ID:                r.ID,
+		Evaluation:        r.Evaluation,
+		EvaluationVersion: r.EvaluationVersion,
+		Workflow:          r.Workflow,
+		Version:           r.Version,
+		Hash:              r.Hash,
+		Status:            r.Verdict(),
+		Passed:            r.Passed,
+		Needed:            r.Needed,
+		StartedBy:         r.StartedBy,
+		StartedAt:         r.StartedAt,
+		Cases:             convertAll(r.Lines, newCaseResult),
 	}
+}
+
+func newCaseResult(c evaluation.Line) CaseResult {
+	return CaseResult{Name: c.Name, Status: c.Verdict, Run: idOrNull(c.Run), Remarks: c.Remarks}
 }
 
 // EvaluationPath is the path of a call about one evaluation.
@@ -60,7 +73,7 @@ type resultListInput struct {
 	Paging
 }
 
-// Capture says where a run is to be kept as a case.
+// Capture names the case that a run is saved as, and the evaluation that it is added to.
 type Capture struct {
 	Evaluation string `json:"evaluation,omitempty" doc:"It is created if need be. By default the workflow's name, with -cases after it."`
 	Name       string `json:"name,omitempty" doc:"The case's."`
@@ -73,14 +86,35 @@ type captureInput struct {
 
 func (s *server) evaluationRoutes() {
 	const path = "/evaluations/{name}/results"
-	handle(s, route{id: "evaluate", method: http.MethodPost, path: path, permission: access.Write, status: http.StatusAccepted,
-		summary: "Run an evaluation on a version of its workflow"}, s.evaluate)
-	handle(s, route{id: "list-results", method: http.MethodGet, path: path, permission: access.Read,
-		summary: "List an evaluation's results"}, s.listResults)
-	handle(s, route{id: "get-result", method: http.MethodGet, path: "/results/{id}", permission: access.Read,
-		summary: "Read a result, at once or when it has ended"}, s.getResult)
-	handle(s, route{id: "save-case", method: http.MethodPost, path: "/runs/{id}/case", permission: access.Write,
-		summary: "Add a run to an evaluation, as a case"}, s.saveCase)
+	handle(s, route{
+		id:         "evaluate",
+		method:     http.MethodPost,
+		path:       path,
+		permission: access.Write,
+		status:     http.StatusAccepted,
+		summary:    "Run an evaluation on a version of its workflow",
+	}, s.evaluate)
+	handle(s, route{
+		id:         "list-results",
+		method:     http.MethodGet,
+		path:       path,
+		permission: access.Read,
+		summary:    "List an evaluation's results",
+	}, s.listResults)
+	handle(s, route{
+		id:         "get-result",
+		method:     http.MethodGet,
+		path:       "/results/{id}",
+		permission: access.Read,
+		summary:    "Read a result, at once or when it has ended",
+	}, s.getResult)
+	handle(s, route{
+		id:         "save-case",
+		method:     http.MethodPost,
+		path:       "/runs/{id}/case",
+		permission: access.Write,
+		summary:    "Add a run to an evaluation, as a case",
+	}, s.saveCase)
 }
 
 func (s *server) evaluate(ctx context.Context, caller access.Caller, in *evaluateInput) (Result, error) {
@@ -89,7 +123,10 @@ func (s *server) evaluate(ctx context.Context, caller access.Caller, in *evaluat
 		return Result{}, err
 	}
 	report, err := s.Evaluations.Report(ctx, caller.Tenant, id, 0)
-	return newResult(report), err
+	if err != nil {
+		return Result{}, err
+	}
+	return newResult(report), nil
 }
 
 func (s *server) listResults(ctx context.Context, caller access.Caller, in *resultListInput) (List[Result], error) {
@@ -98,22 +135,32 @@ func (s *server) listResults(ctx context.Context, caller access.Caller, in *resu
 		return List[Result]{}, err
 	}
 	page, err := s.Evaluations.Reports(ctx, caller.Tenant, entry, in.page())
-	return newList(page, newResult), err
+	if err != nil {
+		return List[Result]{}, err
+	}
+	return newList(page, newResult), nil
 }
 
-func (s *server) getResult(_ context.Context, caller access.Caller, in *runInput) (Result, error) {
-	var report evaluation.Report
+func (s *server) getResult(_ context.Context, caller access.Caller, in *waitInput) (Result, error) {
 	wait, err := in.duration()
-	if err == nil {
-		err = s.while(in.request, caller, func(ctx context.Context) (err error) {
-			report, err = s.Evaluations.Report(ctx, caller.Tenant, in.id(), wait)
-			return err
-		})
+	if err != nil {
+		return Result{}, err
 	}
-	return newResult(report), err
+	var report evaluation.Report
+	err = s.whileAuthorized(in.request, caller, func(ctx context.Context) (err error) {
+		report, err = s.Evaluations.Report(ctx, caller.Tenant, in.id(), wait)
+		return err
+	})
+	if err != nil {
+		return Result{}, err
+	}
+	return newResult(report), nil
 }
 
 func (s *server) saveCase(ctx context.Context, caller access.Caller, in *captureInput) (SavedWorkflow, error) {
-	where := cmp.Or(in.Body, &Capture{})
+	var where Capture
+	if in.Body != nil {
+		where = *in.Body
+	}
 	return newSavedWorkflow(s.Evaluations.Capture(ctx, caller, in.id(), where.Evaluation, where.Name))
 }

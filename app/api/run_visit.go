@@ -6,8 +6,6 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/google/uuid"
-
 	"millrace/app/core/access"
 	"millrace/app/core/run"
 	"millrace/app/service/history"
@@ -53,19 +51,19 @@ type VisitPath struct {
 	Visit int `path:"visit"`
 }
 
-// PlacePath is that of a call about a visit, or one of its items or rounds.
-type PlacePath struct {
+// VisitRefPath is the path and query of a call about a visit, or about one of its items or rounds.
+type VisitRefPath struct {
 	VisitPath
 	Index int `query:"index" default:"-1" doc:"An item of the visit's foreach."`
 	Round int `query:"round" doc:"A round of its loop."`
 }
 
-func (p PlacePath) place() run.VisitRef {
+func (p VisitRefPath) visitRef() run.VisitRef {
 	return run.VisitRef{Run: p.id(), Visit: p.Visit, Part: run.Part{Item: p.Index + 1, Round: p.Round}}
 }
 
 type workInput struct {
-	PlacePath
+	VisitRefPath
 	Paging
 }
 
@@ -76,45 +74,69 @@ type partsInput struct {
 }
 
 func (s *server) visitRoutes() {
-	handle(s, route{id: "get-visit", method: http.MethodGet, path: "/runs/{id}/steps/{visit}", permission: access.Read,
-		summary: "Read the output and the attempts of a visit, or of one of its items or rounds"}, s.getWork)
-	handle(s, route{id: "list-parts", method: http.MethodGet, path: "/runs/{id}/steps/{visit}/parts", permission: access.Read,
-		summary: "List a visit's items and rounds, first to last"}, s.listParts)
-	s.transcriptRoutes()
+	handle(s, route{
+		id:         "get-visit",
+		method:     http.MethodGet,
+		path:       "/runs/{id}/steps/{visit}",
+		permission: access.Read,
+		summary:    "Read the output and the attempts of a visit, or of one of its items or rounds",
+	}, s.getWork)
+	handle(s, route{
+		id:         "list-parts",
+		method:     http.MethodGet,
+		path:       "/runs/{id}/steps/{visit}/parts",
+		permission: access.Read,
+		summary:    "List a visit's items and rounds, first to last",
+	}, s.listParts)
 }
 
 func (s *server) getWork(ctx context.Context, caller access.Caller, in *workInput) (Work, error) {
-	work, err := s.History.Work(ctx, caller.Tenant, in.place(), in.page())
+	work, err := s.History.Work(ctx, caller.Tenant, in.visitRef(), in.page())
+	if err != nil {
+		return Work{}, err
+	}
 	return Work{
-		Item: raw(work.Item), Output: raw(work.Output), OutputNote: work.OutputNote,
-		Attempts: newList(work.Attempts, newAttempt), Printing: work.Printing, Sending: json.RawMessage(work.Sending),
-	}, err
+		Item:       rawJSON(work.Item),
+		Output:     rawJSON(work.Output),
+		OutputNote: work.OutputNote,
+		Attempts:   newList(work.Attempts, newAttempt),
+		Printing:   work.Printing,
+		Sending:    json.RawMessage(work.Sending),
+	}, nil
 }
 
 func newAttempt(a history.Attempt) Attempt {
 	return Attempt{
-		Number: a.Number, Stage: a.Stage, Input: raw(a.Input), Notes: a.Notes, Output: raw(a.Output), Error: orNull(a.Error), Child: idOrNull(a.Child), Log: a.Log,
-		QueuedAt: a.QueuedAt, StartedAt: a.StartedAt, FinishedAt: a.FinishedAt,
+		Number:     a.Number,
+		Stage:      a.Stage,
+		Input:      rawJSON(a.Input),
+		Notes:      a.Notes,
+		Output:     rawJSON(a.Output),
+		Error:      orNull(a.Error),
+		Child:      idOrNull(a.Child),
+		Log:        a.Log,
+		QueuedAt:   a.QueuedAt,
+		StartedAt:  a.StartedAt,
+		FinishedAt: a.FinishedAt,
 	}
-}
-
-func idOrNull(id uuid.UUID) *string {
-	if id == uuid.Nil {
-		return nil
-	}
-	return new(id.String())
 }
 
 func (s *server) listParts(ctx context.Context, caller access.Caller, in *partsInput) (List[Part], error) {
-	page, err := s.History.Parts(ctx, caller.Tenant, run.VisitRef{Run: in.id(), Visit: in.Visit}, history.PartsQuery{OnlyFailed: in.Failed}, in.page())
-	return newList(page, func(p history.Part) Part {
-		part := Part{Status: p.Status, Attempts: p.Attempts, Error: orNull(p.Error)}
-		if p.Item > 0 {
-			part.Index = new(p.Item - 1)
-		}
-		if p.Round > 0 {
-			part.Round = &p.Round
-		}
-		return part
-	}), err
+	visit := run.VisitRef{Run: in.id(), Visit: in.Visit}
+	page, err := s.History.Parts(ctx, caller.Tenant, visit, history.PartsQuery{OnlyFailed: in.Failed}, in.page())
+	if err != nil {
+		return List[Part]{}, err
+	}
+	return newList(page, newPart), nil
+}
+
+func newPart(p history.Part) Part {
+	part := Part{Status: p.Status, Attempts: p.Attempts, Error: orNull(p.Error)}
+	if p.Item > 0 {
+		part.Index = new(p.Item - 1)
+	}
+	if p.Round > 0 {
+		part.Round = &p.Round
+	}
+	return part
 }

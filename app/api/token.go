@@ -22,7 +22,7 @@ type APIToken struct {
 	Secret    string      `json:"token,omitempty" doc:"Shown once."`
 }
 
-// TokenRequest is the body of a call that makes one.
+// TokenRequest is the body of a call that makes a token.
 type TokenRequest struct {
 	Name      string      `json:"name"`
 	Role      access.Role `json:"role,omitempty" enum:"viewer,operator,editor,admin" doc:"By default, and at most, the caller's."`
@@ -30,22 +30,44 @@ type TokenRequest struct {
 }
 
 func (s *server) tokenRoutes() {
-	handle(s, route{id: "list-tokens", method: http.MethodGet, path: "/tokens", permission: access.Read,
-		summary: "List your tokens or, as an admin, everyone's"}, s.listTokens)
-	handle(s, route{id: "create-token", method: http.MethodPost, path: "/tokens", permission: access.Read, status: http.StatusCreated,
-		summary: "Make a token"}, s.createToken)
-	respond(s, route{id: "revoke-token", method: http.MethodDelete, path: "/tokens/{id}", permission: access.Read,
-		summary: "Revoke one, and those that it has made"}, s.revokeToken)
+	handle(s, route{
+		id:         "list-tokens",
+		method:     http.MethodGet,
+		path:       "/tokens",
+		permission: access.Read,
+		summary:    "List your tokens or, as an admin, everyone's",
+	}, s.listTokens)
+	handle(s, route{
+		id:         "create-token",
+		method:     http.MethodPost,
+		path:       "/tokens",
+		permission: access.Read,
+		status:     http.StatusCreated,
+		summary:    "Make a token",
+	}, s.createToken)
+	handleResponse(s, route{
+		id:         "revoke-token",
+		method:     http.MethodDelete,
+		path:       "/tokens/{id}",
+		permission: access.Read,
+		summary:    "Revoke one, and those that it has made",
+	}, s.revokeToken)
 }
 
 func (s *server) listTokens(ctx context.Context, caller access.Caller, _ *struct{}) (List[APIToken], error) {
 	all, err := s.Accounts.Tokens(ctx, caller)
-	return List[APIToken]{Items: each(all, func(t account.Token) APIToken { return APIToken(t) })}, err
+	if err != nil {
+		return List[APIToken]{}, err
+	}
+	return List[APIToken]{Items: convertAll(all, func(t account.Token) APIToken { return APIToken(t) })}, nil
 }
 
 func (s *server) createToken(ctx context.Context, caller access.Caller, in *withBody[TokenRequest]) (APIToken, error) {
 	t, err := s.Accounts.NewToken(ctx, caller, in.Body.Name, in.Body.Role, in.Body.ExpiresAt)
-	return APIToken(t), err
+	if err != nil {
+		return APIToken{}, err
+	}
+	return APIToken(t), nil
 }
 
 func (s *server) revokeToken(ctx context.Context, caller access.Caller, in *IDPath) (*struct{}, error) {

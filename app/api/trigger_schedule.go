@@ -21,13 +21,13 @@ type SchedulePreview struct {
 	Count    int       `json:"count,omitempty" minimum:"1" maximum:"10000" default:"5"`
 }
 
-// Times is what an expression means.
+// Times says what a cron expression means.
 type Times struct {
 	Description string      `json:"description" doc:"The expression in words."`
 	Times       []time.Time `json:"times" nullable:"false" doc:"The next ticks, with the offset of the schedule's zone."`
 }
 
-// Schedule is a workflow's, as it stands. It has no times while it is paused or the workflow is disabled.
+// Schedule is the state of a workflow's schedule. It has no times while it is paused or the workflow is disabled.
 type Schedule struct {
 	Cron     string `json:"cron"`
 	Timezone string `json:"timezone"`
@@ -46,18 +46,49 @@ type Tick struct {
 
 func (s *server) scheduleRoutes() {
 	const path = "/workflows/{workflow}/schedule"
-	handle(s, route{id: "preview-schedule", method: http.MethodPost, path: "/schedules/preview", permission: access.Read,
-		summary: "Say what a cron expression means, and when it would fire"}, previewSchedule)
-	handle(s, route{id: "get-schedule", method: http.MethodGet, path: path, permission: access.Read,
-		summary: "Read a workflow's schedule"}, about(s, s.schedule))
-	handle(s, route{id: "list-ticks", method: http.MethodGet, path: path + "/ticks", permission: access.Read,
-		summary: "List its latest ticks"}, s.listTicks)
-	handle(s, route{id: "pause-schedule", method: http.MethodPut, path: path + "/pause", permission: access.Trigger,
-		summary: "Pause it, without making a version"}, s.setPaused(true))
-	handle(s, route{id: "resume-schedule", method: http.MethodPut, path: path + "/resume", permission: access.Trigger,
-		summary: "Resume it, from its next tick"}, s.setPaused(false))
-	handle(s, route{id: "run-schedule", method: http.MethodPost, path: path + "/runs", permission: access.Trigger, status: http.StatusAccepted,
-		summary: "Start a run now, as a tick would"}, about(s, s.runNow))
+	handle(s, route{
+		id:         "preview-schedule",
+		method:     http.MethodPost,
+		path:       "/schedules/preview",
+		permission: access.Read,
+		summary:    "Say what a cron expression means, and when it would fire",
+	}, previewSchedule)
+	handle(s, route{
+		id:         "get-schedule",
+		method:     http.MethodGet,
+		path:       path,
+		permission: access.Read,
+		summary:    "Read a workflow's schedule",
+	}, withWorkflow(s, s.getSchedule))
+	handle(s, route{
+		id:         "list-ticks",
+		method:     http.MethodGet,
+		path:       path + "/ticks",
+		permission: access.Read,
+		summary:    "List its latest ticks",
+	}, s.listTicks)
+	handle(s, route{
+		id:         "pause-schedule",
+		method:     http.MethodPut,
+		path:       path + "/pause",
+		permission: access.Trigger,
+		summary:    "Pause it, without making a version",
+	}, s.setPaused(true))
+	handle(s, route{
+		id:         "resume-schedule",
+		method:     http.MethodPut,
+		path:       path + "/resume",
+		permission: access.Trigger,
+		summary:    "Resume it, from its next tick",
+	}, s.setPaused(false))
+	handle(s, route{
+		id:         "run-schedule",
+		method:     http.MethodPost,
+		path:       path + "/runs",
+		permission: access.Trigger,
+		status:     http.StatusAccepted,
+		summary:    "Start a run now, as a tick would",
+	}, withWorkflow(s, s.runSchedule))
 }
 
 func previewSchedule(_ context.Context, _ access.Caller, in *withBody[SchedulePreview]) (Times, error) {
@@ -81,40 +112,53 @@ func previewSchedule(_ context.Context, _ access.Caller, in *withBody[SchedulePr
 	if times[len(times)-1].Year() > 9999 {
 		return Times{}, problem.New(problem.Invalid, "The times would go past the year 9999. Ask for fewer, or from earlier.")
 	}
-	return Times{expression.Words(), times}, nil
+	return Times{Description: expression.Words(), Times: times}, nil
 }
 
-func (s *server) schedule(ctx context.Context, _ access.Caller, w catalog.Workflow) (Schedule, error) {
-	found, err := s.Triggers.Schedule(ctx, w)
+func (s *server) getSchedule(ctx context.Context, _ access.Caller, w catalog.Workflow) (Schedule, error) {
+	schedule, err := s.Triggers.Schedule(ctx, w)
 	if err != nil {
 		return Schedule{}, err
 	}
-	return Schedule{found.Cron, found.Zone.String(), found.Overlap, found.Paused, Times{found.Words(), append([]time.Time{}, found.Times...)}}, nil
+	return Schedule{
+		Cron:     schedule.Cron,
+		Timezone: schedule.Zone.String(),
+		Overlap:  schedule.Overlap,
+		Paused:   schedule.Paused,
+		Times:    Times{Description: schedule.Words(), Times: append([]time.Time{}, schedule.Times...)},
+	}, nil
 }
 
-func (s *server) listTicks(ctx context.Context, caller access.Caller, in *historyInput) (List[Tick], error) {
+func (s *server) listTicks(ctx context.Context, caller access.Caller, in *workflowPageInput) (List[Tick], error) {
 	w, err := s.Catalog.Workflow(ctx, caller.Tenant, in.Workflow)
 	if err != nil {
 		return List[Tick]{}, err
 	}
 	page, err := s.Triggers.Ticks(ctx, w, in.page())
-	return newList(page, func(t trigger.Tick) Tick { return Tick{t.ScheduledAt, t.Outcome, idOrNull(t.Run), orNull(t.Reason)} }), err
+	if err != nil {
+		return List[Tick]{}, err
+	}
+	return newList(page, newTick), nil
 }
 
-func (s *server) setPaused(paused bool) func(context.Context, access.Caller, *WorkflowPath) (Schedule, error) {
+func newTick(t trigger.Tick) Tick {
+	return Tick{ScheduledAt: t.ScheduledAt, Outcome: t.Outcome, Run: idOrNull(t.Run), Reason: orNull(t.Reason)}
+}
+
+func (s *server) setPaused(paused bool) handlerFunc[WorkflowPath, Schedule] {
 	return func(ctx context.Context, caller access.Caller, in *WorkflowPath) (Schedule, error) {
 		w, err := s.Triggers.SetPaused(ctx, caller, in.Workflow, paused)
 		if err != nil {
 			return Schedule{}, err
 		}
-		return s.schedule(ctx, caller, w)
+		return s.getSchedule(ctx, caller, w)
 	}
 }
 
-func (s *server) runNow(ctx context.Context, caller access.Caller, w catalog.Workflow) (Run, error) {
+func (s *server) runSchedule(ctx context.Context, caller access.Caller, w catalog.Workflow) (Run, error) {
 	id, err := s.Triggers.RunNow(ctx, caller, w)
 	if err != nil {
 		return Run{}, err
 	}
-	return s.started(ctx, caller, w, id), nil
+	return s.readStartedRun(ctx, caller, w, id), nil
 }

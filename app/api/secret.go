@@ -9,7 +9,7 @@ import (
 	"millrace/app/service/catalog"
 )
 
-// Secret is all that can be read of one.
+// Secret describes a secret. Its value can never be read.
 type Secret struct {
 	Name      string    `json:"name"`
 	UpdatedBy string    `json:"updatedBy"`
@@ -21,7 +21,7 @@ type SecretPath struct {
 	Name string `path:"name"`
 }
 
-// SecretValue is the body of a call that sets one.
+// SecretValue is the body of a call that sets a secret.
 type SecretValue struct {
 	Value string `json:"value" writeOnly:"true"`
 }
@@ -32,17 +32,35 @@ type secretInput struct {
 }
 
 func (s *server) secretRoutes() {
-	handle(s, route{id: "list-secrets", method: http.MethodGet, path: "/secrets", permission: access.Read,
-		summary: "List the names of the secrets"}, s.listSecrets)
-	respond(s, route{id: "set-secret", method: http.MethodPut, path: "/secrets/{name}", permission: access.Administer,
-		summary: "Create or replace a secret"}, s.setSecret)
-	respond(s, route{id: "delete-secret", method: http.MethodDelete, path: "/secrets/{name}", permission: access.Administer,
-		summary: "Delete a secret"}, s.deleteSecret)
+	handle(s, route{
+		id:         "list-secrets",
+		method:     http.MethodGet,
+		path:       "/secrets",
+		permission: access.Read,
+		summary:    "List the names of the secrets",
+	}, s.listSecrets)
+	handleResponse(s, route{
+		id:         "set-secret",
+		method:     http.MethodPut,
+		path:       "/secrets/{name}",
+		permission: access.Administer,
+		summary:    "Create or replace a secret",
+	}, s.setSecret)
+	handleResponse(s, route{
+		id:         "delete-secret",
+		method:     http.MethodDelete,
+		path:       "/secrets/{name}",
+		permission: access.Administer,
+		summary:    "Delete a secret",
+	}, s.deleteSecret)
 }
 
 func (s *server) listSecrets(ctx context.Context, caller access.Caller, _ *struct{}) (List[Secret], error) {
 	secrets, err := s.Catalog.Secrets(ctx, caller.Tenant)
-	return List[Secret]{Items: each(secrets, func(info catalog.SecretInfo) Secret { return Secret(info) })}, err
+	if err != nil {
+		return List[Secret]{}, err
+	}
+	return List[Secret]{Items: convertAll(secrets, func(info catalog.SecretInfo) Secret { return Secret(info) })}, nil
 }
 
 func (s *server) setSecret(ctx context.Context, caller access.Caller, in *secretInput) (*struct{}, error) {

@@ -1,0 +1,102 @@
+package api
+
+import (
+	"context"
+	"encoding/json"
+	"time"
+
+	"github.com/google/uuid"
+
+	"millrace/app/core/access"
+	"millrace/app/core/run"
+	"millrace/app/core/value"
+	"millrace/app/service/catalog"
+	"millrace/app/service/chat"
+)
+
+// Start is the body of a call that starts a run.
+type Start struct {
+	Inputs json.RawMessage `json:"inputs,omitempty" doc:"An object of the workflow's inputs. Others are dropped."`
+}
+
+// inputs returns nil if the request has no body, or its body no inputs.
+func (s *Start) inputs() (*value.Object, error) {
+	if s == nil {
+		return nil, nil
+	}
+	return parseObject("inputs", s.Inputs)
+}
+
+// IdempotencyHeader is the header of a call that starts a run.
+type IdempotencyHeader struct {
+	Key string `header:"Idempotency-Key" doc:"A repeat with the same key answers with the first run."`
+}
+
+type startInput struct {
+	WorkflowPath
+	IdempotencyHeader
+	Environment string `query:"environment" doc:"Run the version in dev, staging or prod. It takes an editor to run one that triggers don't."`
+	Body        *Start
+}
+
+func (s *server) startRun(ctx context.Context, caller access.Caller, in *startInput) (Run, error) {
+	w, err := s.Catalog.InEnvironment(ctx, caller, in.Workflow, in.Environment)
+	if err != nil {
+		return Run{}, err
+	}
+	inputs, err := in.Body.inputs()
+	if err != nil {
+		return Run{}, err
+	}
+	id, err := s.Engine.LaunchByHand(ctx, caller, w, inputs, in.Key)
+	if err != nil {
+		return Run{}, err
+	}
+	return s.readStartedRun(ctx, caller, w, id), nil
+}
+
+// Message is a message in a workflow's chat.
+type Message struct {
+	Start
+	After string `json:"after,omitempty" format:"uuid" doc:"The run of the message that this one follows. If that hasn't ended within 30s, the answer is 409."`
+}
+
+type messageInput struct {
+	WorkflowPath
+	IdempotencyHeader
+	Body Message
+}
+
+// maxAnswerWait is how long a chat's message waits for the one before it to be answered.
+const maxAnswerWait = 30 * time.Second
+
+func (s *server) sendMessage(ctx context.Context, caller access.Caller, in *messageInput) (Run, error) {
+	w, err := s.Catalog.Workflow(ctx, caller.Tenant, in.Workflow)
+	if err != nil {
+		return Run{}, err
+	}
+	inputs, err := in.Body.inputs()
+	if err != nil {
+		return Run{}, err
+	}
+	after := parseID(in.Body.After)
+	if err := s.Chats.AwaitAnswer(ctx, w, after, maxAnswerWait); err != nil {
+		return Run{}, err
+	}
+	id, err := s.Chats.Send(ctx, caller, w, chat.Message{Inputs: inputs, After: after, Key: in.Key})
+	if err != nil {
+		return Run{}, err
+	}
+	return s.readStartedRun(ctx, caller, w, id), nil
+}
+
+// readStartedRun reads a run that has just been started. If it can't, it answers with what is known without reading:
+// the run does exist, and an error would invite the caller to start another.
+func (s *server) readStartedRun(ctx context.Context, caller access.Caller, w catalog.Workflow, id uuid.UUID) Run {
+	r, err := s.readRun(ctx, caller, id)
+	if err != nil {
+		summary := RunSummary{ID: id.String(), Workflow: w.Name, Version: w.Version, Status: run.Running}
+		return Run{RunSummary: summary, Steps: []Visit{}}
+	}
+	return r
+}
