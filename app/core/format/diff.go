@@ -1,49 +1,60 @@
 package format
 
 import (
-	"cmp"
+	"fmt"
 
 	"github.com/aymanbagabas/go-udiff"
 
 	"millrace/app/core/value"
 )
 
-// Diff is what changed between two specs, written as YAML.
+// diffContextLines is how many unchanged lines are shown around each change.
+const diffContextLines = 4
+
+// Diff is what changed between two specs, written as YAML. It never lists positions on the canvas.
 type Diff struct {
 	udiff.UnifiedDiff
-	// Moved is set if only positions on the canvas did. Those are never listed.
+	// Moved is set if nothing changed but positions.
 	Moved bool
 }
 
-// Compare takes nil for a spec that didn't exist.
+// Compare returns the difference between two specs. before is nil if there was no earlier one.
 func Compare(before, after *value.Object) (Diff, error) {
-	var old string
-	var oldErr error
+	var oldText string
 	if before != nil {
-		old, oldErr = YAML(WithoutPositions(before))
+		text, err := YAML(WithoutPositions(before))
+		if err != nil {
+			return Diff{}, fmt.Errorf("write the earlier spec: %w", err)
+		}
+		oldText = text
 	}
-	text, err := YAML(WithoutPositions(after))
-	if err = cmp.Or(oldErr, err); err != nil {
-		return Diff{}, err
+	newText, err := YAML(WithoutPositions(after))
+	if err != nil {
+		return Diff{}, fmt.Errorf("write the later spec: %w", err)
 	}
-	unified, err := udiff.ToUnifiedDiff("before", "after", old, udiff.Lines(old, text), 4)
-	return Diff{unified, old == text && !value.Identical(before, after)}, err
+	unified, err := udiff.ToUnifiedDiff("before", "after", oldText, udiff.Lines(oldText, newText), diffContextLines)
+	if err != nil {
+		return Diff{}, fmt.Errorf("compare specs: %w", err)
+	}
+	return Diff{UnifiedDiff: unified, Moved: oldText == newText && !value.Identical(before, after)}, nil
 }
 
-// WithoutPositions is a spec with nothing of where its steps are drawn.
+// WithoutPositions returns a spec in which no step has a position, even in an inline workflow. It doesn't change spec.
 func WithoutPositions(spec *value.Object) *value.Object {
 	if !spec.Has("steps") {
 		return spec
 	}
-	plain, steps := spec.Without(), []any{}
+	steps := []any{}
 	for _, step := range spec.Objects("steps") {
 		step = step.Without("position")
-		if block := step.Object("subworkflow").Without(); block.Object("inline") != nil {
-			block.Set("inline", WithoutPositions(block.Object("inline")))
+		if inline := step.Object("subworkflow").Object("inline"); inline != nil {
+			block := step.Object("subworkflow").Without()
+			block.Set("inline", WithoutPositions(inline))
 			step.Set("subworkflow", block)
 		}
 		steps = append(steps, step)
 	}
-	plain.Set("steps", steps)
-	return plain
+	result := spec.Without()
+	result.Set("steps", steps)
+	return result
 }

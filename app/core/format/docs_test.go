@@ -11,8 +11,8 @@ import (
 	"millrace/app/core/workflow"
 )
 
-// knownTo holds an example with envelopes to defining all that it names, but for secrets, which no file can.
-// A bare workflow, as every goagents or tasks file is, relies on a server for the rest too.
+// knownTo returns what an example may refer to. One with envelopes must define every resource that it names, apart
+// from secrets, which no file can define. The references of a workflow without an envelope are not checked.
 func knownTo(example []byte) field.Known {
 	if !regexp.MustCompile(`\bkind"?:`).Match(example) {
 		return field.Known{}

@@ -15,16 +15,20 @@ import (
 	"millrace/app/core/workflow"
 )
 
-// describe is a second opinion on what a definition does, since Export itself relies on Meaning.
+// describe lists what a definition does. It doesn't use Definition.Meaning, because Export itself relies on that.
 func describe(def *workflow.Definition) string {
-	text := fmt.Sprintln(def.Description, def.Triggers.Manual, value.Encode(def.Spec.Object("triggers").Without("manual")), def.Timeout, def.ErrorWorkflow, def.MaxSteps, value.Encode(def.Variables))
+	text := fmt.Sprintln(def.Description, def.Timeout, def.ErrorWorkflow, def.MaxSteps, value.Encode(def.Variables))
+	text += fmt.Sprintln(def.Triggers.Manual, value.Encode(def.Spec.Object("triggers").Without("manual")))
 	for _, in := range def.Inputs {
 		text += fmt.Sprintln(in.Name, in.Label, in.Type, in.Required, in.Options, value.Encode(in.Default))
 	}
 	for _, s := range def.Steps {
-		needs := slices.SortedFunc(slices.Values(s.Needs), func(a, b workflow.Need) int { return strings.Compare(a.Step, b.Step) })
-		text += fmt.Sprintln(s.ID, s.Name, s.Type.Name, value.Encode(s.Block.Without("inline")), s.Routes, needs, s.RunWhen, s.ElseOf,
-			value.Encode([]any{s.Spec.Get("if"), s.Spec.Get("foreach"), s.Spec.Get("loop")}), s.Concurrency, s.Timeout, s.ContinueOnError)
+		needs := slices.Clone(s.Needs)
+		slices.SortFunc(needs, func(a, b workflow.Need) int { return strings.Compare(a.Step, b.Step) })
+		text += fmt.Sprintln(s.ID, s.Name, s.Type.Name, value.Encode(s.Block.Without("inline")))
+		text += fmt.Sprintln(s.Routes, needs, s.RunWhen, s.ElseOf)
+		text += fmt.Sprintln(value.Encode([]any{s.Spec.Get("if"), s.Spec.Get("foreach"), s.Spec.Get("loop")}))
+		text += fmt.Sprintln(s.Concurrency, s.Timeout, s.ContinueOnError)
 		if s.CanRetry() {
 			text += fmt.Sprintln(s.Retry.MaxAttempts, s.Retry.Backoff(1), s.Retry.Backoff(2))
 		}
@@ -49,7 +53,8 @@ func TestExportThenImportGivesTheSameDefinition(t *testing.T) {
 		t.Run(string(as), func(t *testing.T) {
 			schema := compileSchema(t, as)
 			rapid.Check(t, func(t *rapid.T) {
-				original := mustRead(t, string(value.Encode(author{t, as}.spec(1))))
+				spec := specGenerator{T: t, format: as}.spec(1)
+				original := mustRead(t, string(value.Encode(spec)))
 				file := export(t, original, as)
 				imported := mustRead(t, file)
 				if got, want := describe(imported.Workflow), describe(original.Workflow); got != want {
@@ -79,7 +84,9 @@ func TestAFileSurvivesExportInItsOwnFormat(t *testing.T) {
 func TestExportNamesWhatAFormatCannotSay(t *testing.T) {
 	const once = "settings: {retry: {maximumAttempts: 1}}\n"
 	pair := func(a, b string) string {
-		return once + "steps:\n  - {id: a, type: transform, transform: {value: 1}, " + a + "}\n  - {id: b, type: transform, transform: {value: 2}, " + b + "}\n"
+		return once + "steps:\n" +
+			"  - {id: a, type: transform, transform: {value: 1}, " + a + "}\n" +
+			"  - {id: b, type: transform, transform: {value: 2}, " + b + "}\n"
 	}
 	for _, c := range []struct {
 		as         format.Format
@@ -90,12 +97,32 @@ func TestExportNamesWhatAFormatCannotSay(t *testing.T) {
 		{format.Goagents, pair("", "needs: [a], runWhen: always"), "steps.b.runWhen: this format runs a step when any"},
 		{format.Goagents, pair("loop: {maxRounds: 2}", ""), "steps.a.loop: has no equivalent"},
 		{format.Goagents, pair("", "") + "result: 1", "result: has no equivalent"},
-		{format.Goagents, pair("", "") + "triggers: {manual: {enabled: false}}", "triggers: this format has one trigger or none"},
+		{
+			as:   format.Goagents,
+			spec: pair("", "") + "triggers: {manual: {enabled: false}}",
+			want: "triggers: this format has one trigger or none",
+		},
 		{format.Tasks, pair("", "") + "variables: {v: 1}", "variables: has no equivalent"},
-		{format.Tasks, once + "steps: [{id: a, type: delay, delay: {seconds: 1}}]", "steps.a.type: this format has no such type"},
-		{format.Tasks, once + "steps: [{id: a, type: prompt, prompt: {prompt: x, system: y}}]", "steps.a.prompt.system: has no equivalent"},
-		{format.Tasks, "steps: [{id: a, type: prompt, prompt: {prompt: x}}]", "steps.a.retry: this format has only fixed intervals"},
-		{format.Tasks, "settings: {retry: {maximumAttempts: 2}}\nsteps: [{id: a, type: tool, tool: {tool: a/b}}]", "steps.a.retry: "},
+		{
+			as:   format.Tasks,
+			spec: once + "steps: [{id: a, type: delay, delay: {seconds: 1}}]",
+			want: "steps.a.type: this format has no such type",
+		},
+		{
+			as:   format.Tasks,
+			spec: once + "steps: [{id: a, type: prompt, prompt: {prompt: x, system: y}}]",
+			want: "steps.a.prompt.system: has no equivalent",
+		},
+		{
+			as:   format.Tasks,
+			spec: "steps: [{id: a, type: prompt, prompt: {prompt: x}}]",
+			want: "steps.a.retry: this format has only fixed intervals",
+		},
+		{
+			as:   format.Tasks,
+			spec: "settings: {retry: {maximumAttempts: 2}}\nsteps: [{id: a, type: tool, tool: {tool: a/b}}]",
+			want: "steps.a.retry: ",
+		},
 		{"xml", pair("", ""), `no format "xml"`},
 	} {
 		_, err := format.Export(mustRead(t, c.spec), "wf_1", 1, c.as)
@@ -122,7 +149,10 @@ func TestExportedYAMLReadsWellElsewhere(t *testing.T) {
 }
 
 func TestExportKeepsADescriptionFromTheMetadata(t *testing.T) {
-	r := mustRead(t, "kind: AgenticWorkflow\nmetadata: {name: n, description: Counts}\nspec: {steps: [{id: a, type: transform, transform: {value: 1}}]}")
+	r := mustRead(t, `
+kind: AgenticWorkflow
+metadata: {name: n, description: Counts}
+spec: {steps: [{id: a, type: transform, transform: {value: 1}}]}`)
 	for _, as := range format.Formats {
 		if got := mustRead(t, export(t, r, as)); got.Name != "n" || got.Description != "Counts" {
 			t.Errorf("%s gave %q, %q", as, got.Name, got.Description)
@@ -133,7 +163,8 @@ func TestExportKeepsADescriptionFromTheMetadata(t *testing.T) {
 func TestAWorkspaceThatOnlyChildrenUseIsNotDropped(t *testing.T) {
 	r := mustRead(t, "workspace: {}\nsteps: [{id: a, type: subworkflow, subworkflow: {workflow: build}}]")
 	for _, as := range []format.Format{format.Goagents, format.Tasks} {
-		if _, err := format.Export(r, "wf_1", 1, as); err == nil || !strings.Contains(err.Error(), "workspace: this format") {
+		_, err := format.Export(r, "wf_1", 1, as)
+		if err == nil || !strings.Contains(err.Error(), "workspace: this format") {
 			t.Errorf("%s: %v", as, err)
 		}
 	}

@@ -8,15 +8,14 @@ import (
 
 	"millrace/app/core/problem"
 	"millrace/app/core/resource"
-	"millrace/app/core/value"
 )
 
-// A tasks file has no field for an id, so an export says in a comment where it came from.
+// exportComment begins an exported tasks file, which has no field for the workflow's id.
 const exportComment = "# Uploading this file changes the Millrace workflow with the id "
 
 var (
 	exportedFrom = regexp.MustCompile(`(?m)^` + exportComment + `([\w-]+)`)
-	// A browser numbers a download whose name is taken.
+	// downloadNumber matches what a browser adds to the name of a download if that name is taken.
 	downloadNumber = regexp.MustCompile(` ?\(\d+\)$`)
 )
 
@@ -38,23 +37,33 @@ func Identify(file File) (Identity, bool) {
 	if len(docs) != 1 {
 		return Identity{}, false
 	}
-	if top, _ := docs[0].value.(*value.Object); top == nil || isEnveloped(top) {
+	if top := docs[0].object(); top == nil || isEnveloped(top) {
 		return Identity{}, false
 	}
-	p, stem := open(file, docs[0], &ignored), stemOf(file.Name)
+	r := readResource(file, docs[0], &ignored)
+	stem := fileStem(file.Name)
 	identity := Identity{
-		ID: p.Alias, Title: p.Title, Name: p.Name,
-		DigestName: cmp.Or(resource.DigestNameFrom(p.Title), resource.DigestNameFrom(stem)),
-		Stem:       strings.TrimSuffix(downloadNumber.ReplaceAllString(stem, ""), "."+string(Goagents)),
+		ID:         r.Alias,
+		Title:      r.Title,
+		Name:       r.Name,
+		DigestName: cmp.Or(resource.DigestNameFrom(r.Title), resource.DigestNameFrom(stem)),
+		Stem:       strings.TrimSuffix(downloadNumber.ReplaceAllString(stem, ""), goagentsSuffix),
 	}
-	text, _ := Text(file.Data) // It has just been read.
-	if match := exportedFrom.FindStringSubmatch(text); match != nil && p.format == Tasks {
-		identity.ID = match[1]
+	if r.format == Tasks {
+		text, _ := Text(file.Data) // It can't fail, since readDocuments has decoded the same data.
+		if match := exportedFrom.FindStringSubmatch(text); match != nil {
+			identity.ID = match[1]
+		}
 	}
 	return identity, true
 }
 
-func stemOf(fileName string) string {
+// goagentsSuffix stands before the extension in the name of an exported goagents file.
+const goagentsSuffix = "." + string(Goagents)
+
+// fileStem returns a file's name without its folder, its extension and goagentsSuffix.
+func fileStem(fileName string) string {
 	base := path.Base(strings.ReplaceAll(fileName, `\`, "/"))
-	return strings.TrimSuffix(strings.TrimSuffix(base, path.Ext(base)), "."+string(Goagents))
+	base = strings.TrimSuffix(base, path.Ext(base))
+	return strings.TrimSuffix(base, goagentsSuffix)
 }

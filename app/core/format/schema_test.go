@@ -15,17 +15,17 @@ import (
 // decode reads a file as an editor would, without Millrace's own reader.
 func decode(t rapid.TB, text string) any {
 	t.Helper()
-	v, err := jsonschema.UnmarshalJSON(strings.NewReader(text))
-	if err != nil {
-		err = yaml.Unmarshal([]byte(text), &v)
+	if v, err := jsonschema.UnmarshalJSON(strings.NewReader(text)); err == nil {
+		return v
 	}
-	if err != nil {
+	var v any
+	if err := yaml.Unmarshal([]byte(text), &v); err != nil {
 		t.Fatalf("%v in\n%s", err, text)
 	}
 	return v
 }
 
-// compileSchema also holds the schema to the draft that it names.
+// compileSchema compiles a format's schema, which also checks it against the version of JSON Schema that it names.
 func compileSchema(t *testing.T, of format.Format) *jsonschema.Schema {
 	t.Helper()
 	compiler := jsonschema.NewCompiler()
@@ -40,32 +40,62 @@ func compileSchema(t *testing.T, of format.Format) *jsonschema.Schema {
 }
 
 func TestSchemasTellGoodFilesFromBad(t *testing.T) {
-	// Each slip replaces one text with another.
+	// A mistake replaces one text in a good file with another.
+	type mistake struct{ old, new string }
 	for _, c := range []struct {
-		format format.Format
-		good   string
-		slips  [][2]string
+		format   format.Format
+		good     string
+		mistakes []mistake
 	}{
-		{format.Native, tasksAsNative, [][2]string{
-			{"type: tool", "type: tol"}, {"elseOf", "else_of"}, {"maxRounds: 3", "maxRounds: 0"}, {"id: only", "id: o o"}, {", command: {command: ./warm}", ""},
-		}},
-		{format.Native, "kind: Model\nmetadata: {name: m}\nspec: {provider: openai, model: tiny, apiCredential: c}", [][2]string{
-			{"Model", "Agent"}, {"name: m", "name: M"},
-		}},
-		{format.Goagents, goagentsFile, [][2]string{
-			{`"llm"`, `"lm"`}, {"depends_on", "needs"}, {"1h30m", "soon"}, {"workflow_id\": \"wf_order", "flow\": \"wf_order"}, {`"prompt": "Say why"`, ""}, {"channel", "room"},
-		}},
-		{format.Tasks, tasksFile, [][2]string{
-			{"/v1", "/v2"}, {"else_of", "elseOf"}, {"retries: 2", "retries: two"}, {"run: ./warm, ", ""}, {"uses: transform", "uses: magic"}, {"warm:", "warm up:"},
-		}},
+		{
+			format: format.Native,
+			good:   tasksAsNative,
+			mistakes: []mistake{
+				{"type: tool", "type: tol"},
+				{"elseOf", "else_of"},
+				{"maxRounds: 3", "maxRounds: 0"},
+				{"id: only", "id: o o"},
+				{", command: {command: ./warm}", ""},
+			},
+		},
+		{
+			format:   format.Native,
+			good:     "kind: Model\nmetadata: {name: m}\nspec: {provider: openai, model: tiny, apiCredential: c}",
+			mistakes: []mistake{{"Model", "Agent"}, {"name: m", "name: M"}},
+		},
+		{
+			format: format.Goagents,
+			good:   goagentsFile,
+			mistakes: []mistake{
+				{`"llm"`, `"lm"`},
+				{"depends_on", "needs"},
+				{"1h30m", "soon"},
+				{`workflow_id": "wf_order`, `flow": "wf_order`},
+				{`"prompt": "Say why"`, ""},
+				{"channel", "room"},
+			},
+		},
+		{
+			format: format.Tasks,
+			good:   tasksFile,
+			mistakes: []mistake{
+				{"/v1", "/v2"},
+				{"else_of", "elseOf"},
+				{"retries: 2", "retries: two"},
+				{"run: ./warm, ", ""},
+				{"uses: transform", "uses: magic"},
+				{"warm:", "warm up:"},
+			},
+		},
 	} {
 		schema := compileSchema(t, c.format)
 		if err := schema.Validate(decode(t, c.good)); err != nil {
 			t.Errorf("%s: %v", c.format, err)
 		}
-		for _, slip := range c.slips {
-			if schema.Validate(decode(t, strings.Replace(c.good, slip[0], slip[1], 1))) == nil {
-				t.Errorf("%s accepts %q for %q", c.format, slip[1], slip[0])
+		for _, m := range c.mistakes {
+			bad := strings.Replace(c.good, m.old, m.new, 1)
+			if err := schema.Validate(decode(t, bad)); err == nil {
+				t.Errorf("%s accepts %q for %q", c.format, m.new, m.old)
 			}
 		}
 	}

@@ -11,56 +11,39 @@ import (
 	"millrace/app/core/workflow"
 )
 
+// writeTasks returns a workflow as a tasks file, without what that format can't express.
 func writeTasks(r *resource.Resource) *value.Object {
 	file := value.NewObject("version", tasksVersion, "title", cmp.Or(r.Title, r.Name))
 	setText(file, "description", r.Description)
-	return writeTaskList(file, r.Workflow)
-}
-
-// writeTaskList adds a workflow to the top of a file, or to the block of a task that holds it.
-func writeTaskList(file *value.Object, def *workflow.Definition) *value.Object {
-	setText(file, "description", def.Description)
-	inputs, tasks := value.NewObject(), value.NewObject()
-	for i, declared := range def.Spec.Objects("inputs") {
-		input := value.NewObject("type", def.Inputs[i].Type)
-		for key, v := range declared.Without("name").All() {
-			input.Set(key, v)
-		}
-		inputs.Set(def.Inputs[i].Name, input)
-	}
-	if inputs.Len() > 0 {
-		file.Set("inputs", inputs)
-	}
-	above := ""
-	for _, s := range def.Steps {
-		tasks.Set(s.ID, writeTask(s, above))
-		above = s.ID
-	}
-	file.Set("tasks", tasks)
+	writeTasksWorkflow(file, r.Workflow)
 	return file
 }
 
-func inMilliseconds(d time.Duration) value.Number {
-	return value.Number(strconv.FormatFloat(float64(d.Microseconds())/1000, 'f', -1, 64))
+// writeTasksWorkflow writes a workflow into the top of a file, or into the field of the task that holds it.
+func writeTasksWorkflow(into *value.Object, def *workflow.Definition) {
+	setText(into, "description", def.Description)
+	if inputs := writeInputs(def); inputs.Len() > 0 {
+		into.Set("inputs", inputs)
+	}
+	tasks := value.NewObject()
+	previousID := ""
+	for _, s := range def.Steps {
+		tasks.Set(s.ID, writeTask(s, previousID))
+		previousID = s.ID
+	}
+	into.Set("tasks", tasks)
 }
 
-func writeTask(s *workflow.Step, above string) *value.Object {
+func writeTask(s *workflow.Step, previousID string) *value.Object {
 	task := value.NewObject()
-	copyAs(task, "title", s.Spec, "name")
-	var needs, implied []string
-	for _, need := range s.Needs {
-		needs = append(needs, need.Step)
-	}
-	if above != "" && s.ElseOf == "" {
-		implied = []string{above}
-	}
-	if !slices.Equal(needs, implied) || s.Needs != nil && len(needs) == 0 {
-		task.Set("needs", value.List(needs))
-	}
-	for _, names := range [][2]string{{"run_when", "runWhen"}, {"if", "if"}, {"else_of", "elseOf"}, {"foreach", "foreach"}, {"concurrency", "concurrency"}} {
-		copyAs(task, names[0], s.Spec, names[1])
-	}
-	writeExecutor(task, s)
+	copyMember(task, "title", s.Spec, "name")
+	writeNeeds(task, s, previousID)
+	copyMember(task, "run_when", s.Spec, "runWhen")
+	copyMember(task, "if", s.Spec, "if")
+	copyMember(task, "else_of", s.Spec, "elseOf")
+	copyMember(task, "foreach", s.Spec, "foreach")
+	copyMember(task, "concurrency", s.Spec, "concurrency")
+	writeTaskKind(task, s)
 	if s.Loop != nil {
 		loop := s.Spec.Object("loop").Without("delaySeconds")
 		if s.Spec.Object("loop").Has("delaySeconds") {
@@ -68,38 +51,41 @@ func writeTask(s *workflow.Step, above string) *value.Object {
 		}
 		task.Set("loop", loop)
 	}
-	switch own := s.Spec.Object("retry"); {
-	case own.Has("initialIntervalSeconds") || s.CanRetry() && s.Retry.Backoff(1) != time.Second:
-		task.Set("retries", value.NewObject("maxAttempts", value.Int(s.Retry.MaxAttempts), "delayMs", inMilliseconds(s.Retry.Backoff(1))))
-	case own != nil || s.CanRetry() && s.Retry.MaxAttempts > 1:
-		task.Set("retries", value.Int(s.Retry.MaxAttempts-1))
-	}
+	writeRetries(task, s)
 	if s.ContinueOnError {
 		task.Set("required", false)
 	}
-	if seconds(s.Timeout) != foreignTimeout {
+	if inSeconds(s.Timeout) != defaultTimeoutSeconds {
 		task.Set("timeoutMs", inMilliseconds(s.Timeout))
 	}
 	return task
 }
 
-func writeExecutor(task *value.Object, s *workflow.Step) {
-	block := s.Spec.Object(s.Type.Name)
-	for _, e := range executors {
-		if e.stepType != s.Type || e.name == "agent" && !block.Has("agent") {
-			continue
-		}
-		if e.byUses() {
-			task.Set("uses", e.name)
-		}
-		for _, names := range e.fields {
-			copyAs(task, names[0], block, names[1])
-		}
-		if s.Inline != nil {
-			task.Set("workflow", writeTaskList(value.NewObject(), s.Inline))
-		}
-		return
+// writeNeeds lists a step's needs, unless they are the ones that readNeeds would give it anyway.
+func writeNeeds(task *value.Object, s *workflow.Step, previousID string) {
+	var needs, implied []string
+	for _, need := range s.Needs {
+		needs = append(needs, need.Step)
+	}
+	if previousID != "" && s.ElseOf == "" {
+		implied = []string{previousID}
+	}
+	isEmptyList := s.Needs != nil && len(needs) == 0
+	if isEmptyList || !slices.Equal(needs, implied) {
+		task.Set("needs", value.List(needs))
 	}
 }
 
-// writeYAML folds no line, which would split a placeholder.
+func writeRetries(task *value.Object, s *workflow.Step) {
+	switch {
+	case hasOwnRetryDelay(s):
+		delay := inMilliseconds(s.Retry.Backoff(1))
+		task.Set("retries", value.NewObject("maxAttempts", value.Int(s.Retry.MaxAttempts), "delayMs", delay))
+	case s.Spec.Object("retry") != nil || s.CanRetry() && s.Retry.MaxAttempts > 1:
+		task.Set("retries", value.Int(s.Retry.MaxAttempts-1))
+	}
+}
+
+func inMilliseconds(d time.Duration) value.Number {
+	return value.Number(strconv.FormatFloat(float64(d.Microseconds())/1000, 'f', -1, 64))
+}

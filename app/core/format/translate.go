@@ -1,5 +1,9 @@
 package format
 
+// A goagents or tasks file is read in two steps. It is checked against the format's own field declarations, and then
+// a native spec is built from its parts. Each part remembers where it stood, so that a problem which is found in the
+// native spec can be reported at its place in the file.
+
 import (
 	"strconv"
 	"strings"
@@ -11,41 +15,52 @@ import (
 	"millrace/app/core/workflow"
 )
 
-// Another format is read by checking it against its own declarations, and then building the
-// native spec of its parts. Each part remembers where it stood, for the native check's problems.
+// defaultTimeoutSeconds is the timeout of a step that names none, in both the goagents and the tasks format.
+const defaultTimeoutSeconds = value.Number("3600")
 
-// A step of either format that names no timeout gets this one.
-const foreignTimeout = value.Number("3600")
-
-// source is a value in a file, and where it stands.
+// source is a place in the file that is being translated, with the value there if there is one.
 type source struct {
 	value   any
 	present bool
-	lines   *lines
+	lines   *lineTree
 	at      problem.Path
 }
 
+func newSource(doc document) source { return source{value: doc.value, present: true, lines: doc.lines} }
+
+// get returns a member or an item, which need not be present.
 func (s source) get(key string) source {
 	v, present := value.Child(s.value, key)
-	return source{v, present, s.lines.at(problem.Path{key}), s.at.Key(key)}
+	return source{value: v, present: present, lines: s.lines.at(problem.Path{key}), at: s.at.Key(key)}
 }
 
-// as is another value in the same place.
-func (s source) as(v any) source { return source{v, true, &lines{line: s.lines.line}, s.at} }
+// with returns another value in the same place.
+func (s source) with(v any) source {
+	return source{value: v, present: true, lines: &lineTree{line: s.lines.line}, at: s.at}
+}
 
-// convert is as, for a source that is there.
+// convert changes the value if it is present.
 func (s source) convert(change func(any) any) source {
 	if !s.present {
 		return s
 	}
-	return s.as(change(s.value))
+	return s.with(change(s.value))
 }
 
-func (s source) or(other source) source {
+// or returns s if it is present, and otherwise the fallback.
+func (s source) or(fallback source) source {
 	if s.present {
 		return s
 	}
-	return other
+	return fallback
+}
+
+// unless treats the given scalar as if the value were left out.
+func (s source) unless(scalar any) source {
+	if s.value == scalar {
+		s.present = false
+	}
+	return s
 }
 
 func (s source) items() []source {
@@ -58,36 +73,42 @@ func (s source) items() []source {
 }
 
 func (s source) keys() []string {
-	o, _ := s.value.(*value.Object)
-	return o.Keys()
+	object, _ := s.value.(*value.Object)
+	return object.Keys()
 }
 
 func (s source) text() string { return value.Text(s.value) }
 
-// checked is what is valid of an object, in the same place.
+// checked checks an object against its fields, and returns it with only the valid members.
 func (s source) checked(fields []field.Field, check field.Checker) source {
 	s.value = check.Object(fields, s.value, s.at)
 	return s
 }
 
+// document returns the value, ready to be put anywhere in a native spec.
+func (s source) document() document {
+	lines := &lineTree{line: s.lines.line, children: s.lines.children, moved: true, origin: s.at}
+	return document{value: s.value, lines: lines}
+}
+
 // target is an object of the native spec that is being built.
 type target struct{ document }
 
+// newTarget returns an empty object whose problems are reported at from.
 func newTarget(from source) target {
-	return target{document{value.NewObject(), &lines{line: from.lines.line, origin: from.at, moved: true}}}
+	return target{document: from.with(value.NewObject()).document()}
 }
 
-func (t target) object() *value.Object { return t.value.(*value.Object) }
-
-// set copies a source that is there.
+// set copies a source if it is present.
 func (t target) set(key string, from source) {
 	if from.present {
 		t.attach(key, from.document())
 	}
 }
 
-// expect is set for a field that may be required: if it isn't there, it is missed under its own name.
-func (t target) expect(key string, from source) {
+// setOrReserve is set for a field that may be required. If the source is absent, it still records its place,
+// so that the missing field is reported under the name that the file would use.
+func (t target) setOrReserve(key string, from source) {
 	t.lines.set(key, from.document().lines)
 	t.set(key, from)
 }
@@ -97,15 +118,15 @@ func (t target) attach(key string, d document) {
 	t.lines.set(key, d.lines)
 }
 
-// child is the object under key. It is made, standing for from, when it is first asked for.
+// child returns the object under key. If there is none yet, it adds one whose problems are reported at from.
 func (t target) child(key string, from source) target {
 	if !t.object().Has(key) {
 		t.attach(key, newTarget(from).document)
 	}
-	return target{document{t.object().Get(key), t.lines.children[key]}}
+	return target{document: document{value: t.object().Get(key), lines: t.lines.children[key]}}
 }
 
-// setIn is set in the object under block, which is made only if there is something to set.
+// setIn is set in the object under block, which is added only if the source is present.
 func (t target) setIn(block, key string, from source) {
 	if from.present {
 		t.child(block, from).set(key, from)
@@ -113,45 +134,45 @@ func (t target) setIn(block, key string, from source) {
 }
 
 func (t target) setList(key string, from source, items []document) {
-	list := from.as([]any{}).document()
+	list := from.with([]any{}).document()
 	for _, item := range items {
 		list.append(item)
 	}
 	t.attach(key, list)
 }
 
-// setSteps also lets a run visit them all. Neither format can loop back, or raise that limit itself.
+// setSteps sets a spec's steps, and raises maxSteps so that a run can visit them all.
+// Neither format can loop back, or raise that limit itself.
 func (t target) setSteps(from source, steps []document) {
 	t.setList("steps", from, steps)
 	if len(steps) > workflow.DefaultMaxSteps {
-		t.setIn("settings", "maxSteps", from.as(value.Int(min(len(steps), workflow.MaxDeclaredSteps))))
+		t.setIn("settings", "maxSteps", from.with(value.Int(min(len(steps), workflow.MaxDeclaredSteps))))
 	}
 }
 
-func (s source) document() document {
-	return document{s.value, &lines{line: s.lines.line, children: s.lines.children, origin: s.at, moved: true}}
+// setStubType makes a valid step of one whose type is missing or wrong, which has been reported.
+// The step keeps its id, so that the steps which name it are not reported too.
+func (t target) setStubType(from source) {
+	t.set("type", from.with(workflow.Transform.Name))
+	t.child(workflow.Transform.Name, from).set("value", from.with(nil))
 }
 
-// standIn keeps the id of a step whose kind is in doubt, so that what names it isn't reported too.
-func (t target) standIn(from source) {
-	t.set("type", from.as(workflow.Transform.Name))
-	t.child(workflow.Transform.Name, from).set("value", from.as(nil))
-}
-
-// startRetries sets the policy that both formats start from: no retry, and fixed intervals.
-func (t target) startRetries(settings, retries source) {
+// setDefaultRetry sets the policy that both formats start from: fixed intervals, and no retry unless retries says so.
+func (t target) setDefaultRetry(settings, retries source) {
+	one := retries.with(value.Int(1))
 	policy := t.child("settings", settings).child("retry", retries)
-	policy.set("maximumAttempts", retries.convert(plusOne).or(retries.as(value.Int(1))))
-	policy.set("backoffCoefficient", retries.as(value.Int(1)))
+	policy.set("maximumAttempts", retries.convert(retriesToAttempts).or(one))
+	policy.set("backoffCoefficient", one)
 }
 
-func plusOne(retries any) any { return value.Int(int(retries.(value.Number).Float()) + 1) }
+// retriesToAttempts adds the first attempt to a checked number of retries.
+func retriesToAttempts(retries any) any { return value.Int(int(retries.(value.Number).Float()) + 1) }
 
-func seconds(d time.Duration) value.Number {
+func inSeconds(d time.Duration) value.Number {
 	return value.Number(strconv.FormatFloat(d.Seconds(), 'f', -1, 64))
 }
 
-// wording puts the native check's messages into a format's own words.
+// wording puts the messages about a native spec into each format's own terms.
 var wording = map[Format]*strings.Replacer{
 	Native: strings.NewReplacer(),
 	Goagents: strings.NewReplacer(
@@ -161,8 +182,15 @@ var wording = map[Format]*strings.Replacer{
 		"beside workflow;", "beside workflow_id;",
 	),
 	Tasks: strings.NewReplacer(
-		`step "`, `task "`, "a step ", "a task ", "a step,", "a task,", "the step ", "the task ", "this step ", "this task ", "one step", "one task",
-		"steps in all", "tasks in all", `mean "steps.`, `mean "tasks.`, "inputs, steps, vars", "inputs, tasks",
+		`step "`, `task "`,
+		"a step ", "a task ",
+		"a step,", "a task,",
+		"the step ", "the task ",
+		"this step ", "this task ",
+		"one step", "one task",
+		"steps in all", "tasks in all",
+		`mean "steps.`, `mean "tasks.`,
+		"inputs, steps, vars", "inputs, tasks",
 		"one of these links", "one of these links; a task without needs waits for the one above it",
 	),
 }

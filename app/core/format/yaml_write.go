@@ -8,30 +8,16 @@ import (
 	"millrace/app/core/value"
 )
 
-// YAML writes a value so that it reads back the same.
+// YAML writes a value so that it reads back the same. It folds no line, because that could split a placeholder.
 func YAML(v any) (string, error) {
 	data, err := yaml.Dump(yamlNode(v), yaml.WithIndent(2), yaml.WithCompactSeqIndent(false), yaml.WithLineWidth(-1))
 	return string(data), err
 }
 
-var (
-	plainText = regexp.MustCompile(`^[\pL_][\pL\d_ ./()=<>+-]*[\pL\d_.)]$|^\pL$`)
-	blockText = regexp.MustCompile(`^[\pL\d{#][\pL\pN\pP\pS ]*(?:\n[\pL\pN\pP\pS ]*)+$`)
-	// Other tools may still read YAML 1.1.
-	oldBoolean = regexp.MustCompile(`(?i)^(?:y|yes|n|no|on|off)$`)
-)
-
-// yamlNode quotes any text that isn't plainly safe bare or as a block.
 func yamlNode(v any) *yaml.Node {
 	switch v := v.(type) {
 	case string:
-		node := &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: v, Style: yaml.DoubleQuotedStyle}
-		if plainText.MatchString(v) && plain(v) == any(v) && !oldBoolean.MatchString(v) {
-			node.Style = 0
-		} else if blockText.MatchString(v) {
-			node.Style = yaml.LiteralStyle
-		}
-		return node
+		return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: v, Style: textStyle(v)}
 	case []any:
 		node := &yaml.Node{Kind: yaml.SequenceNode}
 		for _, item := range v {
@@ -49,5 +35,25 @@ func yamlNode(v any) *yaml.Node {
 		return node
 	default:
 		return &yaml.Node{Kind: yaml.ScalarNode, Value: string(value.Encode(v))}
+	}
+}
+
+var (
+	safeUnquoted = regexp.MustCompile(`^[\pL_][\pL\d_ ./()=<>+-]*[\pL\d_.)]$|^\pL$`)
+	safeInBlock  = regexp.MustCompile(`^[\pL\d{#][\pL\pN\pP\pS ]*(?:\n[\pL\pN\pP\pS ]*)+$`)
+	// yaml11Boolean matches the words that are booleans to tools which still read YAML 1.1.
+	yaml11Boolean = regexp.MustCompile(`(?i)^(?:y|yes|n|no|on|off)$`)
+)
+
+// textStyle quotes any text that isn't certain to read back the same without quotes, or as a block.
+func textStyle(text string) yaml.Style {
+	const unquoted yaml.Style = 0
+	switch {
+	case safeUnquoted.MatchString(text) && resolveUnquoted(text) == text && !yaml11Boolean.MatchString(text):
+		return unquoted
+	case safeInBlock.MatchString(text):
+		return yaml.LiteralStyle
+	default:
+		return yaml.DoubleQuotedStyle
 	}
 }
