@@ -11,24 +11,26 @@ import (
 	"millrace/app/core/workflow"
 )
 
-// Labels says a path into a document in the words of its forms: steps by their names, and fields by their labels.
-// The path may name a step by its position or by its id. It leaves out what no form shows, such as "spec".
-func Labels(document *value.Object, path problem.Path) (labels []string) {
+// Labels translates a path into a document to the words of its forms: steps by their names, and fields by their
+// labels. The path may name a step by its position or by its id. What no form shows, such as "spec", is left out.
+func Labels(document *value.Object, path problem.Path) []string {
+	var labels []string
 	declared := field.Field{Kind: field.Object, Fields: DocumentFields(document.Text("kind"))}
-	var at any = document
+	var current any = document
 	for i, key := range path {
-		parent := asObject(at)
-		at = childOf(at, key)
-		switch f, isDeclared := field.Find(declared.Fields, key); {
+		parent := asObject(current)
+		current = childOf(current, key)
+		f, isDeclared := field.Find(declared.Fields, key)
+		switch {
 		case declared.Group == field.Drawn && (declared.Name == "steps" || declared.Name == "nodes"):
-			declared = field.Field{Kind: field.Object, Fields: fieldsOfStep(declared, asObject(at))}
-			labels = append(labels, cmp.Or(nameOf(asObject(at)), key))
+			declared = field.Field{Kind: field.Object, Fields: fieldsOfStep(declared, asObject(current))}
+			labels = append(labels, cmp.Or(nameOf(asObject(current)), key))
 		case isDeclared && key == "inline":
 			declared = field.Field{Kind: field.Object, Fields: workflow.Fields}
 		case isDeclared:
 			declared = f.Among(parent)
-			isFrame := i == 0 || key == parent.Text("type") || key == "steps" || key == "flow" || key == "nodes"
-			if !isFrame || i == len(path)-1 {
+			isHidden := i == 0 || key == parent.Text("type") || key == "steps" || key == "flow" || key == "nodes"
+			if !isHidden || i == len(path)-1 {
 				labels = append(labels, f.Title())
 			}
 		default:
@@ -42,7 +44,7 @@ func Labels(document *value.Object, path problem.Path) (labels []string) {
 // childOf is value.Child, but also finds an item of a list by its id or its name.
 func childOf(v any, key string) any {
 	if _, err := strconv.Atoi(key); err != nil && TypeOf(v) == List {
-		return keyed(v).Get(key)
+		return indexByName(v).Get(key)
 	}
 	child, _ := value.Child(v, key)
 	return child
@@ -52,10 +54,10 @@ func fieldsOfStep(list field.Field, step *value.Object) []field.Field {
 	if list.Name == "nodes" {
 		return resource.NodeFields
 	}
-	return cmp.Or(typeOf(step), workflow.Transform).StepFields()
+	return cmp.Or(stepTypeOf(step), workflow.Transform).StepFields()
 }
 
-// nameOf is what pages call a step or a playbook's node.
+// nameOf returns what pages call a step or a playbook's node.
 func nameOf(step *value.Object) string {
 	return value.Printable(cmp.Or(step.Text("name"), step.Text("label"), step.Text("ref"), idOf(step)))
 }

@@ -7,65 +7,78 @@ import (
 	"millrace/app/core/workflow"
 )
 
-// said is the links that each step spells out: its own routes, and its own needs and else.
-type said struct{ routes, needs map[string][]workflow.Link }
+// routePorts lists the fields of a step that hold its routes.
+var routePorts = []workflow.Port{workflow.Next, workflow.IfTrue, workflow.IfFalse, workflow.OnCase, workflow.OnError}
 
-func bySayer(links []workflow.Link) said {
-	s := said{map[string][]workflow.Link{}, map[string][]workflow.Link{}}
+// linksByStep groups links by the step that they are written in: a route in its start, a need or an else in its end.
+type linksByStep struct{ routes, needs map[string][]workflow.Link }
+
+func groupByStep(links []workflow.Link) linksByStep {
+	grouped := linksByStep{routes: map[string][]workflow.Link{}, needs: map[string][]workflow.Link{}}
 	for _, l := range links {
 		if l.Kind == workflow.ByRoute {
-			s.routes[l.From] = append(s.routes[l.From], l)
+			grouped.routes[l.From] = append(grouped.routes[l.From], l)
 		} else {
-			s.needs[l.To] = append(s.needs[l.To], l)
+			grouped.needs[l.To] = append(grouped.needs[l.To], l)
 		}
 	}
-	return s
+	return grouped
 }
 
-// write puts the links back unless there is an error, and only into the steps where they have changed.
-func (w *wiring) write(err error) error {
-	if err != nil {
-		return err
-	}
-	before, now := bySayer(w.before), bySayer(w.links)
-	for _, step := range w.spec.Objects("steps") {
-		if id := idOf(step); !slices.Equal(before.routes[id], now.routes[id]) {
-			spellOutCases(step)
-			writeRoutes(step, now.routes[id])
+// write puts the links into the spec. It touches only the steps whose links have changed.
+func (le *linkEditor) write() {
+	before, after := groupByStep(le.original), groupByStep(le.links)
+	for _, step := range le.spec.Objects("steps") {
+		id := idOf(step)
+		if !slices.Equal(before.routes[id], after.routes[id]) {
+			declareCases(step)
+			writeRoutes(step, after.routes[id])
 		}
-		if id := idOf(step); !slices.Equal(before.needs[id], now.needs[id]) {
-			writeNeeds(step, now.needs[id])
+		if !slices.Equal(before.needs[id], after.needs[id]) {
+			writeNeeds(step, after.needs[id])
 		}
 	}
-	w.writeStart(ends(before.routes[workflow.StartID]), ends(now.routes[workflow.StartID]))
-	return nil
+	le.writeStart(endsOf(before.routes[workflow.StartID]), endsOf(after.routes[workflow.StartID]))
 }
 
-func ends(links []workflow.Link) []string {
-	ids := []string{}
+func endsOf(links []workflow.Link) []string {
+	var ids []string
 	for _, l := range links {
 		ids = append(ids, l.To)
 	}
 	return ids
 }
 
-// writeStart names the start as soon as leaving it out would also begin a step that is merely unconnected.
-func (w *wiring) writeStart(before, now []string) {
-	led := map[string]bool{}
-	for _, l := range w.links {
-		led[l.To] = led[l.To] || l.From != workflow.StartID || l.Kind != workflow.ByRoute
+// writeStart updates the spec's start. A spec without one begins at every step that nothing leads to,
+// so it gets one as soon as that would also begin a step that is merely unconnected.
+func (le *linkEditor) writeStart(before, after []string) {
+	unchanged := slices.Equal(before, after)
+	if le.spec.Get("start") == nil {
+		unchanged = slices.Equal(le.impliedStarts(), slices.Sorted(slices.Values(after)))
 	}
-	var implied []string
-	for _, step := range w.spec.Objects("steps") {
-		if !led[idOf(step)] {
-			implied = append(implied, idOf(step))
+	if unchanged {
+		return
+	}
+	le.spec.Set("start", oneOrList(after))
+	sortMembers(workflow.Fields, le.spec)
+}
+
+// impliedStarts returns, sorted, the steps that have no needs and that no other step leads to.
+func (le *linkEditor) impliedStarts() []string {
+	hasWayIn := map[string]bool{}
+	for _, l := range le.links {
+		if l.From != workflow.StartID || l.Kind != workflow.ByRoute {
+			hasWayIn[l.To] = true
 		}
 	}
-	slices.Sort(implied)
-	if named := w.spec.Get("start") != nil; named && !slices.Equal(before, now) || !named && !slices.Equal(implied, slices.Sorted(slices.Values(now))) {
-		w.spec.Set("start", oneOrList(now))
-		sortLike(workflow.Fields, w.spec)
+	var ids []string
+	for _, step := range le.spec.Objects("steps") {
+		if !hasWayIn[idOf(step)] {
+			ids = append(ids, idOf(step))
+		}
 	}
+	slices.Sort(ids)
+	return ids
 }
 
 func oneOrList(ids []string) any {
@@ -75,49 +88,55 @@ func oneOrList(ids []string) any {
 	return value.List(ids)
 }
 
-var ports = []workflow.Port{workflow.Next, workflow.IfTrue, workflow.IfFalse, workflow.OnCase, workflow.OnError}
-
+// writeRoutes replaces all of a step's routes.
 func writeRoutes(step *value.Object, routes []workflow.Link) {
-	for _, port := range ports {
+	for _, port := range routePorts {
 		step.Delete(string(port))
 	}
 	cases := value.NewObject()
-	for _, l := range routes {
-		to := oneOrList(ends(only(routes, func(other workflow.Link) bool { return other.Exit == l.Exit })))
-		if label, isCase := l.Exit.Case(); isCase {
+	for _, route := range routes {
+		to := oneOrList(endsOf(filter(routes, func(l workflow.Link) bool { return l.Exit == route.Exit })))
+		if label, isCase := route.Exit.Case(); isCase {
 			cases.Set(label, to)
 			step.Set(string(workflow.OnCase), cases)
 		} else {
-			step.Set(string(l.Exit), to)
+			step.Set(string(route.Exit), to)
 		}
 	}
 }
 
+// writeNeeds replaces a step's needs and its else. A need on the start is written as an empty list of needs.
 func writeNeeds(step *value.Object, links []workflow.Link) {
 	step.Delete("elseOf")
-	var needs []any
+	needs := []any{}
 	for _, l := range links {
 		switch {
 		case l.Kind == workflow.ByElse:
 			step.Set("elseOf", l.From)
 		case l.From == workflow.StartID:
-			needs = append([]any{}, needs...) // Empty, but there.
+			continue
 		case l.Exit.Branch() != "":
 			needs = append(needs, value.NewObject("step", l.From, "branch", l.Exit.Branch()))
 		default:
 			needs = append(needs, l.From)
 		}
 	}
-	if step.Set("needs", needs); needs == nil {
-		step.Delete("needs")
-		step.Delete("runWhen")
+	if containsKind(links, workflow.ByNeed) {
+		step.Set("needs", needs)
+		return
 	}
+	step.Delete("needs")
+	step.Delete("runWhen")
 }
 
-// spellOutCases keeps the cases of a switch that has them only as the keys of its routes.
-func spellOutCases(step *value.Object) {
+// declareCases lists the cases of a switch that has them only as the keys of its routes, so that they outlast those.
+func declareCases(step *value.Object) {
 	block := step.Object(workflow.Switch.Name)
-	if labels := step.Object(string(workflow.OnCase)).Without(workflow.DefaultCase).Keys(); block != nil && block.Get("cases") == nil && len(labels) > 0 {
+	if block == nil || block.Get("cases") != nil {
+		return
+	}
+	labels := step.Object(string(workflow.OnCase)).Without(workflow.DefaultCase).Keys()
+	if len(labels) > 0 {
 		block.Set("cases", value.List(labels))
 	}
 }

@@ -1,10 +1,16 @@
 package draft
 
+// A merge is three-way: of the version that the draft began from, the draft, and the version that was saved since.
+//
+//  1. merge_ids.go renames steps, inputs and variables until each has one name in all three documents.
+//  2. merge_values.go merges the documents member by member.
+//  3. merge_graph.go does that for steps and links. merge_regions.go splits their changes into independent regions,
+//     merge_combine.go combines a region that both sides changed, and merge_guards.go checks the result.
+//
+// Whatever can't be merged is a Clash, which merge_describe.go puts into words for the person to choose.
+
 import (
-	"crypto/sha256"
-	"fmt"
 	"slices"
-	"strings"
 
 	"millrace/app/core/problem"
 	"millrace/app/core/value"
@@ -52,36 +58,29 @@ type Choice struct {
 
 // Unsettled counts the clashes that still need a choice.
 func Unsettled(clashes []Clash) int {
-	count := 0
-	for _, c := range clashes {
-		if c.Chosen == "" {
-			count++
-		}
-	}
-	return count
+	return len(filter(clashes, func(c Clash) bool { return c.Chosen == "" }))
 }
 
-// three holds what the base and the two sides each have of something.
-type three[T any] struct{ base, mine, theirs T }
+// triple holds what the base and the two sides each have of something.
+type triple[T any] struct{ base, mine, theirs T }
 
-func (t three[T]) of(side Side) T {
+func (t triple[T]) of(side Side) T {
 	if side == Mine {
 		return t.mine
 	}
 	return t.theirs
 }
 
-func (t three[T]) all() []T { return []T{t.base, t.mine, t.theirs} }
+func (t triple[T]) all() []T { return []T{t.base, t.mine, t.theirs} }
 
-func mapThree[A, B any](t three[A], convert func(A) B) three[B] {
-	return three[B]{base: convert(t.base), mine: convert(t.mine), theirs: convert(t.theirs)}
+func mapTriple[A, B any](t triple[A], convert func(A) B) triple[B] {
+	return triple[B]{base: convert(t.base), mine: convert(t.mine), theirs: convert(t.theirs)}
 }
 
-// merger is a merge in progress, on copies of the documents that are its own.
+// merger is a merge in progress. It changes its own copies of the documents.
 type merger struct {
-	documents three[*value.Object]
+	documents triple[*value.Object]
 	draft     State
-	playbook  bool
 	clashes   []Clash
 	// renamed has the ids that the merge has changed in the draft.
 	renamed []Rename
@@ -90,41 +89,46 @@ type merger struct {
 // Merge brings what someone else has saved since base into the draft, which then goes on from theirs.
 // While a clash has no choice, the draft is returned as it was. A choice may bring up a further clash.
 func (s State) Merge(base, theirs State) (State, []Clash) {
-	m := &merger{draft: s, documents: three[*value.Object]{base: base.Object(), mine: s.Object(), theirs: theirs.Object()}}
-	m.playbook = isPlaybook(m.documents.mine)
+	documents := triple[*value.Object]{base: base.Object(), mine: s.Object(), theirs: theirs.Object()}
+	m := &merger{draft: s, documents: documents}
 	m.align(nil)
-	document := m.merge(mapThree(m.documents, func(o *value.Object) any { return o }), nil)
+	document := m.merge(mapTriple(documents, func(o *value.Object) any { return o }), nil)
 	if Unsettled(m.clashes) > 0 {
 		return s, m.clashes
 	}
-	merged := State{Document: value.Encode(document), Base: theirs.Base, Renamed: m.renamed}
-	merged.Layout = digest(string(merged.Document))
-	merged.Unnamed = slices.DeleteFunc(slices.Clone(s.Unnamed), func(id string) bool {
-		return stepIn(m.documents.theirs.Object("spec"), id) != nil
-	})
-	return merged, m.clashes
+	encoded := value.Encode(document)
+	isUnsaved := func(id string) bool { return findStep(documents.theirs.Object("spec"), id) == nil }
+	return State{
+		Document: encoded,
+		Base:     theirs.Base,
+		Renamed:  m.renamed,
+		AutoIDs:  filter(s.AutoIDs, isUnsaved),
+		Layout:   digest(string(encoded)),
+	}, m.clashes
 }
 
-// CheckMergeable refuses a draft with typed text that only its own document can hold.
+// CheckMergeable refuses a draft with typed text that is not in its document, since a merge would lose that.
 func (s State) CheckMergeable() error {
 	if s.Unread {
 		return errUnread
 	}
 	if len(s.Refused) > 0 {
-		return problem.New(problem.Conflict, "Nothing was merged, because a field holds text that was refused. Correct it first.")
+		const message = "Nothing was merged, because a field holds text that was refused. Correct it first."
+		return problem.New(problem.Conflict, message)
 	}
 	return nil
 }
 
-// ask records a clash and returns the side that was chosen for it, or for the time being Mine.
-func (m *merger) ask(c Clash) Side {
+// resolve records a clash, and returns the side that was chosen for it.
+// Until there is a choice it returns Mine, so that the merge can go on and find the other clashes.
+func (m *merger) resolve(c Clash) Side {
 	c.ID = digest(c.Path.String(), c.Mine, c.Theirs)
 	for _, choice := range m.draft.Choices {
 		if choice.Clash == c.ID {
 			c.Chosen = choice.Side
 		}
 	}
-	if !slices.ContainsFunc(m.clashes, func(asked Clash) bool { return asked.ID == c.ID }) {
+	if !slices.ContainsFunc(m.clashes, func(known Clash) bool { return known.ID == c.ID }) {
 		m.clashes = append(m.clashes, c)
 	}
 	if c.Chosen == "" {
@@ -133,22 +137,16 @@ func (m *merger) ask(c Clash) Side {
 	return c.Chosen
 }
 
-// maxChoices bounds what a draft remembers. The oldest are of clashes that are long gone.
+// maxChoices bounds the earlier choices that a draft keeps. The oldest are of clashes that are long gone.
 const maxChoices = 5000
 
 func (s State) choose(edit Edit) (State, error) {
 	side := Side(edit.Text)
 	if !slices.Contains(sides, side) {
-		return s, refuse("%q is no side of a clash. Choose %q or %q.", value.Shorten(edit.Text, 40), Mine, Theirs)
+		return s, invalidf("%q is no side of a clash. Choose %q or %q.", value.Shorten(edit.Text, 40), Mine, Theirs)
 	}
-	choice := Choice{Clash: value.Shorten(edit.Address, 40), Side: side}
-	s.Choices = slices.Clone(s.Choices[max(len(s.Choices)-maxChoices, 0):])
-	s.Choices = slices.DeleteFunc(s.Choices, func(c Choice) bool { return c.Clash == choice.Clash })
-	s.Choices = append(s.Choices, choice)
+	clashID := value.Shorten(edit.Address, 40)
+	s.Choices = filter(lastN(s.Choices, maxChoices), func(c Choice) bool { return c.Clash != clashID })
+	s.Choices = append(s.Choices, Choice{Clash: clashID, Side: side})
 	return s, nil
-}
-
-// digest is a short name for some texts, made of digits and letters.
-func digest(texts ...string) string {
-	return fmt.Sprintf("%.6x", sha256.Sum256([]byte(strings.Join(texts, "\x00"))))
 }

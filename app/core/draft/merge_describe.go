@@ -16,117 +16,140 @@ func (m *merger) subject(at problem.Path) string {
 	return strings.Join(Labels(m.documents.mine, at), " › ")
 }
 
-// step is any step of the merge, even one that both sides deleted.
-func (g *graphMerge) step(id string) *value.Object {
-	return cmp.Or(g.contents.Object(id), g.shapes.base.steps.Object(id), value.NewObject("id", id))
+// describeValue returns the whole of a value, for a person to read.
+func describeValue(v any) string {
+	if isAbsent(v) {
+		return "(removed)"
+	}
+	if text, ok := v.(string); ok && text != "" {
+		return value.Printable(text)
+	}
+	return value.Encode(v).Indented()
 }
 
-func (g *graphMerge) name(id string) string {
+// anyStep returns the step with an id, even if both sides deleted it.
+func (g *graphMerger) anyStep(id string) *value.Object {
+	return cmp.Or(g.steps.Object(id), g.graphs.base.steps.Object(id), value.NewObject("id", id))
+}
+
+// name returns what a clash calls a step.
+func (g *graphMerger) name(id string) string {
 	if id == workflow.StartID {
 		return "Start"
 	}
-	return "“" + nameOf(g.step(id)) + "”"
+	return "“" + nameOf(g.anyStep(id)) + "”"
 }
 
-// maxNamed is how many steps the subject of a clash names.
-const maxNamed = 3
+func (g *graphMerger) joinNames(ids []string, separator string) string {
+	names := make([]string, len(ids))
+	for i, id := range ids {
+		names[i] = g.name(id)
+	}
+	return strings.Join(names, separator)
+}
 
-// clashOver asks which side's version of some regions is to stand.
-func (g *graphMerge) clashOver(regions []*region) Clash {
-	var deleted, ends, mine, theirs []string
+// shortList names the first few steps, and counts the rest.
+func (g *graphMerger) shortList(ids []string) string {
+	const maxNamed = 3
+	if len(ids) <= maxNamed {
+		return g.joinNames(ids, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", g.joinNames(ids[:maxNamed], ", "), len(ids)-maxNamed)
+}
+
+// clashOver returns the clash that asks which side's version of some regions is to be kept.
+func (g *graphMerger) clashOver(regions ...*region) Clash {
+	var deleted, affected, mine, theirs []string
 	for _, r := range regions {
-		deleted = append(deleted, r.parts.base.steps...)
-		for _, l := range slices.Concat(r.parts.base.links, r.parts.mine.links, r.parts.theirs.links) {
-			ends = append(ends, l.To)
+		deleted = append(deleted, r.subgraphs.base.steps...)
+		for _, s := range r.subgraphs.all() {
+			affected = append(affected, endsOf(s.links)...)
 		}
-		ends = slices.Concat(ends, r.ruled, r.steps)
-		mine = append(mine, g.describe(r, Mine)...)
-		theirs = append(theirs, g.describe(r, Theirs)...)
+		affected = slices.Concat(affected, r.runWhenChanged, r.steps)
+		mine = append(mine, g.describeRegion(r, Mine)...)
+		theirs = append(theirs, g.describeRegion(r, Theirs)...)
 	}
-	about, subject := distinct(ends), "What leads to "
+	clash := Clash{Mine: strings.Join(mine, "\n"), Theirs: strings.Join(theirs, "\n")}
 	if len(deleted) > 0 {
-		about, subject = deleted, "What becomes of "
+		clash.Path = g.at.Key(deleted[0])
+		clash.Subject = "What becomes of " + g.shortList(deleted)
+		return clash
 	}
-	var names []string
-	for _, id := range about[:min(len(about), maxNamed)] {
-		names = append(names, g.name(id))
-	}
-	subject += strings.Join(names, ", ")
-	if len(about) > maxNamed {
-		subject += fmt.Sprintf(" and %d more", len(about)-maxNamed)
-	}
-	return Clash{Path: g.at.Key(about[0]), Subject: subject, Mine: strings.Join(mine, "\n"), Theirs: strings.Join(theirs, "\n")}
+	clash.Path = g.at.Key(affected[0])
+	clash.Subject = "What leads to " + g.shortList(distinct(affected))
+	return clash
 }
 
-// describe says what choosing a side would make of a region, as far as the other side differs.
-func (g *graphMerge) describe(r *region, side Side) (lines []string) {
-	own, other := r.parts.of(side), r.parts.of(side.other())
+var runWhenPhrases = map[workflow.RunWhen]string{
+	workflow.All:    "starts when all that it needs have completed",
+	workflow.Any:    "starts when any that it needs has completed",
+	workflow.Always: "always starts, whatever became of the steps that it needs",
+}
+
+// describeRegion returns lines that say what choosing a side would make of a region.
+func (g *graphMerger) describeRegion(r *region, side Side) []string {
+	own, other := r.subgraphs.of(side), r.subgraphs.of(side.other())
+	var lines []string
 	for _, id := range r.steps {
 		lines = append(lines, g.describeStep(side, id))
 	}
 	for _, l := range own.links {
-		lines = append(lines, g.source(l)+" → "+g.name(l.To)+kindWords[l.Kind])
+		line := g.describeExit(l) + " → " + g.name(l.To)
+		if l.Kind == workflow.ByNeed {
+			line += ", which needs it"
+		}
+		lines = append(lines, line)
 	}
-	exists := func(id string) bool { return id == workflow.StartID || g.shapes.of(side).steps.Has(id) }
+	exists := func(id string) bool { return id == workflow.StartID || g.graphs.of(side).steps.Has(id) }
 	for _, l := range other.links {
-		kept := slices.ContainsFunc(own.links, func(k workflow.Link) bool { return sameExit(k, l) && k.To == l.To })
-		if !kept && exists(l.From) && exists(l.To) {
-			lines = append(lines, "No connection from "+g.source(l)+" to "+g.name(l.To))
+		if exists(l.From) && exists(l.To) && !containsExit(linksInto(own.links, l.To), l) {
+			lines = append(lines, "No connection from "+g.describeExit(l)+" to "+g.name(l.To))
 		}
 	}
-	for _, id := range r.ruled {
-		if exists(id) {
-			lines = append(lines, g.name(id)+" "+ruleWords[workflow.RunWhen(cmp.Or(own.rules[id], string(workflow.All)))])
-		}
+	for _, id := range filter(r.runWhenChanged, exists) {
+		runWhen := cmp.Or(workflow.RunWhen(own.runWhen[id]), workflow.All)
+		lines = append(lines, g.name(id)+" "+runWhenPhrases[runWhen])
 	}
 	return lines
 }
 
-var (
-	kindWords = map[workflow.LinkKind]string{workflow.ByNeed: ", which needs it"}
-	ruleWords = map[workflow.RunWhen]string{
-		workflow.All:    "starts when all that it needs have completed",
-		workflow.Any:    "starts when any that it needs has completed",
-		workflow.Always: "always starts, whatever became of the steps that it needs",
-	}
-)
-
-func (g *graphMerge) describeStep(side Side, id string) string {
-	was, now := g.shapes.base.steps.Object(id), g.shapes.of(side).steps.Object(id)
+// describeStep says what a side does with a step that was added or deleted.
+func (g *graphMerger) describeStep(side Side, id string) string {
+	before, after := g.graphs.base.steps.Object(id), g.graphs.of(side).steps.Object(id)
 	switch {
-	case was == nil && now == nil:
+	case before == nil && after == nil:
 		return "Leave out " + g.name(id)
-	case was == nil:
+	case before == nil:
 		return "Add " + g.name(id)
-	case now == nil:
+	case after == nil:
 		return "Delete " + g.name(id)
-	case !g.edited(side, id):
+	case !g.isEditedBy(side, id):
 		return "Keep " + g.name(id)
 	}
-	changes := g.describeChanges(side, was.Without(placement...), now.Without(placement...), g.at.Key(id))
+	changes := g.describeChanges(side, contentOf(before), contentOf(after), g.at.Key(id))
 	return "Keep " + g.name(id) + ", with " + strings.Join(changes, "; ")
 }
 
 // describeChanges lists the values that a side has changed in one of its steps.
-func (g *graphMerge) describeChanges(side Side, was, now any, at problem.Path) (changes []string) {
-	if value.Identical(was, now) {
+func (g *graphMerger) describeChanges(side Side, before, after any, at problem.Path) []string {
+	if value.Identical(before, after) {
 		return nil
 	}
-	if TypeOf(was) != Object || TypeOf(now) != Object {
+	if TypeOf(before) != Object || TypeOf(after) != Object {
 		labels := Labels(g.documents.of(side), at)
-		return []string{labels[len(labels)-1] + ": " + value.Shorten(shown(now), 300)}
+		return []string{labels[len(labels)-1] + ": " + value.Shorten(describeValue(after), 300)}
 	}
-	objects := three[*value.Object]{base: asObject(was), mine: asObject(now)}
-	for _, key := range distinct(append(objects.mine.Keys(), objects.base.Keys()...)) {
-		members := memberOf(objects, key)
-		changes = append(changes, g.describeChanges(side, members.base, members.mine, at.Key(key))...)
+	old, current := asObject(before), asObject(after)
+	var changes []string
+	for _, key := range distinct(append(current.Keys(), old.Keys()...)) {
+		changes = append(changes, g.describeChanges(side, memberOf(old, key), memberOf(current, key), at.Key(key))...)
 	}
 	return changes
 }
 
-// source names where a link begins.
-func (g *graphMerge) source(l workflow.Link) string {
-	stepType := typeOf(g.step(l.From))
+// describeExit names where a link begins.
+func (g *graphMerger) describeExit(l workflow.Link) string {
+	stepType := stepTypeOf(g.anyStep(l.From))
 	if l.Exit == workflow.Success || stepType == nil {
 		return g.name(l.From)
 	}

@@ -1,5 +1,9 @@
 package draft
 
+// A guard is an outcome of an approval, a condition, a switch or a step's own if, after which a certain step doesn't
+// run. For example, a step on the approved branch of an approval is guarded by its rejection. A merge must not take
+// a guard away from a step, even if each side's change is harmless by itself.
+
 import (
 	"math/big"
 	"slices"
@@ -7,105 +11,114 @@ import (
 	"millrace/app/core/workflow"
 )
 
-// A guard is a way that an approval, a condition, a switch or a step's own if can go, and after which a certain
-// step doesn't run. A merge must not free a step of one.
+// guardSet has one bit for each guard of a step. It is nil for a step that can't run, which counts as having them all.
+type guardSet = *big.Int
 
-// guards has the guards of each step that can run, as bits. A step that nothing leads to has no entry.
-type guards map[string]*big.Int
+// guardsByStep has the guards of each step that can run.
+type guardsByStep map[string]guardSet
 
-// isGate is true of approvals, conditions and switches.
-func (g *graphMerge) isGate(id string) bool {
-	return slices.ContainsFunc(g.shapes.all(), func(s shape) bool {
-		stepType := typeOf(s.steps.Object(id))
+// isGate reports whether a step is an approval, a condition or a switch in any of the three documents.
+func (g *graphMerger) isGate(id string) bool {
+	return slices.ContainsFunc(g.graphs.all(), func(s stepGraph) bool {
+		stepType := stepTypeOf(s.steps.Object(id))
 		return stepType != nil && (&workflow.Step{Type: stepType}).IsGate()
 	})
 }
 
-// isSound reports whether the merged graph can be written, starts nothing new, and keeps each step behind its guards.
-func (g *graphMerge) isSound(choices map[*region]Side) bool {
+// isSafe reports whether the merged graph can be written, starts no new step, and leaves each step its guards.
+func (g *graphMerger) isSafe(choices regionChoices) bool {
 	if len(g.regions) == 0 {
 		return true
 	}
-	wanted := g.outcome(choices)
-	merged := shapeOf(g.write(wanted))
-	if !sameLinks(merged.links, wanted.links) || g.breaksWiring(merged) || g.addsStart(merged) {
+	wanted := g.mergedGraph(choices)
+	written := newStepGraph(g.write(wanted))
+	if !sameLinks(written.links, wanted.links) || g.addsInvalidLinks(written) || g.addsStart(written) {
 		return false
 	}
 	// A choice gives up the other side's changes in its regions, so those are no longer expected.
-	expected := three[shape]{base: g.shapes.base, mine: g.remainder(Mine, choices), theirs: g.remainder(Theirs, choices)}
-	find := g.newGuardFinder().find
-	got, before, original := find(merged), mapThree(expected, find), mapThree(g.shapes, find)
-	for _, id := range merged.steps.Keys() {
-		has := mapThree(expected, func(s shape) bool { return s.steps.Has(id) })
-		// What the step was behind on every side that had it stands, whatever was chosen.
-		if !covers(got[id], common(original.mine[id], original.theirs[id])) || !keepsGuards(got[id], guardsOf(before, id), has) {
+	expected := triple[stepGraph]{
+		base:   g.graphs.base,
+		mine:   g.withoutRejected(Mine, choices),
+		theirs: g.withoutRejected(Theirs, choices),
+	}
+	finder := g.newGuardFinder()
+	mergedGuards := finder.find(written)
+	expectedGuards := mapTriple(expected, finder.find)
+	originalGuards := mapTriple(g.graphs, finder.find)
+	for _, id := range written.steps.Keys() {
+		// A guard that the step had on both sides stays, whatever was chosen.
+		if !includes(mergedGuards[id], intersect(originalGuards.mine[id], originalGuards.theirs[id])) {
+			return false
+		}
+		had := mapTriple(expectedGuards, func(guards guardsByStep) guardSet { return guards[id] })
+		exists := mapTriple(expected, func(s stepGraph) bool { return s.steps.Has(id) })
+		if !keepsGuards(mergedGuards[id], had, exists) {
 			return false
 		}
 	}
 	return true
 }
 
-// remainder is a side's graph without its changes to the regions that were given to the other side.
-func (g *graphMerge) remainder(side Side, choices map[*region]Side) shape {
-	return g.assemble(func(r *region) part {
+// withoutRejected returns a side's graph without its changes to the regions that were given to the other side.
+func (g *graphMerger) withoutRejected(side Side, choices regionChoices) stepGraph {
+	return g.assemble(func(r *region) subgraph {
 		if choices[r] == side.other() {
-			return r.parts.base
+			return r.subgraphs.base
 		}
-		return r.parts.of(side)
+		return r.subgraphs.of(side)
 	})
 }
 
-func (g *graphMerge) breaksWiring(merged shape) bool {
-	for id := range merged.miswired {
-		if !g.shapes.mine.miswired[id] && !g.shapes.theirs.miswired[id] {
+// addsInvalidLinks reports whether the merged graph has invalid links in a step where neither side had any.
+func (g *graphMerger) addsInvalidLinks(merged stepGraph) bool {
+	for id := range merged.hasInvalidLinks {
+		if !g.graphs.mine.hasInvalidLinks[id] && !g.graphs.theirs.hasInvalidLinks[id] {
 			return true
 		}
 	}
 	return false
 }
 
-func (g *graphMerge) addsStart(merged shape) bool {
-	starts := map[string]bool{}
-	for _, l := range slices.Concat(g.shapes.mine.links, g.shapes.theirs.links) {
-		starts[l.To] = starts[l.To] || l.From == workflow.StartID
-	}
-	return slices.ContainsFunc(merged.links, func(l workflow.Link) bool { return l.From == workflow.StartID && !starts[l.To] })
+// addsStart reports whether the merged graph starts at a step that neither side starts at.
+func (g *graphMerger) addsStart(merged stepGraph) bool {
+	starts := linksFrom(slices.Concat(g.graphs.mine.links, g.graphs.theirs.links), workflow.StartID)
+	wasStart := setOf(endsOf(starts))
+	return slices.ContainsFunc(linksFrom(merged.links, workflow.StartID), func(l workflow.Link) bool {
+		return !wasStart[l.To]
+	})
 }
 
-func guardsOf(all three[guards], id string) three[*big.Int] {
-	return mapThree(all, func(g guards) *big.Int { return g[id] })
-}
-
-// keepsGuards holds one step to both sides' wishes: it has the guards that both kept or either added, and it can
-// run unless a side cut it off. A nil set is that of a step that can't run.
-func keepsGuards(got *big.Int, was three[*big.Int], has three[bool]) bool {
-	if !has.mine {
-		return (got == nil) == (was.theirs == nil) && covers(got, was.theirs)
+// keepsGuards reports whether a merged step is as both sides want it: it has the guards that both kept or either
+// added, and it can run unless a side cut it off. exists says which documents have the step.
+func keepsGuards(merged guardSet, had triple[guardSet], exists triple[bool]) bool {
+	canRun := merged != nil
+	couldRun := mapTriple(had, func(guards guardSet) bool { return guards != nil })
+	if !exists.mine {
+		return canRun == couldRun.theirs && includes(merged, had.theirs)
 	}
-	if !has.theirs {
-		return (got == nil) == (was.mine == nil) && covers(got, was.mine)
+	if !exists.theirs {
+		return canRun == couldRun.mine && includes(merged, had.mine)
 	}
-	runs := mapThree(was, func(set *big.Int) map[bool]bool { return map[bool]bool{true: set != nil} })
-	if survives(runs, true) != (got != nil) {
+	if canRun != mergeFlag(couldRun) {
 		return false
 	}
 	for _, side := range sides {
-		added := was.of(side)
+		added := had.of(side)
 		if added == nil {
 			continue
 		}
-		if was.base != nil {
-			added = new(big.Int).AndNot(added, was.base)
+		if had.base != nil {
+			added = new(big.Int).AndNot(added, had.base)
 		}
-		if !covers(got, added) {
+		if !includes(merged, added) {
 			return false
 		}
 	}
-	return covers(got, common(was.mine, was.theirs))
+	return includes(merged, intersect(had.mine, had.theirs))
 }
 
-// common is the guards that are in both sets. A step that can't run has them all.
-func common(a, b *big.Int) *big.Int {
+// intersect returns the guards that are in both sets.
+func intersect(a, b guardSet) guardSet {
 	switch {
 	case a == nil:
 		return b
@@ -116,77 +129,88 @@ func common(a, b *big.Int) *big.Int {
 	}
 }
 
-func covers(got, wanted *big.Int) bool {
-	return got == nil || wanted != nil && new(big.Int).AndNot(wanted, got).Sign() == 0
+// includes reports whether a set has every guard of another.
+func includes(set, subset guardSet) bool {
+	if set == nil {
+		return true
+	}
+	return subset != nil && new(big.Int).AndNot(subset, set).Sign() == 0
 }
 
-// guardFinder numbers guards alike for all the graphs of one merge.
+// guardFinder finds the guards of steps. It gives a guard the same bit in all the graphs of one merge.
 type guardFinder struct {
-	// bits has, for each step that guards, the bit of each way that it can go.
-	bits  map[string]map[workflow.Exit]int
-	gates map[string]bool
+	// bits has, for each gate and each step with an if, the bit of each of its outcomes.
+	bits     map[string]map[workflow.Exit]int
+	bitCount int
+	isGate   map[string]bool
 }
 
-// unlinked stands for the ways of a gate that no link leaves by.
-const unlinked workflow.Exit = ""
+// unlinkedExit stands for the outcomes of a gate that no link leaves by.
+const unlinkedExit workflow.Exit = ""
 
-func (g *graphMerge) newGuardFinder() guardFinder {
-	f, count := guardFinder{bits: map[string]map[workflow.Exit]int{}, gates: map[string]bool{}}, 0
-	for _, l := range slices.Concat(g.shapes.base.links, g.shapes.mine.links, g.shapes.theirs.links) {
-		f.gates[l.From] = g.isGate(l.From)
-		exits := []workflow.Exit{unlinked, l.Exit}
-		if !f.gates[l.From] {
-			exits = []workflow.Exit{workflow.Success, workflow.Skipped}
-		}
-		if f.bits[l.From] == nil && (f.gates[l.From] || g.contents.Object(l.From).Has("if")) {
-			f.bits[l.From] = map[workflow.Exit]int{}
-		}
-		for _, exit := range exits {
-			if _, numbered := f.bits[l.From][exit]; !numbered && f.bits[l.From] != nil {
-				f.bits[l.From][exit] = count
-				count++
-			}
+func (g *graphMerger) newGuardFinder() *guardFinder {
+	f := &guardFinder{bits: map[string]map[workflow.Exit]int{}, isGate: map[string]bool{}}
+	for _, l := range g.allLinks() {
+		switch {
+		case g.isGate(l.From):
+			f.isGate[l.From] = true
+			f.assignBits(l.From, unlinkedExit, l.Exit)
+		case g.steps.Object(l.From).Has("if"):
+			f.assignBits(l.From, workflow.Success, workflow.Skipped)
 		}
 	}
 	return f
 }
 
-// find narrows each step's guards until nothing changes, which on a cycle takes more than one visit.
-func (f guardFinder) find(s shape) guards {
-	into, after := map[string][]workflow.Link{}, map[string][]string{}
+// assignBits gives a bit to each of a step's exits that has none yet.
+func (f *guardFinder) assignBits(id string, exits ...workflow.Exit) {
+	if f.bits[id] == nil {
+		f.bits[id] = map[workflow.Exit]int{}
+	}
+	for _, exit := range exits {
+		if _, ok := f.bits[id][exit]; !ok {
+			f.bits[id][exit] = f.bitCount
+			f.bitCount++
+		}
+	}
+}
+
+// find returns the guards of each step. It visits steps until nothing changes, which on a cycle takes several rounds.
+func (f *guardFinder) find(s stepGraph) guardsByStep {
+	into := map[string][]workflow.Link{}
 	for _, l := range s.links {
 		into[l.To] = append(into[l.To], l)
-		after[l.From] = append(after[l.From], l.To)
 	}
-	found := guards{workflow.StartID: new(big.Int)}
-	for queue := slices.Clone(after[workflow.StartID]); len(queue) > 0; queue = queue[1:] {
+	next := successors(s.links)
+	found := guardsByStep{workflow.StartID: new(big.Int)}
+	for queue := slices.Clone(next[workflow.StartID]); len(queue) > 0; queue = queue[1:] {
 		id := queue[0]
-		set := f.join(found, into[id], workflow.RunWhen(s.rules[id]))
-		if set != nil && (found[id] == nil || found[id].Cmp(set) != 0) {
-			found[id] = set
-			queue = append(queue, after[id]...)
+		guards := f.guardsOfStep(found, into[id], workflow.RunWhen(s.runWhen[id]))
+		if guards != nil && (found[id] == nil || found[id].Cmp(guards) != 0) {
+			found[id] = guards
+			queue = append(queue, next[id]...)
 		}
 	}
 	return found
 }
 
-// join gives a step the guards of each link that it can't do without, and those that all of its ways in share.
-func (f guardFinder) join(found guards, links []workflow.Link, rule workflow.RunWhen) *big.Int {
-	var shared *big.Int
+// guardsOfStep returns the guards of each link that a step can't run without, and those that all its links share.
+func (f *guardFinder) guardsOfStep(found guardsByStep, into []workflow.Link, runWhen workflow.RunWhen) guardSet {
+	var shared guardSet
 	required := new(big.Int)
-	for _, l := range links {
-		passed := f.pass(found[l.From], l)
-		if passed != nil && l.Kind == workflow.ByNeed && rule == workflow.Always {
-			passed = new(big.Int)
+	for _, l := range into {
+		guards := f.guardsOfLink(found[l.From], l)
+		if guards != nil && l.Kind == workflow.ByNeed && runWhen == workflow.Always {
+			guards = new(big.Int)
 		}
-		shared = common(shared, passed)
-		if !isRequired(l, rule) {
+		shared = intersect(shared, guards)
+		if !isRequired(l, runWhen) {
 			continue
 		}
-		if passed == nil {
+		if guards == nil {
 			return nil
 		}
-		required.Or(required, passed)
+		required.Or(required, guards)
 	}
 	if shared == nil {
 		return nil
@@ -194,33 +218,41 @@ func (f guardFinder) join(found guards, links []workflow.Link, rule workflow.Run
 	return required.Or(required, shared)
 }
 
-func isRequired(l workflow.Link, rule workflow.RunWhen) bool {
+// isRequired reports whether the step at a link's end can run only if that link is taken.
+func isRequired(l workflow.Link, runWhen workflow.RunWhen) bool {
 	if l.Kind != workflow.ByNeed {
 		return l.Kind == workflow.ByElse
 	}
-	return rule != workflow.Always && (rule != workflow.Any || l.Exit.Branch() != "")
+	return runWhen != workflow.Always && (runWhen != workflow.Any || l.Exit.Branch() != "")
 }
 
-// pass adds to the guards of a link's source the ways of that source which don't take the link.
-func (f guardFinder) pass(source *big.Int, l workflow.Link) *big.Int {
-	if source == nil {
+// guardsOfLink returns the guards of the step at a link's start, and that step's outcomes which don't take the link.
+func (f *guardFinder) guardsOfLink(ofStart guardSet, l workflow.Link) guardSet {
+	if ofStart == nil {
 		return nil
 	}
-	passed := new(big.Int).Set(source)
-	if !f.gates[l.From] && l.Kind == workflow.ByRoute { // A route is followed even if its step was skipped.
-		return passed
+	guards := new(big.Int).Set(ofStart)
+	if !f.isGate[l.From] && l.Kind == workflow.ByRoute { // A route is followed even if its step was skipped.
+		return guards
 	}
-	for exit, bit := range f.bits[l.From] {
-		if exit != l.Exit && !takesAlso(l.Exit, exit) {
-			passed.SetBit(passed, bit, 1)
+	for outcome, bit := range f.bits[l.From] {
+		if !isTakenOn(l.Exit, outcome) {
+			guards.SetBit(guards, bit, 1)
 		}
 	}
-	return passed
+	return guards
 }
 
-// takesAlso reports whether a link that leaves a gate by one exit is taken for another as well.
-// A repeated approval's plain exit is taken whatever the answers were.
-func takesAlso(own, other workflow.Exit) bool {
-	isAnswer := other == workflow.Yes || other == workflow.No
-	return own == workflow.AnyBranch && other.Branch() != "" || own == workflow.Success && isAnswer
+// isTakenOn reports whether a link that leaves by an exit is taken when its step has the given outcome.
+func isTakenOn(exit, outcome workflow.Exit) bool {
+	switch exit {
+	case outcome:
+		return true
+	case workflow.AnyBranch:
+		return outcome.Branch() != ""
+	case workflow.Success: // A repeated approval's plain exit is taken whatever the answers were.
+		return outcome == workflow.Yes || outcome == workflow.No
+	default:
+		return false
+	}
 }

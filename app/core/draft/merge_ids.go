@@ -3,8 +3,8 @@ package draft
 import (
 	"maps"
 	"slices"
-	"strings"
 
+	"millrace/app/core/problem"
 	"millrace/app/core/resource"
 	"millrace/app/core/value"
 	"millrace/app/core/workflow"
@@ -20,213 +20,245 @@ func (m *merger) align(within []string) {
 	}
 	specs := m.specs(within)
 	for _, step := range specs.mine.Objects("steps") {
-		if inlineOf(step) != nil && inlineOf(stepIn(specs.theirs, idOf(step))) != nil {
+		if inlineOf(step) != nil && inlineOf(findStep(specs.theirs, idOf(step))) != nil {
 			m.align(append(slices.Clone(within), idOf(step)))
 		}
 	}
 }
 
-func (m *merger) specs(within []string) three[*value.Object] {
-	return mapThree(m.documents, func(document *value.Object) *value.Object { return SpecAt(document, within) })
+func (m *merger) specs(within []string) triple[*value.Object] {
+	return mapTriple(m.documents, func(document *value.Object) *value.Object { return SpecAt(document, within) })
 }
 
-// lineage is the ids that one step has in the three documents; "" where it is missing.
-type lineage = three[string]
+// editorOf returns an editor that changes a document in place, and has no state.
+func editorOf(document *value.Object, within []string) *editor {
+	return &editor{edit: Edit{Within: within}, document: document, spec: SpecAt(document, within)}
+}
+
+// stepIDs has the id of one step in each of the three documents. It is empty where the step is missing.
+type stepIDs = triple[string]
 
 func (m *merger) alignSteps(within []string) {
-	outlines := mapThree(m.specs(within), outlinesOf)
-	lineages := traceSteps(outlines, m.draft.OriginsIn(m.inDraft(within)))
+	outlines := mapTriple(m.specs(within), outlinesOf)
+	steps := matchSteps(outlines, m.draft.OriginsIn(m.withinBeforeMerge(within)))
 	inUse := map[string]bool{}
-	for _, l := range lineages {
-		inUse[l.base], inUse[l.mine], inUse[l.theirs] = true, true, true
-	}
-	given := map[string]bool{}
-	plans := three[map[string]string]{base: map[string]string{}, mine: map[string]string{}, theirs: map[string]string{}}
-	for _, l := range lineages {
-		id := m.wantedID(l, within)
-		if given[id] {
-			id = unused(stemOf(id), func(id string) bool { return inUse[id] })
+	for _, ids := range steps {
+		for _, id := range ids.all() {
+			inUse[id] = true
 		}
-		given[id], inUse[id] = true, true
-		for i, plan := range plans.all() {
-			if old := l.all()[i]; old != "" && old != id {
-				plan[old] = id
+	}
+	assigned := map[string]bool{}
+	newIDs := triple[map[string]string]{base: map[string]string{}, mine: map[string]string{}, theirs: map[string]string{}}
+	for _, ids := range steps {
+		id := m.preferredID(ids, within)
+		if assigned[id] {
+			id = uniqueName(stemOf(id), func(id string) bool { return inUse[id] })
+		}
+		assigned[id] = true
+		inUse[id] = true
+		addRename(newIDs.base, ids.base, id)
+		addRename(newIDs.mine, ids.mine, id)
+		addRename(newIDs.theirs, ids.theirs, id)
+	}
+	for _, from := range slices.Sorted(maps.Keys(newIDs.mine)) {
+		if !assigned[from] {
+			m.renamed = append(m.renamed, Rename{Within: joinWithin(within), From: from, To: newIDs.mine[from]})
+		}
+	}
+	editorOf(m.documents.base, within).renameInDocument(newIDs.base)
+	editorOf(m.documents.mine, within).renameInDocument(newIDs.mine)
+	editorOf(m.documents.theirs, within).renameInDocument(newIDs.theirs)
+}
+
+// addRename records a step's new id, if the document has the step under another.
+func addRename(newIDs map[string]string, from, to string) {
+	if from != "" && from != to {
+		newIDs[from] = to
+	}
+}
+
+// preferredID returns the id that a step gets unless another has it. If both sides renamed it, the person chooses.
+func (m *merger) preferredID(ids stepIDs, within []string) string {
+	switch {
+	case ids.mine == "" && ids.theirs == "":
+		return ids.base
+	case ids.mine == "" || ids.mine == ids.base && ids.theirs != "":
+		return ids.theirs
+	case ids.theirs == "" || ids.theirs == ids.base || ids.theirs == ids.mine:
+		return ids.mine
+	}
+	at := m.stepsPath(within).Key(ids.mine, "id")
+	chosen := m.resolve(Clash{Path: at, Subject: m.subject(at), Mine: ids.mine, Theirs: ids.theirs})
+	return ids.of(chosen)
+}
+
+// stepsPath returns the path to the steps of the workflow that within leads to, or to a playbook's nodes.
+func (m *merger) stepsPath(within []string) problem.Path {
+	path := problem.Path{"spec"}
+	for _, id := range within {
+		path = path.Key("steps", id, workflow.Subworkflow.Name, "inline")
+	}
+	_, toSteps := stepsOf(SpecAt(m.documents.mine, within))
+	return path.Key(toSteps...)
+}
+
+// withinBeforeMerge returns the way to an inline workflow with the ids that the draft had before the merge.
+func (m *merger) withinBeforeMerge(within []string) []string {
+	before := slices.Clone(within)
+	for i, id := range within {
+		for _, r := range m.renamed {
+			if r.Within == joinWithin(within[:i]) && r.To == id {
+				before[i] = r.From
 			}
 		}
 	}
-	for _, from := range slices.Sorted(maps.Keys(plans.mine)) {
-		if !given[from] {
-			m.renamed = append(m.renamed, Rename{Within: strings.Join(within, "/"), From: from, To: plans.mine[from]})
-		}
-	}
-	for i, document := range m.documents.all() {
-		editorOf(document, within).renameAll(plans.all()[i])
-	}
+	return before
 }
 
-// wantedID is the id that a step gets unless another has it. If both sides renamed it, the person chooses.
-func (m *merger) wantedID(l lineage, within []string) string {
-	switch {
-	case l.mine == "" && l.theirs == "":
-		return l.base
-	case l.mine == "" || l.mine == l.base && l.theirs != "":
-		return l.theirs
-	case l.theirs == "" || l.theirs == l.base || l.theirs == l.mine:
-		return l.mine
-	}
-	at := m.stepsPath(within).Key(l.mine, "id")
-	return l.of(m.ask(Clash{Path: at, Subject: m.subject(at), Mine: l.mine, Theirs: l.theirs}))
-}
-
-// traceSteps lists every step once, with those first that have the better claim to their id.
-func traceSteps(outlines three[[]workflow.Outline], known map[string]Origin) []lineage {
-	inMine, myNew := follow(outlines.base, outlines.mine, known)
-	inTheirs, theirNew := follow(outlines.base, outlines.theirs, nil)
-	var kept, added, deleted []lineage
+// matchSteps lists every step of the three documents once. Of two steps that want the same id, the earlier gets it:
+// first come those that both sides kept, then their new ones, my new ones, and those that a side deleted.
+func matchSteps(outlines triple[[]workflow.Outline], origins map[string]Origin) []stepIDs {
+	myIDs, myNew := matchToBase(outlines.base, outlines.mine, origins)
+	theirIDs, theirNew := matchToBase(outlines.base, outlines.theirs, nil)
+	var kept, added, deleted []stepIDs
 	for _, o := range outlines.base {
-		l := lineage{base: o.ID, mine: inMine[o.ID], theirs: inTheirs[o.ID]}
-		if l.mine == "" || l.theirs == "" {
-			deleted = append(deleted, l)
+		ids := stepIDs{base: o.ID, mine: myIDs[o.ID], theirs: theirIDs[o.ID]}
+		if ids.mine == "" || ids.theirs == "" {
+			deleted = append(deleted, ids)
 		} else {
-			kept = append(kept, l)
+			kept = append(kept, ids)
 		}
 	}
-	shared := sharedSteps(myNew, theirNew, kept)
+	addedByBoth := findAddedByBoth(myNew, theirNew, kept)
 	for _, o := range theirNew {
-		l := lineage{theirs: o.ID}
-		if shared[o.ID] {
-			l.mine = o.ID
+		ids := stepIDs{theirs: o.ID}
+		if addedByBoth[o.ID] {
+			ids.mine = o.ID
 		}
-		added = append(added, l)
+		added = append(added, ids)
 	}
 	for _, o := range myNew {
-		if !shared[o.ID] {
-			added = append(added, lineage{mine: o.ID})
+		if !addedByBoth[o.ID] {
+			added = append(added, stepIDs{mine: o.ID})
 		}
 	}
 	return slices.Concat(kept, added, deleted)
 }
 
-// inDraft is a way to an inline workflow with the ids that the draft had before the merge.
-func (m *merger) inDraft(within []string) (ids []string) {
-	for i, id := range within {
-		for _, r := range m.renamed {
-			if r.Within == strings.Join(within[:i], "/") && r.To == within[i] {
-				id = r.From
-			}
-		}
-		ids = append(ids, id)
-	}
-	return ids
-}
-
-// follow finds the id that each step of the base has on one side, and the steps that the side has added.
-// What a draft knows of its steps counts before any likeness.
-func follow(base, side []workflow.Outline, known map[string]Origin) (ids map[string]string, added []workflow.Outline) {
-	ids = map[string]string{}
-	free := map[string]bool{}
+// matchToBase returns the id that each step of the base has on one side, and the steps that the side has added.
+// It goes first by a step's origin, then by a guess at renames, and then by its id.
+func matchToBase(base, side []workflow.Outline, origins map[string]Origin) (map[string]string, []workflow.Outline) {
+	ids := map[string]string{}
+	unclaimed := map[string]bool{}
 	for _, o := range side {
-		origin, isKnown := known[o.ID]
-		if isKnown && origin.InBase != "" {
+		origin, hasOrigin := origins[o.ID]
+		if origin.InBase != "" {
 			ids[origin.InBase] = o.ID
 		}
-		free[o.ID] = !isKnown
+		unclaimed[o.ID] = !hasOrigin
 	}
-	same := map[string]string{}
-	for _, o := range base {
-		same[o.ID] = o.ID
-	}
-	matched := map[string]bool{}
-	for _, guess := range []map[string]string{workflow.MatchRenamed(base, side), same} {
-		for _, o := range base {
-			if id := guess[o.ID]; ids[o.ID] == "" && free[id] {
-				ids[o.ID], free[id] = id, false
-			}
-			matched[ids[o.ID]] = true
+	claim := func(baseID, sideID string) {
+		if ids[baseID] == "" && unclaimed[sideID] {
+			ids[baseID] = sideID
+			unclaimed[sideID] = false
 		}
 	}
-	return ids, slices.DeleteFunc(slices.Clone(side), func(o workflow.Outline) bool { return matched[o.ID] })
+	guessed := workflow.MatchRenamed(base, side)
+	for _, o := range base {
+		claim(o.ID, guessed[o.ID])
+	}
+	matched := map[string]bool{}
+	for _, o := range base {
+		claim(o.ID, o.ID)
+		matched[ids[o.ID]] = true
+	}
+	return ids, filter(side, func(o workflow.Outline) bool { return !matched[o.ID] })
 }
 
-// sharedSteps finds the steps that both sides added alike: with one id and content, and after the same steps.
-func sharedSteps(mine, theirs []workflow.Outline, kept []lineage) map[string]bool {
-	theirID, theirSteps := map[string]string{workflow.StartID: workflow.StartID}, map[string]workflow.Outline{}
-	for _, l := range kept {
-		theirID[l.mine] = l.theirs
+// findAddedByBoth finds the new steps that have the same id and content on both sides, and follow the same steps.
+func findAddedByBoth(mine, theirs []workflow.Outline, kept []stepIDs) map[string]bool {
+	theirID := map[string]string{workflow.StartID: workflow.StartID}
+	for _, ids := range kept {
+		theirID[ids.mine] = ids.theirs
 	}
+	theirSteps := map[string]workflow.Outline{}
 	for _, o := range theirs {
 		theirSteps[o.ID] = o
 	}
 	sameSource := func(a, b workflow.Link) bool { return theirID[a.From] == b.From && a.Exit == b.Exit }
-	shared := map[string]bool{}
-	for found := true; found; {
-		found = false
+	both := map[string]bool{}
+	// A step may follow another new one, so the search is repeated until it finds no more.
+	for foundMore := true; foundMore; {
+		foundMore = false
 		for _, o := range mine {
-			twin, exists := theirSteps[o.ID]
-			alike := exists && twin.Type == o.Type && value.Identical(twin.Content, o.Content)
-			if alike && !shared[o.ID] && slices.EqualFunc(o.In, twin.In, sameSource) {
-				shared[o.ID], theirID[o.ID], found = true, o.ID, true
+			other, ok := theirSteps[o.ID]
+			if !ok || both[o.ID] || other.Type != o.Type || !value.Identical(other.Content, o.Content) {
+				continue
+			}
+			if slices.EqualFunc(o.In, other.In, sameSource) {
+				both[o.ID] = true
+				theirID[o.ID] = o.ID
+				foundMore = true
 			}
 		}
 	}
-	return shared
+	return both
 }
 
 // outlinesOf describes the steps of a workflow or the nodes of a playbook. Other kinds have none.
 func outlinesOf(spec *value.Object) []workflow.Outline {
 	if spec.Has("steps") {
-		return compileQuietly(spec).Outlines()
+		return compile(spec).Outlines()
 	}
 	p := resource.NewPlaybook(spec)
 	links := treeLinks(p)
 	var outlines []workflow.Outline
 	for _, n := range p.Nodes {
 		outlines = append(outlines, workflow.Outline{
-			ID: n.ID, Type: n.Type, Content: n.Spec.Without("id", "type", "position"),
-			In:  only(links, func(l workflow.Link) bool { return l.To == n.ID }),
-			Out: only(links, func(l workflow.Link) bool { return l.From == n.ID }),
+			ID:      n.ID,
+			Type:    n.Type,
+			Content: n.Spec.Without("id", "type", "position"),
+			In:      linksInto(links, n.ID),
+			Out:     linksFrom(links, n.ID),
 		})
 	}
 	return outlines
 }
 
-// editorOf changes a document where it stands.
-func editorOf(document *value.Object, within []string) *editor {
-	return &editor{Edit: Edit{Within: within}, document: document, spec: SpecAt(document, within)}
-}
-
-// alignNames repeats in the other two documents how one side has renamed inputs or variables.
+// alignNames repeats in the other two documents how one side has renamed "inputs" or "variables".
+// A name counts as renamed if the side dropped it, and added exactly one with the same content.
 func (m *merger) alignNames(within []string, side Side, member string) {
-	named := mapThree(m.specs(within), func(spec *value.Object) *value.Object { return byName(spec, member) })
-	added := named.of(side).Without(named.base.Keys()...)
-	for from, was := range named.base.Without(named.of(side).Keys()...).All() {
-		alike := slices.DeleteFunc(added.Keys(), func(name string) bool { return !value.Identical(added.Get(name), was) })
-		if len(alike) != 1 || !named.of(side.other()).Has(from) || named.of(side.other()).Has(alike[0]) {
+	named := mapTriple(m.specs(within), func(spec *value.Object) *value.Object { return contentsByName(spec, member) })
+	own, other := named.of(side), named.of(side.other())
+	added := own.Without(named.base.Keys()...)
+	for from, content := range named.base.Without(own.Keys()...).All() {
+		candidates := filter(added.Keys(), func(name string) bool { return value.Identical(added.Get(name), content) })
+		if len(candidates) != 1 || !other.Has(from) || other.Has(candidates[0]) {
 			continue
 		}
-		added.Delete(alike[0])
-		for _, document := range []*value.Object{m.documents.base, m.documents.of(side.other())} {
-			editorOf(document, within).renameMember(member, from, alike[0])
-		}
+		to := candidates[0]
+		added.Delete(to)
+		editorOf(m.documents.base, within).renameInputOrVariable(member, from, to)
+		editorOf(m.documents.of(side.other()), within).renameInputOrVariable(member, from, to)
 	}
 }
 
-// byName is a spec's variables, or its inputs without their names.
-func byName(spec *value.Object, member string) *value.Object {
+// contentsByName returns a spec's variables, which are a map, or its inputs, which are a list, under their names.
+func contentsByName(spec *value.Object, member string) *value.Object {
 	named := spec.Object(member).Without()
-	for _, in := range spec.Objects(member) {
-		named.Set(in.Text("name"), in.Without("name"))
+	for _, input := range spec.Objects(member) {
+		named.Set(input.Text("name"), input.Without("name"))
 	}
 	return named
 }
 
-func (e *editor) renameMember(member, from, to string) {
-	// A name that is not allowed is refused after it was set. The draft's check then reports it.
+func (e *editor) renameInputOrVariable(member, from, to string) {
+	// A name that is not allowed is set all the same, and the draft's check then reports it.
 	_ = e.followNames(func() error {
 		renameKey(e.spec, member, from, to)
-		for _, in := range e.spec.Objects(member) {
-			if in != nil && in.Text("name") == from {
-				in.Set("name", to)
+		for _, input := range e.spec.Objects(member) {
+			if input != nil && input.Text("name") == from {
+				input.Set("name", to)
 			}
 		}
 		return nil

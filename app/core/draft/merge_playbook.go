@@ -3,73 +3,80 @@ package draft
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"millrace/app/core/resource"
 	"millrace/app/core/value"
 	"millrace/app/core/workflow"
 )
 
-// treeLinks is a playbook's edges as links, each node's children in order, after a link from the start to the root.
-func treeLinks(p resource.Playbook) (links []workflow.Link) {
-	add := func(from, to string) {
-		links = append(links, workflow.Link{From: from, Exit: workflow.Success, To: to, Kind: workflow.ByRoute})
-	}
+// treeLink returns the link that stands for a playbook's edge.
+func treeLink(parent, child string) workflow.Link {
+	return workflow.Link{From: parent, Exit: workflow.Success, To: child, Kind: workflow.ByRoute}
+}
+
+// treeLinks returns a link from the start to a playbook's root, and then its edges, each node's children in order.
+func treeLinks(p resource.Playbook) []workflow.Link {
+	var links []workflow.Link
 	if root := p.Root(); root != nil {
-		add(workflow.StartID, root.ID)
+		links = append(links, treeLink(workflow.StartID, root.ID))
 	}
 	for _, n := range p.Nodes {
 		for _, child := range n.Children {
-			add(n.ID, child.ID)
+			links = append(links, treeLink(n.ID, child.ID))
 		}
 	}
 	return links
 }
 
-// treeFlow is the reverse of treeLinks.
+// treeFlow returns the flow of a playbook that has the given nodes and links.
 func treeFlow(nodes []any, links []workflow.Link) *value.Object {
+	var edges []any
+	for _, l := range withoutStarts(links) {
+		edges = append(edges, value.NewObject("source", l.From, "target", l.To))
+	}
 	flow := value.NewObject("nodes", nodes)
-	for _, l := range links {
-		if l.From != workflow.StartID {
-			flow.Set("edges", append(flow.List("edges"), value.NewObject("source", l.From, "target", l.To)))
-		}
+	if len(edges) > 0 {
+		flow.Set("edges", edges)
 	}
 	return flow
 }
 
-func childrenIn(links []workflow.Link) map[string][]string {
-	children := map[string][]string{}
-	for _, l := range links {
-		children[l.From] = append(children[l.From], l.To)
-	}
-	return children
-}
-
 // orderChildren returns a merged playbook's links with each node's children in the order that they run in.
-func (g *graphMerge) orderChildren(merged shape) (links []workflow.Link) {
-	children, ranks := childrenIn(merged.links), mapThree(g.shapes, readingOrder)
+func (g *graphMerger) orderChildren(merged stepGraph) []workflow.Link {
+	children := successors(merged.links)
+	ranks := mapTriple(g.graphs, rankNodes)
+	var links []workflow.Link
 	for _, parent := range merged.steps.Keys() {
-		orders := mapThree(ranks, func(rank map[string]int) []string { return inOrder(parent, children, rank) })
-		if isReorderedTwice(orders) && merged.steps.Object(parent).Text("type") != resource.Parallel {
-			clash := Clash{Path: g.at.Key(parent), Subject: "The order of the nodes under " + g.name(parent)}
-			clash.Mine, clash.Theirs = g.names(orders.mine), g.names(orders.theirs)
-			orders.base = orders.of(g.ask(clash).other()) // Only the chosen side then counts as having reordered them.
+		orders := mapTriple(ranks, func(rank map[string]int) []string { return sortChildren(parent, children, rank) })
+		if ordersClash(orders) && merged.steps.Object(parent).Text("type") != resource.Parallel {
+			chosen := g.resolve(Clash{
+				Path:    g.at.Key(parent),
+				Subject: "The order of the nodes under " + g.name(parent),
+				Mine:    g.joinNames(orders.mine, ", then "),
+				Theirs:  g.joinNames(orders.theirs, ", then "),
+			})
+			orders.base = orders.of(chosen.other()) // Only the chosen side then counts as having reordered them.
 		}
 		for _, child := range distinct(append(mergeOrder(orders), children[parent]...)) {
-			links = append(links, workflow.Link{From: parent, Exit: workflow.Success, To: child, Kind: workflow.ByRoute})
+			links = append(links, treeLink(parent, child))
 		}
 	}
 	return links
 }
 
-// isReorderedTwice also covers nodes that both sides have moved under a parent, in different orders.
-func isReorderedTwice(orders three[[]string]) bool {
-	return !sameOrder(orders.mine, orders.theirs) && sameOrder(orders.mine, orders.base) == sameOrder(orders.theirs, orders.base)
+// ordersClash reports whether the sides disagree on an order, and the base doesn't show which of them changed it.
+// That is so if both reordered the nodes, and also if both moved them under this parent.
+func ordersClash(orders triple[[]string]) bool {
+	if sameOrder(orders.mine, orders.theirs) {
+		return false
+	}
+	return sameOrder(orders.mine, orders.base) == sameOrder(orders.theirs, orders.base)
 }
 
-// readingOrder numbers a playbook's nodes from 1, each before its children.
-func readingOrder(s shape) map[string]int {
-	children, rank := childrenIn(s.links), map[string]int{}
+// rankNodes numbers a playbook's nodes from 1, each before its children.
+func rankNodes(s stepGraph) map[string]int {
+	children := successors(s.links)
+	rank := map[string]int{}
 	var visit func(id string)
 	visit = func(id string) {
 		if rank[id] > 0 {
@@ -80,35 +87,35 @@ func readingOrder(s shape) map[string]int {
 			visit(child)
 		}
 	}
-	for _, id := range append([]string{workflow.StartID}, s.steps.Keys()...) {
+	visit(workflow.StartID)
+	for _, id := range s.steps.Keys() {
 		visit(id)
 	}
 	return rank
 }
 
-// inOrder lists a node's children in the order of one document. A child that the document lacks stands where the
-// first node below it does, and is left out if there is none.
-func inOrder(parent string, children map[string][]string, rank map[string]int) (ordered []string) {
+// sortChildren lists a merged node's children in the order of one document. A child that the document lacks stands
+// where the first node below it does, and is left out if there is none.
+func sortChildren(parent string, children map[string][]string, rank map[string]int) []string {
 	place := map[string]int{}
 	for _, child := range children[parent] {
 		place[child] = rank[child]
-		for id := range reached(child, children) {
-			if rank[child] == 0 && rank[id] > 0 && (place[child] == 0 || rank[id] < place[child]) {
-				place[child] = rank[id]
-			}
-		}
-		if place[child] > 0 {
-			ordered = append(ordered, child)
+		if place[child] == 0 {
+			place[child] = lowestRank(reachable(child, children), rank)
 		}
 	}
-	slices.SortStableFunc(ordered, func(a, b string) int { return cmp.Compare(place[a], place[b]) })
-	return ordered
+	sorted := filter(children[parent], func(child string) bool { return place[child] > 0 })
+	slices.SortStableFunc(sorted, func(a, b string) int { return cmp.Compare(place[a], place[b]) })
+	return sorted
 }
 
-func (g *graphMerge) names(ids []string) string {
-	names := make([]string, len(ids))
-	for i, id := range ids {
-		names[i] = g.name(id)
+// lowestRank returns the lowest rank among some nodes, or 0 if none of them has one.
+func lowestRank(ids map[string]bool, rank map[string]int) int {
+	lowest := 0
+	for id := range ids {
+		if rank[id] > 0 && (lowest == 0 || rank[id] < lowest) {
+			lowest = rank[id]
+		}
 	}
-	return strings.Join(names, ", then ")
+	return lowest
 }

@@ -9,8 +9,6 @@ import (
 	"pgregory.net/rapid"
 
 	"millrace/app/core/draft"
-	"millrace/app/core/field"
-	"millrace/app/core/graph"
 	"millrace/app/core/resource"
 	"millrace/app/core/value"
 	"millrace/app/core/workflow"
@@ -21,13 +19,12 @@ import (
 // editRandomly makes edits as one person would on the canvas. It leaves out those that are refused.
 func editRandomly(t *rapid.T, s draft.State, person string, count int) draft.State {
 	for n := range count {
-		def, _ := compile(s)
-		edit := randomEdit(t, def)
+		edit := randomEdit(t, definition(s))
 		if edit.Op == draft.RenameStep {
-			edit.Text = fmt.Sprintf("%s_%s", edit.Text, person[:min(len(person), 1)])
+			edit.Text = fmt.Sprintf("%s_%.1s", edit.Text, person)
 		}
 		next, result, err := s.Apply(edit)
-		if err != nil || wiringProblem(next) != "" {
+		if err != nil || linkProblem(next) != "" {
 			continue
 		}
 		for i, id := range result.Select {
@@ -41,7 +38,8 @@ func editRandomly(t *rapid.T, s draft.State, person string, count int) draft.Sta
 	return s
 }
 
-func wiringProblem(s draft.State) string {
+// linkProblem returns the first error in a draft's start or links, or "" if there is none.
+func linkProblem(s draft.State) string {
 	_, problems := compile(s)
 	for _, p := range problems.All() {
 		if !p.Warning && (p.Path.HasPrefix("start") || len(p.Path) > 2 && slices.Contains(workflow.LinkFields, p.Path[2])) {
@@ -51,25 +49,27 @@ func wiringProblem(s draft.State) string {
 	return ""
 }
 
-// mayRun lists the steps that can run if only some links can be taken. It is written from the manual, apart from the
-// merge's own analysis. A step that always runs does so if a run can get as far as one of its needs.
-func mayRun(def *workflow.Definition, open func(workflow.Link) bool, reachable map[string]bool) map[string]bool {
-	links, runs := def.Links(), map[string]bool{workflow.StartID: true}
+// mayRun lists the steps that can run if only the open links can be taken. It is written from the manual, and shares
+// nothing with the merge's own analysis. A step that always runs does so if one of its needs is reachable.
+func mayRun(def *workflow.Definition, isOpen func(workflow.Link) bool, reachable map[string]bool) map[string]bool {
+	links := def.Links()
+	runs := map[string]bool{workflow.StartID: true}
 	starts := func(s *workflow.Step) bool {
-		some := false
+		hasWayIn := false
 		for _, l := range links {
-			taken, isNeed := runs[l.From] && open(l), l.Kind == workflow.ByNeed
+			isNeed := l.Kind == workflow.ByNeed
 			switch {
 			case l.To != s.ID:
-			case taken:
-				some = true
+				continue
+			case runs[l.From] && isOpen(l):
+				hasWayIn = true
 			case isNeed && s.RunWhen == workflow.Always:
-				some = some || reachable[l.From]
+				hasWayIn = hasWayIn || reachable[l.From]
 			case l.Kind == workflow.ByElse, isNeed && (s.RunWhen == workflow.All || l.Exit.Branch() != ""):
 				return false
 			}
 		}
-		return some
+		return hasWayIn
 	}
 	for range def.Steps {
 		for _, s := range def.Steps {
@@ -81,10 +81,13 @@ func mayRun(def *workflow.Definition, open func(workflow.Link) bool, reachable m
 
 // runsDespite names the steps that can run although one gate goes a certain way.
 func runsDespite(def *workflow.Definition, gate, branch string) map[string]bool {
-	open := func(l workflow.Link) bool {
-		return l.From == workflow.StartID || def.Step(l.From).Name != gate || l.Exit.Branch() == branch || l.Exit == workflow.AnyBranch
+	isOpen := func(l workflow.Link) bool {
+		leavesGate := l.From != workflow.StartID && def.Step(l.From).Name == gate
+		return !leavesGate || l.Exit.Branch() == branch || l.Exit == workflow.AnyBranch
 	}
-	runs, named := mayRun(def, open, mayRun(def, func(workflow.Link) bool { return true }, nil)), map[string]bool{}
+	reachable := mayRun(def, func(workflow.Link) bool { return true }, nil)
+	runs := mayRun(def, isOpen, reachable)
+	named := map[string]bool{}
 	for _, s := range def.Steps {
 		if runs[s.ID] {
 			named[s.Name] = true
@@ -93,26 +96,43 @@ func runsDespite(def *workflow.Definition, gate, branch string) map[string]bool 
 	return named
 }
 
-func stepNames(steps []*workflow.Step) (names []string) {
+func stepNames(steps []*workflow.Step) []string {
+	var names []string
 	for _, s := range steps {
 		names = append(names, s.Name)
 	}
 	return names
 }
 
-func drawSide(t *rapid.T) func(draft.Clash) draft.Side {
-	return func(draft.Clash) draft.Side {
+func drawSide(t *rapid.T) func() draft.Side {
+	return func() draft.Side {
 		return rapid.SampledFrom([]draft.Side{draft.Mine, draft.Theirs}).Draw(t, "choice")
 	}
 }
 
 var mergeBases = []string{
-	steps("id: a, name: A, ASK, next: b", "id: b, name: B, DELAY, next: c", "id: c, name: C, DELAY"),
-	steps("id: a, name: A, ASK, needs: []", "id: b, name: B, DELAY, needs: [a]", "id: c, name: C, DELAY, needs: [b]"),
-	steps("id: a, name: A, type: condition, ifTrue: b, ifFalse: c", "id: b, name: B, ASK, next: d", "id: c, name: C, DELAY, next: d",
-		"id: d, name: D, DELAY"),
-	steps("id: a, name: A, type: condition, needs: []", "id: b, name: B, ASK, needs: [{step: a, branch: true}]",
-		"id: c, name: C, DELAY, needs: [{step: a, branch: false}]", "id: d, name: D, DELAY, needs: [b, c], runWhen: any"),
+	steps(
+		"id: a, name: A, ASK, next: b",
+		"id: b, name: B, DELAY, next: c",
+		"id: c, name: C, DELAY",
+	),
+	steps(
+		"id: a, name: A, ASK, needs: []",
+		"id: b, name: B, DELAY, needs: [a]",
+		"id: c, name: C, DELAY, needs: [b]",
+	),
+	steps(
+		"id: a, name: A, type: condition, ifTrue: b, ifFalse: c",
+		"id: b, name: B, ASK, next: d",
+		"id: c, name: C, DELAY, next: d",
+		"id: d, name: D, DELAY",
+	),
+	steps(
+		"id: a, name: A, type: condition, needs: []",
+		"id: b, name: B, ASK, needs: [{step: a, branch: true}]",
+		"id: c, name: C, DELAY, needs: [{step: a, branch: false}]",
+		"id: d, name: D, DELAY, needs: [b, c], runWhen: any",
+	),
 }
 
 func TestAMergeFreesNoStepOfAGate(t *testing.T) {
@@ -122,19 +142,20 @@ func TestAMergeFreesNoStepOfAGate(t *testing.T) {
 		mine := editRandomly(t, base, "one", rapid.IntRange(1, 6).Draw(t, "my edits"))
 		theirs := saved(editRandomly(t, base, "other", rapid.IntRange(1, 6).Draw(t, "their edits")))
 		merged, clashes := settle(t, base, mine, theirs, drawSide(t))
-		m := finishedMerge{base: definition(base), one: definition(mine), other: definition(theirs), got: definition(merged), asked: len(clashes) > 0}
-		for _, fault := range []string{wiringProblem(merged), m.misplacedStep(), m.freedStep()} {
+		m := finishedMerge{
+			base:  definition(base),
+			one:   definition(mine),
+			other: definition(theirs),
+			got:   definition(merged),
+			asked: len(clashes) > 0,
+		}
+		for _, fault := range []string{linkProblem(merged), m.misplacedStep(), m.freedStep()} {
 			if fault != "" {
 				t.Fatalf("%s\n  base %s\n  mine %s\ntheirs %s\nmerged %s\n%+v",
 					fault, base.Document, mine.Document, theirs.Document, merged.Document, clashes)
 			}
 		}
 	})
-}
-
-func definition(s draft.State) *workflow.Definition {
-	def, _ := compile(s)
-	return def
 }
 
 type finishedMerge struct {
@@ -155,7 +176,8 @@ func (m finishedMerge) misplacedStep() string {
 		return "a step is there twice"
 	}
 	for _, name := range slices.Concat(inOne, inOther) {
-		inBoth, isNew := slices.Contains(inOne, name) && slices.Contains(inOther, name), !slices.Contains(stepNames(m.base.Steps), name)
+		inBoth := slices.Contains(inOne, name) && slices.Contains(inOther, name)
+		isNew := !slices.Contains(stepNames(m.base.Steps), name)
 		if (inBoth || isNew && !m.asked) && !slices.Contains(names, name) {
 			return name + " is lost"
 		}
@@ -185,48 +207,55 @@ func TestAMergeWithAnUnchangedGraphGivesTheOtherSide(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		base := saved(open(t, rapid.SampledFrom(mergeBases).Draw(t, "base")))
 		changed := saved(editRandomly(t, base, "one", rapid.IntRange(1, 8).Draw(t, "edits")))
-		result := on(draft.Set, "", "spec.result", "done")
-		want, _ := compile(apply(t, changed, result))
-		for _, pair := range [][2]draft.State{{changed, apply(t, base, result)}, {apply(t, base, result), changed}} {
-			merged, clashes := pair[0].Merge(base, pair[1])
-			if got, _ := compile(merged); len(clashes) > 0 || drawn(merged) != drawn(changed) || !slices.Equal(got.StepIDs(), want.StepIDs()) {
+		setResult := on(draft.Set, "", "spec.result", "done")
+		withResult := apply(t, base, setResult)
+		want := definition(apply(t, changed, setResult))
+		for _, c := range []struct{ mine, theirs draft.State }{{changed, withResult}, {withResult, changed}} {
+			merged, clashes := c.mine.Merge(base, c.theirs)
+			got := definition(merged)
+			if len(clashes) > 0 || drawn(merged) != drawn(changed) || !slices.Equal(got.StepIDs(), want.StepIDs()) {
 				t.Fatalf("%+v\n got %s\nwant %s", clashes, value.Encode(got.Spec), value.Encode(want.Spec))
 			}
 		}
 	})
 }
 
-func TestAMergeOfPlaybooksIsATree(t *testing.T) {
-	edit := func(t *rapid.T, s draft.State, person string) draft.State {
-		for n := range rapid.IntRange(1, 6).Draw(t, "edits") {
-			g := graph.OfPlaybook(playbookOf(s))
-			from, to := rapid.SampledFrom(g.Nodes).Draw(t, "from").ID, rapid.SampledFrom(g.Nodes).Draw(t, "to").ID
-			name := fmt.Sprint(person, n)
-			next, result, err := s.Apply(rapid.SampledFrom([]draft.Edit{
-				{Op: draft.AddStep, Text: "sequential", Link: workflow.Link{From: from}},
-				{Op: draft.AddStep, Text: "loop", Link: workflow.Link{From: from, To: to}},
-				link(draft.Connect, from, "", to), on(draft.DeleteSteps, to, "", ""), on(draft.Promote, from, "", to), on(draft.RenameStep, to, "", name),
-			}).Draw(t, "edit"))
-			for _, id := range result.Select {
-				next = apply(t, next, on(draft.Set, id, "label", name), on(draft.RenameStep, id, "", name))
-			}
-			if err == nil && !strings.Contains(treeProblems(next), "tree") {
-				s = next
-			}
+// editPlaybookRandomly makes a few edits as one person. It leaves out those that are refused or break the tree.
+func editPlaybookRandomly(t *rapid.T, s draft.State, person string) draft.State {
+	for n := range rapid.IntRange(1, 6).Draw(t, "edits") {
+		from, to := drawNodeIDs(t, s)
+		name := fmt.Sprint(person, n)
+		edit := rapid.SampledFrom([]draft.Edit{
+			{Op: draft.AddStep, Text: "sequential", Link: workflow.Link{From: from}},
+			{Op: draft.AddStep, Text: "loop", Link: workflow.Link{From: from, To: to}},
+			link(draft.Connect, from, "", to),
+			on(draft.DeleteSteps, to, "", ""),
+			on(draft.Promote, from, "", to),
+			on(draft.RenameStep, to, "", name),
+		}).Draw(t, "edit")
+		next, result, err := s.Apply(edit)
+		if err != nil {
+			continue
 		}
-		return s
+		for _, id := range result.Select {
+			next = apply(t, next, on(draft.Set, id, "label", name), on(draft.RenameStep, id, "", name))
+		}
+		if !strings.Contains(problemsOf(next), "tree") {
+			s = next
+		}
 	}
-	rapid.Check(t, func(t *rapid.T) {
-		base := saved(edit(t, draft.New(resource.KindPlaybook), "base"))
-		mine, theirs := edit(t, base, "mine"), saved(edit(t, base, "theirs"))
-		merged, _ := settle(t, base, mine, theirs, drawSide(t))
-		if problems := treeProblems(merged); strings.Contains(problems, "tree") || strings.Contains(problems, "no node") {
-			t.Fatalf("%s\n  base %s\n  mine %s\ntheirs %s\nmerged %s", problems, base.Document, mine.Document, theirs.Document, merged.Document)
-		}
-	})
+	return s
 }
 
-func treeProblems(s draft.State) string {
-	_, problems := s.Check(field.Known{}, "")
-	return fmt.Sprint(problems.All())
+func TestAMergeOfPlaybooksIsATree(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		base := saved(editPlaybookRandomly(t, draft.New(resource.KindPlaybook), "base"))
+		mine := editPlaybookRandomly(t, base, "mine")
+		theirs := saved(editPlaybookRandomly(t, base, "theirs"))
+		merged, _ := settle(t, base, mine, theirs, drawSide(t))
+		if problems := problemsOf(merged); strings.Contains(problems, "tree") || strings.Contains(problems, "no node") {
+			t.Fatalf("%s\n  base %s\n  mine %s\ntheirs %s\nmerged %s",
+				problems, base.Document, mine.Document, theirs.Document, merged.Document)
+		}
+	})
 }

@@ -4,178 +4,152 @@ import (
 	"maps"
 	"slices"
 
-	"millrace/app/core/value"
 	"millrace/app/core/workflow"
 )
 
-// region is a group of changes to a graph that hang together: they leave by one exit, lead to one step, or touch a
-// step that was added or deleted. Two regions can be taken from different sides.
+// region is a group of changes to a graph that depend on each other: they leave by one exit, lead to one step, or
+// touch a step that was added or deleted. Two regions can be taken from different sides.
 type region struct {
-	// steps were added or deleted, and ruled had their runWhen changed.
-	steps, ruled []string
-	// parts is the region as each document has it, and combined with the changes of both sides.
-	parts    three[part]
-	combined part
-}
-
-// part is what one graph has of a region.
-type part struct {
+	// steps lists the steps that were added or deleted.
 	steps []string
-	links []workflow.Link
-	rules map[string]string
+	// runWhenChanged lists the steps whose runWhen a side has changed.
+	runWhenChanged []string
+	// subgraphs is the region as each document has it.
+	subgraphs triple[subgraph]
+	// combined is the region with the changes of both sides. It is valid only if combine has reported true.
+	combined subgraph
 }
 
-func (p part) equals(other part) bool {
-	return slices.Equal(p.steps, other.steps) && sameLinks(p.links, other.links) && maps.Equal(p.rules, other.rules)
-}
+// regionChoices has the side that each region with a clash is taken from.
+type regionChoices map[*region]Side
 
-func sameLinks(a, b []workflow.Link) bool { return maps.Equal(setOf(a), setOf(b)) }
-
-// groups joins keys into disjoint sets.
-type groups map[string]string
-
-func (g groups) find(key string) string {
-	for g[key] != "" {
-		if next := g[g[key]]; next != "" {
-			g[key] = next
-		}
-		key = g[key]
-	}
-	return key
-}
-
-func (g groups) join(a, b string) {
-	a, b = g.find(a), g.find(b)
-	if a != b {
-		g[a] = b
-	}
-}
-
-func (g *graphMerge) findRegions() {
-	inAll := func(id string) bool {
-		return g.shapes.base.steps.Has(id) && g.shapes.mine.steps.Has(id) && g.shapes.theirs.steps.Has(id)
-	}
-	ids := distinct(slices.Concat(g.contents.Keys(), g.shapes.base.steps.Keys()))
-	changed := setOf(slices.DeleteFunc(slices.Clone(ids), inAll))
-	links := mapThree(g.shapes, func(s shape) map[workflow.Link]bool { return setOf(s.links) })
-	isUntouched := func(l workflow.Link) bool {
-		return links.base[l] && links.mine[l] && links.theirs[l] && !changed[l.From] && !changed[l.To]
-	}
-	g.untouched = only(g.shapes.mine.links, isUntouched)
-
-	// A step's id stands for the way into it. That of an added or deleted step also stands for its exits.
-	joined := groups{}
-	for _, l := range slices.Concat(g.shapes.base.links, g.shapes.mine.links, g.shapes.theirs.links) {
-		switch {
-		case isUntouched(l):
-		case changed[l.From]:
-			joined.join(l.From, l.To)
-		default:
-			joined.join(l.From+" "+string(l.Exit), l.To)
-		}
-	}
-	byGroup := map[string]*region{}
-	regionOf := func(id string) *region {
-		key := joined.find(id)
-		if byGroup[key] == nil {
-			byGroup[key] = &region{}
-			g.regions = append(g.regions, byGroup[key])
-		}
-		return byGroup[key]
-	}
-	for _, id := range ids {
-		rules := mapThree(g.shapes, func(s shape) string { return s.rules[id] })
-		if changed[id] {
-			regionOf(id).steps = append(regionOf(id).steps, id)
-		}
-		if rules.mine != rules.base || rules.theirs != rules.base {
-			regionOf(id).ruled = append(regionOf(id).ruled, id)
-		}
-	}
-	linksByRegion := mapThree(g.shapes, func(s shape) map[*region][]workflow.Link {
-		found := map[*region][]workflow.Link{}
-		for _, l := range only(s.links, func(l workflow.Link) bool { return !isUntouched(l) }) {
-			found[regionOf(l.To)] = append(found[regionOf(l.To)], l)
-		}
-		return found
-	})
-	for _, r := range g.regions {
-		r.parts = three[part]{
-			base:   r.partOf(g.shapes.base, linksByRegion.base[r]),
-			mine:   r.partOf(g.shapes.mine, linksByRegion.mine[r]),
-			theirs: r.partOf(g.shapes.theirs, linksByRegion.theirs[r]),
-		}
-	}
-}
-
-func (r *region) partOf(s shape, links []workflow.Link) part {
-	p := part{links: links, rules: map[string]string{}}
-	p.steps = slices.DeleteFunc(slices.Clone(r.steps), func(id string) bool { return !s.steps.Has(id) })
-	for _, id := range r.ruled {
-		p.rules[id] = s.rules[id]
-	}
-	return p
-}
-
-// edited reports whether a side has changed what a step of the base does.
-func (g *graphMerge) edited(side Side, id string) bool {
-	was, now := g.shapes.base.steps.Object(id), g.shapes.of(side).steps.Object(id)
-	return was != nil && now != nil && !value.Identical(was.Without(placement...), now.Without(placement...))
-}
-
-// combine sets r.combined, and reports whether the changes of both sides fit together.
-func (g *graphMerge) combine(r *region) bool {
-	for _, id := range r.steps { // One side lacks each of these, so an edit is of a step that the other deleted.
-		if g.edited(Mine, id) || g.edited(Theirs, id) {
-			return false
-		}
-	}
-	for _, side := range sides {
-		if p := r.parts.of(side.other()); p.equals(r.parts.base) || p.equals(r.parts.of(side)) {
-			r.combined = r.parts.of(side)
-			return true
-		}
-	}
-	steps := mapThree(r.parts, func(p part) map[string]bool { return setOf(p.steps) })
-	c := combination{graphMerge: g, links: mapThree(r.parts, func(p part) []workflow.Link { return slices.Clone(p.links) })}
-	if !c.closeGaps(r.steps, steps) || !c.chainInsertions() {
-		return false
-	}
-	links := mapThree(c.links, setOf)
-	r.combined = part{rules: map[string]string{}}
-	r.combined.steps = slices.DeleteFunc(slices.Clone(r.steps), func(id string) bool { return !survives(steps, id) })
-	r.combined.links = only(slices.Concat(c.links.mine, c.links.theirs), func(l workflow.Link) bool { return survives(links, l) })
-	for _, id := range r.ruled {
-		rule, settled := oneChange(mapThree(r.parts, func(p part) any { return p.rules[id] }))
-		if !settled {
-			return false
-		}
-		r.combined.rules[id] = value.Text(rule)
-	}
-	return true
-}
-
-// withChoice is a copy of choices in which some regions go to one side.
-func withChoice(choices map[*region]Side, regions []*region, side Side) map[*region]Side {
-	changed := maps.Clone(choices)
+// with returns a copy in which some regions go to one side.
+func (c regionChoices) with(regions []*region, side Side) regionChoices {
+	changed := maps.Clone(c)
 	for _, r := range regions {
 		changed[r] = side
 	}
 	return changed
 }
 
-// maxSuspects bounds the search for culprits, which compiles the workflow twice for each region.
-const maxSuspects = 24
+// subgraph is what one graph has of a region.
+type subgraph struct {
+	steps   []string
+	links   []workflow.Link
+	runWhen map[string]string
+}
 
-// findCulprits lists regions that are each fine alone, but make a sound graph only if they come from one side.
-// All the regions together always do, since the graph is then that side's own.
-func (g *graphMerge) findCulprits(choices map[*region]Side) []*region {
-	culprits := g.regions
-	for _, r := range g.regions[:min(len(g.regions), maxSuspects)] {
-		rest := slices.DeleteFunc(slices.Clone(culprits), func(other *region) bool { return other == r })
-		if g.isSound(withChoice(choices, rest, Mine)) && g.isSound(withChoice(choices, rest, Theirs)) {
-			culprits = rest
+func (s subgraph) equals(other subgraph) bool {
+	return slices.Equal(s.steps, other.steps) && sameLinks(s.links, other.links) && maps.Equal(s.runWhen, other.runWhen)
+}
+
+// disjointSets is a union-find structure. It maps each key to its parent, and has no entry for the root of a set.
+type disjointSets map[string]string
+
+// find returns the root of a key's set, and shortens the path to it.
+func (d disjointSets) find(key string) string {
+	for d[key] != "" {
+		if grandparent := d[d[key]]; grandparent != "" {
+			d[key] = grandparent
+		}
+		key = d[key]
+	}
+	return key
+}
+
+func (d disjointSets) union(a, b string) {
+	a, b = d.find(a), d.find(b)
+	if a != b {
+		d[a] = b
+	}
+}
+
+// findRegions sets g.untouched and g.regions.
+func (g *graphMerger) findRegions() {
+	ids := distinct(slices.Concat(g.steps.Keys(), g.graphs.base.steps.Keys()))
+	addedOrDeleted := setOf(filter(ids, func(id string) bool {
+		return !g.graphs.base.steps.Has(id) || !g.graphs.mine.steps.Has(id) || !g.graphs.theirs.steps.Has(id)
+	}))
+	hasLink := mapTriple(g.graphs, func(s stepGraph) map[workflow.Link]bool { return setOf(s.links) })
+	g.untouched = filter(g.graphs.mine.links, func(l workflow.Link) bool {
+		return hasLink.base[l] && hasLink.theirs[l] && !addedOrDeleted[l.From] && !addedOrDeleted[l.To]
+	})
+	untouched := setOf(g.untouched)
+	isChanged := func(l workflow.Link) bool { return !untouched[l] }
+
+	regionOf := g.regionFinder(filter(g.allLinks(), isChanged), addedOrDeleted)
+	for _, id := range ids {
+		if addedOrDeleted[id] {
+			r := regionOf(id)
+			r.steps = append(r.steps, id)
+		}
+		runWhen := mapTriple(g.graphs, func(s stepGraph) string { return s.runWhen[id] })
+		if runWhen.mine != runWhen.base || runWhen.theirs != runWhen.base {
+			r := regionOf(id)
+			r.runWhenChanged = append(r.runWhenChanged, id)
 		}
 	}
-	return culprits
+	links := mapTriple(g.graphs, func(s stepGraph) map[*region][]workflow.Link {
+		byRegion := map[*region][]workflow.Link{}
+		for _, l := range filter(s.links, isChanged) {
+			r := regionOf(l.To)
+			byRegion[r] = append(byRegion[r], l)
+		}
+		return byRegion
+	})
+	for _, r := range g.regions {
+		r.subgraphs = triple[subgraph]{
+			base:   r.subgraphOf(g.graphs.base, links.base[r]),
+			mine:   r.subgraphOf(g.graphs.mine, links.mine[r]),
+			theirs: r.subgraphOf(g.graphs.theirs, links.theirs[r]),
+		}
+	}
+}
+
+// regionFinder groups the changed links. It returns a function that gives the region of the links into a step,
+// and adds that region to g.regions the first time.
+func (g *graphMerger) regionFinder(changed []workflow.Link, addedOrDeleted map[string]bool) func(id string) *region {
+	// A step's id stands for the way into it. That of an added or deleted step also stands for its exits.
+	sets := disjointSets{}
+	for _, l := range changed {
+		if addedOrDeleted[l.From] {
+			sets.union(l.From, l.To)
+		} else {
+			sets.union(l.From+" "+string(l.Exit), l.To)
+		}
+	}
+	byRoot := map[string]*region{}
+	return func(id string) *region {
+		root := sets.find(id)
+		if byRoot[root] == nil {
+			byRoot[root] = &region{}
+			g.regions = append(g.regions, byRoot[root])
+		}
+		return byRoot[root]
+	}
+}
+
+// subgraphOf returns what a graph has of the region, given its links there.
+func (r *region) subgraphOf(s stepGraph, links []workflow.Link) subgraph {
+	runWhen := map[string]string{}
+	for _, id := range r.runWhenChanged {
+		runWhen[id] = s.runWhen[id]
+	}
+	return subgraph{steps: filter(r.steps, s.steps.Has), links: links, runWhen: runWhen}
+}
+
+// maxRegionsTried bounds the search of findUnsafeRegions, which compiles the workflow twice for each region.
+const maxRegionsTried = 24
+
+// findUnsafeRegions lists regions that are each fine alone, but make a safe graph only if they come from one side.
+// All the regions together always do, since the graph is then that side's own. It leaves out as many as it can.
+func (g *graphMerger) findUnsafeRegions(choices regionChoices) []*region {
+	unsafe := g.regions
+	for _, r := range g.regions[:min(len(g.regions), maxRegionsTried)] {
+		rest := filter(unsafe, func(other *region) bool { return other != r })
+		if g.isSafe(choices.with(rest, Mine)) && g.isSafe(choices.with(rest, Theirs)) {
+			unsafe = rest
+		}
+	}
+	return unsafe
 }

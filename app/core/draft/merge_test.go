@@ -6,14 +6,16 @@ import (
 	"strings"
 	"testing"
 
+	"pgregory.net/rapid"
+
 	"millrace/app/core/draft"
-	"millrace/app/core/field"
 	"millrace/app/core/resource"
 	"millrace/app/core/value"
 	"millrace/app/core/workflow"
 )
 
-const payStep = "id: pay, name: Pay, type: http, http: {method: POST, url: 'http://shop.example/pay', body: {to: shop, amount: 5}}"
+const payStep = "id: pay, name: Pay, type: http, " +
+	"http: {method: POST, url: 'http://shop.example/pay', body: {to: shop, amount: 5}}"
 
 // payments has an approval followed by Pay, in both ways of writing a graph.
 var payments = map[string]string{
@@ -21,7 +23,7 @@ var payments = map[string]string{
 	"needs":  steps("id: ask, ASK, needs: []", payStep+", needs: [ask]"),
 }
 
-// added is the edits that put a new step on a link, or with no end after a step.
+// added returns the edits that put a new step on a link, or with no end after a step.
 func added(stepType, id, from string, exit workflow.Exit, to string) []draft.Edit {
 	add := draft.Edit{Op: draft.AddStep, Text: stepType, Link: workflow.Link{From: from, Exit: exit, To: to}}
 	return []draft.Edit{add, on(draft.RenameStep, stepType, "", id)}
@@ -29,15 +31,8 @@ func added(stepType, id, from string, exit workflow.Exit, to string) []draft.Edi
 
 func edits(each ...draft.Edit) []draft.Edit { return each }
 
-// drawn lists a draft's links in one spelling and order, whatever their kinds.
-func drawn(s draft.State) string {
-	words := strings.Fields(strings.ReplaceAll(outline(s), "=", ">"))
-	slices.Sort(words)
-	return strings.Join(words, " ")
-}
-
-// settle merges, giving each clash to the side that choose names. It returns the clashes too.
-func settle(t failer, base, mine, theirs draft.State, choose func(draft.Clash) draft.Side) (draft.State, []draft.Clash) {
+// settle merges, giving each clash to the side that choose returns. It returns the clashes too.
+func settle(t rapid.TB, base, mine, theirs draft.State, choose func() draft.Side) (draft.State, []draft.Clash) {
 	t.Helper()
 	for range 10 {
 		merged, clashes := mine.Merge(base, theirs)
@@ -49,7 +44,7 @@ func settle(t failer, base, mine, theirs draft.State, choose func(draft.Clash) d
 		}
 		for _, c := range clashes {
 			if c.Chosen == "" {
-				mine = apply(t, mine, on(draft.Choose, "", c.ID, string(choose(c))))
+				mine = apply(t, mine, on(draft.Choose, "", c.ID, string(choose())))
 			}
 		}
 	}
@@ -57,29 +52,57 @@ func settle(t failer, base, mine, theirs draft.State, choose func(draft.Clash) d
 	return mine, nil
 }
 
-func always(side draft.Side) func(draft.Clash) draft.Side {
-	return func(draft.Clash) draft.Side { return side }
+func always(side draft.Side) func() draft.Side {
+	return func() draft.Side { return side }
+}
+
+// mergeCase is a merge of what two people did to one of the payments.
+type mergeCase struct {
+	name       string
+	one, other []draft.Edit
+	// want is the merged graph. If there is a clash, it is the graph after choosing one.
+	want string
+	// otherwise is the graph after choosing the other. It is empty if there is no clash.
+	otherwise string
+	// has is a text that the merged document must contain.
+	has string
+}
+
+// check merges with the edits of one as the given side.
+func (c mergeCase) check(t *testing.T, base draft.State, side draft.Side) {
+	t.Helper()
+	mine, theirs := saved(apply(t, base, c.one...)), saved(apply(t, base, c.other...))
+	if side == draft.Theirs {
+		mine, theirs = theirs, mine
+	}
+	merged, clashes := settle(t, base, mine, theirs, always(side))
+	if got := drawn(merged); got != c.want || !strings.Contains(string(merged.Document), c.has) {
+		t.Errorf("as %s: got %q, want %q\n%s", side, got, c.want, merged.Document)
+	}
+	if wantsClash := c.otherwise != ""; wantsClash != (len(clashes) > 0) {
+		t.Errorf("as %s: got the clashes %+v", side, clashes)
+	}
+	merged, _ = settle(t, base, theirs, mine, always(side))
+	if got := drawn(merged); c.otherwise != "" && got != c.otherwise {
+		t.Errorf("choosing the other as %s: got %q, want %q", side, got, c.otherwise)
+	}
 }
 
 func TestMergeKeepsTheMeaningOfBothSides(t *testing.T) {
 	amount := on(draft.Set, "pay", "http.body.1", "99")
 	deletePay := on(draft.DeleteSteps, "pay", "", "")
-	for _, c := range []struct {
-		name       string
-		one, other []draft.Edit
-		// want is the graph. With a clash, it is the graph if one is chosen, and otherwise has the other.
-		want, otherwise string
-		has             string
-	}{
+	for _, c := range []mergeCase{
 		{
-			name: "both add a step after Pay",
-			one:  added("delay", "x", "pay", workflow.Success, ""), other: added("transform", "y", "pay", workflow.Success, ""),
-			want: ">ask ask.ifTrue>pay pay>x pay>y",
+			name:  "both add a step after Pay",
+			one:   added("delay", "x", "pay", workflow.Success, ""),
+			other: added("transform", "y", "pay", workflow.Success, ""),
+			want:  ">ask ask.ifTrue>pay pay>x pay>y",
 		},
 		{
-			name: "one renames Pay and the other changes its amount",
-			one:  edits(on(draft.RenameStep, "pay", "", "send")), other: edits(amount),
-			want: ">ask ask.ifTrue>send", has: `"amount":"99"`,
+			name:  "one renames Pay and the other changes its amount",
+			one:   edits(on(draft.RenameStep, "pay", "", "send")),
+			other: edits(amount),
+			want:  ">ask ask.ifTrue>send", has: `"amount":"99"`,
 		},
 		{
 			name: "one renames Pay and the other adds a step that reads it",
@@ -89,9 +112,10 @@ func TestMergeKeepsTheMeaningOfBothSides(t *testing.T) {
 			want: ">ask ask.ifTrue>send send>y", has: "{{ steps.send.output }}",
 		},
 		{
-			name: "one inserts an approval and the other a delay",
-			one:  added("approval", "boss", "ask", workflow.Yes, "pay"), other: added("delay", "nap", "ask", workflow.Yes, "pay"),
-			want: ">ask ask.ifTrue>boss boss.ifTrue>nap nap>pay",
+			name:  "one inserts an approval and the other a delay",
+			one:   added("approval", "boss", "ask", workflow.Yes, "pay"),
+			other: added("delay", "nap", "ask", workflow.Yes, "pay"),
+			want:  ">ask ask.ifTrue>boss boss.ifTrue>nap nap>pay",
 		},
 		{
 			name:  "both insert at the start",
@@ -100,29 +124,34 @@ func TestMergeKeepsTheMeaningOfBothSides(t *testing.T) {
 			want:  ">boss ask.ifTrue>pay boss.ifTrue>nap nap>ask",
 		},
 		{
-			name: "both add the same step",
-			one:  added("delay", "x", "pay", workflow.Success, ""), other: added("delay", "x", "pay", workflow.Success, ""),
-			want: ">ask ask.ifTrue>pay pay>x",
+			name:  "both add the same step",
+			one:   added("delay", "x", "pay", workflow.Success, ""),
+			other: added("delay", "x", "pay", workflow.Success, ""),
+			want:  ">ask ask.ifTrue>pay pay>x",
 		},
 		{
-			name: "one deletes Pay and the other edits it",
-			one:  edits(deletePay), other: edits(amount),
-			want: ">ask", otherwise: ">ask ask.ifTrue>pay",
+			name:  "one deletes Pay and the other edits it",
+			one:   edits(deletePay),
+			other: edits(amount),
+			want:  ">ask", otherwise: ">ask ask.ifTrue>pay",
 		},
 		{
-			name: "a clash leaves the rest of both sides alone",
-			one:  append(added("delay", "x", "ask", workflow.No, ""), deletePay), other: edits(amount),
-			want: ">ask ask.ifFalse>x", otherwise: ">ask ask.ifFalse>x ask.ifTrue>pay",
+			name:  "a clash leaves the rest of both sides alone",
+			one:   append(added("delay", "x", "ask", workflow.No, ""), deletePay),
+			other: edits(amount),
+			want:  ">ask ask.ifFalse>x", otherwise: ">ask ask.ifFalse>x ask.ifTrue>pay",
 		},
 		{
-			name: "one deletes Pay and the other adds a step after it",
-			one:  edits(deletePay), other: added("delay", "x", "pay", workflow.Success, ""),
-			want: ">ask", otherwise: ">ask ask.ifTrue>pay pay>x",
+			name:  "one deletes Pay and the other adds a step after it",
+			one:   edits(deletePay),
+			other: added("delay", "x", "pay", workflow.Success, ""),
+			want:  ">ask", otherwise: ">ask ask.ifTrue>pay pay>x",
 		},
 		{
-			name: "one cuts Pay off and the other inserts a step before it",
-			one:  edits(link(draft.Disconnect, "ask", workflow.Yes, "pay")), other: added("delay", "x", "ask", workflow.Yes, "pay"),
-			want: ">ask", otherwise: ">ask ask.ifTrue>x x>pay",
+			name:  "one cuts Pay off and the other inserts a step before it",
+			one:   edits(link(draft.Disconnect, "ask", workflow.Yes, "pay")),
+			other: added("delay", "x", "ask", workflow.Yes, "pay"),
+			want:  ">ask", otherwise: ">ask ask.ifTrue>x x>pay",
 		},
 		{
 			name:  "one removes the approval and the other adds a step behind it",
@@ -131,29 +160,20 @@ func TestMergeKeepsTheMeaningOfBothSides(t *testing.T) {
 			want:  ">pay", otherwise: ">ask ask.ifTrue>pay pay>x",
 		},
 		{
-			name: "both rename Pay",
-			one:  edits(on(draft.RenameStep, "pay", "", "send")), other: edits(on(draft.RenameStep, "pay", "", "charge")),
-			want: ">ask ask.ifTrue>send", otherwise: ">ask ask.ifTrue>charge",
+			name:  "both rename Pay",
+			one:   edits(on(draft.RenameStep, "pay", "", "send")),
+			other: edits(on(draft.RenameStep, "pay", "", "charge")),
+			want:  ">ask ask.ifTrue>send", otherwise: ">ask ask.ifTrue>charge",
 		},
 	} {
 		for spelling, file := range payments {
-			base := open(t, file)
-			one, other := saved(apply(t, base, c.one...)), saved(apply(t, base, c.other...))
-			for side, pair := range map[draft.Side][2]draft.State{draft.Mine: {one, other}, draft.Theirs: {other, one}} {
-				merged, clashes := settle(t, base, pair[0], pair[1], always(side))
-				if got := drawn(merged); got != c.want || (len(clashes) > 0) != (c.otherwise != "") || !strings.Contains(string(merged.Document), c.has) {
-					t.Errorf("%s, by %s, as %s: got %q with %+v, want %q\n%s", c.name, spelling, side, got, clashes, c.want, merged.Document)
-				}
-				if merged, _ = settle(t, base, pair[1], pair[0], always(side)); c.otherwise != "" && drawn(merged) != c.otherwise {
-					t.Errorf("%s, by %s, choosing the other: got %q, want %q", c.name, spelling, drawn(merged), c.otherwise)
-				}
-			}
+			t.Run(c.name+", by "+spelling, func(t *testing.T) {
+				c.check(t, open(t, file), draft.Mine)
+				c.check(t, open(t, file), draft.Theirs)
+			})
 		}
 	}
 }
-
-// saved is a draft as a version holds it, with no memory of its edits.
-func saved(s draft.State) draft.State { return draft.State{Document: s.Document} }
 
 func TestMergeAsksBeforeItStartsAStepOrPaysTwice(t *testing.T) {
 	chain := steps("id: a, DELAY, next: b", "id: b, DELAY, next: c", "id: c, DELAY")
@@ -162,20 +182,28 @@ func TestMergeAsksBeforeItStartsAStepOrPaysTwice(t *testing.T) {
 	}
 	for name, c := range map[string]struct{ base, mine, theirs, want string }{
 		"each deletes one of the first two steps": {
-			chain, steps("id: b, DELAY, next: c", "id: c, DELAY"), steps("id: a, DELAY, next: c", "id: c, DELAY"), ">b b>c",
+			base:   chain,
+			mine:   steps("id: b, DELAY, next: c", "id: c, DELAY"),
+			theirs: steps("id: a, DELAY, next: c", "id: c, DELAY"),
+			want:   ">b b>c",
 		},
-		"both change Pay past recognition": {payments["routes"], charge("x", "/x"), charge("y", "/y"), ">ask ask.ifTrue>x"},
+		"both change Pay past recognition": {
+			base:   payments["routes"],
+			mine:   charge("x", "/x"),
+			theirs: charge("y", "/y"),
+			want:   ">ask ask.ifTrue>x",
+		},
 		"one adds an approval and the other a way around it": {
-			chain,
-			steps("id: a, DELAY, next: g", "id: g, ASK, next: b", "id: b, DELAY, next: c", "id: c, DELAY"),
-			steps("id: a, DELAY, next: b, onError: c", "id: b, DELAY, next: c", "id: c, DELAY"),
-			">a a>g b>c g.ifTrue>b",
+			base:   chain,
+			mine:   steps("id: a, DELAY, next: g", "id: g, ASK, next: b", "id: b, DELAY, next: c", "id: c, DELAY"),
+			theirs: steps("id: a, DELAY, next: b, onError: c", "id: b, DELAY, next: c", "id: c, DELAY"),
+			want:   ">a a>g b>c g.ifTrue>b",
 		},
 		"each drops one of two needs on an approval": {
-			steps("id: g, ASK", "id: h, DELAY, needs: [g]", "id: k, DELAY", "id: p, DELAY, needs: [g, h, k]"),
-			steps("id: g, ASK", "id: h, DELAY, needs: [g]", "id: k, DELAY", "id: p, DELAY, needs: [h, k]"),
-			steps("id: g, ASK", "id: h, DELAY, needs: [k]", "id: k, DELAY", "id: p, DELAY, needs: [g, h, k]"),
-			">g >k g.ifTrue>h h>p k>p",
+			base:   steps("id: g, ASK", "id: h, DELAY, needs: [g]", "id: k, DELAY", "id: p, DELAY, needs: [g, h, k]"),
+			mine:   steps("id: g, ASK", "id: h, DELAY, needs: [g]", "id: k, DELAY", "id: p, DELAY, needs: [h, k]"),
+			theirs: steps("id: g, ASK", "id: h, DELAY, needs: [k]", "id: k, DELAY", "id: p, DELAY, needs: [g, h, k]"),
+			want:   ">g >k g.ifTrue>h h>p k>p",
 		},
 	} {
 		merged, clashes := settle(t, open(t, c.base), saved(open(t, c.mine)), open(t, c.theirs), always(draft.Mine))
@@ -189,12 +217,14 @@ func TestADraftKnowsItsOwnStepsWhateverTheyBecome(t *testing.T) {
 	base := open(t, steps("id: ask, ASK, next: delay", "id: delay, DELAY"))
 	theirs := apply(t, base, on(draft.Set, "delay", "timeoutSeconds", "7"))
 	changed := apply(t, base, on(draft.RenameStep, "delay", "", "nap"), on(draft.Set, "nap", "delay.seconds", "9"))
-	if merged, clashes := changed.Merge(base, theirs); len(clashes) > 0 || !strings.Contains(string(merged.Document), `"seconds":9},"timeoutSeconds":7`) {
+	merged, clashes := changed.Merge(base, theirs)
+	if len(clashes) > 0 || !strings.Contains(string(merged.Document), `"seconds":9},"timeoutSeconds":7`) {
 		t.Errorf("a step that was renamed and changed is still one step: %s, %+v", merged.Document, clashes)
 	}
 	replaced := apply(t, base, on(draft.DeleteSteps, "delay", "", ""), added("delay", "", "ask", workflow.Yes, "")[0])
-	merged, clashes := settle(t, base, replaced, theirs, always(draft.Mine))
-	if len(clashes) != 1 || drawn(merged) != ">ask ask.ifTrue>delay" || strings.Contains(string(merged.Document), "timeoutSeconds") {
+	merged, clashes = settle(t, base, replaced, theirs, always(draft.Mine))
+	hasTheirChange := strings.Contains(string(merged.Document), "timeoutSeconds")
+	if len(clashes) != 1 || drawn(merged) != ">ask ask.ifTrue>delay" || hasTheirChange {
 		t.Errorf("a new step with an old id is another step: %s, %+v", merged.Document, clashes)
 	}
 }
@@ -202,7 +232,8 @@ func TestADraftKnowsItsOwnStepsWhateverTheyBecome(t *testing.T) {
 func TestMergeFollowsStepsThatTradeIDs(t *testing.T) {
 	const file = `{{ steps.%[1]s.output }} {{ steps.%[2]s.output }}`
 	pair := func(first, second, result string) draft.State {
-		return saved(open(t, "result: '"+result+"'\n"+steps("id: "+first+", DELAY, next: "+second, "id: "+second+", type: delay, delay: {seconds: 2}")))
+		list := steps("id: "+first+", DELAY, next: "+second, "id: "+second+", type: delay, delay: {seconds: 2}")
+		return saved(open(t, "result: '"+result+"'\n"+list))
 	}
 	merged, clashes := pair("a", "b", fmt.Sprintf(file, "a", "b")).Merge(pair("a", "b", ""), pair("b", "a", ""))
 	if want := pair("b", "a", fmt.Sprintf(file, "b", "a")); !value.Identical(merged.Object(), want.Object()) {
@@ -213,8 +244,9 @@ func TestMergeFollowsStepsThatTradeIDs(t *testing.T) {
 func TestAClashShowsBothSides(t *testing.T) {
 	base := open(t, payments["routes"])
 	long := strings.Repeat("word ", 200)
-	mine := apply(t, base, on(draft.Set, "pay", "http.body.1", "99"), on(draft.Set, "", "metadata.description", long+"mine"))
-	theirs := apply(t, base, on(draft.DeleteSteps, "pay", "", ""), on(draft.Set, "", "metadata.description", long+"theirs"))
+	describe := func(text string) draft.Edit { return on(draft.Set, "", "metadata.description", text) }
+	mine := apply(t, base, on(draft.Set, "pay", "http.body.1", "99"), describe(long+"mine"))
+	theirs := apply(t, base, on(draft.DeleteSteps, "pay", "", ""), describe(long+"theirs"))
 	_, clashes := mine.Merge(base, theirs)
 	var got []string
 	for _, c := range clashes {
@@ -229,25 +261,36 @@ func TestAClashShowsBothSides(t *testing.T) {
 	}
 
 	chosen := apply(t, mine, on(draft.Choose, "", clashes[0].ID, "mine"), on(draft.Choose, "", clashes[1].ID, "mine"))
-	newer := apply(t, theirs, on(draft.Set, "", "metadata.description", "again"))
-	if _, clashes = chosen.Merge(base, newer); draft.Unsettled(clashes) != 1 {
+	newer := apply(t, theirs, describe("again"))
+	if _, clashes := chosen.Merge(base, newer); draft.Unsettled(clashes) != 1 {
 		t.Errorf("a choice must hold only for what was shown: %+v", clashes)
 	}
 }
 
 func TestMergeLosesNoValueOfEitherSide(t *testing.T) {
-	const file = "kind: AgenticWorkflow\nmetadata: {name: w, tags: [%s]}\nspec:\n  variables: {all: [%s]}\n  inputs: [{name: %s}]\n" +
-		"  steps: [{id: position, type: transform, transform: {value: '%s'}, %s}]"
+	const file = `
+kind: AgenticWorkflow
+metadata: {name: w, tags: [%s]}
+spec:
+  variables: {all: [%s]}
+  inputs: [{name: %s}]
+  steps: [{id: position, type: transform, transform: {value: '%s'}, %s}]`
 	base := open(t, fmt.Sprintf(file, "old, kept", "{name: a}, {name: b}", "n", "", "name: P"))
 	mine := open(t, fmt.Sprintf(file, "kept, mine", "{name: a, n: 1}, {name: b}", "count", "", "name: Mine"))
-	theirs := open(t, fmt.Sprintf(file, "old, kept, theirs", "{name: b}, {name: a}", "n", "{{ inputs.n }}", "name: P, timeoutSeconds: 7"))
+	theirs := open(t, fmt.Sprintf(file, "old, kept, theirs", "{name: b}, {name: a}", "n",
+		"{{ inputs.n }}", "name: P, timeoutSeconds: 7"))
 	add := link(draft.AddStep, "position", workflow.Success, "")
 	mine = apply(t, mine, add, on(draft.Set, "transform", "transform.value", "mine"))
 	theirs = apply(t, theirs, add, on(draft.Set, "transform", "transform.value", "theirs"))
 	merged, clashes := mine.Merge(base, theirs)
 	for _, want := range []string{
-		`"tags":["kept","mine","theirs"]`, `[{"name":"b"},{"name":"a","n":1}]`, `"timeoutSeconds":7`, `"name":"Mine"`, "{{ inputs.count }}",
-		`"id":"transform","type":"transform","transform":{"value":"theirs"}`, `"id":"transform_2","type":"transform","transform":{"value":"mine"}`,
+		`"tags":["kept","mine","theirs"]`,
+		`[{"name":"b"},{"name":"a","n":1}]`,
+		`"timeoutSeconds":7`,
+		`"name":"Mine"`,
+		"{{ inputs.count }}",
+		`"id":"transform","type":"transform","transform":{"value":"theirs"}`,
+		`"id":"transform_2","type":"transform","transform":{"value":"mine"}`,
 	} {
 		if !strings.Contains(string(merged.Document), want) {
 			t.Errorf("%s is not in %s; %+v", want, merged.Document, clashes)
@@ -256,7 +299,8 @@ func TestMergeLosesNoValueOfEitherSide(t *testing.T) {
 }
 
 func TestMergeGoesIntoInlineWorkflows(t *testing.T) {
-	base := open(t, steps("id: child, type: subworkflow, subworkflow: {inline: {steps: [{id: ask, ASK, next: pay}, {"+payStep+"}]}}"))
+	const inline = "{steps: [{id: ask, ASK, next: pay}, {" + payStep + "}]}"
+	base := open(t, steps("id: child, type: subworkflow, subworkflow: {inline: "+inline+"}"))
 	inside := func(edits []draft.Edit) []draft.Edit {
 		for i := range edits {
 			edits[i].Within = []string{"child"}
@@ -264,8 +308,10 @@ func TestMergeGoesIntoInlineWorkflows(t *testing.T) {
 		return edits
 	}
 	mine := apply(t, base, inside(added("approval", "boss", "ask", workflow.Yes, "pay"))...)
-	theirs := apply(t, base, inside(append(added("delay", "nap", "ask", workflow.Yes, "pay"), on(draft.RenameStep, "pay", "", "send")))...)
-	merged, clashes := mine.Merge(base, saved(apply(t, theirs, on(draft.RenameStep, "child", "", "inner"))))
+	theirs := apply(t, base, inside(added("delay", "nap", "ask", workflow.Yes, "pay"))...)
+	theirs = apply(t, theirs, inside(edits(on(draft.RenameStep, "pay", "", "send")))...)
+	theirs = apply(t, theirs, on(draft.RenameStep, "child", "", "inner"))
+	merged, clashes := mine.Merge(base, saved(theirs))
 	inner := draft.State{Document: value.Encode(value.NewObject("spec", draft.SpecAt(merged.Object(), []string{"inner"})))}
 	if got := drawn(inner); got != ">ask ask.ifTrue>boss boss.ifTrue>nap nap>send" {
 		t.Errorf("got %q with %+v", got, clashes)
@@ -274,10 +320,10 @@ func TestMergeGoesIntoInlineWorkflows(t *testing.T) {
 
 func TestMergeOfPlaybooks(t *testing.T) {
 	add := func(kind, id, from, to string) []draft.Edit { return added(kind, id, from, workflow.Success, to) }
-	var build []draft.Edit
-	build = append(build, add("sequential", "all", "", "")...)
+	build := add("sequential", "all", "", "")
 	for _, id := range []string{"a", "b", "c"} {
-		build = append(append(build, add("agent", id, "all", "")...), on(draft.Set, id, "ref", "agent-"+id))
+		build = append(build, add("agent", id, "all", "")...)
+		build = append(build, on(draft.Set, id, "ref", "agent-"+id))
 	}
 	base := saved(apply(t, draft.New(resource.KindPlaybook), build...))
 	promote := func(id string) draft.Edit { return on(draft.Promote, "all", "", id) }
@@ -295,10 +341,13 @@ func TestMergeOfPlaybooks(t *testing.T) {
 		{edits(link(draft.Connect, "a", "", "b")), edits(link(draft.Connect, "b", "", "a")), "all(b(a) c)", 1},
 		{edits(link(draft.Connect, "a", "", "c")), edits(link(draft.Connect, "b", "", "c")), "all(a b(c))", 1},
 	} {
-		merged, clashes := settle(t, base, apply(t, base, c.mine...), saved(apply(t, base, c.theirs...)), always(draft.Theirs))
-		_, problems := merged.Check(field.Known{}, "")
-		if got := tree(playbookOf(merged).Root()); got != c.want || len(clashes) != c.clashes || strings.Contains(fmt.Sprint(problems.All()), "tree") {
-			t.Errorf("got %s with %+v, want %s: %v", got, clashes, c.want, problems.All())
+		mine, theirs := apply(t, base, c.mine...), saved(apply(t, base, c.theirs...))
+		merged, clashes := settle(t, base, mine, theirs, always(draft.Theirs))
+		if got := tree(playbookOf(merged).Root()); got != c.want || len(clashes) != c.clashes {
+			t.Errorf("got %s with %+v, want %s", got, clashes, c.want)
+		}
+		if problems := problemsOf(merged); strings.Contains(problems, "tree") {
+			t.Errorf("%s is not a tree: %s", c.want, problems)
 		}
 	}
 }

@@ -1,31 +1,28 @@
 package draft
 
-import (
-	"slices"
-	"strings"
-)
+import "slices"
 
 // Origin says which step of the base, and of the draft's latest test, a step of the draft is. A step has one only
-// if it was added or renamed on the canvas. Other steps have to be recognised by their ids and their likeness.
+// if it was added or renamed on the canvas. Other steps have to be recognised by their ids and their contents.
 type Origin struct {
 	Control
-	// InBase and InTest are the step's ids there; "" if it is newer.
+	// InBase and InTest are the ids that the step has there. Each is empty if the step was added later.
 	InBase string `json:"inBase"`
 	InTest string `json:"inTest"`
 }
 
-// OriginsIn lists the origins of the steps of one workflow, by their present ids.
+// OriginsIn returns the origins of the steps of one workflow, by their present ids.
 func (s State) OriginsIn(within []string) map[string]Origin {
 	origins := map[string]Origin{}
 	for _, o := range s.Origins {
-		if o.Within == strings.Join(within, "/") {
+		if o.Within == joinWithin(within) {
 			origins[o.Step] = o
 		}
 	}
 	return origins
 }
 
-// Tested is the draft once a test has begun, which knows each step by its present id.
+// Tested returns the draft as it is once a test has begun. That test knows each step by its present id.
 func (s State) Tested() State {
 	s.Origins = slices.Clone(s.Origins)
 	for i, o := range s.Origins {
@@ -34,20 +31,20 @@ func (s State) Tested() State {
 	return s
 }
 
-// noteOrigin records what a step was called until now, unless that is known already.
-func (e *editor) noteOrigin(id, earlier string) {
-	at := Control{Within: strings.Join(e.Within, "/"), Step: id}
-	if !slices.ContainsFunc(e.Origins, func(o Origin) bool { return o.Control == at }) {
-		e.Origins = append(e.Origins, Origin{Control: at, InBase: earlier, InTest: earlier})
+// recordOrigin records the id that a step had until now, unless the step already has an origin.
+func (e *editor) recordOrigin(id, earlierID string) {
+	at := Control{Within: joinWithin(e.edit.Within), Step: id}
+	if !slices.ContainsFunc(e.state.Origins, func(o Origin) bool { return o.Control == at }) {
+		e.state.Origins = append(e.state.Origins, Origin{Control: at, InBase: earlierID, InTest: earlierID})
 	}
 }
 
-// updateOrigins records the steps that the edit has added, and forgets those that it has deleted.
+// updateOrigins records the steps that the edit has added, and drops those that it has deleted.
 func (e *editor) updateOrigins() {
-	for _, id := range e.Select {
-		e.noteOrigin(id, "")
+	for _, id := range e.result.Select {
+		e.recordOrigin(id, "")
 	}
-	if e.Op == DeleteSteps || e.Op == Inline {
-		e.Origins = slices.DeleteFunc(e.Origins, func(o Origin) bool { return o.path(e.document) == nil })
+	if e.edit.Op == DeleteSteps || e.edit.Op == Inline {
+		e.state.Origins = slices.DeleteFunc(e.state.Origins, func(o Origin) bool { return o.isGone(e.document) })
 	}
 }

@@ -11,187 +11,224 @@ import (
 	"millrace/app/core/workflow"
 )
 
-// Promote moves the child whose id is Text one place up among its node's.
+// Promote moves the child whose id is Text one place up among the children of a playbook's node.
 const Promote Op = "promote"
 
-// A playbook takes the edits of a workflow's canvas, with nodes for steps. Its edges always make trees.
+// playbookOps implements the edits of a playbook, with nodes for steps. After any of them, its edges still make trees.
 var playbookOps = map[Op]func(*editor) error{
-	AddStep: (*editor).addNode, DeleteSteps: (*editor).deleteNodes, DuplicateSteps: (*editor).duplicateNodes, RenameStep: (*editor).renameNode,
-	Connect: (*editor).adopt, Disconnect: (*editor).disown, Promote: (*editor).promote,
-	Set: (*editor).set, Append: (*editor).append, Remove: (*editor).remove, Move: (*editor).move, Arrange: (*editor).arrange,
+	Set:            (*editor).set,
+	Append:         (*editor).appendRow,
+	Remove:         (*editor).removeRow,
+	AddStep:        (*editor).addNode,
+	DeleteSteps:    (*editor).deleteNodes,
+	DuplicateSteps: (*editor).duplicateNodes,
+	RenameStep:     (*editor).renameNode,
+	Connect:        (*editor).connectNode,
+	Disconnect:     (*editor).disconnectNode,
+	Promote:        (*editor).promoteNode,
+	Move:           (*editor).move,
+	Arrange:        (*editor).arrange,
 }
 
-func isPlaybook(document *value.Object) bool { return document.Text("kind") == resource.KindPlaybook }
-
-func (e *editor) isPlaybook() bool { return isPlaybook(e.document) }
+// noEdge is the index of an edge that doesn't exist. Edges that are inserted there go last.
+const noEdge = -1
 
 func (e *editor) playbook() resource.Playbook { return resource.NewPlaybook(e.spec) }
 
-func (e *editor) edges() []any { return e.spec.Object("flow").List("edges") }
+func (e *editor) flow() *value.Object { return e.spec.Object("flow") }
 
-// edgeInto is the place of a node's one edge; -1 if it has none.
+// edgeInto returns the index of the edge from a node's parent, or noEdge.
 func (e *editor) edgeInto(id string) int {
-	return slices.IndexFunc(e.spec.Object("flow").Objects("edges"), func(edge *value.Object) bool { return edge.Text("target") == id })
+	return slices.IndexFunc(e.flow().Objects("edges"), func(edge *value.Object) bool { return edge.Text("target") == id })
 }
 
-// hang puts nodes under a parent, at a place among the edges or with -1 last. The start takes no edge.
-func (e *editor) hang(parent string, at int, children ...string) {
+// attach puts nodes under a parent, by inserting edges at an index. The order of the edges is that of the children.
+// If the parent is not a node, as the start isn't, it adds none.
+func (e *editor) attach(parent string, index int, children ...string) {
 	var added []any
-	for _, child := range children {
-		if stepIn(e.spec, parent) != nil {
+	if e.hasStep(parent) {
+		for _, child := range children {
 			added = append(added, value.NewObject("source", parent, "target", child))
 		}
 	}
-	if at < 0 {
-		at = len(e.edges())
+	edges := e.flow().List("edges")
+	if index == noEdge || index > len(edges) {
+		index = len(edges)
 	}
-	e.setEdges(slices.Insert(e.edges(), min(at, len(e.edges())), added...))
+	e.setEdges(slices.Insert(edges, index, added...))
 }
 
-// unhang returns the place that the node's edge had.
-func (e *editor) unhang(id string) int {
-	at := e.edgeInto(id)
-	if at >= 0 {
-		e.setEdges(slices.Delete(e.edges(), at, at+1))
+// detach removes the edge from a node's parent, and returns the index that it had.
+func (e *editor) detach(id string) int {
+	index := e.edgeInto(id)
+	if index != noEdge {
+		e.setEdges(slices.Delete(e.flow().List("edges"), index, index+1))
 	}
-	return at
+	return index
 }
 
 func (e *editor) setEdges(edges []any) {
-	if e.spec.Object("flow").Set("edges", edges); len(edges) == 0 {
-		e.spec.Object("flow").Delete("edges")
+	if len(edges) == 0 {
+		e.flow().Delete("edges")
+		return
 	}
+	e.flow().Set("edges", edges)
 }
 
-func (e *editor) insertNode(stem string, node *value.Object) (id string, _ error) {
-	flow := e.spec.Object("flow")
-	if len(flow.List("nodes")) >= resource.MaxNodes {
-		return "", refuse("A playbook may have %d nodes.", resource.MaxNodes)
+// insertNode adds a node to the flow, and returns the id that it made for it from the stem.
+func (e *editor) insertNode(stem string, node *value.Object) (string, error) {
+	nodes := e.flow().List("nodes")
+	if len(nodes) >= resource.MaxNodes {
+		return "", invalidf("A playbook may have %d nodes.", resource.MaxNodes)
 	}
-	id = unused(stem, e.isTaken)
+	id := uniqueName(stem, e.hasStep)
 	node.Set("id", id)
-	sortLike(resource.NodeFields, node)
-	flow.Set("nodes", append(flow.List("nodes"), node))
-	e.Select = append(e.Select, id)
+	sortMembers(resource.NodeFields, node)
+	e.flow().Set("nodes", append(nodes, node))
+	e.result.Select = append(e.result.Select, id)
 	return id, nil
 }
 
-// addNode puts one that is added at the start above the root.
+// addNode adds a node under the link's start, and above its end if it has one. At the start, it becomes the root.
 func (e *editor) addNode() error {
-	types, _ := field.Find(resource.NodeFields, "type")
-	if !slices.Contains(types.Options, e.Text) {
+	nodeType := e.edit.Text
+	typeField, _ := field.Find(resource.NodeFields, "type")
+	if !slices.Contains(typeField.Options, nodeType) {
 		return errGone
 	}
-	link, node := e.Link, value.NewObject("type", e.Text)
-	if p := e.playbook(); link.From == workflow.StartID && p.Root() != nil {
+	link := e.edit.Link
+	p := e.playbook()
+	if link.From == workflow.StartID && p.Root() != nil {
 		link.To = p.Root().ID
 	} else if below := p.Node(link.To); below != nil && below.Parent != p.Node(link.From) {
 		return errGone
 	}
-	e.makeRoom(e.graph(), link, node)
-	id, err := e.insertNode(e.Text, node)
-	if e.hang(link.From, e.unhang(link.To), id); e.isTaken(link.To) {
-		e.hang(id, -1, link.To)
+	node := value.NewObject("type", nodeType)
+	e.placeNewStep(e.graph(), link, node)
+	id, err := e.insertNode(nodeType, node)
+	if err != nil {
+		return err
 	}
-	return err
-}
-
-// deleteNodes lets a node's children take its place.
-func (e *editor) deleteNodes() error {
-	for _, id := range e.Steps {
-		n := e.playbook().Node(id)
-		if n == nil {
-			return errGone
-		}
-		var children []string
-		for _, child := range n.Children {
-			children = append(children, child.ID)
-			e.unhang(child.ID)
-		}
-		if n.Parent != nil {
-			e.hang(n.Parent.ID, e.unhang(id), children...)
-		}
-		e.spec.Object("flow").Set("nodes", slices.Delete(e.spec.Object("flow").List("nodes"), n.Index, n.Index+1))
+	index := e.detach(link.To)
+	e.attach(link.From, index, id)
+	if e.hasStep(link.To) {
+		e.attach(id, noEdge, link.To)
 	}
 	return nil
 }
 
-func (e *editor) duplicateNodes() (err error) {
-	p, g, ids := e.playbook(), e.graph(), map[string]string{}
+// deleteNodes deletes nodes, and lets the children of each take its place.
+func (e *editor) deleteNodes() error {
+	for _, id := range e.edit.Steps {
+		node := e.playbook().Node(id)
+		if node == nil {
+			return errGone
+		}
+		var children []string
+		for _, child := range node.Children {
+			children = append(children, child.ID)
+			e.detach(child.ID)
+		}
+		if node.Parent != nil {
+			index := e.detach(id)
+			e.attach(node.Parent.ID, index, children...)
+		}
+		e.flow().Set("nodes", slices.Delete(e.flow().List("nodes"), node.Index, node.Index+1))
+	}
+	return nil
+}
+
+// duplicateNodes puts each copy under the copy of its original's parent, or else under that parent itself.
+func (e *editor) duplicateNodes() error {
+	before := e.playbook()
+	drawn := e.graph()
+	copyIDs := map[string]string{}
 	var copies []*value.Object
-	for _, id := range e.Steps {
-		copies = append(copies, stepIn(e.spec, id).Without("position"))
-		if ids[id], err = e.insertNode(stemOf(id), copies[len(copies)-1]); err != nil {
+	for _, id := range e.edit.Steps {
+		node := findStep(e.spec, id).Without("position")
+		copyID, err := e.insertNode(stemOf(id), node)
+		if err != nil {
 			return err
 		}
+		copyIDs[id] = copyID
+		copies = append(copies, node)
 	}
-	for _, parent := range p.Nodes {
+	for _, parent := range before.Nodes {
 		for _, child := range parent.Children {
-			if ids[child.ID] != "" {
-				e.hang(cmp.Or(ids[parent.ID], parent.ID), -1, ids[child.ID])
+			if copyID, ok := copyIDs[child.ID]; ok {
+				e.attach(cmp.Or(copyIDs[parent.ID], parent.ID), noEdge, copyID)
 			}
 		}
 	}
-	e.placeCopies(g, copies)
+	e.placeCopies(drawn, copies)
 	return nil
 }
 
 func (e *editor) renameNode() error {
-	node, err := e.step()
-	from, to := idOf(node), strings.TrimSpace(e.Text)
-	switch {
-	case err != nil || from == to:
-		return err
-	case !resource.NodeID.MatchString(to) || e.isTaken(to):
-		return refuse("Use an id that no other node has, of %s.", resource.NodeID.Rule)
-	}
-	e.rename(node, to)
-	return nil
-}
-
-// adopt moves a node from wherever it hung. The start makes it the root, above the one before.
-func (e *editor) adopt() error {
-	p := e.playbook()
-	switch parent, child, root := p.Node(e.Link.From), p.Node(e.Link.To), p.Root(); {
-	case child == nil || parent == nil && e.Link.From != workflow.StartID:
-		return errGone
-	case parent.IsUnder(child):
-		return refuse("That would put %q under itself. To repeat nodes, put them under a loop.", child.Name())
-	case parent == nil && child != root:
-		e.unhang(child.ID)
-		e.hang(child.ID, -1, root.ID)
-	case parent != child.Parent:
-		e.unhang(child.ID)
-		e.hang(parent.ID, -1, child.ID)
-	}
-	return nil
-}
-
-func (e *editor) disown() error {
-	if child := e.playbook().Node(e.Link.To); child == nil || child.Parent != e.playbook().Node(e.Link.From) {
-		return errGone
-	}
-	if e.Link.From == workflow.StartID {
-		return refuse("A playbook always starts at its root. To change that, connect the start to another node.")
-	}
-	e.unhang(e.Link.To)
-	return nil
-}
-
-func (e *editor) promote() error {
-	node, err := e.step()
+	node, err := e.onlyStep()
 	if err != nil {
 		return err
 	}
+	from, to := idOf(node), strings.TrimSpace(e.edit.Text)
+	if from == to {
+		return nil
+	}
+	if !resource.NodeID.MatchString(to) || e.hasStep(to) {
+		return invalidf("Use an id that no other node has, of %s.", resource.NodeID.Rule)
+	}
+	e.rename(from, to)
+	return nil
+}
+
+// connectNode moves a node under another. A link from the start makes it the root, above the old root.
+func (e *editor) connectNode() error {
+	p := e.playbook()
+	parent, child := p.Node(e.edit.Link.From), p.Node(e.edit.Link.To)
+	root := p.Root()
+	switch {
+	case child == nil || parent == nil && e.edit.Link.From != workflow.StartID:
+		return errGone
+	case parent.IsUnder(child):
+		return invalidf("That would put %q under itself. To repeat nodes, put them under a loop.", child.Name())
+	case parent == nil && child != root:
+		e.detach(child.ID)
+		e.attach(child.ID, noEdge, root.ID)
+	case parent != child.Parent:
+		e.detach(child.ID)
+		e.attach(parent.ID, noEdge, child.ID)
+	}
+	return nil
+}
+
+func (e *editor) disconnectNode() error {
+	link := e.edit.Link
+	child := e.playbook().Node(link.To)
+	if child == nil || child.Parent != e.playbook().Node(link.From) {
+		return errGone
+	}
+	if link.From == workflow.StartID {
+		return invalidf("A playbook always starts at its root. To change that, connect the start to another node.")
+	}
+	e.detach(link.To)
+	return nil
+}
+
+func (e *editor) promoteNode() error {
+	node, err := e.onlyStep()
+	if err != nil {
+		return err
+	}
+	childID := e.state.CurrentID(nil, e.edit.Text)
 	children := e.playbook().Node(idOf(node)).Children
-	i := slices.IndexFunc(children, func(child *resource.Node) bool { return child.ID == e.CurrentID(nil, e.Text) })
+	i := slices.IndexFunc(children, func(child *resource.Node) bool { return child.ID == childID })
 	if i < 0 {
 		return errGone
 	}
 	if i == 0 {
 		return nil
 	}
-	edges, upper, lower := e.edges(), e.edgeInto(children[i-1].ID), e.edgeInto(children[i].ID)
+	edges := e.flow().List("edges")
+	upper, lower := e.edgeInto(children[i-1].ID), e.edgeInto(childID)
 	edges[upper], edges[lower] = edges[lower], edges[upper]
 	return nil
 }

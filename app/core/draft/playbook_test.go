@@ -1,14 +1,12 @@
 package draft_test
 
 import (
-	"fmt"
 	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
 
 	"millrace/app/core/draft"
-	"millrace/app/core/field"
 	"millrace/app/core/graph"
 	"millrace/app/core/resource"
 	"millrace/app/core/workflow"
@@ -18,6 +16,7 @@ func playbookOf(s draft.State) resource.Playbook {
 	return resource.NewPlaybook(s.Object().Object("spec"))
 }
 
+// tree writes a node as its id, followed by its children in brackets.
 func tree(n *resource.Node) string {
 	var children []string
 	for _, child := range n.Children {
@@ -46,27 +45,40 @@ func TestPlaybookEdits(t *testing.T) {
 		{link(draft.Connect, "loop_2", "", "first"), "sequential(agent loop_2(agent_2 first))"},
 		{link(draft.Connect, workflow.StartID, "", "agent"), "agent(sequential(loop_2(agent_2 first)))"},
 	} {
-		if s = apply(t, s, c.edit); tree(playbookOf(s).Root()) != c.want {
-			t.Fatalf("%+v gave %s, want %s", c.edit, tree(playbookOf(s).Root()), c.want)
+		s = apply(t, s, c.edit)
+		if got := tree(playbookOf(s).Root()); got != c.want {
+			t.Fatalf("%+v gave %s, want %s", c.edit, got, c.want)
 		}
 	}
 }
 
+// drawNodeIDs picks two of a playbook's nodes, either of which may be the start.
+func drawNodeIDs(t *rapid.T, s draft.State) (from, to string) {
+	nodes := rapid.SampledFrom(graph.OfPlaybook(playbookOf(s)).Nodes)
+	return nodes.Draw(t, "from").ID, nodes.Draw(t, "to").ID
+}
+
 func TestNoEditMakesAPlaybookAnythingButTrees(t *testing.T) {
+	ops := rapid.SampledFrom([]draft.Op{
+		draft.AddStep, draft.AddStep, draft.AddStep, draft.Connect, draft.Disconnect,
+		draft.DeleteSteps, draft.DuplicateSteps, draft.RenameStep, draft.Promote, draft.Move,
+	})
 	rapid.Check(t, func(t *rapid.T) {
 		s := draft.New(resource.KindPlaybook)
 		for range 30 {
-			g := graph.OfPlaybook(playbookOf(s))
-			from, to := rapid.SampledFrom(g.Nodes).Draw(t, "from").ID, rapid.SampledFrom(g.Nodes).Draw(t, "to").ID
-			edit := draft.Edit{Text: rapid.SampledFrom([]string{"agent", "loop"}).Draw(t, "text"), Link: workflow.Link{From: from, To: to}, Op: rapid.SampledFrom([]draft.Op{
-				draft.AddStep, draft.AddStep, draft.AddStep, draft.Connect, draft.Disconnect, draft.DeleteSteps, draft.DuplicateSteps, draft.RenameStep, draft.Promote, draft.Move,
-			}).Draw(t, "op")}
-			if edit.Op != draft.AddStep {
-				edit.Steps = strings.Fields(from + " " + to)[:rapid.IntRange(1, 2).Draw(t, "selected")]
+			from, to := drawNodeIDs(t, s)
+			edit := draft.Edit{
+				Text: rapid.SampledFrom([]string{"agent", "loop"}).Draw(t, "text"),
+				Link: workflow.Link{From: from, To: to},
+				Op:   ops.Draw(t, "op"),
 			}
-			s, _, _ = s.Apply(edit)
-			if _, problems := s.Check(field.Known{}, ""); strings.Contains(fmt.Sprint(problems.All()), "flow.edges") || strings.Contains(fmt.Sprint(problems.All()), "already has") {
-				t.Fatalf("%+v gave %s: %v", edit, s.Document, problems.All())
+			if edit.Op != draft.AddStep {
+				edit.Steps = []string{from, to}[:rapid.IntRange(1, 2).Draw(t, "selected")]
+			}
+			s, _, _ = s.Apply(edit) // An edit that is refused leaves the draft as it was.
+			problems := problemsOf(s)
+			if strings.Contains(problems, "flow.edges") || strings.Contains(problems, "already has") {
+				t.Fatalf("%+v gave %s: %v", edit, s.Document, problems)
 			}
 		}
 	})

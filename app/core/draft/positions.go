@@ -6,7 +6,7 @@ import (
 	"millrace/app/core/workflow"
 )
 
-// A workflow lays itself out until a step is moved. From then on, every step has a position.
+// The edits of positions. A workflow is laid out automatically until a step is moved. Then every step gets a position.
 const (
 	// Move shifts steps by X and Y.
 	Move Op = "move"
@@ -14,33 +14,35 @@ const (
 	Arrange Op = "arrange"
 )
 
-func position(x, y int) *value.Object {
-	return value.NewObject("x", value.Int(min(max(x, -graph.Far), graph.Far)), "y", value.Int(min(max(y, -graph.Far), graph.Far)))
+// setPosition stores where a step is drawn, kept within the canvas.
+func setPosition(step *value.Object, x, y int) {
+	clamp := func(n int) value.Number { return value.Int(min(max(n, -graph.Far), graph.Far)) }
+	step.Set("position", value.NewObject("x", clamp(x), "y", clamp(y)))
 }
 
 func (e *editor) graph() *graph.Graph {
-	if e.isPlaybook() {
+	if isPlaybook(e.document) {
 		return graph.OfPlaybook(e.playbook())
 	}
-	return graph.Of(e.compiled())
+	return graph.Of(compile(e.spec))
 }
 
-// pin stores where each step is drawn, after shift has had its say.
-func (e *editor) pin(g *graph.Graph, shift func(n *graph.Node) (dx, dy int)) {
+// pinAll stores where every step is drawn, with the nodes that moves accepts shifted by dx and dy.
+func (e *editor) pinAll(g *graph.Graph, dx, dy int, moves func(*graph.Node) bool) {
 	steps, _ := stepsOf(e.spec)
 	for _, step := range steps {
 		n := g.Node(idOf(step))
-		dx, dy := shift(n)
-		step.Set("position", position(n.X+dx, n.Y+dy))
+		if moves(n) {
+			setPosition(step, n.X+dx, n.Y+dy)
+		} else {
+			setPosition(step, n.X, n.Y)
+		}
 	}
 }
 
 func (e *editor) move() error {
-	moved := map[string]int{}
-	for _, id := range e.Steps {
-		moved[id] = 1
-	}
-	e.pin(e.graph(), func(n *graph.Node) (int, int) { return moved[n.ID] * e.X, moved[n.ID] * e.Y })
+	selected := setOf(e.edit.Steps)
+	e.pinAll(e.graph(), e.edit.X, e.edit.Y, func(n *graph.Node) bool { return selected[n.ID] })
 	return nil
 }
 
@@ -52,42 +54,44 @@ func (e *editor) arrange() error {
 	return nil
 }
 
-// makeRoom places a step that is about to be added: where it was dropped, or in a gap opened for it.
-func (e *editor) makeRoom(g *graph.Graph, link workflow.Link, step *value.Object) {
-	if !g.Pinned && !e.At {
+// placeNewStep opens a gap for a step that is about to be put into a link, and puts it where it was dropped, if it was.
+func (e *editor) placeNewStep(g *graph.Graph, link workflow.Link, step *value.Object) {
+	if !g.Pinned && !e.edit.At {
 		return
 	}
-	from, to, gap := g.Node(link.From), g.Node(link.To), 0
+	from, to := g.Node(link.From), g.Node(link.To)
+	shift := 0
 	if from != nil && to != nil && to.X > from.X {
 		left := from.X + from.Width + from.Gap()
-		gap = max(left+graph.NodeWidth+graph.ColumnGap-to.X, 0)
+		shift = max(left+graph.NodeWidth+graph.ColumnGap-to.X, 0)
 	}
-	e.pin(g, func(n *graph.Node) (int, int) {
-		if gap > 0 && n.X >= to.X {
-			return gap, 0
-		}
-		return 0, 0
-	})
-	if e.At {
-		step.Set("position", position(e.X, e.Y))
+	e.pinAll(g, shift, 0, func(n *graph.Node) bool { return shift > 0 && n.X >= to.X })
+	if e.edit.At {
+		setPosition(step, e.edit.X, e.edit.Y)
 	}
 }
 
-// placeCopies puts them below all else, in the shape of their originals.
+// placeCopies puts the copies of the edit's steps below everything in their columns, arranged like their originals.
 func (e *editor) placeCopies(g *graph.Graph, copies []*value.Object) {
 	if !g.Pinned {
 		return
 	}
-	left, right, top, bottom := graph.Far, -graph.Far, graph.Far, -graph.Far
-	for _, id := range e.Steps {
-		left, right, top = min(left, g.Node(id).X), max(right, g.Node(id).X), min(top, g.Node(id).Y)
+	left, right := graph.Far, -graph.Far
+	top, bottom := graph.Far, -graph.Far
+	for _, id := range e.edit.Steps {
+		n := g.Node(id)
+		left = min(left, n.X)
+		right = max(right, n.X)
+		top = min(top, n.Y)
 	}
 	for _, n := range g.Nodes {
 		if n.X+n.Width > left && n.X < right+graph.NodeWidth {
 			bottom = max(bottom, n.Y+n.Height)
 		}
 	}
-	for i, id := range e.Steps {
-		copies[i].Set("position", position(g.Node(id).X, g.Node(id).Y+bottom-top+2*graph.PortGap))
+	shift := bottom - top + 2*graph.PortGap
+	for i, id := range e.edit.Steps {
+		n := g.Node(id)
+		setPosition(copies[i], n.X, n.Y+shift)
 	}
 }

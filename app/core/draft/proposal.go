@@ -1,17 +1,13 @@
 package draft
 
 import (
-	"slices"
-
-	"millrace/app/core/field"
 	"millrace/app/core/format"
-	"millrace/app/core/problem"
 	"millrace/app/core/value"
 )
 
 // The edits of a change that a model has written.
 const (
-	// Propose is Rewrite for Text that answers Request. Any later edit of the steps accepts it.
+	// Propose is Rewrite for a Text that answers Request. Any later edit but Move and Arrange accepts it.
 	Propose Op = "propose"
 	Accept  Op = "accept"
 	Decline Op = "decline"
@@ -23,22 +19,28 @@ type Proposal struct {
 	Before  State  `json:"before"`
 }
 
-// Diff shows what a proposal has changed.
+// Diff returns what the draft's proposal has changed, in the spec and the metadata. The draft must have a proposal.
 func (s State) Diff() (format.Diff, error) {
-	before, after := s.Proposal.Before.Object(), s.Object()
-	for _, document := range []*value.Object{before, after} { // A new title is a change too.
-		document.Object("spec").Set("metadata", document.Get("metadata"))
+	before, after := specWithMetadata(s.Proposal.Before), specWithMetadata(s)
+	if len(before.List("steps")) == 0 {
+		return format.Compare(nil, after)
 	}
-	if len(before.Object("spec").List("steps")) == 0 {
-		return format.Compare(nil, after.Object("spec"))
-	}
-	return format.Compare(before.Object("spec"), after.Object("spec"))
+	return format.Compare(before, after)
 }
 
-// ProposedTriggers lists the triggers that a proposal turns on or changes, and that start runs with nobody asking.
-func (s State) ProposedTriggers() (kinds []string) {
+func specWithMetadata(s State) *value.Object {
+	document := s.Object()
+	spec := document.Object("spec")
+	spec.Set("metadata", document.Get("metadata"))
+	return spec
+}
+
+// ProposedTriggers lists the triggers that the proposal turns on or changes, and that start runs by themselves.
+func (s State) ProposedTriggers() []string {
 	before := s.Proposal.Before.Object().Object("spec").Object("triggers")
-	for kind, trigger := range s.Object().Object("spec").Object("triggers").Without("manual").All() {
+	after := s.Object().Object("spec").Object("triggers")
+	var kinds []string
+	for kind, trigger := range after.Without("manual").All() {
 		if value.Equal(asObject(trigger).Get("enabled"), true) && !value.Identical(trigger, before.Get(kind)) {
 			kinds = append(kinds, kind)
 		}
@@ -46,40 +48,51 @@ func (s State) ProposedTriggers() (kinds []string) {
 	return kinds
 }
 
-func (s State) settle(op Op) State {
-	if s.Proposal != nil && op == Decline {
-		return s.Proposal.Before
-	}
+func (s State) accept() State {
 	s.Proposal = nil
 	return s
 }
 
-// propose keeps what a model has no business changing: a saved workflow's name, where its steps are drawn, and the
-// title and whatever else was typed under Overview before there were steps.
+func (s State) decline() State {
+	if s.Proposal == nil {
+		return s
+	}
+	return s.Proposal.Before
+}
+
+// propose replaces the workflow by a model's text, except for what a model must not change.
 func (s State) propose(edit Edit) (State, error) {
 	next, _, err := s.Apply(Edit{Op: Rewrite, Text: edit.Text})
-	if next.Proposal = (&Proposal{edit.Request, s.settle(Accept)}); err != nil || next.Unread {
-		return next, err
+	if err != nil {
+		return s, err
 	}
-	old, document := s.Object(), next.Object()
-	for _, key := range []string{"name", "alias"} {
-		if own := old.Object("metadata").Text(key); s.Base.Version > 0 {
-			put(document.Object("metadata"), key, own)
-		}
+	next.Proposal = &Proposal{Request: edit.Request, Before: s.accept()}
+	if next.Unread {
+		return next, nil
 	}
-	if len(old.Object("spec").List("steps")) == 0 {
-		for key, typed := range old.Object("metadata").All() {
-			document.Object("metadata").Set(key, typed)
-		}
+	old, proposed := s.Object(), next.Object()
+	if s.Base.Version > 0 { // Others call a saved workflow by its name or its alias.
+		setText(proposed.Object("metadata"), "name", old.Object("metadata").Text("name"))
+		setText(proposed.Object("metadata"), "alias", old.Object("metadata").Text("alias"))
 	}
-	for _, step := range document.Object("spec").Objects("steps") {
-		if step.Delete("position"); stepIn(old.Object("spec"), idOf(step)).Has("position") {
-			step.Set("position", stepIn(old.Object("spec"), idOf(step)).Get("position"))
-		}
+	if len(old.Object("spec").List("steps")) == 0 { // What was typed before there were any steps was the person's choice.
+		copyMetadata(proposed, old)
 	}
+	restorePositions(proposed.Object("spec"), old.Object("spec"))
+	next.Document = value.Encode(proposed)
 	// The text stays only while it has a mistake, which its document may not show.
-	if next.Document = value.Encode(document); !slices.ContainsFunc(SourceProblems(next.Source, field.Known{}), func(p problem.Problem) bool { return !p.Warning }) {
+	if len(sourceErrors(next.Source)) == 0 {
 		next.Source = ""
 	}
 	return next, nil
+}
+
+// restorePositions gives each step the position that it has in the old spec, and no other.
+func restorePositions(spec, old *value.Object) {
+	for _, step := range spec.Objects("steps") {
+		step.Delete("position")
+		if position, ok := findStep(old, idOf(step)).Lookup("position"); ok {
+			step.Set("position", position)
+		}
+	}
 }

@@ -6,8 +6,10 @@ import (
 
 	"millrace/app/core/problem"
 	"millrace/app/core/value"
-	"millrace/app/core/workflow"
 )
+
+// maxRefusedBytes bounds the text that a Refusal keeps.
+const maxRefusedBytes = 1000
 
 // Refusal is typed text that the document can't hold, such as a key that is there already.
 // Its field goes on showing it, and the draft can't be saved, until it is corrected.
@@ -16,74 +18,43 @@ type Refusal struct {
 	Text, Message string
 }
 
-// Control is the field that an edit comes from.
-type Control struct {
-	Within, Step, Address string
-	Op                    Op
+// Problem returns the refusal as a check of the document reports it.
+func (r Refusal) Problem(document *value.Object) problem.Problem {
+	return problem.Problem{Path: r.path(document), Message: r.Message}
 }
 
-func (e *editor) control() Control {
-	return Control{Within: strings.Join(e.Within, "/"), Step: strings.Join(e.Steps, " "), Address: strings.Join(e.keys, "."), Op: e.Op}
+// withRefusal returns the draft with a refused text recorded, in place of any earlier one for that control.
+func (s State) withRefusal(control Control, text string, reason error) State {
+	others := filter(s.Refused, func(r Refusal) bool { return r.Control != control })
+	s.Refused = append(others, Refusal{Control: control, Text: value.Shorten(text, maxRefusedBytes), Message: reason.Error()})
+	return s
 }
 
-// holdsRefusal reports whether the edit's field shows refused text in place of its value.
-func (e *editor) holdsRefusal() bool {
-	return slices.ContainsFunc(e.Refused, func(r Refusal) bool { return r.Control == e.control() })
+// showsRefusal reports whether the edit's field shows refused text in place of its value.
+func (e *editor) showsRefusal() bool {
+	return slices.ContainsFunc(e.state.Refused, func(r Refusal) bool { return r.Control == e.control() })
 }
 
-// followRename keeps the control with its step, or with the inline workflow that a step holds.
-func (c *Control) followRename(within []string, from, to string) {
-	if c.Within == strings.Join(within, "/") && c.Step == from {
-		c.Step = to
-	}
-	c.Within = renamedWithin(c.Within, within, from, to)
-}
-
-// refusing is the state before the edit, with its text kept aside.
-func (e *editor) refusing(before State, err error) State {
-	before.Refused = slices.DeleteFunc(slices.Clone(before.Refused), func(r Refusal) bool { return r.Control == e.control() })
-	before.Refused = append(before.Refused, Refusal{e.control(), value.Shorten(e.Text, 1000), err.Error()})
-	return before
-}
-
-// forgetRefusals drops those whose field the edit has corrected or removed.
-func (e *editor) forgetRefusals() {
-	own := e.control()
-	e.Refused = slices.DeleteFunc(e.Refused, func(r Refusal) bool {
-		sameForm := r.Within == own.Within && r.Step == own.Step
-		below := strings.HasPrefix(r.Address, own.Address+".")
-		replaced := e.Op == Remove && (below || r.Address == own.Address) || e.Op == Retype && below
-		return r.Control == own || r.path(e.document) == nil || sameForm && replaced
+// pruneRefusals drops the refusals whose field the edit has corrected or removed.
+func (e *editor) pruneRefusals() {
+	edited := e.control()
+	e.state.Refused = slices.DeleteFunc(e.state.Refused, func(r Refusal) bool {
+		return r.Control == edited || r.isGone(e.document) || edited.removes(r.Control)
 	})
 }
 
-// path leads to the step or the setting that has the field; nil if that is gone.
-func (c Control) path(document *value.Object) problem.Path {
-	path, spec := problem.Path{"spec"}, document.Object("spec")
-	enter := func(id string) *value.Object {
-		steps, at := stepsOf(spec)
-		path = path.Key(at...).Index(slices.Index(steps, stepIn(spec, id)))
-		return stepIn(spec, id)
+// removes reports whether an edit from c takes the other control off its form.
+func (c Control) removes(other Control) bool {
+	if other.Within != c.Within || other.Step != c.Step {
+		return false
 	}
-	for id := range strings.FieldsFuncSeq(c.Within, func(r rune) bool { return r == '/' }) {
-		if spec = inlineOf(enter(id)); spec == nil {
-			return nil
-		}
-		path = path.Key(workflow.Subworkflow.Name, "inline")
-	}
-	switch keys := strings.Split(c.Address, "."); {
-	case c.Step == "" && keys[0] == "spec":
-		return path.Key(keys[1:min(len(keys), 2)]...)
-	case c.Step == "":
-		return problem.Path(keys)
-	case enter(c.Step) == nil:
-		return nil
+	isInside := strings.HasPrefix(other.Address, c.Address+".")
+	switch c.Op {
+	case Remove:
+		return isInside || other.Address == c.Address
+	case Retype:
+		return isInside
 	default:
-		return path
+		return false
 	}
-}
-
-// Problem is how a check reports the refusal.
-func (r Refusal) Problem(document *value.Object) problem.Problem {
-	return problem.Problem{Path: r.path(document), Message: r.Message}
 }

@@ -21,30 +21,36 @@ func TestEditsReachTheRowsThatThePageShowed(t *testing.T) {
 		want := []string{"a", "b", "c", "d"}
 		for n := range 8 {
 			row := rapid.IntRange(0, 3).Draw(t, "row")
-			address, text := fmt.Sprint("http.body.", row), fmt.Sprint("text", n)
-			switch op := rapid.SampledFrom([]draft.Op{draft.Set, draft.Remove, draft.Append, draft.RenameStep}).Draw(t, "op"); op {
+			address := fmt.Sprint("http.body.", row)
+			text := fmt.Sprint("text", n)
+			op := rapid.SampledFrom([]draft.Op{draft.Set, draft.Remove, draft.Append, draft.RenameStep}).Draw(t, "op")
+			switch op {
 			case draft.Set:
 				next, _, err := s.Apply(on(op, "h", address, text))
 				if (err != nil) != (want[row] == removed) {
 					t.Fatalf("setting row %d of %v: %v", row, want, err)
 				}
 				if err == nil {
-					s, want[row] = next, text
+					s = next
+					want[row] = text
 				}
 			case draft.Remove:
-				s, want[row] = apply(t, s, on(op, "h", address, "")), removed
+				s = apply(t, s, on(op, "h", address, ""))
+				want[row] = removed
 			case draft.Append:
-				s, want = apply(t, s, on(op, "h", "http.body", "")), append(want, "")
+				s = apply(t, s, on(op, "h", "http.body", ""))
+				want = append(want, "")
 			default:
 				s = apply(t, s, on(op, "h", "", text))
 			}
 		}
-		http := s.Object().Object("spec").Objects("steps")[0].Object("http")
+		http := firstStep(s).Object("http")
 		got := http.Texts("body")
 		for _, member := range http.Object("body").All() {
 			got = append(got, value.Text(member))
 		}
-		if want = slices.DeleteFunc(want, func(text string) bool { return text == removed }); !slices.Equal(got, want) {
+		want = slices.DeleteFunc(want, func(text string) bool { return text == removed })
+		if !slices.Equal(got, want) {
 			t.Fatalf("got %q, want %q", got, want)
 		}
 	})
@@ -53,15 +59,17 @@ func TestEditsReachTheRowsThatThePageShowed(t *testing.T) {
 func TestAfterARewriteARowIsFoundByItsMark(t *testing.T) {
 	const file = "id: h, type: http, http: {url: u, body: %s}"
 	seen := open(t, steps(fmt.Sprintf(file, "{to: [x, y], amount: 5}")))
-	body := seen.Object().Object("spec").Objects("steps")[0].Object("http").Object("body")
+	body := firstStep(seen).Object("http").Object("body")
 	edit := on(draft.Set, "h", "http.body.0.1", "z")
-	edit.SeenLayout, edit.Marks = seen.CurrentLayout(), []string{draft.RowMarks(body)[0], draft.RowMarks(body.Get("to"))[1]}
+	edit.SeenLayout = seen.CurrentLayout()
+	edit.Marks = []string{draft.RowMarks(body)[0], draft.RowMarks(body.Get("to"))[1]}
 	for now, want := range map[string]string{
 		"{amount: 5, to: [y, x]}": `{"amount":5,"to":["z","x"]}`,
 		"{to: [x, y, y]}":         "no longer as you saw it",
 		"{from: [x, y]}":          "no longer as you saw it",
 	} {
-		next, _, err := apply(t, seen, draft.Edit{Op: draft.Rewrite, Text: steps(fmt.Sprintf(file, now))}).Apply(edit)
+		rewritten := apply(t, seen, rewrite(steps(fmt.Sprintf(file, now))))
+		next, _, err := rewritten.Apply(edit)
 		if got := fmt.Sprint(next.Document, err); !strings.Contains(got, want) {
 			t.Errorf("in %s: got %s, want %s", now, got, want)
 		}

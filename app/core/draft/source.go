@@ -1,7 +1,6 @@
 package draft
 
 import (
-	"cmp"
 	"maps"
 	"regexp"
 	"slices"
@@ -15,12 +14,14 @@ import (
 	"millrace/app/core/workflow"
 )
 
-// Rewrite replaces a workflow by the file in Text, of any format. One that
-// can't be drawn is kept as typed, beside the last document that could be.
-const Rewrite Op = "rewrite"
-
-// DropSource gives up such a text.
-const DropSource Op = "drop-source"
+// The edits of the source view.
+const (
+	// Rewrite replaces a workflow by the file in Text, of any format. A file that
+	// can't be drawn is kept as it was typed, beside the last document that could be.
+	Rewrite Op = "rewrite"
+	// DropSource discards a file that can't be drawn.
+	DropSource Op = "drop-source"
+)
 
 // kindWithSecret matches where a text declares a resource that has a secret, even if the text can't be parsed.
 var kindWithSecret = func() *regexp.Regexp {
@@ -33,67 +34,94 @@ var kindWithSecret = func() *regexp.Regexp {
 	return regexp.MustCompile(`(?i)\bkind["']?\s*:\s*["']?(?:` + strings.Join(names, "|") + `)`)
 }()
 
+var errHasCredential = problem.New(problem.Conflict, "That was not kept, because it has an API credential, "+
+	"and a draft never holds a secret. Take that part out, and import it under API Credentials.")
+
 func (e *editor) rewrite() error {
-	if e.document.Text("kind") != resource.KindWorkflow {
-		return refuse("Only a workflow has a source view. Apply the file instead.")
-	}
-	if len(e.Text) > format.MaxBytes {
+	text := e.edit.Text
+	switch {
+	case !isWorkflow(e.document):
+		return invalidf("Only a workflow has a source view. Apply the file instead.")
+	case len(text) > format.MaxBytes:
 		return problem.New(problem.TooLarge, "That can't be kept, because %v.", format.ErrTooLarge)
+	case kindWithSecret.MatchString(text):
+		return errHasCredential
 	}
-	if kindWithSecret.MatchString(e.Text) {
-		return problem.New(problem.Conflict, "That was not kept, because it has an API credential, and a draft never holds a secret. Take that part out, and import it under API Credentials.")
-	}
-	document, enveloped := format.Open(sourceFile(e.Text))
-	e.Source, e.Unread = e.Text, document.Text("kind") != resource.KindWorkflow || !drawable(document.Object("spec"))
-	if e.Unread {
+	e.state.Source = text
+	document, enveloped := format.Open(sourceFile(text))
+	if !isWorkflow(document) || !isDrawable(document.Object("spec")) {
+		e.state.Unread = true
 		return nil
 	}
-	if own := e.document.Object("metadata"); !enveloped {
-		// A file in another format is translated, and takes the place of the spec alone.
-		metadata := document.Object("metadata")
-		for key, v := range own.All() {
-			metadata.Set(key, v)
-		}
+	if !enveloped { // Such a file replaces only the spec.
+		copyMetadata(document, e.document)
 	}
-	e.Within = nil
+	e.edit.Within = nil
 	renames := workflow.SpecRenames(e.document.Object("spec"), document.Object("spec"))
 	for _, from := range slices.Sorted(maps.Keys(renames)) {
-		e.rememberRename(from, renames[from])
+		e.recordRename(from, renames[from])
 	}
-	e.document, e.spec = document, document.Object("spec")
-	e.Refused, e.Unnamed, e.Rows, e.Layout = nil, nil, nil, digest(e.Text)
-	e.Origins = nil
+	e.document = document
+	e.spec = document.Object("spec")
+
+	// What the state knew about the fields and steps of the old document doesn't hold for the new one.
+	e.state.Refused = nil
+	e.state.AutoIDs = nil
+	e.state.Origins = nil
+	e.state.Rows = nil
+	e.state.Layout = digest(text)
 	return nil
 }
 
-// checkSource refuses to replace a source text other than the one that the page showed.
+// copyMetadata sets each member of one document's metadata in another's.
+func copyMetadata(to, from *value.Object) {
+	for key, v := range from.Object("metadata").All() {
+		to.Object("metadata").Set(key, v)
+	}
+}
+
+// checkSource refuses an edit that would lose source text: a text that can't be drawn, or one that the page didn't show.
 func (s State) checkSource(edit Edit) error {
+	if s.Unread && edit.Op != Rewrite && edit.Op != DropSource {
+		return errUnread
+	}
 	if edit.Op != Rewrite || edit.Was == nil {
 		return nil
 	}
 	text, err := s.SourceText()
-	if err == nil && text != *edit.Was && text != edit.Text {
+	if err != nil {
+		return err
+	}
+	if text != *edit.Was && text != edit.Text {
 		return ErrElsewhere
 	}
-	return err
+	return nil
 }
 
 func sourceFile(text string) format.File {
 	return format.File{Data: []byte(text), FallbackName: "imported"}
 }
 
-func drawable(spec *value.Object) bool {
+// isDrawable reports whether every step of a spec and of its inline workflows has a type and a valid id of its own.
+func isDrawable(spec *value.Object) bool {
+	if TypeOf(spec.Get("steps")) != List || len(spec.List("steps")) > workflow.MaxDeclaredSteps {
+		return false
+	}
 	seen := map[string]bool{}
 	for _, step := range spec.Objects("steps") {
-		if id := idOf(step); seen[id] || !workflow.IDPattern.MatchString(id) || typeOf(step) == nil || inlineOf(step) != nil && !drawable(inlineOf(step)) {
+		id := idOf(step)
+		if seen[id] || !workflow.IDPattern.MatchString(id) || stepTypeOf(step) == nil {
 			return false
 		}
-		seen[idOf(step)] = true
+		if inline := inlineOf(step); inline != nil && !isDrawable(inline) {
+			return false
+		}
+		seen[id] = true
 	}
-	return TypeOf(spec.Get("steps")) == List && len(seen) <= workflow.MaxDeclaredSteps
+	return true
 }
 
-// SourceText is the source view: what was typed there, or else the document as YAML.
+// SourceText returns the text of the source view: what was typed there, or else the document as YAML.
 func (s State) SourceText() (string, error) {
 	if s.Source != "" || s.Unread {
 		return s.Source, nil
@@ -104,47 +132,15 @@ func (s State) SourceText() (string, error) {
 // SourceProblems checks the source view's text, so that each problem has its line there.
 func SourceProblems(text string, known field.Known) []problem.Problem {
 	resources, problems := format.Read([]format.File{sourceFile(text)}, known)
-	if len(resources) > 1 || len(resources) == 1 && cmp.Or(resources[0].Kind, resource.KindWorkflow) != resource.KindWorkflow {
+	// A resource whose kind is empty has been reported already.
+	isOtherKind := len(resources) == 1 && resources[0].Kind != "" && resources[0].Kind != resource.KindWorkflow
+	if len(resources) > 1 || isOtherKind {
 		problems.Errorf(nil, "this must be exactly one workflow; apply other resources from a file")
 	}
 	return problems.All()
 }
 
-// Check holds the draft to all that a save does. The problems' paths start at the document.
-func (s State) Check(known field.Known, secret string) (*resource.Resource, *problem.List) {
-	var problems, inSpec problem.List
-	document := s.Object()
-	if auth := document.Object("spec").Object("auth"); auth != nil && secret != "" {
-		auth.Set("secret", secret)
-	}
-	r, spec := resource.Envelope(document, &problems)
-	if base, _ := s.Base.Metadata.Object(); base != nil && r.Name != base.Text("name") {
-		problems.Errorf(problem.Path{"metadata", "name"}, "can't be changed from %q, since others call it by that name; duplicate it instead", base.Text("name"))
-	}
-	if taken := slices.Concat(known.Catalog[r.Kind], known.Catalog[r.Kind+field.OtherNames]); s.Base.Version == 0 && slices.Contains(taken, r.Name) {
-		problems.Errorf(problem.Path{"metadata", "name"}, "is taken; choose another")
-	}
-	r.SetSpec(spec, field.Checker{List: &inSpec, Known: known})
-	for _, p := range inSpec.All() {
-		p.Path = problem.Path{"spec"}.Key(p.Path...)
-		problems.Add(p)
-	}
-	for _, r := range s.Refused {
-		problems.Add(r.Problem(document))
-	}
-	if s.Unread { // The document is an earlier one, whose problems the text may not have.
-		problems = problem.List{}
-	}
-	if s.Unread || s.Source != "" && !problems.Failed() {
-		// Reading a file can find what its document no longer shows, such as a key that is there twice.
-		for _, p := range SourceProblems(s.Source, field.Known{}) {
-			if p.Path = nil; !p.Warning {
-				problems.Add(p)
-			}
-		}
-	}
-	if s.Unread && !problems.Failed() {
-		problems.Errorf(nil, "the source can't be drawn; give each step a type and an id of its own")
-	}
-	return r, &problems
+// sourceErrors returns the problems of a text that are not warnings, without checking its references.
+func sourceErrors(text string) []problem.Problem {
+	return filter(SourceProblems(text, field.Known{}), func(p problem.Problem) bool { return !p.Warning })
 }
