@@ -202,8 +202,9 @@ func (e *editor) connectNode() error {
 
 func (e *editor) disconnectNode() error {
 	link := e.edit.Link
-	child := e.playbook().Node(link.To)
-	if child == nil || child.Parent != e.playbook().Node(link.From) {
+	p := e.playbook()
+	child := p.Node(link.To)
+	if child == nil || child.Parent != p.Node(link.From) {
 		return errGone
 	}
 	if link.From == workflow.StartID {

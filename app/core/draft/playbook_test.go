@@ -44,6 +44,7 @@ func TestPlaybookEdits(t *testing.T) {
 		{on(draft.DeleteSteps, "loop", "", ""), "sequential(first agent loop_2(agent_2))"},
 		{link(draft.Connect, "loop_2", "", "first"), "sequential(agent loop_2(agent_2 first))"},
 		{link(draft.Connect, workflow.StartID, "", "agent"), "agent(sequential(loop_2(agent_2 first)))"},
+		{link(draft.Disconnect, "loop_2", "", "first"), "agent(sequential(loop_2(agent_2)))"},
 	} {
 		s = apply(t, s, c.edit)
 		if got := tree(playbookOf(s).Root()); got != c.want {
