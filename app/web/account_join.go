@@ -6,10 +6,12 @@ import (
 	"millrace/views"
 )
 
-func showOffer(q *request) error { return q.renderOffer(q.query("token"), nil) }
+func showInvitation(q *request) error {
+	return q.renderInvitation(q.query("token"), nil)
+}
 
-func (q *request) renderOffer(token string, refusal *problem.Error) error {
-	offer, err := q.Accounts.InvitationByToken(q.ctx, token)
+func (q *request) renderInvitation(token string, refusal *problem.Error) error {
+	invitation, err := q.Accounts.InvitationByToken(q.ctx, token)
 	if err != nil {
 		return err
 	}
@@ -17,28 +19,34 @@ func (q *request) renderOffer(token string, refusal *problem.Error) error {
 	if err != nil {
 		return err
 	}
-	page := views.Join{ReceivedInvitation: offer, Token: token, SignedIn: visitor.Email == offer.Email, HasSSO: q.Accounts.SSO != nil, Refusal: refusal}
+	page := views.Join{
+		ReceivedInvitation: invitation,
+		Token:              token,
+		SignedIn:           visitor.Email == invitation.Email,
+		HasSSO:             q.Accounts.SSO != nil,
+		Refusal:            refusal,
+	}
 	return q.render(statusOf(refusal), page.Page())
 }
 
-// visitor is whoever is signed in at a page that needs no sign-in. Mostly that is nobody.
+// visitor identifies the caller on a page that needs no sign-in. If nobody is signed in, only the address is set.
 func (q *request) visitor() (access.Caller, error) {
 	visitor, err := q.Accounts.BySession(q.ctx, q.session(q.ctx))
-	visitor.Address = q.caller.Address
-	if problem.Is(err, problem.Unauthorized) {
-		return visitor, nil
+	if err != nil && !problem.Is(err, problem.Unauthorized) {
+		return access.Caller{}, err
 	}
-	return visitor, err
+	visitor.Address = q.caller.Address
+	return visitor, nil
 }
 
-func join(q *request) error {
+func acceptInvitation(q *request) error {
 	visitor, err := q.visitor()
 	if err != nil {
 		return err
 	}
 	session, err := q.Accounts.Join(q.ctx, q.form("token"), q.form("password"), visitor)
 	if err != nil {
-		return q.renderOffer(q.form("token"), q.Explain(err))
+		return q.renderInvitation(q.form("token"), q.Explain(err))
 	}
-	return q.beginSession(session, "/", nil, nil)
+	return q.beginSession(session, "/", nil)
 }

@@ -19,5 +19,8 @@ func saveSetup(q *request) error {
 	if problem.Is(err, problem.Invalid) {
 		return q.render(http.StatusBadRequest, views.Setup(q.form("token"), q.form("email"), q.Explain(err)))
 	}
-	return q.beginSession(session, "/", nil, err)
+	if err != nil {
+		return err
+	}
+	return q.beginSession(session, "/", nil)
 }

@@ -1,9 +1,9 @@
 package web
 
 import (
+	"fmt"
 	"net/http"
 
-	"millrace/app/service/account"
 	"millrace/views"
 )
 
@@ -12,36 +12,38 @@ func showSignIn(q *request) error {
 	if err != nil {
 		return err
 	}
-	if needsSetup && q.Accounts.SSO == nil {
+	hasSSO := q.Accounts.SSO != nil
+	if needsSetup && !hasSSO {
 		return q.render(http.StatusOK, views.AwaitingSetup())
 	}
 	var notice *views.Notice
-	if q.Sessions.GetBool(q.ctx, unsentKey) {
+	if q.Sessions.GetBool(q.ctx, unsentFormKey) {
 		text := "Your session has ended, so nothing was done. Sign in to go back to what you typed."
 		notice = &views.Notice{Tone: views.Warning, Text: text}
 	}
-	return q.render(http.StatusOK, views.SignIn("", q.query("next"), q.Accounts.SSO != nil, notice))
+	return q.render(http.StatusOK, views.SignIn("", q.query("next"), hasSSO, notice))
 }
 
 func signIn(q *request) error {
 	session, err := q.Accounts.SignIn(q.ctx, q.form("email"), q.form("password"), q.caller.Address)
-	return q.enter(session, q.form("next"), err)
+	if err != nil {
+		return q.refuseSignIn(q.form("next"), err)
+	}
+	return q.beginSession(session, q.form("next"), nil)
 }
 
-// enter begins a session, or asks again.
-func (q *request) enter(session account.Session, next string, err error) error {
-	if err != nil {
-		refusal := q.Explain(err)
-		return q.render(int(refusal.Code), views.SignIn(q.form("email"), next, q.Accounts.SSO != nil, views.Refusal(refusal)))
-	}
-	return q.beginSession(session, next, nil, nil)
+// refuseSignIn shows the sign-in page again, with the reason. next is the page that a later success leads to.
+func (q *request) refuseSignIn(next string, cause error) error {
+	refusal := q.Explain(cause)
+	page := views.SignIn(q.form("email"), next, q.Accounts.SSO != nil, views.Refusal(refusal))
+	return q.render(statusOf(refusal), page)
 }
 
 func signOut(q *request) error {
-	q.noteNothingDone() // Signing out again does no harm, so there is no outcome to keep.
+	q.markNothingDone() // Signing out again does no harm, so there is no outcome to store.
 	session := q.session(q.ctx)
 	if err := q.Sessions.Destroy(q.ctx); err != nil {
-		return err
+		return fmt.Errorf("end the session: %w", err)
 	}
 	if err := q.Accounts.RecordSignOut(q.ctx, session, q.caller.Address); err != nil {
 		return err

@@ -8,30 +8,37 @@ import (
 	"millrace/app/service/account"
 )
 
-// ssoState is what a session keeps while its browser is at the provider.
+// ssoState is what the session holds while the browser is at the identity provider.
 type ssoState struct {
 	account.Challenge
+	// Next is the page to open after the sign-in.
 	Next string
 }
 
 func beginSSO(q *request) error {
-	url, challenge, err := q.Accounts.BeginSSO(q.ctx)
+	providerURL, challenge, err := q.Accounts.BeginSSO(q.ctx)
 	if err != nil {
-		return q.enter(account.Session{}, q.query("next"), err)
+		return q.refuseSignIn(q.query("next"), err)
 	}
-	if err := q.keep(ssoStateKey, ssoState{challenge, q.query("next")}); err != nil {
+	if err := q.putInSession(ssoStateKey, ssoState{Challenge: challenge, Next: q.query("next")}); err != nil {
 		return err
 	}
-	http.Redirect(q.w, q.r, url, http.StatusSeeOther)
+	http.Redirect(q.w, q.r, providerURL, http.StatusSeeOther)
 	return nil
 }
 
 func finishSSO(q *request) error {
-	var e ssoState
-	_ = json.Unmarshal(q.Sessions.PopBytes(q.ctx, ssoStateKey), &e) // Without one, the state doesn't match.
-	if code := q.query("error"); code != "" && e.State != "" && e.State == q.query("state") {
-		return q.enter(account.Session{}, e.Next, problem.New(problem.Unauthorized, "The provider did not sign you in (%.80s). Try again, or ask whoever runs it.", code))
+	var saved ssoState
+	_ = json.Unmarshal(q.Sessions.PopBytes(q.ctx, ssoStateKey), &saved) // If there is none, FinishSSO refuses the state.
+
+	stateMatches := saved.State != "" && saved.State == q.query("state")
+	if stateMatches && q.query("error") != "" {
+		return q.refuseSignIn(saved.Next, problem.New(problem.Unauthorized,
+			"The provider did not sign you in (%.80s). Try again, or ask whoever runs it.", q.query("error")))
 	}
-	session, err := q.Accounts.FinishSSO(q.ctx, e.Challenge, q.query("state"), q.query("code"), q.caller.Address)
-	return q.enter(session, e.Next, err)
+	session, err := q.Accounts.FinishSSO(q.ctx, saved.Challenge, q.query("state"), q.query("code"), q.caller.Address)
+	if err != nil {
+		return q.refuseSignIn(saved.Next, err)
+	}
+	return q.beginSession(session, saved.Next, nil)
 }

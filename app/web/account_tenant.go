@@ -4,27 +4,27 @@ import (
 	"strconv"
 
 	"millrace/app/core/problem"
-	"millrace/app/service/account"
 	"millrace/views"
 )
 
 func switchTenant(q *request) error {
-	session := q.session(q.ctx)
-	session.Tenant, _ = strconv.ParseInt(q.form("to"), 10, 64) // No tenant has the id 0.
-	return q.chooseTenant(session, q.form("next"), nil)
+	tenantID, _ := strconv.ParseInt(q.form("to"), 10, 64) // A malformed id reads as 0, which no tenant has.
+	return q.enterTenant(tenantID, q.form("next"), nil)
 }
 
-// chooseTenant leads to a page of the session's tenant, which addresses that name none mean from now on.
-// The session keeps its token, so that requests which other tabs have under way still count.
-func (q *request) chooseTenant(session account.Session, next string, notice *views.Notice) error {
+// enterTenant makes a tenant the session's default, and redirects to next. The session keeps its token, so that the
+// requests which other tabs have in flight stay valid.
+func (q *request) enterTenant(tenantID int64, next string, notice *views.Notice) error {
+	session := q.session(q.ctx)
+	session.Tenant = tenantID
 	caller, err := q.Accounts.BySession(q.ctx, session)
 	if err != nil {
 		return err
 	}
-	if caller.Tenant.ID != session.Tenant {
+	if caller.Tenant.ID != tenantID {
 		return problem.New(problem.NotFound, "You belong to no such tenant. Ask one of its admins for an invitation.")
 	}
-	if err := q.keep(personKey, session); err != nil {
+	if err := q.putInSession(personKey, session); err != nil {
 		return err
 	}
 	q.caller = caller

@@ -3,8 +3,6 @@ package web
 import (
 	"crypto/rand"
 
-	"github.com/google/uuid"
-
 	"millrace/app/core/paging"
 	"millrace/app/core/problem"
 	"millrace/app/core/value"
@@ -12,88 +10,111 @@ import (
 	"millrace/views"
 )
 
-// chatLength is how many messages a chat page shows, until it is asked for more.
-const chatLength = 100
+const (
+	// chatPageSize is how many messages a chat page shows at first, and how many each "Show earlier messages" adds.
+	chatPageSize = 100
+	// approvalsPerMessage bounds the open approvals that are shown under one message.
+	approvalsPerMessage = 10
+)
 
-func (q *request) chat() (page views.Chat, err error) {
-	if page.Workflow, err = q.workflow(); err != nil {
-		return page, err
+func showChat(q *request) error {
+	page, err := q.chatPage()
+	if err != nil {
+		return err
 	}
-	page.Key, page.Typed = rand.Text(), map[string]string{}
-	if refusal := chat.Allowed(page.Workflow.Workflow); refusal != nil {
-		page.Closed = q.Explain(refusal).Message
-	}
-	if err := q.readMessages(&page); err != nil {
-		return page, err
-	}
-	var given *value.Object
-	if x := page.Last(); x != nil {
-		given = x.Given.Without(page.Definition.Message())
-	}
-	for _, in := range page.Definition.Inputs {
-		page.Typed[in.Name] = views.InputText(in, given.Get(in.Name))
-	}
-	if !q.wantsLivePart() {
-		page.Others, err = q.Chats.Conversations(q.ctx, q.caller, page.Workflow.Workflow)
-	}
-	return page, err
+	return q.renderLive(page)
 }
 
-// readMessages reads the chat that the address names. Without one, or if it was deleted for its age, the chat is new.
+func sendChatMessage(q *request) error {
+	page, err := q.chatPage()
+	if err != nil {
+		return err
+	}
+	inputs, typed := q.inputs(page.Definition.Inputs)
+	message := chat.Message{Inputs: inputs, Key: q.idempotencyKey(inputs)}
+	if last := page.Last(); last != nil {
+		message.After = last.ID
+	}
+	id, err := q.Chats.Send(q.ctx, q.caller, page.Workflow.Workflow, message)
+	if err != nil {
+		page.Typed = typed
+		page.Refusal = q.Explain(err)
+		return q.render(statusOf(page.Refusal), page.Page())
+	}
+	return q.redirect(views.ChatURL(page.Name, id), nil)
+}
+
+// chatPage reads the chat that the address names. Its form starts with the other inputs of the last message.
+func (q *request) chatPage() (views.Chat, error) {
+	w, err := q.workflowPage()
+	if err != nil {
+		return views.Chat{}, err
+	}
+	page := views.Chat{Workflow: w, Key: rand.Text()}
+	if err := chat.Allowed(w.Workflow); err != nil {
+		page.Closed = q.Explain(err).Message
+	}
+	if err := q.loadChatMessages(&page); err != nil {
+		return views.Chat{}, err
+	}
+	var lastInputs *value.Object
+	if last := page.Last(); last != nil {
+		lastInputs = last.Given.Without(w.Definition.Message())
+	}
+	page.Typed = inputTexts(w.Definition.Inputs, lastInputs)
+
+	if q.wantsLivePart() {
+		return page, nil
+	}
+	page.Others, err = q.Chats.Conversations(q.ctx, q.caller, w.Workflow)
+	if err != nil {
+		return views.Chat{}, err
+	}
+	return page, nil
+}
+
+// loadChatMessages reads the chat that ends with the run in the "after" parameter. Without that run, the chat is new.
 // The live part has only the messages that the workflow remembers, so that a long chat is no slower to follow.
-func (q *request) readMessages(page *views.Chat) error {
-	limit := max(q.number("messages"), chatLength)
+func (q *request) loadChatMessages(page *views.Chat) error {
+	limit := max(q.queryInt("messages"), chatPageSize)
 	if q.wantsLivePart() {
 		limit = chat.Memory
 	}
-	last, _ := uuid.Parse(q.query("after"))
-	exchanges, more, err := q.Chats.Conversation(q.ctx, page.Workflow.Workflow, last, limit)
-	if err != nil && !problem.Is(err, problem.NotFound) {
+	exchanges, hasMore, err := q.Chats.Conversation(q.ctx, page.Workflow.Workflow, q.queryID("after"), limit)
+	if problem.Is(err, problem.NotFound) {
+		return nil
+	}
+	if err != nil {
 		return err
 	}
-	if more {
-		page.NextLength = limit + chatLength
+	if hasMore {
+		page.NextLength = limit + chatPageSize
 	}
 	messages := make([]views.ChatMessage, len(exchanges))
-	for i, x := range exchanges {
-		if messages[i], err = q.chatMessage(x); err != nil {
+	for i, exchange := range exchanges {
+		messages[i], err = q.chatMessage(exchange)
+		if err != nil {
 			return err
 		}
 	}
-	split := max(len(messages)-chat.Memory, 0)
-	page.Older, page.Messages = messages[:split], messages[split:]
+	forgotten := max(len(messages)-chat.Memory, 0)
+	page.Older = messages[:forgotten]
+	page.Messages = messages[forgotten:]
 	return nil
 }
 
-func (q *request) chatMessage(x chat.Exchange) (m views.ChatMessage, err error) {
-	m.Exchange = x
-	if x.Status.Ended() {
-		return m, nil
+// chatMessage adds the partial answer and the open approvals to a message whose run has not ended.
+func (q *request) chatMessage(exchange chat.Exchange) (views.ChatMessage, error) {
+	if exchange.Status.Ended() {
+		return views.ChatMessage{Exchange: exchange}, nil
 	}
-	if m.Writing, err = q.Chats.PartialAnswer(q.ctx, q.caller.Tenant, x.Run); err != nil {
-		return m, err
-	}
-	approvals, err := q.History.Approvals(q.ctx, q.caller.Tenant, &x.ID, paging.Request{Limit: 10})
-	m.Approvals = approvals.Items
-	return m, err
-}
-
-func showChat(q *request) error { return q.showLive(q.chat()) }
-
-func sendMessage(q *request) error {
-	page, err := q.chat()
+	partial, err := q.Chats.PartialAnswer(q.ctx, q.caller.Tenant, exchange.Run)
 	if err != nil {
-		return err
+		return views.ChatMessage{}, err
 	}
-	after := uuid.Nil
-	if x := page.Last(); x != nil {
-		after = x.ID
-	}
-	inputs, typed := q.inputs(page.Definition.Inputs)
-	id, err := q.Chats.Send(q.ctx, q.caller, page.Workflow.Workflow, chat.Message{Inputs: inputs, After: after, Key: q.onceKey(inputs)})
+	approvals, err := q.History.Approvals(q.ctx, q.caller.Tenant, &exchange.ID, paging.Request{Limit: approvalsPerMessage})
 	if err != nil {
-		page.Typed, page.Refusal = typed, q.Explain(err)
-		return q.render(int(page.Refusal.Code), page.Page())
+		return views.ChatMessage{}, err
 	}
-	return q.redirect(views.ChatURL(page.Name, id), nil)
+	return views.ChatMessage{Exchange: exchange, Writing: partial, Approvals: approvals.Items}, nil
 }

@@ -1,135 +1,155 @@
 package web
 
 import (
-	"cmp"
 	"net/http"
 	"strings"
 
 	"github.com/google/uuid"
 
 	"millrace/app/core/draft"
-	"millrace/app/core/paging"
 	"millrace/app/core/resource"
-	"millrace/app/core/run"
-	"millrace/app/service/history"
 	"millrace/views"
 )
 
+// showEditor answers with the editor or, if the address has "pick", with the list of the data picker.
 func showEditor(q *request) error {
 	e := views.Editor{Frame: q.frame()}
-	err := q.fillEditor(&e)
-	if err == nil && e.Has("pick") && e.Definition() != nil {
+	if err := q.loadEditor(&e); err != nil {
+		return err
+	}
+	if e.Has("pick") && e.Definition() != nil {
 		return q.render(http.StatusOK, e.Picker(q.query("pick") == "outward"))
 	}
 	query := q.r.URL.Query()
-	query.Del("tenant")
-	if err == nil && len(query) == 0 && e.Draft.Saved.Version == 0 && e.Draft.Changed {
-		e.Notice = &views.Notice{Tone: views.Plain, Text: "This is the " + q.kind.Singular + " that you began earlier. To start afresh, discard the draft."}
+	query.Del(tenantParameter)
+	resumesNewDraft := len(query) == 0 && e.Draft.Saved.Version == 0 && e.Draft.Changed
+	if resumesNewDraft {
+		text := "This is the " + q.kind.Singular + " that you began earlier. To start afresh, discard the draft."
+		e.Notice = &views.Notice{Tone: views.Plain, Text: text}
 	}
-	return q.showLive(e, err)
+	return q.renderLive(e)
 }
 
-// fillEditor reads the draft, and whatever else the address shows of it.
-func (q *request) fillEditor(e *views.Editor) (err error) {
-	if e.Draft, err = q.Catalog.Draft(q.ctx, q.caller, q.kind.Name, q.param("name")); err != nil {
+// loadEditor reads the draft, and whatever else the editor's address asks to see.
+func (q *request) loadEditor(e *views.Editor) error {
+	d, err := q.Catalog.Draft(q.ctx, q.caller, q.kind.Name, q.param("name"))
+	if err != nil {
 		return err
 	}
-	e.Document = e.Draft.Object()
-	if within := e.URL.Query().Get("in"); within != "" {
-		e.Set("in", strings.Join(e.Draft.CurrentWithin(strings.Split(within, "/")), "/"))
+	e.Draft = d
+	e.Document = d.Object()
+	followRenamedSteps(e)
+	if err := q.loadMerge(e); err != nil {
+		return err
 	}
-	if !e.Draft.Outdated {
-		e.Set("merge", "")
-	} else if e.Has("merge") {
-		e.Clashes = e.Draft.Clashes()
+	if err := q.Catalog.CheckTestable(q.ctx, q.caller.Tenant, d); isRefusal(err) {
+		e.Untestable = q.Explain(err).Message
+	}
+	e.TriesAlone = q.Catalog.CheckStepTestable(q.ctx, q.caller.Tenant) == nil
+
+	switch {
+	case q.kind.Name == resource.KindWorkflow:
+		return q.loadWorkflowEditor(e)
+	case q.kind.Name == resource.KindPlaybook && e.Part() == views.WorkflowPart:
+		return q.loadPlaybookChat(e)
+	case d.Saved.Version > 0:
+		e.UsedBy, err = q.Catalog.UsersOf(q.ctx, q.caller.Tenant, d.Saved)
+		return err
+	default:
+		return nil
+	}
+}
+
+// followRenamedSteps replaces the step ids in the editor's address with the ids that those steps have now.
+func followRenamedSteps(e *views.Editor) {
+	if within := e.URL.Query().Get("in"); within != "" {
+		current := e.Draft.CurrentWithin(strings.Split(within, "/"))
+		e.Set("in", strings.Join(current, "/"))
 	}
 	if id := e.URL.Query().Get("step"); id != "" {
 		e.Set("step", e.Draft.CurrentID(e.Within(), id))
 	}
-	saved := e.Draft.Saved
-	if err := q.Catalog.CheckTestable(q.ctx, q.caller.Tenant, e.Draft); isRefusal(err) {
-		e.Untestable = q.Explain(err).Message
-	}
-	e.TriesAlone = q.Catalog.CheckStepTestable(q.ctx, q.caller.Tenant) == nil
-	if e.Draft.Outdated {
-		theirs, err := q.Catalog.PastVersion(q.ctx, q.caller.Tenant, saved, saved.Latest.Version)
-		if e.Theirs = theirs.Revision; err != nil {
-			return err
-		}
-	}
-	switch {
-	case q.kind.Name == resource.KindWorkflow:
-		return q.fillWizard(e)
-	case q.kind.Name == resource.KindPlaybook && e.Part() == views.WorkflowPart:
-		return q.fillChat(e)
-	case saved.Version > 0:
-		e.UsedBy, err = q.Catalog.UsersOf(q.ctx, q.caller.Tenant, saved)
-	}
-	return err
 }
 
-func (q *request) fillChat(e *views.Editor) error {
-	if !e.Has("test") {
+// loadMerge reads the version that someone else has saved since the draft began, if there is one.
+func (q *request) loadMerge(e *views.Editor) error {
+	if !e.Draft.Outdated {
+		e.Set("merge", "")
 		return nil
 	}
-	ids, err := q.Tests.PlaybookChat(q.ctx, q.caller.Tenant, e.Draft, e.Draft.TestRun)
-	for _, id := range ids {
-		x := views.Exchange{Transcript: views.Transcript{Frame: e.Frame, At: run.VisitRef{Run: id, Visit: 1}}}
-		var errs [3]error
-		x.Run, errs[0] = q.History.Run(q.ctx, q.caller.Tenant, id, history.Brief)
-		x.Transcript.Transcript, errs[1] = q.History.Transcript(q.ctx, q.caller.Tenant, x.Transcript.At, paging.Request{Limit: views.TranscriptLength})
-		x.Approvals, errs[2] = q.History.Approvals(q.ctx, q.caller.Tenant, &id, paging.Request{})
-		e.Test.Chat, err = append(e.Test.Chat, x), cmp.Or(err, cmp.Or(errs[:]...))
+	if e.Has("merge") {
+		e.Clashes = e.Draft.Clashes()
 	}
-	return err
+	saved := e.Draft.Saved
+	theirs, err := q.Catalog.PastVersion(q.ctx, q.caller.Tenant, saved, saved.Latest.Version)
+	if err != nil {
+		return err
+	}
+	e.Theirs = theirs.Revision
+	return nil
 }
 
-func (q *request) fillWizard(e *views.Editor) (err error) {
+// loadWorkflowEditor reads the sample data, and the content of each panel that is open.
+func (q *request) loadWorkflowEditor(e *views.Editor) error {
 	if e.Part() == views.OverviewPart {
 		return nil
 	}
-	if err := q.fillSample(e); err != nil || e.Part() != views.WorkflowPart {
+	if err := q.loadSample(e); err != nil {
 		return err
 	}
+	if e.Part() != views.WorkflowPart {
+		return nil
+	}
 	if e.Has("ask") {
-		if err := q.fillAsk(e); err != nil {
+		if err := q.loadDescribePanel(e); err != nil {
 			return err
 		}
 	}
 	if e.Has("source") {
-		if e.Source.Text, err = e.Draft.SourceText(); err != nil {
+		text, err := e.Draft.SourceText()
+		if err != nil {
 			return err
 		}
-		e.Source.Problems = draft.SourceProblems(e.Source.Text, e.Draft.Known)
+		e.Source = views.Source{Text: text, Problems: draft.SourceProblems(text, e.Draft.Known)}
 	}
 	if e.Has("test") && e.Draft.TestRun != uuid.Nil {
-		test, err := q.run(views.Run{Frame: e.Frame, Brief: true}, e.Draft.TestRun)
-		e.Test.Run = &test
-		return err
+		e.Test.Run = &views.Run{Frame: e.Frame, Brief: true}
+		return q.loadRun(e.Test.Run, e.Draft.TestRun)
 	}
 	return nil
 }
 
-// fillSample reads no more outputs than the page shows. An inline workflow has no runs of its own to take them from.
-func (q *request) fillSample(e *views.Editor) (err error) {
-	wanted, _ := uuid.Parse(e.URL.Query().Get("run")) // Without one, the latest is taken.
-	if e.Sample, err = q.Tests.Sample(q.ctx, q.caller.Tenant, e.Draft, wanted); err != nil || len(e.Within()) > 0 {
+// loadSample reads the run whose data the fields preview: the one in the "run" parameter, or else the latest.
+func (q *request) loadSample(e *views.Editor) error {
+	sample, err := q.Tests.Sample(q.ctx, q.caller.Tenant, e.Draft, q.queryID("run"))
+	if err != nil {
 		return err
 	}
-	var steps []string
-	s := e.Step()
-	if result := e.Definition().Result; s != nil {
-		steps = append(s.StepsRead(), s.ID)
-	} else if result != nil && e.Part() == views.SettingsPart {
-		steps = result.StepsRead()
+	e.Sample = sample
+	if len(e.Within()) > 0 { // An inline workflow has no runs of its own to take outputs from.
+		return nil
 	}
-	if e.Has("pick") {
-		steps = append(steps, e.Upstream()...)
+	data, err := q.Tests.SampleData(q.ctx, q.caller.Tenant, e.Draft, sample, previewedSteps(*e))
+	if err != nil {
+		return err
 	}
-	data, err := q.Tests.SampleData(q.ctx, q.caller.Tenant, e.Draft, e.Sample, steps)
-	if s != nil {
+	if s := e.Step(); s != nil {
 		data = data.For(s)
 	}
 	e.Data = &data
-	return err
+	return nil
+}
+
+// previewedSteps lists the steps whose outputs the page shows. Outputs can be large, so no others are read.
+func previewedSteps(e views.Editor) []string {
+	var ids []string
+	if s := e.Step(); s != nil {
+		ids = append(s.StepsRead(), s.ID)
+	} else if result := e.Definition().Result; result != nil && e.Part() == views.SettingsPart {
+		ids = result.StepsRead()
+	}
+	if e.Has("pick") {
+		ids = append(ids, e.Upstream()...)
+	}
+	return ids
 }

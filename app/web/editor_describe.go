@@ -11,40 +11,56 @@ import (
 	"millrace/views"
 )
 
-// generate shows a refusal beside what was asked, which stays as it was typed.
-func (q *request) generate(e *views.Editor) error {
+// generateDraft asks a model to write or change the draft. A refusal is shown in the Describe panel, beside the request
+// as it was typed.
+func (q *request) generateDraft(e *views.Editor) error {
 	if q.kind.Name != resource.KindWorkflow {
 		return problem.New(problem.Invalid, "Only a workflow can be generated.")
 	}
 	e.Set("ask", "1", "step", "", "source", "")
+	description := q.form("wish")
 	done := make(chan error, 1)
 	go func() {
 		done <- panics.Catch("describing a workflow", func() error {
-			return q.Generator.Generate(q.ctx, q.caller, q.param("name"), q.form("wish"))
+			return q.Generator.Generate(q.ctx, q.caller, q.param("name"), description)
 		})
 	}()
-	for pulse := time.Tick(pulseEvery); ; {
+	if err := q.keepAliveUntil(done); err != nil {
+		e.Ask.Typed = description
+		e.Ask.Refusal = q.Explain(err)
+	}
+	return nil
+}
+
+// keepAliveUntil waits for done and returns its error. Meanwhile it sends a space now and then, because a proxy gives
+// up on a response that is silent for a minute.
+func (q *request) keepAliveUntil(done <-chan error) error {
+	keepAlive := time.Tick(keepAliveInterval)
+	for {
 		select {
 		case err := <-done:
-			if err != nil {
-				e.Ask.Typed, e.Ask.Refusal = q.form("wish"), q.Explain(err)
-			}
-			return nil
-		case <-pulse: // A proxy gives up on an answer that is silent for a minute.
+			return err
+		case <-keepAlive:
 			q.w.Header().Set("X-Accel-Buffering", "no")
-			q.begin(http.StatusOK)
+			q.writeHTMLHeader(http.StatusOK)
+			// If the client has gone, the context is cancelled too, and that ends the work.
 			_, _ = io.WriteString(q.w, " ")
-			_ = http.NewResponseController(q.w).Flush() // If the reader has gone, so has the context.
+			_ = http.NewResponseController(q.w).Flush()
 		}
 	}
 }
 
-func (q *request) fillAsk(e *views.Editor) (err error) {
-	if refusal := q.Generator.Ready(q.ctx, q.caller.Tenant); refusal != nil {
-		e.Ask.NoModel = q.Explain(refusal).Message
+func (q *request) loadDescribePanel(e *views.Editor) error {
+	if err := q.Generator.Ready(q.ctx, q.caller.Tenant); err != nil {
+		e.Ask.NoModel = q.Explain(err).Message
 	}
-	if e.Draft.Proposal != nil {
-		e.Ask.Diff, err = e.Draft.Diff()
+	if e.Draft.Proposal == nil {
+		return nil
 	}
-	return err
+	diff, err := e.Draft.Diff()
+	if err != nil {
+		return err
+	}
+	e.Ask.Diff = diff
+	return nil
 }

@@ -14,10 +14,14 @@ import (
 func TestAPanicWhileDescribingIsShownAsARefusal(t *testing.T) {
 	explain := func(err error) *problem.Error { return problem.New(problem.Internal, "%v", err) }
 	r := httptest.NewRequestWithContext(t.Context(), http.MethodPost, "/new/workflows", nil)
-	// With no engine, the generator panics at once.
+	// The generator has no services, so it panics at once.
 	q := &request{Services: &Services{Explain: explain}, r: r, ctx: r.Context(), kind: views.KindOf(resource.KindWorkflow)}
 	e := views.Editor{Frame: views.Frame{URL: r.URL}}
-	if err := q.generate(&e); err != nil || e.Ask.Refusal.Message != panics.ErrPanicked.Error() {
-		t.Errorf("got %v and %v", err, e.Ask.Refusal)
+
+	if err := q.generateDraft(&e); err != nil {
+		t.Fatal(err)
+	}
+	if e.Ask.Refusal.Message != panics.ErrPanicked.Error() {
+		t.Errorf("the panel shows %v", e.Ask.Refusal)
 	}
 }

@@ -12,73 +12,65 @@ import (
 	"millrace/views"
 )
 
-// edit takes whatever is done in an editor, and answers with the editor as it then is.
-// A refusal is part of that page, so it comes with status 200 like any other state.
-func edit(q *request) (err error) {
-	e := views.Editor{Frame: views.Frame{Caller: q.caller, URL: q.r.URL}}
-	switch q.form("op") {
-	case "save":
-		if err = q.saveDraft(&e); err == nil {
-			return nil
-		}
-	case "discard":
-		err = q.Catalog.DiscardDraft(q.ctx, q.caller, q.kind.Name, q.param("name"), q.change())
-	case "generate":
-		err = q.generate(&e)
-	case "test", "forget":
-		err = q.tryDraft(&e)
-	default:
-		err = q.editDraft(&e)
-	}
-	if isRefusal(err) {
+// editDraft carries out one action of the editor, and answers with the updated editor. A refusal is shown inside the
+// editor, so it comes with status 200 like any other state.
+func editDraft(q *request) error {
+	e := views.Editor{Frame: q.fragmentFrame()}
+	op := q.form("op")
+	err := q.applyEditorAction(&e, op)
+	switch {
+	case isRefusal(err):
 		e.Notice = views.Refusal(q.Explain(err))
-	} else if err != nil {
+	case err != nil:
+		return err
+	case op == "save":
+		return nil // saveDraft has answered with a redirect.
+	}
+
+	if err := q.loadEditor(&e); err != nil {
 		return err
 	}
-	if err := q.fillEditor(&e); err != nil {
-		return err
-	}
-	if q.form("op") == string(catalog.Merge) && e.Refused == nil {
-		e.Notice = mergeNotice(e)
+	if op == string(catalog.Merge) && e.Refused == nil {
+		e.Notice = mergeNotice(e.Draft)
 	}
 	return q.render(http.StatusOK, e.Live())
 }
 
-func mergeNotice(e views.Editor) *views.Notice {
-	if e.Draft.Outdated { // The clashes say what is left to do.
+func (q *request) applyEditorAction(e *views.Editor, op string) error {
+	switch op {
+	case "save":
+		return q.saveDraft(e)
+	case "discard":
+		return q.Catalog.DiscardDraft(q.ctx, q.caller, q.kind.Name, q.param("name"), q.draftChange())
+	case "generate":
+		return q.generateDraft(e)
+	case "test":
+		return q.testDraft(e)
+	case "forget":
+		return q.discardTest()
+	default:
+		return q.applyEdit(e)
+	}
+}
+
+// mergeNotice confirms a merge. It returns nil while clashes are left, since those say what to do next.
+func mergeNotice(d *catalog.Draft) *views.Notice {
+	if d.Outdated {
 		return nil
 	}
-	return &views.Notice{Tone: views.Good, Text: "Their changes are now in your draft. Look it over, then save."}
+	return successNotice("Their changes are now in your draft. Look it over, then save.")
 }
 
-func (q *request) change() catalog.Change {
-	number := q.formNumber
-	var was *string
-	if q.r.PostForm.Has("was") {
-		was = new(q.form("was"))
-	}
-	return catalog.Change{
-		Key: q.form("key"), Seen: q.form("seen"), Typing: q.form("typing"),
-		Base: draft.Base{Version: number("version"), Metadata: value.JSON(q.form("metadata"))},
-		Edit: draft.Edit{
-			Op:     draft.Op(q.form("op")),
-			Within: strings.Fields(strings.ReplaceAll(q.form("within"), "/", " ")), Steps: strings.Fields(q.form("steps")),
-			Address: q.form("address"), SeenLayout: q.form("layout"), Marks: strings.Fields(q.form("marks")),
-			Text: strings.ToValidUTF8(q.form("text"), "\uFFFD"), As: draft.Type(q.form("as")), Typed: q.form("typing") != "", Was: was,
-			Link: workflow.Link{From: q.form("from"), Exit: workflow.Exit(q.form("exit")), To: q.form("to")},
-			X:    number("x"), Y: number("y"), At: q.form("at") != "",
-		},
-	}
-}
-
-// editDraft hands a refusal to the page's script, which keeps the edit on screen with the reason.
-func (q *request) editDraft(e *views.Editor) error {
-	change := q.change()
+// applyEdit changes the draft. A refusal is handed to the page's script, which keeps the edit on screen with the reason.
+func (q *request) applyEdit(e *views.Editor) error {
+	change := q.draftChange()
 	result, err := q.Catalog.EditDraft(q.ctx, q.caller, q.kind.Name, q.param("name"), change)
 	if isRefusal(err) {
-		e.Refused, e.RefusedAsStale = q.Explain(err), errors.Is(err, draft.ErrElsewhere)
+		e.Refused = q.Explain(err)
+		e.RefusedAsStale = errors.Is(err, draft.ErrElsewhere)
 		return nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	e.Result = result
@@ -94,4 +86,33 @@ func (q *request) editDraft(e *views.Editor) error {
 		e.Set("merge", "1")
 	}
 	return nil
+}
+
+// draftChange reads the form that the editor's script sends with every action.
+func (q *request) draftChange() catalog.Change {
+	edit := draft.Edit{
+		Op:         draft.Op(q.form("op")),
+		Within:     strings.Fields(strings.ReplaceAll(q.form("within"), "/", " ")),
+		Steps:      strings.Fields(q.form("steps")),
+		Address:    q.form("address"),
+		SeenLayout: q.form("layout"),
+		Marks:      strings.Fields(q.form("marks")),
+		Text:       strings.ToValidUTF8(q.form("text"), "\uFFFD"),
+		As:         draft.Type(q.form("as")),
+		Typed:      q.form("typing") != "",
+		Link:       workflow.Link{From: q.form("from"), Exit: workflow.Exit(q.form("exit")), To: q.form("to")},
+		X:          q.formInt("x"),
+		Y:          q.formInt("y"),
+		At:         q.form("at") != "",
+	}
+	if q.r.PostForm.Has("was") {
+		edit.Was = new(q.form("was"))
+	}
+	return catalog.Change{
+		Key:    q.form("key"),
+		Seen:   q.form("seen"),
+		Typing: q.form("typing"),
+		Base:   draft.Base{Version: q.formInt("version"), Metadata: value.JSON(q.form("metadata"))},
+		Edit:   edit,
+	}
 }

@@ -11,45 +11,61 @@ import (
 	"millrace/views"
 )
 
+// saveDraft saves the draft as a version, and redirects to the page where work on it goes on.
 func (q *request) saveDraft(e *views.Editor) error {
-	e.Set("check", "1")
-	saved, err := q.Catalog.SaveDraft(q.ctx, q.caller, q.kind.Name, q.param("name"), q.form("secret"), q.change())
+	e.Set("check", "1") // If the save is refused, the editor shows the problems of empty fields too.
+	saved, err := q.Catalog.SaveDraft(q.ctx, q.caller, q.kind.Name, q.param("name"), q.form("secret"), q.draftChange())
 	if err != nil {
 		return err
 	}
 	entry := saved.Entries[0]
-	if !q.kind.HasOwnPage {
+	switch {
+	case q.kind.Name == resource.KindWorkflow:
+		return q.redirectAfterWorkflowSave(saved)
+	case q.kind.HasOwnPage:
+		return q.redirect(q.kind.URL(entry.Name), savedNotice("Saved.", saved))
+	default:
 		return q.redirect(q.kind.Path, savedNotice("Saved "+entry.Name+".", saved))
 	}
-	if q.kind.Name != resource.KindWorkflow {
-		return q.redirect(q.kind.URL(entry.Name), savedNotice("Saved.", saved))
+}
+
+func (q *request) redirectAfterWorkflowSave(saved catalog.Saved) error {
+	entry := saved.Entries[0]
+	version := entry.Latest.Version
+	text := fmt.Sprintf("Saved as version %d.", version)
+	if strconv.Itoa(version) == q.form("version") {
+		text = fmt.Sprintf("Saved. Its steps and settings are as they were, so it is still version %d.", version)
 	}
-	text := fmt.Sprintf("Saved as version %d.", entry.Latest.Version)
-	if strconv.Itoa(entry.Latest.Version) == q.form("version") {
-		text = fmt.Sprintf("Saved. Its steps and settings are as they were, so it is still version %d.", entry.Latest.Version)
-	}
-	note, err := q.triggerNote(entry)
+	note, err := q.newScheduleNote(entry)
 	if err != nil {
 		return err
 	}
-	text += note
-	if id, err := uuid.Parse(q.query("run")); err == nil {
-		return q.returnToFixedRun(id, text, saved)
+	if note != "" {
+		text += " " + note
+	}
+
+	if failedRun := q.queryID("run"); failedRun != uuid.Nil {
+		return q.returnToFixedRun(failedRun, text, saved)
 	}
 	if entry.AwaitsPromotion() {
 		return q.redirect(views.ReleasesURL(entry.Name), savedNotice(text, saved))
 	}
-	return q.redirect(q.kind.URL(entry.Name)+"/graph", savedNotice(text, saved))
+	return q.redirect(views.WorkflowURL(entry.Name)+"/graph", savedNotice(text, saved))
 }
 
-// triggerNote says what will start runs of a workflow that has just been created.
-func (q *request) triggerNote(entry catalog.Entry) (string, error) {
-	if q.param("name") != "" || !entry.Enabled {
+// newScheduleNote describes the schedule of a workflow that has just been created and is enabled. For any other
+// workflow it returns "".
+func (q *request) newScheduleNote(entry catalog.Entry) (string, error) {
+	isNew := q.param("name") == ""
+	if !isNew || !entry.Enabled {
 		return "", nil
 	}
 	version, err := q.Catalog.Version(q.ctx, q.caller.Tenant.ID, entry.Latest.VersionID)
-	if err != nil || version.Workflow == nil || version.Workflow.Triggers.Schedule == nil {
+	if err != nil {
 		return "", err
 	}
-	return " " + views.ScheduleIsOn(version.Workflow.Triggers.Schedule), nil
+	if version.Workflow == nil || version.Workflow.Triggers.Schedule == nil {
+		return "", nil
+	}
+	return views.ScheduleIsOn(version.Workflow.Triggers.Schedule), nil
 }

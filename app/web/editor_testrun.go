@@ -3,29 +3,32 @@ package web
 import (
 	"cmp"
 
-	"millrace/app/service/testrun"
-
 	"github.com/google/uuid"
 
+	"millrace/app/core/paging"
 	"millrace/app/core/problem"
 	"millrace/app/core/resource"
+	"millrace/app/core/run"
 	"millrace/app/service/catalog"
+	"millrace/app/service/history"
+	"millrace/app/service/testrun"
 	"millrace/views"
 )
 
-// tryDraft does what trying means for the draft's kind. A refusal is shown where the outcome would have been.
-func (q *request) tryDraft(e *views.Editor) error {
+// testDraft runs a workflow, sends a message to a playbook, or probes a model or a server. The refusal of a run or a
+// message is shown in the test drawer, where its outcome would have been.
+func (q *request) testDraft(e *views.Editor) error {
 	d, err := q.Catalog.Draft(q.ctx, q.caller, q.kind.Name, q.param("name"))
-	switch {
-	case err != nil:
-	case q.form("op") == "forget":
-		return q.Tests.Discard(q.ctx, q.caller, d)
-	case d.Kind == resource.KindWorkflow:
+	if err != nil {
+		return err
+	}
+	switch d.Kind {
+	case resource.KindWorkflow:
 		err = q.testWorkflow(e, d)
-	case d.Kind == resource.KindPlaybook:
+	case resource.KindPlaybook:
 		_, err = q.Tests.SendToPlaybook(q.ctx, q.caller, d, q.form("message"), d.TestRun)
 	default:
-		return q.probe(e, d)
+		return q.probeDraft(e, d)
 	}
 	if isRefusal(err) {
 		e.Test.Refusal = q.Explain(err)
@@ -34,11 +37,10 @@ func (q *request) tryDraft(e *views.Editor) error {
 	return err
 }
 
-// testWorkflow takes the inputs from the drawer's form if that is open, and otherwise from the last run.
+// testWorkflow takes the inputs from the drawer's form if that is open, and otherwise from the sample run.
 func (q *request) testWorkflow(e *views.Editor, d *catalog.Draft) error {
-	test := testrun.DraftTest{Step: d.CurrentID(nil, q.form("steps"))}
-	test.Sample, _ = uuid.Parse(q.query("run")) // Without one, the latest is taken.
 	e.Set("test", "1")
+	test := testrun.DraftTest{Step: d.CurrentID(nil, q.form("steps")), Sample: q.queryID("run")}
 	if q.form("inputs") != "" && d.Resource.Workflow != nil {
 		test.Inputs, e.Test.Typed = q.inputs(d.Resource.Workflow.Inputs)
 	}
@@ -46,7 +48,8 @@ func (q *request) testWorkflow(e *views.Editor, d *catalog.Draft) error {
 	return err
 }
 
-func (q *request) probe(e *views.Editor, d *catalog.Draft) error {
+// probeDraft tries the unsaved settings of a model or a server.
+func (q *request) probeDraft(e *views.Editor, d *catalog.Draft) error {
 	if err := d.SpecProblems("Nothing was tested. Correct the marked fields first."); err != nil {
 		e.Set("check", "1")
 		return problem.New(problem.Invalid, "%s", q.Explain(err).Message)
@@ -54,7 +57,60 @@ func (q *request) probe(e *views.Editor, d *catalog.Draft) error {
 	if err := q.Catalog.CheckTestable(q.ctx, q.caller.Tenant, d); err != nil {
 		return err
 	}
-	finding, err := q.Agents.Probe(q.ctx, q.caller.Tenant, d.Kind, resource.Stored{Name: cmp.Or(d.Resource.Name, "untitled"), Spec: d.Resource.Spec})
-	e.Test.Finding = &finding
-	return err
+	settings := resource.Stored{Name: cmp.Or(d.Resource.Name, "untitled"), Spec: d.Resource.Spec}
+	result, err := q.Agents.Probe(q.ctx, q.caller.Tenant, d.Kind, settings)
+	if err != nil {
+		return err
+	}
+	e.Test.Finding = &result
+	return nil
+}
+
+// discardTest detaches the draft from its last test, which starts a new chat with a playbook.
+func (q *request) discardTest() error {
+	d, err := q.Catalog.Draft(q.ctx, q.caller, q.kind.Name, q.param("name"))
+	if err != nil {
+		return err
+	}
+	return q.Tests.Discard(q.ctx, q.caller, d)
+}
+
+// loadPlaybookChat reads the messages of a playbook's test chat, if the drawer is open.
+func (q *request) loadPlaybookChat(e *views.Editor) error {
+	if !e.Has("test") {
+		return nil
+	}
+	runIDs, err := q.Tests.PlaybookChat(q.ctx, q.caller.Tenant, e.Draft, e.Draft.TestRun)
+	if err != nil {
+		return err
+	}
+	for _, id := range runIDs {
+		message, err := q.playbookMessage(e.Frame, id)
+		if err != nil {
+			return err
+		}
+		e.Test.Chat = append(e.Test.Chat, message)
+	}
+	return nil
+}
+
+func (q *request) playbookMessage(frame views.Frame, runID uuid.UUID) (views.Exchange, error) {
+	r, err := q.History.Run(q.ctx, q.caller.Tenant, runID, history.Brief)
+	if err != nil {
+		return views.Exchange{}, err
+	}
+	at := run.VisitRef{Run: runID, Visit: 1}
+	transcript, err := q.History.Transcript(q.ctx, q.caller.Tenant, at, paging.Request{Limit: views.TranscriptLength})
+	if err != nil {
+		return views.Exchange{}, err
+	}
+	approvals, err := q.History.Approvals(q.ctx, q.caller.Tenant, &runID, paging.Request{})
+	if err != nil {
+		return views.Exchange{}, err
+	}
+	return views.Exchange{
+		Run:        r,
+		Transcript: views.Transcript{Frame: frame, Transcript: transcript, At: at},
+		Approvals:  approvals,
+	}, nil
 }

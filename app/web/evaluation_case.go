@@ -8,18 +8,6 @@ import (
 	"millrace/views"
 )
 
-func (q *request) caseForm() (form views.CaseForm, err error) {
-	form.Frame = q.frame()
-	if form.Run, err = q.History.Run(q.ctx, q.caller.Tenant, q.id(), history.Brief); err != nil {
-		return form, err
-	}
-	w, err := q.Catalog.Workflow(q.ctx, q.caller.Tenant, form.Run.Workflow)
-	if err == nil {
-		form.Evaluations, err = q.Evaluations.Of(q.ctx, w)
-	}
-	return form, err
-}
-
 func showCaseForm(q *request) error {
 	form, err := q.caseForm()
 	if err != nil {
@@ -33,13 +21,35 @@ func saveCase(q *request) error {
 	if err != nil {
 		return err
 	}
-	form.Name, form.Chosen = q.form("name"), q.form("evaluation")
+	form.Name = q.form("name")
+	form.Chosen = q.form("evaluation")
 	saved, err := q.Evaluations.Capture(q.ctx, q.caller, q.id(), form.Chosen, form.Name)
 	if isRefusal(err) {
-		form.Notice = views.Refusal(q.Explain(err))
-		return q.render(int(q.Explain(err).Code), form.Page())
-	} else if err != nil {
+		refusal := q.Explain(err)
+		form.Notice = views.Refusal(refusal)
+		return q.render(statusOf(refusal), form.Page())
+	}
+	if err != nil {
 		return err
 	}
-	return q.redirect(views.KindOf(resource.KindEvaluation).URL(saved.Entries[0].Name), savedNotice("The run is a case now.", saved))
+	evaluationURL := views.KindOf(resource.KindEvaluation).URL(saved.Entries[0].Name)
+	return q.redirect(evaluationURL, savedNotice("The run is a case now.", saved))
+}
+
+// caseForm reads the run that is to become a case, and the evaluations that it could be added to.
+func (q *request) caseForm() (views.CaseForm, error) {
+	frame := q.frame()
+	r, err := q.History.Run(q.ctx, q.caller.Tenant, q.id(), history.Brief)
+	if err != nil {
+		return views.CaseForm{}, err
+	}
+	w, err := q.Catalog.Workflow(q.ctx, q.caller.Tenant, r.Workflow)
+	if err != nil {
+		return views.CaseForm{}, err
+	}
+	evaluations, err := q.Evaluations.Of(q.ctx, w)
+	if err != nil {
+		return views.CaseForm{}, err
+	}
+	return views.CaseForm{Frame: frame, Run: r, Evaluations: evaluations}, nil
 }

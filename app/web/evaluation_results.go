@@ -11,11 +11,13 @@ import (
 	"millrace/views"
 )
 
-func showResults(q *request) (err error) {
+func showEvaluation(q *request) (err error) {
 	page := views.Results{Frame: q.frame()}
-	if page.Evaluation, err = q.Catalog.Evaluation(q.ctx, q.caller.Tenant, q.param("name")); err != nil {
+	page.Evaluation, err = q.Catalog.Evaluation(q.ctx, q.caller.Tenant, q.param("name"))
+	if err != nil {
 		return err
 	}
+	// An evaluation may name a workflow that doesn't exist. The page then says so.
 	tested, err := q.Catalog.Workflow(q.ctx, q.caller.Tenant, page.Workflow)
 	if err != nil && !problem.Is(err, problem.NotFound) {
 		return err
@@ -24,18 +26,28 @@ func showResults(q *request) (err error) {
 	if !q.wantsLivePart() {
 		page.Gaps = evaluation.Gaps(page.Evaluation.Evaluation, tested.Definition)
 	}
-	if page.Reports, err = q.Evaluations.Reports(q.ctx, q.caller.Tenant, page.Entry, q.page(views.ResultColumns)); len(page.Reports.Items) > 0 {
+	page.Reports, err = q.Evaluations.Reports(q.ctx, q.caller.Tenant, page.Entry, q.page(views.ResultColumns))
+	if err != nil {
+		return err
+	}
+
+	if id := q.queryID("result"); id != uuid.Nil {
+		page.Shown, err = q.Evaluations.Report(q.ctx, q.caller.Tenant, id, 0)
+		if err != nil {
+			return err
+		}
+	} else if len(page.Reports.Items) > 0 {
 		page.Shown = page.Reports.Items[0]
 	}
-	if id, absent := uuid.Parse(q.query("result")); absent == nil && err == nil {
-		page.Shown, err = q.Evaluations.Report(q.ctx, q.caller.Tenant, id, 0)
-	}
-	return q.showLive(page, err)
+	return q.renderLive(page)
 }
 
-func evaluate(q *request) error {
-	_, err := q.Evaluations.Start(q.ctx, q.caller, q.param("name"), q.formNumber("version"))
-	return q.backTo(cmp.Or(q.form("next"), q.r.URL.Path), err)
+func startEvaluation(q *request) error {
+	next := cmp.Or(q.form("next"), q.r.URL.Path)
+	if _, err := q.Evaluations.Start(q.ctx, q.caller, q.param("name"), q.formInt("version")); err != nil {
+		return q.redirectRefusal(next, err)
+	}
+	return q.redirect(next, nil)
 }
 
 func exportEvaluation(q *request) error {

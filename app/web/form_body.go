@@ -13,33 +13,38 @@ import (
 )
 
 const (
-	// keyField is the hidden field that holds a form's key. It comes first in the form.
-	keyField = "_once"
-	// maxStrangerForm bounds a form from someone who is not signed in, and maxForm any form, with its files.
-	maxStrangerForm = 16 << 10
-	maxForm         = 16 << 20
+	// formKeyField is the hidden field that holds a form's key. It is the first field of the form.
+	formKeyField = "_once"
+	// maxAnonymousForm bounds a form from someone who is not signed in.
+	maxAnonymousForm = 16 << 10
+	// maxForm bounds any form, including its files.
+	maxForm = 16 << 20
 )
 
-// sentForm is what tells one submission from another.
+var errIncompleteForm = problem.New(problem.Invalid, "The form did not arrive whole, so nothing was done. Send it again.")
+
+// sentForm holds what tells a repeated submission from a new one.
 type sentForm struct {
+	// key is the value of formKeyField, or "" if the request has none.
 	key string
 	// content is the address and the body. It is the same for a repeat.
 	content string
-	// tooLarge is set if only the beginning was read. The handler refuses such a form.
+	// tooLarge is set if only the beginning of the body was read. The handler refuses such a form.
 	tooLarge bool
 }
 
-// readForm reads a request's body, and leaves it for the handler to read again.
+// readForm reads a request's body, and puts it back for the handler to read again.
 func (s *Services) readForm(r *http.Request, route route) (sentForm, error) {
 	var body bytes.Buffer
-	limit := maxStrangerForm
-	_, err := body.ReadFrom(io.LimitReader(r.Body, maxStrangerForm+1))
-	if err == nil && body.Len() > limit && route.permission != anyone && s.hasSession(r) {
-		limit = maxForm
-		_, err = body.ReadFrom(io.LimitReader(r.Body, maxForm-maxStrangerForm))
+	limit := maxAnonymousForm
+	if _, err := body.ReadFrom(io.LimitReader(r.Body, maxAnonymousForm+1)); err != nil {
+		return sentForm{}, errIncompleteForm
 	}
-	if err != nil {
-		return sentForm{}, problem.New(problem.Invalid, "The form did not arrive whole, so nothing was done. Send it again.")
+	if body.Len() > limit && route.permission != anyone && s.hasSession(r) {
+		limit = maxForm
+		if _, err := body.ReadFrom(io.LimitReader(r.Body, maxForm-maxAnonymousForm)); err != nil {
+			return sentForm{}, errIncompleteForm
+		}
 	}
 	form, rest := parseSentForm(r.Header.Get("Content-Type"), body.Bytes())
 	form.content = r.URL.RequestURI() + "\n" + form.content
@@ -51,26 +56,30 @@ func (s *Services) readForm(r *http.Request, route route) (sentForm, error) {
 	return form, nil
 }
 
-// parseSentForm also returns the body that the handler is to see. In an upload it would take the key for a file.
+// parseSentForm finds the key in a body, and also returns the body that the handler should see. In an upload that is
+// the body without the key's part, which the handler would take for a file.
 func parseSentForm(contentType string, body []byte) (form sentForm, rest []byte) {
-	_, parameters, _ := mime.ParseMediaType(contentType) // Whatever is not an upload has no boundary.
+	_, parameters, _ := mime.ParseMediaType(contentType) // A malformed type has no boundary, so it is not an upload.
 	boundary := parameters["boundary"]
 	if boundary == "" {
 		fields, _ := url.ParseQuery(string(body)) // The handler refuses a malformed form.
-		return sentForm{key: fields.Get(keyField), content: string(body)}, body
+		return sentForm{key: fields.Get(formKeyField), content: string(body)}, body
 	}
 	part, err := multipart.NewReader(bytes.NewReader(body), boundary).NextRawPart()
-	if err != nil || part.FormName() != keyField {
+	if err != nil || part.FormName() != formKeyField {
 		return sentForm{}, body
 	}
 	key, err := io.ReadAll(part)
-	next := bytes.Index(body, fmt.Appendf(nil, "\r\n--%s", boundary))
-	if err != nil || next < 0 {
+	if err != nil {
 		return sentForm{}, body
 	}
-	// A browser draws a new boundary each time that it sends.
+	endOfKey := bytes.Index(body, fmt.Appendf(nil, "\r\n--%s", boundary))
+	if endOfKey < 0 {
+		return sentForm{}, body
+	}
+	// A browser picks a new boundary each time that it sends a form, so the boundary is no part of the content.
 	content := bytes.ReplaceAll(body, []byte(boundary), nil)
-	return sentForm{key: string(key), content: string(content)}, body[next+len("\r\n"):]
+	return sentForm{key: string(key), content: string(content)}, body[endOfKey+len("\r\n"):]
 }
 
 // hasSession reports whether somebody has signed in with the request's cookie. It doesn't check their access.
@@ -79,6 +88,9 @@ func (s *Services) hasSession(r *http.Request) bool {
 	if err != nil {
 		return false
 	}
-	session, err := s.Sessions.Load(r.Context(), cookie.Value)
-	return err == nil && s.Sessions.Exists(session, personKey)
+	ctx, err := s.Sessions.Load(r.Context(), cookie.Value)
+	if err != nil {
+		return false
+	}
+	return s.Sessions.Exists(ctx, personKey)
 }

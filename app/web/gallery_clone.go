@@ -1,7 +1,6 @@
 package web
 
 import (
-	"cmp"
 	"net/http"
 
 	"millrace/app/service/catalog"
@@ -9,19 +8,8 @@ import (
 	"millrace/views"
 )
 
-func (q *request) template() (page views.Template, err error) {
-	page.Frame = q.frame()
-	if page.Template, err = q.Gallery.Get(q.ctx, q.caller.Tenant, q.param("template")); err != nil {
-		return page, err
-	}
-	known, err := q.Catalog.Names(q.ctx, q.caller.Tenant)
-	needs, needsErr := q.Gallery.Needs(q.ctx, q.caller.Tenant, page.Template)
-	page.Order.Name, page.Wants = catalog.FreeName(known, page.Kind, page.Name), needs
-	return page, cmp.Or(err, needsErr)
-}
-
 func showTemplate(q *request) error {
-	page, err := q.template()
+	page, err := q.templatePage()
 	if err != nil {
 		return err
 	}
@@ -29,44 +17,78 @@ func showTemplate(q *request) error {
 }
 
 func cloneTemplate(q *request) error {
-	page, err := q.template()
+	page, err := q.templatePage()
 	if err != nil {
 		return err
 	}
-	page.Order = gallery.Order{Name: q.form("name"), Credentials: map[string]map[string]string{}}
-	_, page.Order.Variables = q.inputs(page.Variables())
-	var saved catalog.Saved
-	if err = q.readCredentials(&page); err == nil {
-		saved, err = q.Gallery.Clone(q.ctx, q.caller, page.Template, page.Order)
+	_, variables := q.inputs(page.Variables())
+	page.Order = gallery.Order{Name: q.form("name"), Variables: variables}
+	if err := q.readCredentials(&page); err != nil {
+		return q.refuseClone(page, err)
 	}
-	if isRefusal(err) {
-		page.Refusal = q.Explain(err)
-		return q.render(int(page.Refusal.Code), page.Page())
-	} else if err != nil {
-		return err
+	saved, err := q.Gallery.Clone(q.ctx, q.caller, page.Template, page.Order)
+	if err != nil {
+		return q.refuseClone(page, err)
 	}
-	return q.redirect(views.WorkflowURL(saved.Entries[0].Name)+"/graph", savedNotice("This is your copy. Its triggers stay off until you enable it.", saved))
+	notice := savedNotice("This is your copy. Its triggers stay off until you enable it.", saved)
+	return q.redirect(views.WorkflowURL(saved.Entries[0].Name)+"/graph", notice)
 }
 
-// readCredentials fills a page with what was typed for its missing credentials, at this try or at a refused one before it.
-func (q *request) readCredentials(page *views.Template) (refusal error) {
+// refuseClone shows the form again, as it was typed. It returns an error that is not a refusal as it is.
+func (q *request) refuseClone(page views.Template, err error) error {
+	if !isRefusal(err) {
+		return err
+	}
+	page.Refusal = q.Explain(err)
+	return q.render(statusOf(page.Refusal), page.Page())
+}
+
+// templatePage reads a template and what it needs, and suggests a name for the copy.
+func (q *request) templatePage() (views.Template, error) {
+	frame := q.frame()
+	t, err := q.Gallery.Get(q.ctx, q.caller.Tenant, q.param("template"))
+	if err != nil {
+		return views.Template{}, err
+	}
+	taken, err := q.Catalog.Names(q.ctx, q.caller.Tenant)
+	if err != nil {
+		return views.Template{}, err
+	}
+	needs, err := q.Gallery.Needs(q.ctx, q.caller.Tenant, t)
+	if err != nil {
+		return views.Template{}, err
+	}
+	order := gallery.Order{Name: catalog.FreeName(taken, t.Kind, t.Name)}
+	return views.Template{Frame: frame, Template: t, Wants: needs, Order: order}, nil
+}
+
+// readCredentials fills the page with what was typed for the missing credentials. A secret may also come, encrypted,
+// from an earlier try that was refused. It reads on after an error, so that the form loses none of the other answers,
+// and returns the first.
+func (q *request) readCredentials(page *views.Template) error {
+	page.Order.Credentials = map[string]map[string]string{}
 	page.KeptSecrets = map[string]string{}
-	for _, n := range page.Wants {
-		if n.Asks == nil || n.Met {
+	var firstErr error
+	for _, need := range page.Wants {
+		if need.Asks == nil || need.Met {
 			continue
 		}
 		answers := map[string]string{}
-		for _, key := range n.Asks.Keys() {
-			answers[key] = q.form(views.AnswerName(n, key))
+		for _, key := range need.Asks.Keys() {
+			answers[key] = q.form(views.AnswerName(need, key))
 		}
-		page.Order.Credentials[n.Name] = answers
-		if kept := q.form(views.KeptSecretName(n)); kept != "" && answers["secret"] == "" {
-			secret, err := q.Gallery.KeptSecret(q.caller, n.Name, kept)
-			answers["secret"], refusal = secret, cmp.Or(refusal, err)
+		page.Order.Credentials[need.Name] = answers
+
+		if kept := q.form(views.KeptSecretName(need)); kept != "" && answers["secret"] == "" {
+			decrypted, err := q.Gallery.KeptSecret(q.caller, need.Name, kept)
+			if err != nil && firstErr == nil {
+				firstErr = err
+			}
+			answers["secret"] = decrypted
 		}
 		if answers["secret"] != "" {
-			page.KeptSecrets[n.Name] = q.Gallery.KeepSecret(q.caller, n.Name, answers["secret"])
+			page.KeptSecrets[need.Name] = q.Gallery.KeepSecret(q.caller, need.Name, answers["secret"])
 		}
 	}
-	return refusal
+	return firstErr
 }

@@ -3,7 +3,7 @@ package web
 import "millrace/views"
 
 func saveTemplate(q *request) error {
-	w, err := q.Catalog.Workflow(q.ctx, q.caller.Tenant, q.param("name"))
+	w, err := q.workflow()
 	if err != nil {
 		return err
 	}
@@ -11,9 +11,13 @@ func saveTemplate(q *request) error {
 	if err != nil {
 		return err
 	}
-	return q.redirect(views.GalleryURL+"/"+id.String(), &views.Notice{Tone: views.Good, Text: "It is in the gallery now, as it stands today. Save it again to bring later changes in."})
+	notice := successNotice("It is in the gallery now, as it stands today. Save it again to bring later changes in.")
+	return q.redirect(views.GalleryURL+"/"+id.String(), notice)
 }
 
 func deleteTemplate(q *request) error {
-	return q.backTo(views.GalleryURL, q.Gallery.Delete(q.ctx, q.caller, q.param("template")))
+	if err := q.Gallery.Delete(q.ctx, q.caller, q.param("template")); err != nil {
+		return q.redirectRefusal(views.GalleryURL, err)
+	}
+	return q.redirect(views.GalleryURL, nil)
 }

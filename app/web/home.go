@@ -12,8 +12,10 @@ import (
 )
 
 const (
-	recentRuns    = 5
-	recentFailure = 7 * 24 * time.Hour
+	// recentRunCount is the length of a list of recent runs.
+	recentRunCount = 5
+	// recentFailureAge is how far back the home page looks for failures.
+	recentFailureAge = 7 * 24 * time.Hour
 )
 
 func showHome(q *request) (err error) {
@@ -30,28 +32,40 @@ func showHome(q *request) (err error) {
 	if err != nil {
 		return err
 	}
-	home.Failures, err = q.recent(history.Filter{Status: run.Failed, Period: paging.Period{Since: time.Now().Add(-recentFailure)}})
+	lately := paging.Period{Since: time.Now().Add(-recentFailureAge)}
+	home.Failures, err = q.recentRuns(history.Filter{Status: run.Failed, Period: lately})
 	if err != nil {
 		return err
 	}
-	home.Runs, err = q.recent(history.Filter{})
+	home.Runs, err = q.recentRuns(history.Filter{})
 	if err != nil {
 		return err
 	}
-	home.Chart, err = q.chart(nil)
-	return q.showLive(home, err)
+	home.Chart, err = q.outcomeChart(nil)
+	if err != nil {
+		return err
+	}
+	return q.renderLive(home)
 }
 
-func (q *request) recent(filter history.Filter) ([]history.Summary, error) {
+// recentRuns returns the newest runs that match a filter, leaving out tests.
+func (q *request) recentRuns(filter history.Filter) ([]history.Summary, error) {
 	filter.NoTests = true
-	page, err := q.History.Runs(q.ctx, q.caller.Tenant, filter, paging.Request{Limit: recentRuns})
-	return page.Items, err
+	page, err := q.History.Runs(q.ctx, q.caller.Tenant, filter, paging.Request{Limit: recentRunCount})
+	if err != nil {
+		return nil, err
+	}
+	return page.Items, nil
 }
 
-func (q *request) chart(workflowID *uuid.UUID) (c views.Chart, err error) {
-	c.Period = views.PeriodNamed(q.query("period"))
-	c.Tallies, err = q.History.Outcomes(q.ctx, q.caller.Tenant, workflowID, c.Period.Bars, c.Period.Hours)
-	return c, err
+// outcomeChart counts the runs of one workflow, or of all if workflowID is nil, over the period that the address names.
+func (q *request) outcomeChart(workflowID *uuid.UUID) (views.Chart, error) {
+	period := views.PeriodNamed(q.query("period"))
+	tallies, err := q.History.Outcomes(q.ctx, q.caller.Tenant, workflowID, period.Bars, period.Hours)
+	if err != nil {
+		return views.Chart{}, err
+	}
+	return views.Chart{Period: period, Tallies: tallies}, nil
 }
 
 func runExample(q *request) error {
@@ -61,7 +75,7 @@ func runExample(q *request) error {
 	}
 	id, err := q.Engine.LaunchByHand(q.ctx, q.caller, w, nil, "")
 	if err != nil {
-		return q.backTo(views.WorkflowURL(w.Name), err)
+		return q.redirectRefusal(views.WorkflowURL(w.Name), err)
 	}
 	return q.redirect(views.RunURL(id), nil)
 }

@@ -11,27 +11,22 @@ import (
 // maxRows bounds how many runs, and how many approvals, one request may ask for.
 const maxRows = 100
 
-// showRows draws the runs and approvals that a live list goes on showing, although they have left its page.
+// showRows renders runs and approvals by id. A live list uses it to update the rows that it keeps in place after they
+// have stopped matching its page.
 func showRows(q *request) error {
-	runs, err := q.History.Summaries(q.ctx, q.caller.Tenant, q.ids("run"))
+	runs, err := q.History.Summaries(q.ctx, q.caller.Tenant, q.rowIDs("run"))
 	if err != nil {
 		return err
 	}
-	approvals, err := q.History.ApprovalsByID(q.ctx, q.caller.Tenant, q.ids("approval"))
+	approvals, err := q.History.ApprovalsByID(q.ctx, q.caller.Tenant, q.rowIDs("approval"))
 	if err != nil {
 		return err
 	}
-	return q.render(http.StatusOK, views.Rows(views.Frame{Caller: q.caller, URL: q.r.URL}, runs, approvals))
+	return q.render(http.StatusOK, views.Rows(q.fragmentFrame(), runs, approvals))
 }
 
-// ids reads a parameter that may be repeated. Nothing has a malformed id, so those are left out.
-func (q *request) ids(name string) []uuid.UUID {
-	var ids []uuid.UUID
-	for _, text := range q.r.URL.Query()[name] {
-		id, err := uuid.Parse(text)
-		if err == nil && len(ids) < maxRows {
-			ids = append(ids, id)
-		}
-	}
-	return ids
+// rowIDs reads up to maxRows ids from a repeated parameter.
+func (q *request) rowIDs(name string) []uuid.UUID {
+	ids := parseIDs(q.r.URL.Query()[name])
+	return ids[:min(len(ids), maxRows)]
 }

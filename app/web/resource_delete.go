@@ -1,10 +1,9 @@
 package web
 
-import "millrace/views"
-
 func deleteResource(q *request) error {
-	if err := q.Catalog.Delete(q.ctx, q.caller, q.kind.Name, q.param("name")); err != nil {
-		return q.backTo(q.kind.URL(q.param("name")), err)
+	name := q.param("name")
+	if err := q.Catalog.Delete(q.ctx, q.caller, q.kind.Name, name); err != nil {
+		return q.redirectRefusal(q.kind.URL(name), err)
 	}
-	return q.redirect(q.kind.Path, &views.Notice{Tone: views.Good, Text: "Deleted " + q.param("name") + "."})
+	return q.redirect(q.kind.Path, successNotice("Deleted "+name+"."))
 }

@@ -1,7 +1,6 @@
 package web
 
 import (
-	"cmp"
 	"slices"
 
 	"millrace/app/core/resource"
@@ -9,30 +8,61 @@ import (
 	"millrace/views"
 )
 
-func listResources(q *request) error { return q.showLive(q.catalog()) }
+const resourcesPerPage = 50
 
-func (q *request) catalog() (views.Catalog, error) {
-	page := views.Catalog{Frame: q.frame(), Kind: q.kind, Search: catalog.Search{Text: q.query("q"), Archived: q.query("archived") != ""}}
-	entries, err := q.Catalog.List(q.ctx, q.caller.Tenant, q.kind.Name, page.Search, q.page(50))
-	drafts, draftsErr := q.Catalog.Drafts(q.ctx, q.caller, q.kind.Name)
-	failing, pollsErr := q.Triggers.FailingPolls(q.ctx, q.caller.Tenant)
-	page.Next, page.Drafts = entries.Next, drafts
-	if err == nil && q.kind.Name == resource.KindModel {
-		page.DefaultModel, err = q.Catalog.DefaultModel(q.ctx, q.caller.Tenant)
+func listResources(q *request) error {
+	page, err := q.resourceList()
+	if err != nil {
+		return err
 	}
-	for _, entry := range entries.Items {
+	return q.renderLive(page)
+}
+
+// resourceList reads one page of the resources of the route's kind.
+func (q *request) resourceList() (views.Catalog, error) {
+	search := catalog.Search{Text: q.query("q"), Archived: q.query("archived") != ""}
+	page := views.Catalog{Frame: q.frame(), Kind: q.kind, Search: search}
+	entries, err := q.Catalog.List(q.ctx, q.caller.Tenant, q.kind.Name, search, q.page(resourcesPerPage))
+	if err != nil {
+		return views.Catalog{}, err
+	}
+	page.Next = entries.Next
+	page.Drafts, err = q.Catalog.Drafts(q.ctx, q.caller, q.kind.Name)
+	if err != nil {
+		return views.Catalog{}, err
+	}
+	if q.kind.Name == resource.KindModel {
+		page.DefaultModel, err = q.Catalog.DefaultModel(q.ctx, q.caller.Tenant)
+		if err != nil {
+			return views.Catalog{}, err
+		}
+	}
+	page.Rows, err = q.resourceRows(entries.Items)
+	if err != nil {
+		return views.Catalog{}, err
+	}
+	return page, nil
+}
+
+func (q *request) resourceRows(entries []catalog.Entry) ([]views.CatalogRow, error) {
+	failingPolls, err := q.Triggers.FailingPolls(q.ctx, q.caller.Tenant)
+	if err != nil {
+		return nil, err
+	}
+	var rows []views.CatalogRow
+	for _, entry := range entries {
 		version, err := q.Catalog.Version(q.ctx, q.caller.Tenant.ID, entry.VersionID)
 		if err != nil {
-			return page, err
+			return nil, err
 		}
-		row := views.CatalogRow{Entry: entry, PollFails: slices.Contains(failing, entry.ID)}
+		row := views.CatalogRow{Entry: entry, PollFails: slices.Contains(failingPolls, entry.ID)}
 		if version.Workflow != nil {
 			row.Workflow = &catalog.Workflow{Entry: entry, Definition: version.Workflow, Broken: version.Broken}
 			row.Summary = views.Triggers(*row.Workflow)
 		} else {
 			row.Summary = q.kind.Summary(version.Spec)
 		}
-		page.Rows = append(page.Rows, row)
+		rows = append(rows, row)
 	}
-	return page, cmp.Or(err, draftsErr, pollsErr)
+	return rows, nil
 }

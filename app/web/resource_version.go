@@ -3,7 +3,6 @@ package web
 import (
 	"fmt"
 	"net/http"
-	"strconv"
 
 	"millrace/app/core/problem"
 	"millrace/app/core/value"
@@ -11,60 +10,67 @@ import (
 	"millrace/views"
 )
 
-func (q *request) version() int {
-	number, _ := strconv.Atoi(q.param("version")) // There is no version 0, so the answer is a plain 404.
-	return number
-}
+const versionsPerPage = 20
 
-func (q *request) entry() (catalog.Entry, error) {
-	return q.Catalog.Get(q.ctx, q.caller.Tenant, q.kind.Name, q.param("name"))
-}
-
+// showVersion shows what a version changed, or how it differs from the version in the "from" parameter.
 func showVersion(q *request) error {
-	entry, err := q.entry()
+	entry, err := q.Catalog.Get(q.ctx, q.caller.Tenant, q.kind.Name, q.param("name"))
 	if err != nil {
 		return err
 	}
-	past, err := q.Catalog.PastVersion(q.ctx, q.caller.Tenant, entry, q.version())
+	shown, err := q.Catalog.PastVersion(q.ctx, q.caller.Tenant, entry, q.paramInt("version"))
 	if err != nil {
 		return err
 	}
-	page := views.History{Frame: q.frame(), Entry: entry, Shown: past.Revision, From: q.number("from")}
+	page := views.History{Frame: q.frame(), Entry: entry, Shown: shown.Revision, From: q.queryInt("from")}
 	if q.query("from") == "" {
-		if page.From, err = q.Catalog.DiffBase(q.ctx, q.caller.Tenant, entry, past.Revision); err != nil {
+		page.From, err = q.Catalog.DiffBase(q.ctx, q.caller.Tenant, entry, shown.Revision)
+		if err != nil {
 			return err
 		}
 	}
-	if page.Diff, err = q.Catalog.Diff(q.ctx, q.caller.Tenant, entry, page.From, past.Number); err != nil {
+	page.Diff, err = q.Catalog.Diff(q.ctx, q.caller.Tenant, entry, page.From, shown.Number)
+	if err != nil {
 		return err
 	}
-	if page.Versions, err = q.Catalog.History(q.ctx, q.caller.Tenant, entry, q.page(20)); err != nil {
+	page.Versions, err = q.Catalog.History(q.ctx, q.caller.Tenant, entry, q.page(versionsPerPage))
+	if err != nil {
 		return err
 	}
-	if page.ReplacedDefault, err = q.Catalog.DefaultReplacedBy(q.ctx, q.caller.Tenant, entry, past.Version); err != nil {
+	page.ReplacedDefault, err = q.Catalog.DefaultReplacedBy(q.ctx, q.caller.Tenant, entry, shown.Version)
+	if err != nil {
 		return err
 	}
 	return q.render(http.StatusOK, page.Page())
 }
 
 func rollBack(q *request) error {
-	entry, err := q.entry()
+	entry, err := q.Catalog.Get(q.ctx, q.caller.Tenant, q.kind.Name, q.param("name"))
 	if err != nil {
 		return err
 	}
-	saved, err := q.Catalog.RollBack(q.ctx, q.caller, entry, q.version(), q.formNumber("latest"))
+	version := q.paramInt("version")
+	saved, err := q.Catalog.RollBack(q.ctx, q.caller, entry, version, q.formInt("latest"))
 	if err != nil {
-		return q.backTo(q.r.URL.Path, err)
+		return q.redirectRefusal(q.r.URL.Path, err)
 	}
-	text := fmt.Sprintf("Version %d is back, as version %d. %s", q.version(), saved.Entries[0].Latest.Version, views.RollBackKeeps)
+	newVersion := saved.Entries[0].Latest.Version
+	text := fmt.Sprintf("Version %d is back, as version %d. %s", version, newVersion, views.RollBackKeeps)
 	return q.redirect(q.kind.URL(entry.Name), savedNotice(text, saved))
 }
 
-func review(q *request) error {
-	page := q.kind.VersionURL(q.param("name"), q.version())
-	_, err := q.Catalog.DecideReview(q.ctx, q.caller, q.kind.Name, q.param("name"), q.version(), q.form("decision") == "approve", q.form("note"))
-	if problem.Is(err, problem.Conflict) && q.form("note") != "" {
-		err = problem.New(problem.Conflict, "%v\nYour note was not saved: %s", err, value.Shorten(q.form("note"), catalog.MaxReviewNote))
+func reviewVersion(q *request) error {
+	name := q.param("name")
+	version := q.paramInt("version")
+	note := q.form("note")
+	page := q.kind.VersionURL(name, version)
+
+	_, err := q.Catalog.DecideReview(q.ctx, q.caller, q.kind.Name, name, version, q.form("decision") == "approve", note)
+	if problem.Is(err, problem.Conflict) && note != "" {
+		err = problem.New(problem.Conflict, "%v\nYour note was not saved: %s", err, value.Shorten(note, catalog.MaxReviewNote))
 	}
-	return q.backTo(page, err)
+	if err != nil {
+		return q.redirectRefusal(page, err)
+	}
+	return q.redirect(page, nil)
 }

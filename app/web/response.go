@@ -3,7 +3,7 @@ package web
 import (
 	"bytes"
 	"crypto/rand"
-	"encoding/json"
+	"fmt"
 	"net/http"
 
 	"github.com/a-h/templ"
@@ -13,55 +13,58 @@ import (
 	"millrace/views"
 )
 
-// frame takes up the notice that the last action left, unless the answer is only a part of a page.
+// frame returns the frame for a page. A whole page also takes the notice that the last action left, so call it once.
 func (q *request) frame() views.Frame {
-	frame := views.Frame{Caller: q.caller, URL: q.r.URL}
-	if q.wantsLivePart() || q.fromScript() {
-		return frame
-	}
-	_ = json.Unmarshal(q.Sessions.PopBytes(q.ctx, noticeKey), &frame.Notice) // Mostly there is none.
-	if q.Sessions.PopBool(q.ctx, unsentKey) {
-		text := "Your session had ended, so nothing was done. Look the form over, and send it again."
-		frame.Notice = &views.Notice{Tone: views.Warning, Text: text}
+	frame := q.fragmentFrame()
+	if !q.wantsLivePart() && !q.fromScript() {
+		frame.Notice = q.takeNotice()
 	}
 	return frame
 }
 
-// render draws the whole page before it sends any, so that a failure leaves no half page.
-func (q *request) render(status int, page templ.Component) error {
-	var html bytes.Buffer
+// fragmentFrame returns the frame for a part of a page, which leaves any notice in the session.
+func (q *request) fragmentFrame() views.Frame {
+	return views.Frame{Caller: q.caller, URL: q.r.URL}
+}
+
+// render answers with a component. It renders all of it before sending any, so that a failure leaves no half page.
+func (q *request) render(status int, component templ.Component) error {
+	var page bytes.Buffer
 	viewer := views.Viewer{Caller: q.caller, SentForm: q.r.Method == http.MethodPost}
-	if err := page.Render(views.WithViewer(q.r.Context(), viewer), &html); err != nil {
-		return err
+	if err := component.Render(views.WithViewer(q.r.Context(), viewer), &page); err != nil {
+		return fmt.Errorf("render a page: %w", err)
 	}
 	if !q.fromScript() {
-		q.giveBrowserSecret()
+		q.ensureBrowserSecret()
 	}
-	own := views.Frame{URL: q.r.URL}.With("live", "")
-	stamped := stamp{formKey: rand.Text(), tenant: q.tenantToName(), page: own}.apply(html.Bytes())
-	q.begin(status)
-	_, _ = q.w.Write(stamped) // It fails only if the reader has gone.
+	s := stamp{formKey: rand.Text(), tenant: q.tenantForLinks(), pageURL: q.fragmentFrame().With("live", "")}
+	stamped := s.apply(page.Bytes())
+	q.writeHTMLHeader(status)
+	_, _ = q.w.Write(stamped) // It fails only if the client has gone.
 	return nil
 }
 
-func (q *request) begin(status int) {
-	if !q.begun {
-		q.w.Header().Set("Content-Type", "text/html; charset=utf-8")
-		q.w.WriteHeader(status)
+// writeHTMLHeader sends the status and the content type, unless they have been sent already.
+func (q *request) writeHTMLHeader(status int) {
+	if q.headerWritten {
+		return
 	}
-	q.begun = true
+	q.headerWritten = true
+	q.w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	q.w.WriteHeader(status)
 }
 
-// redirect goes only to our own pages, whatever a form says.
+// redirect leads to a page, which shows the notice if that isn't nil. The address may come from a form, so one that
+// leaves this server is replaced by the home page.
 func (q *request) redirect(to string, notice *views.Notice) error {
 	if !isLocal(to) {
 		to = "/"
 	}
-	to = withTenant(to, q.tenantToName())
+	to = withTenant(to, q.tenantForLinks())
 	if err := q.leaveNotice(notice); err != nil {
 		return err
 	}
-	if q.fromScript() { // It would follow a redirect unseen, and use the notice up.
+	if q.fromScript() { // A script would follow an ordinary redirect in the background, and use the notice up.
 		q.w.Header().Set("HX-Redirect", to)
 		q.w.WriteHeader(http.StatusNoContent)
 		return nil
@@ -70,32 +73,18 @@ func (q *request) redirect(to string, notice *views.Notice) error {
 	return nil
 }
 
-// leaveNotice keeps a notice, if there is one, for the next page.
-func (q *request) leaveNotice(notice *views.Notice) error {
-	if notice == nil {
-		return nil
-	}
-	if o := outcomeOf(q.ctx); o != nil {
-		o.Notice = notice
-	}
-	return q.keep(noticeKey, notice)
-}
-
-// backTo returns to a page, which says why if the action was refused.
-func (q *request) backTo(page string, err error) error {
-	switch {
-	case err == nil:
-		return q.redirect(page, nil)
-	case problem.Is(err, problem.Conflict), problem.Is(err, problem.Invalid):
-		return q.redirect(page, views.Refusal(q.Explain(err)))
-	default:
+// redirectRefusal leads to a page that says why an action was invalid or in conflict. It returns any other error as it is.
+func (q *request) redirectRefusal(to string, err error) error {
+	if !problem.Is(err, problem.Conflict) && !problem.Is(err, problem.Invalid) {
 		return err
 	}
+	return q.redirect(to, views.Refusal(q.Explain(err)))
 }
 
+// download answers with a file for the browser to save.
 func (q *request) download(file format.Exported) error {
 	q.w.Header().Set("Content-Type", file.ContentType)
 	q.w.Header().Set("Content-Disposition", file.Disposition())
-	_, _ = q.w.Write(file.Data) // It fails only if the reader has gone.
+	_, _ = q.w.Write(file.Data) // It fails only if the client has gone.
 	return nil
 }

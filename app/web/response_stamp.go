@@ -11,22 +11,23 @@ import (
 	"golang.org/x/net/html"
 )
 
-// tenantParameter is how an address names its tenant. Without it, the tenant is the one that the session last chose.
+// tenantParameter names the tenant in an address. Without it, the tenant is the one that the session last chose.
 const tenantParameter = "tenant"
 
-// addressAttributes are those that the browser follows by itself. Scripts name the tenant in a header.
+// addressAttributes hold the addresses that the browser follows by itself. Scripts name the tenant in a header instead.
 var addressAttributes = []string{"href", "action", "formaction", "hx-get"}
 
-// stamp is what every page gets as it is sent, so that no template can forget it.
+// stamp adds a key to each form and the tenant to each address of a rendered page, so that no template can forget them.
 type stamp struct {
 	// formKey goes into each form that posts. It tells a repeat from a new action.
 	formKey string
-	// tenant goes into each address. It is 0 for someone who has only one.
+	// tenant goes into each address. It is 0 for someone who has only one tenant.
 	tenant int64
-	// page is where a form without an action is sent.
-	page string
+	// pageURL is where a form without an action is sent.
+	pageURL string
 }
 
+// apply returns the stamped page. Whatever it doesn't change is copied byte for byte.
 func (s stamp) apply(page []byte) []byte {
 	if s.tenant == 0 && !bytes.Contains(page, []byte("<form")) {
 		return page
@@ -35,39 +36,40 @@ func (s stamp) apply(page []byte) []byte {
 	out.Grow(len(page))
 	tokens := html.NewTokenizer(bytes.NewReader(page))
 	for {
-		kind := tokens.Next()
+		tokenType := tokens.Next()
 		start := out.Len()
 		out.Write(tokens.Raw())
-		if kind == html.ErrorToken { // Reading from memory, that is the end.
+		if tokenType == html.ErrorToken { // The page is in memory, so the only error is its end.
 			return out.Bytes()
 		}
-		if kind != html.StartTagToken {
+		if tokenType != html.StartTagToken {
 			continue
 		}
 		tag := tokens.Token()
-		posts := tag.Data == "form" && strings.EqualFold(attribute(tag, "method"), "post")
-		if s.nameTenant(&tag, posts) {
+		isPostForm := tag.Data == "form" && strings.EqualFold(attribute(tag, "method"), "post")
+		if s.addTenant(&tag, isPostForm) {
 			out.Truncate(start)
 			out.WriteString(tag.String())
 		}
-		if posts {
-			fmt.Fprintf(&out, `<input type="hidden" name="%s" value="%s">`, keyField, s.formKey)
+		if isPostForm {
+			fmt.Fprintf(&out, `<input type="hidden" name="%s" value="%s">`, formKeyField, s.formKey)
 		}
 	}
 }
 
-// nameTenant reports whether it has changed the tag.
-func (s stamp) nameTenant(tag *html.Token, posts bool) (changed bool) {
+// addTenant adds the tenant to the addresses in a tag, and reports whether that changed the tag.
+func (s stamp) addTenant(tag *html.Token, isPostForm bool) bool {
 	if s.tenant == 0 {
 		return false
 	}
-	if posts && attribute(*tag, "action") == "" {
+	changed := false
+	if isPostForm && attribute(*tag, "action") == "" {
 		tag.Attr = slices.DeleteFunc(tag.Attr, func(a html.Attribute) bool { return a.Key == "action" })
-		tag.Attr = append(tag.Attr, html.Attribute{Key: "action", Val: s.page})
+		tag.Attr = append(tag.Attr, html.Attribute{Key: "action", Val: s.pageURL})
 		changed = true
 	}
 	for i, a := range tag.Attr {
-		if slices.Contains(addressAttributes, a.Key) && isPage(a.Val) {
+		if slices.Contains(addressAttributes, a.Key) && isPageAddress(a.Val) {
 			tag.Attr[i].Val = withTenant(a.Val, s.tenant)
 			changed = true
 		}
@@ -93,14 +95,15 @@ func isLocal(address string) bool {
 	return strings.HasPrefix(address, "/") && !strings.HasPrefix(address, "//") && !strings.Contains(address, `\`)
 }
 
-func isPage(address string) bool {
+// isPageAddress reports whether an address leads to one of this server's pages or forms.
+func isPageAddress(address string) bool {
 	if strings.HasPrefix(address, "/static/") || strings.HasPrefix(address, "/api/") {
 		return false
 	}
 	return isLocal(address) || strings.HasPrefix(address, "?")
 }
 
-// withTenant leaves alone an address that names a tenant already.
+// withTenant adds a tenant to an address, unless the tenant is 0 or the address names one already.
 func withTenant(address string, tenant int64) string {
 	u, err := url.Parse(address)
 	if err != nil || tenant == 0 || u.Query().Has(tenantParameter) {

@@ -14,8 +14,25 @@ func TestStampChangesOnlyAddressesAndForms(t *testing.T) {
 		`<textarea><form method="post"></textarea>`:      `<textarea><form method="post"></textarea>`,
 		`<svg viewBox="0 0 1 1"><path d="M0"/></svg> &c`: `<svg viewBox="0 0 1 1"><path d="M0"/></svg> &c`,
 	} {
-		if got := string(stamp{formKey: "K", tenant: 7, page: "/here"}.apply([]byte(page))); got != want {
+		if got := string(stamp{formKey: "K", tenant: 7, pageURL: "/here"}.apply([]byte(page))); got != want {
 			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
+
+func TestOnlyAddressesOnThisServerAreLocal(t *testing.T) {
+	for address, want := range map[string]bool{
+		"/":                    true,
+		"/runs?status=failed":  true,
+		"":                     false,
+		"runs":                 false,
+		"//example.com":        false,
+		`/\example.com`:        false,
+		"https://example.com/": false,
+		"/\t/example.com":      false,
+	} {
+		if got := isLocal(address); got != want {
+			t.Errorf("isLocal(%q) = %v, want %v", address, got, want)
 		}
 	}
 }

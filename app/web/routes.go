@@ -10,15 +10,17 @@ import (
 	"millrace/views"
 )
 
-// route is an address that is served. One that names no permission is refused to everybody.
+// route declares an address, who may use it, and its handler. A route without a permission is refused to everybody.
 type route struct {
-	method, pattern string
-	permission      access.Permission
-	handle          func(*request) error
-	kind            views.Kind
+	method     string
+	pattern    string
+	permission access.Permission
+	handle     func(*request) error
+	// kind is set on the routes that every kind of resource has.
+	kind views.Kind
 }
 
-// anyone stands for the permission of a route that needs no sign-in.
+// anyone is the permission of a route that needs no sign-in.
 const anyone access.Permission = "anyone"
 
 func get(pattern string, permission access.Permission, handle func(*request) error) route {
@@ -30,7 +32,7 @@ func post(pattern string, permission access.Permission, handle func(*request) er
 }
 
 // routes lists every page and form.
-var routes = slices.Concat(catalogRoutes(), releaseRoutes, []route{
+var routes = slices.Concat(resourceRoutes(), []route{
 	get("/setup", anyone, showSetup),
 	post("/setup", anyone, saveSetup),
 	get("/sign-in", anyone, showSignIn),
@@ -38,8 +40,8 @@ var routes = slices.Concat(catalogRoutes(), releaseRoutes, []route{
 	post("/sign-out", anyone, signOut),
 	get("/sso", anyone, beginSSO),
 	get(account.CallbackPath, anyone, finishSSO),
-	get("/join", anyone, showOffer),
-	post("/join", anyone, join),
+	get("/join", anyone, showInvitation),
+	post("/join", anyone, acceptInvitation),
 	post("/switch", access.Read, switchTenant),
 
 	get("/", access.Read, showHome),
@@ -49,29 +51,43 @@ var routes = slices.Concat(catalogRoutes(), releaseRoutes, []route{
 	post("/approvals/{id}", access.Trigger, decideApproval),
 
 	get("/workflows/{name}/export", access.Read, exportWorkflow),
-	get("/workflows/{name}", access.Read, showWorkflow),
-	get("/workflows/{name}/runs", access.Read, listExecutions),
+	get("/workflows/{name}", access.Read, showOverview),
+	get("/workflows/{name}/runs", access.Read, listWorkflowRuns),
 	get("/workflows/{name}/run", access.Trigger, showRunForm),
 	post("/workflows/{name}/run", access.Trigger, startRun),
 	get("/workflows/{name}/webhook", access.Read, showWebhook),
-	post("/workflows/{name}/webhook", access.Write, rotateSecret),
+	post("/workflows/{name}/webhook", access.Write, rotateWebhookSecret),
 	get("/workflows/{name}/graph", access.Read, showGraph),
 	get("/workflows/{name}/schedules", access.Read, showSchedule),
-	post("/workflows/{name}/schedules", access.Trigger, pauseSchedule),
-	post("/workflows/{name}/schedules/run", access.Trigger, runSchedule),
+	post("/workflows/{name}/schedules", access.Trigger, setSchedulePaused),
+	post("/workflows/{name}/schedules/run", access.Trigger, runScheduleNow),
 	post("/workflows/{name}/poll", access.Trigger, pollNow),
-	post("/workflows/{name}/state", access.Write, setState),
-	post("/workflows/{name}/reset", access.Write, resetMemory),
+	post("/workflows/{name}/state", access.Write, setWorkflowStatus),
+	post("/workflows/{name}/reset", access.Write, resetState),
 	post("/workflows/{name}/duplicate", access.Write, duplicateWorkflow),
 	get("/workflows/{name}/chat", access.Trigger, showChat),
-	post("/workflows/{name}/chat", access.Trigger, sendMessage),
+	post("/workflows/{name}/chat", access.Trigger, sendChatMessage),
+	get("/workflows/{name}/releases", access.Read, showReleases),
+	post("/workflows/{name}/releases", access.Write, promoteVersion),
+	post("/workflows/{name}/releases/latest", access.Write, clearProd),
+	post("/workflows/{name}/gate", access.Administer, setGate),
+	post("/workflows/{name}/template", access.Write, saveTemplate),
+
+	get("/gallery", access.Read, showGallery),
+	get("/gallery/{template}", access.Read, showTemplate),
+	post("/gallery/{template}", access.Write, cloneTemplate),
+	post("/gallery/{template}/delete", access.Write, deleteTemplate),
+
+	get("/evaluations/{name}", access.Read, showEvaluation),
+	get("/evaluations/{name}/export", access.Read, exportEvaluation),
+	post("/evaluations/{name}", access.Write, startEvaluation),
 
 	get("/runs", access.Read, listRuns),
 	get("/runs/{id}", access.Read, showRun),
-	get("/runs/{id}/steps/{visit}", access.Read, showWork),
+	get("/runs/{id}/steps/{visit}", access.Read, showStepDetail),
 	get("/runs/{id}/steps/{visit}/parts", access.Read, listParts),
 	get("/runs/{id}/steps/{visit}/transcript", access.Read, showTranscript),
-	get("/runs/{id}/steps/{visit}/transcript/{number}", access.Read, showEntry),
+	get("/runs/{id}/steps/{visit}/transcript/{number}", access.Read, showTranscriptEntry),
 	get("/runs/{id}/case", access.Write, showCaseForm),
 	post("/runs/{id}/case", access.Write, saveCase),
 	post("/runs/{id}/retry", access.Trigger, retryRun),
@@ -85,11 +101,11 @@ var routes = slices.Concat(catalogRoutes(), releaseRoutes, []route{
 	get("/settings/people", access.Administer, showPeople),
 	post("/settings/people", access.Administer, invite),
 	post("/settings/people/{person}", access.Administer, setRole),
-	post("/settings/people/{person}/delete", access.Administer, removePerson),
+	post("/settings/people/{person}/delete", access.Administer, removeMember),
 	post("/settings/invitations/{id}/delete", access.Administer, withdrawInvitation),
 	get("/settings/tenant", access.Administer, showTenant),
 	post("/settings/tenant", access.Administer, createTenant),
-	post("/settings/tenant/review", access.Administer, requireReview),
+	post("/settings/tenant/review", access.Administer, setRequiresReview),
 	get("/settings/audit", access.Administer, showAudit),
 	get("/settings/audit/export", access.Administer, exportAudit),
 	get("/settings/secrets", access.Administer, showSecrets),
@@ -97,29 +113,34 @@ var routes = slices.Concat(catalogRoutes(), releaseRoutes, []route{
 	post("/settings/secrets/{name}/delete", access.Administer, deleteSecret),
 })
 
-// catalogRoutes gives each kind of resource its list and its editor.
-func catalogRoutes() (all []route) {
+// resourceRoutes lists the routes that every kind of resource has: its list, its editor and its versions.
+func resourceRoutes() []route {
+	var all []route
 	for _, kind := range views.Kinds {
-		write, open := kind.WritePermission(), access.Read
-		add := func(method, pattern string, permission access.Permission, handle func(*request) error) {
-			all = append(all, route{method, pattern, permission, handle, kind})
-		}
+		write := kind.WritePermission()
+		openEditor := access.Read
 		if kind.Name == resource.KindWorkflow {
-			open = write // It has other pages for those who only read.
+			openEditor = write // A workflow has other pages for those who may only read.
+		}
+		versionURL := kind.URL("{name}") + "/versions/{version}"
+		ofKind := []route{
+			get(kind.Path, access.Read, listResources),
+			post(kind.Path, write, uploadFiles),
+			get(kind.NewURL(), write, showEditor),
+			post(kind.NewURL(), write, editDraft),
+			get(kind.EditURL("{name}"), openEditor, showEditor),
+			post(kind.EditURL("{name}"), write, editDraft),
+			get(versionURL, access.Read, showVersion),
+			post(versionURL, write, rollBack),
+			post(versionURL+"/review", access.Administer, reviewVersion),
 		}
 		if !kind.Archivable {
-			add(http.MethodPost, kind.URL("{name}")+"/delete", write, deleteResource)
+			ofKind = append(ofKind, post(kind.URL("{name}")+"/delete", write, deleteResource))
 		}
-		versions := kind.URL("{name}") + "/versions/{version}"
-		add(http.MethodGet, versions, access.Read, showVersion)
-		add(http.MethodPost, versions, write, rollBack)
-		add(http.MethodPost, versions+"/review", access.Administer, review)
-		add(http.MethodGet, kind.Path, access.Read, listResources)
-		add(http.MethodPost, kind.Path, write, uploadFiles)
-		add(http.MethodGet, kind.NewURL(), write, showEditor)
-		add(http.MethodPost, kind.NewURL(), write, edit)
-		add(http.MethodGet, kind.EditURL("{name}"), open, showEditor)
-		add(http.MethodPost, kind.EditURL("{name}"), write, edit)
+		for _, r := range ofKind {
+			r.kind = kind
+			all = append(all, r)
+		}
 	}
 	return all
 }

@@ -1,7 +1,6 @@
 package web
 
 import (
-	"cmp"
 	"net/http"
 	"time"
 
@@ -12,42 +11,82 @@ import (
 	"millrace/views"
 )
 
+const approvalsPerRunPage = 10
+
 func showRun(q *request) error {
-	page, err := q.run(views.Run{Frame: q.frame(), Tab: q.query("tab")}, q.id())
+	page := views.Run{Frame: q.frame(), Tab: q.query("tab")}
+	err := q.loadRun(&page, q.id())
 	if problem.Is(err, problem.NotFound) {
-		// A link to a run may come from anywhere, such as a notice that the run sent.
-		for _, tenant := range q.caller.Tenants {
-			own, err := q.History.Existing(q.ctx, tenant, []uuid.UUID{q.id()})
-			if err != nil {
-				return err
-			}
-			if own != nil && tenant != q.caller.Tenant {
-				return q.render(http.StatusNotFound, views.Elsewhere(page.Frame, tenant))
-			}
-		}
+		return q.offerTenantSwitch(page.Frame, err)
 	}
-	return q.showLive(page, err)
+	if err != nil {
+		return err
+	}
+	return q.renderLive(page)
 }
 
-// run fills a page with a run.
-func (q *request) run(page views.Run, id uuid.UUID) (_ views.Run, err error) {
-	tenant, ends := q.caller.Tenant, page.Tab == views.InputTab || page.Tab == views.ResultTab
-	detail := history.Detail{InputsAndResult: ends, Progress: !ends && page.Tab != views.WorkspaceTab, Visits: views.TimelineLength, UpTo: q.number("upto")}
-	if page.RunView, err = q.History.View(q.ctx, q.caller, id, detail); err != nil {
-		return page, err
+// offerTenantSwitch looks for a run in the caller's other tenants, since a link to a run may come from anywhere, such
+// as a message that the run sent. If none of them has the run, it returns notFound.
+func (q *request) offerTenantSwitch(frame views.Frame, notFound error) error {
+	for _, tenant := range q.caller.Tenants {
+		if tenant == q.caller.Tenant {
+			continue
+		}
+		found, err := q.History.Existing(q.ctx, tenant, []uuid.UUID{q.id()})
+		if err != nil {
+			return err
+		}
+		if len(found) > 0 {
+			return q.render(http.StatusNotFound, views.Elsewhere(frame, tenant))
+		}
 	}
-	var errs [8]error
-	if ends {
-		page.State, errs[6] = q.History.StateAtStart(q.ctx, tenant, id)
-		page.Saved, errs[7] = q.History.StateToSave(q.ctx, tenant, page.Run)
+	return notFound
+}
+
+// loadRun fills a page with a run. It reads only what the page's tab shows.
+func (q *request) loadRun(page *views.Run, id uuid.UUID) (err error) {
+	tenant := q.caller.Tenant
+	showsData := page.Tab == views.InputTab || page.Tab == views.ResultTab
+	showsWorkspace := page.Tab == views.WorkspaceTab
+	page.RunView, err = q.History.View(q.ctx, q.caller, id, history.Detail{
+		InputsAndResult: showsData,
+		Progress:        !showsData && !showsWorkspace,
+		Visits:          views.TimelineLength,
+		UpTo:            q.queryInt("upto"),
+	})
+	if err != nil {
+		return err
 	}
-	page.Noted, errs[0] = q.History.NotedVisits(q.ctx, tenant, id)
-	page.Approvals, errs[1] = q.History.Approvals(q.ctx, tenant, &id, q.page(10))
-	if page.Now = time.Now(); page.CanRetry() {
-		page.RetriedAs, errs[2] = q.History.RetriedAs(q.ctx, tenant, page.Summary)
+	if showsData {
+		page.State, err = q.History.StateAtStart(q.ctx, tenant, id)
+		if err != nil {
+			return err
+		}
+		page.Saved, err = q.History.StateToSave(q.ctx, tenant, page.Run)
+		if err != nil {
+			return err
+		}
+	}
+	page.Noted, err = q.History.NotedVisits(q.ctx, tenant, id)
+	if err != nil {
+		return err
+	}
+	page.Approvals, err = q.History.Approvals(q.ctx, tenant, &id, q.page(approvalsPerRunPage))
+	if err != nil {
+		return err
+	}
+	if page.CanRetry() {
+		page.RetriedAs, err = q.History.RetriedAs(q.ctx, tenant, page.Summary)
+		if err != nil {
+			return err
+		}
 	}
 	if page.HasWorkspace() {
-		page.Workspace, errs[4] = q.History.Workspace(q.ctx, tenant, page.Run, page.Tab == views.WorkspaceTab)
+		page.Workspace, err = q.History.Workspace(q.ctx, tenant, page.Run, showsWorkspace)
+		if err != nil {
+			return err
+		}
 	}
-	return page, cmp.Or(errs[:]...)
+	page.Now = time.Now()
+	return nil
 }

@@ -8,17 +8,19 @@ import (
 )
 
 func retryRun(q *request) error {
-	id, err := q.Engine.Retry(q.ctx, q.caller, q.id())
+	retryID, err := q.Engine.Retry(q.ctx, q.caller, q.id())
 	if problem.Is(err, problem.NotFound) {
 		return err
-	} else if err != nil {
+	}
+	if err != nil {
 		return q.redirect(views.RunURL(q.id()), views.Refusal(q.Explain(err)))
 	}
-	return q.redirect(views.RunURL(id), nil)
+	return q.redirect(views.RunURL(retryID), nil)
 }
 
 func cancelRun(q *request) error {
-	if err := q.Engine.Cancel(q.ctx, q.caller, q.id(), cmp.Or(q.form("force"), q.query("force")) == "true"); err != nil {
+	force := cmp.Or(q.form("force"), q.query("force")) == "true"
+	if err := q.Engine.Cancel(q.ctx, q.caller, q.id(), force); err != nil {
 		return err
 	}
 	return q.redirect(views.RunURL(q.id()), nil)

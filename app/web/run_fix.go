@@ -11,70 +11,90 @@ import (
 	"millrace/views"
 )
 
-// returnToFixedRun answers the save of someone who came to the editor to fix a run. It leads
-// to the page where they go on, and says whether Retry would use the version that they have saved.
-func (q *request) returnToFixedRun(id uuid.UUID, text string, saved catalog.Saved) error {
+// returnToFixedRun answers the save of someone who came to the editor to fix a run. It redirects to the page where
+// they go on, and says whether Retry would use the version that they have saved.
+func (q *request) returnToFixedRun(runID uuid.UUID, text string, saved catalog.Saved) error {
 	entry := saved.Entries[0]
-	page, advice, err := q.adviseRetry(id, entry)
-	if problem.Is(err, problem.NotFound) { // The run has been deleted for its age.
+	advice, err := q.adviseRetry(runID, entry)
+	if problem.Is(err, problem.NotFound) { // Retention has deleted the run.
 		return q.redirect(views.WorkflowURL(entry.Name), savedNotice(text, saved))
 	}
 	if err != nil {
 		return err
 	}
-	// The advice already says what the version waits for.
-	return q.redirect(page, savedNotice(text+" "+advice, catalog.Saved{Warnings: saved.Warnings}))
+	// The advice already says what the version waits for, so the notice adds only the warnings.
+	return q.redirect(advice.page, savedNotice(text+" "+advice.text, catalog.Saved{Warnings: saved.Warnings}))
 }
 
-func (q *request) adviseRetry(id uuid.UUID, entry catalog.Entry) (page, advice string, _ error) {
-	root, isOwn, err := q.rootOf(id)
+// retryAdvice says what to do next about a failed run, and on which page.
+type retryAdvice struct {
+	page string
+	text string
+}
+
+// adviseRetry works out how a run can be retried with the latest version of entry.
+func (q *request) adviseRetry(runID uuid.UUID, entry catalog.Entry) (retryAdvice, error) {
+	root, sameWorkflow, err := q.rootOf(runID)
 	if err != nil {
-		return "", "", err
+		return retryAdvice{}, err
 	}
-	page = views.RunURL(root.ID)
 	if !root.CanRetry() {
-		return views.RunURL(id), whyNoRetry(root) + waitsFor(entry), nil
+		return retryAdvice{page: views.RunURL(runID), text: whyNoRetry(root) + pendingNote(entry)}, nil
 	}
 	retriedAs, err := q.History.RetriedAs(q.ctx, q.caller.Tenant, root.Summary)
 	if err != nil {
-		return "", "", err
+		return retryAdvice{}, err
 	}
 	if retriedAs != uuid.Nil {
 		return q.adviseRetry(retriedAs, entry)
 	}
-	environment, version := catalog.Prod, entry.VersionRef
-	if isOwn && root.Environment != "" {
-		w, err := q.Catalog.InEnvironment(q.ctx, q.caller, entry.Name, root.Environment)
+
+	// Retry uses the version in the run's environment.
+	environment := catalog.Prod
+	used := entry.VersionRef
+	if sameWorkflow && root.Environment != "" {
+		environment = root.Environment
+		w, err := q.Catalog.InEnvironment(q.ctx, q.caller, entry.Name, environment)
 		if problem.Is(err, problem.Conflict) {
-			return views.ReleasesURL(entry.Name), "Retry needs a version in " + root.Environment + ".", nil
+			return retryAdvice{page: views.ReleasesURL(entry.Name), text: "Retry needs a version in " + environment + "."}, nil
 		}
 		if err != nil {
-			return "", "", err
+			return retryAdvice{}, err
 		}
-		environment, version = root.Environment, w.VersionRef
+		used = w.VersionRef
 	}
+
+	advice := retryAdvice{page: views.RunURL(root.ID)}
 	switch {
 	case entry.Review == catalog.Pending:
-		return page, fmt.Sprintf("It waits for review, so for now Retry uses version %d, without your change.", version.Version), nil
-	case version.Hash != entry.Latest.Hash:
-		const stale = "Retry uses version %d, which is in %s. Promote version %d to %[2]s, and then retry the run."
-		return views.ReleasesURL(entry.Name), fmt.Sprintf(stale, version.Version, environment, entry.Latest.Version), nil
-	case root.ID != id:
-		return page, "Retry goes on with it from this parent run, which takes its child up where it stopped.", nil
+		advice.text = fmt.Sprintf("It waits for review, so for now Retry uses version %d, without your change.", used.Version)
+	case used.Hash != entry.Latest.Hash:
+		advice.page = views.ReleasesURL(entry.Name)
+		advice.text = fmt.Sprintf("Retry uses version %d, which is in %s. Promote version %d to %s, and then retry the run.",
+			used.Version, environment, entry.Latest.Version, environment)
+	case root.ID != runID:
+		advice.text = "Retry goes on with it from this parent run, which takes its child up where it stopped."
 	default:
-		return page, "Retry goes on with it.", nil
+		advice.text = "Retry goes on with it."
 	}
+	return advice, nil
 }
 
-// rootOf reads the run that Retry works on, which for a child is the one at the top.
-// isOwn is set if the given run follows the version of that root, as an inline child does.
-func (q *request) rootOf(id uuid.UUID) (root *history.Run, isOwn bool, _ error) {
-	r, err := q.History.Run(q.ctx, q.caller.Tenant, id, history.Brief)
-	if err != nil || len(r.Ancestors) == 0 {
-		return r, true, err
+// rootOf reads the run that Retry acts on: the topmost ancestor, or the run itself if it has none. sameWorkflow is set
+// if the given run follows the root's version, as the root itself and its inline children do.
+func (q *request) rootOf(runID uuid.UUID) (root *history.Run, sameWorkflow bool, err error) {
+	r, err := q.History.Run(q.ctx, q.caller.Tenant, runID, history.Brief)
+	if err != nil {
+		return nil, false, err
+	}
+	if len(r.Ancestors) == 0 {
+		return r, true, nil
 	}
 	root, err = q.History.Run(q.ctx, q.caller.Tenant, r.Ancestors[0], history.Brief)
-	return root, len(r.Inline) == len(r.Ancestors), err
+	if err != nil {
+		return nil, false, err
+	}
+	return root, len(r.Inline) == len(r.Ancestors), nil
 }
 
 func whyNoRetry(root *history.Run) string {
@@ -88,13 +108,13 @@ func whyNoRetry(root *history.Run) string {
 	}
 }
 
-// waitsFor says what keeps a saved version from running, after a space; "" if nothing does.
-func waitsFor(entry catalog.Entry) string {
+// pendingNote returns a sentence to append that says what keeps the latest version from running, or "" if nothing does.
+func pendingNote(entry catalog.Entry) string {
 	switch {
 	case entry.Review == catalog.Pending:
-		return " It runs once an admin has approved it."
+		return awaitsReviewNote
 	case entry.AwaitsPromotion():
-		return " It runs once it has been promoted to prod."
+		return awaitsPromotionNote
 	default:
 		return ""
 	}

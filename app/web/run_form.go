@@ -11,42 +11,47 @@ import (
 	"millrace/views"
 )
 
-func (q *request) inEnvironment() (views.Workflow, error) {
-	w, err := q.Catalog.InEnvironment(q.ctx, q.caller, q.param("name"), q.query("environment"))
-	return views.Workflow{Frame: q.frame(), Workflow: w}, err
-}
-
+// showRunForm asks for a workflow's inputs. They start as those of the run in the "like" parameter, if there is one.
 func showRunForm(q *request) error {
-	w, err := q.inEnvironment()
+	form, err := q.runForm()
 	if err != nil {
 		return err
 	}
-	form := views.RunForm{Workflow: w, Key: rand.Text(), Typed: map[string]string{}}
-	var like *value.Object
-	if id, err := uuid.Parse(q.query("like")); err == nil {
+	var given *value.Object
+	if id := q.queryID("like"); id != uuid.Nil {
 		earlier, err := q.History.Run(q.ctx, q.caller.Tenant, id, history.WithResult)
 		if err != nil {
 			return err
 		}
-		like, _ = earlier.Inputs.Object() // It was written by Encode.
+		given, _ = earlier.Inputs.Object() // Stored inputs are always a valid object.
 	}
-	for _, in := range w.Definition.Inputs {
-		form.Typed[in.Name] = views.InputText(in, like.Get(in.Name))
-	}
+	form.Key = rand.Text()
+	form.Typed = inputTexts(form.Definition.Inputs, given)
 	return q.render(http.StatusOK, form.Page())
 }
 
 func startRun(q *request) error {
-	w, err := q.inEnvironment()
+	form, err := q.runForm()
 	if err != nil {
 		return err
 	}
-	inputs, typed := q.inputs(w.Definition.Inputs)
-	form := views.RunForm{Workflow: w, Key: q.form("key"), Typed: typed}
-	id, err := q.Engine.LaunchByHand(q.ctx, q.caller, w.Workflow, inputs, q.onceKey(inputs))
+	inputs, typed := q.inputs(form.Definition.Inputs)
+	id, err := q.Engine.LaunchByHand(q.ctx, q.caller, form.Workflow.Workflow, inputs, q.idempotencyKey(inputs))
 	if err != nil {
+		form.Key = q.form("key")
+		form.Typed = typed
 		form.Refusal = q.Explain(err)
-		return q.render(int(form.Refusal.Code), form.Page())
+		return q.render(statusOf(form.Refusal), form.Page())
 	}
 	return q.redirect(views.RunURL(id), nil)
+}
+
+// runForm returns an empty form for the version of the workflow in the "environment" parameter.
+func (q *request) runForm() (views.RunForm, error) {
+	frame := q.frame()
+	w, err := q.Catalog.InEnvironment(q.ctx, q.caller, q.param("name"), q.query("environment"))
+	if err != nil {
+		return views.RunForm{}, err
+	}
+	return views.RunForm{Workflow: views.Workflow{Frame: frame, Workflow: w}}, nil
 }

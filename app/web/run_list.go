@@ -2,8 +2,7 @@ package web
 
 import (
 	"errors"
-
-	"github.com/a-h/templ"
+	"net/http"
 
 	"millrace/app/core/paging"
 	"millrace/app/core/resource"
@@ -11,38 +10,53 @@ import (
 	"millrace/views"
 )
 
+const runsPerPage = 50
+
 func listRuns(q *request) error {
-	runs, err := q.runs(q.query("workflow"))
-	if err == nil {
-		runs.Frame = q.frame()
-		runs.Titles, err = q.Catalog.Titles(q.ctx, q.caller.Tenant, resource.KindWorkflow)
-	}
-	return q.showLive(runs, err)
-}
-
-func (q *request) runs(workflow string) (runs views.Runs, err error) {
-	query := history.Query{Workflow: workflow, Status: q.query("status"), Trigger: q.query("trigger"), Since: q.query("since"), Until: q.query("until")}
-	runs.Runs, err = q.History.Find(q.ctx, q.caller.Tenant, query, q.page(50))
-	if errors.Is(err, paging.ErrBackwards) {
-		return views.Runs{Backwards: true}, nil
-	}
-	return runs, err
-}
-
-// executions is the run list, drawn inside a workflow's page.
-type executions struct {
-	views.Runs
-	workflow views.Workflow
-}
-
-func (e executions) Page() templ.Component { return e.workflow.Executions(e.Runs) }
-
-func listExecutions(q *request) error {
-	w, err := q.workflow()
+	list, err := q.runList(q.query("workflow"))
 	if err != nil {
 		return err
 	}
-	runs, err := q.runs(w.Name)
-	runs.Frame = w.Frame
-	return q.showLive(executions{runs, w}, err)
+	list.Frame = q.frame()
+	list.Titles, err = q.Catalog.Titles(q.ctx, q.caller.Tenant, resource.KindWorkflow)
+	if err != nil {
+		return err
+	}
+	return q.renderLive(list)
+}
+
+// listWorkflowRuns shows the Executions tab of a workflow.
+func listWorkflowRuns(q *request) error {
+	w, err := q.workflowPage()
+	if err != nil {
+		return err
+	}
+	list, err := q.runList(w.Name)
+	if err != nil {
+		return err
+	}
+	list.Frame = w.Frame
+	if q.wantsLivePart() {
+		return q.render(http.StatusOK, list.Live())
+	}
+	return q.render(http.StatusOK, w.Executions(list))
+}
+
+// runList reads one page of the runs that match the address's filters. An empty workflowName means all workflows.
+func (q *request) runList(workflowName string) (views.Runs, error) {
+	query := history.Query{
+		Workflow: workflowName,
+		Status:   q.query("status"),
+		Trigger:  q.query("trigger"),
+		Since:    q.query("since"),
+		Until:    q.query("until"),
+	}
+	runs, err := q.History.Find(q.ctx, q.caller.Tenant, query, q.page(runsPerPage))
+	if errors.Is(err, paging.ErrBackwards) {
+		return views.Runs{Backwards: true}, nil
+	}
+	if err != nil {
+		return views.Runs{}, err
+	}
+	return views.Runs{Runs: runs}, nil
 }

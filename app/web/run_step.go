@@ -12,28 +12,34 @@ import (
 	"millrace/views"
 )
 
-func (q *request) place() (run.VisitRef, error) {
+const attemptsPerPage = 10
+
+// visitRef reads the visit that the address names, and its item and round if it has them.
+func (q *request) visitRef() (run.VisitRef, error) {
 	visit, err := strconv.Atoi(q.param("visit"))
 	if err != nil {
-		err = problem.New(problem.NotFound, "A step's address has the number of its visit.")
+		return run.VisitRef{}, problem.New(problem.NotFound, "A step's address has the number of its visit.")
 	}
-	return run.VisitRef{Run: q.id(), Visit: visit, Part: run.Part{Item: q.number("item"), Round: q.number("round")}}, err
+	part := run.Part{Item: q.queryInt("item"), Round: q.queryInt("round")}
+	return run.VisitRef{Run: q.id(), Visit: visit, Part: part}, nil
 }
 
-func showWork(q *request) error {
-	at, err := q.place()
+// showStepDetail answers with the content of an opened row of the timeline.
+func showStepDetail(q *request) error {
+	at, err := q.visitRef()
 	if err != nil {
 		return err
 	}
-	work, err := q.History.Work(q.ctx, q.caller.Tenant, at, q.page(10))
+	work, err := q.History.Work(q.ctx, q.caller.Tenant, at, q.page(attemptsPerPage))
 	if err != nil {
 		return err
 	}
-	return q.render(http.StatusOK, views.Work(views.Frame{URL: q.r.URL}, work))
+	return q.render(http.StatusOK, views.Work(q.fragmentFrame(), work))
 }
 
+// listParts answers with one page of the items or rounds of a step that repeats.
 func listParts(q *request) error {
-	at, err := q.place()
+	at, err := q.visitRef()
 	if err != nil {
 		return err
 	}
@@ -44,12 +50,12 @@ func listParts(q *request) error {
 	if len(r.Visits) == 0 {
 		return problem.New(problem.NotFound, "The run has not begun a step.")
 	}
-	step := r.Definition.Step(r.Visits[0].Step)
-	query := history.PartsQuery{OnlyFailed: q.query("failed") != "", Decisions: step.Type == workflow.Approval}
+	s := r.Definition.Step(r.Visits[0].Step)
+	query := history.PartsQuery{OnlyFailed: q.query("failed") != "", Decisions: s.Type == workflow.Approval}
 	parts, err := q.History.Parts(q.ctx, q.caller.Tenant, at, query, q.page(views.PartsPerPage))
 	if err != nil {
 		return err
 	}
-	list := views.Parts{Frame: views.Frame{URL: q.r.URL}, At: at, Step: step, Page: parts, Now: time.Now()}
+	list := views.Parts{Frame: q.fragmentFrame(), At: at, Step: s, Page: parts, Now: time.Now()}
 	return q.render(http.StatusOK, list.List())
 }

@@ -3,32 +3,34 @@ package web
 import (
 	"io"
 	"net/http"
-	"strconv"
 
 	"millrace/views"
 )
 
-func showTranscript(q *request) (err error) {
-	t := views.Transcript{Frame: views.Frame{URL: q.r.URL}}
-	if t.At, err = q.place(); err != nil {
-		return err
-	}
-	if t.Transcript, err = q.History.Transcript(q.ctx, q.caller.Tenant, t.At, q.page(views.TranscriptLength)); err != nil {
-		return err
-	}
-	return q.render(http.StatusOK, t.Section())
-}
-
-func showEntry(q *request) error {
-	at, err := q.place()
+func showTranscript(q *request) error {
+	at, err := q.visitRef()
 	if err != nil {
 		return err
 	}
-	number, _ := strconv.Atoi(q.param("number")) // No entry has the number 0.
-	text, err := q.History.EntryText(q.ctx, q.caller.Tenant, at, number)
-	if err == nil {
-		q.w.Header().Set("Content-Type", "text/plain; charset=utf-8")
-		_, _ = io.WriteString(q.w, text) // It fails only if the reader has gone.
+	entries, err := q.History.Transcript(q.ctx, q.caller.Tenant, at, q.page(views.TranscriptLength))
+	if err != nil {
+		return err
 	}
-	return err
+	transcript := views.Transcript{Frame: q.fragmentFrame(), Transcript: entries, At: at}
+	return q.render(http.StatusOK, transcript.Section())
+}
+
+// showTranscriptEntry answers with the whole text of an entry that the transcript shows only the start of.
+func showTranscriptEntry(q *request) error {
+	at, err := q.visitRef()
+	if err != nil {
+		return err
+	}
+	text, err := q.History.EntryText(q.ctx, q.caller.Tenant, at, q.paramInt("number"))
+	if err != nil {
+		return err
+	}
+	q.w.Header().Set("Content-Type", "text/plain; charset=utf-8")
+	_, _ = io.WriteString(q.w, text) // It fails only if the client has gone.
+	return nil
 }

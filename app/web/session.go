@@ -4,42 +4,68 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"fmt"
 	"strconv"
 
 	"millrace/app/core/access"
+	"millrace/app/core/problem"
 	"millrace/app/redact"
 	"millrace/app/service/account"
 	"millrace/views"
 )
 
-// The keys of a session.
+// The keys of a session. Their values are stored with it.
 const (
 	personKey   = "person"
 	ssoStateKey = "errand"
 	noticeKey   = "notice"
-	// unsentKey is set from when a form meets an ended session until the first page after the sign-in.
-	unsentKey = "unsent"
+	// unsentFormKey is set when a form arrives after its session has ended, until the first page after the sign-in.
+	unsentFormKey = "unsent"
 )
 
-func (q *request) session(ctx context.Context) (s account.Session) {
-	_ = json.Unmarshal(q.Sessions.GetBytes(ctx, personKey), &s) // The zero value is nobody's.
-	return s
+var errNotMember = problem.New(problem.Forbidden,
+	"You no longer belong to the tenant that this page showed, so nothing was done. Ask one of its admins for an invitation.")
+
+// session returns who is signed in to the session that ctx holds, or the zero value if nobody is.
+func (q *request) session(ctx context.Context) account.Session {
+	var session account.Session
+	_ = json.Unmarshal(q.Sessions.GetBytes(ctx, personKey), &session)
+	return session
 }
 
-func (q *request) keep(key string, v any) error {
+// putInSession stores a value in the session, as JSON.
+func (q *request) putInSession(key string, v any) error {
 	encoded, err := json.Marshal(v)
+	if err != nil {
+		return fmt.Errorf("encode the session's %s: %w", key, err)
+	}
 	q.Sessions.Put(q.ctx, key, encoded)
-	return err
+	return nil
 }
 
-// authorize identifies the person in a session, and holds them to the route's permission.
+// beginSession signs a person in and redirects to next. It renews the session's token, so that a token which an
+// attacker planted beforehand is worthless.
+func (q *request) beginSession(session account.Session, next string, notice *views.Notice) error {
+	if err := q.Sessions.RenewToken(q.ctx); err != nil {
+		return fmt.Errorf("renew the session's token: %w", err)
+	}
+	if err := q.putInSession(personKey, session); err != nil {
+		return err
+	}
+	return q.redirect(next, notice)
+}
+
+// authorize identifies the person in the session that ctx holds, and checks that they have the route's permission.
+// With an error it still returns what is known of the caller, for the error page.
 //
-// A page names its tenant in its addresses and in what its scripts send. So a tab that was left open while another
-// switched acts where it says that it does.
+// A page names its tenant in its addresses and in the requests of its scripts, and that overrides the session's. So a
+// tab keeps acting in the tenant that it shows after another tab has switched.
 func (q *request) authorize(ctx context.Context) (access.Caller, error) {
 	session := q.session(ctx)
-	named, _ := strconv.ParseInt(cmp.Or(q.r.Header.Get("X-Tenant"), q.query(tenantParameter)), 10, 64) // Absent is 0.
-	session.Tenant = cmp.Or(named, session.Tenant)
+	named := q.namedTenant()
+	if named != 0 {
+		session.Tenant = named
+	}
 	caller, err := q.Accounts.BySession(q.ctx, session)
 	caller.Address = q.Address(q.r)
 	if err != nil {
@@ -52,21 +78,16 @@ func (q *request) authorize(ctx context.Context) (access.Caller, error) {
 	return caller, caller.Require(q.permission)
 }
 
-// tenantToName is the tenant that addresses must name, or 0 for someone who has no other.
-func (q *request) tenantToName() int64 {
+// namedTenant returns the id of the tenant that the request names, or 0 if it names none.
+func (q *request) namedTenant() int64 {
+	id, _ := strconv.ParseInt(cmp.Or(q.r.Header.Get("X-Tenant"), q.query(tenantParameter)), 10, 64)
+	return id
+}
+
+// tenantForLinks returns the id of the tenant that addresses must name, or 0 for someone who has only one tenant.
+func (q *request) tenantForLinks() int64 {
 	if len(q.caller.Tenants) < 2 {
 		return 0
 	}
 	return q.caller.Tenant.ID
-}
-
-// beginSession takes a new token, so that one planted beforehand is worth nothing.
-func (q *request) beginSession(session account.Session, next string, notice *views.Notice, err error) error {
-	if err != nil {
-		return err
-	}
-	if err := cmp.Or(q.Sessions.RenewToken(q.ctx), q.keep(personKey, session)); err != nil {
-		return err
-	}
-	return q.redirect(next, notice)
 }

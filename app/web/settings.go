@@ -1,25 +1,21 @@
 package web
 
 import (
-	"github.com/a-h/templ"
-
 	"millrace/app/core/problem"
 	"millrace/views"
 )
 
-// settings is the frame of a page that may be the answer to one of its own forms, which err has refused.
-func (q *request) settings(err error) (views.Settings, error) {
-	s := views.Settings{Frame: q.frame()}
-	if isRefusal(err) || problem.Is(err, problem.TooMany) {
-		s.Typed, s.Refusal = q.r.PostForm, q.Explain(err)
-		return s, nil
+// settingsPage returns what the settings pages share. formErr is the error of the page's form, or nil if none was sent.
+// If the user can correct it, the page shows it beside what was typed. Any other error is returned.
+func (q *request) settingsPage(formErr error) (views.Settings, error) {
+	page := views.Settings{Frame: q.frame()}
+	if formErr == nil {
+		return page, nil
 	}
-	return s, err
-}
-
-func (q *request) showSettings(s views.Settings, page templ.Component, err error) error {
-	if err != nil {
-		return err
+	if !isRefusal(formErr) && !problem.Is(formErr, problem.TooMany) {
+		return views.Settings{}, formErr
 	}
-	return q.render(statusOf(s.Refusal), page)
+	page.Typed = q.r.PostForm
+	page.Refusal = q.Explain(formErr)
+	return page, nil
 }

@@ -1,23 +1,26 @@
 package web
 
-import (
-	"cmp"
-
-	"millrace/views"
-)
+import "millrace/views"
 
 func showAccount(q *request) error { return q.renderAccount(nil) }
-
-func (q *request) renderAccount(refusal error) error {
-	s, err := q.settings(refusal)
-	hasPassword, readErr := q.Accounts.HasPassword(q.ctx, q.caller)
-	return q.showSettings(s, s.Account(hasPassword), cmp.Or(err, readErr))
-}
 
 func changePassword(q *request) error {
 	session, err := q.Accounts.ChangePassword(q.ctx, q.caller, q.form("current"), q.form("password"))
 	if err != nil {
 		return q.renderAccount(err)
 	}
-	return q.beginSession(session, views.SettingsURL, &views.Notice{Tone: views.Good, Text: "The password is changed, and your other sessions have ended."}, nil)
+	notice := successNotice("The password is changed, and your other sessions have ended.")
+	return q.beginSession(session, views.SettingsURL, notice)
+}
+
+func (q *request) renderAccount(formErr error) error {
+	page, err := q.settingsPage(formErr)
+	if err != nil {
+		return err
+	}
+	hasPassword, err := q.Accounts.HasPassword(q.ctx, q.caller)
+	if err != nil {
+		return err
+	}
+	return q.render(statusOf(page.Refusal), page.Account(hasPassword))
 }

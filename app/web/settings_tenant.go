@@ -1,21 +1,14 @@
 package web
 
-import (
-	"cmp"
-
-	"millrace/views"
-)
+import "millrace/views"
 
 func showTenant(q *request) error { return q.renderTenant(nil) }
 
-func (q *request) renderTenant(refusal error) error {
-	s, err := q.settings(refusal)
-	required, readErr := q.Catalog.RequiresReview(q.ctx, q.caller.Tenant)
-	return q.showSettings(s, s.Tenant(required, q.Accounts.CanCreateOrganization(q.caller)), cmp.Or(err, readErr))
-}
-
-func requireReview(q *request) error {
-	return q.backTo(views.TenantURL, q.Catalog.SetRequiresReview(q.ctx, q.caller, q.form("required") == "true"))
+func setRequiresReview(q *request) error {
+	if err := q.Catalog.SetRequiresReview(q.ctx, q.caller, q.form("required") == "true"); err != nil {
+		return q.redirectRefusal(views.TenantURL, err)
+	}
+	return q.redirect(views.TenantURL, nil)
 }
 
 func createTenant(q *request) error {
@@ -23,8 +16,18 @@ func createTenant(q *request) error {
 	if err != nil {
 		return q.renderTenant(err)
 	}
-	session := q.session(q.ctx)
-	session.Tenant = tenant.ID
-	text := "This is " + tenant.Path() + ", and you are its admin. Switch tenants at the top of the menu."
-	return q.chooseTenant(session, views.PeopleURL, &views.Notice{Tone: views.Good, Text: text})
+	notice := successNotice("This is " + tenant.Path() + ", and you are its admin. Switch tenants at the top of the menu.")
+	return q.enterTenant(tenant.ID, views.PeopleURL, notice)
+}
+
+func (q *request) renderTenant(formErr error) error {
+	page, err := q.settingsPage(formErr)
+	if err != nil {
+		return err
+	}
+	requiresReview, err := q.Catalog.RequiresReview(q.ctx, q.caller.Tenant)
+	if err != nil {
+		return err
+	}
+	return q.render(statusOf(page.Refusal), page.Tenant(requiresReview, q.Accounts.CanCreateOrganization(q.caller)))
 }

@@ -1,7 +1,6 @@
 package web
 
 import (
-	"cmp"
 	"strconv"
 	"time"
 
@@ -11,16 +10,11 @@ import (
 
 func showTokens(q *request) error { return q.renderTokens("", nil) }
 
-func (q *request) renderTokens(made string, refusal error) error {
-	s, err := q.settings(refusal)
-	tokens, readErr := q.Accounts.Tokens(q.ctx, q.caller)
-	return q.showSettings(s, s.Tokens(tokens, made), cmp.Or(err, readErr))
-}
-
-// createToken answers with the page itself: a redirect would have to park the token in the session.
+// createToken answers with the page itself, since a redirect would have to store the token in the session.
 func createToken(q *request) error {
-	days, _ := strconv.ParseInt(q.form("days"), 10, 16) // 0 is refused.
-	token, err := q.Accounts.NewToken(q.ctx, q.caller, q.form("name"), access.Role(q.form("role")), time.Now().AddDate(0, 0, int(days)))
+	days, _ := strconv.ParseInt(q.form("days"), 10, 16) // A malformed number reads as 0, which NewToken refuses.
+	expiresAt := time.Now().AddDate(0, 0, int(days))
+	token, err := q.Accounts.NewToken(q.ctx, q.caller, q.form("name"), access.Role(q.form("role")), expiresAt)
 	if err != nil {
 		return q.renderTokens("", err)
 	}
@@ -28,5 +22,21 @@ func createToken(q *request) error {
 }
 
 func revokeToken(q *request) error {
-	return q.backTo(views.TokensURL, q.Accounts.RevokeToken(q.ctx, q.caller, q.id()))
+	if err := q.Accounts.RevokeToken(q.ctx, q.caller, q.id()); err != nil {
+		return q.redirectRefusal(views.TokensURL, err)
+	}
+	return q.redirect(views.TokensURL, nil)
+}
+
+// renderTokens lists the tokens. newSecret is the secret of one that has just been created, or "".
+func (q *request) renderTokens(newSecret string, formErr error) error {
+	page, err := q.settingsPage(formErr)
+	if err != nil {
+		return err
+	}
+	tokens, err := q.Accounts.Tokens(q.ctx, q.caller)
+	if err != nil {
+		return err
+	}
+	return q.render(statusOf(page.Refusal), page.Tokens(tokens, newSecret))
 }

@@ -1,38 +1,38 @@
-// Package web serves the pages. A handler parses, calls a service and renders;
-// every route declares who may use it, and GET never changes anything.
+// Package web serves the pages. routes.go lists every address with its permission and its handler. A handler parses the
+// request, calls a service, and renders a component of package views or redirects. An error that it returns becomes an
+// error page. GET never changes anything.
 package web
 
 import (
 	"context"
 	"net/http"
 
-	"millrace/app/adapter/agent"
-	"millrace/app/service/chat"
-	"millrace/app/service/generator"
-	"millrace/app/service/history"
-	"millrace/app/service/testrun"
-
 	"github.com/alexedwards/scs/v2"
 	"github.com/go-chi/chi/v5"
 
+	"millrace/app/adapter/agent"
 	"millrace/app/core/problem"
 	"millrace/app/service/account"
 	"millrace/app/service/audit"
 	"millrace/app/service/catalog"
+	"millrace/app/service/chat"
 	"millrace/app/service/engine"
 	"millrace/app/service/evaluation"
 	"millrace/app/service/gallery"
+	"millrace/app/service/generator"
+	"millrace/app/service/history"
 	"millrace/app/service/live"
 	"millrace/app/service/once"
+	"millrace/app/service/testrun"
 	"millrace/app/service/trigger"
 	"millrace/static"
 )
 
-// Run data and model output are shown on these pages, so nothing inline may run and nothing may load from elsewhere.
+// contentPolicy lets nothing inline run and nothing load from elsewhere, because the pages show run data and model output.
 const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; font-src 'self'; " +
 	"connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 
-// Services is what the pages are a face for.
+// Services holds everything that the handlers call.
 type Services struct {
 	Accounts    *account.Accounts
 	Catalog     *catalog.Catalog
@@ -49,12 +49,13 @@ type Services struct {
 	Hub         *live.Hub
 	Sessions    *scs.SessionManager
 	Forms       *once.Store
-	// URL is the public address, and Address says where a request came from.
-	URL     string
+	// URL is the server's public address.
+	URL string
+	// Address returns the network address that a request came from.
 	Address func(*http.Request) string
 	// Stopping is closed when the server begins to stop.
 	Stopping <-chan struct{}
-	// WhileDatabaseAnswers returns a context that also ends when the database has fallen silent.
+	// WhileDatabaseAnswers returns a context that is also cancelled when the database stops answering.
 	WhileDatabaseAnswers func(context.Context) (context.Context, context.CancelFunc)
 	// Explain turns any error into one that is safe to show.
 	Explain func(error) *problem.Error
@@ -62,31 +63,35 @@ type Services struct {
 
 // New returns the handler for the pages and their static files.
 func New(s Services) chi.Router {
-	refuse := func(err error) http.HandlerFunc {
-		return func(w http.ResponseWriter, r *http.Request) { s.refuse(w, r, err) }
+	refuseWith := func(code problem.Code, message string) http.HandlerFunc {
+		refusal := problem.New(code, "%s", message)
+		return func(w http.ResponseWriter, r *http.Request) { s.refuse(w, r, refusal) }
 	}
+	crossSite := refuseWith(problem.Forbidden, "This form was sent from another site. Open Millrace itself and try again.")
+	notFound := refuseWith(problem.NotFound, "There is no page at this address. Check it, or start from the home page.")
 	s.Sessions.ErrorFunc = s.refuse
+
 	sameOrigin := http.NewCrossOriginProtection()
-	_ = sameOrigin.AddTrustedOrigin(s.URL) // It has been checked. A proxy may send another Host.
-	sameOrigin.SetDenyHandler(refuse(problem.New(problem.Forbidden, "This form was sent from another site. Open Millrace itself and try again.")))
+	// A proxy may send another Host than the public one. The settings have already validated the address.
+	_ = sameOrigin.AddTrustedOrigin(s.URL)
+	sameOrigin.SetDenyHandler(crossSite)
 
 	router := chi.NewRouter()
-	router.Use(withHeaders, sameOrigin.Handler)
+	router.Use(withSecurityHeaders, sameOrigin.Handler)
 	router.Get("/static/*", static.Serve)
 	for _, route := range routes {
 		handler := s.withRequest(route, route.serve)
 		if route.method == http.MethodPost {
-			handler = s.actOnce(route, handler)
+			handler = s.handleFormOnce(route, handler)
 		}
 		router.Method(route.method, route.pattern, handler)
 	}
-	notFound := refuse(problem.New(problem.NotFound, "There is no page at this address. Check it, or start from the home page."))
 	router.NotFound(notFound)
 	router.MethodNotAllowed(notFound)
 	return router
 }
 
-func withHeaders(next http.Handler) http.Handler {
+func withSecurityHeaders(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Security-Policy", contentPolicy)
 		w.Header().Set("Referrer-Policy", "same-origin")
@@ -106,10 +111,11 @@ func (s *Services) withRequest(route route, handle func(*request) error) http.Ha
 	}))
 }
 
-// serve authorizes a request and reads its form before it calls the route's handler.
-func (r route) serve(q *request) (err error) {
+// serve authorizes a request and parses its form, and then calls the route's handler.
+func (r route) serve(q *request) error {
 	if r.permission != anyone {
-		q.caller, err = q.authorize(q.ctx)
+		caller, err := q.authorize(q.ctx)
+		q.caller = caller // The answer to an error needs it too.
 		if err != nil {
 			return err
 		}
@@ -118,7 +124,7 @@ func (r route) serve(q *request) (err error) {
 		o.User = q.caller.User
 	}
 	if r.method == http.MethodPost {
-		if err := q.parseForm(r.permission == anyone); err != nil {
+		if err := q.parseForm(); err != nil {
 			return err
 		}
 	}

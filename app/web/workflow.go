@@ -1,42 +1,69 @@
 package web
 
 import (
-	"cmp"
 	"net/http"
 	"slices"
 
 	"millrace/app/core/resource"
+	"millrace/app/service/catalog"
 	"millrace/app/service/history"
 	"millrace/views"
 )
 
-func (q *request) workflow() (views.Workflow, error) {
-	w, err := q.Catalog.Workflow(q.ctx, q.caller.Tenant, q.param("name"))
-	if err != nil || q.wantsLivePart() {
-		return views.Workflow{Frame: q.frame(), Workflow: w}, err
-	}
-	drafts, err := q.Catalog.Drafts(q.ctx, q.caller, resource.KindWorkflow)
-	return views.Workflow{Frame: q.frame(), Workflow: w, HasDraft: slices.Contains(drafts, w.Name)}, err
+// workflow reads the workflow that the address names.
+func (q *request) workflow() (catalog.Workflow, error) {
+	return q.Catalog.Workflow(q.ctx, q.caller.Tenant, q.param("name"))
 }
 
-func showWorkflow(q *request) error {
+// workflowPage reads what all tabs of a workflow's page show.
+func (q *request) workflowPage() (views.Workflow, error) {
+	frame := q.frame()
 	w, err := q.workflow()
+	if err != nil {
+		return views.Workflow{}, err
+	}
+	page := views.Workflow{Frame: frame, Workflow: w}
+	if q.wantsLivePart() {
+		return page, nil
+	}
+	drafts, err := q.Catalog.Drafts(q.ctx, q.caller, resource.KindWorkflow)
+	if err != nil {
+		return views.Workflow{}, err
+	}
+	page.HasDraft = slices.Contains(drafts, w.Name)
+	return page, nil
+}
+
+func showOverview(q *request) error {
+	w, err := q.workflowPage()
 	if err != nil {
 		return err
 	}
 	page := views.Overview{Workflow: w}
-	var errs [4]error
-	page.Memory, errs[3] = q.History.SavedState(q.ctx, q.caller.Tenant, w.ID)
-	page.Runs, errs[0] = q.recent(history.Filter{WorkflowID: &w.ID})
-	page.Chart, errs[1] = q.chart(&w.ID)
-	if page.Chart.Workflow = w.Name; w.Definition.Triggers.Poll != nil {
-		page.Poll, errs[2] = q.Triggers.Poll(q.ctx, w.Workflow)
+	page.Memory, err = q.History.SavedState(q.ctx, q.caller.Tenant, w.ID)
+	if err != nil {
+		return err
 	}
-	return q.showLive(page, cmp.Or(errs[:]...))
+	page.Runs, err = q.recentRuns(history.Filter{WorkflowID: &w.ID})
+	if err != nil {
+		return err
+	}
+	page.Chart, err = q.outcomeChart(&w.ID)
+	if err != nil {
+		return err
+	}
+	page.Chart.Workflow = w.Name
+	if w.Definition.Triggers.Poll != nil {
+		page.Poll, err = q.Triggers.Poll(q.ctx, w.Workflow)
+		if err != nil {
+			return err
+		}
+	}
+	return q.renderLive(page)
 }
 
 func showGraph(q *request) error {
-	w, err := q.workflow()
+	w, err := q.workflowPage()
 	if err != nil {
 		return err
 	}

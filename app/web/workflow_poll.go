@@ -5,7 +5,11 @@ import (
 	"millrace/views"
 )
 
+// pollNow polls at once. The "passed" field says what becomes of the items that an edit passed over, if anything.
 func pollNow(q *request) error {
 	w, err := q.Triggers.PollNow(q.ctx, q.caller, q.param("name"), trigger.Verdict(q.form("passed")))
-	return q.backTo(views.WorkflowURL(w.Name), err)
+	if err != nil {
+		return q.redirectRefusal(views.WorkflowURL(q.param("name")), err)
+	}
+	return q.redirect(views.WorkflowURL(w.Name), nil)
 }

@@ -1,69 +1,84 @@
 package web
 
 import (
-	"cmp"
 	"fmt"
 
 	"millrace/app/service/catalog"
 	"millrace/views"
 )
 
-const releasesListed = 10
+const releasesPerPage = 10
 
-func showReleases(q *request) (err error) {
-	var page views.Releases
-	if page.Workflow, err = q.workflow(); err != nil {
+func showReleases(q *request) error {
+	w, err := q.workflowPage()
+	if err != nil {
 		return err
 	}
-	w := page.Workflow.Workflow
-	var errs [3]error
-	page.Environments, errs[0] = q.Catalog.Environments(q.ctx, w)
-	page.Evaluations, errs[1] = q.Evaluations.Of(q.ctx, w)
-	history, err := q.Catalog.History(q.ctx, w.Tenant, w.Entry, q.page(releasesListed))
-	page.Next = history.Next
-	for _, revision := range history.Items {
-		candidate := views.Candidate{Revision: revision, Results: make([]*catalog.Result, len(page.Evaluations))}
-		for i := 0; i < len(page.Evaluations) && errs[2] == nil; i++ {
-			candidate.Results[i], errs[2] = q.Catalog.LatestResult(q.ctx, w, page.Evaluations[i], revision.Hash)
+	page := views.Releases{Workflow: w}
+	page.Environments, err = q.Catalog.Environments(q.ctx, w.Workflow)
+	if err != nil {
+		return err
+	}
+	page.Evaluations, err = q.Evaluations.Of(q.ctx, w.Workflow)
+	if err != nil {
+		return err
+	}
+	versions, err := q.Catalog.History(q.ctx, w.Tenant, w.Entry, q.page(releasesPerPage))
+	if err != nil {
+		return err
+	}
+	page.Next = versions.Next
+	for _, version := range versions.Items {
+		candidate := views.Candidate{Revision: version}
+		for _, e := range page.Evaluations {
+			result, err := q.Catalog.LatestResult(q.ctx, w.Workflow, e, version.Hash)
+			if err != nil {
+				return err
+			}
+			candidate.Results = append(candidate.Results, result)
 		}
 		page.Candidates = append(page.Candidates, candidate)
 	}
-	return q.showLive(page, cmp.Or(err, cmp.Or(errs[:]...)))
+	return q.renderLive(page)
 }
 
-func promote(q *request) error {
-	version, to := q.formNumber("version"), q.form("environment")
-	if err := q.Catalog.Promote(q.ctx, q.caller, q.param("name"), to, version); err != nil {
-		return q.backTo(q.r.URL.Path, err)
+func promoteVersion(q *request) error {
+	version := q.formInt("version")
+	environment := q.form("environment")
+	if err := q.Catalog.Promote(q.ctx, q.caller, q.param("name"), environment, version); err != nil {
+		return q.redirectRefusal(q.r.URL.Path, err)
 	}
-	text := fmt.Sprintf("Version %d is in %s.", version, to)
-	if to == catalog.Prod {
+	text := fmt.Sprintf("Version %d is in %s.", version, environment)
+	if environment == catalog.Prod {
 		text += " It is what runs, until another is promoted."
 	}
-	return q.redirect(q.r.URL.Path, &views.Notice{Tone: views.Good, Text: text})
+	return q.redirect(q.r.URL.Path, successNotice(text))
 }
 
+// clearProd takes the version out of prod, so that the latest version runs again.
 func clearProd(q *request) error {
-	page := views.ReleasesURL(q.param("name"))
-	if err := q.Catalog.ClearEnvironment(q.ctx, q.caller, q.param("name"), catalog.Prod, q.formNumber("latest")); err != nil {
-		return q.backTo(page, err)
+	name := q.param("name")
+	if err := q.Catalog.ClearEnvironment(q.ctx, q.caller, name, catalog.Prod, q.formInt("latest")); err != nil {
+		return q.redirectRefusal(views.ReleasesURL(name), err)
 	}
-	w, err := q.Catalog.Workflow(q.ctx, q.caller.Tenant, q.param("name"))
+	w, err := q.workflow()
 	if err != nil {
 		return err
 	}
 	text := fmt.Sprintf("Version %d runs now, and later versions will run without a promotion.", w.Version)
-	return q.redirect(page, &views.Notice{Tone: views.Good, Text: text})
+	return q.redirect(views.ReleasesURL(name), successNotice(text))
 }
 
 func setGate(q *request) error {
-	page, name, gate := views.ReleasesURL(q.param("name")), q.form("environment"), q.form("evaluation")
-	if err := q.Catalog.SetGate(q.ctx, q.caller, q.param("name"), name, gate); err != nil {
-		return q.backTo(page, err)
+	name := q.param("name")
+	environment := q.form("environment")
+	gate := q.form("evaluation")
+	if err := q.Catalog.SetGate(q.ctx, q.caller, name, environment, gate); err != nil {
+		return q.redirectRefusal(views.ReleasesURL(name), err)
 	}
-	text := fmt.Sprintf("The gate of %s is %s.", name, gate)
+	text := fmt.Sprintf("The gate of %s is %s.", environment, gate)
 	if gate == "" {
-		text = name + " has no gate."
+		text = environment + " has no gate."
 	}
-	return q.redirect(page, &views.Notice{Tone: views.Good, Text: text + " What runs has not changed."})
+	return q.redirect(views.ReleasesURL(name), successNotice(text+" What runs has not changed."))
 }

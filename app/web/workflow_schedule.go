@@ -1,38 +1,45 @@
 package web
 
-import (
-	"cmp"
+import "millrace/views"
 
-	"millrace/views"
-)
-
-const logLength = 20
+const ticksPerPage = 20
 
 func showSchedule(q *request) error {
-	w, err := q.workflow()
-	page := views.Schedule{Workflow: w}
-	if err == nil && w.Definition.Triggers.Schedule != nil {
-		var ticksErr error
-		page.Schedule, err = q.Triggers.Schedule(q.ctx, w.Workflow)
-		page.Ticks, ticksErr = q.Triggers.Ticks(q.ctx, w.Workflow, q.page(logLength))
-		err = cmp.Or(err, ticksErr)
+	w, err := q.workflowPage()
+	if err != nil {
+		return err
 	}
-	return q.showLive(page, err)
+	page := views.Schedule{Workflow: w}
+	if w.Definition.Triggers.Schedule == nil {
+		return q.renderLive(page)
+	}
+	page.Schedule, err = q.Triggers.Schedule(q.ctx, w.Workflow)
+	if err != nil {
+		return err
+	}
+	page.Ticks, err = q.Triggers.Ticks(q.ctx, w.Workflow, q.page(ticksPerPage))
+	if err != nil {
+		return err
+	}
+	return q.renderLive(page)
 }
 
-func pauseSchedule(q *request) error {
-	_, err := q.Triggers.SetPaused(q.ctx, q.caller, q.param("name"), q.form("to") == "paused")
-	return q.backTo(q.r.URL.Path, err)
+func setSchedulePaused(q *request) error {
+	if _, err := q.Triggers.SetPaused(q.ctx, q.caller, q.param("name"), q.form("to") == "paused"); err != nil {
+		return q.redirectRefusal(q.r.URL.Path, err)
+	}
+	return q.redirect(q.r.URL.Path, nil)
 }
 
-func runSchedule(q *request) error {
-	w, err := q.Catalog.Workflow(q.ctx, q.caller.Tenant, q.param("name"))
+// runScheduleNow starts a run with the schedule's inputs.
+func runScheduleNow(q *request) error {
+	w, err := q.workflow()
 	if err != nil {
 		return err
 	}
 	id, err := q.Triggers.RunNow(q.ctx, q.caller, w)
 	if err != nil {
-		return q.backTo(views.WorkflowURL(w.Name)+"/schedules", err)
+		return q.redirectRefusal(views.WorkflowURL(w.Name)+"/schedules", err)
 	}
 	return q.redirect(views.RunURL(id), nil)
 }
