@@ -5,6 +5,7 @@ package app
 import (
 	"context"
 	"io"
+	"runtime/debug"
 	"slices"
 	"time"
 
@@ -27,8 +28,8 @@ import (
 	"millrace/db/embedded"
 )
 
-// drain fits within the 30 s that most supervisors allow between SIGTERM and SIGKILL.
-const drain = 20 * time.Second
+// drainTimeout fits within the 30 s that most supervisors allow between SIGTERM and SIGKILL.
+const drainTimeout = 20 * time.Second
 
 // App is a running Millrace, with or without its HTTP server.
 type App struct {
@@ -60,28 +61,46 @@ func (a *App) Close() {
 
 func (a *App) onClose(closer func()) { a.closers = append(a.closers, closer) }
 
+// LocalOptions is what differs for runs that a command works by itself, with no server.
+type LocalOptions struct {
+	// NobodyToAsk, if set, is the message that approvals fail with.
+	NobodyToAsk string
+	// InPlace, if set, is the folder in which commands run, unconfined.
+	InPlace string
+	// Echo, if set, gets the output of commands.
+	Echo io.Writer
+}
+
 // OpenTemporary starts an engine on a database of its own, which Close removes. No schedule or poll fires there.
-// If nobodyToAsk is set, approvals fail with that message. If inPlace is, commands run unconfined in that folder.
-func OpenTemporary(ctx context.Context, settings RunSettings, progress io.Writer, nobodyToAsk, inPlace string) (*App, error) {
-	outside, err := settings.outside()
-	if err != nil {
-		return nil, err
-	}
-	folder, err := embedded.ClaimTemporary()
-	if err != nil {
-		return nil, err
-	}
-	a, s := &App{}, Settings{StoreSettings: StoreSettings{DataDir: folder.Path()}, AllowCommands: true, Runners: []string{workflow.Sandbox, workflow.Offline, workflow.Host}, RunSettings: settings}
-	outside.inPlace, outside.echo = inPlace, progress
-	a.onClose(folder.Release)
-	if s.DatabaseURL, err = a.startPostgres(ctx, folder, progress); err == nil {
-		err = a.open(ctx, s, outside, nobodyToAsk)
-	}
-	if err != nil {
+func OpenTemporary(ctx context.Context, settings RunSettings, options LocalOptions, progress io.Writer) (*App, error) {
+	a := &App{}
+	if err := a.openTemporary(ctx, settings, options, progress); err != nil {
 		a.Close()
 		return nil, err
 	}
 	return a, nil
+}
+
+func (a *App) openTemporary(ctx context.Context, settings RunSettings, options LocalOptions, progress io.Writer) error {
+	clients, err := settings.clients()
+	if err != nil {
+		return err
+	}
+	folder, err := embedded.ClaimTemporary()
+	if err != nil {
+		return err
+	}
+	a.onClose(folder.Release)
+	databaseURL, err := a.startPostgres(ctx, folder, progress)
+	if err != nil {
+		return err
+	}
+	return a.open(ctx, Settings{
+		StoreSettings: StoreSettings{DataDir: folder.Path(), DatabaseURL: databaseURL},
+		RunSettings:   settings,
+		AllowCommands: true,
+		Runners:       []string{workflow.Sandbox, workflow.Offline, workflow.Host},
+	}, clients, options)
 }
 
 func (a *App) startPostgres(ctx context.Context, folder *embedded.Folder, progress io.Writer) (url string, err error) {
@@ -91,4 +110,12 @@ func (a *App) startPostgres(ctx context.Context, folder *embedded.Folder, progre
 	}
 	a.onClose(server.Stop)
 	return server.URL(), nil
+}
+
+// Version names this build.
+func Version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" && info.Main.Version != "(devel)" {
+		return info.Main.Version
+	}
+	return "dev"
 }

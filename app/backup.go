@@ -1,7 +1,6 @@
 package app
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,31 +15,43 @@ import (
 // Backup writes a server's database to a new file, which appears only once it is whole and on disk.
 func Backup(ctx context.Context, s StoreSettings, path string, progress io.Writer) (backup.Manifest, error) {
 	if _, err := os.Lstat(path); err == nil {
-		return backup.Manifest{}, problem.New(problem.Invalid, "%s exists already. Name a new file, so that no backup is overwritten.", path)
+		return backup.Manifest{}, problem.New(problem.Invalid,
+			"%s exists already. Name a new file, so that no backup is overwritten.", path)
 	}
-	draft, err := os.CreateTemp(filepath.Dir(path), ".millrace-backup-")
+	partial, err := os.CreateTemp(filepath.Dir(path), ".millrace-backup-")
 	if err != nil {
-		return backup.Manifest{}, fmt.Errorf("can't write beside %s: %w. Name a file in a folder that you can write to", path, errors.Unwrap(err))
+		return backup.Manifest{}, fmt.Errorf(
+			"can't write beside %s: %w. Name a file in a folder that you can write to", path, errors.Unwrap(err))
 	}
-	defer os.Remove(draft.Name())
-	defer draft.Close()
+	defer os.Remove(partial.Name())
+	defer partial.Close()
+
 	a := &App{}
 	defer a.Close()
 	if err := a.attach(ctx, s, progress); err != nil {
 		return backup.Manifest{}, err
 	}
-	m, err := backup.Write(ctx, a.pool, draft)
-	if err = cmp.Or(err, draft.Sync()); err == nil {
-		err = os.Rename(draft.Name(), path)
-	}
+	manifest, err := backup.Write(ctx, a.pool, partial)
 	if err != nil {
-		return m, err
+		return backup.Manifest{}, err
+	}
+	return manifest, renameDurably(partial, path)
+}
+
+// renameDurably returns once both the file's content and its new name are on disk.
+func renameDurably(file *os.File, path string) error {
+	if err := file.Sync(); err != nil {
+		return err
+	}
+	if err := os.Rename(file.Name(), path); err != nil {
+		return err
 	}
 	folder, err := os.Open(filepath.Dir(path))
 	if err != nil {
-		return m, err
+		return err
 	}
-	return m, errors.Join(folder.Sync(), folder.Close())
+	defer folder.Close()
+	return folder.Sync()
 }
 
 // Restore fills an empty install, which it makes if need be.
@@ -54,12 +65,12 @@ func Restore(ctx context.Context, s StoreSettings, path string, progress io.Writ
 	defer a.Close()
 	if s.DatabaseURL == "" {
 		s.DatabaseURL, err = a.startEmbedded(ctx, s, progress)
+		if err != nil {
+			return backup.Manifest{}, err
+		}
 	}
-	if err == nil {
-		err = a.attach(ctx, s, progress)
+	if err := a.attach(ctx, s, progress); err != nil {
+		return backup.Manifest{}, err
 	}
-	if err == nil {
-		err = archive.Restore(ctx, a.pool)
-	}
-	return archive.Manifest, err
+	return archive.Manifest, archive.Restore(ctx, a.pool)
 }

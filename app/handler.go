@@ -3,7 +3,6 @@ package app
 import (
 	"context"
 	"errors"
-	"io"
 	"log/slog"
 	"net/http"
 	"strings"
@@ -39,16 +38,24 @@ func (s *Server) handler(settings Settings) http.Handler {
 	mux := http.NewServeMux()
 	for prefix, router := range routers {
 		mux.Handle(prefix, router)
-		_ = chi.Walk(router, func(method, pattern string, _ http.Handler, _ ...func(http.Handler) http.Handler) error { // It fails only if this does.
-			s.Routes = append(s.Routes, method+" "+pattern)
-			return nil
-		})
+		s.Routes = append(s.Routes, routesOf(router)...)
 	}
 	isCallback := func(token string) bool {
 		_, err := s.callbacks.Parse(token)
 		return err == nil
 	}
 	return s.whileDatabaseAnswers(withBodyLimits(redact.Callbacks(mux, isCallback)))
+}
+
+// routesOf lists each of a router's routes as a method and a pattern.
+func routesOf(router chi.Router) []string {
+	var routes []string
+	add := func(method, pattern string, _ http.Handler, _ ...func(http.Handler) http.Handler) error {
+		routes = append(routes, method+" "+pattern)
+		return nil
+	}
+	_ = chi.Walk(router, add) // It fails only if add does.
+	return routes
 }
 
 func (s *Server) apiServices(settings Settings) api.Services {
@@ -104,18 +111,12 @@ func (s *Server) sessions() *scs.SessionManager {
 	store := pgxstore.New(s.pool)
 	s.onClose(store.StopCleanup)
 	sessions := scs.New()
-	sessions.Store, sessions.Lifetime, sessions.HashTokenInStore = store, 14*24*time.Hour, true
-	sessions.Cookie.Name, sessions.Cookie.Secure = "millrace_session", strings.HasPrefix(s.URL, "https:")
+	sessions.Store = store
+	sessions.Lifetime = 14 * 24 * time.Hour
+	sessions.HashTokenInStore = true
+	sessions.Cookie.Name = "millrace_session"
+	sessions.Cookie.Secure = strings.HasPrefix(s.URL, "https:")
 	return sessions
-}
-
-// whileDatabaseAnswers has a request fail, and not hang, while the database is silent.
-func (s *Server) whileDatabaseAnswers(next http.Handler) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		ctx, stop := s.queue.WhileDatabaseAnswers(r.Context())
-		defer stop()
-		next.ServeHTTP(w, r.WithContext(ctx))
-	})
 }
 
 // explain is where an error becomes something to show, and the one place that logs it.
@@ -124,30 +125,13 @@ func explain(err error) *problem.Error {
 		return refusal
 	}
 	if db.IsDiskFull(err) {
-		return problem.New(problem.Unavailable, "The database's disk is full. Try again once room has been made; runs that were accepted are safe.")
+		return problem.New(problem.Unavailable,
+			"The database's disk is full. Try again once room has been made; runs that were accepted are safe.")
 	}
 	if errors.Is(err, context.Canceled) || db.IsTransient(err) {
-		return problem.New(problem.Unavailable, "The database is out of reach. Try again in a moment; runs that were accepted are safe.")
+		return problem.New(problem.Unavailable,
+			"The database is out of reach. Try again in a moment; runs that were accepted are safe.")
 	}
 	slog.Error("serve a request", "error", err)
 	return problem.New(problem.Internal, "Millrace could not finish this request. Try again; the server's log has the cause.")
-}
-
-// withBodyLimits bounds how long a body may take to arrive, and briefly reads on
-// in one that was refused: many clients hear no answer until they have sent it all.
-func withBodyLimits(next http.Handler) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		w.Header().Set("X-Content-Type-Options", "nosniff")
-		if r.ContentLength == 0 {
-			next.ServeHTTP(w, r)
-			return
-		}
-		inner, connection := *r, http.NewResponseController(w)
-		inner.Body = io.NopCloser(r.Body)                               // A handler that closed it would leave nothing to read on in.
-		_ = connection.SetReadDeadline(time.Now().Add(2 * time.Minute)) // Our connections all support it.
-		next.ServeHTTP(w, &inner)
-		if r.Header.Get("Expect") == "" && connection.SetReadDeadline(time.Now().Add(2*time.Second)) == nil {
-			_, _ = io.Copy(io.Discard, r.Body)
-		}
-	})
 }

@@ -50,14 +50,16 @@ func (s *Server) metrics() http.HandlerFunc {
 	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	serve := promhttp.HandlerFor(registry, promhttp.HandlerOpts{})
 	return func(w http.ResponseWriter, r *http.Request) {
-		switch caller, err := s.Accounts.ByToken(r.Context(), api.Bearer(r)); {
-		case err != nil:
+		caller, err := s.Accounts.ByToken(r.Context(), api.Bearer(r))
+		if err != nil {
 			refusal := explain(err)
 			http.Error(w, refusal.Error(), int(refusal.Code))
-		case caller.Tenant.ID != s.Accounts.Default.ID:
-			http.Error(w, "Metrics need a token of the tenant default/default.", http.StatusForbidden)
-		default:
-			serve.ServeHTTP(w, r)
+			return
 		}
+		if caller.Tenant.ID != s.Accounts.Default.ID {
+			http.Error(w, "Metrics need a token of the tenant default/default.", http.StatusForbidden)
+			return
+		}
+		serve.ServeHTTP(w, r)
 	}
 }

@@ -11,12 +11,15 @@ import (
 // proxies are those that the operator has put in front.
 type proxies []netip.Prefix
 
-func parseProxies(texts []string) (trusted proxies, _ error) {
+func parseProxies(texts []string) (proxies, error) {
+	var trusted proxies
 	for _, text := range texts {
+		if ip, err := netip.ParseAddr(strings.TrimSpace(text)); err == nil {
+			trusted = append(trusted, netip.PrefixFrom(ip, ip.BitLen()))
+			continue
+		}
 		prefix, err := netip.ParsePrefix(strings.TrimSpace(text))
-		if ip, ipErr := netip.ParseAddr(strings.TrimSpace(text)); ipErr == nil {
-			prefix = netip.PrefixFrom(ip, ip.BitLen())
-		} else if err != nil {
+		if err != nil {
 			return nil, fmt.Errorf("MILLRACE_TRUSTED_PROXIES has %q. Give addresses or ranges, such as 10.0.0.0/8", text)
 		}
 		trusted = append(trusted, prefix)
@@ -28,7 +31,8 @@ func parseProxies(texts []string) (trusted proxies, _ error) {
 func (trusted proxies) address(r *http.Request) string {
 	peer, _ := netip.ParseAddrPort(r.RemoteAddr) // We listen on TCP alone.
 	from := peer.Addr().Unmap().WithZone("")
-	for _, hop := range slices.Backward(strings.Split(strings.Join(r.Header.Values("X-Forwarded-For"), ","), ",")) {
+	hops := strings.Split(strings.Join(r.Header.Values("X-Forwarded-For"), ","), ",")
+	for _, hop := range slices.Backward(hops) {
 		earlier, err := netip.ParseAddr(strings.TrimSpace(hop))
 		if err != nil || !slices.ContainsFunc(trusted, func(p netip.Prefix) bool { return p.Contains(from) }) {
 			break

@@ -40,24 +40,46 @@ func Serve(ctx context.Context, settings Settings, progress io.Writer) (*Server,
 	return s, nil
 }
 
-func (s *Server) start(ctx context.Context, settings Settings, progress io.Writer) (err error) {
-	var errs [7]error
-	outside, err := settings.outside()
-	outside.sso, errs[0] = settings.sso()
-	_, errs[1] = PublicURL(settings.URL, settings.Addr)
-	settings.DataDir, errs[2] = settings.dataDir()
-	s.proxies, errs[3] = parseProxies(settings.TrustedProxies)
-	settings.AdminToken, errs[4] = settings.adminToken()
-	errs[5] = settings.checkDatabaseURL()
-	if settings.URL != "" { // Without one, PublicURL has checked the address.
-		_, _, errs[6] = splitAddr(settings.Addr)
+// checkSettings reports all the mistakes in the settings at once. It fills in defaults, and returns the clients.
+func (s *Server) checkSettings(settings *Settings) (clients, error) {
+	var mistakes []error
+	note := func(err error) {
+		if err != nil {
+			mistakes = append(mistakes, err)
+		}
 	}
-	if err := errors.Join(err, errors.Join(errs[:]...)); err != nil {
-		return invalidSetting(err)
+	clients, err := settings.clients()
+	note(err)
+	clients.sso, err = settings.sso()
+	note(err)
+	_, err = PublicURL(settings.URL, settings.Addr)
+	note(err)
+	settings.DataDir, err = settings.dataDir()
+	note(err)
+	s.proxies, err = parseProxies(settings.TrustedProxies)
+	note(err)
+	settings.AdminToken, err = settings.adminToken()
+	note(err)
+	note(settings.checkDatabaseURL())
+	if settings.URL != "" { // Without one, PublicURL has checked the address.
+		_, _, err = splitAddr(settings.Addr)
+		note(err)
+	}
+	if len(mistakes) > 0 {
+		return clients, invalidSetting(errors.Join(mistakes...))
+	}
+	return clients, nil
+}
+
+func (s *Server) start(ctx context.Context, settings Settings, progress io.Writer) error {
+	clients, err := s.checkSettings(&settings)
+	if err != nil {
+		return err
 	}
 	var folder *embedded.Folder
 	if settings.DatabaseURL == "" {
-		if folder, err = embedded.Claim(settings.DataDir); err != nil {
+		folder, err = embedded.Claim(settings.DataDir)
+		if err != nil {
 			return err
 		}
 		s.onClose(folder.Release)
@@ -66,18 +88,21 @@ func (s *Server) start(ctx context.Context, settings Settings, progress io.Write
 	if err != nil {
 		return err
 	}
-	if settings.URL = s.URL; folder != nil {
-		if settings.DatabaseURL, err = s.startPostgres(ctx, folder, progress); err != nil {
+	settings.URL = s.URL
+	if folder != nil {
+		settings.DatabaseURL, err = s.startPostgres(ctx, folder, progress)
+		if err != nil {
 			return err
 		}
 	}
-	if err := s.open(ctx, settings, outside, ""); err != nil {
+
+	if err := s.open(ctx, settings, clients, LocalOptions{}); err != nil {
 		return err
 	}
 	s.Catalog.OnChange = s.Triggers.Follow
 	token, err := s.Accounts.NewSetupToken(ctx)
 	if err != nil {
-		return err
+		return fmt.Errorf("make the setup link: %w", err)
 	}
 	if token != "" {
 		s.SetupURL = s.URL + "/setup?token=" + token
@@ -100,10 +125,12 @@ func (s *Server) listen(ctx context.Context, settings Settings) (net.Listener, e
 }
 
 func (s *Server) serve(listener net.Listener, handler http.Handler) {
-	// Requests that only wait, streams and long polls, end when the engine begins to drain.
+	// Requests that only wait, streams and long polls, end when the queue begins to drain.
 	server := &http.Server{
-		Handler: handler, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
-		ErrorLog: slog.NewLogLogger(slog.Default().Handler(), slog.LevelError),
+		Handler:           handler,
+		ReadHeaderTimeout: 10 * time.Second,
+		IdleTimeout:       2 * time.Minute,
+		ErrorLog:          slog.NewLogLogger(slog.Default().Handler(), slog.LevelError),
 	}
 	go func() { s.Failed <- server.Serve(listener) }()
 	s.onClose(func() {

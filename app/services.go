@@ -26,7 +26,7 @@ import (
 )
 
 // open makes the services and starts them. By now the settings have their database, data folder and address.
-func (a *App) open(ctx context.Context, s Settings, outside outside, nobodyToAsk string) (err error) {
+func (a *App) open(ctx context.Context, s Settings, clients clients, local LocalOptions) (err error) {
 	a.pool, err = a.openPool(ctx, s.DatabaseURL, nil)
 	if err != nil {
 		return err
@@ -44,7 +44,7 @@ func (a *App) open(ctx context.Context, s Settings, outside outside, nobodyToAsk
 	}
 	a.Hub = live.NewHub()
 	a.Catalog = catalog.New(a.pool, key, s.EnvNames())
-	a.Accounts, err = account.New(ctx, a.pool, account.Config{AdminToken: s.AdminToken, URL: s.URL, SSO: outside.sso, Hub: a.Hub})
+	a.Accounts, err = account.New(ctx, a.pool, account.Config{AdminToken: s.AdminToken, URL: s.URL, SSO: clients.sso, Hub: a.Hub})
 	if err != nil {
 		return err
 	}
@@ -53,7 +53,7 @@ func (a *App) open(ctx context.Context, s Settings, outside outside, nobodyToAsk
 	a.onClose(a.loops.Stop)
 	a.loops.Go("listen for changes", func(ctx context.Context) { a.Hub.Listen(ctx, a.pool.Config().ConnConfig) })
 
-	a.makeRunServices(s, outside, writePool, nobodyToAsk)
+	a.makeRunServices(s, clients, writePool, local)
 	if err := a.Engine.Start(ctx); err != nil {
 		return err
 	}
@@ -62,13 +62,18 @@ func (a *App) open(ctx context.Context, s Settings, outside outside, nobodyToAsk
 }
 
 // makeRunServices makes the engine, and the services below and above it. Those above add their alarms and hooks to it.
-func (a *App) makeRunServices(s Settings, outside outside, writePool *pgxpool.Pool, nobodyToAsk string) {
+func (a *App) makeRunServices(s Settings, clients clients, writePool *pgxpool.Pool, local LocalOptions) {
 	env := s.env()
-	host := a.newHost(s, outside)
+	host := a.newHost(s, clients, local)
 	mayStartPrograms := slices.Contains(s.Runners, workflow.Host)
 	a.callbacks = callback.Addresses{Key: a.Catalog.Key(), URL: s.URL}
-	a.agents = agent.Standalone{Lookup: a.Catalog.Lookup, Models: outside.models, Client: outside.client, MayStartPrograms: mayStartPrograms}
-	a.queue = queue.New(queue.Config{Pool: writePool, Hub: a.Hub, HostID: host.ID, DrainTimeout: drain})
+	a.agents = agent.Standalone{
+		Lookup:           a.Catalog.Lookup,
+		Models:           clients.models,
+		Client:           clients.http,
+		MayStartPrograms: mayStartPrograms,
+	}
+	a.queue = queue.New(queue.Config{Pool: writePool, Hub: a.Hub, HostID: host.ID, DrainTimeout: drainTimeout})
 	waiter := live.Waiter{Hub: a.Hub, Stopping: a.queue.Draining()}
 
 	a.History = history.New(history.Config{
@@ -77,7 +82,7 @@ func (a *App) makeRunServices(s Settings, outside outside, writePool *pgxpool.Po
 		Waiter:    waiter,
 		Callbacks: a.callbacks,
 		Host:      host,
-		Models:    outside.models,
+		Models:    clients.models,
 	})
 	a.Engine = engine.New(engine.Config{
 		Pool:             a.pool,
@@ -87,23 +92,29 @@ func (a *App) makeRunServices(s Settings, outside outside, writePool *pgxpool.Po
 		Queue:            a.queue,
 		Hub:              a.Hub,
 		TestMode:         testrun.Mode{Catalog: a.Catalog, History: a.History},
-		Client:           outside.client,
-		Models:           outside.models,
+		Client:           clients.http,
+		Models:           clients.models,
 		Host:             host,
 		Callbacks:        a.callbacks,
 		MayStartPrograms: mayStartPrograms,
 		URL:              s.URL,
 		Env:              env,
 		Retention:        time.Duration(s.Retention),
-		NobodyToAsk:      nobodyToAsk,
+		NobodyToAsk:      local.NobodyToAsk,
 	})
-	a.Tests = testrun.New(testrun.Config{Engine: a.Engine, History: a.History, Catalog: a.Catalog, Callbacks: a.callbacks, Env: env})
+	a.Tests = testrun.New(testrun.Config{
+		Engine:    a.Engine,
+		History:   a.History,
+		Catalog:   a.Catalog,
+		Callbacks: a.callbacks,
+		Env:       env,
+	})
 	a.Triggers = trigger.New(trigger.Config{
 		Pool:      a.pool,
 		Engine:    a.Engine,
 		Catalog:   a.Catalog,
 		Loops:     a.loops,
-		Client:    outside.client,
+		Client:    clients.http,
 		Callbacks: a.callbacks,
 		URL:       s.URL,
 		Env:       env,
@@ -120,15 +131,15 @@ func (a *App) makeRunServices(s Settings, outside outside, writePool *pgxpool.Po
 	})
 }
 
-func (a *App) newHost(s Settings, outside outside) *workspace.Host {
+func (a *App) newHost(s Settings, clients clients, local LocalOptions) *workspace.Host {
 	const defaultPostgresPort = 5432
 	host := &workspace.Host{
 		DataDir:       s.DataDir,
 		AllowCommands: s.AllowCommands,
 		Runners:       s.Runners,
-		Client:        outside.client,
-		InPlace:       outside.inPlace,
-		Echo:          outside.echo,
+		Client:        clients.http,
+		InPlace:       local.InPlace,
+		Echo:          local.Echo,
 		ClosedPorts:   []int{defaultPostgresPort, int(a.pool.Config().ConnConfig.Port)},
 	}
 	host.Prepare()

@@ -1,10 +1,8 @@
 package app
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"math"
 	"net"
 	"net/url"
@@ -12,8 +10,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"runtime"
-	"runtime/debug"
-	"strconv"
 	"strings"
 	"time"
 
@@ -46,10 +42,12 @@ const minAdminToken = 16
 // adminToken refuses one that other machines could guess: nothing slows down attempts at a token.
 func (s Settings) adminToken() (string, error) {
 	token := strings.TrimSpace(s.AdminToken)
-	if token == "" || len(token) >= minAdminToken || isLocal("http://"+s.Addr) && (s.URL == "" || isLocal(s.URL)) {
+	onlyThisMachine := isLocal("http://"+s.Addr) && (s.URL == "" || isLocal(s.URL))
+	if token == "" || len(token) >= minAdminToken || onlyThisMachine {
 		return token, nil
 	}
-	return "", fmt.Errorf("MILLRACE_ADMIN_TOKEN is short enough to guess, and other machines can reach this server. Give it at least %d random characters, as from: openssl rand -hex 24", minAdminToken)
+	return "", fmt.Errorf("MILLRACE_ADMIN_TOKEN is short enough to guess, and other machines can reach this server. "+
+		"Give it at least %d random characters, as from: openssl rand -hex 24", minAdminToken)
 }
 
 func isLocal(address string) bool {
@@ -62,19 +60,26 @@ type Retention time.Duration
 
 // UnmarshalText implements encoding.TextUnmarshaler.
 func (r *Retention) UnmarshalText(text []byte) error {
-	written, unit := strings.ToLower(strings.TrimSpace(string(text))), time.Duration(1)
+	written := strings.ToLower(strings.TrimSpace(string(text)))
+	if written == "" {
+		*r = 0
+		return nil
+	}
+	factor := time.Duration(1)
 	if days, ok := strings.CutSuffix(written, "d"); ok {
-		written, unit = days+"h", 24
+		written = days + "h"
+		factor = 24
 	}
-	d, err := time.ParseDuration(cmp.Or(written, "0"))
-	if written != "" && (err != nil || d <= 0 || d > math.MaxInt64/unit || !retentionForm.MatchString(written)) {
-		return fmt.Errorf("%q is no number of days, hours or seconds. Write it as 90d, 12h or 600s, or unset it to keep every run", text)
+	d, err := time.ParseDuration(written)
+	if err != nil || !retentionForm.MatchString(written) || d <= 0 || d > math.MaxInt64/factor {
+		return fmt.Errorf("%q is no number of days, hours or seconds. "+
+			"Write it as 90d, 12h or 600s, or unset it to keep every run", text)
 	}
-	*r = Retention(d * unit)
+	*r = Retention(d * factor)
 	return nil
 }
 
-// Minutes are left out: whoever writes 3m may well mean months.
+// retentionForm leaves minutes out: whoever writes 3m may well mean months.
 var retentionForm = regexp.MustCompile(`^[\d.]+[hs]$`)
 
 // StoreSettings says where a server's data is.
@@ -82,6 +87,37 @@ type StoreSettings struct {
 	DataDir       string `env:"MILLRACE_DATA_DIR" help:"Where the embedded database and the key are kept. By default, your data folder."`
 	DatabaseURL   string `env:"MILLRACE_DATABASE_URL" name:"database-url" help:"A PostgreSQL 15 or later to use instead of the embedded one."`
 	EncryptionKey string `env:"MILLRACE_ENCRYPTION_KEY" help:"The key for stored secrets. By default, one is made in the data folder."`
+}
+
+// checkDatabaseURL refuses one that is malformed.
+func (s StoreSettings) checkDatabaseURL() error {
+	if s.DatabaseURL == "" {
+		return nil
+	}
+	if _, err := db.ParseURL(s.DatabaseURL); err != nil {
+		return invalidSetting(err)
+	}
+	return nil
+}
+
+func (s StoreSettings) dataDir() (string, error) {
+	if s.DataDir != "" {
+		return s.DataDir, nil
+	}
+	if os.Geteuid() == 0 {
+		return "/var/lib/millrace", nil
+	}
+	if xdg := os.Getenv("XDG_DATA_HOME"); filepath.IsAbs(xdg) {
+		return filepath.Join(xdg, "millrace"), nil
+	}
+	home, err := os.UserHomeDir()
+	if err != nil {
+		return "", fmt.Errorf("can't find your data folder: %w. Set MILLRACE_DATA_DIR", err)
+	}
+	if runtime.GOOS == "darwin" {
+		return filepath.Join(home, "Library", "Application Support", "millrace"), nil
+	}
+	return filepath.Join(home, ".local", "share", "millrace"), nil
 }
 
 // OIDCSettings sets up single sign-on.
@@ -94,18 +130,28 @@ type OIDCSettings struct {
 	GroupsClaim  string   `env:"GROUPS_CLAIM" default:"groups" help:"The claim that lists a person's groups."`
 }
 
+// sso returns nil if single sign-on is not set up.
 func (s OIDCSettings) sso() (*account.SSO, error) {
 	if s.Issuer == "" && s.ClientID == "" {
 		return nil, nil
-	} else if s.Issuer == "" || s.ClientID == "" {
-		return nil, errors.New("single sign-on needs both MILLRACE_OIDC_ISSUER and MILLRACE_OIDC_CLIENT_ID. Set the other, or neither")
 	}
-	sso := &account.SSO{Issuer: s.Issuer, ClientID: s.ClientID, ClientSecret: s.ClientSecret, Scopes: s.Scopes, GroupsClaim: s.GroupsClaim}
+	if s.Issuer == "" || s.ClientID == "" {
+		return nil, errors.New("single sign-on needs both MILLRACE_OIDC_ISSUER and MILLRACE_OIDC_CLIENT_ID. " +
+			"Set the other, or neither")
+	}
+	sso := &account.SSO{
+		Issuer:       s.Issuer,
+		ClientID:     s.ClientID,
+		ClientSecret: s.ClientSecret,
+		Scopes:       s.Scopes,
+		GroupsClaim:  s.GroupsClaim,
+	}
 	for _, text := range s.Roles {
 		grant, err := account.ParseGrant(text)
-		if sso.Grants = append(sso.Grants, grant); err != nil {
+		if err != nil {
 			return nil, err
 		}
+		sso.Grants = append(sso.Grants, grant)
 	}
 	return sso, nil
 }
@@ -117,30 +163,28 @@ type RunSettings struct {
 	FileSettings
 }
 
-// outside is how runs and sign-ins reach the world.
-type outside struct {
-	client *outbound.Client
+// clients is how runs and sign-ins reach other services.
+type clients struct {
+	http   *outbound.Client
 	models llm.Environment
-	// inPlace and echo are for a run without a server.
-	inPlace string
-	echo    io.Writer
-	sso     *account.SSO
+	sso    *account.SSO
 }
 
-func (s RunSettings) outside() (o outside, err error) {
+func (s RunSettings) clients() (clients, error) {
 	rules, err := outbound.ParseRules(s.AllowHosts)
-	if err == nil {
-		o.client = outbound.New(rules, httpproxy.FromEnvironment().ProxyFunc())
-		o.models, err = llm.NewEnvironment(s.Model, os.Getenv, o.client)
+	if err != nil {
+		return clients{}, invalidSetting(err)
 	}
-	return o, invalidSetting(err)
+	client := outbound.New(rules, httpproxy.FromEnvironment().ProxyFunc())
+	models, err := llm.NewEnvironment(s.Model, os.Getenv, client)
+	if err != nil {
+		return clients{}, invalidSetting(err)
+	}
+	return clients{http: client, models: models}, nil
 }
 
 // invalidSetting marks an error as the operator's to correct, which gives the command its exit code.
 func invalidSetting(err error) error {
-	if err == nil {
-		return nil
-	}
 	return problem.New(problem.Invalid, "%v", err)
 }
 
@@ -166,74 +210,4 @@ func (s FileSettings) env() *value.Object {
 		}
 	}
 	return env
-}
-
-func (s StoreSettings) dataDir() (string, error) {
-	if s.DataDir != "" {
-		return s.DataDir, nil
-	}
-	if os.Geteuid() == 0 {
-		return "/var/lib/millrace", nil
-	}
-	if xdg := os.Getenv("XDG_DATA_HOME"); filepath.IsAbs(xdg) {
-		return filepath.Join(xdg, "millrace"), nil
-	}
-	home, err := os.UserHomeDir()
-	if err != nil {
-		return "", fmt.Errorf("can't find your data folder: %w. Set MILLRACE_DATA_DIR", err)
-	}
-	if runtime.GOOS == "darwin" {
-		return filepath.Join(home, "Library", "Application Support", "millrace"), nil
-	}
-	return filepath.Join(home, ".local", "share", "millrace"), nil
-}
-
-// PublicURL is the given address, checked, or else the one that reaches a server listening at addr.
-func PublicURL(given, addr string) (string, error) {
-	if given == "" {
-		host, port, err := splitAddr(addr)
-		if err != nil {
-			return "", err
-		}
-		if host == "" || net.ParseIP(host).IsUnspecified() {
-			host = "localhost"
-		}
-		return "http://" + net.JoinHostPort(host, port), nil
-	}
-	given = strings.TrimRight(given, "/")
-	if u, err := url.Parse(given); err != nil || u.Scheme != "http" && u.Scheme != "https" || given != u.Scheme+"://"+u.Host {
-		return "", problem.New(problem.Invalid,
-			"MILLRACE_URL is %q. Give a scheme and a host with no path, such as https://flows.example.com", given)
-	}
-	return given, nil
-}
-
-func splitAddr(addr string) (host, port string, err error) {
-	host, port, err = net.SplitHostPort(addr)
-	if err == nil {
-		_, err = strconv.ParseUint(port, 10, 16)
-	}
-	if err != nil {
-		return "", "", problem.New(problem.Invalid, "MILLRACE_ADDR is %q. Give a host and a port, such as 127.0.0.1:8080", addr)
-	}
-	return host, port, nil
-}
-
-// Version names this build.
-func Version() string {
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" && info.Main.Version != "(devel)" {
-		return info.Main.Version
-	}
-	return "dev"
-}
-
-// checkDatabaseURL refuses one that is malformed.
-func (s StoreSettings) checkDatabaseURL() error {
-	if s.DatabaseURL == "" {
-		return nil
-	}
-	if _, err := db.ParseURL(s.DatabaseURL); err != nil {
-		return problem.New(problem.Invalid, "%v", err)
-	}
-	return nil
 }

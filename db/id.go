@@ -31,7 +31,8 @@ const idSkew = 5 * time.Minute
 
 // IDsAround bounds the ids of the rows that were made between two times, and come before a cursor.
 func IDsAround(since, until time.Time, cursor uuid.UUID) (after, before uuid.UUID) {
-	if before = idAt(until.Add(idSkew)); bytes.Compare(cursor[:], before[:]) < 0 {
+	before = idAt(until.Add(idSkew))
+	if bytes.Compare(cursor[:], before[:]) < 0 {
 		before = cursor
 	}
 	return idAt(since.Add(-idSkew)), before
@@ -39,6 +40,8 @@ func IDsAround(since, until time.Time, cursor uuid.UUID) (after, before uuid.UUI
 
 // idAt sorts just before every id that NewID makes at a time or later.
 func idAt(t time.Time) (id uuid.UUID) {
-	binary.BigEndian.PutUint64(id[:], uint64(min(max(t.UnixMilli(), 0), 1<<48-1))<<16)
+	// An id starts with 48 bits of milliseconds.
+	millis := min(max(t.UnixMilli(), 0), 1<<48-1)
+	binary.BigEndian.PutUint64(id[:], uint64(millis)<<16)
 	return id
 }

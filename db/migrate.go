@@ -66,7 +66,8 @@ func CheckSchema(version int64) error {
 	files, _ := fs.Glob(migrations.FS, "*.sql") // It fails only on a bad pattern.
 	known := int64(len(files))
 	if version > known {
-		return fmt.Errorf("a newer Millrace has used it (schema %d; this one knows %d). Run that version or a later one", version, known)
+		return fmt.Errorf("a newer Millrace has used it (schema %d; this one knows %d). Run that version or a later one",
+			version, known)
 	}
 	return nil
 }

@@ -37,7 +37,8 @@ func TestAnUpgradeLeavesWhatRunsAndHasProdSaySo(t *testing.T) {
 		tenant AS (INSERT INTO tenants (organization_id, name) SELECT id, $1 FROM organization RETURNING id, organization_id),
 		workflow AS (
 			INSERT INTO resources (id, organization_id, tenant_id, kind, name, title, description, tags, latest, live, enabled)
-			SELECT gen_random_uuid(), organization_id, id, 'AgenticWorkflow', $1, '', '', '{}', 3, $2, true FROM tenant RETURNING id, tenant_id
+			SELECT gen_random_uuid(), organization_id, id, 'AgenticWorkflow', $1, '', '', '{}', 3, $2, true
+			FROM tenant RETURNING id, tenant_id
 		)
 		INSERT INTO environments (tenant_id, workflow_id, name, version, promoted_at, gate_id)
 		SELECT tenant_id, id, $3, $4::integer, CASE WHEN $4::integer > 0 THEN now() END, CASE WHEN $5 THEN id END FROM workflow`
@@ -49,7 +50,9 @@ func TestAnUpgradeLeavesWhatRunsAndHasProdSaySo(t *testing.T) {
 	if err := db.Migrate(ctx, pool); err != nil {
 		t.Fatal(err)
 	}
-	const read = "SELECT r.live, e.version, e.promoted_at IS NOT NULL FROM resources r JOIN environments e ON e.workflow_id = r.id WHERE r.name = $1"
+	const read = `
+		SELECT r.live, e.version, e.promoted_at IS NOT NULL
+		FROM resources r JOIN environments e ON e.workflow_id = r.id WHERE r.name = $1`
 	for i, s := range states {
 		var live, version int
 		var hasTime bool

@@ -36,7 +36,12 @@ type Settings map[string]string
 // PlanOnce is for a pool that sends the same few statements all day. Left alone, PostgreSQL
 // plans each anew for the length of its lists. A plan that is kept must join by index. Nor may it use
 // a bitmap, which never marks an index's dead entries, and so passes over every finished job at each fetch.
-var PlanOnce = Settings{"plan_cache_mode": "force_generic_plan", "enable_hashjoin": "off", "enable_mergejoin": "off", "enable_bitmapscan": "off"}
+var PlanOnce = Settings{
+	"plan_cache_mode":   "force_generic_plan",
+	"enable_hashjoin":   "off",
+	"enable_mergejoin":  "off",
+	"enable_bitmapscan": "off",
+}
 
 // ParseURL reads the address of a database. Its error never quotes the address.
 func ParseURL(url string) (*pgxpool.Config, error) {
@@ -83,10 +88,12 @@ func Open(ctx context.Context, url string, more Settings) (*pgxpool.Pool, error)
 func checkServer(ctx context.Context, pool *pgxpool.Pool) error {
 	var version int
 	var encoding string
-	err := pool.QueryRow(ctx, "SELECT current_setting('server_version_num')::int / 10000, current_setting('server_encoding')").Scan(&version, &encoding)
+	const query = "SELECT current_setting('server_version_num')::int / 10000, current_setting('server_encoding')"
+	err := pool.QueryRow(ctx, query).Scan(&version, &encoding)
 	switch {
 	case err != nil:
-		return fmt.Errorf("can't reach the database: %w\nCheck that PostgreSQL is running and that MILLRACE_DATABASE_URL is right, or unset it to use the embedded one", err)
+		return fmt.Errorf("can't reach the database: %w\n"+
+			"Check that PostgreSQL is running and that MILLRACE_DATABASE_URL is right, or unset it to use the embedded one", err)
 	case version < oldestVersion:
 		return fmt.Errorf("the database is PostgreSQL %d. Point MILLRACE_DATABASE_URL at version %d or later", version, oldestVersion)
 	case encoding != "UTF8":

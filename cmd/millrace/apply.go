@@ -35,7 +35,7 @@ func (c *applyCommand) Run(ctx context.Context) error {
 		return err
 	}
 	for _, warning := range applied.Warnings {
-		fmt.Fprintln(os.Stderr, harmless(warning.Problem().String()))
+		fmt.Fprintln(os.Stderr, printable(warning.Problem().String()))
 	}
 	for _, r := range applied.Items {
 		waiting := ""

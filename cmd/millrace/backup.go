@@ -24,7 +24,9 @@ func (c *backupCommand) Run(ctx context.Context) error {
 	if !found {
 		source = "the server's MILLRACE_ENCRYPTION_KEY, or in encryption.key in its data folder"
 	}
-	fmt.Printf("Wrote %s (%s).\n\nThe encryption key is not in the backup, and a restored server won't start without it.\nIt is in %s. Keep a copy, apart from the backup.\n", c.File, contents(m), source)
+	fmt.Printf("Wrote %s (%s).\n\n", c.File, contents(m))
+	fmt.Println("The encryption key is not in the backup, and a restored server won't start without it.")
+	fmt.Printf("It is in %s. Keep a copy, apart from the backup.\n", source)
 	return nil
 }
 
@@ -42,7 +44,9 @@ func (c *restoreCommand) Run(ctx context.Context) error {
 	if source, found := c.FindKey(m.KeyFingerprint); found {
 		fmt.Printf("The encryption key in %s is the right one.\n", source)
 	} else {
-		fmt.Printf("A backup holds no encryption key, and this one's is not in %s.\nBefore you serve, put the old server's encryption.key in the data folder, or set MILLRACE_ENCRYPTION_KEY to its key.\n", source)
+		fmt.Printf("A backup holds no encryption key, and this one's is not in %s.\n", source)
+		fmt.Println("Before you serve, put the old server's encryption.key in the data folder, " +
+			"or set MILLRACE_ENCRYPTION_KEY to its key.")
 	}
 	fmt.Println("Runs go on from that moment when a server starts, so stop the old one first.")
 	return nil

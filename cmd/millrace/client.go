@@ -16,8 +16,8 @@ import (
 
 var errToken = errors.New("the API token is missing, wrong or expired. Create one under Settings, and set it as MILLRACE_TOKEN")
 
-// client is the flags and the means of a command that talks to a server. Beside
-// one, it falls back on that server's own settings.
+// client calls a server's API, and holds the flags for that. On the server's
+// own machine it needs none, since it also reads the server's settings.
 type client struct {
 	URL   string `env:"MILLRACE_URL" name:"url" help:"The server's address."`
 	Addr  string `env:"MILLRACE_ADDR" default:"127.0.0.1:8080" hidden:""`
@@ -28,6 +28,7 @@ func (c *client) get(ctx context.Context, path string, reply any) error {
 	return c.call(ctx, http.MethodGet, path, "", nil, reply)
 }
 
+// call decodes the answer into reply or, if that is an io.Writer, copies it there.
 func (c *client) call(ctx context.Context, method, path, contentType string, body io.Reader, reply any) error {
 	base, err := app.PublicURL(c.URL, c.Addr)
 	if err != nil {
@@ -50,22 +51,23 @@ func (c *client) call(ctx context.Context, method, path, contentType string, bod
 			outbound.ExplainCertificate(err))
 	}
 	defer response.Body.Close()
-	var failure api.Failure
+	notMillrace := fmt.Errorf("%s answered %s, and not as Millrace does. Check MILLRACE_URL", base, response.Status)
 	if response.StatusCode >= http.StatusBadRequest {
-		reply = &failure
+		var failure api.Failure
+		if err := json.NewDecoder(response.Body).Decode(&failure); err != nil || failure.Detail == "" {
+			return notMillrace
+		}
+		if failure.Status == http.StatusUnauthorized {
+			return errToken
+		}
+		return failure.Refusal()
 	}
 	if file, isFile := reply.(io.Writer); isFile {
 		_, err := io.Copy(file, response.Body)
 		return err
 	}
-	if err := json.NewDecoder(response.Body).Decode(reply); err != nil || reply == &failure && failure.Detail == "" {
-		return fmt.Errorf("%s answered %s, and not as Millrace does. Check MILLRACE_URL", base, response.Status)
-	}
-	if failure.Status == http.StatusUnauthorized {
-		return errToken
-	}
-	if reply == &failure {
-		return failure.Refusal()
+	if err := json.NewDecoder(response.Body).Decode(reply); err != nil {
+		return notMillrace
 	}
 	return nil
 }

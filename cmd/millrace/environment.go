@@ -7,24 +7,32 @@ import (
 	"github.com/alecthomas/kong"
 )
 
-// tidyEnvironment reads variables as people write them: empty for unset, and choices with
-// capitals or spaces. It returns what names the variable beside each flag that one has set.
+// tidyEnvironment rewrites the variables behind the flags as the parser wants them. It returns
+// a replacer for the parser's errors, which adds the variable's name to each flag that one has set.
 func tidyEnvironment(root *kong.Node) *strings.Replacer {
-	var names []string
+	var replacements []string
 	for _, command := range root.Children {
 		for _, flag := range command.Flags {
 			for _, name := range flag.Envs {
-				switch text := os.Getenv(name); {
-				case text == "" && (!flag.IsSlice() || flag.Enum != ""):
-					os.Unsetenv(name)
-				case flag.Enum != "":
-					os.Setenv(name, strings.ToLower(strings.ReplaceAll(text, " ", "")))
-				}
+				tidyVariable(name, flag)
 				if os.Getenv(name) != "" {
-					names = append(names, "--"+flag.Name+" must", "--"+flag.Name+" ("+name+") must")
+					replacements = append(replacements, "--"+flag.Name+" must", "--"+flag.Name+" ("+name+") must")
 				}
 			}
 		}
 	}
-	return strings.NewReplacer(names...)
+	return strings.NewReplacer(replacements...)
+}
+
+// tidyVariable takes an empty variable for an unset one, except where it can mean an
+// empty list. It also accepts a choice that is written with capitals or spaces.
+func tidyVariable(name string, flag *kong.Flag) {
+	text := os.Getenv(name)
+	isChoice := flag.Enum != ""
+	switch {
+	case text == "" && (isChoice || !flag.IsSlice()):
+		os.Unsetenv(name)
+	case isChoice:
+		os.Setenv(name, strings.ToLower(strings.ReplaceAll(text, " ", "")))
+	}
 }

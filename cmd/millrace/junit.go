@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"encoding/xml"
 	"fmt"
 	"os"
@@ -40,16 +39,20 @@ func writeJUnit(path string, reports []evaluation.Report) error {
 		suite := junitSuite{Name: r.Evaluation, Tests: r.Cases, Failures: r.Failed}
 		for _, line := range r.Lines {
 			c := junitCase{Name: line.Name, Class: r.Workflow, Seconds: fmt.Sprintf("%.3f", line.Took.Seconds())}
-			if text := strings.Join(line.Remarks, "\n"); line.Verdict != catalog.Passed {
+			if line.Verdict != catalog.Passed {
+				text := strings.Join(line.Remarks, "\n")
 				message, _, _ := strings.Cut(text, "\n")
-				c.Failure = &junitFailure{message, text}
+				c.Failure = &junitFailure{Message: message, Text: text}
 			}
 			suite.Cases = append(suite.Cases, c)
 		}
 		file.Suites = append(file.Suites, suite)
 	}
 	text, err := xml.MarshalIndent(file, "", "  ")
-	if err = cmp.Or(err, os.MkdirAll(filepath.Dir(path), 0o755)); err != nil {
+	if err != nil {
+		return fmt.Errorf("encode the results: %w", err)
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err
 	}
 	return os.WriteFile(path, fmt.Appendf(nil, "%s%s\n", xml.Header, text), 0o644)

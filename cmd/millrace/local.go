@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -18,7 +17,7 @@ import (
 	"millrace/app/core/workflow"
 )
 
-// These serve the commands that run files with no server.
+// This file serves the commands that run files with no server.
 
 const secretPrefix = "MILLRACE_SECRET_"
 
@@ -29,9 +28,9 @@ func readResources(paths []string, settings app.FileSettings, mocked bool) ([]*r
 	if err != nil {
 		return nil, err
 	}
-	known := field.Known{Catalog: field.Catalog{workflow.SecretKind: slices.Collect(maps.Keys(secrets()))}, Env: settings.EnvNames()}
-	if mocked { // What a mocked step names need not be there.
-		known.Catalog = nil
+	known := field.Known{Env: settings.EnvNames()}
+	if !mocked { // What a mocked step names need not be there.
+		known.Catalog = field.Catalog{workflow.SecretKind: slices.Collect(maps.Keys(secrets()))}
 	}
 	resources, problems := format.Read(files, known)
 	resources = slices.DeleteFunc(resources, func(r *resource.Resource) bool {
@@ -39,15 +38,18 @@ func readResources(paths []string, settings app.FileSettings, mocked bool) ([]*r
 			return false
 		}
 		variable := secretPrefix + strings.ToUpper(strings.ReplaceAll(r.Name, "-", "_"))
-		if r.Secret = strings.TrimSpace(os.Getenv(variable)); r.Secret == "" {
-			missing := r.Origin
-			missing.Message, missing.Warning = fmt.Sprintf("the credential %q has no secret; set %s, or auth.secret", r.Name, variable), mocked
-			if mocked {
-				missing.Message += ", unless the steps that use it are mocked"
-			}
-			problems.Add(missing)
+		r.Secret = strings.TrimSpace(os.Getenv(variable))
+		if r.Secret != "" {
+			return false
 		}
-		return r.Secret == ""
+		missing := r.Origin
+		missing.Message = fmt.Sprintf("the credential %q has no secret; set %s, or auth.secret", r.Name, variable)
+		if mocked {
+			missing.Message += ", unless the steps that use it are mocked"
+			missing.Warning = true
+		}
+		problems.Add(missing)
+		return true
 	})
 	printProblems(os.Stderr, problems.All())
 	if problems.Failed() {
@@ -57,25 +59,31 @@ func readResources(paths []string, settings app.FileSettings, mocked bool) ([]*r
 }
 
 // openLocal starts an engine that has the resources, and the environment's secrets.
-func openLocal(ctx context.Context, settings app.RunSettings, resources []*resource.Resource, nobodyToAsk string) (local *app.App, caller access.Caller, err error) {
-	inPlace := ""
-	if !slices.ContainsFunc(resources, func(r *resource.Resource) bool { return r.Workflow != nil && r.Workflow.WantsOwnFolder() }) {
-		inPlace, err = os.Getwd()
+func openLocal(
+	ctx context.Context, settings app.RunSettings, resources []*resource.Resource, nobodyToAsk string,
+) (*app.App, access.Caller, error) {
+	options := app.LocalOptions{NobodyToAsk: nobodyToAsk, Echo: os.Stderr}
+	wantsOwnFolder := func(r *resource.Resource) bool { return r.Workflow != nil && r.Workflow.WantsOwnFolder() }
+	if !slices.ContainsFunc(resources, wantsOwnFolder) {
+		dir, err := os.Getwd()
+		if err != nil {
+			return nil, access.Caller{}, err
+		}
+		options.InPlace = dir
 	}
-	if err == nil {
-		local, err = app.OpenTemporary(ctx, settings, os.Stderr, nobodyToAsk, inPlace)
-	}
+	local, err := app.OpenTemporary(ctx, settings, options, os.Stderr)
 	if err != nil {
-		return nil, caller, err
+		return nil, access.Caller{}, err
 	}
-	caller = access.Caller{Tenant: local.Accounts.Default, Name: userName(), Role: access.Admin}
-	if err = stock(ctx, local, caller, resources); err != nil {
+	caller := access.Caller{Tenant: local.Accounts.Default, Name: userName(), Role: access.Admin}
+	if err := fillCatalog(ctx, local, caller, resources); err != nil {
 		local.Close()
+		return nil, access.Caller{}, err
 	}
-	return local, caller, err
+	return local, caller, nil
 }
 
-func stock(ctx context.Context, local *app.App, caller access.Caller, resources []*resource.Resource) error {
+func fillCatalog(ctx context.Context, local *app.App, caller access.Caller, resources []*resource.Resource) error {
 	for name, plain := range secrets() {
 		if err := local.Catalog.SetSecret(ctx, caller, name, plain); err != nil {
 			return fmt.Errorf("%s%s: %w", secretPrefix, name, err)
@@ -98,9 +106,8 @@ func secrets() map[string]string {
 }
 
 func userName() string {
-	name := ""
-	if u, err := user.Current(); err == nil {
-		name = u.Username
+	if u, err := user.Current(); err == nil && u.Username != "" {
+		return u.Username
 	}
-	return cmp.Or(name, "terminal")
+	return "terminal"
 }

@@ -48,21 +48,25 @@ func main() {
 	context.AfterFunc(ctx, stop) // A second signal ends the program at once.
 
 	slog.SetLogLoggerLevel(slog.LevelError) // Only a server keeps a log. The other commands say what happened themselves.
+	os.Exit(report(ctx, runCommandLine(ctx, os.Args[1:])))
+}
 
-	parser := kong.Must(&commands{}, kong.Name("millrace"), kong.Description("Durable agentic workflows."),
-		kong.BindTo(ctx, (*context.Context)(nil)), kong.ConfigureHelp(kong.HelpOptions{Compact: true}))
-	args := os.Args[1:]
+func runCommandLine(ctx context.Context, args []string) error {
+	parser := kong.Must(&commands{},
+		kong.Name("millrace"),
+		kong.Description("Durable agentic workflows."),
+		kong.BindTo(ctx, (*context.Context)(nil)),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
+	)
 	if len(args) == 0 {
 		args = []string{"--help"}
 	}
-	variables := tidyEnvironment(parser.Model.Node)
+	nameVariables := tidyEnvironment(parser.Model.Node)
 	command, err := parser.Parse(args)
 	if err != nil {
-		err = problem.New(problem.Invalid, "%v. See millrace --help.", variables.Replace(err.Error()))
-	} else {
-		err = command.Run()
+		return problem.New(problem.Invalid, "%v. See millrace --help.", nameVariables.Replace(err.Error()))
 	}
-	os.Exit(report(ctx, err))
+	return command.Run()
 }
 
 // stopSignals includes the terminal's closing, unless nohup has asked for that to be ignored.
@@ -73,6 +77,7 @@ func stopSignals() []os.Signal {
 	return []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP}
 }
 
+// report prints the error, if any, and returns the exit code.
 func report(ctx context.Context, err error) int {
 	if err == nil {
 		return 0
@@ -80,10 +85,10 @@ func report(ctx context.Context, err error) int {
 	if code, ok := errors.AsType[exitCode](err); ok {
 		return int(code)
 	}
-	if ctx.Err() != nil { // What was cut off has its own words for that, which would blame something else.
+	if ctx.Err() != nil { // The error of whatever was cut off would name the wrong cause.
 		err = errors.New("interrupted")
 	}
-	fmt.Fprintln(os.Stderr, "millrace:", harmless(err.Error()))
+	fmt.Fprintln(os.Stderr, "millrace:", printable(err.Error()))
 	if problem.Is(err, problem.Invalid) || problem.Is(err, problem.TooLarge) {
 		return exitInvalid
 	}

@@ -15,8 +15,8 @@ import (
 	"millrace/app/core/value"
 )
 
-// harmless keeps a run's data from moving the cursor or rewriting what the terminal shows.
-func harmless(text string) string {
+// printable keeps a run's data from moving the cursor or rewriting what the terminal shows.
+func printable(text string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) && r != '\n' && r != '\t' {
 			return unicode.ReplacementChar
@@ -44,19 +44,20 @@ func printRunResult(r api.Run) {
 }
 
 // printEnd prints an ended run's result, or the whole run, and fails unless it completed.
-func printEnd(r api.Run, whole bool) (err error) {
-	switch {
-	case whole:
-		err = printJSON(r)
-	case r.Status == run.Completed:
+func printEnd(r api.Run, asJSON bool) error {
+	if asJSON {
+		if err := printJSON(r); err != nil {
+			return err
+		}
+	} else if r.Status == run.Completed {
 		printRunResult(r)
 	}
-	switch {
-	case err != nil || r.Status == run.Completed:
-		return err
-	case r.Error != nil:
-		fmt.Fprintln(os.Stderr, "The run failed.", harmless(*r.Error))
-	default:
+	if r.Status == run.Completed {
+		return nil
+	}
+	if r.Error != nil {
+		fmt.Fprintln(os.Stderr, "The run failed.", printable(*r.Error))
+	} else {
 		fmt.Fprintln(os.Stderr, "The run was cancelled.")
 	}
 	return exitCode(exitFailed)
@@ -70,7 +71,7 @@ func printResult(result value.JSON) {
 		text = result.Indented()
 	}
 	if isTerminal(os.Stdout) {
-		text = harmless(text)
+		text = printable(text)
 	}
 	fmt.Println(strings.TrimSuffix(text, "\n"))
 }

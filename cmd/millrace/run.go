@@ -6,6 +6,8 @@ import (
 	"os"
 	"slices"
 
+	"millrace/app/core/access"
+
 	"github.com/google/uuid"
 
 	"millrace/app"
@@ -54,18 +56,27 @@ func (c *runCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	// The database goes when this returns, so the error workflow has to be seen through first.
-	if handler, err := local.Engine.StartErrorWorkflow(ctx, id); err != nil && ctx.Err() == nil {
-		fmt.Fprintln(os.Stderr, "The error workflow can't be started:", harmless(err.Error()))
-	} else if handler != uuid.Nil {
-		fmt.Fprintln(os.Stderr, "Starting the error workflow.")
-		if _, err := follow(ctx, local, caller, handler); err != nil {
-			return err
-		}
+	if err := runErrorWorkflow(ctx, local, caller, id); err != nil {
+		return err
 	}
 	return printEnd(api.NewRun(ended), c.JSON)
 }
 
+// runErrorWorkflow waits for the error workflow of a run that has one due, since the database goes when the command ends.
+func runErrorWorkflow(ctx context.Context, local *app.App, caller access.Caller, failed uuid.UUID) error {
+	id, err := local.Engine.StartErrorWorkflow(ctx, failed)
+	if err != nil && ctx.Err() == nil {
+		fmt.Fprintln(os.Stderr, "The error workflow can't be started:", printable(err.Error()))
+	}
+	if id == uuid.Nil {
+		return nil
+	}
+	fmt.Fprintln(os.Stderr, "Starting the error workflow.")
+	_, err = follow(ctx, local, caller, id)
+	return err
+}
+
+// check returns the name and the inputs of the workflow to run. It refuses bad ones before a database is started.
 func (c *runCommand) check(resources []*resource.Resource) (name string, inputs *value.Object, err error) {
 	first := slices.IndexFunc(resources, func(r *resource.Resource) bool { return r.Workflow != nil })
 	if first < 0 {
@@ -76,7 +87,8 @@ func (c *runCommand) check(resources []*resource.Resource) (name string, inputs 
 	}
 	def := resources[first].Workflow
 	for _, name := range inputs.Without(def.InputNames()...).Keys() {
-		fmt.Fprintf(os.Stderr, "warning: the workflow has no input %q, so it is dropped%s\n", name, problem.Suggest(name, def.InputNames()))
+		hint := problem.Suggest(name, def.InputNames())
+		fmt.Fprintf(os.Stderr, "warning: the workflow has no input %q, so it is dropped%s\n", name, hint)
 	}
 	inputs, err = def.Bind(inputs)
 	return resources[first].Name, inputs, err

@@ -28,12 +28,13 @@ func (c *runsCommand) Run(ctx context.Context) error {
 	}
 	var list api.List[api.RunSummary]
 	query := url.Values{"workflow": {c.Workflow}, "status": {c.Status}, "limit": {strconv.Itoa(c.Limit)}}
-	switch err := c.get(ctx, "/runs?"+query.Encode(), &list); {
-	case err != nil:
+	if err := c.get(ctx, "/runs?"+query.Encode(), &list); err != nil {
 		return err
-	case c.JSON:
+	}
+	if c.JSON {
 		return printJSON(list)
-	case len(list.Items) == 0:
+	}
+	if len(list.Items) == 0 {
 		fmt.Fprintln(os.Stderr, "No runs. Start one with `millrace start WORKFLOW`.")
 		return nil
 	}
@@ -55,20 +56,24 @@ func (c *runsCommand) show(ctx context.Context) error {
 	for _, v := range r.Steps {
 		fmt.Fprintf(table, "%s\t%s\t%d\t%s\n", v.ID, v.Status, v.Attempts, took(v.StartedAt, v.FinishedAt))
 	}
-	err := table.Flush()
+	if err := table.Flush(); err != nil {
+		return err
+	}
 	if r.Error != nil {
-		fmt.Println("\n" + harmless(*r.Error))
+		fmt.Println("\n" + printable(*r.Error))
 	} else if r.Status == run.Completed {
 		fmt.Println()
 		printRunResult(r)
 	}
-	return err
+	return nil
 }
 
 func printRuns(runs ...api.RunSummary) error {
 	table := newTable("RUN\tWORKFLOW\tSTATUS\tTRIGGER\tSTARTED\tTOOK")
 	for _, r := range runs {
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\n", r.ID, r.Workflow, r.Status, r.Trigger, r.StartedAt.Local().Format(time.DateTime), took(r.StartedAt, r.FinishedAt))
+		started := r.StartedAt.Local().Format(time.DateTime)
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\n",
+			r.ID, r.Workflow, r.Status, r.Trigger, started, took(r.StartedAt, r.FinishedAt))
 	}
 	return table.Flush()
 }

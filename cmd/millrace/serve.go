@@ -16,11 +16,18 @@ type serveCommand struct {
 	LogLevel  string `env:"MILLRACE_LOG_LEVEL" enum:"debug,info,warn,error" default:"info" help:"The least that is logged: debug, info, warn or error."`
 }
 
-func (c *serveCommand) Run(ctx context.Context) error {
+func (c *serveCommand) logHandler() slog.Handler {
 	var level slog.Level
 	_ = level.UnmarshalText([]byte(c.LogLevel)) // The flag takes only its names.
 	options := &slog.HandlerOptions{Level: level}
-	slog.SetDefault(slog.New(map[string]slog.Handler{"text": slog.NewTextHandler(os.Stderr, options), "json": slog.NewJSONHandler(os.Stderr, options)}[c.LogFormat]))
+	if c.LogFormat == "json" {
+		return slog.NewJSONHandler(os.Stderr, options)
+	}
+	return slog.NewTextHandler(os.Stderr, options)
+}
+
+func (c *serveCommand) Run(ctx context.Context) error {
+	slog.SetDefault(slog.New(c.logHandler()))
 	server, err := app.Serve(ctx, c.Settings, os.Stderr)
 	if err != nil {
 		return err

@@ -26,7 +26,8 @@ func (c *startCommand) Run(ctx context.Context) error {
 	}
 	var r api.Run
 	body := strings.NewReader(string(value.Encode(value.NewObject("inputs", inputs))))
-	if err := c.call(ctx, http.MethodPost, "/workflows/"+url.PathEscape(c.Workflow)+"/runs", "application/json", body, &r); err != nil {
+	path := "/workflows/" + url.PathEscape(c.Workflow) + "/runs"
+	if err := c.call(ctx, http.MethodPost, path, "application/json", body, &r); err != nil {
 		return err
 	}
 	taken, _ := value.JSON(r.Inputs).Object()
@@ -46,7 +47,8 @@ func (c *startCommand) Run(ctx context.Context) error {
 
 func (c *startCommand) await(ctx context.Context, r api.Run) error {
 	fmt.Fprintln(os.Stderr, "Waiting for run", r.ID)
-	for id := r.ID; !r.Status.Ended(); {
+	id := r.ID
+	for !r.Status.Ended() {
 		if err := c.get(ctx, "/runs/"+id+"?wait=30s", &r); err != nil {
 			return fmt.Errorf("%w\nThe run goes on; see it with `millrace runs %s`", err, id)
 		}

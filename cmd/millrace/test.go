@@ -38,31 +38,38 @@ func (c *testCommand) Run(ctx context.Context) error {
 	reports := make([]evaluation.Report, len(names))
 	for i, name := range names {
 		id, err := local.Evaluations.Start(ctx, caller, name, 0)
-		if err == nil {
-			reports[i], err = local.Evaluations.Report(ctx, caller.Tenant, id, workflow.MaxWait)
+		if err != nil {
+			return fmt.Errorf("%s: %w", name, err)
 		}
+		reports[i], err = local.Evaluations.Report(ctx, caller.Tenant, id, workflow.MaxWait)
 		if err != nil {
 			return fmt.Errorf("%s: %w", name, err)
 		}
 		printReport(reports[i])
 	}
 	if c.JUnit != "" {
-		err = writeJUnit(c.JUnit, reports)
+		if err := writeJUnit(c.JUnit, reports); err != nil {
+			return err
+		}
 	}
-	if err == nil && slices.ContainsFunc(reports, func(r evaluation.Report) bool { return r.Verdict() != catalog.Passed }) {
+	if slices.ContainsFunc(reports, func(r evaluation.Report) bool { return r.Verdict() != catalog.Passed }) {
 		return exitCode(exitFailed)
 	}
-	return err
+	return nil
 }
 
-func evaluationsIn(resources []*resource.Resource) (names []string, _ error) {
+func evaluationsIn(resources []*resource.Resource) ([]string, error) {
+	var names []string
 	for _, r := range resources {
 		if r.Kind != resource.KindEvaluation {
 			continue
 		}
 		tested := r.Spec.Text("workflow")
-		if !slices.ContainsFunc(resources, func(w *resource.Resource) bool { return w.Workflow != nil && (w.Name == tested || w.Alias == tested) }) {
-			return nil, problem.New(problem.Invalid, "%s: the evaluation %q tests the workflow %q, which is in none of the files. Add its file.", r.Origin.Place(), r.Name, tested)
+		isTested := func(w *resource.Resource) bool { return w.Workflow != nil && (w.Name == tested || w.Alias == tested) }
+		if !slices.ContainsFunc(resources, isTested) {
+			return nil, problem.New(problem.Invalid,
+				"%s: the evaluation %q tests the workflow %q, which is in none of the files. Add its file.",
+				r.Origin.Place(), r.Name, tested)
 		}
 		names = append(names, r.Name)
 	}
@@ -78,9 +85,9 @@ func printReport(r evaluation.Report) {
 		if line.Verdict == catalog.Passed {
 			mark = "✓ "
 		}
-		fmt.Println(harmless(mark + line.Name))
+		fmt.Println(printable(mark + line.Name))
 		for _, remark := range line.Remarks {
-			fmt.Println(harmless("    " + strings.ReplaceAll(remark, "\n", "\n      ")))
+			fmt.Println(printable("    " + strings.ReplaceAll(remark, "\n", "\n      ")))
 		}
 	}
 	fmt.Printf("%s %s: %d of %d cases passed, and %d had to\n\n", r.Evaluation, r.Verdict(), r.Passed, r.Cases, r.Needed)

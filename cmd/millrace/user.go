@@ -30,12 +30,7 @@ func (c *userCommand) Run(ctx context.Context) error {
 	}
 	defer local.Close()
 	if c.Email == "" {
-		lines, err := local.Accounts.AllMemberships(ctx)
-		table := tabwriter.NewWriter(os.Stdout, 0, 0, 3, ' ', 0)
-		for _, line := range lines {
-			fmt.Fprintln(table, harmless(strings.Join(line[:], "\t")))
-		}
-		return errors.Join(err, table.Flush())
+		return printMemberships(ctx, local)
 	}
 	organization, name, _ := strings.Cut(c.Tenant, "/")
 	tenant, err := local.Accounts.Tenant(ctx, organization, name)
@@ -43,30 +38,39 @@ func (c *userCommand) Run(ctx context.Context) error {
 		return err
 	}
 	password, err := readPassword(ctx)
-	if err == nil {
-		err = local.Accounts.ResetPassword(ctx, tenant, c.Email, password, access.Role(c.Role))
+	if err != nil {
+		return err
 	}
-	if err == nil {
-		fmt.Printf("The password of %s is set, and their sessions have ended.\n", harmless(c.Email))
+	if err := local.Accounts.ResetPassword(ctx, tenant, c.Email, password, access.Role(c.Role)); err != nil {
+		return err
 	}
-	return err
+	fmt.Printf("The password of %s is set, and their sessions have ended.\n", printable(c.Email))
+	return nil
+}
+
+func printMemberships(ctx context.Context, local *app.App) error {
+	lines, err := local.Accounts.AllMemberships(ctx)
+	if err != nil {
+		return err
+	}
+	table := tabwriter.NewWriter(os.Stdout, 0, 0, 3, ' ', 0)
+	for _, line := range lines {
+		fmt.Fprintln(table, printable(strings.Join(line[:], "\t")))
+	}
+	return table.Flush()
 }
 
 // readPassword takes none from a flag, where other users of the machine could read it.
 func readPassword(ctx context.Context) (string, error) {
 	state, err := term.GetState(int(os.Stdin.Fd()))
-	if err != nil {
-		line, err := bufio.NewReader(os.Stdin).ReadString('\n')
-		if errors.Is(err, io.EOF) {
-			err = nil
-		}
-		return strings.TrimRight(strings.TrimPrefix(line, "\uFEFF"), "\r\n"), err
+	if err != nil { // Standard input is no terminal.
+		return readPipedPassword()
 	}
 	fmt.Fprint(os.Stderr, "New password: ")
 	defer fmt.Fprintln(os.Stderr)
 	typed := make(chan []byte, 1)
 	go func() {
-		line, _ := term.ReadPassword(int(os.Stdin.Fd())) // Nothing is too short, and is refused as that.
+		line, _ := term.ReadPassword(int(os.Stdin.Fd())) // A failure gives "", which is refused as too short.
 		typed <- line
 	}()
 	select {
@@ -75,4 +79,12 @@ func readPassword(ctx context.Context) (string, error) {
 	case <-ctx.Done():
 		return "", errors.Join(errors.New("nothing was changed"), term.Restore(int(os.Stdin.Fd()), state))
 	}
+}
+
+func readPipedPassword() (string, error) {
+	line, err := bufio.NewReader(os.Stdin).ReadString('\n')
+	if err != nil && !errors.Is(err, io.EOF) {
+		return "", err
+	}
+	return strings.TrimRight(strings.TrimPrefix(line, "\uFEFF"), "\r\n"), nil
 }

@@ -36,7 +36,7 @@ func (c *validateCommand) Run() error {
 
 func printProblems(to io.Writer, problems []problem.Problem) {
 	for _, p := range problems {
-		fmt.Fprintln(to, harmless(p.String()))
+		fmt.Fprintln(to, printable(p.String()))
 	}
 }
 
@@ -57,13 +57,14 @@ func readFiles(paths []string) ([]format.File, error) {
 }
 
 // readFile reads just enough of a huge file for it to be refused.
-func readFile(path string) (_ []byte, err error) {
-	file := os.Stdin
-	if path != "-" {
-		if file, err = os.Open(path); err != nil {
-			return nil, err
-		}
-		defer file.Close()
+func readFile(path string) ([]byte, error) {
+	if path == "-" {
+		return io.ReadAll(io.LimitReader(os.Stdin, format.MaxBytes+1))
 	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
 	return io.ReadAll(io.LimitReader(file, format.MaxBytes+1))
 }

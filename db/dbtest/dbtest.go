@@ -26,10 +26,11 @@ var (
 // Main runs a package's tests while PostgreSQL is up. Call it from TestMain.
 func Main(m *testing.M) {
 	folder, err := embedded.ClaimTemporary()
-	if err == nil {
-		defer folder.Release()
-		server, err = folder.Start(context.Background(), embedded.Options{})
+	if err != nil {
+		log.Panic(err)
 	}
+	defer folder.Release()
+	server, err = folder.Start(context.Background(), embedded.Options{})
 	if err != nil {
 		log.Panic(err)
 	}
@@ -77,7 +78,7 @@ func copyOf(t testing.TB, template string) string {
 	return url
 }
 
-func create(name, template string) (url string, _ error) {
+func create(name, template string) (url string, err error) {
 	conn, err := pgx.Connect(context.Background(), server.URL())
 	if err != nil {
 		return "", err

@@ -33,5 +33,6 @@ WITH v AS (DELETE FROM visits WHERE run_id = ANY(@ids::uuid[])),
      a AS (DELETE FROM attempts WHERE run_id = ANY(@ids::uuid[])),
      e AS (DELETE FROM entries WHERE run_id = ANY(@ids::uuid[])),
      w AS (DELETE FROM workspaces WHERE run_id = ANY(@ids::uuid[]) AND released_at IS NOT NULL RETURNING run_id),
-     h AS (UPDATE workspaces SET secrets = '{}', report = '' WHERE run_id = ANY(@ids::uuid[]) AND run_id NOT IN (SELECT w.run_id FROM w))
+     h AS (UPDATE workspaces SET secrets = '{}', report = ''
+           WHERE run_id = ANY(@ids::uuid[]) AND run_id NOT IN (SELECT w.run_id FROM w))
 DELETE FROM runs WHERE id = ANY(@ids::uuid[]);

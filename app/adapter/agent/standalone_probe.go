@@ -55,7 +55,8 @@ func (s Standalone) probeModel(ctx context.Context, lookup resource.Lookup, stor
 		return "", err
 	}
 	began := time.Now()
-	reply, err := model.Ask(ctx, llm.Request{Messages: []llm.Message{{User: "Reply with the one word OK."}}, OnText: func(string) {}})
+	messages := []llm.Message{{User: "Reply with the one word OK."}}
+	reply, err := model.Ask(ctx, llm.Request{Messages: messages, OnText: func(string) {}})
 	// A reply that was cut off still shows that the address, the key and the id are good.
 	if err != nil && !errors.Is(err, llm.ErrCutOff) {
 		return "", err

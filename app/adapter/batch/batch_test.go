@@ -15,7 +15,7 @@ import (
 
 // submitTogether holds up the write of item 0 until items 1 to count are waiting. It returns each item's error,
 // and the sizes of the batches that were tried after the first.
-func submitTogether(t *testing.T, count int, write func([]int) error) (errs []error, sizes []int) {
+func submitTogether(t *testing.T, count int, write func([]int) error) (results []error, sizes []int) {
 	loops := background.NewGroup()
 	defer loops.Stop()
 	release := make(chan struct{})
@@ -28,14 +28,14 @@ func submitTogether(t *testing.T, count int, write func([]int) error) (errs []er
 		return write(items)
 	}})
 	var submitting sync.WaitGroup
-	errs = make([]error, count+1)
-	for item := range errs {
-		submitting.Go(func() { errs[item] = b.Submit(t.Context(), item, 0) })
+	results = make([]error, count+1)
+	for item := range results {
+		submitting.Go(func() { results[item] = b.Submit(t.Context(), item, 0) })
 		synctest.Wait()
 	}
 	close(release)
 	submitting.Wait()
-	return errs, sizes
+	return results, sizes
 }
 
 func TestItemsThatArriveDuringAWriteShareTheNext(t *testing.T) {

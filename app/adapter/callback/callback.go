@@ -26,7 +26,8 @@ const (
 )
 
 // ErrUnknown refuses an address that this installation didn't make, or whose run is gone.
-var ErrUnknown = problem.New(problem.NotFound, "No run waits at this address. Send the callback to the address exactly as it was given.")
+var ErrUnknown = problem.New(problem.NotFound,
+	"No run waits at this address. Send the callback to the address exactly as it was given.")
 
 // Wait names one wait step.
 type Wait struct {

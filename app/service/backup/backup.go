@@ -7,10 +7,8 @@ import (
 	"compress/flate"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 	"time"
 
@@ -45,66 +43,104 @@ type Table struct {
 	Rows    int64    `json:"rows"`
 }
 
-// Rows counts those of a table.
+// Rows returns how many rows of a table the backup holds.
 func (m Manifest) Rows(table string) int64 {
-	return append([]Table{{}}, m.Tables...)[1+slices.IndexFunc(m.Tables, func(t Table) bool { return t.Name == table })].Rows
-}
-
-func (t Table) quoted() (name, columns string) {
-	var all []string
-	for _, column := range t.Columns {
-		all = append(all, pgx.Identifier{column}.Sanitize())
+	for _, t := range m.Tables {
+		if t.Name == table {
+			return t.Rows
+		}
 	}
-	return pgx.Identifier{t.Name}.Sanitize(), strings.Join(all, ", ")
+	return 0
 }
 
-// unhurried starts a transaction that may pause for a slow disk.
-const unhurried = "SET LOCAL idle_in_transaction_session_timeout = 0; SET LOCAL statement_timeout = 0; SET LOCAL enable_seqscan = on"
+func quote(name string) string { return pgx.Identifier{name}.Sanitize() }
+
+// quoteAll returns the names quoted, with commas between them.
+func quoteAll(names []string) string {
+	quoted := make([]string, len(names))
+	for i, name := range names {
+		quoted[i] = quote(name)
+	}
+	return strings.Join(quoted, ", ")
+}
+
+// withoutTimeouts lets a transaction pause for a slow disk, and read whole tables.
+const withoutTimeouts = `
+	SET LOCAL idle_in_transaction_session_timeout = 0;
+	SET LOCAL statement_timeout = 0;
+	SET LOCAL enable_seqscan = on`
 
 const schemaVersion = "SELECT max(version_id) FROM goose_db_version"
 
 // Write copies the database as it is at one moment, and holds up no server meanwhile.
-func Write(ctx context.Context, pool *pgxpool.Pool, to io.Writer) (m Manifest, _ error) {
+func Write(ctx context.Context, pool *pgxpool.Pool, to io.Writer) (Manifest, error) {
 	archive := zip.NewWriter(to)
-	archive.RegisterCompressor(zip.Deflate, func(w io.Writer) (io.WriteCloser, error) { return flate.NewWriter(w, flate.BestSpeed) })
-	err := pgx.BeginTxFunc(ctx, pool, pgx.TxOptions{BeginQuery: "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; " + unhurried}, func(tx pgx.Tx) error {
-		err := tx.QueryRow(ctx, "SELECT ("+schemaVersion+"), now(), key_fingerprint FROM installation").Scan(&m.Schema, &m.TakenAt, &m.KeyFingerprint)
-		if err != nil {
-			return fmt.Errorf("find Millrace's tables: %w. Check that the database is the server's", err)
-		}
-		err = db.CheckSchema(m.Schema)
-		for i := 0; i < len(Tables) && err == nil; i++ {
-			err = m.copyOut(ctx, tx, archive, Table{Name: Tables[i]})
-		}
+	archive.RegisterCompressor(zip.Deflate, func(w io.Writer) (io.WriteCloser, error) {
+		return flate.NewWriter(w, flate.BestSpeed)
+	})
+	var manifest Manifest
+	snapshot := pgx.TxOptions{BeginQuery: "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; " + withoutTimeouts}
+	err := pgx.BeginTxFunc(ctx, pool, snapshot, func(tx pgx.Tx) (err error) {
+		manifest, err = writeTables(ctx, tx, archive)
 		return err
 	})
 	if err != nil {
-		return m, err
+		return Manifest{}, err
 	}
 	file, err := archive.Create(manifestName)
-	if err == nil {
-		err = json.NewEncoder(file).Encode(m)
+	if err != nil {
+		return Manifest{}, fmt.Errorf("add the manifest: %w", err)
 	}
-	return m, errors.Join(err, archive.Close())
+	if err := json.NewEncoder(file).Encode(manifest); err != nil {
+		return Manifest{}, fmt.Errorf("write the manifest: %w", err)
+	}
+	return manifest, archive.Close()
 }
 
-func (m *Manifest) copyOut(ctx context.Context, tx pgx.Tx, archive *zip.Writer, t Table) error {
-	const columnsOf = "SELECT array_agg(attname::text ORDER BY attnum) FROM pg_attribute WHERE attrelid = to_regclass($1) AND attnum > 0 AND NOT attisdropped"
-	if err := tx.QueryRow(ctx, columnsOf, t.Name).Scan(&t.Columns); err != nil || t.Columns == nil {
-		return err
+func writeTables(ctx context.Context, tx pgx.Tx, archive *zip.Writer) (Manifest, error) {
+	var m Manifest
+	const describe = "SELECT (" + schemaVersion + "), now(), key_fingerprint FROM installation"
+	if err := tx.QueryRow(ctx, describe).Scan(&m.Schema, &m.TakenAt, &m.KeyFingerprint); err != nil {
+		return Manifest{}, fmt.Errorf("find Millrace's tables: %w. Check that the database is the server's", err)
+	}
+	if err := db.CheckSchema(m.Schema); err != nil {
+		return Manifest{}, err
+	}
+	for _, name := range Tables {
+		table, err := copyOut(ctx, tx, archive, name)
+		if err != nil {
+			return Manifest{}, fmt.Errorf("copy %s: %w", name, err)
+		}
+		if table != nil {
+			m.Tables = append(m.Tables, *table)
+		}
+	}
+	return m, nil
+}
+
+// copyOut returns nil if the database's schema has no such table.
+func copyOut(ctx context.Context, tx pgx.Tx, archive *zip.Writer, name string) (*Table, error) {
+	const columnsOf = `
+		SELECT array_agg(attname::text ORDER BY attnum) FROM pg_attribute
+		WHERE attrelid = to_regclass($1) AND attnum > 0 AND NOT attisdropped`
+	table := &Table{Name: name}
+	if err := tx.QueryRow(ctx, columnsOf, name).Scan(&table.Columns); err != nil || table.Columns == nil {
+		return nil, err
 	}
 	filter := ""
-	if t.Name == queue.BackupTable {
-		t.Columns = queue.BackupColumns
+	if name == queue.BackupTable {
+		table.Columns = queue.BackupColumns
 		filter = queue.BackupFilter
 	}
-	file, err := archive.Create(t.Name)
+	file, err := archive.Create(name)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	name, columns := t.quoted()
-	tag, err := tx.Conn().PgConn().CopyTo(ctx, file, fmt.Sprintf("COPY (SELECT %s FROM %s %s) TO STDOUT (FORMAT binary)", columns, name, filter))
-	t.Rows = tag.RowsAffected()
-	m.Tables = append(m.Tables, t)
-	return err
+	copyTo := fmt.Sprintf("COPY (SELECT %s FROM %s %s) TO STDOUT (FORMAT binary)", quoteAll(table.Columns), quote(name), filter)
+	tag, err := tx.Conn().PgConn().CopyTo(ctx, file, copyTo)
+	if err != nil {
+		return nil, err
+	}
+	table.Rows = tag.RowsAffected()
+	return table, nil
 }

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"millrace/app/service/queue"
+
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
@@ -21,9 +23,11 @@ func TestMain(m *testing.M) { dbtest.Main(m) }
 
 func TestEveryTableIsCopiedInOrderOrIsLeftOutOnPurpose(t *testing.T) {
 	t.Parallel()
-	leftOut := strings.Fields("chunks form_submissions goose_db_version guesses river_leader river_migration river_notification river_queue servers sessions setup_links")
+	leftOut := strings.Fields(`chunks form_submissions goose_db_version guesses servers sessions setup_links
+		river_leader river_migration river_notification river_queue`)
 	rows, _ := dbtest.Connect(t, dbtest.MigratedURL(t)).Query(t.Context(), `
-		SELECT tablename::text, ARRAY(SELECT confrelid::regclass::text FROM pg_constraint WHERE contype = 'f' AND conrelid = tablename::regclass)
+		SELECT tablename::text,
+		       ARRAY(SELECT confrelid::regclass::text FROM pg_constraint WHERE contype = 'f' AND conrelid = tablename::regclass)
 		FROM pg_tables WHERE schemaname = current_schema()`)
 	var table string
 	var refersTo []string
@@ -47,7 +51,8 @@ func TestEveryTableIsCopiedInOrderOrIsLeftOutOnPurpose(t *testing.T) {
 func TestABackupOfAnOlderSchemaIsMigratedOnRestore(t *testing.T) {
 	t.Parallel()
 	must := func(err error) {
-		if t.Helper(); err != nil {
+		t.Helper()
+		if err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -59,7 +64,10 @@ func TestABackupOfAnOlderSchemaIsMigratedOnRestore(t *testing.T) {
 	}
 	old, fresh, path := open(), open(), filepath.Join(t.TempDir(), "old.zip")
 	must(db.MigrateTo(t.Context(), old, 4))
-	_, err := old.Exec(t.Context(), "INSERT INTO installation (key_fingerprint) VALUES ('k'); INSERT INTO organizations (name) VALUES ('second')")
+	must(queue.Migrate(t.Context(), old))
+	_, err := old.Exec(t.Context(), `
+		INSERT INTO installation (key_fingerprint) VALUES ('k');
+		INSERT INTO organizations (name) VALUES ('second')`)
 	must(err)
 	var file bytes.Buffer
 	_, err = backup.Write(t.Context(), old, &file)
@@ -69,7 +77,9 @@ func TestABackupOfAnOlderSchemaIsMigratedOnRestore(t *testing.T) {
 	defer archive.Close()
 	must(archive.Restore(t.Context(), fresh))
 	var third int
-	must(fresh.QueryRow(t.Context(), "INSERT INTO organizations (name) SELECT 'third' WHERE NOT EXISTS (SELECT FROM states) RETURNING id").Scan(&third))
+	// The table states is from a later schema.
+	const insert = "INSERT INTO organizations (name) SELECT 'third' WHERE NOT EXISTS (SELECT FROM states) RETURNING id"
+	must(fresh.QueryRow(t.Context(), insert).Scan(&third))
 	if third != 3 {
 		t.Errorf("the third organization has the id %d", third)
 	}

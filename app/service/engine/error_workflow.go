@@ -73,7 +73,12 @@ func (e *Engine) StartErrorWorkflow(ctx context.Context, runID uuid.UUID) (uuid.
 	if err != nil {
 		return uuid.Nil, err
 	}
-	payload := value.NewObject("workflow", failed.Workflow, "run", runID.String(), "step", failed.Stop.Step, "error", failed.Stop.Message)
+	payload := value.NewObject(
+		"workflow", failed.Workflow,
+		"run", runID.String(),
+		"step", failed.Stop.Step,
+		"error", failed.Stop.Message,
+	)
 	return e.Launch(ctx, Launch{
 		Workflow: handler,
 		Inputs:   handler.Definition.Pick(payload),

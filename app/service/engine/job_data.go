@@ -172,7 +172,9 @@ func (j *job) readSession(ctx context.Context) ([]step.Exchange, error) {
 		RunIds:   slices.Concat([]uuid.UUID{j.RunID}, j.meta.Earlier, j.meta.Chat),
 		StepIds:  j.def.SessionSteps(),
 	}
-	rows, err := db.RetryTransient(ctx, func() ([]db.CompletedExchangesRow, error) { return j.queries.CompletedExchanges(ctx, params) })
+	rows, err := db.RetryTransient(ctx, func() ([]db.CompletedExchangesRow, error) {
+		return j.queries.CompletedExchanges(ctx, params)
+	})
 	if err != nil {
 		return nil, fmt.Errorf("read the session: %w", err)
 	}

@@ -37,7 +37,9 @@ func (j *job) earlierVisits(ctx context.Context) (kept run.Outcome, earlier []ea
 		}
 		stepID = run.Edit{Old: old, New: newer}.OldID(stepID)
 		newer = old
-		visit, err := j.queries.VisitInLap(ctx, db.VisitInLapParams{TenantID: j.tenant.ID, RunID: id, StepID: stepID, Lap: j.visit.Lap})
+		visit, err := j.queries.VisitInLap(ctx, db.VisitInLapParams{
+			TenantID: j.tenant.ID, RunID: id, StepID: stepID, Lap: j.visit.Lap,
+		})
 		if db.IsNoRows(err) {
 			continue
 		}
@@ -106,7 +108,8 @@ func (j *job) branchOf(output value.JSON) string {
 	return j.step.BranchOf(parsed)
 }
 
-// resumePlan ties a planned visit, and each of its items, to the same work in the earlier runs. It also gives the items their keys.
+// resumePlan ties a planned visit, and each of its items, to the same work in the earlier runs.
+// It also gives the items their keys.
 func (j *job) resumePlan(ctx context.Context, planned run.Planned, earlier []earlierVisit) (run.Planned, error) {
 	for _, e := range earlier {
 		planned.Earlier = append(planned.Earlier, e.Earlier)

@@ -123,7 +123,9 @@ func (j *job) mayProceed(ctx context.Context, model *llm.Model) error {
 }
 
 func (j *job) childResult(ctx context.Context, id uuid.UUID) (result value.JSON, failure string, err error) {
-	child, err := db.RetryTransient(ctx, func() (*history.Run, error) { return j.history.Run(ctx, j.tenant, id, history.WithResult) })
+	child, err := db.RetryTransient(ctx, func() (*history.Run, error) {
+		return j.history.Run(ctx, j.tenant, id, history.WithResult)
+	})
 	if err != nil {
 		return "", "", err
 	}

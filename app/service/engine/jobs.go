@@ -18,17 +18,22 @@ const (
 	hostQueuePrefix = "host_"
 )
 
+// workers lists the queues of steps and timers. Workers spend their time
+// waiting on the network or on a commit, so there are far more of them than cores.
+func (e *Engine) workers() []queue.Workers {
+	return []queue.Workers{
+		{Queue: quickQueue, Count: 500},
+		{Queue: string(workflow.RequestQueue), Count: 500},
+		{Queue: string(workflow.TurnQueue), Count: 2000},
+		{Queue: string(workflow.BuildQueue), Count: 100},
+		{Queue: hostQueuePrefix + e.config.Host.ID, Count: 100},
+		{Queue: timerQueue, Count: 500, Timed: true},
+	}
+}
+
 // registerJobs tells the queue about every queue and kind of job that the engine has.
 func (e *Engine) registerJobs() {
-	// Workers spend their time waiting on the network or on a commit, so there are far more of them than cores.
-	e.queue.AddWorkers(
-		queue.Workers{Queue: quickQueue, Count: 500},
-		queue.Workers{Queue: string(workflow.RequestQueue), Count: 500},
-		queue.Workers{Queue: string(workflow.TurnQueue), Count: 2000},
-		queue.Workers{Queue: string(workflow.BuildQueue), Count: 100},
-		queue.Workers{Queue: hostQueuePrefix + e.config.Host.ID, Count: 100},
-		queue.Workers{Queue: timerQueue, Count: 500, Timed: true},
-	)
+	e.queue.AddWorkers(e.workers()...)
 
 	queue.Register(e.queue, queue.Handler[attemptArgs]{Work: e.workAttempt, Recover: e.recoverAttempt})
 	queue.Register(e.queue, eventHandler[timerArgs](e))

@@ -97,7 +97,9 @@ func (e *Engine) firstRun(ctx context.Context, l Launch) (uuid.UUID, error) {
 	if key == nil {
 		return uuid.Nil, history.ErrNoRun
 	}
-	return e.queries.RunByStartKey(ctx, db.RunByStartKeyParams{TenantID: l.Workflow.Tenant.ID, WorkflowID: l.Workflow.ID, StartKey: key})
+	return e.queries.RunByStartKey(ctx, db.RunByStartKeyParams{
+		TenantID: l.Workflow.Tenant.ID, WorkflowID: l.Workflow.ID, StartKey: key,
+	})
 }
 
 // LaunchByHand is Launch for a person or a token.

@@ -75,7 +75,8 @@ func (t *transaction) advanceAndSaveState(ctx context.Context, r *lockedRun, eve
 	reported := event.(run.Reported)
 	data := mergeState(value.JSON(cmp.Or(current.Data, "{}")), saves)
 	if len(data) > workflow.MaxState {
-		const tooLarge = "saveState would make the workflow's state %d KiB, and the limit is 1 MiB, so it was left as it was; save less"
+		const tooLarge = "saveState would make the workflow's state %d KiB, and the limit is 1 MiB, " +
+			"so it was left as it was; save less"
 		reported.Input = ""
 		reported.Outcome = run.Failure{Message: fmt.Sprintf(tooLarge, len(data)>>10)}
 	} else if outdated {

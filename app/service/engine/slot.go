@@ -146,7 +146,9 @@ func (t *transaction) breakDeadlocks(ctx context.Context, tenants []int64) error
 	}
 	waits := make([]run.Wait, len(rows))
 	for i, row := range rows {
-		waits[i] = run.Wait{Run: row.RunID, Lane: string(row.Lane), Limit: row.Capacity, Holder: row.Holder, HolderLane: string(row.HolderLane)}
+		waits[i] = run.Wait{
+			Run: row.RunID, Lane: string(row.Lane), Limit: row.Capacity, Holder: row.Holder, HolderLane: string(row.HolderLane),
+		}
 	}
 	deadlocked := run.Deadlocked(waits)
 	if len(deadlocked) == 0 {

@@ -23,7 +23,9 @@ func slotCapacity(w catalog.Workflow) int {
 // SyncLimit has the runs that are already queued go by a workflow's new concurrency limit.
 // The work is left to an alarm, since a save that waited for the slots' lock could deadlock with a tick.
 func (tx *Tx) SyncLimit(ctx context.Context, w catalog.Workflow) error {
-	differs, err := tx.HasOtherCapacity(ctx, db.HasOtherCapacityParams{TenantID: w.Tenant.ID, WorkflowID: w.ID, Capacity: slotCapacity(w)})
+	differs, err := tx.HasOtherCapacity(ctx, db.HasOtherCapacityParams{
+		TenantID: w.Tenant.ID, WorkflowID: w.ID, Capacity: slotCapacity(w),
+	})
 	if err != nil {
 		return fmt.Errorf("compare the concurrency limit: %w", err)
 	}

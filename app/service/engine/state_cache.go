@@ -165,6 +165,7 @@ func (e *Engine) largeState(ctx context.Context, id uuid.UUID, revision int) (ru
 		err = db.DecodeJSON(text, &decoded.state)
 		return decoded, err
 	}
-	decoded, err := e.states.large.Get(ctx, revisionKey{run: id, revision: revision}, otter.LoaderFunc[revisionKey, decodedState](load))
+	key := revisionKey{run: id, revision: revision}
+	decoded, err := e.states.large.Get(ctx, key, otter.LoaderFunc[revisionKey, decodedState](load))
 	return decoded.state, err
 }

@@ -23,7 +23,9 @@ type Tally struct {
 
 // Outcomes returns a tally for each of so many periods of so many hours. The last ends with the present hour.
 // With no workflow, it counts all of the tenant's.
-func (h *History) Outcomes(ctx context.Context, tenant access.Tenant, workflowID *uuid.UUID, periods, hours int) ([]Tally, error) {
+func (h *History) Outcomes(
+	ctx context.Context, tenant access.Tenant, workflowID *uuid.UUID, periods, hours int,
+) ([]Tally, error) {
 	length := time.Duration(hours) * time.Hour
 	end := time.Now().UTC().Truncate(time.Hour).Add(time.Hour)
 	since := end.Add(-time.Duration(periods) * length)

@@ -33,7 +33,9 @@ type Query struct {
 }
 
 // Find is Runs for a Query. It refuses one that names something unknown.
-func (h *History) Find(ctx context.Context, tenant access.Tenant, query Query, page paging.Request) (paging.Page[Summary], error) {
+func (h *History) Find(
+	ctx context.Context, tenant access.Tenant, query Query, page paging.Request,
+) (paging.Page[Summary], error) {
 	filter, err := h.parseQuery(ctx, tenant, query)
 	if err != nil {
 		return paging.Page[Summary]{}, err
@@ -76,7 +78,9 @@ func checkOneOf[T ~string](name string, given T, known []T) error {
 }
 
 // Runs returns a page of runs, newest first.
-func (h *History) Runs(ctx context.Context, tenant access.Tenant, filter Filter, page paging.Request) (paging.Page[Summary], error) {
+func (h *History) Runs(
+	ctx context.Context, tenant access.Tenant, filter Filter, page paging.Request,
+) (paging.Page[Summary], error) {
 	before, err := page.BeforeID()
 	if err != nil {
 		return paging.Page[Summary]{}, err

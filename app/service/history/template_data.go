@@ -48,7 +48,9 @@ func (h *History) StepRecords(
 	if len(stepIDs) == 0 {
 		return nil, nil
 	}
-	rows, err := h.queries.LatestVisits(ctx, db.LatestVisitsParams{TenantID: tenant.ID, RunID: id, StepIds: stepIDs, Small: SmallValue})
+	rows, err := h.queries.LatestVisits(ctx, db.LatestVisitsParams{
+		TenantID: tenant.ID, RunID: id, StepIds: stepIDs, Small: SmallValue,
+	})
 	if err != nil {
 		return nil, fmt.Errorf("read the steps' latest visits: %w", err)
 	}
@@ -101,7 +103,9 @@ func (h *History) loadStoredItems(ctx context.Context, tenant access.Tenant, row
 	return err
 }
 
-func (h *History) storedList(ctx context.Context, tenant access.Tenant, stepID string, items run.StoredItems) *template.StoredList {
+func (h *History) storedList(
+	ctx context.Context, tenant access.Tenant, stepID string, items run.StoredItems,
+) *template.StoredList {
 	readItem := func(index int) (any, error) {
 		params := partParams(tenant, run.VisitRef{Run: items.Run, Visit: items.Visit, Part: run.Part{Item: index + 1}})
 		part, err := db.RetryTransient(ctx, func() (db.GetPartRow, error) { return h.queries.GetPart(ctx, params) })
@@ -135,7 +139,9 @@ func (h *History) VisitOutcome(ctx context.Context, tenant access.Tenant, id uui
 	if err != nil {
 		return run.Kept{}, fmt.Errorf("read visit %d of run %s: %w", visit, id, err)
 	}
-	kept := run.Kept{Output: value.JSON(row.Output), Branch: row.Branch, Error: row.Error, Items: row.Items, FailedItems: row.FailedItems}
+	kept := run.Kept{
+		Output: value.JSON(row.Output), Branch: row.Branch, Error: row.Error, Items: row.Items, FailedItems: row.FailedItems,
+	}
 	if err := db.DecodeJSON(row.StoredItems, &kept.Stored); err != nil {
 		return run.Kept{}, fmt.Errorf("decode visit %d of run %s: %w", visit, id, err)
 	}

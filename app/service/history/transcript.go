@@ -40,7 +40,9 @@ type Transcript struct {
 }
 
 // Transcript reads an agent's turn. It is empty for any other work.
-func (h *History) Transcript(ctx context.Context, tenant access.Tenant, at run.VisitRef, page paging.Request) (Transcript, error) {
+func (h *History) Transcript(
+	ctx context.Context, tenant access.Tenant, at run.VisitRef, page paging.Request,
+) (Transcript, error) {
 	tasks, err := h.openTasks(ctx, tenant, at)
 	if err != nil {
 		return Transcript{}, err
@@ -110,7 +112,8 @@ func (h *History) EntryText(ctx context.Context, tenant access.Tenant, at run.Vi
 		return "", err
 	}
 	text, err := h.queries.EntryText(ctx, db.EntryTextParams{
-		TenantID: tenant.ID, RunID: at.Run, Visit: at.Visit, Item: at.Item, Round: at.Round, Number: min(max(number, 0), maxEntryNumber),
+		TenantID: tenant.ID, RunID: at.Run, Visit: at.Visit, Item: at.Item, Round: at.Round,
+		Number: min(max(number, 0), maxEntryNumber),
 	})
 	if db.IsNoRows(err) {
 		return "", problem.New(problem.NotFound, "The transcript has no entry %d.", number)

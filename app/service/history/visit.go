@@ -53,7 +53,8 @@ type Visit struct {
 
 // OversizedOutputNote stands where the output of an Oversized visit would be shown.
 var OversizedOutputNote = fmt.Sprintf(
-	"The output is left out, because the items' outputs together are larger than %d MiB. Each item has its own.", value.MaxBytes>>20)
+	"The output is left out, because the items' outputs together are larger than %d MiB. Each item has its own.",
+	value.MaxBytes>>20)
 
 var waitReasons = map[run.Phase]string{
 	run.BackingOff: "waiting to try again",
@@ -65,7 +66,9 @@ var waitReasons = map[run.Phase]string{
 
 // visits takes the open visits from the state, and the ended ones from their rows.
 // A visit that has ended since the state was read is shown as open, so that the two agree.
-func (h *History) visits(ctx context.Context, tenant access.Tenant, id uuid.UUID, state run.State, detail Detail) ([]Visit, error) {
+func (h *History) visits(
+	ctx context.Context, tenant access.Tenant, id uuid.UUID, state run.State, detail Detail,
+) ([]Visit, error) {
 	first, last := detail.visitRange(state.Visits)
 	params := db.ListVisitsParams{TenantID: tenant.ID, RunID: id, First: first, Last: last, Open: []int{}, WithData: detail.Outputs}
 	var visits []Visit

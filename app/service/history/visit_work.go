@@ -113,7 +113,9 @@ func partParams(tenant access.Tenant, at run.VisitRef) db.GetPartParams {
 	return db.GetPartParams{TenantID: tenant.ID, RunID: at.Run, Visit: at.Visit, Item: at.Item, Round: at.Round}
 }
 
-func (h *History) attempts(ctx context.Context, tenant access.Tenant, at run.VisitRef, page paging.Request) (paging.Page[Attempt], error) {
+func (h *History) attempts(
+	ctx context.Context, tenant access.Tenant, at run.VisitRef, page paging.Request,
+) (paging.Page[Attempt], error) {
 	before, err := page.BeforeNumber()
 	if err != nil {
 		return paging.Page[Attempt]{}, err

@@ -11,8 +11,10 @@ import (
 )
 
 var (
-	jobsDue   = prometheus.NewDesc("millrace_queue_jobs", "Jobs that are due and not yet begun.", []string{"queue"}, nil)
-	oldestDue = prometheus.NewDesc("millrace_queue_age_seconds", "How long the oldest of those has been due.", []string{"queue"}, nil)
+	jobsDue = prometheus.NewDesc("millrace_queue_jobs",
+		"Jobs that are due and not yet begun.", []string{"queue"}, nil)
+	oldestDue = prometheus.NewDesc("millrace_queue_age_seconds",
+		"How long the oldest of those has been due.", []string{"queue"}, nil)
 )
 
 type depth struct {

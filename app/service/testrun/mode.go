@@ -29,7 +29,9 @@ func (m Mode) Lookup(tenant access.Tenant, test *run.TestRun, lookup resource.Lo
 		if kind != resource.KindPlaybook {
 			return lookup(ctx, kind, name)
 		}
-		version, err := db.RetryTransient(ctx, func() (*catalog.Version, error) { return m.Catalog.Version(ctx, tenant.ID, test.Playbook) })
+		version, err := db.RetryTransient(ctx, func() (*catalog.Version, error) {
+			return m.Catalog.Version(ctx, tenant.ID, test.Playbook)
+		})
 		if err != nil {
 			return resource.Stored{}, err
 		}

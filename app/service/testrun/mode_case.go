@@ -82,7 +82,8 @@ func (o caseOverrides) ReplaceWork(attempt step.Attempt) engine.Action {
 	case o.live:
 		return nil
 	case o.declared.Recording != nil && s.MeetsOutside() && s.Inline == nil:
-		return o.stopInstead("would send something that the run behind this case did not. If that is intended, save a new run as a case")
+		return o.stopInstead("would send something that the run behind this case did not. " +
+			"If that is intended, save a new run as a case")
 	case s.HasSideEffects():
 		return o.stopInstead("would change something outside. Mock it, or list it in live")
 	default:

@@ -137,7 +137,9 @@ func (t *Tests) latestRun(ctx context.Context, tenant access.Tenant, d *catalog.
 }
 
 // SampleData returns what the templates of a draft would read of the given steps, were it run as the sample was.
-func (t *Tests) SampleData(ctx context.Context, tenant access.Tenant, d *catalog.Draft, s Sample, stepIDs []string) (step.Data, error) {
+func (t *Tests) SampleData(
+	ctx context.Context, tenant access.Tenant, d *catalog.Draft, s Sample, stepIDs []string,
+) (step.Data, error) {
 	def := d.Resource.Workflow
 	inputs, _ := def.Bind(s.Inputs) // An input that is missing reads as empty, and its field says so.
 	data := step.Data{

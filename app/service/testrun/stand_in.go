@@ -22,7 +22,8 @@ const (
 	standInRunURL = standInServer + "/runs/" + StandInRunID
 )
 
-// standInCallback stands for the address of a workflow's wait step. It has the step's place among them, which a rename leaves alone.
+// standInCallback stands for the address of a workflow's wait step.
+// It has the step's place among them, which a rename leaves alone.
 func standInCallback(index int) string {
 	return fmt.Sprintf("%s%s/stand-in-%d", standInServer, callback.Prefix, index+1)
 }

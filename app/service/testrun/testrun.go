@@ -45,7 +45,13 @@ type Tests struct {
 
 // New returns the tests of an engine. That must have been given a Mode.
 func New(config Config) *Tests {
-	return &Tests{engine: config.Engine, history: config.History, catalog: config.Catalog, callbacks: config.Callbacks, env: config.Env}
+	return &Tests{
+		engine:    config.Engine,
+		history:   config.History,
+		catalog:   config.Catalog,
+		callbacks: config.Callbacks,
+		env:       config.Env,
+	}
 }
 
 // DraftTest says how to test a workflow's draft.
@@ -131,7 +137,9 @@ func (t *Tests) Discard(ctx context.Context, caller access.Caller, d *catalog.Dr
 }
 
 // launch starts a test, and makes it the draft's in place of another.
-func (t *Tests) launch(ctx context.Context, caller access.Caller, d *catalog.Draft, l engine.Launch, replaced uuid.UUID) (uuid.UUID, error) {
+func (t *Tests) launch(
+	ctx context.Context, caller access.Caller, d *catalog.Draft, l engine.Launch, replaced uuid.UUID,
+) (uuid.UUID, error) {
 	l.Trigger = run.TriggerTest
 	l.By = &caller
 	id, err := t.engine.Launch(ctx, l)

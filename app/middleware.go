@@ -1,0 +1,49 @@
+package app
+
+import (
+	"io"
+	"net/http"
+	"time"
+)
+
+// whileDatabaseAnswers has a request fail, and not hang, while the database is silent.
+func (s *Server) whileDatabaseAnswers(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		ctx, stop := s.queue.WhileDatabaseAnswers(r.Context())
+		defer stop()
+		next.ServeHTTP(w, r.WithContext(ctx))
+	})
+}
+
+const (
+	// bodyTimeout bounds how long a request's body may take to arrive.
+	bodyTimeout = 2 * time.Minute
+	// unreadBodyTimeout bounds how long the rest of a body is read after its handler has answered.
+	unreadBodyTimeout = 2 * time.Second
+)
+
+// withBodyLimits bounds how long a body may take to arrive. It also briefly reads on in
+// one that was refused, since many clients hear no answer until they have sent it all.
+func withBodyLimits(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("X-Content-Type-Options", "nosniff")
+		if r.ContentLength == 0 {
+			next.ServeHTTP(w, r)
+			return
+		}
+		connection := http.NewResponseController(w)
+		_ = connection.SetReadDeadline(time.Now().Add(bodyTimeout)) // Our connections all support it.
+
+		// The handler gets a body that it can't close, so that the rest can still be read.
+		inner := *r
+		inner.Body = io.NopCloser(r.Body)
+		next.ServeHTTP(w, &inner)
+
+		if r.Header.Get("Expect") != "" { // Such a client has sent nothing unless it was asked to.
+			return
+		}
+		if err := connection.SetReadDeadline(time.Now().Add(unreadBodyTimeout)); err == nil {
+			_, _ = io.Copy(io.Discard, r.Body)
+		}
+	})
+}
