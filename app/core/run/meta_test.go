@@ -58,8 +58,8 @@ func TestAChildInheritsBudgetsTheWorkspaceAndTheCase(t *testing.T) {
 }
 
 func TestOnlyItsAuthorDecidesInATestUnlessTheStepNamesOthers(t *testing.T) {
-	author := access.Caller{Name: "author@example.com", Role: access.Editor}
-	other := access.Caller{Name: "other@example.com", Role: access.Editor}
+	author := access.Caller{Email: "author@example.com", Role: access.Editor}
+	other := access.Caller{Email: "other@example.com", Role: access.Editor}
 	test := MetaForTest(TestRun{})
 	test.Starters = []string{author.Person()}
 	for _, c := range []struct {

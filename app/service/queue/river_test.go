@@ -90,7 +90,8 @@ func TestRiverWorksARowOfOursAndMarksItAsThisServers(t *testing.T) {
 	t.Parallel()
 	rows := make(chan string, 1)
 	s := startServer(t, func(s *server, job queue.Job[note]) error {
-		const describe = "SELECT concat_ws(' ', state, priority, attempted_by[cardinality(attempted_by)]) FROM river_job WHERE id = $1"
+		const describe = `
+			SELECT concat_ws(' ', state, priority, attempted_by[cardinality(attempted_by)]) FROM river_job WHERE id = $1`
 		var row string
 		err := s.pool.QueryRow(t.Context(), describe, job.ID).Scan(&row)
 		rows <- row
