@@ -1,7 +1,6 @@
 package outbound
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,9 +15,7 @@ import (
 
 var (
 	hasScheme = regexp.MustCompile(`^[A-Za-z][A-Za-z\d+.-]*://`)
-	// Some proxies read 2130706433 or 0x7f.1 as an IP address.
-	numericHost = regexp.MustCompile(`(?i)(?:^|\.)(?:\d+|0x[\da-f]*)\.?$`)
-	// People type spaces and accents in a query, and net/url would send them as they are.
+	// unsafeInQuery matches the spaces and accents that people type in a query, which net/url would send unescaped.
 	unsafeInQuery = regexp.MustCompile(`[^!-~]+|["<>]`)
 )
 
@@ -27,17 +24,14 @@ var (
 func Resolve(address string, credential *resource.Credential) (*url.URL, error) {
 	address = strings.TrimSpace(address)
 	if credential != nil && !hasScheme.MatchString(address) {
-		base := credential.BaseURL.String()
-		if address != "" && address[0] != '?' {
-			base, address = strings.TrimSuffix(base, "/")+"/", strings.TrimPrefix(address, "/")
-		}
-		address = base + address
+		address = joinAddress(credential.BaseURL.String(), address)
 	}
 	u, err := url.Parse(address)
 	if invalid, ok := errors.AsType[*url.Error](err); ok {
 		return nil, Refusal(fmt.Sprintf("%q is not a valid address: %v", address, invalid.Err))
 	}
-	if u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" {
+	isHTTP := u.Scheme == "http" || u.Scheme == "https"
+	if !isHTTP || u.Hostname() == "" {
 		return nil, Refusal(fmt.Sprintf("%q is not an address; it must start with https:// or http://", address))
 	}
 	if u.User != nil {
@@ -47,28 +41,54 @@ func Resolve(address string, credential *resource.Credential) (*url.URL, error) 
 	return u, nil
 }
 
+// joinAddress adds a path, a query or nothing to a base address.
+func joinAddress(base, rest string) string {
+	if rest == "" || rest[0] == '?' {
+		return base + rest
+	}
+	return strings.TrimSuffix(base, "/") + "/" + strings.TrimPrefix(rest, "/")
+}
+
 // Authorize adds a credential to a request that is under its base address, and refuses any other.
 func Authorize(r *http.Request, credential *resource.Credential) error {
-	if !isUnder(r.URL, credential.BaseURL) || r.Host != "" && !strings.EqualFold(r.Host, r.URL.Host) {
-		return Refusal(fmt.Sprintf("the credential %q is only for addresses under %s, and this one is not. Give a path under it, or use another credential",
-			credential.Name, credential.BaseURL))
+	overridesHost := r.Host != "" && !strings.EqualFold(r.Host, r.URL.Host)
+	if overridesHost || !isUnder(r.URL, credential.BaseURL) {
+		return Refusal(fmt.Sprintf("the credential %q is only for addresses under %s, and this one is not. "+
+			"Give a path under it, or use another credential", credential.Name, credential.BaseURL))
 	}
 	if name, text := credential.Authorization(); name != "" {
 		r.Header.Set(name, text)
-	} else if credential.Type == resource.OAuth { // The client fetches its token when it is sent.
-		*r = *r.WithContext(context.WithValue(r.Context(), oauthKey{}, credential))
+	} else if credential.Type == resource.OAuth {
+		// Client.Do finds the credential in the context, and fetches a token for it.
+		*r = *r.WithContext(context.WithValue(r.Context(), oauthCredentialKey{}, credential))
 	}
 	return nil
 }
 
+// isUnder reports whether an address has the origin of base, and a path at or below its path.
 func isUnder(u, base *url.URL) bool {
-	// The path is judged decoded and split as the most lenient server would.
+	if origin(u) != origin(base) {
+		return false
+	}
+	// The path is decoded and split as the most lenient server would do it.
 	segments := strings.FieldsFunc(u.Path, func(r rune) bool { return r == '/' || r == '\\' || r == ';' })
-	return origin(u) == origin(base) && !slices.Contains(segments, "..") &&
-		strings.HasPrefix(u.Path+"/", strings.TrimSuffix(base.Path, "/")+"/")
+	if slices.Contains(segments, "..") {
+		return false
+	}
+	return strings.HasPrefix(u.Path+"/", strings.TrimSuffix(base.Path, "/")+"/")
 }
 
 func origin(u *url.URL) string {
-	port := map[string]string{"http": "80", "https": "443"}[u.Scheme]
-	return u.Scheme + "://" + strings.ToLower(u.Hostname()) + ":" + cmp.Or(u.Port(), port)
+	return u.Scheme + "://" + strings.ToLower(u.Hostname()) + ":" + portOf(u)
+}
+
+// portOf returns an address's port, or else the default port of its scheme.
+func portOf(u *url.URL) string {
+	if port := u.Port(); port != "" {
+		return port
+	}
+	if u.Scheme == "https" {
+		return "443"
+	}
+	return "80"
 }

@@ -7,7 +7,8 @@ import (
 	"runtime"
 )
 
-// ExplainCertificate adds the cause and the remedy to an error about a server's certificate. Any other is returned as it is.
+// ExplainCertificate adds the cause and the remedy to an error about a server's certificate.
+// It returns any other error as it is.
 func ExplainCertificate(err error) error {
 	if _, ok := errors.AsType[x509.UnknownAuthorityError](err); ok {
 		return fmt.Errorf("the server's certificate comes from an authority that Millrace's machine doesn't trust. "+
@@ -17,7 +18,8 @@ func ExplainCertificate(err error) error {
 		return fmt.Errorf("the server's certificate is for another name. Use a name that it lists (%w)", err)
 	}
 	if invalid, ok := errors.AsType[x509.CertificateInvalidError](err); ok && invalid.Reason == x509.Expired {
-		return fmt.Errorf("the server's certificate is out of date. Have it renewed, or check the clock of Millrace's machine (%w)", err)
+		return fmt.Errorf("the server's certificate is out of date. "+
+			"Have it renewed, or check the clock of Millrace's machine (%w)", err)
 	}
 	return err
 }

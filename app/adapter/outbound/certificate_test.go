@@ -16,7 +16,7 @@ func TestAnUnknownAuthorityIsExplained(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	response, err := outbound.New(rules(t, "127.0.0.1"), outbound.NoProxy).Do(request)
+	response, err := outbound.New(parseRules(t, "127.0.0.1"), outbound.NoProxy).Do(request)
 	if err == nil {
 		response.Body.Close()
 		t.Fatal("the certificate was accepted")

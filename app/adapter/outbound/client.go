@@ -1,14 +1,18 @@
+// Package outbound is the one HTTP client that runs use. It keeps them off private networks, sends a credential
+// only to its own address, follows no redirect, and never repeats a request that may have taken effect.
+//
+// Its errors become a step's failure message, so they are returned as they are.
 package outbound
 
 import (
 	"context"
-	"crypto/sha256"
 	"errors"
 	"net"
 	"net/http"
 	"net/http/httptrace"
 	"net/netip"
 	"net/url"
+	"regexp"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -16,104 +20,138 @@ import (
 	"millrace/app/core/resource"
 )
 
-var errDropped = errors.New("the connection was closed before an answer came")
+var errConnectionDropped = errors.New("the connection was closed before an answer came")
 
-// Client sends requests under the rules.
-type Client struct {
-	rules    Rules
-	proxyFor func(*url.URL) (*url.URL, error)
-	// The proxy is the operator's own and may be private, so it has a transport
-	// that dials unchecked, and that nothing else can be reached through.
-	direct, proxied *http.Transport
+// ProxyFunc returns the proxy through which to reach an address, or nil for none.
+type ProxyFunc func(*url.URL) (*url.URL, error)
 
-	grants grants
-}
-
-// NoProxy sends every request directly.
+// NoProxy is a ProxyFunc that sends every request directly.
 func NoProxy(*url.URL) (*url.URL, error) { return nil, nil }
 
-// New makes a client. proxyFor names the proxy for an address, or nil.
-func New(rules Rules, proxyFor func(*url.URL) (*url.URL, error)) *Client {
-	c := &Client{rules: rules, proxyFor: proxyFor, grants: grants{latest: map[[sha256.Size]byte]*grant{}}}
+// Client sends requests to the addresses that its Rules allow. It is safe for concurrent use.
+type Client struct {
+	rules    Rules
+	proxyFor ProxyFunc
+	// direct checks each address that it dials.
+	direct *http.Transport
+	// proxied dials without a check, because the operator's proxy may be private. It dials nothing else.
+	proxied *http.Transport
+	tokens  tokenCache
+}
+
+// New returns a client.
+func New(rules Rules, proxyFor ProxyFunc) *Client {
+	c := &Client{rules: rules, proxyFor: proxyFor, tokens: tokenCache{fetches: map[tokenKey]*tokenFetch{}}}
 	c.direct = newTransport(c.dial, NoProxy)
-	c.proxied = newTransport((&net.Dialer{}).DialContext, c.proxyFor)
+	c.proxied = newTransport((&net.Dialer{}).DialContext, proxyFor)
 	return c
 }
 
-// Unguarded is a client like c that may reach any address. It is for one that the operator has named.
+// Unguarded returns a client with the same proxy that may reach any address.
+// It is only for an address that the operator has configured.
 func (c *Client) Unguarded() *Client {
-	return New(Rules{prefixes: []netip.Prefix{netip.MustParsePrefix("0.0.0.0/0"), netip.MustParsePrefix("::/0")}}, c.proxyFor)
+	everything := []netip.Prefix{netip.MustParsePrefix("0.0.0.0/0"), netip.MustParsePrefix("::/0")}
+	return New(Rules{prefixes: everything}, c.proxyFor)
 }
 
+// sentKey is the context key of an *atomic.Bool that is set once a request's headers have been written.
 type sentKey struct{}
 
-func newTransport(dial func(context.Context, string, string) (net.Conn, error), proxyFor func(*url.URL) (*url.URL, error)) *http.Transport {
+func newTransport(dial func(context.Context, string, string) (net.Conn, error), proxyFor ProxyFunc) *http.Transport {
 	return &http.Transport{
 		DialContext: dial,
-		// When a reused connection drops, the transport sends a GET, or anything with
-		// an Idempotency-Key, again. It asks this function before each send.
+		// When a reused connection drops, the transport sends a GET, or anything with an Idempotency-Key,
+		// a second time. It calls Proxy before each send, so this is where that can be prevented.
 		Proxy: func(r *http.Request) (*url.URL, error) {
 			if r.Context().Value(sentKey{}).(*atomic.Bool).Load() {
-				return nil, errDropped
+				return nil, errConnectionDropped
 			}
 			return proxyFor(r.URL)
 		},
-		// HTTP/2 stays off: its layer repeats a request after some resets, without asking.
+		// HTTP/2 stays off, because it repeats a request after some resets and can't be kept from that.
 		ForceAttemptHTTP2:   false,
 		MaxIdleConnsPerHost: 256,
-		// Many servers close an idle connection after 5 s. Leaving first avoids sending into one that is closing.
+		// Many servers close an idle connection after 5 s. Closing it first avoids sending into one that is closing.
 		IdleConnTimeout:        4 * time.Second,
 		TLSHandshakeTimeout:    30 * time.Second,
 		MaxResponseHeaderBytes: 1 << 20,
 	}
 }
 
-// dial checks each address as it is connected to, so a name can't resolve to another afterwards.
+// dial checks each IP address just as it connects to it, so that a name can't resolve to another after the check.
 func (c *Client) dial(ctx context.Context, network, address string) (net.Conn, error) {
 	host, _, err := net.SplitHostPort(address)
 	if err != nil {
 		return nil, err
 	}
-	dialer := net.Dialer{Timeout: 30 * time.Second, Control: func(_, resolved string, _ syscall.RawConn) error {
-		to, err := netip.ParseAddrPort(resolved)
+	check := func(_, resolved string, _ syscall.RawConn) error {
+		target, err := netip.ParseAddrPort(resolved)
 		if err != nil {
 			return err
 		}
-		return c.rules.Check(host, to.Addr())
-	}}
+		return c.rules.Check(host, target.Addr())
+	}
+	dialer := net.Dialer{Timeout: 30 * time.Second, Control: check}
 	return dialer.DialContext(ctx, network, address)
 }
 
-// Do sends one request and returns its answer, whatever the status. Only one whose OAuth token is refused is sent again.
+// Do sends a request and returns its response, whatever the status.
+// It sends a request again only if its OAuth token has been refused.
 func (c *Client) Do(r *http.Request) (*http.Response, error) {
-	if credential, ok := r.Context().Value(oauthKey{}).(*resource.Credential); ok {
+	if credential, ok := r.Context().Value(oauthCredentialKey{}).(*resource.Credential); ok {
 		return c.sendWithToken(r, credential)
 	}
 	return c.send(r)
 }
 
+// RoundTrip calls Do, so that the client can serve as an http.RoundTripper.
+func (c *Client) RoundTrip(r *http.Request) (*http.Response, error) { return c.Do(r) }
+
 func (c *Client) send(r *http.Request) (*http.Response, error) {
-	transport, err := c.route(r)
+	proxy, err := c.checkedProxy(r.Context(), r.URL)
 	if err != nil {
 		return nil, err
 	}
-	sent := &atomic.Bool{}
-	ctx := httptrace.WithClientTrace(context.WithValue(r.Context(), sentKey{}, sent), &httptrace.ClientTrace{WroteHeaders: func() { sent.Store(true) }})
-	response, err := transport.RoundTrip(r.WithContext(ctx))
-	if refusal, ok := errors.AsType[Refusal](err); ok {
-		return nil, refusal
+	transport := c.direct
+	if proxy != nil {
+		transport = c.proxied
 	}
-	return response, ExplainCertificate(err)
+
+	sent := &atomic.Bool{}
+	ctx := context.WithValue(r.Context(), sentKey{}, sent)
+	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{WroteHeaders: func() { sent.Store(true) }})
+	response, err := transport.RoundTrip(r.WithContext(ctx))
+	if err != nil {
+		return nil, ExplainCertificate(bareRefusal(err))
+	}
+	return response, nil
 }
 
-func (c *Client) route(r *http.Request) (*http.Transport, error) {
-	proxy, err := c.proxyFor(r.URL)
-	if proxy == nil || err != nil {
-		return c.direct, err
+// bareRefusal returns the Refusal inside a dial error, without the dialler's words. It returns any other error as it is.
+func bareRefusal(err error) error {
+	if refusal, ok := errors.AsType[Refusal](err); ok {
+		return refusal
 	}
-	// The proxy resolves the name, and behind one we may be unable to. What we can see of it must pass.
-	host := r.URL.Hostname()
-	addresses, _ := net.DefaultResolver.LookupNetIP(r.Context(), "ip", host)
+	return err
+}
+
+// numericHost matches a name such as 2130706433 or 0x7f.1, which some proxies read as an IP address.
+var numericHost = regexp.MustCompile(`(?i)(?:^|\.)(?:\d+|0x[\da-f]*)\.?$`)
+
+// checkedProxy returns the proxy for an address, or nil if it is dialled directly. Since dial never sees the address
+// of a proxied request, it applies the rules to that here.
+func (c *Client) checkedProxy(ctx context.Context, target *url.URL) (*url.URL, error) {
+	proxy, err := c.proxyFor(target)
+	if err != nil {
+		return nil, err
+	}
+	if proxy == nil {
+		return nil, nil
+	}
+
+	// The proxy resolves the name, and behind one we may be unable to. Each address that we do find must pass.
+	host := target.Hostname()
+	addresses, _ := net.DefaultResolver.LookupNetIP(ctx, "ip", host)
 	for _, ip := range addresses {
 		if err := c.rules.Check(host, ip); err != nil {
 			return nil, err
@@ -122,5 +160,5 @@ func (c *Client) route(r *http.Request) (*http.Transport, error) {
 	if len(addresses) == 0 && numericHost.MatchString(host) {
 		return nil, Refusal(host + " is not a valid address; write an IP address as four numbers with dots")
 	}
-	return c.proxied, nil
+	return proxy, nil
 }

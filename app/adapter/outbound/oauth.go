@@ -1,7 +1,6 @@
 package outbound
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -22,107 +21,154 @@ import (
 
 const (
 	tokenTimeout = 30 * time.Second
-	// A token is renewed when a tenth of its life is left, or this much if that is less.
-	renewalMargin = time.Minute
-	// unstatedLife is that of a token which doesn't say. A 401 renews it sooner.
-	unstatedLife = time.Hour
+	// maxRenewalMargin bounds how early a token is renewed, which is otherwise when a tenth of its lifetime is left.
+	maxRenewalMargin = time.Minute
+	// defaultLifetime is assumed for a token that states none. A 401 renews it sooner.
+	defaultLifetime = time.Hour
 )
 
-type oauthKey struct{}
+// oauthCredentialKey is the context key under which Authorize leaves an OAuth credential for Client.Do.
+type oauthCredentialKey struct{}
 
-// grants holds each credential's latest token, by all that it was asked for with.
-type grants struct {
-	mu     sync.Mutex
-	latest map[[sha256.Size]byte]*grant
+// tokenCache holds the latest token of each credential.
+type tokenCache struct {
+	mu      sync.Mutex
+	fetches map[tokenKey]*tokenFetch
 }
 
-// grant is one fetch of a token, which all who need one meanwhile wait for. Its other fields are set once done is closed.
-type grant struct {
+// tokenKey is a hash of everything that a token is requested with, so an edited credential gets a new token.
+type tokenKey [sha256.Size]byte
+
+// tokenFetch is one request for a token. Everyone who needs the token meanwhile waits for the same fetch.
+type tokenFetch struct {
+	// config is handed on to the next fetch, because it remembers where the server wants the client's secret.
+	config *clientcredentials.Config
+	// done is closed once the fields below are set.
 	done    chan struct{}
 	token   string
 	renewAt time.Time
 	err     error
-	// config remembers whether the server wants the secret in a header or in the form.
-	config *clientcredentials.Config
 }
 
-func (g *grant) isSpent(refused *grant) bool {
+// isExpired reports whether a fetch has failed, or has given a token that is due for renewal.
+func (f *tokenFetch) isExpired() bool {
 	select {
-	case <-g.done:
-		return g == refused || time.Now().After(g.renewAt)
+	case <-f.done:
+		return time.Now().After(f.renewAt)
 	default:
 		return false
 	}
 }
 
+// sendWithToken sends a request with the credential's token. After a 401 it tries once more, with a new token.
 func (c *Client) sendWithToken(r *http.Request, credential *resource.Credential) (*http.Response, error) {
-	var refused *grant
-	for {
-		g, err := c.grant(r.Context(), credential, refused)
-		if err != nil {
-			return nil, err
-		}
-		if credential.Mask != nil {
-			credential.Mask(g.token)
-		}
-		r = r.Clone(r.Context())
-		r.Header.Set("Authorization", "Bearer "+g.token)
-		response, err := c.send(r)
-		if err != nil || response.StatusCode != http.StatusUnauthorized || refused != nil || r.Body != nil && r.GetBody == nil {
-			return response, err
-		}
-		response.Body.Close()
-		if refused = g; r.Body != nil {
-			r.Body, _ = r.GetBody() // Our bodies are in memory.
-		}
+	first, err := c.awaitToken(r.Context(), credential, nil)
+	if err != nil {
+		return nil, err
 	}
+	response, err := c.send(withToken(r, credential, first.token))
+	if err != nil {
+		return nil, err
+	}
+	canResend := r.Body == nil || r.GetBody != nil
+	if response.StatusCode != http.StatusUnauthorized || !canResend {
+		return response, nil
+	}
+	response.Body.Close()
+
+	second, err := c.awaitToken(r.Context(), credential, first)
+	if err != nil {
+		return nil, err
+	}
+	retry := withToken(r, credential, second.token)
+	if r.Body != nil {
+		retry.Body, _ = r.GetBody() // It can't fail, since our bodies are in memory.
+	}
+	return c.send(retry)
 }
 
-func (c *Client) grant(ctx context.Context, credential *resource.Credential, refused *grant) (*grant, error) {
-	key := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q", credential.TokenURL, credential.ClientID, credential.Secret, credential.Scopes))
-	c.grants.mu.Lock()
-	g := c.grants.latest[key]
-	if g == nil || g.isSpent(refused) {
-		config := &clientcredentials.Config{TokenURL: credential.TokenURL, ClientID: credential.ClientID, ClientSecret: credential.Secret, Scopes: credential.Scopes}
-		g = &grant{done: make(chan struct{}), config: cmp.Or(g, &grant{config: config}).config}
-		maps.DeleteFunc(c.grants.latest, func(_ [sha256.Size]byte, old *grant) bool { return old.isSpent(nil) })
-		c.grants.latest[key] = g
-		go c.fetch(g) // It outlives the step that began it, since others may be waiting.
+// withToken returns a copy of a request that carries a token, and has that token masked.
+func withToken(r *http.Request, credential *resource.Credential, token string) *http.Request {
+	if credential.Mask != nil {
+		credential.Mask(token)
 	}
-	c.grants.mu.Unlock()
+	r = r.Clone(r.Context())
+	r.Header.Set("Authorization", "Bearer "+token)
+	return r
+}
+
+// awaitToken waits for a fetch that succeeds. refused, if not nil, is one whose token the server has rejected.
+func (c *Client) awaitToken(ctx context.Context, credential *resource.Credential, refused *tokenFetch) (*tokenFetch, error) {
+	fetch := c.currentFetch(credential, refused)
 	select {
 	case <-ctx.Done():
 		return nil, ctx.Err()
-	case <-g.done:
-		if g.err != nil {
-			return nil, fmt.Errorf("the credential %q got no token: %w", credential.Name, g.err)
+	case <-fetch.done:
+	}
+	if fetch.err != nil {
+		return nil, fmt.Errorf("the credential %q got no token: %w", credential.Name, fetch.err)
+	}
+	return fetch, nil
+}
+
+// currentFetch returns the credential's latest fetch. It starts a new one if that has expired or is refused.
+func (c *Client) currentFetch(credential *resource.Credential, refused *tokenFetch) *tokenFetch {
+	key := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q",
+		credential.TokenURL, credential.ClientID, credential.Secret, credential.Scopes))
+
+	c.tokens.mu.Lock()
+	defer c.tokens.mu.Unlock()
+	latest := c.tokens.fetches[key]
+	if latest != nil && latest != refused && !latest.isExpired() {
+		return latest
+	}
+
+	fetch := &tokenFetch{done: make(chan struct{})}
+	if latest != nil {
+		fetch.config = latest.config
+	} else {
+		fetch.config = &clientcredentials.Config{
+			TokenURL:     credential.TokenURL,
+			ClientID:     credential.ClientID,
+			ClientSecret: credential.Secret,
+			Scopes:       credential.Scopes,
 		}
-		return g, nil
 	}
+	maps.DeleteFunc(c.tokens.fetches, func(_ tokenKey, f *tokenFetch) bool { return f.isExpired() })
+	c.tokens.fetches[key] = fetch
+
+	// The fetch doesn't end with the step that began it, since others may be waiting for it.
+	go func() {
+		defer close(fetch.done)
+		fetch.err = panics.Catch("fetching an OAuth token", func() error { return c.requestToken(fetch) })
+	}()
+	return fetch
 }
 
-func (c *Client) fetch(g *grant) {
-	defer close(g.done)
-	g.err = panics.Catch("fetching an OAuth token", func() error { return c.requestToken(g) })
-}
-
-func (c *Client) requestToken(g *grant) error {
-	client := &http.Client{Transport: c, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
-	ctx, cancel := context.WithTimeout(context.WithValue(context.Background(), oauth2.HTTPClient, client), tokenTimeout)
+// requestToken sets a fetch's token and the time for its renewal.
+func (c *Client) requestToken(fetch *tokenFetch) error {
+	client := &http.Client{
+		Transport:     c,
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), tokenTimeout)
 	defer cancel()
-	token, err := g.config.Token(ctx)
+	token, err := fetch.config.Token(context.WithValue(ctx, oauth2.HTTPClient, client))
 	if err != nil {
-		return tokenError(err, g.config.ClientSecret)
+		return tokenError(err, fetch.config.ClientSecret)
 	}
-	life := unstatedLife
+
+	lifetime := defaultLifetime
 	if !token.Expiry.IsZero() {
-		life = time.Until(token.Expiry)
+		lifetime = time.Until(token.Expiry)
 	}
-	g.token, g.renewAt = token.AccessToken, time.Now().Add(life-min(life/10, renewalMargin))
+	fetch.token = token.AccessToken
+	fetch.renewAt = time.Now().Add(lifetime - min(lifetime/10, maxRenewalMargin))
 	return nil
 }
 
-// tokenError is never a StatusError, which would pass for the answer to the step's own request.
+// tokenError masks the client's secret in the error of a token request. The result wraps no StatusError,
+// which would be taken for the response to the step's own request.
 func tokenError(err error, clientSecret string) error {
 	if answer, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
 		err = &StatusError{From: "its tokenUrl", Response: answer.Response, Body: string(answer.Body)}
@@ -131,8 +177,8 @@ func tokenError(err error, clientSecret string) error {
 	masker.Add(clientSecret)
 	masker.Add(url.QueryEscape(clientSecret)) // It is escaped before it goes into a header's base64.
 	message := masker.Text(err.Error())
-	if transient, after := Transient(err, time.Now()); transient {
-		return Busy{errors.New(message), after}
+	if transient, retryAfter := Transient(err, time.Now()); transient {
+		return Busy{Cause: errors.New(message), For: retryAfter}
 	}
 	return Refusal(message)
 }

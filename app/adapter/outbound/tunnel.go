@@ -2,64 +2,67 @@ package outbound
 
 import (
 	"bufio"
-	"cmp"
 	"context"
 	"crypto/tls"
 	"encoding/base64"
-	"errors"
 	"fmt"
 	"net"
 	"net/http"
 	"net/url"
 )
 
-// RoundTrip is Do, for what takes a transport.
-func (c *Client) RoundTrip(r *http.Request) (*http.Response, error) { return c.Do(r) }
-
-// Tunnel opens a bare connection to host:port, under the rules of an HTTPS request.
+// Tunnel opens a plain TCP connection to host:port, under the same rules as an HTTPS request.
 func (c *Client) Tunnel(ctx context.Context, address string) (net.Conn, error) {
-	request := (&http.Request{Method: http.MethodConnect, URL: &url.URL{Scheme: "https", Host: address}, Header: http.Header{}}).WithContext(ctx)
-	transport, err := c.route(request)
+	target := &url.URL{Scheme: "https", Host: address}
+	proxy, err := c.checkedProxy(ctx, target)
 	if err != nil {
 		return nil, err
 	}
-	if transport == c.proxied {
-		return c.tunnelByProxy(request)
+	if proxy != nil {
+		return tunnelThrough(ctx, proxy, target)
 	}
 	conn, err := c.dial(ctx, "tcp", address)
-	if refusal, ok := errors.AsType[Refusal](err); ok {
-		return nil, refusal
+	if err != nil {
+		return nil, bareRefusal(err)
 	}
-	return conn, err
+	return conn, nil
 }
 
-func (c *Client) tunnelByProxy(request *http.Request) (net.Conn, error) {
-	proxy, _ := c.proxyFor(request.URL) // The route has been found by it.
-	dial, port := (&net.Dialer{}).DialContext, "80"
+// tunnelThrough has a proxy connect to the target.
+func tunnelThrough(ctx context.Context, proxy, target *url.URL) (net.Conn, error) {
+	dial := (&net.Dialer{}).DialContext
 	if proxy.Scheme == "https" {
-		dial, port = (&tls.Dialer{}).DialContext, "443"
+		dial = (&tls.Dialer{}).DialContext
 	}
-	conn, err := dial(request.Context(), "tcp", net.JoinHostPort(proxy.Hostname(), cmp.Or(proxy.Port(), port)))
+	conn, err := dial(ctx, "tcp", net.JoinHostPort(proxy.Hostname(), portOf(proxy)))
 	if err != nil {
 		return nil, err
 	}
-	defer context.AfterFunc(request.Context(), func() { conn.Close() })()
-	if password, _ := proxy.User.Password(); proxy.User != nil {
-		request.Header.Set("Proxy-Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte(proxy.User.Username()+":"+password)))
+	stopClosing := context.AfterFunc(ctx, func() { conn.Close() })
+	defer stopClosing()
+
+	request := &http.Request{Method: http.MethodConnect, URL: target, Header: http.Header{}}
+	if proxy.User != nil {
+		password, _ := proxy.User.Password()
+		login := base64.StdEncoding.EncodeToString([]byte(proxy.User.Username() + ":" + password))
+		request.Header.Set("Proxy-Authorization", "Basic "+login)
 	}
-	answers := bufio.NewReader(conn)
-	_ = request.Write(conn) // The answer shows a failure.
-	response, err := http.ReadResponse(answers, request)
-	if err == nil && response.StatusCode != http.StatusOK {
-		err = fmt.Errorf("the server's proxy answered %s", response.Status)
-	}
+	_ = request.Write(conn) // If this fails, so does reading the response.
+
+	reader := bufio.NewReader(conn)
+	response, err := http.ReadResponse(reader, request)
 	if err != nil {
 		conn.Close()
 		return nil, err
 	}
-	return bufferedConn{conn, answers}, nil
+	if response.StatusCode != http.StatusOK {
+		conn.Close()
+		return nil, fmt.Errorf("the server's proxy answered %s", response.Status)
+	}
+	return bufferedConn{Conn: conn, reader: reader}, nil
 }
 
+// bufferedConn is a connection whose first bytes may already be in a reader's buffer.
 type bufferedConn struct {
 	net.Conn
 	reader *bufio.Reader

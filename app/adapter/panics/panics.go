@@ -1,5 +1,5 @@
 // Package panics turns a panic into an error. net/http and River do that for their own
-// goroutines; in any other, one panic would end the whole server.
+// goroutines. In any other goroutine, one panic would end the whole server.
 package panics
 
 import (
@@ -14,7 +14,7 @@ import (
 var ErrPanicked = errors.New("this met a fault in Millrace; the server's log has the details")
 
 // Catch returns the error of work or, if work panics, logs the panic and returns ErrPanicked.
-// The name says in the log what was being done.
+// name tells the log what was being done.
 func Catch(name string, work func() error) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
@@ -27,12 +27,12 @@ func Catch(name string, work func() error) (err error) {
 
 // Go runs work in a goroutine of its own. A panic ends that goroutine alone.
 func Go(name string, work func()) {
-	go survives(name, work)
+	go func() { _ = catchVoid(name, work) }() // Catch has logged the panic.
 }
 
-// Restart runs a loop until it returns, and starts it again a second after each panic.
+// Restart runs loop until it returns. After a panic it waits a second and runs it again, unless ctx has ended.
 func Restart(ctx context.Context, name string, loop func()) {
-	for !survives(name, loop) {
+	for catchVoid(name, loop) != nil {
 		select {
 		case <-ctx.Done():
 			return
@@ -41,10 +41,10 @@ func Restart(ctx context.Context, name string, loop func()) {
 	}
 }
 
-func survives(name string, work func()) bool {
-	err := Catch(name, func() error {
+// catchVoid is Catch for work that returns nothing.
+func catchVoid(name string, work func()) error {
+	return Catch(name, func() error {
 		work()
 		return nil
 	})
-	return err == nil
 }

@@ -9,39 +9,45 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
-	"errors"
 	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"strings"
 )
 
 const minKeyLength = 32
 
-// Key encrypts with AES-256-GCM. It is kept outside the database.
+// Key encrypts with AES-256-GCM and signs with HMAC-SHA256. It is kept outside the database.
 type Key struct {
-	aead    cipher.AEAD
-	signing []byte
+	aead       cipher.AEAD
+	signingKey []byte
 	// Fingerprint tells keys apart and reveals nothing of them.
 	Fingerprint []byte
 }
 
 // NewKey derives a key from random text.
 func NewKey(text string) (*Key, error) {
-	if text = strings.TrimSpace(text); len(text) < minKeyLength {
-		return nil, fmt.Errorf("the encryption key needs at least %d random characters; `openssl rand -hex 32` makes one", minKeyLength)
+	text = strings.TrimSpace(text)
+	if len(text) < minKeyLength {
+		return nil, fmt.Errorf(
+			"the encryption key needs at least %d random characters; `openssl rand -hex 32` makes one", minKeyLength)
 	}
+	// Stored secrets depend on this label and on the order of the three parts.
 	derived, err := hkdf.Key(sha256.New, []byte(text), nil, "millrace secrets", 80)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("derive the keys: %w", err)
 	}
-	block, err := aes.NewCipher(derived[:32])
+	encryptionKey := derived[:32]
+	fingerprint := derived[32:48]
+	signingKey := derived[48:]
+
+	block, err := aes.NewCipher(encryptionKey)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("create the cipher: %w", err)
 	}
 	aead, err := cipher.NewGCMWithRandomNonce(block)
-	return &Key{aead, derived[48:], derived[32:48]}, err
+	if err != nil {
+		return nil, fmt.Errorf("set up GCM: %w", err)
+	}
+	return &Key{aead: aead, signingKey: signingKey, Fingerprint: fingerprint}, nil
 }
 
 // Seal encrypts a secret for one owner, so that it can't be moved to another's row.
@@ -49,7 +55,7 @@ func (k *Key) Seal(secret string, owner []byte) []byte {
 	return k.aead.Seal(nil, nil, []byte(secret), owner)
 }
 
-// Open decrypts what Seal made. No ciphertext is no secret.
+// Open decrypts what Seal made for the same owner. For a nil ciphertext it returns "".
 func (k *Key) Open(sealed, owner []byte) (string, error) {
 	if sealed == nil {
 		return "", nil
@@ -61,9 +67,9 @@ func (k *Key) Open(sealed, owner []byte) (string, error) {
 	return string(secret), nil
 }
 
-// Sign returns 128 bits that only this key can make of a text.
+// Sign returns a 128-bit signature of a text.
 func (k *Key) Sign(text string) []byte {
-	mac := hmac.New(sha256.New, k.signing)
+	mac := hmac.New(sha256.New, k.signingKey)
 	mac.Write([]byte(text))
 	return mac.Sum(nil)[:16]
 }
@@ -73,39 +79,4 @@ func Random() string {
 	var b [32]byte
 	rand.Read(b[:])
 	return hex.EncodeToString(b[:])
-}
-
-// ReadKey reads a key from a file.
-func ReadKey(path string) (*Key, error) {
-	text, err := os.ReadFile(path)
-	if err != nil {
-		return nil, err
-	}
-	return NewKey(string(text))
-}
-
-// CreateKeyFile writes a new key unless the file exists. The file appears whole
-// and is on disk on return, because a lost key loses every secret.
-func CreateKeyFile(path string) error {
-	dir := filepath.Dir(path)
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return err
-	}
-	draft, err := os.CreateTemp(dir, ".key-")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(draft.Name())
-	_, err = draft.WriteString(Random() + "\n")
-	if err := errors.Join(err, draft.Sync(), draft.Close()); err != nil {
-		return err
-	}
-	if err := os.Link(draft.Name(), path); err != nil && !errors.Is(err, fs.ErrExist) {
-		return err
-	}
-	folder, err := os.Open(dir)
-	if err != nil {
-		return err
-	}
-	return errors.Join(folder.Sync(), folder.Close())
 }

@@ -1,154 +1,101 @@
 package secret
 
 import (
-	"encoding/base64"
-	"fmt"
-	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
 	"unicode"
-	"unicode/utf16"
 	"unicode/utf8"
 
 	"millrace/app/core/value"
 )
 
-// Mask stands where a secret was.
+// Mask is the text that replaces a secret.
 const Mask = "[secret]"
 
-// MinInsideWords is the length from which a secret is masked anywhere. A shorter one would turn up by chance inside ordinary words.
+// MinInsideWords is the length from which a secret is masked wherever it appears. A shorter one
+// is masked only as a whole word, because it would turn up by chance inside ordinary words.
 const MinInsideWords = 8
 
-// IsDistinctive reports whether a secret is looked for outside the step that has used it.
-// One such as yes or 2400 is in too much ordinary data.
+// IsDistinctive reports whether a secret is unusual enough to be masked outside the step that has used it.
+// One such as "yes" or "2400" appears in too much ordinary data.
 func IsDistinctive(secret string) bool {
-	const minText, minDigits = 4, 6
-	return len(secret) >= minDigits || len(secret) >= minText && strings.Trim(secret, "0123456789") != ""
+	const minTextLength, minNumberLength = 4, 6
+	isNumber := strings.Trim(secret, "0123456789") == ""
+	if isNumber {
+		return len(secret) >= minNumberLength
+	}
+	return len(secret) >= minTextLength
 }
 
-// Masker removes the secrets that it was given from text. The zero value knows none. It is safe for concurrent use.
+// Masker removes from text the secrets that it has been given. The zero value is ready to use,
+// and it is safe for concurrent use.
 type Masker struct {
 	mu      sync.RWMutex
 	secrets map[string]bool
-	forms   []form
-	known   map[form]bool
-	sorted  bool
+	// spellings lists the ways in which the secrets may be written, and hasSpelling is the same as a set.
+	spellings   []spelling
+	hasSpelling map[spelling]bool
+	sorted      bool
 }
 
-// form is one way in which a secret may be written.
-type form struct {
-	text      string
-	wholeWord bool
-	// escaped is set on the plain form of a secret with characters that each writer of JSON, HTML or URLs escapes in its own way.
-	escaped *escaped
-}
-
-type escaped struct {
-	// word is in every spelling, so most texts need no search.
-	word    string
-	pattern func() *regexp.Regexp
-}
-
-var percentEscape = regexp.MustCompile(`%[0-9A-F]{2}`)
-
-// Add teaches the masker a secret: plain, escaped for a URL, JSON or HTML, and in base64.
+// Add makes the masker mask a secret and its parts: plain, escaped for a URL, JSON or HTML, and in base64.
 func (m *Masker) Add(secret string) {
-	if m.knows(secret) {
+	if secret == "" || m.has(secret) {
 		return
 	}
 	for _, part := range partsOf(secret) {
 		m.Add(part)
 	}
-	m.addForms(secret)
+	m.addSpellings(secret)
 }
 
-func (m *Masker) knows(secret string) bool {
+func (m *Masker) has(secret string) bool {
 	m.mu.RLock()
 	defer m.mu.RUnlock()
 	return m.secrets[secret]
 }
 
-func (m *Masker) addForms(secret string) {
+func (m *Masker) addSpellings(secret string) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if secret == "" || m.secrets[secret] {
+	if m.secrets[secret] {
 		return
-	} else if m.secrets == nil {
-		m.secrets, m.known = map[string]bool{}, map[form]bool{}
 	}
-	m.secrets[secret], m.sorted = true, false
-	quoted := string(value.Encode(secret))
-	inJSON, query := quoted[1:len(quoted)-1], url.QueryEscape(secret)
-	spellings := []string{secret, inJSON, strings.ReplaceAll(inJSON, "/", `\/`)}
-	for _, encoded := range []string{query, strings.ReplaceAll(query, "+", "%20"), strings.ReplaceAll(query, "%2F", "/"), url.PathEscape(secret)} {
-		spellings = append(spellings, encoded, percentEscape.ReplaceAllStringFunc(encoded, strings.ToLower))
+	if m.secrets == nil {
+		m.secrets = map[string]bool{}
+		m.hasSpelling = map[spelling]bool{}
 	}
-	short := utf8.RuneCountInString(secret) < MinInsideWords
-	for _, encoding := range []*base64.Encoding{base64.RawStdEncoding, base64.RawURLEncoding} {
-		spellings = append(spellings, encoding.EncodeToString([]byte(secret)))
-		for offset := 0; offset < 3 && !short; offset++ {
-			spellings = append(spellings, base64Core(encoding, secret, offset))
-		}
+	m.secrets[secret] = true
+	m.sorted = false
+
+	isShort := utf8.RuneCountInString(secret) < MinInsideWords
+	if !isShort && strings.ContainsFunc(secret, mayBeEscaped) {
+		m.spellings = append(m.spellings, spelling{text: secret, escaped: newEscapedMatcher(secret)})
 	}
-	spellings = append(spellings, wrappedBase64(secret)...)
-	if !short && strings.ContainsFunc(secret, mayBeEscaped) {
-		word := slices.MaxFunc(append(strings.FieldsFunc(secret, mayBeEscaped), ""), func(a, b string) int { return len(a) - len(b) })
-		m.forms = append(m.forms, form{text: secret, escaped: &escaped{word, sync.OnceValue(func() *regexp.Regexp { return escapedPattern(secret) })}})
-	}
-	for _, text := range spellings {
-		if f := (form{text: text, wholeWord: short}); text != "" && !m.known[f] {
-			m.forms, m.known[f] = append(m.forms, f), true
+	for _, text := range encodingsOf(secret, isShort) {
+		s := spelling{text: text, wholeWord: isShort}
+		if text != "" && !m.hasSpelling[s] {
+			m.spellings = append(m.spellings, s)
+			m.hasSpelling[s] = true
 		}
 	}
 }
 
-// ordered has the longest form first, so that a secret that holds another is masked whole.
-func (m *Masker) ordered() []form {
+// longestFirst returns the spellings by falling length, so that a secret which contains another is masked whole.
+func (m *Masker) longestFirst() []spelling {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if !m.sorted {
-		m.forms, m.sorted = slices.SortedStableFunc(slices.Values(m.forms), func(a, b form) int { return len(b.text) - len(a.text) }), true
+		// It sorts a copy, because other goroutines may still be reading the slice that they were given.
+		byLength := func(a, b spelling) int { return len(b.text) - len(a.text) }
+		m.spellings = slices.SortedStableFunc(slices.Values(m.spellings), byLength)
+		m.sorted = true
 	}
-	return m.forms
+	return m.spellings
 }
 
-// wrappedBase64 gives the lines of a long secret's encoding. The program base64 breaks them at 76 columns, and openssl at 64.
-func wrappedBase64(secret string) (lines []string) {
-	for _, width := range []int{76, 64} {
-		for line := range slices.Chunk([]byte(base64Core(base64.RawStdEncoding, secret, 0)), width) {
-			if len(line) >= MinInsideWords {
-				lines = append(lines, string(line))
-			}
-		}
-	}
-	return lines
-}
-
-// base64Core is the part of an encoding that depends on the secret alone, when
-// the secret starts offset bytes into a group of three, as after "user:".
-func base64Core(encoding *base64.Encoding, secret string, offset int) string {
-	encoded := encoding.EncodeToString(append(make([]byte, offset), secret...))
-	return encoded[(offset*8+5)/6 : (offset+len(secret))*8/6]
-}
-
-// Text masks the secrets in text.
-func (m *Masker) Text(text string) string {
-	for _, f := range m.ordered() {
-		if e := f.escaped; e != nil && strings.Contains(text, e.word) && strings.ContainsAny(text, `\&%`) {
-			text = e.pattern().ReplaceAllLiteralString(text, Mask)
-		}
-		if f.wholeWord {
-			text = maskWord(text, f.text)
-		} else {
-			text = strings.ReplaceAll(text, f.text, Mask)
-		}
-	}
-	return text
-}
-
-// Shared returns a masker that knows those of the secrets that are distinctive.
+// Shared returns a new masker that has only the distinctive secrets.
 func (m *Masker) Shared() *Masker {
 	m.mu.RLock()
 	defer m.mu.RUnlock()
@@ -161,27 +108,50 @@ func (m *Masker) Shared() *Masker {
 	return shared
 }
 
-// Message is Text for a message, which may quote a value that it has cut short with "…".
+// Text masks the secrets in text.
+func (m *Masker) Text(text string) string {
+	for _, s := range m.longestFirst() {
+		if s.escaped != nil {
+			text = s.escaped.mask(text)
+		}
+		if s.wholeWord {
+			text = maskWord(text, s.text)
+		} else {
+			text = strings.ReplaceAll(text, s.text, Mask)
+		}
+	}
+	return text
+}
+
+// Message is like Text, and also masks the start of a secret that a message has quoted and cut short with "…".
 func (m *Masker) Message(text string) string {
-	pieces := strings.SplitAfterN(m.Text(text), "…", 20)
+	const maxPieces = 20
+	pieces := strings.SplitAfterN(m.Text(text), "…", maxPieces)
 	for i, piece := range pieces {
-		kept, wasCut := strings.CutSuffix(piece, "…")
-		for _, f := range m.ordered() {
-			for n := min(len(f.text), len(kept), 300); wasCut && n >= 4; n-- {
-				if strings.HasSuffix(kept, f.text[:n]) {
-					kept = kept[:len(kept)-n] + Mask
-					pieces[i] = kept + "…"
-					break
-				}
-			}
+		if kept, wasCut := strings.CutSuffix(piece, "…"); wasCut {
+			pieces[i] = m.maskCutEnd(kept) + "…"
 		}
 	}
 	return strings.Join(pieces, "")
 }
 
-// Value masks the secrets in v's texts, keys and numbers.
+// maskCutEnd masks the end of a text if that is the start of a secret.
+func (m *Masker) maskCutEnd(text string) string {
+	const minPrefix, maxPrefix = 4, 300
+	for _, s := range m.longestFirst() {
+		for n := min(len(s.text), len(text), maxPrefix); n >= minPrefix; n-- {
+			if before, found := strings.CutSuffix(text, s.text[:n]); found {
+				text = before + Mask
+				break
+			}
+		}
+	}
+	return text
+}
+
+// Value masks the secrets in v's texts, keys and numbers. It leaves sealed values as they are.
 func (m *Masker) Value(v any) any {
-	if len(m.ordered()) == 0 {
+	if len(m.longestFirst()) == 0 {
 		return v
 	}
 	return value.MapText(v, func(text string) string {
@@ -192,45 +162,29 @@ func (m *Masker) Value(v any) any {
 	})
 }
 
+// maskWord masks word wherever it has no letter or digit next to it.
 func maskWord(text, word string) string {
 	var out strings.Builder
-	copied := 0
-	for from := 0; ; {
-		at := strings.Index(text[from:], word)
-		if at < 0 {
+	copied := 0 // The text before this offset is in out.
+	searchFrom := 0
+	for {
+		offset := strings.Index(text[searchFrom:], word)
+		if offset < 0 {
 			return out.String() + text[copied:]
 		}
-		start, end := from+at, from+at+len(word)
+		start := searchFrom + offset
+		end := start + len(word)
 		before, _ := utf8.DecodeLastRuneInString(text[:start])
 		after, _ := utf8.DecodeRuneInString(text[end:])
-		if from = start + 1; !inWord(before) && !inWord(after) {
-			out.WriteString(text[copied:start] + Mask)
-			copied, from = end, end
-		}
-	}
-}
-
-func inWord(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
-
-func mayBeEscaped(r rune) bool { return r >= utf8.RuneSelf || !inWord(r) }
-
-// escapedPattern matches a secret in which any of the characters is escaped, once or more.
-func escapedPattern(secret string) *regexp.Regexp {
-	var pattern strings.Builder
-	for _, r := range secret {
-		if !mayBeEscaped(r) {
-			pattern.WriteRune(r)
+		if isWordRune(before) || isWordRune(after) {
+			searchFrom = start + 1
 			continue
 		}
-		pattern.WriteString(`(?:\\*` + regexp.QuoteMeta(string(r)) + `|&(?:amp;)*#?\w+;|\\+[bfnrt]|(?i:`)
-		for _, b := range []byte(string(r)) {
-			fmt.Fprintf(&pattern, `%%(?:25)*%02x`, b)
-		}
-		pattern.WriteString("|")
-		for _, unit := range utf16.AppendRune(nil, r) {
-			fmt.Fprintf(&pattern, `\\+u%04x`, unit)
-		}
-		pattern.WriteString(`))`)
+		out.WriteString(text[copied:start])
+		out.WriteString(Mask)
+		copied = end
+		searchFrom = end
 	}
-	return regexp.MustCompile(pattern.String())
 }
+
+func isWordRune(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }

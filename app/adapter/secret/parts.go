@@ -12,9 +12,10 @@ import (
 // assignment matches a line of a settings file, such as PASSWORD="…".
 var assignment = regexp.MustCompile(`^(?:export )?[A-Za-z_][\w.-]*\s*=\s*["']?([^="'].*?)["']?$`)
 
-// partsOf lists what may turn up without the rest of a secret: the text that a header holds once it is
-// trimmed, each line of a key and the value that it sets, the password of an address, and each long text of a JSON file.
-func partsOf(secret string) (parts []string) {
+// partsOf lists the parts of a secret that may appear without the rest: each line and the value that it sets,
+// the password of an address, each text of a JSON file, and the secret without the spaces around it.
+func partsOf(secret string) []string {
+	var parts []string
 	for line := range strings.Lines(secret) {
 		line = strings.TrimSpace(line)
 		parts = append(parts, line)
@@ -30,13 +31,16 @@ func partsOf(secret string) (parts []string) {
 		parts = append(parts, textsIn(parsed)...)
 	}
 	parts = slices.DeleteFunc(parts, func(part string) bool { return part == secret || len(part) < MinInsideWords })
+	// A header's value is trimmed when it is sent, so this part counts however short it is.
 	if trimmed := strings.TrimSpace(secret); trimmed != secret {
 		parts = append(parts, trimmed)
 	}
 	return parts
 }
 
-func textsIn(v any) (texts []string) {
+// textsIn returns every scalar in a value, as text.
+func textsIn(v any) []string {
+	var texts []string
 	switch v := v.(type) {
 	case []any:
 		for _, item := range v {

@@ -18,10 +18,13 @@ func TestAStreamIsMaskedWhereverItIsSplit(t *testing.T) {
 		masker.Add(key)
 		words := []string{key, url.QueryEscape(key), base64.StdEncoding.EncodeToString([]byte(key)), " ", "\n", "水", "word", "."}
 		text := strings.Join(rapid.SliceOf(rapid.SampledFrom(words)).Draw(t, "text"), " ") + "\n"
-		stream, shown := secret.Stream{Masker: &masker}, ""
+
+		stream := secret.Stream{Masker: &masker}
+		shown := ""
 		for rest := []rune(text); len(rest) > 0; {
 			n := rapid.IntRange(1, len(rest)).Draw(t, "length")
-			shown, rest = shown+stream.Next(string(rest[:n])), rest[n:]
+			shown += stream.Next(string(rest[:n]))
+			rest = rest[n:]
 		}
 		if want := masker.Text(text); shown != want {
 			t.Fatalf("showed %q, want %q", shown, want)

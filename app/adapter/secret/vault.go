@@ -10,8 +10,8 @@ import (
 	"millrace/app/core/value"
 )
 
-// Vault encrypts values where they stand inside a step's output. A sealed value is a text, so it goes
-// wherever its output does: into a round, a list of items, or a retry. Whatever shows an output calls Hide.
+// Vault encrypts the sensitive values inside a step's output, in place. A sealed value is a text, so it goes
+// wherever its output does: into a round, a list of items, or a retry. Code that shows an output must call Hide.
 type Vault struct {
 	Key   *Key
 	Owner []byte
@@ -26,26 +26,33 @@ func IsSealed(text string) bool {
 	return strings.HasPrefix(text, sealedPrefix) && sealedText.FindString(text) == text
 }
 
-// Seal returns the text that stands for v.
+// Seal encrypts v, and returns it as a text.
 func (vault Vault) Seal(v any) string {
 	return fmt.Sprintf("%s%x]", sealedPrefix, vault.Key.Seal(string(value.Encode(v)), vault.Owner))
 }
 
-// Open returns what a sealed text stands for. Anything else, such as a mock, stands for itself.
+// Open decrypts a sealed text, or returns Mask if it can't. It returns any other value, such as a mock, as it is.
 func (vault Vault) Open(v any) any {
 	text, _ := v.(string)
 	if !IsSealed(text) {
 		return v
 	}
-	sealed, _ := hex.DecodeString(text[len(sealedPrefix) : len(text)-1])
-	plain, err := vault.Key.Open(sealed, vault.Owner)
-	if opened, parseErr := value.JSON(plain).Value(); err == nil && parseErr == nil {
-		return opened
+	sealed, err := hex.DecodeString(text[len(sealedPrefix) : len(text)-1])
+	if err != nil {
+		return Mask
 	}
-	return Mask
+	plain, err := vault.Key.Open(sealed, vault.Owner)
+	if err != nil {
+		return Mask
+	}
+	opened, err := value.JSON(plain).Value()
+	if err != nil {
+		return Mask
+	}
+	return opened
 }
 
-// Hide puts the mask in place of each sealed value.
+// Hide replaces each sealed value with Mask.
 func Hide(j value.JSON) value.JSON {
 	if !strings.Contains(string(j), sealedPrefix) {
 		return j
@@ -53,9 +60,10 @@ func Hide(j value.JSON) value.JSON {
 	return value.JSON(sealedText.ReplaceAllLiteralString(string(j), Mask))
 }
 
-// SealedPaths lists where the sealed values are in v.
-func SealedPaths(v any) (paths [][]string) {
-	below := func(key string, member any) {
+// SealedPaths returns the path of each sealed value in v. If v itself is sealed, that is one empty path.
+func SealedPaths(v any) [][]string {
+	var paths [][]string
+	addPathsIn := func(key string, member any) {
 		for _, path := range SealedPaths(member) {
 			paths = append(paths, append([]string{key}, path...))
 		}
@@ -63,11 +71,11 @@ func SealedPaths(v any) (paths [][]string) {
 	switch v := v.(type) {
 	case []any:
 		for i, item := range v {
-			below(strconv.Itoa(i), item)
+			addPathsIn(strconv.Itoa(i), item)
 		}
 	case *value.Object:
 		for key, member := range v.All() {
-			below(key, member)
+			addPathsIn(key, member)
 		}
 	case string:
 		if IsSealed(v) {

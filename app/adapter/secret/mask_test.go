@@ -4,8 +4,6 @@ import (
 	"encoding/base64"
 	"html"
 	"net/url"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -15,41 +13,30 @@ import (
 	"millrace/app/core/value"
 )
 
-func TestASecretOpensOnlyWithItsKeyAndOwner(t *testing.T) {
-	path := filepath.Join(t.TempDir(), "new", "key")
-	read := func() *secret.Key {
-		if err := secret.CreateKeyFile(path); err != nil {
-			t.Fatal(err)
-		}
-		key, err := secret.ReadKey(path)
-		if err != nil {
-			t.Fatal(err)
-		}
-		return key
-	}
-	sealed := read().Seal("hello", []byte("a"))
-	if plain, err := read().Open(sealed, []byte("a")); plain != "hello" || err != nil {
-		t.Errorf("got %q, %v", plain, err)
-	}
-	other, _ := secret.NewKey(secret.Random())
-	_, wrongKey := other.Open(sealed, []byte("a"))
-	_, wrongOwner := read().Open(sealed, []byte("b"))
-	if info, _ := os.Stat(path); wrongKey == nil || wrongOwner == nil || info.Mode().Perm() != 0o600 {
-		t.Errorf("wrong key: %v; wrong owner: %v; mode %v", wrongKey, wrongOwner, info.Mode())
-	}
-}
-
 func TestNoSpellingOfASecretSurvives(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		plain := rapid.StringMatching(`[A-Z0-9/+= "é&<\\]{8,40}`).Draw(t, "secret")
-		text := rapid.StringMatching(`[a-z:]{0,7}`).Draw(t, "before") + plain + rapid.StringMatching(`[a-z]{0,4}`).Draw(t, "after")
+		before := rapid.StringMatching(`[a-z:]{0,7}`).Draw(t, "before")
+		after := rapid.StringMatching(`[a-z]{0,4}`).Draw(t, "after")
+		text := before + plain + after
 		var masker secret.Masker
 		masker.Add(plain)
-		for _, spelling := range []string{
-			text, url.QueryEscape(text), url.PathEscape(text), string(value.Encode(text)), strings.NewReplacer("+", `\u002B`, "é", `\u00e9`, "/", `\/`, `"`, `\u0022`).Replace(text),
-			string(value.Encode(string(value.Encode(text)))), html.EscapeString(text), (&url.URL{Path: text}).EscapedPath(), url.PathEscape(url.PathEscape(text)),
-			base64.StdEncoding.EncodeToString([]byte(text)), base64.RawURLEncoding.EncodeToString([]byte(text)),
-		} {
+
+		inJSON := string(value.Encode(text))
+		spellings := []string{
+			text,
+			inJSON,
+			string(value.Encode(inJSON)),
+			strings.NewReplacer("+", `\u002B`, "é", `\u00e9`, "/", `\/`, `"`, `\u0022`).Replace(text),
+			html.EscapeString(text),
+			url.QueryEscape(text),
+			url.PathEscape(text),
+			url.PathEscape(url.PathEscape(text)),
+			(&url.URL{Path: text}).EscapedPath(),
+			base64.StdEncoding.EncodeToString([]byte(text)),
+			base64.RawURLEncoding.EncodeToString([]byte(text)),
+		}
+		for _, spelling := range spellings {
 			// What is left of base64 may hold the few bits that the secret shares with its neighbours.
 			if masked := masker.Text(spelling); !strings.Contains(masked, secret.Mask) || len(masked) > len(secret.Mask)+24 {
 				t.Fatalf("%q became %q", spelling, masked)
@@ -84,6 +71,29 @@ func TestASecretThatHoldsAnotherIsMaskedWhole(t *testing.T) {
 	for _, spelling := range []string{"heron-4410&egret", "heron-4410&amp;egret", "heron-4410%26egret"} {
 		if got := masker.Text(spelling); got != secret.Mask {
 			t.Errorf("%s became %s", spelling, got)
+		}
+	}
+}
+
+func TestAMessageMasksASecretThatWasCutShort(t *testing.T) {
+	var masker secret.Masker
+	masker.Add("heron-4410-egret")
+	tests := map[string]string{
+		`got "heron-44…" twice: heron…`: `got "[secret]…" twice: [secret]…`,
+		"her… is too short to tell":     "her… is too short to tell",
+		"heron-44 was not cut":          "heron-44 was not cut",
+	}
+	for message, want := range tests {
+		if got := masker.Message(message); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
+func TestIsDistinctive(t *testing.T) {
+	for text, want := range map[string]bool{"yes": false, "true": true, "24000": false, "240000": true} {
+		if got := secret.IsDistinctive(text); got != want {
+			t.Errorf("%s: got %v", text, got)
 		}
 	}
 }

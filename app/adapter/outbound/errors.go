@@ -3,29 +3,18 @@ package outbound
 import (
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"strconv"
 	"strings"
 	"time"
-
-	"millrace/app/core/value"
 )
 
-// ErrTooLarge refuses a reply past the limit of a step's output.
-var ErrTooLarge = Refusal(fmt.Sprintf("the reply is larger than the limit of %d MiB; ask for less at a time", value.MaxBytes>>20))
+// Refusal is an error that no retry can fix, such as a request that the rules forbid.
+type Refusal string
 
-// ReadBody reads and closes a reply's body, within the limit.
-func ReadBody(response *http.Response) ([]byte, error) {
-	defer response.Body.Close()
-	body, err := io.ReadAll(io.LimitReader(response.Body, value.MaxBytes+1))
-	if len(body) > value.MaxBytes {
-		return nil, ErrTooLarge
-	}
-	return body, err
-}
+func (r Refusal) Error() string { return string(r) }
 
-// StatusError is a reply whose status means failure.
+// StatusError is a response whose status means failure.
 type StatusError struct {
 	// From says who answered.
 	From     string
@@ -45,10 +34,11 @@ func (e *StatusError) Error() string {
 	return message
 }
 
-// Busy is a refusal that will pass, whatever its status says.
+// Busy marks an error as temporary, whatever its status says.
 type Busy struct {
 	Cause error
-	For   time.Duration
+	// For is how long the server has asked us to wait, or 0.
+	For time.Duration
 }
 
 func (b Busy) Error() string { return b.Cause.Error() }
@@ -62,17 +52,18 @@ func Transient(err error, now time.Time) (transient bool, retryAfter time.Durati
 	}
 	if status, ok := errors.AsType[*StatusError](err); ok {
 		code := status.Response.StatusCode
-		return code == http.StatusRequestTimeout || code == http.StatusTooManyRequests || code >= 500,
-			parseRetryAfter(status.Response.Header.Get("Retry-After"), now)
+		transient = code == http.StatusRequestTimeout || code == http.StatusTooManyRequests || code >= 500
+		return transient, parseRetryAfter(status.Response.Header.Get("Retry-After"), now)
 	}
 	_, refused := errors.AsType[Refusal](err)
-
 	return !refused, 0
 }
 
+// parseRetryAfter reads a number of seconds or a date. For anything else it returns 0.
 func parseRetryAfter(header string, now time.Time) time.Duration {
+	const maxSeconds = 1e9 // Much more would overflow a Duration.
 	if seconds, err := strconv.ParseFloat(header, 64); err == nil && seconds > 0 {
-		return time.Duration(min(seconds, 1e9) * float64(time.Second))
+		return time.Duration(min(seconds, maxSeconds) * float64(time.Second))
 	}
 	if date, err := http.ParseTime(header); err == nil {
 		return max(date.Sub(now), 0)
