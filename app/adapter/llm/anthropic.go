@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/anthropics/anthropic-sdk-go/v2"
@@ -18,61 +18,75 @@ import (
 	"millrace/app/core/value"
 )
 
-// The protocol has no default of its own.
+// anthropicMaxTokens is our default for max_tokens, which the protocol requires.
 const anthropicMaxTokens = 8192
 
 func (m Model) askAnthropic(ctx context.Context, request Request) (journal.Entry, error) {
 	body := m.anthropicBody(request)
-	options := []option.RequestOption{option.WithBaseURL(m.Credential.BaseURL.String()), option.WithHTTPClient(sender{m}), option.WithMaxRetries(0)}
-	if slices.ContainsFunc([]string{"temperature", "top_p", "top_k"}, body.Has) {
-		options = append(options, option.WithHeader("anthropic-version", "2023-06-01")) // The SDK's own version refuses these.
+	options := []option.RequestOption{
+		option.WithBaseURL(m.Credential.BaseURL.String()),
+		option.WithHTTPClient(sdkClient{model: m}),
+		option.WithMaxRetries(0),
 	}
-	// anthropic.NewClient would add the environment's key.
-	messages := anthropic.NewMessageService(options...)
-	stream := messages.NewStreaming(ctx, param.Override[anthropic.MessageNewParams](json.RawMessage(value.Encode(body))))
+	if slices.ContainsFunc([]string{"temperature", "top_p", "top_k"}, body.Has) {
+		// The API version that the SDK asks for refuses these arguments.
+		options = append(options, option.WithHeader("anthropic-version", "2023-06-01"))
+	}
+	// anthropic.NewClient is avoided, because it would add the environment's key.
+	service := anthropic.NewMessageService(options...)
+	stream := service.NewStreaming(ctx, param.Override[anthropic.MessageNewParams](json.RawMessage(value.Encode(body))))
 	defer stream.Close()
 
-	sum := anthropicMessage{blocks: value.NewObject(), usage: value.NewObject()}
+	message := anthropicMessage{blocks: value.NewObject(), usage: value.NewObject()}
 	for stream.Next() {
-		event, _ := value.JSON(stream.Current().RawJSON()).Object() // Anything else says nothing.
-		sum.add(event)
+		event, _ := value.JSON(stream.Current().RawJSON()).Object() // An event that is no object reads as an empty one.
+		message.addEvent(event)
 		request.OnText(event.Object("delta").Text("text"))
 	}
-	switch reply := sum.reply(); {
-	case stream.Err() != nil:
-		return reply, stream.Err()
-	case sum.stop == "max_tokens" || sum.stop == "model_context_window_exceeded":
-		return reply, m.cutOff()
-	case sum.stop == "refusal":
-		return reply, m.declined(sum.explanation)
-	case sum.stop == "" || sum.stop == "pause_turn":
-		return reply, m.unfinished()
+	reply := message.reply()
+	if err := stream.Err(); err != nil {
+		return reply, err
+	}
+
+	switch message.stopReason {
+	case "max_tokens", "model_context_window_exceeded":
+		return reply, m.cutOffError()
+	case "refusal":
+		return reply, m.declinedError(message.stopExplanation)
+	case "", "pause_turn":
+		return reply, m.unfinishedError()
 	default:
 		return reply, nil
 	}
 }
 
-// anthropicMessage is the sum of a stream's events. Its blocks are by index.
+// anthropicMessage accumulates the events of a stream.
 type anthropicMessage struct {
-	blocks, usage     *value.Object
-	stop, explanation string
+	// blocks holds the content blocks by their index.
+	blocks          *value.Object
+	usage           *value.Object
+	stopReason      string
+	stopExplanation string
 }
 
-func (a *anthropicMessage) add(event *value.Object) {
+func (a *anthropicMessage) addEvent(event *value.Object) {
 	index := value.Text(event.Get("index"))
 	switch event.Text("type") {
 	case "message_start":
-		a.note(event.Object("message"), nil)
+		a.updateUsage(event.Object("message").Object("usage"))
 	case "message_delta":
-		a.note(event, event.Object("delta"))
-	case "message":
+		a.updateUsage(event.Object("usage"))
+		a.updateStop(event.Object("delta"))
+	case "message": // The whole reply, from a gateway that doesn't stream.
 		for i, block := range event.List("content") {
-			a.blocks.Set(fmt.Sprint(i), block)
+			a.blocks.Set(strconv.Itoa(i), block)
 		}
-		a.note(event, event)
+		a.updateUsage(event.Object("usage"))
+		a.updateStop(event)
 	case "content_block_start":
-		a.blocks.Set(index, value.NewObject())
-		mergeDelta(a.blocks.Object(index), event.Object("content_block"))
+		block := value.NewObject()
+		mergeDelta(block, event.Object("content_block"))
+		a.blocks.Set(index, block)
 	case "content_block_delta":
 		if block := a.blocks.Object(index); block != nil {
 			mergeDelta(block, event.Object("delta").Without("type", "citation"))
@@ -80,33 +94,45 @@ func (a *anthropicMessage) add(event *value.Object) {
 	}
 }
 
-// note takes the latest counts, each of which covers the whole message so far.
-func (a *anthropicMessage) note(counted, ending *value.Object) {
-	for key, count := range counted.Object("usage").All() {
+// updateUsage keeps the latest counts, since each covers the whole message so far.
+func (a *anthropicMessage) updateUsage(usage *value.Object) {
+	for key, count := range usage.All() {
 		if count != nil {
 			a.usage.Set(key, count)
 		}
 	}
-	a.stop, a.explanation = cmp.Or(ending.Text("stop_reason"), a.stop), cmp.Or(ending.Object("stop_details").Text("explanation"), a.explanation)
 }
 
-func (a *anthropicMessage) reply() (reply journal.Entry) {
-	input := a.usage.Float("input_tokens") + a.usage.Float("cache_creation_input_tokens") + a.usage.Float("cache_read_input_tokens")
-	reply.Usage = journal.Usage{Input: int64(input), Output: int64(a.usage.Float("output_tokens"))}
+func (a *anthropicMessage) updateStop(from *value.Object) {
+	a.stopReason = cmp.Or(from.Text("stop_reason"), a.stopReason)
+	a.stopExplanation = cmp.Or(from.Object("stop_details").Text("explanation"), a.stopExplanation)
+}
+
+// reply returns what has arrived, with Native in the form in which it can be sent back.
+func (a *anthropicMessage) reply() journal.Entry {
+	input := a.usage.Float("input_tokens") +
+		a.usage.Float("cache_creation_input_tokens") +
+		a.usage.Float("cache_read_input_tokens")
+	reply := journal.Entry{Usage: journal.Usage{Input: int64(input), Output: int64(a.usage.Float("output_tokens"))}}
+
 	var content []any
-	for _, growing := range a.blocks.All() {
-		block, _ := settle(growing).(*value.Object)
+	for _, merged := range a.blocks.All() {
+		block, _ := finishMerge(merged).(*value.Object)
 		switch block.Text("type") {
 		case "text":
-			if reply.Text += block.Text("text"); strings.TrimSpace(block.Text("text")) == "" {
-				continue // It would be refused when it is sent back.
+			reply.Text += block.Text("text")
+			if strings.TrimSpace(block.Text("text")) == "" {
+				continue // The API refuses a blank block when it is sent back.
 			}
 		case "tool_use":
-			call := journal.Call{ID: block.Text("id"), Name: block.Text("name"), Arguments: cmp.Or(block.Text("partial_json"), value.Text(block.Get("input")))}
-			arguments, _ := Arguments(call) // If they are broken, the call's result says so.
-			block.Delete("partial_json")
-			block.Set("input", arguments)
+			call := journal.Call{
+				ID:        block.Text("id"),
+				Name:      block.Text("name"),
+				Arguments: cmp.Or(block.Text("partial_json"), value.Text(block.Get("input"))),
+			}
 			reply.Calls = append(reply.Calls, call)
+			block.Delete("partial_json")
+			block.Set("input", anthropicInput(call))
 		}
 		content = append(content, block)
 	}
@@ -116,47 +142,71 @@ func (a *anthropicMessage) reply() (reply journal.Entry) {
 	return reply
 }
 
+// anthropicInput returns a call's arguments, or an empty object if they are broken. The call's result then says so.
+func anthropicInput(call journal.Call) *value.Object {
+	arguments, _ := Arguments(call)
+	return arguments
+}
+
 func (m Model) anthropicBody(request Request) *value.Object {
 	body := value.NewObject("model", m.ID, "messages", anthropicMessages(request.Messages))
 	if request.System != "" {
 		body.Set("system", request.System)
 	}
-	for _, t := range request.Tools {
-		body.Set("tools", append(body.List("tools"), value.NewObject("name", t.Name, "description", t.Description, "input_schema", t.schema())))
+	if len(request.Tools) > 0 {
+		body.Set("tools", anthropicTools(request.Tools))
 	}
-	if m.arguments(body, request); !body.Has("max_tokens") {
-		body.Set("max_tokens", value.Int(anthropicMaxTokens+int(body.Object("thinking").Float("budget_tokens"))))
+	m.applyArguments(body, request)
+	if !body.Has("max_tokens") {
+		thinkingTokens := int(body.Object("thinking").Float("budget_tokens"))
+		body.Set("max_tokens", value.Int(anthropicMaxTokens+thinkingTokens))
 	}
-	if request.Schema != nil {
-		if strict := request.Schema.Strict(false); strict != nil {
-			config := body.Object("output_config").Without()
-			config.Set("format", value.NewObject("type", "json_schema", "schema", strict))
-			body.Set("output_config", config)
-		}
+
+	if request.Schema == nil {
+		return body
+	}
+	if strict := request.Schema.Strict(false); strict != nil {
+		config := body.Object("output_config").Without()
+		config.Set("format", value.NewObject("type", "json_schema", "schema", strict))
+		body.Set("output_config", config)
 	}
 	return body
 }
 
-var notInAnthropicIDs = regexp.MustCompile(`[^\w-]`)
+func anthropicTools(tools []Tool) []any {
+	var list []any
+	for _, t := range tools {
+		list = append(list, value.NewObject("name", t.Name, "description", t.Description, "input_schema", t.providerSchema()))
+	}
+	return list
+}
 
-func anthropicMessages(messages []Message) (list []any) {
+func anthropicMessages(messages []Message) []any {
+	var list []any
 	for _, message := range messages {
 		if message.Reply == nil {
 			list = append(list, value.NewObject("role", "user", "content", message.User))
 			continue
 		}
+		list = append(list, value.NewObject("role", "assistant", "content", anthropicContent(message.Reply)))
+
 		var results []any
 		for i, result := range message.Results {
-			id := notInAnthropicIDs.ReplaceAllString(message.Reply.Calls[i].ID, "_")
-			results = append(results, value.NewObject("type", "tool_result", "tool_use_id", id, "content", result.Text, "is_error", result.Failed))
+			results = append(results, value.NewObject(
+				"type", "tool_result",
+				"tool_use_id", anthropicCallID(message.Reply.Calls[i]),
+				"content", result.Text,
+				"is_error", result.Failed,
+			))
 		}
-		if list = append(list, value.NewObject("role", "assistant", "content", anthropicContent(message.Reply))); results != nil {
+		if results != nil {
 			list = append(list, value.NewObject("role", "user", "content", results))
 		}
 	}
 	return list
 }
 
+// anthropicContent returns a reply as Anthropic sent it or, if it came from elsewhere, rebuilds it from its text and calls.
 func anthropicContent(reply *journal.Entry) any {
 	if native, _ := reply.Native.Value(); native != nil && reply.Provider == resource.Anthropic {
 		return native
@@ -166,8 +216,19 @@ func anthropicContent(reply *journal.Entry) any {
 		content = append(content, value.NewObject("type", "text", "text", reply.Text))
 	}
 	for _, call := range reply.Calls {
-		arguments, _ := Arguments(call) // If they are broken, the call's result says so.
-		content = append(content, value.NewObject("type", "tool_use", "id", notInAnthropicIDs.ReplaceAllString(call.ID, "_"), "name", call.Name, "input", arguments))
+		content = append(content, value.NewObject(
+			"type", "tool_use",
+			"id", anthropicCallID(call),
+			"name", call.Name,
+			"input", anthropicInput(call),
+		))
 	}
 	return content
+}
+
+var invalidInAnthropicID = regexp.MustCompile(`[^\w-]`)
+
+// anthropicCallID replaces the characters that another provider's id may have and Anthropic refuses.
+func anthropicCallID(call journal.Call) string {
+	return invalidInAnthropicID.ReplaceAllString(call.ID, "_")
 }

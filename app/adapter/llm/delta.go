@@ -7,98 +7,123 @@ import (
 	"millrace/app/core/value"
 )
 
-// A streamed message is the sum of its deltas. While it grows, its texts are builders, which settle turns back.
+// repeatedFields are those that some servers send whole in every delta, so that a repeat must not be appended.
+var repeatedFields = []string{"role", "type", "id", "name", "format", "channel"}
 
-// Some servers send these whole in every delta.
-var labels = []string{"role", "type", "id", "name", "format", "channel"}
-
-// mergeDelta knows no field but the labels, so it keeps whatever a server adds.
-func mergeDelta(sum, delta *value.Object) {
+// mergeDelta adds one delta of a stream to a message. It works on any field, and so keeps whatever a server adds.
+// While the message grows, its texts are *strings.Builder values. finishMerge turns them into strings.
+func mergeDelta(message, delta *value.Object) {
 	for key, v := range delta.All() {
 		switch v := v.(type) {
 		case string:
-			mergeText(sum, key, v)
+			mergeText(message, key, v)
 		case *value.Object:
-			if sum.Object(key) == nil {
-				sum.Set(key, value.NewObject())
+			if message.Object(key) == nil {
+				message.Set(key, value.NewObject())
 			}
-			mergeDelta(sum.Object(key), v)
+			mergeDelta(message.Object(key), v)
 		case []any:
-			sum.Set(key, mergeList(asParts(sum.Get(key)), v))
+			message.Set(key, mergeList(asParts(message.Get(key)), v))
 		default:
-			if v != nil || !sum.Has(key) {
-				sum.Set(key, v)
+			if v != nil || !message.Has(key) {
+				message.Set(key, v)
 			}
 		}
 	}
 }
 
-func mergeText(sum *value.Object, key, text string) {
-	switch before := sum.Get(key).(type) {
+func mergeText(message *value.Object, key, text string) {
+	switch existing := message.Get(key).(type) {
 	case *strings.Builder:
-		if !slices.Contains(labels, key) || before.String() != text {
-			before.WriteString(text)
+		isRepeat := slices.Contains(repeatedFields, key) && existing.String() == text
+		if !isRepeat {
+			existing.WriteString(text)
 		}
 	case []any:
-		sum.Set(key, append(before, asParts(text)...))
+		message.Set(key, append(existing, asParts(text)...))
 	default:
-		sum.Set(key, &strings.Builder{})
-		mergeText(sum, key, text)
+		builder := &strings.Builder{}
+		builder.WriteString(text)
+		message.Set(key, builder)
 	}
 }
 
-// asParts lets a content that began as text go on as a list, and the other way round.
-func asParts(v any) []any {
-	if list, isList := v.([]any); isList || !value.Truthy(settle(v)) {
+// asParts returns content as a list of parts, because a server may switch between text and a list in one stream.
+func asParts(content any) []any {
+	if list, ok := content.([]any); ok {
 		return list
 	}
-	return []any{value.NewObject("type", "text", "text", settle(v))}
+	text := finishMerge(content)
+	if !value.Truthy(text) {
+		return nil
+	}
+	return []any{value.NewObject("type", "text", "text", text)}
 }
 
-// mergeList continues the latest element with the same index, unless an id or a type shows that this is another.
-func mergeList(sum, delta []any) []any {
-	for _, item := range delta {
-		part, isObject := item.(*value.Object)
-		if !isObject {
-			sum = append(sum, item)
+// mergeList merges each element of a delta into the latest element that it continues, or else appends it.
+func mergeList(list, delta []any) []any {
+	for _, element := range delta {
+		part, ok := element.(*value.Object)
+		if !ok {
+			list = append(list, element)
 			continue
 		}
-		i := len(sum) - 1
-		for i >= 0 && !continues(sum[i], part) {
-			i--
+		target := findContinued(list, part)
+		if target == nil {
+			target = value.NewObject()
+			list = append(list, target)
 		}
-		if i < 0 {
-			i, sum = len(sum), append(sum, value.NewObject())
-		}
-		mergeDelta(sum[i].(*value.Object), part)
+		mergeDelta(target, part)
 	}
-	return sum
+	return list
 }
 
-func continues(earlier any, part *value.Object) bool {
-	before, isObject := earlier.(*value.Object)
-	differs := func(key string) bool {
-		return part.Text(key) != "" && value.Truthy(settle(before.Get(key))) && settle(before.Get(key)) != part.Text(key)
+// findContinued returns the latest element with the same index as part, or nil. It skips an element with
+// another id or type, because some servers give every element the same index.
+func findContinued(list []any, part *value.Object) *value.Object {
+	index := part.Get("index")
+	if index == nil {
+		return nil
 	}
-	return isObject && part.Get("index") != nil && value.Equal(before.Get("index"), part.Get("index")) && !differs("id") && !differs("type")
+	for _, element := range slices.Backward(list) {
+		earlier, ok := element.(*value.Object)
+		if !ok || !value.Equal(earlier.Get("index"), index) {
+			continue
+		}
+		if !conflicts(earlier, part, "id") && !conflicts(earlier, part, "type") {
+			return earlier
+		}
+	}
+	return nil
 }
 
-func settle(v any) any {
+// conflicts reports whether an element and a delta both have a field, with different values.
+func conflicts(element, delta *value.Object, key string) bool {
+	text := delta.Text(key)
+	if text == "" {
+		return false
+	}
+	existing := finishMerge(element.Get(key))
+	return value.Truthy(existing) && existing != text
+}
+
+// finishMerge returns a copy of a merged value, with a string in place of each builder.
+func finishMerge(v any) any {
 	switch v := v.(type) {
 	case *strings.Builder:
 		return v.String()
 	case []any:
 		list := make([]any, len(v))
-		for i, item := range v {
-			list[i] = settle(item)
+		for i, element := range v {
+			list[i] = finishMerge(element)
 		}
 		return list
 	case *value.Object:
-		settled := value.NewObject()
+		object := value.NewObject()
 		for key, member := range v.All() {
-			settled.Set(key, settle(member))
+			object.Set(key, finishMerge(member))
 		}
-		return settled
+		return object
 	default:
 		return v
 	}

@@ -14,53 +14,111 @@ import (
 
 const ollama = "ollama"
 
-// Environment makes models that can be asked: of the catalog's, and of the operator's variables.
-type Environment struct {
-	// provider and id are the default's; empty if there is none.
-	provider, id string
-	models       map[string]Model
-	client       *outbound.Client
+// providerSettings says how the environment configures one provider.
+type providerSettings struct {
+	name            string
+	protocol        string
+	addressVariable string
+	defaultAddress  string
+	// keyVariable is empty for a provider that takes no key.
+	keyVariable string
 }
 
-// NewEnvironment reads the usual variables. named is MILLRACE_MODEL.
-func NewEnvironment(named string, getenv func(string) string, client *outbound.Client) (e Environment, err error) {
-	get := func(name string) string { return strings.Trim(getenv(name), " \t\r\n\"'") }
-	provider, id, _ := strings.Cut(strings.TrimSpace(named), "/")
-	e = Environment{provider: Provider(provider), id: id, models: map[string]Model{}, client: client}
-	if named != "" && (e.provider == "" || id == "") {
-		return e, fmt.Errorf("MILLRACE_MODEL is %q. Write openai/, anthropic/ or ollama/ and then the model's id", named)
+var providers = []providerSettings{
+	{
+		name:            resource.OpenAI,
+		protocol:        resource.OpenAI,
+		addressVariable: "OPENAI_BASE_URL",
+		defaultAddress:  "https://api.openai.com/v1",
+		keyVariable:     "OPENAI_API_KEY",
+	},
+	{
+		name:            resource.Anthropic,
+		protocol:        resource.Anthropic,
+		addressVariable: "ANTHROPIC_BASE_URL",
+		defaultAddress:  "https://api.anthropic.com",
+		keyVariable:     "ANTHROPIC_API_KEY",
+	},
+	{
+		name:            ollama,
+		protocol:        resource.OpenAI,
+		addressVariable: "OLLAMA_HOST",
+		defaultAddress:  "127.0.0.1",
+	},
+}
+
+// Environment builds a Model from the operator's environment variables, or from a Model of the catalog.
+type Environment struct {
+	// defaultProvider and defaultID come from MILLRACE_MODEL. They are empty if it is not set.
+	defaultProvider string
+	defaultID       string
+	// byProvider holds a model without a name or an id for each provider that is configured.
+	byProvider map[string]Model
+	client     *outbound.Client
+}
+
+// NewEnvironment reads the providers' usual variables. defaultModel is the value of MILLRACE_MODEL.
+// A provider that is badly configured is an error only if it is the default's.
+func NewEnvironment(defaultModel string, getenv func(string) string, client *outbound.Client) (Environment, error) {
+	provider, id, _ := strings.Cut(strings.TrimSpace(defaultModel), "/")
+	e := Environment{defaultProvider: Provider(provider), defaultID: id, byProvider: map[string]Model{}, client: client}
+	if defaultModel != "" && (e.defaultProvider == "" || id == "") {
+		return Environment{}, fmt.Errorf(
+			"MILLRACE_MODEL is %q. Write openai/, anthropic/ or ollama/ and then the model's id", defaultModel)
 	}
-	for _, p := range []struct{ name, protocol, variable, address, key string }{
-		{resource.OpenAI, resource.OpenAI, "OPENAI_BASE_URL", "https://api.openai.com/v1", get("OPENAI_API_KEY")},
-		{resource.Anthropic, resource.Anthropic, "ANTHROPIC_BASE_URL", "https://api.anthropic.com", get("ANTHROPIC_API_KEY")},
-		{ollama, resource.OpenAI, "OLLAMA_HOST", "127.0.0.1", ""},
-	} {
-		address, m := cmp.Or(get(p.variable), p.address), Model{Model: resource.Model{Provider: p.protocol}, Client: client}
-		if get(p.variable) != "" || p.name == e.provider {
-			m.Client = client.Unguarded() // The credential keeps it to this one address, which is the operator's own.
-		}
-		if p.name == ollama {
-			address = ollamaAddress(address)
-		}
-		kind := "none"
-		if p.key != "" {
-			kind = "bearer"
-		}
-		m.Credential = &resource.Credential{Type: kind, Secret: p.key}
-		if m.Credential.BaseURL, err = outbound.Resolve(address, nil); err != nil && p.name == e.provider {
-			return e, fmt.Errorf("%s: %w", p.variable, err)
-		}
-		if err == nil && (p.key != "" || get(p.variable) != "" || p.name == ollama) {
-			e.models[p.name] = m
+
+	for _, p := range providers {
+		if err := e.addProvider(p, getenv); err != nil && p.name == e.defaultProvider {
+			return Environment{}, err
 		}
 	}
-	if _, usable := e.models[e.provider]; named != "" && !usable {
-		return e, fmt.Errorf("MILLRACE_MODEL is %q, and %s_API_KEY is not set. Set it, or %[2]s_BASE_URL for a server that needs no key", named, strings.ToUpper(e.provider))
+	if _, configured := e.byProvider[e.defaultProvider]; defaultModel != "" && !configured {
+		return Environment{}, fmt.Errorf(
+			"MILLRACE_MODEL is %q, and %s_API_KEY is not set. Set it, or %[2]s_BASE_URL for a server that needs no key",
+			defaultModel, strings.ToUpper(e.defaultProvider))
 	}
 	return e, nil
 }
 
-// ollamaAddress reads OLLAMA_HOST as Ollama does, where the scheme and the port may be left out.
+// addProvider adds a provider, unless it needs a key and the environment has neither a key nor an address for it.
+func (e *Environment) addProvider(p providerSettings, getenv func(string) string) error {
+	ownAddress := readVariable(getenv, p.addressVariable)
+	credential := &resource.Credential{Type: "none"}
+	if p.keyVariable != "" {
+		credential.Secret = readVariable(getenv, p.keyVariable)
+		if credential.Secret == "" && ownAddress == "" {
+			return nil
+		}
+	}
+	if credential.Secret != "" {
+		credential.Type = "bearer"
+	}
+
+	address := cmp.Or(ownAddress, p.defaultAddress)
+	if p.name == ollama {
+		address = ollamaAddress(address)
+	}
+	baseURL, err := outbound.Resolve(address, nil)
+	if err != nil {
+		return fmt.Errorf("%s: %w", p.addressVariable, err)
+	}
+	credential.BaseURL = baseURL
+
+	client := e.client
+	if ownAddress != "" || p.name == e.defaultProvider {
+		// The operator has chosen this address, so it may be private. The credential allows no other.
+		client = client.Unguarded()
+	}
+	e.byProvider[p.name] = Model{Model: resource.Model{Provider: p.protocol}, Credential: credential, Client: client}
+	return nil
+}
+
+// readVariable returns a variable without the spaces and quotes that an env file may have left around it.
+func readVariable(getenv func(string) string, name string) string {
+	return strings.Trim(getenv(name), " \t\r\n\"'")
+}
+
+// ollamaAddress reads OLLAMA_HOST as Ollama does, where the scheme, the host and the port may be left out.
 func ollamaAddress(host string) string {
 	if !strings.Contains(host, "://") {
 		if u, err := url.Parse("http://" + host); err == nil && u.Port() == "" {
@@ -73,35 +131,52 @@ func ollamaAddress(host string) string {
 	return strings.TrimSuffix(strings.TrimSuffix(host, "/"), "/v1") + "/v1"
 }
 
-// Provider is the one of the environment's that a word names; "" if it names none.
+// Provider returns the standard name of a provider that the environment can configure, or "" for any other word.
 func Provider(word string) string {
-	return map[string]string{resource.OpenAI: resource.OpenAI, "open_ai": resource.OpenAI, resource.Anthropic: resource.Anthropic, ollama: ollama}[word]
+	switch word {
+	case resource.OpenAI, resource.Anthropic, ollama:
+		return word
+	case "open_ai":
+		return resource.OpenAI
+	default:
+		return ""
+	}
 }
 
 // HasDefault reports whether MILLRACE_MODEL is set.
-func (e Environment) HasDefault() bool { return e.provider != "" }
+func (e Environment) HasDefault() bool { return e.defaultProvider != "" }
 
-// Model returns one at a provider or, with none, at the default's. With no id, it is the default itself.
+// Model returns a model of one of the environment's providers. An empty provider means the default's,
+// and an empty id at that provider means the default model.
 func (e Environment) Model(provider, id string) (Model, error) {
-	if provider = cmp.Or(provider, e.provider); provider == e.provider {
-		id = cmp.Or(id, e.id)
+	provider = cmp.Or(provider, e.defaultProvider)
+	if provider == e.defaultProvider {
+		id = cmp.Or(id, e.defaultID)
 	}
-	m, usable := e.models[provider]
-	switch m.Name, m.ID = provider+"/"+id, id; {
-	case !usable:
-		return m, outbound.Refusal(fmt.Sprintf("there is no Model named %q, and the server has no %s_API_KEY. Add one of them", provider, strings.ToUpper(provider)))
-	case id == "":
-		return m, outbound.Refusal(fmt.Sprintf("the provider %s needs a model id; give the step a model", provider))
+	m, configured := e.byProvider[provider]
+	if !configured {
+		return Model{}, outbound.Refusal(fmt.Sprintf(
+			"there is no Model named %q, and the server has no %s_API_KEY. Add one of them", provider, strings.ToUpper(provider)))
 	}
+	if id == "" {
+		return Model{}, outbound.Refusal(fmt.Sprintf("the provider %s needs a model id; give the step a model", provider))
+	}
+	m.Name = provider + "/" + id
+	m.ID = id
 	return m, nil
 }
 
-// Stored returns one of the catalog or, given an id, another at the same server. The price is the stored one's alone.
-func (e Environment) Stored(ctx context.Context, lookup resource.Lookup, stored resource.Stored, id string) (m Model, err error) {
-	m = Model{Model: resource.NewModel(stored), Client: e.client}
-	if id != "" && id != m.ID {
-		m.ID, m.Price = id, nil
+// Stored returns a Model of the catalog. An id that is not empty selects another model at the same server,
+// whose price is then unknown.
+func (e Environment) Stored(ctx context.Context, lookup resource.Lookup, stored resource.Stored, id string) (Model, error) {
+	model := resource.NewModel(stored)
+	if id != "" && id != model.ID {
+		model.ID = id
+		model.Price = nil
 	}
-	m.Credential, err = lookup.Credential(ctx, m.Model.Credential)
-	return m, err
+	credential, err := lookup.Credential(ctx, model.Credential)
+	if err != nil {
+		return Model{}, err
+	}
+	return Model{Model: model, Credential: credential, Client: e.client}, nil
 }

@@ -1,8 +1,8 @@
-// Package llm asks a model for one reply, through its provider's own SDK and
-// our outbound client. It never retries: that is the engine's decision.
+// Package llm asks a model for one reply, through its provider's SDK and our outbound client.
+// It never retries a failed request: that is the engine's decision.
 //
-// Requests and replies are handled as JSON rather than as the SDKs' structs, which
-// would drop the fields that they don't know. A model needs those back.
+// Requests and replies are handled as JSON rather than as the SDKs' structs, which would drop
+// the fields that they don't know. A model needs those fields back in the next request.
 package llm
 
 import (
@@ -19,58 +19,27 @@ import (
 	"millrace/app/core/value"
 )
 
-// Model is one that can be asked.
+// Model is a model with the credential and the client that reach it.
 type Model struct {
 	resource.Model
 	Credential *resource.Credential
 	Client     *outbound.Client
 }
 
-// Message is a turn of a conversation: what the user said, or else a reply and the results of all of its calls, in their order.
+// Message is one part of a conversation. It has either User, or Reply and Results.
 type Message struct {
-	User    string
-	Reply   *journal.Entry
+	// User is what the user said.
+	User string
+	// Reply is what the model answered.
+	Reply *journal.Entry
+	// Results holds the results of all of the reply's tool calls, in their order.
 	Results []Result
 }
 
-// Result answers a call.
+// Result is the result of a tool call.
 type Result struct {
 	Text   string
 	Failed bool
-}
-
-// Tool is what a model is told of one.
-type Tool struct {
-	Name, Description string
-	Parameters        *value.Object
-}
-
-// schema is without what providers refuse at the top of a tool's. The arguments are checked against that here.
-func (t Tool) schema() any {
-	return withItems(t.Parameters.Without("oneOf", "allOf", "anyOf", "enum", "not"))
-}
-
-// withItems gives each list of a schema the items that OpenAI insists on.
-func withItems(part any) any {
-	switch part := part.(type) {
-	case []any:
-		parts := make([]any, len(part))
-		for i := range part {
-			parts[i] = withItems(part[i])
-		}
-		return parts
-	case *value.Object:
-		copied := value.NewObject()
-		for key, member := range part.All() {
-			copied.Set(key, withItems(member))
-		}
-		if part.Get("type") == "array" && !part.Has("items") {
-			copied.Set("items", value.NewObject())
-		}
-		return copied
-	default:
-		return part
-	}
 }
 
 // Request asks a model to continue a conversation.
@@ -78,88 +47,91 @@ type Request struct {
 	System   string
 	Messages []Message
 	Tools    []Tool
-	// Schema is what the answer should meet. Insist is set once the model has answered, and missed it.
+	// Schema is what the answer should meet.
 	Schema *schema.Schema
+	// Insist has the server enforce Schema even if that keeps the model from calling tools.
+	// It is set once the model has given an answer that missed the schema.
 	Insist bool
-	// Arguments are laid over the model's own.
+	// Arguments override the model's own.
 	Arguments *value.Object
-	// OnText hears the reply as it is written.
+	// OnText is called with each piece of the reply as it arrives. It must not be nil.
 	OnText func(string)
 }
 
-// ErrCutOff is in the error for a reply that reached its length limit.
-var ErrCutOff = outbound.Refusal("was cut off at its length limit")
-
-var aboutSchema = regexp.MustCompile(`(?i)response_format|output_config|json_schema|schema|grammar|structured output`)
-
-// Ask returns the model's reply. With an error it returns as much as came, since that may have been paid for.
+// Ask returns the model's reply. Beside an error it returns as much as arrived, since that may have been paid for.
 func (m Model) Ask(ctx context.Context, request Request) (journal.Entry, error) {
 	ask := m.askOpenAI
 	if m.Provider == resource.Anthropic {
 		ask = m.askAnthropic
 	}
 	reply, err := ask(ctx, request)
-	// Not every server or model takes a schema. The instructions have it too, and the answer is checked either way.
-	if status, ok := errors.AsType[*outbound.StatusError](err); ok && request.Schema != nil && isBadRequest(status) && aboutSchema.MatchString(status.Body) {
+	if request.Schema != nil && isSchemaRefusal(err) {
+		// Not every server or model accepts a schema. The instructions have it too, and the answer is checked either way.
 		request.Schema = nil
 		reply, err = ask(ctx, request)
 	}
+
 	if reply.Usage.Tokens() == 0 && reply.Native != "" {
-		reply.Usage = estimate(request, reply)
+		reply.Usage = estimateUsage(request, reply)
 	}
-	reply.Model, reply.Provider, reply.Usage = m.ID, m.Provider, journal.Cost(reply.Usage.Input, reply.Usage.Output, m.Price)
-	return reply, m.explain(err)
+	reply.Model = m.ID
+	reply.Provider = m.Provider
+	reply.Usage = journal.Cost(reply.Usage.Input, reply.Usage.Output, m.Price)
+	if err != nil {
+		return reply, m.explainError(err)
+	}
+	return reply, nil
 }
 
-func isBadRequest(status *outbound.StatusError) bool {
-	return status.Response.StatusCode == http.StatusBadRequest || status.Response.StatusCode == http.StatusUnprocessableEntity
+var mentionsSchema = regexp.MustCompile(`(?i)response_format|output_config|json_schema|schema|grammar|structured output`)
+
+// isSchemaRefusal reports whether a server has refused a request because of the answer's schema.
+func isSchemaRefusal(err error) bool {
+	status, ok := errors.AsType[*outbound.StatusError](err)
+	if !ok {
+		return false
+	}
+	code := status.Response.StatusCode
+	return (code == http.StatusBadRequest || code == http.StatusUnprocessableEntity) && mentionsSchema.MatchString(status.Body)
 }
 
-// estimate stands in where a server reports no usage, or a budget would never be reached.
-func estimate(request Request, reply journal.Entry) journal.Usage {
+// estimateUsage guesses the tokens for a server that reports none. Without it, a budget would never be reached.
+func estimateUsage(request Request, reply journal.Entry) journal.Usage {
 	const bytesPerToken = 4
 	sent := len(request.System) + len(value.Encode(openAIMessages(request))) + len(value.Encode(openAITools(request.Tools)))
 	return journal.Usage{Input: int64(sent / bytesPerToken), Output: int64(len(reply.Native) / bytesPerToken)}
 }
 
-// arguments lays the model's and the request's over a body. A null takes a member away.
-func (m Model) arguments(body *value.Object, request Request) {
+// applyArguments sets the model's arguments in a request's body, and then the request's own. A null removes a member.
+func (m Model) applyArguments(body *value.Object, request Request) {
 	for _, arguments := range []*value.Object{m.Arguments, request.Arguments} {
 		for key, v := range arguments.All() {
-			if body.Set(key, v); v == nil {
+			if v == nil {
 				body.Delete(key)
+			} else {
+				body.Set(key, v)
 			}
 		}
 	}
-	if len(request.Tools) == 0 { // A server refuses these without tools.
+	if len(request.Tools) == 0 {
+		// Servers refuse these in a request without tools.
 		body.Delete("tool_choice")
 		body.Delete("parallel_tool_calls")
 	}
 }
 
-func (m Model) cutOff() error {
-	return fmt.Errorf("the reply of the model %q %w; raise the limit in its arguments (max_tokens), or ask for less", m.Name, ErrCutOff)
-}
-
-func (m Model) declined(reason string) error {
-	return outbound.Refusal(fmt.Sprintf("the model %q declined to answer. %s", m.Name, reason))
-}
-
-func (m Model) unfinished() error {
-	return fmt.Errorf("the model %q sent no reply, or stopped in the middle of it", m.Name)
-}
-
-// Arguments reads a call's. Nothing at all is how some models say that there are none.
+// Arguments parses the arguments of a tool call. Empty text means that there are none, which is how
+// some models say so. Beside an error it returns an empty object.
 func Arguments(call journal.Call) (*value.Object, error) {
 	if call.Arguments == "" {
 		return value.NewObject(), nil
 	}
-	v, err := value.Parse([]byte(call.Arguments))
-	arguments, isObject := v.(*value.Object)
-	switch {
-	case err != nil:
+	parsed, err := value.Parse([]byte(call.Arguments))
+	if err != nil {
 		return value.NewObject(), fmt.Errorf("they are not JSON: %w", err)
-	case !isObject:
+	}
+	arguments, ok := parsed.(*value.Object)
+	if !ok {
 		return value.NewObject(), errors.New("they must be a JSON object")
 	}
 	return arguments, nil

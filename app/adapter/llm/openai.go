@@ -1,6 +1,7 @@
 package llm
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -14,90 +15,114 @@ import (
 
 	"millrace/app/core/journal"
 	"millrace/app/core/resource"
+	"millrace/app/core/schema"
 	"millrace/app/core/value"
 )
 
 func (m Model) askOpenAI(ctx context.Context, request Request) (journal.Entry, error) {
-	// openai.NewClient would send the environment's OPENAI_API_KEY to whatever address a credential names.
-	chat := openai.NewChatCompletionService(option.WithBaseURL(m.Credential.BaseURL.String()), option.WithHTTPClient(sender{m}), option.WithMaxRetries(0))
-	stream := chat.NewStreaming(ctx, param.Override[openai.ChatCompletionNewParams](json.RawMessage(value.Encode(m.openAIBody(request)))))
+	// openai.NewClient is avoided, because it would send the environment's key to whatever address a credential names.
+	service := openai.NewChatCompletionService(
+		option.WithBaseURL(m.Credential.BaseURL.String()),
+		option.WithHTTPClient(sdkClient{model: m}),
+		option.WithMaxRetries(0),
+	)
+	body := json.RawMessage(value.Encode(m.openAIBody(request)))
+	stream := service.NewStreaming(ctx, param.Override[openai.ChatCompletionNewParams](body))
 	defer stream.Close()
 
+	merged := value.NewObject()
 	var usage *value.Object
-	message, finish := value.NewObject(), ""
+	var finishReason string
 	for stream.Next() {
-		chunk, _ := value.JSON(stream.Current().RawJSON()).Object() // Anything else says nothing.
-		if chunk.Object("usage") != nil {
-			usage = chunk.Object("usage")
-		}
+		chunk, _ := value.JSON(stream.Current().RawJSON()).Object() // A chunk that is no object reads as an empty one.
+		usage = cmp.Or(chunk.Object("usage"), usage)
 		for _, choice := range chunk.Objects("choices") {
 			delta := choice.Object("delta")
-			if delta == nil && choice.Has("message") {
-				delta, finish = choice.Object("message"), "stop"
+			if delta == nil && choice.Has("message") { // The whole reply, from a gateway that doesn't stream.
+				delta = choice.Object("message")
+				finishReason = "stop"
 			}
-			if choice.Text("finish_reason") != "" {
-				finish = choice.Text("finish_reason")
-			}
-			mergeDelta(message, delta)
-			request.OnText(textOf(delta.Get("content")))
+			finishReason = cmp.Or(choice.Text("finish_reason"), finishReason)
+			mergeDelta(merged, delta)
+			request.OnText(openAIText(delta))
 		}
 	}
-	message, _ = settle(message).(*value.Object)
+	message, _ := finishMerge(merged).(*value.Object)
 	reply := openAIReply(message, usage)
-	switch {
-	case stream.Err() != nil:
-		return reply, stream.Err()
-	case finish == "length" || finish == "model_length":
-		return reply, m.cutOff()
-	case finish == "content_filter" || message.Text("refusal") != "":
-		return reply, m.declined(message.Text("refusal"))
-	case finish == "" || finish == "error":
-		return reply, m.unfinished()
+	if err := stream.Err(); err != nil {
+		return reply, err
 	}
-	return reply, nil
+
+	switch {
+	case finishReason == "length" || finishReason == "model_length":
+		return reply, m.cutOffError()
+	case finishReason == "content_filter" || message.Text("refusal") != "":
+		return reply, m.declinedError(message.Text("refusal"))
+	case finishReason == "" || finishReason == "error":
+		return reply, m.unfinishedError()
+	default:
+		return reply, nil
+	}
 }
 
-// textOf also reads the list of parts that some servers send in place of a text.
-func textOf(content any) string {
-	if text, ok := content.(string); ok {
+// openAIText returns the content of a message or a delta. Some servers send a list of parts in place of a text.
+func openAIText(message *value.Object) string {
+	if text := message.Text("content"); text != "" {
 		return text
 	}
 	var text strings.Builder
-	for _, part := range value.NewObject("parts", content).Objects("parts") {
+	for _, part := range message.Objects("content") {
 		text.WriteString(part.Text("text"))
 	}
 	return text.String()
 }
 
+// openAIReply reads a complete message. It also repairs the message, so that Native can be sent back.
 func openAIReply(message, usage *value.Object) journal.Entry {
-	input, output := int64(usage.Float("prompt_tokens")), int64(usage.Float("completion_tokens"))
-	// Some servers count reasoning only in the total.
-	reply := journal.Entry{Text: textOf(message.Get("content")), Usage: journal.Usage{Input: input, Output: max(output, int64(usage.Float("total_tokens"))-input)}}
+	reply := journal.Entry{Text: openAIText(message), Usage: openAIUsage(usage)}
 	if message.Len() == 0 {
 		return reply
 	}
-	for _, raw := range slices.DeleteFunc(message.Objects("tool_calls"), func(raw *value.Object) bool { return raw.Object("function") == nil }) {
-		function := raw.Object("function")
-		call := journal.Call{ID: raw.Text("id"), Name: function.Text("name"), Arguments: value.Text(function.Get("arguments"))}
-		if call.ID == "" || slices.ContainsFunc(reply.Calls, func(other journal.Call) bool { return other.ID == call.ID }) {
+	for _, toolCall := range message.Objects("tool_calls") {
+		function := toolCall.Object("function")
+		if function == nil {
+			continue
+		}
+		call := journal.Call{
+			ID:        toolCall.Text("id"),
+			Name:      function.Text("name"),
+			Arguments: value.Text(function.Get("arguments")),
+		}
+		idIsTaken := slices.ContainsFunc(reply.Calls, func(other journal.Call) bool { return other.ID == call.ID })
+		if call.ID == "" || idIsTaken {
 			call.ID = fmt.Sprintf("call_%.8s", uuid.NewString())
 		}
 		reply.Calls = append(reply.Calls, call)
-		raw.Delete("index")
-		raw.Set("id", call.ID)
-		raw.Set("type", "function")
-		function.Set("arguments", sendable(call))
+
+		toolCall.Delete("index")
+		toolCall.Set("id", call.ID)
+		toolCall.Set("type", "function")
+		function.Set("arguments", openAIArguments(call))
 	}
 	if reply.Calls == nil {
-		message.Delete("tool_calls") // An empty list is refused.
+		message.Delete("tool_calls") // Servers refuse an empty list.
 	}
 	message.Set("role", "assistant")
 	reply.Native = value.Encode(message)
 	return reply
 }
 
-// sendable replaces broken arguments, for which a server would refuse the whole conversation. The call's result says what they were.
-func sendable(call journal.Call) string {
+func openAIUsage(usage *value.Object) journal.Usage {
+	input := int64(usage.Float("prompt_tokens"))
+	output := int64(usage.Float("completion_tokens"))
+	total := int64(usage.Float("total_tokens"))
+	// Some servers count the tokens of reasoning only in the total.
+	return journal.Usage{Input: input, Output: max(output, total-input)}
+}
+
+// openAIArguments returns a call's arguments, or an empty object if they are broken, because a server
+// would refuse the whole conversation for those. The call's result says what they were.
+func openAIArguments(call journal.Call) string {
 	if _, err := Arguments(call); err != nil || call.Arguments == "" {
 		return "{}"
 	}
@@ -105,32 +130,53 @@ func sendable(call journal.Call) string {
 }
 
 func (m Model) openAIBody(request Request) *value.Object {
-	body := value.NewObject("model", m.ID, "messages", openAIMessages(request), "stream_options", value.NewObject("include_usage", true))
+	body := value.NewObject(
+		"model", m.ID,
+		"messages", openAIMessages(request),
+		"stream_options", value.NewObject("include_usage", true),
+	)
 	if len(request.Tools) > 0 {
 		body.Set("tools", openAITools(request.Tools))
 	}
-	m.arguments(body, request)
-	// Most servers but OpenAI's hold every token to a schema, which would keep the model from calling a tool.
-	host := m.Credential.BaseURL.Hostname()
-	allowsTools := host == "api.openai.com" || strings.HasSuffix(host, ".openai.azure.com")
-	if s := request.Schema; s != nil && s.Source.Text("type") == "object" && (len(request.Tools) == 0 || allowsTools || request.Insist) {
-		format := value.NewObject("name", "answer", "schema", s.Source, "strict", false)
-		if strict := s.Strict(true); strict != nil {
-			format = value.NewObject("name", "answer", "schema", strict, "strict", true)
-		}
-		body.Set("response_format", value.NewObject("type", "json_schema", "json_schema", format))
+	m.applyArguments(body, request)
+	if m.sendsResponseFormat(request) {
+		body.Set("response_format", openAIResponseFormat(request.Schema))
 	}
 	return body
 }
 
-func openAITools(tools []Tool) (list []any) {
+// sendsResponseFormat reports whether the server should be asked to enforce the request's schema.
+func (m Model) sendsResponseFormat(request Request) bool {
+	if request.Schema == nil || request.Schema.Source.Text("type") != "object" {
+		return false
+	}
+	if len(request.Tools) == 0 || request.Insist {
+		return true
+	}
+	// Most other servers hold every token to the schema, which keeps the model from calling a tool.
+	host := m.Credential.BaseURL.Hostname()
+	return host == "api.openai.com" || strings.HasSuffix(host, ".openai.azure.com")
+}
+
+func openAIResponseFormat(s *schema.Schema) *value.Object {
+	format := value.NewObject("name", "answer", "schema", s.Source, "strict", false)
+	if strict := s.Strict(true); strict != nil {
+		format = value.NewObject("name", "answer", "schema", strict, "strict", true)
+	}
+	return value.NewObject("type", "json_schema", "json_schema", format)
+}
+
+func openAITools(tools []Tool) []any {
+	var list []any
 	for _, t := range tools {
-		list = append(list, value.NewObject("type", "function", "function", value.NewObject("name", t.Name, "description", t.Description, "parameters", t.schema())))
+		function := value.NewObject("name", t.Name, "description", t.Description, "parameters", t.providerSchema())
+		list = append(list, value.NewObject("type", "function", "function", function))
 	}
 	return list
 }
 
-func openAIMessages(request Request) (list []any) {
+func openAIMessages(request Request) []any {
+	var list []any
 	if request.System != "" {
 		list = append(list, value.NewObject("role", "system", "content", request.System))
 	}
@@ -139,25 +185,32 @@ func openAIMessages(request Request) (list []any) {
 			list = append(list, value.NewObject("role", "user", "content", message.User))
 			continue
 		}
-		list = append(list, openAIAssistant(message.Reply))
+		list = append(list, openAIAssistantMessage(message.Reply))
 		for i, result := range message.Results {
-			if result.Failed { // The protocol has no other way to say so.
-				result.Text = "Error: " + result.Text
+			content := result.Text
+			if result.Failed {
+				content = "Error: " + content // The protocol has no field for a failure.
 			}
-			list = append(list, value.NewObject("role", "tool", "tool_call_id", message.Reply.Calls[i].ID, "content", result.Text))
+			list = append(list, value.NewObject("role", "tool", "tool_call_id", message.Reply.Calls[i].ID, "content", content))
 		}
 	}
 	return list
 }
 
-func openAIAssistant(reply *journal.Entry) *value.Object {
+// openAIAssistantMessage returns a reply as the server sent it or, if it came from elsewhere,
+// rebuilds it from its text and calls.
+func openAIAssistantMessage(reply *journal.Entry) *value.Object {
 	if native, _ := reply.Native.Object(); native != nil && reply.Provider == resource.OpenAI {
 		return native
 	}
-	message := value.NewObject("role", "assistant", "content", reply.Text)
+	var toolCalls []any
 	for _, call := range reply.Calls {
-		function := value.NewObject("name", call.Name, "arguments", sendable(call))
-		message.Set("tool_calls", append(message.List("tool_calls"), value.NewObject("id", call.ID, "type", "function", "function", function)))
+		function := value.NewObject("name", call.Name, "arguments", openAIArguments(call))
+		toolCalls = append(toolCalls, value.NewObject("id", call.ID, "type", "function", "function", function))
+	}
+	message := value.NewObject("role", "assistant", "content", reply.Text)
+	if toolCalls != nil {
+		message.Set("tool_calls", toolCalls)
 	}
 	return message
 }
