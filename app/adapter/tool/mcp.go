@@ -15,69 +15,76 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"millrace/app/adapter/outbound"
-	"millrace/app/core/problem"
 	"millrace/app/core/resource"
 	"millrace/app/core/schema"
 	"millrace/app/core/value"
 )
 
-// maxTools also ends a list whose pages never do.
+// maxTools bounds a server's list of tools, whose pages might otherwise never end.
 const maxTools = 2000
 
-// server is a session with an MCP server. It takes one call at a time, so that its wire shows that call alone.
-type server struct {
-	resource.McpServer
-	box     *Box
-	session *mcp.ClientSession
+// mcpServer is a connection to an MCP server.
+type mcpServer struct {
+	config  resource.McpServer
+	toolbox *Box
 	tools   []Tool
-	wire    *wire
-	calling sync.Mutex
-	// lost is set once the session has failed, so that the next call opens another.
-	lost bool
+
+	// mu allows one call at a time, so that the monitor sees that call alone. It also guards the fields below.
+	mu      sync.Mutex
+	session *mcp.ClientSession
+	monitor *monitor
+	// process is nil for a server that is reached over HTTP.
+	process *mcpProcess
+	// broken is set once the session has failed, so that the next call opens a new one.
+	broken bool
 }
 
-// Offered connects to a server that need not be in the catalog, and lists the names of its tools.
-func (b *Box) Offered(ctx context.Context, config resource.McpServer) (names []string, _ error) {
-	s, err := b.connect(ctx, config)
-	if err != nil {
-		return nil, err
+// connect opens a session with a server and lists its tools.
+func (b *Box) connect(ctx context.Context, config resource.McpServer) (*mcpServer, error) {
+	s := &mcpServer{config: config, toolbox: b}
+	if err := s.open(ctx); err != nil {
+		return nil, s.abandon(err)
 	}
-	defer s.close()
-	for _, t := range s.tools {
-		names = append(names, strings.TrimPrefix(t.ID, config.Name+"/"))
-	}
-	for _, name := range config.Filter {
-		if !slices.Contains(names, name) {
-			return nil, problem.New(problem.NotFound, "the filter lists %q, which the server doesn't offer", name)
-		}
-	}
-	return names, nil
-}
-
-func (b *Box) connect(ctx context.Context, config resource.McpServer) (*server, error) {
-	s := &server{McpServer: config, box: b}
-	err := s.open(ctx)
-	if err == nil {
-		err = s.list(ctx)
-	}
-	if err != nil {
-		s.close()
-		return nil, s.explain(err)
+	if err := s.listTools(ctx); err != nil {
+		return nil, s.abandon(err)
 	}
 	return s, nil
 }
 
-func (s *server) open(ctx context.Context) error {
-	s.wire, s.session = &wire{}, nil
-	transport, err := s.box.transport(ctx, s.McpServer, s.wire)
-	if err == nil {
-		client := mcp.NewClient(&mcp.Implementation{Name: "millrace", Version: "1"}, &mcp.ClientOptions{Capabilities: &mcp.ClientCapabilities{}})
-		s.session, err = client.Connect(ctx, transport, nil)
+// abandon closes a connection that has failed, and explains the error. Closing comes first,
+// so that the explanation has all that the process wrote.
+func (s *mcpServer) abandon(err error) error {
+	s.close()
+	return s.explainError(err)
+}
+
+func (s *mcpServer) open(ctx context.Context) error {
+	s.session = nil
+	s.process = nil
+	s.monitor = &monitor{}
+	transport, err := s.newTransport(ctx)
+	if err != nil {
+		return err
 	}
+	client := mcp.NewClient(
+		&mcp.Implementation{Name: "millrace", Version: "1"},
+		&mcp.ClientOptions{Capabilities: &mcp.ClientCapabilities{}},
+	)
+	s.session, err = client.Connect(ctx, transport, nil)
 	return err
 }
 
-func (s *server) list(ctx context.Context) error {
+func (s *mcpServer) close() {
+	if s.process != nil {
+		s.process.stop()
+	}
+	if s.session != nil {
+		_ = s.session.Close() // The calls are over, so a failure here changes nothing.
+	}
+}
+
+// listTools sets s.tools to those of the server's tools that its filter allows.
+func (s *mcpServer) listTools(ctx context.Context) error {
 	seen := map[string]bool{}
 	for t, err := range s.session.Tools(ctx, nil) {
 		if err != nil {
@@ -86,120 +93,144 @@ func (s *server) list(ctx context.Context) error {
 		if len(seen) == maxTools || seen[t.Name] {
 			return Failure(fmt.Sprintf("its list of tools repeats itself, or has more than %d", maxTools))
 		}
-		if seen[t.Name] = true; len(s.Filter) == 0 || slices.Contains(s.Filter, t.Name) {
-			s.tools = append(s.tools, s.tool(t))
+		seen[t.Name] = true
+		if len(s.config.Filter) == 0 || slices.Contains(s.config.Filter, t.Name) {
+			s.tools = append(s.tools, s.newTool(t))
 		}
 	}
 	return nil
 }
 
-func (s *server) tool(t *mcp.Tool) Tool {
-	given, _ := asValue(t.InputSchema).(*value.Object)
-	// Providers refuse a schema that lacks these.
-	parameters := given.Without("$schema")
+func (s *mcpServer) newTool(t *mcp.Tool) Tool {
+	declared, _ := toValue(t.InputSchema).(*value.Object)
+	// Providers refuse a schema that lacks a type or properties.
+	parameters := declared.Without("$schema")
 	parameters.Set("type", "object")
-	parameters.Set("properties", given.Object("properties").Without())
+	parameters.Set("properties", declared.Object("properties").Without())
+
 	return Tool{
-		ID: s.Name + "/" + t.Name, Description: cmp.Or(t.Description, t.Title), Parameters: parameters,
-		Acts: t.Annotations == nil || !t.Annotations.ReadOnlyHint, Confirm: s.Confirm,
+		ID:          s.config.Name + "/" + t.Name,
+		Description: cmp.Or(t.Description, t.Title),
+		Parameters:  parameters,
+		Acts:        t.Annotations == nil || !t.Annotations.ReadOnlyHint,
+		Confirm:     s.config.Confirm,
 		Check: func(arguments *value.Object) error {
-			if compiled, err := schema.Compile(given.Without()); err == nil { // Or else the server is left to judge.
+			if compiled, err := schema.Compile(declared.Without()); err == nil {
 				return compiled.Check(arguments)
 			}
-			return nil
+			return nil // We can't read the schema, so the server is left to check the arguments.
 		},
-		Call: func(ctx context.Context, arguments *value.Object) (any, error) { return s.call(ctx, t.Name, arguments) },
+		Call: func(ctx context.Context, arguments *value.Object) (any, error) {
+			return s.call(ctx, t.Name, arguments)
+		},
 	}
 }
 
-func asValue(decoded any) any {
+// toValue converts what the SDK has decoded into a value.
+func toValue(decoded any) any {
 	encoded, _ := json.Marshal(decoded) // It was decoded from JSON.
 	v, _ := value.Parse(encoded)
 	return v
 }
 
-func (s *server) call(ctx context.Context, name string, arguments *value.Object) (any, error) {
-	s.calling.Lock()
-	defer s.calling.Unlock()
-	call := &mcp.CallToolParams{Name: name, Arguments: json.RawMessage(value.Encode(arguments.Without()))}
-	result, err := s.send(ctx, call)
+// call returns a tool's structured result, or else its text, which is parsed if it is a JSON object or list.
+func (s *mcpServer) call(ctx context.Context, name string, arguments *value.Object) (any, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	params := &mcp.CallToolParams{Name: name, Arguments: json.RawMessage(value.Encode(arguments.Without()))}
+	result, err := s.send(ctx, params)
 	if status, ok := errors.AsType[*outbound.StatusError](err); ok && status.Response.StatusCode == http.StatusNotFound {
-		result, err = s.send(ctx, call) // The server has forgotten the session, and so did nothing.
+		// The server has forgotten the session, so it did nothing, and the call can be made in a new one.
+		result, err = s.send(ctx, params)
 	}
 	if err != nil {
 		return nil, err
 	}
-	structured, text := s.wire.structuredContent(), contentText(result.Content)
+
+	structured := s.monitor.structuredContent()
 	if structured == nil {
-		structured = asValue(result.StructuredContent)
+		structured = toValue(result.StructuredContent)
 	}
-	switch parsed, err := value.Parse([]byte(text)); {
-	case result.IsError:
+	text := contentText(result.Content)
+	if result.IsError {
 		return nil, Failure(cmp.Or(text, value.Text(structured), "the tool failed, and did not say why"))
-	case structured != nil:
+	}
+	if structured != nil {
 		return structured, nil
-	case err == nil && strings.ContainsAny(text, "{["):
+	}
+	if parsed, err := value.Parse([]byte(text)); err == nil && strings.ContainsAny(text, "{[") {
 		return parsed, nil
-	default:
-		return text, nil
 	}
+	return text, nil
 }
 
-func (s *server) send(ctx context.Context, call *mcp.CallToolParams) (result *mcp.CallToolResult, err error) {
-	if s.lost {
+// send makes one call, in a new session if the last one has failed.
+func (s *mcpServer) send(ctx context.Context, params *mcp.CallToolParams) (*mcp.CallToolResult, error) {
+	if s.broken {
 		s.close()
-		err = s.open(ctx)
+		if err := s.open(ctx); err != nil {
+			return nil, s.explainError(err)
+		}
+		s.broken = false
 	}
-	if err == nil {
-		s.wire.reset()
-		result, err = s.session.CallTool(ctx, call)
-	}
+
+	s.monitor.reset()
+	result, err := s.session.CallTool(ctx, params)
 	if err != nil {
-		err = s.explain(err)
+		err = s.explainError(err)
+		_, serverAnswered := errors.AsType[Failure](err)
+		s.broken = !serverAnswered
+		return nil, err
 	}
-	_, answered := errors.AsType[Failure](err)
-	s.lost = err != nil && !answered || s.session == nil
-	return result, err
+	return result, nil
 }
 
+// explainError returns a Failure if the server has refused a request in the protocol's own terms. Otherwise it
+// prefers the error that the monitor saw, because the SDK keeps neither an HTTP status nor its Retry-After.
+func (s *mcpServer) explainError(err error) error {
+	if transportErr := s.monitor.lastError(); transportErr != nil {
+		err = transportErr
+	} else if refusal, ok := errors.AsType[*jsonrpc.Error](err); ok && isStandardCode(refusal.Code) {
+		return Failure(refusal.Message)
+	}
+
+	err = fmt.Errorf("the MCP server %q: %w", s.config.Name, err)
+	if s.process == nil {
+		return err
+	}
+	if stderr := s.process.stderr.String(); stderr != "" {
+		return fmt.Errorf("%w. It wrote: %s", err, stderr)
+	}
+	return err
+}
+
+// isStandardCode reports whether an error code is one with which JSON-RPC refuses a well-formed message.
+func isStandardCode(code int64) bool {
+	return code >= jsonrpc.CodeInternalError && code <= jsonrpc.CodeInvalidRequest
+}
+
+// contentText joins the parts of a result, with a remark in place of each that is not text.
 func contentText(content []mcp.Content) string {
 	var parts []string
-	for _, c := range content {
-		switch c := c.(type) {
+	for _, part := range content {
+		switch part := part.(type) {
 		case *mcp.TextContent:
-			parts = append(parts, c.Text)
+			parts = append(parts, part.Text)
 		case *mcp.ResourceLink:
-			parts = append(parts, strings.TrimSpace(fmt.Sprintf("[%s](%s) %s", c.Name, c.URI, c.Description)))
+			parts = append(parts, strings.TrimSpace(fmt.Sprintf("[%s](%s) %s", part.Name, part.URI, part.Description)))
 		case *mcp.EmbeddedResource:
-			if c.Resource != nil {
-				parts = append(parts, cmp.Or(c.Resource.Text, leftOut(c.Resource.MIMEType, c.Resource.Blob)))
+			if r := part.Resource; r != nil {
+				parts = append(parts, cmp.Or(r.Text, describeBinary(r.MIMEType, r.Blob)))
 			}
 		case *mcp.ImageContent:
-			parts = append(parts, leftOut(c.MIMEType, c.Data))
+			parts = append(parts, describeBinary(part.MIMEType, part.Data))
 		case *mcp.AudioContent:
-			parts = append(parts, leftOut(c.MIMEType, c.Data))
+			parts = append(parts, describeBinary(part.MIMEType, part.Data))
 		}
 	}
 	return strings.Join(parts, "\n")
 }
 
-func leftOut(mediaType string, data []byte) string {
+func describeBinary(mediaType string, data []byte) string {
 	return fmt.Sprintf("[%d bytes of %s are left out, since only text is passed on]", len(data), cmp.Or(mediaType, "data"))
-}
-
-// explain prefers what the wire saw, because the SDK keeps neither a status nor its Retry-After.
-func (s *server) explain(err error) error {
-	if cause := s.wire.trouble(); cause != nil {
-		err = cause
-	} else if refusal, ok := errors.AsType[*jsonrpc.Error](err); ok && refusal.Code >= jsonrpc.CodeInternalError && refusal.Code <= jsonrpc.CodeInvalidRequest {
-		return Failure(refusal.Message)
-	}
-	return fmt.Errorf("the MCP server %q: %w%s", s.Name, err, s.wire.lastWords())
-}
-
-func (s *server) close() {
-	s.wire.hangUp()
-	if s.session != nil {
-		_ = s.session.Close() // The work is done, however the server takes its leave.
-	}
 }

@@ -25,14 +25,17 @@ import (
 
 const (
 	maxRedirects = 5
-	maxPage      = 5 << 20
+	maxPageBytes = 5 << 20
 )
 
+// fetchFields accepts link_url as another name for url.
 var fetchFields = []field.Field{{Name: "url"}, {Name: "link_url"}}
 
 func (b *Box) fetchTool() Tool {
 	return Tool{
-		ID: workflow.WebFetch, Description: "Reads a web page, as Markdown.", Parameters: Parameters(value.NewObject("url", Parameter("string", "The page's address.")), "url"),
+		ID:          workflow.WebFetch,
+		Description: "Reads a web page, as Markdown.",
+		Parameters:  Parameters(value.NewObject("url", Parameter("string", "The page's address.")), "url"),
 		Check: func(arguments *value.Object) error {
 			_, err := fetchAddress(arguments)
 			return err
@@ -42,76 +45,117 @@ func (b *Box) fetchTool() Tool {
 }
 
 func fetchAddress(arguments *value.Object) (string, error) {
-	given, err := declared(fetchFields, arguments)
-	if err == nil && given.Len() == 0 {
-		err = outbound.Refusal("give the page's address as url")
+	parsed, err := parseArguments(fetchFields, arguments)
+	if err != nil {
+		return "", err
 	}
-	return cmp.Or(given.Text("link_url"), given.Text("url")), err
+	if parsed.Len() == 0 {
+		return "", outbound.Refusal("give the page's address as url")
+	}
+	return cmp.Or(parsed.Text("link_url"), parsed.Text("url")), nil
 }
 
-// fetch follows redirects, which no credential is at stake in. The client checks each address anew.
+// fetch reads a page. Unlike an HTTP step it follows redirects, since it sends no credential
+// and the client checks each new address.
 func (b *Box) fetch(ctx context.Context, arguments *value.Object) (any, error) {
 	address, err := fetchAddress(arguments)
-	for hops := 0; err == nil; hops++ {
-		var response *http.Response
-		var body []byte
-		if response, body, err = b.get(ctx, address, nil, "text/html, text/*;q=0.9, */*;q=0.5"); err == nil {
-			return page(ctx, response, body)
+	if err != nil {
+		return nil, err
+	}
+	for range 1 + maxRedirects {
+		response, body, err := b.get(ctx, address, nil, "text/html, text/*;q=0.9, */*;q=0.5")
+		if err == nil {
+			return readPage(ctx, response, body)
 		}
-		if response == nil || response.StatusCode/100 != 3 {
-			break
-		}
-		if next, invalid := response.Location(); invalid == nil && hops < maxRedirects {
-			address, err = next.String(), nil
-		} else if invalid == nil {
-			err = outbound.Refusal(fmt.Sprintf("the page redirects more than %d times", maxRedirects))
+		address = redirectTarget(response)
+		if address == "" {
+			return nil, err
 		}
 	}
-	return nil, err
+	return nil, outbound.Refusal(fmt.Sprintf("the page redirects more than %d times", maxRedirects))
 }
 
-var textual = regexp.MustCompile(`^text/|json|xml|javascript|yaml`)
+// redirectTarget returns the address to which a response redirects, or "". The response may be nil.
+func redirectTarget(response *http.Response) string {
+	if response == nil || response.StatusCode/100 != 3 {
+		return ""
+	}
+	location, err := response.Location()
+	if err != nil {
+		return ""
+	}
+	return location.String()
+}
 
-func page(ctx context.Context, response *http.Response, body []byte) (any, error) {
-	contentType, address := cmp.Or(response.Header.Get("Content-Type"), http.DetectContentType(body)), response.Request.URL.String()
-	switch {
-	case !textual.MatchString(strings.ToLower(contentType)):
+var textContentType = regexp.MustCompile(`^text/|json|xml|javascript|yaml`)
+
+// readPage returns the tool's result for a page: its address, and its text in UTF-8, with HTML turned into Markdown.
+func readPage(ctx context.Context, response *http.Response, body []byte) (any, error) {
+	contentType := cmp.Or(response.Header.Get("Content-Type"), http.DetectContentType(body))
+	if !textContentType.MatchString(strings.ToLower(contentType)) {
 		return nil, outbound.Refusal(fmt.Sprintf("the address gives %s, which is not text", contentType))
-	case len(body) > maxPage:
-		return nil, outbound.Refusal(fmt.Sprintf("the page is larger than the limit of %d MiB", maxPage>>20))
 	}
-	// The guess looks at the first kilobyte only, and takes plain ASCII there for Windows-1252.
-	encoding, _, certain := charset.DetermineEncoding(body, contentType)
-	content, err := body, error(nil)
-	if certain || !utf8.Valid(body) {
-		content, err = encoding.NewDecoder().Bytes(body)
+	if len(body) > maxPageBytes {
+		return nil, outbound.Refusal(fmt.Sprintf("the page is larger than the limit of %d MiB", maxPageBytes>>20))
 	}
-	if err == nil && strings.Contains(strings.ToLower(contentType), "html") {
-		markdown := converter.NewConverter(converter.WithPlugins(base.NewBasePlugin(), commonmark.NewCommonmarkPlugin(), table.NewTablePlugin()))
-		content, err = markdown.ConvertReader(bytes.NewReader(content), converter.WithDomain(address), converter.WithContext(ctx))
+
+	content, err := toUTF8(body, contentType)
+	if err != nil {
+		return nil, err
 	}
-	return value.NewObject("content", strings.TrimPrefix(string(content), "\uFEFF"), "url", address), err
+	address := response.Request.URL.String()
+	if strings.Contains(strings.ToLower(contentType), "html") {
+		content, err = htmlToMarkdown(ctx, content, address)
+		if err != nil {
+			return nil, err
+		}
+	}
+	return value.NewObject("content", strings.TrimPrefix(string(content), "\uFEFF"), "url", address), nil
 }
 
-// get returns the response with a failing status too.
-func (b *Box) get(ctx context.Context, address string, credential *resource.Credential, accept string) (*http.Response, []byte, error) {
+func toUTF8(body []byte, contentType string) ([]byte, error) {
+	encoding, _, certain := charset.DetermineEncoding(body, contentType)
+	// A guess looks at the first kilobyte only, and takes plain ASCII there for Windows-1252.
+	if !certain && utf8.Valid(body) {
+		return body, nil
+	}
+	return encoding.NewDecoder().Bytes(body)
+}
+
+func htmlToMarkdown(ctx context.Context, html []byte, address string) ([]byte, error) {
+	plugins := converter.WithPlugins(base.NewBasePlugin(), commonmark.NewCommonmarkPlugin(), table.NewTablePlugin())
+	markdown := converter.NewConverter(plugins)
+	return markdown.ConvertReader(bytes.NewReader(html), converter.WithDomain(address), converter.WithContext(ctx))
+}
+
+// get sends a GET request and reads the body. credential may be nil.
+// Once a response has arrived, it is returned even beside an error.
+func (b *Box) get(
+	ctx context.Context, address string, credential *resource.Credential, accept string,
+) (*http.Response, []byte, error) {
 	u, err := outbound.Resolve(address, credential)
 	if err != nil {
 		return nil, nil, err
 	}
-	request := (&http.Request{Method: http.MethodGet, URL: u, Header: http.Header{"Accept": {accept}, "User-Agent": {"Millrace"}}}).WithContext(ctx)
+	header := http.Header{"Accept": {accept}, "User-Agent": {"Millrace"}}
+	request := (&http.Request{Method: http.MethodGet, URL: u, Header: header}).WithContext(ctx)
 	if credential != nil {
 		if err := outbound.Authorize(request, credential); err != nil {
 			return nil, nil, err
 		}
 	}
+
 	response, err := b.Client.Do(request)
 	if err != nil {
 		return nil, nil, err
 	}
 	body, err := outbound.ReadBody(response)
-	if err == nil && response.StatusCode/100 != 2 {
-		err = &outbound.StatusError{From: u.Host + u.EscapedPath(), Response: response, Body: value.Shorten(string(body), 500)}
+	if err != nil {
+		return response, nil, err
 	}
-	return response, body, err
+	if response.StatusCode/100 != 2 {
+		excerpt := value.Shorten(string(body), 500)
+		return response, nil, &outbound.StatusError{From: u.Host + u.EscapedPath(), Response: response, Body: excerpt}
+	}
+	return response, body, nil
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -16,81 +17,132 @@ import (
 	"millrace/app/core/workflow"
 )
 
-// Brave gives at most 20 at a time.
 var searchFields = []field.Field{
 	{Name: "search_query", Required: true, Help: "Say what to search for."},
-	{Name: "limit", Kind: field.Integer, Default: value.Int(5), Min: 1, Max: 20},
+	{Name: "limit", Kind: field.Integer, Default: value.Int(5), Min: 1, Max: 20}, // Brave gives at most 20 at a time.
 }
 
+// searchQuery is one search, with the credential that reaches the engine.
+type searchQuery struct {
+	credential *resource.Credential
+	text       string
+	limit      int
+}
+
+// searchEngine is a service that can answer a search.
+type searchEngine struct {
+	search func(*Box, context.Context, searchQuery) (hits []*value.Object, err error)
+	// snippetKey names the member of a hit that holds its snippet.
+	snippetKey string
+}
+
+// searchEngines holds the engines by the name that the credential's settings give.
+var searchEngines = map[string]searchEngine{
+	"searxng": {search: (*Box).searchSearXNG, snippetKey: "content"},
+	"brave":   {search: (*Box).searchBrave, snippetKey: "description"},
+}
+
+var errNoSearchEngine = problem.New(problem.NotFound,
+	"a search needs an ApiCredential named %s, with settings.engine set to searxng or brave", workflow.SearchCredential)
+
 func (b *Box) searchTool() Tool {
-	properties := value.NewObject("search_query", Parameter("string", "What to search for."), "limit", Parameter("integer", "How many results to give, up to 20."))
+	properties := value.NewObject(
+		"search_query", Parameter("string", "What to search for."),
+		"limit", Parameter("integer", "How many results to give, up to 20."),
+	)
 	return Tool{
-		ID: workflow.WebSearch, Description: "Searches the web, and gives titles, addresses and snippets.", Parameters: Parameters(properties, "search_query"),
-		Check: func(arguments *value.Object) error {
-			_, err := declared(searchFields, arguments)
-			return err
-		},
-		Call: b.search,
+		ID:          workflow.WebSearch,
+		Description: "Searches the web, and gives titles, addresses and snippets.",
+		Parameters:  Parameters(properties, "search_query"),
+		Check:       checkAgainst(searchFields),
+		Call:        b.search,
 	}
 }
 
 func (b *Box) search(ctx context.Context, arguments *value.Object) (any, error) {
-	given, err := declared(searchFields, arguments)
+	parsed, err := parseArguments(searchFields, arguments)
 	if err != nil {
 		return nil, err
 	}
 	stored, err := b.Lookup(ctx, resource.KindCredential, workflow.SearchCredential)
-	engine := map[string]searchEngine{"searxng": b.searxng, "brave": b.brave}[stored.Spec.Object("settings").Text("engine")]
-	if problem.Is(err, problem.NotFound) || err == nil && engine == nil {
-		return nil, problem.New(problem.NotFound, "a search needs an ApiCredential named %s, with settings.engine set to searxng or brave", workflow.SearchCredential)
-	} else if err != nil {
+	if problem.Is(err, problem.NotFound) {
+		return nil, errNoSearchEngine
+	}
+	if err != nil {
 		return nil, err
+	}
+	engine, ok := searchEngines[stored.Spec.Object("settings").Text("engine")]
+	if !ok {
+		return nil, errNoSearchEngine
 	}
 	credential, err := resource.NewCredential(stored)
 	if err != nil {
 		return nil, err
 	}
-	limit, results := int(given.Float("limit")), []any{}
-	hits, snippet, err := engine(ctx, credential, given.Text("search_query"), limit)
-	for _, hit := range hits[:min(len(hits), limit)] {
-		results = append(results, value.NewObject("title", hit.Text("title"), "url", hit.Text("url"), "snippet", hit.Text(snippet)))
+
+	query := searchQuery{credential: credential, text: parsed.Text("search_query"), limit: int(parsed.Float("limit"))}
+	hits, err := engine.search(b, ctx, query)
+	if err != nil {
+		return nil, err
 	}
-	return results, err
+	results := []any{}
+	for _, hit := range hits[:min(len(hits), query.limit)] {
+		result := value.NewObject("title", hit.Text("title"), "url", hit.Text("url"), "snippet", hit.Text(engine.snippetKey))
+		results = append(results, result)
+	}
+	return results, nil
 }
 
-// searchEngine also names the member of a hit that has its snippet.
-type searchEngine func(ctx context.Context, credential *resource.Credential, query string, limit int) (hits []*value.Object, snippet string, _ error)
-
-func (b *Box) searxng(ctx context.Context, credential *resource.Credential, query string, _ int) ([]*value.Object, string, error) {
-	response, body, err := b.get(ctx, "search?"+url.Values{"q": {query}, "format": {"json"}}.Encode(), credential, "application/json")
+func (b *Box) searchSearXNG(ctx context.Context, query searchQuery) ([]*value.Object, error) {
+	path := "search?" + url.Values{"q": {query.text}, "format": {"json"}}.Encode()
+	response, body, err := b.get(ctx, path, query.credential, "application/json")
 	if response != nil && response.StatusCode == http.StatusForbidden {
-		err = fmt.Errorf("%w. SearXNG answers so until json is among search.formats in its settings", err)
+		return nil, fmt.Errorf("%w. SearXNG answers so until json is among search.formats in its settings", err)
 	}
-	answer, err := searchAnswer(body, err, "results")
-	if failed := answer.List("unresponsive_engines"); err == nil && len(answer.List("results")) == 0 && len(failed) > 0 {
-		err = fmt.Errorf("SearXNG found nothing, because its engines did not answer: %s", value.Encode(failed))
+	if err != nil {
+		return nil, err
 	}
-	return answer.Objects("results"), "content", err
+	answer, err := parseSearchAnswer(body, "results")
+	if err != nil {
+		return nil, err
+	}
+
+	hits := answer.Objects("results")
+	if failed := answer.List("unresponsive_engines"); len(hits) == 0 && len(failed) > 0 {
+		return nil, fmt.Errorf("SearXNG found nothing, because its engines did not answer: %s", value.Encode(failed))
+	}
+	return hits, nil
 }
 
-func (b *Box) brave(ctx context.Context, credential *resource.Credential, query string, limit int) ([]*value.Object, string, error) {
-	path := "web/search?" + url.Values{"q": {query}, "count": {strconv.Itoa(limit)}, "text_decorations": {"false"}}.Encode()
+func (b *Box) searchBrave(ctx context.Context, query searchQuery) ([]*value.Object, error) {
+	credential := query.credential
+	parameters := url.Values{"q": {query.text}, "count": {strconv.Itoa(query.limit)}, "text_decorations": {"false"}}
+	path := "web/search?" + parameters.Encode()
 	if strings.Trim(credential.BaseURL.Path, "/") == "" {
 		path = "res/v1/" + path
 	}
 	if credential.Type == "bearer" {
-		credential.Type, credential.Header = "header", "X-Subscription-Token" // Brave takes its key nowhere else.
+		// Brave reads its key from this header only.
+		credential.Type = "header"
+		credential.Header = "X-Subscription-Token"
 	}
 	_, body, err := b.get(ctx, path, credential, "application/json")
-	answer, err := searchAnswer(body, err, "web", "query")
-	return answer.Object("web").Objects("results"), "description", err
+	if err != nil {
+		return nil, err
+	}
+	answer, err := parseSearchAnswer(body, "web", "query")
+	if err != nil {
+		return nil, err
+	}
+	return answer.Object("web").Objects("results"), nil
 }
 
-// searchAnswer refuses one that has none of the expected members, which would otherwise read as "nothing found".
-func searchAnswer(body []byte, err error, expected ...string) (*value.Object, error) {
-	answer, _ := value.JSON(body).Object()
-	if err == nil && answer.Without(expected...).Len() == answer.Len() {
-		err = outbound.Refusal(fmt.Sprintf("the address of the credential %s did not answer as its engine does; check its baseUrl", workflow.SearchCredential))
+// parseSearchAnswer refuses an answer that has none of the expected members, which would otherwise read as no hits.
+func parseSearchAnswer(body []byte, expected ...string) (*value.Object, error) {
+	answer, _ := value.JSON(body).Object() // A body that is no object has none of them.
+	if !slices.ContainsFunc(expected, answer.Has) {
+		return nil, outbound.Refusal(fmt.Sprintf(
+			"the address of the credential %s did not answer as its engine does; check its baseUrl", workflow.SearchCredential))
 	}
-	return answer, err
+	return answer, nil
 }

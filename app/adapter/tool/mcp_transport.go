@@ -1,0 +1,169 @@
+package tool
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"os/exec"
+	"syscall"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"millrace/app/adapter/outbound"
+	"millrace/app/core/resource"
+)
+
+// closeTimeout is how long a server gets to end its session.
+const closeTimeout = time.Second
+
+// inheritedVariables are the only ones that a server's process gets, so that it sees none of Millrace's keys.
+var inheritedVariables = []string{"PATH", "HOME", "USER", "LANG", "TZ", "TMPDIR", "HTTPS_PROXY", "HTTP_PROXY", "NO_PROXY"}
+
+// newTransport returns a transport to the server's address or, if it has a command, to a new process.
+func (s *mcpServer) newTransport(ctx context.Context) (mcp.Transport, error) {
+	if s.config.Command == "" {
+		return s.newHTTPTransport(ctx)
+	}
+	if !s.toolbox.MayStart {
+		return nil, outbound.Refusal("it is a program, which would run unconfined on this machine. " +
+			"The operator allows that by adding host to MILLRACE_RUNNERS")
+	}
+	process, err := startProcess(s.config)
+	if err != nil {
+		return nil, outbound.Refusal(fmt.Sprintf("its command can't be started: %v", err))
+	}
+	s.process = process
+	return &mcp.IOTransport{Reader: s.monitor.watch(process.stdout), Writer: process.stdin, MaxLineLength: maxMessageBytes}, nil
+}
+
+func (s *mcpServer) newHTTPTransport(ctx context.Context) (mcp.Transport, error) {
+	roundTripper := mcpRoundTripper{client: s.toolbox.Client, monitor: s.monitor}
+	if s.config.Credential != "" {
+		credential, err := s.toolbox.Lookup.Credential(ctx, s.config.Credential)
+		if err != nil {
+			return nil, err
+		}
+		roundTripper.credential = credential
+	}
+	address, err := outbound.Resolve(s.config.URL, roundTripper.credential)
+	if err != nil {
+		return nil, err
+	}
+	return &mcp.StreamableClientTransport{
+		Endpoint:             address.String(),
+		HTTPClient:           &http.Client{Transport: roundTripper},
+		DisableStandaloneSSE: true,
+		MaxEventSize:         maxMessageBytes,
+	}, nil
+}
+
+// mcpRoundTripper puts the SDK's requests under the same rules as an HTTP step's.
+type mcpRoundTripper struct {
+	client *outbound.Client
+	// credential is nil for a server that needs none.
+	credential *resource.Credential
+	monitor    *monitor
+}
+
+func (t mcpRoundTripper) RoundTrip(r *http.Request) (*http.Response, error) {
+	ctx := r.Context()
+	endsSession := r.Method == http.MethodDelete
+	if endsSession {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, closeTimeout)
+		defer cancel()
+	}
+	response, err := t.send(r.Clone(ctx))
+	if !endsSession {
+		t.monitor.setError(err)
+	}
+	// The SDK reads some failing responses, to find a version of the protocol that both sides speak.
+	// It gets no redirect, which its client would follow.
+	if response == nil || response.StatusCode/100 == 3 {
+		return nil, err
+	}
+	return response, nil
+}
+
+// send returns both the response and an error if the status is not a success.
+func (t mcpRoundTripper) send(r *http.Request) (*http.Response, error) {
+	if t.credential != nil {
+		if err := outbound.Authorize(r, t.credential); err != nil {
+			return nil, err
+		}
+	}
+	response, err := t.client.Do(r)
+	if err != nil {
+		return nil, err
+	}
+	if response.StatusCode/100 == 2 {
+		response.Body = t.monitor.watch(response.Body)
+		return response, nil
+	}
+	body, _ := outbound.ReadBody(response) // The status is what matters.
+	response.Body = io.NopCloser(bytes.NewReader(body))
+	return response, &outbound.StatusError{From: r.URL.Host + r.URL.Path, Response: response, Body: string(body)}
+}
+
+// mcpProcess is a server that runs as a program on this machine.
+type mcpProcess struct {
+	pid    int
+	stdin  io.WriteCloser
+	stdout io.ReadCloser
+	stderr *stderrTail
+	exited chan struct{}
+}
+
+// startProcess starts a server in a process group of its own, so that its children can be ended with it.
+// If Millrace is killed, the server's input closes, which the protocol takes as the signal to exit.
+func startProcess(config resource.McpServer) (*mcpProcess, error) {
+	stdout, stdoutWriter := io.Pipe()
+	stderr := &stderrTail{}
+	cmd := exec.Command(config.Command, config.Args...)
+	cmd.Env = inheritedEnvironment()
+	cmd.Stdout = stdoutWriter
+	cmd.Stderr = stderr
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	cmd.WaitDelay = closeTimeout
+	stdin, err := cmd.StdinPipe()
+	if err != nil {
+		return nil, err
+	}
+	if err := cmd.Start(); err != nil {
+		return nil, err
+	}
+
+	exited := make(chan struct{})
+	go func() {
+		_ = cmd.Wait() // Its standard error says more than its exit status.
+		stdoutWriter.Close()
+		close(exited)
+	}()
+	return &mcpProcess{pid: cmd.Process.Pid, stdin: stdin, stdout: stdout, stderr: stderr, exited: exited}, nil
+}
+
+func inheritedEnvironment() []string {
+	env := []string{} // With nil, exec would pass on the whole environment.
+	for _, name := range inheritedVariables {
+		if text, ok := os.LookupEnv(name); ok {
+			env = append(env, name+"="+text)
+		}
+	}
+	return env
+}
+
+// stop gives the process closeTimeout to exit, and then kills whatever is left of its group.
+func (p *mcpProcess) stop() {
+	p.stdin.Close()
+	p.stdout.Close()
+	select {
+	case <-p.exited:
+	case <-time.After(closeTimeout):
+	}
+	_ = syscall.Kill(-p.pid, syscall.SIGKILL) // It fails if the whole group has exited.
+	<-p.exited
+}
