@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -18,123 +17,179 @@ import (
 // maxCorrections is how often one attempt asks again for an answer that missed its schema.
 const maxCorrections = 2
 
-// conversation is one agent's, with its model, until it answers or hands off.
+// conversation is the exchange between one agent and its model, until the agent answers, hands off or ends a loop.
 type conversation struct {
-	*performance
-	*role
+	*turnRunner
+	agent *resolvedAgent
 	node  *resource.Node
-	scene *scene
-	key   string
+	scope *nodeScope
+	// key prefixes the keys of the conversation's journal entries.
+	key string
 
 	messages []llm.Message
-	// notes is what it has said and found out, for whoever it hands off to.
-	notes         []string
-	turns, misses int
-	// kit is nil until something has to be done that the journal doesn't have.
-	kit *kit
+	// notes records what the agent has said and found out, for the node that it hands off to.
+	notes []string
+	// toolTurns counts the replies that called tools.
+	toolTurns int
+	// schemaMisses counts the replies of this attempt that missed the schema.
+	schemaMisses int
+	// tools is nil until it is needed. Replaying the journal doesn't need it, and so connects to no server.
+	tools *toolset
+
+	// handoff is set once the agent has handed the request to one of its node's children.
+	handoff *resource.Node
+	// exitLoop is set once the agent has asked to end the loop above it.
+	exitLoop bool
 }
 
-func (c *conversation) hold(ctx context.Context) (said saying, next *resource.Node, err error) {
-	opening := c.Prompt
-	if len(c.scene.notes) > 0 {
-		opening += "\n\nThe work on this so far:\n\n" + strings.Join(c.scene.notes, "\n\n")
+// run asks the model and calls its tools until the conversation is over.
+func (c *conversation) run(ctx context.Context) (nodeResult, error) {
+	prompt := c.turn.Prompt
+	if len(c.scope.notes) > 0 {
+		prompt += "\n\nThe work on this so far:\n\n" + strings.Join(c.scope.notes, "\n\n")
 	}
-	c.messages = append(slices.Clone(c.Earlier), llm.Message{User: opening})
-	for number, over := 1, false; !over && err == nil; number++ {
-		key := journal.ReplyKey(c.key, number)
-		reply := c.recall(journal.Reply, key)
-		if reply == nil {
-			if reply, err = c.ask(ctx, key); err != nil {
-				break
+	c.messages = append(slices.Clone(c.turn.Earlier), llm.Message{User: prompt})
+
+	for number := 1; ; number++ {
+		reply, err := c.reply(ctx, journal.ReplyKey(c.key, number))
+		if err != nil {
+			return nodeResult{}, err
+		}
+		result := nodeResult{agent: c.agent, agentName: c.agent.Name, text: reply.Text}
+
+		if reply.Calls != nil {
+			c.toolTurns++
+			if err := c.callTools(ctx, reply); err != nil {
+				return nodeResult{}, err
 			}
+			if c.handoff == nil && !c.exitLoop {
+				continue
+			}
+			result.exitLoop = c.exitLoop
+			return result, nil
 		}
-		said = saying{role: c.role, agent: c.Name, text: reply.Text}
-		if reply.Calls == nil {
-			over, err = c.judge(reply, &said)
-			continue
+
+		if !c.needsSchema() {
+			return result, nil
 		}
-		c.turns++
-		next, said.exit, err = c.callTools(ctx, reply)
-		over = next != nil || said.exit
+		data, miss := c.turn.Schema.Read(reply.Text)
+		if miss == nil {
+			result.data = data
+			result.meetsSchema = true
+			return result, nil
+		}
+		if err := c.addCorrection(reply, miss); err != nil {
+			return nodeResult{}, err
+		}
 	}
-	return said, next, err
 }
 
-func (c *conversation) wantsData() bool { return c.Schema != nil && c.scene.final }
+// needsSchema reports whether this agent's answer has to meet the turn's schema.
+func (c *conversation) needsSchema() bool { return c.turn.Schema != nil && c.scope.isFinal }
 
-// judge reports whether a reply is the answer. A new attempt starts without the misses of the one before.
-func (c *conversation) judge(reply *journal.Entry, said *saying) (bool, error) {
-	if !c.wantsData() {
-		return true, nil
+// addCorrection tells the model why its reply missed the schema, or fails if it has missed too often.
+// Replies of earlier attempts are left out of the conversation, so each attempt starts with no misses.
+func (c *conversation) addCorrection(reply *journal.Entry, miss error) error {
+	if reply.Attempt != c.host.Attempt {
+		return nil
 	}
-	var miss error
-	if said.data, miss = c.Schema.Read(reply.Text); miss == nil || reply.Attempt != c.Attempt {
-		said.fits = miss == nil
-		return said.fits, nil
+	c.schemaMisses++
+	if c.schemaMisses > maxCorrections {
+		return fmt.Errorf("the reply did not meet the outputSchema in %d tries: %w", c.schemaMisses, miss)
 	}
-	if c.misses++; c.misses > maxCorrections {
-		return false, fmt.Errorf("the reply did not meet the outputSchema in %d tries: %w", c.misses, miss)
-	}
-	if strings.TrimSpace(reply.Text) != "" {
+	if !isBlank(reply.Text) {
 		c.messages = append(c.messages, llm.Message{Reply: reply})
 	}
-	c.messages = append(c.messages, llm.Message{User: fmt.Sprintf("That answer can't be used: %v. Answer again, with only the JSON.", miss)})
-	return false, nil
+	correction := fmt.Sprintf("That answer can't be used: %v. Answer again, with only the JSON.", miss)
+	c.messages = append(c.messages, llm.Message{User: correction})
+	return nil
 }
 
-func (c *conversation) ask(ctx context.Context, key string) (*journal.Entry, error) {
-	if c.turns >= c.MaxTurns {
-		return nil, problem.New(problem.Invalid, "the agent %q asked its model %d times, and still had no answer; raise its maxTurns if it needs more", c.Name, c.turns)
+// reply returns the journal's reply with the given key. If there is none, it asks the model and records the reply.
+func (c *conversation) reply(ctx context.Context, key string) (*journal.Entry, error) {
+	if reply := c.recorded(journal.Reply, key); reply != nil {
+		return reply, nil
 	}
-	request, err := c.request(ctx)
-	if err = cmp.Or(err, c.Proceed(ctx, &c.model)); err != nil {
+	if c.toolTurns >= c.agent.MaxTurns {
+		return nil, problem.New(problem.Invalid,
+			"the agent %q asked its model %d times, and still had no answer; raise its maxTurns if it needs more",
+			c.agent.Name, c.toolTurns)
+	}
+	request, err := c.buildRequest(ctx)
+	if err != nil {
 		return nil, err
 	}
-	write, end := c.Stream(key, c.Name)
-	defer end()
-	masked := secret.Stream{Masker: c.Masker}
+	if err := c.host.Proceed(ctx, &c.agent.model); err != nil {
+		return nil, err
+	}
+
+	write, endStream := c.host.Stream(key, c.agent.Name)
+	defer endStream()
+	masked := secret.Stream{Masker: c.host.Masker}
 	request.OnText = func(piece string) { write(masked.Next(piece)) }
 
-	reply, err := c.model.Ask(ctx, request)
-	// After its tools have run, a model may well have nothing to add.
-	if err == nil && strings.TrimSpace(reply.Text) == "" && reply.Calls == nil && c.turns == 0 && !c.wantsData() {
-		err = fmt.Errorf("the model %q sent a reply with no text", c.model.Name)
-	}
-	reply.Kind, reply.Key, reply.Agent = journal.Reply, key, c.Name
+	reply, err := c.agent.model.Ask(ctx, request)
+	reply.Kind = journal.Reply
+	reply.Key = key
+	reply.Agent = c.agent.Name
 	if err != nil {
-		c.Masker.Add(c.model.Credential.Secret) // A refusal may quote any key.
-		return nil, cmp.Or(c.discard(reply, err), err)
+		return nil, c.discard(reply, err)
 	}
-	if c.wantsData() && reply.Calls == nil {
-		if _, miss := c.Schema.Read(reply.Text); miss != nil {
+	return c.accept(reply)
+}
+
+// accept records a complete reply, unless it is empty where an answer is due.
+func (c *conversation) accept(reply journal.Entry) (*journal.Entry, error) {
+	switch {
+	case reply.Calls != nil:
+		// It is no answer yet, so there is nothing to check.
+	case c.needsSchema():
+		if _, miss := c.turn.Schema.Read(reply.Text); miss != nil {
 			reply.Problem = "It misses the schema: " + miss.Error()
 		}
+	case isBlank(reply.Text) && c.toolTurns == 0:
+		// An empty reply is normal only after tools have run, when a model may have nothing to add.
+		return nil, c.discard(reply, fmt.Errorf("the model %q sent a reply with no text", c.agent.model.Name))
 	}
 	return c.record(reply)
 }
 
-// discard keeps what a failed call cost, and as much as was said.
-func (c *conversation) discard(reply journal.Entry, cause error) (err error) {
-	if reply.Usage.Tokens() > 0 {
-		reply.Kind, reply.Problem, reply.Calls, reply.Native = journal.Discarded, value.Shorten(cause.Error(), 500), nil, ""
-		_, err = c.record(reply)
+// discard records the cost and the partial text of a failed call. It returns cause, unless recording fails.
+func (c *conversation) discard(reply journal.Entry, cause error) error {
+	// The server's error may quote the key, even one that looks like a placeholder and isn't masked yet.
+	c.host.Masker.Add(c.agent.model.Credential.Secret)
+	if reply.Usage.Tokens() <= 0 {
+		return cause
 	}
-	return err
+	reply.Kind = journal.Discarded
+	reply.Problem = value.Shorten(cause.Error(), 500)
+	reply.Calls = nil
+	reply.Native = ""
+	if _, err := c.record(reply); err != nil {
+		return err
+	}
+	return cause
 }
 
-func (c *conversation) request(ctx context.Context) (llm.Request, error) {
-	instruction, err := fillIn(c.Agent, c.scene.outputs)
-	if err = cmp.Or(err, c.equip(ctx)); err != nil {
+func (c *conversation) buildRequest(ctx context.Context) (llm.Request, error) {
+	instruction, err := renderInstruction(c.agent.Agent, c.scope.outputs)
+	if err != nil {
 		return llm.Request{}, err
 	}
-	request, parts := llm.Request{Messages: c.messages, Arguments: c.Arguments}, []string{instruction, c.System, c.kit.skillList()}
-	if c.wantsData() {
-		request.Schema, request.Insist = c.Schema, c.misses > 0
-		parts = append(parts, "Give your final answer as JSON alone, meeting this JSON Schema:\n"+string(value.Encode(c.Schema.Source)))
+	if err := c.loadTools(ctx); err != nil {
+		return llm.Request{}, err
 	}
-	request.System = strings.Join(slices.DeleteFunc(parts, func(part string) bool { return strings.TrimSpace(part) == "" }), "\n\n")
-	for _, o := range c.kit.offers {
-		request.Tools = append(request.Tools, llm.Tool{Name: o.name, Description: o.Description, Parameters: o.Parameters})
+
+	request := llm.Request{Messages: c.messages, Tools: c.tools.declarations(), Arguments: c.agent.Arguments}
+	system := []string{instruction, c.turn.System, c.tools.skills.systemPrompt()}
+	if c.needsSchema() {
+		request.Schema = c.turn.Schema
+		request.Insist = c.schemaMisses > 0
+		source := string(value.Encode(c.turn.Schema.Source))
+		system = append(system, "Give your final answer as JSON alone, meeting this JSON Schema:\n"+source)
 	}
+	request.System = strings.Join(slices.DeleteFunc(system, isBlank), "\n\n")
 	return request, nil
 }
+
+func isBlank(text string) bool { return strings.TrimSpace(text) == "" }

@@ -1,0 +1,279 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/google/uuid"
+
+	"millrace/app/adapter/llm"
+	"millrace/app/adapter/tool"
+	"millrace/app/core/journal"
+	"millrace/app/core/problem"
+	"millrace/app/core/run"
+	"millrace/app/core/value"
+)
+
+// MaxResult is how many bytes of a tool's result a model is shown.
+const MaxResult = 64 << 10
+
+// Refusal starts the result of a call that a person has refused.
+const Refusal = "A person refused this call, so it was not made."
+
+// pendingCall is a tool call that has no result in the journal yet.
+type pendingCall struct {
+	// tool is nil if the model has named one that doesn't exist. The call has then failed already.
+	tool      *agentTool
+	arguments *value.Object
+	// result is filled in as the call is checked, approved and made, and is then recorded.
+	result journal.Entry
+	// begun is the entry that was recorded when the call was started before, or nil.
+	begun *journal.Entry
+}
+
+// fail sets the message that the model gets as the call's result. The turn itself goes on.
+func (p *pendingCall) fail(format string, args ...any) {
+	p.result.Text = fmt.Sprintf(format, args...)
+	p.result.Failed = true
+}
+
+// begunEntry returns the entry which records that the call has been started.
+func (p *pendingCall) begunEntry(attempt int) journal.Entry {
+	entry := p.result
+	entry.Kind = journal.Begun
+	entry.Attempt = attempt
+	return entry
+}
+
+// callTools gives each of a reply's calls exactly one result, in their order, and adds them to the conversation.
+// It makes no call until all that need approval have been decided.
+func (c *conversation) callTools(ctx context.Context, reply *journal.Entry) error {
+	pending, err := c.prepareCalls(ctx, reply)
+	if err != nil {
+		return err
+	}
+	if reply.Text != "" {
+		c.notes = append(c.notes, formatNote(c.agent.Name, "said", reply.Text))
+	}
+
+	message := llm.Message{Reply: reply}
+	for i, call := range reply.Calls {
+		result := c.recorded(journal.Result, reply.CallKey(i))
+		if result == nil {
+			result, err = c.makeCall(ctx, pending[i])
+			if err != nil {
+				return err
+			}
+		}
+		message.Results = append(message.Results, llm.Result{Text: textForModel(result.Text), Failed: result.Failed})
+		c.applyResult(call, result)
+	}
+	c.messages = append(c.messages, message)
+	return nil
+}
+
+// applyResult takes note of a hand-off, of the end of a loop, or of what a tool has returned.
+func (c *conversation) applyResult(call journal.Call, result *journal.Entry) {
+	if result.Exit {
+		c.exitLoop = true
+	}
+	for _, child := range c.node.Children {
+		if child.ID == result.Handoff {
+			c.handoff = child
+			return
+		}
+	}
+	action := fmt.Sprintf("called %s with %s, and got", call.Name, textForModel(call.Arguments))
+	c.notes = append(c.notes, formatNote(c.agent.Name, action, textForModel(result.Text)))
+}
+
+// textForModel cuts a result to MaxResult, and replaces an empty one with a remark.
+func textForModel(result string) string {
+	if len(result) <= MaxResult {
+		return cmp.Or(result, "(no output)")
+	}
+	return fmt.Sprintf("%s\n[The result was cut here, at %d of its %d bytes. Ask for less to see another part.]",
+		value.Shorten(result, MaxResult), MaxResult, len(result))
+}
+
+// prepareCalls checks those of a reply's calls that have no result, and leaves nil in the place of the others.
+// It returns a *Wait if any of them still needs approval.
+func (c *conversation) prepareCalls(ctx context.Context, reply *journal.Entry) ([]*pendingCall, error) {
+	pending := make([]*pendingCall, len(reply.Calls))
+	var questions []run.Question
+	for i, call := range reply.Calls {
+		key := reply.CallKey(i)
+		if c.recorded(journal.Result, key) != nil {
+			continue
+		}
+		if err := c.loadTools(ctx); err != nil {
+			return nil, err
+		}
+		pending[i] = c.checkCall(call, key)
+		if question := c.checkApproval(pending[i]); question != nil {
+			questions = append(questions, *question)
+		}
+	}
+	if questions != nil {
+		return nil, &Wait{Questions: questions}
+	}
+	return pending, nil
+}
+
+// checkCall finds a call's tool and checks its arguments. If either is wrong, the call that it returns has failed.
+func (c *conversation) checkCall(call journal.Call, key string) *pendingCall {
+	p := &pendingCall{
+		tool:   c.tools.find(call.Name),
+		result: journal.Entry{Kind: journal.Result, Key: key, Agent: c.agent.Name, Tool: call.Name},
+		begun:  c.recorded(journal.Begun, key),
+	}
+	if p.tool == nil {
+		p.fail("There is no tool %q%s", value.Shorten(call.Name, 100), problem.Suggest(call.Name, c.tools.names()))
+		return p
+	}
+	p.result.Tool = cmp.Or(p.tool.ID, call.Name)
+
+	// A call that has been started can't be reported as not made, whatever the tool now says of its arguments.
+	if err := p.readArguments(call); err != nil && p.begun == nil {
+		p.fail("The call was not made, because of its arguments, %s: %v", value.Shorten(call.Arguments, 500), err)
+	}
+	return p
+}
+
+func (p *pendingCall) readArguments(call journal.Call) error {
+	var err error
+	p.arguments, err = llm.Arguments(call)
+	if err != nil {
+		return err
+	}
+	return p.tool.Check(p.arguments)
+}
+
+// checkApproval returns the question that must be answered before a call is made, or nil if there is none.
+// It fails a call that has been refused.
+func (c *conversation) checkApproval(p *pendingCall) *run.Question {
+	if p.begun != nil {
+		p.result.DecidedBy = p.begun.DecidedBy
+		return nil
+	}
+	if p.result.Failed || !p.tool.Confirm {
+		return nil
+	}
+
+	question, err := tool.Ask(p.result.Key, cmp.Or(c.agent.Name, "The model"), p.tool.ID, p.arguments)
+	if err != nil {
+		p.fail("The call was not made: %v%s", err, problem.FullStop(err.Error()))
+		return nil
+	}
+	answer, decided := c.host.Answers[question.Key]
+	if !decided {
+		return &question
+	}
+	p.result.DecidedBy = answer.Actor
+	if answer.Approved {
+		return nil
+	}
+	if answer.Note == "" {
+		p.fail(Refusal)
+	} else {
+		p.fail(Refusal+" Their note: %s", answer.Note)
+	}
+	return nil
+}
+
+// makeCall carries out a call, unless it has failed already, and records its result.
+func (c *conversation) makeCall(ctx context.Context, p *pendingCall) (*journal.Entry, error) {
+	switch {
+	case p.tool != nil && p.tool.handoff != nil && c.handoff != nil:
+		p.fail("You have handed the request to another already.")
+	case p.result.Failed:
+		// The failure is the result.
+	case p.tool.handoff != nil:
+		p.result.Tool, _ = c.agents.describe(p.tool.handoff)
+		p.result.Handoff = p.tool.handoff.ID
+		p.result.Text = "Handed off."
+	case p.tool.exitsLoop:
+		p.result.Exit = true
+		p.result.Text = "The loop ends."
+	case p.tool.Workflow != "":
+		if err := c.callWorkflow(ctx, p); err != nil {
+			return nil, err
+		}
+	case p.begun != nil:
+		p.fail("The outcome is unknown: the call was interrupted, and must not be made twice. " +
+			"It may have taken effect; find out before you call again.")
+	default:
+		if err := c.callTool(ctx, p); err != nil {
+			return nil, err
+		}
+	}
+	return c.record(p.result)
+}
+
+// callTool calls a tool and sets the call's result. A tool's error is a result for the model, and doesn't end the turn.
+func (c *conversation) callTool(ctx context.Context, p *pendingCall) error {
+	if err := c.host.Proceed(ctx, nil); err != nil {
+		return err
+	}
+	mustNotRepeat := p.tool.Confirm || p.tool.Once || (p.tool.Acts && c.host.Once)
+	if mustNotRepeat {
+		if _, err := c.record(p.begunEntry(c.host.Attempt)); err != nil {
+			return err
+		}
+	}
+
+	result, callErr := p.tool.Call(ctx, p.arguments)
+	// The result may hold a secret that another step has sent meanwhile.
+	if err := c.host.LearnSecrets(); err != nil {
+		return err
+	}
+	if callErr != nil {
+		p.fail("%s", c.host.Masker.Message(callErr.Error()))
+		return ctx.Err() // A call that was cancelled has no result to record.
+	}
+	p.result.Text = value.Text(c.host.Masker.Value(result))
+	return nil
+}
+
+// callWorkflow returns a *Wait that starts the call's child run. When the turn is resumed after
+// that run, it sets the call's result from it.
+func (c *conversation) callWorkflow(ctx context.Context, p *pendingCall) error {
+	if p.begun == nil {
+		return c.startChild(ctx, p, uuid.Nil)
+	}
+	result, failure, err := c.host.Child(ctx, p.begun.Child)
+	if err != nil {
+		return err
+	}
+	fromEarlierRun := p.begun.Attempt == 0
+	if failure != "" && fromEarlierRun {
+		// This run retries the one in which the child failed, so it retries the child too.
+		return c.startChild(ctx, p, p.begun.Child)
+	}
+
+	p.result.Child = p.begun.Child
+	if failure != "" {
+		p.fail("%s", failure)
+		return nil
+	}
+	output, _ := result.Value() // It was written by value.Encode.
+	p.result.Text = value.Text(output)
+	return nil
+}
+
+// startChild returns a *Wait for a new child run. If the engine refuses that run, it fails the call instead.
+func (c *conversation) startChild(ctx context.Context, p *pendingCall, retries uuid.UUID) error {
+	child, err := c.host.Spawn(ctx, p.tool.Workflow, p.arguments, p.result.Key, retries)
+	if refusal, ok := errors.AsType[*problem.Error](err); ok {
+		p.fail("%v", refusal)
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	p.result.Child = child.ID
+	begun := p.begunEntry(c.host.Attempt)
+	return &Wait{Call: &run.Call{Child: child, Begun: &begun}}
+}

@@ -1,0 +1,127 @@
+package agent
+
+import (
+	"context"
+	"regexp"
+	"sync"
+
+	"millrace/app/core/journal"
+	"millrace/app/core/resource"
+	"millrace/app/core/value"
+)
+
+// turnRunner holds the state of a turn while it runs. The branches of a parallel node share it.
+type turnRunner struct {
+	turn   Turn
+	host   Host
+	agents *agentTree
+
+	mu      sync.Mutex
+	entries map[entryID]*journal.Entry
+}
+
+// entryID identifies an entry of the journal.
+type entryID struct {
+	kind journal.Kind
+	key  string
+}
+
+// Run starts the turn, or resumes it from its journal. It returns a *Wait if the turn has to pause.
+// Once the prompt has been recorded, the answer has it even when there is an error.
+func (t Turn) Run(ctx context.Context, host Host) (Answer, error) {
+	agents, err := t.Selector.loadAgents(ctx, host.Lookup, host.Models)
+	if err != nil {
+		return Answer{}, err
+	}
+	r := &turnRunner{turn: t, host: host, agents: agents, entries: map[entryID]*journal.Entry{}}
+	r.maskModelKeys()
+	if host.Workspace != nil && agents.workspacePermission() >= resource.Writes {
+		host.Workspace.Watch(ctx)
+	}
+	if err := r.loadJournal(ctx); err != nil {
+		return Answer{}, err
+	}
+
+	scope := &nodeScope{outputs: value.NewObject(), isFinal: true}
+	result, err := r.runRoot(ctx, scope)
+	if err != nil {
+		return Answer{Prompt: r.turn.Prompt}, err
+	}
+	return Answer{
+		Prompt:  r.turn.Prompt,
+		Agent:   result.agentName,
+		Text:    result.text,
+		Data:    result.data,
+		Outputs: scope.outputs,
+	}, nil
+}
+
+// placeholderKey matches the dummy keys that local servers are given, such as "ollama".
+// Masking one would garble every text that contains the word.
+var placeholderKey = regexp.MustCompile(`^[A-Za-z-]{0,19}$`)
+
+// maskModelKeys registers the keys of the agents' models as secrets, and has their OAuth tokens registered when sent.
+func (r *turnRunner) maskModelKeys() {
+	for _, agent := range r.agents.byNode {
+		credential := agent.model.Credential
+		if credential.Type == resource.OAuth {
+			credential.Mask = r.host.UseSecret
+		}
+		if !placeholderKey.MatchString(credential.Secret) {
+			r.host.UseSecret(credential.Secret)
+		}
+	}
+}
+
+// loadJournal reads what the turn has done so far, and records the prompt if the turn is new.
+func (r *turnRunner) loadJournal(ctx context.Context) error {
+	digest := r.agents.digest()
+	entries, err := r.host.Journal(ctx, digest)
+	if err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		r.entries[entryID{kind: entry.Kind, key: entry.Key}] = &entry
+	}
+
+	prompt := r.recorded(journal.Prompt, "")
+	if prompt == nil {
+		prompt, err = r.record(journal.Entry{Kind: journal.Prompt, Text: r.turn.Prompt, Cast: digest})
+		if err != nil {
+			return err
+		}
+	}
+	// The recorded prompt wins, because a template that shows the time renders differently on each resumption.
+	r.turn.Prompt = prompt.Text
+	return nil
+}
+
+// recorded returns an entry of the journal, or nil if there is none.
+func (r *turnRunner) recorded(kind journal.Kind, key string) *journal.Entry {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.entries[entryID{kind: kind, key: key}]
+}
+
+// record masks an entry, commits it and returns it as stored. The turn continues with the stored
+// entry, so that it takes the same course when it is resumed.
+func (r *turnRunner) record(entry journal.Entry) (*journal.Entry, error) {
+	masker := r.host.Masker
+	entry.Attempt = r.host.Attempt
+	entry.Text = value.Printable(masker.Text(entry.Text))
+	entry.Problem = masker.Message(entry.Problem)
+	for i, call := range entry.Calls {
+		entry.Calls[i].Arguments = masker.Text(call.Arguments)
+	}
+	if native, _ := entry.Native.Value(); native != nil {
+		entry.Native = value.Encode(masker.Value(native))
+	}
+
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.entries[entryID{kind: entry.Kind, key: entry.Key}] = &entry
+	if err := r.host.Record(entry); err != nil {
+		return nil, err
+	}
+	return &entry, nil
+}
