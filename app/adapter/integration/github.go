@@ -13,149 +13,239 @@ import (
 
 var github = provider{
 	headers: map[string]string{"Accept": "application/vnd.github+json", "X-GitHub-Api-Version": "2022-11-28"},
-	root: func(c *Call) string {
-		return "repos/" + url.PathEscape(c.text("owner")) + "/" + url.PathEscape(c.text("repo"))
+	basePath: func(c *Call) string {
+		return "repos/" + url.PathEscape(c.input("owner")) + "/" + url.PathEscape(c.input("repo"))
 	},
 	actions: map[string]action{
-		"get-file": hubFile, "get-file-info": hubFileInfo, "get-branch": hubBranch, "create-branch": hubCreateBranch, "commit-file": hubCommitFile,
-		"create-pull-request": hubCreatePull, "list-pull-requests": hubListPulls, "comment-on-pull-request": hubComment, "merge-pull-request": hubMerge,
-		"create-tag": hubCreateTag, "create-release": hubCreateRelease, "latest-release": hubLatestRelease,
+		"get-file":                githubGetFile,
+		"get-file-info":           githubGetFileInfo,
+		"commit-file":             githubCommitFile,
+		"get-branch":              githubGetBranch,
+		"create-branch":           githubCreateBranch,
+		"create-tag":              githubCreateTag,
+		"create-pull-request":     githubCreatePullRequest,
+		"list-pull-requests":      githubListPullRequests,
+		"comment-on-pull-request": githubComment,
+		"merge-pull-request":      githubMerge,
+		"create-release":          githubCreateRelease,
+		"latest-release":          githubLatestRelease,
 	},
 }
 
-func hubContents(c *Call) string { return "/contents/" + path(c.text("filePath")) }
+func githubFilePath(c *Call) string { return "/contents/" + escapePath(c.input("filePath")) }
 
-func hubFile(c *Call) (*value.Object, error) {
-	file, err := c.get(hubContents(c) + query("ref", c.ref()))
-	if err == nil && file.Text("encoding") == "none" { // A file over 1 MB comes without its content.
+func githubGetFile(c *Call) (*value.Object, error) {
+	file, err := c.get(githubFilePath(c) + query("ref", c.refInput()))
+	if err != nil {
+		return nil, err
+	}
+	if file.Text("encoding") == "none" { // A file over 1 MB comes without its content.
 		file, err = c.get("/git/blobs/" + url.PathEscape(file.Text("sha")))
+		if err != nil {
+			return nil, err
+		}
 	}
-	if err != nil {
-		return nil, err
-	} else if !file.Has("content") {
-		return nil, notText(c.text("filePath"))
+	if !file.Has("content") {
+		return nil, notTextError(c.input("filePath"))
 	}
-	return c.fileContent(file, file.Text("sha"))
+	return c.fileOutput(file, file.Text("sha"))
 }
 
-func hubFileInfo(c *Call) (*value.Object, error) {
-	file, err := c.get(hubContents(c) + query("ref", c.ref()))
-	return value.NewObject("sha", file.Text("sha"), "size", file.Get("size"), "type", file.Text("type"), "url", file.Text("html_url")), err
-}
-
-func hubBranch(c *Call) (*value.Object, error) {
-	branch, err := c.get("/branches/" + path(c.text("branch")))
-	return value.NewObject("sha", branch.Object("commit").Text("sha")), err
-}
-
-func hubCreateBranch(c *Call) (*value.Object, error) {
-	return c.createRef("branch", func() (string, error) {
-		ref, err := c.post("/git/refs", value.NewObject("ref", "refs/heads/"+c.text("branch"), "sha", c.text("sha")))
-		return ref.Object("object").Text("sha"), err
-	}, func() (string, error) {
-		ref, err := c.get("/git/ref/heads/" + path(c.text("branch")))
-		return ref.Object("object").Text("sha"), err
-	})
-}
-
-func hubCreateTag(c *Call) (*value.Object, error) {
-	return c.createRef("tag", func() (_ string, err error) {
-		target := c.With
-		if c.text("message") != "" {
-			target, err = c.post("/git/tags", value.NewObject("tag", c.text("tag"), "message", c.text("message"), "object", c.text("sha"), "type", "commit"))
-		}
-		if err == nil {
-			_, err = c.post("/git/refs", value.NewObject("ref", "refs/tags/"+c.text("tag"), "sha", target.Text("sha")))
-		}
-		return c.text("sha"), err
-	}, func() (string, error) {
-		ref, err := c.get("/git/ref/tags/" + path(c.text("tag")))
-		if ref.Object("object").Text("type") == "tag" {
-			ref, err = c.get("/git/tags/" + url.PathEscape(ref.Object("object").Text("sha")))
-		}
-		return ref.Object("object").Text("sha"), err
-	})
-}
-
-func hubCommitFile(c *Call) (*value.Object, error) {
-	file, err := c.find(hubContents(c) + query("ref", c.text("branch")))
+func githubGetFileInfo(c *Call) (*value.Object, error) {
+	file, err := c.get(githubFilePath(c) + query("ref", c.refInput()))
 	if err != nil {
 		return nil, err
 	}
-	if file.Text("sha") == c.blobID() {
-		head, err := hubBranch(c)
-		head.Set("changed", false)
-		return head, err
-	}
-	body := given("message", c.text("message"), "branch", c.text("branch"), "sha", file.Text("sha"))
-	body.Set("content", c.encodedContent())
-	made, err := c.send(http.MethodPut, hubContents(c), body)
-	if answered(err, http.StatusConflict) && strings.Contains(err.Error(), "expected") { // Another commit came between.
-		err = outbound.Busy{Cause: err}
-	}
-	return value.NewObject("sha", made.Object("commit").Text("sha"), "changed", true), err
+	return value.NewObject(
+		"sha", file.Text("sha"),
+		"size", file.Get("size"),
+		"type", file.Text("type"),
+		"url", file.Text("html_url"),
+	), nil
 }
 
-// hubPulls names the head's owner, without which GitHub ignores the filter.
-func hubPulls(c *Call, state string) string {
-	head := c.text("head")
+func githubCommitFile(c *Call) (*value.Object, error) {
+	file, err := c.getIfExists(githubFilePath(c) + query("ref", c.input("branch")))
+	if err != nil {
+		return nil, err
+	}
+	if file.Text("sha") == blobID(c.input("content")) {
+		output, err := githubGetBranch(c)
+		if err != nil {
+			return nil, err
+		}
+		output.Set("changed", false)
+		return output, nil
+	}
+
+	body := omitEmpty("message", c.input("message"), "branch", c.input("branch"), "sha", file.Text("sha"))
+	body.Set("content", encodeContent(c.input("content")))
+	reply, err := c.send(http.MethodPut, githubFilePath(c), body)
+	if hasStatus(err, http.StatusConflict) && strings.Contains(err.Error(), "expected") {
+		return nil, outbound.Busy{Cause: err} // Another commit came in between, so a new attempt can succeed.
+	}
+	if err != nil {
+		return nil, err
+	}
+	return value.NewObject("sha", reply.Object("commit").Text("sha"), "changed", true), nil
+}
+
+func githubGetBranch(c *Call) (*value.Object, error) {
+	branch, err := c.get("/branches/" + escapePath(c.input("branch")))
+	if err != nil {
+		return nil, err
+	}
+	return value.NewObject("sha", branch.Object("commit").Text("sha")), nil
+}
+
+func githubCreateBranch(c *Call) (*value.Object, error) {
+	create := func() (string, error) {
+		ref, err := c.post("/git/refs", value.NewObject("ref", "refs/heads/"+c.input("branch"), "sha", c.input("sha")))
+		return ref.Object("object").Text("sha"), err
+	}
+	read := func() (string, error) {
+		ref, err := c.get("/git/ref/heads/" + escapePath(c.input("branch")))
+		return ref.Object("object").Text("sha"), err
+	}
+	return c.createRef("branch", create, read)
+}
+
+func githubCreateTag(c *Call) (*value.Object, error) {
+	create := func() (string, error) { return c.input("sha"), githubPostTag(c) }
+	read := func() (string, error) { return githubTaggedCommit(c) }
+	return c.createRef("tag", create, read)
+}
+
+// githubPostTag creates a tag's ref. With a message, it first creates an annotated tag for the ref to point at.
+func githubPostTag(c *Call) error {
+	target := c.input("sha")
+	if message := c.input("message"); message != "" {
+		body := value.NewObject("tag", c.input("tag"), "message", message, "object", target, "type", "commit")
+		tag, err := c.post("/git/tags", body)
+		if err != nil {
+			return err
+		}
+		target = tag.Text("sha")
+	}
+	_, err := c.post("/git/refs", value.NewObject("ref", "refs/tags/"+c.input("tag"), "sha", target))
+	return err
+}
+
+// githubTaggedCommit returns the commit that a tag points at, directly or through an annotated tag.
+func githubTaggedCommit(c *Call) (string, error) {
+	ref, err := c.get("/git/ref/tags/" + escapePath(c.input("tag")))
+	if err != nil {
+		return "", err
+	}
+	target := ref.Object("object")
+	if target.Text("type") != "tag" {
+		return target.Text("sha"), nil
+	}
+	tag, err := c.get("/git/tags/" + url.PathEscape(target.Text("sha")))
+	if err != nil {
+		return "", err
+	}
+	return tag.Object("object").Text("sha"), nil
+}
+
+// githubPullsPath returns the path that lists the pull requests in a state, filtered by the inputs head and base.
+func githubPullsPath(c *Call, state string) string {
+	head := c.input("head")
 	if head != "" && !strings.Contains(head, ":") {
-		head = c.text("owner") + ":" + head
+		head = c.input("owner") + ":" + head // GitHub ignores a head that doesn't name its owner.
 	}
-	return "/pulls" + query("state", state, "head", head, "base", c.text("base"))
+	return "/pulls" + query("state", state, "head", head, "base", c.input("base"))
 }
 
-func hubCreatePull(c *Call) (*value.Object, error) {
-	pull, created, err := c.openRequest(func(state string) (*value.Object, error) {
-		return c.search(hubPulls(c, state), func(other *value.Object) bool {
-			return other.Text("state") != "closed" || c.isRecent(other)
-		})
-	}, func() (*value.Object, error) {
-		return c.post("/pulls", given("head", c.text("head"), "base", c.text("base"), "title", c.text("title"), "body", c.text("description"), "draft", c.With.Bool("draft")))
+func githubCreatePullRequest(c *Call) (*value.Object, error) {
+	body := omitEmpty(
+		"head", c.input("head"),
+		"base", c.input("base"),
+		"title", c.input("title"),
+		"body", c.input("description"),
+		"draft", c.With.Bool("draft"),
+	)
+	isSame := func(other *value.Object) bool { return other.Text("state") != "closed" || c.mayBeOurs(other) }
+	pull, created, err := c.openPullRequest("/pulls", body, func(state string) (*value.Object, error) {
+		return c.findInList(githubPullsPath(c, state), isSame)
 	})
-	return value.NewObject("number", pull.Get("number"), "url", pull.Text("html_url"), "created", created), err
+	if err != nil {
+		return nil, err
+	}
+	return value.NewObject("number", pull.Get("number"), "url", pull.Text("html_url"), "created", created), nil
 }
 
-func hubListPulls(c *Call) (*value.Object, error) {
-	return c.listed(hubPulls(c, c.text("state")), func(pull *value.Object) *value.Object {
-		return value.NewObject("number", pull.Get("number"), "title", pull.Text("title"), "url", pull.Text("html_url"),
-			"head", pull.Object("head").Text("ref"), "base", pull.Object("base").Text("ref"), "draft", pull.Bool("draft"), "author", pull.Object("user").Text("login"))
+func githubListPullRequests(c *Call) (*value.Object, error) {
+	return c.listOutput(githubPullsPath(c, c.input("state")), func(pull *value.Object) *value.Object {
+		return value.NewObject(
+			"number", pull.Get("number"),
+			"title", pull.Text("title"),
+			"url", pull.Text("html_url"),
+			"head", pull.Object("head").Text("ref"),
+			"base", pull.Object("base").Text("ref"),
+			"draft", pull.Bool("draft"),
+			"author", pull.Object("user").Text("login"),
+		)
 	})
 }
 
-func hubComment(c *Call) (*value.Object, error) {
-	return c.commentOnce("/issues/"+c.text("number")+"/comments", query("since", c.Since.Add(-skew).UTC().Format(time.RFC3339)))
+func githubComment(c *Call) (*value.Object, error) {
+	since := c.Since.Add(-maxClockSkew).UTC().Format(time.RFC3339)
+	return c.postComment("/issues/"+c.input("number")+"/comments", query("since", since))
 }
 
-func hubMerge(c *Call) (*value.Object, error) {
-	merged, err := c.send(http.MethodPut, "/pulls/"+c.text("number")+"/merge", given("merge_method", c.text("method"), "sha", c.text("sha")))
-	if answered(err, http.StatusMethodNotAllowed) {
-		merged, err = c.unless(err, func() (*value.Object, error) {
-			pull, err := c.get("/pulls/" + c.text("number"))
-			if !pull.Bool("merged") {
+func githubMerge(c *Call) (*value.Object, error) {
+	path := "/pulls/" + c.input("number")
+	merged, err := c.send(http.MethodPut, path+"/merge", omitEmpty("merge_method", c.input("method"), "sha", c.input("sha")))
+	if hasStatus(err, http.StatusMethodNotAllowed) {
+		merged, err = c.findAfterRefusal(err, func() (*value.Object, error) {
+			pull, err := c.get(path)
+			if err != nil {
 				return nil, err
 			}
-			return pull, err
+			if !pull.Bool("merged") {
+				return nil, nil
+			}
+			return pull, nil
 		})
 	}
-	return value.NewObject("sha", cmp.Or(merged.Text("merge_commit_sha"), merged.Text("sha"))), err
+	if err != nil {
+		return nil, err
+	}
+	return value.NewObject("sha", cmp.Or(merged.Text("merge_commit_sha"), merged.Text("sha"))), nil
 }
 
-func hubRelease(release *value.Object, err error) (*value.Object, error) {
-	return value.NewObject("tag", release.Text("tag_name"), "title", release.Text("name"), "url", release.Text("html_url")), err
-}
-
-func hubCreateRelease(c *Call) (*value.Object, error) {
-	return hubRelease(c.once(func() (*value.Object, error) {
-		if !c.With.Bool("draft") {
-			return c.find("/releases/tags/" + path(c.text("tag")))
+func githubCreateRelease(c *Call) (*value.Object, error) {
+	tag := c.input("tag")
+	body := omitEmpty(
+		"tag_name", tag,
+		"name", cmp.Or(c.input("title"), tag),
+		"body", c.input("description"),
+		"target_commitish", c.input("ref"),
+		"draft", c.With.Bool("draft"),
+		"prerelease", c.With.Bool("prerelease"),
+	)
+	release, err := c.createOnce("/releases", body, func() (*value.Object, error) {
+		if c.With.Bool("draft") {
+			// A draft can't be read by its tag, and GitHub would accept a second one.
+			return c.findInList("/releases?page=1", func(other *value.Object) bool { return other.Text("tag_name") == tag })
 		}
-		// A draft has no tag to be found by, and doesn't keep a second from being made.
-		return c.search("/releases?page=1", func(other *value.Object) bool { return other.Text("tag_name") == c.text("tag") })
-	}, func() (*value.Object, error) {
-		return c.post("/releases", given("tag_name", c.text("tag"), "name", cmp.Or(c.text("title"), c.text("tag")), "body", c.text("description"),
-			"target_commitish", c.text("ref"), "draft", c.With.Bool("draft"), "prerelease", c.With.Bool("prerelease")))
-	}))
+		return c.getIfExists("/releases/tags/" + escapePath(tag))
+	})
+	if err != nil {
+		return nil, err
+	}
+	return githubReleaseOutput(release), nil
 }
 
-func hubLatestRelease(c *Call) (*value.Object, error) { return hubRelease(c.get("/releases/latest")) }
+func githubLatestRelease(c *Call) (*value.Object, error) {
+	release, err := c.get("/releases/latest")
+	if err != nil {
+		return nil, err
+	}
+	return githubReleaseOutput(release), nil
+}
+
+func githubReleaseOutput(release *value.Object) *value.Object {
+	return value.NewObject("tag", release.Text("tag_name"), "title", release.Text("name"), "url", release.Text("html_url"))
+}

@@ -1,13 +1,12 @@
-// Package integration performs the actions on GitHub, GitLab and Slack. Each can be
-// repeated after a lost reply: it looks for what it may have done before it does it again.
+// Package integration performs the actions on GitHub, GitLab and Slack. An action on a repository can be
+// repeated after a lost reply: it looks for what an earlier attempt may have done before it does it again.
+//
+// The errors of this package become a step's failure message, so they are returned as they are.
 package integration
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"net/http"
-	"slices"
 	"time"
 
 	"millrace/app/adapter/outbound"
@@ -16,100 +15,69 @@ import (
 	"millrace/app/core/value"
 )
 
-// Call is one performance of an action.
+// Call is one attempt at an action, which may take several requests.
 type Call struct {
 	Client     *outbound.Client
 	Credential *resource.Credential
-	// With has the inputs, checked and with their defaults.
+	// With holds the action's inputs, checked and with their defaults.
 	With *value.Object
-	// Key is the same across the attempts at one step.
+	// Key is the step's idempotency key, which is the same in all of its attempts.
 	Key string
-	// Since, unless it is zero, is when an earlier attempt began, which may have taken effect.
+	// Since is when an earlier attempt began that may have taken effect. It is zero if there was none.
 	Since time.Time
 
-	// Response and Body are the reply that tells most of how the action ended.
+	// Do sets Response and Body to the reply that best shows how the action ended. Response is nil if none came.
 	Response *http.Response
 	Body     value.JSON
 
-	ctx context.Context
-	provider
+	ctx      context.Context
+	provider provider
 }
 
-// action returns its own part of the step's output.
+// action performs one action, and returns the members that it adds to the step's output.
 type action func(*Call) (*value.Object, error)
 
+// provider declares a service and its actions.
 type provider struct {
 	actions map[string]action
+	// headers are sent with every request.
 	headers map[string]string
-	// root is the path that those of an action's requests start with.
-	root func(*Call) string
-	// guards has, by action and input, what keeps a value there from being read as an instruction.
-	guards map[string]template.Guard
+	// basePath returns the path, under the credential's address, that starts the paths of all requests.
+	basePath func(*Call) string
+	// guards escape the data in those inputs in which the service would read it as an instruction.
+	guards map[actionInput]template.Guard
+}
+
+// actionInput names one input of one action.
+type actionInput struct {
+	action string
+	input  string
 }
 
 var providers = map[string]provider{"github": github, "gitlab": gitlab, "slack": slack}
 
-// Guard is nil for an input in which any text is only text.
+// Guard returns what escapes a placeholder's value in an action's input, or nil if the input needs no escaping.
 func Guard(provider, action, input string) template.Guard {
-	return providers[provider].guards[action+" "+input]
+	return providers[provider].guards[actionInput{action: action, input: input}]
 }
 
-// Do performs the action.
+// Do performs an action, and returns the members that it adds to the step's output.
 func (c *Call) Do(ctx context.Context, provider, action string) (*value.Object, error) {
-	c.ctx, c.provider = ctx, providers[provider]
-	return c.actions[action](c)
+	c.ctx = ctx
+	c.provider = providers[provider]
+	return c.provider.actions[action](c)
 }
 
-func (c *Call) text(input string) string { return value.Text(c.With.Get(input)) }
+// input returns one of the action's inputs as text.
+func (c *Call) input(name string) string { return value.Text(c.With.Get(name)) }
 
-// answered reports whether an error is a reply with one of the statuses, and no rate limit.
-func answered(err error, statuses ...int) bool {
-	status, ok := errors.AsType[*outbound.StatusError](err)
-	_, busy := errors.AsType[outbound.Busy](err)
-	return ok && !busy && slices.Contains(statuses, status.Response.StatusCode)
-}
-
-// Two machines' clocks may differ by this much.
-const skew = 2 * time.Minute
-
-// isRecent reports whether an earlier attempt could have made something.
-func (c *Call) isRecent(made *value.Object) bool {
-	at, err := time.Parse(time.RFC3339, made.Text("created_at"))
-	return !c.Since.IsZero() && (err != nil || at.After(c.Since.Add(-skew)))
-}
-
-// unless passes on a refusal, unless look finds that what was asked for is so already.
-func (c *Call) unless(refusal error, look func() (*value.Object, error)) (*value.Object, error) {
-	response, body := c.Response, c.Body
-	found, err := look()
-	if transient, _ := outbound.Transient(err, time.Now()); err == nil && found != nil || err != nil && transient {
-		return found, err
-	}
-	c.Response, c.Body = response, body
-	return nil, refusal
-}
-
-// once creates something, unless an earlier attempt has.
-func (c *Call) once(look, create func() (*value.Object, error)) (*value.Object, error) {
-	if !c.Since.IsZero() {
-		if found, err := look(); err != nil || found != nil {
-			return found, err
-		}
-	}
-	return create()
-}
-
-// given is an object of the pairs whose value is not empty.
-func given(pairs ...any) *value.Object {
-	o := value.NewObject()
+// omitEmpty builds an object from alternating keys and values, and leaves out those that are nil or "".
+func omitEmpty(pairs ...any) *value.Object {
+	object := value.NewObject()
 	for key, v := range value.NewObject(pairs...).All() {
 		if v != nil && v != "" {
-			o.Set(key, v)
+			object.Set(key, v)
 		}
 	}
-	return o
-}
-
-func notText(path string) error {
-	return outbound.Refusal(fmt.Sprintf("%q is not a text file in UTF-8; clone the repository to work with it", path))
+	return object
 }
