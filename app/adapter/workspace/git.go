@@ -2,7 +2,6 @@ package workspace
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -13,7 +12,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"strconv"
 	"strings"
 	"syscall"
 	"time"
@@ -22,101 +20,202 @@ import (
 	"millrace/app/core/value"
 )
 
-// repository is Millrace's own Git folder for a folder of the workspace. The one that commands see is a copy, which is never read again.
-type repository struct {
-	Clone
-	dir string
-	// settings holds keys and values in turn.
-	settings []string
-	env      []string
-	// nested lists the other repositories that the last snapshot passed over.
-	nested []string
-}
+// The author of Millrace's commits.
+const (
+	authorName  = "Millrace"
+	authorEmail = "millrace@localhost"
+)
 
-// Clone is what is known of one. With no Repo, it only stands for the workspace as an agent found it.
+// recordFile is the file in a repository's folder that holds its Clone.
+const recordFile = "millrace.json"
+
+// Clone is the record of a clone. It is stored as JSON, under the names of its fields.
+// One without a Repo is the baseline that Watch takes of the whole workspace.
 type Clone struct {
-	Path, Repo, Ref, Credential string
-	// Commit is the one that was cloned, and Head the last that was pushed.
-	Commit, Head string
-	// Key is that of the step's work that made it, and Pushed that of the latest push, so that a repeat of either gives the same answer.
-	Key    string
+	// Path is the clone's folder in the workspace.
+	Path       string
+	Repo       string
+	Ref        string
+	Credential string
+	// Commit is the commit that was cloned, and Head the last one that was pushed.
+	Commit string
+	Head   string
+	// Key identifies the work of the step that made the clone, so that a repeat of it gets the same answer.
+	Key string
+	// Pushed is the result of the latest push, kept for the same reason.
 	Pushed Pushed
-	// Tips has the commit that was last pushed to each branch.
+	// Tips holds the commit that was last pushed to each branch.
 	Tips map[string]string
 }
 
-func (w *Workspace) repository(path string) *repository {
-	return &repository{Clone: Clone{Path: path}, dir: w.private("git", fmt.Sprintf("%.8x", sha256.Sum256([]byte(path))))}
+// repository is Millrace's own Git folder for a folder of the workspace. The .git that
+// commands see is a copy, which Millrace never reads, since a command may have changed it.
+type repository struct {
+	Clone
+	gitDir string
+	// origin is set while the repository is connected to its server.
+	origin *gitProxy
+	// extraEnv holds further variables for Git.
+	extraEnv []string
+	// nested lists the other repositories inside this one, which snapshots have left out.
+	nested []string
 }
 
-const recordName = "millrace.json"
+// repositoryAt returns the repository for a folder of the workspace. It need not exist yet.
+func (w *Workspace) repositoryAt(path string) *repository {
+	name := fmt.Sprintf("%.8x", sha256.Sum256([]byte(path)))
+	return &repository{Clone: Clone{Path: path}, gitDir: w.path(gitFolder, name)}
+}
 
-func (w *Workspace) repositories() (all []*repository, _ error) {
-	folders, err := os.ReadDir(w.private("git"))
+// repositories returns the workspace's repositories. It skips a folder without a record, which is an unfinished clone.
+func (w *Workspace) repositories() ([]*repository, error) {
+	folders, err := os.ReadDir(w.path(gitFolder))
+	if err != nil {
+		return nil, err
+	}
+	var all []*repository
 	for _, folder := range folders {
-		r := &repository{dir: w.private("git", folder.Name())}
-		if data, err := os.ReadFile(filepath.Join(r.dir, recordName)); err == nil && json.Unmarshal(data, &r.Clone) == nil {
+		r := &repository{gitDir: w.path(gitFolder, folder.Name())}
+		if err := r.load(); err == nil {
 			all = append(all, r)
 		}
 	}
-	return all, err
+	return all, nil
 }
 
+func (r *repository) recordPath() string { return filepath.Join(r.gitDir, recordFile) }
+
+func (r *repository) load() error {
+	data, err := os.ReadFile(r.recordPath())
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(data, &r.Clone)
+}
+
+// save replaces the repository's record atomically.
 func (r *repository) save() error {
 	data, err := json.Marshal(r.Clone)
-	name := filepath.Join(r.dir, recordName)
-	if err = cmp.Or(err, os.WriteFile(name+".new", data, 0o600)); err != nil {
-		return explain(err)
+	if err != nil {
+		return err
 	}
-	return os.Rename(name+".new", name)
+	temp := r.recordPath() + ".new"
+	if err := os.WriteFile(temp, data, 0o600); err != nil {
+		return explainFileError(err)
+	}
+	return os.Rename(temp, r.recordPath())
 }
 
-// create turns attributes off, so that files are checked out and committed byte for byte.
+// create makes an empty repository, in place of any that is there.
 func (r *repository) create(ctx context.Context) error {
-	if err := cmp.Or(os.RemoveAll(r.dir), os.MkdirAll(filepath.Join(r.dir, "info"), 0o755),
-		os.WriteFile(filepath.Join(r.dir, "info", "attributes"), []byte("* -text -filter -ident -working-tree-encoding\n"), 0o644)); err != nil {
-		return explain(err)
+	if err := os.RemoveAll(r.gitDir); err != nil {
+		return explainFileError(err)
+	}
+	info := filepath.Join(r.gitDir, "info")
+	if err := os.MkdirAll(info, 0o755); err != nil {
+		return explainFileError(err)
+	}
+	// With these attributes off, files are checked out and committed byte for byte.
+	const attributes = "* -text -filter -ident -working-tree-encoding\n"
+	if err := os.WriteFile(filepath.Join(info, "attributes"), []byte(attributes), 0o644); err != nil {
+		return explainFileError(err)
 	}
 	_, err := r.git(ctx, "init", "--bare", "--template=")
 	return err
 }
 
+// git runs Git, and returns its output without the last line break.
 func (r *repository) git(ctx context.Context, args ...string) (string, error) {
 	var out strings.Builder
-	err := r.pipe(ctx, nil, &out, args...)
-	return strings.TrimSuffix(out.String(), "\n"), err
+	if err := r.gitPipe(ctx, nil, &out, args...); err != nil {
+		return "", err
+	}
+	return strings.TrimSuffix(out.String(), "\n"), nil
 }
 
-// pipe runs Git with none of the machine's settings.
-func (r *repository) pipe(ctx context.Context, in io.Reader, out io.Writer, args ...string) error {
-	cmd, complaints := exec.CommandContext(ctx, "git", args...), &bytes.Buffer{}
-	settings := append([]string{"gc.auto", "0", "maintenance.auto", "false", "core.quotePath", "false", "core.hooksPath", os.DevNull}, r.settings...)
-	cmd.Env = append([]string{"PATH=" + os.Getenv("PATH"), "GIT_DIR=" + r.dir, "LC_ALL=C", "GIT_TERMINAL_PROMPT=0", "GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL=" + os.DevNull,
-		"GIT_CONFIG_COUNT=" + strconv.Itoa(len(settings)/2)}, r.env...)
-	for i := 0; i < len(settings); i += 2 {
-		cmd.Env = append(cmd.Env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", i/2, settings[i]), fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", i/2, settings[i+1]))
-	}
-	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.SysProcAttr, cmd.WaitDelay = r.dir, in, out, complaints, &syscall.SysProcAttr{Setpgid: true}, time.Second
+var gitDiskFull = regexp.MustCompile(`No space left|Disk quota|unable to write (?:file|new index|loose)`)
+
+// gitPipe runs Git with the given input and output, either of which may be nil.
+func (r *repository) gitPipe(ctx context.Context, stdin io.Reader, stdout io.Writer, args ...string) error {
+	var stderr bytes.Buffer
+	cmd := exec.CommandContext(ctx, "git", args...)
+	cmd.Dir = r.gitDir
+	cmd.Env = r.gitEnvironment()
+	cmd.Stdin = stdin
+	cmd.Stdout = stdout
+	cmd.Stderr = &stderr
+	// Git starts helpers, so cancelling kills its whole process group.
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
-	switch err := cmd.Run(); {
+	cmd.WaitDelay = time.Second
+
+	err := cmd.Run()
+	switch {
+	case err == nil:
+		return nil
 	case errors.Is(err, exec.ErrNotFound):
 		return outbound.Refusal("this server has no git on its PATH; install Git 2.32 or later")
-	case err != nil && outOfRoom.Match(complaints.Bytes()):
+	case gitDiskFull.Match(stderr.Bytes()):
 		return errors.New(DiskFull)
-	case err != nil:
-		return errors.New("git: " + cmp.Or(value.Shorten(strings.TrimSpace(complaints.String()), 1500), err.Error()))
+	default:
+		return gitError(err, stderr.String())
 	}
-	return nil
 }
 
-var outOfRoom = regexp.MustCompile(`No space left|Disk quota|unable to write (?:file|new index|loose)`)
+// gitError returns what Git has written about a failure or, if that is nothing, how it exited.
+func gitError(exitErr error, stderr string) error {
+	message := value.Shorten(strings.TrimSpace(stderr), 1500)
+	if message == "" {
+		message = exitErr.Error()
+	}
+	return errors.New("git: " + message)
+}
 
-// checkName holds a branch or a tag to Git's own rules, and keeps it from being read as an option or a pattern.
-func (r *repository) checkName(ctx context.Context, field, name string) error {
-	if _, err := r.git(ctx, "check-ref-format", "refs/heads/"+name); err != nil || strings.ContainsAny(name[:1], "-+") {
-		if _, missing := errors.AsType[outbound.Refusal](err); missing || ctx.Err() != nil {
-			return err
-		}
+// gitSetting is one entry of Git's configuration.
+type gitSetting struct {
+	key   string
+	value string
+}
+
+// gitEnvironment returns variables under which Git uses our settings, and none of the machine's.
+func (r *repository) gitEnvironment() []string {
+	settings := []gitSetting{
+		{key: "gc.auto", value: "0"},
+		{key: "maintenance.auto", value: "false"},
+		{key: "core.quotePath", value: "false"},
+		{key: "core.hooksPath", value: os.DevNull},
+	}
+	if r.origin != nil {
+		settings = append(settings, r.origin.gitSettings()...)
+	}
+
+	env := []string{
+		"PATH=" + os.Getenv("PATH"),
+		"GIT_DIR=" + r.gitDir,
+		"LC_ALL=C",
+		"GIT_TERMINAL_PROMPT=0",
+		"GIT_CONFIG_NOSYSTEM=1",
+		"GIT_CONFIG_GLOBAL=" + os.DevNull,
+		fmt.Sprintf("GIT_CONFIG_COUNT=%d", len(settings)),
+	}
+	for i, setting := range settings {
+		env = append(env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", i, setting.key))
+		env = append(env, fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", i, setting.value))
+	}
+	return append(env, r.extraEnv...)
+}
+
+// checkRefName refuses a branch or a tag that breaks Git's rules, or that Git would read as an option
+// or a forced refspec. field names the step's field for the message.
+func (r *repository) checkRefName(ctx context.Context, field, name string) error {
+	_, err := r.git(ctx, "check-ref-format", "refs/heads/"+name)
+	if _, gitIsMissing := errors.AsType[outbound.Refusal](err); gitIsMissing {
+		return err
+	}
+	if err != nil && ctx.Err() != nil {
+		return err
+	}
+	if err != nil || strings.HasPrefix(name, "-") || strings.HasPrefix(name, "+") {
 		return outbound.Refusal(fmt.Sprintf("%s is %q, which Git doesn't take as a name", field, value.Shorten(name, 200)))
 	}
 	return nil

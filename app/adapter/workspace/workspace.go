@@ -1,161 +1,182 @@
 // Package workspace keeps the folders that runs work in, and runs commands and Git on them.
 //
-// What a command has written is never trusted. Millrace reaches a workspace's files only through
-// an os.Root, so no link leads it out, and keeps all that it relies on beside them, out of a command's sight:
+// What a command has written is never trusted. Millrace reaches a workspace's files only through an os.Root,
+// so that no link leads it out, and keeps its own records beside the files, where commands can't see them:
 //
 //	work/       the files
-//	home/ tmp/  a command's own
-//	git/        a Git folder for each clone
-//	sealed      is there from the first command on
-//	unwatched   is there if changes outside the clones can't be shown
+//	home/ tmp/  HOME and TMPDIR of its commands
+//	git/        Millrace's own Git folder for each clone
+//	sealed      exists once a command has run, after which nothing more can be cloned
+//	unwatched   exists if changes outside the clones can't be shown, and says why
+//
+// Most errors of this package become a step's failure message, so they are not wrapped.
 package workspace
 
 import (
-	"cmp"
-	"crypto/rand"
+	"context"
 	"errors"
-	"fmt"
-	"io"
-	"io/fs"
 	"os"
-	"path"
-	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 	"syscall"
+	"time"
 
 	"github.com/google/uuid"
 
 	"millrace/app/adapter/outbound"
-	"millrace/app/core/value"
+	"millrace/app/adapter/secret"
 	"millrace/app/core/workflow"
 )
 
-// nobody owns the files, and runs the sandboxed commands, of a server that is root.
-const nobody = 65534
+// The entries of a workspace's folder. The package comment describes them.
+const (
+	workFolder    = "work"
+	homeFolder    = "home"
+	tmpFolder     = "tmp"
+	gitFolder     = "git"
+	sealedFile    = "sealed"
+	unwatchedFile = "unwatched"
+)
 
-// Host is this server's part in workspaces.
-type Host struct {
-	// DataDir has the workspaces under it, and is hidden from commands.
-	DataDir       string
-	AllowCommands bool
-	// Runners lists those that are allowed, the default first.
-	Runners []string
-	Client  *outbound.Client
-	// ClosedPorts are never reached through the sandbox's proxy, whatever the client allows.
-	ClosedPorts []int
-	// InPlace, if set, is the user's own folder, and is the workspace of a run that names no runner. Echo hears every command.
-	InPlace string
-	Echo    io.Writer
+// ErrLost is returned for a workspace whose folder is gone.
+var ErrLost = outbound.Refusal("the run's workspace is gone from its server's data folder. " +
+	"Retry the run, which begins again from its first workspace step")
 
-	// ID stays the same when the server restarts, because the workspaces do.
-	ID     string
-	broken error
-	mu     sync.Mutex
-	open   map[uuid.UUID]*shared
+// Workspace is a workspace that one job has open. Several jobs may have the same one open at once.
+type Workspace struct {
+	host   *Host
+	id     uuid.UUID
+	shared *sharedState
+	// runner runs this job's commands.
+	runner string
+	// inPlace is set if the files are in the user's own folder.
+	inPlace bool
+	root    *os.Root
+	masker  *secret.Masker
 }
 
-func (h *Host) folder(names ...string) string {
-	return filepath.Join(append([]string{h.DataDir, "workspaces"}, names...)...)
+// sharedState is common to the jobs that have one workspace open. Host.mu guards jobs and secrets.
+type sharedState struct {
+	jobs    []*Workspace
+	secrets []string
+	// writeMu allows one write or edit of a file at a time.
+	writeMu sync.Mutex
 }
 
-// Prepare finds the ID. A server that can't write to its data folder still runs whatever needs no workspace.
-func (h *Host) Prepare() {
-	h.open, h.ID = map[uuid.UUID]*shared{}, strings.ToLower(rand.Text()[:12])
-	h.DataDir, h.broken = filepath.Abs(h.DataDir)
-	if h.broken = cmp.Or(h.broken, os.MkdirAll(h.folder(), 0o700)); h.broken != nil {
-		return
+// Open opens a workspace that Make has created, or returns ErrLost.
+//
+// madeFor is the runner that the workspace was made for, and requested is the one that the job's own workflow names,
+// if any. Commands run under the stricter of the two. secrets lists those that may be in the workspace's files.
+// The other jobs that have it open mask them too from now on.
+func (h *Host) Open(id uuid.UUID, madeFor, requested string, secrets []string) (*Workspace, error) {
+	w := &Workspace{
+		host:    h,
+		id:      id,
+		runner:  workflow.Stricter(madeFor, requested),
+		inPlace: madeFor == InPlace,
+		masker:  &secret.Masker{},
 	}
-	// A link is made whole or not at all, so two servers that share a folder agree.
-	if h.broken = os.Symlink(h.ID, h.folder("id")); errors.Is(h.broken, fs.ErrExist) {
-		h.ID, h.broken = os.Readlink(h.folder("id"))
-	}
-}
-
-// Runner is the one for a workflow that names the given one, or none.
-func (h *Host) Runner(named string) string {
-	switch {
-	case named != "":
-		return named
-	case h.InPlace != "":
-		return InPlace
-	default:
-		return append(slices.Clone(h.Runners), workflow.Sandbox)[0]
-	}
-}
-
-// InPlace is the host runner, in the user's own folder and environment.
-const InPlace = "in place"
-
-// Make creates a workspace's folders, unless they are there.
-func (h *Host) Make(id uuid.UUID) error {
-	if h.broken != nil {
-		return fmt.Errorf("the server has no folder for workspaces (%w). Set MILLRACE_DATA_DIR to one that it may write to, and restart it", h.broken)
-	}
-	for _, name := range []string{"work", "home", "tmp", "git"} {
-		if err := os.MkdirAll(h.folder(id.String(), name), 0o755); err != nil {
-			return explain(err)
-		}
-	}
-	return nil
-}
-
-// Remove deletes a workspace, and reports whether it did: one that is in use is left for later.
-func (h *Host) Remove(id uuid.UUID) (bool, error) {
 	h.mu.Lock()
-	inUse := h.open[id] != nil
-	h.mu.Unlock()
-	if inUse {
-		return false, nil
+	defer h.mu.Unlock()
+	root, err := os.OpenRoot(w.filesPath())
+	if err != nil {
+		return nil, ErrLost
 	}
-	// Some tools leave folders that can't be written to, and so can't be emptied.
-	_ = filepath.WalkDir(h.folder(id.String()), func(name string, entry fs.DirEntry, _ error) error {
-		if entry != nil && entry.IsDir() && os.Geteuid() != 0 {
-			_ = os.Chmod(name, 0o700) // RemoveAll reports what is left.
+	w.root = root
+
+	if h.open[id] == nil {
+		h.open[id] = &sharedState{}
+	}
+	w.shared = h.open[id]
+	w.shared.jobs = append(w.shared.jobs, w)
+	for _, s := range secrets {
+		if !slices.Contains(w.shared.secrets, s) {
+			w.shared.secrets = append(w.shared.secrets, s)
 		}
-		return nil
-	})
-	err := os.RemoveAll(h.folder(id.String()))
-	return err == nil, err
+	}
+	slices.Sort(w.shared.secrets)
+	for _, job := range w.shared.jobs {
+		job.mask(secrets)
+	}
+	return w, nil
 }
 
-// local refuses a path that leaves the workspace by its words. The root refuses one that does so by a link.
-func local(name string) (string, error) {
-	if inside, ok := strings.CutPrefix(name+"/", mountPoint+"/"); ok {
-		name = inside
-	}
-	if name = path.Clean(cmp.Or(name, ".")); !filepath.IsLocal(name) || strings.ContainsRune(name, 0) {
-		return "", outbound.Refusal(fmt.Sprintf("%q is outside the workspace; give a path inside it, such as app/src", value.Shorten(name, 200)))
-	}
-	return name, nil
+// Teach adds the workspace's secrets to a masker and, until Close, those with which other jobs open the workspace.
+func (w *Workspace) Teach(masker *secret.Masker) {
+	w.host.mu.Lock()
+	defer w.host.mu.Unlock()
+	w.masker = masker
+	w.mask(w.shared.secrets)
 }
 
-// unlinked reports whether no part of a path is a link. One that doesn't exist is none.
-func (w *Workspace) unlinked(name string) bool {
-	if name == "." {
-		return true
+func (w *Workspace) mask(secrets []string) {
+	for _, s := range secrets {
+		w.masker.Add(s)
 	}
-	info, err := w.root.Lstat(name)
-	return w.unlinked(path.Dir(name)) && (err != nil || info.Mode()&fs.ModeSymlink == 0)
 }
 
-// DiskFull is the remedy for a disk that is.
-const DiskFull = "the disk that holds the workspaces is full. Free some room, or move MILLRACE_DATA_DIR to a larger one"
+// Close ends the job's use of the workspace. Once every job has closed it, it can be removed.
+func (w *Workspace) Close() {
+	w.root.Close()
+	w.host.mu.Lock()
+	defer w.host.mu.Unlock()
+	w.shared.jobs = slices.DeleteFunc(w.shared.jobs, func(job *Workspace) bool { return job == w })
+	if len(w.shared.jobs) == 0 {
+		delete(w.host.open, w.id)
+	}
+}
 
-// explain words a file's error for someone who can't see the server's folders.
-func explain(err error) error {
-	failed, isPath := errors.AsType[*fs.PathError](err)
-	switch {
-	case err == nil:
-		return nil
-	case errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT):
-		return errors.New(DiskFull)
-	case isPath && strings.Contains(failed.Err.Error(), "escapes"):
-		return outbound.Refusal(fmt.Sprintf("%q leads out of the workspace, by a symbolic link", failed.Path))
-	case isPath && !filepath.IsAbs(failed.Path):
-		return outbound.Refusal(fmt.Sprintf("%q: %v", failed.Path, failed.Err))
-	default:
-		return err
+// Sealed reports whether a command has run in the workspace.
+func (w *Workspace) Sealed() bool { return exists(w.path(sealedFile)) }
+
+// IsInPlace reports whether the files are in the user's own folder, so that a change outlasts the run.
+// It reports false for a nil workspace.
+func (w *Workspace) IsInPlace() bool { return w != nil && w.inPlace }
+
+// path returns a path under the workspace's own folder.
+func (w *Workspace) path(names ...string) string {
+	return w.host.path(append([]string{w.id.String()}, names...)...)
+}
+
+// filesPath returns the folder that holds the files.
+func (w *Workspace) filesPath() string {
+	if w.inPlace {
+		return w.host.InPlace
+	}
+	return w.path(workFolder)
+}
+
+// lockName names the folder on which a lock is held. No command can see these folders,
+// and the locks also hold between servers that share a data folder.
+type lockName string
+
+const (
+	// transferLock keeps clones, pushes and sealing apart. It may be held for as long as a Git server takes.
+	transferLock lockName = gitFolder
+	// snapshotLock allows one snapshot at a time. It is held only for work on the disk.
+	snapshotLock lockName = "."
+)
+
+// lock waits for a lock. It polls, because a blocking flock could not be cancelled.
+func (w *Workspace) lock(ctx context.Context, name lockName) (unlock func(), err error) {
+	folder, err := os.Open(w.path(string(name)))
+	if err != nil {
+		return nil, ErrLost
+	}
+	for {
+		err := syscall.Flock(int(folder.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
+		if err == nil {
+			return func() { folder.Close() }, nil
+		}
+		if !errors.Is(err, syscall.EWOULDBLOCK) {
+			folder.Close()
+			return nil, err
+		}
+		select {
+		case <-ctx.Done():
+			folder.Close()
+			return nil, ctx.Err()
+		case <-time.After(10 * time.Millisecond):
+		}
 	}
 }

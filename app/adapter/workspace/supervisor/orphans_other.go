@@ -4,9 +4,11 @@ package supervisor
 
 import "syscall"
 
-// Only Linux lets a process adopt orphans. Elsewhere, one that leaves its process group is out of reach.
+// adoptOrphans does nothing, because only Linux lets a process adopt orphans.
+// Elsewhere, a process that leaves its process group is out of reach.
 func adoptOrphans() {}
 
-func killAll(shell int) {
-	_ = syscall.Kill(-shell, syscall.SIGKILL) // It fails if all of them have gone.
+// killAll kills the shell's process group.
+func killAll(shellPID int) {
+	_ = syscall.Kill(-shellPID, syscall.SIGKILL) // It fails if the whole group has exited.
 }

@@ -1,6 +1,6 @@
-// Package supervisor is the process that stands between Millrace and a command. It is
-// Millrace's own binary, started again. It ends every process of the command when the command's
-// shell has exited, or when the line to Millrace closes, be it for a timeout or for a crash.
+// Package supervisor is the process that stands between Millrace and a command. It is Millrace's own binary,
+// started again. It kills every process of the command once the command's shell has exited or the socket
+// to Millrace has closed, which happens on a timeout and on a crash alike.
 //
 // It takes over in init, and imports little, so that it starts before the rest of the program has been set up.
 package supervisor
@@ -14,20 +14,21 @@ import (
 	"syscall"
 )
 
-// Variable is set in the environment of a process that is to be the supervisor.
+// Variable is the environment variable that makes a process the supervisor.
 const Variable = "MILLRACE_SUPERVISE"
 
-// line is the descriptor of a socket to Millrace. An Order comes over it, and one byte
-// goes back once the command has started, with the proxy's listening socket if it has one.
-const line = 3
+// socketFD is the descriptor of the socket to Millrace. A Spec arrives on it. Once the command
+// has started, one byte goes back, together with the proxy's listening socket if there is one.
+const socketFD = 3
 
-// Order says what to run.
-type Order struct {
-	Args, Env []string
-	Dir       string
-	// Values is there for the command to read from its descriptor 3.
+// Spec describes the command to run.
+type Spec struct {
+	Args []string
+	Env  []string
+	Dir  string
+	// Values is the text that the command can read from its descriptor 3.
 	Values string
-	// User, unless it is 0, is who the command runs as.
+	// User, unless it is 0, is the user and the group that the command runs as.
 	User uint32
 	// ProxyPort, unless it is 0, is opened on the loopback interface for Millrace to serve.
 	ProxyPort int
@@ -37,101 +38,130 @@ func init() {
 	if os.Getenv(Variable) == "" {
 		return
 	}
-	code, err := supervise()
+	exitCode, err := supervise()
 	if err != nil {
+		// Millrace shows this as the reason why the command could not be started.
 		fmt.Fprintln(os.Stderr, err)
-		code = 1
+		os.Exit(1)
 	}
-	os.Exit(code)
+	os.Exit(exitCode)
 }
 
-func supervise() (code int, err error) {
-	var order Order
-	syscall.CloseOnExec(line)
-	closeInherited()
-	millrace := os.NewFile(line, "millrace")
-	if err := json.NewDecoder(millrace).Decode(&order); err != nil {
+// supervise runs one command, and returns its exit code.
+func supervise() (int, error) {
+	syscall.CloseOnExec(socketFD)
+	closeInheritedFiles()
+	socket := os.NewFile(socketFD, "millrace")
+	var spec Spec
+	if err := json.NewDecoder(socket).Decode(&spec); err != nil {
 		return 0, err
 	}
-	rights, err := listen(order.ProxyPort)
-	if err != nil {
-		return 0, fmt.Errorf("open the proxy's port: %w", err)
+
+	var control []byte
+	if spec.ProxyPort != 0 {
+		listener, err := listen(spec.ProxyPort)
+		if err != nil {
+			return 0, fmt.Errorf("open the proxy's port: %w", err)
+		}
+		control = syscall.UnixRights(listener)
 	}
 	adoptOrphans()
-	shell, err := start(order)
+	shellPID, err := startShell(spec)
 	if err != nil {
 		return 0, err
 	}
-	defer killAll(shell)
-	if err := syscall.Sendmsg(line, []byte{1}, rights, nil, 0); err != nil {
+	defer killAll(shellPID)
+	if err := syscall.Sendmsg(socketFD, []byte{1}, control, nil, 0); err != nil {
 		return 0, err
 	}
-	ended := make(chan int, 2)
-	go func() { ended <- reap(shell) }()
+
+	exitCodes := make(chan int, 2)
+	go func() { exitCodes <- waitForShell(shellPID) }()
 	go func() {
-		_, _ = io.Copy(io.Discard, millrace) // However it ends, the command is no longer wanted.
-		ended <- 128 + int(syscall.SIGKILL)
+		_, _ = io.Copy(io.Discard, socket) // However the socket ends, the command is no longer wanted.
+		exitCodes <- signalExitCode(syscall.SIGKILL)
 	}()
-	return <-ended, nil
+	return <-exitCodes, nil
 }
 
-// closeInherited drops whatever Millrace's own parent left open, which could be a way out of a sandbox.
-func closeInherited() {
-	open, _ := os.ReadDir("/dev/fd") // A sandbox always has it.
-	for _, entry := range open {
-		fd, _ := strconv.Atoi(entry.Name())
-		if flags, _, failed := syscall.Syscall(syscall.SYS_FCNTL, uintptr(fd), syscall.F_GETFD, 0); fd > line && failed == 0 && flags&syscall.FD_CLOEXEC == 0 {
+// closeInheritedFiles closes whatever Millrace's own parent left open, which could be a way out of a sandbox.
+func closeInheritedFiles() {
+	entries, _ := os.ReadDir("/dev/fd") // A sandbox always has it.
+	for _, entry := range entries {
+		fd, err := strconv.Atoi(entry.Name())
+		if err == nil && fd > socketFD && survivesExec(fd) {
 			syscall.Close(fd)
 		}
 	}
 }
 
-func listen(port int) (rights []byte, _ error) {
-	if port == 0 {
-		return nil, nil
-	}
-	socket, err := syscall.Socket(syscall.AF_INET, syscall.SOCK_STREAM, 0)
-	if err != nil {
-		return nil, err
-	}
-	syscall.CloseOnExec(socket)
-	if err := syscall.Bind(socket, &syscall.SockaddrInet4{Port: port, Addr: [4]byte{127, 0, 0, 1}}); err != nil {
-		return nil, err
-	}
-	return syscall.UnixRights(socket), syscall.Listen(socket, syscall.SOMAXCONN)
+// survivesExec reports whether a descriptor is open without close-on-exec. Go sets that flag on all of its own.
+func survivesExec(fd int) bool {
+	flags, _, errno := syscall.Syscall(syscall.SYS_FCNTL, uintptr(fd), syscall.F_GETFD, 0)
+	return errno == 0 && flags&syscall.FD_CLOEXEC == 0
 }
 
-func start(order Order) (pid int, _ error) {
-	read, write, err := os.Pipe()
+// listen returns the descriptor of a socket that listens on a loopback port.
+func listen(port int) (int, error) {
+	fd, err := syscall.Socket(syscall.AF_INET, syscall.SOCK_STREAM, 0)
 	if err != nil {
 		return 0, err
 	}
-	defer read.Close()
-	go func() {
-		_, _ = io.WriteString(write, order.Values) // It fails only if the shell has gone.
-		write.Close()
-	}()
-	attributes := &syscall.ProcAttr{Dir: order.Dir, Env: order.Env, Files: []uintptr{0, 1, 2, read.Fd()}, Sys: &syscall.SysProcAttr{Setpgid: true}}
-	if order.User != 0 {
-		_, _ = syscall.Fchmod(1, 0o666), syscall.Fchmod(2, 0o666) // Or it could not open /dev/stdout, whose pipe is root's.
-		attributes.Sys.Credential = &syscall.Credential{Uid: order.User, Gid: order.User}
+	syscall.CloseOnExec(fd)
+	if err := syscall.Bind(fd, &syscall.SockaddrInet4{Port: port, Addr: [4]byte{127, 0, 0, 1}}); err != nil {
+		return 0, err
 	}
-	if pid, err = syscall.ForkExec(order.Args[0], order.Args, attributes); err != nil {
-		return 0, fmt.Errorf("start %s in %s: %w", order.Args[0], order.Dir, err)
+	if err := syscall.Listen(fd, syscall.SOMAXCONN); err != nil {
+		return 0, err
+	}
+	return fd, nil
+}
+
+// startShell starts the command in a process group of its own, and returns its process id.
+func startShell(spec Spec) (int, error) {
+	values, valuesWriter, err := os.Pipe()
+	if err != nil {
+		return 0, err
+	}
+	defer values.Close()
+	go func() {
+		_, _ = io.WriteString(valuesWriter, spec.Values) // It fails only if the shell has exited.
+		valuesWriter.Close()
+	}()
+
+	attributes := &syscall.ProcAttr{
+		Dir:   spec.Dir,
+		Env:   spec.Env,
+		Files: []uintptr{0, 1, 2, values.Fd()},
+		Sys:   &syscall.SysProcAttr{Setpgid: true},
+	}
+	if spec.User != 0 {
+		attributes.Sys.Credential = &syscall.Credential{Uid: spec.User, Gid: spec.User}
+		// The pipes belong to root, so another user could not otherwise open /dev/stdout and /dev/stderr.
+		_ = syscall.Fchmod(syscall.Stdout, 0o666)
+		_ = syscall.Fchmod(syscall.Stderr, 0o666)
+	}
+	pid, err := syscall.ForkExec(spec.Args[0], spec.Args, attributes)
+	if err != nil {
+		return 0, fmt.Errorf("start %s in %s: %w", spec.Args[0], spec.Dir, err)
 	}
 	return pid, nil
 }
 
-// reap waits for the shell, and meanwhile for any orphan.
-func reap(shell int) (code int) {
+// waitForShell returns the shell's exit code. Meanwhile it reaps the orphans that exit.
+func waitForShell(shellPID int) int {
 	for {
 		var status syscall.WaitStatus
-		switch pid, _ := syscall.Wait4(-1, &status, 0, nil); {
-		case pid != shell:
-		case status.Signaled():
-			return 128 + int(status.Signal())
-		default:
-			return status.ExitStatus()
+		pid, _ := syscall.Wait4(-1, &status, 0, nil) // A wait that is interrupted is simply repeated.
+		if pid != shellPID {
+			continue
 		}
+		if status.Signaled() {
+			return signalExitCode(status.Signal())
+		}
+		return status.ExitStatus()
 	}
 }
+
+// signalExitCode returns the exit code by which a shell reports that a signal has ended a process.
+func signalExitCode(signal syscall.Signal) int { return 128 + int(signal) }
