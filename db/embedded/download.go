@@ -13,80 +13,115 @@ import (
 	postgres "github.com/fergusstrange/embedded-postgres/v2"
 )
 
-const downloadedVersion = 18
+// defaultVersion is the major version that is downloaded for a new database.
+const defaultVersion = 18
 
 var releases = map[int]postgres.PostgresVersion{15: postgres.V15, 16: postgres.V16, 17: postgres.V17, 18: postgres.V18}
 
-// download fetches a release once, checks it against the digest that the library pins, and returns its folder.
+// download returns the folder of a release's programs. It fetches the release unless the cache has it,
+// and checks it against the digest that the library pins. With cachedOnly, it fetches nothing.
 func download(ctx context.Context, options Options, major int, cachedOnly bool) (string, error) {
 	cache, err := cacheFolder(options.Cache)
-	var got *postgres.Installation
-	if err == nil {
-		provider := postgres.DownloadProvider{
-			CacheDir: cache, BaseURL: options.Mirror, Offline: cachedOnly,
-			Client: &http.Client{Transport: reporter{options.Progress, major}},
-		}
-		got, err = provider.Acquire(ctx, postgres.BinaryRequest{Version: releases[major], GOOS: runtime.GOOS, GOARCH: runtime.GOARCH})
-	}
 	if err != nil {
-		return "", fmt.Errorf("PostgreSQL %d is not installed, and downloading it failed: %w\n"+
-			"Install it with your package manager (apt-get install postgresql, brew install postgresql@%[1]d), or set MILLRACE_DATABASE_URL", major, err)
+		return "", downloadError(major, err)
 	}
-	// The library unpacks for its owner alone, but root runs the programs as another account.
-	return filepath.Join(got.Dir, "bin"), errors.Join(openToAll(filepath.Dir(got.Dir)), got.Release())
+	if err := os.MkdirAll(cache, 0o755); err != nil {
+		return "", downloadError(major, err)
+	}
+	provider := postgres.DownloadProvider{
+		CacheDir: cache,
+		BaseURL:  options.Mirror,
+		Offline:  cachedOnly,
+		Client:   &http.Client{Transport: progressTransport{out: options.Progress, major: major}},
+	}
+	request := postgres.BinaryRequest{Version: releases[major], GOOS: runtime.GOOS, GOARCH: runtime.GOARCH}
+	installation, err := provider.Acquire(ctx, request)
+	if err != nil {
+		return "", downloadError(major, err)
+	}
+
+	// The library unpacks the files for their owner alone, but root runs the programs as another account.
+	if err := makeWorldReadable(filepath.Dir(installation.Dir)); err != nil {
+		return "", errors.Join(err, installation.Release())
+	}
+	if err := installation.Release(); err != nil {
+		return "", err
+	}
+	return filepath.Join(installation.Dir, "bin"), nil
 }
 
-func cacheFolder(folder string) (string, error) {
-	switch {
-	case folder != "":
-	case os.Geteuid() == 0:
-		folder = "/var/cache/millrace"
-	default:
-		base, err := os.UserCacheDir()
-		if err != nil {
-			return "", err
-		}
-		folder = filepath.Join(base, "millrace")
-	}
-	return folder, os.MkdirAll(folder, 0o755)
+func downloadError(major int, cause error) error {
+	return fmt.Errorf("PostgreSQL %d is not installed, and downloading it failed: %w\n"+
+		"Install it with your package manager (apt-get install postgresql, brew install postgresql@%[1]d), "+
+		"or set MILLRACE_DATABASE_URL", major, cause)
 }
 
-func openToAll(folder string) error {
+// cacheFolder returns the configured folder for downloads or, if that is empty, the default.
+func cacheFolder(configured string) (string, error) {
+	if configured != "" {
+		return configured, nil
+	}
+	if os.Geteuid() == 0 {
+		return "/var/cache/millrace", nil
+	}
+	base, err := os.UserCacheDir()
+	if err != nil {
+		return "", err
+	}
+	return filepath.Join(base, "millrace"), nil
+}
+
+// makeWorldReadable lets everyone read and execute whatever the owner may, in a folder and below it.
+func makeWorldReadable(folder string) error {
 	return filepath.Walk(folder, func(path string, info os.FileInfo, err error) error {
-		if err != nil || info.Mode()&os.ModeSymlink != 0 {
+		if err != nil {
 			return err
 		}
-		owner := info.Mode().Perm() & 0o500
-		return os.Chmod(path, info.Mode().Perm()|owner>>3|owner>>6)
+		if info.Mode()&os.ModeSymlink != 0 {
+			return nil
+		}
+		mode := info.Mode().Perm()
+		ownerBits := mode & 0o500
+		return os.Chmod(path, mode|ownerBits>>3|ownerBits>>6)
 	})
 }
 
-// reporter is a transport that tells how far a download has got.
-type reporter struct {
-	to    io.Writer
+// progressTransport is an http.RoundTripper that prints the progress of a download, unless out is nil.
+type progressTransport struct {
+	out   io.Writer
 	major int
 }
 
-func (r reporter) RoundTrip(request *http.Request) (*http.Response, error) {
+func (t progressTransport) RoundTrip(request *http.Request) (*http.Response, error) {
 	response, err := http.DefaultTransport.RoundTrip(request)
-	if err == nil && response.StatusCode == http.StatusOK && r.to != nil {
-		fmt.Fprintf(r.to, "PostgreSQL is not installed. Downloading version %d, once.\n", r.major)
-		response.Body = &progress{ReadCloser: response.Body, to: r.to, size: response.ContentLength}
+	if err != nil {
+		return nil, err
 	}
-	return response, err
+	if response.StatusCode == http.StatusOK && t.out != nil {
+		fmt.Fprintf(t.out, "PostgreSQL is not installed. Downloading version %d, once.\n", t.major)
+		response.Body = &progressReader{ReadCloser: response.Body, out: t.out, totalBytes: response.ContentLength}
+	}
+	return response, nil
 }
 
-type progress struct {
+// progressReader prints a line for each tenth of a body that has been read, if the body's size is known.
+type progressReader struct {
 	io.ReadCloser
-	to                 io.Writer
-	size, read, tenths int64
+	out           io.Writer
+	totalBytes    int64
+	readBytes     int64
+	printedTenths int64
 }
 
-func (p *progress) Read(buffer []byte) (int, error) {
+func (p *progressReader) Read(buffer []byte) (int, error) {
 	n, err := p.ReadCloser.Read(buffer)
-	if p.read += int64(n); p.size > 0 && p.read*10/p.size > p.tenths {
-		p.tenths = p.read * 10 / p.size
-		fmt.Fprintf(p.to, "  %3d%% of %.1f MB\n", p.tenths*10, float64(p.size)/1e6)
+	p.readBytes += int64(n)
+	if p.totalBytes <= 0 {
+		return n, err
+	}
+	if tenths := p.readBytes * 10 / p.totalBytes; tenths > p.printedTenths {
+		p.printedTenths = tenths
+		fmt.Fprintf(p.out, "  %3d%% of %.1f MB\n", tenths*10, float64(p.totalBytes)/1e6)
 	}
 	return n, err
 }

@@ -4,5 +4,5 @@ package embedded
 
 import "syscall"
 
-// Only Linux can tie a process's life to its parent's.
+// dieWithParent does nothing, because only Linux can tie a process's life to its parent's.
 func dieWithParent(*syscall.SysProcAttr) {}
