@@ -2,7 +2,6 @@ package field
 
 import (
 	"slices"
-	"strings"
 
 	"millrace/app/core/problem"
 	"millrace/app/core/value"
@@ -11,27 +10,33 @@ import (
 // Catalog holds the names of the resources that exist, by kind.
 type Catalog map[string][]string
 
-// OtherNames follows a kind in the key under which a Catalog lists ids and aliases. They are valid, but never suggested.
+// OtherNames is appended to a kind to make the key under which a Catalog lists that kind's ids and aliases.
+// Those are valid references, but are never suggested.
 const OtherNames = " ids"
 
-// Known is what a document may refer to. Whichever part is nil is not checked.
+// has reports whether a resource of a kind has the given name, id or alias.
+func (c Catalog) has(kind, name string) bool {
+	return slices.Contains(c[kind], name) || slices.Contains(c[kind+OtherNames], name)
+}
+
+// Known is what a document may refer to. References are not checked against a part that is nil.
 type Known struct {
 	Catalog Catalog
-	// Env names the variables that templates may read.
+	// Env names the environment variables that templates may read.
 	Env []string
-	// Workflow finds the specs of one by name: its latest, and then the one that runs.
+	// Workflow returns the specs of the workflow with a name: its latest version's, and then that of the one that runs.
 	Workflow func(name string) []*value.Object
 }
 
-// Checker holds documents to their declarations and collects what is wrong.
+// Checker checks documents against their declarations, and collects the problems.
 type Checker struct {
 	*problem.List
 	Known
-	// Uses, if set, hears of each catalog resource that the document names.
+	// Uses, if it is set, is called for each catalog resource that the document names.
 	Uses func(kind, name string)
 }
 
-// Object checks v against fields. It returns what was valid, converted and in
+// Object checks v against fields. It returns the members that were valid, converted and in
 // the declared order, so that two spellings of one document come out the same.
 func (c Checker) Object(fields []Field, v any, at problem.Path) *value.Object {
 	given, ok := v.(*value.Object)
@@ -39,13 +44,13 @@ func (c Checker) Object(fields []Field, v any, at problem.Path) *value.Object {
 		c.Errorf(at, "must be an object with fields such as %q, not %s", fields[0].Name, value.Describe(v))
 		return nil
 	}
-	misspelt := c.unknownFields(fields, given, at)
+	misspelt := c.reportUnknownFields(fields, given, at)
 	checked := value.NewObject()
 	for _, f := range fields {
 		member, present := given.Lookup(f.Name)
 		switch {
 		case f.isGiven(member, present):
-			if member, ok := c.value(f, member, at.Key(f.Name)); ok {
+			if member, ok := c.checkValue(f, member, at.Key(f.Name)); ok {
 				checked.Set(f.Name, member)
 			}
 		case f.Required && !slices.Contains(misspelt, f.Name):
@@ -55,7 +60,18 @@ func (c Checker) Object(fields []Field, v any, at problem.Path) *value.Object {
 	return checked
 }
 
-// isGiven takes a key with nothing after it as left out, except where null is a value like any other.
+// Refer notes that a document names a resource, and warns if the catalog doesn't have it.
+func (c Checker) Refer(kind, name string, at problem.Path) {
+	if c.Uses != nil {
+		c.Uses(kind, name)
+	}
+	if c.Catalog != nil && !c.Catalog.has(kind, name) {
+		hint := problem.Suggest(name, c.Catalog[kind])
+		c.Warnf(at, "there is no %s named %q yet, and runs will fail here until there is%s", kind, name, hint)
+	}
+}
+
+// isGiven reports whether a member has a value. Null and "" count as left out, except in a field of kind Any.
 func (f Field) isGiven(v any, present bool) bool {
 	if f.Kind == Any {
 		return present
@@ -63,8 +79,9 @@ func (f Field) isGiven(v any, present bool) bool {
 	return v != nil && v != ""
 }
 
-// unknownFields reports them, and returns the fields that they were probably meant to be.
-func (c Checker) unknownFields(fields []Field, given *value.Object, at problem.Path) (meant []string) {
+// reportUnknownFields reports each key that is not declared. It returns the fields that they were probably meant to be.
+func (c Checker) reportUnknownFields(fields []Field, given *value.Object, at problem.Path) []string {
+	var meant []string
 	names := Names(fields)
 	for key := range given.All() {
 		if slices.Contains(names, key) {
@@ -79,36 +96,53 @@ func (c Checker) unknownFields(fields []Field, given *value.Object, at problem.P
 	return meant
 }
 
-func (c Checker) value(f Field, v any, at problem.Path) (any, bool) {
+// checkValue returns the canonical form of v, and false if v is not valid.
+func (c Checker) checkValue(f Field, v any, at problem.Path) (any, bool) {
 	switch f.Kind {
 	case Object:
-		return c.object(f, v, at)
+		return c.checkObject(f, v, at)
 	case List:
-		return c.list(f, v, at)
+		return c.checkList(f, v, at)
 	case Map:
-		return c.members(f, v, at)
+		return c.checkMap(f, v, at)
+	default:
+		return c.checkSingleValue(f, v, at)
 	}
-	switch text, _ := v.(string); {
-	case !strings.Contains(text, "{{") && !strings.Contains(text, "{%"):
-	case f.Template:
-		return text, true // Converted once it has been rendered.
-	case f.Ref != "" && !f.Loose:
-		c.Errorf(at, "can't be a template; write the %s's name", f.Ref)
-		return nil, false
+}
+
+func (c Checker) checkSingleValue(f Field, v any, at problem.Path) (any, bool) {
+	if text, _ := v.(string); HasPlaceholder(text) {
+		if f.Template {
+			return text, true // It is converted once it has been rendered.
+		}
+		if f.Ref != "" && !f.Loose {
+			c.Errorf(at, "can't be a template; write the %s's name", f.Ref)
+			return nil, false
+		}
 	}
 	converted, err := f.Convert(v)
 	if err != nil {
 		c.Errorf(at, "%v", err)
 		return nil, false
 	}
-	c.reference(f, converted, at)
+	c.checkReference(f, converted, at)
 	return converted, true
 }
 
-func (c Checker) object(f Field, v any, at problem.Path) (any, bool) {
-	if _, long := v.(*value.Object); !long && f.Shorthand != "" {
+func (c Checker) checkReference(f Field, v any, at problem.Path) {
+	if f.Ref == "" {
+		return
+	}
+	if f.Loose {
+		c.Catalog = nil // c is a copy, so this turns the warning off for this one reference.
+	}
+	c.Refer(f.Ref, value.Text(v), at)
+}
+
+func (c Checker) checkObject(f Field, v any, at problem.Path) (any, bool) {
+	if _, isObject := v.(*value.Object); !isObject && f.Shorthand != "" {
 		member, _ := Find(f.Fields, f.Shorthand)
-		return c.value(member, v, at)
+		return c.checkValue(member, v, at)
 	}
 	checked := c.Object(f.Fields, v, at)
 	if checked.Len() == 1 && checked.Has(f.Shorthand) {
@@ -117,30 +151,11 @@ func (c Checker) object(f Field, v any, at problem.Path) (any, bool) {
 	return checked, checked != nil
 }
 
-func (c Checker) reference(f Field, v any, at problem.Path) {
-	if f.Loose {
-		c.Catalog = nil
-	}
-	if f.Ref != "" {
-		c.Refer(f.Ref, value.Text(v), at)
-	}
-}
-
-// Refer notes that a document names a resource, and warns if there is none.
-func (c Checker) Refer(kind, name string, at problem.Path) {
-	if c.Uses != nil {
-		c.Uses(kind, name)
-	}
-	if c.Catalog != nil && !slices.Contains(c.Catalog[kind], name) && !slices.Contains(c.Catalog[kind+OtherNames], name) {
-		c.Warnf(at, "there is no %s named %q yet, and runs will fail here until there is%s", kind, name, problem.Suggest(name, c.Catalog[kind]))
-	}
-}
-
-// list leaves null in place of a bad item, so that later items keep their paths.
-func (c Checker) list(f Field, v any, at problem.Path) (any, bool) {
+// checkList leaves null in place of a bad item, so that later items keep their paths.
+func (c Checker) checkList(f Field, v any, at problem.Path) (any, bool) {
 	items, ok := v.([]any)
 	if !ok && f.Single {
-		return c.value(*f.Item, v, at)
+		return c.checkValue(*f.Item, v, at)
 	}
 	if !ok {
 		c.Errorf(at, "must be a list, such as [a, b], not %s", value.Describe(v))
@@ -148,7 +163,7 @@ func (c Checker) list(f Field, v any, at problem.Path) (any, bool) {
 	}
 	checked := make([]any, len(items))
 	for i, item := range items {
-		checked[i], _ = c.value(*f.Item, item, at.Index(i))
+		checked[i], _ = c.checkValue(*f.Item, item, at.Index(i))
 	}
 	if f.Single && len(checked) == 1 {
 		return checked[0], checked[0] != nil
@@ -156,7 +171,7 @@ func (c Checker) list(f Field, v any, at problem.Path) (any, bool) {
 	return checked, true
 }
 
-func (c Checker) members(f Field, v any, at problem.Path) (any, bool) {
+func (c Checker) checkMap(f Field, v any, at problem.Path) (any, bool) {
 	given, ok := v.(*value.Object)
 	if !ok {
 		c.Errorf(at, "must be an object of names and values, not %s", value.Describe(v))
@@ -164,7 +179,7 @@ func (c Checker) members(f Field, v any, at problem.Path) (any, bool) {
 	}
 	checked := value.NewObject()
 	for key, member := range given.All() {
-		if member, ok := c.value(*f.Item, member, at.Key(key)); ok {
+		if member, ok := c.checkValue(*f.Item, member, at.Key(key)); ok {
 			checked.Set(key, member)
 		}
 	}

@@ -10,24 +10,24 @@ import (
 	"millrace/app/core/value"
 )
 
-// Convert gives a single value the field's type, where what was meant is beyond
-// doubt ("30" for 30, "post" for "POST"), and holds it to the field's limits.
+// Convert gives a single value the field's type, where only one meaning is possible ("30" for 30,
+// "post" for "POST"), and checks it against the field's limits. The error's text is for users.
 func (f Field) Convert(v any) (any, error) {
 	switch f.Kind {
 	case Text:
-		return f.text(v)
+		return f.convertText(v)
 	case Number, Integer:
-		return f.number(v)
+		return f.convertNumber(v)
 	case Bool:
-		return boolean(v)
+		return convertBool(v)
 	case Choice:
-		return f.choice(v)
+		return f.convertChoice(v)
 	default:
 		return v, nil
 	}
 }
 
-func (f Field) text(v any) (any, error) {
+func (f Field) convertText(v any) (any, error) {
 	switch v.(type) {
 	case nil, []any, *value.Object:
 		return nil, fmt.Errorf("must be text, not %s", value.Describe(v))
@@ -39,7 +39,7 @@ func (f Field) text(v any) (any, error) {
 	return text, nil
 }
 
-func (f Field) number(v any) (any, error) {
+func (f Field) convertNumber(v any) (any, error) {
 	n, ok := value.ToNumber(v)
 	if !ok {
 		return nil, notANumber(v)
@@ -48,7 +48,8 @@ func (f Field) number(v any) (any, error) {
 		return nil, fmt.Errorf("must be a whole number, not %s", n)
 	}
 	if f.Max != 0 && (n.Float() < f.Min || n.Float() > f.Max) {
-		return nil, fmt.Errorf("must be from %s to %s, not %s", plain(f.Min), plain(f.Max), value.Shorten(string(n), 80))
+		given := value.Shorten(string(n), 80)
+		return nil, fmt.Errorf("must be from %s to %s, not %s", formatLimit(f.Min), formatLimit(f.Max), given)
 	}
 	return n, nil
 }
@@ -62,9 +63,10 @@ func notANumber(v any) error {
 	return errors.New(message)
 }
 
-func plain(f float64) string { return strconv.FormatFloat(f, 'f', -1, 64) }
+// formatLimit writes a number without an exponent.
+func formatLimit(limit float64) string { return strconv.FormatFloat(limit, 'f', -1, 64) }
 
-func boolean(v any) (any, error) {
+func convertBool(v any) (any, error) {
 	switch strings.ToLower(strings.TrimSpace(value.Text(v))) {
 	case "true":
 		return true, nil
@@ -74,19 +76,19 @@ func boolean(v any) (any, error) {
 	return nil, fmt.Errorf("must be true or false, not %s", value.Describe(v))
 }
 
-func (f Field) choice(v any) (any, error) {
+func (f Field) convertChoice(v any) (any, error) {
 	text := value.Text(v)
-	var alike []string
+	var matchesIgnoringCase []string
 	for _, option := range f.Options {
 		if option == text {
 			return option, nil
 		}
 		if strings.EqualFold(option, strings.TrimSpace(text)) {
-			alike = append(alike, option)
+			matchesIgnoringCase = append(matchesIgnoringCase, option)
 		}
 	}
-	if len(alike) == 1 {
-		return alike[0], nil
+	if len(matchesIgnoringCase) == 1 {
+		return matchesIgnoringCase[0], nil
 	}
 	return nil, fmt.Errorf("can't be %q%s", value.Shorten(text, 80), problem.Suggest(text, f.Options))
 }

@@ -5,6 +5,7 @@ package field
 
 import (
 	"regexp"
+	"strings"
 
 	"millrace/app/core/value"
 )
@@ -12,58 +13,72 @@ import (
 // Kind is the type of a field's value.
 type Kind int
 
-// The kinds.
+// The kinds of value. Text is the default.
 const (
 	Text Kind = iota
 	Number
 	Integer
 	Bool
 	Choice // one of Options
-	Any
-	Object // the members in Fields
-	List   // of Item
-	Map    // of Item, under any keys
+	Any    // any JSON value, null included
+	Object // an object with the members in Fields
+	List   // a list of Item
+	Map    // an object with an Item under each key, whatever the keys are
 )
 
 // Field declares one member of an object.
 type Field struct {
-	Name     string
+	Name string
+	// Help explains the field in forms and schemas. For a required field it also follows "is required."
+	// in the error, so it is then written as an instruction: "Give the address to call."
 	Help     string
 	Kind     Kind
 	Required bool
 	Default  any
 
-	// Min and Max bound a number, when Max is set.
+	// Min and Max bound a number. They apply only if Max is set.
 	Min, Max float64
-	Options  []string
-	Pattern  *Pattern
-	Fields   []Field
-	Item     *Field
-	// Single lets a list of one be written as its item, and Shorthand lets an
-	// object be written as the value of that member. Those are also their canonical forms.
-	Single    bool
+	// Options lists the values of a Choice.
+	Options []string
+	// Pattern restricts a Text.
+	Pattern *Pattern
+	// Fields declares the members of an Object.
+	Fields []Field
+	// Item declares the elements of a List or a Map.
+	Item *Field
+	// Single lets a list of one item be written as that item, which is then also its canonical form.
+	Single bool
+	// Shorthand names a member of an Object. An object with only that member may be written as the
+	// member's value, which is then also its canonical form.
 	Shorthand string
 
-	// Template allows placeholders. Strict makes a path that they can't find an error, and Outward does that and allows secrets.
-	Template, Strict, Outward bool
+	// Template allows placeholders in the value.
+	Template bool
+	// Strict makes it an error if a placeholder's path can't be found. Otherwise the path counts as empty.
+	Strict bool
+	// Outward marks a template whose value is sent out of Millrace. It is strict, and may read secrets.
+	Outward bool
 	// Condition marks a template that is an expression, with or without braces.
 	Condition bool
-	// Ref is the kind of catalog resource that the value names. If Loose, it may name something else instead.
-	Ref   string
+
+	// Ref is the kind of catalog resource that the value names.
+	Ref string
+	// Loose lets the value name something that is not in the catalog, without a warning.
 	Loose bool
 
 	Form
 }
 
-// Pattern restricts a text, and can say how.
+// Pattern restricts a text.
 type Pattern struct {
 	*regexp.Regexp
+	// Rule describes the allowed texts in words, for error messages.
 	Rule string
 }
 
-// NewPattern matches whole texts against expr.
+// NewPattern returns a pattern that matches whole texts against expr.
 func NewPattern(expr, rule string) *Pattern {
-	return &Pattern{regexp.MustCompile(`^(?:` + expr + `)$`), rule}
+	return &Pattern{Regexp: regexp.MustCompile(`^(?:` + expr + `)$`), Rule: rule}
 }
 
 // Find returns the field with the given name.
@@ -96,7 +111,7 @@ func WithDefaults(fields []Field, o *value.Object) *value.Object {
 	return filled
 }
 
-// Unfolded is v as a list, if it is a Single one that was written as its item.
+// Unfolded wraps v in a list if the field is Single and v was written as one item. It returns any other v unchanged.
 func (f Field) Unfolded(v any) any {
 	if _, isList := v.([]any); f.Single && !isList && v != nil {
 		return []any{v}
@@ -104,7 +119,7 @@ func (f Field) Unfolded(v any) any {
 	return v
 }
 
-// Texts reads a checked list of texts, which may be Single. It is nil only if v is.
+// Texts reads a checked list of texts, which may be written as a single item. The result is nil only if v is.
 func Texts(v any) []string {
 	if v == nil {
 		return nil
@@ -120,4 +135,9 @@ func Texts(v any) []string {
 		}
 	}
 	return texts
+}
+
+// HasPlaceholder reports whether a text has a placeholder or a tag, so that its value is known only once it is rendered.
+func HasPlaceholder(text string) bool {
+	return strings.Contains(text, "{{") || strings.Contains(text, "{%")
 }

@@ -8,59 +8,69 @@ import (
 	"millrace/app/core/value"
 )
 
-// Form says how a field is asked for on a page. The zero value suits most.
+// Form says how a page asks for a field. The zero value suits most fields.
+// The functions in it are given the field's siblings: the object of which the field is a member.
 type Form struct {
 	// Label is by default the field's name, in words.
 	Label string
-	// Group is the folded section that the field goes in; none if empty.
+	// Group names the folded section that holds the field. If it is empty, the field is always shown.
 	Group string
-	// Closed keeps that section folded even when the field has a value, for one that tends to be long.
+	// Closed keeps that section folded even when the field has a value. It suits values that tend to be long.
 	Closed bool
 	// Example is shown while the field is empty.
 	Example string
-	// Long is for text of several lines, Address for a URL, and Secret for what is never shown or kept in a draft.
-	Long, Address, Secret bool
-	// Code is set in a fixed width.
+	// Long asks for a text of several lines.
+	Long bool
+	// Address marks a URL.
+	Address bool
+	// Secret marks a value that is never shown, and never kept in a draft.
+	Secret bool
+	// Code shows the text in a fixed-width font.
 	Code bool
-	// Toggle marks an object that means something even when it is empty.
+	// Toggle gives an object an on/off switch, because it means something even when it is empty.
 	Toggle bool
-	// Applies hides an empty field that its siblings make pointless.
+	// Applies reports whether the field makes sense beside its siblings. If not, it is hidden while it is empty.
 	Applies func(siblings *value.Object) bool
-	// Words says what some of the options mean.
+	// Words has the text to show for some or all of the options.
 	Words map[string]string
 	// Suggestions are offered while a text is typed.
 	Suggestions []string
-	// Choices lists the texts that its siblings allow.
+	// Choices turns a Text into a choice between texts that depend on its siblings.
 	Choices func(siblings *value.Object) []string
-	// Declares lists the members that its siblings give a map.
+	// Declares turns a Map into an object with members that depend on its siblings.
 	Declares func(siblings *value.Object) []Field
 }
 
-// Among is the field as a form has it, beside its siblings. A member that is no longer declared stays, so that it can be emptied.
+// Drawn is the Group of the fields that are edited on the canvas. Forms leave them out.
+const Drawn = "drawn"
+
+// Among returns the field as a form shows it, with Choices and MemberFields applied.
+// A member that has a value but is no longer declared stays in the form, so that the user can empty it.
 func (f Field) Among(siblings *value.Object) Field {
 	if f.Choices != nil {
-		f.Kind, f.Options = Choice, f.Choices(siblings)
+		f.Kind = Choice
+		f.Options = f.Choices(siblings)
 	}
 	if f.Declares != nil {
-		f.Kind, f.Fields = Object, f.Declares(siblings)
-		for _, name := range siblings.Object(f.Name).Without(Names(f.Fields)...).Keys() {
-			f.Fields = append(slices.Clip(f.Fields), Field{Name: name, Form: Form{Label: name + " (empty it to remove it)"}})
+		f.Kind = Object
+		f.Fields = f.Declares(siblings)
+		undeclared := siblings.Object(f.Name).Without(Names(f.Fields)...)
+		for _, name := range undeclared.Keys() {
+			leftover := Field{Name: name, Form: Form{Label: name + " (empty it to remove it)"}}
+			f.Fields = append(slices.Clip(f.Fields), leftover)
 		}
 	}
 	return f
 }
 
-// Drawn is the group of the fields that a canvas edits, and a form leaves out.
-const Drawn = "drawn"
-
-// When is an Applies that holds while a sibling is one of the texts. An absent one is "".
+// When returns an Applies that holds while a sibling is one of the texts. An absent sibling counts as "".
 func When(sibling string, texts ...string) func(*value.Object) bool {
 	return func(siblings *value.Object) bool {
 		return value.Contains(value.List(texts), value.Text(siblings.Get(sibling)))
 	}
 }
 
-// Given is an Applies that holds while a sibling has a value.
+// Given returns an Applies that holds while a sibling has a value.
 func Given(sibling string) func(*value.Object) bool {
 	return func(siblings *value.Object) bool { return siblings.Has(sibling) }
 }
@@ -70,21 +80,23 @@ var (
 	spellings = strings.NewReplacer(" seconds", " (seconds)", "api ", "API ", "url", "URL", "usd", "USD", "http", "HTTP")
 )
 
-// Title is what a form calls the field.
+// Title returns what a form calls the field: its Label, or else its name in words.
 func (f Field) Title() string {
 	if f.Label != "" || f.Name == "" {
 		return f.Label
 	}
-	words := spellings.Replace(strings.ToLower(wordBreak.ReplaceAllString(f.Name, "$1$3 $2$4")))
+	spaced := wordBreak.ReplaceAllString(f.Name, "$1$3 $2$4")
+	words := spellings.Replace(strings.ToLower(spaced))
 	return strings.ToUpper(words[:1]) + words[1:]
 }
 
-// Member is the declaration of what a list, a map or a value of any kind holds.
+// Member returns the declaration of what a List, a Map or a value of kind Any holds.
 func (f Field) Member() Field {
 	member := Field{Kind: Any}
 	if f.Item != nil {
 		member = *f.Item
 	}
-	member.Template, member.Outward = f.Template, f.Outward
+	member.Template = f.Template
+	member.Outward = f.Outward
 	return member
 }

@@ -4,32 +4,31 @@ import (
 	"millrace/app/core/value"
 )
 
-// Schema is the JSON Schema of an object with these fields, for editors. It is
+// Schema returns the JSON Schema of an object with these fields, for editors. It is
 // as strict as Checker about names, and allows the spellings that Convert does
 // only where they are common, such as a number for text.
 func Schema(fields []Field) *value.Object {
-	properties, required := value.NewObject(), []any{}
+	properties := value.NewObject()
+	required := []any{}
 	for _, f := range fields {
 		properties.Set(f.Name, f.Schema())
 		if f.Required {
 			required = append(required, f.Name)
 		}
 	}
-	return value.NewObject("type", "object", "properties", properties, "required", required, "additionalProperties", false)
+	return value.NewObject(
+		"type", "object",
+		"properties", properties,
+		"required", required,
+		"additionalProperties", false,
+	)
 }
 
-// Schema is the JSON Schema of the field's value.
+// Schema returns the JSON Schema of the field's value.
 func (f Field) Schema() *value.Object {
 	schema := f.typeSchema()
-	var others []any
-	switch {
-	case f.Single:
-		others = []any{f.Item.Schema()}
-	case f.Shorthand != "" || f.Template && (f.Kind == Number || f.Kind == Choice):
-		others = []any{value.NewObject("type", "string")}
-	}
-	if others != nil {
-		schema = value.NewObject("anyOf", append([]any{schema}, others...))
+	if other := f.otherSpellingSchema(); other != nil {
+		schema = value.NewObject("anyOf", []any{schema, other})
 	}
 	if f.Help != "" {
 		schema.Set("description", f.Help)
@@ -40,6 +39,18 @@ func (f Field) Schema() *value.Object {
 	return schema
 }
 
+// otherSpellingSchema returns the schema of a second way to write the value, or nil if there is only one.
+func (f Field) otherSpellingSchema() *value.Object {
+	switch {
+	case f.Single:
+		return f.Item.Schema()
+	case f.Shorthand != "", f.Template && (f.Kind == Number || f.Kind == Choice):
+		return value.NewObject("type", "string")
+	default:
+		return nil
+	}
+}
+
 func (f Field) typeSchema() *value.Object {
 	switch f.Kind {
 	case Text:
@@ -48,13 +59,10 @@ func (f Field) typeSchema() *value.Object {
 			schema.Set("pattern", f.Pattern.String())
 		}
 		return schema
-	case Number, Integer:
-		schema := value.NewObject("type", map[Kind]string{Number: "number", Integer: "integer"}[f.Kind])
-		if f.Max != 0 {
-			schema.Set("minimum", value.Number(plain(f.Min)))
-			schema.Set("maximum", value.Number(plain(f.Max)))
-		}
-		return schema
+	case Number:
+		return f.numberSchema("number")
+	case Integer:
+		return f.numberSchema("integer")
 	case Bool:
 		return value.NewObject("type", "boolean")
 	case Choice:
@@ -70,21 +78,43 @@ func (f Field) typeSchema() *value.Object {
 	}
 }
 
-// FromSchema is the shape that a JSON Schema promises, as far as it plainly does.
+func (f Field) numberSchema(jsonType string) *value.Object {
+	schema := value.NewObject("type", jsonType)
+	if f.Max != 0 {
+		schema.Set("minimum", value.Number(formatLimit(f.Min)))
+		schema.Set("maximum", value.Number(formatLimit(f.Max)))
+	}
+	return schema
+}
+
+// FromSchema returns the shape of the values that a JSON Schema allows, for checking the paths that templates read.
+// Every single value has the kind Text. Where the schema doesn't fix one shape, the kind is Any.
 func FromSchema(name string, schema *value.Object) Field {
 	f := Field{Name: name, Kind: Any}
-	open := schema.Has("additionalProperties") && schema.Get("additionalProperties") != false
-	switch kind := schema.Text("type"); {
-	case open || schema.Has("allOf") || schema.Has("anyOf") || schema.Has("oneOf") || schema.Has("$ref"):
-	case schema.Has("properties"):
+	if allowsSeveralShapes(schema) {
+		return f
+	}
+	if schema.Has("properties") {
 		f.Kind = Object
-		for key := range schema.Object("properties").All() {
-			f.Fields = append(f.Fields, FromSchema(key, schema.Object("properties").Object(key)))
+		properties := schema.Object("properties")
+		for key := range properties.All() {
+			f.Fields = append(f.Fields, FromSchema(key, properties.Object(key)))
 		}
-	case kind == "array":
-		f.Kind, f.Item = List, new(FromSchema("", schema.Object("items")))
-	case kind == "string" || kind == "number" || kind == "integer" || kind == "boolean":
+		return f
+	}
+	switch schema.Text("type") {
+	case "array":
+		f.Kind = List
+		f.Item = new(FromSchema("", schema.Object("items")))
+	case "string", "number", "integer", "boolean":
 		f.Kind = Text
 	}
 	return f
+}
+
+func allowsSeveralShapes(schema *value.Object) bool {
+	if schema.Has("additionalProperties") && schema.Get("additionalProperties") != false {
+		return true
+	}
+	return schema.Has("allOf") || schema.Has("anyOf") || schema.Has("oneOf") || schema.Has("$ref")
 }

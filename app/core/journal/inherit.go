@@ -2,47 +2,75 @@ package journal
 
 import "strings"
 
-// Inherit is what a retry of the run starts from. None of it costs anything again.
-func Inherit(entries []Entry, edited bool) (kept []Entry) {
+// Inherit returns the entries that a retry of the run starts from. They carry no usage, since they are not paid for
+// again. If the prompt or the agents were edited, it keeps only the replies that have had an effect.
+func Inherit(entries []Entry, edited bool) []Entry {
+	var kept []Entry
 	for _, e := range entries {
-		if e.Attempt, e.Usage = 0, (Usage{}); e.Kind != Discarded {
-			kept = append(kept, e)
+		if e.Kind == Discarded {
+			continue
 		}
+		e.Attempt = 0
+		e.Usage = Usage{}
+		kept = append(kept, e)
 	}
 	if edited {
-		return deeds(kept)
+		return repliesWithEffects(kept)
 	}
 	return kept
 }
 
-// deeds keeps only the replies whose tools were set going, so that the agents are asked again and
-// know what has been done. The rest of such a reply followed from the old request, and is called off.
-func deeds(entries []Entry) (kept []Entry) {
-	about, replies := map[string][]Entry{}, map[string]int{}
+// repliesWithEffects keeps only the replies of which a tool call was made, each followed by its calls' entries.
+// The agents are then asked again, but know what has been done. The replies are numbered anew.
+func repliesWithEffects(entries []Entry) []Entry {
+	madeCalls := map[string][]Entry{}
 	for _, e := range entries {
-		if e.Kind == Begun || e.Kind == Result && e.Handoff == "" && !e.Exit {
-			about[e.Key] = append(about[e.Key], e)
+		if e.isMadeCall() {
+			madeCalls[e.Key] = append(madeCalls[e.Key], e)
 		}
 	}
+	var kept []Entry
+	replyCounts := map[string]int{}
 	for _, old := range entries {
 		conversation, _, _ := strings.Cut(old.Key, "#")
-		reply, acted := old, false
-		reply.Key = ReplyKey(conversation, replies[conversation]+1)
-		var calls []Entry
-		for i, call := range old.Calls {
-			done := about[old.CallKey(i)]
-			if acted = acted || done != nil; done == nil {
-				done = []Entry{{Kind: Result, Agent: old.Agent, Tool: call.Name, Failed: true, Text: "The call was not made, because the request has changed since."}}
-			}
-			for _, e := range done {
-				e.Key = reply.CallKey(i)
-				calls = append(calls, e)
-			}
+		reply := old
+		reply.Key = ReplyKey(conversation, replyCounts[conversation]+1)
+		calls, anyMade := moveCalls(old, reply, madeCalls)
+		if !anyMade {
+			continue
 		}
-		if acted {
-			kept = append(append(kept, reply), calls...)
-			replies[conversation]++
-		}
+		kept = append(kept, reply)
+		kept = append(kept, calls...)
+		replyCounts[conversation]++
 	}
 	return kept
+}
+
+// isMadeCall reports whether the entry is about a real tool call, as opposed to a handoff or the exit of a loop.
+func (e Entry) isMadeCall() bool {
+	return e.Kind == Begun || e.Kind == Result && e.Handoff == "" && !e.Exit
+}
+
+// moveCalls returns the entries of the old reply's calls under the keys of the new reply. A call that was not made
+// followed from the old request, so it gets a result that cancels it.
+func moveCalls(old, reply Entry, madeCalls map[string][]Entry) (calls []Entry, anyMade bool) {
+	for i, call := range old.Calls {
+		entries, made := madeCalls[old.CallKey(i)]
+		if made {
+			anyMade = true
+		} else {
+			entries = []Entry{{
+				Kind:   Result,
+				Agent:  old.Agent,
+				Tool:   call.Name,
+				Failed: true,
+				Text:   "The call was not made, because the request has changed since.",
+			}}
+		}
+		for _, e := range entries {
+			e.Key = reply.CallKey(i)
+			calls = append(calls, e)
+		}
+	}
+	return calls, anyMade
 }

@@ -1,10 +1,9 @@
-// Package journal says what an agent's turn leaves behind. The entries are both
-// its transcript and the checkpoints from which it goes on; none ever changes.
+// Package journal defines the record of an agent's turn. Its entries are both the turn's transcript and the
+// checkpoints from which the turn resumes after a wait or a crash. An entry never changes once it is written.
 package journal
 
 import (
 	"fmt"
-	"math"
 
 	"github.com/google/uuid"
 
@@ -14,92 +13,67 @@ import (
 // Kind says what an entry records.
 type Kind string
 
-// The kinds.
+// The kinds of entry.
 const (
+	// Prompt is what the agent was asked.
 	Prompt Kind = "prompt"
-	Reply  Kind = "reply"
+	// Reply is one answer of a model, which may call tools.
+	Reply Kind = "reply"
 	// Discarded is a reply that was paid for but can't be used, such as one that was cut off.
 	Discarded Kind = "discarded"
-	// Begun is written before a call that starts a child run, or that must not be made twice.
-	Begun  Kind = "begun"
+	// Begun is written before a tool call that starts a child run, or that must not be made twice.
+	Begun Kind = "begun"
+	// Result is the result of a tool call.
 	Result Kind = "result"
 )
 
 // Entry is one thing that happened in a turn.
 type Entry struct {
 	Kind Kind `json:"kind"`
-	// Key is the entry's place in the turn, which is the same each time that the turn is taken up.
+	// Key is the entry's place in the turn. It is the same each time that the turn is resumed.
 	Key   string `json:"key,omitempty"`
 	Agent string `json:"agent,omitempty"`
 	// Text is the prompt, the reply or the whole result.
 	Text string `json:"-"`
 	// Problem says why a reply was not taken as the answer.
 	Problem string `json:"problem,omitempty"`
-	// Attempt is the step's that wrote the entry. It is 0 for one that was kept from an earlier run.
+	// Attempt is the number of the step's attempt that wrote the entry. It is 0 for an entry from an earlier run.
 	Attempt int `json:"attempt,omitempty"`
 
-	// Cast, on a prompt, is a digest of the agents that it was put to.
+	// Cast is set on a prompt. It is a digest of the agents that were asked, by which a retry sees an edit.
 	Cast string `json:"cast,omitempty"`
 
-	// A reply has its model's id and its calls. Native is all of it as its provider sent it.
+	// These fields are set on a reply. Native is the whole reply in its provider's own format.
 	Model    string     `json:"model,omitempty"`
 	Provider string     `json:"provider,omitempty"`
 	Calls    []Call     `json:"calls,omitempty"`
 	Native   value.JSON `json:"-"`
 	Usage    Usage      `json:"usage,omitzero"`
 
-	// The rest is a call's. Handoff is the node that it passed the turn to, and Exit is set if it ended a loop.
-	Tool    string    `json:"tool,omitempty"`
-	Failed  bool      `json:"failed,omitempty"`
-	Child   uuid.UUID `json:"child,omitzero"`
-	Handoff string    `json:"handoff,omitempty"`
-	Exit    bool      `json:"exit,omitempty"`
+	// The remaining fields are set on the entries of a tool call.
+	Tool   string    `json:"tool,omitempty"`
+	Failed bool      `json:"failed,omitempty"`
+	Child  uuid.UUID `json:"child,omitzero"`
+	// Handoff is the playbook node to which the call passed the turn.
+	Handoff string `json:"handoff,omitempty"`
+	// Exit is set if the call ended a playbook's loop.
+	Exit bool `json:"exit,omitempty"`
 	// DecidedBy is who approved or refused the call.
 	DecidedBy string `json:"decidedBy,omitempty"`
 }
 
-// Call is a model's request for a tool. Arguments is what the model wrote, which may not be JSON.
+// Call is a model's request for a tool.
 type Call struct {
-	ID        string `json:"id"`
-	Name      string `json:"name"`
+	ID   string `json:"id"`
+	Name string `json:"name"`
+	// Arguments is what the model wrote, which may not be valid JSON.
 	Arguments string `json:"arguments"`
 }
 
-// ReplyKey is the key of a conversation's reply. They count from 1.
+// ReplyKey returns the key of a conversation's reply. Replies count from 1.
 func ReplyKey(conversation string, number int) string {
 	return fmt.Sprintf("%s#%d", conversation, number)
 }
 
-// CallKey is the key of the entries about one of a reply's calls.
+// CallKey returns the key of the entries about one of a reply's calls. Calls count from 0.
 func (e Entry) CallKey(i int) string { return fmt.Sprintf("%s/%d", e.Key, i) }
-
-// Usage is what model calls have cost.
-type Usage struct {
-	Input  int64 `json:"input,omitempty"`
-	Output int64 `json:"output,omitempty"`
-	// NanoUSD is whole, so that sums are exact. Unpriced counts the tokens that it doesn't cover.
-	NanoUSD  int64 `json:"nanoUSD,omitempty"`
-	Unpriced int64 `json:"unpriced,omitempty"`
-}
-
-// Price is in USD per million tokens.
-type Price struct{ Input, Output float64 }
-
-// Cost is the usage of one call. The price is nil if it isn't known.
-func Cost(input, output int64, price *Price) Usage {
-	if price == nil {
-		return Usage{Input: input, Output: output, Unpriced: input + output}
-	}
-	return Usage{Input: input, Output: output, NanoUSD: int64(math.Round(1000 * (float64(input)*price.Input + float64(output)*price.Output)))}
-}
-
-// Plus is the sum of two.
-func (u Usage) Plus(other Usage) Usage {
-	return Usage{u.Input + other.Input, u.Output + other.Output, u.NanoUSD + other.NanoUSD, u.Unpriced + other.Unpriced}
-}
-
-// Tokens counts both ways.
-func (u Usage) Tokens() int64 { return u.Input + u.Output }
-
-// USD is the cost of the tokens that have a price.
-func (u Usage) USD() float64 { return float64(u.NanoUSD) / 1e9 }
