@@ -12,14 +12,17 @@ import (
 	"millrace/app/core/workflow"
 )
 
-// Preview is what one text of a field comes to with some data.
+// Preview is what the editor shows under a field: the value of its text, with sample data.
 type Preview struct {
 	Value any
-	// Lacks says what the data would need for there to be a value. Doubt says why the value is wrong, or may be.
-	Lacks, Doubt string
+	// Lacks says what the sample data would need for there to be a value.
+	Lacks string
+	// Doubt says why the value is wrong, or may be.
+	Doubt string
 }
 
-// Preview never sees a secret. It is nil for plain text, and for a template that can't be read.
+// Preview renders one text of a field, with a mask for each secret. It returns nil for plain text, and for a
+// template that doesn't parse.
 func (d Data) Preview(f field.Field, text string) *Preview {
 	parse := template.Parse
 	if f.Condition {
@@ -31,41 +34,56 @@ func (d Data) Preview(f field.Field, text string) *Preview {
 	}
 	d.Secrets = value.NewObject()
 	for _, path := range t.Paths() {
-		if lacks := d.lacks(path); lacks != "" {
-			return &Preview{Lacks: lacks}
+		if missing := d.missingFor(path); missing != "" {
+			return &Preview{Lacks: missing}
 		}
 		if path[0] == template.SecretRoot && len(path) > 1 {
 			d.Secrets.Set(path[1], secret.Mask)
 		}
 	}
-	var p Preview
+
 	scope := d.scope()
-	switch scope.Strict, scope.OnSecret = f.Outward, func(string) {}; {
+	scope.Strict = f.Outward
+	scope.OnSecret = func(string) {}
+	var v any
+	switch {
 	case f.Condition:
-		p.Value, err = t.Holds(scope)
+		v, err = t.Holds(scope)
 	case f.Address:
-		p.Value, err = t.URL(scope)
+		v, err = t.URL(scope)
 	default:
-		p.Value, err = t.Value(scope)
+		v, err = t.Value(scope)
 	}
-	if p.Doubt = strings.Join(scope.Notes, "; "); err != nil {
+	if err != nil {
 		return &Preview{Doubt: err.Error()}
 	}
-	return &p
+	return &Preview{Value: v, Doubt: strings.Join(scope.Notes, "; ")}
 }
 
-func (d Data) lacks(path []string) string {
-	switch root := path[0]; {
-	case (root == "steps" || root == "tasks") && len(path) > 1:
-		if !slices.ContainsFunc(d.Steps, func(r Record) bool { return r.Step == path[1] }) {
+// missingFor says what the data would need for a path to be read, or "" if it has that.
+func (d Data) missingFor(path []string) string {
+	const aRun = "a run to take values from"
+	switch path[0] {
+	case "steps", "tasks":
+		if len(path) > 1 && d.stepIndex(path[1]) < 0 {
 			return fmt.Sprintf("a run in which %q has run", path[1])
 		}
-	case root == "item" && d.Part.Item == 0:
-		return "a list with an item in it"
-	case root == "output" && d.Output == nil:
-		return "a run in which this step has run"
-	case d.RunID == "" && (root == "run" || root == "trigger" || root == "state" || (root == "inputs" || root == "input") && len(path) > 1 && !hasKey(d.Inputs, path[1])):
-		return "a run to take values from"
+	case "item":
+		if d.Part.Item == 0 {
+			return "a list with an item in it"
+		}
+	case "output":
+		if d.Output == nil {
+			return "a run in which this step has run"
+		}
+	case "run", "trigger", "state":
+		if d.RunID == "" {
+			return aRun
+		}
+	case "inputs", "input":
+		if d.RunID == "" && len(path) > 1 && !hasKey(d.Inputs, path[1]) {
+			return aRun
+		}
 	}
 	return ""
 }
@@ -75,16 +93,22 @@ func hasKey(v any, key string) bool {
 	return ok
 }
 
-// For adds what only one step can see: the first item of its list, and its first round.
+// stepIndex returns the index of a step's record in Steps, or -1.
+func (d Data) stepIndex(id string) int {
+	return slices.IndexFunc(d.Steps, func(r Record) bool { return r.Step == id })
+}
+
+// For adds to sample data what only one step can see: the first item of its list, its first round and its output.
 func (d Data) For(s *workflow.Step) Data {
-	list, _ := s.Foreach.Value(d.scope()) // The list's own field shows its error.
+	list, _ := s.Foreach.Value(d.scope()) // The preview of the foreach field shows the error.
 	if item, ok := value.Child(list, "0"); ok {
-		d.Item, d.Part.Item = item, 1
+		d.Item = item
+		d.Part.Item = 1
 	}
 	if s.Loop != nil {
 		d.Round = 1
 	}
-	if i := slices.IndexFunc(d.Steps, func(r Record) bool { return r.Step == s.ID }); i >= 0 && s.Foreach == nil {
+	if i := d.stepIndex(s.ID); i >= 0 && s.Foreach == nil {
 		d.Output = d.Steps[i].Output
 	}
 	return d

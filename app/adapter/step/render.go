@@ -1,153 +1,141 @@
 package step
 
 import (
-	"cmp"
 	"fmt"
 	"time"
 
 	"millrace/app/core/field"
-	"millrace/app/core/run"
+	"millrace/app/core/problem"
 	"millrace/app/core/template"
 	"millrace/app/core/value"
 	"millrace/app/core/workflow"
 )
 
-// Data is the part of a run that a step's templates can see.
-type Data struct {
-	RunID, Workflow, URL    string
-	Now                     time.Time
-	Inputs, Trigger, State  any
-	Variables, Secrets, Env *value.Object
-	// Callbacks has the address of each wait step.
-	Callbacks *value.Object
-	// Part is the item and round that is being worked. Last is the output of the round before, and Output, for until, that of this one.
-	run.Part
-	Item, Last, Output any
-	// Steps holds the latest visit of each step that the templates name.
-	Steps []Record
-}
-
-// Record is how a step's visit ended.
-type Record struct {
-	Step   string
-	Status run.Status
-	Output any
-	// Stored is set in place of Output if that is too large to load.
-	Stored *template.StoredList
-	Error  string
-	// FailedItems is nil for a step that has no foreach.
-	FailedItems *int
-	// Sealed lists the sensitive values among the Stored items.
-	Sealed []any
-	// Hidden is where the output has sensitive values.
-	Hidden [][]string
-}
-
-func (d Data) scope() *template.Scope {
-	steps := value.NewObject()
-	for _, r := range d.Steps {
-		record := value.NewObject("status", string(r.Status))
-		if r.Stored != nil {
-			record.Set("output", r.Stored)
-		} else if r.Output != nil || r.Status == run.Completed {
-			record.Set("output", r.Output)
-		}
-		if r.FailedItems != nil {
-			record.Set("failedItems", value.Int(*r.FailedItems))
-		}
-		if r.Error != "" {
-			record.Set("error", r.Error)
-		}
-		steps.Set(r.Step, record)
-	}
-	roots := value.NewObject("inputs", d.Inputs, "input", d.Inputs, "steps", steps, "tasks", steps, "vars", d.Variables,
-		template.SecretRoot, d.Secrets, "env", d.Env, "trigger", cmp.Or[any](d.Trigger, value.NewObject()), "now", d.Now.UTC().Format(time.RFC3339),
-		"run", value.NewObject("id", d.RunID, "workflowId", d.RunID, "workflow", d.Workflow, "url", d.URL, "callbacks", d.Callbacks.Without()), "state", cmp.Or[any](d.State, value.NewObject()))
-	if d.Part.Item > 0 {
-		roots.Set("item", d.Item)
-		roots.Set("index", value.Int(d.Part.Item-1))
-	}
-	if d.Round > 0 {
-		roots.Set("round", value.Int(d.Round))
-		roots.Set("output", d.Output)
-	}
-	if d.Round > 1 {
-		roots.Set("last", d.Last)
-	}
-	return &template.Scope{Roots: roots, MayLack: func(path []string) bool { return mayLack(steps, path) }}
-}
-
-// mayLack is true of an input that wasn't given, a variable that isn't in the
-// environment, state that was never saved, last in the first round, and anything in a step that hasn't completed.
-func mayLack(steps *value.Object, path []string) bool {
-	switch path[0] {
-	case "inputs", "input", "env", "state":
-		return len(path) == 2
-	case "steps", "tasks":
-		return steps.Object(path[1]).Text("status") != string(run.Completed)
-	default:
-		return len(path) == 1
-	}
-}
-
-// renderer renders a step's fields, and remembers what they came to.
+// renderer renders a step's fields. It handles only the fields that are declared as templates.
+// An executor reads the others from the step's Block.
 type renderer struct {
-	step     *workflow.Step
-	scope    *template.Scope
+	step  *workflow.Step
+	scope *template.Scope
+	// rendered holds what each field has come to. It is stored as the attempt's input.
 	rendered *value.Object
-	// inward is what the scope starts from, and outward what it does in a field that is sent out; nil if that is the same.
-	inward, outward *value.Object
-	// seed makes a field come out the same after an approval as it was shown in it.
+	// maskedRoots is the data that most fields see, with a mask in place of each sensitive value.
+	maskedRoots *value.Object
+	// outwardRoots is the data that Outward fields see, with the real values. It is nil if there is no difference.
+	outwardRoots *value.Object
+	// seed fixes a template's random values, so that a field is sent after an approval exactly as it was shown in it.
 	seed string
-	// refusesMasks is set for a real change outside, in a run whose secrets may have been masked in its data.
+	// refusesMasks makes it an error to send a mask in place of a value. It is set for a step with side effects
+	// in a run whose data may have had secrets masked.
 	refusesMasks bool
 }
 
 func newRenderer(s *workflow.Step, data Data) renderer {
-	r := renderer{step: s, scope: data.scope(), rendered: value.NewObject(), seed: fmt.Sprint(data.RunID, s.ID, data.Part, data.Now.UnixMicro())}
-	r.inward = r.scope.Roots
-	r.scope.Seed(r.seed)
-	return r
+	scope := data.scope()
+	seed := fmt.Sprint(data.RunID, s.ID, data.Part, data.Now.UnixMicro())
+	scope.Seed(seed)
+	return renderer{step: s, scope: scope, rendered: value.NewObject(), maskedRoots: scope.Roots, seed: seed}
 }
 
-// render fills in one field, by the given means. A field that the step doesn't have is null.
-func (r renderer) render(name string, how func(*template.Tree) (any, error)) (any, error) {
+// value renders a field, and converts it to its declared kind. A field that the step doesn't have is nil.
+func (r renderer) value(name string) (any, error) {
+	return r.render(name, func(tree *template.Tree) (any, error) { return tree.Value(r.scope) })
+}
+
+// text renders a field as text, whatever its placeholders give. A field that the step doesn't have is "".
+func (r renderer) text(name string) (string, error) {
+	v, err := r.render(name, func(tree *template.Tree) (any, error) { return tree.Template().Text(r.scope) })
+	return value.Text(v), err
+}
+
+// address renders a field as a URL, with the values of its placeholders escaped.
+func (r renderer) address(name string) (string, error) {
+	v, err := r.render(name, func(tree *template.Tree) (any, error) { return tree.Template().URL(r.scope) })
+	return value.Text(v), err
+}
+
+// object renders a field of the kind Map. A field that the step doesn't have is nil, which reads as an empty object.
+func (r renderer) object(name string) (*value.Object, error) {
+	v, err := r.value(name)
+	object, _ := v.(*value.Object)
+	return object, err
+}
+
+// duration renders a field that holds a number of seconds.
+func (r renderer) duration(name string) (time.Duration, error) {
+	if _, err := r.value(name); err != nil {
+		return 0, err
+	}
+	return workflow.Seconds(r.rendered.Float(name)), nil
+}
+
+// render renders one field with the given function, and records the result. An error starts with the field's name.
+func (r renderer) render(name string, evaluate func(*template.Tree) (any, error)) (any, error) {
 	tree := r.step.Templates[name]
 	if tree == nil {
 		return nil, nil
 	}
 	declared, _ := field.Find(r.step.Type.Fields, name)
 	r.scope.Strict = declared.Outward || declared.Strict
-	if r.scope.Roots = r.inward; declared.Outward {
-		r.scope.Roots = cmp.Or(r.outward, r.inward)
+	r.scope.Roots = r.maskedRoots
+	if declared.Outward && r.outwardRoots != nil {
+		r.scope.Roots = r.outwardRoots
 	}
 	r.scope.Seed(r.seed + name)
-	v, err := how(tree)
-	if err == nil {
-		v, err = declared.Convert(v)
-	}
-	if err == nil && r.refusesMasks && declared.Outward {
-		err = refuseLostValue(v, r.step.Block.Get(name))
-	}
+
+	v, err := evaluate(tree)
 	if err != nil {
-		return nil, fmt.Errorf("%s.%s: %w", r.step.Type.Name, name, err)
+		return nil, r.fieldError(name, err)
+	}
+	v, err = declared.Convert(v)
+	if err != nil {
+		return nil, r.fieldError(name, err)
+	}
+	if r.refusesMasks && declared.Outward && hasLostValue(v, r.step.Block.Get(name)) {
+		return nil, r.fieldError(name, errLostValue)
 	}
 	r.rendered.Set(name, v)
 	return v, nil
 }
 
-// value renders a field and holds it to its declaration.
-func (r renderer) value(name string) (any, error) {
-	return r.render(name, func(t *template.Tree) (any, error) { return t.Value(r.scope) })
+func (r renderer) fieldError(name string, err error) error {
+	return fmt.Errorf("%s.%s: %w", r.step.Type.Name, name, err)
 }
 
-// text renders a field in which any value reads as text.
-func (r renderer) text(name string) (string, error) {
-	v, err := r.render(name, func(t *template.Tree) (any, error) { return t.Template().Text(r.scope) })
-	return value.Text(v), err
+// renderWithinLimits renders a tree without recording it, and refuses a value that is too large or too deep.
+// A cycle in the graph could otherwise nest a value more deeply on each visit.
+func (r renderer) renderWithinLimits(tree *template.Tree) (any, error) {
+	v, err := tree.Value(r.scope)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := value.Measure(v); err != nil {
+		return nil, err
+	}
+	return v, nil
 }
 
-func (r renderer) showAsWritten() {
+// renderAll renders every field by its declaration, to show what work that is not done would have been given.
+func (r renderer) renderAll() error {
+	r.recordAsWritten()
+	for _, f := range r.step.Type.Fields {
+		var err error
+		switch {
+		case f.Address:
+			_, err = r.address(f.Name)
+		case f.Kind == field.Text:
+			_, err = r.text(f.Name)
+		default:
+			_, err = r.value(f.Name)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// recordAsWritten records every field as the author wrote it, so that those which are no templates are shown too.
+func (r renderer) recordAsWritten() {
 	for _, f := range r.step.Type.Fields {
 		if v, given := r.step.Block.Lookup(f.Name); given && f.Group != field.Drawn {
 			r.rendered.Set(f.Name, v)
@@ -155,19 +143,11 @@ func (r renderer) showAsWritten() {
 	}
 }
 
-// fillIn renders all the fields, for work that is not done.
-func (r renderer) fillIn() (err error) {
-	r.showAsWritten()
-	for _, f := range r.step.Type.Fields {
-		switch {
-		case err != nil:
-		case f.Address:
-			_, err = r.render(f.Name, func(t *template.Tree) (any, error) { return t.Template().URL(r.scope) })
-		case f.Kind == field.Text:
-			_, err = r.text(f.Name)
-		default:
-			_, err = r.value(f.Name)
-		}
+// firstRenderedProblem returns the first problem that was found in rendered fields as an error, or nil.
+func firstRenderedProblem(problems *problem.List) error {
+	all := problems.All()
+	if len(all) == 0 {
+		return nil
 	}
-	return err
+	return fmt.Errorf("%s, once its placeholders were filled in: %s", all[0].Path, all[0].Message)
 }

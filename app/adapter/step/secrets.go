@@ -26,7 +26,8 @@ func (x *execution) useSecret(plain string) {
 	}
 }
 
-// useDerivedSecret shares only what the first item and round compute. Each of thousands may compute a signature of its own.
+// useDerivedSecret is useSecret for a value that a template has computed from a secret. It tells the other steps
+// only in the first item and round, because each of thousands of items may compute a signature of its own.
 func (x *execution) useDerivedSecret(plain string) {
 	x.masker.Add(plain)
 	first := x.Data.Part.Item <= 1 && x.Data.Round <= 1
@@ -35,7 +36,8 @@ func (x *execution) useDerivedSecret(plain string) {
 	}
 }
 
-// learnRunSecrets is called before anything from outside is stored, since a step beside this one may just have sent a secret.
+// learnRunSecrets has the secrets of the run's other steps masked in this one. Call it before anything from
+// outside is stored, since a parallel step may just have sent a secret.
 func (x *execution) learnRunSecrets() error {
 	if x.RunSecrets == nil {
 		return nil
@@ -52,11 +54,12 @@ func (x *execution) learnRunSecrets() error {
 	return nil
 }
 
-// prepareSecrets teaches the masker all that it must know before the work begins.
+// prepareSecrets checks that the secrets which the step names exist, and has them masked before the work begins.
 func (x *execution) prepareSecrets() error {
 	for _, name := range x.Step.Reads.Secrets {
 		if !x.Data.Secrets.Has(name) {
-			return fmt.Errorf("there is no secret %q. Add it under Settings or, for `millrace run`, set MILLRACE_SECRET_%[1]s", name)
+			const message = "there is no secret %q. Add it under Settings or, for `millrace run`, set MILLRACE_SECRET_%[1]s"
+			return fmt.Errorf(message, name)
 		}
 		x.useSecret(x.Data.Secrets.Text(name))
 	}
@@ -68,18 +71,19 @@ func (x *execution) prepareSecrets() error {
 }
 
 var errLostValue = errors.New("it holds the mask " + secret.Mask + " in place of a value, so nothing was sent. " +
-	"An earlier step got a secret or a sensitive value there. Read it from secret.NAME or straight from its step, or leave it out")
+	"An earlier step got a secret or a sensitive value there. " +
+	"Read it from secret.NAME or straight from its step, or leave it out")
 
-// refuseLostValue keeps a step from writing a mask where a value was. A mask inside a longer text, such as a log, is let through.
-func refuseLostValue(rendered, written any) error {
-	quoted := `"` + secret.Mask + `"`
-	lost := false
+// hasLostValue reports whether a rendered field has the mask where a value was, although the author wrote none.
+// A mask inside a longer text, such as a log, doesn't count, unless that text is JSON with the mask as a value.
+func hasLostValue(rendered, written any) bool {
+	const quotedMask = `"` + secret.Mask + `"`
+	found := false
 	value.MapText(rendered, func(text string) string {
-		lost = lost || text == secret.Mask || strings.Contains(text, quoted) && json.Valid([]byte(text))
+		if text == secret.Mask || strings.Contains(text, quotedMask) && json.Valid([]byte(text)) {
+			found = true
+		}
 		return text
 	})
-	if lost && !strings.Contains(value.Text(written), secret.Mask) {
-		return errLostValue
-	}
-	return nil
+	return found && !strings.Contains(value.Text(written), secret.Mask)
 }

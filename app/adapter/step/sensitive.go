@@ -8,125 +8,139 @@ import (
 	"millrace/app/adapter/secret"
 	"millrace/app/core/template"
 	"millrace/app/core/value"
-	"millrace/app/core/workflow"
 )
 
-// The templates of a step see two forms of its data. In what is sent outward, the
-// sensitive values of earlier outputs are open. Everywhere else they are masks.
+// The sensitive values of an output are stored encrypted ("sealed"). A later step sees its data in two forms:
+// a field that is sent outward gets those values decrypted, and every other template gets masks.
 
-// hidden is the data with each sensitive value changed.
-func (a Attempt) hidden(change func(any) any) Data {
-	replace := func(v any, paths [][]string) any {
-		for _, path := range paths {
-			v = value.Replace(v, path, change)
-		}
-		return v
-	}
-	d := a.Data
-	d.Steps, d.Last, d.Output = slices.Clone(d.Steps), replace(d.Last, a.Step.Sensitive), replace(d.Output, a.Step.Sensitive)
-	for i, r := range d.Steps {
-		d.Steps[i].Output = replace(r.Output, r.Hidden)
-		if r.Stored != nil {
-			d.Steps[i].Stored = changeSealed(*r.Stored, replace)
-		}
-	}
-	return d
-}
+// maskedData returns the attempt's data with a mask in place of each sensitive value.
+func (a Attempt) maskedData() Data { return a.mapSensitive(maskValue) }
 
-// changeSealed returns a list whose items pass through replace as they are read.
-func changeSealed(list template.StoredList, replace func(v any, paths [][]string) any) *template.StoredList {
-	read := list.Item
-	list.Item = func(index int) (any, error) {
-		item, err := read(index)
-		return replace(item, secret.SealedPaths(item)), err
-	}
-	return &list
-}
+// Masked returns the record as it may be shown, with a mask in place of each sensitive value.
+func (r Record) Masked() Record { return r.mapSensitive(maskValue) }
 
-func masked(v any) any {
+func maskValue(v any) any {
 	if v == nil {
 		return nil
 	}
 	return secret.Mask
 }
 
-// Masked is the output as it may be shown.
-func (r Record) Masked() Record {
-	return Attempt{Step: &workflow.Step{}, Data: Data{Steps: []Record{r}}}.hidden(masked).Steps[0]
+// mapSensitive returns a copy of the attempt's data in which change has been applied to each sensitive value.
+func (a Attempt) mapSensitive(change func(any) any) Data {
+	d := a.Data
+	d.Last = replaceAll(d.Last, a.Step.Sensitive, change)
+	d.Output = replaceAll(d.Output, a.Step.Sensitive, change)
+	d.Steps = slices.Clone(d.Steps)
+	for i, r := range d.Steps {
+		d.Steps[i] = r.mapSensitive(change)
+	}
+	return d
 }
 
-// unseal readies the open form, if there is anything to open.
-func (x *execution) unseal() {
+func (r Record) mapSensitive(change func(any) any) Record {
+	r.Output = replaceAll(r.Output, r.Hidden, change)
+	if r.Stored != nil {
+		r.Stored = mapSealedItems(*r.Stored, change)
+	}
+	return r
+}
+
+// mapSealedItems returns a list that applies change to the sealed values of each item as the item is read.
+func mapSealedItems(list template.StoredList, change func(any) any) *template.StoredList {
+	read := list.Item
+	list.Item = func(index int) (any, error) {
+		item, err := read(index)
+		if err != nil {
+			return nil, err
+		}
+		return replaceAll(item, secret.SealedPaths(item), change), nil
+	}
+	return &list
+}
+
+func replaceAll(v any, paths [][]string, change func(any) any) any {
+	for _, path := range paths {
+		v = value.Replace(v, path, change)
+	}
+	return v
+}
+
+// openSensitive decrypts the sensitive values in the data, has them masked from now on, and gives them to the
+// step's outward fields.
+func (x *execution) openSensitive() {
 	for _, r := range x.Data.Steps {
 		for _, sealed := range r.Sealed {
-			x.learn(x.Vault.Open(sealed), 1)
+			x.learnSensitive(x.Vault.Open(sealed), 1)
 		}
 	}
-	open := x.hidden(func(v any) any {
+	opened := x.mapSensitive(func(v any) any {
 		v = x.Vault.Open(v)
-		x.learn(v, 1)
+		x.learnSensitive(v, 1)
 		return v
 	})
-	if x.scope.Sensitive != nil && x.Step.CalledAsTool() == "" { // A child run's inputs are stored.
-		x.outward = open.scope().Roots
+	// The arguments of a workflow that is called as a tool are stored, as the child run's inputs.
+	if x.scope.Sensitive != nil && x.Step.CalledAsTool() == "" {
+		x.outwardRoots = opened.scope().Roots
 	}
 }
 
-// learn has a value masked from now on. Of a list or an object, it leaves out the short
-// members, or an id of 1 beside a token would have every later 1 replaced.
-func (x *execution) learn(v any, shortest int) {
+// learnSensitive has a value masked from now on, if its text has at least minLength bytes. Inside a list or an
+// object it skips the short members. Otherwise an id of 1 beside a token would have every later 1 masked.
+func (x *execution) learnSensitive(v any, minLength int) {
 	if x.scope.Sensitive == nil {
 		x.scope.Sensitive = map[string]bool{}
 	}
 	switch v := v.(type) {
+	case nil, bool:
 	case []any:
 		for _, item := range v {
-			x.learn(item, secret.MinInsideWords)
+			x.learnSensitive(item, secret.MinInsideWords)
 		}
 	case *value.Object:
 		for _, member := range v.All() {
-			x.learn(member, secret.MinInsideWords)
+			x.learnSensitive(member, secret.MinInsideWords)
 		}
 	default:
-		if _, isBool := v.(bool); v != nil && !isBool && len(value.Text(v)) >= shortest {
-			x.scope.Sensitive[value.Text(v)] = true
-			x.masker.Add(value.Text(v))
+		if text := value.Text(v); len(text) >= minLength {
+			x.scope.Sensitive[text] = true
+			x.masker.Add(text)
 		}
 	}
 }
 
-// seal encrypts the sensitive values of an output, and has them masked wherever else they turn up.
-func (x *execution) seal(output any) any {
+// sealSensitive encrypts the sensitive values of an output, and has them masked wherever else they turn up.
+func (x *execution) sealSensitive(output any) any {
 	paths := x.Step.Sensitive
 	if x.succeeded {
-		paths = cover(output, paths)
+		paths = withEnclosingPaths(output, paths)
 	}
 	for _, path := range paths {
 		found := false
 		output = value.Replace(output, path, func(v any) any {
-			if found = true; v == nil || secret.IsSealed(value.Text(v)) {
+			found = true
+			if v == nil || secret.IsSealed(value.Text(v)) {
 				return v
 			}
-			x.learn(v, 1)
+			x.learnSensitive(v, 1)
 			return x.Vault.Seal(v)
 		})
 		if !found {
-			x.scope.Notes = append(x.scope.Notes, "the output has no "+strings.Join(path, ".")+", so that sensitive path hid nothing")
+			note := "the output has no " + strings.Join(path, ".") + ", so that sensitive path hid nothing"
+			x.scope.Notes = append(x.scope.Notes, note)
 		}
 	}
 	return output
 }
 
-// cover adds, for a good output, the places where a path meets a text or a list instead of an
-// object. Such a reply, a form or a list of records, may well hold the value all the same.
-func cover(output any, paths [][]string) [][]string {
+// withEnclosingPaths adds each place where a path expects an object, but the output has a text or a list.
+// Such a reply, a form or a list of records, may well hold the sensitive value all the same.
+func withEnclosingPaths(output any, paths [][]string) [][]string {
 	all := slices.Clone(paths)
 	for _, path := range paths {
 		at := output
 		for i, key := range path {
-			_, notIndex := strconv.Atoi(key)
-			text, _ := at.(string)
-			if list, _ := at.([]any); i > 0 && (text != "" || len(list) > 0 && notIndex != nil && key != "*") {
+			if i > 0 && hasContentWithoutKey(at, key) {
 				all = append(all, path[:i])
 				break
 			}
@@ -134,4 +148,18 @@ func cover(output any, paths [][]string) [][]string {
 		}
 	}
 	return all
+}
+
+// hasContentWithoutKey reports whether v is a text or a list that is not empty, and that the key can't lead into.
+func hasContentWithoutKey(v any, key string) bool {
+	switch v := v.(type) {
+	case string:
+		return v != ""
+	case []any:
+		_, err := strconv.Atoi(key)
+		selectsItems := err == nil || key == "*"
+		return len(v) > 0 && !selectsItems
+	default:
+		return false
+	}
 }

@@ -9,30 +9,29 @@ import (
 	"millrace/app/core/workflow"
 )
 
-// Changes is what an event does to a run.
+// Changes is what an event does to a run: its new state, and the effects to carry out with it.
 type Changes struct {
 	State   State
 	Effects []Effect
 }
 
-// Advance applies an event. One that is stale or repeated changes nothing, and
-// ok is false. The state passed in is left as it was.
+// Advance applies an event to a run. If the event is stale or repeated, it changes nothing and
+// ok is false. The state that is passed in is never modified.
 func Advance(def *workflow.Definition, state State, event Event, now time.Time) (changes Changes, ok bool) {
-	a := &advance{State: state, def: def, now: now}
-	a.Open, a.Arrived, a.Ends = slices.Clone(a.Open), slices.Clone(a.Arrived), slices.Clone(a.Ends)
-	a.Marks, a.Laps = maps.Clone(a.Marks), maps.Clone(a.Laps)
-	a.undecided = a.stillNeeding()
+	a := newAdvance(def, state, now)
 	if state.Status.Ended() || !event.apply(a) {
 		return Changes{State: state}, false
 	}
-	for a.decideNeeds() || a.startArrived() { //nolint:revive // Each can make work for the other.
+	// Deciding a step with needs can let a routed step start, and the other way round.
+	for progress := true; progress; {
+		progress = a.decideNeeds() || a.startArrived()
 	}
 	a.forgetMarks()
-	a.conclude()
-	return Changes{a.State, a.effects}, true
+	a.updateStatus()
+	return Changes{State: a.State, Effects: a.effects}, true
 }
 
-// advance is one call of Advance in progress.
+// advance is one call of Advance in progress. Its State is the new state.
 type advance struct {
 	State
 	effects []Effect
@@ -40,30 +39,43 @@ type advance struct {
 	now     time.Time
 	// undecided holds the steps with needs that have neither run nor been skipped.
 	undecided workflow.StepSet
-	// rendered is set once the run's ending is. That gives no result unless the workflow has its own.
-	rendered bool
-	result   value.JSON
+	// resultRendered is set once the definition's Result step has completed.
+	resultRendered bool
+	// result is that step's output. It is empty if the workflow only saves state, and has no result of its own.
+	result value.JSON
+}
+
+// newAdvance copies the state's slices and maps. The visits stay shared until copyVisit is called for one.
+func newAdvance(def *workflow.Definition, state State, now time.Time) *advance {
+	a := &advance{State: state, def: def, now: now}
+	a.Open = slices.Clone(a.Open)
+	a.Arrived = slices.Clone(a.Arrived)
+	a.Ends = slices.Clone(a.Ends)
+	a.Marks = maps.Clone(a.Marks)
+	a.Laps = maps.Clone(a.Laps)
+	a.undecided = a.stepsWithPendingNeeds()
+	return a
 }
 
 func (a *advance) emit(e Effect) { a.effects = append(a.effects, e) }
 
 func (a *advance) step(v *Visit) *workflow.Step { return a.def.Step(v.Step) }
 
-// own swaps an open visit for a copy that may be changed.
-func (a *advance) own(v *Visit) *Visit {
+// copyVisit replaces an open visit with a copy that may be changed, and returns the copy.
+func (a *advance) copyVisit(v *Visit) *Visit {
 	copied := *v
 	copied.Tasks = slices.Clone(v.Tasks)
 	a.Open[slices.Index(a.Open, v)] = &copied
 	return &copied
 }
 
-// take is Find, for a visit that is about to be changed.
-func (a *advance) take(ref Ref, phases ...Phase) (*Visit, Task) {
+// findForUpdate is Find, but returns a visit that may be changed.
+func (a *advance) findForUpdate(ref Ref, phases ...Phase) (*Visit, Task) {
 	v, t := a.Find(ref, phases...)
 	if v == nil {
 		return nil, t
 	}
-	return a.own(v), t
+	return a.copyVisit(v), t
 }
 
 // Deadline is the Ref of the timer that bounds the whole run.
@@ -76,7 +88,7 @@ func (Started) apply(a *advance) bool {
 	a.undecided = slices.Clone(a.def.WithNeeds)
 	if a.def.Timeout > 0 {
 		a.Deadline = a.now.Add(a.def.Timeout)
-		a.emit(SetTimer{Deadline, a.Deadline})
+		a.emit(SetTimer{Ref: Deadline, At: a.Deadline})
 	}
 	for _, s := range a.def.Starts {
 		a.arrive(s.ID)
@@ -84,9 +96,9 @@ func (Started) apply(a *advance) bool {
 	return true
 }
 
-// conclude works out the run's status, and ends the run once nothing is open.
-func (a *advance) conclude() {
-	if len(a.Open) == 0 && a.Stop == nil && a.def.Result != nil && !a.rendered {
+// updateStatus sets the run's status. Once no visit is open, it has the result rendered, and then ends the run.
+func (a *advance) updateStatus() {
+	if len(a.Open) == 0 && a.Stop == nil && a.def.Result != nil && !a.resultRendered {
 		rendering := &Visit{Step: workflow.ResultID, Began: a.now}
 		a.Open = append(a.Open, rendering)
 		a.attempt(rendering, Task{Stage: Work})
@@ -101,7 +113,7 @@ func (a *advance) conclude() {
 	case a.result != "" || len(a.Ends) == 0:
 		a.finish(Completed, Finish{Result: a.result})
 	default:
-		// Where paths end apart, the declared order decides, so that timing can't.
+		// If several paths have ended, the step that was declared last gives the result, so that timing plays no part.
 		last := slices.MaxFunc(a.Ends, func(x, y End) int { return x.Index - y.Index })
 		a.finish(Completed, Finish{Visit: last.Visit})
 	}
@@ -109,8 +121,11 @@ func (a *advance) conclude() {
 
 func (a *advance) finish(status Status, f Finish) {
 	if !a.Deadline.IsZero() {
-		a.emit(ClearTimer{Deadline, a.Deadline})
+		a.emit(ClearTimer{Ref: Deadline, At: a.Deadline})
 	}
-	a.Status, a.Ends, a.Marks, a.Laps = status, nil, nil, nil
+	a.Status = status
+	a.Ends = nil
+	a.Marks = nil
+	a.Laps = nil
 	a.emit(f)
 }

@@ -16,10 +16,13 @@ var (
 	ask       = run.Ask{Timeout: time.Hour}
 )
 
-// spec puts a step "a" before two plain steps, "yes" and "no".
+// spec returns a workflow that starts at a step "a" with the given members. It also has two plain steps, "yes" and "no".
 func spec(a string) string {
-	return `{"start": "a", "steps": [{"id": "a", ` + a + `},
-		{"id": "yes", "type": "transform", "transform": {"value": 1}}, {"id": "no", "type": "transform", "transform": {"value": 0}}]}`
+	return `{"start": "a", "steps": [
+		{"id": "a", ` + a + `},
+		{"id": "yes", "type": "transform", "transform": {"value": 1}},
+		{"id": "no", "type": "transform", "transform": {"value": 0}}
+	]}`
 }
 
 const (
@@ -29,7 +32,12 @@ const (
 
 func TestRetriesBackOffThenFollowOnError(t *testing.T) {
 	s := simulate(t, spec(get+`, "retry": {"maximumAttempts": 5}, "next": "yes", "onError": "no"`))
-	for _, c := range []struct{ retryAfter, want time.Duration }{{0, time.Second}, {time.Second, 2 * time.Second}, {time.Minute, time.Minute}, {48 * time.Hour, time.Hour}} {
+	for _, c := range []struct{ retryAfter, want time.Duration }{
+		{0, time.Second},
+		{time.Second, 2 * time.Second},
+		{time.Minute, time.Minute},
+		{48 * time.Hour, time.Hour},
+	} {
 		s.report(run.Failure{Transient: true, RetryAfter: c.retryAfter})
 		s.expect(run.Waiting)
 		if waited := s.jump(); waited != c.want {
@@ -118,21 +126,28 @@ func TestInterruptions(t *testing.T) {
 }
 
 func TestCancel(t *testing.T) {
+	job := run.Ref{Visit: 1, Try: 1}
+	report := func(outcome run.Outcome) run.Event { return run.Reported{Ref: job, Outcome: outcome} }
+	cancel := run.Cancel{}
 	for name, c := range map[string]struct {
-		act   func(s *simulator)
-		visit string
+		events []run.Event
+		visit  string
 	}{
-		"lets an attempt finish": {func(s *simulator) { s.send(run.Cancel{}); s.report(done) }, "a:completed"},
-		"allows no retry":        {func(s *simulator) { s.send(run.Cancel{}); s.report(transient) }, "a:failed"},
-		"opens no approval":      {func(s *simulator) { s.send(run.Cancel{}); s.report(ask) }, "a:cancelled"},
-		"withdraws what is due":  {func(s *simulator) { s.send(run.Cancel{}); s.send(run.Withdrawn{Ref: s.attempt()}) }, "a:cancelled"},
-		"ends a back-off":        {func(s *simulator) { s.report(transient); s.send(run.Cancel{}) }, "a:cancelled"},
-		"closes an approval":     {func(s *simulator) { s.report(ask); s.send(run.Cancel{}) }, "a:cancelled"},
-		"by force aborts":        {func(s *simulator) { s.send(run.Cancel{}); s.send(run.Cancel{Force: true}) }, "a:cancelled"},
+		"lets an attempt finish": {[]run.Event{cancel, report(done)}, "a:completed"},
+		"allows no retry":        {[]run.Event{cancel, report(transient)}, "a:failed"},
+		"opens no approval":      {[]run.Event{cancel, report(ask)}, "a:cancelled"},
+		"withdraws what is due":  {[]run.Event{cancel, run.Withdrawn{Ref: job}}, "a:cancelled"},
+		"ends a back-off":        {[]run.Event{report(transient), cancel}, "a:cancelled"},
+		"closes an approval":     {[]run.Event{report(ask), cancel}, "a:cancelled"},
+		"by force aborts":        {[]run.Event{cancel, run.Cancel{Force: true}}, "a:cancelled"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := simulate(t, spec(get+`, "next": "yes", "onError": "no"`))
-			c.act(s)
+			for _, event := range c.events {
+				if !s.send(event) {
+					t.Fatalf("%#v was refused", event)
+				}
+			}
 			s.expect(run.Cancelled, c.visit)
 		})
 	}
@@ -169,7 +184,8 @@ func TestAResultIsRenderedLastAndIsNoStep(t *testing.T) {
 func TestAChildThatWasNeverStartedIsNotRecorded(t *testing.T) {
 	s := simulate(t, spec(`"type": "subworkflow", "subworkflow": {"workflow": "child"}`))
 	s.send(run.Cancel{})
-	changes, _ := run.Advance(s.def, s.state, run.Reported{Ref: s.attempt(), Outcome: run.Call{Child: run.Child{ID: uuid.UUID{1}}}}, s.now)
+	call := run.Call{Child: run.Child{ID: uuid.UUID{1}}}
+	changes, _ := run.Advance(s.def, s.state, run.Reported{Ref: s.attempt(), Outcome: call}, s.now)
 	if attempt := changes.Effects[0].(run.RecordAttempt); attempt.Child != uuid.Nil {
 		t.Errorf("a retry would look for the child of %+v", attempt)
 	}

@@ -7,79 +7,125 @@ import (
 )
 
 const (
-	// MaxRepeats is how often a task's job runs again after a crash without
-	// counting. It keeps a step that crashes its server from doing so for ever.
-	MaxRepeats    = 5
+	// MaxRepeats is how often a task's job is made again after a crash, without counting as an attempt.
+	// It keeps a step that crashes its server from doing so for ever.
+	MaxRepeats = 5
+	// maxRetryAfter bounds the wait that the other side can ask for.
 	maxRetryAfter = time.Hour
 )
 
-// dispatch hands a task to a worker.
+// dispatch hands a task to a worker, as a new job.
 func (a *advance) dispatch(v *Visit, t Task) {
 	v.Tries++
 	t.Try = v.Tries
-	a.enter(v, t, Attempting, time.Time{})
+	a.setPhase(v, t, Attempting, time.Time{})
 	a.emit(StartAttempt{Ref: v.ref(t), Step: v.Step, Stage: t.Stage, Host: t.Host})
 }
 
-// attempt dispatches the step's own work, which the retry policy counts.
+// attempt dispatches a new attempt at the step's own work, which the retry policy counts.
 func (a *advance) attempt(v *Visit, t Task) {
-	t.Stage, t.Used, t.Attempts, v.Attempts = Work, 0, t.Attempts+1, v.Attempts+1
+	t.Stage = Work
+	t.Used = 0
+	t.Attempts++
+	v.Attempts++
 	a.dispatch(v, t)
 }
 
-func (a *advance) enter(v *Visit, t Task, phase Phase, until time.Time) {
-	t.Phase, t.Since, t.Until = phase, a.now, until
-	v.put(t)
+// setPhase stores the task in its visit, in a phase that begins now.
+func (a *advance) setPhase(v *Visit, t Task, phase Phase, until time.Time) {
+	t.Phase = phase
+	t.Since = a.now
+	t.Until = until
+	v.putTask(t)
 }
 
 func (e Reported) apply(a *advance) bool {
-	v, t := a.take(e.Ref, Attempting)
+	v, t := a.findForUpdate(e.Ref, Attempting)
 	if v == nil {
 		return false
 	}
 	failure, failed := e.Outcome.(Failure)
-	call, _ := e.Outcome.(Call)
-	if v.Halted {
-		call.Child = Child{} // It will never be started.
-	}
 	done, _ := e.Outcome.(Done)
 	_, moved := e.Outcome.(Moved)
-	switch _, pauses := e.Outcome.(Pause); {
-	case moved:
+	switch {
+	case moved: // The work has not begun, so there is nothing to record.
 	case done.Kept:
 		v.Attempts--
-	case pauses || call.Begun != nil || e.Outcome == (Yielded{}):
-		t.First, t.Used = cmp.Or(t.First, e.Started), t.Used+a.now.Sub(e.Started)
+	case suspendsAttempt(e.Outcome):
+		t.First = cmp.Or(t.First, e.Started)
+		t.Used += a.now.Sub(e.Started)
 		a.emit(RecordAttempt{Ref: e.Ref, Part: t.Part, Stage: PartialAttempt, Trace: Trace{Started: e.Started}, Queued: t.Since})
 	case t.Stage == Work || failed || len(e.Notes) > 0 || e.Input != "":
-		a.emit(RecordAttempt{
-			Ref: e.Ref, Part: t.Part, Stage: t.Stage, Trace: e.Trace, Queued: t.Since,
-			Error: failure.Message, Output: failure.Output, Rejected: failure.Rejected, Child: call.Child.ID,
-		})
+		a.recordAttempt(v, t, e)
 	}
-	t.Error, t.Cause = failure.Message, failure.Cause
+	t.Error = failure.Message
+	t.Cause = failure.Cause
 	e.Outcome.settle(a, v, t)
 	return true
 }
 
+// suspendsAttempt reports whether an outcome ends only the job, and the same attempt may go on in a later one.
+func suspendsAttempt(outcome Outcome) bool {
+	switch o := outcome.(type) {
+	case Pause, Yielded:
+		return true
+	case Call:
+		return o.Begun != nil
+	default:
+		return false
+	}
+}
+
+func (a *advance) recordAttempt(v *Visit, t Task, e Reported) {
+	failure, _ := e.Outcome.(Failure)
+	record := RecordAttempt{
+		Ref:      e.Ref,
+		Part:     t.Part,
+		Stage:    t.Stage,
+		Trace:    e.Trace,
+		Queued:   t.Since,
+		Error:    failure.Message,
+		Output:   failure.Output,
+		Rejected: failure.Rejected,
+	}
+	if call, ok := e.Outcome.(Call); ok && !v.Halted { // A halted visit never starts the child.
+		record.Child = call.Child.ID
+	}
+	a.emit(record)
+}
+
 func (o Moved) settle(a *advance, v *Visit, t Task) {
 	t.Host = o.Host
-	Yielded{}.settle(a, v, t)
+	a.dispatchUnlessHalted(v, t)
+}
+
+func (Yielded) settle(a *advance, v *Visit, t Task) {
+	a.dispatchUnlessHalted(v, t)
+}
+
+func (a *advance) dispatchUnlessHalted(v *Visit, t Task) {
+	if v.Halted {
+		a.abandon(v, t)
+		return
+	}
+	a.dispatch(v, t)
 }
 
 func (o Failure) settle(a *advance, v *Visit, t Task) {
 	retry := a.step(v).Retry
-	again := o.Transient && (t.Stage == Work || t.Stage == Collect) && t.Attempts < retry.MaxAttempts
-	if again && !v.Halted {
+	mayRetry := o.Transient && (t.Stage == Work || t.Stage == Collect) && t.Attempts < retry.MaxAttempts
+	if mayRetry && !v.Halted {
 		a.wait(v, t, BackingOff, max(retry.Backoff(t.Attempts), min(o.RetryAfter, maxRetryAfter)))
 		return
 	}
-	v.Cut = v.Cut || again
+	if mayRetry {
+		v.LeftUndone = true
+	}
 	a.failPart(v, t, o.Output)
 }
 
 func (e Interrupted) apply(a *advance) bool {
-	v, t := a.take(e.Ref, Attempting)
+	v, t := a.findForUpdate(e.Ref, Attempting)
 	if v == nil {
 		return false
 	}
@@ -87,12 +133,14 @@ func (e Interrupted) apply(a *advance) bool {
 	a.abort(v, t)
 	switch {
 	case t.Stage == Work && !a.step(v).Retry.RetryAfterInterrupt:
-		t.Error = "outcome unknown: " + t.Error + ", and the step must not run twice. Check whether it took effect; retry.onInterrupt: retry allows a repeat"
+		t.Error = "outcome unknown: " + t.Error + ", and the step must not run twice. " +
+			"Check whether it took effect; retry.onInterrupt: retry allows a repeat"
 		a.failPart(v, t, "")
 	case v.Withholds(t):
 		a.abandon(v, t)
 	case t.Repeats >= MaxRepeats:
-		t.Error = fmt.Sprintf("outcome unknown: the server stopped during %d attempts of this step. Its log may show why", t.Repeats+1)
+		const message = "outcome unknown: the server stopped during %d attempts of this step. Its log may show why"
+		t.Error = fmt.Sprintf(message, t.Repeats+1)
 		a.failPart(v, t, "")
 	default:
 		t.Repeats++
@@ -103,18 +151,20 @@ func (e Interrupted) apply(a *advance) bool {
 
 // abort gives up on a job whose worker may still be alive.
 func (a *advance) abort(v *Visit, t Task) {
-	a.emit(AbortAttempt{v.ref(t)})
+	ref := v.ref(t)
+	a.emit(AbortAttempt{Ref: ref})
 	if t.Stage == Work {
-		a.emit(RecordAttempt{Ref: v.ref(t), Part: t.Part, Stage: t.Stage, Trace: Trace{Started: t.Since}, Queued: t.Since, Error: t.Error})
+		trace := Trace{Started: t.Since}
+		a.emit(RecordAttempt{Ref: ref, Part: t.Part, Stage: Work, Trace: trace, Queued: t.Since, Error: t.Error})
 	}
 }
 
 func (e Withdrawn) apply(a *advance) bool {
-	v, t := a.take(e.Ref, Attempting)
+	v, t := a.findForUpdate(e.Ref, Attempting)
 	if v == nil || !v.Withholds(t) {
 		return false
 	}
-	if t.Stage == Work && t.Repeats == 0 {
+	if t.Stage == Work && t.Repeats == 0 { // The attempt was counted when it was dispatched, but has never begun.
 		v.Attempts--
 		t.Attempts--
 	}

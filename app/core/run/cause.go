@@ -6,7 +6,7 @@ import "errors"
 // The values are stored, so they never change.
 type Cause string
 
-// The causes. Most endings have none.
+// The causes. Most visits and runs end without one.
 const (
 	// CauseFalseIf is for a step that its own if has skipped.
 	CauseFalseIf Cause = "if"

@@ -20,20 +20,24 @@ func TestATurnThatGetsFurtherOutlivesAnyNumberOfCrashes(t *testing.T) {
 			t.Fatalf("checkpoint %d must be taken exactly once", i)
 		}
 		s.send(run.Interrupted{Ref: checkpoint.Ref})
-		if checkpoint.After++; s.send(checkpoint) {
+		checkpoint.After++
+		if s.send(checkpoint) {
 			t.Fatal("a worker that was given up on wrote to the journal")
 		}
 	}
 	s.report(done)
-	if v := s.visits[0]; v.Status != run.Completed || v.Attempts != 1 || v.Usage.Input != 15*run.MaxRepeats || s.state.Usage != v.Usage {
+	v := s.visits[0]
+	if v.Status != run.Completed || v.Attempts != 1 || v.Usage.Input != 15*run.MaxRepeats || s.state.Usage != v.Usage {
 		t.Errorf("recorded %+v", v)
 	}
 }
 
 func TestTheTimeoutStandsStillWhileWorkWaits(t *testing.T) {
 	s := simulate(t, spec(turn))
-	work := func(outcome run.Outcome) (ref run.Ref) {
-		ref, s.now = s.attempt(), s.now.Add(time.Second)
+	// work has a job take one second and end with the outcome. Then a day passes.
+	work := func(outcome run.Outcome) run.Ref {
+		ref := s.attempt()
+		s.now = s.now.Add(time.Second)
 		s.send(run.Reported{Ref: ref, Trace: run.Trace{Started: s.now.Add(-time.Second)}, Outcome: outcome})
 		s.now = s.now.Add(24 * time.Hour)
 		return ref
@@ -43,12 +47,14 @@ func TestTheTimeoutStandsStillWhileWorkWaits(t *testing.T) {
 	s.expect(run.Waiting)
 	s.send(run.Decided{Ref: asked, Key: "a"})
 	s.send(run.ChildEnded{Ref: work(run.Call{Begun: &journal.Entry{}}), Status: run.Failed})
-	if _, task := s.state.Find(s.attempt(), run.Attempting); task.Used != 2*time.Second || task.Stage != run.Work || task.Attempts != 1 || task.Entries != 1 {
+	_, task := s.state.Find(s.attempt(), run.Attempting)
+	if task.Used != 2*time.Second || task.Stage != run.Work || task.Attempts != 1 || task.Entries != 1 {
 		t.Errorf("goes on as %+v", task)
 	}
 	s.report(transient)
 	s.jump()
-	if _, task := s.state.Find(s.attempt(), run.Attempting); task.Used != 0 || task.Entries != 1 {
+	_, task = s.state.Find(s.attempt(), run.Attempting)
+	if task.Used != 0 || task.Entries != 1 {
 		t.Errorf("tries again as %+v", task)
 	}
 }

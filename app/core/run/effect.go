@@ -9,7 +9,7 @@ import (
 	"millrace/app/core/value"
 )
 
-// Effect is something to be stored or set going, in the transaction that stores the new State.
+// Effect is something that the engine must store or start, in the transaction that stores the new State.
 type Effect interface{ effect() }
 
 // StartAttempt hands a task to a worker, which answers with Reported.
@@ -17,7 +17,7 @@ type StartAttempt struct {
 	Ref
 	Step  string
 	Stage Stage
-	// Host, if set, is the only one that can do the task's work.
+	// Host, if it is set, is the only host that can do the task's work.
 	Host string
 }
 
@@ -30,7 +30,7 @@ type SetTimer struct {
 	At time.Time
 }
 
-// ClearTimer takes a SetTimer back.
+// ClearTimer cancels a SetTimer.
 type ClearTimer SetTimer
 
 // OpenApproval puts a question to people, who answer with Decided.
@@ -42,14 +42,14 @@ type OpenApproval struct {
 	Expires time.Time
 }
 
-// CloseApproval takes the question away, and keeps its answer if it has one.
+// CloseApproval closes a question, and stores its answer if it has one.
 type CloseApproval struct {
 	Ref
 	Key    string
 	Answer *Answer
 }
 
-// StartChild starts a run, whose end is ChildEnded.
+// StartChild starts a child run. The event ChildEnded reports its end.
 type StartChild struct {
 	Ref
 	Step  string
@@ -76,7 +76,7 @@ type RecordAttempt struct {
 	Trace
 	Queued time.Time
 	Error  string
-	// Output is a failed attempt's. That of a good one is its visit's or part's.
+	// Output is set only for a failed attempt. The output of a successful one is recorded with its visit or part.
 	Output   value.JSON
 	Rejected bool
 	Child    uuid.UUID
@@ -93,7 +93,7 @@ type RecordEntry struct {
 // ChargeParent passes spending on to the run's parent, if it has one, as Spent.
 type ChargeParent struct{ Usage journal.Usage }
 
-// RecordPart checkpoints a round or, with round 0, an item. Each gets at most one.
+// RecordPart records a round that has ended or, with round 0, an item. Each is recorded at most once.
 type RecordPart struct {
 	Visit int
 	Part
@@ -115,7 +115,7 @@ type RecordVisit struct {
 	Stored *StoredItems
 	Error  string
 	Cause  Cause
-	// Branch is the way that a gate went.
+	// Branch is the way that a condition, a switch or an approval went.
 	Branch string
 	// Reason is why the step did not run, or not to its end.
 	Reason string

@@ -3,19 +3,20 @@ package run
 import (
 	"time"
 
+	"millrace/app/core/journal"
 	"millrace/app/core/value"
 )
 
-// Event is something that happened to a run.
+// Event is something that happened to a run. Advance takes one at a time.
 type Event interface {
-	// apply reports whether the event still meant anything.
+	// apply changes the run, and returns false if the event is stale or repeated.
 	apply(a *advance) bool
 }
 
 // Started lets a queued run begin.
 type Started struct{}
 
-// Reported is a worker's account of a job.
+// Reported says that a worker has finished a job, and how.
 type Reported struct {
 	Ref
 	Trace
@@ -33,10 +34,24 @@ type Trace struct {
 	Log string
 }
 
+// Checkpointed adds entries to the journal of an attempt that is still running.
+type Checkpointed struct {
+	Ref
+	// After is how many entries the worker knows of, so that a repeat of the event adds nothing.
+	After   int
+	Entries []journal.Entry
+}
+
+// Spent says what a child run of a visit has just paid for.
+type Spent struct {
+	Visit int
+	Usage journal.Usage
+}
+
 // Interrupted says that a job's worker is gone, and nobody knows how far it got.
 type Interrupted struct{ Ref }
 
-// Withdrawn says that a worker did not begin a job, because its visit withholds it.
+// Withdrawn says that a worker did not begin a job, because its visit has been halted.
 type Withdrawn struct{ Ref }
 
 // TimerFired says that the time of a SetTimer has come.
@@ -45,12 +60,12 @@ type TimerFired struct{ Ref }
 // Decided is the answer to a question: a person's, or a callback.
 type Decided struct {
 	Ref
-	// Key is the question's.
+	// Key is the key of the question that is answered.
 	Key string
 	Answer
 }
 
-// Answer is a decision.
+// Answer is what a person has decided.
 type Answer struct {
 	Approved bool   `json:"approved"`
 	Note     string `json:"note"`
@@ -59,9 +74,11 @@ type Answer struct {
 	Values value.JSON `json:"-"`
 }
 
-// Done is the outcome of an approval step that was given the answer. More is further members of its output, in pairs.
+// Done returns the outcome of an approval step that was given this answer.
+// The arguments are further members of its output, as alternating keys and values.
 func (a Answer) Done(more ...any) Done {
-	output := value.Encode(value.NewObject(append([]any{"approved", a.Approved, "note", a.Note, "actor", a.Actor}, more...)...))
+	members := append([]any{"approved", a.Approved, "note", a.Note, "actor", a.Actor}, more...)
+	output := value.Encode(value.NewObject(members...))
 	if a.Values != "" {
 		output = output[:len(output)-1] + `,"values":` + a.Values + "}"
 	}

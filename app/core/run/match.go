@@ -6,17 +6,20 @@ import (
 	"millrace/app/core/value"
 )
 
-// Identity says what makes two items of a foreach the same one. It returns "" for an item that it can't tell.
+// Identity is one way to recognise an item of a foreach in an earlier run's list.
 type Identity struct {
+	// Of returns a text that is equal for items that are the same, or "" if it can't identify the item.
 	Of func(item value.JSON) string
-	// Unique has it pair only items whose identity no other in either list has.
+	// Unique pairs an item only if no other item in its list has the same identity.
 	Unique bool
 }
 
 // Match is the earlier item that an item is the same as.
 type Match struct {
-	// Item counts from 1, and is 0 if there is none. By is the index of the Identity that found it.
-	Item, By int
+	// Item counts from 1, and is 0 if no earlier item matches.
+	Item int
+	// By is the index of the Identity that found the match.
+	By int
 }
 
 // MatchItems pairs each current item with at most one earlier item. It tries the identities in their order, each
@@ -28,11 +31,13 @@ func MatchItems(earlier, current []value.JSON, identities []Identity) []Match {
 		if !slices.Contains(taken, false) || !slices.Contains(matches, Match{}) {
 			break
 		}
-		free := groupItems(earlier, identity, func(i int) bool { return !taken[i] })
-		for name, wanting := range groupItems(current, identity, func(i int) bool { return matches[i].Item == 0 }) {
-			for n := range min(len(wanting), len(free[name])) {
-				matches[wanting[n]] = Match{Item: free[name][n] + 1, By: by}
-				taken[free[name][n]] = true
+		earlierGroups := groupItems(earlier, identity, func(i int) bool { return !taken[i] })
+		currentGroups := groupItems(current, identity, func(i int) bool { return matches[i].Item == 0 })
+		for name, unpaired := range currentGroups {
+			free := earlierGroups[name]
+			for n := range min(len(unpaired), len(free)) {
+				matches[unpaired[n]] = Match{Item: free[n] + 1, By: by}
+				taken[free[n]] = true
 			}
 		}
 	}

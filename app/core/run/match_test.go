@@ -27,7 +27,8 @@ func TestItemsMatchByTheSurestIdentityFirst(t *testing.T) {
 func TestNoEarlierItemIsMatchedTwice(t *testing.T) {
 	items := rapid.SliceOf(rapid.SampledFrom([]value.JSON{"a1", "a2", "b1", "b2", "c1", "d1"}))
 	rapid.Check(t, func(t *rapid.T) {
-		earlier, current := items.Draw(t, "earlier"), items.Draw(t, "current")
+		earlier := items.Draw(t, "earlier")
+		current := items.Draw(t, "current")
 		identities := []run.Identity{byText, byLetter}
 		taken := map[int]bool{}
 		for i, match := range run.MatchItems(earlier, current, identities) {

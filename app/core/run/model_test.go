@@ -6,7 +6,8 @@ import (
 	"millrace/app/core/run"
 )
 
-// model is the rules of order, written to be read. It forgets nothing, and searches the graph anew for every question.
+// model is a second implementation of the order of steps, which is simple instead of fast. It forgets nothing, and
+// searches the graph anew for every question.
 // It is told how each visit ended, and says which steps must then be running and which have been skipped.
 type model struct {
 	*graph
@@ -25,7 +26,13 @@ type ending struct {
 type edge struct{ from, to string }
 
 func newModel(g *graph) *model {
-	m := &model{graph: g, running: map[string]bool{}, routed: map[string]bool{}, decided: map[string]bool{}, last: map[string]ending{}}
+	m := &model{
+		graph:   g,
+		running: map[string]bool{},
+		routed:  map[string]bool{},
+		decided: map[string]bool{},
+		last:    map[string]ending{},
+	}
 	m.follow(g.start)
 	return m
 }
@@ -49,7 +56,7 @@ func (g *graph) reaches(from, to string, ignore func(edge) bool) bool {
 	for i := 0; i < len(found); i++ {
 		for _, next := range g.after(found[i]) {
 			switch {
-			case ignore != nil && ignore(edge{found[i], next}):
+			case ignore != nil && ignore(edge{from: found[i], to: next}):
 			case next == to:
 				return true
 			case !slices.Contains(found, next):
@@ -68,14 +75,15 @@ func (g *graph) backEdges() (back []edge) {
 		seen[at] = true
 		for _, next := range g.after(at) {
 			if slices.Contains(path, next) {
-				back = append(back, edge{at, next})
+				back = append(back, edge{from: at, to: next})
 			} else if !seen[next] {
 				walk(append(path, next))
 			}
 		}
 	}
 	for _, n := range g.nodes {
-		if (slices.Contains(g.start, n.id) || n.needs != nil && len(n.needs) == 0 && n.elseOf == "") && !seen[n.id] {
+		needsNothing := n.needs != nil && len(n.needs) == 0 && n.elseOf == ""
+		if (slices.Contains(g.start, n.id) || needsNothing) && !seen[n.id] {
 			walk([]string{n.id})
 		}
 	}
@@ -84,8 +92,14 @@ func (g *graph) backEdges() (back []edge) {
 
 // onCycle reports whether going round by a back edge can pass a step.
 func (g *graph) onCycle(back edge, id string) bool {
+	if id == back.to {
+		return true
+	}
+	if !g.reaches(back.to, id, nil) {
+		return false
+	}
 	passesHead := func(e edge) bool { return e.to == back.to }
-	return id == back.to || g.reaches(back.to, id, nil) && (id == back.from || back.from != back.to && g.reaches(id, back.from, passesHead))
+	return id == back.from || back.from != back.to && g.reaches(id, back.from, passesHead)
 }
 
 func (m *model) unfinished() (ids []string) {
@@ -108,8 +122,8 @@ func (m *model) awaited(id string) []string {
 	})
 }
 
-// awaitedAtAnyRemove goes on through the steps that are themselves waiting to start.
-func (m *model) awaitedAtAnyRemove(id string) []string {
+// awaitedIndirectly is awaited, and also lists what those steps wait for in turn.
+func (m *model) awaitedIndirectly(id string) []string {
 	found := m.awaited(id)
 	for i := 0; i < len(found); i++ {
 		for _, other := range m.awaited(found[i]) {
@@ -122,9 +136,9 @@ func (m *model) awaitedAtAnyRemove(id string) []string {
 }
 
 func (m *model) inDeadlock(id string) bool {
-	others := m.awaitedAtAnyRemove(id)
+	others := m.awaitedIndirectly(id)
 	return len(others) > 0 && !slices.ContainsFunc(others, func(other string) bool {
-		return m.running[other] || !slices.Contains(m.awaitedAtAnyRemove(other), id)
+		return m.running[other] || !slices.Contains(m.awaitedIndirectly(other), id)
 	})
 }
 
@@ -135,14 +149,17 @@ func (m *model) follow(ids []string) {
 }
 
 func (m *model) stop(final bool) {
-	m.failing, m.final = true, m.final || final
+	m.failing = true
+	m.final = m.final || final
 	clear(m.routed)
 }
 
 func (m *model) ended(v run.RecordVisit) {
-	n, e := m.node(v.Step), ending{v.Status, v.Branch, v.Status == run.Skipped}
+	n := m.node(v.Step)
+	e := ending{status: v.Status, branch: v.Branch, byIf: v.Status == run.Skipped}
 	delete(m.running, n.id)
-	switch failed := v.Status == run.Failed; {
+	failed := v.Status == run.Failed
+	switch {
 	case v.Status == run.Cancelled:
 	case failed && len(n.routes["onError"]) > 0:
 		m.follow(n.routes["onError"])
@@ -152,7 +169,7 @@ func (m *model) ended(v run.RecordVisit) {
 		if failed {
 			e.status = run.Completed
 		}
-		if !n.isGate() {
+		if !n.isBranching() {
 			m.follow(n.routes["next"])
 		}
 	case len(n.routes[v.Branch]) > 0 || v.Branch == "false":
@@ -183,16 +200,19 @@ func (m *model) skip(id string) {
 
 // settle does all that can be done before another visit ends.
 func (m *model) settle() {
-	for m.decideOne() || m.startAll() || m.breakDeadlock() { //nolint:revive // Each can make work for the others.
+	for progress := true; progress; {
+		progress = m.decideOne() || m.startAll() || m.breakDeadlock()
 	}
 }
 
 func (m *model) decideOne() bool {
 	for _, n := range m.nodes {
-		if n.needs == nil || m.decided[n.id] || slices.ContainsFunc(m.unfinished(), func(id string) bool { return m.reaches(id, n.id, nil) }) {
+		leadsHere := func(id string) bool { return m.reaches(id, n.id, nil) }
+		if n.needs == nil || m.decided[n.id] || slices.ContainsFunc(m.unfinished(), leadsHere) {
 			continue
 		}
-		if m.decided[n.id] = true; m.runs(n) {
+		m.decided[n.id] = true
+		if m.runs(n) {
 			m.running[n.id] = true
 		} else {
 			m.skip(n.id)
@@ -202,10 +222,17 @@ func (m *model) decideOne() bool {
 	return false
 }
 
-func (m *model) startAll() (started bool) {
+func (m *model) begin(id string) {
+	m.routed[id] = false
+	m.running[id] = true
+}
+
+func (m *model) startAll() bool {
+	started := false
 	for _, n := range m.nodes {
 		if m.routed[n.id] && len(m.awaited(n.id)) == 0 {
-			m.routed[n.id], m.running[n.id], started = false, true, true
+			m.begin(n.id)
+			started = true
 		}
 	}
 	return started
@@ -214,14 +241,15 @@ func (m *model) startAll() (started bool) {
 func (m *model) breakDeadlock() bool {
 	for _, n := range m.nodes {
 		if m.routed[n.id] && m.inDeadlock(n.id) {
-			m.routed[n.id], m.running[n.id] = false, true
+			m.begin(n.id)
 			return true
 		}
 	}
 	return false
 }
 
-func (m *model) wanted(d need) string {
+// wantedBranch returns the branch that a need asks for, or "" for any.
+func (m *model) wantedBranch(d need) string {
 	if source := m.node(d.Step); d.Branch == "" && source.kind == "approval" && source.branches() != nil {
 		return "true"
 	}
@@ -238,7 +266,7 @@ func (m *model) runs(n *node) bool {
 	completed := 0
 	for _, d := range n.needs {
 		e := m.last[d.Step]
-		if e.status == run.Failed || m.wanted(d) != "" && e.branch != m.wanted(d) {
+		if e.status == run.Failed || m.wantedBranch(d) != "" && e.branch != m.wantedBranch(d) {
 			return false
 		}
 		unrelated := func(approval string) bool { return approval != d.Step && !m.reaches(approval, d.Step, nil) }
@@ -263,8 +291,9 @@ func (m *model) refusalsBehind(n *node) (approvals []string) {
 		return nil
 	}
 	for _, d := range n.needs {
-		switch e, visited := m.last[d.Step]; {
-		case m.refused(d.Step) && m.wanted(d) == "true":
+		e, visited := m.last[d.Step]
+		switch {
+		case m.refused(d.Step) && m.wantedBranch(d) == "true":
 			approvals = append(approvals, d.Step)
 		case e.status == run.Skipped && !e.byIf:
 			approvals = append(approvals, m.refusalsBehind(m.node(d.Step))...)
@@ -279,12 +308,14 @@ func (m *model) refusalsBehind(n *node) (approvals []string) {
 	return approvals
 }
 
-// resultVisit is, of the completed visits that no completed visit has followed, that of the last declared step.
+// resultVisit returns the visit that gives the run's result. Among the completed visits that no completed visit
+// has followed, it is the one whose step was declared last.
 func (g *graph) resultVisit(history []run.RecordVisit) (number int) {
 	completed := slices.DeleteFunc(slices.Clone(history), func(v run.RecordVisit) bool { return v.Status != run.Completed })
 	for _, n := range g.nodes {
 		for i, v := range completed {
-			if v.Step == n.id && !slices.ContainsFunc(completed[i+1:], func(later run.RecordVisit) bool { return g.reaches(v.Step, later.Step, nil) }) {
+			follows := func(later run.RecordVisit) bool { return g.reaches(v.Step, later.Step, nil) }
+			if v.Step == n.id && !slices.ContainsFunc(completed[i+1:], follows) {
 				number = v.Number
 			}
 		}

@@ -8,7 +8,7 @@ import (
 	"millrace/app/core/workflow"
 )
 
-// Mark is how a step's latest visit ended, as the steps that need it see it.
+// Mark records how a step's latest visit ended, for the steps that need it or are its else.
 type Mark struct {
 	// Status is Completed also for a failure that continueOnError let pass.
 	Status Status `json:"status"`
@@ -19,34 +19,36 @@ type Mark struct {
 	Refusals []string `json:"refusals,omitempty"`
 }
 
-// stillNeeding is the steps with needs that an unfinished step can reach.
-// Between events, those are exactly the undecided ones, so no list of them is stored.
-func (a *advance) stillNeeding() workflow.StepSet {
-	alive := a.def.NewSet()
+// stepsWithPendingNeeds returns the steps with needs that an unfinished step can still reach.
+// Between events, those are exactly the undecided steps, so the state needs no list of them.
+func (a *advance) stepsWithPendingNeeds() workflow.StepSet {
+	pending := a.def.NewSet()
 	if a.def.WithNeeds.IsEmpty() {
-		return alive
+		return pending
 	}
 	unfinished := a.openSteps()
 	unfinished.AddAll(a.arrivedSteps())
 	for s := range a.def.In(unfinished) {
-		alive.AddAll(s.Downstream())
+		pending.AddAll(s.Downstream())
 	}
-	alive.Keep(a.def.WithNeeds)
-	return alive
+	pending.Intersect(a.def.WithNeeds)
+	return pending
 }
 
 // decideNeeds runs or skips each step none of whose needs can run any more, and reports whether there were any.
-func (a *advance) decideNeeds() (decided bool) {
+func (a *advance) decideNeeds() bool {
+	decided := false
 	due := slices.Clone(a.undecided)
-	due.RemoveAll(a.stillNeeding())
-	for s := a.firstOf(due); s != nil; s = a.firstOf(due) {
+	due.RemoveAll(a.stepsWithPendingNeeds())
+	for s := a.firstInOrder(due); s != nil; s = a.firstInOrder(due) {
 		decided = true
-		if mark, reason := a.verdict(s); reason != "" {
+		if mark, reason := a.skipReason(s); reason != "" {
 			a.skip(s, mark, reason)
-		} else if a.begin(s) {
-			due.RemoveAll(s.Downstream())
 		} else {
-			return true // The run has begun to fail, which changes every verdict.
+			if !a.begin(s) {
+				return true // The run has begun to fail, so all the steps that are due must be looked at again.
+			}
+			due.RemoveAll(s.Downstream())
 		}
 		due.Remove(s)
 		a.undecided.Remove(s)
@@ -54,24 +56,24 @@ func (a *advance) decideNeeds() (decided bool) {
 	return decided
 }
 
-// firstOf is the first declared step of a set that follows no other in it.
-func (a *advance) firstOf(set workflow.StepSet) *workflow.Step {
+// firstInOrder returns the first declared step of a set that follows no other step in the set, or nil.
+func (a *advance) firstInOrder(set workflow.StepSet) *workflow.Step {
 	for s := range a.def.In(set) {
-		if !s.Upstream().Meets(set) {
+		if !s.Upstream().Intersects(set) {
 			return s
 		}
 	}
 	return nil
 }
 
-// verdict gives the reason to skip a step, or "" if it runs.
-func (a *advance) verdict(s *workflow.Step) (Mark, string) {
+// skipReason returns the mark and the reason with which a step with needs is skipped. The reason is "" if it runs.
+func (a *advance) skipReason(s *workflow.Step) (Mark, string) {
 	skipped := Mark{Status: Skipped}
 	switch {
 	case a.Stop != nil && (a.Stop.Final || s.RunWhen != workflow.Always):
 		return skipped, a.Stop.reason()
 	case s.ElseOf != "" && !a.Marks[s.ElseOf].ByIf:
-		return a.notElse(s.ElseOf, a.Marks[s.ElseOf])
+		return a.skipReasonOfElse(s.ElseOf, a.Marks[s.ElseOf])
 	case s.RunWhen == workflow.Always:
 		return skipped, ""
 	}
@@ -83,19 +85,20 @@ func (a *advance) verdict(s *workflow.Step) (Mark, string) {
 	for _, need := range s.Needs {
 		mark := a.Marks[need.Step]
 		required := s.RunWhen == workflow.All || need.Branch != "" || mark.Status == Failed
-		if required && (mark.Status != Completed || need.Branch != "" && mark.Branch != need.Branch) {
-			return skipped, a.unmet(need, mark)
+		met := mark.Status == Completed && (need.Branch == "" || mark.Branch == need.Branch)
+		if required && !met {
+			return skipped, a.unmetReason(need, mark)
 		}
 	}
 	if s.RunWhen == workflow.All || len(s.Needs) == 0 {
 		return skipped, ""
 	}
-	return skipped, a.noneCounts(s, skipped.Refusals)
+	return skipped, a.skipReasonOfAny(s, skipped.Refusals)
 }
 
-// noneCounts applies runWhen: any. After a refusal, a need that has nothing to do
-// with the approval must not let the step through in its place.
-func (a *advance) noneCounts(s *workflow.Step, refusals []string) string {
+// skipReasonOfAny is the reason to skip a step with runWhen: any, or "". After a refusal, only a need that comes
+// after the refused approval counts. An unrelated need must not make the step run in spite of the refusal.
+func (a *advance) skipReasonOfAny(s *workflow.Step, refusals []string) string {
 	for _, need := range s.Needs {
 		source := a.def.Step(need.Step)
 		unrelated := func(approval string) bool {
@@ -112,7 +115,7 @@ func (a *advance) noneCounts(s *workflow.Step, refusals []string) string {
 }
 
 // refusalsBehind lists the approvals whose refusal kept a need from being met.
-func (a *advance) refusalsBehind(need workflow.Need) (approvals []string) {
+func (a *advance) refusalsBehind(need workflow.Need) []string {
 	mark, visited := a.Marks[need.Step]
 	if visited {
 		if need.Branch == workflow.True && a.isRefusal(need.Step, mark) {
@@ -120,6 +123,7 @@ func (a *advance) refusalsBehind(need workflow.Need) (approvals []string) {
 		}
 		return mark.Refusals
 	}
+	var approvals []string
 	for id, mark := range a.Marks {
 		if a.isRefusal(id, mark) && a.def.Step(id).Downstream().Has(a.def.Step(need.Step)) {
 			approvals = append(approvals, id)
@@ -128,14 +132,14 @@ func (a *advance) refusalsBehind(need workflow.Need) (approvals []string) {
 	return approvals
 }
 
-// isRefusal is also true of an approval that failed, since nobody granted that either.
+// isRefusal reports whether a mark is that of an approval which was refused. One that failed counts too,
+// since nobody granted it either.
 func (a *advance) isRefusal(id string, mark Mark) bool {
 	s := a.def.Step(id)
-	return s != nil && s.Type == workflow.Approval && mark.Status != Skipped && mark.Branch != workflow.True
+	return s != nil && s.Type.WaitsForDecision && mark.Status != Skipped && mark.Branch != workflow.True
 }
 
-func (a *advance) unmet(need workflow.Need, mark Mark) string {
-	source := a.def.Step(need.Step)
+func (a *advance) unmetReason(need workflow.Need, mark Mark) string {
 	switch {
 	case mark.Status == "":
 		return fmt.Sprintf("it needs %q, which was never reached", need.Step)
@@ -144,11 +148,13 @@ func (a *advance) unmet(need workflow.Need, mark Mark) string {
 	case mark.Status != Completed || mark.Branch == "":
 		return fmt.Sprintf("it needs %q, which failed", need.Step)
 	default:
-		return fmt.Sprintf("it needs %q to be %s, and it was %s", need.Step, source.Type.BranchLabel(need.Branch), source.Type.BranchLabel(mark.Branch))
+		label := a.def.Step(need.Step).Type.BranchLabel
+		return fmt.Sprintf("it needs %q to be %s, and it was %s", need.Step, label(need.Branch), label(mark.Branch))
 	}
 }
 
-func (a *advance) notElse(source string, mark Mark) (Mark, string) {
+// skipReasonOfElse is skipReason for the else of a step that its own if did not skip.
+func (a *advance) skipReasonOfElse(source string, mark Mark) (Mark, string) {
 	skipped := Mark{Status: Skipped, Refusals: mark.Refusals}
 	if mark.Status == Skipped || mark.Status == "" {
 		return skipped, fmt.Sprintf("it is the else of %q, whose condition was never tested", source)
@@ -159,33 +165,41 @@ func (a *advance) notElse(source string, mark Mark) (Mark, string) {
 // skip records a visit in which nothing was done, not even the test of an if. It follows no route.
 func (a *advance) skip(s *workflow.Step, mark Mark, reason string) {
 	a.Visits++
-	a.emit(RecordVisit{Number: a.Visits, Step: s.ID, Lap: max(a.Laps[s.ID]-1, 0), Status: Skipped, Began: a.now, Reason: reason})
+	a.emit(RecordVisit{
+		Number: a.Visits,
+		Step:   s.ID,
+		Lap:    max(a.Laps[s.ID]-1, 0),
+		Status: Skipped,
+		Began:  a.now,
+		Reason: reason,
+	})
 	a.mark(s, mark)
 }
 
-// mark lets the steps that depend on s know how it ended.
+// mark records how a step ended. It also starts or skips each else of the step that has no needs.
 func (a *advance) mark(s *workflow.Step, mark Mark) {
-	a.Marks = with(a.Marks, s.ID, mark)
+	a.Marks = withEntry(a.Marks, s.ID, mark)
 	for _, dependent := range s.Dependents {
 		switch {
-		case dependent.Needs != nil:
-		case slices.Contains(a.Arrived, dependent.ID): // An earlier turn of a cycle has let it through.
+		case dependent.Needs != nil: // decideNeeds deals with it.
+		case slices.Contains(a.Arrived, dependent.ID): // An earlier pass of a cycle has started it already.
 		case mark.ByIf && a.Stop != nil:
 			a.skip(dependent, Mark{Status: Skipped}, a.Stop.reason())
 		case mark.ByIf:
 			a.arrive(dependent.ID)
 		default:
-			skipped, reason := a.notElse(s.ID, mark)
+			skipped, reason := a.skipReasonOfElse(s.ID, mark)
 			a.skip(dependent, skipped, reason)
 		}
 	}
 }
 
+// forgetMarks deletes the marks that no undecided step will ask for, which keeps the state small.
 func (a *advance) forgetMarks() {
 	maps.DeleteFunc(a.Marks, func(id string, mark Mark) bool {
 		s := a.def.Step(id)
 		if a.isRefusal(id, mark) {
-			return !s.Downstream().Meets(a.undecided)
+			return !s.Downstream().Intersects(a.undecided)
 		}
 		return s == nil || !slices.ContainsFunc(s.Dependents, a.undecided.Has)
 	})

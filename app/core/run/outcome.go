@@ -10,20 +10,22 @@ import (
 	"millrace/app/core/workflow"
 )
 
-// Outcome is how a job ended.
+// Outcome is how a job ended. A worker sends it in a Reported event.
 type Outcome interface {
+	// settle moves the task on: to its next job, to a wait, or to its end.
 	settle(a *advance, v *Visit, t Task)
 }
 
-// Done gives an output. Branch is the way that a gate went or, from a Check, whether until holds.
+// Done says that the job has succeeded.
 type Done struct {
 	Output value.JSON
+	// Branch is the way that a branching step went or, from the Check stage, whether the loop is over.
 	Branch string
 	// Stored is what a Gather gives in place of an Output that would be too large.
 	Stored *StoredItems
 	// Kept is set if the output is an earlier run's, so that no work was done.
 	Kept bool
-	// Saves is the state that a run's ending has rendered, for the engine to write if the run completes.
+	// Saves is the state that the Result step has rendered, for the engine to write if the run completes.
 	Saves value.JSON
 }
 
@@ -34,37 +36,37 @@ type StoredItems struct {
 	Count int       `json:"count"`
 }
 
-// Failure fails the job.
+// Failure says that the job has failed.
 type Failure struct {
 	Message string
 	Cause   Cause
 	Output  value.JSON
 	// Transient is set if another attempt could end differently.
 	Transient bool
-	// RetryAfter is how long the other side asked to be left alone.
+	// RetryAfter is how long the other side asked to wait before the next request.
 	RetryAfter time.Duration
 	// Rejected is set if the other side refused the request, so that it is known to have had no effect.
 	Rejected bool
 }
 
-// Sleep gives an output after a wait.
+// Sleep makes the task wait for some time, and then succeed with the output.
 type Sleep struct {
 	For    time.Duration
 	Output value.JSON
 }
 
-// Ask leaves the outcome to a person.
+// Ask opens an approval, whose answer is then the step's outcome.
 type Ask struct {
 	Question
 	Timeout time.Duration
-	// Values are those of its fields as they stand, which is what a timeout leaves them as.
+	// Values holds the defaults of the approval's fields, which are its values if it times out.
 	Values value.JSON
 }
 
-// CallbackKey is that of the question which a callback answers. No person is asked it.
+// CallbackKey is the key of the question that a callback answers. No approval is opened for it.
 const CallbackKey = "callback"
 
-// Pause holds the work until all of its questions are answered. The same attempt then goes on.
+// Pause suspends the work until all of its questions are answered. The same attempt then goes on.
 type Pause struct {
 	Questions []Question
 	Timeout   time.Duration
@@ -76,20 +78,21 @@ type Question struct {
 	Terms        Terms
 }
 
-// Terms says who may answer a question, and with what.
+// Terms says who may answer a question, and which values come with the answer.
 type Terms struct {
 	// Approvers lists e-mail addresses and roles. Without any, whoever may approve at all can.
 	Approvers []string `json:"approvers,omitempty"`
-	// Barred lists those who may not, since they started the run.
+	// Barred lists the people who may not answer, because they started the run.
 	Barred []string `json:"barred,omitempty"`
 	// Fields declares the values that come with the answer, with their defaults rendered.
 	Fields value.JSON `json:"fields,omitempty"`
 }
 
-// Call leaves the outcome to a child run. With Begun, it only lends the child a part of the work:
-// that entry is recorded as the child starts, and the same attempt goes on when it has ended.
+// Call starts a child run, whose outcome is then the step's.
 type Call struct {
 	Child Child
+	// Begun is set if the child is only a tool call in an agent's turn. The entry is recorded as the child
+	// starts, and the same attempt goes on when the child has ended.
 	Begun *journal.Entry
 }
 
@@ -104,14 +107,15 @@ type Child struct {
 	// Earlier lists the runs that the child retries, newest first.
 	Earlier []uuid.UUID
 	Restart Restart
-	Slot    *Slot
+	// Slot is nil unless the child's workflow has a concurrency limit.
+	Slot *Slot
 	// KeySeed is what the Idempotency-Keys of its steps are made from.
 	KeySeed uuid.UUID
 }
 
-// Restart is how a retry deals with the workspace of the runs that it retries, which is gone.
+// Restart says which work a retry does again because the workspace of the earlier runs is gone.
 type Restart struct {
-	// Stale has, for a step that begins again, how many of the oldest earlier runs don't count for it.
+	// Stale says, for each step that begins again, how many of the oldest earlier runs have no work that it can keep.
 	Stale map[string]int `json:"stale,omitempty"`
 	// From is the first step whose completed work is done again, if there is one.
 	From string `json:"from,omitempty"`
@@ -122,10 +126,13 @@ type Restart struct {
 // Moved says that the work has not begun, and can only be done on another host.
 type Moved struct{ Host string }
 
+// Yielded says that the work has stopped at a checkpoint, because its visit was halted.
+type Yielded struct{}
+
 // Skip says that the step's if is false.
 type Skip struct{}
 
-// Planned lets a visit's work begin.
+// Planned is the outcome of the Plan stage that lets a visit's work begin.
 type Planned struct {
 	// Items is the list of a foreach.
 	Items   []Item
@@ -146,11 +153,11 @@ type Kept struct {
 	Stored             *StoredItems
 	Branch, Error      string
 	Items, FailedItems int
-	// Mocked is set if the outcome is an evaluation's instead.
+	// Mocked is set if the outcome comes from an evaluation's mock, and not from an earlier run.
 	Mocked bool
 }
 
-// Branch is the way that a condition or an approval goes.
+// Branch returns the branch of a condition or an approval: workflow.True or workflow.False.
 func Branch(holds bool) string {
 	if holds {
 		return workflow.True

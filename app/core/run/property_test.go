@@ -19,7 +19,9 @@ import (
 // success draws what a worker could answer when nothing goes wrong.
 func success(t *rapid.T, s *simulator, ref run.Ref) run.Outcome {
 	v, task := s.state.Find(ref, run.Attempting)
-	switch step := s.def.Step(v.Step); {
+	step := s.def.Step(v.Step)
+	child := run.Child{ID: uuid.UUID{1, byte(ref.Visit), byte(ref.Try)}}
+	switch {
 	case task.Stage == run.Plan && step.If != nil && oneIn(t, 3, "skips"):
 		return run.Skip{}
 	case task.Stage == run.Plan && step.Foreach != nil:
@@ -32,14 +34,16 @@ func success(t *rapid.T, s *simulator, ref run.Ref) run.Outcome {
 		return done
 	case step.Type == workflow.Transform && !v.IsResult() && oneIn(t, 8, "waits in its work"):
 		return rapid.SampledFrom([]run.Outcome{
-			run.Pause{Questions: []run.Question{{}}, Timeout: time.Hour}, run.Yielded{}, run.Call{Child: run.Child{ID: uuid.UUID{2, byte(ref.Visit), byte(ref.Try)}}, Begun: &journal.Entry{}},
+			run.Pause{Questions: []run.Question{{}}, Timeout: time.Hour},
+			run.Yielded{},
+			run.Call{Child: child, Begun: &journal.Entry{}},
 		}).Draw(t, "wait")
-	case step.Type == workflow.Delay:
+	case step.Type.WaitsForTimer:
 		return run.Sleep{For: time.Second, Output: "1"}
-	case step.Type == workflow.Approval:
+	case step.Type.WaitsForDecision:
 		return ask
-	case step.Type == workflow.Subworkflow:
-		return run.Call{Child: run.Child{ID: uuid.UUID{1, byte(ref.Visit), byte(ref.Try)}}}
+	case step.Type.RunsWorkflow:
+		return run.Call{Child: child}
 	case step.Branches() != nil:
 		return run.Done{Output: "1", Branch: rapid.SampledFrom(step.Branches()).Draw(t, "branch")}
 	default:
@@ -53,11 +57,15 @@ func nextEvent(t *rapid.T, s *simulator) run.Event {
 	mishap := rapid.IntRange(0, 100).Draw(t, "mishap") - 40
 	var events []run.Event
 	for _, ref := range refs(s.attempts) {
-		switch v, task := s.state.Find(ref, run.Attempting); {
+		v, task := s.state.Find(ref, run.Attempting)
+		switch {
 		case v.Withholds(task) && mishap%2 == 0:
 			events = append(events, run.Withdrawn{Ref: ref})
 		case mishap >= 0 && mishap < 20:
-			events = append(events, run.Reported{Ref: ref, Outcome: transient}, run.Reported{Ref: ref, Outcome: run.Failure{Message: "400"}}, run.Interrupted{Ref: ref})
+			events = append(events,
+				run.Reported{Ref: ref, Outcome: transient},
+				run.Reported{Ref: ref, Outcome: run.Failure{Message: "400"}},
+				run.Interrupted{Ref: ref})
 		default:
 			events = append(events, run.Reported{Ref: ref, Outcome: success(t, s, ref)})
 		}
@@ -71,7 +79,9 @@ func nextEvent(t *rapid.T, s *simulator) run.Event {
 		events = append(events, run.Decided{Ref: ref, Answer: run.Answer{Approved: true}}, run.Decided{Ref: ref})
 	}
 	for _, ref := range refs(s.children) {
-		events = append(events, run.ChildEnded{Ref: ref, Status: run.Completed}, run.ChildEnded{Ref: ref, Status: run.Cancelled})
+		events = append(events,
+			run.ChildEnded{Ref: ref, Status: run.Completed},
+			run.ChildEnded{Ref: ref, Status: run.Cancelled})
 	}
 	if mishap == 21 && (s.state.Stop == nil || !s.state.Stop.Final) {
 		return run.Cancel{Force: rapid.Bool().Draw(t, "force")}
@@ -79,10 +89,11 @@ func nextEvent(t *rapid.T, s *simulator) run.Event {
 	return rapid.SampledFrom(events).Draw(t, "event")
 }
 
-// play drives a run to its end, and calls watch after each event.
+// play drives a run to its end. After each event it calls watch, with a rival event that could have happened instead.
 func play(t *rapid.T, s *simulator, watch func(event, rival run.Event)) {
 	for count := 0; !s.state.Status.Ended(); count++ {
-		event, rival := nextEvent(t, s), nextEvent(t, s)
+		event := nextEvent(t, s)
+		rival := nextEvent(t, s)
 		if !s.send(event) || count > 20_000 {
 			t.Fatalf("%#v was refused, or came after too many others: %d", event, count)
 		}
@@ -97,7 +108,8 @@ func TestRunsFollowTheModel(t *testing.T) {
 			t.Log(g)
 			s := simulate(t, g.String())
 			followModel(t, s, newModel(g))
-			if got, want := s.finishes[0].Visit, g.resultVisit(s.visits); s.state.Status == run.Completed && g.result == nil && got != want {
+			got, want := s.finishes[0].Visit, g.resultVisit(s.visits)
+			if s.state.Status == run.Completed && g.result == nil && got != want {
 				t.Fatalf("the result is that of visit %d, and the model's that of %d", got, want)
 			}
 		}
@@ -106,7 +118,8 @@ func TestRunsFollowTheModel(t *testing.T) {
 
 func followModel(t *rapid.T, s *simulator, m *model) {
 	var skipped []string
-	begun, seen := map[int]bool{}, 0
+	begun := map[int]bool{}
+	seen := 0
 	compare := func(event, _ run.Event) {
 		if s.state.Stop != nil && strings.Contains(s.state.Stop.Message, "maxSteps") {
 			return // The rules leave open which of several steps the limit stops.
@@ -118,20 +131,25 @@ func followModel(t *rapid.T, s *simulator, m *model) {
 		for _, v := range s.visits[seen:] {
 			if begun[v.Number] {
 				m.ended(v)
-			} else if skipped = append(skipped, v.Step); v.Status != run.Skipped || v.Reason == "" {
+				continue
+			}
+			if v.Status != run.Skipped || v.Reason == "" {
 				t.Fatalf("%+v ended without having begun", v)
 			}
+			skipped = append(skipped, v.Step)
 		}
+		seen = len(s.visits)
 		m.settle()
 		running := map[string]bool{}
 		for _, v := range s.state.Open {
-			if begun[v.Number] = true; !v.IsResult() {
+			begun[v.Number] = true
+			if !v.IsResult() {
 				running[v.Step] = true
 			}
 		}
 		slices.Sort(skipped)
 		slices.Sort(m.skipped)
-		if seen = len(s.visits); !maps.Equal(running, m.running) || !slices.Equal(skipped, m.skipped) {
+		if !maps.Equal(running, m.running) || !slices.Equal(skipped, m.skipped) {
 			t.Fatalf("after %#v, running %v and skipped %v; the model has %v and %v", event, running, skipped, m.running, m.skipped)
 		}
 		if stopping := s.state.Stop != nil; stopping != m.failing && !strings.Contains(s.state.Stop.String(), "result") {
@@ -145,7 +163,8 @@ func followModel(t *rapid.T, s *simulator, m *model) {
 func TestRepeatedStaleAndReorderedEventsChangeNothing(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		spec := randomGraph(t).String()
-		clean, noisy := simulate(t, spec), simulate(t, spec)
+		clean := simulate(t, spec)
+		noisy := simulate(t, spec)
 		past := []run.Event{run.Started{}, run.TimerFired{Ref: run.Ref{Visit: 99, Try: 1}}}
 		play(t, clean, func(event, rival run.Event) {
 			noisy.send(event)
@@ -166,9 +185,10 @@ func TestRepeatedStaleAndReorderedEventsChangeNothing(t *testing.T) {
 	})
 }
 
-func refOf(event run.Event) (ref run.Ref) {
+// refOf returns the job that an event is about, or the zero Ref.
+func refOf(event run.Event) run.Ref {
 	if field := reflect.ValueOf(event).FieldByName("Ref"); field.IsValid() {
-		ref = field.Interface().(run.Ref)
+		return field.Interface().(run.Ref)
 	}
-	return ref
+	return run.Ref{}
 }

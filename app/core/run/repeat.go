@@ -19,13 +19,15 @@ func (o Planned) settle(a *advance, v *Visit, t Task) {
 	case len(o.Items) == 0:
 		a.complete(v, RecordVisit{Output: "[]", Branch: a.repeatedBranch(v)})
 	default:
-		a.emit(StoreItems{v.Number, o.Items})
-		v.Items, v.Earlier = len(o.Items), nil
-		v.drop(t)
-		a.proceed(v)
+		a.emit(StoreItems{Visit: v.Number, Items: o.Items})
+		v.Items = len(o.Items)
+		v.Earlier = nil // Each item has its own.
+		v.dropTask(t)
+		a.continueItems(v)
 	}
 }
 
+// beginPart makes the first attempt at an item, or at the whole visit if item is 0.
 func (a *advance) beginPart(v *Visit, item int) {
 	t := Task{Part: Part{Item: item}}
 	if a.step(v).Loop != nil {
@@ -34,8 +36,9 @@ func (a *advance) beginPart(v *Visit, item int) {
 	a.attempt(v, t)
 }
 
-// proceed is called when a task has gone. It begins more items or, once there are no tasks, ends the visit.
-func (a *advance) proceed(v *Visit) {
+// continueItems is called when a foreach's task has ended. It begins more items or, once there are
+// no tasks left, ends the visit.
+func (a *advance) continueItems(v *Visit) {
 	for !v.Halted && v.Failure == "" && v.Begun < v.Items && len(v.Tasks) < a.step(v).Concurrency {
 		v.Begun++
 		a.beginPart(v, v.Begun)
@@ -44,15 +47,15 @@ func (a *advance) proceed(v *Visit) {
 	case len(v.Tasks) > 0:
 	case v.Failure != "":
 		a.fail(v, RecordVisit{Error: v.Failure, Cause: a.failureCause(v)})
-	case v.Cut || v.Begun < v.Items:
+	case v.LeftUndone || v.Begun < v.Items:
 		a.cancel(v, "")
 	default:
 		a.dispatch(v, Task{Stage: Gather})
 	}
 }
 
-// failureCause is that of a foreach which an item has stopped. continueOnError is about the items, so it doesn't
-// also forgive the failure that has kept the rest of them from being tried.
+// failureCause returns the cause of a foreach that an item has made fail. There, continueOnError applies to the
+// items, so it must not also forgive the failure that has kept the rest of them from being tried.
 func (a *advance) failureCause(v *Visit) Cause {
 	if v.FailureCause == "" && a.step(v).ContinueOnError {
 		return CauseUntried
@@ -60,7 +63,7 @@ func (a *advance) failureCause(v *Visit) Cause {
 	return v.FailureCause
 }
 
-// repeatedBranch is the way that a step with items or rounds has gone. Only an approval goes one.
+// repeatedBranch returns the branch of a step with items or rounds. Only an approval has one.
 func (a *advance) repeatedBranch(v *Visit) string {
 	if a.step(v).Branches() == nil {
 		return ""
@@ -68,10 +71,10 @@ func (a *advance) repeatedBranch(v *Visit) string {
 	return Branch(!v.Refused)
 }
 
-// cutShort drops a task whose work will not be done.
-func (a *advance) cutShort(v *Visit, t Task) {
-	v.drop(t)
-	v.Cut = true
+// dropUndone drops a task whose work will not be done.
+func (a *advance) dropUndone(v *Visit, t Task) {
+	v.dropTask(t)
+	v.LeftUndone = true
 	a.recordCancelled(v, t)
 }
 
@@ -83,14 +86,14 @@ func (a *advance) recordCancelled(v *Visit, t Task) {
 	}
 }
 
-// abandon is cutShort, and ends the visit if that was its last task.
+// abandon drops a task whose work will not be done, and ends the visit if that was its last task.
 func (a *advance) abandon(v *Visit, t Task) {
-	a.cutShort(v, t)
+	a.dropUndone(v, t)
 	if v.Items == 0 {
 		a.cancel(v, t.Error)
-	} else {
-		a.proceed(v)
+		return
 	}
+	a.continueItems(v)
 }
 
 func (o Done) settle(a *advance, v *Visit, t Task) {
@@ -102,12 +105,13 @@ func (o Done) settle(a *advance, v *Visit, t Task) {
 		a.completePart(v, t, o)
 	case t.Stage != Check:
 		a.endRound(v, t, o)
-	case o.Branch == workflow.True:
+	case o.Branch == workflow.True: // The loop is over.
 		a.completePart(v, t, o)
 	case t.Round < loop.MaxRounds:
 		a.nextRound(v, t)
 	default:
-		t.Error = fmt.Sprintf("the loop made all %d of its rounds, and until never held; raise maxRounds if it needs more", loop.MaxRounds)
+		const message = "the loop made all %d of its rounds, and until never held; raise maxRounds if it needs more"
+		t.Error = fmt.Sprintf(message, loop.MaxRounds)
 		a.failPart(v, t, o.Output)
 	}
 }
@@ -122,7 +126,8 @@ func (a *advance) endRound(v *Visit, t Task, o Done) {
 	}
 	switch {
 	case loop.Until != nil || loop.Collect != nil:
-		t.Stage, t.Repeats = Check, 0
+		t.Stage = Check
+		t.Repeats = 0
 		a.dispatch(v, t)
 	case t.Round < loop.MaxRounds:
 		a.nextRound(v, t)
@@ -132,28 +137,31 @@ func (a *advance) endRound(v *Visit, t Task, o Done) {
 }
 
 func (a *advance) nextRound(v *Visit, t Task) {
-	next := Task{Part: Part{t.Item, t.Round + 1}, Stage: Work, Try: t.Try}
-	if delay := a.step(v).Loop.Delay; delay > 0 && !t.Kept || v.Halted {
-		// The job's number may have named a timer already, so the pause takes one of its own.
-		v.Tries++
-		next.Try = v.Tries
-		a.wait(v, next, Pausing, delay)
-	} else {
+	next := Task{Part: Part{Item: t.Item, Round: t.Round + 1}, Stage: Work, Try: t.Try}
+	delay := a.step(v).Loop.Delay
+	pauses := delay > 0 && !t.Kept
+	if !pauses && !v.Halted {
 		a.attempt(v, next)
+		return
 	}
+	// The job's number may have named a timer already, so the pause takes a number of its own.
+	v.Tries++
+	next.Try = v.Tries
+	a.wait(v, next, Pausing, delay) // In a halted visit, this abandons the task.
 }
 
 // isRefused reports whether the outcome of an attempt is the refusal of an approval.
 func (a *advance) isRefused(v *Visit, o Done) bool {
-	return a.step(v).Type == workflow.Approval && o.Branch == workflow.False
+	return a.step(v).Type.WaitsForDecision && o.Branch == workflow.False
 }
 
+// completePart ends a task that has succeeded, after its last round if it has a loop.
 func (a *advance) completePart(v *Visit, t Task, o Done) {
 	if !a.step(v).Repeats() {
 		a.complete(v, RecordVisit{Output: o.Output, Branch: o.Branch})
 		return
 	}
-	// With a loop, the outcome may be that of its until, so the task knows how the last round ended.
+	// With a loop, o may be the outcome of the Check stage, so t.Refused says how the last round ended.
 	if t.Refused || t.Round == 0 && a.isRefused(v, o) {
 		v.Refused = true
 	}
@@ -180,38 +188,41 @@ func (a *advance) failPart(v *Visit, t Task, output value.JSON) {
 	a.failItem(v, t, output)
 }
 
+// failItem records an item that has failed, and makes the foreach fail unless the step allows for that.
 func (a *advance) failItem(v *Visit, t Task, output value.JSON) {
 	s := a.step(v)
 	v.Failures++
-	v.Refused = s.Type == workflow.Approval // Nobody has granted it.
+	v.Refused = s.Type.WaitsForDecision // An approval that has failed was not granted.
 	if !s.ContinueOnError || !t.Cause.Forgivable() {
-		a.failItems(v, t, fmt.Sprintf("the item at index %d: %s", t.Item-1, t.Error))
+		a.failForeach(v, t, fmt.Sprintf("the item at index %d: %s", t.Item-1, t.Error))
 		a.endItem(v, t, RecordPart{Status: Failed, Output: output, Error: t.Error})
 		return
 	}
 	if s.MaxFailures != nil && v.Failures > *s.MaxFailures {
 		const tooMany = "more items failed than the %d that maxFailures allows. The last was that at index %d: %s"
-		a.failItems(v, t, fmt.Sprintf(tooMany, *s.MaxFailures, t.Item-1, t.Error))
+		a.failForeach(v, t, fmt.Sprintf(tooMany, *s.MaxFailures, t.Item-1, t.Error))
 	}
 	a.endItem(v, t, RecordPart{Status: Failed, Output: withError("", t.Error), Error: t.Error})
 }
 
 func (a *advance) endItem(v *Visit, t Task, record RecordPart) {
-	record.Visit, record.Item = v.Number, t.Item
+	record.Visit = v.Number
+	record.Item = t.Item
 	a.emit(record)
-	v.Bytes += len(record.Output) + 1
-	v.drop(t)
-	a.proceed(v)
+	v.Bytes += len(record.Output) + 1 // In the list of outputs, each has a comma.
+	v.dropTask(t)
+	a.continueItems(v)
 }
 
-// failItems binds a foreach to fail because of one task. If that will fail the run, the other items are stopped
-// as the run would stop them. If the workflow handles it, those that have begun go on to their end.
-func (a *advance) failItems(v *Visit, t Task, message string) {
-	v.drop(t)
+// failForeach makes a foreach fail because of one task, once its other tasks have ended. If that will fail the run,
+// they are halted now. If the step has an onError, the items that have begun go on to their end.
+func (a *advance) failForeach(v *Visit, t Task, message string) {
+	v.dropTask(t)
 	if v.Failure != "" {
 		return
 	}
-	v.Failure, v.FailureCause = message, t.Cause
+	v.Failure = message
+	v.FailureCause = t.Cause
 	if a.step(v).Targets(workflow.OnError, "") == nil {
 		a.halt(v)
 	}

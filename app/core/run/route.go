@@ -7,7 +7,8 @@ import (
 	"millrace/app/core/workflow"
 )
 
-// arrive follows a route. Arrivals at a step that hasn't started yet merge into one.
+// arrive follows a route to some steps, which startArrived then starts. Several arrivals at a step that
+// hasn't started yet count as one.
 func (a *advance) arrive(ids ...string) {
 	for _, id := range ids {
 		if a.Stop == nil && !slices.Contains(a.Arrived, id) {
@@ -38,14 +39,15 @@ func (a *advance) arrivedSteps() workflow.StepSet {
 }
 
 // startArrived starts the steps that nothing unfinished can still reach, and reports whether there were any.
-func (a *advance) startArrived() (started bool) {
+func (a *advance) startArrived() bool {
 	if len(a.Arrived) == 0 {
 		return false
 	}
-	open, arrived := a.openSteps(), a.arrivedSteps()
+	open := a.openSteps()
+	arrived := a.arrivedSteps()
 	var ready []*workflow.Step
 	for s := range a.def.In(arrived) {
-		if !open.Has(s) && !s.Joins().Meets(open) && !s.Joins().Meets(arrived) {
+		if !open.Has(s) && !s.Joins().Intersects(open) && !s.Joins().Intersects(arrived) {
 			ready = append(ready, s)
 		}
 	}
@@ -61,44 +63,63 @@ func (a *advance) startArrived() (started bool) {
 	return ready != nil
 }
 
-// firstOfDeadlock finds the first declared of some steps that wait for each other, and for nothing else.
+// firstOfDeadlock looks for arrived steps that wait for each other, and for nothing else, as can happen on a cycle.
+// It returns the first declared of them, or nil.
 func (a *advance) firstOfDeadlock(open, arrived workflow.StepSet) []*workflow.Step {
-	// awaited is the arrived steps that s waits for, at any remove; nil if it also waits for an open one.
-	awaited := func(s *workflow.Step) workflow.StepSet {
-		found := a.def.NewSet()
-		for queue := []*workflow.Step{s}; len(queue) > 0; queue = queue[1:] {
-			if open.Has(queue[0]) || queue[0].Joins().Meets(open) {
-				return nil
-			}
-			fresh := slices.Clone(queue[0].Joins())
-			fresh.Keep(arrived)
-			fresh.RemoveAll(found)
-			found.AddAll(fresh)
-			queue = slices.AppendSeq(queue, a.def.In(fresh))
-		}
-		return found
-	}
 	for s := range a.def.In(arrived) {
-		others := awaited(s)
-		if others != nil && others.Has(s) && !slices.ContainsFunc(slices.Collect(a.def.In(others)), func(o *workflow.Step) bool { return !awaited(o).Has(s) }) {
+		if a.isInDeadlock(s, open, arrived) {
 			return []*workflow.Step{s}
 		}
 	}
 	return nil
 }
 
-// begin opens a visit, and reports whether the run's limit allowed it. Cleanup is never held to that limit.
-func (a *advance) begin(s *workflow.Step) bool {
-	if a.Executions >= a.def.MaxSteps && a.Stop == nil {
-		a.stop(Stop{Status: Failed, Message: fmt.Sprintf(
-			"The run was stopped before step %q, at its limit of %d step executions. Look for a cycle with no way out, or raise settings.maxSteps.",
-			s.ID, a.def.MaxSteps)})
+// isInDeadlock reports whether a step waits for itself, and every step that it waits for also waits for it.
+func (a *advance) isInDeadlock(s *workflow.Step, open, arrived workflow.StepSet) bool {
+	awaited := a.awaitedSteps(s, open, arrived)
+	if awaited == nil || !awaited.Has(s) {
 		return false
 	}
-	a.Visits, a.Executions = a.Visits+1, a.Executions+1
+	for other := range a.def.In(awaited) {
+		if !a.awaitedSteps(other, open, arrived).Has(s) {
+			return false
+		}
+	}
+	return true
+}
+
+// awaitedSteps returns the arrived steps that s waits for, directly or through others.
+// It returns nil if s also waits for an open step.
+func (a *advance) awaitedSteps(s *workflow.Step, open, arrived workflow.StepSet) workflow.StepSet {
+	found := a.def.NewSet()
+	for queue := []*workflow.Step{s}; len(queue) > 0; queue = queue[1:] {
+		current := queue[0]
+		if open.Has(current) || current.Joins().Intersects(open) {
+			return nil
+		}
+		fresh := slices.Clone(current.Joins())
+		fresh.Intersect(arrived)
+		fresh.RemoveAll(found)
+		found.AddAll(fresh)
+		queue = slices.AppendSeq(queue, a.def.In(fresh))
+	}
+	return found
+}
+
+// begin opens a visit, and reports whether the run's limit of steps allowed it.
+// The limit doesn't apply to the steps that always run, once the run is failing.
+func (a *advance) begin(s *workflow.Step) bool {
+	if a.Executions >= a.def.MaxSteps && a.Stop == nil {
+		const message = "The run was stopped before step %q, at its limit of %d step executions. " +
+			"Look for a cycle with no way out, or raise settings.maxSteps."
+		a.stop(Stop{Status: Failed, Message: fmt.Sprintf(message, s.ID, a.def.MaxSteps)})
+		return false
+	}
+	a.Visits++
+	a.Executions++
 	v := &Visit{Number: a.Visits, Step: s.ID, Index: s.Index, Lap: a.Laps[s.ID], Began: a.now, Cleanup: a.Stop != nil}
-	if a.def.HasCycle && s.Downstream().Has(s) {
-		a.Laps = with(a.Laps, s.ID, v.Lap+1)
+	if a.def.HasCycle && s.IsOnCycle() {
+		a.Laps = withEntry(a.Laps, s.ID, v.Lap+1)
 	}
 	a.Open = append(a.Open, v)
 	if s.If != nil || s.Foreach != nil || a.Resumed {
@@ -109,7 +130,8 @@ func (a *advance) begin(s *workflow.Step) bool {
 	return true
 }
 
-func with[V any](m map[string]V, key string, v V) map[string]V {
+// withEntry sets a key of a map that may be nil, and returns the map.
+func withEntry[V any](m map[string]V, key string, v V) map[string]V {
 	if m == nil {
 		m = map[string]V{}
 	}

@@ -1,6 +1,7 @@
 package run_test
 
 import (
+	"cmp"
 	"encoding/json"
 	"maps"
 	"slices"
@@ -46,9 +47,16 @@ func simulate(t rapid.TB, spec string) *simulator {
 		t.Fatal(err)
 	}
 	s := &simulator{
-		t: t, def: def, state: run.State{Status: run.Queued}, now: time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC),
-		attempts: map[run.Ref]string{}, timers: map[run.Ref]time.Time{}, approvals: map[run.Ref]bool{},
-		children: map[run.Ref]uuid.UUID{}, started: map[run.Ref]bool{}, recorded: map[run.Ref]bool{},
+		t:         t,
+		def:       def,
+		state:     run.State{Status: run.Queued},
+		now:       time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC),
+		attempts:  map[run.Ref]string{},
+		timers:    map[run.Ref]time.Time{},
+		approvals: map[run.Ref]bool{},
+		children:  map[run.Ref]uuid.UUID{},
+		started:   map[run.Ref]bool{},
+		recorded:  map[run.Ref]bool{},
 	}
 	s.send(run.Started{})
 	return s
@@ -84,6 +92,7 @@ func (s *simulator) send(event run.Event) bool {
 	return ok
 }
 
+// consume removes the outstanding work that an event has answered.
 func (s *simulator) consume(event run.Event) {
 	switch e := event.(type) {
 	case run.Reported:
@@ -97,26 +106,36 @@ func (s *simulator) consume(event run.Event) {
 	}
 }
 
-// checkStart holds that a run or a foreach that is bound to fail starts no work, and that no task passes its limits.
+// checkStart checks that a run or a foreach that is bound to fail starts no work, and that no task passes its limits.
 func (s *simulator) checkStart(start run.StartAttempt, earlier run.State) {
 	step := s.def.Step(start.Step)
 	v, task := s.state.Find(start.Ref, run.Attempting)
 	if start.Stage != run.Work || v == nil {
 		return
 	}
-	itemFailed := slices.ContainsFunc(s.parts, func(p run.RecordPart) bool { return p.Visit == v.Number && p.Status == run.Failed })
-	switch stop := earlier.Stop; {
-	case stop != nil && (stop.Final || step.RunWhen != workflow.Always), itemFailed && !step.ContinueOnError && (!step.HandlesFailure() || task.Attempts == 1 && task.Round <= 1 && task.Repeats == 0):
-		s.t.Fatalf("%+v after a failure or a cancel", start)
-	case task.Attempts > step.Retry.MaxAttempts, len(v.Tasks) > max(step.Concurrency, 1), step.Loop != nil && task.Round > step.Loop.MaxRounds:
+	stop := earlier.Stop
+	if stop != nil && (stop.Final || step.RunWhen != workflow.Always) {
+		s.t.Fatalf("%+v after the run has failed or been cancelled", start)
+	}
+	itemFailed := slices.ContainsFunc(s.parts, func(p run.RecordPart) bool {
+		return p.Visit == v.Number && p.Status == run.Failed
+	})
+	isNewItem := task.Attempts == 1 && task.Round <= 1 && task.Repeats == 0
+	if itemFailed && !step.ContinueOnError && (!step.HandlesFailure() || isNewItem) {
+		s.t.Fatalf("%+v after an item has failed", start)
+	}
+	tooManyRounds := step.Loop != nil && task.Round > step.Loop.MaxRounds
+	if task.Attempts > step.Retry.MaxAttempts || len(v.Tasks) > max(step.Concurrency, 1) || tooManyRounds {
 		s.t.Fatalf("%+v passes a limit of %+v", v, step)
 	}
 }
 
-// checkPart holds that each item and round is checkpointed once, and a round only after the one before it.
+// checkPart checks that each item and round is checkpointed once, and a round only after the one before it.
 func (s *simulator) checkPart(part run.RecordPart) {
 	has := func(round int) bool {
-		return slices.ContainsFunc(s.parts, func(p run.RecordPart) bool { return p.Visit == part.Visit && p.Item == part.Item && p.Round == round })
+		return slices.ContainsFunc(s.parts, func(p run.RecordPart) bool {
+			return p.Visit == part.Visit && p.Item == part.Item && p.Round == round
+		})
 	}
 	if has(part.Round) || part.Round > 1 && !has(part.Round-1) {
 		s.t.Fatalf("%+v after %+v", part, s.parts)
@@ -141,9 +160,10 @@ func (s *simulator) checkVisit(visit run.RecordVisit) {
 	s.checkItems(visit)
 }
 
-// checkItems holds that each item which made an attempt is listed, and that the failed ones are counted.
+// checkItems checks that each item which made an attempt is listed, and that the failed ones are counted.
 func (s *simulator) checkItems(visit run.RecordVisit) {
-	listed, failed := map[int]bool{}, 0
+	listed := map[int]bool{}
+	failed := 0
 	for _, p := range s.parts {
 		if p.Visit != visit.Number || p.Round > 0 {
 			continue
@@ -206,27 +226,32 @@ func (s *simulator) once(seen map[run.Ref]bool, ref run.Ref, what string) {
 	seen[ref] = true
 }
 
-// checkOutstanding holds that a run is never lost: until it has ended, something will wake it.
+// checkOutstanding checks that a run is never lost: until it has ended, something will wake it.
 func (s *simulator) checkOutstanding() {
 	outstanding := len(s.attempts) + len(s.children) + len(s.timers)
 	if !s.state.Status.Ended() && !s.state.Deadline.IsZero() {
-		outstanding-- // To be woken only by its timeout is to be lost.
+		outstanding-- // The run's own timeout doesn't count.
 	}
+	ended := s.state.Status.Ended()
 	switch {
-	case !s.state.Status.Ended() && (outstanding == 0 || len(s.finishes) > 0):
+	case !ended && (outstanding == 0 || len(s.finishes) > 0):
 		s.t.Fatalf("the run is %s with %d things outstanding and %d finishes", s.state.Status, outstanding, len(s.finishes))
-	case s.state.Status.Ended() && (outstanding+len(s.approvals) > 0 || len(s.finishes) != 1 || len(s.visits) != s.state.Visits):
-		s.t.Fatalf("the run ended with %v, %v, %v, %d finishes and %d of %d visits", s.attempts, s.timers, s.approvals, len(s.finishes), len(s.visits), s.state.Visits)
+	case ended && (outstanding+len(s.approvals) > 0 || len(s.finishes) != 1 || len(s.visits) != s.state.Visits):
+		s.t.Fatalf("the run ended with %v, %v, %v, %d finishes and %d of %d visits",
+			s.attempts, s.timers, s.approvals, len(s.finishes), len(s.visits), s.state.Visits)
 	case s.state.Executions > s.def.MaxSteps && s.state.Stop == nil:
 		s.t.Fatalf("%d executions", s.state.Executions)
 	}
 }
 
+// refs returns the keys of a map in order, so that a seed always draws the same events.
 func refs[T any](m map[run.Ref]T) []run.Ref {
-	return slices.SortedFunc(maps.Keys(m), func(a, b run.Ref) int { return (a.Visit-b.Visit)*1e4 + a.Try - b.Try })
+	return slices.SortedFunc(maps.Keys(m), func(a, b run.Ref) int {
+		return cmp.Or(cmp.Compare(a.Visit, b.Visit), cmp.Compare(a.Try, b.Try))
+	})
 }
 
-// attempt is the only attempt in progress.
+// attempt returns the only attempt in progress.
 func (s *simulator) attempt() run.Ref {
 	s.t.Helper()
 	if len(s.attempts) != 1 {

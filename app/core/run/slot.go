@@ -8,54 +8,90 @@ import (
 	"github.com/google/uuid"
 )
 
-// Slot is what a run under a concurrency limit needs before it may begin.
+// Slot is what a run under a concurrency limit must hold before it may begin.
 type Slot struct {
+	// Key is what the limit's key rendered to for this run. It is empty if the limit has no key.
 	Key string `json:"key,omitempty"`
 }
 
-// Wait says that a child run is queued in a lane, and that a run above it holds a slot meanwhile.
+// Wait says that a child run is queued for a slot, while a run above it holds a slot and waits for the child.
+// A lane is the set of slots that one concurrency limit has for one key.
 type Wait struct {
-	Run, Holder      uuid.UUID
+	// Run is the queued child, and Holder the run above it.
+	Run, Holder uuid.UUID
+	// Lane is where the child is queued, and HolderLane where the holder has its slot.
 	Lane, HolderLane string
-	Limit            int
+	// Limit is the number of slots in Lane.
+	Limit int
 }
 
-// Deadlocked picks the queued children that must fail for the others ever to start.
-// The waits come oldest first, and it is the one that closes a circle that fails.
-func Deadlocked(waits []Wait) (deadlockedRuns []uuid.UUID) {
-	// Children that wait in one lane under the same holders share their fate, so the first stands for all.
-	var kinds [][]Wait
-	kindOf, members := map[string]uuid.UUID{}, map[uuid.UUID][]uuid.UUID{}
-	for waits = stuck(waits); len(waits) > 0; {
-		id, size, kind := waits[0].Run, 0, fmt.Sprint(waits[0].Lane, waits[0].Limit)
-		for ; size < len(waits) && waits[size].Run == id; size++ {
-			kind += string(waits[size].Holder[:])
-		}
-		if _, known := kindOf[kind]; !known {
-			kindOf[kind], kinds = id, append(kinds, waits[:size])
-		}
-		members[kindOf[kind]], waits = append(members[kindOf[kind]], id), waits[size:]
-	}
+// Deadlocked returns the queued children that must fail so that the others can ever start. The waits must come
+// oldest first, with those of one child together. Of the children in a deadlock, it picks the one that completed it.
+func Deadlocked(waits []Wait) []uuid.UUID {
+	var mustFail []uuid.UUID
+	groups := groupWaits(blockedWaits(waits))
 	for {
-		closer := sort.Search(len(kinds), func(i int) bool { return len(stuck(slices.Concat(kinds[:i+1]...))) > 0 })
-		if closer == len(kinds) {
-			return deadlockedRuns
+		first := sort.Search(len(groups), func(i int) bool { return isDeadlock(groups[:i+1]) })
+		if first == len(groups) {
+			return mustFail
 		}
-		deadlockedRuns, kinds = append(deadlockedRuns, members[kinds[closer][0].Run]...), slices.Delete(kinds, closer, closer+1)
+		mustFail = append(mustFail, groups[first].runs...)
+		groups = slices.Delete(groups, first, first+1)
 	}
 }
 
-// stuck keeps the waits in whose lane every slot is held for the sake of another such wait.
-func stuck(waits []Wait) []Wait {
+// waitGroup has the children that are queued in one lane below the same holders. Either all of them can start
+// in the end or none can, so the waits of the first one stand for all.
+type waitGroup struct {
+	runs  []uuid.UUID
+	waits []Wait
+}
+
+// groupWaits returns the groups in the order of their first children.
+func groupWaits(waits []Wait) []waitGroup {
+	var groups []waitGroup
+	indexByKey := map[string]int{}
+	for len(waits) > 0 {
+		child := waits[0].Run
+		key := fmt.Sprint(waits[0].Lane, waits[0].Limit)
+		count := 0
+		for count < len(waits) && waits[count].Run == child {
+			key += string(waits[count].Holder[:])
+			count++
+		}
+		i, known := indexByKey[key]
+		if !known {
+			i = len(groups)
+			indexByKey[key] = i
+			groups = append(groups, waitGroup{waits: waits[:count]})
+		}
+		groups[i].runs = append(groups[i].runs, child)
+		waits = waits[count:]
+	}
+	return groups
+}
+
+func isDeadlock(groups []waitGroup) bool {
+	var waits []Wait
+	for _, group := range groups {
+		waits = append(waits, group.waits...)
+	}
+	return len(blockedWaits(waits)) > 0
+}
+
+// blockedWaits returns the waits that can never end, because every slot in their lane is held by a run that
+// has such a wait below it.
+func blockedWaits(waits []Wait) []Wait {
 	for {
-		counted, blocked := map[uuid.UUID]bool{}, map[string]int{}
+		counted := map[uuid.UUID]bool{}
+		blockedSlots := map[string]int{}
 		for _, w := range waits {
 			if !counted[w.Holder] {
 				counted[w.Holder] = true
-				blocked[w.HolderLane]++
+				blockedSlots[w.HolderLane]++
 			}
 		}
-		left := slices.DeleteFunc(slices.Clone(waits), func(w Wait) bool { return blocked[w.Lane] < w.Limit })
+		left := slices.DeleteFunc(slices.Clone(waits), func(w Wait) bool { return blockedSlots[w.Lane] < w.Limit })
 		if len(left) == len(waits) {
 			return left
 		}

@@ -9,7 +9,8 @@ import (
 	"pgregory.net/rapid"
 )
 
-// drains plays the lines out: a child starts and ends if a slot of its lane is held by nobody who still waits.
+// drains reports whether every child starts in the end. A child starts, and ends, once some slot of its lane is not
+// held by a run that still waits.
 func drains(waits []Wait) bool {
 	for len(waits) > 0 {
 		i := slices.IndexFunc(waits, func(w Wait) bool {
@@ -30,25 +31,31 @@ func drains(waits []Wait) bool {
 	return true
 }
 
-func TestHopelessFailsEnoughAndNoMore(t *testing.T) {
+func TestDeadlockedFailsEnoughAndNoMore(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		limits := rapid.SliceOfN(rapid.IntRange(1, 3), 3, 3).Draw(t, "limits")
 		var waits []Wait
 		for i, lane := range rapid.SliceOfN(rapid.IntRange(0, 2), 0, 8).Draw(t, "children") {
 			for _, holder := range rapid.SliceOfNDistinct(rapid.IntRange(0, 6), 1, 2, rapid.ID).Draw(t, "above") {
-				waits = append(waits, Wait{uuid.UUID{byte(i)}, uuid.UUID{0, byte(holder)}, fmt.Sprint(lane), fmt.Sprint(holder % 3), limits[lane]})
+				waits = append(waits, Wait{
+					Run:        uuid.UUID{byte(i)},
+					Holder:     uuid.UUID{0, byte(holder)},
+					Lane:       fmt.Sprint(lane),
+					HolderLane: fmt.Sprint(holder % 3),
+					Limit:      limits[lane],
+				})
 			}
 		}
 		without := func(ids []uuid.UUID) []Wait {
 			return slices.DeleteFunc(slices.Clone(waits), func(w Wait) bool { return slices.Contains(ids, w.Run) })
 		}
-		hopeless := Deadlocked(waits)
-		if !drains(without(hopeless)) {
-			t.Fatalf("still stuck without %v", hopeless)
+		mustFail := Deadlocked(waits)
+		if !drains(without(mustFail)) {
+			t.Fatalf("still stuck without %v", mustFail)
 		}
-		for i := range hopeless {
-			if drains(without(slices.Delete(slices.Clone(hopeless), i, i+1))) {
-				t.Fatalf("%v need not have failed", hopeless[i])
+		for i := range mustFail {
+			if drains(without(slices.Delete(slices.Clone(mustFail), i, i+1))) {
+				t.Fatalf("%v need not have failed", mustFail[i])
 			}
 		}
 	})

@@ -6,6 +6,7 @@ package run
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"millrace/app/core/journal"
@@ -33,22 +34,26 @@ func StatusNames() []string {
 // Ended reports whether the status is final.
 func (s Status) Ended() bool { return s == Completed || s == Failed || s == Cancelled || s == Skipped }
 
-// State is all that Advance needs to know of a run's past. It holds only the
-// run's leading edge, so its size doesn't grow as the run goes on.
+// State is all that Advance needs to know of a run's past. It holds only what is in
+// progress or still needed, so its size doesn't grow as the run goes on.
 type State struct {
 	Status Status `json:"status"`
-	// Visits numbers the visits. Executions leaves out those that were skipped without being looked at.
-	Visits     int      `json:"visits,omitempty"`
-	Executions int      `json:"executions,omitempty"`
-	Open       []*Visit `json:"open,omitempty"`
-	// Arrived lists the steps that have been routed to, and wait for others to join them.
+	// Visits counts all the visits, and so numbers them.
+	Visits int `json:"visits,omitempty"`
+	// Executions counts the visits that were begun, which is what settings.maxSteps limits.
+	// It leaves out the steps that were skipped for their needs or as an else.
+	Executions int `json:"executions,omitempty"`
+	// Open lists the visits that are in progress.
+	Open []*Visit `json:"open,omitempty"`
+	// Arrived lists the steps that have been routed to, but wait for the other paths that lead to them.
 	Arrived []string `json:"arrived,omitempty"`
 	// Laps counts the visits of each step that is on a cycle. Any other has at most one.
 	Laps map[string]int `json:"laps,omitempty"`
 	// Marks says how steps ended, for as long as a step that needs them is undecided.
 	Marks map[string]Mark `json:"marks,omitempty"`
-	// Ends lists completed visits that no completed visit has followed.
-	Ends     []End     `json:"ends,omitempty"`
+	// Ends lists the completed visits that no completed visit has followed. One of them gives the default result.
+	Ends []End `json:"ends,omitempty"`
+	// Deadline is when the run times out. It is zero if the run has no timeout.
 	Deadline time.Time `json:"deadline,omitzero"`
 	// Usage is what the run and its children have spent.
 	Usage journal.Usage `json:"usage,omitzero"`
@@ -58,7 +63,23 @@ type State struct {
 	Stop *Stop `json:"stop,omitempty"`
 }
 
-// End is where a path has got to.
+// Find returns the task whose latest job is ref, and its visit, if the task is in one of the phases.
+// Otherwise the visit is nil, and whatever refers to that job is stale.
+func (s State) Find(ref Ref, phases ...Phase) (*Visit, Task) {
+	for _, v := range s.Open {
+		if v.Number != ref.Visit {
+			continue
+		}
+		for _, t := range v.Tasks {
+			if t.Try == ref.Try && slices.Contains(phases, t.Phase) {
+				return v, t
+			}
+		}
+	}
+	return nil, Task{}
+}
+
+// End is the latest completed visit on one path through the graph.
 type End struct {
 	// Index is the step's place in the declared order.
 	Index int `json:"index"`
@@ -72,7 +93,7 @@ type Stop struct {
 	Step    string `json:"step,omitempty"`
 	Message string `json:"message"`
 	Cause   Cause  `json:"cause,omitempty"`
-	// Final keeps even the steps that always run from running.
+	// Final is set if not even the steps with runWhen: always may run.
 	Final bool `json:"final,omitempty"`
 }
 
@@ -87,7 +108,7 @@ func (s *Stop) String() string {
 	}
 }
 
-// reason ends a sentence about a step that the stop kept from running.
+// reason returns the words that say why the stop kept a step from running.
 func (s *Stop) reason() string {
 	if s.Status == Cancelled {
 		return "the run was cancelled"

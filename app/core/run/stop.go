@@ -1,22 +1,26 @@
 package run
 
 import (
-	"cmp"
 	"slices"
 
 	"millrace/app/core/workflow"
 )
 
-// stop binds the run to end early. The first reason stands. Attempts in progress are
-// left to finish, and so are the steps that always run, unless the stop is final.
+// stop makes the run end early. If it is already stopping, the first reason is kept. Attempts in progress are
+// left to finish. So are the steps that always run, unless the stop is final.
 func (a *advance) stop(reason Stop) {
-	stop := *cmp.Or(a.Stop, &reason)
-	stop.Final = stop.Final || reason.Final
-	a.Stop, a.Arrived = &stop, nil
+	stop := reason
+	if a.Stop != nil {
+		stop = *a.Stop
+		stop.Final = stop.Final || reason.Final
+	}
+	a.Stop = &stop
+	a.Arrived = nil
+
 	var halted []*Visit
 	for _, v := range slices.Clone(a.Open) {
 		if !v.Halted && (stop.Final || a.step(v).RunWhen != workflow.Always) {
-			v = a.own(v)
+			v = a.copyVisit(v)
 			a.halt(v)
 			halted = append(halted, v)
 		}
@@ -33,19 +37,20 @@ func (a *advance) halt(v *Visit) {
 	v.Halted = true
 	for _, t := range slices.Clone(v.Tasks) {
 		switch t.Phase {
-		case Attempting:
+		case Attempting: // The job is left to finish.
 		case Calling:
 			a.emit(CancelChild{ID: t.Child})
 		default:
 			a.stopWaiting(v, t)
-			a.cutShort(v, t)
+			a.dropUndone(v, t)
 		}
 	}
 }
 
 // cancel ends a visit that the run's stop has cut short.
 func (a *advance) cancel(v *Visit, lastError string) {
-	if s := a.end(v, RecordVisit{Status: Cancelled, Error: lastError, Reason: a.Stop.reason()}); s != nil {
+	s := a.end(v, RecordVisit{Status: Cancelled, Error: lastError, Reason: a.Stop.reason()})
+	if s != nil {
 		a.mark(s, Mark{Status: Cancelled})
 	}
 }
@@ -67,6 +72,7 @@ func (e Halt) apply(a *advance) bool {
 	return true
 }
 
+// abortAll ends every open visit at once, without waiting for its jobs or its children.
 func (a *advance) abortAll(why string) {
 	for _, v := range slices.Clone(a.Open) {
 		for _, t := range v.Tasks {

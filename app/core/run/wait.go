@@ -6,15 +6,15 @@ import (
 	"time"
 )
 
-// wait parks a task on a timer, and reports whether it did: a halted visit waits for nothing.
+// wait puts a task on a timer, and reports whether it did. In a halted visit, it abandons the task instead.
 func (a *advance) wait(v *Visit, t Task, phase Phase, d time.Duration) bool {
 	if v.Halted {
 		a.abandon(v, t)
 		return false
 	}
 	until := a.now.Add(d).Round(time.Microsecond)
-	a.enter(v, t, phase, until)
-	a.emit(SetTimer{v.ref(t), until})
+	a.setPhase(v, t, phase, until)
+	a.emit(SetTimer{Ref: v.ref(t), At: until})
 	return true
 }
 
@@ -29,31 +29,34 @@ func (o Ask) settle(a *advance, v *Visit, t Task) {
 }
 
 func (o Pause) settle(a *advance, v *Visit, t Task) {
-	if t.Paused = true; t.Lapse != "" {
-		t.Error = t.Lapse
+	t.Paused = true
+	if t.TimeoutError != "" { // The job that looked once more for a callback has found none.
+		t.Error = t.TimeoutError
 		a.failPart(v, t, "")
 		return
 	}
 	a.ask(v, t, o.Timeout, o.Questions...)
 }
 
+// ask makes a task wait for the answers to some questions, and opens an approval for each that a person answers.
 func (a *advance) ask(v *Visit, t Task, timeout time.Duration, questions ...Question) {
 	t.Unanswered = nil
 	for _, q := range questions {
 		t.Unanswered = append(t.Unanswered, q.Key)
 	}
-	if a.wait(v, t, Asking, timeout) {
-		for _, q := range questions {
-			if q.Key != CallbackKey {
-				a.emit(OpenApproval{Ref: v.ref(t), Part: t.Part, Question: q, Step: v.Step, Expires: a.now.Add(timeout)})
-			}
+	if !a.wait(v, t, Asking, timeout) {
+		return
+	}
+	for _, q := range questions {
+		if q.Key != CallbackKey {
+			a.emit(OpenApproval{Ref: v.ref(t), Part: t.Part, Question: q, Step: v.Step, Expires: a.now.Add(timeout)})
 		}
 	}
 }
 
-// stopWaiting takes back the timer and the approvals that a task has outstanding.
+// stopWaiting clears a task's timer, and closes its open approvals.
 func (a *advance) stopWaiting(v *Visit, t Task) {
-	a.emit(ClearTimer{v.ref(t), t.Until})
+	a.emit(ClearTimer{Ref: v.ref(t), At: t.Until})
 	a.closeApprovals(v, t)
 }
 
@@ -66,57 +69,75 @@ func (a *advance) closeApprovals(v *Visit, t Task) {
 func (e TimerFired) apply(a *advance) bool {
 	if e.Ref == Deadline && !a.Deadline.IsZero() {
 		a.Deadline = time.Time{}
-		return Halt{fmt.Sprintf("The run reached its timeout of %s. Raise it in the workflow's settings if runs need longer.", a.def.Timeout)}.apply(a)
+		const message = "The run reached its timeout of %s. Raise it in the workflow's settings if runs need longer."
+		return Halt{Message: fmt.Sprintf(message, a.def.Timeout)}.apply(a)
 	}
-	v, t := a.take(e.Ref, BackingOff, Pausing, Sleeping, Asking)
+	v, t := a.findForUpdate(e.Ref, BackingOff, Pausing, Sleeping, Asking)
+	if v == nil {
+		return false
+	}
 	switch {
-	case v == nil:
 	case t.Phase == Sleeping:
 		Done{Output: t.Output}.settle(a, v, t)
+	case t.Phase == Asking && t.AwaitsCallback():
+		a.expireCallback(v, t)
 	case t.Phase == Asking:
-		a.expire(v, t)
+		a.expireApprovals(v, t)
 	default:
 		a.attempt(v, t)
 	}
-	return v != nil
+	return true
 }
 
-func (a *advance) expire(v *Visit, t Task) {
+// expireCallback dispatches the task once more before it fails. A callback may have been stored in time, just
+// before an outage, without the run having been told.
+func (a *advance) expireCallback(v *Visit, t Task) {
 	a.closeApprovals(v, t)
-	if t.AwaitsCallback() { // One may have been stored in time, just before an outage.
-		t.Lapse, t.Unanswered = fmt.Sprintf("no callback came before the wait's timeout of %s", t.Until.Sub(t.Since)), nil
-		a.dispatch(v, t)
+	t.Unanswered = nil
+	t.TimeoutError = fmt.Sprintf("no callback came before the wait's timeout of %s", t.Until.Sub(t.Since))
+	a.dispatch(v, t)
+}
+
+// expireApprovals ends a task whose questions nobody has answered in time. An approval step follows its onTimeout.
+func (a *advance) expireApprovals(v *Visit, t Task) {
+	a.closeApprovals(v, t)
+	answer := Answer{Values: t.Output}
+	t.Unanswered = nil
+	t.Output = ""
+	t.Error = fmt.Sprintf("nobody decided before the approval's timeout of %s", t.Until.Sub(t.Since))
+	if t.Paused {
+		a.failPart(v, t, "")
 		return
 	}
-	lapse := Answer{Values: t.Output}
-	t.Error, t.Unanswered, t.Output = fmt.Sprintf("nobody decided before the approval's timeout of %s", t.Until.Sub(t.Since)), nil, ""
-	switch policy := a.step(v).Block.Text("onTimeout"); {
-	case t.Paused:
-		a.failPart(v, t, "")
-	case policy == "fail":
-		a.failPart(v, t, lapse.Done("reason", "timeout").Output)
-	default:
-		t.Error, lapse.Approved = "", policy == "approve"
-		lapse.Done("reason", "timeout").settle(a, v, t)
+	onTimeout := a.step(v).Block.Text("onTimeout")
+	answer.Approved = onTimeout == "approve"
+	done := answer.Done("reason", "timeout")
+	if onTimeout == "fail" {
+		a.failPart(v, t, done.Output)
+		return
 	}
+	t.Error = ""
+	done.settle(a, v, t)
 }
 
-// AwaitsCallback reports whether that is the task's question.
-func (t Task) AwaitsCallback() bool { return slices.Contains(t.Unanswered, CallbackKey) }
-
-// A decision after the deadline is too late even if the timer, delayed by an outage, has yet to fire.
 func (e Decided) apply(a *advance) bool {
-	v, t := a.take(e.Ref, Asking)
-	if v == nil || a.now.After(t.Until) || !slices.Contains(t.Unanswered, e.Key) {
+	v, t := a.findForUpdate(e.Ref, Asking)
+	if v == nil || !slices.Contains(t.Unanswered, e.Key) {
 		return false
 	}
-	a.emit(CloseApproval{v.ref(t), e.Key, &e.Answer})
-	if t.Unanswered = slices.DeleteFunc(slices.Clone(t.Unanswered), func(key string) bool { return key == e.Key }); len(t.Unanswered) > 0 {
-		v.put(t)
+	if a.now.After(t.Until) { // It is too late, even if an outage has kept the timer from firing.
+		return false
+	}
+	a.emit(CloseApproval{Ref: v.ref(t), Key: e.Key, Answer: &e.Answer})
+	t.Unanswered = slices.DeleteFunc(slices.Clone(t.Unanswered), func(key string) bool { return key == e.Key })
+	if len(t.Unanswered) > 0 {
+		v.putTask(t)
 		return true
 	}
-	t.Unanswered, t.Output = nil, ""
-	if a.stopWaiting(v, t); t.Paused {
+	t.Unanswered = nil
+	t.Output = ""
+	a.stopWaiting(v, t)
+	if t.Paused {
 		a.dispatch(v, t)
 	} else {
 		e.Done().settle(a, v, t)
@@ -129,25 +150,30 @@ func (o Call) settle(a *advance, v *Visit, t Task) {
 		a.abandon(v, t)
 		return
 	}
-	if t.Child, t.Resumes = o.Child.ID, o.Begun != nil; t.Resumes {
-		t = a.record(v, t, *o.Begun)
+	t.Child = o.Child.ID
+	t.Resumes = o.Begun != nil
+	if t.Resumes {
+		t = a.recordEntries(v, t, *o.Begun)
 	}
-	a.enter(v, t, Calling, time.Time{})
-	a.emit(StartChild{v.ref(t), v.Step, o.Child})
+	a.setPhase(v, t, Calling, time.Time{})
+	a.emit(StartChild{Ref: v.ref(t), Step: v.Step, Child: o.Child})
 }
 
-// A child that completed is collected even by a halted visit, so that a retry can keep it.
 func (e ChildEnded) apply(a *advance) bool {
-	v, t := a.take(e.Ref, Calling)
+	v, t := a.findForUpdate(e.Ref, Calling)
+	if v == nil {
+		return false
+	}
 	switch {
-	case v == nil:
-	case v.Halted && (e.Status == Cancelled || t.Resumes):
-		a.abandon(v, t)
 	case t.Resumes:
-		a.dispatch(v, t)
+		a.dispatchUnlessHalted(v, t)
+	case v.Halted && e.Status == Cancelled:
+		a.abandon(v, t)
 	default:
-		t.Stage, t.Repeats = Collect, 0
+		// Even a halted visit collects a child that has ended by itself, so that a retry of the run can keep it.
+		t.Stage = Collect
+		t.Repeats = 0
 		a.dispatch(v, t)
 	}
-	return v != nil
+	return true
 }

@@ -12,8 +12,8 @@ import (
 var barePath = regexp.MustCompile(
 	`^(?:(?:inputs?|steps|tasks|vars|trigger|state|run|env)(?:\.[\w-]+|\[[^\]]+\])+|now)(?:\s*\|[^{}]+| [-+*/~] [^{}]+)?$`)
 
-// warnOfBarePaths looks through a value for texts that were probably meant as placeholders. The effect says
-// what becomes of such a text.
+// warnOfBarePaths looks through a value for texts that were probably meant as placeholders. The warning starts
+// with effect, which says what becomes of such a text.
 func (c *compiler) warnOfBarePaths(v any, at problem.Path, effect string) {
 	switch v := v.(type) {
 	case string:

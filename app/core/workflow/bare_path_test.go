@@ -13,7 +13,8 @@ import (
 
 func specWith(t *testing.T, members string) *value.Object {
 	t.Helper()
-	spec, err := value.JSON(`{"steps": [{"id": "a", "type": "transform", "transform": {"value": 1}}], ` + members + `}`).Object()
+	const steps = `"steps": [{"id": "a", "type": "transform", "transform": {"value": 1}}]`
+	spec, err := value.JSON(`{` + steps + `, ` + members + `}`).Object()
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -27,15 +28,30 @@ func problemsOnSave(spec *value.Object) string {
 }
 
 func TestAPathWithoutBracesIsPointedOut(t *testing.T) {
-	for members, want := range map[string]string{
-		`"saveState": {"cursor": "steps.a.output"}`:         `saveState.cursor: warning: is saved as plain text; did you mean "{{ steps.a.output }}"?`,
-		`"saveState": {"n": {"all": ["state.n + 1"]}}`:      `saveState.n.all.0: warning`,
-		`"saveState": {"at": "now"}`:                        `"{{ now }}"`,
-		`"result": "steps.a.output[0] | upper"`:             `result: warning: is the result as plain text`,
-		`"saveState": {"a": "{{ now }}", "b": "run. Fast"}`: `[]`,
+	for _, c := range []struct{ members, want string }{
+		{
+			members: `"saveState": {"cursor": "steps.a.output"}`,
+			want:    `saveState.cursor: warning: is saved as plain text; did you mean "{{ steps.a.output }}"?`,
+		},
+		{
+			members: `"saveState": {"n": {"all": ["state.n + 1"]}}`,
+			want:    `saveState.n.all.0: warning`,
+		},
+		{
+			members: `"saveState": {"at": "now"}`,
+			want:    `"{{ now }}"`,
+		},
+		{
+			members: `"result": "steps.a.output[0] | upper"`,
+			want:    `result: warning: is the result as plain text`,
+		},
+		{
+			members: `"saveState": {"a": "{{ now }}", "b": "run. Fast"}`,
+			want:    `[]`,
+		},
 	} {
-		if got := problemsOnSave(specWith(t, members)); !strings.Contains(got, want) {
-			t.Errorf("%s: got %s, want %s", members, got, want)
+		if got := problemsOnSave(specWith(t, c.members)); !strings.Contains(got, c.want) {
+			t.Errorf("%s: got %s, want %s", c.members, got, c.want)
 		}
 	}
 }

@@ -4,16 +4,34 @@ import (
 	"fmt"
 	"math"
 
+	"millrace/app/core/field"
 	"millrace/app/core/journal"
 )
 
-// Budget bounds what a run and its children spend on models. Zero bounds nothing.
+// Budget bounds what a run and its children spend on models. Zero means no limit.
 type Budget struct {
 	Tokens int64   `json:"tokens,omitempty"`
 	USD    float64 `json:"usd,omitempty"`
 }
 
-// Spent says how a usage has reached the budget; "" if there is some left.
+var budgetFields = []field.Field{
+	{
+		Name: "tokens",
+		Kind: field.Integer,
+		Min:  1,
+		Max:  1e12,
+		Help: "Input and output together.",
+	},
+	{
+		Name: "usd",
+		Kind: field.Number,
+		Min:  0.000001,
+		Max:  1e9,
+		Help: "Each model that the run asks then needs a price.",
+	},
+}
+
+// Spent describes the limit that a usage has reached, as in "120 of 100 tokens". It returns "" if some budget is left.
 func (b Budget) Spent(u journal.Usage) string {
 	switch {
 	case b.Tokens > 0 && u.Tokens() >= b.Tokens:

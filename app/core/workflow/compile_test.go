@@ -18,7 +18,8 @@ func compile(t *testing.T, spec string) (*workflow.Definition, []problem.Problem
 		t.Fatal(err)
 	}
 	var problems problem.List
-	def := workflow.Compile(v, field.Checker{List: &problems, Known: field.Known{Catalog: field.Catalog{"Playbook": {"support"}}, Env: []string{"REGION"}}})
+	known := field.Known{Catalog: field.Catalog{"Playbook": {"support"}}, Env: []string{"REGION"}}
+	def := workflow.Compile(v, field.Checker{List: &problems, Known: known})
 	return def, problems.All()
 }
 
@@ -32,44 +33,134 @@ func transform(id, template, more string) string {
 
 func TestEachMistakeIsReportedOnce(t *testing.T) {
 	get := `{"id": "a", "type": "http", "http": {"url": "https://a.test"}, "next": "b"},`
-	for steps, want := range map[string]string{
-		``: `steps: is empty`,
-		transform("a", "x", `, "next": "revew"`) + "," + transform("review", "{{ steps.a.output }}", ""):           `steps.0.next: there is no step "revew"; did you mean "review"?`,
-		transform("a", "{{ inputs.tiket }}", ""):                                                                   `steps.0.transform.value: the workflow declares no input "tiket"; did you mean "ticket"?`,
-		transform("a", "{{ ticket }}", ""):                                                                         `did you mean "inputs.ticket"?`,
-		transform("a", "{{ run.identity }}", ""):                                                                   `run has no "identity"`,
-		transform("a", "{{ steps.b.output }}", `, "next": "b"`) + "," + transform("b", "x", ""):                    `the step "b" doesn't come before "a"`,
-		transform("a", "{{ steps.a.output }}", ""):                                                                 `the step "a" has no output until it has run`,
-		transform("a", "x", `, "ifTrue": "a"`):                                                                     `steps.0.ifTrue: only a condition or an approval branches`,
-		transform("a", "x", `, "timeoutSeconds": 86401`):                                                           `must be from 0.001 to 86400`,
-		transform("a", "x", `, "retry": {"maximumAttempts": 1.5}`):                                                 `must be a whole number`,
-		transform("a", "x", "") + "," + transform("a", "y", ""):                                                    `steps.1.id: an earlier step (number 1) already has the id "a"`,
-		transform("a", "x", "") + "," + transform("b", "y", ""):                                                    `steps.1: warning: nothing leads to the step "b"`,
-		get + transform("b", "{{ steps.a.body }}", ""):                                                             `did you mean "output.body"?`,
-		get + transform("b", "{{ steps.a.output.staus }}", ""):                                                     `warning: steps.a.output has no "staus"; did you mean "status"?`,
-		`{"id": "a", "type": "htpp", "http": {"url": "x"}}`:                                                        `steps.0.type: can't be "htpp"; did you mean "http"?`,
-		`{"id": "a", "type": "http", "http": {"ulr": "https://a.test"}}`:                                           `steps.0.http.ulr: unknown field "ulr"; did you mean "url"?`,
-		`{"id": "a", "type": "http", "url": "https://a.test"}`:                                                     `steps.0.url: belongs inside the step's "http" block`,
-		`{"id": "a", "type": "http"}`:                                                                              `steps.0.http.url: is required`,
-		`{"id": "a", "type": "http", "http": {"url": "a.test/x"}}`:                                                 `must start with https://`,
-		`{"id": "a", "type": "http", "http": {"url": "https://{{ inputs.ticket }}.a.test"}}`:                       `can't be part of the host`,
-		`{"id": "a", "type": "http", "http": {"url": "https://a.test", "headers": {"X Y": "1"}}}`:                  `steps.0.http.headers.X Y`,
-		`{"id": "a", "type": "http", "http": {"url": "https://a.test", "body": "{{.Id}}"}}`:                        `{% raw %}`,
-		`{"id": "a", "type": "condition", "condition": {"left": 1}}`:                                               `steps.0.condition.right: is required by the operator eq`,
-		`{"id": "a", "type": "condition", "condition": {"left": "inputs.ticket", "right": 1}}`:                     `warning: is compared as plain text`,
-		`{"id": "a", "type": "condition", "condition": {"left": "{{ inputs.ticket }} > 5", "operator": "truthy"}}`: `warning: is text around a placeholder`,
-		`{"id": "a", "type": "condition", "condition": {"left": 1, "operator": ">", "right": 1}}`:                  `did you mean "gt"?`,
-		transform("a", "x", `, "retry": {"maxAttempts": 2}`):                                                       `did you mean "maximumAttempts"?`,
-		`{"id": "a", "type": "delay", "delay": {"seconds": "5m"}}`:                                                 `must be a number`,
-		`{"id": "a", "type": "approval", "timeoutSeconds": 60}`:                                                    `warning: doesn't limit the wait`,
-		`{"id": "a", "type": "agent", "agent": {"playbook": "suport", "prompt": "Hi"}}`:                            `warning: there is no Playbook named "suport" yet`,
+	for _, c := range []struct{ steps, want string }{
+		{
+			steps: ``,
+			want:  `steps: is empty`,
+		},
+		{
+			steps: transform("a", "x", `, "next": "revew"`) + "," + transform("review", "{{ steps.a.output }}", ""),
+			want:  `steps.0.next: there is no step "revew"; did you mean "review"?`,
+		},
+		{
+			steps: transform("a", "{{ inputs.tiket }}", ""),
+			want:  `steps.0.transform.value: the workflow declares no input "tiket"; did you mean "ticket"?`,
+		},
+		{
+			steps: transform("a", "{{ ticket }}", ""),
+			want:  `did you mean "inputs.ticket"?`,
+		},
+		{
+			steps: transform("a", "{{ run.identity }}", ""),
+			want:  `run has no "identity"`,
+		},
+		{
+			steps: transform("a", "{{ steps.b.output }}", `, "next": "b"`) + "," + transform("b", "x", ""),
+			want:  `the step "b" doesn't come before "a"`,
+		},
+		{
+			steps: transform("a", "{{ steps.a.output }}", ""),
+			want:  `the step "a" has no output until it has run`,
+		},
+		{
+			steps: transform("a", "x", `, "ifTrue": "a"`),
+			want:  `steps.0.ifTrue: only a condition or an approval branches`,
+		},
+		{
+			steps: transform("a", "x", `, "timeoutSeconds": 86401`),
+			want:  `must be from 0.001 to 86400`,
+		},
+		{
+			steps: transform("a", "x", `, "retry": {"maximumAttempts": 1.5}`),
+			want:  `must be a whole number`,
+		},
+		{
+			steps: transform("a", "x", "") + "," + transform("a", "y", ""),
+			want:  `steps.1.id: an earlier step (number 1) already has the id "a"`,
+		},
+		{
+			steps: transform("a", "x", "") + "," + transform("b", "y", ""),
+			want:  `steps.1: warning: nothing leads to the step "b"`,
+		},
+		{
+			steps: get + transform("b", "{{ steps.a.body }}", ""),
+			want:  `did you mean "output.body"?`,
+		},
+		{
+			steps: get + transform("b", "{{ steps.a.output.staus }}", ""),
+			want:  `warning: steps.a.output has no "staus"; did you mean "status"?`,
+		},
+		{
+			steps: `{"id": "a", "type": "htpp", "http": {"url": "x"}}`,
+			want:  `steps.0.type: can't be "htpp"; did you mean "http"?`,
+		},
+		{
+			steps: `{"id": "a", "type": "http", "http": {"ulr": "https://a.test"}}`,
+			want:  `steps.0.http.ulr: unknown field "ulr"; did you mean "url"?`,
+		},
+		{
+			steps: `{"id": "a", "type": "http", "url": "https://a.test"}`,
+			want:  `steps.0.url: belongs inside the step's "http" block`,
+		},
+		{
+			steps: `{"id": "a", "type": "http"}`,
+			want:  `steps.0.http.url: is required`,
+		},
+		{
+			steps: `{"id": "a", "type": "http", "http": {"url": "a.test/x"}}`,
+			want:  `must start with https://`,
+		},
+		{
+			steps: `{"id": "a", "type": "http", "http": {"url": "https://{{ inputs.ticket }}.a.test"}}`,
+			want:  `can't be part of the host`,
+		},
+		{
+			steps: `{"id": "a", "type": "http", "http": {"url": "https://a.test", "headers": {"X Y": "1"}}}`,
+			want:  `steps.0.http.headers.X Y`,
+		},
+		{
+			steps: `{"id": "a", "type": "http", "http": {"url": "https://a.test", "body": "{{.Id}}"}}`,
+			want:  `{% raw %}`,
+		},
+		{
+			steps: `{"id": "a", "type": "condition", "condition": {"left": 1}}`,
+			want:  `steps.0.condition.right: is required by the operator eq`,
+		},
+		{
+			steps: `{"id": "a", "type": "condition", "condition": {"left": "inputs.ticket", "right": 1}}`,
+			want:  `warning: is compared as plain text`,
+		},
+		{
+			steps: `{"id": "a", "type": "condition", "condition": {"left": "{{ inputs.ticket }} > 5", "operator": "truthy"}}`,
+			want:  `warning: is text around a placeholder`,
+		},
+		{
+			steps: `{"id": "a", "type": "condition", "condition": {"left": 1, "operator": ">", "right": 1}}`,
+			want:  `did you mean "gt"?`,
+		},
+		{
+			steps: transform("a", "x", `, "retry": {"maxAttempts": 2}`),
+			want:  `did you mean "maximumAttempts"?`,
+		},
+		{
+			steps: `{"id": "a", "type": "delay", "delay": {"seconds": "5m"}}`,
+			want:  `must be a number`,
+		},
+		{
+			steps: `{"id": "a", "type": "approval", "timeoutSeconds": 60}`,
+			want:  `warning: doesn't limit the wait`,
+		},
+		{
+			steps: `{"id": "a", "type": "agent", "agent": {"playbook": "suport", "prompt": "Hi"}}`,
+			want:  `warning: there is no Playbook named "suport" yet`,
+		},
 	} {
-		_, problems := compile(t, withSteps(steps))
-		if steps == "" {
-			problems = problems[:1] // The start dangles too.
+		_, problems := compile(t, withSteps(c.steps))
+		if c.steps == "" {
+			problems = problems[:1] // The other problem is that start names no step.
 		}
-		if len(problems) != 1 || !strings.Contains(problems[0].String(), want) {
-			t.Errorf("%s\n got %v\nwant %s", steps, problems, want)
+		if len(problems) != 1 || !strings.Contains(problems[0].String(), c.want) {
+			t.Errorf("%s\n got %v\nwant %s", c.steps, problems, c.want)
 		}
 	}
 }
@@ -82,11 +173,26 @@ func TestAStepMayReadItselfOnACycle(t *testing.T) {
 }
 
 func TestSpellingsOfOneSpecAreOneSpec(t *testing.T) {
-	tidy, _ := compile(t, `{"start": "a", "steps": [{"id": "a", "type": "http", "timeoutSeconds": 5, "http": {"method": "POST", "url": "https://a.test", "body": {"z": 1, "a": 2}}}]}`)
-	loose, problems := compile(t, `{"steps": [{"http": {"body": {"z": 1, "a": 2}, "url": "https://a.test", "method": "post"}, "next": null, "timeoutSeconds": "5", "type": "HTTP", "id": "a"}], "start": "a"}`)
-	again, err := workflow.Load(loose.Spec)
-	if len(problems) != 0 || err != nil || value.Encode(tidy.Spec) != value.Encode(loose.Spec) || value.Encode(again.Spec) != value.Encode(tidy.Spec) {
-		t.Errorf("%v, %v\n%s\n%s", problems, err, value.Encode(tidy.Spec), value.Encode(loose.Spec))
+	tidy, _ := compile(t, `{"start": "a", "steps": [{
+		"id": "a", "type": "http", "timeoutSeconds": 5,
+		"http": {"method": "POST", "url": "https://a.test", "body": {"z": 1, "a": 2}}
+	}]}`)
+	loose, problems := compile(t, `{"steps": [{
+		"http": {"body": {"z": 1, "a": 2}, "url": "https://a.test", "method": "post"},
+		"next": null, "timeoutSeconds": "5", "type": "HTTP", "id": "a"
+	}], "start": "a"}`)
+	if len(problems) != 0 {
+		t.Fatal(problems)
+	}
+	reloaded, err := workflow.Load(loose.Spec)
+	if err != nil {
+		t.Fatal(err)
+	}
+	want := value.Encode(tidy.Spec)
+	for _, def := range []*workflow.Definition{loose, reloaded} {
+		if got := value.Encode(def.Spec); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
 	}
 }
 
@@ -108,18 +214,27 @@ func TestBackoff(t *testing.T) {
 
 func TestBind(t *testing.T) {
 	def, _ := compile(t, `{"start": "a", "steps": [`+transform("a", "x", "")+`], "inputs": [
-		{"name": "title", "required": true}, {"name": "count", "type": "number", "default": "3"}, {"name": "on", "type": "boolean"},
-		{"name": "meta", "type": "object"}, {"name": "tags", "type": "array"}, {"name": "size", "type": "dropdown", "options": ["S", "M"]}]}`)
+		{"name": "title", "required": true},
+		{"name": "count", "type": "number", "default": "3"},
+		{"name": "on", "type": "boolean"},
+		{"name": "meta", "type": "object"},
+		{"name": "tags", "type": "array"},
+		{"name": "size", "type": "dropdown", "options": ["S", "M"]}
+	]}`)
 	bind := func(given value.JSON) (*value.Object, error) {
 		object, _ := given.Object()
 		return def.Bind(object)
 	}
 	got, err := bind(`{"extra": 1, "size": "m", "tags": "[1]", "meta": "{\"b\": 1}", "on": "TRUE", "title": 42, "count": null}`)
-	if want := value.JSON(`{"title":"42","count":3,"on":true,"meta":{"b":1},"tags":[1],"size":"M"}`); err != nil || value.Encode(got) != want {
+	want := value.JSON(`{"title":"42","count":3,"on":true,"meta":{"b":1},"tags":[1],"size":"M"}`)
+	if err != nil || value.Encode(got) != want {
 		t.Errorf("got %s, %v", value.Encode(got), err)
 	}
 	_, err = bind(`{"titel": "x", "count": "1,200", "on": "yes", "meta": [], "tags": "a,b", "size": "XL"}`)
-	for _, want := range []string{"inputs.title: is required", `"titel"`, "inputs.count", "1,200", "inputs.on", "inputs.meta", "inputs.tags", "inputs.size"} {
+	for _, want := range []string{
+		"inputs.title: is required", `"titel"`, "inputs.count", "1,200",
+		"inputs.on", "inputs.meta", "inputs.tags", "inputs.size",
+	} {
 		if !problem.Is(err, problem.Invalid) || !strings.Contains(err.Error(), want) {
 			t.Errorf("%v\nlacks %q", err, want)
 		}

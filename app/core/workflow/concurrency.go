@@ -12,34 +12,55 @@ import (
 
 // Concurrency bounds how many of a workflow's runs go at once.
 type Concurrency struct {
-	// Limit is 0 if there is none.
+	// Limit is 0 if there is no limit.
 	Limit int
-	// Key may be nil. With one, the limit holds for each value that it comes to.
+	// Key may be nil. With a key, the limit applies separately to each value that the key renders to.
 	Key *template.Tree
 }
 
 var concurrencyFields = []field.Field{
-	{Name: "limit", Kind: field.Integer, Required: true, Min: 1, Max: 100_000, Help: "Say how many. The others wait their turn."},
-	{Name: "key", Form: field.Form{Example: "{{ inputs.customer }}"}, Help: "Runs count together only if theirs is the same."},
+	{
+		Name:     "limit",
+		Kind:     field.Integer,
+		Required: true,
+		Min:      1,
+		Max:      100_000,
+		Help:     "Say how many. The others wait their turn.",
+	},
+	{
+		Name: "key",
+		Help: "Runs count together only if theirs is the same.",
+		Form: field.Form{Example: "{{ inputs.customer }}"},
+	},
 }
 
-func (c *compiler) compileConcurrency(o *value.Object) {
-	if c.def.Concurrency.Limit = int(o.Float("limit")); !o.Has("key") {
+// compileConcurrency needs the triggers to have been compiled, since the key may read what they provide.
+func (c *compiler) compileConcurrency(spec *value.Object) {
+	c.def.Concurrency.Limit = int(spec.Float("limit"))
+	if !spec.Has("key") {
 		return
 	}
-	at, site := problem.Path{"settings", "concurrency", "key"}, c.beforeRun("inputs", "input", "trigger", "vars", "env", "now")
-	key := template.Compile(strings.TrimSpace(o.Text("key")), at, c.List)
-	site.check(key)
+	at := problem.Path{"settings", "concurrency", "key"}
+	key := template.Compile(strings.TrimSpace(spec.Text("key")), at, c.List)
 	c.def.Concurrency.Key = key
-	if hook := c.def.Triggers.Webhook; site.reads.Trigger && hook != nil && !hook.KeepPayload {
+	refs := c.refsBeforeRun("inputs", "input", "trigger", "vars", "env", "now")
+	refs.check(key)
+
+	triggers := c.def.Triggers
+	hasDefault := strings.Contains(spec.Text("key"), "default")
+	switch {
+	case refs.reads.Trigger && triggers.Webhook != nil && !triggers.Webhook.KeepPayload:
 		c.Errorf(at, "reads trigger, which a webhook's run has only with triggers.webhook.payload; set that, or use an input")
-	} else if c.def.Triggers.Schedule != nil && slices.ContainsFunc(key.Refs, isNoTick) && !strings.Contains(o.Text("key"), "default") {
-		c.Errorf(at, `reads what a tick's trigger doesn't have, so no scheduled run could start; use an input, or add | default("")`)
-	} else if key.Template().IsLiteral() {
-		c.Warnf(at, `has no placeholder, so all of this workflow's runs count together; write it like "{{ inputs.customer }}", or leave it out`)
+	case triggers.Schedule != nil && slices.ContainsFunc(key.Refs, isMissingInTick) && !hasDefault:
+		c.Errorf(at, `reads what a tick's trigger doesn't have, so no scheduled run could start; `+
+			`use an input, or add | default("")`)
+	case key.Template().IsLiteral():
+		c.Warnf(at, `has no placeholder, so all of this workflow's runs count together; `+
+			`write it like "{{ inputs.customer }}", or leave it out`)
 	}
 }
 
-func isNoTick(ref template.Ref) bool {
+// isMissingInTick reports whether a reference reads trigger data that a scheduled run doesn't have.
+func isMissingInTick(ref template.Ref) bool {
 	return len(ref.Path) > 1 && ref.Path[0] == "trigger" && ref.Path[1] != "scheduledAt"
 }

@@ -18,13 +18,15 @@ type Definition struct {
 	Triggers    Triggers
 	// Workspace is nil if the workflow declares none.
 	Workspace *Workspace
-	// Starts are visited when a run begins. So, by their own rule, are the steps that need nothing.
+	// Starts lists the steps that a run is routed to when it begins. Entries adds the steps that need nothing.
 	Starts []*Step
 	Steps  []*Step
-	// Result is a step outside the graph that renders the run's result and the state that it saves; nil by default.
-	Result   *Step
+	// Result is a step outside the graph that renders the run's result and the state that it saves.
+	// It is nil if the spec has neither.
+	Result *Step
+	// MaxSteps is how many steps a run may visit.
 	MaxSteps int
-	// Timeout bounds a whole run; 0 if nothing does.
+	// Timeout bounds a whole run. It is 0 if there is no limit.
 	Timeout       time.Duration
 	ErrorWorkflow string
 	Budget        Budget
@@ -35,9 +37,9 @@ type Definition struct {
 
 	// WithNeeds holds the steps that are decided by their needs instead of being routed to.
 	WithNeeds StepSet
-	// UsesState is set if the workflow reads or saves any.
+	// UsesState is set if the workflow reads or saves state.
 	UsesState bool
-	// HasCycle is set if routes form one.
+	// HasCycle is set if the routes form a cycle.
 	HasCycle bool
 
 	byID map[string]*Step
@@ -64,7 +66,7 @@ func (d *Definition) StepIDs() []string {
 }
 
 // Inline follows the ids of subworkflow steps down to a definition that is written inside this one.
-// It is nil if there is none there.
+// It returns nil if the path leads to none.
 func (d *Definition) Inline(path []string) *Definition {
 	for _, id := range path {
 		s := d.Step(id)

@@ -10,20 +10,55 @@ import (
 
 // Retry is a step's retry policy.
 type Retry struct {
-	MaxAttempts         int
-	Interval, MaxWait   time.Duration
-	Coefficient         float64
+	// MaxAttempts includes the first attempt.
+	MaxAttempts int
+	// Interval is the first wait. Each later wait is Coefficient times the one before, up to MaxWait.
+	Interval, MaxWait time.Duration
+	Coefficient       float64
+	// RetryAfterInterrupt is set if an attempt that a crash cut off may be made again.
 	RetryAfterInterrupt bool
-	// Own is set if the step has a policy of its own. Only then is a failed child run retried.
+	// Own is set if the step has a policy of its own. See StepType.OptInRetry.
 	Own bool
 }
 
 var retryFields = []field.Field{
-	{Name: "maximumAttempts", Kind: field.Integer, Default: value.Int(3), Min: 1, Max: 1000, Help: "How many attempts to make, the first included."},
-	{Name: "initialIntervalSeconds", Kind: field.Number, Default: value.Int(1), Max: year, Help: "The wait before the second attempt."},
-	{Name: "backoffCoefficient", Kind: field.Number, Default: value.Int(2), Min: 1, Max: 100, Help: "What each wait is multiplied by."},
-	{Name: "maximumIntervalSeconds", Kind: field.Number, Default: value.Int(60), Max: year, Help: "The longest wait."},
-	{Name: "onInterrupt", Kind: field.Choice, Options: []string{"retry", "fail"}, Form: field.Form{Label: "After a crash"}, Help: "What to do with an attempt that a crash cut off."},
+	{
+		Name:    "maximumAttempts",
+		Kind:    field.Integer,
+		Default: value.Int(3),
+		Min:     1,
+		Max:     1000,
+		Help:    "How many attempts to make, the first included.",
+	},
+	{
+		Name:    "initialIntervalSeconds",
+		Kind:    field.Number,
+		Default: value.Int(1),
+		Max:     secondsPerYear,
+		Help:    "The wait before the second attempt.",
+	},
+	{
+		Name:    "backoffCoefficient",
+		Kind:    field.Number,
+		Default: value.Int(2),
+		Min:     1,
+		Max:     100,
+		Help:    "What each wait is multiplied by.",
+	},
+	{
+		Name:    "maximumIntervalSeconds",
+		Kind:    field.Number,
+		Default: value.Int(60),
+		Max:     secondsPerYear,
+		Help:    "The longest wait.",
+	},
+	{
+		Name:    "onInterrupt",
+		Kind:    field.Choice,
+		Options: []string{"retry", "fail"},
+		Help:    "What to do with an attempt that a crash cut off.",
+		Form:    field.Form{Label: "After a crash"},
+	},
 }
 
 // newRetry lays a step's own policy over the workflow's.
@@ -50,10 +85,11 @@ func newRetry(shared, own *value.Object, sideEffects bool) Retry {
 	return r
 }
 
-// Backoff is the wait after the given attempt, counted from 1, has failed.
+// Backoff returns the wait after the given attempt, counted from 1, has failed.
 func (r Retry) Backoff(attempt int) time.Duration {
 	if r.Interval == 0 {
 		return 0
 	}
-	return Seconds(min(r.Interval.Seconds()*math.Pow(r.Coefficient, float64(attempt-1)), r.MaxWait.Seconds()))
+	seconds := r.Interval.Seconds() * math.Pow(r.Coefficient, float64(attempt-1))
+	return Seconds(min(seconds, r.MaxWait.Seconds()))
 }

@@ -9,33 +9,39 @@ import (
 	"millrace/app/core/template"
 )
 
-var outputPath = field.NewPattern(`[^.{}\s][^.{}]*(?:\.[^.{}]+)*`, "a path such as body.access_token, with no braces")
-
-// brackets lets a path be written as in a template: keys[0] or headers["x-key"].
-var brackets = strings.NewReplacer(`["`, ".", `"]`, "", "['", ".", "']", "", "[", ".", "]", "")
+// bracketsToDots lets a sensitive path be written as in a template: keys[0] or headers["x-key"].
+var bracketsToDots = strings.NewReplacer(`["`, ".", `"]`, "", "['", ".", "']", "", "[", ".", "]", "")
 
 const onlyOutward = "is allowed only in what is sent outward, such as an HTTP request; here it would be stored and shown"
 
 func (c *compiler) compileSensitive(s *Step, paths []string, at problem.Path) {
-	// Anything else has its output on record in some other place too, such as a transcript or a child run.
-	if len(paths) > 0 && (!slices.Contains([]string{"http", "integration", "tool", "command", "wait", "transform", ""}, s.Type.Name) || s.CalledAsTool() != "") {
-		c.Errorf(at, "can't keep this step's output secret; put it on the http, integration, tool, command or wait step that fetches the value")
+	if len(paths) == 0 {
 		return
 	}
+	// A workflow that is called as a tool has its result on record in the child run.
+	if !s.Type.AllowsSensitive || s.CalledAsTool() != "" {
+		c.Errorf(at, "can't keep this step's output secret; "+
+			"put it on the http, integration, tool, command or wait step that fetches the value")
+		return
+	}
+	shape := s.attemptOutput()
 	for _, path := range paths {
-		keys, shape := strings.Split(brackets.Replace(strings.TrimSpace(path)), "."), s.attemptOutput()
-		switch _, known := field.Find(shape.Fields, keys[0]); {
-		case shape.Kind == field.Object && !known && keys[0] != "*":
-			c.Errorf(at, "the step's output has no %q, so nothing would be hidden; start the path with %s", keys[0], strings.Join(field.Names(shape.Fields), ", "))
+		keys := strings.Split(bracketsToDots.Replace(strings.TrimSpace(path)), ".")
+		_, isMember := field.Find(shape.Fields, keys[0])
+		switch {
+		case shape.Kind == field.Object && !isMember && keys[0] != "*":
+			members := strings.Join(field.Names(shape.Fields), ", ")
+			c.Errorf(at, "the step's output has no %q, so nothing would be hidden; start the path with %s", keys[0], members)
 		case keys[0] == "headers" && len(keys) == 2:
-			keys[1] = strings.ToLower(keys[1]) // As an output has them.
+			keys[1] = strings.ToLower(keys[1]) // An output has the names of headers in lower case.
 		}
 		s.Sensitive = append(s.Sensitive, keys)
 	}
 }
 
-// Hidden lists where the sensitive values are in the output of a whole visit.
-func (s *Step) Hidden() (paths [][]string) {
+// Hidden lists where the sensitive values are in the output of a whole visit, with all of its items.
+func (s *Step) Hidden() [][]string {
+	var paths [][]string
 	for _, path := range s.Sensitive {
 		if s.Foreach != nil {
 			path = append([]string{"*"}, path...)
@@ -45,16 +51,21 @@ func (s *Step) Hidden() (paths [][]string) {
 	return paths
 }
 
-// checkHidden refuses a read of keys that leads to one of the paths, or below it.
-func (c site) checkHidden(ref template.Ref, keys []string, paths [][]string) {
-	for _, path := range paths {
-		if !c.outward && len(keys) >= len(path) && slices.EqualFunc(path, keys[:len(path)], func(a, b string) bool { return a == b || a == "*" }) {
+// checkNotSensitive refuses to read keys that lead to a sensitive path, or below it, unless they are sent outward.
+func (c refChecker) checkNotSensitive(ref template.Ref, keys []string, sensitive [][]string) {
+	if c.outward {
+		return
+	}
+	matches := func(pattern, key string) bool { return pattern == key || pattern == "*" }
+	for _, path := range sensitive {
+		if len(keys) >= len(path) && slices.EqualFunc(path, keys[:len(path)], matches) {
 			c.Errorf(ref.At, "%s is sensitive, so it %s", strings.Join(ref.Path, "."), onlyOutward)
 		}
 	}
 }
 
-func (c *compiler) findGuarded() {
+// noteSensitiveSteps tells each step that may receive secrets which steps' sensitive values it has to mask.
+func (c *compiler) noteSensitiveSteps() {
 	for _, source := range c.def.Steps {
 		if source.Sensitive == nil {
 			continue

@@ -1,7 +1,7 @@
 package workflow
 
 import (
-	"strconv"
+	"slices"
 	"time"
 
 	"millrace/app/core/schema"
@@ -9,7 +9,7 @@ import (
 	"millrace/app/core/value"
 )
 
-// Step is one node of the graph.
+// Step is one node of a workflow's graph.
 type Step struct {
 	ID, Name string
 	// Index is the step's place in the declared order.
@@ -22,41 +22,43 @@ type Step struct {
 	// Needs is nil for a step that is routed to, and empty for one that needs nothing.
 	Needs   []Need
 	RunWhen RunWhen
-	// ElseOf is the step whose false If lets this one run.
+	// ElseOf is the id of the step whose false If lets this one run.
 	ElseOf string
 	// Dependents lists the steps that need this one, or are its else.
 	Dependents []*Step
 
+	// If, Foreach and Loop are nil unless the step has them.
 	If, Foreach *template.Tree
+	Loop        *Loop
 	// Concurrency is how many items are worked at once.
 	Concurrency     int
-	Loop            *Loop
 	ContinueOnError bool
-	// MaxFailures, unless it is nil, is how many items may fail.
+	// MaxFailures is how many items may fail. It is nil if there is no limit.
 	MaxFailures *int
-	// Sensitive lists paths in the output of one attempt. "*" stands for every member.
+	// Sensitive lists the sensitive paths in the output of one attempt. "*" stands for every member.
 	Sensitive [][]string
 	Timeout   time.Duration
 	Retry     Retry
 
 	// Block holds the type's own fields, with their defaults.
 	Block *value.Object
-	// Templates holds the block's fields that may have placeholders.
+	// Templates holds the block's fields that may have placeholders, by name.
 	Templates map[string]*template.Tree
-	// Inline is the workflow that a subworkflow step holds.
+	// Inline is the workflow that is written inside a subworkflow step.
 	Inline *Definition
-	// Schema is what a model's reply must meet; nil if it may be any text.
+	// Schema is what a model's reply must meet. It is nil if the reply may be any text.
 	Schema *schema.Schema
-	// PlanReads is what If and Foreach name, and Reads what the block does, so that a worker loads nothing else.
-	PlanReads, Reads Reads
 
+	// PlanReads is the data that If and Foreach read, and Reads the data that the block reads.
+	// A worker loads nothing else.
+	PlanReads, Reads Reads
 	// OutputReads lists the paths that templates read in the step's output.
 	OutputReads [][]string
 
 	reach
-	// readers holds the other steps that read the output of a repeated approval, and afterRefusal
-	// lists those of its next steps that still follow when it is refused.
-	readers      StepSet
+	// answerReaders holds the other steps that read the output of a repeated approval.
+	answerReaders StepSet
+	// afterRefusal lists the next steps of a repeated approval that follow even when it is refused.
 	afterRefusal []string
 }
 
@@ -66,7 +68,7 @@ type Reads struct {
 	Steps, Secrets, Callbacks []string
 	// Item lists the paths that are read in a foreach's item.
 	Item [][]string
-	// Guarded lists the earlier steps whose sensitive values might come back from outside, and have to be masked.
+	// Guarded lists the steps whose sensitive values might come back from outside, and must then be masked.
 	Guarded []string
 }
 
@@ -74,125 +76,43 @@ type Reads struct {
 type Loop struct {
 	// Until is nil for a loop that simply makes all of its rounds.
 	Until *template.Tree
-	// Collect may be nil too.
-	Collect   *template.Tree
+	// Collect is nil for a loop whose output is that of its last round.
+	Collect *template.Tree
+	// Reads is the data that Until and Collect read.
 	Reads     Reads
 	MaxRounds int
 	Delay     time.Duration
-	// AsksUntilAnswer is set if Until tests an approval's answer. Only the last round's then counts.
+	// AsksUntilAnswer is set if Until tests an approval's answer. Only the last round's answer then counts.
 	AsksUntilAnswer bool
 }
 
-// Need is a step that another waits for. Branch, if set, is the way that it must have gone.
+// Need is a step that another waits for. Branch, if it is set, is the way that the step must have gone.
 type Need struct{ Step, Branch string }
 
-// RunWhen says what a step asks of its needs.
+// RunWhen says how many of a step's needs must have completed for it to run.
 type RunWhen string
 
-// The rules.
+// The values of runWhen. A step with Always runs however its needs have ended, even in a run that is failing.
 const (
 	All    RunWhen = "all"
 	Any    RunWhen = "any"
 	Always RunWhen = "always"
 )
 
-// Port is a way out of a step. Its value is the field that connects it.
-type Port string
-
-// The ports.
-const (
-	Next    Port = "next"
-	IfTrue  Port = "ifTrue"
-	IfFalse Port = "ifFalse"
-	OnCase  Port = "onCase"
-	OnError Port = "onError"
-)
-
-// The branches of a condition or an approval, and that of a switch on which no case matches.
-const (
-	True        = "true"
-	False       = "false"
-	DefaultCase = "default"
-)
-
-// Route leads from a port to steps that then run in parallel.
-type Route struct {
-	Port Port
-	// Case is the label, for OnCase.
-	Case string
-	To   []string
-}
-
-// Targets lists the steps at the end of one route.
-func (s *Step) Targets(port Port, label string) []string {
-	for _, r := range s.Routes {
-		if r.Port == port && r.Case == label {
-			return r.To
-		}
-	}
-	return nil
-}
-
-// After lists the steps that follow when this one has completed, having gone the
-// way of branch. A false one never falls back on next: a refusal must not take the granted path.
-func (s *Step) After(branch string) []string {
-	var to []string
-	switch {
-	case s.Type == Switch:
-		to = s.Targets(OnCase, branch)
-	case branch == False && s.afterRefusal != nil:
-		return s.afterRefusal
-	case branch == False:
-		return s.Targets(IfFalse, "")
-	case branch == True:
-		to = s.Targets(IfTrue, "")
-	}
-	if to == nil {
-		return s.Targets(Next, "")
-	}
-	return to
-}
-
-// HandlesFailure reports whether the run goes on when the step fails.
-func (s *Step) HandlesFailure() bool { return s.Handles(true) }
-
-// Handles is HandlesFailure for one failure, which continueOnError may or may not forgive.
-func (s *Step) Handles(forgivable bool) bool {
-	return forgivable && s.PassesFailure() || s.Targets(OnError, "") != nil
-}
-
-// PassesFailure reports whether it goes on as if the step had completed. With MaxFailures, continueOnError is about the items alone.
-func (s *Step) PassesFailure() bool {
-	return s.ContinueOnError && s.MaxFailures == nil && s.Targets(OnError, "") == nil
-}
-
 // Repeats reports whether the step is worked in items or rounds.
 func (s *Step) Repeats() bool { return s.Foreach != nil || s.Loop != nil }
 
-// IsGate reports whether the step decides what may follow it. One that was skipped or has failed lets nothing through.
-func (s *Step) IsGate() bool { return s.Type.branches != nil }
+// Collects reports whether the step's output is what its rounds have collected.
+func (s *Step) Collects() bool { return s.Loop != nil && s.Loop.Collect != nil }
 
-// Branches lists the ways that the step can go. A condition or a switch that repeats goes none.
-func (s *Step) Branches() []string {
-	if !s.IsGate() || s.Repeats() && s.Type != Approval {
-		return nil
-	}
-	return s.Type.branches(s)
-}
+// IsResult reports whether the step is Definition.Result, which stands outside the graph.
+func (s *Step) IsResult() bool { return s.ID == ResultID }
 
-// BranchOf is the way that the step has gone if it gave an output. A gate's first member says that.
-func (s *Step) BranchOf(output any) string {
-	if s.Branches() == nil {
-		return ""
+// StepsRead lists the steps whose outcomes any of the step's templates name.
+func (s *Step) StepsRead() []string {
+	ids := slices.Concat(s.PlanReads.Steps, s.Reads.Steps)
+	if s.Loop != nil {
+		ids = append(ids, s.Loop.Reads.Steps...)
 	}
-	if s.Repeats() {
-		return strconv.FormatBool(allGranted(output))
-	}
-	branch, _ := value.Child(output, s.Output().Fields[0].Name)
-	return value.Text(branch)
-}
-
-// HasSideEffects reports whether an attempt may change something outside Millrace.
-func (s *Step) HasSideEffects() bool {
-	return s.Type.sideEffects != nil && s.Type.sideEffects(s.Block)
+	return distinct(ids)
 }

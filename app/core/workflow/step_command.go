@@ -10,26 +10,75 @@ import (
 
 // Command runs a command line in the run's workspace.
 var Command = &StepType{
-	Name: "command", Label: "Run a command", Icon: "terminal", Queue: BuildQueue, Workspace: true,
-	About: "Runs a command line in the workspace.", Gist: []string{"command"},
-	Fields: []field.Field{
-		{Name: "command", Required: true, Template: true, Outward: true, Form: field.Form{Long: true, Code: true, Example: "npm ci && npm test"}, Help: "Give the command line, for bash. A placeholder is always one value, never code."},
-		{Name: "workdir", Template: true, Strict: true, Form: field.Form{Label: "Folder"}, Help: "The folder of the workspace to run it in."},
-		{Name: "env", Kind: field.Map, Item: &field.Field{}, Template: true, Outward: true, Form: field.Form{Label: "Environment"}, Help: "Variables to add to its environment."},
-		{Name: "expectExit", Kind: field.List, Item: &field.Field{Kind: field.Integer, Max: 255}, Form: field.Form{Label: "Expected exit codes", Group: more}, Help: "The exit codes that mean success; 0 if empty."},
-	},
-	output: gives(field.Field{Name: "exitCode", Kind: field.Integer}, field.Field{Name: "stdout"}, field.Field{Name: "stderr"},
-		field.Field{Name: "timedOut", Kind: field.Bool}, field.Field{Name: "durationMs", Kind: field.Integer}, field.Field{Name: "truncated", Kind: field.Bool}),
+	Name:            "command",
+	Label:           "Run a command",
+	Icon:            "terminal",
+	About:           "Runs a command line in the workspace.",
+	Fields:          commandFields,
+	Gist:            []string{"command"},
+	Queue:           BuildQueue,
+	Outward:         true,
+	Retryable:       true,
+	Workspace:       true,
+	RunsCommands:    true,
+	AllowsSensitive: true,
+	StreamsOutput:   true,
+	output: objectOutput(
+		field.Field{Name: "exitCode", Kind: field.Integer},
+		field.Field{Name: "stdout"},
+		field.Field{Name: "stderr"},
+		field.Field{Name: "timedOut", Kind: field.Bool},
+		field.Field{Name: "durationMs", Kind: field.Integer},
+		field.Field{Name: "truncated", Kind: field.Bool},
+	),
 	sideEffects: always,
-	check:       checkShell,
+	check:       checkCommand,
 }
 
-// checkShell refuses a placeholder where the shell would not take it as one word of data.
-func checkShell(c *compiler, s *Step, at problem.Path) {
+var commandFields = []field.Field{
+	{
+		Name:     "command",
+		Required: true,
+		Template: true,
+		Outward:  true,
+		Help:     "Give the command line, for bash. A placeholder is always one value, never code.",
+		Form:     field.Form{Long: true, Code: true, Example: "npm ci && npm test"},
+	},
+	{
+		Name:     "workdir",
+		Template: true,
+		Strict:   true,
+		Help:     "The folder of the workspace to run it in.",
+		Form:     field.Form{Label: "Folder"},
+	},
+	{
+		Name:     "env",
+		Kind:     field.Map,
+		Item:     &field.Field{},
+		Template: true,
+		Outward:  true,
+		Help:     "Variables to add to its environment.",
+		Form:     field.Form{Label: "Environment"},
+	},
+	{
+		Name: "expectExit",
+		Kind: field.List,
+		Item: &field.Field{Kind: field.Integer, Max: 255},
+		Help: "The exit codes that mean success; 0 if empty.",
+		Form: field.Form{Label: "Expected exit codes", Group: moreGroup},
+	},
+}
+
+// VariableName is what a variable in a command's env may be called.
+var VariableName = field.NewPattern(`[A-Za-z_][\w.-]*`, "letters, digits and _, and no placeholder")
+
+// checkCommand refuses a placeholder where the shell would not take it as one word of data.
+func checkCommand(c *compiler, s *Step, at problem.Path) {
 	if text := s.Templates["command"].Template(); text != nil {
 		var line shell.Line
-		// What doesn't parse with every branch of its tags taken may still do so once it is rendered.
-		if _, err := line.Script(text.Outline(line.Mark(""))); err != nil && !errors.Is(err, shell.ErrSyntax) {
+		_, err := line.Script(text.Outline(line.Mark("")))
+		// The outline has every branch of the template's tags, so a syntax error in it may be gone once it is rendered.
+		if err != nil && !errors.Is(err, shell.ErrSyntax) {
 			c.Errorf(at.Key("command"), "%v", err)
 		}
 	}
@@ -39,6 +88,3 @@ func checkShell(c *compiler, s *Step, at problem.Path) {
 		}
 	}
 }
-
-// VariableName is what a variable of a command's env may be called.
-var VariableName = field.NewPattern(`[A-Za-z_][\w.-]*`, "letters, digits and _, and no placeholder")

@@ -10,25 +10,64 @@ import (
 
 // Integration performs a built-in action on a known service.
 var Integration = &StepType{
-	Name: "integration", Label: "Integration", Icon: "plug", Queue: RequestQueue,
-	About: "Acts on GitHub, GitLab or Slack.", Gist: []string{"provider", "action"},
-	Fields: []field.Field{
-		{Name: "provider", Kind: field.Choice, Required: true, Options: []string{"github", "gitlab", "slack"}, Help: "Name the service.",
-			Form: field.Form{Words: map[string]string{"github": "GitHub", "gitlab": "GitLab", "slack": "Slack"}}},
-		{Name: "action", Required: true, Form: field.Form{Choices: actionNames}, Help: "Name the action."},
-		{Name: "apiCredential", Required: true, Ref: "ApiCredential", Help: "Name the credential for the service."},
-		{Name: "with", Kind: field.Map, Item: anything, Template: true, Outward: true, Help: "The action's inputs.", Form: field.Form{
-			Label: "Inputs", Applies: field.Given("action"), Declares: func(block *value.Object) []field.Field { return ActionOf(block).Inputs },
-		}},
-	},
-	output: func(block *value.Object) field.Field {
-		return field.Field{Kind: field.Object, Fields: slices.Concat(ActionOf(block).Gives, HTTP.output(block).Fields)}
-	},
-	sideEffects: func(block *value.Object) bool { return !ActionOf(block).OnlyReads },
-	check:       checkAction,
+	Name:            "integration",
+	Label:           "Integration",
+	Icon:            "plug",
+	About:           "Acts on GitHub, GitLab or Slack.",
+	Fields:          integrationFields,
+	Gist:            []string{"provider", "action"},
+	ArgumentFields:  []string{"with"},
+	Queue:           RequestQueue,
+	Outward:         true,
+	Retryable:       true,
+	AllowsSensitive: true,
+	ShowsRequest:    true,
+	output:          integrationOutput,
+	sideEffects:     func(block *value.Object) bool { return !ActionOf(block).ReadOnly },
+	check:           checkIntegration,
 }
 
-// ActionOf is the action that a step's block names; the zero value if there is none.
+var integrationFields = []field.Field{
+	{
+		Name:     "provider",
+		Kind:     field.Choice,
+		Required: true,
+		Options:  []string{"github", "gitlab", "slack"},
+		Help:     "Name the service.",
+		Form:     field.Form{Words: map[string]string{"github": "GitHub", "gitlab": "GitLab", "slack": "Slack"}},
+	},
+	{
+		Name:     "action",
+		Required: true,
+		Help:     "Name the action.",
+		Form:     field.Form{Choices: actionNames},
+	},
+	{
+		Name:     CredentialField,
+		Required: true,
+		Ref:      credentialKind,
+		Help:     "Name the credential for the service.",
+	},
+	{
+		Name:     "with",
+		Kind:     field.Map,
+		Item:     anything,
+		Template: true,
+		Outward:  true,
+		Help:     "The action's inputs.",
+		Form: field.Form{
+			Label:    "Inputs",
+			Applies:  field.Given("action"),
+			Declares: func(block *value.Object) []field.Field { return ActionOf(block).Inputs },
+		},
+	},
+}
+
+func integrationOutput(block *value.Object) field.Field {
+	return field.Field{Kind: field.Object, Fields: slices.Concat(ActionOf(block).Gives, httpReplyFields)}
+}
+
+// ActionOf returns the action that a step's block names, or the zero value if there is no such action.
 func ActionOf(block *value.Object) Action {
 	for _, a := range Actions[block.Text("provider")] {
 		if a.Name == block.Text("action") {
@@ -38,18 +77,23 @@ func ActionOf(block *value.Object) Action {
 	return Action{}
 }
 
-func actionNames(block *value.Object) (names []string) {
+// actionNames lists the actions of the provider that a step's block names.
+func actionNames(block *value.Object) []string {
+	var names []string
 	for _, a := range Actions[block.Text("provider")] {
 		names = append(names, a.Name)
 	}
 	return names
 }
 
-func checkAction(c *compiler, s *Step, at problem.Path) {
-	switch provider, name, action := s.Block.Text("provider"), s.Block.Text("action"), ActionOf(s.Block); {
-	case action.Name != "":
+func checkIntegration(c *compiler, s *Step, at problem.Path) {
+	if action := ActionOf(s.Block); action.Name != "" {
 		c.Object(action.Inputs, s.Block.Object("with"), at.Key("with"))
-	case provider != "" && name != "":
+		return
+	}
+	provider := s.Block.Text("provider")
+	name := s.Block.Text("action")
+	if provider != "" && name != "" {
 		c.Errorf(at.Key("action"), "%s has no action %q%s", provider, name, problem.Suggest(name, actionNames(s.Block)))
 	}
 }

@@ -7,16 +7,35 @@ import (
 	"millrace/app/core/value"
 )
 
-// Prompt asks a model, and gives the reply itself.
+// Prompt asks a model, and gives the reply itself as its output.
 var Prompt = &StepType{
-	Name: "prompt", Label: "Prompt", Icon: "message-square", Queue: TurnQueue, UsesModel: true,
-	About: "Asks a model, and gives the reply itself.", Gist: []string{"prompt"},
-	Fields: slices.Concat([]field.Field{{Name: "agent", Ref: "Agent", Help: "The Agent that answers."}}, modelFields),
-	output: func(block *value.Object) field.Field {
-		if !block.Has("outputSchema") {
-			return field.Field{Kind: field.Text}
-		}
-		return field.FromSchema("", block.Object("outputSchema"))
+	Name:               "prompt",
+	Label:              "Prompt",
+	Icon:               "message-square",
+	About:              "Asks a model, and gives the reply itself.",
+	Fields:             slices.Concat(promptFields, modelFields),
+	Gist:               []string{"prompt"},
+	ArgumentFields:     []string{"agent", "prompt", "system", "outputSchema"},
+	Queue:              TurnQueue,
+	Outward:            true,
+	Retryable:          true,
+	UsesModel:          true,
+	UsesUnnamedSecrets: true,
+	output:             promptOutput,
+	check:              compileOutputSchema,
+}
+
+var promptFields = []field.Field{
+	{
+		Name: "agent",
+		Ref:  "Agent",
+		Help: "The Agent that answers.",
 	},
-	check: checkOutputSchema,
+}
+
+func promptOutput(block *value.Object) field.Field {
+	if !block.Has("outputSchema") {
+		return field.Field{Kind: field.Text}
+	}
+	return field.FromSchema("", block.Object("outputSchema"))
 }

@@ -8,14 +8,17 @@ import (
 	"millrace/app/core/value"
 )
 
-// The runners.
+// A runner says how commands are confined.
 const (
-	Host    = "host"
+	// Host runs them unconfined, on the server.
+	Host = "host"
+	// Sandbox confines them, and lets them reach the allowed hosts.
 	Sandbox = "sandbox"
+	// Offline confines them, with no network.
 	Offline = "offline"
 )
 
-// Workspace is what a workflow asks of its folder.
+// Workspace holds a workflow's settings for the folder that its runs work in.
 type Workspace struct {
 	// Runner is empty for the server's default.
 	Runner string `json:"runner,omitempty"`
@@ -24,38 +27,49 @@ type Workspace struct {
 }
 
 var workspaceFields = []field.Field{
-	{Name: "runner", Kind: field.Choice, Options: []string{Sandbox, Offline, Host}, Help: "How commands are confined.",
-		Form: field.Form{Words: map[string]string{Sandbox: "Sandbox, with the allowed hosts", Offline: "Sandbox, with no network", Host: "Unconfined, on the server"}}},
-	{Name: "ttlSeconds", Kind: field.Integer, Min: 60, Max: day, Form: field.Form{Label: "Reclaim after (seconds)"},
-		Help: "When the folder is reclaimed at the latest. Without this, it lasts as long as its run."},
+	{
+		Name:    "runner",
+		Kind:    field.Choice,
+		Options: []string{Sandbox, Offline, Host},
+		Help:    "How commands are confined.",
+		Form: field.Form{Words: map[string]string{
+			Sandbox: "Sandbox, with the allowed hosts",
+			Offline: "Sandbox, with no network",
+			Host:    "Unconfined, on the server",
+		}},
+	},
+	{
+		Name: "ttlSeconds",
+		Kind: field.Integer,
+		Min:  60,
+		Max:  secondsPerDay,
+		Help: "When the folder is reclaimed at the latest. Without this, it lasts as long as its run.",
+		Form: field.Form{Label: "Reclaim after (seconds)"},
+	},
 }
 
 func newWorkspace(given *value.Object) *Workspace {
 	if given == nil {
 		return nil
 	}
-	o := field.WithDefaults(workspaceFields, given)
-	return &Workspace{Runner: o.Text("runner"), TTL: Seconds(o.Float("ttlSeconds"))}
+	spec := field.WithDefaults(workspaceFields, given)
+	return &Workspace{Runner: spec.Text("runner"), TTL: Seconds(spec.Float("ttlSeconds"))}
 }
 
-// Stricter is whichever of two runners confines more, or the first.
+// Stricter returns whichever of two runners confines more, or a if they confine equally.
 func Stricter(a, b string) string {
-	if order := []string{Sandbox, Offline}; slices.Index(order, b) > slices.Index(order, a) {
+	byStrictness := []string{Sandbox, Offline} // Any other runner has the index -1.
+	if slices.Index(byStrictness, b) > slices.Index(byStrictness, a) {
 		return b
 	}
 	return a
-}
-
-// UsesWorkspace is true of a clone, a push or a command, and of a step that has one inline.
-func (s *Step) UsesWorkspace() bool {
-	return s.Type.Workspace || s.Inline != nil && slices.ContainsFunc(s.Inline.Steps, (*Step).UsesWorkspace)
 }
 
 // CommandSecrets names the secrets that commands are given, and so may leave in the workspace.
 func (d *Definition) CommandSecrets() []string {
 	names := []string{}
 	for _, s := range d.Steps {
-		if s.Type == Command {
+		if s.Type.RunsCommands {
 			names = append(names, s.Reads.Secrets...)
 		} else if s.Inline != nil {
 			names = append(names, s.Inline.CommandSecrets()...)
@@ -66,25 +80,36 @@ func (d *Definition) CommandSecrets() []string {
 
 // WantsOwnFolder reports whether the workflow clones or names a runner, and so can't work in the user's folder.
 func (d *Definition) WantsOwnFolder() bool {
-	return d.Workspace != nil && d.Workspace.Runner != "" ||
-		slices.ContainsFunc(d.Steps, func(s *Step) bool { return s.Type == Clone || s.Inline != nil && s.Inline.WantsOwnFolder() })
+	if d.Workspace != nil && d.Workspace.Runner != "" {
+		return true
+	}
+	return slices.ContainsFunc(d.Steps, func(s *Step) bool {
+		return s.Type.ClonesRepository || s.Inline != nil && s.Inline.WantsOwnFolder()
+	})
 }
 
-// checkClones holds that the first command seals the workspace, so that no credential is ever within its reach.
+// hasWorkspace reports whether the workflow, or one that it is written inside, declares a workspace.
+func (c *compiler) hasWorkspace() bool {
+	return c.def.Spec.Has("workspace") || c.outer != nil && c.outer.hasWorkspace()
+}
+
+// checkClones refuses a clone after a command. What a command leaves in the workspace could read the clone's credential.
 func (c *compiler) checkClones() {
+	if !c.hasWorkspace() {
+		return
+	}
+	clones := func(t *StepType) bool { return t.ClonesRepository }
+	runsCommands := func(t *StepType) bool { return t.RunsCommands }
 	for _, s := range c.def.Steps {
-		if !s.has(Clone) {
+		if !s.containsType(clones) {
 			continue
 		}
 		for earlier := range c.def.In(s.Joins()) {
-			if earlier.has(Command) && c.hasWorkspace() {
-				c.Errorf(c.paths[s], "clones after the command %q, which seals the workspace; clone before any command", earlier.ID)
+			if earlier.containsType(runsCommands) {
+				const message = "clones after the command %q, which seals the workspace; clone before any command"
+				c.Errorf(c.paths[s], message, earlier.ID)
 				break
 			}
 		}
 	}
-}
-
-func (s *Step) has(t *StepType) bool {
-	return s.Type == t || s.Inline != nil && slices.ContainsFunc(s.Inline.Steps, func(inner *Step) bool { return inner.has(t) })
 }

@@ -1,0 +1,135 @@
+package step
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"strings"
+	"time"
+
+	"millrace/app/adapter/workspace"
+	"millrace/app/core/run"
+	"millrace/app/core/shell"
+	"millrace/app/core/template"
+	"millrace/app/core/value"
+)
+
+func executeCommand(ctx context.Context, x *execution) (run.Outcome, error) {
+	command, err := x.renderCommand()
+	if err != nil {
+		return nil, err
+	}
+	stream, endStream := x.Follow()
+	defer endStream()
+	if x.Step.Sensitive != nil {
+		stream = nil // Which parts must be masked is known only once the command has ended.
+	}
+	command.Output = x.Workspace.NewOutput(&x.masker, stream)
+
+	began := time.Now()
+	code, err := x.Workspace.Run(ctx, command)
+	if err != nil {
+		return x.callFailed(ctx, err), nil
+	}
+	printed := command.Output.End()
+	timedOut := ctx.Err() != nil && code == workspace.Killed
+	x.log = printed.Log
+	output := value.NewObject(
+		"exitCode", value.Int(code),
+		"stdout", printed.Stdout,
+		"stderr", printed.Stderr,
+		"timedOut", timedOut,
+		"durationMs", value.Int(int(time.Since(began).Milliseconds())),
+		"truncated", printed.Truncated,
+	)
+	if !timedOut && isExpectedExit(x.Step.Block.List("expectExit"), code) {
+		return x.done(output, "")
+	}
+
+	// The output is encoded first, so that its sensitive values are masked before the message quotes a part of them.
+	encoded, err := x.encodeOutput(output)
+	if err != nil {
+		return nil, err
+	}
+	printed.Stdout = x.masker.Text(printed.Stdout)
+	printed.Stderr = x.masker.Text(printed.Stderr)
+	failure := run.Failure{Message: x.message(exitMessage(code, printed)), Transient: true}
+	if timedOut {
+		failure = x.callFailed(ctx, ctx.Err())
+	}
+	failure.Output = encoded
+	return failure, nil
+}
+
+func isExpectedExit(expected []any, code int) bool {
+	if len(expected) == 0 {
+		return code == 0
+	}
+	return value.Contains(expected, value.Int(code))
+}
+
+func (x *execution) renderCommand() (workspace.Command, error) {
+	script, err := x.renderScript()
+	if err != nil {
+		return workspace.Command{}, err
+	}
+	dir, err := x.text("workdir")
+	if err != nil {
+		return workspace.Command{}, err
+	}
+	variables, err := x.object("env")
+	if err != nil {
+		return workspace.Command{}, err
+	}
+	command := workspace.Command{Script: script, Dir: dir}
+	for name, v := range variables.All() {
+		text := value.Text(v)
+		if strings.ContainsRune(text, 0) {
+			return workspace.Command{}, fmt.Errorf("command.env.%s: has a NUL character, which a variable can't hold", name)
+		}
+		command.Env = append(command.Env, name+"="+text)
+	}
+	return command, nil
+}
+
+// renderScript renders the command line so that each placeholder's value is data to the shell, and never code.
+// The trace gets the line with the values simply written in.
+func (x *execution) renderScript() (shell.Script, error) {
+	var script shell.Script
+	_, err := x.render("command", func(tree *template.Tree) (any, error) {
+		var line shell.Line
+		marked, err := tree.Template().Guarded(x.scope, func(v any, _ string) string { return line.Mark(v) })
+		if err != nil {
+			return nil, err
+		}
+		script, err = line.Script(marked)
+		if err != nil {
+			return nil, err
+		}
+		return line.Plain(marked), nil
+	})
+	return script, err
+}
+
+var diskFull = regexp.MustCompile(`(?i)no space left on device|disk quota exceeded`)
+
+// exitMessage describes a command that has failed. It quotes the last lines, where most programs say what is wrong.
+func exitMessage(code int, printed workspace.Printed) string {
+	const maxQuoted = 600
+	message := fmt.Sprintf("the command exited with %d", code)
+	if diskFull.MatchString(printed.Log) {
+		message += ", and " + workspace.DiskFull
+	}
+	if printed.Refusals != nil {
+		message += ". It was kept from the network: " + printed.Refusals[0]
+	}
+	quoted := strings.TrimSpace(printed.Stderr)
+	if quoted == "" {
+		quoted = strings.TrimSpace(printed.Stdout)
+	}
+	if len(quoted) > maxQuoted {
+		quoted = quoted[len(quoted)-maxQuoted:]
+		quoted = "…" + quoted[strings.IndexByte(quoted, '\n')+1:] // Start at a whole line, if there is one.
+	}
+	return strings.TrimSuffix(message+":\n"+shell.Uncoloured(quoted), ":\n")
+}
