@@ -131,7 +131,7 @@ func asData(text string) any {
 
 func (c toolCall) state() (Tone, string) {
 	switch {
-	case c.Kind == journal.Result && c.Failed && strings.HasPrefix(c.Text, agent.Refusal):
+	case c.Kind == journal.Result && c.Failed && strings.HasPrefix(c.Text, agent.RefusalPrefix):
 		return Bad, "Refused"
 	case c.Kind == journal.Result && c.Failed:
 		return Bad, "Failed"
@@ -154,8 +154,8 @@ func (c toolCall) gist() string {
 }
 
 func (c toolCall) cutNote() string {
-	if c.Bytes <= agent.MaxResult {
+	if c.Bytes <= agent.MaxResultBytes {
 		return ""
 	}
-	return fmt.Sprintf("The model was shown the first %d KiB of %s KiB.", agent.MaxResult>>10, grouped(c.Bytes>>10))
+	return fmt.Sprintf("The model was shown the first %d KiB of %s KiB.", agent.MaxResultBytes>>10, grouped(c.Bytes>>10))
 }

@@ -83,7 +83,7 @@ func (m mcpRequest) tools() (*mcp.Server, error) {
 }
 
 func (m mcpRequest) addWorkflowTool(tools *mcp.Server, w catalog.Workflow) {
-	t := tool.OfWorkflow(resource.Stored{Name: w.Name, Description: w.Description, Workflow: w.Definition})
+	t := tool.FromWorkflow(resource.Stored{Name: w.Name, Description: w.Description, Workflow: w.Definition})
 	declaration := &mcp.Tool{
 		Name:        w.Name,
 		Title:       w.Title,

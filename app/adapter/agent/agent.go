@@ -72,20 +72,30 @@ type Host struct {
 type Checkpointer struct {
 	// Attempt is the number of the step's attempt, from 1.
 	Attempt int
-	// Journal returns the entries that the turn has recorded. agentsDigest identifies the turn's agents and their
+	// LoadJournal returns the entries that the turn has recorded. agentsDigest identifies the turn's agents and their
 	// instructions. If it differs from that of the run which is being retried, the turn counts as edited.
-	Journal func(ctx context.Context, agentsDigest string) ([]journal.Entry, error)
+	LoadJournal func(ctx context.Context, agentsDigest string) ([]journal.Entry, error)
 	// Record commits entries to the journal. It is never called concurrently.
 	Record func(...journal.Entry) error
-	// Proceed is called before each call of a model and, with a nil model, before each call of a tool.
+	// BeforeCall is called before each call of a model and, with a nil model, before each call of a tool.
 	// It returns an error if the budget is spent or the run is stopping.
-	Proceed func(context.Context, *llm.Model) error
+	BeforeCall func(context.Context, *llm.Model) error
 	// Stream shows a reply on the run's page while the model writes it.
 	Stream func(key, agent string) (write func(string), end func())
-	// Spawn prepares the child run for a call of a workflow. retries is the run that the child retries, or uuid.Nil.
-	Spawn func(ctx context.Context, workflow string, inputs *value.Object, callKey string, retries uuid.UUID) (run.Child, error)
-	// Child returns the result of a child run that has ended, or the message of its failure.
-	Child func(context.Context, uuid.UUID) (result value.JSON, failure string, err error)
+	// PrepareChild prepares the child run for a call of a workflow.
+	PrepareChild func(context.Context, WorkflowCall) (run.Child, error)
+	// ChildResult returns the result of a child run that has ended, or the message of its failure.
+	ChildResult func(context.Context, uuid.UUID) (result value.JSON, failure string, err error)
+}
+
+// WorkflowCall is an agent's call of a workflow as a tool.
+type WorkflowCall struct {
+	// Key is the key of the call's journal entries.
+	Key      string
+	Workflow string
+	Inputs   *value.Object
+	// Retries is the run that the child run retries, or uuid.Nil.
+	Retries uuid.UUID
 }
 
 // ErrHalted is returned by a Checkpointer when the run is being stopped.

@@ -119,7 +119,7 @@ func (c *conversation) reply(ctx context.Context, key string) (*journal.Entry, e
 	if err != nil {
 		return nil, err
 	}
-	if err := c.host.Proceed(ctx, &c.agent.model); err != nil {
+	if err := c.host.BeforeCall(ctx, &c.agent.model); err != nil {
 		return nil, err
 	}
 
@@ -184,7 +184,7 @@ func (c *conversation) buildRequest(ctx context.Context) (llm.Request, error) {
 	system := []string{instruction, c.turn.System, c.tools.skills.systemPrompt()}
 	if c.needsSchema() {
 		request.Schema = c.turn.Schema
-		request.Insist = c.schemaMisses > 0
+		request.ForceSchema = c.schemaMisses > 0
 		source := string(value.Encode(c.turn.Schema.Source))
 		system = append(system, "Give your final answer as JSON alone, meeting this JSON Schema:\n"+source)
 	}

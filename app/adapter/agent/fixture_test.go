@@ -151,14 +151,14 @@ func (f *fixture) environment() llm.Environment {
 func (f *fixture) run(turn agent.Turn) (agent.Answer, error) {
 	masker := &secret.Masker{}
 	checkpointer := agent.Checkpointer{
-		Attempt: 1,
-		Journal: func(context.Context, string) ([]journal.Entry, error) { return slices.Clone(f.journal), nil },
+		Attempt:     1,
+		LoadJournal: func(context.Context, string) ([]journal.Entry, error) { return slices.Clone(f.journal), nil },
 		Record: func(entries ...journal.Entry) error {
 			f.journal = append(f.journal, entries...)
 			return nil
 		},
-		Proceed: func(context.Context, *llm.Model) error { return nil },
-		Stream:  func(string, string) (func(string), func()) { return func(string) {}, func() {} },
+		BeforeCall: func(context.Context, *llm.Model) error { return nil },
+		Stream:     func(string, string) (func(string), func()) { return func(string) {}, func() {} },
 	}
 	return turn.Run(f.t.Context(), agent.Host{
 		Checkpointer: checkpointer,

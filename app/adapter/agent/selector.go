@@ -134,14 +134,14 @@ func (s Selector) findModel(
 
 	stored, err := lookup(ctx, resource.KindModel, name)
 	if err == nil {
-		return env.Stored(ctx, lookup, stored, id)
+		return env.CatalogModel(ctx, lookup, stored, id)
 	}
 	if !problem.Is(err, problem.NotFound) {
 		return llm.Model{}, err
 	}
 
 	// The catalog has no Model by that name.
-	if provider := llm.Provider(s.Provider); provider != "" {
+	if provider := llm.ProviderName(s.Provider); provider != "" {
 		return env.Model(provider, id)
 	}
 	if s.Provider == "" && s.Model != "" {
@@ -167,5 +167,5 @@ func defaultModel(ctx context.Context, lookup resource.Lookup, env llm.Environme
 	case err != nil:
 		return llm.Model{}, err
 	}
-	return env.Stored(ctx, lookup, stored, id)
+	return env.CatalogModel(ctx, lookup, stored, id)
 }

@@ -50,7 +50,7 @@ func (s Standalone) Probe(ctx context.Context, tenant access.Tenant, kind string
 }
 
 func (s Standalone) probeModel(ctx context.Context, lookup resource.Lookup, stored resource.Stored) (string, error) {
-	model, err := s.Models.Stored(ctx, lookup, stored, "")
+	model, err := s.Models.CatalogModel(ctx, lookup, stored, "")
 	if err != nil {
 		return "", err
 	}
@@ -67,7 +67,7 @@ func (s Standalone) probeModel(ctx context.Context, lookup resource.Lookup, stor
 
 func (s Standalone) probeMcpServer(ctx context.Context, lookup resource.Lookup, stored resource.Stored) (string, error) {
 	box := &tool.Box{Lookup: lookup, Client: s.Client, MayStart: s.MayStartPrograms}
-	names, err := box.Offered(ctx, resource.NewMcpServer(stored))
+	names, err := box.ListTools(ctx, resource.NewMcpServer(stored))
 	if err != nil {
 		return "", err
 	}

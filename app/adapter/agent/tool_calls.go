@@ -16,11 +16,11 @@ import (
 	"millrace/app/core/value"
 )
 
-// MaxResult is how many bytes of a tool's result a model is shown.
-const MaxResult = 64 << 10
+// MaxResultBytes is how many bytes of a tool's result a model is shown.
+const MaxResultBytes = 64 << 10
 
-// Refusal starts the result of a call that a person has refused.
-const Refusal = "A person refused this call, so it was not made."
+// RefusalPrefix starts the result of a call that a person has refused.
+const RefusalPrefix = "A person refused this call, so it was not made."
 
 // pendingCall is a tool call that has no result in the journal yet.
 type pendingCall struct {
@@ -89,13 +89,13 @@ func (c *conversation) applyResult(call journal.Call, result *journal.Entry) {
 	c.notes = append(c.notes, formatNote(c.agent.Name, action, textForModel(result.Text)))
 }
 
-// textForModel cuts a result to MaxResult, and replaces an empty one with a remark.
+// textForModel cuts a result to MaxResultBytes, and replaces an empty one with a remark.
 func textForModel(result string) string {
-	if len(result) <= MaxResult {
+	if len(result) <= MaxResultBytes {
 		return cmp.Or(result, "(no output)")
 	}
 	return fmt.Sprintf("%s\n[The result was cut here, at %d of its %d bytes. Ask for less to see another part.]",
-		value.Shorten(result, MaxResult), MaxResult, len(result))
+		value.Shorten(result, MaxResultBytes), MaxResultBytes, len(result))
 }
 
 // prepareCalls checks those of a reply's calls that have no result, and leaves nil in the place of the others.
@@ -144,7 +144,7 @@ func (c *conversation) checkCall(call journal.Call, key string) *pendingCall {
 
 func (p *pendingCall) readArguments(call journal.Call) error {
 	var err error
-	p.arguments, err = llm.Arguments(call)
+	p.arguments, err = llm.ParseArguments(call)
 	if err != nil {
 		return err
 	}
@@ -176,9 +176,9 @@ func (c *conversation) checkApproval(p *pendingCall) *run.Question {
 		return nil
 	}
 	if answer.Note == "" {
-		p.fail(Refusal)
+		p.fail(RefusalPrefix)
 	} else {
-		p.fail(Refusal+" Their note: %s", answer.Note)
+		p.fail(RefusalPrefix+" Their note: %s", answer.Note)
 	}
 	return nil
 }
@@ -214,10 +214,10 @@ func (c *conversation) makeCall(ctx context.Context, p *pendingCall) (*journal.E
 
 // callTool calls a tool and sets the call's result. A tool's error is a result for the model, and doesn't end the turn.
 func (c *conversation) callTool(ctx context.Context, p *pendingCall) error {
-	if err := c.host.Proceed(ctx, nil); err != nil {
+	if err := c.host.BeforeCall(ctx, nil); err != nil {
 		return err
 	}
-	mustNotRepeat := p.tool.Confirm || p.tool.Once || (p.tool.Acts && c.host.Once)
+	mustNotRepeat := p.tool.Confirm || p.tool.AtMostOnce || (p.tool.HasSideEffects && c.host.Once)
 	if mustNotRepeat {
 		if _, err := c.record(p.begunEntry(c.host.Attempt)); err != nil {
 			return err
@@ -243,7 +243,7 @@ func (c *conversation) callWorkflow(ctx context.Context, p *pendingCall) error {
 	if p.begun == nil {
 		return c.startChild(ctx, p, uuid.Nil)
 	}
-	result, failure, err := c.host.Child(ctx, p.begun.Child)
+	result, failure, err := c.host.ChildResult(ctx, p.begun.Child)
 	if err != nil {
 		return err
 	}
@@ -265,7 +265,8 @@ func (c *conversation) callWorkflow(ctx context.Context, p *pendingCall) error {
 
 // startChild returns a *Wait for a new child run. If the engine refuses that run, it fails the call instead.
 func (c *conversation) startChild(ctx context.Context, p *pendingCall, retries uuid.UUID) error {
-	child, err := c.host.Spawn(ctx, p.tool.Workflow, p.arguments, p.result.Key, retries)
+	call := WorkflowCall{Key: p.result.Key, Workflow: p.tool.Workflow, Inputs: p.arguments, Retries: retries}
+	child, err := c.host.PrepareChild(ctx, call)
 	if refusal, ok := errors.AsType[*problem.Error](err); ok {
 		p.fail("%v", refusal)
 		return nil

@@ -88,7 +88,7 @@ func TestARefusedCallIsNotMade(t *testing.T) {
 	f.answers[key] = run.Answer{Actor: "ada", Note: "Not now."}
 	f.mustRun(agentTurn)
 	equal(t, f.pageReads, 0)
-	equal(t, f.lastMessages()[3], "Error: "+agent.Refusal+" Their note: Not now.")
+	equal(t, f.lastMessages()[3], "Error: "+agent.RefusalPrefix+" Their note: Not now.")
 }
 
 func TestAnAgentIsStoppedAtMaxTurns(t *testing.T) {

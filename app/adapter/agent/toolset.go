@@ -68,7 +68,7 @@ func (c *conversation) loadTools(ctx context.Context) error {
 
 // addDeclaredTools adds the workspace tools that the agent is permitted, and the tools that it lists.
 func (c *conversation) addDeclaredTools(ctx context.Context, set *toolset) error {
-	tools := tool.InWorkspace(c.host.Workspace, c.agent.Workspace, c.host.Masker)
+	tools := tool.ForWorkspace(c.host.Workspace, c.agent.Workspace, c.host.Masker)
 	for _, id := range c.agent.Tools {
 		found, err := c.host.Tools.Find(ctx, id)
 		if err != nil {
@@ -93,7 +93,7 @@ func (c *conversation) addDeclaredTools(ctx context.Context, set *toolset) error
 
 // needsApproval reports whether the tool's server, the agent or a test run requires approval of each call.
 func (c *conversation) needsApproval(t tool.Tool) bool {
-	if t.Confirm || (t.Acts && c.host.Test) {
+	if t.Confirm || (t.HasSideEffects && c.host.Test) {
 		return true
 	}
 	return slices.ContainsFunc(c.agent.Confirm, func(entry string) bool { return resource.Covers(entry, t.ID) })

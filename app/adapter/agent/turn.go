@@ -76,7 +76,7 @@ func (r *turnRunner) maskModelKeys() {
 // loadJournal reads what the turn has done so far, and records the prompt if the turn is new.
 func (r *turnRunner) loadJournal(ctx context.Context) error {
 	digest := r.agents.digest()
-	entries, err := r.host.Journal(ctx, digest)
+	entries, err := r.host.LoadJournal(ctx, digest)
 	if err != nil {
 		return err
 	}

@@ -144,7 +144,7 @@ func (a *anthropicMessage) reply() journal.Entry {
 
 // anthropicInput returns a call's arguments, or an empty object if they are broken. The call's result then says so.
 func anthropicInput(call journal.Call) *value.Object {
-	arguments, _ := Arguments(call)
+	arguments, _ := ParseArguments(call)
 	return arguments
 }
 

@@ -61,7 +61,7 @@ type Environment struct {
 // A provider that is badly configured is an error only if it is the default's.
 func NewEnvironment(defaultModel string, getenv func(string) string, client *outbound.Client) (Environment, error) {
 	provider, id, _ := strings.Cut(strings.TrimSpace(defaultModel), "/")
-	e := Environment{defaultProvider: Provider(provider), defaultID: id, byProvider: map[string]Model{}, client: client}
+	e := Environment{defaultProvider: ProviderName(provider), defaultID: id, byProvider: map[string]Model{}, client: client}
 	if defaultModel != "" && (e.defaultProvider == "" || id == "") {
 		return Environment{}, fmt.Errorf(
 			"MILLRACE_MODEL is %q. Write openai/, anthropic/ or ollama/ and then the model's id", defaultModel)
@@ -131,8 +131,8 @@ func ollamaAddress(host string) string {
 	return strings.TrimSuffix(strings.TrimSuffix(host, "/"), "/v1") + "/v1"
 }
 
-// Provider returns the standard name of a provider that the environment can configure, or "" for any other word.
-func Provider(word string) string {
+// ProviderName returns the standard name of a provider that the environment can configure, or "" for any other word.
+func ProviderName(word string) string {
 	switch word {
 	case resource.OpenAI, resource.Anthropic, ollama:
 		return word
@@ -166,9 +166,9 @@ func (e Environment) Model(provider, id string) (Model, error) {
 	return m, nil
 }
 
-// Stored returns a Model of the catalog. An id that is not empty selects another model at the same server,
+// CatalogModel returns a Model of the catalog. An id that is not empty selects another model at the same server,
 // whose price is then unknown.
-func (e Environment) Stored(ctx context.Context, lookup resource.Lookup, stored resource.Stored, id string) (Model, error) {
+func (e Environment) CatalogModel(ctx context.Context, lookup resource.Lookup, stored resource.Stored, id string) (Model, error) {
 	model := resource.NewModel(stored)
 	if id != "" && id != model.ID {
 		model.ID = id

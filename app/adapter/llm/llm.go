@@ -49,9 +49,9 @@ type Request struct {
 	Tools    []Tool
 	// Schema is what the answer should meet.
 	Schema *schema.Schema
-	// Insist has the server enforce Schema even if that keeps the model from calling tools.
+	// ForceSchema has the server enforce Schema even if that keeps the model from calling tools.
 	// It is set once the model has given an answer that missed the schema.
-	Insist bool
+	ForceSchema bool
 	// Arguments override the model's own.
 	Arguments *value.Object
 	// OnText is called with each piece of the reply as it arrives. It must not be nil.
@@ -120,9 +120,9 @@ func (m Model) applyArguments(body *value.Object, request Request) {
 	}
 }
 
-// Arguments parses the arguments of a tool call. Empty text means that there are none, which is how
+// ParseArguments parses the arguments of a tool call. Empty text means that there are none, which is how
 // some models say so. Beside an error it returns an empty object.
-func Arguments(call journal.Call) (*value.Object, error) {
+func ParseArguments(call journal.Call) (*value.Object, error) {
 	if call.Arguments == "" {
 		return value.NewObject(), nil
 	}

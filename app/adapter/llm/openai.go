@@ -123,7 +123,7 @@ func openAIUsage(usage *value.Object) journal.Usage {
 // openAIArguments returns a call's arguments, or an empty object if they are broken, because a server
 // would refuse the whole conversation for those. The call's result says what they were.
 func openAIArguments(call journal.Call) string {
-	if _, err := Arguments(call); err != nil || call.Arguments == "" {
+	if _, err := ParseArguments(call); err != nil || call.Arguments == "" {
 		return "{}"
 	}
 	return call.Arguments
@@ -150,7 +150,7 @@ func (m Model) sendsResponseFormat(request Request) bool {
 	if request.Schema == nil || request.Schema.Source.Text("type") != "object" {
 		return false
 	}
-	if len(request.Tools) == 0 || request.Insist {
+	if len(request.Tools) == 0 || request.ForceSchema {
 		return true
 	}
 	// Most other servers hold every token to the schema, which keeps the model from calling a tool.

@@ -12,8 +12,8 @@ import (
 	"millrace/app/core/value"
 )
 
-// QuestionKey starts the key of each question about a tool call.
-const QuestionKey = "call "
+// QuestionKeyPrefix starts the key of each question about a tool call.
+const QuestionKeyPrefix = "call "
 
 // ApprovalTimeout is how long a call waits for its decision.
 const ApprovalTimeout = 7 * 24 * time.Hour
@@ -31,7 +31,7 @@ func Ask(callKey, caller, toolID string, arguments *value.Object) (run.Question,
 	}
 	oneLineID := strings.Join(strings.Fields(toolID), " ")
 	return run.Question{
-		Key:     fmt.Sprintf("%s%s %.8x", QuestionKey, callKey, sha256.Sum256([]byte(toolID+shown))),
+		Key:     fmt.Sprintf("%s%s %.8x", QuestionKeyPrefix, callKey, sha256.Sum256([]byte(toolID+shown))),
 		Message: value.Printable(fmt.Sprintf("%s wants to call %s with:\n%s", caller, oneLineID, shown)),
 	}, nil
 }

@@ -109,11 +109,11 @@ func (s *mcpServer) newTool(t *mcp.Tool) Tool {
 	parameters.Set("properties", declared.Object("properties").Without())
 
 	return Tool{
-		ID:          s.config.Name + "/" + t.Name,
-		Description: cmp.Or(t.Description, t.Title),
-		Parameters:  parameters,
-		Acts:        t.Annotations == nil || !t.Annotations.ReadOnlyHint,
-		Confirm:     s.config.Confirm,
+		ID:             s.config.Name + "/" + t.Name,
+		Description:    cmp.Or(t.Description, t.Title),
+		Parameters:     parameters,
+		HasSideEffects: t.Annotations == nil || !t.Annotations.ReadOnlyHint,
+		Confirm:        s.config.Confirm,
 		Check: func(arguments *value.Object) error {
 			if compiled, err := schema.Compile(declared.Without()); err == nil {
 				return compiled.Check(arguments)

@@ -56,11 +56,11 @@ func TestAFilterLimitsAServersTools(t *testing.T) {
 	toolbox := newToolbox(t, nil)
 
 	config.Filter = []string{"sell"}
-	if names, err := toolbox.Offered(t.Context(), config); err != nil || !slices.Equal(names, config.Filter) {
+	if names, err := toolbox.ListTools(t.Context(), config); err != nil || !slices.Equal(names, config.Filter) {
 		t.Errorf("got %v, %v", names, err)
 	}
 	config.Filter = []string{"rent"}
-	if _, err := toolbox.Offered(t.Context(), config); !strings.Contains(fmt.Sprint(err), `the filter lists "rent"`) {
+	if _, err := toolbox.ListTools(t.Context(), config); !strings.Contains(fmt.Sprint(err), `the filter lists "rent"`) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -68,11 +68,11 @@ func TestAFilterLimitsAServersTools(t *testing.T) {
 func TestAServerThatIsAProgram(t *testing.T) {
 	config := resource.McpServer{Name: "local", Command: "/bin/sh", Args: []string{"-c", "echo no settings >&2"}}
 	toolbox := newToolbox(t, nil)
-	if _, err := toolbox.Offered(t.Context(), config); !strings.Contains(fmt.Sprint(err), "adding host to MILLRACE_RUNNERS") {
+	if _, err := toolbox.ListTools(t.Context(), config); !strings.Contains(fmt.Sprint(err), "adding host to MILLRACE_RUNNERS") {
 		t.Errorf("while programs are not allowed: %v", err)
 	}
 	toolbox.MayStart = true
-	if _, err := toolbox.Offered(t.Context(), config); !strings.HasSuffix(fmt.Sprint(err), ". It wrote: no settings") {
+	if _, err := toolbox.ListTools(t.Context(), config); !strings.HasSuffix(fmt.Sprint(err), ". It wrote: no settings") {
 		t.Errorf("once they are: %v", err)
 	}
 }

@@ -17,12 +17,12 @@ type Tool struct {
 	Description string
 	// Parameters is the JSON Schema of the arguments.
 	Parameters *value.Object
-	// Acts is set if a call may change something outside the run.
-	Acts bool
+	// HasSideEffects is set if a call may change something outside the run.
+	HasSideEffects bool
 	// Confirm is set if a person must approve each call.
 	Confirm bool
-	// Once is set if a call that a crash has interrupted must never be made again.
-	Once bool
+	// AtMostOnce is set if a call that a crash has interrupted must never be made again.
+	AtMostOnce bool
 	// Check validates the arguments, before anyone is asked to approve them.
 	Check func(arguments *value.Object) error
 	// Call makes a call. It is nil if Workflow is set.

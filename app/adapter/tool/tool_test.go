@@ -81,7 +81,7 @@ func TestAWorkflowsInputsAreItsParameters(t *testing.T) {
 		{Name: "size", Type: "dropdown", Options: []string{"s", "l"}, Required: true, Description: "How big."},
 		{Name: "count", Type: "number", Required: true, Default: value.Int(1)},
 	}
-	order := tool.OfWorkflow(resource.Stored{Name: "order", Workflow: &workflow.Definition{Inputs: inputs}})
+	order := tool.FromWorkflow(resource.Stored{Name: "order", Workflow: &workflow.Definition{Inputs: inputs}})
 
 	want := object(`{"type": "object", "required": ["size"], "properties": {
 		"size": {"type": "string", "description": "How big.", "enum": ["s", "l"]},
@@ -101,10 +101,10 @@ func TestWorkspaceToolsFollowThePermission(t *testing.T) {
 	tests := map[resource.Permission][]string{0: nil, resource.Reads: all[:3], resource.Writes: all[:5], resource.RunsCommands: all}
 	for permission, want := range tests {
 		var names []string
-		for _, found := range tool.InWorkspace(nil, permission, nil) {
+		for _, found := range tool.ForWorkspace(nil, permission, nil) {
 			name := strings.TrimPrefix(found.ID, "workspace/")
 			names = append(names, name)
-			if found.Acts != (name == "run_command") || found.Once != (name == "edit_file") {
+			if found.HasSideEffects != (name == "run_command") || found.AtMostOnce != (name == "edit_file") {
 				t.Errorf("%s is declared as %+v", name, found)
 			}
 		}

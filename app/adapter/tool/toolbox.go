@@ -31,7 +31,7 @@ func (b *Box) Find(ctx context.Context, id string) ([]Tool, error) {
 		if err != nil {
 			return nil, err
 		}
-		return []Tool{OfWorkflow(stored)}, nil
+		return []Tool{FromWorkflow(stored)}, nil
 	}
 
 	server, name, _ := strings.Cut(id, "/")
@@ -51,9 +51,9 @@ func (b *Box) Find(ctx context.Context, id string) ([]Tool, error) {
 	return nil, problem.New(problem.NotFound, "the server %q offers no tool %q%s", server, name, hint)
 }
 
-// Offered connects to an MCP server, which need not be in the catalog, and returns the names of its tools.
+// ListTools connects to an MCP server, which need not be in the catalog, and returns the names of its tools.
 // It fails if the server's filter lists a tool that the server doesn't have.
-func (b *Box) Offered(ctx context.Context, config resource.McpServer) ([]string, error) {
+func (b *Box) ListTools(ctx context.Context, config resource.McpServer) ([]string, error) {
 	server, err := b.connect(ctx, config)
 	if err != nil {
 		return nil, err

@@ -21,8 +21,8 @@ var jsonTypes = map[string]string{
 	"array":    "array",
 }
 
-// OfWorkflow describes a workflow as a tool, with its inputs as the parameters.
-func OfWorkflow(stored resource.Stored) Tool {
+// FromWorkflow describes a workflow as a tool, with its inputs as the parameters.
+func FromWorkflow(stored resource.Stored) Tool {
 	properties := value.NewObject()
 	var required []string
 	for _, input := range stored.Workflow.Inputs {

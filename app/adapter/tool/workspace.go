@@ -28,8 +28,8 @@ type workspaceTool struct {
 	name        string
 	description string
 	needs       resource.Permission
-	// once is Tool.Once.
-	once bool
+	// atMostOnce sets Tool.AtMostOnce.
+	atMostOnce bool
 	// fields declares the arguments. A text that may be empty has the kind Any, since an empty Text counts as missing.
 	fields []field.Field
 	call   func(workspaceAccess, context.Context, *value.Object) (string, error)
@@ -82,7 +82,7 @@ var workspaceTools = []workspaceTool{
 		name:        "edit_file",
 		description: "Replaces one piece of a file's text.",
 		needs:       resource.Writes,
-		once:        true,
+		atMostOnce:  true,
 		fields: []field.Field{
 			fileField,
 			{Name: "old_text", Required: true, Help: "Text that the file has exactly once."},
@@ -102,8 +102,8 @@ var workspaceTools = []workspaceTool{
 	},
 }
 
-// InWorkspace returns the workspace tools that a permission allows. If w is nil, they can be listed but not called.
-func InWorkspace(w *workspace.Workspace, permission resource.Permission, masker *secret.Masker) []Tool {
+// ForWorkspace returns the workspace tools that a permission allows. If w is nil, they can be listed but not called.
+func ForWorkspace(w *workspace.Workspace, permission resource.Permission, masker *secret.Masker) []Tool {
 	access := workspaceAccess{workspace: w, masker: masker}
 	var tools []Tool
 	for _, t := range workspaceTools {
@@ -119,12 +119,12 @@ func (t workspaceTool) bind(access workspaceAccess) Tool {
 	// A write has an effect outside the run only where the workspace is the user's own folder.
 	writesOutside := t.needs == resource.Writes && access.workspace.IsInPlace()
 	return Tool{
-		ID:          workflow.WorkspaceServer + "/" + t.name,
-		Description: t.description,
-		Parameters:  fieldParameters(t.fields),
-		Acts:        t.needs == resource.RunsCommands || writesOutside,
-		Once:        t.once,
-		Check:       checkAgainst(t.fields),
+		ID:             workflow.WorkspaceServer + "/" + t.name,
+		Description:    t.description,
+		Parameters:     fieldParameters(t.fields),
+		HasSideEffects: t.needs == resource.RunsCommands || writesOutside,
+		AtMostOnce:     t.atMostOnce,
+		Check:          checkAgainst(t.fields),
 		Call: func(ctx context.Context, arguments *value.Object) (any, error) {
 			parsed, _ := parseArguments(t.fields, arguments) // Check has accepted them.
 			return t.call(access, ctx, parsed)

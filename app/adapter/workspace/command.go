@@ -36,7 +36,7 @@ type Command struct {
 // Run seals the workspace and runs a command. It returns once none of the command's processes is left.
 // When ctx ends, they are all killed.
 func (w *Workspace) Run(ctx context.Context, c Command) (exitCode int, err error) {
-	if err := w.host.Permits(w.runner); err != nil {
+	if err := w.host.CheckRunner(w.runner); err != nil {
 		return 0, err
 	}
 	// Even a command that is then refused seals the workspace.

@@ -90,8 +90,8 @@ func (h *Host) Runner(named string) string {
 	}
 }
 
-// Permits returns an error unless commands may run under a runner.
-func (h *Host) Permits(runner string) error {
+// CheckRunner returns an error unless commands may run under a runner.
+func (h *Host) CheckRunner(runner string) error {
 	if !h.AllowCommands {
 		return outbound.Refusal("commands are off on this server. The operator turns them on with MILLRACE_ALLOW_COMMANDS=true")
 	}

@@ -23,24 +23,25 @@ var errCheckpointLost = errors.New("the turn's progress could not be stored; the
 // checkpointer connects an agent's turn to its run.
 func (j *job) checkpointer(prior priorWork) agent.Checkpointer {
 	return agent.Checkpointer{
-		Attempt: j.task.Attempts,
-		Record:  j.checkpoint,
-		Proceed: j.mayProceed,
-		Stream:  j.streamReply,
-		Child:   j.childResult,
-		Journal: func(ctx context.Context, agents string) ([]journal.Entry, error) {
+		Attempt:     j.task.Attempts,
+		Record:      j.checkpoint,
+		BeforeCall:  j.mayProceed,
+		Stream:      j.streamReply,
+		ChildResult: j.childResult,
+		LoadJournal: func(ctx context.Context, agents string) ([]journal.Entry, error) {
 			return j.openJournal(ctx, prior, agents)
 		},
-		Spawn: func(ctx context.Context, name string, inputs *value.Object, callKey string, retries uuid.UUID) (run.Child, error) {
+		PrepareChild: func(ctx context.Context, call agent.WorkflowCall) (run.Child, error) {
 			// Asked again, a model may make another call in the same place.
-			call := fmt.Sprintf("%s %s %s", callKey, name, value.Encode(inputs))
-			return j.spawn(ctx, name, inputs, call, priorWork{key: prior.key, child: retries, childUnedited: true})
+			identity := fmt.Sprintf("%s %s %s", call.Key, call.Workflow, value.Encode(call.Inputs))
+			earlier := priorWork{key: prior.key, child: call.Retries, childUnedited: true}
+			return j.spawn(ctx, call.Workflow, call.Inputs, identity, earlier)
 		},
 	}
 }
 
 // openJournal returns what the turn has recorded so far. A turn that has just begun takes over what still holds of
-// an earlier run's journal. agents is a fingerprint of the playbook and the models that it now has.
+// an earlier run's journal. agents is a digest of the playbook and its agents' instructions as they are now.
 func (j *job) openJournal(ctx context.Context, prior priorWork, agents string) ([]journal.Entry, error) {
 	if j.task.Entries > 0 {
 		return db.RetryTransient(ctx, func() ([]journal.Entry, error) { return j.readJournal(ctx, j.at()) })

@@ -104,7 +104,7 @@ func decodeApproval(row db.ApprovalsByIDRow) (Approval, error) {
 		WorkflowTitle: cmp.Or(row.Title, row.Name),
 		Test:          run.Trigger(row.Trigger) == run.TriggerTest,
 		Consent:       row.Key == step.ConsentKey,
-		Call:          strings.HasPrefix(row.Key, tool.QuestionKey),
+		Call:          strings.HasPrefix(row.Key, tool.QuestionKeyPrefix),
 		Author:        audience.Author,
 		Closed:        row.ClosedAt,
 		Task:          run.Ref{Visit: row.Visit, Try: row.Try},
