@@ -64,7 +64,7 @@ func (c Chat) topic() string {
 func (c Chat) earlierURL() string { return c.With("messages", strconv.Itoa(c.NextLength)) }
 
 func (c Chat) details() []workflow.Input {
-	isMessage := func(in workflow.Input) bool { return in.Name == c.Definition.Message() }
+	isMessage := func(in workflow.Input) bool { return in.Name == c.Definition.ChatInput() }
 	return slices.DeleteFunc(slices.Clone(c.Definition.Inputs), isMessage)
 }
 

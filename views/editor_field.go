@@ -31,7 +31,7 @@ func (c control) attributes() templ.Attributes {
 		all["data-as"] = string(c.valueType)
 	}
 	if c.widget == textWidget {
-		all["placeholder"], all["autocomplete"], all["spellcheck"] = c.prompt, "off", strconv.FormatBool(c.Long && !c.Outward)
+		all["placeholder"], all["autocomplete"], all["spellcheck"] = c.prompt, "off", strconv.FormatBool(c.Multiline && !c.Outward)
 	}
 	if c.widget == textWidget && c.options != nil {
 		all["list"] = c.id() + "-options"
@@ -44,10 +44,10 @@ func (c control) attributes() templ.Attributes {
 
 // grows is true of a text that may be too long for one line. Only a long one takes Enter as a line break.
 func (c control) grows() bool {
-	return c.options == nil && (c.Long || c.Template || c.Condition || c.Kind == decl.Any || strings.ContainsAny(c.text, "\r\n"))
+	return c.options == nil && (c.Multiline || c.Template || c.Condition || c.Kind == decl.Any || strings.ContainsAny(c.text, "\r\n"))
 }
 
-func (c control) isLong() bool { return c.Long || strings.Contains(c.text, "\n") }
+func (c control) isLong() bool { return c.Multiline || strings.Contains(c.text, "\n") }
 
 func (c control) takesData() bool {
 	return (c.Template || c.Condition) && !c.disabled && (c.widget == textWidget || c.widget == selectWidget && c.valueType == "")

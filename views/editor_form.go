@@ -58,11 +58,11 @@ func (f *form) section(fields []decl.Field, o *value.Object, at place) control {
 	section := control{place: at, widget: sectionWidget}
 	for _, declared := range fields {
 		v, present := o.Lookup(declared.Name)
-		if declared.Group == decl.Drawn || !present && (f.readOnly || declared.Applies != nil && !declared.Applies(o)) {
+		if declared.Group == decl.OnCanvas || !present && (f.readOnly || declared.Applies != nil && !declared.Applies(o)) {
 			continue
 		}
-		child := f.control(declared.Among(o), v, present, at.down(declared.Name, declared.Name))
-		section.add(child, present && !child.Closed || len(child.problems) > 0 || present && f.hasProblemBelow(child.path))
+		child := f.control(declared.WithSiblings(o), v, present, at.down(declared.Name, declared.Name))
+		section.add(child, present && !child.StaysFolded || len(child.problems) > 0 || present && f.hasProblemBelow(child.path))
 	}
 	return section
 }
@@ -99,7 +99,7 @@ func (f *form) control(declared decl.Field, v any, present bool, at place) (c co
 	switch {
 	case declared.Kind == decl.Object:
 	case declared.Kind == decl.List || declared.Kind == decl.Map || c.valueType == draft.Object || c.valueType == draft.List:
-		f.collection(&c, declared.Unfolded(v))
+		f.collection(&c, declared.AsList(v))
 	default:
 		f.scalar(&c, present)
 	}
@@ -202,7 +202,7 @@ func (f *form) scalar(c *control, present bool) {
 		c.widget = noWidget
 	case c.Kind == decl.Choice:
 		c.choose(c.Options)
-	case c.Ref != "" && !c.Loose:
+	case c.Ref != "" && !c.LooseRef:
 		c.choose(f.known[c.Ref])
 	case c.Ref != "":
 		c.options = asOptions(f.known[c.Ref])
@@ -227,7 +227,7 @@ func asOptions(texts []string) (options []Option) {
 func (c *control) choose(choices []string) {
 	c.widget, c.options = selectWidget, asOptions(choices)
 	for i, choice := range choices {
-		c.options[i].Label = cmp.Or(c.Words[choice], choice)
+		c.options[i].Label = cmp.Or(c.OptionLabels[choice], choice)
 	}
 	if i := slices.Index(choices, value.Text(c.Default)); i >= 0 && c.text != choices[i] {
 		c.options[i].Value = ""

@@ -65,7 +65,7 @@ func (e Editor) sources(outward bool) []source {
 	about.add("run.id", "id", data.RunID, data.RunID != "")
 	about.add("run.url", "url", data.URL, data.URL != "")
 	about.add("run.workflow", "workflow", data.Workflow, data.Workflow != "")
-	for _, id := range def.Waits() {
+	for _, id := range def.CallbackSteps() {
 		about.add("run.callbacks"+template.Key(id), "callbacks"+template.Key(id), nil, false)
 	}
 	for _, key := range def.Spec.Object("saveState").Keys() {
@@ -102,9 +102,10 @@ func stepSource(s *workflow.Step, data step.Data) source {
 	from, path := source{title: s.Name}, "steps"+template.Key(s.ID)
 	if i := slices.IndexFunc(data.Steps, func(r step.Record) bool { return r.Step == s.ID && r.Output != nil }); i >= 0 {
 		output := data.Steps[i].Output
-		if reply, ok := output.(*value.Object); ok && s.Type == workflow.HTTP { // The headers would bury the body.
-			from.add(path+".output", "output", reply.Without("headers"), true)
-			from.add(path+".output.headers", "output.headers", reply.Get("headers"), true)
+		if reply, ok := output.(*value.Object); ok && s.Type.BulkyOutput != "" {
+			bulky := s.Type.BulkyOutput
+			from.add(path+".output", "output", reply.Without(bulky), true)
+			from.add(path+".output."+bulky, "output."+bulky, reply.Get(bulky), true)
 		} else {
 			from.add(path+".output", "output", output, true)
 		}

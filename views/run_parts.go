@@ -47,11 +47,11 @@ func (p Parts) work(part history.Part) detail {
 		url += "&quiet=1"
 	}
 	d := detail{ID: p.id(part) + "-work", URL: url, Stamp: fmt.Sprintf("%s-%d", part.Status, part.Attempts)}
-	if p.Step.Type == workflow.Command && !part.Status.Ended() {
+	if p.Step.Type.StreamsOutput && !part.Status.Ended() {
 		d.URL += "&command=1"
 		return following(d, p.Now)
 	}
-	if p.Step.Type.Queue == workflow.RequestQueue && part.Status == run.Running {
+	if p.Step.Type.ShowsRequest && part.Status == run.Running {
 		return following(d, p.Now)
 	}
 	return d
@@ -86,7 +86,7 @@ func (p Parts) caption(part history.Part) string {
 	}
 	answer := ""
 	if part.Decision != nil && part.Status == run.Completed {
-		answer = workflow.Approval.BranchLabel(run.Branch(part.Decision.Approved))
+		answer = p.Step.Type.BranchLabel(run.Branch(part.Decision.Approved))
 	}
 	return joinSome(label, attempts, answer, deciders(part.Decision), part.Reason, part.Error)
 }

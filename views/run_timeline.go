@@ -90,7 +90,7 @@ func (r Run) opensByItself(v, next history.Visit) bool {
 	asked := slices.ContainsFunc(r.Approvals.Items, func(a history.Approval) bool { return a.RunID == r.ID && a.Step == next.Step })
 	tested := r.Test != nil && r.Test.Step == v.Step && v.Status.Ended()
 	s := r.Definition.Step(v.Step)
-	speaks := (s.Type.UsesModel || s.Type == workflow.Command || r.Callbacks[v.Number] != "") && !s.Repeats() && !v.Status.Ended()
+	speaks := (s.Type.UsesModel || s.Type.StreamsOutput || r.Callbacks[v.Number] != "") && !s.Repeats() && !v.Status.Ended()
 	return failedTheRun || tested || speaks || !r.Brief && asked && next.Status == run.Waiting && v.Status == run.Completed && v.Branch == ""
 }
 
@@ -134,7 +134,7 @@ func (l line) parts() detail {
 
 // branch leaves a switch's label as its author wrote it.
 func (l line) branch() string {
-	if l.Step.Type == workflow.Switch {
+	if l.Step.Type.HasCases {
 		return l.Branch
 	}
 	label := capital(l.Step.Type.BranchLabel(l.Branch))
@@ -166,7 +166,7 @@ func deciders(d *history.Decision) string {
 }
 
 func (l line) branchTone() Tone {
-	if l.Step.Type == workflow.Approval && l.Branch == workflow.False {
+	if l.Step.Type.WaitsForDecision && l.Branch == workflow.False {
 		return Bad
 	}
 	if l.Decision != nil && l.Decision.TimedOut {

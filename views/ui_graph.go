@@ -78,7 +78,7 @@ func gist(s *workflow.Step) string {
 		return Count(len(s.Inline.Steps), "step") + " of its own"
 	}
 	var words []string
-	for _, name := range s.Type.Gist {
+	for _, name := range s.Type.SummaryFields {
 		f, _ := decl.Find(s.Type.Fields, name)
 		v, given := s.Spec.Object(s.Type.Name).Lookup(name)
 		if !given && (f.Applies == nil || f.Applies(s.Block)) {
@@ -87,10 +87,10 @@ func gist(s *workflow.Step) string {
 		if members, ok := v.(*value.Object); ok {
 			v = strings.Join(members.Keys(), ", ")
 		}
-		if text := cmp.Or(f.Words[value.Text(v)], value.Shorten(barePlaceholder.ReplaceAllString(value.Text(v), "{$1}"), 100)); text != "" && f.Kind == decl.Number {
+		if text := cmp.Or(f.OptionLabels[value.Text(v)], value.Shorten(barePlaceholder.ReplaceAllString(value.Text(v), "{$1}"), 100)); text != "" && f.Kind == decl.Number {
 			words = append(words, text, either(text == "1", strings.TrimSuffix(name, "s"), name))
 		} else if text != "" {
-			words = append(words, text+either(f.Ref != "" && name != s.Type.Gist[len(s.Type.Gist)-1], ":", ""))
+			words = append(words, text+either(f.Ref != "" && name != s.Type.SummaryFields[len(s.Type.SummaryFields)-1], ":", ""))
 		}
 	}
 	return value.Printable(strings.Join(words, " "))

@@ -28,5 +28,5 @@ func calledWorkflow(s *workflow.Step) string {
 	if name := s.Templates["workflow"].Template(); name == nil || !name.IsLiteral() {
 		return ""
 	}
-	return url.PathEscape(s.Block.Text("workflow"))
+	return url.PathEscape(s.CalledWorkflow())
 }

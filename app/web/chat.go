@@ -59,7 +59,7 @@ func (q *request) chatPage() (views.Chat, error) {
 	}
 	var lastInputs *value.Object
 	if last := page.Last(); last != nil {
-		lastInputs = last.Given.Without(w.Definition.Message())
+		lastInputs = last.Given.Without(w.Definition.ChatInput())
 	}
 	page.Typed = inputTexts(w.Definition.Inputs, lastInputs)
 

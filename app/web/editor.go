@@ -134,7 +134,7 @@ func (q *request) loadSample(e *views.Editor) error {
 		return err
 	}
 	if s := e.Step(); s != nil {
-		data = data.For(s)
+		data = data.ForStep(s)
 	}
 	e.Data = &data
 	return nil

@@ -7,7 +7,6 @@ import (
 
 	"millrace/app/core/problem"
 	"millrace/app/core/run"
-	"millrace/app/core/workflow"
 	"millrace/app/service/history"
 	"millrace/views"
 )
@@ -51,7 +50,7 @@ func listParts(q *request) error {
 		return problem.New(problem.NotFound, "The run has not begun a step.")
 	}
 	s := r.Definition.Step(r.Visits[0].Step)
-	query := history.PartsQuery{OnlyFailed: q.query("failed") != "", Decisions: s.Type == workflow.Approval}
+	query := history.PartsQuery{OnlyFailed: q.query("failed") != "", Decisions: s.Type.WaitsForDecision}
 	parts, err := q.History.Parts(q.ctx, q.caller.Tenant, at, query, q.page(views.PartsPerPage))
 	if err != nil {
 		return err

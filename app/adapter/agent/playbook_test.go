@@ -23,7 +23,7 @@ func TestJournalKeysAndDigestAreStable(t *testing.T) {
 	answer := f.mustRun(playbookTurn)
 	equalLists(t, f.journalKeys(),
 		"reply 1 writer#1", "reply 1 critic#1", "reply 2 writer#1", "reply 2 critic#1", "result 2 critic#1/0")
-	equal(t, f.journal[0].Cast, "60577d160aeffbde")
+	equal(t, f.journal[0].AgentsDigest, "60577d160aeffbde")
 	// An agent that only ends the loop leaves the answer before it standing.
 	equal(t, answer.Agent, "writer")
 	equal(t, answer.Text, "two")

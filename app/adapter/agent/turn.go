@@ -86,7 +86,7 @@ func (r *turnRunner) loadJournal(ctx context.Context) error {
 
 	prompt := r.recorded(journal.Prompt, "")
 	if prompt == nil {
-		prompt, err = r.record(journal.Entry{Kind: journal.Prompt, Text: r.turn.Prompt, Cast: digest})
+		prompt, err = r.record(journal.Entry{Kind: journal.Prompt, Text: r.turn.Prompt, AgentsDigest: digest})
 		if err != nil {
 			return err
 		}

@@ -48,7 +48,7 @@ func TestApprovalValues(t *testing.T) {
 		{given: `{}`, want: `{"amount":5}`},
 		{given: `{"why": "no", "amount": "lots", "other": 1}`, want: `{"why":"no","amount":5}`},
 	} {
-		got, err := step.Values(declared, object(t, c.given), c.approved)
+		got, err := step.ApprovalValues(declared, object(t, c.given), c.approved)
 		if c.wantError != "" {
 			if err == nil || !strings.Contains(err.Error(), c.wantError) {
 				t.Errorf("%s: got the error %v, want %s", c.given, err, c.wantError)

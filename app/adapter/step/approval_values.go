@@ -9,16 +9,16 @@ import (
 // maxValues bounds the values that come with a decision.
 const maxValues = 2 * maxQuestion
 
-// Fields reads the declarations in a question's Terms.Fields.
-func Fields(declared value.JSON) workflow.Inputs {
+// ApprovalFields reads the declarations in a question's Terms.Fields.
+func ApprovalFields(declared value.JSON) workflow.Inputs {
 	list, _ := declared.Value() // It was checked and encoded when the question was asked.
 	return workflow.CompileInputs(value.NewObject("fields", list).Objects("fields"), nil, &problem.List{})
 }
 
-// Values checks the values that come with a decision, and fills in the defaults. It returns "" for a
+// ApprovalValues checks the values that come with a decision, and fills in the defaults. It returns "" for a
 // question without fields. A mistake is no reason to hold up a refusal, so a refusal may lack required values,
 // and its invalid values are dropped.
-func Values(declared value.JSON, given *value.Object, approved bool) (value.JSON, error) {
+func ApprovalValues(declared value.JSON, given *value.Object, approved bool) (value.JSON, error) {
 	if declared == "" && given.Len() == 0 {
 		return "", nil
 	}
@@ -32,7 +32,7 @@ func Values(declared value.JSON, given *value.Object, approved bool) (value.JSON
 // validValues returns those of the given values that a refusal can have.
 func validValues(declared value.JSON, given *value.Object) *value.Object {
 	valid := value.NewObject()
-	for _, name := range Fields(declared).Names() {
+	for _, name := range ApprovalFields(declared).Names() {
 		v, isGiven := given.Lookup(name)
 		if !isGiven {
 			continue
@@ -47,7 +47,7 @@ func validValues(declared value.JSON, given *value.Object) *value.Object {
 
 func checkValues(declared value.JSON, given *value.Object, approved bool) (value.JSON, error) {
 	var problems problem.List
-	fields := Fields(declared)
+	fields := ApprovalFields(declared)
 	names := fields.Names()
 	for _, name := range given.Without(names...).Keys() {
 		problems.Errorf(problem.Path{"values", name}, "is none of this approval's fields%s", problem.Suggest(name, names))

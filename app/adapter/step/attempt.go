@@ -27,13 +27,13 @@ type Attempt struct {
 	// Key is the work's Idempotency-Key. It is the same for all attempts at one visit, item and round, and
 	// differs between those. A retry of the run may take it over from the earlier run.
 	Key string
-	// Own is like Key, but is never taken over from an earlier run.
-	Own string
+	// OwnKey is like Key, but is never taken over from an earlier run.
+	OwnKey string
 	// Began is when the visit began.
 	Began time.Time
-	// Tried is when an earlier attempt at the same work began, which may have taken effect.
+	// EarlierAttempt is when an earlier attempt at the same work began, which may have taken effect.
 	// It is zero if there was none.
-	Tried time.Time
+	EarlierAttempt time.Time
 	// Repeats counts how often the work has been begun again after a crash.
 	Repeats int
 	// Used is how much of its timeout the attempt had used up when it was last suspended for a wait.
@@ -58,10 +58,10 @@ type Attempt struct {
 
 	// Workspace is nil for work that needs none. The two functions are set together with it.
 	Workspace *workspace.Workspace
-	// Follow shows what a command prints on the run's page, until end is called.
-	Follow func() (write func(string), end func())
-	// Report stores the state in which the work has left the workspace.
-	Report func(*secret.Masker)
+	// StreamOutput shows what a command prints on the run's page, until end is called.
+	StreamOutput func() (write func(string), end func())
+	// ReportWorkspace stores the state in which the work has left the workspace.
+	ReportWorkspace func(*secret.Masker)
 
 	// Session returns what the run's steps with shareSession have asked and answered so far.
 	Session func(context.Context) ([]Exchange, error)
@@ -95,7 +95,7 @@ func executeStep(ctx context.Context, x *execution) (run.Outcome, error) {
 		return x.askForConsent(ctx)
 	}
 	if x.Workspace != nil {
-		defer x.Report(&x.masker)
+		defer x.ReportWorkspace(&x.masker)
 	}
 	return executors[x.Step.Type].execute(ctx, x)
 }

@@ -38,8 +38,8 @@ type Record struct {
 	FailedItems *int
 	// Sealed lists the encrypted sensitive values among the Stored items.
 	Sealed []any
-	// Hidden lists where Output has sensitive values.
-	Hidden [][]string
+	// SensitivePaths lists where Output has sensitive values.
+	SensitivePaths [][]string
 }
 
 // scope returns a new scope in which templates see the data.

@@ -151,7 +151,7 @@ func (x *execution) callFailed(ctx context.Context, err error) run.Failure {
 // Some refusals say nothing of whether an earlier attempt took effect, so they count only if there was none.
 func (x *execution) provesNoEffect(status int) bool {
 	inconclusive := []int{http.StatusUnauthorized, http.StatusRequestTimeout, http.StatusConflict, http.StatusTooManyRequests}
-	return status/100 == 4 && (x.Tried.IsZero() || !slices.Contains(inconclusive, status))
+	return status/100 == 4 && (x.EarlierAttempt.IsZero() || !slices.Contains(inconclusive, status))
 }
 
 // credential returns the credential that the step names, or nil if it names none.

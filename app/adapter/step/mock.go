@@ -130,7 +130,7 @@ func (x *execution) mockDecision(mock *value.Object) (run.Done, error) {
 		return run.Done{}, err
 	}
 	approved := mock.Bool("approved")
-	values, err := Values(fields, mock.Object("values"), approved)
+	values, err := ApprovalValues(fields, mock.Object("values"), approved)
 	if err != nil {
 		return run.Done{}, err
 	}

@@ -15,10 +15,10 @@ import (
 // Preview is what the editor shows under a field: the value of its text, with sample data.
 type Preview struct {
 	Value any
-	// Lacks says what the sample data would need for there to be a value.
-	Lacks string
-	// Doubt says why the value is wrong, or may be.
-	Doubt string
+	// Missing says what the sample data would need for there to be a value.
+	Missing string
+	// Warning says why the value is wrong, or may be.
+	Warning string
 }
 
 // Preview renders one text of a field, with a mask for each secret. It returns nil for plain text, and for a
@@ -35,7 +35,7 @@ func (d Data) Preview(f field.Field, text string) *Preview {
 	d.Secrets = value.NewObject()
 	for _, path := range t.Paths() {
 		if missing := d.missingFor(path); missing != "" {
-			return &Preview{Lacks: missing}
+			return &Preview{Missing: missing}
 		}
 		if path[0] == template.SecretRoot && len(path) > 1 {
 			d.Secrets.Set(path[1], secret.Mask)
@@ -55,9 +55,9 @@ func (d Data) Preview(f field.Field, text string) *Preview {
 		v, err = t.Value(scope)
 	}
 	if err != nil {
-		return &Preview{Doubt: err.Error()}
+		return &Preview{Warning: err.Error()}
 	}
-	return &Preview{Value: v, Doubt: strings.Join(scope.Notes, "; ")}
+	return &Preview{Value: v, Warning: strings.Join(scope.Notes, "; ")}
 }
 
 // missingFor says what the data would need for a path to be read, or "" if it has that.
@@ -98,8 +98,8 @@ func (d Data) stepIndex(id string) int {
 	return slices.IndexFunc(d.Steps, func(r Record) bool { return r.Step == id })
 }
 
-// For adds to sample data what only one step can see: the first item of its list, its first round and its output.
-func (d Data) For(s *workflow.Step) Data {
+// ForStep adds to sample data what only one step can see: the first item of its list, its first round and its output.
+func (d Data) ForStep(s *workflow.Step) Data {
 	list, _ := s.Foreach.Value(d.scope()) // The preview of the foreach field shows the error.
 	if item, ok := value.Child(list, "0"); ok {
 		d.Item = item

@@ -17,9 +17,9 @@ func TestPreview(t *testing.T) {
 		"{{ unclosed":          nil,
 		"{{ inputs.n + 1 }}":   {Value: value.Int(6)},
 		"key {{ secret.KEY }}": {Value: "key " + secret.Mask},
-		"{{ inputs.other }}":   {Lacks: "a run to take values from"},
-		"{{ steps.b.output }}": {Lacks: `a run in which "b" has run`},
-		"{{ item }}":           {Lacks: "a list with an item in it"},
+		"{{ inputs.other }}":   {Missing: "a run to take values from"},
+		"{{ steps.b.output }}": {Missing: `a run in which "b" has run`},
+		"{{ item }}":           {Missing: "a list with an item in it"},
 	} {
 		if got := data.Preview(field.Field{}, text); !reflect.DeepEqual(got, want) {
 			t.Errorf("%s: got %+v, want %+v", text, got, want)

@@ -137,7 +137,7 @@ func (r renderer) renderAll() error {
 // recordAsWritten records every field as the author wrote it, so that those which are no templates are shown too.
 func (r renderer) recordAsWritten() {
 	for _, f := range r.step.Type.Fields {
-		if v, given := r.step.Block.Lookup(f.Name); given && f.Group != field.Drawn {
+		if v, given := r.step.Block.Lookup(f.Name); given && f.Group != field.OnCanvas {
 			r.rendered.Set(f.Name, v)
 		}
 	}

@@ -31,7 +31,7 @@ func TestParseBody(t *testing.T) {
 
 func TestOnlySomeStatusesProveThatNothingHappened(t *testing.T) {
 	first := &execution{}
-	repeat := &execution{Attempt: Attempt{Tried: time.Now()}}
+	repeat := &execution{Attempt: Attempt{EarlierAttempt: time.Now()}}
 	for _, c := range []struct {
 		status            int
 		atFirst, onRepeat bool

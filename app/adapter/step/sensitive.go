@@ -39,7 +39,7 @@ func (a Attempt) mapSensitive(change func(any) any) Data {
 }
 
 func (r Record) mapSensitive(change func(any) any) Record {
-	r.Output = replaceAll(r.Output, r.Hidden, change)
+	r.Output = replaceAll(r.Output, r.SensitivePaths, change)
 	if r.Stored != nil {
 		r.Stored = mapSealedItems(*r.Stored, change)
 	}

@@ -33,7 +33,7 @@ func executeApproval(_ context.Context, x *execution) (run.Outcome, error) {
 	if err != nil {
 		return nil, err
 	}
-	defaults, err := Values(terms.Fields, nil, false)
+	defaults, err := ApprovalValues(terms.Fields, nil, false)
 	if err != nil {
 		return nil, err
 	}

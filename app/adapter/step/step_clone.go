@@ -23,7 +23,7 @@ func executeClone(ctx context.Context, x *execution) (run.Outcome, error) {
 		Ref:        args["ref"],
 		Path:       args["path"],
 		Credential: x.Step.Block.Text(workflow.CredentialField),
-		Key:        x.Own,
+		Key:        x.OwnKey,
 	}
 	credential, err := x.gitCredential(ctx, clone.Credential)
 	if err != nil {

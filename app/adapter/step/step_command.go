@@ -19,7 +19,7 @@ func executeCommand(ctx context.Context, x *execution) (run.Outcome, error) {
 	if err != nil {
 		return nil, err
 	}
-	stream, endStream := x.Follow()
+	stream, endStream := x.StreamOutput()
 	defer endStream()
 	if x.Step.Sensitive != nil {
 		stream = nil // Which parts must be masked is known only once the command has ended.

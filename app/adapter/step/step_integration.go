@@ -22,7 +22,7 @@ func executeIntegration(ctx context.Context, x *execution) (run.Outcome, error) 
 	if err != nil {
 		return x.callFailed(ctx, err), nil
 	}
-	call := integration.Call{Client: x.Client, Credential: credential, With: inputs, Key: x.Key, Since: x.Tried}
+	call := integration.Call{Client: x.Client, Credential: credential, With: inputs, Key: x.Key, Since: x.EarlierAttempt}
 
 	hideRequest := x.showSlowRequest()
 	defer hideRequest()

@@ -18,7 +18,7 @@ func executePush(ctx context.Context, x *execution) (run.Outcome, error) {
 		Branch:  args["branch"],
 		Message: args["message"],
 		Path:    args["path"],
-		Key:     x.Own,
+		Key:     x.OwnKey,
 		At:      x.Began,
 	}
 	findCredential := func(name string) (*resource.Credential, error) { return x.gitCredential(ctx, name) }

@@ -36,14 +36,14 @@ func (d Data) Key(key *template.Tree) (string, error) {
 	return text, nil
 }
 
-// Item is one element of the list that a poll has fetched.
-type Item struct {
+// PollItem is one element of the list that a poll has fetched.
+type PollItem struct {
 	Key   string
 	Value any
 }
 
 // Poll makes a poll's request, which must be the attempt's step, and reads the list out of the reply.
-func (a Attempt) Poll(ctx context.Context, poll *workflow.Poll) ([]Item, *run.Failure) {
+func (a Attempt) Poll(ctx context.Context, poll *workflow.Poll) ([]PollItem, *run.Failure) {
 	_, outcome := a.Execute(ctx)
 	if failure, failed := outcome.(run.Failure); failed {
 		return nil, &failure
@@ -55,12 +55,12 @@ func (a Attempt) Poll(ctx context.Context, poll *workflow.Poll) ([]Item, *run.Fa
 	return items, nil
 }
 
-func (d Data) pollItems(poll *workflow.Poll, reply value.JSON) ([]Item, error) {
+func (d Data) pollItems(poll *workflow.Poll, reply value.JSON) ([]PollItem, error) {
 	list, err := d.pollList(poll, reply)
 	if err != nil {
 		return nil, err
 	}
-	items := make([]Item, len(list))
+	items := make([]PollItem, len(list))
 	for i, item := range list {
 		d.Item = item
 		d.Part.Item = i + 1
@@ -71,7 +71,7 @@ func (d Data) pollItems(poll *workflow.Poll, reply value.JSON) ([]Item, error) {
 		if key == "" {
 			return nil, fmt.Errorf("triggers.poll.key is empty for item %d of the list; choose something that every item has", i+1)
 		}
-		items[i] = Item{Key: key, Value: item}
+		items[i] = PollItem{Key: key, Value: item}
 	}
 	return items, nil
 }

@@ -72,7 +72,7 @@ func (h *Host) Open(id uuid.UUID, madeFor, requested string, secrets []string) (
 	w := &Workspace{
 		host:    h,
 		id:      id,
-		runner:  workflow.Stricter(madeFor, requested),
+		runner:  workflow.StricterRunner(madeFor, requested),
 		inPlace: madeFor == InPlace,
 		masker:  &secret.Masker{},
 	}

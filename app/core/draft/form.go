@@ -105,7 +105,7 @@ const placeholderStays = "The placeholder stays. A value that is one placeholder
 func (e *editor) retype() error {
 	return e.update(func(f field.Field, current any) (any, error) {
 		wanted := Type(e.edit.Text)
-		if f.Kind == field.Any && (wanted == Number || wanted == Boolean) && hasPlaceholder(textOf(current)) {
+		if f.Kind == field.Any && (wanted == Number || wanted == Boolean) && field.HasPlaceholder(textOf(current)) {
 			e.result.Note = placeholderStays
 			return current, nil
 		}
@@ -119,10 +119,6 @@ func (e *editor) retype() error {
 		}
 		return convertLoosely(f, current, wanted)
 	})
-}
-
-func hasPlaceholder(text string) bool {
-	return strings.Contains(text, "{{") || strings.Contains(text, "{%")
 }
 
 // convertExactly returns the value of the wanted type that v spells or wraps, if there is one.

@@ -80,9 +80,9 @@ func (e *editor) updateField(fields []field.Field, o *value.Object, keys []strin
 	var current any = absent{}
 	stored, present := o.Lookup(f.Name)
 	if present {
-		current = f.Unfolded(stored)
+		current = f.AsList(stored)
 	}
-	updated, err := e.updateValue(f.Among(o), current, keys[1:], change)
+	updated, err := e.updateValue(f.WithSiblings(o), current, keys[1:], change)
 	if err != nil {
 		return err
 	}
@@ -102,7 +102,7 @@ func (e *editor) updateField(fields []field.Field, o *value.Object, keys []strin
 
 // isInForm reports whether a form may change a field. A draft holds no secret, and the canvas has its own edits.
 func isInForm(f field.Field) bool {
-	return !f.Secret && (f.Group != field.Drawn || f.Name == "description" || f.Name == "name")
+	return !f.Secret && (f.Group != field.OnCanvas || f.Name == "description" || f.Name == "name")
 }
 
 // isLeftOut reports whether a field's value is absent, or an empty list or object that says nothing.

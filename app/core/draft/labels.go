@@ -22,13 +22,13 @@ func Labels(document *value.Object, path problem.Path) []string {
 		current = childOf(current, key)
 		f, isDeclared := field.Find(declared.Fields, key)
 		switch {
-		case declared.Group == field.Drawn && (declared.Name == "steps" || declared.Name == "nodes"):
+		case declared.Group == field.OnCanvas && (declared.Name == "steps" || declared.Name == "nodes"):
 			declared = field.Field{Kind: field.Object, Fields: fieldsOfStep(declared, asObject(current))}
 			labels = append(labels, cmp.Or(nameOf(asObject(current)), key))
 		case isDeclared && key == "inline":
 			declared = field.Field{Kind: field.Object, Fields: workflow.Fields}
 		case isDeclared:
-			declared = f.Among(parent)
+			declared = f.WithSiblings(parent)
 			isHidden := i == 0 || key == parent.Text("type") || key == "steps" || key == "flow" || key == "nodes"
 			if !isHidden || i == len(path)-1 {
 				labels = append(labels, f.Title())

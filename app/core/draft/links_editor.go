@@ -171,7 +171,7 @@ func (le *linkEditor) removeStep(id string) {
 	in := linksInto(le.links, id)
 	out := linksFrom(le.links, id)
 	le.links = linksAvoiding(le.links, id)
-	if len(in) != 1 || in[0].From == id || le.def.Step(id).IsGate() {
+	if len(in) != 1 || in[0].From == id || le.def.Step(id).IsBranching() {
 		return
 	}
 	bypass := in[0]

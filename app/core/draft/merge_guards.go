@@ -21,7 +21,7 @@ type guardsByStep map[string]guardSet
 func (g *graphMerger) isGate(id string) bool {
 	return slices.ContainsFunc(g.graphs.all(), func(s stepGraph) bool {
 		stepType := stepTypeOf(s.steps.Object(id))
-		return stepType != nil && (&workflow.Step{Type: stepType}).IsGate()
+		return stepType != nil && (&workflow.Step{Type: stepType}).IsBranching()
 	})
 }
 

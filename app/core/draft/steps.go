@@ -38,7 +38,7 @@ func (e *editor) addStep() error {
 	if err := e.insertSteps(e.indexForNewStep(link), step); err != nil {
 		return err
 	}
-	if root := e.document.Object("spec"); stepType.Workspace && root.Get("workspace") == nil {
+	if root := e.document.Object("spec"); stepType.UsesWorkspace && root.Get("workspace") == nil {
 		root.Set("workspace", value.NewObject())
 	}
 	e.result.Select = []string{id}

@@ -32,8 +32,8 @@ type Known struct {
 type Checker struct {
 	*problem.List
 	Known
-	// Uses, if it is set, is called for each catalog resource that the document names.
-	Uses func(kind, name string)
+	// OnReference, if it is set, is called for each catalog resource that the document names.
+	OnReference func(kind, name string)
 }
 
 // Object checks v against fields. It returns the members that were valid, converted and in
@@ -62,8 +62,8 @@ func (c Checker) Object(fields []Field, v any, at problem.Path) *value.Object {
 
 // Refer notes that a document names a resource, and warns if the catalog doesn't have it.
 func (c Checker) Refer(kind, name string, at problem.Path) {
-	if c.Uses != nil {
-		c.Uses(kind, name)
+	if c.OnReference != nil {
+		c.OnReference(kind, name)
 	}
 	if c.Catalog != nil && !c.Catalog.has(kind, name) {
 		hint := problem.Suggest(name, c.Catalog[kind])
@@ -115,7 +115,7 @@ func (c Checker) checkSingleValue(f Field, v any, at problem.Path) (any, bool) {
 		if f.Template {
 			return text, true // It is converted once it has been rendered.
 		}
-		if f.Ref != "" && !f.Loose {
+		if f.Ref != "" && !f.LooseRef {
 			c.Errorf(at, "can't be a template; write the %s's name", f.Ref)
 			return nil, false
 		}
@@ -133,7 +133,7 @@ func (c Checker) checkReference(f Field, v any, at problem.Path) {
 	if f.Ref == "" {
 		return
 	}
-	if f.Loose {
+	if f.LooseRef {
 		c.Catalog = nil // c is a copy, so this turns the warning off for this one reference.
 	}
 	c.Refer(f.Ref, value.Text(v), at)

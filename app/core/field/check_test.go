@@ -20,7 +20,7 @@ var declared = []field.Field{
 	{Name: "sizes", Kind: field.Map, Item: &field.Field{Kind: field.Number}},
 	{Name: "need", Kind: field.Object, Shorthand: "step", Fields: []field.Field{{Name: "step"}, {Name: "branch"}}},
 	{Name: "agent", Ref: "Agent"},
-	{Name: "model", Ref: "Model", Loose: true},
+	{Name: "model", Ref: "Model", LooseRef: true},
 }
 
 func object(t *testing.T, text string) *value.Object {

@@ -63,8 +63,8 @@ type Field struct {
 
 	// Ref is the kind of catalog resource that the value names.
 	Ref string
-	// Loose lets the value name something that is not in the catalog, without a warning.
-	Loose bool
+	// LooseRef lets the value name something that is not in the catalog, without a warning.
+	LooseRef bool
 
 	Form
 }
@@ -111,8 +111,8 @@ func WithDefaults(fields []Field, o *value.Object) *value.Object {
 	return filled
 }
 
-// Unfolded wraps v in a list if the field is Single and v was written as one item. It returns any other v unchanged.
-func (f Field) Unfolded(v any) any {
+// AsList wraps v in a list if the field is Single and v was written as one item. It returns any other v unchanged.
+func (f Field) AsList(v any) any {
 	if _, isList := v.([]any); f.Single && !isList && v != nil {
 		return []any{v}
 	}

@@ -15,12 +15,12 @@ type Form struct {
 	Label string
 	// Group names the folded section that holds the field. If it is empty, the field is always shown.
 	Group string
-	// Closed keeps that section folded even when the field has a value. It suits values that tend to be long.
-	Closed bool
+	// StaysFolded keeps that section folded even when the field has a value. It suits values that tend to be long.
+	StaysFolded bool
 	// Example is shown while the field is empty.
 	Example string
-	// Long asks for a text of several lines.
-	Long bool
+	// Multiline asks for a text of several lines.
+	Multiline bool
 	// Address marks a URL.
 	Address bool
 	// Secret marks a value that is never shown, and never kept in a draft.
@@ -31,8 +31,8 @@ type Form struct {
 	Toggle bool
 	// Applies reports whether the field makes sense beside its siblings. If not, it is hidden while it is empty.
 	Applies func(siblings *value.Object) bool
-	// Words has the text to show for some or all of the options.
-	Words map[string]string
+	// OptionLabels has the text to show for some or all of the options.
+	OptionLabels map[string]string
 	// Suggestions are offered while a text is typed.
 	Suggestions []string
 	// Choices turns a Text into a choice between texts that depend on its siblings.
@@ -41,12 +41,12 @@ type Form struct {
 	Declares func(siblings *value.Object) []Field
 }
 
-// Drawn is the Group of the fields that are edited on the canvas. Forms leave them out.
-const Drawn = "drawn"
+// OnCanvas is the Group of the fields that are edited on the canvas. Forms leave them out.
+const OnCanvas = "drawn"
 
-// Among returns the field as a form shows it, with Choices and MemberFields applied.
+// WithSiblings returns the field as a form shows it, with Choices and Declares applied.
 // A member that has a value but is no longer declared stays in the form, so that the user can empty it.
-func (f Field) Among(siblings *value.Object) Field {
+func (f Field) WithSiblings(siblings *value.Object) Field {
 	if f.Choices != nil {
 		f.Kind = Choice
 		f.Options = f.Choices(siblings)

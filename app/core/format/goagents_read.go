@@ -37,7 +37,7 @@ func readGoagents(doc document, r *resource.Resource, check field.Checker) docum
 		if !node.get("id").present { // This has been reported, and a made-up id keeps it from being reported again.
 			step.set("id", node.with("step-"+strconv.Itoa(i)))
 		}
-		if workflow.FindStepType(step.object().Text("type")).Workspace {
+		if workflow.FindStepType(step.object().Text("type")).UsesWorkspace {
 			spec.child("workspace", node)
 		}
 		steps = append(steps, step.document)

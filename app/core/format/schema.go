@@ -78,7 +78,7 @@ func nativeStepSchema() *value.Object {
 	)
 	for _, t := range workflow.StepTypes {
 		schema := field.Schema(t.StepFields())
-		if t == workflow.Subworkflow {
+		if t.RunsWorkflow {
 			property(schema, t.Name).Object("properties").Set("inline", definitionRef(resource.KindWorkflow))
 		}
 		if slices.ContainsFunc(t.Fields, func(f field.Field) bool { return f.Required }) {

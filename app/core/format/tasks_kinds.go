@@ -126,7 +126,7 @@ func readTaskKind(step target, task, unchecked source, depth int, check field.Ch
 	if kind.stepType == workflow.Subworkflow {
 		return readSubworkflow(step, task, depth, check)
 	}
-	return kind.stepType.Workspace
+	return kind.stepType.UsesWorkspace
 }
 
 // readSubworkflow translates the workflow that is written inside a task, and reports whether it needs a workspace.

@@ -40,8 +40,8 @@ type Entry struct {
 	// Attempt is the number of the step's attempt that wrote the entry. It is 0 for an entry from an earlier run.
 	Attempt int `json:"attempt,omitempty"`
 
-	// Cast is set on a prompt. It is a digest of the agents that were asked, by which a retry sees an edit.
-	Cast string `json:"cast,omitempty"`
+	// AgentsDigest is set on a prompt. It is a digest of the agents that were asked, by which a retry sees an edit.
+	AgentsDigest string `json:"cast,omitempty"`
 
 	// These fields are set on a reply. Native is the whole reply in its provider's own format.
 	Model    string     `json:"model,omitempty"`

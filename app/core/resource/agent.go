@@ -40,13 +40,13 @@ var OutputKey = field.NewPattern(`[A-Za-z_]\w{0,63}`, "up to 64 letters, digits 
 const workspaceGroup = "Workspace"
 
 var toolItem = &field.Field{
-	Ref: workflow.ToolKind, Loose: true,
+	Ref: workflow.ToolKind, LooseRef: true,
 	Pattern: field.NewPattern(`[\w.-]+/(?:[\w./-]+|\*)`, "server/name, such as web_fetch/web_fetch, or server/*"),
 }
 
 var agentFields = []field.Field{
 	{
-		Name: "instruction", Form: field.Form{Long: true},
+		Name: "instruction", Form: field.Form{Multiline: true},
 		Help: "What the agent is told before each request. " +
 			"{key} is an earlier agent's answer, and {key?} one that may be missing.",
 	},

@@ -53,10 +53,10 @@ var liveField = field.Field{
 
 var caseFields = []field.Field{
 	{Name: "name", Required: true, Pattern: AliasPattern, Help: "Say what the case is about."},
-	{Name: "inputs", Kind: field.Map, Item: anyValue, Form: field.Form{Group: "Inputs", Closed: true}},
+	{Name: "inputs", Kind: field.Map, Item: anyValue, Form: field.Form{Group: "Inputs", StaysFolded: true}},
 	{
 		Name: "mocks", Kind: field.Map, Item: &field.Field{Kind: field.Object, Fields: mockFields},
-		Form: field.Form{Group: "Mocks", Closed: true},
+		Form: field.Form{Group: "Mocks", StaysFolded: true},
 		Help: "By step id, an outcome that stands in for the step's work.",
 	},
 	{
@@ -66,25 +66,25 @@ var caseFields = []field.Field{
 		Help: "Conditions on steps and result, all of which must hold.",
 	},
 	{
-		Name: "result", Kind: field.Any, Form: field.Form{Label: "Exact result", Group: "Result", Closed: true},
+		Name: "result", Kind: field.Any, Form: field.Form{Label: "Exact result", Group: "Result", StaysFolded: true},
 		Help: "What the run must give.",
 	},
 	{
-		Name: "saved", Kind: field.Any, Form: field.Form{Label: "Exact state to save", Group: "Result", Closed: true},
+		Name: "saved", Kind: field.Any, Form: field.Form{Label: "Exact state to save", Group: "Result", StaysFolded: true},
 		Help: "What the run must save.",
 	},
 	{
-		Name: "sent", Kind: field.Map, Item: anyValue, Form: field.Form{Group: "What must be sent", Closed: true},
+		Name: "sent", Kind: field.Map, Item: anyValue, Form: field.Form{Group: "What must be sent", StaysFolded: true},
 		Help: "By step id, an object with what some of its fields must come to, or a list of all its calls.",
 	},
 	{
 		Name: "guards", Kind: field.List, Item: &field.Field{Kind: field.Object, Fields: guardFields},
-		Form: field.Form{Group: "Order", Closed: true},
+		Form: field.Form{Group: "Order", StaysFolded: true},
 		Help: "The approvals and conditions that steps must stay behind.",
 	},
 	{
 		Name: "after", Kind: field.Map, Item: &field.Field{Kind: field.List, Item: &field.Field{}},
-		Form: field.Form{Label: "Comes after", Group: "Order", Closed: true},
+		Form: field.Form{Label: "Comes after", Group: "Order", StaysFolded: true},
 		Help: "By step id, a list of the steps that it must wait for.",
 	},
 	{
@@ -92,16 +92,16 @@ var caseFields = []field.Field{
 		Help: "A question about the run, which a model must answer with yes.",
 	},
 	{
-		Name: "trigger", Kind: field.Any, Form: field.Form{Label: "Trigger's payload", Group: moreOptions, Closed: true},
+		Name: "trigger", Kind: field.Any, Form: field.Form{Label: "Trigger's payload", Group: moreOptions, StaysFolded: true},
 		Help: "What templates read as trigger.",
 	},
 	{
-		Name: "state", Kind: field.Map, Item: anyValue, Form: field.Form{Group: moreOptions, Closed: true},
+		Name: "state", Kind: field.Map, Item: anyValue, Form: field.Form{Group: moreOptions, StaysFolded: true},
 		Help: "What earlier runs have saved.",
 	},
 	{
 		Name: "recorded", Kind: field.Object, Fields: recordingFields,
-		Form: field.Form{Label: "Saved from a run", Group: moreOptions, Closed: true, Toggle: true},
+		Form: field.Form{Label: "Saved from a run", Group: moreOptions, StaysFolded: true, Toggle: true},
 		Help: "The clock stands still, ids and callback addresses are stand-ins, " +
 			"and every step that meets the outside needs a mock.",
 	},

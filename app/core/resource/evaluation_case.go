@@ -117,7 +117,7 @@ func newRecording(spec *value.Object, at problem.Path, problems *problem.List) *
 // Inputs returns the inputs that the workflow takes from the case's trigger payload, overridden by the case's own.
 func (c *Case) Inputs(def *workflow.Definition) *value.Object {
 	payload, _ := c.Trigger.(*value.Object)
-	inputs := def.Pick(payload)
+	inputs := def.InputsFromPayload(payload)
 	for name, v := range c.inputs.All() {
 		inputs.Set(name, v)
 	}

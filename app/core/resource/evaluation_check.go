@@ -1,7 +1,6 @@
 package resource
 
 import (
-	"cmp"
 	"errors"
 	"slices"
 	"strings"
@@ -182,7 +181,7 @@ func (cc caseChecker) resolveStep(path string, at problem.Path) *workflow.Step {
 	var step *workflow.Step
 	def := cc.def
 	for id := range strings.SplitSeq(path, "/") {
-		if step != nil && !mayStartChildRun(step) {
+		if step != nil && !step.MayStartChild() {
 			cc.Errorf(at, "the step %q starts no child run, so there is no step below it", step.ID)
 			return nil
 		}
@@ -204,17 +203,8 @@ func (cc caseChecker) childWorkflow(s *workflow.Step) *workflow.Definition {
 	if s.Inline != nil {
 		return s.Inline
 	}
-	if versions := workflowVersions(cc.Known, calledWorkflow(s)); len(versions) > 0 {
+	if versions := workflowVersions(cc.Known, s.CalledWorkflow()); len(versions) > 0 {
 		return versions[0]
 	}
 	return nil
-}
-
-func mayStartChildRun(s *workflow.Step) bool {
-	return s.Type == workflow.Subworkflow || s.Type.UsesModel || s.CalledAsTool() != ""
-}
-
-// calledWorkflow returns the name of the saved workflow that a step calls, or "" if it calls none.
-func calledWorkflow(s *workflow.Step) string {
-	return cmp.Or(s.Block.Text("workflow"), s.CalledAsTool())
 }

@@ -201,7 +201,7 @@ func (cc caseChecker) checkDecision(mock *value.Object, step *workflow.Step, at 
 	switch {
 	case mock.Has("output") || mock.Has("error"):
 		cc.Errorf(at, "can't stand beside an output or an error; keep one")
-	case step != nil && step.Type != workflow.Approval:
+	case step != nil && !step.Type.WaitsForDecision:
 		cc.Errorf(at, "is for an approval, and %q is a %s step; give it an output", step.ID, step.Type.Name)
 	}
 }

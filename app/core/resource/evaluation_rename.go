@@ -39,7 +39,7 @@ func renamesBelowCallers(def *workflow.Definition, childNames []string, child *r
 	r := &renames{children: map[string]*renames{}}
 	for _, s := range def.Steps {
 		below := renamesBelowCallers(s.Inline, childNames, child)
-		if slices.Contains(childNames, calledWorkflow(s)) {
+		if slices.Contains(childNames, s.CalledWorkflow()) {
 			below = child
 		}
 		if !below.isEmpty() {

@@ -143,5 +143,5 @@ func (k *Kind) NewSpec() *value.Object {
 // EachReference calls visit with each resource that a spec of the kind refers to, and may do so more than once.
 func (k *Kind) EachReference(spec *value.Object, visit func(kind, name string)) {
 	r := &Resource{Kind: k.Name}
-	r.SetSpec(spec, field.Checker{List: &problem.List{}, Uses: visit})
+	r.SetSpec(spec, field.Checker{List: &problem.List{}, OnReference: visit})
 }

@@ -47,7 +47,7 @@ var (
 var mcpServerFields = []field.Field{
 	{
 		Name: "type", Kind: field.Choice, Default: transportHTTP, Options: []string{transportHTTP, transportStdio},
-		Form: field.Form{Words: map[string]string{
+		Form: field.Form{OptionLabels: map[string]string{
 			transportHTTP:  "Streamable HTTP",
 			transportStdio: "A program on this machine (stdio)",
 		}},

@@ -54,7 +54,7 @@ var priceFields = []field.Field{
 var modelFields = []field.Field{
 	{
 		Name: "provider", Kind: field.Choice, Options: []string{OpenAI, Anthropic}, Required: true,
-		Form: field.Form{Words: map[string]string{OpenAI: "OpenAI, or a compatible server", Anthropic: "Anthropic"}},
+		Form: field.Form{OptionLabels: map[string]string{OpenAI: "OpenAI, or a compatible server", Anthropic: "Anthropic"}},
 		Help: "Say which protocol its server speaks: openai, as Ollama, llama.cpp, vLLM and most gateways do, or anthropic.",
 	},
 	{Name: "model", Required: true, Form: field.Form{Label: "Model id"}, Help: "Give the model's id at that server."},

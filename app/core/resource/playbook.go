@@ -50,17 +50,17 @@ var NodeID = field.NewPattern(`[\w.:-]{1,64}`, "up to 64 letters, digits, _, -, 
 
 // NodeFields declares a node.
 var NodeFields = []field.Field{
-	{Name: "id", Required: true, Pattern: NodeID, Form: field.Form{Group: field.Drawn}, Help: "Give the node an id."},
+	{Name: "id", Required: true, Pattern: NodeID, Form: field.Form{Group: field.OnCanvas}, Help: "Give the node an id."},
 	{
 		Name: "type", Kind: field.Choice, Options: []string{AgentNode, Sequential, Parallel, Loop}, Default: AgentNode,
-		Form: field.Form{Group: field.Drawn},
+		Form: field.Form{Group: field.OnCanvas},
 	},
 	{
 		Name: "ref", Ref: KindAgent, Form: field.Form{Label: "Agent", Applies: field.When("type", "", AgentNode)},
 		Help: "The Agent that answers here.",
 	},
 	{Name: "label", Pattern: oneLine, Help: "What the canvas calls it."},
-	{Name: "description", Form: field.Form{Long: true}, Help: "What an agent above it reads, to decide whether to hand off."},
+	{Name: "description", Form: field.Form{Multiline: true}, Help: "What an agent above it reads, to decide whether to hand off."},
 	{
 		Name: "maxIterations", Kind: field.Integer, Default: value.Int(5), Min: 1, Max: 1000,
 		Form: field.Form{Label: "Rounds at most", Applies: field.When("type", Loop)},
@@ -71,7 +71,7 @@ var NodeFields = []field.Field{
 		Help: "A condition on output keys, tested after each round.",
 	},
 	{
-		Name: "position", Kind: field.Object, Form: field.Form{Group: field.Drawn},
+		Name: "position", Kind: field.Object, Form: field.Form{Group: field.OnCanvas},
 		Fields: []field.Field{{Name: "x", Kind: field.Number}, {Name: "y", Kind: field.Number}},
 	},
 }
@@ -91,7 +91,7 @@ var flowFields = []field.Field{
 
 var playbookFields = []field.Field{
 	{
-		Name: "flow", Kind: field.Object, Fields: flowFields, Required: true, Form: field.Form{Group: field.Drawn},
+		Name: "flow", Kind: field.Object, Fields: flowFields, Required: true, Form: field.Form{Group: field.OnCanvas},
 		Help: "List the playbook's nodes.",
 	},
 }

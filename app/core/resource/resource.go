@@ -41,8 +41,8 @@ var MetadataFields = []field.Field{
 		Name: "name", Required: true, Pattern: NamePattern,
 		Help: "Give the name that files and addresses use. It can't be changed later.",
 	},
-	{Name: "alias", Pattern: AliasPattern, Form: field.Form{Group: field.Drawn}},
-	{Name: "description", Pattern: Printable, Form: field.Form{Long: true}},
+	{Name: "alias", Pattern: AliasPattern, Form: field.Form{Group: field.OnCanvas}},
+	{Name: "description", Pattern: Printable, Form: field.Form{Multiline: true}},
 	{Name: "tags", Kind: field.List, Item: &field.Field{Pattern: Printable}},
 }
 

@@ -37,11 +37,11 @@ var skillKind = &Kind{
 var skillFields = []field.Field{
 	{
 		Name: "manifest", Required: true,
-		Form: field.Form{Label: "SKILL.md", Long: true, Example: "---\ndescription: When to use it.\n---\nWhat to do."},
+		Form: field.Form{Label: "SKILL.md", Multiline: true, Example: "---\ndescription: When to use it.\n---\nWhat to do."},
 		Help: "Give the skill's text. An agent sees the description at its top, and loads the rest when it needs it.",
 	},
 	{
-		Name: "refs", Kind: field.Map, Item: &field.Field{Form: field.Form{Long: true}},
+		Name: "refs", Kind: field.Map, Item: &field.Field{Form: field.Form{Multiline: true}},
 		Form: field.Form{Label: "Reference files"},
 		Help: "Further texts that the skill points to, by their paths.",
 	},

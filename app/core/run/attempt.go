@@ -136,7 +136,7 @@ func (e Interrupted) apply(a *advance) bool {
 		t.Error = "outcome unknown: " + t.Error + ", and the step must not run twice. " +
 			"Check whether it took effect; retry.onInterrupt: retry allows a repeat"
 		a.failPart(v, t, "")
-	case v.Withholds(t):
+	case v.MustWithdraw(t):
 		a.abandon(v, t)
 	case t.Repeats >= MaxRepeats:
 		const message = "outcome unknown: the server stopped during %d attempts of this step. Its log may show why"
@@ -161,7 +161,7 @@ func (a *advance) abort(v *Visit, t Task) {
 
 func (e Withdrawn) apply(a *advance) bool {
 	v, t := a.findForUpdate(e.Ref, Attempting)
-	if v == nil || !v.Withholds(t) {
+	if v == nil || !v.MustWithdraw(t) {
 		return false
 	}
 	if t.Stage == Work && t.Repeats == 0 { // The attempt was counted when it was dispatched, but has never begun.

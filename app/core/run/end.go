@@ -64,7 +64,7 @@ func (a *advance) noteEnd(s *workflow.Step, visit int) {
 func (a *advance) fail(v *Visit, record RecordVisit) {
 	s := a.step(v)
 	handlers := s.Targets(workflow.OnError, "")
-	continues := s.PassesFailure() && record.Cause.Forgivable()
+	continues := s.ContinuesOnFailure() && record.Cause.Forgivable()
 	if continues && record.Cause != CauseKept {
 		record.Output = withError(record.Output, record.Error)
 	}
@@ -90,7 +90,7 @@ func (a *advance) fail(v *Visit, record RecordVisit) {
 // goOnWithoutBranch follows next after a step that was skipped, or that failed with continueOnError.
 // If that step is a condition, a switch or an approval, it has decided nothing, so the steps after it don't run.
 func (a *advance) goOnWithoutBranch(s *workflow.Step) {
-	if !s.IsGate() {
+	if !s.IsBranching() {
 		a.arrive(s.Targets(workflow.Next, "")...)
 	}
 }

@@ -124,7 +124,7 @@ func (m Meta) WorkspaceFor(id uuid.UUID, def *workflow.Definition, stepID string
 		return &WorkspaceRef{Run: id, Workspace: *def.Workspace, Step: stepID, Discarded: m.Restart.Kept != nil}
 	}
 	shared := *m.SharedWorkspace
-	shared.ChildRunner = workflow.Stricter(shared.ChildRunner, def.Workspace.Runner)
+	shared.ChildRunner = workflow.StricterRunner(shared.ChildRunner, def.Workspace.Runner)
 	return &shared
 }
 

@@ -59,7 +59,7 @@ func nextEvent(t *rapid.T, s *simulator) run.Event {
 	for _, ref := range refs(s.attempts) {
 		v, task := s.state.Find(ref, run.Attempting)
 		switch {
-		case v.Withholds(task) && mishap%2 == 0:
+		case v.MustWithdraw(task) && mishap%2 == 0:
 			events = append(events, run.Withdrawn{Ref: ref})
 		case mishap >= 0 && mishap < 20:
 			events = append(events,

@@ -13,9 +13,6 @@ type Edit struct {
 	Old, New *workflow.Definition
 }
 
-// argumentFields are the fields that decide a child run's inputs, or what an agent is asked.
-var argumentFields = []string{"inputs", "with", "prompt", "system", "playbook", "name", "agent", "outputSchema"}
-
 // OldID returns the id that a step of the new definition had in the old one.
 func (e Edit) OldID(id string) string {
 	if e.Old == e.New || e.Old.Step(id) != nil {
@@ -49,7 +46,7 @@ func (e Edit) KeepsArguments(before, s *workflow.Step) bool {
 	if !value.Identical(before.Spec.Get("foreach"), s.Spec.Get("foreach")) || e.changesUpstream(s) {
 		return false
 	}
-	return !slices.ContainsFunc(argumentFields, func(name string) bool {
+	return !slices.ContainsFunc(s.Type.ArgumentFields, func(name string) bool {
 		return !value.Identical(before.Block.Get(name), s.Block.Get(name))
 	})
 }

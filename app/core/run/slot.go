@@ -14,9 +14,9 @@ type Slot struct {
 	Key string `json:"key,omitempty"`
 }
 
-// Wait says that a child run is queued for a slot, while a run above it holds a slot and waits for the child.
+// SlotWait says that a child run is queued for a slot, while a run above it holds a slot and waits for the child.
 // A lane is the set of slots that one concurrency limit has for one key.
-type Wait struct {
+type SlotWait struct {
 	// Run is the queued child, and Holder the run above it.
 	Run, Holder uuid.UUID
 	// Lane is where the child is queued, and HolderLane where the holder has its slot.
@@ -27,7 +27,7 @@ type Wait struct {
 
 // Deadlocked returns the queued children that must fail so that the others can ever start. The waits must come
 // oldest first, with those of one child together. Of the children in a deadlock, it picks the one that completed it.
-func Deadlocked(waits []Wait) []uuid.UUID {
+func Deadlocked(waits []SlotWait) []uuid.UUID {
 	var mustFail []uuid.UUID
 	groups := groupWaits(blockedWaits(waits))
 	for {
@@ -44,11 +44,11 @@ func Deadlocked(waits []Wait) []uuid.UUID {
 // in the end or none can, so the waits of the first one stand for all.
 type waitGroup struct {
 	runs  []uuid.UUID
-	waits []Wait
+	waits []SlotWait
 }
 
 // groupWaits returns the groups in the order of their first children.
-func groupWaits(waits []Wait) []waitGroup {
+func groupWaits(waits []SlotWait) []waitGroup {
 	var groups []waitGroup
 	indexByKey := map[string]int{}
 	for len(waits) > 0 {
@@ -72,7 +72,7 @@ func groupWaits(waits []Wait) []waitGroup {
 }
 
 func isDeadlock(groups []waitGroup) bool {
-	var waits []Wait
+	var waits []SlotWait
 	for _, group := range groups {
 		waits = append(waits, group.waits...)
 	}
@@ -81,7 +81,7 @@ func isDeadlock(groups []waitGroup) bool {
 
 // blockedWaits returns the waits that can never end, because every slot in their lane is held by a run that
 // has such a wait below it.
-func blockedWaits(waits []Wait) []Wait {
+func blockedWaits(waits []SlotWait) []SlotWait {
 	for {
 		counted := map[uuid.UUID]bool{}
 		blockedSlots := map[string]int{}
@@ -91,7 +91,7 @@ func blockedWaits(waits []Wait) []Wait {
 				blockedSlots[w.HolderLane]++
 			}
 		}
-		left := slices.DeleteFunc(slices.Clone(waits), func(w Wait) bool { return blockedSlots[w.Lane] < w.Limit })
+		left := slices.DeleteFunc(slices.Clone(waits), func(w SlotWait) bool { return blockedSlots[w.Lane] < w.Limit })
 		if len(left) == len(waits) {
 			return left
 		}

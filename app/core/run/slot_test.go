@@ -11,9 +11,9 @@ import (
 
 // drains reports whether every child starts in the end. A child starts, and ends, once some slot of its lane is not
 // held by a run that still waits.
-func drains(waits []Wait) bool {
+func drains(waits []SlotWait) bool {
 	for len(waits) > 0 {
-		i := slices.IndexFunc(waits, func(w Wait) bool {
+		i := slices.IndexFunc(waits, func(w SlotWait) bool {
 			holders := map[uuid.UUID]bool{}
 			for _, other := range waits {
 				if other.HolderLane == w.Lane {
@@ -26,7 +26,7 @@ func drains(waits []Wait) bool {
 			return false
 		}
 		id := waits[i].Run
-		waits = slices.DeleteFunc(slices.Clone(waits), func(w Wait) bool { return w.Run == id })
+		waits = slices.DeleteFunc(slices.Clone(waits), func(w SlotWait) bool { return w.Run == id })
 	}
 	return true
 }
@@ -34,10 +34,10 @@ func drains(waits []Wait) bool {
 func TestDeadlockedFailsEnoughAndNoMore(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		limits := rapid.SliceOfN(rapid.IntRange(1, 3), 3, 3).Draw(t, "limits")
-		var waits []Wait
+		var waits []SlotWait
 		for i, lane := range rapid.SliceOfN(rapid.IntRange(0, 2), 0, 8).Draw(t, "children") {
 			for _, holder := range rapid.SliceOfNDistinct(rapid.IntRange(0, 6), 1, 2, rapid.ID).Draw(t, "above") {
-				waits = append(waits, Wait{
+				waits = append(waits, SlotWait{
 					Run:        uuid.UUID{byte(i)},
 					Holder:     uuid.UUID{0, byte(holder)},
 					Lane:       fmt.Sprint(lane),
@@ -46,8 +46,8 @@ func TestDeadlockedFailsEnoughAndNoMore(t *testing.T) {
 				})
 			}
 		}
-		without := func(ids []uuid.UUID) []Wait {
-			return slices.DeleteFunc(slices.Clone(waits), func(w Wait) bool { return slices.Contains(ids, w.Run) })
+		without := func(ids []uuid.UUID) []SlotWait {
+			return slices.DeleteFunc(slices.Clone(waits), func(w SlotWait) bool { return slices.Contains(ids, w.Run) })
 		}
 		mustFail := Deadlocked(waits)
 		if !drains(without(mustFail)) {

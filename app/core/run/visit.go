@@ -83,9 +83,9 @@ func (v *Visit) Status() Status {
 // IsResult reports whether the visit renders the run's result instead of running a step.
 func (v *Visit) IsResult() bool { return v.Step == workflow.ResultID }
 
-// Withholds reports whether a worker must not begin the task's job, and answer with Withdrawn instead.
+// MustWithdraw reports whether a worker must not begin the task's job, and answer with Withdrawn instead.
 // A halted visit still runs the stages that only record work which is already done.
-func (v *Visit) Withholds(t Task) bool { return v.Halted && (t.Stage == Plan || t.Stage == Work) }
+func (v *Visit) MustWithdraw(t Task) bool { return v.Halted && (t.Stage == Plan || t.Stage == Work) }
 
 func (v *Visit) ref(t Task) Ref { return Ref{Visit: v.Number, Try: t.Try} }
 

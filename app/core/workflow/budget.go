@@ -31,8 +31,8 @@ var budgetFields = []field.Field{
 	},
 }
 
-// Spent describes the limit that a usage has reached, as in "120 of 100 tokens". It returns "" if some budget is left.
-func (b Budget) Spent(u journal.Usage) string {
+// Exhausted describes the limit that a usage has reached, as in "120 of 100 tokens". It returns "" if some budget is left.
+func (b Budget) Exhausted(u journal.Usage) string {
 	switch {
 	case b.Tokens > 0 && u.Tokens() >= b.Tokens:
 		return fmt.Sprintf("%d of %d tokens", u.Tokens(), b.Tokens)

@@ -102,7 +102,7 @@ func (c *compiler) checkRoutes(s *Step) {
 		case route.Port == OnCase:
 			at = at.Key(route.Case)
 			c.checkBranch(s, route.Case, at)
-		case branch != "" && (!s.IsGate() || s.Type.HasCases):
+		case branch != "" && (!s.IsBranching() || s.Type.HasCases):
 			c.Errorf(at, "only a condition or an approval branches this way; use next or onError")
 		case branch != "":
 			c.checkBranch(s, branch, at)
@@ -116,7 +116,7 @@ func (c *compiler) checkRoutes(s *Step) {
 func (c *compiler) checkBranch(s *Step, branch string, at problem.Path) {
 	switch {
 	case s.Type == unknownType:
-	case !s.IsGate():
+	case !s.IsBranching():
 		c.Errorf(at, "the step %q doesn't branch; only a condition, a switch or an approval does", s.ID)
 	case s.Branches() == nil && s.Repeats():
 		c.Errorf(at, "the step %q repeats, so it has no one branch to route by; test its output in a step that follows", s.ID)

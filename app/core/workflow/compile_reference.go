@@ -151,7 +151,7 @@ func (c refChecker) checkInputRef(ref template.Ref) {
 func (c refChecker) checkRunRef(ref template.Ref) {
 	c.checkSecondKey(ref, runKeys, "run has no %q%s")
 	if len(ref.Path) > 1 && ref.Path[1] == "callbacks" {
-		c.reads.Callbacks = c.def.Waits()
+		c.reads.Callbacks = c.def.CallbackSteps()
 		ref.Path = ref.Path[1:]
 		c.checkSecondKey(ref, c.reads.Callbacks, "there is no wait step %q%s")
 	}
@@ -247,7 +247,7 @@ func (c refChecker) checkStepRef(ref template.Ref) {
 	key := ref.Path[2]
 	if key == "output" {
 		c.checkOutputPath(source.Output(), ref)
-		c.checkNotSensitive(ref, ref.Path[3:], source.Hidden())
+		c.checkNotSensitive(ref, ref.Path[3:], source.SensitivePaths())
 	} else if !slices.Contains(stepKeys, key) {
 		hint := problem.Suggest(key, stepKeys).String()
 		if _, inOutput := field.Find(source.Output().Fields, key); inOutput {

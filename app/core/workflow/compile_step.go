@@ -36,7 +36,7 @@ func (c *compiler) compileStep(raw any, at problem.Path) *Step {
 	c.compileForeach(s, spec, at)
 	c.compileBlock(s, at.Key(stepType.Name))
 	c.compileSensitive(s, field.Texts(spec.Get("sensitive")), at.Key("sensitive"))
-	if stepType.Workspace && !c.hasWorkspace() {
+	if stepType.UsesWorkspace && !c.hasWorkspace() {
 		c.Errorf(at.Key("type"), "a %s step needs a workspace; add workspace: {} to the workflow", stepType.Name)
 	}
 	return s
@@ -155,7 +155,7 @@ func (c *compiler) compileForeach(s *Step, spec *value.Object, at problem.Path) 
 	}
 	s.Foreach = c.compileList(items, at.Key("foreach"), "inputs.rows")
 	byDefault := defaultItemConcurrency
-	if s.Type.Workspace {
+	if s.Type.UsesWorkspace {
 		byDefault = 1 // The items would share one folder.
 	}
 	s.Concurrency = cmp.Or(int(spec.Float("concurrency")), byDefault)

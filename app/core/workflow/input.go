@@ -202,9 +202,9 @@ func (inputs Inputs) Names() []string {
 // InputNames lists the names of the workflow's inputs.
 func (d *Definition) InputNames() []string { return d.Inputs.Names() }
 
-// Message returns the name of the input that takes a chat's message: the text input named "message", or else the
+// ChatInput returns the name of the input that takes a chat's message: the text input named "message", or else the
 // first text input. It returns "" if there is none.
-func (d *Definition) Message() string {
+func (d *Definition) ChatInput() string {
 	name := ""
 	for _, in := range d.Inputs {
 		isText := in.Type == "string" || in.Type == "text"

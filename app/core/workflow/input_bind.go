@@ -7,8 +7,8 @@ import (
 	"millrace/app/core/value"
 )
 
-// Pick finds each input's value in a trigger's payload, by its From. The result is meant for Bind.
-func (d *Definition) Pick(payload *value.Object) *value.Object {
+// InputsFromPayload finds each input's value in a trigger's payload, by its From. The result is meant for Bind.
+func (d *Definition) InputsFromPayload(payload *value.Object) *value.Object {
 	given := payload.Without()
 	for _, in := range d.Inputs {
 		v := any(payload)

@@ -10,8 +10,8 @@ import (
 type Action struct {
 	Name   string
 	Inputs []field.Field
-	// Gives lists the members that the step's output has besides the server's reply.
-	Gives []field.Field
+	// Outputs lists the members that the step's output has besides the server's reply.
+	Outputs []field.Field
 	// ReadOnly is set for an action without side effects.
 	ReadOnly bool
 }
@@ -93,28 +93,28 @@ var getFile = Action{
 		optionalInput("branch", "The branch to read; by default the repository's own."),
 		optionalInput("ref", "Or a tag or a commit."),
 	},
-	Gives:    textFields("content", "sha"),
+	Outputs:  textFields("content", "sha"),
 	ReadOnly: true,
 }
 
 var getFileInfo = Action{
 	Name:     "get-file-info",
 	Inputs:   getFile.Inputs,
-	Gives:    textFields("sha", "size", "type", "url"),
+	Outputs:  textFields("sha", "size", "type", "url"),
 	ReadOnly: true,
 }
 
 var getBranch = Action{
 	Name:     "get-branch",
 	Inputs:   []field.Field{branchInput},
-	Gives:    textFields("sha"),
+	Outputs:  textFields("sha"),
 	ReadOnly: true,
 }
 
 var createBranch = Action{
-	Name:   "create-branch",
-	Inputs: []field.Field{branchInput, commitInput},
-	Gives:  textFields("sha", "branch"),
+	Name:    "create-branch",
+	Inputs:  []field.Field{branchInput, commitInput},
+	Outputs: textFields("sha", "branch"),
 }
 
 var commitFile = Action{
@@ -125,18 +125,18 @@ var commitFile = Action{
 		requiredInput("message", "Give the commit's message."),
 		multiline(field.Field{Name: "content", Kind: field.Any, Required: true, Help: "Give all that the file is to hold."}),
 	},
-	Gives: textFields("sha", "changed"),
+	Outputs: textFields("sha", "changed"),
 }
 
 var createTag = Action{
-	Name:   "create-tag",
-	Inputs: []field.Field{tagInput, commitInput, optionalInput("message", "With one, the tag is annotated.")},
-	Gives:  textFields("sha", "tag"),
+	Name:    "create-tag",
+	Inputs:  []field.Field{tagInput, commitInput, optionalInput("message", "With one, the tag is annotated.")},
+	Outputs: textFields("sha", "tag"),
 }
 
 var latestRelease = Action{
 	Name:     "latest-release",
-	Gives:    textFields("tag", "title", "url"),
+	Outputs:  textFields("tag", "title", "url"),
 	ReadOnly: true,
 }
 
@@ -147,7 +147,7 @@ var sendMessage = Action{
 		multiline(requiredInput("message", "Give the message.")),
 		optionalInput("thread", "The ts of a message to answer in its thread."),
 	},
-	Gives: textFields("channel", "ts"),
+	Outputs: textFields("channel", "ts"),
 }
 
 func createRelease(moreInputs ...field.Field) Action {
@@ -158,9 +158,9 @@ func createRelease(moreInputs ...field.Field) Action {
 		optionalInput("ref", "The branch or commit to tag, if the tag isn't there yet."),
 	}
 	return Action{
-		Name:   "create-release",
-		Inputs: append(inputs, moreInputs...),
-		Gives:  latestRelease.Gives,
+		Name:    "create-release",
+		Inputs:  append(inputs, moreInputs...),
+		Outputs: latestRelease.Outputs,
 	}
 }
 
@@ -176,7 +176,7 @@ func createRequest(name string) Action {
 			descriptionInput,
 			toggleInput("draft", "Open it as a draft."),
 		},
-		Gives: textFields("number", "url", "created"),
+		Outputs: textFields("number", "url", "created"),
 	}
 }
 
@@ -192,16 +192,16 @@ func listRequests(name string, states ...string) Action {
 			labelled("From branch", optionalInput("head", "Only those from this branch.")),
 			labelled("Into branch", optionalInput("base", "Only those into this branch.")),
 		},
-		Gives:    []field.Field{{Name: "items", Kind: field.List, Item: &request}},
+		Outputs:  []field.Field{{Name: "items", Kind: field.List, Item: &request}},
 		ReadOnly: true,
 	}
 }
 
 func commentOnRequest(name string) Action {
 	return Action{
-		Name:   name,
-		Inputs: []field.Field{numberInput, multiline(requiredInput("message", "Give the comment, in Markdown."))},
-		Gives:  textFields("id"),
+		Name:    name,
+		Inputs:  []field.Field{numberInput, multiline(requiredInput("message", "Give the comment, in Markdown."))},
+		Outputs: textFields("id"),
 	}
 }
 
@@ -213,7 +213,7 @@ func mergeRequest(name string, methods ...string) Action {
 			{Name: "method", Kind: field.Choice, Options: methods, Default: methods[0]},
 			labelled("Commit", optionalInput("sha", "Merge only if this is still its last commit.")),
 		},
-		Gives: textFields("sha"),
+		Outputs: textFields("sha"),
 	}
 }
 
@@ -230,7 +230,7 @@ func toggleInput(name, help string) field.Field {
 }
 
 func multiline(f field.Field) field.Field {
-	f.Long = true
+	f.Multiline = true
 	return f
 }
 

@@ -2,9 +2,9 @@ package workflow
 
 import "slices"
 
-// MayWork finds the steps that could do their work in some run, if each step can end only in the ways that
+// StepsThatMayRun finds the steps that could do their work in some run, if each step can end only in the ways that
 // exits lists for it. It looks at the graph alone. Where that can't tell, it includes the step.
-func (d *Definition) MayWork(exits func(*Step) []Exit) StepSet {
+func (d *Definition) StepsThatMayRun(exits func(*Step) []Exit) StepSet {
 	w := exitWalk{def: d, exits: make([][]Exit, len(d.Steps)), reached: d.NewSet()}
 	for _, s := range d.Starts {
 		w.reach(s)
@@ -57,9 +57,9 @@ func (s *Step) targetsOfExit(exit Exit) []string {
 	switch {
 	case exit != Skipped && exit != Failure:
 		return s.After(exit.Branch())
-	case exit == Failure && !s.PassesFailure():
+	case exit == Failure && !s.ContinuesOnFailure():
 		return s.Targets(OnError, "")
-	case s.IsGate():
+	case s.IsBranching():
 		return nil
 	default:
 		return s.Targets(Next, "")
@@ -91,6 +91,6 @@ func (w *exitWalk) canMeet(need Need) bool {
 		if need.Branch != "" {
 			return exit.Branch() == need.Branch
 		}
-		return exit != Skipped && (exit != Failure || source.PassesFailure())
+		return exit != Skipped && (exit != Failure || source.ContinuesOnFailure())
 	})
 }

@@ -74,22 +74,22 @@ func (s *Step) HandlesFailure() bool { return s.Handles(true) }
 // Handles reports whether the run goes on after one particular failure of the step.
 // A failure that is not forgivable can be handled only by onError.
 func (s *Step) Handles(forgivable bool) bool {
-	return forgivable && s.PassesFailure() || s.Targets(OnError, "") != nil
+	return forgivable && s.ContinuesOnFailure() || s.Targets(OnError, "") != nil
 }
 
-// PassesFailure reports whether the run goes on after a failure as if the step had completed.
+// ContinuesOnFailure reports whether the run goes on after a failure as if the step had completed.
 // With MaxFailures, continueOnError applies to the items alone, and not to the step.
-func (s *Step) PassesFailure() bool {
+func (s *Step) ContinuesOnFailure() bool {
 	return s.ContinueOnError && s.MaxFailures == nil && s.Targets(OnError, "") == nil
 }
 
-// IsGate reports whether the step decides which steps follow it, as a condition, a switch or an approval does.
+// IsBranching reports whether the step decides which steps follow it, as a condition, a switch or an approval does.
 // If such a step is skipped, or fails with continueOnError, its next steps don't run.
-func (s *Step) IsGate() bool { return s.Type.branches != nil }
+func (s *Step) IsBranching() bool { return s.Type.branches != nil }
 
 // Branches lists the ways that the step can go. A step that repeats has no single branch, unless it is an approval.
 func (s *Step) Branches() []string {
-	if !s.IsGate() || s.Repeats() && !s.Type.WaitsForDecision {
+	if !s.IsBranching() || s.Repeats() && !s.Type.WaitsForDecision {
 		return nil
 	}
 	return s.Type.branches(s)

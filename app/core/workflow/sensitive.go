@@ -39,8 +39,8 @@ func (c *compiler) compileSensitive(s *Step, paths []string, at problem.Path) {
 	}
 }
 
-// Hidden lists where the sensitive values are in the output of a whole visit, with all of its items.
-func (s *Step) Hidden() [][]string {
+// SensitivePaths lists where the sensitive values are in the output of a whole visit, with all of its items.
+func (s *Step) SensitivePaths() [][]string {
 	var paths [][]string
 	for _, path := range s.Sensitive {
 		if s.Foreach != nil {
@@ -71,8 +71,8 @@ func (c *compiler) noteSensitiveSteps() {
 			continue
 		}
 		for _, s := range c.def.Steps {
-			if s.ReadsOutside() {
-				s.Reads.Guarded = append(s.Reads.Guarded, source.ID)
+			if s.MayReceiveSecrets() {
+				s.Reads.SensitiveSteps = append(s.Reads.SensitiveSteps, source.ID)
 			}
 		}
 	}

@@ -7,9 +7,9 @@ import (
 	"millrace/app/core/value"
 )
 
-// Alone returns a spec for testing one step by itself. The steps that it reads, and the given others, come
+// SingleStepSpec returns a spec for testing one step by itself. The steps that it reads, and the given others, come
 // before it as stand-ins. Each stand-in is skipped, unless the engine has an earlier run's outcome for it.
-func (d *Definition) Alone(s *Step, others []string) *value.Object {
+func (d *Definition) SingleStepSpec(s *Step, others []string) *value.Object {
 	wanted := slices.Concat(others, s.StepsRead(), s.Reads.Callbacks)
 	steps := []any{}
 	needs := []any{}
@@ -47,7 +47,7 @@ func (s *Step) standIn() *value.Object {
 		spec.Set("type", Transform.Name)
 		spec.Set(Transform.Name, value.NewObject("value", nil))
 	}
-	for _, path := range s.Hidden() {
+	for _, path := range s.SensitivePaths() {
 		spec.Set("sensitive", append(spec.List("sensitive"), strings.Join(path, ".")))
 	}
 	return spec

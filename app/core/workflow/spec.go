@@ -22,7 +22,7 @@ var Fields = []field.Field{
 	{
 		Name: "description",
 		Help: "What the workflow does.",
-		Form: field.Form{Group: field.Drawn},
+		Form: field.Form{Group: field.OnCanvas},
 	},
 	{
 		Name: "inputs",
@@ -63,14 +63,14 @@ var Fields = []field.Field{
 		Item:     anything, // A step's fields depend on its type, so compileStep checks them.
 		Required: true,
 		Help:     "List the workflow's steps.",
-		Form:     field.Form{Group: field.Drawn},
+		Form:     field.Form{Group: field.OnCanvas},
 	},
 	{
 		Name:     "result",
 		Kind:     field.Any,
 		Template: true,
 		Help:     "What a run gives; by default the output of its last completed step.",
-		Form:     field.Form{Long: true},
+		Form:     field.Form{Multiline: true},
 	},
 	{
 		Name:     "saveState",
@@ -139,7 +139,7 @@ func stepListField(name, help string) field.Field {
 		Item:   &field.Field{},
 		Single: true,
 		Help:   help,
-		Form:   field.Form{Group: field.Drawn},
+		Form:   field.Form{Group: field.OnCanvas},
 	}
 }
 

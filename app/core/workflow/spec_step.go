@@ -31,7 +31,7 @@ var commonStepFields = []field.Field{
 		Required: true,
 		Pattern:  IDPattern,
 		Help:     "Give the step an id.",
-		Form:     field.Form{Group: field.Drawn},
+		Form:     field.Form{Group: field.OnCanvas},
 	},
 	{
 		Name:     "type",
@@ -39,19 +39,19 @@ var commonStepFields = []field.Field{
 		Required: true,
 		Options:  stepTypeNames(),
 		Help:     "Say what kind of step this is.",
-		Form:     field.Form{Group: field.Drawn},
+		Form:     field.Form{Group: field.OnCanvas},
 	},
 	{
 		Name: "name",
 		Help: "What pages call the step; by default its id.",
-		Form: field.Form{Group: field.Drawn},
+		Form: field.Form{Group: field.OnCanvas},
 	},
 	{
 		Name: "needs",
 		Kind: field.List,
 		Item: &field.Field{Kind: field.Object, Shorthand: "step", Fields: needFields},
 		Help: "The steps that this one waits for.",
-		Form: field.Form{Group: field.Drawn},
+		Form: field.Form{Group: field.OnCanvas},
 	},
 	{
 		Name:    "runWhen",
@@ -59,7 +59,7 @@ var commonStepFields = []field.Field{
 		Default: string(All),
 		Options: []string{string(All), string(Any), string(Always)},
 		Help:    "How many of the needs must have completed.",
-		Form:    field.Form{Group: field.Drawn},
+		Form:    field.Form{Group: field.OnCanvas},
 	},
 	{
 		Name:      "if",
@@ -71,7 +71,7 @@ var commonStepFields = []field.Field{
 	{
 		Name: "elseOf",
 		Help: "Run only if that step was skipped by its own if.",
-		Form: field.Form{Group: field.Drawn},
+		Form: field.Form{Group: field.OnCanvas},
 	},
 	{
 		Name:     "foreach",
@@ -141,7 +141,7 @@ var commonStepFields = []field.Field{
 		Kind: field.Map,
 		Item: new(stepListField("", "")),
 		Help: "The steps that follow each case of a switch.",
-		Form: field.Form{Group: field.Drawn},
+		Form: field.Form{Group: field.OnCanvas},
 	},
 	stepListField(string(OnError), "The steps that follow a failure."),
 	{
@@ -149,7 +149,7 @@ var commonStepFields = []field.Field{
 		Kind:   field.Object,
 		Fields: []field.Field{{Name: "x", Kind: field.Number}, {Name: "y", Kind: field.Number}},
 		Help:   "Where the step is drawn.",
-		Form:   field.Form{Group: field.Drawn},
+		Form:   field.Form{Group: field.OnCanvas},
 	},
 }
 

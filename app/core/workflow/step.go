@@ -68,8 +68,8 @@ type Reads struct {
 	Steps, Secrets, Callbacks []string
 	// Item lists the paths that are read in a foreach's item.
 	Item [][]string
-	// Guarded lists the steps whose sensitive values might come back from outside, and must then be masked.
-	Guarded []string
+	// SensitiveSteps lists the steps whose sensitive values might come back from outside, and must then be masked.
+	SensitiveSteps []string
 }
 
 // Loop repeats a step in rounds.

@@ -17,7 +17,7 @@ var Approval = &StepType{
 	Icon:             "user-check",
 	About:            "Waits for a person to approve or refuse.",
 	Fields:           approvalFields,
-	Gist:             []string{"message"},
+	SummaryFields:    []string{"message"},
 	Queue:            QuickQueue,
 	WaitsForDecision: true,
 	output:           approvalOutput,
@@ -32,7 +32,7 @@ var approvalFields = []field.Field{
 		Name:     "message",
 		Template: true,
 		Help:     "What the approver is asked.",
-		Form:     field.Form{Long: true},
+		Form:     field.Form{Multiline: true},
 	},
 	{
 		Name:     "fields",

@@ -37,12 +37,12 @@ func (s *Step) CanRetry() bool {
 	return s.Type.Retryable || s.Type.OptInRetry && s.Retry.Own
 }
 
-// MeetsOutside reports whether the step's outcome comes from outside its run: from a server, a model, a
+// DependsOnOutside reports whether the step's outcome comes from outside its run: from a server, a model, a
 // person or a child run.
-func (s *Step) MeetsOutside() bool { return !s.Type.Pure && !s.Type.WaitsForTimer }
+func (s *Step) DependsOnOutside() bool { return !s.Type.Pure && !s.Type.WaitsForTimer }
 
-// ReadsOutside reports whether the step's output comes from another system, and so may hold a secret of the run.
-func (s *Step) ReadsOutside() bool { return s.Type.Outward || s.Type.WaitsForCallback }
+// MayReceiveSecrets reports whether the step's output comes from another system, and so may hold a secret of the run.
+func (s *Step) MayReceiveSecrets() bool { return s.Type.Outward || s.Type.WaitsForCallback }
 
 // CalledAsTool returns the name of the workflow that the step calls as a tool, or "".
 func (s *Step) CalledAsTool() string {
@@ -68,7 +68,7 @@ func (s *Step) MayStartChild() bool {
 
 // UsesWorkspace reports whether the step, or any step of its inline workflow, is of a type that works in the workspace.
 func (s *Step) UsesWorkspace() bool {
-	return s.containsType(func(t *StepType) bool { return t.Workspace })
+	return s.containsType(func(t *StepType) bool { return t.UsesWorkspace })
 }
 
 // containsType reports whether the type of the step, or of any step of its inline workflow, matches.

@@ -15,11 +15,11 @@ func TestWhatAStepCanDo(t *testing.T) {
 	}{
 		{"retries", (*workflow.Step).CanRetry},
 		{"acts", (*workflow.Step).HasSideEffects},
-		{"outside", (*workflow.Step).MeetsOutside},
-		{"secrets", (*workflow.Step).ReadsOutside},
+		{"outside", (*workflow.Step).DependsOnOutside},
+		{"secrets", (*workflow.Step).MayReceiveSecrets},
 		{"child", (*workflow.Step).MayStartChild},
 		{"workspace", (*workflow.Step).UsesWorkspace},
-		{"branches", (*workflow.Step).IsGate},
+		{"branches", (*workflow.Step).IsBranching},
 	}
 	command := step("a", "command", `"command": "ls"`, "")
 	for _, c := range []struct{ step, want string }{

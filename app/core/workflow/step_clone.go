@@ -12,11 +12,11 @@ var Clone = &StepType{
 	Icon:             "git-branch",
 	About:            "Puts a Git repository into the workspace.",
 	Fields:           cloneFields,
-	Gist:             []string{"repo", "ref"},
+	SummaryFields:    []string{"repo", "ref"},
 	Queue:            BuildQueue,
 	Outward:          true,
 	Retryable:        true,
-	Workspace:        true,
+	UsesWorkspace:    true,
 	ClonesRepository: true,
 	output:           objectOutput(textFields("path", "commit", "ref")...),
 }

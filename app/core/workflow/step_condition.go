@@ -7,14 +7,14 @@ import (
 
 // Condition branches on an expression, or on a comparison of two values.
 var Condition = &StepType{
-	Name:   "condition",
-	Label:  "Condition",
-	Icon:   "split",
-	About:  "Goes one of two ways.",
-	Fields: conditionFields,
-	Gist:   []string{"expression", "left", "operator", "right"},
-	Queue:  QuickQueue,
-	Pure:   true,
+	Name:          "condition",
+	Label:         "Condition",
+	Icon:          "split",
+	About:         "Goes one of two ways.",
+	Fields:        conditionFields,
+	SummaryFields: []string{"expression", "left", "operator", "right"},
+	Queue:         QuickQueue,
+	Pure:          true,
 	output: objectOutput(
 		field.Field{Name: "result", Kind: field.Bool},
 		field.Field{Name: "left", Kind: field.Any},
@@ -37,7 +37,7 @@ var conditionFields = []field.Field{
 		Kind:    field.Choice,
 		Default: "eq",
 		Options: []string{"eq", "ne", "gt", "gte", "lt", "lte", "contains", "exists", "truthy"},
-		Form:    field.Form{Applies: field.When("expression", ""), Words: operatorLabels},
+		Form:    field.Form{Applies: field.When("expression", ""), OptionLabels: operatorLabels},
 	},
 	{
 		Name:     "right",

@@ -9,7 +9,7 @@ var Delay = &StepType{
 	Icon:          "timer",
 	About:         "Waits, from a moment to a year.",
 	Fields:        delayFields,
-	Gist:          []string{"seconds"},
+	SummaryFields: []string{"seconds"},
 	Queue:         QuickQueue,
 	WaitsForTimer: true,
 	output:        objectOutput(field.Field{Name: "seconds", Kind: field.Number}),

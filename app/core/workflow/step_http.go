@@ -18,7 +18,7 @@ var HTTP = &StepType{
 	Icon:            "globe",
 	About:           "Calls a REST API.",
 	Fields:          httpFields,
-	Gist:            []string{"method", "url"},
+	SummaryFields:   []string{"method", "url"},
 	Queue:           RequestQueue,
 	Outward:         true,
 	Retryable:       true,
@@ -74,7 +74,7 @@ var httpFields = []field.Field{
 		Template: true,
 		Outward:  true,
 		Help:     "Text is sent as it is, and fields or a list as JSON.",
-		Form:     field.Form{Long: true},
+		Form:     field.Form{Multiline: true},
 	},
 	{
 		Name:     "form",

@@ -15,7 +15,7 @@ var Integration = &StepType{
 	Icon:            "plug",
 	About:           "Acts on GitHub, GitLab or Slack.",
 	Fields:          integrationFields,
-	Gist:            []string{"provider", "action"},
+	SummaryFields:   []string{"provider", "action"},
 	ArgumentFields:  []string{"with"},
 	Queue:           RequestQueue,
 	Outward:         true,
@@ -34,7 +34,7 @@ var integrationFields = []field.Field{
 		Required: true,
 		Options:  []string{"github", "gitlab", "slack"},
 		Help:     "Name the service.",
-		Form:     field.Form{Words: map[string]string{"github": "GitHub", "gitlab": "GitLab", "slack": "Slack"}},
+		Form:     field.Form{OptionLabels: map[string]string{"github": "GitHub", "gitlab": "GitLab", "slack": "Slack"}},
 	},
 	{
 		Name:     "action",
@@ -64,7 +64,7 @@ var integrationFields = []field.Field{
 }
 
 func integrationOutput(block *value.Object) field.Field {
-	return field.Field{Kind: field.Object, Fields: slices.Concat(ActionOf(block).Gives, httpReplyFields)}
+	return field.Field{Kind: field.Object, Fields: slices.Concat(ActionOf(block).Outputs, httpReplyFields)}
 }
 
 // ActionOf returns the action that a step's block names, or the zero value if there is no such action.

@@ -14,7 +14,7 @@ var Prompt = &StepType{
 	Icon:               "message-square",
 	About:              "Asks a model, and gives the reply itself.",
 	Fields:             slices.Concat(promptFields, modelFields),
-	Gist:               []string{"prompt"},
+	SummaryFields:      []string{"prompt"},
 	ArgumentFields:     []string{"agent", "prompt", "system", "outputSchema"},
 	Queue:              TurnQueue,
 	Outward:            true,

@@ -4,16 +4,16 @@ import "millrace/app/core/field"
 
 // Push commits a clone's changes to a branch of its origin.
 var Push = &StepType{
-	Name:      "push",
-	Label:     "Push changes",
-	Icon:      "git-commit-horizontal",
-	About:     "Commits the changes in a clone to a branch.",
-	Fields:    pushFields,
-	Gist:      []string{"branch"},
-	Queue:     BuildQueue,
-	Outward:   true,
-	Retryable: true,
-	Workspace: true,
+	Name:          "push",
+	Label:         "Push changes",
+	Icon:          "git-commit-horizontal",
+	About:         "Commits the changes in a clone to a branch.",
+	Fields:        pushFields,
+	SummaryFields: []string{"branch"},
+	Queue:         BuildQueue,
+	Outward:       true,
+	Retryable:     true,
+	UsesWorkspace: true,
 	output: objectOutput(
 		field.Field{Name: "commit"},
 		field.Field{Name: "branch"},
@@ -37,7 +37,7 @@ var pushFields = []field.Field{
 		Template: true,
 		Strict:   true,
 		Help:     "Give the commit's message.",
-		Form:     field.Form{Long: true},
+		Form:     field.Form{Multiline: true},
 	},
 	{
 		Name:     "path",

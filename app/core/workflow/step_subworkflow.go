@@ -14,7 +14,7 @@ var Subworkflow = &StepType{
 	Icon:               "workflow",
 	About:              "Runs another workflow, and waits for it.",
 	Fields:             subworkflowFields,
-	Gist:               []string{"workflow"},
+	SummaryFields:      []string{"workflow"},
 	ArgumentFields:     []string{"inputs"},
 	Queue:              QuickQueue,
 	OptInRetry:         true,
@@ -43,7 +43,7 @@ var subworkflowFields = []field.Field{
 		Name: "inline",
 		Kind: field.Any,
 		Help: "Or a spec, written here.",
-		Form: field.Form{Group: field.Drawn},
+		Form: field.Form{Group: field.OnCanvas},
 	},
 	{
 		Name:     "inputs",

@@ -9,17 +9,17 @@ import (
 
 // Switch takes the branch of the first case that equals a value.
 var Switch = &StepType{
-	Name:     "switch",
-	Label:    "Switch",
-	Icon:     "git-fork",
-	About:    "Goes the way of the case that matches a value.",
-	Fields:   switchFields,
-	Gist:     []string{"value"},
-	Queue:    QuickQueue,
-	Pure:     true,
-	HasCases: true,
-	output:   objectOutput(field.Field{Name: "branch"}),
-	branches: func(s *Step) []string { return append(s.Cases(), DefaultCase) },
+	Name:          "switch",
+	Label:         "Switch",
+	Icon:          "git-fork",
+	About:         "Goes the way of the case that matches a value.",
+	Fields:        switchFields,
+	SummaryFields: []string{"value"},
+	Queue:         QuickQueue,
+	Pure:          true,
+	HasCases:      true,
+	output:        objectOutput(field.Field{Name: "branch"}),
+	branches:      func(s *Step) []string { return append(s.Cases(), DefaultCase) },
 }
 
 var switchFields = []field.Field{

@@ -16,7 +16,7 @@ var Tool = &StepType{
 	Icon:               "wrench",
 	About:              "Calls one tool, with no model.",
 	Fields:             toolFields,
-	Gist:               []string{"tool"},
+	SummaryFields:      []string{"tool"},
 	ArgumentFields:     []string{"with"},
 	Queue:              RequestQueue,
 	Outward:            true,
@@ -37,7 +37,7 @@ var toolFields = []field.Field{
 		Required: true,
 		Pattern:  field.NewPattern(`[\w.-]+/[\w./-]+`, "server/name, such as "+WebFetch),
 		Ref:      ToolKind,
-		Loose:    true,
+		LooseRef: true,
 		Help:     "Name the tool, as server/name.",
 	},
 	{

@@ -9,7 +9,7 @@ var Transform = &StepType{
 	Icon:            "braces",
 	About:           "Builds a value from the data so far.",
 	Fields:          transformFields,
-	Gist:            []string{"value"},
+	SummaryFields:   []string{"value"},
 	Queue:           QuickQueue,
 	Pure:            true,
 	AllowsSensitive: true,
@@ -22,6 +22,6 @@ var transformFields = []field.Field{
 		Required: true,
 		Template: true,
 		Help:     "Give the value that the step produces.",
-		Form:     field.Form{Long: true},
+		Form:     field.Form{Multiline: true},
 	},
 }

@@ -41,8 +41,8 @@ type StepType struct {
 	About string
 	// Fields declares the type's own fields.
 	Fields []field.Field
-	// Gist names the fields whose values are shown on the step's node.
-	Gist []string
+	// SummaryFields names the fields whose values are shown on the step's node.
+	SummaryFields []string
 	// ArgumentFields names the fields that make up the request to a tool, a child run or an agent. If one of
 	// them was edited, a retry of the run doesn't carry on from the earlier run's half-finished work.
 	ArgumentFields []string
@@ -65,8 +65,8 @@ type StepType struct {
 	UsesModel bool
 	// RunsWorkflow is set if the work is a child run of the workflow in the field "workflow" or "inline".
 	RunsWorkflow bool
-	// Workspace is set if the work is done in the run's workspace, which the workflow must then declare.
-	Workspace bool
+	// UsesWorkspace is set if the work is done in the run's workspace, which the workflow must then declare.
+	UsesWorkspace bool
 	// ClonesRepository is set if the step puts a repository into the workspace, with a credential.
 	ClonesRepository bool
 	// RunsCommands is set if the step runs the author's commands in the workspace. The secrets that they are

@@ -64,7 +64,7 @@ func TestEveryStepTypeIsInTheManual(t *testing.T) {
 
 func TestEveryStepTypeNamesOnlyItsOwnFields(t *testing.T) {
 	forEachStepType(t, func(t *testing.T, stepType *StepType) {
-		named := slices.Concat(stepType.Gist, stepType.ArgumentFields)
+		named := slices.Concat(stepType.SummaryFields, stepType.ArgumentFields)
 		if stepType.waitField != "" {
 			named = append(named, stepType.waitField)
 		}
@@ -141,10 +141,10 @@ func TestEveryStepTypeHasConsistentCapabilities(t *testing.T) {
 			{"an Outward type must be Retryable, since its calls can fail for a moment", st.Outward, st.Retryable},
 			{"a Pure type gives the same each time, so it can't be retried", st.Pure, !st.Retryable && !st.OptInRetry},
 			{"a type with sideEffects must be Outward", st.sideEffects != nil, st.Outward},
-			{"a type that UsesModel or UsesWorkspace must be Outward", st.UsesModel || st.Workspace, st.Outward},
+			{"a type that UsesModel or UsesWorkspace must be Outward", st.UsesModel || st.UsesWorkspace, st.Outward},
 			{"a type that ShowsRequest or StreamsOutput must be Outward", st.ShowsRequest || st.StreamsOutput, st.Outward},
-			{"a type that clones or runs commands UsesWorkspace", st.ClonesRepository || st.RunsCommands, st.Workspace},
-			{"a type that UsesWorkspace belongs on the BuildQueue", st.Workspace, st.Queue == BuildQueue},
+			{"a type that clones or runs commands UsesWorkspace", st.ClonesRepository || st.RunsCommands, st.UsesWorkspace},
+			{"a type that UsesWorkspace belongs on the BuildQueue", st.UsesWorkspace, st.Queue == BuildQueue},
 			{"an agent or a child run UsesUnnamedSecrets", st.UsesModel || st.RunsWorkflow, st.UsesUnnamedSecrets},
 			{"an agent or a child run needs ArgumentFields", st.UsesModel || st.RunsWorkflow, len(st.ArgumentFields) > 0},
 			{"a transcript or a child run would show sensitive values", st.UsesModel || st.RunsWorkflow, !st.AllowsSensitive},

@@ -43,8 +43,8 @@ func checkWaitTimeout(c *compiler, s *Step, at problem.Path) {
 	}
 }
 
-// Waits lists the ids of the steps that wait for a callback.
-func (d *Definition) Waits() []string {
+// CallbackSteps lists the ids of the steps that wait for a callback.
+func (d *Definition) CallbackSteps() []string {
 	var ids []string
 	for _, s := range d.Steps {
 		if s.Type.WaitsForCallback {
@@ -56,7 +56,7 @@ func (d *Definition) Waits() []string {
 
 // checkCallbackSteps refuses a step that could wait for a callback twice in one run, since it has only one address.
 func (c *compiler) checkCallbackSteps() {
-	for _, id := range c.def.Waits() {
+	for _, id := range c.def.CallbackSteps() {
 		s := c.def.Step(id)
 		if s != nil && (s.Repeats() || s.IsOnCycle()) {
 			c.Errorf(c.paths[s], "has one address, so it can't repeat or be on a cycle; put it in a subworkflow, and repeat that")

@@ -71,7 +71,7 @@ func (c *compiler) compileTriggers(triggers *value.Object) {
 		Schedule: compileTrigger(triggers, "schedule", c.compileSchedule),
 		Poll:     compileTrigger(triggers, "poll", c.compilePoll),
 	}
-	if c.def.Triggers.Chat && c.def.Message() == "" && c.outer == nil && !c.stored {
+	if c.def.Triggers.Chat && c.def.ChatInput() == "" && c.outer == nil && !c.stored {
 		at := problem.Path{"triggers", "chat", "enabled"}
 		c.Errorf(at, `needs an input that takes the message. Add one of type text, named "message"`)
 	}

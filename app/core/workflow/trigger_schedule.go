@@ -103,7 +103,7 @@ func (c *compiler) checkScheduledInputs(s *Schedule, at problem.Path) {
 				"a step can read the time as {{ trigger.scheduledAt }}")
 		}
 	}
-	given, _ := c.def.Scheduled(s, time.Time{})
+	given, _ := c.def.ScheduledInputs(s, time.Time{})
 	for _, in := range c.def.Inputs {
 		if v := given.Get(in.Name); v != nil {
 			if _, err := in.Convert(v); err != nil {
@@ -115,10 +115,10 @@ func (c *compiler) checkScheduledInputs(s *Schedule, at problem.Path) {
 	}
 }
 
-// Scheduled returns the inputs and the trigger's payload for the run of a tick. The inputs are meant for Bind.
-func (d *Definition) Scheduled(s *Schedule, tick time.Time) (inputs, payload *value.Object) {
+// ScheduledInputs returns the inputs and the trigger's payload for the run of a tick. The inputs are meant for Bind.
+func (d *Definition) ScheduledInputs(s *Schedule, tick time.Time) (inputs, payload *value.Object) {
 	payload = value.NewObject("scheduledAt", tick.UTC().Format(time.RFC3339))
-	inputs = d.Pick(payload)
+	inputs = d.InputsFromPayload(payload)
 	for name, v := range s.Inputs.All() {
 		inputs.Set(name, v)
 	}

@@ -36,7 +36,7 @@ var webhookFields = []field.Field{
 		Help:    "A token is for senders that can't sign.",
 		Form: field.Form{
 			Label: "Senders prove themselves by",
-			Words: map[string]string{
+			OptionLabels: map[string]string{
 				"signature": "A signature, as GitHub does",
 				"token":     "The secret as a token, as GitLab does",
 			},

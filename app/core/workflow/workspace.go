@@ -32,7 +32,7 @@ var workspaceFields = []field.Field{
 		Kind:    field.Choice,
 		Options: []string{Sandbox, Offline, Host},
 		Help:    "How commands are confined.",
-		Form: field.Form{Words: map[string]string{
+		Form: field.Form{OptionLabels: map[string]string{
 			Sandbox: "Sandbox, with the allowed hosts",
 			Offline: "Sandbox, with no network",
 			Host:    "Unconfined, on the server",
@@ -56,8 +56,8 @@ func newWorkspace(given *value.Object) *Workspace {
 	return &Workspace{Runner: spec.Text("runner"), TTL: Seconds(spec.Float("ttlSeconds"))}
 }
 
-// Stricter returns whichever of two runners confines more, or a if they confine equally.
-func Stricter(a, b string) string {
+// StricterRunner returns whichever of two runners confines more, or a if they confine equally.
+func StricterRunner(a, b string) string {
 	byStrictness := []string{Sandbox, Offline} // Any other runner has the index -1.
 	if slices.Index(byStrictness, b) > slices.Index(byStrictness, a) {
 		return b

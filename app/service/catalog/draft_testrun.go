@@ -55,7 +55,7 @@ func (d *Draft) stepTestSpec(step *workflow.Step, withData []string) (*value.Obj
 		return nil, problem.New(problem.Conflict, "This step reads %s, which the last run has no data for. "+
 			"Test the whole workflow, or that step, first.", problem.Names(read))
 	}
-	return d.Resource.Workflow.Alone(step, withData), nil
+	return d.Resource.Workflow.SingleStepSpec(step, withData), nil
 }
 
 // SpecProblems returns an error with the given message if the draft's spec has errors. It ignores the metadata,

@@ -73,7 +73,7 @@ func (c *Chats) Send(ctx context.Context, caller access.Caller, w catalog.Workfl
 	if err != nil {
 		return uuid.Nil, err
 	}
-	textInput := w.Definition.Message()
+	textInput := w.Definition.ChatInput()
 	if textInput != "" && strings.TrimSpace(value.Text(message.Inputs.Get(textInput))) == "" {
 		return uuid.Nil, problem.New(problem.Invalid, "The message is empty. Write something as the input %q.", textInput)
 	}

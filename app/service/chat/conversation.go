@@ -122,7 +122,7 @@ func (c *Chats) exchange(ctx context.Context, tenant access.Tenant, id uuid.UUID
 		}
 	}
 	given, _ := r.Inputs.Object() // It was written by Encode.
-	said := cmp.Or(given.Text(r.Definition.Message()), string(r.Inputs))
+	said := cmp.Or(given.Text(r.Definition.ChatInput()), string(r.Inputs))
 	return Exchange{Run: r, Given: given, Said: said, Answer: answerOf(r.Result)}, nil
 }
 

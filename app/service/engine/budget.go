@@ -57,7 +57,7 @@ func (j *job) checkBudgets(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		spent := budget.Spent(owner.state.Usage)
+		spent := budget.Exhausted(owner.state.Usage)
 		if spent == "" {
 			continue
 		}

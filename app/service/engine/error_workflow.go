@@ -81,7 +81,7 @@ func (e *Engine) StartErrorWorkflow(ctx context.Context, runID uuid.UUID) (uuid.
 	)
 	return e.Launch(ctx, Launch{
 		Workflow: handler,
-		Inputs:   handler.Definition.Pick(payload),
+		Inputs:   handler.Definition.InputsFromPayload(payload),
 		Payload:  payload,
 		Trigger:  run.TriggerError,
 		Key:      runID.String(),

@@ -206,13 +206,13 @@ func (j *job) work(ctx context.Context) (Action, error) {
 // equipForWork gives an attempt what only the work stage needs.
 func (j *job) equipForWork(attempt *step.Attempt, prior priorWork) {
 	attempt.Key = prior.key
-	attempt.Own = j.at().Key()
+	attempt.OwnKey = j.at().Key()
 	attempt.Began = j.visit.Began
 	attempt.Used = j.task.Used
 	attempt.Repeats = j.task.Repeats
-	attempt.Tried = prior.firstTried
+	attempt.EarlierAttempt = prior.firstTried
 	if j.task.Attempts > 1 || j.task.Repeats > 0 {
-		attempt.Tried = cmp.Or(prior.firstTried, j.visit.Began)
+		attempt.EarlierAttempt = cmp.Or(prior.firstTried, j.visit.Began)
 	}
 	attempt.Checkpointer = j.checkpointer(prior)
 	attempt.RunSecrets = j.runSecrets()

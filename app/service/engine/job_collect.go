@@ -8,7 +8,6 @@ import (
 
 	"millrace/app/core/run"
 	"millrace/app/core/value"
-	"millrace/app/core/workflow"
 	"millrace/app/service/history"
 	"millrace/db"
 )
@@ -23,7 +22,7 @@ var (
 
 // collect makes the step's outcome from that of its child run, which has ended.
 func (j *job) collect(ctx context.Context) (run.Outcome, error) {
-	if j.step.Type == workflow.Tool {
+	if j.step.CalledAsTool() != "" {
 		return j.collectTool(ctx)
 	}
 	size, err := j.queries.OutputBytes(ctx, db.OutputBytesParams{TenantID: j.tenant.ID, RunID: j.task.Child})

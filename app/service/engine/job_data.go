@@ -98,15 +98,15 @@ func (j *job) now() time.Time {
 }
 
 func (j *job) readSteps(ctx context.Context, reads workflow.Reads) ([]step.Record, error) {
-	stepIDs := sortedSet(slices.Concat(reads.Steps, reads.Guarded))
+	stepIDs := sortedSet(slices.Concat(reads.Steps, reads.SensitiveSteps))
 	records, err := j.history.StepRecords(ctx, j.tenant, j.RunID, j.def, stepIDs)
 	if err != nil {
 		return nil, err
 	}
 	for i, record := range records {
-		if record.Hidden != nil || j.meta.MayKeepOutputs() {
+		if record.SensitivePaths != nil || j.meta.MayKeepOutputs() {
 			// More may be sealed than the paths say, as in an output that was kept from another version.
-			records[i].Hidden = append(record.Hidden, secret.SealedPaths(record.Output)...)
+			records[i].SensitivePaths = append(record.SensitivePaths, secret.SealedPaths(record.Output)...)
 		}
 	}
 	return records, nil

@@ -73,7 +73,7 @@ type runSecrets struct {
 func (j *job) runSecrets() step.RunSecrets {
 	hasRelatedRuns := j.meta.Ancestors != nil || j.meta.Earlier != nil || j.meta.FailedRun != uuid.Nil
 	mayHaveSecrets := j.def.Secrets.Any() || hasRelatedRuns
-	if !mayHaveSecrets || !j.step.ReadsOutside() {
+	if !mayHaveSecrets || !j.step.MayReceiveSecrets() {
 		return nil
 	}
 	return runSecrets{job: j, ctx: j.engine.lifetime}

@@ -46,7 +46,7 @@ func (j *job) openJournal(ctx context.Context, prior priorWork, agents string) (
 	if j.task.Entries > 0 {
 		return db.RetryTransient(ctx, func() ([]journal.Entry, error) { return j.readJournal(ctx, j.at()) })
 	}
-	sameAgents := slices.ContainsFunc(prior.journal, func(e journal.Entry) bool { return e.Cast == agents })
+	sameAgents := slices.ContainsFunc(prior.journal, func(e journal.Entry) bool { return e.AgentsDigest == agents })
 	kept := journal.Inherit(prior.journal, !prior.samePrompt || !sameAgents)
 	if kept == nil {
 		return nil, nil

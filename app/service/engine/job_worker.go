@@ -74,7 +74,7 @@ func (e *Engine) attempt(ctx context.Context, t target, began time.Time) (run.Ev
 			return nil, err
 		}
 	}
-	if j.visit.Withholds(j.task) {
+	if j.visit.MustWithdraw(j.task) {
 		return run.Withdrawn{Ref: t.Ref}, nil
 	}
 

@@ -84,8 +84,8 @@ func (j *job) inWorkspace(ctx context.Context, ref *run.WorkspaceRef, attempt st
 		}
 		defer w.Close()
 		attempt.Workspace = w
-		attempt.Follow = j.streamOutput
-		attempt.Report = func(masker *secret.Masker) { j.storeWorkspaceReport(ref, w, masker) }
+		attempt.StreamOutput = j.streamOutput
+		attempt.ReportWorkspace = func(masker *secret.Masker) { j.storeWorkspaceReport(ref, w, masker) }
 		return attempt.Execute(ctx)
 	}, nil
 }

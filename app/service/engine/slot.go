@@ -144,9 +144,9 @@ func (t *transaction) breakDeadlocks(ctx context.Context, tenants []int64) error
 	if err != nil {
 		return fmt.Errorf("look for a deadlock: %w", err)
 	}
-	waits := make([]run.Wait, len(rows))
+	waits := make([]run.SlotWait, len(rows))
 	for i, row := range rows {
-		waits[i] = run.Wait{
+		waits[i] = run.SlotWait{
 			Run: row.RunID, Lane: string(row.Lane), Limit: row.Capacity, Holder: row.Holder, HolderLane: string(row.HolderLane),
 		}
 	}

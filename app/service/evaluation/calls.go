@@ -61,7 +61,7 @@ func (s *Evaluations) logRun(ctx context.Context, tenant access.Tenant, log *cal
 			continue
 		}
 		log.addWay(above+step.ID, step, v)
-		if !sends(step) && step.Type != workflow.Delay || v.Status == run.Skipped && !isOnCycle(step) {
+		if !sends(step) && !step.Type.WaitsForTimer || v.Status == run.Skipped && !step.IsOnCycle() {
 			continue
 		}
 		log.addVisit(above+step.ID, step, v, calls[v.Number])
@@ -82,7 +82,7 @@ func (s *Evaluations) logRun(ctx context.Context, tenant access.Tenant, log *cal
 	return nil
 }
 
-func sends(s *workflow.Step) bool { return s.MeetsOutside() && s.Type != workflow.Wait }
+func sends(s *workflow.Step) bool { return s.DependsOnOutside() && !s.Type.WaitsForCallback }
 
 func (log *callLog) addWay(path string, s *workflow.Step, v history.Visit) {
 	var way workflow.Exit

@@ -218,7 +218,7 @@ func isSettled(r *history.Run, s *workflow.Step) bool {
 func expectations(r *history.Run) []any {
 	ended := value.NewObject()
 	for _, v := range r.Visits {
-		if s := r.Definition.Step(v.Step); isSettled(r, s) && (s.MeetsOutside() || v.Status == run.Failed) {
+		if s := r.Definition.Step(v.Step); isSettled(r, s) && (s.DependsOnOutside() || v.Status == run.Failed) {
 			ended.Set(v.Step, string(v.Status))
 		}
 	}

@@ -82,7 +82,7 @@ func (g graph) justBefore(s *workflow.Step) (paths []string) {
 			continue
 		}
 		earlier.Add(other)
-		if !isOnCycle(other) { // Steps on a cycle may each wait for the other.
+		if !other.IsOnCycle() { // Steps on a cycle may each wait for the other.
 			implied.AddAll(other.Joins())
 		}
 	}
@@ -96,7 +96,7 @@ func (g graph) justBefore(s *workflow.Step) (paths []string) {
 // mayWork finds the steps that could work if decider only went the given ways.
 // With onPath, each other step that the case's run came to goes as it did there.
 func (g graph) mayWork(decider *workflow.Step, ways []workflow.Exit, onPath bool) workflow.StepSet {
-	return g.def.MayWork(func(s *workflow.Step) []workflow.Exit {
+	return g.def.StepsThatMayRun(func(s *workflow.Step) []workflow.Exit {
 		if s == decider {
 			return ways
 		}
@@ -119,7 +119,7 @@ func canRefuse(s *workflow.Step, ways []workflow.Exit) bool {
 
 // guardsBy lists the sending steps that decider holds back, grouped by the ways that lead to them.
 func (g graph) guardsBy(decider *workflow.Step) (guards []resource.Guard) {
-	if !decider.IsGate() && decider.If == nil {
+	if !decider.IsBranching() && decider.If == nil {
 		return nil
 	}
 	known := map[*workflow.Step][]workflow.Exit{}
@@ -148,7 +148,7 @@ func (g graph) waysThrough(decider *workflow.Step, onPath bool) map[*workflow.St
 	anyway := g.mayWork(decider, nil, onPath)
 	for _, way := range decider.Exits() {
 		supposed := way
-		if way == workflow.Failure && !decider.IsGate() { // Its if has held, whether it then fails or not.
+		if way == workflow.Failure && !decider.IsBranching() { // Its if has held, whether it then fails or not.
 			supposed = workflow.Success
 		}
 		working := g.mayWork(decider, []workflow.Exit{way, supposed}, onPath)

@@ -51,28 +51,26 @@ func (rec *recorder) record(ctx context.Context, r *history.Run, mocks *value.Ob
 	for _, v := range r.Visits {
 		s := r.Definition.Step(v.Step)
 		switch {
-		case !s.MeetsOutside():
+		case !s.DependsOnOutside():
 		case v.Status == run.Completed || v.Status == run.Failed:
 			if err := rec.recordVisit(ctx, source{run: r, step: s, visit: v, calls: calls[v.Number]}, mocks, above); err != nil {
 				return err
 			}
-		case v.Cause == run.CauseFalseIf && isOnCycle(s): // It counts as a visit, so the later ones' mocks must move up.
+		case v.Cause == run.CauseFalseIf && s.IsOnCycle(): // It counts as a visit, so the later ones' mocks must move up.
 			addMock(mocks, above+s.ID, filler(s))
 		}
 	}
 	for _, s := range r.Definition.Steps {
 		beside := !isSettled(r, s) && !r.Definition.Step(r.Stop.Step).Downstream().Has(s)
-		if beside && s.MeetsOutside() && !mocks.Has(above+s.ID) { // It may get further this time.
+		if beside && s.DependsOnOutside() && !mocks.Has(above+s.ID) { // It may get further this time.
 			addMock(mocks, above+s.ID, filler(s))
 		}
 	}
 	return nil
 }
 
-func isOnCycle(s *workflow.Step) bool { return s.Downstream().Has(s) }
-
 func filler(s *workflow.Step) *value.Object {
-	if s.Type == workflow.Approval {
+	if s.Type.WaitsForDecision {
 		return value.NewObject("approved", false)
 	}
 	return value.NewObject("output", nil)
@@ -97,7 +95,7 @@ func (rec *recorder) recordVisit(ctx context.Context, from source, mocks *value.
 		return err
 	}
 	// An inline workflow is part of the version that is tested, so its own steps are mocked.
-	if child := from.inlineChild(run.Part{}); child != uuid.Nil && !s.Repeats() && !isOnCycle(s) {
+	if child := from.inlineChild(run.Part{}); child != uuid.Nil && !s.Repeats() && !s.IsOnCycle() {
 		return rec.recordChild(ctx, child, mocks, above+s.ID+"/")
 	}
 	mock, err := rec.mockInDetail(ctx, from)
@@ -115,7 +113,7 @@ func (rec *recorder) recordVisit(ctx context.Context, from source, mocks *value.
 // It stays with the kept one if the step has been edited since, or if no more than its outcome is needed.
 func (rec *recorder) whereWorked(ctx context.Context, kept source) (source, error) {
 	s := kept.step
-	if kept.visit.Cause != run.CauseKept || isOnCycle(s) || s.Inline == nil && !s.Repeats() {
+	if kept.visit.Cause != run.CauseKept || s.IsOnCycle() || s.Inline == nil && !s.Repeats() {
 		return kept, nil
 	}
 	for _, id := range kept.run.Earlier {

@@ -67,7 +67,7 @@ func (t Template) Needs() (needs []Need) {
 	for _, s := range t.Workflow.Steps {
 		if s.Type.UsesModel && !s.Block.Has("provider") && !s.Block.Has("model") {
 			add(resource.KindModel, "")
-		} else if s.Type == workflow.Command {
+		} else if s.Type.RunsCommands {
 			add(Commands, "")
 		}
 		for _, name := range s.Reads.Secrets {

@@ -40,7 +40,7 @@ func instructions(known field.Known) string {
 	b.WriteString("\n# The actions of an integration step, with their inputs (* is required) and outputs\n")
 	for _, provider := range slices.Sorted(maps.Keys(workflow.Actions)) {
 		for _, action := range workflow.Actions[provider] {
-			fmt.Fprintf(&b, "- %s %s: %s → %s\n", provider, action.Name, shape(field.Field{Fields: action.Inputs}), shape(field.Field{Fields: action.Gives}))
+			fmt.Fprintf(&b, "- %s %s: %s → %s\n", provider, action.Name, shape(field.Field{Fields: action.Inputs}), shape(field.Field{Fields: action.Outputs}))
 		}
 	}
 	b.WriteString("\n# What this team has\n")

@@ -50,7 +50,7 @@ func (a Approval) TimedOut() bool {
 }
 
 // Inputs declares the values that the approver may change.
-func (a Approval) Inputs() workflow.Inputs { return step.Fields(a.Fields) }
+func (a Approval) Inputs() workflow.Inputs { return step.ApprovalFields(a.Fields) }
 
 // MayDecide returns nil if the caller may decide, and otherwise the reason why not.
 func (a Approval) MayDecide(caller access.Caller) error {

@@ -7,7 +7,6 @@ import (
 
 	"millrace/app/core/access"
 	"millrace/app/core/value"
-	"millrace/app/core/workflow"
 	"millrace/db"
 )
 
@@ -51,7 +50,7 @@ func (h *History) loadDecisions(ctx context.Context, tenant access.Tenant, r *Ru
 	approvals := map[int]*Visit{}
 	params := db.SmallVisitOutputsParams{TenantID: tenant.ID, RunID: r.ID, Most: largestRead}
 	for i, v := range r.Visits {
-		if s := r.Definition.Step(v.Step); s != nil && s.Type == workflow.Approval && v.Status.Ended() {
+		if s := r.Definition.Step(v.Step); s != nil && s.Type.WaitsForDecision && v.Status.Ended() {
 			approvals[v.Number] = &r.Visits[i]
 			params.Numbers = append(params.Numbers, v.Number)
 		}

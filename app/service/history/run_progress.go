@@ -105,7 +105,7 @@ func (r *Run) opened(link workflow.Link) bool {
 
 func (e Ending) opens(def *workflow.Definition, link workflow.Link) bool {
 	source := def.Step(link.From)
-	forgiven := e.Status == run.Failed && source.PassesFailure() && e.Cause.Forgivable()
+	forgiven := e.Status == run.Failed && source.ContinuesOnFailure() && e.Cause.Forgivable()
 	passed := e.Status == run.Completed || forgiven
 	switch {
 	case link.Exit == workflow.Failure:
@@ -116,7 +116,7 @@ func (e Ending) opens(def *workflow.Definition, link workflow.Link) bool {
 		return true
 	case link.Exit.Branch() != "":
 		return passed && e.Branch == link.Exit.Branch()
-	case link.Kind == workflow.ByRoute && source.IsGate():
+	case link.Kind == workflow.ByRoute && source.IsBranching():
 		return e.Status == run.Completed && slices.Contains(source.After(e.Branch), link.To)
 	default:
 		return passed || link.Kind == workflow.ByRoute && e.Status == run.Skipped

@@ -61,7 +61,7 @@ func (h *History) PlanRestart(ctx context.Context, tenant access.Tenant, r *Run,
 
 // WorksInWorkspace reports whether a step's own work needs the workspace. For an agent, that depends on its tools.
 func (h *History) WorksInWorkspace(ctx context.Context, s *workflow.Step, lookup resource.Lookup) bool {
-	return s.Type.Workspace || s.Type.UsesModel && step.Selector(s).UsesWorkspace(ctx, lookup, h.models)
+	return s.Type.UsesWorkspace || s.Type.UsesModel && step.Selector(s).UsesWorkspace(ctx, lookup, h.models)
 }
 
 // restartFrom marks the given steps, and all after them, to be done again.
@@ -84,7 +84,7 @@ func (r *Run) restartFrom(stepIDs []string, def *workflow.Definition) run.Restar
 	}
 	// A lone clone or command that failed would be done again in any retry, so there is nothing to tell.
 	first := def.Step(repeated[0].Step)
-	isOrdinaryRetry := len(repeated) == 1 && repeated[0].Status != run.Completed && first.Type.Workspace && !first.Repeats()
+	isOrdinaryRetry := len(repeated) == 1 && repeated[0].Status != run.Completed && first.Type.UsesWorkspace && !first.Repeats()
 	if !isOrdinaryRetry {
 		restart.From = first.ID
 	}

@@ -9,7 +9,6 @@ import (
 	"millrace/app/adapter/callback"
 	"millrace/app/core/access"
 	"millrace/app/core/run"
-	"millrace/app/core/workflow"
 	"millrace/db"
 )
 
@@ -62,7 +61,7 @@ func (h *History) callbackAddresses(caller access.Caller, r *Run) map[int]string
 	}
 	addresses := map[int]string{}
 	for _, v := range r.Visits {
-		if v.Status == run.Waiting && r.Definition.Step(v.Step).Type == workflow.Wait {
+		if v.Status == run.Waiting && r.Definition.Step(v.Step).Type.WaitsForCallback {
 			addresses[v.Number] = h.callbacks.Of(callback.Wait{Origin: r.OriginID(r.ID), Step: v.Step})
 		}
 	}

@@ -57,7 +57,7 @@ func (h *History) StepRecords(
 	records := make([]step.Record, len(rows))
 	for i, row := range rows {
 		s := def.Step(row.StepID)
-		records[i] = step.Record{Step: row.StepID, Status: run.Status(row.Status), Error: row.Error, Hidden: s.Hidden()}
+		records[i] = step.Record{Step: row.StepID, Status: run.Status(row.Status), Error: row.Error, SensitivePaths: s.SensitivePaths()}
 		if s.Foreach != nil {
 			records[i].FailedItems = &row.FailedItems
 		}
@@ -90,7 +90,7 @@ func (h *History) loadStoredItems(ctx context.Context, tenant access.Tenant, row
 		return err
 	}
 	record.Stored = h.storedList(ctx, tenant, row.StepID, items)
-	if record.Hidden == nil {
+	if record.SensitivePaths == nil {
 		return nil
 	}
 	// A later step has to mask the sensitive values of all the items, whichever of them it reads.

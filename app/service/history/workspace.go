@@ -52,7 +52,7 @@ func (h *History) Workspace(ctx context.Context, tenant access.Tenant, r *Run, w
 	}
 	row, err := h.queries.GetWorkspace(ctx, db.GetWorkspaceParams{TenantID: tenant.ID, RunID: ref.Run, WithReport: withReport})
 	if db.IsNoRows(err) {
-		runner := workflow.Stricter(h.host.Runner(ref.Runner), ref.ChildRunner)
+		runner := workflow.StricterRunner(h.host.Runner(ref.Runner), ref.ChildRunner)
 		return Workspace{Owner: ref.Run, Status: WorkspaceNotMade, Runner: runner}, nil
 	}
 	if err != nil {
@@ -61,7 +61,7 @@ func (h *History) Workspace(ctx context.Context, tenant access.Tenant, r *Run, w
 	w := Workspace{
 		Owner:     ref.Run,
 		Status:    workspaceStatus(row, r, ref.Run),
-		Runner:    workflow.Stricter(row.Runner, ref.ChildRunner),
+		Runner:    workflow.StricterRunner(row.Runner, ref.ChildRunner),
 		ExpiresAt: row.ExpiresAt,
 		usedBy:    row.Steps,
 	}

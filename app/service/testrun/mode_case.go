@@ -77,11 +77,11 @@ func (o caseOverrides) ReplaceWork(attempt step.Attempt) engine.Action {
 		return o.mocker(attempt).MockPart(o.mock)
 	case o.mock != nil:
 		return o.mocker(attempt).Mock(o.mock)
-	case s.Type == workflow.Wait:
+	case s.Type.WaitsForCallback:
 		return o.stopInstead("would wait for a callback. Mock it")
 	case o.live:
 		return nil
-	case o.declared.Recording != nil && s.MeetsOutside() && s.Inline == nil:
+	case o.declared.Recording != nil && s.DependsOnOutside() && s.Inline == nil:
 		return o.stopInstead("would send something that the run behind this case did not. " +
 			"If that is intended, save a new run as a case")
 	case s.HasSideEffects():

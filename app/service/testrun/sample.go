@@ -78,7 +78,7 @@ func (s Sample) trigger(def *workflow.Definition) any {
 	if s.payload != nil || def.Triggers.Schedule == nil {
 		return s.payload
 	}
-	_, payload := def.Scheduled(def.Triggers.Schedule, time.Now())
+	_, payload := def.ScheduledInputs(def.Triggers.Schedule, time.Now())
 	return payload
 }
 
@@ -151,7 +151,7 @@ func (t *Tests) SampleData(
 	data.RunID = s.ID.String()
 	data.URL = t.runURL(s.ID)
 	data.Callbacks = value.NewObject()
-	for _, id := range def.Waits() {
+	for _, id := range def.CallbackSteps() {
 		data.Callbacks.Set(id, t.callbacks.URL+callback.Prefix+"/…")
 	}
 	records, err := t.sampleRecords(ctx, tenant, s, stepIDs)

@@ -31,7 +31,7 @@ func standInCallback(index int) string {
 // StandIns lists the texts that are peculiar to a run, each followed by its stand-in, as strings.NewReplacer takes them.
 func (t *Tests) StandIns(r *history.Run) []string {
 	var pairs []string
-	for i, id := range r.Definition.Waits() {
+	for i, id := range r.Definition.CallbackSteps() {
 		address := t.callbacks.Of(callback.Wait{Origin: r.OriginID(r.ID), Step: id})
 		pairs = append(pairs, address, standInCallback(i))
 		pairs = append(pairs, path.Base(address), path.Base(standInCallback(i)))
@@ -45,7 +45,7 @@ func useStandIns(data *step.Data, recording *resource.Recording, def *workflow.D
 	data.URL = standInRunURL
 	data.Now = recording.At
 	data.Callbacks = value.NewObject()
-	for i, id := range def.Waits() {
+	for i, id := range def.CallbackSteps() {
 		data.Callbacks.Set(id, standInCallback(i))
 	}
 	data.Env = data.Env.Without() // A copy, since all runs share the server's.

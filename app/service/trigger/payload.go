@@ -30,7 +30,7 @@ func readPayload(def *workflow.Definition, contentType string, body []byte) (pay
 		payload, err = readForm(string(start))
 	default:
 		payload, err = readJSON("The body", body)
-		return payload, def.Pick(payload), err
+		return payload, def.InputsFromPayload(payload), err
 	}
 	if err != nil {
 		return nil, nil, problem.New(problem.Invalid, "The form can't be read: %v.", err)
@@ -38,7 +38,7 @@ func readPayload(def *workflow.Definition, contentType string, body []byte) (pay
 	isInput := slices.ContainsFunc(def.Inputs, func(in workflow.Input) bool { return slices.Equal(in.From, []string{"payload"}) })
 	if wrapped := payload.Text("payload"); wrapped != "" && payload.Len() == 1 && !isInput {
 		payload, err = readJSON("The form's payload", []byte(wrapped))
-		return payload, def.Pick(payload), err
+		return payload, def.InputsFromPayload(payload), err
 	}
 	return payload, formInputs(def, payload), nil
 }
@@ -122,7 +122,7 @@ func readMultipart(body []byte, boundary string) (*value.Object, error) {
 
 // formInputs makes up for what a form can't say: that a field is left out, or is a list of one.
 func formInputs(def *workflow.Definition, payload *value.Object) *value.Object {
-	inputs := def.Pick(payload)
+	inputs := def.InputsFromPayload(payload)
 	for _, in := range def.Inputs {
 		switch text, isText := inputs.Get(in.Name).(string); {
 		case !isText || in.Type == "string" || in.Type == "text":

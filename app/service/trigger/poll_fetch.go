@@ -13,7 +13,7 @@ import (
 
 // fetch makes the request of a workflow's poll, under the same rules as a step's.
 // A failure is the poll's to show. An error means that the poll should be made again.
-func (t *Triggers) fetch(ctx context.Context, w catalog.Workflow, now time.Time) ([]step.Item, *run.Failure, error) {
+func (t *Triggers) fetch(ctx context.Context, w catalog.Workflow, now time.Time) ([]step.PollItem, *run.Failure, error) {
 	poll := w.Definition.Triggers.Poll
 	secrets, err := t.catalog.OpenSecrets(ctx, w.Tenant.ID, poll.Request.Reads.Secrets)
 	if err != nil && (db.IsTransient(err) || ctx.Err() != nil) {

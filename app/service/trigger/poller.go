@@ -89,7 +89,7 @@ func hash(text string) []byte {
 	return sum[:16]
 }
 
-func (p poller) take(ctx context.Context, row db.Poll, items []step.Item) error {
+func (p poller) take(ctx context.Context, row db.Poll, items []step.PollItem) error {
 	hashes := make([][]byte, len(items))
 	for i, item := range items {
 		hashes[i] = hash(item.Key)
@@ -122,7 +122,7 @@ func (p poller) take(ctx context.Context, row db.Poll, items []step.Item) error 
 }
 
 // startNew leaves an item that is refused unrecorded, so that it gets its run once the cause is mended.
-func (p poller) startNew(ctx context.Context, items []step.Item, known [][]byte) (trouble string, _ error) {
+func (p poller) startNew(ctx context.Context, items []step.PollItem, known [][]byte) (trouble string, _ error) {
 	seen, batch, size := map[string]bool{}, map[string]*engine.Prepared{}, 0
 	for _, h := range known {
 		seen[string(h)] = true
@@ -134,7 +134,7 @@ func (p poller) startNew(ctx context.Context, items []step.Item, known [][]byte)
 		}
 		seen[h] = true
 		payload, _ := item.Value.(*value.Object)
-		prepared, err := p.engine.Prepare(ctx, engine.Launch{Workflow: p.w, Inputs: p.w.Definition.Pick(payload), Payload: item.Value, Trigger: run.TriggerPoll})
+		prepared, err := p.engine.Prepare(ctx, engine.Launch{Workflow: p.w, Inputs: p.w.Definition.InputsFromPayload(payload), Payload: item.Value, Trigger: run.TriggerPoll})
 		if reason := reasonFor(err); reason != "" {
 			trouble = cmp.Or(trouble, fmt.Sprintf("The item %q is tried again at each poll. %s", value.Shorten(item.Key, 80), reason))
 			continue

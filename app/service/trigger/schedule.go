@@ -111,7 +111,7 @@ func (t *Triggers) RunNow(ctx context.Context, caller access.Caller, w catalog.W
 	if err = cmp.Or(err, engine.MayStartByHand(w)); err != nil {
 		return uuid.Nil, err
 	}
-	inputs, payload := w.Definition.Scheduled(s, time.Now())
+	inputs, payload := w.Definition.ScheduledInputs(s, time.Now())
 	prepared, err := t.engine.Prepare(ctx, engine.Launch{Workflow: w, Inputs: inputs, Payload: payload, Trigger: run.TriggerSchedule, By: &caller})
 	if err != nil {
 		return uuid.Nil, err

@@ -40,7 +40,7 @@ func (t *Triggers) tick(ctx context.Context, w catalog.Workflow, alarm engine.Al
 	} else {
 		k.due, k.missed = s.Latest(alarm.At, now)
 		k.next, k.overlap = s.Next(k.due), s.Overlap
-		inputs, payload := w.Definition.Scheduled(s, k.due)
+		inputs, payload := w.Definition.ScheduledInputs(s, k.due)
 		k.run, err = t.engine.Prepare(ctx, engine.Launch{Workflow: w, Inputs: inputs, Payload: payload, Trigger: run.TriggerSchedule})
 	}
 	if k.refusal = reasonFor(err); k.refusal == "" && err != nil {
