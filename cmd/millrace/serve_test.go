@@ -39,8 +39,8 @@ steps:
 	m = sh.serve()
 
 	b := browser.NewBrowser(t)
-	b.SetUp(m.URL + "/setup" + m.says("/setup"))
-	b.See("#approvals", "Send: Try the other socket.")
+	b.SetUpAdmin(m.URL + "/setup" + m.says("/setup"))
+	b.ExpectText("#approvals", "Send: Try the other socket.")
 	b.Click("Approve")
 	m.WaitForRun(id, run.Completed)
 	Equal(t, desk.Next().Text, `{"reply":"Try the other socket."}`)

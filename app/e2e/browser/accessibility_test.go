@@ -1,94 +1,160 @@
 package browser
 
 import (
-	"context"
 	"fmt"
+	"net/http"
 	"regexp"
 	"strings"
 	"testing"
 
-	"github.com/chromedp/cdproto/cdp"
-	"github.com/chromedp/cdproto/emulation"
-	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
 
 	"millrace/app/core/run"
 	. "millrace/app/e2e/apptest"
 )
 
-const markup = `<img src=x onerror=alert(1)><b>`
-
-// hostile has markup wherever a person's text can go.
-const hostile = `kind: AgenticWorkflow
+// markupYAML has markup wherever a person's text can go. Its arguments are the markup and the address of a peer.
+const markupYAML = `kind: Skill
+metadata: {name: tides}
+spec: {manifest: '%[1]s', refs: {'%[1]s': x}}
+---
+kind: AgenticWorkflow
 metadata: {name: hostile, title: "%[1]s", description: "%[1]s", tags: ["%[1]s"]}
 spec:
   inputs: [{name: text, label: "%[1]s", description: "%[1]s", default: "%[1]s"}]
-  triggers: {chat: {enabled: true}, webhook: {enabled: true}, schedule: {enabled: true, cron: "0 9 * * *"}}
+  triggers:
+    chat: {enabled: true}
+    webhook: {enabled: true}
+    schedule: {enabled: true, cron: "0 9 * * *"}
   steps:
-  - {id: pick, name: "%[1]s", type: switch, switch: {value: "{{ inputs.text }}"}, onCase: {"%[1]s": ask, default: rest}}
-  - {id: ask, type: approval, approval: {message: "{{ inputs.text }}"}, ifTrue: send}
-  - {id: rest, type: delay, delay: {seconds: 1}}
-  - {id: send, type: http, http: {method: POST, url: "%[2]s", headers: {X-A: "%[1]s"}, body: {"%[1]s": ["{{ steps.ask.output.note }}"]}}}`
+    - id: pick
+      name: "%[1]s"
+      type: switch
+      switch: {value: "{{ inputs.text }}"}
+      onCase: {"%[1]s": ask, default: rest}
+    - {id: ask, type: approval, approval: {message: "{{ inputs.text }}"}, ifTrue: send}
+    - {id: rest, type: delay, delay: {seconds: 1}}
+    - id: send
+      type: http
+      http:
+        method: POST
+        url: "%[2]s"
+        headers: {X-A: "%[1]s"}
+        body: {"%[1]s": ["{{ steps.ask.output.note }}"]}`
 
-func inScheme(scheme string) chromedp.Action[chromedp.Void] {
-	return chromedp.Func(func(ctx context.Context, t *chromedp.Target) error {
-		_, err := cdp.Call(ctx, t, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}})
-		return err
-	})
+// resourceNames maps each list of the catalog to the resource that fillWithMarkup puts in it.
+var resourceNames = map[string]string{
+	"workflows":   "hostile",
+	"playbooks":   "assistant",
+	"agents":      "writer",
+	"models":      "small",
+	"credentials": "models",
+	"mcp-servers": "crm",
+	"skills":      "tides",
+	"evaluations": "cases",
+}
+
+var (
+	// notAPage matches the routes that answer with data, a file or a part of a run's page.
+	notAPage = regexp.MustCompile(`^/(api|signals|metrics|rows)|/export|/steps/`)
+	// repeatedPage matches the pages of a version that are the same as an agent's.
+	repeatedPage = regexp.MustCompile(`^/(playbooks|models|credentials|mcp-servers|skills|evaluations)/.*/versions/`)
+)
+
+// fillWithMarkup saves a resource of each kind, an evaluation's result and a template, and makes two runs.
+func fillWithMarkup(m *Server) (failedRun, waitingRun string) {
+	m.T.Helper()
+	peer := NewPeer(m.T, Reply(http.StatusUnprocessableEntity, `{"`+markup+`": "`+markup+`"}`))
+	m.Apply(AssistantYAML(peer.URL) + ServeTools(m.T, "crm", "", peer) + fmt.Sprintf(markupYAML, markup, peer.URL))
+	cases := fmt.Sprintf("cases: [{name: %q, mocks: {ask: {approved: false}}, expect: not inputs.text}]", markup)
+	m.Evaluate(m.Apply(EvaluationYAML("cases", "hostile", cases)), 0)
+	m.Post("/workflows/hostile/template", "")
+
+	failedRun = m.StartRun("hostile", `{}`)
+	waitingRun = m.StartRun("hostile", `{}`)
+	m.Decide(m.WaitForApproval(failedRun), true, markup)
+	m.WaitForRun(failedRun, run.Failed)
+	return failedRun, waitingRun
+}
+
+// signedInPages returns a path for each route that is a page and needs a role.
+func signedInPages(runID string) []string {
+	var paths []string
+	for route, role := range RouteRoles() {
+		pattern, isGet := strings.CutPrefix(route, "GET ")
+		if !isGet || role == "anyone" || notAPage.MatchString(pattern) || repeatedPage.MatchString(pattern) {
+			continue
+		}
+		list := strings.Split(pattern, "/")[1]
+		parameters := strings.NewReplacer(
+			"{name}", resourceNames[list],
+			"{id}", runID,
+			"{version}", "1",
+			"{template}", "fix-the-build",
+		)
+		paths = append(paths, parameters.Replace(pattern))
+	}
+	return paths
+}
+
+// checkPage checks the open page in both colour schemes and sizes, and that no markup has become an element.
+func checkPage(b *Browser, name string) {
+	b.t.Helper()
+	b.SetColorScheme("dark")
+	b.UsePhoneViewport()
+	b.CheckAccessibility(name + ", dark, on a phone")
+	b.SetColorScheme("light")
+	b.UseDesktopViewport()
+	b.CheckAccessibility(name)
+	b.ExpectCount("b, img[src=x]", 0)
 }
 
 func TestBrowserEveryPageIsAccessibleAndShowsMarkupAsText(t *testing.T) {
-	m, b := Serve(t), NewBrowser(t)
-	audit := func(name string) {
-		t.Helper()
-		b.Do(inScheme("dark"), chromedp.EmulateViewport(390, 800))
-		b.Audit(name + ", dark, on a phone")
-		b.Do(inScheme("light"), chromedp.EmulateViewport(1280, 900))
-		b.Audit(name)
-		b.Count("b, img[src=x]", 0)
-	}
-	visit := func(paths ...string) {
+	m := Serve(t)
+	b := NewBrowser(t)
+	checkPaths := func(paths ...string) {
 		t.Helper()
 		for _, path := range paths {
-			b.Go(m.URL + path)
-			audit(path)
+			b.Open(m.URL + path)
+			checkPage(b, path)
 		}
 	}
-	visit("/sign-in", strings.TrimPrefix(m.App.SetupURL, m.URL), "/nowhere")
-	b.SetUp(m.App.SetupURL)
-	visit("/", "/workflows", "/runs", "/new/workflows?part=workflow")
 
-	peer := NewPeer(t, Reply(422, `{"`+markup+`": "`+markup+`"}`))
-	m.Applyf(AssistantYAML(peer.URL)+ServeTools(t, "crm", "", peer)+"kind: Skill\nmetadata: {name: tides}\nspec: {manifest: '%[1]s', refs: {'%[1]s': x}}\n---\n"+hostile, markup, peer.URL)
-	m.Evaluate(m.Apply(EvaluationYAML("cases", "hostile", fmt.Sprintf("cases: [{name: %q, mocks: {ask: {approved: false}}, expect: not inputs.text}]", markup))), 0)
-	Must[any](m.Client, "POST", "/workflows/hostile/template", "")
-	failed, waiting := m.StartRun("hostile", `{}`), m.StartRun("hostile", `{}`)
-	m.Decide(m.WaitForApprovals(failed, 1)[0], true, markup)
-	m.WaitForRun(failed, run.Failed)
-	names := map[string]string{"workflows": "hostile", "playbooks": "assistant", "agents": "writer", "models": "small", "credentials": "models", "mcp-servers": "crm", "skills": "tides", "evaluations": "cases"}
-	// The rest are no pages, are parts of the run's, or are the same for each kind.
-	other := regexp.MustCompile(`^/(api|signals|metrics|rows)|/export|/steps/|^/(playbooks|models|credentials|mcp-servers|skills|evaluations)/.*/versions/`)
-	for route, role := range RouteRoles() {
-		if pattern, isRead := strings.CutPrefix(route, "GET "); isRead && role != "anyone" && !other.MatchString(pattern) {
-			visit(strings.NewReplacer("{name}", names[strings.Split(pattern, "/")[1]], "{id}", waiting, "{version}", "1", "{template}", "fix-the-build").Replace(pattern))
-		}
-	}
-	const edit = "/workflows/hostile/edit"
-	visit("/runs/"+failed+"?tab=input", "/workflows/hostile/graph?step=send", edit+"?part=settings", edit+"?source=1", edit+"?step=(start)",
-		"/playbooks/assistant?step=first&test=1", "/playbooks/assistant?part=overview", "/new/playbooks?part=workflow")
-	b.Go(m.URL + "/runs/" + failed)
-	b.See("#timeline .data", markup)
-	audit("a failed run")
+	// First come the pages before signing in, and those of an empty server.
+	checkPaths("/sign-in", strings.TrimPrefix(m.App.SetupURL, m.URL), "/nowhere")
+	b.SetUpAdmin(m.App.SetupURL)
+	checkPaths("/", "/workflows", "/runs", "/new/workflows?part=workflow")
 
-	b.Go(m.URL + edit + "?step=send&run=" + failed)
-	b.See("#panel .preview", markup)
-	audit("a step's form")
-	for _, opener := range []string{"Insert data into URL", "Add step", "Keyboard shortcuts"} {
-		b.Click(opener)
-		b.Wait(`document.querySelector("dialog[open] :is(.choice, kbd)")`)
-		audit(opener)
-		b.Keys("\x1b")
+	// Then comes every route, and the views that a query selects.
+	failed, waiting := fillWithMarkup(m)
+	checkPaths(signedInPages(waiting)...)
+	const editor = "/workflows/hostile/edit"
+	checkPaths(
+		"/runs/"+failed+"?tab=input",
+		"/workflows/hostile/graph?step=send",
+		editor+"?part=settings",
+		editor+"?source=1",
+		editor+"?step=(start)",
+		"/playbooks/assistant?step=first&test=1",
+		"/playbooks/assistant?part=overview",
+		"/new/playbooks?part=workflow",
+	)
+
+	// Last come the parts that appear only after a page has loaded.
+	b.Open(m.URL + "/runs/" + failed)
+	b.ExpectText("#timeline .data", markup)
+	checkPage(b, "a failed run")
+
+	b.Open(m.URL + editor + "?step=send&run=" + failed)
+	b.ExpectText("#panel .preview", markup)
+	checkPage(b, "a step's form")
+	for _, button := range []string{"Insert data into URL", "Add step", "Keyboard shortcuts"} {
+		b.Click(button)
+		b.Expect(`document.querySelector("dialog[open] :is(.choice, kbd)")`)
+		checkPage(b, button)
+		b.Press(kb.Escape)
 	}
 	b.Click("Test this step")
-	b.See("#drawer .approval", markup)
-	audit("a test")
+	b.ExpectText("#drawer .approval", markup)
+	checkPage(b, "a test")
 }

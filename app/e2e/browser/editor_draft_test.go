@@ -9,111 +9,129 @@ import (
 )
 
 func TestBrowserTwoPeopleLoseNothing(t *testing.T) {
-	m, first, name := editing(t, twoSteps)
-	second := secondEditor(t, m, "/workflows/"+name+"/edit?step=fare")
-	second.Holds("rename-", "fare")
+	m, first, name := openEditor(t, twoStepsSpec)
+	second := openAsSecondPerson(m, "/workflows/"+name+"/edit?step=fare")
+	second.ExpectValue("rename-", "fare")
 
 	first.ClickOn("#node-total a")
 	first.Fill("set-name", "Sum")
 	first.Fill("set-transform.value", "first")
-	saved(first, "version 2")
+	saveDraft(first, "version 2")
 
 	// The second had the page open all along, and begins to type only now.
 	second.Fill("set-name", "Price")
-	second.See("#overtaken", Email+" saved version 2")
+	second.ExpectText("#overtaken", Email+" saved version 2")
 	second.ClickOn("#node-total a")
-	second.Holds("rename-", "total")
+	second.ExpectValue("rename-", "total")
 	second.Fill("set-transform.value", "second")
 	second.Click("Save")
-	second.See("#wizard-notices", "Nothing was saved")
+	second.ExpectText("#wizard-notices", "Nothing was saved")
 	Equal(t, m.RunForResult(name, `{}`), `"first"`)
+
+	// The merge asks only about the field that both have changed.
 	second.Click("Merge into my draft")
-	second.See(".clash", "total › Value", "first", "second")
+	second.ExpectText(".clash", "total › Value", "first", "second")
 	second.Click("Keep mine")
 	second.Click("Merge into my draft")
-	second.See("#wizard-notices", "Their changes are now in your draft")
-	saved(second, "version 3")
-	Contains(t, spec(m, name), `"name":"Price"`, `"name":"Sum"`, `"value":"second"`)
+	second.ExpectText("#wizard-notices", "Their changes are now in your draft")
+	saveDraft(second, "version 3")
+	Contains(t, savedSpec(m, name), `"name":"Price"`, `"name":"Sum"`, `"value":"second"`)
 }
 
 func TestBrowserKeepsTheDraftWhenTheSessionExpires(t *testing.T) {
-	m, b, name := editing(t, twoSteps)
+	m, b, name := openEditor(t, twoStepsSpec)
 	b.ClickOn("#node-total a")
 	b.Fill("set-name", "Before")
-	b.See("#node-total", "Before")
+	b.ExpectText("#node-total", "Before")
+
 	m.Exec(`UPDATE sessions SET expiry = now() - interval '1 second'`)
 	b.Fill("set-transform.value", "typed while signed out")
-	b.See("#signed-out", "Your session has ended")
+	b.ExpectText("#signed-out", "Your session has ended")
+
 	b.ClickOn("#sign-in-again")
 	b.SignIn(Email)
-	b.Holds("set-transform.value", "typed while signed out")
-	b.Holds("set-name", "Before")
-	saved(b, "version 2")
+	b.ExpectValue("set-transform.value", "typed while signed out")
+	b.ExpectValue("set-name", "Before")
+	saveDraft(b, "version 2")
 	Equal(t, m.RunForResult(name, `{}`), `"typed while signed out"`)
 }
 
 func TestBrowserEditsOutliveAnOutageAndAreMadeOnce(t *testing.T) {
 	m, b := signedIn(t)
-	name, wire := m.Apply(twoSteps), NewWire(t, m.URL)
-	b.Go(wire.URL + "/workflows/" + name + "/edit?step=total")
-	wire.Cut()
-	b.Fill("set-name", "Offline")
-	at := b.At("#node-total a")
-	b.Drag(at, Point{X: at.X, Y: at.Y + 200})
-	b.Wait(`document.querySelector("#node-total").getAttribute("y") > 150`)
-	b.See("#offline", "out of reach")
-	wire.LoseReplies.Store(3)
-	wire.Mend()
-	b.See("#node-total", "Offline")
+	name := m.Apply(twoStepsSpec)
+	proxy := NewProxy(t, m.URL)
+	b.Open(proxy.URL + "/workflows/" + name + "/edit?step=total")
 
-	wire.LoseReplies.Store(1)
+	// Edits that are made during an outage arrive after it, though three answers are lost.
+	proxy.Disconnect()
+	b.Fill("set-name", "Offline")
+	at := b.CenterOf("#node-total a")
+	b.Drag(at, Point{X: at.X, Y: at.Y + 200})
+	b.Expect(`document.querySelector("#node-total").getAttribute("y") > 150`)
+	b.ExpectText("#offline", "out of reach")
+	proxy.RepliesToLose.Store(3)
+	proxy.Reconnect()
+	b.ExpectText("#node-total", "Offline")
+
+	// A duplication whose answer is lost is sent again, and makes only one copy.
+	proxy.RepliesToLose.Store(1)
 	b.ClickOn("#node-total a")
-	b.Keys("d", kb.ModifierCtrl)
-	b.Count("#editor:not([data-sync]) graph-node", 4)
-	Equal(t, wire.LoseReplies.Load(), 0)
+	b.Press("d", kb.ModifierCtrl)
+	b.ExpectCount("#editor:not([data-sync]) graph-node", 4)
+	Equal(t, proxy.RepliesToLose.Load(), 0)
 }
 
 func TestBrowserAPageThatIsBehindOverwritesNothing(t *testing.T) {
-	m, b, name := editing(t, "%s", ConstantSpec("{keep: 1, drop: 2}"))
-	tab, other := b.NewTab(), NewBrowser(t)
+	m, b, name := openEditor(t, ConstantSpec("{keep: 1, drop: 2}"))
+	tab := b.NewTab()
+	other := NewBrowser(t)
 	for _, page := range []*Browser{b, tab, other} {
-		page.Go(m.URL + "/workflows/" + name + "/edit?step=v")
+		page.Open(m.URL + "/workflows/" + name + "/edit?step=v")
 	}
 	other.SignIn(Email)
-	other.Count(".member", 2)
-	b.Click("Remove Value 1")
-	tab.Count(".member", 1)
-	other.ClickOn(`[id="member-transform.value.0"] .member-remove`)
-	other.Count(".member", 1)
-	other.Holds("rekey-transform.value.1", "drop")
+	other.ExpectCount(".member", 2)
 
+	// Another tab follows by itself. Another browser is behind, and removing the same row there removes no other.
+	b.Click("Remove Value 1")
+	tab.ExpectCount(".member", 1)
+	other.ClickOn(`[id="member-transform.value.0"] .member-remove`)
+	other.ExpectCount(".member", 1)
+	other.ExpectValue("rekey-transform.value.1", "drop")
+
+	// Nor does it overwrite a name that it has not seen.
 	b.Fill("set-name", "First")
-	tab.Holds("set-name", "First")
+	tab.ExpectValue("set-name", "First")
 	other.ClickOn("#set-name")
-	other.Keys("x")
-	other.See("#wizard-notices", "changed in another tab")
-	other.Holds("set-name", "First")
+	other.Press("x")
+	other.ExpectText("#wizard-notices", "changed in another tab")
+	other.ExpectValue("set-name", "First")
 }
 
 func TestBrowserTypingOnASlowLineGoesWhereItWasMeant(t *testing.T) {
 	m, b := signedIn(t)
-	name, wire := m.Apply(twoSteps), NewWire(t, m.URL)
-	b.Go(wire.URL + "/workflows/" + name + "/edit?step=total")
-	wire.Cut()
+	name := m.Apply(twoStepsSpec)
+	proxy := NewProxy(t, m.URL)
+	b.Open(proxy.URL + "/workflows/" + name + "/edit?step=total")
+
+	// Until the next step's panel comes, the old one takes no input.
+	proxy.Disconnect()
 	b.ClickOn("#node-fare a")
-	b.Count("#panel[inert]", 1)
-	wire.Mend()
-	b.Holds("rename-", "fare")
+	b.ExpectCount("#panel[inert]", 1)
+	proxy.Reconnect()
+	b.ExpectValue("rename-", "fare")
+
+	// What is typed before a new step's form comes is that step's name.
 	for _, title := range []string{"Wait a bit", "Dawdle"} {
-		wire.Cut()
+		proxy.Disconnect()
 		b.Click("Add step")
 		b.Click("Delay")
-		b.Focused("#type-ahead")
-		b.Keys(title)
-		wire.Mend()
-		b.Holds("set-name", title)
+		b.ExpectFocus("#type-ahead")
+		b.Press(title)
+		proxy.Reconnect()
+		b.ExpectValue("set-name", title)
 	}
+
 	b.Fill("set-delay.seconds", "1")
-	b.See("#node-dawdle", "1 second")
-	b.Count("#node-wait_a_bit[data-tone=bad]", 1)
+	b.ExpectText("#node-dawdle", "1 second")
+	b.ExpectCount("#node-wait_a_bit[data-tone=bad]", 1)
 }

@@ -10,100 +10,95 @@ import (
 	. "millrace/app/e2e/apptest"
 )
 
-// twoEditors opens Pay in the editors of two people, the second on a slow line.
-func twoEditors(t *testing.T, peerURL, query string) (m *Server, first, second *Browser) {
+// openTwoEditors opens PaymentYAML in the editors of two people: the admin, and an editor on a slow connection.
+func openTwoEditors(t *testing.T, peerURL, query string) (m *Server, first, second *Browser) {
 	m, first = signedIn(t)
 	m.Apply(PaymentYAML("pay", peerURL, 5))
-	first.Go(m.URL + "/workflows/pay/edit?" + query)
-	second = secondEditor(t, m, "/workflows/pay/edit?"+query)
-	second.Latency(slowLine)
+	first.Open(m.URL + "/workflows/pay/edit?" + query)
+	second = openAsSecondPerson(m, "/workflows/pay/edit?"+query)
+	second.SetLatency(slowLatency)
 	return m, first, second
-}
-
-func secondEditor(t *testing.T, m *Server, path string) *Browser {
-	m.Exec(`WITH second AS (INSERT INTO users (id, email, password_hash, vouched)
-		SELECT gen_random_uuid(), 'second@example.com', password_hash, vouched FROM users RETURNING id)
-		INSERT INTO memberships SELECT id, 1, 1, 'editor', false FROM second`)
-	b := NewBrowser(t)
-	b.Go(m.URL + path)
-	b.SignIn("second@example.com")
-	b.Count("#editor", 1)
-	return b
 }
 
 func TestBrowserAMergeKeepsBothInsertionsOnThePath(t *testing.T) {
 	peer := NewPeer(t, OK)
-	m, first, second := twoEditors(t, peer.URL, "step=ask")
-	insert := func(b *Browser, kind string) {
+	m, first, second := openTwoEditors(t, peer.URL, "step=ask")
+	insertBeforePay := func(b *Browser, stepType string) {
 		b.Click("Connections")
 		b.Click("Insert a step before Pay")
-		b.Click(kind)
-		b.Focused("#set-name")
+		b.Click(stepType)
+		b.ExpectFocus("#set-name")
 	}
-	insert(second, "Delay")
+	insertBeforePay(second, "Delay")
 	second.Fill("set-delay.seconds", "0,01")
-	insert(first, "Approval")
-	saved(first, "version 2")
+	insertBeforePay(first, "Approval")
+	saveDraft(first, "version 2")
 
 	second.Click("Save")
 	second.Click("Merge into my draft")
-	edges(second, "(start)>ask approval>delay ask>approval delay>pay")
-	saved(second, "version 3")
-	Contains(t, spec(m, "pay"), `"seconds":0.01`)
+	expectEdges(second, "(start)>ask approval>delay ask>approval delay>pay")
+	saveDraft(second, "version 3")
+	Contains(t, savedSpec(m, "pay"), `"seconds":0.01`)
+
+	// The inserted approval really guards the payment.
 	id := m.StartRun("pay", `{}`)
-	m.Decide(m.WaitForApprovals(id, 1)[0], true, "")
-	m.Decide(m.WaitForApprovals(id, 1)[0], false, "")
+	m.DecideNext(id, true, false)
 	m.WaitForRun(id, run.Completed)
 	Equal(t, peer.Count(), 0)
 }
 
 func TestBrowserAClashShowsBothAndWaitsForAChoice(t *testing.T) {
-	m, first, second := twoEditors(t, "http://127.0.0.1:1", "step=pay")
+	m, first, second := openTwoEditors(t, unusedURL, "step=pay")
 	second.Fill("set-http.body.1", "99")
-	second.See("#save-state", "Draft saved")
+	second.ExpectText("#save-state", "Draft saved")
 	first.Click("Delete step")
-	edges(first, "(start)>ask")
-	saved(first, "version 2")
+	expectEdges(first, "(start)>ask")
+	saveDraft(first, "version 2")
 
+	// One changed the step that the other deleted.
 	second.Click("Save")
 	second.Click("Merge into my draft")
-	second.See(".clash", "What becomes of “Pay”", "Keep “Pay”, with amount: 99", "Delete “Pay”")
-	second.Audit("a clash")
+	second.ExpectText(".clash", "What becomes of “Pay”", "Keep “Pay”, with amount: 99", "Delete “Pay”")
+	second.CheckAccessibility("a clash")
 	second.Click("Save")
-	second.See("#wizard-notices", "Nothing was saved")
+	second.ExpectText("#wizard-notices", "Nothing was saved")
+
 	second.Click("Keep mine")
-	second.See("#overtaken", "You have chosen")
-	second.DoubleClick(second.Labelled("Merge into my draft"), 100*time.Millisecond)
-	edges(second, "(start)>ask ask>pay")
-	saved(second, "version 3")
-	Contains(t, spec(m, "pay"), `"amount":99`)
+	second.ExpectText("#overtaken", "You have chosen")
+	second.DoubleClick(second.CenterOfLabel("Merge into my draft"), 100*time.Millisecond)
+	expectEdges(second, "(start)>ask ask>pay")
+	saveDraft(second, "version 3")
+	Contains(t, savedSpec(m, "pay"), `"amount":99`)
 }
 
 func TestBrowserTagsAndDescriptionsOfTwoPeopleAreNotLost(t *testing.T) {
-	m, first, second := twoEditors(t, "http://127.0.0.1:1", "part=overview")
-	// The first saves before the second has typed anything, and makes no version by it.
-	for _, person := range []struct {
-		*Browser
-		word string
-	}{{first, "one"}, {second, "two"}} {
-		person.Fill("set-metadata.description", "Written by "+person.word)
-		person.Click("Add tag")
-		person.Fill("set-metadata.tags.0", person.word)
-		person.Click("Save")
-		first.See("main .notice", "still version 1")
+	m, first, second := openTwoEditors(t, unusedURL, "part=overview")
+	describeAndSave := func(b *Browser, word string) {
+		b.Fill("set-metadata.description", "Written by "+word)
+		b.Click("Add tag")
+		b.Fill("set-metadata.tags.0", word)
+		b.Click("Save")
 	}
+
+	// The first saves before the second has typed anything. Descriptions and tags make no new version.
+	describeAndSave(first, "one")
+	first.ExpectText("main .notice", "still version 1")
+	describeAndSave(second, "two")
+
 	second.Click("Merge into my draft")
-	second.See(".clash", "Description", "Written by one", "Written by two")
+	second.ExpectText(".clash", "Description", "Written by one", "Written by two")
 	second.Click("Keep theirs")
 	second.Click("Merge into my draft")
-	second.Holds("set-metadata.description", "Written by one")
-	saved(second, "still version 1")
-	w := Must[api.Resource](m.Client, "GET", "/workflows/pay", "")
-	Equal(t, fmt.Sprint(w.Description, w.Tags), "Written by one[two one]")
+	second.ExpectValue("set-metadata.description", "Written by one")
+	saveDraft(second, "still version 1")
+
+	saved := Get[api.Resource](m.Client, "/workflows/pay")
+	Equal(t, saved.Description, "Written by one")
+	Equal(t, fmt.Sprint(saved.Tags), "[two one]")
 }
 
 func TestBrowserOffersAnEditorNoNewCredential(t *testing.T) {
-	_, admin, editor := twoEditors(t, "http://127.0.0.1:1", "step=pay")
-	admin.See("#panel", "New API credential")
-	editor.Count(`#panel a[href^="/new/"]`, 0)
+	_, admin, editor := openTwoEditors(t, unusedURL, "step=pay")
+	admin.ExpectText("#panel", "New API credential")
+	editor.ExpectCount(`#panel a[href^="/new/"]`, 0)
 }

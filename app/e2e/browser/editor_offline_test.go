@@ -2,201 +2,182 @@ package browser
 
 import (
 	"net/http"
-	"net/http/httptest"
-	"net/http/httputil"
-	"net/url"
 	"testing"
 	"time"
 
 	. "millrace/app/e2e/apptest"
-	"millrace/db/dbtest"
 )
 
-const payEditor = "/workflows/pay/edit?step=pay"
-
-func editingPay(t *testing.T) (*Server, *Browser) {
-	m, b := signedIn(t)
-	m.Apply(PaymentYAML("pay", "http://127.0.0.1:1", 5))
-	b.Go(m.URL + payEditor)
-	return m, b
-}
-
-// storedDraft is the document of the only draft that there is.
-func storedDraft(t *testing.T, m *Server) (document string) {
-	t.Helper()
+// storedDraft returns the document of the server's only draft.
+func storedDraft(m *Server) string {
+	m.T.Helper()
 	const query = `SELECT state::json ->> 'document' FROM drafts JOIN draft_states ON draft_id = id AND number = current`
-	if err := dbtest.Connect(t, m.Settings.DatabaseURL).QueryRow(t.Context(), query).Scan(&document); err != nil {
-		t.Fatal(err)
-	}
+	var document string
+	NoError(m.T, m.DB().QueryRow(m.T.Context(), query).Scan(&document))
 	return document
 }
 
-// secondComputer is the same person in another browser.
-func secondComputer(t *testing.T, m *Server, path string) *Browser {
-	b := NewBrowser(t)
-	b.Go(m.URL + path)
-	b.SignIn(Email)
-	b.Count("#editor", 1)
-	return b
-}
-
-const removeTo = `[id="member-http.body.0"] .member-remove`
+// removeToButton removes the first row, "to", from the body of the step "pay".
+const removeToButton = `[id="member-http.body.0"] .member-remove`
 
 func TestBrowserAnEditReachesTheRowThatItWasMadeIn(t *testing.T) {
-	m, b := editingPay(t)
-	for _, line := range []struct{ drop, mend func() }{
-		{b.Offline, b.Online},
-		{func() { b.Latency(slowLine) }, func() { b.Latency(0) }},
-	} {
-		b.At(`[id="set-http.body.2"]`)
-		remove, amount := b.At(removeTo), b.At(`[id="set-http.body.1"]`)
-		line.drop()
+	m, b := openPayEditor(t)
+	connections := []struct{ degrade, restore func() }{
+		{degrade: b.GoOffline, restore: b.GoOnline},
+		{degrade: func() { b.SetLatency(slowLatency) }, restore: func() { b.SetLatency(0) }},
+	}
+	for _, connection := range connections {
+		b.ExpectReachable(`[id="set-http.body.2"]`)
+		remove := b.CenterOf(removeToButton)
+		amount := b.CenterOf(`[id="set-http.body.1"]`)
+
+		// The amount is typed in row 1, which is row 0 by the time that the server gets the edit.
+		connection.degrade()
 		b.ClickAt(remove)
 		b.ClickAt(amount)
-		b.Keys("99")
-		line.mend()
-		b.See("#save-state", "Draft saved")
-		b.Count("#editor:not([data-sync]) [id='members-http.body'] .member", 2)
-		Contains(t, storedDraft(t, m), `"body":{"amount":599,"currency":"EUR"}`)
+		b.Press("99")
+		connection.restore()
+		b.ExpectText("#save-state", "Draft saved")
+		b.ExpectCount("#editor:not([data-sync]) [id='members-http.body'] .member", 2)
+		Contains(t, storedDraft(m), `"body":{"amount":599,"currency":"EUR"}`)
+
 		b.Click("Discard draft")
-		b.Click("Discard draft")
-		b.Count("[id='members-http.body'] .member", 3)
+		b.Click("Discard draft") // This is the button of the question.
+		b.ExpectCount("[id='members-http.body'] .member", 3)
 	}
 }
 
 func TestBrowserADoubleClickRemovesOneRow(t *testing.T) {
-	m, b := editingPay(t)
-	b.DoubleClick(b.At(removeTo), 300*time.Millisecond)
-	b.Count("#editor:not([data-settling]) [id='members-http.body'] .member", 2)
-	b.Latency(slowLine)
-	b.DoubleClick(b.At(`[id="member-http.body.1"] .member-remove`), 50*time.Millisecond)
-	b.Count("#editor:not([data-settling]) [id='members-http.body'] .member", 1)
-	b.Count("#unmade[hidden]", 1)
-	Contains(t, storedDraft(t, m), `"body":{"currency":"EUR"}`)
+	m, b := openPayEditor(t)
+	b.DoubleClick(b.CenterOf(removeToButton), 300*time.Millisecond)
+	b.ExpectCount("#editor:not([data-settling]) [id='members-http.body'] .member", 2)
+
+	b.SetLatency(slowLatency)
+	b.DoubleClick(b.CenterOf(`[id="member-http.body.1"] .member-remove`), 50*time.Millisecond)
+	b.ExpectCount("#editor:not([data-settling]) [id='members-http.body'] .member", 1)
+	b.ExpectCount("#unmade[hidden]", 1)
+	Contains(t, storedDraft(m), `"body":{"currency":"EUR"}`)
 }
 
 func TestBrowserOfflineEditsMeetThoseOfAnotherComputer(t *testing.T) {
-	m, b := editingPay(t)
-	other := secondComputer(t, m, payEditor)
-	b.Offline()
+	m, b := openPayEditor(t)
+	other := openInNewBrowser(m, Email, payEditorPath)
+	b.GoOffline()
 	b.Fill("set-http.headers.0", "two")
 	b.Fill("set-http.body.1", "99")
 	b.Fill("set-http.body.2", "CHF")
 	b.Fill("set-http.body.0", "baker")
-	b.See("#save-state", "Not saved yet")
+	b.ExpectText("#save-state", "Not saved yet")
 
+	// Meanwhile the other computer changes the currency, removes the row "to", and names another step.
 	other.Fill("set-http.body.2", "USD")
-	other.ClickOn(removeTo)
+	other.ClickOn(removeToButton)
 	other.ClickOn("#node-ask a")
-	other.Holds("rename-", "ask")
+	other.ExpectValue("rename-", "ask")
 	other.Fill("set-name", "Sure?")
-	other.See("#node-ask", "Sure?")
-	b.Online()
-	b.See("#unmade", "(currency) of Pay was not changed", "CHF", "That row has been removed", "baker")
-	b.See("#save-state", "Not all changes were made")
-	b.Audit("edits that were not made")
-	Contains(t, storedDraft(t, m), `"name":"Sure?"`, `"X-Ref":"two"`, `"body":{"amount":99,"currency":"USD"}`)
+	other.ExpectText("#node-ask", "Sure?")
 
+	// Two of the four edits conflict with that. They are listed, and the other two are made.
+	b.GoOnline()
+	b.ExpectText("#unmade", "(currency) of Pay was not changed", "CHF", "That row has been removed", "baker")
+	b.ExpectText("#save-state", "Not all changes were made")
+	b.CheckAccessibility("edits that were not made")
+	Contains(t, storedDraft(m), `"name":"Sure?"`, `"X-Ref":"two"`, `"body":{"amount":99,"currency":"USD"}`)
+
+	// Nothing is saved until each listed edit has been used or dismissed.
 	b.Click("Save")
-	b.See("#unmade", "First use or dismiss")
+	b.ExpectText("#unmade", "First use or dismiss")
 	b.Click("Use mine")
-	b.Holds("set-http.body.2", "CHF")
+	b.ExpectValue("set-http.body.2", "CHF")
 	b.Click("Dismiss")
-	b.See("#save-state", "Draft saved")
-	saved(b, "version 2")
-	Contains(t, spec(m, "pay"), `"body":{"amount":99,"currency":"CHF"}`)
+	b.ExpectText("#save-state", "Draft saved")
+	saveDraft(b, "version 2")
+	Contains(t, savedSpec(m, "pay"), `"body":{"amount":99,"currency":"CHF"}`)
 }
 
 func TestBrowserOfflineEditsFindTheirRowsAfterASaveElsewhere(t *testing.T) {
-	m, b := editingPay(t)
+	m, b := openPayEditor(t)
 	b.Fill("set-http.headers.0", "two")
-	b.See("#save-state", "Draft saved")
-	other := secondComputer(t, m, payEditor)
-	b.Offline()
+	b.ExpectText("#save-state", "Draft saved")
+	other := openInNewBrowser(m, Email, payEditorPath)
+
+	b.GoOffline()
 	b.Fill("set-http.body.1", "99")
-	other.ClickOn(removeTo)
-	saved(other, "version 2")
-	b.Online()
-	b.Holds("set-http.body.1", "EUR")
-	b.Focused(`[id="set-http.body.0"]`)
-	saved(b, "version 3")
-	Contains(t, spec(m, "pay"), `"X-Ref":"two"`, `"body":{"amount":99,"currency":"EUR"}`)
+	other.ClickOn(removeToButton)
+	saveDraft(other, "version 2")
+
+	// The amount has moved up a row, and the focus moves with it.
+	b.GoOnline()
+	b.ExpectValue("set-http.body.1", "EUR")
+	b.ExpectFocus(`[id="set-http.body.0"]`)
+	saveDraft(b, "version 3")
+	Contains(t, savedSpec(m, "pay"), `"X-Ref":"two"`, `"body":{"amount":99,"currency":"EUR"}`)
 }
 
 func TestBrowserWithTheNetworkOffTheEditorSaysWhatWaits(t *testing.T) {
-	m, b := editingPay(t)
-	b.Offline()
+	m, b := openPayEditor(t)
+
+	// The data picker fills once the network is back.
+	b.GoOffline()
 	b.Fill("set-http.body.1", "99")
 	b.ClickOn(`[id="data-http.body.0"]`)
-	b.Keys("ask")
-	b.See("#picker", "can't be listed")
-	b.Count("#picker .chooser-none:not([hidden])", 1)
-	b.Online()
+	b.Press("ask")
+	b.ExpectText("#picker", "can't be listed")
+	b.ExpectCount("#picker .chooser-none:not([hidden])", 1)
+	b.GoOnline()
 	b.Click("output.approved")
-	b.Holds("set-http.body.0", "shop{{ steps.ask.output.approved }}")
+	b.ExpectValue("set-http.body.0", "shop{{ steps.ask.output.approved }}")
 
-	b.Offline()
+	// A new step and a save wait, and leaving asks first.
+	b.GoOffline()
 	b.Click("Add step")
 	b.Click("Approval")
-	b.Focused("#type-ahead")
-	b.Keys("Prüfen")
-	b.See("#waiting", "Add Approval “Prüfen”")
+	b.ExpectFocus("#type-ahead")
+	b.Press("Prüfen")
+	b.ExpectText("#waiting", "Add Approval “Prüfen”")
 	b.Click("Close the editor")
-	b.See("#confirm", "have not reached the server")
+	b.ExpectText("#confirm", "have not reached the server")
 	b.Click("Go back")
 	b.Click("Save")
-	b.See("#waiting", "Save")
-	b.Online()
-	b.See("main .notice", "version 2")
-	Contains(t, spec(m, "pay"), `"amount":99`, `"id":"prufen"`)
+	b.ExpectText("#waiting", "Save")
+	b.GoOnline()
+	b.ExpectText("main .notice", "version 2")
+	Contains(t, savedSpec(m, "pay"), `"amount":99`, `"id":"prufen"`)
 }
 
 func TestBrowserASaveWhoseAnswerIsLostIsRecognised(t *testing.T) {
 	m, b := signedIn(t)
-	wire := NewWire(t, m.URL)
-	b.Go(wire.URL + "/new/workflows?part=workflow")
+	proxy := NewProxy(t, m.URL)
+	b.Open(proxy.URL + "/new/workflows?part=workflow")
 	b.Click("Choose a step")
 	b.Click("Approval")
 	b.Click("Overview")
 	b.Fill("set-metadata.title", "W")
-	b.Holds("set-metadata.name", "w")
-	wire.LoseReplies.Store(1)
+	b.ExpectValue("set-metadata.name", "w")
+	proxy.RepliesToLose.Store(1)
 	b.Click("Create workflow")
-	b.See("main .notice", "Saved as version 1")
+	b.ExpectText("main .notice", "Saved as version 1")
 
-	b.Go(wire.URL + "/workflows/w/edit?step=approval")
-	b.Latency(slowLine)
+	b.Open(proxy.URL + "/workflows/w/edit?step=approval")
+	b.SetLatency(slowLatency)
 	b.Fill("set-name", "Sure?")
-	b.See("#node-approval", "Sure?")
-	wire.LoseReplies.Store(2)
-	saved(b, "Saved as version 2")
-	b.Go(wire.URL + "/workflows/w/edit")
-	b.See("#save-state", "Version 2")
+	b.ExpectText("#node-approval", "Sure?")
+	proxy.RepliesToLose.Store(2)
+	saveDraft(b, "Saved as version 2")
+	b.Open(proxy.URL + "/workflows/w/edit")
+	b.ExpectText("#save-state", "Version 2")
 }
 
 func TestBrowserAnEditThatTheServerFailsAtIsSentAgain(t *testing.T) {
-	m, b := editingPay(t)
-	target, _ := url.Parse(m.URL)
-	statuses, proxy := make(chan int, 2), httputil.NewSingleHostReverseProxy(target)
-	proxy.ErrorHandler = func(http.ResponseWriter, *http.Request, error) {}
-	front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.Method == http.MethodPost && len(statuses) > 0 {
-			w.WriteHeader(<-statuses)
-			return
-		}
-		proxy.ServeHTTP(w, r)
-	}))
-	t.Cleanup(func() {
-		front.CloseClientConnections()
-		front.Close()
-	})
-	b.Go(front.URL + payEditor)
-	statuses <- http.StatusInternalServerError
-	statuses <- http.StatusTooManyRequests
+	m, b := openPayEditor(t)
+	proxy := NewProxy(t, m.URL)
+	b.Open(proxy.URL + payEditorPath)
+	proxy.RejectNextPost(http.StatusInternalServerError)
+	proxy.RejectNextPost(http.StatusTooManyRequests)
+
 	b.Fill("set-http.body.1", "99")
-	b.See("#save-state", "Not saved yet")
+	b.ExpectText("#save-state", "Not saved yet")
 	b.Fill("set-http.body.2", "CHF")
-	b.See("#save-state", "Draft saved")
-	Contains(t, storedDraft(t, m), `"amount":99,"currency":"CHF"`)
-	b.Go("about:blank")
+	b.ExpectText("#save-state", "Draft saved")
+	Contains(t, storedDraft(m), `"amount":99,"currency":"CHF"`)
 }

@@ -1,7 +1,6 @@
 package browser
 
 import (
-	"fmt"
 	"testing"
 
 	. "millrace/app/e2e/apptest"
@@ -9,71 +8,79 @@ import (
 
 func TestBrowserImportsEachFormat(t *testing.T) {
 	m, b := signedIn(t)
-	for _, file := range []struct{ name, good, bad, path, workflow string }{
+	// Each bad file names, on its second line, a step that doesn't exist.
+	files := []struct{ name, good, bad, problemPath, workflow string }{
 		{
-			"plain.yaml", "steps:\n- {id: a, type: transform, transform: {value: 1}}",
-			"steps:\n- {id: a, type: transform, transform: {value: 1}, next: <b>}", "steps.0.next", "plain",
+			name:        "plain.yaml",
+			good:        "steps:\n- {id: a, type: transform, transform: {value: 1}}",
+			bad:         "steps:\n- {id: a, type: transform, transform: {value: 1}, next: <b>}",
+			problemPath: "steps.0.next",
+			workflow:    "plain",
 		},
 		{
-			"greet.goagents.json", `{"name": "Greet", "steps": [{"id": "a", "type": "transform", "config": {"value": 1}}]}`,
-			"{\"name\": \"Greet\", \"steps\": [\n" + `{"id": "a", "type": "transform", "config": {"value": 1}, "depends_on": ["b"]}]}`, "steps.0.depends_on", "greet",
+			name: "greet.goagents.json",
+			good: `{"name": "Greet", "steps": [{"id": "a", "type": "transform", "config": {"value": 1}}]}`,
+			bad: `{"name": "Greet", "steps": [
+				{"id": "a", "type": "transform", "config": {"value": 1}, "depends_on": ["b"]}]}`,
+			problemPath: "steps.0.depends_on",
+			workflow:    "greet",
 		},
 		{
-			"sum.yaml", "tasks:\n  a: {uses: transform, value: 1}",
-			"tasks:\n  a: {uses: transform, value: 1, else_of: b}", "tasks.a.else_of", "sum",
+			name:        "sum.yaml",
+			good:        "tasks:\n  a: {uses: transform, value: 1}",
+			bad:         "tasks:\n  a: {uses: transform, value: 1, else_of: b}",
+			problemPath: "tasks.a.else_of",
+			workflow:    "sum",
 		},
-	} {
-		b.Go(m.URL + "/workflows")
-		choose(t, b, file.name, file.bad)
+	}
+	for _, file := range files {
+		b.Open(m.URL + "/workflows")
+		chooseFile(t, b, file.name, file.bad)
 		b.Click("Import as new")
-		b.See(".notice", file.name+":2", file.path)
-		choose(t, b, file.name, file.good)
+		b.ExpectText(".notice", file.name+":2", file.problemPath)
+
+		chooseFile(t, b, file.name, file.good)
 		b.Click("Import as new")
-		b.See("main", "Imported as "+file.workflow+".", "Disabled")
+		b.ExpectText("main", "Imported as "+file.workflow+".", "Disabled")
 		Equal(t, m.RunForResult(file.workflow, `{}`), "1")
 	}
 	b.Click("Enable")
-	b.Wait(`document.querySelector("h1").parentNode.innerText === "sum"`)
+	expectHeadingWithoutBadge(b, "sum")
 }
 
 func TestBrowserOffersNoRunThatWouldBeRefused(t *testing.T) {
 	m, b := signedIn(t)
 	name := m.Apply(ConstantSpec("fine"))
-	// Another id, since the server has the version in its cache.
+	// The stored version becomes invalid. It gets another id, because the server has cached the old one.
 	m.Exec(`UPDATE versions SET id = DEFAULT, spec = replace(spec, 'fine', '{{ broken')`)
-	b.Go(m.URL + "/workflows")
-	b.See("table", "Can't run")
+	b.Open(m.URL + "/workflows")
+	b.ExpectText("table", "Can't run")
 	b.Click(name)
-	b.See(".notice", "not valid in this version")
-	Equal(t, b.Eval(`document.querySelectorAll("a[href$='/run']").length`), "0")
+	b.ExpectText(".notice", "not valid in this version")
+	Equal(t, b.Count("a[href$='/run']"), 0)
 }
 
-func TestBrowserDownloads(t *testing.T) {
+func TestBrowserExportsEachFormat(t *testing.T) {
 	m, b := signedIn(t)
-	name := m.Apply("tasks: {a: {uses: transform, value: 1}, b: {uses: transform, value: 2, needs: []}}")
-	b.Go(m.URL + "/workflows/" + name)
+	name := m.Apply(`
+tasks:
+  a: {uses: transform, value: 1}
+  b: {uses: transform, value: 2, needs: []}`)
+	b.Open(m.URL + "/workflows/" + name)
 	b.Click("More")
 	for _, file := range []struct{ format, suffix, word string }{
 		{"native", ".json", `"kind": "AgenticWorkflow"`},
 		{"goagents", ".goagents.json", `"config"`},
 		{"tasks", ".yaml", "agent-workflow/v1"},
 	} {
-		b.See(".menu-items", "Export as "+file.format)
-		Contains(t, follow(b, ".menu-item[href$="+file.format+"]"), `attachment; filename="`+name+file.suffix+`"`, file.word)
+		b.ExpectText(".menu-items", "Export as "+file.format)
+		download := fetchLink(b, ".menu-item[href$="+file.format+"]")
+		Contains(t, download, `attachment; filename="`+name+file.suffix+`"`, file.word)
 	}
 
-	b.Go(m.URL + "/workflows/" + m.Apply(ApprovalSpec("")))
+	// The tasks format has no way to write an approval's branch.
+	b.Open(m.URL + "/workflows/" + m.Apply(ApprovalSpec("")))
 	b.Click("More")
 	b.Click("Export as tasks")
-	b.See(".notice", "can't say all of this workflow", "steps.ask")
-}
-
-// follow returns what a link would save, under its Content-Disposition.
-func follow(b *Browser, link string) string {
-	return b.Eval(fmt.Sprintf(`(() => {
-		const request = new XMLHttpRequest();
-		request.open("GET", document.querySelector(%q).href, false);
-		request.send();
-		return request.getResponseHeader("Content-Disposition") + request.responseText;
-	})()`, link))
+	b.ExpectText(".notice", "can't say all of this workflow", "steps.ask")
 }

@@ -3,37 +3,46 @@ package browser
 import (
 	"fmt"
 	"net/http"
-	"sync"
 	"testing"
 
-	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
-	"millrace/app/core/run"
 	. "millrace/app/e2e/apptest"
 )
 
+// proposeQuote is a model's reply with the workflow "quote", whose result is a formula.
+func proposeQuote(formula string) http.HandlerFunc {
+	return WorkflowReply("quote", fmt.Sprintf(`triggers: {webhook: {enabled: true}}
+  inputs: [{name: seats, type: number, default: 3}]
+  steps: [{id: v, type: transform, transform: {value: "{{ %s }}"}}]`, formula))
+}
+
 func TestBrowserFromASentenceToProduction(t *testing.T) {
-	m, b := Serve(t), NewBrowser(t)
-	quote := func(formula string) http.HandlerFunc {
-		return WorkflowReply("quote", "triggers: {webhook: {enabled: true}}\n  inputs: [{name: seats, type: number, default: 3}]\n  "+`steps: [{id: v, type: transform, transform: {value: "{{ `+formula+` }}"}}]`)
-	}
+	m, b := signedIn(t)
 	const discount = "inputs.seats * (8 if inputs.seats > 9 else 10)"
-	model := NewPeer(t, quote("inputs.seats * 10"), quote("0"), quote("inputs.seats * 8"), quote(discount))
-	b.SetUp(m.App.SetupURL)
-	b.Go(m.URL + "/workflows")
+	model := NewPeer(t,
+		proposeQuote("inputs.seats * 10"),
+		proposeQuote("0"),
+		proposeQuote("inputs.seats * 8"),
+		proposeQuote(discount),
+	)
+
+	// Describing a workflow needs a model.
+	b.Open(m.URL + "/workflows")
 	b.Click("Describe a workflow")
-	b.See("#ask-panel", "There is no model", "Add a model")
+	b.ExpectText("#ask-panel", "There is no model", "Add a model")
 	m.Apply(ModelYAML("m", "openai", model.URL))
-	b.Do(chromedp.Reload())
-	ask := func(wish, diff string) {
+	b.Reload()
+
+	// Accept the first proposal, run it, and save the run as a case.
+	ask := func(wish, wantInProposal string) {
 		t.Helper()
 		b.Fill("wish", wish+kb.Enter)
-		b.See("#proposal", wish, diff)
+		b.ExpectText("#proposal", wish, wantInProposal)
 	}
 	ask("Quote 10 a seat", "inputs.seats * 10")
-	b.Count("graph-view .node-card", 2)
-	b.Audit("a proposal")
+	b.ExpectCount("graph-view .node-card", 2)
+	b.CheckAccessibility("a proposal")
 	b.Click("Accept")
 	b.Click("Settings")
 	b.Click("Create workflow")
@@ -42,68 +51,68 @@ func TestBrowserFromASentenceToProduction(t *testing.T) {
 	b.Click("Save as a case")
 	b.Type("name", "Three seats cost 30")
 	b.Click("Save case")
-	b.See("#matrix", "Three seats cost 30", "Not evaluated")
+	b.ExpectText("#matrix", "Three seats cost 30", "Not evaluated")
 
-	b.Go(m.URL + "/workflows/quote/releases")
-	b.Choose("#environment-prod select", "quote-cases")
+	// That case becomes the gate of prod.
+	b.Open(m.URL + "/workflows/quote/releases")
+	b.Select("#environment-prod select", "quote-cases")
 	b.Click("Set the gate of prod")
-	b.See("#environment-prod", "Version 1")
+	b.ExpectText("#environment-prod", "Version 1")
+
 	release := func(version int, verdict, outcome string) {
 		t.Helper()
 		b.Click("Accept")
 		b.Click("Save")
 		b.Click(fmt.Sprint("Evaluate version ", version))
-		b.See(fmt.Sprint("#version-", version), verdict)
+		b.ExpectText(fmt.Sprint("#version-", version), verdict)
 		b.Click(fmt.Sprintf("Promote version %d to prod", version))
-		b.See("main > .notice", outcome)
+		b.ExpectText("main > .notice", outcome)
 	}
 	secret := m.NewWebhookSecret("quote")
-	tenSeats := func() string {
+	quoteForTenSeats := func() string {
 		_, id := m.Deliver("quote", secret, `{"seats": 10}`)
-		return string(m.WaitForRun(id, run.Completed).Result)
+		return m.WaitForResult(id)
 	}
-	b.Go(m.URL + "/workflows/quote/edit?ask=1")
+
+	// A discount for everybody fails the case, so prod keeps its price.
+	b.Open(m.URL + "/workflows/quote/edit?ask=1")
 	ask("Make it free", "{{ 0 }}")
 	b.Click("Undo it")
 	ask("Give a discount", "inputs.seats * 8")
 	release(2, "Failed", "The gate of prod stopped version 2")
-	Equal(t, tenSeats(), "100")
+	Equal(t, quoteForTenSeats(), "100")
 	b.Click("Failed")
-	b.See("#remarks", "wanted: 30", "got: 24")
-	b.Audit("results")
+	b.ExpectText("#remarks", "wanted: 30", "got: 24")
+	b.CheckAccessibility("results")
 
-	b.Go(m.URL + "/workflows/quote/edit?ask=1")
+	// A discount from ten seats passes, and goes live.
+	b.Open(m.URL + "/workflows/quote/edit?ask=1")
 	ask("Only from ten seats", discount)
 	release(3, "Passed", "Version 3 is in prod")
-	Equal(t, tenSeats(), "80")
+	Equal(t, quoteForTenSeats(), "80")
 }
 
-func TestBrowserACloneIsChattedWith(t *testing.T) {
-	m, b := Serve(t), NewBrowser(t)
-	more, handbook := make(chan struct{}), NewPeer(t, Reply(200, "Leave is 28 days.", "Content-Type", "text/plain"))
-	model := NewPeer(t, func(w http.ResponseWriter, r *http.Request) {
-		EventStream(`{"choices": [{"delta": {"content": "You get "}}]}`)(w, r)
-		<-more
-		EventStream(`{"choices": [{"delta": {"content": "**28** days."}, "finish_reason": "stop"}]}`, "[DONE]")(w, r)
-	}, ModelReply("Yes."))
-	release := sync.OnceFunc(func() { close(more) })
-	defer release()
-	m.Apply(ModelYAML("m", "openai", model.URL))
-	b.SetUp(m.App.SetupURL)
-	b.Go(m.URL + "/gallery")
-	b.ClickOn("#template-handbook-chat")
-	b.See("#needs", "A default model", "You have it")
-	b.Fill("field-input.handbook", handbook.URL)
-	b.Click("Clone")
-	b.Click("Enable")
-	b.Click("Chat")
-	b.Fill("message", "How much leave?"+kb.Enter)
-	b.See("#messages .writing", "You get")
-	release()
-	b.See("#messages strong", "28")
-	b.Fill("message", "From the start?"+kb.Enter)
-	b.See("#messages", "How much leave?", "Yes.")
-	model.Next()
-	Contains(t, model.Next().Text, "assistant: You get **28** days.")
-	b.Audit("a chat")
+func TestBrowserASavedCaseHasAShortForm(t *testing.T) {
+	m, b := signedIn(t)
+	const order = `{"id": 7, "lines": [{"a": 1, "b": 2}, {"a": 3, "b": 4}], "customer": {"name": "n", "city": "c"}}`
+	peer := NewPeer(t, Reply(http.StatusOK, order))
+	spec := fmt.Sprintf(`
+steps:
+  - {id: read, type: http, http: {url: %[1]q}, next: pay}
+  - id: pay
+    type: http
+    http: {method: POST, url: %[1]q, body: {sum: 5, ref: "{{ run.id }}", at: "{{ now }}"}}`, peer.URL)
+	m.RunAndSaveCase(m.Apply(WorkflowYAML("order", spec)))
+
+	b.Open(m.URL + "/evaluations/order-cases")
+	b.ExpectText("#gaps", "pay.body.ref", "The run's id")
+	b.CheckAccessibility("what isn't compared")
+
+	// The mocks are folded away until they are asked for.
+	b.Click("Edit cases")
+	b.ExpectText("#card-spec", "Mocks", "What must be sent")
+	b.Expect("document.documentElement.scrollHeight < 2000")
+	b.CheckAccessibility("a saved case")
+	b.Click("Mocks")
+	b.Expect(`[...document.querySelectorAll("#card-spec input")].some(e => e.value === "city" && e.checkVisibility())`)
 }
