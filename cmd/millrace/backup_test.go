@@ -1,10 +1,8 @@
 package main
 
 import (
-	"bytes"
 	"maps"
-	"os"
-	"path/filepath"
+	"net/http"
 	"slices"
 	"strings"
 	"syscall"
@@ -17,9 +15,11 @@ import (
 
 func TestABackupOfALiveServerIsRestoredWithItsWaitingRuns(t *testing.T) {
 	t.Parallel()
-	old, peer, cutOff := newShell(t), NewPeer(t), NewPeer(t, Hang, OK)
+	old := newShell(t)
+	peer := NewPeer(t)
+	hangsOnce := NewPeer(t, Hang, OK)
 	m := old.serve()
-	Must[any](m.Client, "PUT", "/secrets/KEY", `{"value": "kept-in-the-backup"}`)
+	m.SetSecret("KEY", "kept-in-the-backup")
 	name := m.Applyf(`
 inputs: [{name: x, type: any}]
 triggers: {webhook: {enabled: true}, schedule: {enabled: true, cron: %q}}
@@ -28,75 +28,90 @@ steps:
   - {id: ask, type: approval, approval: {}, ifTrue: send}
   - {id: send, type: http, http: {url: %q, headers: {Key: "{{ secret.KEY }}"}}}
 result: "{{ inputs.x }}"`, DistantCron(), peer.URL)
-	const odd = `{"z":8202522731445525542,"a":"é\u0000\n\t\\"}`
-	secret, asking, queued := m.NewWebhookSecret(name), m.StartRun(name, `{"x": `+odd+`}`), m.StartRun(name, `{}`)
-	approval := m.WaitForApprovals(asking, 1)[0]
-	sleeping := m.StartRun(m.Apply("steps: [{id: d, type: delay, delay: {seconds: 5}}]"), `{}`)
-	interrupted := m.StartRun(m.Applyf(oneRequest, cutOff.URL, 2), `{}`)
-	cutOff.Next()
 
-	file, keyFile := filepath.Join(old.dir, "all.zip"), filepath.Join(old.dir, "data", "encryption.key")
-	said, _ := old.run(0, "backup", file)
-	Contains(t, said, "resources: 3, runs: 4", "key is not in the backup", keyFile)
+	// One run each waits for an approval, for a slot, for a timer and for a reply.
+	const trickyJSON = `{"z":8202522731445525542,"a":"é\u0000\n\t\\"}`
+	secret := m.NewWebhookSecret(name)
+	asking := m.StartRun(name, `{"x": `+trickyJSON+`}`)
+	queued := m.StartRun(name, `{}`)
+	approval := m.WaitForApproval(asking)
+	sleeping := m.StartRun(m.Apply("steps: [{id: d, type: delay, delay: {seconds: 5}}]"), `{}`)
+	interrupted := m.StartRun(m.Apply(oneRequestSpec(hangsOnce.URL, 2)), `{}`)
+	hangsOnce.Next()
+
+	// A backup overwrites no file, and a restore no data.
+	file := old.path("all.zip")
+	keyFile := old.path("data/encryption.key")
+	stdout, _ := old.run(0, "backup", file)
+	Contains(t, stdout, "resources: 3, runs: 4", "key is not in the backup", keyFile)
 	_, refusal := old.run(exitInvalid, "backup", file)
 	Contains(t, refusal, "exists already")
 	_, refusal = old.run(exitFailed, "restore", file)
 	Contains(t, refusal, "in use by another Millrace")
-	m.end(syscall.SIGKILL)
+	m.stop(syscall.SIGKILL)
 	_, refusal = old.run(exitFailed, "restore", file)
 	Contains(t, refusal, "not empty", "Nothing was changed")
 
+	// A file that is cut short or damaged is refused.
 	fresh := newShell(t)
-	whole, _ := os.ReadFile(file)
-	fresh.write("short.zip", string(whole[:len(whole)-9]))
+	whole := fileText(t, file)
+	fresh.write("short.zip", whole[:len(whole)-9])
 	_, refusal = fresh.run(exitInvalid, "restore", "short.zip")
 	Contains(t, refusal, "not a whole backup")
-	at := bytes.Index(whole, []byte("versions")) + 60
-	fresh.write("damaged.zip", string(whole[:at])+"damage"+string(whole[at+6:]))
+	offset := strings.Index(whole, "versions") + 60 // This is in the data of the table of versions.
+	fresh.write("damaged.zip", whole[:offset]+"damage"+whole[offset+len("damage"):])
 	_, refusal = fresh.run(exitFailed, "restore", "damaged.zip")
 	Contains(t, refusal, "No data was restored")
-	said, _ = fresh.run(0, "restore", file)
-	Contains(t, said, "runs: 4", "put the old server's encryption.key")
+
+	// The restored server starts only with the old key.
+	stdout, _ = fresh.run(0, "restore", file)
+	Contains(t, stdout, "runs: 4", "put the old server's encryption.key")
 	_, refusal = fresh.run(exitFailed, "serve")
 	Contains(t, refusal, "Restore the file")
-	key, _ := os.ReadFile(keyFile)
-	fresh.write("data/encryption.key", string(key))
+	fresh.write("data/encryption.key", fileText(t, keyFile))
 
+	// Each run goes on, and the secrets still work.
 	m = fresh.serve()
 	m.Decide(approval, true, "")
-	Equal(t, string(m.WaitForRun(asking, run.Completed).Result), odd)
+	Equal(t, m.WaitForResult(asking), trickyJSON)
 	Equal(t, peer.Next().Header.Get("Key"), "kept-in-the-backup")
-	m.WaitForApprovals(queued, 1)
+	m.WaitForApproval(queued)
 	m.WaitForRun(sleeping, run.Completed)
 	m.WaitForRun(interrupted, run.Completed)
 	status, _ := m.Deliver(name, secret, `{}`)
-	Equal(t, status, 202)
-	Equal(t, m.RunForResult(m.Apply("steps: [{id: v, type: transform, transform: {value: 1}}]"), `{}`), "1")
+	Equal(t, status, http.StatusAccepted)
+	Equal(t, m.RunForResult(m.Apply(ConstantSpec("1")), `{}`), "1")
 }
 
 func TestARestoreReplacesAnInstallThatWasOnlyStarted(t *testing.T) {
 	t.Parallel()
 	key := "MILLRACE_ENCRYPTION_KEY=" + strings.Repeat("k", 32)
-	old, fresh := newShell(t, key, "MILLRACE_DATABASE_URL="+dbtest.URL(t)), newShell(t, "MILLRACE_DATABASE_URL="+dbtest.URL(t))
-	file := filepath.Join(old.dir, "all.zip")
+	old := newShell(t, key, "MILLRACE_DATABASE_URL="+dbtest.URL(t))
+	fresh := newShell(t, "MILLRACE_DATABASE_URL="+dbtest.URL(t))
+	file := old.path("all.zip")
+
+	// A database that no server has used has nothing to back up.
 	_, refusal := old.run(exitFailed, "backup", file)
 	Contains(t, refusal, "Check that the database is the server's")
-	name := old.serve().Apply("steps: [{id: v, type: transform, transform: {value: 1}}]")
+	name := old.serve().Apply(ConstantSpec("1"))
 	old.run(0, "backup", file)
+
+	// The restore has to wait until the new server has stopped.
 	m := fresh.serve()
 	_, refusal = fresh.run(exitFailed, "restore", file)
 	Contains(t, refusal, "a server is using this database")
-	m.end(syscall.SIGTERM)
-	fresh.env = append(fresh.env, key)
-	said, _ := fresh.run(0, "restore", file)
-	Contains(t, said, "MILLRACE_ENCRYPTION_KEY is the right one")
+	m.stop(syscall.SIGTERM)
+	fresh.setEnv(key)
+	stdout, _ := fresh.run(0, "restore", file)
+	Contains(t, stdout, "MILLRACE_ENCRYPTION_KEY is the right one")
 	Equal(t, fresh.serve().RunForResult(name, `{}`), "1")
 }
 
 func TestWorkThatIsDoneAgainAfterARestoreHasTheSameKeys(t *testing.T) {
 	t.Parallel()
 	const key = "MILLRACE_ENCRYPTION_KEY=the-same-key-on-both-of-these-servers"
-	old, peer := newShell(t, key, "MILLRACE_DATABASE_URL="+dbtest.MigratedURL(t)), NewPeer(t)
+	old := newShell(t, key, "MILLRACE_DATABASE_URL="+dbtest.MigratedURL(t))
+	peer := NewPeer(t)
 	m := old.serve()
 	id := m.StartRun(m.Applyf(`
 steps:
@@ -110,20 +125,22 @@ steps:
       inline:
         inputs: [{name: to}]
         steps: [{id: pay, type: http, http: {method: POST, url: "%[1]s/{{ inputs.to }}"}}]`, peer.URL), `{}`)
-	approval := m.WaitForApprovals(id, 1)[0]
-	file := filepath.Join(old.dir, "all.zip")
+
+	approval := m.WaitForApproval(id)
+	file := old.path("all.zip")
 	old.run(0, "backup", file)
 	fresh := newShell(t, key, "MILLRACE_DATABASE_URL="+dbtest.URL(t))
 	fresh.run(0, "restore", file)
 
-	keys := map[string]string{}
+	// Both servers finish the run. Each key must be sent twice, to the same path.
+	pathsByKey := map[string]string{}
 	for _, server := range []*process{m, fresh.serve()} {
 		server.Decide(approval, true, "")
 		server.WaitForRun(id, run.Completed)
 		for range 3 {
 			request := peer.Next()
-			keys[request.Header.Get("Idempotency-Key")] += request.URL.Path
+			pathsByKey[request.Header.Get("Idempotency-Key")] += request.URL.Path
 		}
 	}
-	Equal(t, strings.Join(slices.Sorted(maps.Values(keys)), " "), "/a/a /b/b /beside/beside")
+	Equal(t, strings.Join(slices.Sorted(maps.Values(pathsByKey)), " "), "/a/a /b/b /beside/beside")
 }

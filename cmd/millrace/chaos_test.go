@@ -1,9 +1,7 @@
 package main
 
 import (
-	"context"
 	_ "embed"
-	"encoding/json"
 	"flag"
 	"fmt"
 	"io"
@@ -12,10 +10,8 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -24,7 +20,6 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"millrace/app/api"
 	. "millrace/app/e2e/apptest"
 	"millrace/db/embedded"
 )
@@ -34,13 +29,17 @@ var (
 	chaosRounds = flag.Int("chaos.faults", 8, "how many faults to cause, each among 100 new runs")
 )
 
-const runsPerFault = 100
+const (
+	runsPerFault      = 100
+	schedulesPerFault = 3
+)
 
 //go:embed testdata/chaos.yaml
 var chaosWorkflows string
 
-// results gives, for each way of starting a run, the result for an input.
-var results = map[string]func(n int) string{
+// wantResults gives, for each kind of run, the result that its input n must lead to. A kind is the name of
+// a workflow in testdata/chaos.yaml, except that "webhook" is a delivery to the workflow "join".
+var wantResults = map[string]func(n int) string{
 	"join":     func(n int) string { return fmt.Sprint(2*n + 4) },
 	"webhook":  func(n int) string { return fmt.Sprint(2*n + 4) },
 	"each":     func(n int) string { return fmt.Sprintf("[%d,%d,%d,%d,%d]", 2*n, 2*n+2, 2*n+4, 2*n+6, 2*n+8) },
@@ -55,190 +54,156 @@ var results = map[string]func(n int) string{
 	"folder":   func(n int) string { return fmt.Sprintf(`"%d"`, n) },
 }
 
-// chaos is three servers on one database, with all that has been asked of them.
+// chaos is three servers on one database, with a record of all that has been asked of them.
 type chaos struct {
 	*testing.T
-	random    *rand.Rand
-	postgres  *embedded.Folder
-	url       string
-	conn      *pgx.Conn
-	nodes     [3]node
-	secret    string
+	random        *rand.Rand
+	postgres      *embedded.Folder
+	databaseURL   string
+	conn          *pgx.Conn
+	nodes         [3]node
+	webhookSecret string
+	// schedules has the names of the scheduled workflows.
 	schedules []string
+	// background counts the goroutines that decide approvals and send callbacks.
+	background sync.WaitGroup
+	// calls counts all requests to the peer.
+	calls atomic.Int64
 
-	// kinds and ids are by the run's input n.
-	kinds, ids []string
-	people     sync.WaitGroup
-	calls      atomic.Int64
-	posts      []atomic.Int64
+	// The slices below have one entry for each run. Its index is the run's input n.
+	kinds  []string
+	runIDs []string
+	// posts counts the POSTs that the peer got from the run. Only the kind "once" sends any.
+	posts []atomic.Int64
 }
 
+// node is one of the servers. Its address stays the same when its process is replaced.
 type node struct {
 	shell   *shell
-	wire    *databaseWire
+	proxy   *databaseProxy
 	process *process
 	url     string
 }
 
 func TestChaosLosesAndRepeatsNothing(t *testing.T) {
 	t.Parallel()
-	for _, finding := range newChaos(t, binary, *chaosRounds).play(faults, 3*time.Minute) {
+	c := newChaos(t, binary, *chaosRounds)
+	for _, finding := range c.runWithFaults(faults, 3*time.Minute) {
 		t.Error(finding)
 	}
 }
 
+// newChaos starts the database and the servers, and saves the workflows for that many rounds of one fault each.
 func newChaos(t *testing.T, program string, rounds int) *chaos {
 	runs := rounds * runsPerFault
-	c := &chaos{T: t, random: rand.New(rand.NewPCG(*chaosSeed, 0)), ids: make([]string, runs), posts: make([]atomic.Int64, runs)}
-	for kinds := slices.Sorted(maps.Keys(results)); len(c.kinds) < runs; {
+	c := &chaos{
+		T:      t,
+		random: rand.New(rand.NewPCG(*chaosSeed, 0)),
+		runIDs: make([]string, runs),
+		posts:  make([]atomic.Int64, runs),
+	}
+	kinds := slices.Sorted(maps.Keys(wantResults))
+	for range runs {
 		c.kinds = append(c.kinds, kinds[c.random.IntN(len(kinds))])
 	}
-	var err error
-	c.postgres, err = embedded.ClaimTemporary()
-	c.must(err)
-	t.Cleanup(c.postgres.Release)
-	server, err := c.postgres.Start(t.Context(), embedded.Options{})
-	c.must(err)
-	t.Cleanup(server.Stop)
-	c.url = server.URL()
+	c.startPostgres()
 	for i := range c.nodes {
-		n := &c.nodes[i]
-		n.wire = newDatabaseWire(t, c.url)
-		n.shell = newShell(t, "MILLRACE_DATABASE_URL="+n.wire.url, "MILLRACE_ALLOW_COMMANDS=true", "MILLRACE_ENCRYPTION_KEY="+strings.Repeat("k", 32))
-		n.shell.program, n.shell.log = program, c.log(i)
-		n.process = n.shell.serve()
-		n.url, n.shell.env = n.process.URL, append(n.shell.env, "MILLRACE_ADDR="+strings.TrimPrefix(n.process.URL, "http://"))
+		c.nodes[i] = c.startNode(i, program)
 	}
 
-	peer := httptest.NewServer(http.HandlerFunc(c.answer))
-	t.Cleanup(c.people.Wait)
+	peer := httptest.NewServer(http.HandlerFunc(c.servePeer))
+	t.Cleanup(c.background.Wait)
 	t.Cleanup(peer.Close)
-	files := []string{ModelYAML("m", "openai", peer.URL) + strings.ReplaceAll(chaosWorkflows, "PEER", peer.URL)}
-	for i := range 3*rounds + 1 {
-		cron := "* * * * *"
-		if c.schedules = append(c.schedules, fmt.Sprint("tick-", i)); i < 3*rounds {
-			cron = DistantCron()
-		}
-		files = append(files, fmt.Sprintf(`{kind: AgenticWorkflow, metadata: {name: tick-%d}, spec: {triggers: {schedule: {enabled: true, overlap: true, cron: %q}},
-			steps: [{id: call, type: http, http: {url: %s/double/1}}]}}`, i, cron, peer.URL))
-	}
-	c.nodes[0].process.Apply(strings.ReplaceAll(strings.Join(files, "\n---\n"), "\n\t\t\t", " "))
-	c.secret = c.nodes[0].process.NewWebhookSecret("join")
+	c.applyWorkflows(peer.URL, rounds)
 	return c
 }
 
-// log keeps a server's, and shows its end if the test fails.
-func (c *chaos) log(server int) io.Writer {
+func (c *chaos) startPostgres() {
+	folder, err := embedded.ClaimTemporary()
+	NoError(c.T, err)
+	c.Cleanup(folder.Release)
+	server, err := folder.Start(c.Context(), embedded.Options{})
+	NoError(c.T, err)
+	c.Cleanup(server.Stop)
+	c.postgres = folder
+	c.databaseURL = server.URL()
+}
+
+func (c *chaos) startNode(index int, program string) node {
+	proxy := newDatabaseProxy(c.T, c.databaseURL)
+	sh := newShell(c.T,
+		"MILLRACE_DATABASE_URL="+proxy.url,
+		"MILLRACE_ALLOW_COMMANDS=true",
+		"MILLRACE_ENCRYPTION_KEY="+strings.Repeat("k", 32),
+	)
+	sh.program = program
+	sh.serverLog = c.newServerLog(index)
+	p := sh.serve()
+	sh.setEnv("MILLRACE_ADDR=" + strings.TrimPrefix(p.URL, "http://"))
+	return node{shell: sh, proxy: proxy, process: p, url: p.URL}
+}
+
+// applyWorkflows saves testdata/chaos.yaml and the schedules. Each round has schedules that tick only when it
+// rewinds them, and one more schedule ticks every minute.
+func (c *chaos) applyWorkflows(peerURL string, rounds int) {
+	const scheduledSpec = `triggers: {schedule: {enabled: true, overlap: true, cron: %q}}
+steps: [{id: call, type: http, http: {url: %s/double/1}}]`
+	var file strings.Builder
+	file.WriteString(ModelYAML("m", "openai", peerURL))
+	file.WriteString(strings.ReplaceAll(chaosWorkflows, "PEER", peerURL) + "\n---\n")
+	crons := append(slices.Repeat([]string{DistantCron()}, schedulesPerFault*rounds), "* * * * *")
+	for i, cron := range crons {
+		name := fmt.Sprint("tick-", i)
+		c.schedules = append(c.schedules, name)
+		file.WriteString(WorkflowYAML(name, fmt.Sprintf(scheduledSpec, cron, peerURL)))
+	}
+	c.nodes[0].process.Apply(file.String())
+	c.webhookSecret = c.nodes[0].process.NewWebhookSecret("join")
+}
+
+// newServerLog returns a file for a server's log, and shows the end of it if the test fails.
+func (c *chaos) newServerLog(server int) io.Writer {
 	file, err := os.Create(filepath.Join(c.TempDir(), "log"))
-	c.must(err)
+	NoError(c.T, err)
 	c.Cleanup(func() {
-		if text, _ := os.ReadFile(file.Name()); file.Close() != nil || c.Failed() {
+		file.Close()
+		if c.Failed() {
+			text := fileText(c.T, file.Name())
 			c.Logf("server %d:\n%s", server, text[max(0, len(text)-4000):])
 		}
 	})
 	return file
 }
 
-func (c *chaos) must(err error) {
-	if c.Helper(); err != nil {
-		c.Fatal(err)
-	}
-}
-
-// answer is the outside world: a slow doubler, and a model that passes its prompt to a tool.
-func (c *chaos) answer(w http.ResponseWriter, r *http.Request) {
-	c.calls.Add(1)
-	n, err := strconv.Atoi(path.Base(r.URL.Path))
-	if err != nil {
-		messages := JSONBody(r).Objects("messages")
-		if last := append(messages, nil)[max(len(messages)-1, 0)]; last.Text("role") == "tool" {
-			ModelReply("got "+last.Text("content"))(w, r)
-		} else {
-			ModelReply("", "workflow__join", `{"n": `+last.Text("content")+`}`)(w, r)
-		}
-		return
-	}
-	if _, token, ok := strings.Cut(r.FormValue("callback"), "/api/"); ok {
-		c.people.Go(func() { c.insist(c.Context(), n, http.MethodPost, "/api/"+token, fmt.Sprintf("[%d]", n), "", nil) })
-	}
-	if r.Method == http.MethodPost {
-		c.posts[n].Add(1)
-		time.Sleep(300 * time.Millisecond) // So that faults often find one in flight.
-	}
-	time.Sleep(time.Duration(n%40) * time.Millisecond)
-	Reply(http.StatusOK, fmt.Sprint(2*n))(w, r)
-}
-
-// play causes each fault while a batch of runs is being started and worked, and returns what has gone wrong.
-func (c *chaos) play(faults []fault, patience time.Duration) []string {
+// runWithFaults causes one fault in each round, while that round's runs are being started and worked. It then waits
+// at most patience for the work to end, and returns what has gone wrong.
+func (c *chaos) runWithFaults(faults []fault, patience time.Duration) []string {
+	const startersPerRound = 10
 	ctx := c.Context()
-	c.people.Go(func() { c.approve(ctx) })
-	var order []int
-	for round := range len(c.ids) / runsPerFault {
+	c.background.Go(func() { c.decideApprovals(ctx) })
+	var order []int // Each fault comes once before any comes again.
+	for round := range len(c.runIDs) / runsPerFault {
+		strikeAtCall := c.calls.Load() + 1 + c.random.Int64N(60)
 		var starters sync.WaitGroup
-		calls := c.calls.Load() + 1 + c.random.Int64N(60)
-		for first := range 10 {
+		for starter := range startersPerRound {
 			starters.Go(func() {
-				for n := round*runsPerFault + first; n < (round+1)*runsPerFault; n += 10 {
-					c.ids[n] = c.start(ctx, n)
+				for n := round*runsPerFault + starter; n < (round+1)*runsPerFault; n += startersPerRound {
+					c.runIDs[n] = c.startRun(ctx, n)
 				}
 			})
 		}
-		Until(c.T, "work to be going", func() bool { return c.calls.Load() >= calls })
-		RewindSchedules(c.T, c.connect(), 1, c.schedules[3*round:3*round+3]...)
+		Until(c.T, "work to be going", func() bool { return c.calls.Load() >= strikeAtCall })
+		RewindSchedules(c.T, c.connect(), 1, c.schedules[schedulesPerFault*round:schedulesPerFault*(round+1)]...)
+
 		if len(order) == 0 {
 			order = c.random.Perm(len(faults))
 		}
-		f, victim := faults[order[0]], c.random.IntN(len(c.nodes))
-		c.Logf("fault %d: %s (server %d)", round+1, f.name, victim)
-		f.cause(c, &c.nodes[victim])
-		starters.Wait()
+		next := faults[order[0]]
 		order = order[1:]
+		victim := c.random.IntN(len(c.nodes))
+		c.Logf("fault %d: %s (server %d)", round+1, next.name, victim)
+		next.cause(c, &c.nodes[victim])
+		starters.Wait()
 	}
 	return c.check(patience)
-}
-
-func (c *chaos) start(ctx context.Context, n int) string {
-	var started struct{ ID, RunID string }
-	path, body, token := api.Prefix+"/workflows/"+c.kinds[n]+"/runs", fmt.Sprintf(`{"inputs": {"n": %d}}`, n), Token
-	if c.kinds[n] == "webhook" {
-		path, body, token = "/api/workflow-webhooks/default/default/join", fmt.Sprintf(`{"n": %d}`, n), c.secret
-	}
-	if status := c.insist(ctx, n, http.MethodPost, path, body, token, &started); status != http.StatusAccepted && ctx.Err() == nil {
-		c.Errorf("run %d was answered with %d", n, status)
-	}
-	return started.ID + started.RunID
-}
-
-// approve grants the even numbers and refuses the odd.
-func (c *chaos) approve(ctx context.Context) {
-	for try := 0; ctx.Err() == nil; try++ {
-		var open api.List[api.Approval]
-		c.insist(ctx, try, http.MethodGet, api.Prefix+"/approvals", "", Token, &open)
-		for _, a := range open.Items {
-			n, _ := strconv.Atoi(a.Message)
-			c.insist(ctx, n, http.MethodPost, api.Prefix+"/approvals/"+a.ID, fmt.Sprintf(`{"approved": %t, "note": "%d"}`, n%2 == 0, n), Token, nil)
-		}
-		time.Sleep(100 * time.Millisecond)
-	}
-}
-
-// insist does as a good client would: after silence or a 503, it asks the next server, with the same key.
-func (c *chaos) insist(ctx context.Context, key int, method, path, body, token string, reply any) (status int) {
-	client := http.Client{Timeout: 2 * time.Second}
-	for try := key; ctx.Err() == nil; try++ {
-		request, _ := http.NewRequestWithContext(ctx, method, c.nodes[try%len(c.nodes)].url+path, strings.NewReader(body))
-		request.Header = http.Header{"Authorization": {"Bearer " + token}, "Idempotency-Key": {fmt.Sprint(key)}}
-		if response, err := client.Do(request); err == nil {
-			text, err := io.ReadAll(response.Body)
-			if response.Body.Close(); err == nil && response.StatusCode != http.StatusServiceUnavailable {
-				if reply != nil && json.Unmarshal(text, reply) != nil || response.StatusCode >= http.StatusInternalServerError {
-					c.Errorf("%s %s: %s", method, path, text)
-				}
-				return response.StatusCode
-			}
-		}
-		time.Sleep(20 * time.Millisecond)
-	}
-	return 0
 }

@@ -3,11 +3,11 @@ package main
 import (
 	"bufio"
 	"bytes"
-	"cmp"
-	"errors"
 	"io"
 	"log"
 	"math"
+	"net/http"
+	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -20,7 +20,7 @@ import (
 	"millrace/db/dbtest"
 )
 
-// binary is the real program, installed as a user would install it.
+// binary is the path of the real program, installed as a user would install it.
 var binary string
 
 func TestMain(m *testing.M) {
@@ -38,77 +38,96 @@ func TestMain(m *testing.M) {
 	dbtest.Main(m)
 }
 
-// shell is a folder and an environment to run the program in, far from its source.
+// shell runs the program in a folder and an environment of its own, far from its source.
 type shell struct {
-	program string
-	log     io.Writer
 	t       *testing.T
+	program string
 	dir     string
 	env     []string
+	// serverLog receives what each server writes to its standard error.
+	serverLog io.Writer
 }
 
+// newShell returns a shell with the settings that a test server needs. Those in env override them.
 func newShell(t *testing.T, env ...string) *shell {
-	dir := t.TempDir()
-	return &shell{binary, t.Output(), t, dir, append([]string{
-		"PATH=" + os.Getenv("PATH"), "HOME=" + os.Getenv("HOME"), "MILLRACE_ADDR=127.0.0.1:0", "MILLRACE_DATA_DIR=" + filepath.Join(dir, "data"),
-		"MILLRACE_ADMIN_TOKEN=" + Token, "MILLRACE_ALLOW_HOSTS=127.0.0.1",
-	}, env...)}
+	s := &shell{t: t, program: binary, dir: t.TempDir(), serverLog: t.Output()}
+	s.env = []string{
+		"PATH=" + os.Getenv("PATH"),
+		"HOME=" + os.Getenv("HOME"),
+		"MILLRACE_ADDR=127.0.0.1:0",
+		"MILLRACE_DATA_DIR=" + s.path("data"),
+		"MILLRACE_ADMIN_TOKEN=" + Token,
+		"MILLRACE_ALLOW_HOSTS=127.0.0.1",
+	}
+	s.setEnv(env...)
+	return s
+}
+
+// setEnv sets variables, each written as NAME=value, for the commands that follow.
+func (s *shell) setEnv(variables ...string) {
+	s.env = append(s.env, variables...)
+}
+
+// path returns the absolute path of a file in the shell's folder.
+func (s *shell) path(name string) string {
+	return filepath.Join(s.dir, name)
 }
 
 func (s *shell) write(name, content string) {
 	s.t.Helper()
-	if err := os.WriteFile(filepath.Join(s.dir, name), []byte(content), 0o600); err != nil {
-		s.t.Fatal(err)
-	}
+	NoError(s.t, os.WriteFile(s.path(name), []byte(content), 0o600))
 }
 
 func (s *shell) command(args ...string) *exec.Cmd {
 	cmd := exec.Command(s.program, args...)
-	cmd.Dir, cmd.Env = s.dir, s.env
+	cmd.Dir = s.dir
+	cmd.Env = s.env
 	return cmd
 }
 
-// run expects an exit code, and returns what was printed.
-func (s *shell) run(want int, args ...string) (stdout, stderr string) {
+// run runs the program to its end, checks its exit code, and returns what it printed.
+func (s *shell) run(wantCode int, args ...string) (stdout, stderr string) {
 	s.t.Helper()
-	var out, errs bytes.Buffer
+	var out, errOut bytes.Buffer
 	cmd := s.command(args...)
-	cmd.Stdout, cmd.Stderr = &out, &errs
-	if err := cmd.Run(); cmd.ProcessState.ExitCode() != want {
-		s.t.Errorf("%v: %v, want exit code %d\n%s%s", args, err, want, &out, &errs)
+	cmd.Stdout = &out
+	cmd.Stderr = &errOut
+	err := cmd.Run()
+	if cmd.ProcessState.ExitCode() != wantCode {
+		s.t.Errorf("%v: %v, want exit code %d\n%s%s", args, err, wantCode, &out, &errOut)
 	}
-	return out.String(), errs.String()
+	return out.String(), errOut.String()
 }
 
-// process is a running `millrace serve`.
+// process is a running "millrace serve". Its Client calls the API as the admin.
 type process struct {
 	Client
-	*exec.Cmd
-	output *bufio.Scanner
+	cmd    *exec.Cmd
+	stdout *bufio.Scanner
 }
 
+// serve starts a server, waits until it is ready, and stops it with the test.
 func (s *shell) serve() *process {
 	s.t.Helper()
-	p := &process{Cmd: s.command("serve")}
-	stdout, err := p.StdoutPipe()
-	p.Stderr, p.output = s.log, bufio.NewScanner(stdout)
-	if err := errors.Join(err, p.Start()); err != nil {
-		s.t.Fatal(err)
-	}
+	cmd := s.command("serve")
+	cmd.Stderr = s.serverLog
+	stdout, err := cmd.StdoutPipe()
+	NoError(s.t, err)
+	NoError(s.t, cmd.Start())
+	p := &process{Client: Client{T: s.t}, cmd: cmd, stdout: bufio.NewScanner(stdout)}
 	s.t.Cleanup(func() {
-		_ = p.Process.Signal(syscall.SIGCONT)
-		p.end(syscall.SIGTERM)
+		_ = cmd.Process.Signal(syscall.SIGCONT) // The test may have left it frozen.
+		p.stop(syscall.SIGTERM)
 	})
-	p.Client = Client{T: s.t}
-	p.URL = p.says("Millrace is ready at ")
+	p.URL = p.waitForLine("Millrace is ready at ")
 	return p
 }
 
-// says waits for a line with the marker, and returns the rest of it.
-func (p *process) says(marker string) string {
+// waitForLine waits for the server to print a line with the marker, and returns the rest of that line.
+func (p *process) waitForLine(marker string) string {
 	p.T.Helper()
-	for p.output.Scan() {
-		if _, rest, found := strings.Cut(p.output.Text(), marker); found {
+	for p.stdout.Scan() {
+		if _, rest, found := strings.Cut(p.stdout.Text(), marker); found {
 			return rest
 		}
 	}
@@ -116,16 +135,48 @@ func (p *process) says(marker string) string {
 	return ""
 }
 
-func (p *process) end(signal syscall.Signal) {
-	if p.Process.Signal(signal) == nil {
-		_ = p.Wait() // Tests that care read the exit code.
-	}
+// signal sends the server a signal, and doesn't wait for its effect.
+func (p *process) signal(signal syscall.Signal) {
+	p.T.Helper()
+	NoError(p.T, p.cmd.Process.Signal(signal))
 }
 
-// postmaster is the id of the PostgreSQL in a data folder. If there is none, it is one that no process has.
-func postmaster(folder string) int {
-	text, _ := os.ReadFile(filepath.Join(folder, "postgres", "cluster", "postmaster.pid"))
-	first, _, _ := strings.Cut(string(text), "\n")
-	pid, _ := strconv.Atoi(first)
-	return cmp.Or(pid, math.MaxInt32)
+// stop sends the server a signal, and waits for it to exit. It does nothing if the server has exited already.
+func (p *process) stop(signal syscall.Signal) {
+	if err := p.cmd.Process.Signal(signal); err != nil {
+		return
+	}
+	_ = p.cmd.Wait() // Being killed counts as an error.
+}
+
+// postgresPID returns the process id of the PostgreSQL in a data folder. If there is none, it returns an id
+// that no process has, because a signal to 0 would reach the tests themselves.
+func postgresPID(dataDir string) int {
+	text, _ := os.ReadFile(filepath.Join(dataDir, "postgres", "cluster", "postmaster.pid"))
+	firstLine, _, _ := strings.Cut(string(text), "\n")
+	pid, err := strconv.Atoi(firstLine)
+	if err != nil || pid == 0 {
+		return math.MaxInt32
+	}
+	return pid
+}
+
+func fileText(t *testing.T, path string) string {
+	t.Helper()
+	text, err := os.ReadFile(path)
+	NoError(t, err)
+	return string(text)
+}
+
+// postForm submits a form without a session, and returns the status of the answer.
+func postForm(m Client, path string, form url.Values) int {
+	m.T.Helper()
+	status, _ := m.Send(http.MethodPost, path, form.Encode(), "Content-Type", "application/x-www-form-urlencoded")
+	return status
+}
+
+// signIn submits the sign-in form as the admin. The status is 303 if that succeeds.
+func signIn(m Client, password string) int {
+	m.T.Helper()
+	return postForm(m, "/sign-in", url.Values{"email": {Email}, "password": {password}})
 }

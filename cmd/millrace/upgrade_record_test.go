@@ -18,17 +18,24 @@ import (
 	"millrace/db/dbtest"
 )
 
-var recordWith = flag.String("upgrade.record", "", "a released binary, with which the data of a missing testdata/format-N is made")
+var recordWith = flag.String("upgrade.record", "",
+	"a released binary, with which the data of a missing testdata/format-N is made")
 
-// newUpgradeShell gives the peer's address as env.SITE too, for the poll: a poll takes a new address for an edit.
+// newUpgradeShell returns the shell for both sides of an upgrade. The poll reads the peer's address from env.SITE,
+// because a new address in its spec would count as an edit, and make it start afresh.
 func newUpgradeShell(t *testing.T, database string, peer *upgradePeer) *shell {
-	return newShell(t, "MILLRACE_DATABASE_URL="+database, "MILLRACE_ENCRYPTION_KEY=the-key-of-the-upgrade-test-and-no-other",
-		"MILLRACE_ALLOW_COMMANDS=true", "MILLRACE_TEMPLATE_ENV=SITE", "SITE="+peer.URL)
+	return newShell(t,
+		"MILLRACE_DATABASE_URL="+database,
+		"MILLRACE_ENCRYPTION_KEY=the-key-of-the-upgrade-test-and-no-other",
+		"MILLRACE_ALLOW_COMMANDS=true",
+		"MILLRACE_TEMPLATE_ENV=SITE",
+		"SITE="+peer.URL,
+	)
 }
 
 // storedFacts is what a test needs to know about a release's backup.
 type storedFacts struct {
-	// Peer and Server are the addresses that the two had.
+	// Peer and Server are the addresses that the two had during the recording.
 	Peer, Server string
 	// Runs has the ids of runs, by what they were doing.
 	Runs map[string]string
@@ -40,48 +47,50 @@ type storedFacts struct {
 	Token, WebhookSecret, Invitation, CallbackPath string
 }
 
-// upgradePeer is the outside world. Before the backup it holds up an item and a turn, and refuses a payment.
+// upgradePeer answers for every service that testdata/upgrade.yaml calls. Before the upgrade, it leaves an item
+// and a turn without an answer, and fails the request to /unlucky.
 type upgradePeer struct {
 	*Peer
 	upgraded bool
 
-	mu     sync.Mutex
+	mu sync.Mutex
+	// listed is the answer to the poll.
 	listed string
-	got    map[string][]Request
+	byPath map[string][]Request
 }
 
 func newUpgradePeer(t *testing.T, upgraded bool, listed string) *upgradePeer {
-	p := &upgradePeer{upgraded: upgraded, listed: listed, got: map[string][]Request{}}
+	p := &upgradePeer{upgraded: upgraded, listed: listed, byPath: map[string][]Request{}}
 	p.Peer = NewPeer(t, p.serve)
 	return p
 }
 
 func (p *upgradePeer) serve(w http.ResponseWriter, r *http.Request) {
 	p.mu.Lock()
-	p.got[r.URL.Path] = append(p.got[r.URL.Path], Request{Request: r})
+	p.byPath[r.URL.Path] = append(p.byPath[r.URL.Path], Request{Request: r})
 	listed := p.listed
 	p.mu.Unlock()
 
 	item, isItem := strings.CutPrefix(r.URL.Path, "/item/")
 	switch {
 	case r.URL.Path == "/v1/chat/completions" && p.upgraded:
-		ByTurn(Reply(400, `"the first reply was lost"`), ModelReply("Done."))(w, r)
+		ByTurn(Reply(http.StatusBadRequest, `"the first reply was lost"`), ModelReply("Done."))(w, r)
 	case r.URL.Path == "/v1/chat/completions":
 		ByTurn(ModelReply("", "echo", `{"x": 1}`), Hang)(w, r)
 	case r.URL.Path == "/unlucky" && !p.upgraded:
-		Reply(503, `{}`)(w, r)
+		Reply(http.StatusServiceUnavailable, `{}`)(w, r)
 	case r.URL.Path == "/list":
-		Reply(200, listed)(w, r)
+		Reply(http.StatusOK, listed)(w, r)
 	case item == "3" && !p.upgraded:
 		Hang(w, r)
 	case isItem:
-		Reply(200, item)(w, r)
+		Reply(http.StatusOK, item)(w, r)
 	default:
 		OK(w, r)
 	}
 }
 
-func (p *upgradePeer) list(items string) {
+func (p *upgradePeer) setList(items string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.listed = items
@@ -90,7 +99,7 @@ func (p *upgradePeer) list(items string) {
 func (p *upgradePeer) requests(path string) []Request {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return p.got[path]
+	return p.byPath[path]
 }
 
 // recordRelease has a released binary store one of everything, and writes its backup and the facts to a folder.
@@ -101,103 +110,90 @@ func recordRelease(t *testing.T, program, folder string) {
 	m := sh.serve().Client
 	facts := &storedFacts{Peer: peer.URL, Server: m.URL, Runs: map[string]string{}, Keys: map[string]string{}}
 
-	Must[any](m, "PUT", "/secrets/KEY", `{"value": "stored-secret-90ab"}`)
+	m.SetSecret("KEY", "stored-secret-90ab")
 	m.Apply(strings.ReplaceAll(fileText(t, "testdata/upgrade.yaml"), "PEER", peer.URL))
 	recordPeople(m, facts)
 	recordReleases(m)
 	recordTriggers(m, peer, facts)
 	recordEndedRuns(m, facts)
-	recordStoppedRuns(m, peer, facts)
-	Must[any](m, "PUT", "/tenant", `{"requireReview": true}`)
-	editor := Client{T: t, URL: m.URL, Token: facts.Token}
+	recordUnfinishedRuns(m, peer, facts)
+	m.Put("/tenant", `{"requireReview": true}`)
+	editor := m.WithToken(facts.Token)
 	editor.Apply("kind: Agent\nmetadata: {name: caller}\nspec: {instruction: This waits for review.}")
 	Until(t, "a tick", func() bool { return len(m.Runs("scheduled")) > 0 })
 	recordAnswers(m, facts)
 
 	text, err := json.MarshalIndent(facts, "", " ")
-	Equal(t, err, nil)
-	Equal(t, os.MkdirAll(folder, 0o755), nil)
-	Equal(t, os.WriteFile(filepath.Join(folder, "facts.json"), text, 0o644), nil)
+	NoError(t, err)
+	NoError(t, os.MkdirAll(folder, 0o755))
+	NoError(t, os.WriteFile(filepath.Join(folder, "facts.json"), text, 0o644))
 	backup, err := filepath.Abs(filepath.Join(folder, "backup.zip"))
-	Equal(t, err, nil)
+	NoError(t, err)
 	sh.run(0, "backup", backup)
 }
 
-func fileText(t *testing.T, path string) string {
-	t.Helper()
-	text, err := os.ReadFile(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return string(text)
-}
-
-func postForm(m Client, path string, form url.Values) int {
-	status, _ := m.Send("POST", path, form.Encode(), "Content-Type", "application/x-www-form-urlencoded")
-	return status
-}
-
-func invite(m Client, email, role string) (token string) {
-	invitation := Must[api.Invitation](m, "POST", "/invitations", fmt.Sprintf(`{"email": %q, "role": %q}`, email, role))
-	link, err := url.Parse(invitation.Link)
-	Equal(m.T, err, nil)
-	return link.Query().Get("token")
-}
-
 func recordPeople(m Client, facts *storedFacts) {
-	Equal(m.T, postForm(m, "/join", url.Values{"token": {invite(m, Email, "admin")}, "password": {Password}}), 303)
-	facts.Invitation = invite(m, "viewer@example.com", "viewer")
-	facts.Token = Must[api.APIToken](m, "POST", "/tokens", `{"name": "deploys", "role": "editor"}`).Secret
-	Must[any](m, "POST", "/tenants", `{"name": "second", "email": "second@example.com"}`)
+	invitation := m.Invite(Email, "admin")
+	Equal(m.T, postForm(m, "/join", url.Values{"token": {invitation}, "password": {Password}}), http.StatusSeeOther)
+	facts.Invitation = m.Invite("viewer@example.com", "viewer")
+	facts.Token = Must[api.APIToken](m, http.MethodPost, "/tokens", `{"name": "deploys", "role": "editor"}`).Secret
+	m.Post("/tenants", `{"name": "second", "email": "second@example.com"}`)
 }
 
 // recordReleases leaves the version in prod behind the latest, and a draft ahead of both.
 func recordReleases(m Client) {
-	const gated = "kind: AgenticWorkflow\nmetadata: {name: gated}\nspec: {steps: [{id: v, type: transform, transform: {value: %s}}]}"
-	result := Must[struct{ ID string }](m, "POST", "/evaluations/gated-cases/results", "")
-	Equal(m.T, Must[struct{ Status string }](m, "GET", "/results/"+result.ID+"?wait=30s", "").Status, "passed")
-	Must[any](m, "PUT", "/workflows/gated/environments/prod/gate", `{"evaluation": "gated-cases"}`)
-	Must[any](m, "PUT", "/workflows/gated/environments/prod", `{"version": 1}`)
+	const gated = `kind: AgenticWorkflow
+metadata: {name: gated}
+spec: {steps: [{id: v, type: transform, transform: {value: %s}}]}`
+	Equal(m.T, m.Evaluate("gated-cases", 0).Status, "passed")
+	m.Put("/workflows/gated/environments/prod/gate", `{"evaluation": "gated-cases"}`)
+	m.Put("/workflows/gated/environments/prod", `{"version": 1}`)
 	m.Applyf(gated, "second")
-	Must[any](m, "POST", "/workflows/gated/draft", fmt.Sprintf(gated, "drafted"))
-	Must[any](m, "POST", "/workflows/counter/template", "")
+	m.Post("/workflows/gated/draft", fmt.Sprintf(gated, "drafted"))
+	m.Post("/workflows/counter/template", "")
 }
 
 func recordTriggers(m Client, peer *upgradePeer, facts *storedFacts) {
 	facts.WebhookSecret = m.NewWebhookSecret("echo")
-	_, facts.Runs["delivered"] = m.Deliver("echo", facts.WebhookSecret, `{"x": {"z": 8202522731445525542, "a": "é\u0000"}}`)
+	const body = `{"x": {"z": 8202522731445525542, "a": "é\u0000"}}`
+	_, facts.Runs["delivered"] = m.Deliver("echo", facts.WebhookSecret, body)
 	m.WaitForRun(facts.Runs["delivered"], run.Completed)
 
-	Until(m.T, "the first poll", func() bool { return Must[struct{ Items int }](m, "GET", "/workflows/polled/poll", "").Items == 1 })
-	peer.list(`[{"id": 1}, {"id": 2}]`)
-	Must[any](m, "POST", "/workflows/polled/poll", "")
+	Until(m.T, "the first poll", func() bool {
+		return Must[struct{ Items int }](m, http.MethodGet, "/workflows/polled/poll", "").Items == 1
+	})
+	peer.setList(`[{"id": 1}, {"id": 2}]`)
+	m.Post("/workflows/polled/poll", "")
 	Until(m.T, "a polled run", func() bool { return len(m.Runs("polled")) == 1 })
 }
 
 func recordEndedRuns(m Client, facts *storedFacts) {
 	for _, name := range []string{"counter", "folder", "forgiving"} {
-		facts.Runs[name] = m.WaitForRun(m.StartRun(name, `{}`), run.Completed).ID
+		facts.Runs[name] = m.RunToCompletion(name, `{}`).ID
 	}
 	facts.Runs["failed"] = m.RunToFailure("unlucky", `{}`, "503").ID
 	facts.Runs["cancelled"] = m.StartRun("timer", `{}`)
-	Must[any](m, "POST", "/runs/"+facts.Runs["cancelled"]+"/cancel", "")
+	m.Cancel(facts.Runs["cancelled"])
 	m.WaitForRun(facts.Runs["cancelled"], run.Cancelled)
-	Must[any](m, "POST", "/runs/"+facts.Runs["delivered"]+"/case", `{"evaluation": "echo-cases", "name": "As delivered"}`)
+	m.Post("/runs/"+facts.Runs["delivered"]+"/case", `{"evaluation": "echo-cases", "name": "As delivered"}`)
 }
 
-func recordStoppedRuns(m Client, peer *upgradePeer, facts *storedFacts) {
+// recordUnfinishedRuns leaves a run at each kind of place where one can wait or be cut off.
+func recordUnfinishedRuns(m Client, peer *upgradePeer, facts *storedFacts) {
 	for _, name := range []string{"approval", "approvals", "timer", "callback", "parent", "each", "turn"} {
 		facts.Runs[name] = m.StartRun(name, `{}`)
 	}
 	facts.Runs["queued"] = m.StartRun("approval", `{}`)
-	m.WaitForApprovals(facts.Runs["approval"], 1)
-	m.WaitForApprovals(facts.Runs["parent"], 1)
+	m.WaitForApproval(facts.Runs["approval"])
+	m.WaitForApproval(facts.Runs["parent"])
 	for _, approval := range m.WaitForApprovals(facts.Runs["approvals"], 3) {
 		if approval.Message != "last" {
 			m.Decide(approval, true, "")
 		}
 	}
-	Until(m.T, "the repeated approval to end", func() bool { return m.GetRun(facts.Runs["approvals"]).Steps[0].Status == run.Completed })
+	Until(m.T, "the repeated approval to end", func() bool {
+		return m.GetRun(facts.Runs["approvals"]).Steps[0].Status == run.Completed
+	})
 	Until(m.T, "the wait", func() bool {
 		steps := m.GetRun(facts.Runs["callback"]).Steps
 		facts.CallbackPath = strings.TrimPrefix(steps[len(steps)-1].Callback, m.URL)
@@ -215,22 +211,27 @@ func recordStoppedRuns(m Client, peer *upgradePeer, facts *storedFacts) {
 // recordEarlyCallback leaves a run whose callback has come before its wait has begun.
 func recordEarlyCallback(m Client, facts *storedFacts) {
 	id := m.StartRun("callback", `{"first": 1800}`)
-	Until(m.T, "the delay", func() bool { return m.GetRun(id).Status == run.Waiting })
+	m.WaitUntilWaiting(id)
 	var sent struct{ Body string }
-	Equal(m.T, json.Unmarshal(Must[api.Work](m, "GET", "/runs/"+id+"/steps/1", "").Attempts.Items[0].Input, &sent), nil)
-	status, _ := m.Send("POST", strings.TrimPrefix(sent.Body, m.URL), `{"early": true}`, "Content-Type", "application/json")
-	Equal(m.T, status, 202)
+	firstAttempt := Get[api.Work](m, "/runs/"+id+"/steps/1").Attempts.Items[0]
+	NoError(m.T, json.Unmarshal(firstAttempt.Input, &sent))
+	callbackPath := strings.TrimPrefix(sent.Body, m.URL)
+	status, _ := m.Send(http.MethodPost, callbackPath, `{"early": true}`, "Content-Type", "application/json")
+	Equal(m.T, status, http.StatusAccepted)
 	facts.Runs["early callback"] = id
 }
 
 // recordAnswers reads what will not change by itself when a server starts.
 func recordAnswers(m Client, facts *storedFacts) {
-	paths := strings.Fields(`/people /invitations /tokens /secrets /reviews /audit?limit=1000 /approvals /templates
+	paths := strings.Fields(`
+		/people /invitations /tokens /secrets /reviews /audit?limit=1000 /approvals /templates
 		/workflows/gated/versions /workflows/gated/versions/2 /workflows/gated/environments /workflows/gated/draft
-		/evaluations/gated-cases/results /workflows/echo/deliveries /workflows/counter/state /workflows/scheduled/schedule/ticks
-		/catalog/ApiCredential/shop /catalog/Model/small /catalog/Skill/rounding /catalog/McpServer/tools /catalog/Agent/caller
-		/catalog/Playbook/desk /catalog/Evaluation/echo-cases /workflows/echo /workflows/polled`)
-	for _, name := range []string{"delivered", "counter", "folder", "forgiving", "failed", "cancelled", "approval", "approvals", "queued", "parent"} {
+		/evaluations/gated-cases/results /workflows/echo/deliveries /workflows/counter/state
+		/workflows/scheduled/schedule/ticks
+		/catalog/ApiCredential/shop /catalog/Model/small /catalog/Skill/rounding /catalog/McpServer/tools
+		/catalog/Agent/caller /catalog/Playbook/desk /catalog/Evaluation/echo-cases /workflows/echo /workflows/polled`)
+	runs := strings.Fields("delivered counter folder forgiving failed cancelled approval approvals queued parent")
+	for _, name := range runs {
 		paths = append(paths, "/runs/"+facts.Runs[name])
 	}
 	paths = append(paths,
@@ -241,6 +242,6 @@ func recordAnswers(m Client, facts *storedFacts) {
 	)
 	facts.Answers = map[string]json.RawMessage{}
 	for _, path := range paths {
-		facts.Answers[path] = Must[json.RawMessage](m, "GET", path, "")
+		facts.Answers[path] = Get[json.RawMessage](m, path)
 	}
 }

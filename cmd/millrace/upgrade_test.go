@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"net/http"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -36,7 +37,7 @@ func TestTheDataOfEachReleaseOpensWholeAndItsRunsFinish(t *testing.T) {
 			u := upgradeFrom(t, folder)
 			u.checkAnswers()
 			u.checkPeople()
-			u.checkStoppedRuns()
+			u.checkUnfinishedRuns()
 			u.checkRetry()
 			u.checkTriggers()
 			u.checkCatalog()
@@ -44,140 +45,145 @@ func TestTheDataOfEachReleaseOpensWholeAndItsRunsFinish(t *testing.T) {
 	}
 }
 
-// upgraded is this build, serving the data of a release.
-type upgraded struct {
+// upgradedServer is this build, serving the data of a release.
+type upgradedServer struct {
 	Client
 	facts storedFacts
 	peer  *upgradePeer
 }
 
-func upgradeFrom(t *testing.T, folder string) *upgraded {
-	u := &upgraded{peer: newUpgradePeer(t, true, `[{"id": 1}, {"id": 2}, {"id": 3}]`)}
-	Equal(t, json.Unmarshal([]byte(fileText(t, filepath.Join(folder, "facts.json"))), &u.facts), nil)
+func upgradeFrom(t *testing.T, folder string) *upgradedServer {
+	u := &upgradedServer{peer: newUpgradePeer(t, true, `[{"id": 1}, {"id": 2}, {"id": 3}]`)}
+	NoError(t, json.Unmarshal([]byte(fileText(t, filepath.Join(folder, "facts.json"))), &u.facts))
 	file, err := filepath.Abs(filepath.Join(folder, "backup.zip"))
-	Equal(t, err, nil)
+	NoError(t, err)
 	archive, err := backup.Open(file)
-	if err != nil {
-		t.Fatal(err)
-	}
+	NoError(t, err)
 	defer archive.Close()
 
 	database := dbtest.URL(t)
 	sh := newUpgradeShell(t, database, u.peer)
 	sh.run(0, "restore", file)
 	conn := dbtest.Connect(t, database)
-	execute(t, conn, "UPDATE versions SET spec = replace(spec, $1, $2)", u.facts.Peer, u.peer.URL)
+	Exec(t, conn, "UPDATE versions SET spec = replace(spec, $1, $2)", u.facts.Peer, u.peer.URL)
 	// However old the backup is, an hour seems to have passed: its delays are due, and its approvals still open.
-	postpone(t, conn, (time.Since(archive.TakenAt) - time.Hour).Round(time.Second))
+	postponeDeadlines(t, conn, (time.Since(archive.TakenAt) - time.Hour).Round(time.Second))
 	u.Client = sh.serve().Client
 	return u
 }
 
-func execute(t *testing.T, conn *pgx.Conn, sql string, args ...any) {
-	t.Helper()
-	if _, err := conn.Exec(t.Context(), sql, args...); err != nil {
-		t.Fatal(err)
-	}
-}
+var deadlineInState = regexp.MustCompile(`"until":"([^"]+)"`)
 
-var deadlineInState = regexp.MustCompile(`"until":"[^"]+"`)
-
-// postpone moves everything that can expire.
-func postpone(t *testing.T, conn *pgx.Conn, by time.Duration) {
+// postponeDeadlines moves the deadline of everything that can expire.
+func postponeDeadlines(t *testing.T, conn *pgx.Conn, by time.Duration) {
 	for _, table := range []string{"approvals", "tokens", "invitations"} {
-		execute(t, conn, "UPDATE "+table+" SET expires_at = expires_at + $1::interval", by)
+		Exec(t, conn, "UPDATE "+table+" SET expires_at = expires_at + $1::interval", by)
 	}
-	execute(t, conn, "UPDATE river_job SET scheduled_at = scheduled_at + $1::interval WHERE kind = 'timer'", by)
+	Exec(t, conn, "UPDATE river_job SET scheduled_at = scheduled_at + $1::interval WHERE kind = 'timer'", by)
 
-	rows, _ := conn.Query(t.Context(), "SELECT id::text, state FROM runs WHERE finished_at IS NULL")
+	rows, err := conn.Query(t.Context(), "SELECT id::text, state FROM runs WHERE finished_at IS NULL")
+	NoError(t, err)
 	runs, err := pgx.CollectRows(rows, pgx.RowToStructByPos[struct{ ID, State string }])
-	Equal(t, err, nil)
+	NoError(t, err)
 	for _, r := range runs {
 		state := deadlineInState.ReplaceAllStringFunc(r.State, func(member string) string {
-			deadline, err := time.Parse(time.RFC3339, strings.Split(member, `"`)[3])
-			Equal(t, err, nil)
+			deadline, err := time.Parse(time.RFC3339, deadlineInState.FindStringSubmatch(member)[1])
+			NoError(t, err)
 			return fmt.Sprintf(`"until":%q`, deadline.Add(by).Format(time.RFC3339Nano))
 		})
-		execute(t, conn, "UPDATE runs SET state = $1 WHERE id = $2", state, r.ID)
+		Exec(t, conn, "UPDATE runs SET state = $1 WHERE id = $2", state, r.ID)
 	}
 }
 
-// checkAnswers holds that the API still says all that the release said. It may say more.
-func (u *upgraded) checkAnswers() {
+// checkAnswers checks that the API still says all that the release said. It may say more.
+func (u *upgradedServer) checkAnswers() {
 	addresses := strings.NewReplacer(u.peer.URL, u.facts.Peer, u.URL, u.facts.Server)
 	for path, before := range u.facts.Answers {
-		now := addresses.Replace(string(Must[json.RawMessage](u.Client, "GET", path, "")))
-		if lost := firstLoss(u.decode(before), u.decode([]byte(now)), ""); lost != "" {
+		now := addresses.Replace(string(Get[json.RawMessage](u.Client, path)))
+		if lost := findLoss(u.decode(before), u.decode([]byte(now)), ""); lost != "" {
 			u.T.Errorf("GET %s: %s", path, lost)
 		}
 	}
 }
 
-func (u *upgraded) decode(text []byte) (v any) {
+func (u *upgradedServer) decode(text []byte) any {
 	decoder := json.NewDecoder(bytes.NewReader(text))
 	decoder.UseNumber()
-	Equal(u.T, decoder.Decode(&v), nil)
+	var v any
+	NoError(u.T, decoder.Decode(&v))
 	return v
 }
 
-// firstLoss describes a part of before that now lacks. A page of a list may have gained items.
-func firstLoss(before, now any, at string) string {
+// findLoss describes a part of before that is missing or different in now, or returns "". A page of a list may have
+// gained items, and expiry times are ignored because postponeDeadlines has moved them.
+func findLoss(before, now any, path string) string {
 	switch before := before.(type) {
 	case map[string]any:
 		members, _ := now.(map[string]any)
 		for key, member := range before {
-			if lost := firstLoss(member, members[key], at+"."+key); lost != "" && key != "expiresAt" {
+			if lost := findLoss(member, members[key], path+"."+key); lost != "" && key != "expiresAt" {
 				return lost
 			}
 		}
 	case []any:
 		items, _ := now.([]any)
 		for i, item := range before {
-			if at == ".items" && slices.ContainsFunc(items, func(other any) bool { return firstLoss(item, other, "item") == "" }) {
+			isSameItem := func(other any) bool { return findLoss(item, other, "item") == "" }
+			if path == ".items" && slices.ContainsFunc(items, isSameItem) {
 				continue
 			}
 			if i >= len(items) {
-				return fmt.Sprintf("%s has lost its item %v", at, item)
+				return fmt.Sprintf("%s has lost its item %v", path, item)
 			}
-			if lost := firstLoss(item, items[i], fmt.Sprint(at, ".", i)); lost != "" {
+			if lost := findLoss(item, items[i], fmt.Sprint(path, ".", i)); lost != "" {
 				return lost
 			}
 		}
 	default:
 		if before != now {
-			return fmt.Sprintf("%s was %v, and is %v", at, before, now)
+			return fmt.Sprintf("%s was %v, and is %v", path, before, now)
 		}
 	}
 	return ""
 }
 
-func (u *upgraded) checkPeople() {
-	Equal(u.T, postForm(u.Client, "/sign-in", url.Values{"email": {Email}, "password": {Password}}), 303)
-	Equal(u.T, postForm(u.Client, "/join", url.Values{"token": {u.facts.Invitation}, "password": {Password}}), 303)
-	me := Must[api.Me](Client{T: u.T, URL: u.URL, Token: u.facts.Token}, "GET", "/me", "")
-	Equal(u.T, fmt.Sprint(me.Role, " ", me.RequireReview), "editor true")
+func (u *upgradedServer) checkPeople() {
+	Equal(u.T, signIn(u.Client, Password), http.StatusSeeOther)
+	join := url.Values{"token": {u.facts.Invitation}, "password": {Password}}
+	Equal(u.T, postForm(u.Client, "/join", join), http.StatusSeeOther)
+	me := Get[api.Me](u.WithToken(u.facts.Token), "/me")
+	Equal(u.T, me.Role, "editor")
+	Equal(u.T, me.RequireReview, true)
 }
 
-func (u *upgraded) result(name string) string {
+// result waits for the recorded run with that name to complete, and returns its result.
+func (u *upgradedServer) result(name string) string {
 	u.T.Helper()
-	return string(u.WaitForRun(u.facts.Runs[name], run.Completed).Result)
+	return u.WaitForResult(u.facts.Runs[name])
 }
 
-func (u *upgraded) checkStoppedRuns() {
+func (u *upgradedServer) checkUnfinishedRuns() {
 	t := u.T
-	for _, c := range [][2]string{{"approval", "12"}, {"queued", "12"}, {"approvals", `"paid"`}, {"parent", `"from the child"`}} {
-		u.Decide(u.WaitForApprovals(u.facts.Runs[c[0]], 1)[0], true, "")
-		Equal(t, u.result(c[0]), c[1])
+	awaitingApproval := []struct{ run, wantResult string }{
+		{"approval", "12"},
+		{"queued", "12"},
+		{"approvals", `"paid"`},
+		{"parent", `"from the child"`},
+	}
+	for _, c := range awaitingApproval {
+		u.DecideNext(u.facts.Runs[c.run], true)
+		Equal(t, u.result(c.run), c.wantResult)
 	}
 	Equal(t, u.result("timer"), `"woke"`)
 
-	status, _ := u.Send("POST", u.facts.CallbackPath, `{"late": true}`, "Content-Type", "application/json")
-	Equal(t, status, 202)
+	status, _ := u.Send(http.MethodPost, u.facts.CallbackPath, `{"late": true}`, "Content-Type", "application/json")
+	Equal(t, status, http.StatusAccepted)
 	Equal(t, u.result("callback"), `{"late":true}`)
 	Equal(t, u.result("early callback"), `{"early":true}`)
 
 	Equal(t, u.result("each"), "[1,2,3,4]")
-	Equal(t, len(u.peer.requests("/item/1"))+len(u.peer.requests("/item/2")), 0)
+	Equal(t, len(u.peer.requests("/item/1")), 0)
+	Equal(t, len(u.peer.requests("/item/2")), 0)
 	Equal(t, u.peer.requests("/item/3")[0].Header.Get("Idempotency-Key"), u.facts.Keys["/item/3"])
 
 	Equal(t, u.result("turn"), `"Done."`)
@@ -185,40 +191,41 @@ func (u *upgraded) checkStoppedRuns() {
 	Equal(t, len(u.peer.requests("/v1/echo")), 0)
 }
 
-func (u *upgraded) checkRetry() {
+func (u *upgradedServer) checkRetry() {
 	Equal(u.T, *u.GetRun(u.facts.Runs["forgiving"]).Steps[0].FailedItems, 2)
-	retry := Must[api.Run](u.Client, "POST", "/runs/"+u.facts.Runs["failed"]+"/retry", "")
-	u.WaitForRun(retry.ID, run.Completed)
+	u.WaitForRun(u.Retry(u.facts.Runs["failed"]), run.Completed)
 	Equal(u.T, len(u.peer.requests("/before")), 0)
 	Equal(u.T, u.peer.requests("/unlucky")[0].Header.Get("Idempotency-Key"), u.facts.Keys["/unlucky"])
 }
 
-func (u *upgraded) checkTriggers() {
+func (u *upgradedServer) checkTriggers() {
 	t := u.T
 	_, id := u.Deliver("echo", u.facts.WebhookSecret, `{"x": 2}`)
 	u.WaitForRun(id, run.Completed)
 	sent := u.peer.requests("/v1/echo")[0].Header
-	Equal(t, sent.Get("Authorization")+" "+sent.Get("Key"), "Bearer shop-key-5e0c71 stored-secret-90ab")
+	Equal(t, sent.Get("Authorization"), "Bearer shop-key-5e0c71")
+	Equal(t, sent.Get("Key"), "stored-secret-90ab")
 
-	Must[any](u.Client, "POST", "/workflows/polled/poll", "")
+	u.Post("/workflows/polled/poll", "")
 	Until(t, "a polled run", func() bool { return len(u.Runs("polled")) > 1 })
 	var polled []string
 	for _, r := range u.Runs("polled") {
-		polled = append(polled, string(u.WaitForRun(r.ID, run.Completed).Result))
+		polled = append(polled, u.WaitForResult(r.ID))
 	}
 	Equal(t, fmt.Sprint(polled), "[2 3]")
 
 	const ticks = "/workflows/scheduled/schedule/ticks"
 	var before api.List[any]
-	Equal(t, json.Unmarshal(u.facts.Answers[ticks], &before), nil)
-	Until(t, "a tick", func() bool { return len(Must[api.List[any]](u.Client, "GET", ticks, "").Items) > len(before.Items) })
+	NoError(t, json.Unmarshal(u.facts.Answers[ticks], &before))
+	Until(t, "a tick", func() bool {
+		return len(Must[api.List[any]](u.Client, http.MethodGet, ticks, "").Items) > len(before.Items)
+	})
 }
 
-func (u *upgraded) checkCatalog() {
+func (u *upgradedServer) checkCatalog() {
 	t := u.T
 	Equal(t, u.RunForResult("counter", `{}`), "2")
 	Equal(t, u.RunForResult("gated", `{}`), `"first"`)
-	u.Refused(409, "PUT", "/workflows/gated/environments/prod", `{"version": 2}`, "gated-cases")
-	result := Must[struct{ ID string }](u.Client, "POST", "/evaluations/echo-cases/results", "")
-	Equal(t, Must[struct{ Status string }](u.Client, "GET", "/results/"+result.ID+"?wait=30s", "").Status, "passed")
+	u.Refused(http.StatusConflict, http.MethodPut, "/workflows/gated/environments/prod", `{"version": 2}`, "gated-cases")
+	Equal(t, u.Evaluate("echo-cases", 0).Status, "passed")
 }

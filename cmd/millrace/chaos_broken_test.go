@@ -1,0 +1,122 @@
+package main
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	. "millrace/app/e2e/apptest"
+)
+
+// breakage is a deliberate mistake in the engine's source.
+type breakage struct {
+	// file is relative to the repository's root.
+	file string
+	// The first occurrence of old in the file is replaced with broken.
+	old    string
+	broken string
+	// finding is a part of what the chaos test must then report.
+	finding string
+}
+
+var breakages = []breakage{
+	{
+		file:    "app/core/run/attempt.go",
+		old:     "&& !a.step(v).Retry.RetryAfterInterrupt",
+		broken:  "&& false",
+		finding: "was sent 2 times",
+	},
+	{
+		file:    "app/core/run/attempt.go",
+		old:     "Queued: t.Since, Error: t.Error}",
+		broken:  "Queued: t.Since}",
+		finding: "requests have two results",
+	},
+	{
+		file:    "app/service/engine/start.go",
+		old:     "} else if l.Key == \"\" {",
+		broken:  "} else if l.Key == \"\" || l.Trigger == Manual {",
+		finding: "starts made",
+	},
+	{
+		file:    "app/service/engine/recovery.go",
+		old:     "return e.report(t.RunID, run.Interrupted{Ref: t.Ref})",
+		broken:  "if t.Visit > 1 { return nil }; return e.report(t.RunID, run.Interrupted{Ref: t.Ref})",
+		finding: "runs have not ended",
+	},
+	{
+		file:    "app/service/engine/workspace_life.go",
+		old:     "removed, err := e.Host.Remove(id)",
+		broken:  "removed, err := false, error(nil)",
+		finding: "workspaces are left over",
+	},
+	{
+		file:    "db/slots.sql.go",
+		old:     "DELETE FROM slots WHERE",
+		broken:  "UPDATE slots SET held = true WHERE",
+		finding: "slots are left over",
+	},
+	{
+		file:    "app/service/engine/memory.go",
+		old:     "!r.lineage.SkipsStateSave && began",
+		broken:  "r.id[15] > 127 && began",
+		finding: "did not count in the saved state",
+	},
+	{
+		file:    "app/service/trigger/tick.go",
+		old:     "push(&f.runs, k.run)",
+		broken:  "if k.run.ID()[15] > 127 { push(&f.runs, k.run) }",
+		finding: "ticks did not make one run",
+	},
+	{
+		file:    "db/parts.sql.go",
+		old:     "ORDER BY item)",
+		broken:  "ORDER BY item DESC)",
+		finding: "wrong result of each",
+	},
+}
+
+// buildBrokenEngine builds the program with all the breakages, and returns its path. The source is left as it is,
+// because the build reads the changed files from an overlay.
+func buildBrokenEngine(t *testing.T) string {
+	t.Helper()
+	dir := t.TempDir()
+	replacements := map[string]string{}
+	for i, b := range breakages {
+		source := RepoPath(b.file)
+		// An earlier breakage may have changed the same file.
+		text := fileText(t, cmp.Or(replacements[source], source))
+		if !strings.Contains(text, b.old) {
+			t.Fatalf("%s no longer has %q", b.file, b.old)
+		}
+		replacements[source] = filepath.Join(dir, fmt.Sprint(i, ".go"))
+		NoError(t, os.WriteFile(replacements[source], []byte(strings.Replace(text, b.old, b.broken, 1)), 0o600))
+	}
+	overlay, err := json.Marshal(map[string]any{"Replace": replacements})
+	NoError(t, err)
+	overlayFile := filepath.Join(dir, "overlay.json")
+	NoError(t, os.WriteFile(overlayFile, overlay, 0o600))
+
+	program := filepath.Join(dir, "broken")
+	if out, err := exec.Command("go", "build", "-overlay", overlayFile, "-o", program, ".").CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, out)
+	}
+	return program
+}
+
+func TestBrokenEngineIsCaughtByChaos(t *testing.T) {
+	const rounds = 12
+	c := newChaos(t, buildBrokenEngine(t), rounds)
+	findings := strings.Join(c.runWithFaults([]fault{kill, kill, loseCommitReply}, 20*time.Second), "\n")
+	for _, b := range breakages {
+		if !strings.Contains(findings, b.finding) {
+			t.Errorf("breaking %s went unnoticed: nothing says %q", b.file, b.finding)
+		}
+	}
+}
