@@ -18,22 +18,25 @@ import (
 
 // Gap is something that some cases don't compare with what a real run sends.
 type Gap struct {
-	// Where is a step's path, followed by a field's if the gap is only that wide. It is empty for one that is in every step.
-	Where, What string
+	// Where is a step's path, followed by a field's if the gap is only in that. It is empty for a gap in every step.
+	Where string
+	// What describes what is not compared.
+	What string
 	// Cases names the cases that have the gap.
 	Cases []string
 }
 
-// Gaps lists those of an evaluation. def is its workflow, or nil if there is none.
+// Gaps lists the gaps of an evaluation's cases. def is its workflow, or nil if that doesn't exist.
 func Gaps(e *resource.Evaluation, def *workflow.Definition) []Gap {
 	var all []Gap
 	index := map[[2]string]int{}
 	for _, c := range e.Cases {
 		findGaps(c, def, func(where, what string) {
-			i, known := index[[2]string{where, what}]
+			key := [2]string{where, what}
+			i, known := index[key]
 			if !known {
 				i = len(all)
-				index[[2]string{where, what}] = i
+				index[key] = i
 				all = append(all, Gap{Where: where, What: what})
 			}
 			if !slices.Contains(all[i].Cases, c.Name) {
@@ -44,31 +47,38 @@ func Gaps(e *resource.Evaluation, def *workflow.Definition) []Gap {
 	return all
 }
 
-func findGaps(c *resource.Case, def *workflow.Definition, add func(where, what string)) {
+// addGap reports one gap of a case.
+type addGap func(where, what string)
+
+func findGaps(c *resource.Case, def *workflow.Definition, add addGap) {
 	if c.Recording != nil {
-		findUnplayed(def, add)
+		findRecordingGaps(def, add)
 	}
 	for _, path := range c.MockedSteps() {
 		s := stepAt(def, path)
+		if s != nil && !sends(s) {
+			continue
+		}
 		calls, isList := c.Sent.Get(path).([]any)
 		switch {
-		case s != nil && !sends(s):
 		case isList:
 			findMasked(calls, path, add)
 			findInTemplates(c, s, path, add)
 		case c.Sent.Has(path):
-			add(path, fmt.Sprintf("All that it sends besides %s, unless an expectation reads it.", problem.Names(c.Sent.Object(path).Keys())))
+			compared := problem.Names(c.Sent.Object(path).Keys())
+			add(path, fmt.Sprintf("All that it sends besides %s, unless an expectation reads it.", compared))
 		default:
 			add(path, "All that it sends, unless an expectation reads it.")
 		}
 	}
 }
 
-// findUnplayed lists what a saved case can't see, because it plays one run with mocks.
-func findUnplayed(def *workflow.Definition, add func(where, what string)) {
+// findRecordingGaps adds what no captured case can see, because it plays one run with mocks.
+func findRecordingGaps(def *workflow.Definition, add addGap) {
 	add("", "The run's id and link, callback addresses and the time differ between runs, so fixed stand-ins take their place.")
-	add("", "How it waits, retries and judges an answer: timeoutSeconds, retry with its maximumAttempts, expectStatus, expectExit, "+
-		"concurrency and a loop's delaySeconds. Also its sensitive paths, and a delay or a rule for failures that is added.")
+	add("", "How it waits, retries and judges an answer: timeoutSeconds, retry with its maximumAttempts, "+
+		"expectStatus, expectExit, concurrency and a loop's delaySeconds. "+
+		"Also its sensitive paths, and a delay or a rule for failures that is added.")
 	add("", "What its condition or loop would decide for other data, and what it would send on a path that the run did not take.")
 	add("", "The inside of a credential, Model, agent, tool or saved workflow that it names. Only the name is compared.")
 	add("settings", "The workflow's limits, default retry policy, budget and error workflow.")
@@ -84,13 +94,15 @@ func findUnplayed(def *workflow.Definition, add func(where, what string)) {
 	}
 }
 
-// stepAt is nil for a step of another workflow.
-func stepAt(def *workflow.Definition, path string) (s *workflow.Step) {
+// stepAt returns the step at a path, or nil if that is neither in def nor in one of its inline workflows.
+func stepAt(def *workflow.Definition, path string) *workflow.Step {
+	var s *workflow.Step
 	for id := range strings.SplitSeq(path, "/") {
 		if def == nil {
 			return nil
 		}
-		if s = def.Step(id); s == nil {
+		s = def.Step(id)
+		if s == nil {
 			return nil
 		}
 		def = s.Inline
@@ -109,8 +121,8 @@ var maskedParts = []struct{ mask, what string }{
 	{mask: secret.Mask, what: "All that is shown as " + secret.Mask + " in it, which may be the whole of a placeholder."},
 }
 
-// findMasked treats all the items of a list as one place.
-func findMasked(v any, where string, add func(where, what string)) {
+// findMasked adds a gap for each mask in a value. It treats all the items of a list as one place.
+func findMasked(v any, where string, add addGap) {
 	switch v := v.(type) {
 	case []any:
 		for _, item := range v {
@@ -129,8 +141,9 @@ func findMasked(v any, where string, add func(where, what string)) {
 	}
 }
 
-// findInTemplates finds times and secrets, which a template can write in any way.
-func findInTemplates(c *resource.Case, s *workflow.Step, path string, add func(where, what string)) {
+// findInTemplates adds a gap for each time and secret that a step's templates read. A template can write those in
+// any form, so they can't be found in what was sent.
+func findInTemplates(c *resource.Case, s *workflow.Step, path string, add addGap) {
 	if c.Recording == nil || s == nil {
 		return
 	}
@@ -139,7 +152,8 @@ func findInTemplates(c *resource.Case, s *workflow.Step, path string, add func(w
 			continue
 		}
 		for _, ref := range s.Templates[f.Name].Refs {
-			place := path + "." + ref.At[max(slices.Index(ref.At, f.Name), 0):].String()
+			fieldStart := max(slices.Index(ref.At, f.Name), 0)
+			place := path + "." + ref.At[fieldStart:].String()
 			switch ref.Path[0] {
 			case "now":
 				add(place, "The time in it, which is always that of the saved run.")

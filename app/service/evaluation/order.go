@@ -11,16 +11,18 @@ import (
 )
 
 // The order of a case's steps is read from the workflow's graph, never from the times at which they ran.
+// A case holds it in two fields: after lists the steps that a step waits for, and guards lists the approvals and
+// conditions that can keep a step from sending.
 
-// graph is the tested workflow or one that is inline in it, with the ways that its steps went in the case's run.
+// graph is the tested workflow or one that is inline in it, with the exits that its steps took in the case's run.
 type graph struct {
 	def *workflow.Definition
-	// above is what the paths of its steps start with.
-	above string
-	log   *callLog
+	// prefix is what the paths of its steps start with.
+	prefix string
+	log    *callLog
 }
 
-// expectOrder has a case expect what its steps are behind, and what they come after.
+// expectOrder sets the fields guards and after of a case.
 func expectOrder(c *value.Object, def *workflow.Definition, log *callLog) {
 	var guards []any
 	after := value.NewObject()
@@ -42,13 +44,14 @@ func expectOrder(c *value.Object, def *workflow.Definition, log *callLog) {
 	}
 }
 
-func (g graph) path(s *workflow.Step) string { return g.above + s.ID }
+func (g graph) path(s *workflow.Step) string { return g.prefix + s.ID }
 
+// withInline returns g and the graphs of all the workflows that are inline in it, at any depth.
 func (g graph) withInline() []graph {
 	all := []graph{g}
 	for _, s := range g.def.Steps {
 		if s.Inline != nil {
-			all = append(all, graph{def: s.Inline, above: g.path(s) + "/", log: g.log}.withInline()...)
+			all = append(all, graph{def: s.Inline, prefix: g.path(s) + "/", log: g.log}.withInline()...)
 		}
 	}
 	return all
@@ -58,25 +61,26 @@ func (g graph) withInline() []graph {
 func (g graph) find(path string) (graph, *workflow.Step) {
 	ids := strings.Split(path, "/")
 	id := ids[len(ids)-1]
-	inner := graph{def: g.def.Inline(ids[:len(ids)-1]), above: strings.TrimSuffix(path, id), log: g.log}
+	inner := graph{def: g.def.Inline(ids[:len(ids)-1]), prefix: strings.TrimSuffix(path, id), log: g.log}
 	if inner.def == nil || id == workflow.ResultID {
 		return inner, nil
 	}
 	return inner, inner.def.Step(id)
 }
 
-// isOrdered is true of a step that has sent something or waited.
+// isOrdered reports whether a step's place matters, which it does if the step has sent something or waited.
 func (g graph) isOrdered(s *workflow.Step) bool {
-	worked := slices.ContainsFunc(g.log.ways[g.path(s)], func(way workflow.Exit) bool { return way != workflow.Skipped })
+	worked := slices.ContainsFunc(g.log.exits[g.path(s)], func(exit workflow.Exit) bool { return exit != workflow.Skipped })
 	return worked && !s.Type.Pure
 }
 
-// justBefore lists the steps that s waits for, without those that follow from the others.
+// justBefore lists the steps that s waits for, leaving out those that another of them waits for already.
 func (g graph) justBefore(s *workflow.Step) (paths []string) {
 	if !g.isOrdered(s) {
 		return nil
 	}
-	earlier, implied := g.def.NewSet(), g.def.NewSet()
+	earlier := g.def.NewSet()
+	implied := g.def.NewSet()
 	for other := range g.def.In(s.Joins()) {
 		if !g.isOrdered(other) {
 			continue
@@ -93,48 +97,51 @@ func (g graph) justBefore(s *workflow.Step) (paths []string) {
 	return paths
 }
 
-// mayWork finds the steps that could work if decider only went the given ways.
-// With onPath, each other step that the case's run came to goes as it did there.
-func (g graph) mayWork(decider *workflow.Step, ways []workflow.Exit, onPath bool) workflow.StepSet {
+// mayRun returns the steps that could run if decider took only the given exits. With onPath, every other step
+// that the case's run reached takes the exits that it took there.
+func (g graph) mayRun(decider *workflow.Step, exits []workflow.Exit, onPath bool) workflow.StepSet {
 	return g.def.StepsThatMayRun(func(s *workflow.Step) []workflow.Exit {
 		if s == decider {
-			return ways
+			return exits
 		}
-		if taken := g.log.ways[g.path(s)]; onPath && taken != nil {
+		if taken := g.log.exits[g.path(s)]; onPath && taken != nil {
 			return taken
 		}
 		return s.Exits()
 	})
 }
 
-// otherWays lists the ways of a step besides the given ones.
-func otherWays(s *workflow.Step, ways []workflow.Exit) []workflow.Exit {
-	return slices.DeleteFunc(s.Exits(), func(way workflow.Exit) bool { return slices.Contains(ways, way) })
+// otherExits lists a step's exits besides the given ones.
+func otherExits(s *workflow.Step, exits []workflow.Exit) []workflow.Exit {
+	return slices.DeleteFunc(s.Exits(), func(exit workflow.Exit) bool { return slices.Contains(exits, exit) })
 }
 
-// canRefuse reports whether a step has a choice besides the given ways. To fail is no choice.
-func canRefuse(s *workflow.Step, ways []workflow.Exit) bool {
-	return slices.ContainsFunc(otherWays(s, ways), func(way workflow.Exit) bool { return way != workflow.Failure })
+// canRefuse reports whether a step can choose an exit besides the given ones. Failing doesn't count as a choice.
+func canRefuse(s *workflow.Step, exits []workflow.Exit) bool {
+	return slices.ContainsFunc(otherExits(s, exits), func(exit workflow.Exit) bool { return exit != workflow.Failure })
 }
 
-// guardsBy lists the sending steps that decider holds back, grouped by the ways that lead to them.
+// guardsBy lists the sending steps that decider holds back, grouped by the exits that lead to them. It looks twice: at
+// all the paths through the graph, and then at only the path that the run took.
 func (g graph) guardsBy(decider *workflow.Step) (guards []resource.Guard) {
 	if !decider.IsBranching() && decider.If == nil {
 		return nil
 	}
 	known := map[*workflow.Step][]workflow.Exit{}
 	for _, onPath := range []bool{false, true} {
-		waysTo := g.waysThrough(decider, onPath)
+		exitsTo := g.exitsLeadingTo(decider, onPath)
 		for _, s := range g.def.Steps {
-			ways := waysTo[s]
-			if ways == nil || !sends(s) || !canRefuse(decider, ways) || slices.Equal(known[s], ways) {
+			exits := exitsTo[s]
+			if exits == nil || !sends(s) || !canRefuse(decider, exits) || slices.Equal(known[s], exits) {
 				continue
 			}
-			known[s] = ways
-			i := slices.IndexFunc(guards, func(o resource.Guard) bool { return o.OnPath == onPath && slices.Equal(o.Ways, ways) })
+			known[s] = exits
+			i := slices.IndexFunc(guards, func(other resource.Guard) bool {
+				return other.OnPath == onPath && slices.Equal(other.Ways, exits)
+			})
 			if i < 0 {
 				i = len(guards)
-				guards = append(guards, resource.Guard{Step: g.path(decider), Ways: ways, OnPath: onPath})
+				guards = append(guards, resource.Guard{Step: g.path(decider), Ways: exits, OnPath: onPath})
 			}
 			guards[i].Holds = append(guards[i].Holds, g.path(s))
 		}
@@ -142,29 +149,30 @@ func (g graph) guardsBy(decider *workflow.Step) (guards []resource.Guard) {
 	return guards
 }
 
-// waysThrough has, for each step that can't work without decider, the ways of decider that lead to it.
-func (g graph) waysThrough(decider *workflow.Step, onPath bool) map[*workflow.Step][]workflow.Exit {
-	waysTo := map[*workflow.Step][]workflow.Exit{}
-	anyway := g.mayWork(decider, nil, onPath)
-	for _, way := range decider.Exits() {
-		supposed := way
-		if way == workflow.Failure && !decider.IsBranching() { // Its if has held, whether it then fails or not.
-			supposed = workflow.Success
+// exitsLeadingTo maps each step that can't run without decider to the exits of decider that lead to it.
+func (g graph) exitsLeadingTo(decider *workflow.Step, onPath bool) map[*workflow.Step][]workflow.Exit {
+	exitsTo := map[*workflow.Step][]workflow.Exit{}
+	regardless := g.mayRun(decider, nil, onPath)
+	for _, exit := range decider.Exits() {
+		assumed := exit
+		if exit == workflow.Failure && !decider.IsBranching() { // Its if has held, whether it then fails or not.
+			assumed = workflow.Success
 		}
-		working := g.mayWork(decider, []workflow.Exit{way, supposed}, onPath)
-		working.RemoveAll(anyway)
+		working := g.mayRun(decider, []workflow.Exit{exit, assumed}, onPath)
+		working.RemoveAll(regardless)
 		for s := range g.def.In(working) {
-			waysTo[s] = append(waysTo[s], way)
+			exitsTo[s] = append(exitsTo[s], exit)
 		}
 	}
-	return waysTo
+	return exitsTo
 }
 
-// compareOrder has a remark for each step that has left its place. A step that is gone sends nothing, so it has none here.
+// compareOrder returns a remark for each step that is no longer behind its guards, or after the steps that it waited
+// for. A step that was removed has none, since compareSent reports that it sends nothing.
 func compareOrder(c *resource.Case, def *workflow.Definition, log *callLog) (remarks []string) {
 	top := graph{def: def, log: log}
 	for _, guard := range c.Guards {
-		for _, path := range top.freedFrom(guard) {
+		for _, path := range top.unguardedSteps(guard) {
 			remark := fmt.Sprintf("The step %q is no longer behind %s.", path, describeGuard(guard, path))
 			if !slices.Contains(remarks, remark) {
 				remarks = append(remarks, remark)
@@ -186,13 +194,13 @@ func compareOrder(c *resource.Case, def *workflow.Definition, log *callLog) (rem
 	return remarks
 }
 
-// freedFrom lists the steps that a guard should hold, and doesn't.
-func (g graph) freedFrom(guard resource.Guard) (paths []string) {
+// unguardedSteps lists the steps that a guard should hold back, and doesn't.
+func (g graph) unguardedSteps(guard resource.Guard) (paths []string) {
 	own, decider := g.find(guard.Step)
 	decides := decider != nil && canRefuse(decider, guard.Ways)
 	var working workflow.StepSet
 	if decides {
-		working = own.mayWork(decider, otherWays(decider, guard.Ways), guard.OnPath)
+		working = own.mayRun(decider, otherExits(decider, guard.Ways), guard.OnPath)
 	}
 	for _, path := range guard.Holds {
 		other, s := g.find(path)
@@ -207,9 +215,9 @@ func describeGuard(guard resource.Guard, held string) string {
 	if guard.Step == held {
 		return "its own if"
 	}
-	ways := make([]string, len(guard.Ways))
-	for i, way := range guard.Ways {
-		ways[i] = string(way)
+	exits := make([]string, len(guard.Ways))
+	for i, exit := range guard.Ways {
+		exits[i] = string(exit)
 	}
-	return fmt.Sprintf("%q (%s)", guard.Step, strings.Join(ways, " or "))
+	return fmt.Sprintf("%q (%s)", guard.Step, strings.Join(exits, " or "))
 }
