@@ -7,7 +7,6 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
-	"regexp"
 	"strings"
 	"time"
 
@@ -23,11 +22,12 @@ import (
 )
 
 const (
-	// MaxRequest is in bytes.
+	// MaxRequest is the longest request, in bytes.
 	MaxRequest = 16 << 10
-	// Corrections is how often a model is told what is wrong with its workflow.
-	Corrections = 3
-	timeout     = 5 * time.Minute
+	// maxCorrections is how often a model is told what is wrong with its workflow.
+	maxCorrections = 3
+	// timeout bounds the whole conversation with the model.
+	timeout = 5 * time.Minute
 )
 
 // Generator asks the default model for drafts.
@@ -36,72 +36,91 @@ type Generator struct {
 	Agents  agent.Standalone
 }
 
-// Ready says why there is no model to ask; nil if there is one.
+// Ready returns nil if a tenant has a model to ask, and otherwise says why it has none.
 func (g Generator) Ready(ctx context.Context, tenant access.Tenant) error {
 	_, err := g.Agents.Model(ctx, tenant, "")
 	return err
 }
 
 // Generate changes the caller's draft of a workflow or, with no name, of a new one.
-// If no answer is valid, the last is proposed all the same, and the draft has its problems.
+// If none of the model's answers is valid, one is proposed all the same, and the draft shows its problems.
 func (g Generator) Generate(ctx context.Context, caller access.Caller, name, request string) error {
 	d, err := g.Catalog.Draft(ctx, caller, resource.KindWorkflow, name)
-	if request = strings.TrimSpace(request); err != nil {
+	if err != nil {
 		return err
-	} else if request == "" || len(request) > MaxRequest {
+	}
+	request = strings.TrimSpace(request)
+	if request == "" || len(request) > MaxRequest {
 		return problem.New(problem.Invalid, "Say what the workflow should do, in up to %d KiB of text.", MaxRequest>>10)
 	}
 	ask, err := g.Agents.Model(ctx, caller.Tenant, "")
 	if err != nil {
 		return err
 	}
-	edit, err := converse(ctx, ask, d, request)
-	if err == nil {
-		// As from a page of its own, so that it is refused if the draft has changed meanwhile.
-		_, err = g.Catalog.EditDraft(ctx, caller, d.Kind, name, catalog.Change{Edit: edit, Key: rand.Text() + ".1", Seen: d.Stamp, Base: d.Base})
+	edit, err := askForEdit(ctx, ask, d, request)
+	if err != nil {
+		return err
 	}
+	// The change is made as if by a page of its own, so that it is refused if the draft has changed meanwhile.
+	change := catalog.Change{Edit: edit, Key: rand.Text() + ".1", Seen: d.Stamp, Base: d.Base}
+	_, err = g.Catalog.EditDraft(ctx, caller, d.Kind, name, change)
 	return err
 }
 
-func converse(ctx context.Context, ask agent.AskModel, d *catalog.Draft, request string) (last draft.Edit, _ error) {
+// askForEdit asks a model for a workflow, and has it correct its mistakes up to maxCorrections times.
+// It returns the last answer that the editor can draw or, if there was none, the first.
+func askForEdit(ctx context.Context, ask agent.AskModel, d *catalog.Draft, request string) (draft.Edit, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("it took more than %s", timeout))
 	defer cancel()
-	task, err := opening(d, request)
-	system, messages := instructions(d.Known), []llm.Message{{User: task}}
-	for round := 0; round <= Corrections && err == nil; round++ {
-		var reply string
-		if reply, err = ask(ctx, system, messages); err != nil {
+	task, err := firstMessage(d, request)
+	if err != nil {
+		return draft.Edit{}, err
+	}
+	system := instructions(d.Known)
+	messages := []llm.Message{{User: task}}
+
+	var best draft.Edit
+	for round := range 1 + maxCorrections {
+		reply, err := ask(ctx, system, messages)
+		if err != nil && round == 0 {
+			return draft.Edit{}, err
+		}
+		if err != nil { // What the model wrote before it failed is still worth seeing.
 			break
 		}
-		edit := draft.Edit{Op: draft.Propose, Text: fileIn(reply), Request: request}
-		faults, usable := review(d, edit)
-		if usable || last.Op == "" {
-			last = edit
+		edit := draft.Edit{Op: draft.Propose, Text: extractFile(reply), Request: request}
+		mistakes, drawable := checkEdit(d, edit)
+		if drawable || round == 0 {
+			best = edit
 		}
-		if faults == "" {
+		if mistakes == "" {
 			break
 		}
-		messages = append(messages, llm.Message{Reply: &journal.Entry{Text: cmp.Or(strings.TrimSpace(reply), "(no answer)")}},
-			llm.Message{User: "That file has these problems:\n" + faults + "\nAnswer with the whole file, corrected."})
+		messages = append(messages,
+			llm.Message{Reply: &journal.Entry{Text: cmp.Or(strings.TrimSpace(reply), "(no answer)")}},
+			llm.Message{User: "That file has these problems:\n" + mistakes + "\nAnswer with the whole file, corrected."},
+		)
 	}
-	if last.Op != "" { // What was written before the model fell silent is still worth seeing.
-		err = nil
-	}
-	return last, err
+	return best, nil
 }
 
-func opening(d *catalog.Draft, request string) (string, error) {
+// firstMessage shows the model the draft, and says what to change.
+func firstMessage(d *catalog.Draft, request string) (string, error) {
 	document := d.Object()
 	document.Set("spec", format.WithoutPositions(document.Object("spec")))
 	text, err := format.YAML(document)
+	if err != nil {
+		return "", err
+	}
 	if d.Unread {
 		text = d.Source
 	}
-	return "The file so far:\n\n```yaml\n" + text + "\n```\n\nChange it as follows, and leave the rest as it is:\n\n" + request, err
+	const message = "The file so far:\n\n```yaml\n%s\n```\n\nChange it as follows, and leave the rest as it is:\n\n%s"
+	return fmt.Sprintf(message, text, request), nil
 }
 
-// review lists what a save would refuse. An answer is usable if it can be drawn.
-func review(d *catalog.Draft, edit draft.Edit) (faults string, usable bool) {
+// checkEdit returns a line for each mistake that a save would refuse, and says whether the editor can draw the result.
+func checkEdit(d *catalog.Draft, edit draft.Edit) (mistakes string, drawable bool) {
 	next, _, err := d.Apply(edit)
 	if err != nil {
 		return "- " + err.Error() + "\n", false
@@ -109,25 +128,8 @@ func review(d *catalog.Draft, edit draft.Edit) (faults string, usable bool) {
 	_, problems := next.Check(d.Known, "")
 	for _, p := range problems.All() {
 		if !p.Warning {
-			faults += "- " + p.String() + "\n"
+			mistakes += "- " + p.String() + "\n"
 		}
 	}
-	return faults, !next.Unread
-}
-
-// A fence inside the file is indented, as part of a text. A reply that was cut short has no closing one.
-var (
-	thinking = regexp.MustCompile(`(?s)^\s*<think>.*?</think>`)
-	fenced   = regexp.MustCompile("(?ms)^```+[ \t]*(\\w*)[^\n]*\n(.*?)(?:^```|\\z)")
-)
-
-// fileIn takes the longest block of a reply that looks like a workflow, or else all of it.
-func fileIn(reply string) string {
-	reply, file := thinking.ReplaceAllString(reply, ""), ""
-	for _, block := range fenced.FindAllStringSubmatch(reply, -1) {
-		if strings.Contains(block[2], "steps") && len(block[2]) > len(file) {
-			file = block[2]
-		}
-	}
-	return cmp.Or(file, strings.TrimSpace(reply))
+	return mistakes, !next.Unread
 }

@@ -14,47 +14,77 @@ import (
 	"millrace/app/core/workflow"
 )
 
-// guide has what no declaration says: how steps connect, and how templates read.
+// guide explains what no declaration says: how steps connect, and what templates can read.
 //
 //go:embed guide.md
 var guide string
 
-// maxNames is how many resources of a kind are named.
+// maxNames is how many of a tenant's resources of one kind the model is told about.
 const maxNames = 200
 
 var kindWords = map[field.Kind]string{
-	field.Text: "text", field.Number: "number", field.Integer: "integer", field.Bool: "boolean", field.Any: "any", field.Object: "object", field.List: "list", field.Map: "map",
+	field.Text:    "text",
+	field.Number:  "number",
+	field.Integer: "integer",
+	field.Bool:    "boolean",
+	field.Any:     "any",
+	field.Object:  "object",
+	field.List:    "list",
+	field.Map:     "map",
 }
 
-// instructions is made of the declarations, so a new step type or field is known to the model as soon as it exists.
+// instructions returns the system prompt. It is made from the declarations, so the model knows a new step type,
+// trigger or field as soon as that exists.
 func instructions(known field.Known) string {
 	var b strings.Builder
-	b.WriteString(guide + "\n# The fields of a spec\n")
-	describe(&b, workflow.Fields, "")
+	b.WriteString(guide)
+	b.WriteString("\n# The fields of a spec\n")
+	writeFields(&b, workflow.Fields, "")
 	b.WriteString("\n# The fields of every step\n")
-	describe(&b, slices.DeleteFunc(workflow.Transform.StepFields(), func(f field.Field) bool { return f.Name == workflow.Transform.Name || f.Name == "position" }), "")
+	writeFields(&b, commonStepFields(), "")
 	for _, t := range workflow.StepTypes {
-		fmt.Fprintf(&b, "\n# Step type %s\n%s Its output: %s. The fields of its block:\n", t.Name, t.About, shape((&workflow.Step{Type: t}).Output()))
-		describe(&b, t.Fields, "")
+		output := shape((&workflow.Step{Type: t}).Output())
+		fmt.Fprintf(&b, "\n# Step type %s\n%s Its output: %s. The fields of its block:\n", t.Name, t.About, output)
+		writeFields(&b, t.Fields, "")
 	}
 	b.WriteString("\n# The actions of an integration step, with their inputs (* is required) and outputs\n")
+	writeActions(&b)
+	b.WriteString("\n# What this team has\n")
+	writeResourceNames(&b, known.Catalog)
+	return b.String()
+}
+
+// commonStepFields returns the fields that steps of every type have, except for the position on the canvas.
+func commonStepFields() []field.Field {
+	anyType := workflow.Transform
+	return slices.DeleteFunc(anyType.StepFields(), func(f field.Field) bool {
+		return f.Name == anyType.Name || f.Name == "position"
+	})
+}
+
+func writeActions(b *strings.Builder) {
 	for _, provider := range slices.Sorted(maps.Keys(workflow.Actions)) {
 		for _, action := range workflow.Actions[provider] {
-			fmt.Fprintf(&b, "- %s %s: %s → %s\n", provider, action.Name, shape(field.Field{Fields: action.Inputs}), shape(field.Field{Fields: action.Outputs}))
+			inputs := shape(field.Field{Fields: action.Inputs})
+			outputs := shape(field.Field{Fields: action.Outputs})
+			fmt.Fprintf(b, "- %s %s: %s → %s\n", provider, action.Name, inputs, outputs)
 		}
 	}
-	b.WriteString("\n# What this team has\n")
+}
+
+func writeResourceNames(b *strings.Builder, catalog field.Catalog) {
 	for _, kind := range append(resource.KindNames(), workflow.ToolKind, workflow.SecretKind) {
 		if resource.KindOf(kind).Tests != "" { // No workflow refers to a test.
 			continue
 		}
-		names := known.Catalog[kind]
-		fmt.Fprintf(&b, "- %s: %s\n", kind, cmp.Or(strings.Join(names[:min(len(names), maxNames)], ", "), "none"))
+		names := catalog[kind]
+		names = names[:min(len(names), maxNames)]
+		fmt.Fprintf(b, "- %s: %s\n", kind, cmp.Or(strings.Join(names, ", "), "none"))
 	}
-	return b.String()
 }
 
-func describe(b *strings.Builder, fields []field.Field, indent string) {
+// writeFields writes a line for each field, with its members indented below it.
+func writeFields(b *strings.Builder, fields []field.Field, indent string) {
 	for _, f := range fields {
 		traits := []string{cmp.Or(strings.Join(f.Options, "|"), f.Ref, kindWords[f.Kind])}
 		if f.Required {
@@ -67,10 +97,11 @@ func describe(b *strings.Builder, fields []field.Field, indent string) {
 			traits = append(traits, "template")
 		}
 		fmt.Fprintf(b, "%s- %s (%s) %s\n", indent, f.Name, strings.Join(traits, ", "), f.Help)
-		describe(b, slices.Concat(f.Fields, f.Member().Fields), indent+"  ")
+		writeFields(b, slices.Concat(f.Fields, f.Member().Fields), indent+"  ")
 	}
 }
 
+// shape names the kind of a value or, for an object, its members. A star marks those that are required.
 func shape(f field.Field) string {
 	if f.Fields == nil {
 		return kindWords[f.Kind]

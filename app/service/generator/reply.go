@@ -1,0 +1,28 @@
+package generator
+
+import (
+	"cmp"
+	"regexp"
+	"strings"
+)
+
+var (
+	// thinking matches the reasoning that some models write before their answer.
+	thinking = regexp.MustCompile(`(?s)^\s*<think>.*?</think>`)
+	// codeBlock matches a fenced block, and captures what is in it. Its fences start their lines, whereas a fence in
+	// one of the file's own texts is indented. A reply that was cut short has no closing fence.
+	codeBlock = regexp.MustCompile("(?ms)^```[^\n]*\n(.*?)(?:^```|\\z)")
+)
+
+// extractFile returns the longest code block in a reply that looks like a workflow, or else the whole reply.
+func extractFile(reply string) string {
+	reply = thinking.ReplaceAllString(reply, "")
+	var longest string
+	for _, match := range codeBlock.FindAllStringSubmatch(reply, -1) {
+		block := match[1]
+		if strings.Contains(block, "steps") && len(block) > len(longest) {
+			longest = block
+		}
+	}
+	return cmp.Or(longest, strings.TrimSpace(reply))
+}
