@@ -13,7 +13,6 @@ import (
 
 	"millrace/app/core/journal"
 	"millrace/app/core/run"
-	"millrace/app/core/workflow"
 )
 
 // success draws what a worker could answer when nothing goes wrong.
@@ -32,7 +31,7 @@ func success(t *rapid.T, s *simulator, ref run.Ref) run.Outcome {
 		return run.Done{Output: "1", Branch: run.Branch(!oneIn(t, 3, "goes on"))}
 	case task.Stage != run.Work:
 		return done
-	case step.Type == workflow.Transform && !v.IsResult() && oneIn(t, 8, "waits in its work"):
+	case step.Type.Outward && oneIn(t, 8, "waits in its work"):
 		return rapid.SampledFrom([]run.Outcome{
 			run.Pause{Questions: []run.Question{{}}, Timeout: time.Hour},
 			run.Yielded{},
@@ -116,6 +115,13 @@ func TestRunsFollowTheModel(t *testing.T) {
 	})
 }
 
+// stopsForGood reports whether an event is a cancel or the run's timeout, after which no step may begin.
+func stopsForGood(event run.Event) bool {
+	_, cancels := event.(run.Cancel)
+	return cancels || refOf(event) == run.Deadline
+}
+
+// followModel plays a run, and compares its running and skipped steps with the model's after each event.
 func followModel(t *rapid.T, s *simulator, m *model) {
 	var skipped []string
 	begun := map[int]bool{}
@@ -124,8 +130,7 @@ func followModel(t *rapid.T, s *simulator, m *model) {
 		if s.state.Stop != nil && strings.Contains(s.state.Stop.Message, "maxSteps") {
 			return // The rules leave open which of several steps the limit stops.
 		}
-		timer, _ := event.(run.TimerFired)
-		if _, cancels := event.(run.Cancel); cancels || timer.Visit < 0 {
+		if stopsForGood(event) {
 			m.stop(true)
 		}
 		for _, v := range s.visits[seen:] {

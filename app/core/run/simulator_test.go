@@ -120,7 +120,10 @@ func (s *simulator) checkStart(start run.StartAttempt, earlier run.State) {
 	itemFailed := slices.ContainsFunc(s.parts, func(p run.RecordPart) bool {
 		return p.Visit == v.Number && p.Status == run.Failed
 	})
-	isNewItem := task.Attempts == 1 && task.Round <= 1 && task.Repeats == 0
+	resumes := slices.ContainsFunc(s.worked, func(a run.RecordAttempt) bool {
+		return a.Visit == v.Number && a.Item == task.Item && a.Stage == run.PartialAttempt
+	})
+	isNewItem := task.Attempts == 1 && task.Round <= 1 && task.Repeats == 0 && !resumes
 	if itemFailed && !step.ContinueOnError && (!step.HandlesFailure() || isNewItem) {
 		s.t.Fatalf("%+v after an item has failed", start)
 	}
