@@ -38,10 +38,10 @@ func load(t *testing.T, members string) *workflow.Definition {
 	return def
 }
 
-// attemptAt returns an attempt at a step of the given type. The rest are further members of the step.
-func attemptAt(t *testing.T, stepType, block string, rest ...string) step.Attempt {
+// attemptAt returns an attempt at a step of the given type, which may have further members.
+func attemptAt(t *testing.T, stepType, block string, members ...string) step.Attempt {
 	t.Helper()
-	members := append(rest, fmt.Sprintf(`"id": "a", "type": %q, %[1]q: %s`, stepType, block))
+	members = append(members, fmt.Sprintf(`"id": "a", "type": %q, %[1]q: %s`, stepType, block))
 	def := load(t, `"steps": [{`+strings.Join(members, ", ")+`}]`)
 	return step.Attempt{Step: def.Step("a"), Data: step.Data{Inputs: object(t, inputs)}}
 }

@@ -53,16 +53,16 @@ func groupWaits(waits []SlotWait) []waitGroup {
 	indexByKey := map[string]int{}
 	for len(waits) > 0 {
 		child := waits[0].Run
-		key := fmt.Sprint(waits[0].Lane, waits[0].Limit)
+		key := fmt.Append(nil, waits[0].Lane, waits[0].Limit)
 		count := 0
 		for count < len(waits) && waits[count].Run == child {
-			key += string(waits[count].Holder[:])
+			key = append(key, waits[count].Holder[:]...)
 			count++
 		}
-		i, known := indexByKey[key]
+		i, known := indexByKey[string(key)]
 		if !known {
 			i = len(groups)
-			indexByKey[key] = i
+			indexByKey[string(key)] = i
 			groups = append(groups, waitGroup{waits: waits[:count]})
 		}
 		groups[i].runs = append(groups[i].runs, child)

@@ -11,8 +11,9 @@ import (
 // A tool is named server/name, both in a tool step and in an agent's list of tools.
 
 const (
-	// WebFetch and WebSearch are the built-in tools that need no server.
-	WebFetch  = "web_fetch/web_fetch"
+	// WebFetch is the built-in tool that reads a web page.
+	WebFetch = "web_fetch/web_fetch"
+	// WebSearch is the built-in tool that searches the web.
 	WebSearch = "web_search/web_search"
 	// WorkflowTool is the prefix that turns a workflow's name into the name of a tool.
 	WorkflowTool = "workflow/"

@@ -57,7 +57,12 @@ func (h *History) StepRecords(
 	records := make([]step.Record, len(rows))
 	for i, row := range rows {
 		s := def.Step(row.StepID)
-		records[i] = step.Record{Step: row.StepID, Status: run.Status(row.Status), Error: row.Error, SensitivePaths: s.SensitivePaths()}
+		records[i] = step.Record{
+			Step:           row.StepID,
+			Status:         run.Status(row.Status),
+			Error:          row.Error,
+			SensitivePaths: s.SensitivePaths(),
+		}
 		if s.Foreach != nil {
 			records[i].FailedItems = &row.FailedItems
 		}
