@@ -29,8 +29,8 @@ type Turn struct {
 	Prompt   string
 	// Schema, if set, is what the answer must meet.
 	Schema *schema.Schema
-	// Earlier holds the previous messages of the turn's session.
-	Earlier []llm.Message
+	// History holds the previous messages of the turn's session.
+	History []llm.Message
 }
 
 // Answer is the result of a turn.
@@ -52,7 +52,7 @@ type Host struct {
 	// Lookup finds resources. Unlike the lookup in Tools, it doesn't add their secrets to Masker.
 	Lookup resource.Lookup
 	Models llm.Environment
-	Tools  *tool.Box
+	Tools  *tool.Toolbox
 	Masker *secret.Masker
 	// UseSecret adds a secret to Masker, and shares it with the run's other steps so that they mask it too.
 	UseSecret func(string)
@@ -64,8 +64,8 @@ type Host struct {
 	Answers map[string]run.Answer
 	// Test is set in a test run, where every call with a side effect needs approval.
 	Test bool
-	// Once keeps an interrupted call with a side effect from being made again.
-	Once bool
+	// AtMostOnce keeps an interrupted call with a side effect from being made again.
+	AtMostOnce bool
 }
 
 // Checkpointer is what the engine does for a turn: it stores the journal, enforces budgets and runs child workflows.
@@ -101,11 +101,11 @@ type WorkflowCall struct {
 // ErrHalted is returned by a Checkpointer when the run is being stopped.
 var ErrHalted = errors.New("the run is stopping")
 
-// Wait is the error that a turn returns when it has to pause. If Call is set, the turn can be resumed once that
-// child run has ended. Otherwise it can be resumed once the Questions have been answered.
-type Wait struct {
+// WaitError is the error that a turn returns when it has to pause. If Call is set, the turn can be resumed
+// once that child run has ended. Otherwise it can be resumed once the Questions have been answered.
+type WaitError struct {
 	Call      *run.Call
 	Questions []run.Question
 }
 
-func (*Wait) Error() string { return "the turn waits" }
+func (*WaitError) Error() string { return "the turn waits" }

@@ -48,7 +48,7 @@ func (c *conversation) run(ctx context.Context) (nodeResult, error) {
 	if len(c.scope.notes) > 0 {
 		prompt += "\n\nThe work on this so far:\n\n" + strings.Join(c.scope.notes, "\n\n")
 	}
-	c.messages = append(slices.Clone(c.turn.Earlier), llm.Message{User: prompt})
+	c.messages = append(slices.Clone(c.turn.History), llm.Message{User: prompt})
 
 	for number := 1; ; number++ {
 		reply, err := c.reply(ctx, journal.ReplyKey(c.key, number))

@@ -164,7 +164,7 @@ func (f *fixture) run(turn agent.Turn) (agent.Answer, error) {
 		Checkpointer: checkpointer,
 		Lookup:       f.lookup,
 		Models:       f.environment(),
-		Tools:        &tool.Box{Lookup: f.lookup, Client: f.client()},
+		Tools:        &tool.Toolbox{Lookup: f.lookup, Client: f.client()},
 		Masker:       masker,
 		UseSecret:    masker.Add,
 		LearnSecrets: func() error { return nil },

@@ -168,15 +168,15 @@ type branch struct {
 	err    error
 }
 
-// mergeErrors returns the first failure. If no branch has failed, it returns one Wait with the
+// mergeErrors returns the first failure. If no branch has failed, it returns one WaitError with the
 // first child run and all the questions that the branches wait for, or nil if none waits.
 func mergeErrors(branches []branch) error {
-	var merged Wait
+	var merged WaitError
 	for _, b := range branches {
 		if b.err == nil {
 			continue
 		}
-		wait, ok := errors.AsType[*Wait](b.err)
+		wait, ok := errors.AsType[*WaitError](b.err)
 		if !ok {
 			return b.err
 		}

@@ -66,8 +66,8 @@ func (s Standalone) probeModel(ctx context.Context, lookup resource.Lookup, stor
 }
 
 func (s Standalone) probeMcpServer(ctx context.Context, lookup resource.Lookup, stored resource.Stored) (string, error) {
-	box := &tool.Box{Lookup: lookup, Client: s.Client, MayStart: s.MayStartPrograms}
-	names, err := box.ListTools(ctx, resource.NewMcpServer(stored))
+	toolbox := &tool.Toolbox{Lookup: lookup, Client: s.Client, MayStartPrograms: s.MayStartPrograms}
+	names, err := toolbox.ListTools(ctx, resource.NewMcpServer(stored))
 	if err != nil {
 		return "", err
 	}

@@ -99,7 +99,7 @@ func textForModel(result string) string {
 }
 
 // prepareCalls checks those of a reply's calls that have no result, and leaves nil in the place of the others.
-// It returns a *Wait if any of them still needs approval.
+// It returns a *WaitError if any of them still needs approval.
 func (c *conversation) prepareCalls(ctx context.Context, reply *journal.Entry) ([]*pendingCall, error) {
 	pending := make([]*pendingCall, len(reply.Calls))
 	var questions []run.Question
@@ -117,7 +117,7 @@ func (c *conversation) prepareCalls(ctx context.Context, reply *journal.Entry) (
 		}
 	}
 	if questions != nil {
-		return nil, &Wait{Questions: questions}
+		return nil, &WaitError{Questions: questions}
 	}
 	return pending, nil
 }
@@ -162,7 +162,7 @@ func (c *conversation) checkApproval(p *pendingCall) *run.Question {
 		return nil
 	}
 
-	question, err := tool.Ask(p.result.Key, cmp.Or(c.agent.Name, "The model"), p.tool.ID, p.arguments)
+	question, err := tool.ApprovalQuestion(p.result.Key, cmp.Or(c.agent.Name, "The model"), p.tool.ID, p.arguments)
 	if err != nil {
 		p.fail("The call was not made: %v%s", err, problem.FullStop(err.Error()))
 		return nil
@@ -217,7 +217,7 @@ func (c *conversation) callTool(ctx context.Context, p *pendingCall) error {
 	if err := c.host.BeforeCall(ctx, nil); err != nil {
 		return err
 	}
-	mustNotRepeat := p.tool.Confirm || p.tool.AtMostOnce || (p.tool.HasSideEffects && c.host.Once)
+	mustNotRepeat := p.tool.Confirm || p.tool.AtMostOnce || (p.tool.HasSideEffects && c.host.AtMostOnce)
 	if mustNotRepeat {
 		if _, err := c.record(p.begunEntry(c.host.Attempt)); err != nil {
 			return err
@@ -237,7 +237,7 @@ func (c *conversation) callTool(ctx context.Context, p *pendingCall) error {
 	return nil
 }
 
-// callWorkflow returns a *Wait that starts the call's child run. When the turn is resumed after
+// callWorkflow returns a *WaitError that starts the call's child run. When the turn is resumed after
 // that run, it sets the call's result from it.
 func (c *conversation) callWorkflow(ctx context.Context, p *pendingCall) error {
 	if p.begun == nil {
@@ -263,7 +263,7 @@ func (c *conversation) callWorkflow(ctx context.Context, p *pendingCall) error {
 	return nil
 }
 
-// startChild returns a *Wait for a new child run. If the engine refuses that run, it fails the call instead.
+// startChild returns a *WaitError for a new child run. If the engine refuses that run, it fails the call instead.
 func (c *conversation) startChild(ctx context.Context, p *pendingCall, retries uuid.UUID) error {
 	call := WorkflowCall{Key: p.result.Key, Workflow: p.tool.Workflow, Inputs: p.arguments, Retries: retries}
 	child, err := c.host.PrepareChild(ctx, call)
@@ -276,5 +276,5 @@ func (c *conversation) startChild(ctx context.Context, p *pendingCall, retries u
 	}
 	p.result.Child = child.ID
 	begun := p.begunEntry(c.host.Attempt)
-	return &Wait{Call: &run.Call{Child: child, Begun: &begun}}
+	return &WaitError{Call: &run.Call{Child: child, Begun: &begun}}
 }

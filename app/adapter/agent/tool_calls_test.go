@@ -61,7 +61,7 @@ func pauseForApproval(t *testing.T) (*fixture, string) {
 	readPage := calls("web_fetch", fmt.Sprintf(`{"url": "%s/page"}`, f.url))
 	f.addAgent("a", `{"tools": ["web_fetch/*"], "confirm": ["web_fetch/*"]}`, readPage, says("done"))
 	_, err := f.run(agentTurn)
-	wait, ok := errors.AsType[*agent.Wait](err)
+	wait, ok := errors.AsType[*agent.WaitError](err)
 	if !ok || len(wait.Questions) != 1 || f.pageReads != 0 {
 		t.Fatalf("got %v, after %d calls", err, f.pageReads)
 	}

@@ -26,7 +26,7 @@ type entryID struct {
 	key  string
 }
 
-// Run starts the turn, or resumes it from its journal. It returns a *Wait if the turn has to pause.
+// Run starts the turn, or resumes it from its journal. It returns a *WaitError if the turn has to pause.
 // Once the prompt has been recorded, the answer has it even when there is an error.
 func (t Turn) Run(ctx context.Context, host Host) (Answer, error) {
 	agents, err := t.Selector.loadAgents(ctx, host.Lookup, host.Models)

@@ -13,9 +13,9 @@ import (
 // Mask is the text that replaces a secret.
 const Mask = "[secret]"
 
-// MinInsideWords is the length from which a secret is masked wherever it appears. A shorter one
+// MinLengthInsideWords is the length from which a secret is masked wherever it appears. A shorter one
 // is masked only as a whole word, because it would turn up by chance inside ordinary words.
-const MinInsideWords = 8
+const MinLengthInsideWords = 8
 
 // IsDistinctive reports whether a secret is unusual enough to be masked outside the step that has used it.
 // One such as "yes" or "2400" appears in too much ordinary data.
@@ -69,7 +69,7 @@ func (m *Masker) addSpellings(secret string) {
 	m.secrets[secret] = true
 	m.sorted = false
 
-	isShort := utf8.RuneCountInString(secret) < MinInsideWords
+	isShort := utf8.RuneCountInString(secret) < MinLengthInsideWords
 	if !isShort && strings.ContainsFunc(secret, mayBeEscaped) {
 		m.spellings = append(m.spellings, spelling{text: secret, escaped: newEscapedMatcher(secret)})
 	}

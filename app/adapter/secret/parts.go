@@ -30,7 +30,7 @@ func partsOf(secret string) []string {
 	if parsed, err := value.Parse([]byte(secret)); err == nil {
 		parts = append(parts, textsIn(parsed)...)
 	}
-	parts = slices.DeleteFunc(parts, func(part string) bool { return part == secret || len(part) < MinInsideWords })
+	parts = slices.DeleteFunc(parts, func(part string) bool { return part == secret || len(part) < MinLengthInsideWords })
 	// A header's value is trimmed when it is sent, so this part counts however short it is.
 	if trimmed := strings.TrimSpace(secret); trimmed != secret {
 		parts = append(parts, trimmed)

@@ -71,7 +71,7 @@ func base64Lines(secret string) []string {
 	var lines []string
 	for _, width := range []int{76, 64} {
 		for line := range slices.Chunk(encoded, width) {
-			if len(line) >= MinInsideWords {
+			if len(line) >= MinLengthInsideWords {
 				lines = append(lines, string(line))
 			}
 		}

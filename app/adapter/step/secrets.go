@@ -31,7 +31,7 @@ func (x *execution) useSecret(plain string) {
 func (x *execution) useDerivedSecret(plain string) {
 	x.masker.Add(plain)
 	first := x.Data.Part.Item <= 1 && x.Data.Round <= 1
-	if x.RunSecrets != nil && first && len(plain) >= secret.MinInsideWords {
+	if x.RunSecrets != nil && first && len(plain) >= secret.MinLengthInsideWords {
 		x.RunSecrets.Add(plain, true)
 	}
 }
@@ -66,7 +66,7 @@ func (x *execution) prepareSecrets() error {
 	if x.Workspace == nil {
 		return nil
 	}
-	x.Workspace.Teach(&x.masker)
+	x.Workspace.UseMasker(&x.masker)
 	return x.learnRunSecrets() // A command's output is shown while it runs.
 }
 

@@ -95,11 +95,11 @@ func (x *execution) learnSensitive(v any, minLength int) {
 	case nil, bool:
 	case []any:
 		for _, item := range v {
-			x.learnSensitive(item, secret.MinInsideWords)
+			x.learnSensitive(item, secret.MinLengthInsideWords)
 		}
 	case *value.Object:
 		for _, member := range v.All() {
-			x.learnSensitive(member, secret.MinInsideWords)
+			x.learnSensitive(member, secret.MinLengthInsideWords)
 		}
 	default:
 		if text := value.Text(v); len(text) >= minLength {

@@ -48,7 +48,7 @@ func (x *execution) takeTurn(ctx context.Context, toOutput func(agent.Answer) an
 		return nil, err
 	}
 	if x.Step.Block.Bool("shareSession") {
-		turn.Earlier, err = x.sessionMessages(ctx)
+		turn.History, err = x.sessionMessages(ctx)
 		if err != nil {
 			return x.callFailed(ctx, err), nil
 		}
@@ -70,7 +70,7 @@ func (x *execution) takeTurn(ctx context.Context, toOutput func(agent.Answer) an
 		LearnSecrets: x.learnRunSecrets,
 		Answers:      x.Answers,
 		Test:         x.Test,
-		Once:         x.Step.Retry.MaxAttempts == 1,
+		AtMostOnce:   x.Step.Retry.MaxAttempts == 1,
 	})
 	x.rendered.Set("prompt", cmp.Or(answer.Prompt, turn.Prompt))
 	if err != nil {
@@ -97,7 +97,7 @@ func (x *execution) newTurn() (agent.Turn, error) {
 
 // unfinishedTurn returns the outcome of a turn that has no answer: it has to wait, has been halted, or has failed.
 func (x *execution) unfinishedTurn(ctx context.Context, err error) run.Outcome {
-	wait, mustWait := errors.AsType[*agent.Wait](err)
+	wait, mustWait := errors.AsType[*agent.WaitError](err)
 	switch {
 	case mustWait && wait.Call != nil:
 		return *wait.Call

@@ -32,7 +32,7 @@ func executeCommand(ctx context.Context, x *execution) (run.Outcome, error) {
 		return x.callFailed(ctx, err), nil
 	}
 	printed := command.Output.End()
-	timedOut := ctx.Err() != nil && code == workspace.Killed
+	timedOut := ctx.Err() != nil && code == workspace.ExitCodeKilled
 	x.log = printed.Log
 	output := value.NewObject(
 		"exitCode", value.Int(code),
@@ -118,7 +118,7 @@ func exitMessage(code int, printed workspace.Printed) string {
 	const maxQuoted = 600
 	message := fmt.Sprintf("the command exited with %d", code)
 	if diskFull.MatchString(printed.Log) {
-		message += ", and " + workspace.DiskFull
+		message += ", and " + workspace.DiskFullMessage
 	}
 	if printed.Refusals != nil {
 		message += ". It was kept from the network: " + printed.Refusals[0]

@@ -45,8 +45,8 @@ func executeTool(ctx context.Context, x *execution) (run.Outcome, error) {
 	return x.callTool(ctx, t, arguments)
 }
 
-func (x *execution) newToolBox() *tool.Box {
-	return &tool.Box{Lookup: x.maskingLookup, Client: x.Client, MayStart: x.MayStartPrograms}
+func (x *execution) newToolBox() *tool.Toolbox {
+	return &tool.Toolbox{Lookup: x.maskingLookup, Client: x.Client, MayStartPrograms: x.MayStartPrograms}
 }
 
 // confirmationQuestion returns the question that a person must answer before the tool is called.
@@ -55,7 +55,7 @@ func (x *execution) confirmationQuestion(t tool.Tool, arguments *value.Object) (
 	key := fmt.Sprint(x.Checkpointer.Attempt, x.Repeats)
 	caller := "The step " + strings.Join(strings.Fields(x.Step.Name), " ")
 	masked, _ := x.masker.Value(arguments).(*value.Object)
-	return tool.Ask(key, caller, t.ID, masked)
+	return tool.ApprovalQuestion(key, caller, t.ID, masked)
 }
 
 func (x *execution) callTool(ctx context.Context, t tool.Tool, arguments *value.Object) (run.Outcome, error) {

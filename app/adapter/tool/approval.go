@@ -21,9 +21,9 @@ const ApprovalTimeout = 7 * 24 * time.Hour
 // maxShownArguments is how many bytes of arguments an approval can show.
 const maxShownArguments = 256 << 10
 
-// Ask returns the question that asks a person to approve a call. It shows the exact arguments, and its key
+// ApprovalQuestion returns the question that asks a person to approve a call. It shows the exact arguments, and its key
 // includes a hash of the tool and the arguments, so that an answer holds only for what was shown.
-func Ask(callKey, caller, toolID string, arguments *value.Object) (run.Question, error) {
+func ApprovalQuestion(callKey, caller, toolID string, arguments *value.Object) (run.Question, error) {
 	shown := escapeInvisible(value.Encode(arguments.Without()).Indented())
 	if len(shown) > maxShownArguments {
 		return run.Question{}, fmt.Errorf(

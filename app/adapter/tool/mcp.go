@@ -26,7 +26,7 @@ const maxTools = 2000
 // mcpServer is a connection to an MCP server.
 type mcpServer struct {
 	config  resource.McpServer
-	toolbox *Box
+	toolbox *Toolbox
 	tools   []Tool
 
 	// mu allows one call at a time, so that the monitor sees that call alone. It also guards the fields below.
@@ -40,7 +40,7 @@ type mcpServer struct {
 }
 
 // connect opens a session with a server and lists its tools.
-func (b *Box) connect(ctx context.Context, config resource.McpServer) (*mcpServer, error) {
+func (b *Toolbox) connect(ctx context.Context, config resource.McpServer) (*mcpServer, error) {
 	s := &mcpServer{config: config, toolbox: b}
 	if err := s.open(ctx); err != nil {
 		return nil, s.abandon(err)

@@ -71,7 +71,7 @@ func TestAServerThatIsAProgram(t *testing.T) {
 	if _, err := toolbox.ListTools(t.Context(), config); !strings.Contains(fmt.Sprint(err), "adding host to MILLRACE_RUNNERS") {
 		t.Errorf("while programs are not allowed: %v", err)
 	}
-	toolbox.MayStart = true
+	toolbox.MayStartPrograms = true
 	if _, err := toolbox.ListTools(t.Context(), config); !strings.HasSuffix(fmt.Sprint(err), ". It wrote: no settings") {
 		t.Errorf("once they are: %v", err)
 	}

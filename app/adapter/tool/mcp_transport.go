@@ -28,7 +28,7 @@ func (s *mcpServer) newTransport(ctx context.Context) (mcp.Transport, error) {
 	if s.config.Command == "" {
 		return s.newHTTPTransport(ctx)
 	}
-	if !s.toolbox.MayStart {
+	if !s.toolbox.MayStartPrograms {
 		return nil, outbound.Refusal("it is a program, which would run unconfined on this machine. " +
 			"The operator allows that by adding host to MILLRACE_RUNNERS")
 	}

@@ -29,9 +29,9 @@ func serve(t *testing.T, handler http.Handler) string {
 }
 
 // newToolbox returns a toolbox that reaches loopback servers, and in which every resource has the given spec.
-func newToolbox(t *testing.T, spec *value.Object) *tool.Box {
+func newToolbox(t *testing.T, spec *value.Object) *tool.Toolbox {
 	rules, _ := outbound.ParseRules([]string{"127.0.0.1"})
-	toolbox := &tool.Box{
+	toolbox := &tool.Toolbox{
 		Client: outbound.New(rules, outbound.NoProxy),
 		Lookup: func(_ context.Context, _, name string) (resource.Stored, error) {
 			return resource.Stored{Name: name, Spec: spec, Secret: "the-key"}, nil
@@ -42,7 +42,7 @@ func newToolbox(t *testing.T, spec *value.Object) *tool.Box {
 }
 
 // call returns a tool's result as JSON, or else its error after "error: ".
-func call(t *testing.T, toolbox *tool.Box, id string, arguments *value.Object) string {
+func call(t *testing.T, toolbox *tool.Toolbox, id string, arguments *value.Object) string {
 	found, err := toolbox.Find(t.Context(), id)
 	if err != nil {
 		return "error: " + err.Error()
@@ -55,7 +55,7 @@ func call(t *testing.T, toolbox *tool.Box, id string, arguments *value.Object) s
 }
 
 func TestAnApprovalShowsTheExactArguments(t *testing.T) {
-	question, err := tool.Ask("a#1/0", "Ada", "mail/send", value.NewObject("to", "x\u202ey"))
+	question, err := tool.ApprovalQuestion("a#1/0", "Ada", "mail/send", value.NewObject("to", "x\u202ey"))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -67,11 +67,11 @@ func TestAnApprovalShowsTheExactArguments(t *testing.T) {
 		t.Errorf("got %q, want %q", question.Key, want)
 	}
 
-	other, _ := tool.Ask("a#1/0", "Ada", "mail/send", value.NewObject("to", "xy"))
+	other, _ := tool.ApprovalQuestion("a#1/0", "Ada", "mail/send", value.NewObject("to", "xy"))
 	if other.Key == question.Key {
 		t.Error("other arguments have the same key")
 	}
-	if _, err := tool.Ask("k", "Ada", "mail/send", value.NewObject("to", strings.Repeat("x", 256<<10))); err == nil {
+	if _, err := tool.ApprovalQuestion("k", "Ada", "mail/send", value.NewObject("to", strings.Repeat("x", 256<<10))); err == nil {
 		t.Error("arguments that are too long to show were accepted")
 	}
 }

@@ -12,20 +12,20 @@ import (
 	"millrace/app/core/workflow"
 )
 
-// Box finds tools for one job, and keeps its sessions with MCP servers open until Close.
+// Toolbox finds tools for one job, and keeps its sessions with MCP servers open until Close.
 // It is safe for concurrent use.
-type Box struct {
+type Toolbox struct {
 	Lookup resource.Lookup
 	Client *outbound.Client
-	// MayStart allows MCP servers that are programs on this machine.
-	MayStart bool
+	// MayStartPrograms allows MCP servers that are programs on this machine.
+	MayStartPrograms bool
 
 	mu      sync.Mutex
 	servers map[string]*mcpServer
 }
 
 // Find returns the tool with the id server/name or, for server/*, all of that server's tools.
-func (b *Box) Find(ctx context.Context, id string) ([]Tool, error) {
+func (b *Toolbox) Find(ctx context.Context, id string) ([]Tool, error) {
 	if name, ok := strings.CutPrefix(id, workflow.WorkflowTool); ok {
 		stored, err := b.Lookup(ctx, resource.KindWorkflow, name)
 		if err != nil {
@@ -53,7 +53,7 @@ func (b *Box) Find(ctx context.Context, id string) ([]Tool, error) {
 
 // ListTools connects to an MCP server, which need not be in the catalog, and returns the names of its tools.
 // It fails if the server's filter lists a tool that the server doesn't have.
-func (b *Box) ListTools(ctx context.Context, config resource.McpServer) ([]string, error) {
+func (b *Toolbox) ListTools(ctx context.Context, config resource.McpServer) ([]string, error) {
 	server, err := b.connect(ctx, config)
 	if err != nil {
 		return nil, err
@@ -70,14 +70,14 @@ func (b *Box) ListTools(ctx context.Context, config resource.McpServer) ([]strin
 }
 
 // Close ends the sessions, and the processes that were started for them.
-func (b *Box) Close() {
+func (b *Toolbox) Close() {
 	for _, server := range b.servers {
 		server.close()
 	}
 }
 
 // toolsOf returns the tools of a built-in server or of an MCP server, to which it connects on first use.
-func (b *Box) toolsOf(ctx context.Context, serverName string) ([]Tool, error) {
+func (b *Toolbox) toolsOf(ctx context.Context, serverName string) ([]Tool, error) {
 	// A built-in server has one tool, which has the server's name.
 	switch serverName + "/" + serverName {
 	case workflow.WebFetch:

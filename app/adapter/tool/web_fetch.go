@@ -31,7 +31,7 @@ const (
 // fetchFields accepts link_url as another name for url.
 var fetchFields = []field.Field{{Name: "url"}, {Name: "link_url"}}
 
-func (b *Box) fetchTool() Tool {
+func (b *Toolbox) fetchTool() Tool {
 	return Tool{
 		ID:          workflow.WebFetch,
 		Description: "Reads a web page, as Markdown.",
@@ -57,7 +57,7 @@ func fetchAddress(arguments *value.Object) (string, error) {
 
 // fetch reads a page. Unlike an HTTP step it follows redirects, since it sends no credential
 // and the client checks each new address.
-func (b *Box) fetch(ctx context.Context, arguments *value.Object) (any, error) {
+func (b *Toolbox) fetch(ctx context.Context, arguments *value.Object) (any, error) {
 	address, err := fetchAddress(arguments)
 	if err != nil {
 		return nil, err
@@ -130,7 +130,7 @@ func htmlToMarkdown(ctx context.Context, html []byte, address string) ([]byte, e
 
 // get sends a GET request and reads the body. credential may be nil.
 // Once a response has arrived, it is returned even beside an error.
-func (b *Box) get(
+func (b *Toolbox) get(
 	ctx context.Context, address string, credential *resource.Credential, accept string,
 ) (*http.Response, []byte, error) {
 	u, err := outbound.Resolve(address, credential)

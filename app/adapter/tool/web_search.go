@@ -31,21 +31,21 @@ type searchQuery struct {
 
 // searchEngine is a service that can answer a search.
 type searchEngine struct {
-	search func(*Box, context.Context, searchQuery) (hits []*value.Object, err error)
+	search func(*Toolbox, context.Context, searchQuery) (hits []*value.Object, err error)
 	// snippetKey names the member of a hit that holds its snippet.
 	snippetKey string
 }
 
 // searchEngines holds the engines by the name that the credential's settings give.
 var searchEngines = map[string]searchEngine{
-	"searxng": {search: (*Box).searchSearXNG, snippetKey: "content"},
-	"brave":   {search: (*Box).searchBrave, snippetKey: "description"},
+	"searxng": {search: (*Toolbox).searchSearXNG, snippetKey: "content"},
+	"brave":   {search: (*Toolbox).searchBrave, snippetKey: "description"},
 }
 
 var errNoSearchEngine = problem.New(problem.NotFound,
 	"a search needs an ApiCredential named %s, with settings.engine set to searxng or brave", workflow.SearchCredential)
 
-func (b *Box) searchTool() Tool {
+func (b *Toolbox) searchTool() Tool {
 	properties := value.NewObject(
 		"search_query", Parameter("string", "What to search for."),
 		"limit", Parameter("integer", "How many results to give, up to 20."),
@@ -59,7 +59,7 @@ func (b *Box) searchTool() Tool {
 	}
 }
 
-func (b *Box) search(ctx context.Context, arguments *value.Object) (any, error) {
+func (b *Toolbox) search(ctx context.Context, arguments *value.Object) (any, error) {
 	parsed, err := parseArguments(searchFields, arguments)
 	if err != nil {
 		return nil, err
@@ -93,7 +93,7 @@ func (b *Box) search(ctx context.Context, arguments *value.Object) (any, error) 
 	return results, nil
 }
 
-func (b *Box) searchSearXNG(ctx context.Context, query searchQuery) ([]*value.Object, error) {
+func (b *Toolbox) searchSearXNG(ctx context.Context, query searchQuery) ([]*value.Object, error) {
 	path := "search?" + url.Values{"q": {query.text}, "format": {"json"}}.Encode()
 	response, body, err := b.get(ctx, path, query.credential, "application/json")
 	if response != nil && response.StatusCode == http.StatusForbidden {
@@ -114,7 +114,7 @@ func (b *Box) searchSearXNG(ctx context.Context, query searchQuery) ([]*value.Ob
 	return hits, nil
 }
 
-func (b *Box) searchBrave(ctx context.Context, query searchQuery) ([]*value.Object, error) {
+func (b *Toolbox) searchBrave(ctx context.Context, query searchQuery) ([]*value.Object, error) {
 	credential := query.credential
 	parameters := url.Values{"q": {query.text}, "count": {strconv.Itoa(query.limit)}, "text_decorations": {"false"}}
 	path := "web/search?" + parameters.Encode()

@@ -20,8 +20,8 @@ import (
 // maxArgumentBytes is just under Linux's limit for one argument or variable.
 const maxArgumentBytes = 127 << 10
 
-// Killed is the exit code of a command that was killed.
-const Killed = 128 + int(syscall.SIGKILL)
+// ExitCodeKilled is the exit code of a command that was killed.
+const ExitCodeKilled = 128 + int(syscall.SIGKILL)
 
 // Command is a shell command to be run in a workspace.
 type Command struct {
@@ -66,7 +66,7 @@ func (w *Workspace) Run(ctx context.Context, c Command) (exitCode int, err error
 	case startErr == nil:
 		return exitCode, nil
 	case ctx.Err() != nil:
-		return Killed, nil
+		return ExitCodeKilled, nil
 	default:
 		return 0, process.startError()
 	}

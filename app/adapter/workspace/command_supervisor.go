@@ -153,7 +153,7 @@ func (p *supervisorProcess) wait() int {
 	if code := p.cmd.ProcessState.ExitCode(); code >= 0 {
 		return code
 	}
-	return Killed
+	return ExitCodeKilled
 }
 
 // startError explains why the command has not started. Call it after wait.

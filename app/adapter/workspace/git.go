@@ -156,7 +156,7 @@ func (r *repository) gitPipe(ctx context.Context, stdin io.Reader, stdout io.Wri
 	case errors.Is(err, exec.ErrNotFound):
 		return outbound.Refusal("this server has no git on its PATH; install Git 2.32 or later")
 	case gitDiskFull.Match(stderr.Bytes()):
-		return errors.New(DiskFull)
+		return errors.New(DiskFullMessage)
 	default:
 		return gitError(err, stderr.String())
 	}

@@ -14,8 +14,8 @@ import (
 	"millrace/app/core/value"
 )
 
-// DiskFull is the message for a full disk, with its remedy.
-const DiskFull = "the disk that holds the workspaces is full. Free some room, or move MILLRACE_DATA_DIR to a larger one"
+// DiskFullMessage is the message for a full disk, with its remedy.
+const DiskFullMessage = "the disk that holds the workspaces is full. Free some room, or move MILLRACE_DATA_DIR to a larger one"
 
 // cleanPath returns a path relative to the workspace's files, which is "." for an empty one. It also accepts a path
 // as a sandbox shows it. It refuses one whose text leaves the workspace; os.Root refuses one that leaves by a link.
@@ -52,7 +52,7 @@ func exists(name string) bool {
 // It returns nil, and any error that it doesn't know, as they are.
 func explainFileError(err error) error {
 	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
-		return errors.New(DiskFull)
+		return errors.New(DiskFullMessage)
 	}
 	pathErr, ok := errors.AsType[*fs.PathError](err)
 	switch {

@@ -102,7 +102,7 @@ func TestSandboxAndHostLeaveNoProcess(t *testing.T) {
 		}
 		exitCode, _, err := f.run(ctx, "", fmt.Sprintf(startDaemon, marker)+"; sleep 600", cancelOnOutput)
 		NoError(t, err)
-		Equal(t, exitCode, workspace.Killed)
+		Equal(t, exitCode, workspace.ExitCodeKilled)
 		Equal(t, Processes(marker), 0)
 	}
 }

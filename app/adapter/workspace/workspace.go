@@ -101,8 +101,8 @@ func (h *Host) Open(id uuid.UUID, madeFor, requested string, secrets []string) (
 	return w, nil
 }
 
-// Teach adds the workspace's secrets to a masker and, until Close, those with which other jobs open the workspace.
-func (w *Workspace) Teach(masker *secret.Masker) {
+// UseMasker adds the workspace's secrets to a masker and, until Close, those with which other jobs open the workspace.
+func (w *Workspace) UseMasker(masker *secret.Masker) {
 	w.host.mu.Lock()
 	defer w.host.mu.Unlock()
 	w.masker = masker

@@ -113,7 +113,7 @@ func TestConcurrentEditsAreAllKept(t *testing.T) {
 func TestAReportHidesSecretsAndSaysWhatItLeavesOut(t *testing.T) {
 	f := newFixture(t, "offline")
 	token := strings.Repeat("tok3n", 19)
-	f.Teach(&f.masker)
+	f.UseMasker(&f.masker)
 	otherJob, err := f.host.Open(f.id, "offline", "", []string{token})
 	NoError(t, err)
 	otherJob.Close()
