@@ -369,7 +369,7 @@ func attempts(f Frame, w history.Work) templ.Component {
 	})
 }
 
-// rowDetail is filled by detail.js, so updates of the page leave its children alone.
+// rowDetail is filled by row-detail.js, so updates of the page leave its children alone.
 func rowDetail(d detail) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context

@@ -218,7 +218,7 @@ func (u *upgradedServer) checkTriggers() {
 	var before api.List[any]
 	NoError(t, json.Unmarshal(u.facts.Answers[ticks], &before))
 	Until(t, "a tick", func() bool {
-		return len(Must[api.List[any]](u.Client, http.MethodGet, ticks, "").Items) > len(before.Items)
+		return len(List[any](u.Client, ticks)) > len(before.Items)
 	})
 }
 
