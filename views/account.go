@@ -9,38 +9,56 @@ import (
 	"millrace/app/service/account"
 )
 
-// Join is where an invitation's link leads.
+// Join is the page that an invitation's link leads to.
 type Join struct {
 	account.ReceivedInvitation
 	Token string
-	// SignedIn is set if the reader is signed in as the one who is invited.
-	SignedIn, HasSSO bool
-	Refusal          *problem.Error
+	// SignedIn is set if the reader is signed in as the person who is invited.
+	SignedIn bool
+	HasSSO   bool
+	Refusal  *problem.Error
+}
+
+// tenantName names what the reader may join. The tenant that every installation has is simply "Millrace".
+func (j Join) tenantName() string {
+	label := tenantLabel(j.Tenant)
+	if label == "default" {
+		return "Millrace"
+	}
+	return label
 }
 
 func emailField(email string, refusal *problem.Error) Field {
 	return Field{
-		Name: "email", Label: "E-mail address", Type: "email", Value: email, Required: true, Error: errorAt(refusal, "email"),
+		Name:       "email",
+		Label:      "E-mail address",
+		Type:       "email",
+		Value:      email,
+		Error:      fieldError(refusal, "email"),
+		Required:   true,
 		Attributes: templ.Attributes{"autocomplete": "username", "autofocus": true},
 	}
 }
 
-func newPassword(label string, refusal *problem.Error) Field {
+func newPasswordField(label string, refusal *problem.Error) Field {
 	return Field{
-		Name: "password", Label: label, Type: "password", Required: true, Error: errorAt(refusal, "password"),
+		Name:       "password",
+		Label:      label,
+		Type:       "password",
 		Help:       fmt.Sprintf("At least %d characters.", account.MinPassword),
+		Error:      fieldError(refusal, "password"),
+		Required:   true,
 		Attributes: templ.Attributes{"autocomplete": "new-password", "minlength": account.MinPassword},
 	}
 }
 
-func knownPassword(name, label string, refusal *problem.Error) Field {
-	return Field{Name: name, Label: label, Type: "password", Required: true, Error: errorAt(refusal, name), Attributes: templ.Attributes{"autocomplete": "current-password"}}
-}
-
-// place is "" for the tenant that every install has, which nobody needs to hear of.
-func (j Join) place() string {
-	if label := tenantLabel(j.Tenant); label != "default" {
-		return label
+func currentPasswordField(name, label string, refusal *problem.Error) Field {
+	return Field{
+		Name:       name,
+		Label:      label,
+		Type:       "password",
+		Error:      fieldError(refusal, name),
+		Required:   true,
+		Attributes: templ.Attributes{"autocomplete": "current-password"},
 	}
-	return ""
 }

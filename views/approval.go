@@ -2,37 +2,38 @@ package views
 
 import (
 	"millrace/app/core/problem"
+	"millrace/app/core/run"
 	"millrace/app/core/workflow"
 	"millrace/app/service/history"
 )
 
-// Decision is what was typed into an approval's form. Next is the page that it came from.
+// Decision is what was typed into an approval's form.
 type Decision struct {
-	Typed      map[string]string
-	Note, Next string
-	Refusal    *problem.Error
+	// Typed has the text of each of the approval's fields, by name.
+	Typed map[string]string
+	Note  string
+	// Next is the page to return to after the decision.
+	Next    string
+	Refusal *problem.Error
 }
 
 func (d Decision) field(a history.Approval, in workflow.Input) Field {
-	text, typed := d.Typed[in.Name]
-	if !typed {
-		text = InputText(in, nil)
-	}
-	f := inputField(in, text, d.Refusal)
+	f := inputField(in, typedOr(d.Typed, in, nil), d.Refusal)
 	f.Scope = a.ID.String()
 	return f
 }
 
-// approvalState is what a card says of its approval. Label and Detail are empty while that is open.
+// approvalState is what a card says about its approval. While that is open, only the tone is set.
 type approvalState struct {
-	Tone          Tone
-	Label, Detail string
+	Tone   Tone
+	Label  string
+	Detail string
 }
 
-func stateOf(a history.Approval) approvalState {
+func approvalStateOf(a history.Approval) approvalState {
 	switch {
 	case a.Closed == nil:
-		return approvalState{Tone: "waiting"}
+		return approvalState{Tone: Tone(run.Waiting)}
 	case a.TimedOut():
 		return approvalState{Tone: Plain, Label: "Timed out", Detail: "Nobody decided in time"}
 	case a.Answer == nil:
@@ -44,8 +45,8 @@ func stateOf(a history.Approval) approvalState {
 	}
 }
 
-// whyNoButtons is empty for someone who may decide.
-func whyNoButtons(f Frame, a history.Approval) string {
+// whyCannotDecide says why the reader may not decide an approval, or returns "" if they may.
+func whyCannotDecide(f Frame, a history.Approval) string {
 	if err := a.MayDecide(f.Caller); err != nil {
 		return err.Error()
 	}

@@ -17,28 +17,32 @@ import (
 // Chat is a workflow's chat page.
 type Chat struct {
 	Workflow
-	// Closed says why it takes no messages; "" if it does.
-	Closed string
-	// Messages has those that the workflow is given with the next one, and Older those before them.
-	Messages, Older []ChatMessage
-	// NextLength is how many messages to ask for to see earlier ones; 0 if there are none.
+	// WhyClosed says why the workflow takes no messages, or is "" if it does.
+	WhyClosed string
+	// Messages are those that the workflow is given along with the next one. Older are those before them.
+	Messages []ChatMessage
+	Older    []ChatMessage
+	// NextLength is how many messages to ask for to see earlier ones, or 0 if there are none.
 	NextLength int
-	// Others has the last message of each of the reader's chats.
-	Others []chat.Exchange
+	// Conversations has the last message of each of the reader's chats.
+	Conversations []chat.Exchange
 
-	Key     string
+	// Key tells a second press of Send from a second message.
+	Key string
+	// Typed has the text of each input's field, by name.
 	Typed   map[string]string
 	Refusal *problem.Error
 }
 
-// ChatMessage is a message and its answer or, until there is one, what its run is writing and asking.
+// ChatMessage is a message and its answer.
 type ChatMessage struct {
 	chat.Exchange
-	Writing   string
-	Approvals []history.Approval
+	// PartialAnswer and Approvals are set only while the message's run has not ended.
+	PartialAnswer string
+	Approvals     []history.Approval
 }
 
-// ChatURL is a chat up to the message of a run or, for uuid.Nil, a new one.
+// ChatURL returns the address of the chat that ends with the given run, or of a new chat for uuid.Nil.
 func ChatURL(name string, last uuid.UUID) string {
 	if last == uuid.Nil {
 		return WorkflowURL(name) + "/chat"
@@ -46,7 +50,7 @@ func ChatURL(name string, last uuid.UUID) string {
 	return WorkflowURL(name) + "/chat?after=" + last.String()
 }
 
-// Last is nil in a new chat.
+// Last returns the last message, or nil in a new chat.
 func (c Chat) Last() *ChatMessage {
 	if len(c.Messages) == 0 {
 		return nil
@@ -54,6 +58,7 @@ func (c Chat) Last() *ChatMessage {
 	return &c.Messages[len(c.Messages)-1]
 }
 
+// topic returns the signal that the page follows, which is the last message's run.
 func (c Chat) topic() string {
 	if m := c.Last(); m != nil {
 		return m.ID.String()
@@ -61,42 +66,49 @@ func (c Chat) topic() string {
 	return ""
 }
 
-func (c Chat) earlierURL() string { return c.With("messages", strconv.Itoa(c.NextLength)) }
+func (c Chat) earlierURL() string { return c.URLWith("messages", strconv.Itoa(c.NextLength)) }
 
-func (c Chat) details() []workflow.Input {
+// otherInputs returns the workflow's inputs without the one that takes the message.
+func (c Chat) otherInputs() []workflow.Input {
 	isMessage := func(in workflow.Input) bool { return in.Name == c.Definition.ChatInput() }
 	return slices.DeleteFunc(slices.Clone(c.Definition.Inputs), isMessage)
 }
 
-func (c Chat) holdsBackTheNext(m ChatMessage) bool { return m.ID == c.Last().ID && !m.Status.Ended() }
+// blocksNextMessage reports whether the next message must wait until m has been answered.
+func (c Chat) blocksNextMessage(m ChatMessage) bool { return m.ID == c.Last().ID && !m.Status.Ended() }
 
-// changesUnsignalled reports whether the page must ask for news of a message. It is signalled only about
-// the run that the last message had when it was opened, and a retry is another run.
-func (c Chat) changesUnsignalled(m ChatMessage) bool {
+// needsPolling reports whether a message can change without a signal. The page is signalled only about the run that
+// the last message had when the page was opened, and a retry is another run.
+func (c Chat) needsPolling(m ChatMessage) bool {
 	if m.Status.Ended() {
 		return m.CanRetry()
 	}
 	return m.ID != c.Last().ID || len(m.Earlier) > 0
 }
 
-func (m ChatMessage) answersWithData() bool {
-	return strings.IndexAny(m.Answer, "{[") == 0 && asData(m.Answer) != m.Answer
+func (m ChatMessage) isCompleted() bool { return m.Status == run.Completed }
+
+// answerIsData reports whether the answer is a JSON list or object.
+func (m ChatMessage) answerIsData() bool {
+	return strings.IndexAny(m.Answer, "{[") == 0 && parseStructured(m.Answer) != nil
 }
 
-// hasMoreThanText reports whether the result of a run with no answer holds anything else to look at.
+// hasMoreThanText reports whether the run's result holds anything besides its text.
 func (m ChatMessage) hasMoreThanText() bool {
-	result, _ := m.Result.Object() // It was written by Encode.
+	result, _ := m.Result.Object() // A result that is not an object has no members to show.
 	return result.Without("text").Len() > 0
 }
 
-func (m ChatMessage) isCompleted() bool { return m.Status == run.Completed }
-
-func (m ChatMessage) doing() string {
+// progress returns the run's status and the steps that it is at, such as "Running: Look up the order".
+func (m ChatMessage) progress() string {
 	var names []string
 	for _, v := range m.Visits {
 		if !v.Status.Ended() {
 			names = append(names, m.Definition.Step(v.Step).Name)
 		}
 	}
-	return strings.TrimSuffix(capital(m.Status)+": "+strings.Join(names, ", "), ": ")
+	if len(names) == 0 {
+		return capitalize(m.Status)
+	}
+	return capitalize(m.Status) + ": " + strings.Join(names, ", ")
 }

@@ -12,51 +12,49 @@ import (
 	"millrace/app/service/testrun"
 )
 
-func (e Editor) writes() bool { return e.Caller.Can(e.kind().WritePermission()) }
-
-// Editor is the page on which a draft is changed. Its address says which part of it is shown:
-//
-//	part    the wizard's
-//	in      the subworkflow steps that lead to an inline workflow, with / between them
-//	step    the step whose panel is open
-//	source  the source view is open
-//	ask     the panel that asks a model is open
-//	test    the test drawer is open
-//	run     the run to take data from
-//	merge   a merge was tried, so its clashes show
-//	check   a save was tried, so the problems of empty fields show too
+// Editor is the page on which a draft is changed. editor_address.go says how its address chooses what is shown.
 type Editor struct {
 	Frame
 	Draft *catalog.Draft
-	// Document is the draft's, decoded.
+	// Document is the draft's document, decoded.
 	Document *value.Object
-	// Result is what came of the edit that this page answers, unless it was Refused.
-	// RefusedAsStale is set if that was only because another page had changed the same thing.
-	Result         draft.Result
-	Refused        *problem.Error
-	RefusedAsStale bool
-	Clashes        []draft.Clash
-	// Theirs is the newest version, if the draft was overtaken. UsedBy lists what names the resource.
-	Theirs catalog.Revision
+	// UsedBy lists the resources that refer to this one.
 	UsedBy []catalog.Entry
-	// Untestable says why the draft may not be tried; "" if it may.
-	Untestable string
-	TriesAlone bool
 
+	// Result is what came of the edit that this page answers.
+	Result draft.Result
+	// Refused is set instead if the edit was refused.
+	Refused *problem.Error
+	// RefusedAsStale is set if it was refused only because another page had changed the same thing.
+	RefusedAsStale bool
+
+	// Theirs is the newest version, if someone has saved one since the draft began.
+	Theirs catalog.Revision
+	// Clashes lists what both they and the draft have changed, once a merge has been tried.
+	Clashes []draft.Clash
+
+	// WhyUntestable says why the draft may not be tested, or is "" if it may.
+	WhyUntestable string
+	// CanTestStep is set if a step may be tested alone.
+	CanTestStep bool
+	// Sample is the run whose data the fields preview, and Data is what has been read of it.
 	Sample testrun.Sample
 	Data   *step.Data
-	Source Source
-	Test   Trial
-	Ask    Ask
+
+	Source   SourcePanel
+	Describe DescribePanel
+	Test     TestDrawer
 }
 
-func (e Editor) kind() Kind  { return KindOf(e.Draft.Kind) }
-func (e Editor) isNew() bool { return e.Draft.Saved.Version == 0 }
+func (e Editor) kind() Kind    { return KindOf(e.Draft.Kind) }
+func (e Editor) isNew() bool   { return e.Draft.Saved.Version == 0 }
+func (e Editor) canEdit() bool { return e.Caller.Can(e.kind().WritePermission()) }
 
 func (e Editor) title() string {
 	return cmp.Or(e.Draft.Resource.Title, e.Draft.Resource.Name, "New "+e.kind().Singular)
 }
 
+// exitURL returns the page that closing the editor leads to.
 func (e Editor) exitURL() string {
 	if e.isNew() || e.Draft.Kind != resource.KindWorkflow {
 		return e.kind().Path
@@ -71,25 +69,39 @@ func (e Editor) saveLabel() string {
 	return "Save"
 }
 
-// shownMetadata is what a first edit has to name, since someone may have changed it without making a version.
-func (e Editor) shownMetadata() string {
+// saveIsPrimary is false while a new resource still has parts of the wizard ahead.
+func (e Editor) saveIsPrimary() bool { return !e.isNew() || e.nextPart() == "" }
+
+func (e Editor) deleteQuestion() string {
+	return "Delete the " + e.kind().Singular + " " + e.Draft.Saved.Name + "? This can't be undone."
+}
+
+// baseMetadata returns the metadata that the script must send with a first edit, or "" after that. Someone may change
+// the metadata without making a version, so the version's number doesn't say what the page showed.
+func (e Editor) baseMetadata() string {
 	if e.Draft.Changed {
 		return ""
 	}
 	return string(e.Draft.Base.Metadata)
 }
 
-func (e Editor) refusal() string {
+func (e Editor) refusedMessage() string {
 	if e.Refused == nil {
 		return ""
 	}
 	return e.Refused.Message
 }
 
-// briefNotice leaves a refusal's problems to the list and the fields that show them already.
-func (e Editor) briefNotice() *Notice {
+// noticeWithoutProblems drops the problems of a refusal, since the problem menu and the fields show them already.
+func (e Editor) noticeWithoutProblems() *Notice {
 	if e.Notice == nil || e.Notice.Tone != Bad {
 		return e.Notice
 	}
 	return &Notice{Tone: Bad, Text: e.Notice.Text}
+}
+
+// showsBrokenSourceNotice reports whether the source can't be read, and no open panel says so already.
+func (e Editor) showsBrokenSourceNotice() bool {
+	showsProposal := e.isDescribing() && e.Draft.Proposal != nil
+	return e.Draft.Unread && !e.HasParam("source") && !showsProposal
 }

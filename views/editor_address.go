@@ -8,82 +8,45 @@ import (
 	"millrace/app/core/workflow"
 )
 
-// The parts of the wizard, as its address names them.
+// The editor's address says what it shows, with these parameters:
+//
+//	part    the part of the wizard
+//	in      the subworkflow steps that lead to an inline workflow, with / between them
+//	step    the step whose panel is open
+//	source  the source panel is open
+//	ask     the Describe panel is open
+//	test    the test drawer is open
+//	run     the run to take sample data from
+//	merge   a merge was tried, so its clashes are shown
+//	check   a save was tried, so the problems of empty fields are shown too
+
+// The parts of the wizard, as the "part" parameter names them.
 const (
 	OverviewPart = "overview"
 	WorkflowPart = "workflow"
 	SettingsPart = "settings"
 )
 
-// Has reports whether the address has a parameter.
-func (e Editor) Has(name string) bool { return e.URL.Query().Get(name) != "" }
+// HasParam reports whether a parameter of the address has a value.
+func (e Editor) HasParam(name string) bool { return e.param(name) != "" }
 
-// Part is the wizard's part. A new workflow begins with its name, and a saved one with its canvas.
-func (e Editor) Part() string {
-	switch part := e.URL.Query().Get("part"); {
-	case slices.Contains(e.parts(), part):
-		return part
-	case e.isNew():
-		return OverviewPart
-	default:
-		return WorkflowPart
-	}
-}
-
-// Within leads to the inline workflow that is on the canvas. It is empty for the draft's own steps.
-func (e Editor) Within() []string {
-	within := strings.FieldsFunc(e.URL.Query().Get("in"), func(r rune) bool { return r == '/' })
-	if def := e.Draft.Resource.Workflow; def == nil || e.Part() != WorkflowPart || def.Inline(within) == nil {
-		return nil
-	}
-	return within
-}
-
-// Definition is that of the workflow on the canvas.
-func (e Editor) Definition() *workflow.Definition {
-	return e.Draft.Resource.Workflow.Inline(e.Within())
-}
-
-// Step is the one whose panel is open, or nil.
-func (e Editor) Step() *workflow.Step {
-	if id := e.URL.Query().Get("step"); e.Definition() != nil && e.Part() == WorkflowPart && id != workflow.ResultID {
-		return e.Definition().Step(id)
-	}
-	return nil
-}
-
-func (e Editor) stepID() string {
-	if s := e.Step(); s != nil {
-		return s.ID
-	}
-	if n := e.node(); n != nil {
-		return n.ID
-	}
-	if e.URL.Query().Get("step") == workflow.StartID && e.Part() == WorkflowPart {
-		return workflow.StartID
-	}
-	return ""
-}
-
-// link is the editor's address with some parameters changed, given as names and values in turn.
+// link returns the editor's address with some parameters changed. They are given as names and values in turn, and an
+// empty value removes its parameter.
 func (e Editor) link(changes ...string) string {
 	query := e.URL.Query()
-	for pair := range slices.Chunk(append(changes, "live", ""), 2) {
-		if query.Set(pair[0], pair[1]); pair[1] == "" {
-			query.Del(pair[0])
-		}
+	query.Del("live")
+	for pair := range slices.Chunk(changes, 2) {
+		setOrDelete(query, pair[0], pair[1])
 	}
-	return (&url.URL{Path: e.URL.Path, RawQuery: query.Encode()}).String()
+	return e.urlWithQuery(query)
 }
 
-// Set changes the address itself, as link would.
-func (e *Editor) Set(changes ...string) {
-	e.URL, _ = url.Parse(e.link(changes...)) // It was written by String.
+// SetParams changes the editor's own address. It takes the same arguments as link.
+func (e *Editor) SetParams(changes ...string) {
+	e.URL, _ = url.Parse(e.link(changes...)) // link returns a valid address.
 }
 
-func (e Editor) partLink(part string) string { return e.link("part", part, "step", "", "in", "") }
-
-// parts is empty for a kind that has a plain form.
+// parts lists the parts of the wizard. It is nil for a kind that has a plain form.
 func (e Editor) parts() []string {
 	switch {
 	case e.kind() == workflowKind:
@@ -95,17 +58,81 @@ func (e Editor) parts() []string {
 	}
 }
 
+// Part returns the part of the wizard that is shown. By default that is the overview for a new resource, and the canvas
+// for a saved one.
+func (e Editor) Part() string {
+	part := e.param("part")
+	switch {
+	case slices.Contains(e.parts(), part):
+		return part
+	case e.isNew():
+		return OverviewPart
+	default:
+		return WorkflowPart
+	}
+}
+
+func (e Editor) previousPart() string { return e.partAtOffset(-1) }
+func (e Editor) nextPart() string     { return e.partAtOffset(1) }
+
+// partAtOffset returns the part that many places after the one that is shown, or "" if there is none.
+func (e Editor) partAtOffset(offset int) string {
+	parts := e.parts()
+	i := slices.Index(parts, e.Part()) + offset
+	if i < 0 || i >= len(parts) {
+		return ""
+	}
+	return parts[i]
+}
+
 func (e Editor) partLabel(part string) string {
 	if part == WorkflowPart && e.isPlaybook() {
 		return "Flow"
 	}
-	return capital(part)
+	return capitalize(part)
 }
 
-// neighbour is the part so many before or after this one; "" if there is none.
-func (e Editor) neighbour(by int) string {
-	if i := slices.Index(e.parts(), e.Part()) + by; i >= 0 && i < len(e.parts()) {
-		return e.parts()[i]
+func (e Editor) partLink(part string) string { return e.link("part", part, "step", "", "in", "") }
+
+// Within returns the ids of the subworkflow steps that lead to the inline workflow on the canvas. It is empty if the
+// canvas shows the draft's own steps.
+func (e Editor) Within() []string {
+	def := e.Draft.Resource.Workflow
+	if def == nil || e.Part() != WorkflowPart {
+		return nil
+	}
+	within := strings.FieldsFunc(e.param("in"), func(r rune) bool { return r == '/' })
+	if def.Inline(within) == nil {
+		return nil
+	}
+	return within
+}
+
+// Definition returns the workflow on the canvas.
+func (e Editor) Definition() *workflow.Definition {
+	return e.Draft.Resource.Workflow.Inline(e.Within())
+}
+
+// Step returns the step whose panel is open, or nil.
+func (e Editor) Step() *workflow.Step {
+	def := e.Definition()
+	id := e.param("step")
+	if def == nil || e.Part() != WorkflowPart || id == workflow.ResultID {
+		return nil
+	}
+	return def.Step(id)
+}
+
+// stepID returns the id of the step, playbook node or start whose panel is open, or "".
+func (e Editor) stepID() string {
+	if s := e.Step(); s != nil {
+		return s.ID
+	}
+	if n := e.playbookNode(); n != nil {
+		return n.ID
+	}
+	if e.param("step") == workflow.StartID && e.Part() == WorkflowPart {
+		return workflow.StartID
 	}
 	return ""
 }

@@ -1,7 +1,6 @@
 package views
 
 import (
-	"cmp"
 	"slices"
 
 	"millrace/app/core/draft"
@@ -9,59 +8,90 @@ import (
 	"millrace/app/core/workflow"
 )
 
-// flow is a node's connections, for those who would rather not drag.
-type flow struct {
-	from string
-	// join is "" where nothing leads to the step.
-	join    string
-	exits   []flowExit
-	needs   []flowLink
+// connections is the part of a step's panel that lists its edges, for those who would rather not drag them.
+type connections struct {
+	stepID string
+	// join says when the step starts. It is "" if nothing leads to the step.
+	join  string
+	exits []exitConnections
+	// missingNeeds are the links from steps that don't exist. The canvas has no edge by which to remove them.
+	missingNeeds []connection
+	// targets lists the steps that an exit can be connected to.
 	targets []Option
 }
 
-type flowExit struct {
+// exitConnections is one exit of a step, and where it leads.
+type exitConnections struct {
 	graph.Port
-	links []flowLink
+	links []connection
 }
 
-type flowLink struct {
+// connection is a link, labelled with the name of the step at its other end.
+type connection struct {
 	workflow.Link
 	label string
 }
 
-func newFlow(def *workflow.Definition, id string) flow {
-	name := func(id string) string { return cmp.Or(def.Step(id), &workflow.Step{Name: id}).Name }
-	f := flow{from: id, targets: []Option{{"", "Connect to…"}}}
+func connectionsOf(def *workflow.Definition, id string) connections {
+	c := connections{stepID: id, targets: []Option{{Label: "Connect to…"}}}
 	for _, s := range def.Steps {
-		f.targets = append(f.targets, Option{s.ID, s.Name})
+		c.targets = append(c.targets, Option{Value: s.ID, Label: s.Name})
 	}
 	for _, port := range graph.Of(def).Node(id).Ports {
-		f.exits = append(f.exits, flowExit{Port: port})
+		c.exits = append(c.exits, exitConnections{Port: port})
 	}
-	for _, l := range def.Links() {
-		if i := slices.IndexFunc(f.exits, func(e flowExit) bool { return e.Exit == l.Exit }); l.From == id && i >= 0 {
-			f.exits[i].links = append(f.exits[i].links, flowLink{l, name(l.To)})
+	for _, link := range def.Links() {
+		exit := slices.IndexFunc(c.exits, func(e exitConnections) bool { return e.Exit == link.Exit })
+		if link.From == id && exit >= 0 {
+			c.exits[exit].links = append(c.exits[exit].links, connection{Link: link, label: stepName(def, link.To)})
 		}
-		if l.To != id {
+		if link.To != id {
 			continue
 		}
-		if f.join = draft.Routed; l.Kind != workflow.ByRoute {
-			f.join = string(def.Step(id).RunWhen)
+		c.join = draft.Routed
+		if link.Kind != workflow.ByRoute {
+			c.join = string(def.Step(id).RunWhen)
 		}
-		if l.From != workflow.StartID && def.Step(l.From) == nil { // It has no edge by which to remove it.
-			f.needs = append(f.needs, flowLink{l, l.From})
+		if link.From != workflow.StartID && def.Step(link.From) == nil {
+			c.missingNeeds = append(c.missingNeeds, connection{Link: link, label: link.From})
 		}
 	}
-	return f
+	return c
 }
 
-var joins = []Option{
-	{draft.Routed, "When a route reaches it"},
-	{string(workflow.All), "When all that it needs have completed"},
-	{string(workflow.Any), "When any that it needs has completed"},
-	{string(workflow.Always), "Always, after all that it needs"},
+// stepName returns a step's name, or the id itself if the workflow has no such step.
+func stepName(def *workflow.Definition, id string) string {
+	if s := def.Step(id); s != nil {
+		return s.Name
+	}
+	return id
 }
 
+func (c connections) isOfStart() bool { return c.stepID == workflow.StartID }
+
+func (c connections) joinControl(readOnly bool) control {
+	return control{
+		widget:   selectWidget,
+		op:       draft.Join,
+		label:    "Starts",
+		text:     c.join,
+		options:  joinOptions,
+		disabled: readOnly,
+	}
+}
+
+var joinOptions = []Option{
+	{Value: draft.Routed, Label: "When a route reaches it"},
+	{Value: string(workflow.All), Label: "When all that it needs have completed"},
+	{Value: string(workflow.Any), Label: "When any that it needs has completed"},
+	{Value: string(workflow.Always), Label: "Always, after all that it needs"},
+}
+
+// joinLabel returns the words for a join. An unknown one gets those of a route.
 func joinLabel(join string) string {
-	return joins[max(slices.IndexFunc(joins, func(o Option) bool { return o.Value == join }), 0)].Label
+	i := indexOfOption(joinOptions, join)
+	if i < 0 {
+		return joinOptions[0].Label
+	}
+	return joinOptions[i].Label
 }

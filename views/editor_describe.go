@@ -8,20 +8,48 @@ import (
 	"millrace/app/core/workflow"
 )
 
-// ScheduleIsOn tells someone who may not expect it that a schedule starts runs.
-func ScheduleIsOn(s *workflow.Schedule) string {
+// DescribePanel is the editor's panel in which a model is asked to write or change the draft.
+type DescribePanel struct {
+	// WhyNoModel says why no model can be asked, or is "" if one can.
+	WhyNoModel string
+	// Typed is the request that met the Refusal.
+	Typed   string
+	Refusal *problem.Error
+	// Diff shows what the model's proposal has changed.
+	Diff format.Diff
+}
+
+// isDescribing reports whether the Describe panel is shown. The other panels take its place.
+func (e Editor) isDescribing() bool {
+	return e.HasParam("ask") && !e.HasParam("source") && e.stepID() == ""
+}
+
+func (e Editor) toggleDescribeURL() string {
+	return e.link("ask", ifElse(e.isDescribing(), "", "1"), "step", "", "source", "")
+}
+
+func describeExample(isEmpty bool) string {
+	if isEmpty {
+		return "When a customer writes in, sort the message by urgency, and ask a person before anything is refunded."
+	}
+	return "Ask a person before the last step."
+}
+
+// ScheduleStatus returns a sentence that says whether a schedule starts runs, for someone who may not expect it to.
+func ScheduleStatus(s *workflow.Schedule) string {
 	if s.Paused {
 		return "Its schedule is paused."
 	}
-	return sentence("Its schedule is on, and starts runs by itself: " + s.Words())
+	return asSentence("Its schedule is on, and starts runs by itself: " + s.Words())
 }
 
-// triggerNotice says what a model's change would set going; nil if nothing.
-func (e Editor) triggerNotice() *Notice {
+// proposedTriggersNotice warns of the triggers that a model's proposal turns on. It returns nil if there are none.
+func (e Editor) proposedTriggersNotice() *Notice {
 	var sentences []string
 	for _, kind := range e.Draft.ProposedTriggers() {
-		if schedule := e.Draft.Resource.Workflow.Triggers.Schedule; kind == "schedule" && schedule != nil {
-			sentences = append(sentences, ScheduleIsOn(schedule))
+		schedule := e.Draft.Resource.Workflow.Triggers.Schedule
+		if kind == "schedule" && schedule != nil {
+			sentences = append(sentences, ScheduleStatus(schedule))
 		} else {
 			sentences = append(sentences, "Its "+kind+" trigger is on.")
 		}
@@ -29,17 +57,9 @@ func (e Editor) triggerNotice() *Notice {
 	if sentences == nil {
 		return nil
 	}
-	return &Notice{Tone: Warning, Text: strings.Join(sentences, " ") + " That holds from when you save. You can turn it off under Settings."}
+	sentences = append(sentences, "That holds from when you save. You can turn it off under Settings.")
+	return &Notice{Tone: Warning, Text: strings.Join(sentences, " ")}
 }
 
-// Ask is the editor's panel in which a model is asked for a change.
-type Ask struct {
-	// NoModel says why none can be asked; "" if one can.
-	NoModel string
-	Typed   string
-	Refusal *problem.Error
-	// Diff is that of the draft's proposal.
-	Diff format.Diff
-}
-
-func (e Editor) asking() bool { return e.Has("ask") && !e.Has("source") && e.stepID() == "" }
+const badProposalText = "The model could not get this right. " +
+	"Correct what is left yourself, or undo it and ask in other words."

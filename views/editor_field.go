@@ -12,10 +12,72 @@ import (
 	"millrace/app/core/draft"
 	decl "millrace/app/core/field"
 	"millrace/app/core/problem"
+	"millrace/app/core/resource"
 	"millrace/app/core/value"
 )
 
-// controlID is the id of the element that sends an edit. It doesn't change when a step or a key is renamed, so focus stays.
+// widget is the kind of element that a control is rendered as.
+type widget int
+
+const (
+	textWidget widget = iota
+	selectWidget
+	switchWidget
+	secretWidget
+	// sectionWidget holds the declared fields of an object. A switch may turn it on.
+	sectionWidget
+	// collectionWidget holds the members of a list or a map.
+	collectionWidget
+	// noWidget is for a value with nothing to type, such as null.
+	noWidget
+	// overflowWidget says that a value is too large for the form.
+	overflowWidget
+)
+
+// control is one value in a form of the editor. Controls nest as the values do.
+type control struct {
+	decl.Field
+	location
+	widget widget
+	// op is the edit that a change of the control is sent as. Empty means draft.Set.
+	op draft.Op
+
+	label       string
+	text        string
+	placeholder string
+	options     []Option
+	// on is the state of a switch.
+	on        bool
+	disabled  bool
+	removable bool
+	// mayCreate is set if the reader may create the kind of resource that the field names.
+	mayCreate bool
+	// valueType is the type of the value, in a field that takes any type. Otherwise it is "".
+	valueType draft.Type
+
+	problems []problem.Problem
+	preview  *step.Preview
+	// extra is rendered under the control, unless it is nil.
+	extra templ.Component
+
+	// key is the control for the name of a map's member.
+	key *control
+	// toggle is the switch that turns a section on.
+	toggle   *control
+	children []control
+	folds    []fold
+}
+
+// fold is a group of controls under a heading. It stays closed until one of them has a value or a problem.
+type fold struct {
+	id       string
+	title    string
+	open     bool
+	controls []control
+}
+
+// controlID returns the id of the element that sends an edit. It stays the same when a step or a key is renamed, so
+// the element keeps the focus.
 func controlID(op draft.Op, address string) string {
 	return string(cmp.Or(op, draft.Set)) + "-" + address
 }
@@ -24,17 +86,24 @@ func (c control) id() string { return controlID(c.op, c.address) }
 
 func (c control) attributes() templ.Attributes {
 	all := templ.Attributes{
-		"id": c.id(), "data-op": string(cmp.Or(c.op, draft.Set)), "data-address": c.address, "disabled": c.disabled, "aria-label": c.label,
-		"aria-describedby": c.id() + "-help", "aria-invalid": strconv.FormatBool(hasError(c.problems)),
+		"id":               c.id(),
+		"data-op":          string(cmp.Or(c.op, draft.Set)),
+		"data-address":     c.address,
+		"disabled":         c.disabled,
+		"aria-label":       c.label,
+		"aria-describedby": c.id() + "-help",
+		"aria-invalid":     strconv.FormatBool(hasError(c.problems)),
 	}
 	if c.valueType != "" {
 		all["data-as"] = string(c.valueType)
 	}
 	if c.widget == textWidget {
-		all["placeholder"], all["autocomplete"], all["spellcheck"] = c.prompt, "off", strconv.FormatBool(c.Multiline && !c.Outward)
-	}
-	if c.widget == textWidget && c.options != nil {
-		all["list"] = c.id() + "-options"
+		all["placeholder"] = c.placeholder
+		all["autocomplete"] = "off"
+		all["spellcheck"] = strconv.FormatBool(c.Multiline && !c.Outward)
+		if c.options != nil {
+			all["list"] = c.id() + "-options"
+		}
 	}
 	if !c.Template && (c.Kind == decl.Number || c.Kind == decl.Integer) {
 		all["inputmode"] = "decimal"
@@ -42,99 +111,125 @@ func (c control) attributes() templ.Attributes {
 	return all
 }
 
-// grows is true of a text that may be too long for one line. Only a long one takes Enter as a line break.
+// grows reports whether the text may be too long for one line, so that its box grows with it.
 func (c control) grows() bool {
-	return c.options == nil && (c.Multiline || c.Template || c.Condition || c.Kind == decl.Any || strings.ContainsAny(c.text, "\r\n"))
+	if c.options != nil {
+		return false
+	}
+	return c.Multiline || c.Template || c.Condition || c.Kind == decl.Any || strings.ContainsAny(c.text, "\r\n")
 }
 
+// isLong reports whether Enter breaks the line in a box that grows.
 func (c control) isLong() bool { return c.Multiline || strings.Contains(c.text, "\n") }
 
-func (c control) takesData() bool {
-	return (c.Template || c.Condition) && !c.disabled && (c.widget == textWidget || c.widget == selectWidget && c.valueType == "")
+// hasDataPicker reports whether a path to a run's data can be inserted into the control.
+func (c control) hasDataPicker() bool {
+	if c.disabled || !c.Template && !c.Condition {
+		return false
+	}
+	return c.widget == textWidget || c.widget == selectWidget && c.valueType == ""
 }
 
-// isCompact is true of a list of short texts, which fit several to a line.
+// isCompact reports whether the control is a list of short texts, which fit several to a line.
 func (c control) isCompact() bool { return c.Kind == decl.List && c.Member().Kind != decl.Object }
 
+// showsHelp is false for a required field that has been filled in, which needs no more explaining.
+func (c control) showsHelp() bool {
+	return c.Help != "" && !c.disabled && (!c.Required || c.text == "")
+}
+
+// memberClasses returns the classes of a member's row in a collection.
+func (c control) memberClasses() templ.CSSClasses {
+	return templ.Classes(
+		"member",
+		templ.KV("keyed", c.key != nil),
+		templ.KV("boxed", c.widget == sectionWidget),
+		templ.KV("branching", c.widget == collectionWidget),
+	)
+}
+
+// addLabel returns the label of the button that adds a member, such as "Add header" under "Request headers".
 func (c control) addLabel() string {
+	labelIsPlural := strings.HasSuffix(c.label, "s") && !strings.HasSuffix(c.label, "us")
 	switch {
 	case c.Kind == decl.Any && c.valueType == draft.List:
 		return "Add item"
-	case c.Kind == decl.Any || !strings.HasSuffix(c.label, "s") || strings.HasSuffix(c.label, "us"):
-		return "Add " + either(c.Kind == decl.List, "value", "field")
-	default:
+	case c.Kind != decl.Any && labelIsPlural:
 		words := strings.Fields(strings.ToLower(c.label))
 		return "Add " + strings.TrimSuffix(words[len(words)-1], "s")
+	case c.Kind == decl.List:
+		return "Add value"
+	default:
+		return "Add field"
 	}
 }
 
+// typeOptions lists the types that the value of an untyped field can be given.
 func (c control) typeOptions() []Option {
-	options := []Option{{string(draft.Text), "Text"}, {string(draft.Number), "Number"}, {string(draft.Boolean), "Yes or no"},
-		{string(draft.Object), "Fields"}, {string(draft.List), "List"}, {string(draft.Null), "Null"}}
-	if c.Name != "" {
-		options = append(options, Option{string(draft.Blank), "Empty text"})
+	options := []Option{
+		{Value: string(draft.Text), Label: "Text"},
+		{Value: string(draft.Number), Label: "Number"},
+		{Value: string(draft.Boolean), Label: "Yes or no"},
+		{Value: string(draft.Object), Label: "Fields"},
+		{Value: string(draft.List), Label: "List"},
+		{Value: string(draft.Null), Label: "Null"},
+	}
+	if c.Name != "" { // In a declared field, an empty box means that there is no value.
+		options = append(options, Option{Value: string(draft.Blank), Label: "Empty text"})
 	}
 	return options
 }
 
-func hasError(problems []problem.Problem) bool {
-	return slices.ContainsFunc(problems, func(p problem.Problem) bool { return !p.Warning })
+// makeSelect turns the control into a select. The default is chosen by leaving the field out, so its option has no
+// value. The current value is offered even if it is none of the choices.
+func (c *control) makeSelect(choices []string) {
+	c.widget = selectWidget
+	c.options = asOptions(choices)
+	for i, choice := range choices {
+		c.options[i].Label = cmp.Or(c.OptionLabels[choice], choice)
+	}
+	defaultIndex := slices.Index(choices, value.Text(c.Default))
+	if defaultIndex < 0 {
+		c.options = slices.Insert(c.options, 0, Option{Label: c.emptyChoiceLabel()})
+	} else if c.text != choices[defaultIndex] {
+		c.options[defaultIndex].Value = ""
+	}
+	if c.text != "" && !slices.Contains(choices, c.text) {
+		c.options = append(c.options, Option{Value: c.text, Label: c.text})
+	}
 }
 
-func problemTone(problems ...problem.Problem) Tone {
-	if hasError(problems) {
-		return Bad
+func (c control) emptyChoiceLabel() string {
+	switch {
+	case c.Required:
+		return "Choose…"
+	case c.Ref != "" && c.Ref != resource.KindModel:
+		return "None"
+	default:
+		return "Default"
 	}
-	return Warning
+}
+
+// addChild adds a control to a section, inside the fold of its group if it has one. opensFold opens that fold.
+func (c *control) addChild(child control, opensFold bool) {
+	if child.Group == "" {
+		c.children = append(c.children, child)
+		return
+	}
+	i := slices.IndexFunc(c.folds, func(f fold) bool { return f.title == child.Group })
+	if i < 0 {
+		i = len(c.folds)
+		c.folds = append(c.folds, fold{id: "fold-" + c.path.String() + "-" + strconv.Itoa(i), title: child.Group})
+	}
+	c.folds[i].controls = append(c.folds[i].controls, child)
+	if opensFold {
+		c.folds[i].open = true
+	}
 }
 
 func previewText(p *step.Preview) string {
 	if p.Value == nil || p.Value == "" {
 		return "(empty)"
 	}
-	return value.Printable(value.Shorten(value.Text(p.Value), 600))
-}
-
-type widget int
-
-const (
-	textWidget widget = iota
-	selectWidget
-	switchWidget
-	secretWidget
-	// A section has declared fields, which a switch may turn on. A collection has members.
-	sectionWidget
-	collectionWidget
-	noWidget
-	overflowWidget
-)
-
-// control is one value of a form.
-type control struct {
-	decl.Field
-	place
-	widget widget
-	// op is what a change of it is sent as, if not a plain set.
-	op                      draft.Op
-	label, text, prompt     string
-	on, disabled, removable bool
-	options                 []Option
-	// mayCreate is set if the person may create the kind of resource that the field names.
-	mayCreate bool
-	// valueType is set where the field takes any.
-	valueType draft.Type
-	problems  []problem.Problem
-	preview   *step.Preview
-	// key is a map member's own control, and toggle a section's.
-	key, toggle *control
-	children    []control
-	folds       []fold
-	aside       templ.Component
-}
-
-// fold is a group of controls that is closed until something in it matters.
-type fold struct {
-	id, title string
-	open      bool
-	controls  []control
+	return excerpt(value.Text(p.Value), 600)
 }

@@ -13,106 +13,120 @@ import (
 	"millrace/app/core/draft"
 	decl "millrace/app/core/field"
 	"millrace/app/core/problem"
-	"millrace/app/core/resource"
 	"millrace/app/core/value"
 )
 
-// A value that would take a form past maxControls is left to the source view, unless it has only fewControls.
-const maxControls, fewControls = 600, 20
+const (
+	// maxControls bounds a form. A list or a map that would take it past that is left to the source panel.
+	maxControls = 600
+	// fewControls is the size up to which a list or a map is shown even in a full form.
+	fewControls = 20
+)
 
-// form turns declarations and a document into controls. No step type or kind of resource has a form of its own.
+// form turns field declarations and a document into controls. No step type or kind of resource has a form of its own.
 type form struct {
+	caller   access.Caller
+	readOnly bool
+	// fixedAddress is the address of a field that can't be changed, even if the others can.
+	fixedAddress string
+	// hasSecret is set if the resource has a stored secret.
+	hasSecret bool
+	// known has the names of the resources that a field may refer to, by kind.
+	known decl.Catalog
+	// data is what placeholders are previewed with, or nil for no previews.
+	data *step.Data
+	// extras has the components to render under some fields, by address.
+	extras map[string]templ.Component
+
 	problems []problem.Problem
-	known    decl.Catalog
-	// data is what placeholders are previewed with; nil if they aren't.
-	data    *step.Data
-	refused []draft.Refusal
-	// quiet leaves out the problems of empty fields, for someone who hasn't got to them yet.
-	quiet, readOnly, hasSecret bool
-	// state numbers the rows of the form, which is that of the step, if any, of the workflow that within leads to.
+	// hideProblemsOfEmpty spares someone who hasn't got to a field yet from being told that it is missing.
+	hideProblemsOfEmpty bool
+	// refusedEdits are shown in their fields, with the text that was refused.
+	refusedEdits []draft.Refusal
+
+	// state has the ids of the rows of lists and maps. within and step say which step the form belongs to, if any.
 	state  draft.State
 	within []string
 	step   string
-	caller access.Caller
-	// fixed is the address of a field that can't be changed.
-	fixed string
-	// asides has, by address, what stands under a field.
-	asides map[string]templ.Component
 
-	shown map[int]bool
-	count int
+	// shownProblems has the indexes of the problems that a control has taken.
+	shownProblems map[int]bool
+	controlCount  int
 }
 
-// place is where a value is: its address and the marks of its rows for edits, and its path for problems.
-type place struct {
-	address, marks string
-	path           problem.Path
+// location says where a value is in the draft.
+type location struct {
+	// address names the value in an edit, and marks lets the draft check that the rows on the way are unchanged.
+	address string
+	marks   string
+	// path names the value in a problem.
+	path problem.Path
 }
 
-func (p place) down(address, key string) place {
-	return place{address: strings.TrimPrefix(p.address+"."+address, "."), marks: p.marks, path: p.path.Key(key)}
+// member returns the location of a row in a list or a map, which has one name in addresses and another in paths.
+func (l location) member(address, key string) location {
+	return location{address: strings.TrimPrefix(l.address+"."+address, "."), marks: l.marks, path: l.path.Key(key)}
 }
 
-// section has a control for each field of an object.
-func (f *form) section(fields []decl.Field, o *value.Object, at place) control {
-	section := control{place: at, widget: sectionWidget}
+// field returns the location of a declared field.
+func (l location) field(name string) location { return l.member(name, name) }
+
+// section returns a control with a child for each field of an object that is to be shown.
+func (f *form) section(fields []decl.Field, o *value.Object, at location) control {
+	section := control{location: at, widget: sectionWidget}
 	for _, declared := range fields {
-		v, present := o.Lookup(declared.Name)
-		if declared.Group == decl.OnCanvas || !present && (f.readOnly || declared.Applies != nil && !declared.Applies(o)) {
+		if declared.Group == decl.OnCanvas {
 			continue
 		}
-		child := f.control(declared.WithSiblings(o), v, present, at.down(declared.Name, declared.Name))
-		section.add(child, present && !child.StaysFolded || len(child.problems) > 0 || present && f.hasProblemBelow(child.path))
+		v, present := o.Lookup(declared.Name)
+		if !present && (f.readOnly || declared.Applies != nil && !declared.Applies(o)) {
+			continue
+		}
+		child := f.control(declared.WithSiblings(o), v, present, at.field(declared.Name))
+		opensFold := len(child.problems) > 0 || present && (!child.StaysFolded || f.hasProblemBelow(child.path))
+		section.addChild(child, opensFold)
 	}
 	return section
 }
 
-func (f *form) hasProblemBelow(at problem.Path) bool {
-	return slices.ContainsFunc(f.problems, func(p problem.Problem) bool { return p.Path.HasPrefix(at...) })
-}
-
-// add puts a child in its fold, if it has one. A child that matters opens that.
-func (c *control) add(child control, matters bool) {
-	if child.Group == "" {
-		c.children = append(c.children, child)
-		return
-	}
-	i := slices.IndexFunc(c.folds, func(f fold) bool { return f.title == child.Group })
-	if i < 0 {
-		i, c.folds = len(c.folds), append(c.folds, fold{id: "fold-" + c.path.String() + "-" + strconv.Itoa(len(c.folds)), title: child.Group})
-	}
-	c.folds[i].controls = append(c.folds[i].controls, child)
-	c.folds[i].open = c.folds[i].open || matters
-}
-
-func (f *form) control(declared decl.Field, v any, present bool, at place) (c control) {
-	f.count++
+// control returns the control for one value. present is false if the document leaves the value out.
+func (f *form) control(declared decl.Field, v any, present bool, at location) control {
+	f.controlCount++
+	var c control
 	if declared.Kind == decl.Object {
 		c = f.object(declared, v, at)
 	} else {
-		c = control{place: at, text: value.Text(v)}
+		c = control{location: at, text: value.Text(v)}
 	}
-	c.Field, c.label, c.disabled = declared, declared.Title(), f.readOnly || at.address == f.fixed
+	c.Field = declared
+	c.label = declared.Title()
+	c.disabled = f.readOnly || at.address == f.fixedAddress
+	c.extra = f.extras[at.address]
+	c.mayCreate = c.Ref != "" && f.caller.Can(KindOf(c.Ref).WritePermission())
 	if declared.Kind == decl.Any && !declared.Condition && !declared.Secret {
-		c.valueType = typeShown(declared, v, present)
+		c.valueType = valueTypeOf(declared, v, present)
 	}
+
 	switch {
 	case declared.Kind == decl.Object:
-	case declared.Kind == decl.List || declared.Kind == decl.Map || c.valueType == draft.Object || c.valueType == draft.List:
-		f.collection(&c, declared.AsList(v))
+	case declared.Kind == decl.List, declared.Kind == decl.Map, c.valueType == draft.Object, c.valueType == draft.List:
+		f.fillCollection(&c, declared.AsList(v))
 	default:
-		f.scalar(&c, present)
+		f.fillScalar(&c, present)
 	}
-	if c.problems = f.take(at.path, c.widget != sectionWidget && c.widget != collectionWidget); f.quiet && !present {
+
+	// The children have taken their own problems by now. A control without children takes all those below it.
+	hasChildren := c.widget == sectionWidget || c.widget == collectionWidget
+	c.problems = f.takeProblems(at.path, !hasChildren)
+	if f.hideProblemsOfEmpty && !present {
 		c.problems = nil
 	}
-	c.aside = f.asides[at.address]
-	c.mayCreate = c.Ref != "" && f.caller.Can(KindOf(c.Ref).WritePermission())
-	f.keepRefused(&c)
+	f.showRefusedEdit(&c)
 	return c
 }
 
-func typeShown(declared decl.Field, v any, present bool) draft.Type {
+// valueTypeOf returns the type to show for the value of a field that takes any type.
+func valueTypeOf(declared decl.Field, v any, present bool) draft.Type {
 	switch {
 	case !present:
 		return draft.Text
@@ -123,92 +137,122 @@ func typeShown(declared decl.Field, v any, present bool) draft.Type {
 	}
 }
 
-// object puts a switch over the fields where the object is optional, or has one of its own called enabled.
-func (f *form) object(declared decl.Field, v any, at place) control {
+// object returns the section for an object. It gets a switch if the object is optional or has a field called "enabled",
+// and then shows its fields only while that is on or they have a problem.
+func (f *form) object(declared decl.Field, v any, at location) control {
 	o, _ := v.(*value.Object)
-	toggle := control{Field: decl.Field{Help: declared.Help}, place: at, on: o != nil}
-	if enabled, ok := decl.Find(declared.Fields, "enabled"); ok {
-		toggle = f.control(enabled, o.Get(enabled.Name), o.Has(enabled.Name), at.down(enabled.Name, enabled.Name))
-		declared.Fields = slices.DeleteFunc(slices.Clone(declared.Fields), func(other decl.Field) bool { return other.Name == enabled.Name })
-	} else if !declared.Toggle {
-		return f.section(declared.Fields, o, at)
+	fields := declared.Fields
+	enabled, hasEnabled := decl.Find(fields, "enabled")
+	if !hasEnabled && !declared.Toggle {
+		return f.section(fields, o, at)
 	}
-	toggle.widget, toggle.label, toggle.disabled = switchWidget, declared.Title(), f.readOnly
-	section := control{place: at, widget: sectionWidget}
-	if toggle.on || f.hasProblemBelow(at.path) && o != nil {
-		section = f.section(declared.Fields, o, at)
+
+	toggle := control{Field: decl.Field{Help: declared.Help}, location: at, on: o != nil}
+	if hasEnabled {
+		toggle = f.control(enabled, o.Get(enabled.Name), o.Has(enabled.Name), at.field(enabled.Name))
+		fields = withoutField(fields, enabled.Name)
+	}
+	toggle.widget = switchWidget
+	toggle.label = declared.Title()
+	toggle.disabled = f.readOnly
+
+	section := control{location: at, widget: sectionWidget}
+	if toggle.on || o != nil && f.hasProblemBelow(at.path) {
+		section = f.section(fields, o, at)
 	}
 	section.toggle = &toggle
 	return section
 }
 
-func (f *form) collection(c *control, v any) {
-	c.widget, c.text = collectionWidget, ""
+func withoutField(fields []decl.Field, name string) []decl.Field {
+	return slices.DeleteFunc(slices.Clone(fields), func(f decl.Field) bool { return f.Name == name })
+}
+
+// fillCollection gives a control a child for each member of a list or a map.
+func (f *form) fillCollection(c *control, v any) {
+	c.text = ""
 	items, _ := v.([]any)
-	size := parts(v)
-	if c.Member().Kind == decl.Object { // Each of its members is a form, whose own values may be left out.
+	members, _ := v.(*value.Object)
+	size := countValues(v)
+	if c.Member().Kind == decl.Object { // Each member is a section, whose own large values overflow by themselves.
 		size = len(items)
 	}
-	if size > max(maxControls-f.count, fewControls) {
+	if size > max(maxControls-f.controlCount, fewControls) {
 		c.widget = overflowWidget
 		return
 	}
+
+	c.widget = collectionWidget
 	marks := draft.RowMarks(v)
-	ids := f.state.RowIDs(f.within, f.step, c.address, len(marks))
-	member := func(i int, key string, v any) *control {
-		at := c.down(strconv.Itoa(ids[i]), key)
+	rowIDs := f.state.RowIDs(f.within, f.step, c.address, len(marks))
+	newRow := func(i int, key string, v any) control {
+		at := c.member(strconv.Itoa(rowIDs[i]), key)
 		at.marks = strings.TrimSpace(at.marks + " " + marks[i])
-		child := f.control(c.Member(), v, true, at)
-		child.label, child.removable = strings.TrimSpace(c.label+" "+strconv.Itoa(i+1)), !f.readOnly
-		c.children = append(c.children, child)
-		return &c.children[i]
+		row := f.control(c.Member(), v, true, at)
+		row.label = strings.TrimSpace(c.label + " " + strconv.Itoa(i+1))
+		row.removable = !f.readOnly
+		return row
 	}
 	for i, item := range items {
-		member(i, strconv.Itoa(i), item)
+		c.children = append(c.children, newRow(i, strconv.Itoa(i), item))
 	}
-	members, _ := v.(*value.Object)
 	for i, key := range members.Keys() {
-		child := member(i, key, members.Get(key))
-		child.key = &control{place: child.place, op: draft.Rekey, label: "Name of " + child.label, text: key, disabled: f.readOnly}
-		f.keepRefused(child.key)
+		row := newRow(i, key, members.Get(key))
+		row.key = &control{
+			location: row.location,
+			op:       draft.Rekey,
+			label:    "Name of " + row.label,
+			text:     key,
+			disabled: f.readOnly,
+		}
+		f.showRefusedEdit(row.key)
+		c.children = append(c.children, row)
 	}
 }
 
-func parts(v any) (count int) {
-	items, _ := v.([]any)
-	for _, item := range items {
-		count += parts(item)
+// countValues counts a value and all the values inside it.
+func countValues(v any) int {
+	count := 1
+	switch v := v.(type) {
+	case []any:
+		for _, item := range v {
+			count += countValues(item)
+		}
+	case *value.Object:
+		for _, member := range v.All() {
+			count += countValues(member)
+		}
 	}
-	members, _ := v.(*value.Object)
-	for _, member := range members.All() {
-		count += parts(member)
-	}
-	return count + 1
+	return count
 }
 
-func (f *form) scalar(c *control, present bool) {
-	c.prompt = cmp.Or(c.Example, value.Text(c.Default))
+// fillScalar chooses the widget, the options and the preview of a control that holds a single value.
+func (f *form) fillScalar(c *control, present bool) {
+	c.placeholder = cmp.Or(c.Example, value.Text(c.Default))
 	switch {
 	case c.Secret:
-		c.widget, c.text = secretWidget, ""
+		c.widget = secretWidget
+		c.text = ""
 		if f.hasSecret {
-			c.prompt = "Leave empty to keep the stored one"
+			c.placeholder = "Leave empty to keep the stored one"
 		}
 	case c.Kind == decl.Bool:
-		c.widget, c.on = switchWidget, strings.EqualFold(c.text, "true") || !present && c.Default == true
+		c.widget = switchWidget
+		c.on = strings.EqualFold(c.text, "true") || !present && c.Default == true
 	case c.valueType == draft.Boolean:
-		c.widget, c.options = selectWidget, []Option{{"true", "Yes"}, {"false", "No"}}
+		c.widget = selectWidget
+		c.options = yesNoOptions
 	case c.valueType == draft.Null || c.valueType == draft.Blank:
 		c.widget = noWidget
 	case c.Kind == decl.Choice:
-		c.choose(c.Options)
+		c.makeSelect(c.Options)
 	case c.Ref != "" && !c.LooseRef:
-		c.choose(f.known[c.Ref])
+		c.makeSelect(f.known[c.Ref])
 	case c.Ref != "":
 		c.options = asOptions(f.known[c.Ref])
 	default:
-		for _, text := range c.Suggestions { // A browser also searches the label.
-			c.options = append(c.options, Option{text, strings.ReplaceAll(text, "_", " ")})
+		for _, text := range c.Suggestions { // A browser also searches the label, so "new york" finds New_York.
+			c.options = append(c.options, Option{Value: text, Label: strings.ReplaceAll(text, "_", " ")})
 		}
 	}
 	if f.data != nil && (c.Template || c.Condition) && c.text != "" {
@@ -216,56 +260,47 @@ func (f *form) scalar(c *control, present bool) {
 	}
 }
 
-func asOptions(texts []string) (options []Option) {
-	for _, text := range texts {
-		options = append(options, Option{text, text})
-	}
-	return options
+// identitySection returns the fields at the top of the panel of a step or a node: its name, and then its id.
+func (f *form) identitySection(name decl.Field, id string, o *value.Object, at location) control {
+	section := f.section([]decl.Field{name}, o, at)
+	idControl := control{op: draft.RenameStep, label: "Id", text: id, disabled: f.readOnly}
+	f.showRefusedEdit(&idControl)
+	section.children = append(section.children, idControl)
+	return section
 }
 
-// choose offers the value that is there even if it is none of the choices. The default is chosen by leaving the field out.
-func (c *control) choose(choices []string) {
-	c.widget, c.options = selectWidget, asOptions(choices)
-	for i, choice := range choices {
-		c.options[i].Label = cmp.Or(c.OptionLabels[choice], choice)
-	}
-	if i := slices.Index(choices, value.Text(c.Default)); i >= 0 && c.text != choices[i] {
-		c.options[i].Value = ""
-	} else if i < 0 {
-		c.options = slices.Insert(c.options, 0, Option{"", c.unchosen()})
-	}
-	if c.text != "" && !slices.Contains(choices, c.text) {
-		c.options = append(c.options, Option{c.text, c.text})
-	}
+func (f *form) hasProblemBelow(at problem.Path) bool {
+	return slices.ContainsFunc(f.problems, func(p problem.Problem) bool { return p.Path.HasPrefix(at...) })
 }
 
-func (c control) unchosen() string {
-	switch {
-	case c.Required:
-		return "Choose…"
-	case c.Ref != "" && c.Ref != resource.KindModel:
-		return "None"
-	default:
-		return "Default"
-	}
-}
-
-// take returns the problems at a path, or with deep also those below it, that no other control shows.
-func (f *form) take(at problem.Path, deep bool) (taken []problem.Problem) {
+// takeProblems returns the problems at a path that no control shows yet, and marks them as shown. With andBelow it also
+// takes those further down the path.
+func (f *form) takeProblems(at problem.Path, andBelow bool) []problem.Problem {
+	var taken []problem.Problem
 	for i, p := range f.problems {
-		if !f.shown[i] && p.Path.HasPrefix(at...) && (deep || len(p.Path) == len(at)) {
-			f.shown[i], taken = true, append(taken, p)
+		if f.shownProblems[i] || !p.Path.HasPrefix(at...) {
+			continue
+		}
+		if andBelow || len(p.Path) == len(at) {
+			f.shownProblems[i] = true
+			taken = append(taken, p)
 		}
 	}
 	return taken
 }
 
-// keepRefused shows a refusal at its field, and nowhere else in the form.
-func (f *form) keepRefused(c *control) {
-	for _, r := range f.refused {
-		if controlID(r.Op, r.Address) == c.id() {
-			c.text, c.problems = r.Text, []problem.Problem{{Message: r.Message}}
-			f.shown[slices.IndexFunc(f.problems, func(p problem.Problem) bool { return p.Message == r.Message })] = true
+// showRefusedEdit puts the text and the reason of a refused edit into the control that sent it. The reason is then
+// shown nowhere else in the form.
+func (f *form) showRefusedEdit(c *control) {
+	for _, refused := range f.refusedEdits {
+		if controlID(refused.Op, refused.Address) != c.id() {
+			continue
+		}
+		c.text = refused.Text
+		c.problems = []problem.Problem{{Message: refused.Message}}
+		i := slices.IndexFunc(f.problems, func(p problem.Problem) bool { return p.Message == refused.Message })
+		if i >= 0 {
+			f.shownProblems[i] = true
 		}
 	}
 }

@@ -6,7 +6,8 @@ import (
 	"millrace/app/core/draft"
 )
 
-func (e Editor) overtaken() string {
+// theirChange says what someone else has saved since the draft began.
+func (e Editor) theirChange() string {
 	if e.Theirs.Number == e.Draft.Base.Version {
 		return "Someone changed the title, description or tags after you began."
 	}
@@ -14,14 +15,15 @@ func (e Editor) overtaken() string {
 }
 
 func (e Editor) mergeAdvice() string {
-	switch left := draft.Unsettled(e.Clashes); {
-	case len(e.Clashes) == 0:
+	if len(e.Clashes) == 0 {
 		return "Merge to keep their changes and yours."
-	case left == 0:
-		return "You have chosen for each clash. Merge to keep that, and all other changes of both of you."
-	default:
-		return "Your changes and theirs clash, so nothing is merged yet. Choose what to keep in " + Count(left, "place") + ", then merge."
 	}
+	unsettled := draft.Unsettled(e.Clashes)
+	if unsettled == 0 {
+		return "You have chosen for each clash. Merge to keep that, and all other changes of both of you."
+	}
+	return "Your changes and theirs clash, so nothing is merged yet. " +
+		"Choose what to keep in " + Count(unsettled, "place") + ", then merge."
 }
 
 func (e Editor) theirChangesURL() string {

@@ -2,7 +2,6 @@ package views
 
 import (
 	"slices"
-	"strconv"
 
 	"millrace/app/adapter/step"
 	decl "millrace/app/core/field"
@@ -11,147 +10,214 @@ import (
 	"millrace/app/core/workflow"
 )
 
-// The picker offers this many values of one source, and the outputs of this many steps.
 const (
-	maxPicks       = 150
-	maxPickedSteps = 40
+	// maxPickerItems bounds the paths under one heading of the data picker.
+	maxPickerItems = 150
+	// maxPickerSteps bounds the steps whose outputs it offers.
+	maxPickerSteps = 40
 )
 
-// source is a heading of the data picker, and the paths under it.
-type source struct {
+// pickerGroup is a heading of the data picker, and the paths under it.
+type pickerGroup struct {
 	title string
-	picks []pick
+	items []pickerItem
 }
 
-type pick struct{ path, label, sample string }
+type pickerItem struct {
+	// path is what is inserted into the field.
+	path  string
+	label string
+	// sample is the path's value in the sample run, or "" if that is unknown.
+	sample string
+}
 
-// Upstream lists the steps whose outputs a field may read, the nearest first.
-func (e Editor) Upstream() (ids []string) {
-	def, s := e.Definition(), e.Step()
+// Upstream lists the ids of the steps whose outputs a field of the open panel may read, the nearest first.
+func (e Editor) Upstream() []string {
+	def := e.Definition()
+	s := e.Step()
 	if s == nil {
-		ids = def.StepIDs()
+		ids := def.StepIDs()
 		slices.Reverse(ids)
-		return ids[:min(len(ids), maxPickedSteps)]
+		return ids[:min(len(ids), maxPickerSteps)]
 	}
-	before := map[string][]string{}
-	for _, l := range def.Links() {
-		before[l.To] = append(before[l.To], l.From)
+	predecessors := map[string][]string{}
+	for _, link := range def.Links() {
+		predecessors[link.To] = append(predecessors[link.To], link.From)
 	}
-	for queue := before[s.ID]; len(queue) > 0 && len(ids) < maxPickedSteps; queue = queue[1:] {
-		if def.Step(queue[0]) != nil && !slices.Contains(ids, queue[0]) {
-			ids, queue = append(ids, queue[0]), append(queue, before[queue[0]]...)
+	var ids []string
+	queue := predecessors[s.ID]
+	for len(queue) > 0 && len(ids) < maxPickerSteps {
+		id := queue[0]
+		queue = queue[1:]
+		if def.Step(id) != nil && !slices.Contains(ids, id) {
+			ids = append(ids, id)
+			queue = append(queue, predecessors[id]...)
 		}
 	}
 	return ids
 }
 
-func (e Editor) sources(outward bool) []source {
-	def, data := e.Definition(), step.Data{}
+// pickerGroups lists the data that a field can read. Only a field that is sent outward is offered secrets.
+func (e Editor) pickerGroups(outward bool) []pickerGroup {
+	def := e.Definition()
+	var data step.Data
 	if e.Data != nil {
 		data = *e.Data
 	}
-	all := []source{ownSource(e.Step(), data), {title: "Inputs"}}
+	groups := []pickerGroup{currentStepGroup(e.Step(), data), inputsGroup(def, data)}
+	for _, id := range e.Upstream() {
+		groups = append(groups, stepOutputGroup(def.Step(id), data))
+	}
+	groups = append(groups, variablesGroup(def), runGroup(def, data))
+	if outward {
+		groups = append(groups, secretsGroup(e.Draft.Known.Catalog[workflow.SecretKind]))
+	}
+	return slices.DeleteFunc(groups, func(g pickerGroup) bool { return len(g.items) == 0 })
+}
+
+// currentStepGroup offers the item or the round of a step that repeats. s may be nil.
+func currentStepGroup(s *workflow.Step, data step.Data) pickerGroup {
+	g := pickerGroup{title: "This step"}
+	if s == nil {
+		return g
+	}
+	if s.Foreach != nil {
+		g.add("item", "item", data.Item, data.Part.Item > 0)
+		g.add("index", "index", value.Int(0), true)
+	}
+	if s.Loop != nil {
+		g.add("round", "round", value.Int(1), true)
+		g.addPath("last", "last")
+	}
+	return g
+}
+
+func inputsGroup(def *workflow.Definition, data step.Data) pickerGroup {
+	g := pickerGroup{title: "Inputs"}
 	for _, in := range def.Inputs {
 		v, given := value.Child(data.Inputs, in.Name)
-		all[1].add("inputs"+template.Key(in.Name), in.Name, v, given)
+		g.add("inputs"+template.Key(in.Name), in.Name, v, given)
 	}
-	for _, id := range e.Upstream() {
-		all = append(all, stepSource(def.Step(id), data))
+	return g
+}
+
+// stepOutputGroup offers a step's output as the sample run has it, or else in the shape that its type declares.
+func stepOutputGroup(s *workflow.Step, data step.Data) pickerGroup {
+	g := pickerGroup{title: s.Name}
+	path := "steps" + template.Key(s.ID)
+	output := sampleOutput(data, s.ID)
+	members, isObject := output.(*value.Object)
+	bulky := s.Type.BulkyOutput
+	switch {
+	case output == nil:
+		g.addShape(path+".output", "output", s.Output())
+	case isObject && bulky != "": // That member comes last, or it would bury the others.
+		g.add(path+".output", "output", members.Without(bulky), true)
+		g.add(path+".output."+bulky, "output."+bulky, members.Get(bulky), true)
+	default:
+		g.add(path+".output", "output", output, true)
 	}
-	variables, about, secrets := source{title: "Variables"}, source{title: "The run"}, source{title: "Secrets"}
+	if s.HandlesFailure() {
+		g.addPath(path+".error", "error")
+	}
+	return g
+}
+
+// sampleOutput returns a step's output in the sample run, or nil if it has none.
+func sampleOutput(data step.Data, stepID string) any {
+	for _, record := range data.Steps {
+		if record.Step == stepID && record.Output != nil {
+			return record.Output
+		}
+	}
+	return nil
+}
+
+func variablesGroup(def *workflow.Definition) pickerGroup {
+	g := pickerGroup{title: "Variables"}
 	for name, v := range def.Variables.All() {
-		variables.add("vars"+template.Key(name), name, v, true)
+		g.add("vars"+template.Key(name), name, v, true)
 	}
-	about.add("run.id", "id", data.RunID, data.RunID != "")
-	about.add("run.url", "url", data.URL, data.URL != "")
-	about.add("run.workflow", "workflow", data.Workflow, data.Workflow != "")
+	return g
+}
+
+func runGroup(def *workflow.Definition, data step.Data) pickerGroup {
+	g := pickerGroup{title: "The run"}
+	g.add("run.id", "id", data.RunID, data.RunID != "")
+	g.add("run.url", "url", data.URL, data.URL != "")
+	g.add("run.workflow", "workflow", data.Workflow, data.Workflow != "")
 	for _, id := range def.CallbackSteps() {
-		about.add("run.callbacks"+template.Key(id), "callbacks"+template.Key(id), nil, false)
+		g.addPath("run.callbacks"+template.Key(id), "callbacks"+template.Key(id))
 	}
 	for _, key := range def.Spec.Object("saveState").Keys() {
 		v, saved := value.Child(data.State, key)
-		about.add("state"+template.Key(key), "state"+template.Key(key), v, saved)
+		g.add("state"+template.Key(key), "state"+template.Key(key), v, saved)
 	}
-	about.add("now", "now", nil, false)
+	g.addPath("now", "now")
 	if value.Truthy(data.Trigger) {
-		about.add("trigger", "trigger", data.Trigger, true)
+		g.add("trigger", "trigger", data.Trigger, true)
 	}
-	for _, name := range e.Draft.Known.Catalog[workflow.SecretKind] {
-		if outward {
-			secrets.add(template.SecretRoot+template.Key(name), name, nil, false)
-		}
-	}
-	return slices.DeleteFunc(append(all, variables, about, secrets), func(s source) bool { return len(s.picks) == 0 })
+	return g
 }
 
-func ownSource(s *workflow.Step, data step.Data) source {
-	own := source{title: "This step"}
-	if s != nil && s.Foreach != nil {
-		own.add("item", "item", data.Item, data.Part.Item > 0)
-		own.add("index", "index", value.Int(0), true)
+func secretsGroup(names []string) pickerGroup {
+	g := pickerGroup{title: "Secrets"}
+	for _, name := range names {
+		g.addPath(template.SecretRoot+template.Key(name), name)
 	}
-	if s != nil && s.Loop != nil {
-		own.add("round", "round", value.Int(1), true)
-		own.add("last", "last", nil, false)
-	}
-	return own
+	return g
 }
 
-// stepSource has the step's output from the last run, or else the shape that it is declared to have.
-func stepSource(s *workflow.Step, data step.Data) source {
-	from, path := source{title: s.Name}, "steps"+template.Key(s.ID)
-	if i := slices.IndexFunc(data.Steps, func(r step.Record) bool { return r.Step == s.ID && r.Output != nil }); i >= 0 {
-		output := data.Steps[i].Output
-		if reply, ok := output.(*value.Object); ok && s.Type.BulkyOutput != "" {
-			bulky := s.Type.BulkyOutput
-			from.add(path+".output", "output", reply.Without(bulky), true)
-			from.add(path+".output."+bulky, "output."+bulky, reply.Get(bulky), true)
-		} else {
-			from.add(path+".output", "output", output, true)
-		}
-	} else {
-		from.addShape(path+".output", "output", s.Output())
-	}
-	if s.HandlesFailure() {
-		from.add(path+".error", "error", nil, false)
-	}
-	return from
-}
+// addPath offers a path whose value is unknown.
+func (g *pickerGroup) addPath(path, label string) { g.add(path, label, nil, false) }
 
-func (s *source) addShape(path, label string, shape decl.Field) {
-	s.add(path, label, nil, false)
+// addShape offers a path, and the fields that are declared below it.
+func (g *pickerGroup) addShape(path, label string, shape decl.Field) {
+	g.addPath(path, label)
 	for _, member := range shape.Fields {
-		s.addShape(path+template.Key(member.Name), label+template.Key(member.Name), member)
+		g.addShape(path+template.Key(member.Name), label+template.Key(member.Name), member)
 	}
 }
 
-// add offers a value and its parts, the shallowest first. Of a list, only the first element stands for the rest.
-func (s *source) add(path, label string, v any, known bool) {
-	type entry struct {
-		key string
-		v   any
+// add offers a value and the values inside it, the shallowest first. Of a list it offers only the first element.
+// Samples are shown only if known is set.
+func (g *pickerGroup) add(path, label string, v any, known bool) {
+	type pending struct {
+		suffix string
+		value  any
 	}
-	for queue := []entry{{"", v}}; len(queue) > 0 && len(s.picks) < maxPicks; queue = queue[1:] {
-		var sample string
-		at := queue[0]
-		switch v := at.v.(type) {
+	queue := []pending{{value: v}}
+	for len(queue) > 0 && len(g.items) < maxPickerItems {
+		next := queue[0]
+		queue = queue[1:]
+		item := pickerItem{path: path + next.suffix, label: label + next.suffix}
+		if known {
+			item.sample = sampleText(next.value)
+		}
+		g.items = append(g.items, item)
+
+		switch v := next.value.(type) {
 		case []any:
-			if sample = Count(len(v), "item"); len(v) > 0 {
-				queue = append(queue, entry{at.key + template.Key(strconv.Itoa(0)), v[0]})
+			if len(v) > 0 {
+				queue = append(queue, pending{suffix: next.suffix + template.Key("0"), value: v[0]})
 			}
 		case *value.Object:
-			sample = Count(v.Len(), "field")
-			for _, key := range v.Keys()[:min(v.Len(), maxPicks)] {
-				queue = append(queue, entry{at.key + template.Key(key), v.Get(key)})
+			for _, key := range v.Keys()[:min(v.Len(), maxPickerItems)] {
+				queue = append(queue, pending{suffix: next.suffix + template.Key(key), value: v.Get(key)})
 			}
-		case string:
-			sample = value.Printable(value.Shorten(v, 120))
-		default:
-			sample = string(value.Encode(v))
 		}
-		if !known {
-			sample = ""
-		}
-		s.picks = append(s.picks, pick{path + at.key, label + at.key, sample})
+	}
+}
+
+func sampleText(v any) string {
+	switch v := v.(type) {
+	case []any:
+		return Count(len(v), "item")
+	case *value.Object:
+		return Count(v.Len(), "field")
+	case string:
+		return excerpt(v, 120)
+	default:
+		return string(value.Encode(v))
 	}
 }

@@ -2,63 +2,89 @@ package views
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
-	"strconv"
 
-	"millrace/app/core/draft"
 	decl "millrace/app/core/field"
 	"millrace/app/core/graph"
 	"millrace/app/core/problem"
 	"millrace/app/core/resource"
-	"millrace/app/core/value"
 	"millrace/app/core/workflow"
 )
 
+// nodeTypes lists the types of a playbook's nodes, in the order of the palette.
 var nodeTypes = []paletteEntry{
-	{name: resource.AgentNode, label: "Agent", icon: "bot", about: "Answers, or decides to hand off to one of its children."},
-	{name: resource.Sequential, label: "Sequential", icon: "list-ordered", about: "Runs its children in order. Each sees the answers before it."},
-	{name: resource.Parallel, label: "Parallel", icon: "columns-3", about: "Runs its children at once, each apart from the others."},
-	{name: resource.Loop, label: "Loop", icon: "repeat", about: "Repeats its children until one ends it, or a condition holds."},
+	{
+		name:  resource.AgentNode,
+		label: "Agent",
+		icon:  "bot",
+		about: "Answers, or decides to hand off to one of its children.",
+	},
+	{
+		name:  resource.Sequential,
+		label: "Sequential",
+		icon:  "list-ordered",
+		about: "Runs its children in order. Each sees the answers before it.",
+	},
+	{
+		name:  resource.Parallel,
+		label: "Parallel",
+		icon:  "columns-3",
+		about: "Runs its children at once, each apart from the others.",
+	},
+	{
+		name:  resource.Loop,
+		label: "Loop",
+		icon:  "repeat",
+		about: "Repeats its children until one ends it, or a condition holds.",
+	},
 }
 
 func nodeType(n *resource.Node) paletteEntry {
-	return nodeTypes[slices.IndexFunc(nodeTypes, func(t paletteEntry) bool { return t.name == n.Type })]
+	i := slices.IndexFunc(nodeTypes, func(t paletteEntry) bool { return t.name == n.Type })
+	return nodeTypes[i]
 }
 
 func nodeName(n *resource.Node) string { return cmp.Or(n.Label, n.Agent, nodeType(n).label) }
 
-func isOrdered(n *resource.Node) bool {
+// ordersChildren reports whether a node runs its children one after another. n may be nil.
+func ordersChildren(n *resource.Node) bool {
 	return n != nil && (n.Type == resource.Sequential || n.Type == resource.Loop)
 }
+
+// nodesPath is where a playbook's nodes are in its document.
+var nodesPath = problem.Path{"spec", "flow", "nodes"}
 
 func (e Editor) isPlaybook() bool { return e.Draft.Kind == resource.KindPlaybook }
 
 func (e Editor) playbook() resource.Playbook { return resource.NewPlaybook(e.Draft.Resource.Spec) }
 
-// node is the one whose panel is open, or nil.
-func (e Editor) node() *resource.Node {
+// playbookNode returns the node whose panel is open, or nil.
+func (e Editor) playbookNode() *resource.Node {
 	if !e.isPlaybook() || e.Part() != WorkflowPart {
 		return nil
 	}
-	return e.playbook().Node(e.URL.Query().Get("step"))
-}
-
-func nodePath(n *resource.Node) problem.Path {
-	return problem.Path{"spec", "flow", "nodes"}.Index(n.Index)
+	return e.playbook().Node(e.param("step"))
 }
 
 func (e Editor) playbookDrawing() drawing {
-	p, stem := e.playbook(), e.link("step", "", "part", WorkflowPart)
-	d := drawGraph(e.URL.Path, graph.OfPlaybook(p), e.stepID(), func(drawn *drawnNode) {
-		if n := p.Node(drawn.ID); n != nil {
-			drawn.icon, drawn.name, drawn.caption, drawn.gist, drawn.url = nodeType(n).icon, nodeName(n), nodeCaption(n), nodeGist(n), stem+"&step="+n.ID
+	playbook := e.playbook()
+	canvasURL := e.link("step", "", "part", WorkflowPart)
+	problemsByNode := map[string][]problem.Problem{}
+	d := drawGraph(e.URL.Path, graph.OfPlaybook(playbook), e.stepID(), func(drawn *drawnNode) {
+		n := playbook.Node(drawn.ID)
+		if n == nil {
+			return
 		}
+		drawn.icon = nodeType(n).icon
+		drawn.name = nodeName(n)
+		drawn.caption = nodeCaption(n)
+		drawn.summary = nodeSummary(n)
+		drawn.url = canvasURL + "&step=" + n.ID
+		problemsByNode[n.ID] = e.problemsBelow(nodesPath.Index(n.Index))
 	})
-	d.editable = e.writes()
-	d.markProblems(e.problemLine, func(id string) []problem.Problem {
-		n := p.Node(id)
-		return slices.DeleteFunc(slices.Clone(e.problems()), func(other problem.Problem) bool { return n == nil || !other.Path.HasPrefix(nodePath(n)...) })
-	})
+	d.editable = e.canEdit()
+	d.markProblems(problemsByNode, e.problemLine)
 	return d
 }
 
@@ -67,64 +93,69 @@ func nodeCaption(n *resource.Node) string {
 	if caption == nodeName(n) {
 		caption = "id: " + n.ID
 	}
-	if isOrdered(n.Parent) {
-		return joinSome(caption, itoa(slices.Index(n.Parent.Children, n)+1)+" of "+itoa(len(n.Parent.Children)))
+	if !ordersChildren(n.Parent) {
+		return caption
 	}
-	return caption
+	siblings := n.Parent.Children
+	return joinWithDots(caption, fmt.Sprintf("%d of %d", slices.Index(siblings, n)+1, len(siblings)))
 }
 
-func nodeGist(n *resource.Node) string {
+func nodeSummary(n *resource.Node) string {
 	switch {
 	case n.ExitWhen != nil:
-		return "until " + value.Printable(value.Shorten(n.Spec.Text("exitWhen"), 100))
+		return "until " + excerpt(n.Spec.Text("exitWhen"), 100)
 	case n.Type == resource.Loop:
 		return "up to " + Count(n.MaxIterations, "round")
 	case n.Label != "" && n.Agent != "":
 		return n.Agent
 	default:
-		return value.Printable(value.Shorten(n.Description, 100))
+		return excerpt(n.Description, 100)
 	}
 }
 
 // nodePanel is the form of one node.
 type nodePanel struct {
 	*resource.Node
-	identity, fields control
-	others           []problem.Problem
+	identity control
+	settings control
+	// otherProblems are those that no field shows.
+	otherProblems []problem.Problem
 	// targets lists the nodes that could become its children.
 	targets []Option
 }
 
 func (e Editor) nodePanel() nodePanel {
-	f, playbook := e.form(), e.playbook()
+	playbook := e.playbook()
 	n := playbook.Node(e.stepID())
-	f.quiet, f.step = false, n.ID
-	raw, at := e.spec().Object("flow").Objects("nodes")[n.Index], place{path: nodePath(n)}
+	f := e.panelForm(n.ID)
+	spec := e.spec().Object("flow").Objects("nodes")[n.Index]
+	at := location{path: nodesPath.Index(n.Index)}
+
 	label, _ := decl.Find(resource.NodeFields, "label")
-	label.Example, label.Help = nodeName(n), ""
-	p := nodePanel{Node: n, identity: f.section([]decl.Field{label}, raw, at), targets: []Option{{"", "Add a child…"}}}
-	id := control{op: draft.RenameStep, label: "Id", text: n.ID, disabled: f.readOnly}
-	f.keepRefused(&id)
-	p.identity.children = append(p.identity.children, id)
-	p.fields = f.section(slices.DeleteFunc(slices.Clone(resource.NodeFields), func(f decl.Field) bool { return f.Name == label.Name }), raw, at)
-	p.others = f.take(at.path, true)
+	label.Example = nodeName(n)
+	label.Help = ""
+
+	p := nodePanel{Node: n, targets: []Option{{Label: "Add a child…"}}}
+	p.identity = f.identitySection(label, n.ID, spec, at)
+	p.settings = f.section(withoutField(resource.NodeFields, label.Name), spec, at)
+	p.otherProblems = f.takeProblems(at.path, true)
 	for _, other := range playbook.Nodes {
 		if !n.IsUnder(other) && other.Parent != n {
-			p.targets = append(p.targets, Option{other.ID, nodeName(other)})
+			p.targets = append(p.targets, Option{Value: other.ID, Label: nodeName(other)})
 		}
 	}
 	return p
 }
 
-func childLink(parent, child *resource.Node) flowLink {
-	return flowLink{workflow.Link{From: parent.ID, Exit: workflow.Success, To: child.ID}, nodeName(child)}
+func childConnection(parent, child *resource.Node) connection {
+	link := workflow.Link{From: parent.ID, Exit: workflow.Success, To: child.ID}
+	return connection{Link: link, label: nodeName(child)}
 }
 
-func (e Editor) locateInPlaybook(p problem.Problem) located {
-	if nodes := e.playbook().Nodes; p.Path.HasPrefix("spec", "flow", "nodes") && len(p.Path) > 3 {
-		if i, err := strconv.Atoi(p.Path[3]); err == nil && i < len(nodes) {
-			return located{p, nodeName(nodes[i]), e.link("part", WorkflowPart, "step", nodes[i].ID)}
-		}
+func (e Editor) locateInPlaybook(p problem.Problem) locatedProblem {
+	nodes := e.playbook().Nodes
+	if i, ok := indexAfter(p.Path, nodesPath); ok && i < len(nodes) {
+		return locatedProblem{Problem: p, where: nodeName(nodes[i]), url: e.link("part", WorkflowPart, "step", nodes[i].ID)}
 	}
-	return located{p, "Flow", e.link("part", WorkflowPart, "step", "")}
+	return locatedProblem{Problem: p, where: "Flow", url: e.link("part", WorkflowPart, "step", "")}
 }

@@ -15,8 +15,8 @@ import (
 	"millrace/app/core/workflow"
 )
 
-// playbookBench is a playbook's canvas, with a node's panel and the chat beside it.
-func (e Editor) playbookBench() templ.Component {
+// playbookCanvas is a playbook's canvas, with a node's panel and the chat beside it.
+func (e Editor) playbookCanvas() templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -37,7 +37,7 @@ func (e Editor) playbookBench() templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if e.writes() {
+		if e.canEdit() {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 2, "<div class=\"stage-tools\"><div class=\"row unbroken\">")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -64,7 +64,7 @@ func (e Editor) playbookBench() templ.Component {
 			return templ_7745c5c3_Err
 		}
 		if len(e.playbook().Nodes) == 0 {
-			templ_7745c5c3_Err = firstStep("node", "Begin with the agent that answers, or with a node that runs several.").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = firstStepPrompt("node", "Begin with the agent that answers, or with a node that runs several.").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -73,14 +73,14 @@ func (e Editor) playbookBench() templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if e.node() != nil {
+		if e.playbookNode() != nil {
 			templ_7745c5c3_Err = e.nodeForm(e.nodePanel()).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 		}
-		if e.Has("test") && e.writes() {
-			templ_7745c5c3_Err = e.chat().Render(ctx, templ_7745c5c3_Buffer)
+		if e.HasParam("test") && e.canEdit() {
+			templ_7745c5c3_Err = e.playbookChat().Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -143,12 +143,12 @@ func (e Editor) nodeForm(p nodePanel) templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			if e.writes() {
-				templ_7745c5c3_Err = tool("duplicate", "copy", "Duplicate node", "Ctrl+D", false).Render(ctx, templ_7745c5c3_Buffer)
+			if e.canEdit() {
+				templ_7745c5c3_Err = toolButton("duplicate", "copy", "Duplicate node", "Ctrl+D", false).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = tool("delete", "trash", "Delete node", "Delete", false).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = toolButton("delete", "trash", "Delete node", "Delete", false).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -184,7 +184,7 @@ func (e Editor) nodeForm(p nodePanel) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		for _, other := range p.others {
+		for _, other := range p.otherProblems {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 11, "<p class=\"help\" data-tone=\"")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -220,11 +220,11 @@ func (e Editor) nodeForm(p nodePanel) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = p.fields.fields().Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = p.settings.fields().Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = p.children(!e.writes()).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = p.children(!e.canEdit()).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -258,7 +258,7 @@ func (p nodePanel) children(readOnly bool) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		var templ_7745c5c3_Var9 string
-		templ_7745c5c3_Var9, templ_7745c5c3_Err = templ.JoinStringErrs(either(p.Type == resource.AgentNode, "May hand off to", "Children"))
+		templ_7745c5c3_Var9, templ_7745c5c3_Err = templ.JoinStringErrs(ifElse(p.Type == resource.AgentNode, "May hand off to", "Children"))
 		if templ_7745c5c3_Err != nil {
 			return templ.Error{Err: templ_7745c5c3_Err, FileName: `editor_playbook.templ`, Line: 63, Col: 111}
 		}
@@ -283,7 +283,7 @@ func (p nodePanel) children(readOnly bool) templ.Component {
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				if i > 0 && isOrdered(p.Node) {
+				if i > 0 && ordersChildren(p.Node) {
 					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 18, "<button class=\"button quiet small\" type=\"button\" data-op=\"")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
@@ -291,7 +291,7 @@ func (p nodePanel) children(readOnly bool) templ.Component {
 					var templ_7745c5c3_Var11 string
 					templ_7745c5c3_Var11, templ_7745c5c3_Err = templruntime.NewAttributeExpression(string(draft.Promote)).Resolve(ctx)
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `editor_playbook.templ`, Line: 67, Col: 85}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `editor_playbook.templ`, Line: 70, Col: 37}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var11)
 					if templ_7745c5c3_Err != nil {
@@ -304,7 +304,7 @@ func (p nodePanel) children(readOnly bool) templ.Component {
 					var templ_7745c5c3_Var12 string
 					templ_7745c5c3_Var12, templ_7745c5c3_Err = templruntime.NewAttributeExpression(child.ID).Resolve(ctx)
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `editor_playbook.templ`, Line: 67, Col: 108}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `editor_playbook.templ`, Line: 71, Col: 26}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var12)
 					if templ_7745c5c3_Err != nil {
@@ -317,7 +317,7 @@ func (p nodePanel) children(readOnly bool) templ.Component {
 					var templ_7745c5c3_Var13 string
 					templ_7745c5c3_Var13, templ_7745c5c3_Err = templruntime.NewAttributeExpression("Run " + nodeName(child) + " earlier").Resolve(ctx)
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `editor_playbook.templ`, Line: 67, Col: 161}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `editor_playbook.templ`, Line: 72, Col: 56}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var13)
 					if templ_7745c5c3_Err != nil {
@@ -338,7 +338,7 @@ func (p nodePanel) children(readOnly bool) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = childLink(p.Node, child).row(nodeName(child), readOnly).Render(templ.WithChildren(ctx, templ_7745c5c3_Var10), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = childConnection(p.Node, child).row(nodeName(child), readOnly).Render(templ.WithChildren(ctx, templ_7745c5c3_Var10), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -351,7 +351,7 @@ func (p nodePanel) children(readOnly bool) templ.Component {
 			var templ_7745c5c3_Var14 string
 			templ_7745c5c3_Var14, templ_7745c5c3_Err = templruntime.NewAttributeExpression(p.ID).Resolve(ctx)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `editor_playbook.templ`, Line: 74, Col: 45}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `editor_playbook.templ`, Line: 81, Col: 45}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var14)
 			if templ_7745c5c3_Err != nil {
@@ -364,7 +364,7 @@ func (p nodePanel) children(readOnly bool) templ.Component {
 			var templ_7745c5c3_Var15 string
 			templ_7745c5c3_Var15, templ_7745c5c3_Err = templruntime.NewAttributeExpression(string(workflow.Success)).Resolve(ctx)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `editor_playbook.templ`, Line: 74, Col: 84}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `editor_playbook.templ`, Line: 81, Col: 84}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var15)
 			if templ_7745c5c3_Err != nil {

@@ -9,57 +9,82 @@ import (
 
 	"millrace/app/core/draft"
 	decl "millrace/app/core/field"
-	"millrace/app/core/problem"
 	"millrace/app/core/resource"
 	"millrace/app/core/value"
 	"millrace/app/core/workflow"
 )
 
+// form returns an empty form for the draft. Each problem is shown only once in a form, so each rendering needs its own.
 func (e Editor) form() *form {
 	f := &form{
-		shown: map[int]bool{}, problems: e.problems(), known: e.Draft.Known.Catalog, data: e.Data, quiet: !e.Has("check"),
-		readOnly: !e.writes() || e.Draft.Unread, hasSecret: e.Draft.Saved.HasSecret(),
-		state: e.Draft.State, within: e.Within(), caller: e.Caller,
+		caller:              e.Caller,
+		readOnly:            !e.canEdit() || e.Draft.Unread,
+		hasSecret:           e.Draft.Saved.HasSecret(),
+		known:               e.Draft.Known.Catalog,
+		data:                e.Data,
+		problems:            e.problems(),
+		hideProblemsOfEmpty: !e.HasParam("check"),
+		state:               e.Draft.State,
+		within:              e.Within(),
+		shownProblems:       map[int]bool{},
 	}
-	for _, r := range e.Draft.Refused {
-		if r.Within == strings.Join(e.Within(), "/") && (r.Step == "" || r.Step == e.stepID()) {
-			f.refused = append(f.refused, r)
+	for _, refused := range e.Draft.Refused {
+		if refused.Within == strings.Join(f.within, "/") && (refused.Step == "" || refused.Step == e.stepID()) {
+			f.refusedEdits = append(f.refusedEdits, refused)
 		}
 	}
 	if !e.isNew() {
-		f.fixed = "metadata.name"
+		f.fixedAddress = "metadata.name"
 	}
 	if def := e.Draft.Resource.Workflow; def != nil && e.Part() == SettingsPart && !f.readOnly {
-		const schedule = "spec.triggers.schedule."
-		if f.asides = map[string]templ.Component{schedule + "cron": presets(schedule + "cron")}; def.Triggers.Schedule != nil {
-			f.asides[schedule+"timezone"] = scheduleReading(def.Triggers.Schedule)
-		}
+		f.extras = scheduleExtras(def.Triggers.Schedule)
 	}
 	return f
 }
 
-// metadataForm edits the description where the document has it.
+// panelForm returns the form for the panel of a step or a node, which shows all its problems from the start.
+func (e Editor) panelForm(stepID string) *form {
+	f := e.form()
+	f.step = stepID
+	f.hideProblemsOfEmpty = false
+	return f
+}
+
+// scheduleExtras puts the presets under the cron field and, unless s is nil, the next times under the time zone.
+func scheduleExtras(s *workflow.Schedule) map[string]templ.Component {
+	const cronAddress = "spec.triggers.schedule.cron"
+	extras := map[string]templ.Component{cronAddress: cronPresetButtons(cronAddress)}
+	if s != nil {
+		extras["spec.triggers.schedule.timezone"] = schedulePreview(s)
+	}
+	return extras
+}
+
+// metadataForm returns the fields for the name, the title, the description and the tags.
 func (e Editor) metadataForm() control {
-	f, document := e.form(), e.Document
 	fields := slices.Clone(resource.MetadataFields)
-	for i, declared := range fields {
-		if e.parts() == nil && (declared.Name == "description" || declared.Name == "tags") {
-			fields[i].Group = "Description and tags" // They would push what matters out of sight.
+	if e.parts() == nil { // Above a plain form, these would push what matters out of sight.
+		for i, declared := range fields {
+			if declared.Name == "description" || declared.Name == "tags" {
+				fields[i].Group = "Description and tags"
+			}
 		}
 	}
-	section := f.section(fields, document.Object("metadata"), place{address: "metadata", path: problem.Path{"metadata"}})
+	f := e.form()
+	metadata := e.Document.Object("metadata")
+	section := f.section(fields, metadata, location{}.field("metadata"))
+
+	// A document may have its description in the spec instead. It is then edited there.
+	spec := e.Document.Object("spec")
 	i := slices.IndexFunc(section.children, func(c control) bool { return c.Name == "description" })
-	if spec := document.Object("spec"); i >= 0 && spec.Has("description") && !document.Object("metadata").Has("description") {
-		section.children[i] = f.control(section.children[i].Field, spec.Get("description"), true, specPlace(nil).down("description", "description"))
+	if i >= 0 && spec.Has("description") && !metadata.Has("description") {
+		at := location{}.field("spec").field("description")
+		section.children[i] = f.control(section.children[i].Field, spec.Get("description"), true, at)
 	}
 	return section
 }
 
-func specPlace(path problem.Path) place {
-	return place{address: "spec", path: problem.Path{"spec"}.Key(path...)}
-}
-
-// specForm has the named fields of the spec on the page, or all of them.
+// specForm returns the named fields of the spec that is shown or, without names, all of them.
 func (e Editor) specForm(names ...string) control {
 	fields := e.kind().Fields
 	if names != nil {
@@ -69,10 +94,11 @@ func (e Editor) specForm(names ...string) control {
 			fields = append(fields, f)
 		}
 	}
-	return e.form().section(fields, e.spec(), specPlace(e.withinPath()))
+	return e.form().section(fields, e.spec(), e.specLocation())
 }
 
-// settingsCards puts what most workflows need first. A field that is declared later comes last by itself.
+// settingsCards returns a control for each of a workflow's settings. Those that most workflows need come first, and the
+// rest follow as they are declared.
 func (e Editor) settingsCards() []control {
 	names := []string{"inputs", "triggers", "workspace"}
 	for _, f := range workflow.Fields {
@@ -83,13 +109,18 @@ func (e Editor) settingsCards() []control {
 	return e.specForm(names...).children
 }
 
+// spec returns the spec that is shown: the draft's own, or that of the inline workflow on the canvas.
 func (e Editor) spec() *value.Object { return draft.SpecAt(e.Document, e.Within()) }
 
-// withinPath leads from the draft's spec to that of the workflow on the canvas.
-func (e Editor) withinPath() (path problem.Path) {
+// specLocation returns the location of that spec. Its address is always "spec", since an edit names the inline
+// workflow separately.
+func (e Editor) specLocation() location {
+	at := location{}.field("spec")
 	def := e.Draft.Resource.Workflow
 	for _, id := range e.Within() {
-		path, def = path.Key("steps", strconv.Itoa(def.Step(id).Index), workflow.Subworkflow.Name, "inline"), def.Step(id).Inline
+		s := def.Step(id)
+		at.path = at.path.Key(inlinePath(strconv.Itoa(s.Index))...)
+		def = s.Inline
 	}
-	return path
+	return at
 }

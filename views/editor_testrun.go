@@ -11,70 +11,80 @@ import (
 	"millrace/app/service/history"
 )
 
-// Trial is the test drawer: a form for the inputs, and the draft's latest test.
-type Trial struct {
+// TestDrawer is the editor's drawer with the draft's latest test.
+type TestDrawer struct {
+	// Typed has the text of each input's field, by name, if the drawer's form was just sent.
 	Typed   map[string]string
 	Refusal *problem.Error
-	Run     *Run
-	// Chat is a playbook's instead, and Finding a model's or a server's.
-	Chat    []Exchange
-	Finding *agent.ProbeResult
+
+	// Run is the test of a workflow.
+	Run *Run
+	// Chat is the test of a playbook.
+	Chat []PlaybookMessage
+	// Probe is the test of a model or a server.
+	Probe *agent.ProbeResult
 }
 
-func (t Trial) findingNotice() *Notice {
-	if t.Finding == nil {
-		return nil
-	}
-	return &Notice{Tone: either(t.Finding.Works, Good, Bad), Text: capital(t.Finding.Message)}
-}
-
-func (e Editor) topics() string {
-	if r := e.Test.latest(); r != nil {
-		return r.ID.String()
-	}
-	if e.Test.Run == nil || e.Test.Run.Status.Ended() {
-		return ""
-	}
-	return e.Test.Run.ID.String()
-}
-
-// Exchange is one message of a playbook's chat, and its answer.
-type Exchange struct {
+// PlaybookMessage is one message of a playbook's test chat, and its answer.
+type PlaybookMessage struct {
 	Run        *history.Run
 	Transcript Transcript
 	Approvals  paging.Page[history.Approval]
 }
 
-// latest is the chat's last message, while that is being answered.
-func (t Trial) latest() *history.Run {
-	if n := len(t.Chat); n > 0 && !t.Chat[n-1].Run.Status.Ended() {
-		return t.Chat[n-1].Run
+// unansweredMessage returns the run of the chat's last message if that has not ended, and otherwise nil.
+func (t TestDrawer) unansweredMessage() *history.Run {
+	if len(t.Chat) == 0 {
+		return nil
 	}
-	return nil
+	last := t.Chat[len(t.Chat)-1].Run
+	if last.Status.Ended() {
+		return nil
+	}
+	return last
 }
 
-// testFormID changes with the declarations of the inputs. Until then, what was typed stays.
+func (t TestDrawer) probeNotice() *Notice {
+	if t.Probe == nil {
+		return nil
+	}
+	return &Notice{Tone: ifElse(t.Probe.Works, Good, Bad), Text: capitalize(t.Probe.Message)}
+}
+
+// topic returns the signal that the editor follows: the id of a test that is still running, or "".
+func (t TestDrawer) topic() string {
+	if r := t.unansweredMessage(); r != nil {
+		return r.ID.String()
+	}
+	if t.Run == nil || t.Run.Status.Ended() {
+		return ""
+	}
+	return t.Run.ID.String()
+}
+
+// testFormID changes only with the declarations of the inputs. Until then, an update keeps what was typed in the form.
 func (e Editor) testFormID() string {
-	return fmt.Sprintf("test-form-%x", crc32.ChecksumIEEE([]byte(value.Encode(e.Draft.Resource.Workflow.Spec.Get("inputs")))))
+	declarations := value.Encode(e.Draft.Resource.Workflow.Spec.Get("inputs"))
+	return fmt.Sprintf("test-form-%x", crc32.ChecksumIEEE([]byte(declarations)))
 }
 
-func (e Editor) testInputs() (fields []Field) {
+// testInputs returns the fields of the test form. They start with the inputs of the sample run.
+func (e Editor) testInputs() []Field {
+	var fields []Field
 	for _, in := range e.Draft.Resource.Workflow.Inputs {
-		text, typed := e.Test.Typed[in.Name]
-		if !typed {
-			text = InputText(in, e.Sample.Inputs.Get(in.Name))
-		}
+		text := typedOr(e.Test.Typed, in, e.Sample.Inputs.Get(in.Name))
 		fields = append(fields, inputField(in, text, e.Test.Refusal))
 	}
 	return fields
 }
 
-// testProblems leaves out those of the inputs, which their fields show.
-func (e Editor) testProblems() (all []located) {
+// testProblems returns the problems that kept a test from starting, without those of the inputs, which their fields show.
+func (e Editor) testProblems() []locatedProblem {
+	var located []locatedProblem
 	for _, p := range e.Test.Refusal.Problems {
 		if !p.Path.HasPrefix("inputs") {
-			all = append(all, e.locate(p))
+			located = append(located, e.locate(p))
 		}
 	}
-	return all
+	return located
 }

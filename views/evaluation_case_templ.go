@@ -9,7 +9,7 @@ package views
 import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
-// Page is the whole page.
+// Page renders the whole page.
 func (f CaseForm) Page() templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
@@ -39,8 +39,7 @@ func (f CaseForm) Page() templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = heading([]Link{{Label: "Workflow Runs", URL: runsURL}, {Label: f.Run.WorkflowTitle + " " + shortID(f.Run.ID), URL: RunURL(f.Run.ID)}}, "Save this run as a case",
-				"The case has this run's inputs, and mocks all that came from outside: replies, answers of models and decisions. It compares all that each step sends, how it ends, and the result. Only ids, times, callback addresses and the values of secrets are masked.").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = heading(f.crumbs(), "Save this run as a case", caseFormLead).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -48,11 +47,11 @@ func (f CaseForm) Page() templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = field(Field{Name: "name", Label: "What the case is about", Type: "text", Value: f.Name, Required: true, Attributes: templ.Attributes{"maxlength": 200, "autofocus": true}}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = field(f.nameField()).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = field(f.choice()).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = field(f.evaluationField()).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -63,7 +62,7 @@ func (f CaseForm) Page() templ.Component {
 			var templ_7745c5c3_Var3 string
 			templ_7745c5c3_Var3, templ_7745c5c3_Err = templruntime.NewAttributeExpression(RunURL(f.Run.ID)).ResolveURL(ctx)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `evaluation_case.templ`, Line: 13, Col: 45}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `evaluation_case.templ`, Line: 12, Col: 45}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var3)
 			if templ_7745c5c3_Err != nil {

@@ -16,33 +16,45 @@ import (
 // ResultColumns is how many results stand side by side.
 const ResultColumns = 6
 
-// Results is an evaluation's page: its cases against its latest results.
-type Results struct {
+// EvaluationResults is an evaluation's page: a table of its cases against its latest results.
+type EvaluationResults struct {
 	Frame
 	catalog.Evaluation
-	// Tested is zero if the workflow doesn't exist.
+	// Tested is the workflow that is evaluated, or the zero value if it doesn't exist.
 	Tested  catalog.Entry
 	Reports paging.Page[evaluation.Report]
 	// Shown is the result whose remarks are shown.
 	Shown evaluation.Report
-	Gaps  []evaluation.Gap
+	// Gaps lists what the cases don't compare.
+	Gaps []evaluation.Gap
 }
 
-var verdictTones = map[catalog.Verdict]Tone{catalog.Running: Tone(run.Running), catalog.Passed: Good, catalog.Failed: Bad}
+var verdictTones = map[catalog.Verdict]Tone{
+	catalog.Running: Tone(run.Running),
+	catalog.Passed:  Good,
+	catalog.Failed:  Bad,
+}
 
 func resultURL(r catalog.Result) string {
 	return evaluationKind.URL(r.Evaluation) + "?result=" + r.ID.String()
 }
 
+// columnURL returns the address that shows a result's remarks, and keeps the table on the page that it is on.
+func (r EvaluationResults) columnURL(report evaluation.Report) string {
+	return r.URL.Path + "?result=" + report.ID.String() + "&cursor=" + r.param("cursor")
+}
+
+// score says how many cases have passed or, while the result is running, how many have ended.
 func score(r catalog.Result) string {
 	if r.Verdict() == catalog.Running {
 		return fmt.Sprintf("Running, %d of %d", r.Passed+r.Failed, r.Cases)
 	}
-	return fmt.Sprintf("%s, %d of %d", capital(r.Verdict()), r.Passed, r.Cases)
+	return fmt.Sprintf("%s, %d of %d", capitalize(r.Verdict()), r.Passed, r.Cases)
 }
 
-// rows has the cases as they are now, and then those that only earlier results had.
-func (r Results) rows() (names []string) {
+// caseNames lists the current cases, and then those that only earlier results had.
+func (r EvaluationResults) caseNames() []string {
+	var names []string
 	for _, c := range r.Cases {
 		names = append(names, c.Name)
 	}
@@ -56,35 +68,38 @@ func (r Results) rows() (names []string) {
 	return names
 }
 
-func lineOf(r evaluation.Report, name string) *evaluation.Line {
-	if i := slices.IndexFunc(r.Lines, func(l evaluation.Line) bool { return l.Name == name }); i >= 0 {
-		return &r.Lines[i]
+// findCase returns a case's line in a report, or nil if the report doesn't have that case.
+func findCase(report evaluation.Report, name string) *evaluation.Line {
+	i := slices.IndexFunc(report.Lines, func(l evaluation.Line) bool { return l.Name == name })
+	if i < 0 {
+		return nil
 	}
-	return nil
+	return &report.Lines[i]
 }
 
-// remarked lists the shown result's cases that have something to say, those that failed first.
-func (r Results) remarked() []evaluation.Line {
+// casesWithRemarks lists the cases of the shown result that have remarks, those that failed first.
+func (r EvaluationResults) casesWithRemarks() []evaluation.Line {
 	lines := slices.DeleteFunc(slices.Clone(r.Shown.Lines), func(l evaluation.Line) bool { return len(l.Remarks) == 0 })
 	slices.SortStableFunc(lines, func(a, b evaluation.Line) int { return cmp.Compare(a.Verdict, b.Verdict) })
 	return lines
 }
 
-// gapCases says which of the cases have a gap.
-func (r Results) gapCases(gap evaluation.Gap) string {
-	const named = 3
+// gapCases names the cases that have a gap.
+func (r EvaluationResults) gapCases(gap evaluation.Gap) string {
+	const maxNamed = 3
 	switch {
 	case len(gap.Cases) == len(r.Cases):
 		return "All"
-	case len(gap.Cases) > named:
-		return fmt.Sprintf("%s and %d more", strings.Join(gap.Cases[:named], ", "), len(gap.Cases)-named)
+	case len(gap.Cases) > maxNamed:
+		return fmt.Sprintf("%s and %d more", strings.Join(gap.Cases[:maxNamed], ", "), len(gap.Cases)-maxNamed)
 	default:
 		return strings.Join(gap.Cases, ", ")
 	}
 }
 
-// mayRepeat reports whether the page offers to evaluate the shown result's version again. The latest has its button in the heading.
-func (r Results) mayRepeat() bool {
+// offersRepeat reports whether the page offers to evaluate the shown result's version again. It does that only for an
+// older version, since the latest has its button in the heading.
+func (r EvaluationResults) offersRepeat() bool {
 	isOlder := r.Shown.Cases > 0 && r.Tested.Version > 0 && r.Shown.Version != r.Tested.Latest.Version
 	return isOlder && r.Shown.Verdict() != catalog.Running && r.Caller.Can(access.Write)
 }

@@ -10,10 +10,10 @@ import (
 	"millrace/app/service/gallery"
 )
 
-// GalleryURL is the list of templates.
+// GalleryURL is the address of the gallery.
 const GalleryURL = "/gallery"
 
-// Gallery is that list.
+// Gallery is the page that lists the templates.
 type Gallery struct {
 	Frame
 	Templates []gallery.Template
@@ -21,20 +21,26 @@ type Gallery struct {
 
 func templateTitle(t gallery.Template) string { return cmp.Or(t.Title, t.Name) }
 
-// stepIcons has each once, for the first few types of step.
-func stepIcons(def *workflow.Definition) (names []string) {
+// stepIcons returns the icons of the first few types of step that a workflow uses.
+func stepIcons(def *workflow.Definition) []string {
+	const maxIcons = 6
+	var names []string
 	for _, s := range def.Steps {
-		if !slices.Contains(names, s.Type.Icon) && len(names) < 6 {
+		if !slices.Contains(names, s.Type.Icon) && len(names) < maxIcons {
 			names = append(names, s.Type.Icon)
 		}
 	}
 	return names
 }
 
-func needsLine(t gallery.Template) string {
+// unnamedNeeds has the words for the needs that name no resource, by kind.
+var unnamedNeeds = map[string]string{resource.KindModel: "a model", gallery.Commands: "commands"}
+
+// needsSummary says in one line what a template needs.
+func needsSummary(t gallery.Template) string {
 	var names []string
-	for _, n := range t.Needs() {
-		names = append(names, cmp.Or(n.Name, map[string]string{resource.KindModel: "a model", gallery.Commands: "commands"}[n.Kind]))
+	for _, need := range t.Needs() {
+		names = append(names, cmp.Or(need.Name, unnamedNeeds[need.Kind]))
 	}
 	return "Needs " + cmp.Or(strings.Join(names, ", "), "nothing")
 }

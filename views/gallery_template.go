@@ -13,19 +13,21 @@ import (
 	"millrace/app/service/gallery"
 )
 
-// Template shows one, and asks for what a clone needs.
-type Template struct {
+// GalleryTemplate is the page that shows a template, and asks for what a clone of it needs.
+type GalleryTemplate struct {
 	Frame
 	gallery.Template
-	Wants   []gallery.Need
+	// TenantNeeds are the template's needs, each with whether the reader's tenant meets it.
+	TenantNeeds []gallery.Need
+	// Order is the content of the form.
 	Order   gallery.Order
 	Refusal *problem.Error
-	// KeptSecrets has, by credential, the encrypted secret that was typed before the refusal.
+	// KeptSecrets has the encrypted secrets that were typed before the refusal, by credential.
 	KeptSecrets map[string]string
 }
 
-// needWords names a need, and says how to meet it.
-func needWords(n gallery.Need) (label string, remedy Link) {
+// describeNeed names a need, and says how to meet it. The remedy has no address if there is no page for that.
+func describeNeed(n gallery.Need) (label string, remedy Link) {
 	switch {
 	case n.Kind == gallery.Commands:
 		return "Commands", Link{Label: "The operator allows them with MILLRACE_ALLOW_COMMANDS."}
@@ -40,51 +42,68 @@ func needWords(n gallery.Need) (label string, remedy Link) {
 	}
 }
 
-// Variables are asked for like inputs.
-func (t Template) Variables() (all []workflow.Input) {
+// Variables returns the template's variables as inputs, since the form asks for them in the same way.
+func (t GalleryTemplate) Variables() []workflow.Input {
+	var inputs []workflow.Input
 	for name, v := range t.Workflow.Variables.All() {
-		all = append(all, workflow.InputLike(name, v))
+		inputs = append(inputs, workflow.InputLike(name, v))
 	}
-	return all
+	return inputs
 }
 
-func (t Template) variableField(in workflow.Input) Field {
-	text, typed := t.Order.Variables[in.Name]
-	if !typed {
-		text = InputText(in, nil)
+func (t GalleryTemplate) nameField() Field {
+	return Field{
+		Name:     "name",
+		Label:    "Name",
+		Type:     "text",
+		Value:    t.Order.Name,
+		Help:     "Addresses and files use it. It can't be changed later.",
+		Required: true,
 	}
-	return inputField(in, text, t.Refusal)
 }
 
-// AnswerName is the field for something that a credential asks.
-func AnswerName(n gallery.Need, key string) string { return "credential." + n.Name + "." + key }
+func (t GalleryTemplate) variableField(in workflow.Input) Field {
+	return inputField(in, typedOr(t.Order.Variables, in, nil), t.Refusal)
+}
 
-// KeptSecretName is the hidden field that carries a credential's typed secret past a refusal.
-func KeptSecretName(n gallery.Need) string { return "kept." + n.Name }
+// CredentialFieldName returns the name of the field for one setting of a missing credential.
+func CredentialFieldName(n gallery.Need, key string) string {
+	return "credential." + n.Name + "." + key
+}
 
-func (t Template) answerField(n gallery.Need, key string) Field {
-	f := Field{Name: AnswerName(n, key), Label: decl.Field{Name: key}.Title(), Type: "text", Value: cmp.Or(t.Order.Credentials[n.Name][key], n.Asks.Text(key))}
+// KeptSecretFieldName returns the name of the hidden field that carries a credential's secret past a refusal.
+func KeptSecretFieldName(n gallery.Need) string { return "kept." + n.Name }
+
+func (t GalleryTemplate) credentialField(n gallery.Need, key string) Field {
+	f := Field{Name: CredentialFieldName(n, key), Label: decl.Field{Name: key}.Title()}
 	if key != "secret" {
+		f.Type = "text"
+		f.Value = cmp.Or(t.Order.Credentials[n.Name][key], n.Asks.Text(key))
 		return f
 	}
-	f.Type, f.Value, f.Help = "password", "", "Leave it empty to add this credential later."
+	f.Type = "password"
+	f.Help = "Leave it empty to add this credential later."
 	f.Attributes = templ.Attributes{"autocomplete": "new-password"}
 	if t.KeptSecrets[n.Name] != "" {
-		f.Help, f.Attributes["placeholder"] = "The secret that you typed is kept. Type here only to change it.", "••••••••"
+		f.Help = "The secret that you typed is kept. Type here only to change it."
+		f.Attributes["placeholder"] = "••••••••"
 	}
 	return f
 }
 
-func (t Template) drawing() drawing {
-	return draw(t.URL.Path, t.Workflow, "", func(string) string { return "" })
+func (t GalleryTemplate) drawing() drawing {
+	return drawWorkflow(t.URL.Path, t.Workflow, "", func(string) string { return "" })
 }
 
-func (t Template) brings() string {
+// bundledResources names the resources that a clone gets besides the workflow, or returns "" if there are none.
+func (t GalleryTemplate) bundledResources() string {
 	var names []string
 	for _, part := range t.Parts {
-		if part.Kind == resource.KindEvaluation {
+		switch part.Kind {
+		case resource.KindCredential: // It is listed among the needs.
+		case resource.KindEvaluation:
 			names = append(names, "an evaluation of "+Count(len(part.Spec.List("cases")), "case"))
-		} else if part.Kind != resource.KindCredential {
+		default:
 			names = append(names, "the "+KindOf(part.Kind).Singular+" "+part.Name+" (unless you have one by that name)")
 		}
 	}

@@ -5,26 +5,31 @@ import (
 	"millrace/app/service/history"
 )
 
-// HomeApprovals is how many approvals a page of Home holds.
+// HomeApprovals is how many approvals the home page shows at a time.
 const HomeApprovals = 30
 
-// Home puts what waits for a person first.
+// Home is the home page. It puts first what waits for a person.
 type Home struct {
 	Frame
-	Approvals      history.Inbox
-	Failures, Runs []history.Summary
-	Chart          Chart
-	Submissions    []catalog.Submission
-	Rejections     []catalog.Rejection
+	Approvals history.Inbox
+	// Submissions are the versions that wait for review, and Rejections the reader's own that were rejected.
+	Submissions []catalog.Submission
+	Rejections  []catalog.Rejection
+	Chart       Chart
+	// Failures and Runs are the most recent of each.
+	Failures []history.Summary
+	Runs     []history.Summary
 }
 
+// isUnused reports whether the tenant has yet to start its first run.
 func (h Home) isUnused() bool { return len(h.Runs) == 0 && h.Approvals.Own+h.Approvals.Others == 0 }
 
-func (h Home) isPaged() bool { return h.URL.Query().Has("cursor") }
-
-func runOf(a history.Approval) Link {
+func approvalRunLink(a history.Approval) Link {
 	return Link{Label: "Open the run: " + a.WorkflowTitle + " " + shortID(a.RunID), URL: RunURL(a.RunID)}
 }
 
-// reviewRowID is the same for all versions of a resource, so that its row stays in place through a rejection and a new save.
+// reviewRowID is the same for all versions of a resource, so that its row stays in place through a rejection
+// and a new save.
 func reviewRowID(kind, name string) string { return "review-" + kind + "-" + name }
+
+const exampleHint = "The example is an expense claim that waits for your approval. It needs no key and no network."

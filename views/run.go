@@ -1,12 +1,11 @@
 package views
 
 import (
-	"cmp"
 	"net/url"
-	"slices"
 	"strings"
 	"time"
 
+	"github.com/a-h/templ"
 	"github.com/google/uuid"
 
 	"millrace/app/core/access"
@@ -14,13 +13,11 @@ import (
 	"millrace/app/core/run"
 	"millrace/app/core/value"
 	"millrace/app/core/workflow"
+	"millrace/app/service/evaluation"
 	"millrace/app/service/history"
 )
 
-// TimelineLength is how many visits the timeline shows at a time: all that a run makes by default.
-const TimelineLength = 500
-
-// The tabs of the run page.
+// The tabs of the run page, as the "tab" parameter names them.
 const (
 	InputTab     = "input"
 	StepsTab     = ""
@@ -28,35 +25,53 @@ const (
 	WorkspaceTab = "workspace"
 )
 
-// Run is the run page.
+// Run is the page of one run. The editor's test drawer shows a part of it.
 type Run struct {
 	Frame
 	history.RunView
 	Tab       string
 	Approvals paging.Page[history.Approval]
+	// RetriedAs is the run that retried this one, or uuid.Nil.
 	RetriedAs uuid.UUID
 	Workspace history.Workspace
-	// Noted lists the visits in which a missing path was taken as empty.
-	Noted []int
-	Now   time.Time
-	// Brief is set in the editor, which has the graph and the other steps' data already.
-	Brief bool
-	// State is what the run read, and Saved what it rendered to be saved.
-	State, Saved *value.Object
+	// NotedVisits has the numbers of the visits in which a missing path was taken as empty.
+	NotedVisits []int
+	// StateAtStart is the workflow's state as the run read it, and StateToSave is what the run rendered to replace it.
+	StateAtStart *value.Object
+	StateToSave  *value.Object
+	// InEditor is set in the test drawer. The editor shows the graph and the other steps' data already.
+	InEditor bool
+	Now      time.Time
+}
+
+func (r Run) title() string {
+	return strings.Join(append([]string{r.WorkflowTitle}, r.Inline...), " / ")
+}
+
+func (r Run) crumbs() []Link {
+	crumbs := []Link{runsCrumb}
+	for _, id := range r.Ancestors {
+		crumbs = append(crumbs, Link{Label: "Parent run " + shortID(id), URL: RunURL(id)})
+	}
+	return crumbs
 }
 
 func (r Run) tabs() []Link {
-	tabs := []Link{
-		{"Input", r.With("tab", InputTab), r.Tab == InputTab},
-		{"Steps", r.With("tab", StepsTab), r.Tab != InputTab && r.Tab != ResultTab && r.Tab != WorkspaceTab},
-		{"Result", r.With("tab", ResultTab), r.Tab == ResultTab},
+	current := StepsTab
+	if r.Tab == InputTab || r.Tab == ResultTab || r.Tab == WorkspaceTab {
+		current = r.Tab
 	}
+	link := func(label, tab string) Link {
+		return Link{Label: label, URL: r.URLWith("tab", tab), Current: tab == current}
+	}
+	tabs := []Link{link("Input", InputTab), link("Steps", StepsTab), link("Result", ResultTab)}
 	if r.HasWorkspace() {
-		tabs = append(tabs, Link{"Workspace", r.With("tab", WorkspaceTab), r.Tab == WorkspaceTab})
+		tabs = append(tabs, link("Workspace", WorkspaceTab))
 	}
 	return tabs
 }
 
+// stopNotice says why the run has failed or was cancelled. It returns nil if neither has happened.
 func (r Run) stopNotice() *Notice {
 	switch {
 	case r.Stop == nil:
@@ -72,7 +87,8 @@ func (r Run) stopNotice() *Notice {
 	}
 }
 
-func (r Run) lineNotice() *Notice {
+// queueNotice says where the run stands in the queue of its concurrency limit. It returns nil if it isn't queued there.
+func (r Run) queueNotice() *Notice {
 	if r.Position == nil {
 		return nil
 	}
@@ -84,106 +100,91 @@ func (r Run) lineNotice() *Notice {
 	case 0:
 		text += ". It is next."
 	case history.MaxAhead:
-		text += ". At least " + grouped(r.Position.Ahead) + " are queued before it."
+		text += ". At least " + withCommas(r.Position.Ahead) + " are queued before it."
 	default:
-		text += ". It is number " + grouped(r.Position.Ahead+1) + " in line."
+		text += ". It is number " + withCommas(r.Position.Ahead+1) + " in line."
 	}
 	return &Notice{Tone: Plain, Text: text}
 }
 
-// asker says whose an approval is: a step's of this run, or a child run's.
-func (r Run) asker(a history.Approval) Link {
+// restartNotice explains why a retry has repeated steps that had completed. It returns nil if it has not.
+func (r Run) restartNotice() *Notice {
+	if r.Restart.From == "" {
+		return nil
+	}
+	from := stepName(r.Definition, r.Restart.From)
+	return &Notice{Tone: Plain, Text: "This retry began again from “" + from + "”, to fill a new workspace."}
+}
+
+// approvalSource names the step that asks for an approval or, if a child run asks, links to that run.
+func (r Run) approvalSource(a history.Approval) Link {
 	if a.RunID == r.ID {
 		return Link{Label: r.Definition.Step(a.Step).Name}
 	}
 	return Link{Label: "Open the child run " + shortID(a.RunID), URL: RunURL(a.RunID)}
 }
 
-func (r Run) title() string {
-	return strings.Join(append([]string{r.WorkflowTitle}, r.Inline...), " / ")
+// relatedRun is a run that the one on the page came from, led to or waits for.
+type relatedRun struct {
+	icon  string
+	label string
+	id    uuid.UUID
 }
 
-func (r Run) crumbs() []Link {
-	crumbs := []Link{{Label: "Workflow Runs", URL: runsURL}}
-	for _, id := range r.Ancestors {
-		crumbs = append(crumbs, Link{Label: "Parent run " + shortID(id), URL: RunURL(id)})
-	}
-	return crumbs
-}
-
-// relative is a run that the one on the page came from, or led to.
-type relative struct {
-	Icon, Label string
-	ID          uuid.UUID
-}
-
-func (r Run) related() []relative {
-	var holders []relative
-	for _, id := range cmp.Or(r.Position, &history.QueuePosition{}).Holders {
-		holders = append(holders, relative{"clock", "A slot is held by the run", id})
-	}
-	return slices.DeleteFunc(append(holders, []relative{
-		{"workflow", "Child of the run", r.ParentID()},
-		{"triangle-alert", "Handles the failure of the run", r.FailedRun},
-		{"rotate-ccw", "Retry of the run", r.RetryOf()},
-		{"rotate-ccw", "Retried as the run", r.RetriedAs},
-	}...), func(other relative) bool { return other.ID == uuid.Nil })
-}
-
-// unreached names the steps that have no row, such as those on a route not taken. That is known only with every row at hand.
-func (r Run) unreached() string {
-	if !r.Status.Ended() || len(r.Visits) < r.VisitCount {
-		return ""
-	}
-	var names []string
-	for _, s := range r.Definition.Steps {
-		if !slices.ContainsFunc(r.Visits, func(v history.Visit) bool { return v.Step == s.ID }) {
-			names = append(names, s.Name)
+func (r Run) relatedRuns() []relatedRun {
+	var related []relatedRun
+	add := func(icon, label string, id uuid.UUID) {
+		if id != uuid.Nil {
+			related = append(related, relatedRun{icon: icon, label: label, id: id})
 		}
 	}
-	return value.Shorten(strings.Join(names, ", "), 1000)
-}
-
-// shown is the numbers of the first and the last visit on the page.
-func (r Run) shown() (first, last int) {
-	if len(r.Visits) == 0 {
-		return 0, 0
+	if r.Position != nil {
+		for _, holder := range r.Position.Holders {
+			add("clock", "A slot is held by the run", holder)
+		}
 	}
-	return r.Visits[0].Number, r.Visits[len(r.Visits)-1].Number
+	add("workflow", "Child of the run", r.ParentID())
+	add("triangle-alert", "Handles the failure of the run", r.FailedRun)
+	add("rotate-ccw", "Retry of the run", r.RetryOf())
+	add("rotate-ccw", "Retried as the run", r.RetriedAs)
+	return related
 }
 
-// drawing leads from each node to its latest row, on whichever page of the timeline that is.
+// drawing draws the run's graph. Each node links to its latest row, on whichever page of the timeline that is.
 func (r Run) drawing() drawing {
-	first, last := r.shown()
-	d := draw(RunURL(r.ID), r.Definition, "", func(id string) string {
-		switch p := r.Progress[id]; {
-		case p.Visits == 0:
+	first, last := r.shownVisits()
+	d := drawWorkflow(RunURL(r.ID), r.Definition, "", func(id string) string {
+		progress := r.Progress[id]
+		switch {
+		case progress.Visits == 0:
 			return ""
-		case p.Latest < first || p.Latest > last:
-			return r.With("upto", itoa(p.Latest)) + "#" + visitID(p.Latest)
+		case progress.Latest < first || progress.Latest > last:
+			return r.URLWith("upto", itoa(progress.Latest)) + "#" + visitID(progress.Latest)
 		default:
-			return "#" + visitID(p.Latest)
+			return "#" + visitID(progress.Latest)
 		}
 	})
-	d.markRun(r.Run, true)
+	d.markRun(r.Run)
 	return d
 }
 
-// fixURL opens the editor at the step that failed, with this run's data; "" if there is no such step to fix.
+// fixURL opens the editor at the step that failed, with this run's data. It is "" if the reader has no such step to fix.
 func (r Run) fixURL() string {
 	if r.Status != run.Failed || r.Version == 0 || r.Stop.Step == "" || !r.Caller.Can(access.Write) {
 		return ""
 	}
-	query := url.Values{"part": {WorkflowPart}, "step": {r.Stop.Step}, "run": {r.ID.String()}}
+	query := url.Values{"run": {r.ID.String()}}
 	if r.Stop.Step == workflow.ResultID {
-		query = url.Values{"part": {SettingsPart}, "run": {r.ID.String()}}
-	} else if r.Inline != nil {
-		query.Set("in", strings.Join(r.Inline, "/"))
+		query.Set("part", SettingsPart)
+	} else {
+		query.Set("part", WorkflowPart)
+		query.Set("step", r.Stop.Step)
+		setOrDelete(query, "in", strings.Join(r.Inline, "/"))
 	}
 	return workflowKind.EditURL(r.Workflow) + "?" + query.Encode()
 }
 
-// newRunURL leads to the form for a run like this one, in the same environment; "" if the reader can't start such a run.
+// newRunURL leads to the form for a run like this one, in the same environment. It is "" if the reader can't start one.
 func (r Run) newRunURL() string {
 	if !r.Definition.Triggers.Manual || r.Inline != nil || r.Test != nil {
 		return ""
@@ -199,10 +200,31 @@ func (r Run) newRunURL() string {
 	return WorkflowURL(r.Workflow) + "/run?" + query.Encode()
 }
 
-func (r Run) retryTitle() string {
+func (r Run) newRunTooltip() string {
+	if r.SkipsStateSave {
+		return "Start another run with these inputs, in " + r.Environment
+	}
+	return "Start another run with these inputs"
+}
+
+func (r Run) retryTooltip() string {
 	version := "the current version"
 	if r.Environment != "" {
 		version = "the version in " + r.Environment
 	}
 	return "Go on in a new run of " + version + ", keeping what has completed"
+}
+
+// retryConfirmation makes Retry ask first, if it would repeat steps that have completed.
+func (r Run) retryConfirmation() templ.Attributes {
+	if r.RestartsFrom == "" {
+		return nil
+	}
+	question := "Retry from “" + stepName(r.Definition, r.RestartsFrom) + "”? " +
+		"Its workspace is gone, so that step and all after it run again, even those that have completed."
+	return templ.Attributes{"data-confirm": question}
+}
+
+func (r Run) canSaveAsCase() bool {
+	return r.Caller.Can(access.Write) && evaluation.CanCapture(r.Run) && r.Case() == nil
 }

@@ -2,11 +2,19 @@ package views
 
 import "millrace/app/core/problem"
 
-// RunForm asks for a workflow's inputs.
+// RunForm is the page that asks for a workflow's inputs, and starts a run.
 type RunForm struct {
 	Workflow
 	// Key tells a second press of the button from a second run.
-	Key     string
+	Key string
+	// Typed has the text of each input's field, by name.
 	Typed   map[string]string
 	Refusal *problem.Error
+}
+
+func (f RunForm) title() string {
+	if f.Environment == "" {
+		return "Start a run"
+	}
+	return "Start a run in " + f.Environment
 }

@@ -13,53 +13,68 @@ import (
 
 const runsURL = "/runs"
 
-// AllRuns is the topic of a page that follows a tenant's runs. That of one run is its id.
+var runsCrumb = Link{Label: "Workflow Runs", URL: runsURL}
+
+// AllRuns is the topic of a page that follows all of a tenant's runs. The topic of a single run is its id.
 const AllRuns = "runs"
 
-// Runs lists runs: all of a tenant's, or one workflow's.
-type Runs struct {
+// RunList lists all of a tenant's runs, or those of one workflow.
+type RunList struct {
 	Frame
 	Runs paging.Page[history.Summary]
-	// Titles has the workflows to choose from, by name; nil on the page of one.
+	// Titles has the titles of the workflows to filter by, by name. It is nil in the list of one workflow.
 	Titles map[string]string
 	// Backwards is set if the time filter ends before it begins.
 	Backwards bool
 }
 
-func (r Runs) filters() []filter {
-	query := r.URL.Query()
-	workflows, statuses, triggers := []Option{}, []Option{{"", "Any status"}}, []Option{{"", "Any trigger"}}
-	for name, title := range r.Titles {
-		workflows = append(workflows, Option{name, title})
-	}
-	slices.SortFunc(workflows, func(a, b Option) int {
-		return cmp.Or(strings.Compare(strings.ToLower(a.Label), strings.ToLower(b.Label)), strings.Compare(a.Value, b.Value))
-	})
+func (r RunList) filters() []filter {
+	statuses := []Option{{Label: "Any status"}}
 	for _, status := range run.StatusNames() {
-		statuses = append(statuses, Option{status, capital(status)})
+		statuses = append(statuses, Option{Value: status, Label: capitalize(status)})
 	}
-	for _, trigger := range run.Triggers {
-		triggers = append(triggers, Option{string(trigger), triggerName(trigger)})
+	triggers := []Option{{Label: "Any trigger"}}
+	for _, t := range run.Triggers {
+		triggers = append(triggers, Option{Value: string(t), Label: triggerName(t)})
 	}
-	all := []filter{
-		{"workflow", "Workflow", query.Get("workflow"), append([]Option{{"", "All workflows"}}, workflows...)},
-		{"status", "Status", query.Get("status"), statuses}, {"trigger", "Trigger", query.Get("trigger"), triggers}, timeFilter("Started", query),
+
+	var filters []filter
+	if r.Titles != nil {
+		filters = append(filters, newFilter(r.Frame, "workflow", "Workflow", r.workflowOptions()))
 	}
-	if r.Titles == nil {
-		return all[1:]
-	}
-	return all
+	return append(filters,
+		newFilter(r.Frame, "status", "Status", statuses),
+		newFilter(r.Frame, "trigger", "Trigger", triggers),
+		timeFilter(r.Frame, "Started"),
+	)
 }
 
-func (r Runs) isFiltered() bool {
+// workflowOptions lists the workflows by title.
+func (r RunList) workflowOptions() []Option {
+	var options []Option
+	for name, title := range r.Titles {
+		options = append(options, Option{Value: name, Label: title})
+	}
+	slices.SortFunc(options, func(a, b Option) int {
+		byTitle := strings.Compare(strings.ToLower(a.Label), strings.ToLower(b.Label))
+		return cmp.Or(byTitle, strings.Compare(a.Value, b.Value))
+	})
+	return slices.Insert(options, 0, Option{Label: "All workflows"})
+}
+
+func (r RunList) isFiltered() bool {
 	return slices.ContainsFunc(r.filters(), func(f filter) bool { return f.chosen != "" })
 }
 
-// failureLine is a run's error as a list shows it. The reason often follows a long address, and may be
-// followed by a long reply, so it shortens each address first, and then the middle.
-func failureLine(stop *run.Stop) string {
-	const maxAddress, maxStart, maxEnd = 50, 220, 80
-	words := strings.Fields(stop.String())
+// failureLine shortens a run's error for a list. The reason often follows a long address, and may be followed by a long
+// reply. So it shortens each address first, and then cuts out the middle.
+func failureLine(message string) string {
+	const (
+		maxAddress = 50
+		maxStart   = 220
+		maxEnd     = 80
+	)
+	words := strings.Fields(message)
 	for i, word := range words {
 		if strings.Contains(word, "://") && !strings.ContainsAny(word, "{[") {
 			words[i] = value.Shorten(word, maxAddress)
@@ -69,7 +84,7 @@ func failureLine(stop *run.Stop) string {
 	if len(line) <= maxStart+maxEnd {
 		return line
 	}
-	_, end, _ := strings.Cut(line[len(line)-maxEnd:], " ")
+	_, end, _ := strings.Cut(line[len(line)-maxEnd:], " ") // The end starts with a whole word.
 	return strings.TrimSpace(value.Shorten(line, maxStart) + " " + end)
 }
 
@@ -77,5 +92,7 @@ func triggerName(t run.Trigger) string {
 	if t == run.TriggerMCP {
 		return "MCP"
 	}
-	return capital(t)
+	return capitalize(t)
 }
+
+const noRunsHint = "Press Run on a workflow, or send its webhook a request, and the run appears here."

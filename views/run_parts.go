@@ -13,7 +13,7 @@ import (
 // PartsPerPage is how many items or rounds a step's row shows at a time.
 const PartsPerPage = 20
 
-// Parts is one page of a visit's items and rounds.
+// Parts is one page of the items and rounds of a visit.
 type Parts struct {
 	Frame
 	At   run.VisitRef
@@ -34,33 +34,42 @@ func (p Parts) title() string {
 	if p.onlyFailed() {
 		return "Failed " + noun
 	}
-	return capital(noun)
+	return capitalize(noun)
 }
 
-func (p Parts) id(part history.Part) string {
+func (p Parts) rowID(part history.Part) string {
 	return fmt.Sprintf("part-%d-%d-%d", p.At.Visit, part.Item, part.Round)
 }
 
-func (p Parts) work(part history.Part) detail {
-	url := placeURL(run.VisitRef{Run: p.At.Run, Visit: p.At.Visit, Part: part.Part}, "")
-	if p.Step.Type.UsesModel {
-		url += "&quiet=1"
+func (p Parts) refOf(part history.Part) run.VisitRef {
+	return run.VisitRef{Run: p.At.Run, Visit: p.At.Visit, Part: part.Part}
+}
+
+// stepDetail returns the detail that a part's row loads when it is opened.
+func (p Parts) stepDetail(part history.Part) lazyDetail {
+	d := lazyDetail{
+		id:    p.rowID(part) + "-work",
+		url:   partURL(p.refOf(part), ""),
+		stamp: fmt.Sprintf("%s-%d", part.Status, part.Attempts),
 	}
-	d := detail{ID: p.id(part) + "-work", URL: url, Stamp: fmt.Sprintf("%s-%d", part.Status, part.Attempts)}
+	if p.Step.Type.UsesModel {
+		d.url += "&quiet=1"
+	}
 	if p.Step.Type.StreamsOutput && !part.Status.Ended() {
-		d.URL += "&command=1"
-		return following(d, p.Now)
+		d.url += "&command=1"
+		return d.alwaysReloaded(p.Now)
 	}
 	if p.Step.Type.ShowsRequest && part.Status == run.Running {
-		return following(d, p.Now)
+		return d.alwaysReloaded(p.Now)
 	}
 	return d
 }
 
-func (p Parts) transcript(part history.Part) detail {
-	return transcriptDetail(p.id(part), placeURL(run.VisitRef{Run: p.At.Run, Visit: p.At.Visit, Part: part.Part}, "/transcript"), part.Status, p.Now)
+func (p Parts) transcript(part history.Part) lazyDetail {
+	return transcriptDetail(p.rowID(part), partURL(p.refOf(part), "/transcript"), part.Status, p.Now)
 }
 
+// partName counts items from 0, as the index in a template does, and rounds from 1.
 func partName(p history.Part) string {
 	switch {
 	case p.Item == 0:
@@ -72,21 +81,21 @@ func partName(p history.Part) string {
 	}
 }
 
-// caption gives an item's value once, on the item, and a loop's attempts only on its rounds.
+// caption sums a part up. An item that has rounds shows its value only on its own row, and its attempts only on theirs.
 func (p Parts) caption(part history.Part) string {
-	label, attempts := "", ""
+	var words []string
 	if part.Round == 0 || !part.Status.Ended() {
-		label = part.Label
+		words = append(words, part.Label)
 	}
 	if part.Attempts > 1 && (part.Round > 0 || p.Step.Loop == nil) {
-		attempts = Count(part.Attempts, "attempt")
+		words = append(words, Count(part.Attempts, "attempt"))
 	}
 	if part.Noted {
-		attempts = joinSome(attempts, "missing value")
+		words = append(words, "missing value")
 	}
-	answer := ""
 	if part.Decision != nil && part.Status == run.Completed {
-		answer = p.Step.Type.BranchLabel(run.Branch(part.Decision.Approved))
+		words = append(words, p.Step.Type.BranchLabel(run.Branch(part.Decision.Approved)))
 	}
-	return joinSome(label, attempts, answer, deciders(part.Decision), part.Reason, part.Error)
+	words = append(words, decidedBy(part.Decision), part.Reason, part.Error)
+	return joinWithDots(words...)
 }

@@ -7,26 +7,27 @@ import (
 	"github.com/a-h/templ"
 
 	"millrace/app/core/shell"
-	"millrace/app/service/history"
 )
 
-// shownLog is that of the running command, or else of the latest that has ended.
-func shownLog(w history.Work) string {
-	if w.Running {
-		return w.Printing
-	}
-	return latest(w).Log
-}
-
-// styled adds no space between the spans, as a template would.
-func styled(spans []shell.Span) templ.Component {
+// styledSpans renders a command's coloured output. It is not a template, because that would add spaces between the spans.
+func styledSpans(spans []shell.Span) templ.Component {
 	var out strings.Builder
 	for _, s := range spans {
-		fmt.Fprintf(&out, `<span class="%s">%s</span>`, styleClass(s.Style), templ.EscapeString(s.Text))
+		fmt.Fprintf(&out, `<span class="%s">%s</span>`, styleClasses(s.Style), templ.EscapeString(s.Text))
 	}
 	return templ.Raw(out.String())
 }
 
-func styleClass(s shell.Style) string {
-	return strings.Join(strings.Fields(s.Colour+either(s.Bold, " bold", "")+either(s.Dim, " dim", "")+either(s.Underline, " underline", "")), " ")
+func styleClasses(s shell.Style) string {
+	classes := strings.Fields(s.Colour)
+	if s.Bold {
+		classes = append(classes, "bold")
+	}
+	if s.Dim {
+		classes = append(classes, "dim")
+	}
+	if s.Underline {
+		classes = append(classes, "underline")
+	}
+	return strings.Join(classes, " ")
 }

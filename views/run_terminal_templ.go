@@ -33,7 +33,7 @@ func terminal(log string) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = styled(shell.Spans(log)).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = styledSpans(shell.Spans(log)).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -7,146 +7,250 @@ import (
 	"time"
 
 	"millrace/app/core/run"
+	"millrace/app/core/value"
 	"millrace/app/core/workflow"
 	"millrace/app/service/history"
 )
 
-// line is a visit's row in the timeline.
-type line struct {
+// TimelineLength is how many visits the timeline shows at a time. By default a run makes no more than that.
+const TimelineLength = 500
+
+// barStatuses are the statuses that the bars of the timeline show, in the order of its legend.
+var barStatuses = []run.Status{run.Queued, run.Running, run.Waiting}
+
+// timelineRow is a visit's row in the timeline.
+type timelineRow struct {
 	history.Visit
-	Step                *workflow.Step
-	Bars                []bar
-	Noted, Open         bool
-	DetailURL, Callback string
-	Now                 time.Time
+	Step *workflow.Step
+	bars []bar
+	// noted is set if a missing path was taken as empty.
+	noted bool
+	open  bool
+	// detailURL is the address of the row's StepDetail.
+	detailURL string
+	// callbackURL is the address that ends a wait step, while it waits.
+	callbackURL string
+	now         time.Time
 }
 
-// bar is a stretch of a visit. left and width are percentages of the run's time.
+// bar is a stretch of time that a visit spent in one status.
 type bar struct {
-	status      run.Status
+	status run.Status
+	length time.Duration
+	// left and width are percentages of the run's duration.
 	left, width string
-	length      time.Duration
 }
 
-func (r Run) until(finished *time.Time) time.Time {
-	if finished != nil {
-		return *finished
+// shownVisits returns the numbers of the first and the last visit on the page, or zeros if it has none.
+func (r Run) shownVisits() (first, last int) {
+	if len(r.Visits) == 0 {
+		return 0, 0
+	}
+	return r.Visits[0].Number, r.Visits[len(r.Visits)-1].Number
+}
+
+// unreachedSteps names the steps that have no row, such as those on a route that was not taken. It returns "" unless
+// the run has ended and all its rows are on the page.
+func (r Run) unreachedSteps() string {
+	if !r.Status.Ended() || len(r.Visits) < r.VisitCount {
+		return ""
+	}
+	var names []string
+	for _, s := range r.Definition.Steps {
+		if !slices.ContainsFunc(r.Visits, func(v history.Visit) bool { return v.Step == s.ID }) {
+			names = append(names, s.Name)
+		}
+	}
+	return value.Shorten(strings.Join(names, ", "), 1000)
+}
+
+// timelineRows returns a row for each visit. In the editor, the test of a single step shows only that step.
+func (r Run) timelineRows() []timelineRow {
+	var rows []timelineRow
+	tested := testedStep(r.Run)
+	for i, v := range r.Visits {
+		if r.InEditor && tested != "" && tested != v.Step {
+			continue
+		}
+		next := r.Visits[min(i+1, len(r.Visits)-1)]
+		rows = append(rows, timelineRow{
+			Visit:       v,
+			Step:        r.Definition.Step(v.Step),
+			bars:        r.bars(v),
+			noted:       slices.Contains(r.NotedVisits, v.Number),
+			open:        r.startsOpen(v) || r.precedesApproval(v, next),
+			detailURL:   visitURL(run.VisitRef{Run: r.ID, Visit: v.Number}),
+			callbackURL: r.Callbacks[v.Number],
+			now:         r.Now,
+		})
+	}
+	return rows
+}
+
+// startsOpen reports whether a visit's row is open without a click. That holds for the step that failed the run, for
+// one that was tested alone, and for one with something to watch: an agent, a command, or a wait with its address.
+func (r Run) startsOpen(v history.Visit) bool {
+	if v.Status.Ended() {
+		failedTheRun := v.Status == run.Failed && r.Stop != nil && r.Stop.Step == v.Step
+		return failedTheRun || testedStep(r.Run) == v.Step
+	}
+	s := r.Definition.Step(v.Step)
+	return (s.Type.UsesModel || s.Type.StreamsOutput || r.Callbacks[v.Number] != "") && !s.Repeats()
+}
+
+// precedesApproval reports whether the next visit waits for an approval, which is then likely to be about v's output.
+func (r Run) precedesApproval(v, next history.Visit) bool {
+	if r.InEditor || v.Status != run.Completed || v.Branch != "" || next.Status != run.Waiting {
+		return false
+	}
+	return slices.ContainsFunc(r.Approvals.Items, func(a history.Approval) bool {
+		return a.RunID == r.ID && a.Step == next.Step
+	})
+}
+
+// endOrNow returns the time at which something finished, or the present if it has not.
+func (r Run) endOrNow(finishedAt *time.Time) time.Time {
+	if finishedAt != nil {
+		return *finishedAt
 	}
 	return r.Now
 }
 
-func (r Run) timeline() (lines []line) {
-	for i, v := range r.Visits {
-		if r.Test != nil && r.Test.Step != "" && r.Test.Step != v.Step && r.Brief {
+// bars places a visit within the run's duration. A visit that would be too thin to see is stretched, and its bars keep
+// their proportions.
+func (r Run) bars(v history.Visit) []bar {
+	const minWidth = 1.5
+	end := r.endOrNow(v.FinishedAt)
+	runSeconds := max(r.endOrNow(r.FinishedAt).Sub(r.StartedAt), time.Microsecond).Seconds()
+	visitSeconds := max(end.Sub(v.StartedAt), time.Microsecond).Seconds()
+	width := min(max(100*visitSeconds/runSeconds, minWidth), 100)
+	left := min(100*v.StartedAt.Sub(r.StartedAt).Seconds()/runSeconds, 100-width)
+
+	spans := v.Spans
+	if len(spans) == 0 || r.Definition.Step(v.Step).Repeats() {
+		spans = []history.Span{{From: v.StartedAt, Status: run.Running}}
+	}
+	var bars []bar
+	for i, span := range spans {
+		spanEnd := end
+		if i+1 < len(spans) {
+			spanEnd = spans[i+1].From
+		}
+		length := spanEnd.Sub(span.From)
+		if length <= 0 {
 			continue
 		}
-		lines = append(lines, line{
-			Visit: v, Step: r.Definition.Step(v.Step), Bars: r.bars(v), Noted: slices.Contains(r.Noted, v.Number),
-			Open: r.opensByItself(v, r.Visits[min(i+1, len(r.Visits)-1)]), DetailURL: workURL(run.VisitRef{Run: r.ID, Visit: v.Number}), Now: r.Now, Callback: r.Callbacks[v.Number],
+		bars = append(bars, bar{
+			status: span.Status,
+			length: length,
+			left:   percent(left + width*span.From.Sub(v.StartedAt).Seconds()/visitSeconds),
+			width:  percent(width * length.Seconds() / visitSeconds),
 		})
-	}
-	return lines
-}
-
-// bars stretches a visit that would be too thin to see, and keeps its proportions.
-func (r Run) bars(v history.Visit) (bars []bar) {
-	const thinnest = 1.5
-	end, total := r.until(v.FinishedAt), max(r.until(r.FinishedAt).Sub(r.StartedAt), time.Microsecond).Seconds()
-	length := max(end.Sub(v.StartedAt), time.Microsecond).Seconds()
-	width := min(max(100*length/total, thinnest), 100)
-	left := min(100*v.StartedAt.Sub(r.StartedAt).Seconds()/total, 100-width)
-	spans := append(slices.Clone(v.Spans), history.Span{From: end})
-	if len(v.Spans) == 0 || r.Definition.Step(v.Step).Repeats() {
-		spans = []history.Span{{From: v.StartedAt, Status: run.Running}, {From: end}}
-	}
-	for i, span := range spans[:len(spans)-1] {
-		if took := spans[i+1].From.Sub(span.From); took > 0 {
-			bars = append(bars, bar{span.Status, percent(left + width*span.From.Sub(v.StartedAt).Seconds()/length), percent(width * took.Seconds() / length), took})
-		}
 	}
 	return bars
 }
 
-// spent says in words what the bars show.
-func (l line) spent() string {
-	words := []string{capital(l.Status)}
-	for _, status := range []run.Status{run.Queued, run.Running, run.Waiting} {
+// barsInWords says what the bars show, such as "Completed, queued 3 ms, running 1.2 s".
+func (row timelineRow) barsInWords() string {
+	words := []string{capitalize(row.Status)}
+	for _, status := range barStatuses {
 		var sum time.Duration
-		for _, b := range l.Bars {
+		for _, b := range row.bars {
 			if b.status == status {
 				sum += b.length
 			}
 		}
 		if sum > 0 {
-			words = append(words, string(status)+" "+duration(sum))
+			words = append(words, string(status)+" "+formatDuration(sum))
 		}
 	}
 	return strings.Join(words, ", ")
 }
 
-// opensByItself is true of the step that failed the run, of one that was tested alone, of an agent or a command at work, and of the one that an approver is asked about.
-func (r Run) opensByItself(v, next history.Visit) bool {
-	failedTheRun := v.Status == run.Failed && r.Stop != nil && r.Stop.Step == v.Step
-	asked := slices.ContainsFunc(r.Approvals.Items, func(a history.Approval) bool { return a.RunID == r.ID && a.Step == next.Step })
-	tested := r.Test != nil && r.Test.Step == v.Step && v.Status.Ended()
-	s := r.Definition.Step(v.Step)
-	speaks := (s.Type.UsesModel || s.Type.StreamsOutput || r.Callbacks[v.Number] != "") && !s.Repeats() && !v.Status.Ended()
-	return failedTheRun || tested || speaks || !r.Brief && asked && next.Status == run.Waiting && v.Status == run.Completed && v.Branch == ""
-}
-
-func (l line) id() string { return visitID(l.Number) }
-
 func visitID(number int) string { return "visit-" + itoa(number) }
 
-func (l line) work(query string) detail {
-	return detail{ID: l.id() + "-work", URL: l.DetailURL + query, Stamp: fmt.Sprintf("%s-%d", l.Status, l.Attempts), Reveal: l.Open}
-}
+func (row timelineRow) id() string { return visitID(row.Number) }
 
-func (l line) transcript() detail {
-	return transcriptDetail(l.id(), l.DetailURL+"/transcript", l.Status, l.Now)
-}
-
-// transcriptDetail is read again with each update of the page, for as long as the turn runs.
-func transcriptDetail(id, url string, status run.Status, now time.Time) detail {
-	if status.Ended() {
-		now = time.Time{}
+// stepDetail returns the row's StepDetail. query is added to its address.
+func (row timelineRow) stepDetail(query string) lazyDetail {
+	return lazyDetail{
+		id:     row.id() + "-work",
+		url:    row.detailURL + query,
+		stamp:  fmt.Sprintf("%s-%d", row.Status, row.Attempts),
+		reveal: row.open,
 	}
-	return detail{ID: id + "-transcript", URL: url, Stamp: now.Format(time.RFC3339Nano)}
 }
 
-// following is read again with each update of the page.
-func following(d detail, now time.Time) detail {
-	d.Stamp = now.Format(time.RFC3339Nano)
-	return d
+func (row timelineRow) transcript() lazyDetail {
+	return transcriptDetail(row.id(), row.detailURL+"/transcript", row.Status, row.now)
 }
 
-// parts begins with the items that failed, which may be pages down the list.
-func (l line) parts() detail {
-	d := detail{ID: l.id() + "-parts", URL: l.DetailURL + "/parts", Stamp: string(l.Status)}
-	if l.Status.Ended() && l.FailedItems > 0 && l.Items > PartsPerPage {
-		d.URL += "?failed=1"
-	}
-	if !l.Status.Ended() { // Items change too often to follow each one.
-		d.Stamp = l.Now.Format(time.TimeOnly)
+// hasParts reports whether the visit has items or rounds of its own to list.
+func (row timelineRow) hasParts() bool {
+	return row.Step.Repeats() && (row.Attempts > 0 || row.Items > 0) && row.Cause != run.CauseKept
+}
+
+// parts returns the list of the row's items and rounds. If it is longer than a page, it starts with those that failed.
+func (row timelineRow) parts() lazyDetail {
+	d := lazyDetail{id: row.id() + "-parts", url: row.detailURL + "/parts", stamp: string(row.Status)}
+	if !row.Status.Ended() {
+		d.stamp = row.now.Format(time.TimeOnly) // Items change too often to follow each one, so once a second will do.
+	} else if row.FailedItems > 0 && row.Items > PartsPerPage {
+		d.url += "?failed=1"
 	}
 	return d
 }
 
-// branch leaves a switch's label as its author wrote it.
-func (l line) branch() string {
-	if l.Step.Type.HasCases {
-		return l.Branch
+// branchLabel names the branch that the visit took. The label of a switch stays as its author wrote it.
+func (row timelineRow) branchLabel() string {
+	if row.Step.Type.HasCases {
+		return row.Branch
 	}
-	label := capital(l.Step.Type.BranchLabel(l.Branch))
-	if l.Decision != nil && l.Decision.TimedOut && l.Decision.By == nil {
+	label := capitalize(row.Step.Type.BranchLabel(row.Branch))
+	if row.Decision != nil && row.Decision.TimedOut && row.Decision.By == nil {
 		return label + " by timeout"
 	}
 	return label
 }
 
-// deciders says who has decided an approval, and whether a timeout has.
-func deciders(d *history.Decision) string {
-	const named = 3
+func (row timelineRow) branchTone() Tone {
+	if row.Step.Type.WaitsForDecision && row.Branch == workflow.False {
+		return Bad
+	}
+	if row.Decision != nil && row.Decision.TimedOut {
+		return Warning
+	}
+	return Plain
+}
+
+func (row timelineRow) caption() string {
+	return joinWithDots(row.Step.Type.Label, row.progress(), decidedBy(row.Decision), usageSummary(row.Usage), row.Reason)
+}
+
+// progress counts the visit's items, rounds or attempts. It is "" for a visit with a single attempt.
+func (row timelineRow) progress() string {
+	text := ""
+	switch {
+	case row.Items > 0 && row.FinishedAt == nil:
+		text = fmt.Sprintf("%d of %s", row.ItemsEnded, Count(row.Items, "item"))
+	case row.Items > 0:
+		text = Count(row.Items, "item")
+	case row.Round > 0:
+		text = fmt.Sprintf("round %d", row.Round)
+	case row.Step.Loop != nil && row.Attempts > 0: // Its attempts are those of all its rounds together.
+		text = "in rounds"
+	case row.Attempts > 1:
+		text = Count(row.Attempts, "attempt")
+	}
+	if row.FailedItems > 0 {
+		text += fmt.Sprintf(", %d failed", row.FailedItems)
+	}
+	return text
+}
+
+// decidedBy says who has decided an approval, and whether a timeout has. d may be nil.
+func decidedBy(d *history.Decision) string {
+	const maxNamed = 3
 	switch {
 	case d == nil:
 		return ""
@@ -155,42 +259,12 @@ func deciders(d *history.Decision) string {
 	case d.By == nil:
 		return ""
 	}
-	words := "decided by " + strings.Join(d.By[:min(len(d.By), named)], ", ")
-	if len(d.By) > named {
-		words += " and " + Count(len(d.By)-named, "other")
+	text := "decided by " + strings.Join(d.By[:min(len(d.By), maxNamed)], ", ")
+	if len(d.By) > maxNamed {
+		text += " and " + Count(len(d.By)-maxNamed, "other")
 	}
 	if d.TimedOut {
-		words += ", and in part by timeout"
+		text += ", and in part by timeout"
 	}
-	return words
-}
-
-func (l line) branchTone() Tone {
-	if l.Step.Type.WaitsForDecision && l.Branch == workflow.False {
-		return Bad
-	}
-	if l.Decision != nil && l.Decision.TimedOut {
-		return Warning
-	}
-	return Plain
-}
-
-func (l line) caption() string {
-	progress := ""
-	switch {
-	case l.Items > 0 && l.FinishedAt == nil:
-		progress = fmt.Sprintf("%d of %s", l.ItemsEnded, Count(l.Items, "item"))
-	case l.Items > 0:
-		progress = Count(l.Items, "item")
-	case l.Round > 0:
-		progress = fmt.Sprintf("round %d", l.Round)
-	case l.Step.Loop != nil && l.Attempts > 0: // Its attempts are those of all its rounds.
-		progress = "in rounds"
-	case l.Attempts > 1:
-		progress = Count(l.Attempts, "attempt")
-	}
-	if l.FailedItems > 0 {
-		progress += fmt.Sprintf(", %d failed", l.FailedItems)
-	}
-	return joinSome(l.Step.Type.Label, progress, deciders(l.Decision), spending(l.Usage), l.Reason)
+	return text
 }

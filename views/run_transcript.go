@@ -16,120 +16,128 @@ import (
 // TranscriptLength is how many entries a transcript shows at a time.
 const TranscriptLength = 60
 
-// Transcript is what was said and done in an agent's turn.
+// Transcript shows what was said and done in an agent's turn.
 type Transcript struct {
 	Frame
 	history.Transcript
 	At run.VisitRef
 }
 
-// speech is a prompt or a reply, with its calls. A result whose reply is on an earlier page has one with no entry.
-type speech struct {
+// transcriptMessage is a prompt or a reply, with its tool calls. A call whose reply is on an earlier page is put in a
+// message of its own, whose entry is the zero value.
+type transcriptMessage struct {
 	history.Entry
-	id      string
-	writing bool
-	calls   []toolCall
+	id string
+	// isPartial is set while the model is still writing the reply.
+	isPartial bool
+	calls     []toolCall
 }
 
-// toolCall has its result's entry or, until there is one, whichever says most.
+// toolCall is one call of a tool. Its entry is the latest about the call: its result, its beginning, or the zero value.
 type toolCall struct {
 	history.Entry
-	id, arguments, wholeURL string
-	// open is where a call with no result stands.
-	open run.Status
+	id          string
+	arguments   string
+	fullTextURL string
+	// turnStatus is shown for a call that has no result yet.
+	turnStatus run.Status
 }
 
-func placeURL(at run.VisitRef, below string) string {
-	return fmt.Sprintf("%s%s?item=%d&round=%d", workURL(at), below, at.Item, at.Round)
-}
-
-func (t Transcript) speeches() (all []speech) {
-	outcomes := map[string]history.Entry{}
+// messages turns the page's entries, which come newest first, into messages, oldest first.
+func (t Transcript) messages() []transcriptMessage {
+	isAboutCall := func(e history.Entry) bool { return e.Kind == journal.Begun || e.Kind == journal.Result }
+	// unplaced has the latest entry of each call, by key, until the call has been put under its reply.
+	unplaced := map[string]history.Entry{}
 	for _, e := range slices.Backward(t.Items) {
-		if e.Kind == journal.Begun || e.Kind == journal.Result {
-			outcomes[e.Key] = e
+		if isAboutCall(e) {
+			unplaced[e.Key] = e
 		}
 	}
+
+	var messages []transcriptMessage
 	for _, e := range slices.Backward(t.Items) {
-		s := speech{Entry: e, id: t.id(e.Kind, e.Key)}
-		if e.Kind == journal.Discarded {
-			s.id += itoa(e.Number)
+		m := transcriptMessage{Entry: e, id: t.elementID(e.Kind, e.Key)}
+		if e.Kind == journal.Discarded { // Several of these can have the same key.
+			m.id += itoa(e.Number)
 		}
-		for i, call := range e.Calls {
-			s.calls = append(s.calls, t.call(e.CallKey(i), call, outcomes[e.CallKey(i)]))
-			delete(outcomes, e.CallKey(i))
+		for i, asked := range e.Calls {
+			key := e.CallKey(i)
+			m.calls = append(m.calls, t.toolCall(key, asked, unplaced[key]))
+			delete(unplaced, key)
 		}
-		if e.Kind != journal.Begun && e.Kind != journal.Result {
-			all = append(all, s)
-		} else if outcomes[e.Key].Number == e.Number {
-			all = append(all, speech{id: s.id, calls: []toolCall{t.call(e.Key, journal.Call{}, e)}})
+		if !isAboutCall(e) {
+			messages = append(messages, m)
+		} else if unplaced[e.Key].Number == e.Number {
+			messages = append(messages, transcriptMessage{id: m.id, calls: []toolCall{t.toolCall(e.Key, journal.Call{}, e)}})
 		}
 	}
 	for _, e := range t.Writing {
-		all = append(all, speech{Entry: history.Entry{Entry: e}, id: t.id(e.Kind, e.Key), writing: true})
+		partial := transcriptMessage{Entry: history.Entry{Entry: e}, id: t.elementID(e.Kind, e.Key), isPartial: true}
+		messages = append(messages, partial)
 	}
-	return all
+	return messages
 }
 
-func (t Transcript) id(kind journal.Kind, key string) string {
+// elementID returns an id that a reply keeps from its first words to its stored entry.
+func (t Transcript) elementID(kind journal.Kind, key string) string {
 	return fmt.Sprintf("%s-%s-%d-%d-%d-%x", kind, shortID(t.At.Run), t.At.Visit, t.At.Item, t.At.Round, key)
 }
 
-func (t Transcript) call(key string, asked journal.Call, outcome history.Entry) toolCall {
-	c := toolCall{Entry: outcome, id: t.id("call", key), arguments: asked.Arguments, open: t.Status, wholeURL: t.wholeURL(outcome)}
-	c.Tool = cmp.Or(c.Tool, strings.Replace(asked.Name, "__", "/", 1))
+func (t Transcript) toolCall(key string, asked journal.Call, latest history.Entry) toolCall {
+	c := toolCall{
+		Entry:       latest,
+		id:          t.elementID("call", key),
+		arguments:   asked.Arguments,
+		fullTextURL: t.fullTextURL(latest),
+		turnStatus:  t.Status,
+	}
+	if c.Tool == "" {
+		c.Tool = strings.Replace(asked.Name, "__", "/", 1) // A model knows server/tool as server__tool.
+	}
 	return c
 }
 
-// wholeURL is empty if the page has all of the entry's text.
-func (t Transcript) wholeURL(e history.Entry) string {
+// fullTextURL returns the address of an entry's whole text, or "" if the page has all of it.
+func (t Transcript) fullTextURL(e history.Entry) string {
 	if e.Bytes <= len(e.Text) {
 		return ""
 	}
-	return placeURL(t.At, "/transcript/"+itoa(e.Number))
+	return partURL(t.At, "/transcript/"+itoa(e.Number))
 }
 
-// thinking is true while a model has been asked, and has said nothing yet.
-func (t Transcript) thinking() bool {
-	return t.Status == run.Running && t.Writing == nil && (len(t.Items) == 0 || t.Items[0].Kind != journal.Begun && t.Items[0].Calls == nil)
+// isThinking reports whether a model has been asked, and has written nothing yet.
+func (t Transcript) isThinking() bool {
+	if t.Status != run.Running || t.Writing != nil {
+		return false
+	}
+	if len(t.Items) == 0 {
+		return true
+	}
+	newest := t.Items[0]
+	return newest.Kind != journal.Begun && newest.Calls == nil
 }
 
-func (s speech) speaker() (iconName, name string) {
-	if s.Kind == journal.Prompt {
+func (m transcriptMessage) speaker() (iconName, name string) {
+	if m.Kind == journal.Prompt {
 		return "user", "Prompt"
 	}
-	return "bot", cmp.Or(s.Agent, "Model")
+	return "bot", cmp.Or(m.Agent, "Model")
 }
 
-func (s speech) caption() string {
-	if s.Attempt == 0 && !s.writing {
-		return joinSome(s.Model, keptReason)
+func (m transcriptMessage) caption() string {
+	if m.Attempt == 0 && !m.isPartial {
+		return joinWithDots(m.Model, "kept from the earlier run")
 	}
-	return joinSome(s.Model, spending(s.Usage))
+	return joinWithDots(m.Model, usageSummary(m.Usage))
 }
 
-const keptReason = "kept from the earlier run"
-
-func (s speech) isJSON() bool {
-	return structured(s.Text) != nil || s.writing && strings.HasPrefix(s.Text, "{")
+// isJSON reports whether the text is a JSON list or object, or the start of an object that is still being written.
+func (m transcriptMessage) isJSON() bool {
+	return parseStructured(m.Text) != nil || m.isPartial && strings.HasPrefix(m.Text, "{")
 }
 
-// structured is nil unless a text is a JSON list or object.
-func structured(text string) any {
-	if v, err := value.Parse([]byte(text)); err == nil && strings.ContainsAny(text, "{[") {
-		return v
-	}
-	return nil
-}
-
-func asData(text string) any {
-	if v := structured(text); v != nil {
-		return v
-	}
-	return text
-}
-
-func (c toolCall) state() (Tone, string) {
+// status returns the tone and the text of the call's badge.
+func (c toolCall) status() (Tone, string) {
 	switch {
 	case c.Kind == journal.Result && c.Failed && strings.HasPrefix(c.Text, agent.RefusalPrefix):
 		return Bad, "Refused"
@@ -137,25 +145,27 @@ func (c toolCall) state() (Tone, string) {
 		return Bad, "Failed"
 	case c.Kind == journal.Result:
 		return Good, "Done"
-	case c.open != "":
-		return Tone(c.open), capital(c.open)
+	case c.turnStatus != "":
+		return Tone(c.turnStatus), capitalize(c.turnStatus)
 	default:
 		return Plain, "No result"
 	}
 }
 
-func (c toolCall) gist() string {
-	arguments, _ := structured(c.arguments).(*value.Object)
-	var words []string
+// argumentSummary returns the call's arguments in one short line.
+func (c toolCall) argumentSummary() string {
+	arguments, _ := parseStructured(c.arguments).(*value.Object)
+	var pairs []string
 	for key, v := range arguments.All() {
-		words = append(words, key+": "+value.Shorten(value.Text(v), 100))
+		pairs = append(pairs, key+": "+value.Shorten(value.Text(v), 100))
 	}
-	return value.Printable(value.Shorten(strings.Join(words, ", "), 200))
+	return excerpt(strings.Join(pairs, ", "), 200)
 }
 
-func (c toolCall) cutNote() string {
+// truncationNote says how much of a long result the model was shown, or returns "" if it saw all of it.
+func (c toolCall) truncationNote() string {
 	if c.Bytes <= agent.MaxResultBytes {
 		return ""
 	}
-	return fmt.Sprintf("The model was shown the first %d KiB of %s KiB.", agent.MaxResultBytes>>10, grouped(c.Bytes>>10))
+	return fmt.Sprintf("The model was shown the first %d KiB of %s KiB.", agent.MaxResultBytes>>10, withCommas(c.Bytes>>10))
 }

@@ -1,111 +1,118 @@
 package views
 
 import (
-	"fmt"
 	"regexp"
 	"strconv"
 	"strings"
-
-	"github.com/a-h/templ"
 
 	"millrace/app/core/value"
 	"millrace/app/service/history"
 )
 
-func (r Run) stepName(id string) string {
-	if s := r.Definition.Step(id); s != nil {
-		return s.Name
-	}
-	return id
+// The Workspace tab shows this much of the changes. The API has the rest.
+const (
+	maxChangedFiles  = 300
+	maxDiffLines     = 5000
+	maxDiffLineBytes = 2000
+	// maxOpenDiffLines is the size up to which a file's changes are shown without a click.
+	maxOpenDiffLines = 400
+)
+
+var workspaceStatusTexts = map[history.WorkspaceStatus]string{
+	history.WorkspaceNotMade:  "The workspace is made when a step first needs it.",
+	history.WorkspaceHeld:     "This is the workspace as its latest step left it.",
+	history.WorkspaceReleased: "The workspace was released when its run ended. This is how its last step left it.",
+	history.WorkspaceExpired:  "The workspace reached the end of its time, and was reclaimed. This is how its last step left it.",
+	history.WorkspaceLost:     "The server that holds the workspace is gone. This is how its last step left it.",
 }
 
-func (r Run) retryQuestion() templ.Attributes {
-	if r.RestartsFrom == "" {
-		return nil
-	}
-	return templ.Attributes{"data-confirm": fmt.Sprintf(
-		"Retry from “%s”? Its workspace is gone, so that step and all after it run again, even those that have completed.", r.stepName(r.RestartsFrom))}
-}
-
-func (r Run) restartNotice() *Notice {
-	if r.Restart.From == "" {
-		return nil
-	}
-	return &Notice{Tone: Plain, Text: fmt.Sprintf("This retry began again from “%s”, to fill a new workspace.", r.stepName(r.Restart.From))}
-}
-
-func (r Run) workspaceStory() string {
-	return map[history.WorkspaceStatus]string{
-		history.WorkspaceNotMade:  "The workspace is made when a step first needs it.",
-		history.WorkspaceHeld:     "This is the workspace as its latest step left it.",
-		history.WorkspaceReleased: "The workspace was released when its run ended. This is how its last step left it.",
-		history.WorkspaceExpired:  "The workspace reached the end of its time, and was reclaimed. This is how its last step left it.",
-		history.WorkspaceLost:     "The server that holds the workspace is gone. This is how its last step left it.",
-	}[r.Workspace.Status]
-}
+func shortCommit(hash string) string { return hash[:min(len(hash), 8)] }
 
 // changedFile is one file's part of a diff.
 type changedFile struct {
-	name, change   string
-	added, removed int
-	lines          []diffLine
+	name string
+	// change says what has happened to the file besides its lines, such as "new" or "deleted".
+	change  string
+	added   int
+	removed int
+	lines   []diffLine
 }
 
-// maxDiffLines is how many lines of a workspace's changes the page shows.
-const maxDiffLines = 5000
+func (f *changedFile) startsOpen() bool { return len(f.lines) > 0 && len(f.lines) <= maxOpenDiffLines }
 
-var hunkStart = regexp.MustCompile(`^@@ -\S+ \+(\d+)`)
+var hunkHeader = regexp.MustCompile(`^@@ -\S+ \+(\d+)`)
 
-// changedFiles reads what git diff wrote. It counts every line, and keeps no more than a page should hold.
-func changedFiles(diff string) (files []*changedFile, cut bool) {
-	file, number, room := &changedFile{}, -1, maxDiffLines
+// parseGitDiff reads the output of git diff. It counts every line, but keeps only maxDiffLines of them, and reports
+// whether it has left any out.
+func parseGitDiff(diff string) (files []*changedFile, truncated bool) {
+	var (
+		file      = &changedFile{}
+		inHunk    bool
+		number    int // The number of the next line in the new file.
+		lineCount int
+	)
 	keep := func(l diffLine) {
-		if room--; room >= 0 {
+		lineCount++
+		if lineCount <= maxDiffLines {
 			file.lines = append(file.lines, l)
 		}
 	}
 	for line := range strings.Lines(diff) {
 		line = strings.TrimSuffix(line, "\n")
-		text := value.Shorten(line[min(len(line), 1):], 2000)
-		switch hunk := hunkStart.FindStringSubmatch(line); {
-		case strings.HasPrefix(line, "diff --git "):
-			file, number = &changedFile{name: secondName(line[len("diff --git "):])}, -1
+		names, startsFile := strings.CutPrefix(line, "diff --git ")
+		hunk := hunkHeader.FindStringSubmatch(line)
+		switch {
+		case startsFile:
+			file = &changedFile{name: secondFileName(names)}
 			files = append(files, file)
+			inHunk = false
 		case hunk != nil:
-			if number >= 0 {
-				keep(diffLine{tone: Plain, number: "⋯"})
+			if inHunk {
+				keep(hunkSeparator)
 			}
-			number, _ = strconv.Atoi(hunk[1]) // It is digits.
-		case number < 0:
+			inHunk = true
+			number, _ = strconv.Atoi(hunk[1]) // The pattern matches only digits.
+		case !inHunk:
 			file.readHeader(line)
 		case strings.HasPrefix(line, "-"):
+			keep(deletedLine(diffLineText(line)))
 			file.removed++
-			keep(diffLine{tone: Bad, sign: "−", text: text})
 		case strings.HasPrefix(line, "+"):
-			keep(diffLine{tone: Good, number: itoa(number), sign: "+", text: text})
-			file.added, number = file.added+1, number+1
+			keep(insertedLine(number, diffLineText(line)))
+			file.added++
+			number++
 		case strings.HasPrefix(line, " "):
-			keep(diffLine{number: itoa(number), text: text})
+			keep(unchangedLine(number, diffLineText(line)))
 			number++
 		}
 	}
-	return files, room < 0
+	return files, lineCount > maxDiffLines
 }
 
-// secondName is right where the two names are the same. Where they are not, a later line says so.
-func secondName(both string) string {
-	return strings.TrimPrefix(strings.Trim(strings.TrimSpace(both[len(both)/2:]), `"`), "b/")
+// diffLineText returns a line of a hunk without its sign.
+func diffLineText(line string) string { return value.Shorten(line[1:], maxDiffLineBytes) }
+
+// secondFileName takes the name from "a/NAME b/NAME" by halving it, since a name may contain spaces. If the two names
+// differ the result is wrong, but a "rename to" header then corrects it.
+func secondFileName(names string) string {
+	second := strings.TrimSpace(names[len(names)/2:])
+	return strings.TrimPrefix(strings.Trim(second, `"`), "b/")
 }
 
+// readHeader reads one of the lines between "diff --git" and a file's first hunk.
 func (f *changedFile) readHeader(line string) {
-	for prefix, change := range map[string]string{"new file": "new", "deleted file": "deleted", "new mode": "new permissions", "Binary files": "binary"} {
-		if strings.HasPrefix(line, prefix) {
-			f.change = joinSome(f.change, change)
-		}
-	}
-	if from, ok := strings.CutPrefix(line, "rename from "); ok {
-		f.change = "renamed from " + from
-	} else if to, ok := strings.CutPrefix(line, "rename to "); ok {
-		f.name = to
+	switch {
+	case strings.HasPrefix(line, "new file"):
+		f.change = joinWithDots(f.change, "new")
+	case strings.HasPrefix(line, "deleted file"):
+		f.change = joinWithDots(f.change, "deleted")
+	case strings.HasPrefix(line, "new mode"):
+		f.change = joinWithDots(f.change, "new permissions")
+	case strings.HasPrefix(line, "Binary files"):
+		f.change = joinWithDots(f.change, "binary")
+	case strings.HasPrefix(line, "rename from "):
+		f.change = "renamed from " + strings.TrimPrefix(line, "rename from ")
+	case strings.HasPrefix(line, "rename to "):
+		f.name = strings.TrimPrefix(line, "rename to ")
 	}
 }

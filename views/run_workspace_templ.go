@@ -29,13 +29,13 @@ func (r Run) workspace() templ.Component {
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
 		w := r.Workspace
-		files, cut := changedFiles(w.Diff)
+		files, truncated := parseGitDiff(w.Diff)
 		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<div id=\"run-workspace\" class=\"stack\">")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
 		if !r.HasWorkspace() {
-			templ_7745c5c3_Err = calm("This run has no workspace.").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = noteCard("This run has no workspace.").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -45,9 +45,9 @@ func (r Run) workspace() templ.Component {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var2 string
-			templ_7745c5c3_Var2, templ_7745c5c3_Err = templ.JoinStringErrs(r.workspaceStory())
+			templ_7745c5c3_Var2, templ_7745c5c3_Err = templ.JoinStringErrs(workspaceStatusTexts[w.Status])
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `run_workspace.templ`, Line: 13, Col: 24}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `run_workspace.templ`, Line: 13, Col: 36}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var2))
 			if templ_7745c5c3_Err != nil {
@@ -145,9 +145,9 @@ func (r Run) workspace() templ.Component {
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var7 string
-				templ_7745c5c3_Var7, templ_7745c5c3_Err = templ.JoinStringErrs(c.Commit[:min(len(c.Commit), 8)])
+				templ_7745c5c3_Var7, templ_7745c5c3_Err = templ.JoinStringErrs(shortCommit(c.Commit))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `run_workspace.templ`, Line: 32, Col: 65}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `run_workspace.templ`, Line: 32, Col: 54}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var7))
 				if templ_7745c5c3_Err != nil {
@@ -192,24 +192,24 @@ func (r Run) workspace() templ.Component {
 				return templ_7745c5c3_Err
 			}
 			if w.Note != "" {
-				templ_7745c5c3_Err = notice(&Notice{Tone: Warning, Text: w.Note}).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = textNotice(Warning, w.Note).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
 			} else if len(files) == 0 {
-				templ_7745c5c3_Err = calm("Nothing has changed in a clone, or at an agent's hand.").Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = noteCard("Nothing has changed in a clone, or at an agent's hand.").Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
 			}
 		}
-		for i, f := range files[:min(len(files), 300)] {
+		for i, f := range files[:min(len(files), maxChangedFiles)] {
 			templ_7745c5c3_Err = f.card(i).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 		}
-		if cut || len(files) > 300 {
+		if truncated || len(files) > maxChangedFiles {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 18, "<p class=\"help\">This is only the start of ")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -270,7 +270,7 @@ func (f *changedFile) card(i int) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if len(f.lines) > 0 && len(f.lines) <= 400 {
+		if f.startsOpen() {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 23, " open")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

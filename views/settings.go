@@ -10,10 +10,9 @@ import (
 
 	"millrace/app/core/access"
 	"millrace/app/core/problem"
-	"millrace/app/service/account"
 )
 
-// The pages of the settings.
+// The addresses of the settings pages.
 const (
 	SettingsURL = "/settings"
 	TokensURL   = SettingsURL + "/tokens"
@@ -23,9 +22,10 @@ const (
 	auditURL    = SettingsURL + "/audit"
 )
 
-// Settings is what those pages share. Typed is what a form held that was refused.
+// Settings holds what the settings pages share.
 type Settings struct {
 	Frame
+	// Typed is the content of the form that met the Refusal. Both are nil if no form was refused.
 	Typed   url.Values
 	Refusal *problem.Error
 }
@@ -33,7 +33,12 @@ type Settings struct {
 func (s Settings) tabs(current string) []Link {
 	links := []Link{{Label: "Account", URL: SettingsURL}, {Label: "API tokens", URL: TokensURL}}
 	if s.Caller.Can(access.Administer) {
-		links = append(links, Link{Label: "People", URL: PeopleURL}, Link{Label: "Secrets", URL: SecretsURL}, Link{Label: "Tenant", URL: TenantURL}, Link{Label: "Audit log", URL: auditURL})
+		links = append(links,
+			Link{Label: "People", URL: PeopleURL},
+			Link{Label: "Secrets", URL: SecretsURL},
+			Link{Label: "Tenant", URL: TenantURL},
+			Link{Label: "Audit log", URL: auditURL},
+		)
 	}
 	for i := range links {
 		links[i].Current = links[i].Label == current
@@ -41,55 +46,44 @@ func (s Settings) tabs(current string) []Link {
 	return links
 }
 
-// input is a required field, with what was typed into it and what is wrong with that.
-func (s Settings) input(name, label, inputType, help string) Field {
+// requiredField returns a field with what was typed into it, and what is wrong with that.
+func (s Settings) requiredField(name, label, inputType, help string) Field {
 	return Field{
-		Name: name, Label: label, Type: inputType, Help: help, Value: s.Typed.Get(name), Required: true, Error: errorAt(s.Refusal, name),
+		Name:       name,
+		Label:      label,
+		Type:       inputType,
+		Value:      s.Typed.Get(name),
+		Help:       help,
+		Error:      fieldError(s.Refusal, name),
+		Required:   true,
 		Attributes: templ.Attributes{"autocomplete": "off", "spellcheck": "false"},
 	}
 }
 
-func (s Settings) choice(name, label, preset string, options []Option) Field {
-	f := s.input(name, label, "select", "")
-	f.Options, f.Value = options, cmp.Or(f.Value, preset)
+// selectField returns a select that starts at initial.
+func (s Settings) selectField(name, label, initial string, options []Option) Field {
+	f := s.requiredField(name, label, "select", "")
+	f.Value = cmp.Or(f.Value, initial)
+	f.Options = options
 	return f
 }
 
-// generalRefusal is the notice for one that is about no field.
-func generalRefusal(refusal *problem.Error) *Notice {
-	if refusal == nil || len(refusal.Problems) > 0 {
-		return nil
-	}
-	return Refusal(refusal)
-}
-
 var roleHelp = map[access.Role]string{
-	access.Viewer: "Sees workflows and runs", access.Operator: "Starts, approves, cancels and pauses runs",
-	access.Editor: "Builds and changes workflows, and runs them", access.Admin: "Does everything, and manages people and secrets",
+	access.Viewer:   "Sees workflows and runs",
+	access.Operator: "Starts, approves, cancels and pauses runs",
+	access.Editor:   "Builds and changes workflows, and runs them",
+	access.Admin:    "Does everything, and manages people and secrets",
 }
 
-// roleOptions lists the roles up to one.
-func roleOptions(most access.Role, explained bool) (options []Option) {
-	for _, role := range access.Roles[:slices.Index(access.Roles, most)+1] {
-		options = append(options, Option{string(role), capital(role) + either(explained, ": "+strings.ToLower(roleHelp[role]), "")})
+// roleOptions lists the roles up to highest. withHelp adds to each label what the role may do.
+func roleOptions(highest access.Role, withHelp bool) []Option {
+	var options []Option
+	for _, role := range access.Roles[:slices.Index(access.Roles, highest)+1] {
+		label := capitalize(role)
+		if withHelp {
+			label += ": " + strings.ToLower(roleHelp[role])
+		}
+		options = append(options, Option{Value: string(role), Label: label})
 	}
 	return options
-}
-
-// ReturnWarning is a sentence to add wherever a member is removed. It is empty unless their groups gave them the role.
-func ReturnWarning(m account.Member) string {
-	if !m.FromGroups {
-		return ""
-	}
-	return " They came by single sign-on, and their group lets them back in at their next sign-in." +
-		" To keep them out, remove them from that group at the provider too."
-}
-
-var tokenLives = []Option{{"7", "7 days"}, {"30", "30 days"}, {"90", "90 days"}, {"365", "A year"}}
-
-func tenantLabel(t access.Tenant) string {
-	if t.Organization == "default" {
-		return t.Name
-	}
-	return t.Path()
 }

@@ -8,7 +8,7 @@ import (
 	"millrace/app/service/audit"
 )
 
-// Audit is the audit log.
+// Audit is the page of the audit log.
 type Audit struct {
 	Settings
 	Lines paging.Page[audit.Line]
@@ -17,14 +17,15 @@ type Audit struct {
 }
 
 func (a Audit) filters() []filter {
-	areas := []Option{{"", "Any action"}}
+	areas := []Option{{Label: "Any action"}}
 	for _, area := range audit.Areas {
-		areas = append(areas, Option{area, capital(area)})
+		areas = append(areas, Option{Value: area, Label: capitalize(area)})
 	}
-	return []filter{{"action", "Action", a.URL.Query().Get("action"), areas}, timeFilter("Time", a.URL.Query())}
+	return []filter{newFilter(a.Frame, "action", "Action", areas), timeFilter(a.Frame, "Time")}
 }
 
+// exportURL returns the address of a CSV file with all the lines that match the filters.
 func (a Audit) exportURL() string {
-	_, query, _ := strings.Cut(a.With("cursor", ""), "?")
+	_, query, _ := strings.Cut(a.URLWith("cursor", ""), "?")
 	return fmt.Sprintf("%s/export?tenant=%d&%s", auditURL, a.Caller.Tenant.ID, query)
 }

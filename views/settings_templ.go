@@ -88,7 +88,7 @@ func (s Settings) frame(tab, lead string) templ.Component {
 	})
 }
 
-// shownOnce holds something that is stored only as a hash.
+// shownOnce shows a new token or link. Only its hash is stored, so it can't be shown again.
 func shownOnce(id, label, text, advice string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
@@ -123,11 +123,11 @@ func shownOnce(id, label, text, advice string) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = snippet(id, label, text).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = copyableText(id, label, text).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = notice(&Notice{Tone: Warning, Text: advice}).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = textNotice(Warning, advice).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -17,8 +17,8 @@ import (
 	"millrace/app/service/account"
 )
 
-// Tokens lists API tokens, and makes one.
-func (s Settings) Tokens(tokens []account.Token, made string) templ.Component {
+// Tokens lists the API tokens, and creates one. newSecret is that of a token which has just been created, or "".
+func (s Settings) Tokens(tokens []account.Token, newSecret string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -47,8 +47,8 @@ func (s Settings) Tokens(tokens []account.Token, made string) templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			if made != "" {
-				templ_7745c5c3_Err = shownOnce("token", "Your new token", made, "Copy it now. It is not shown again. Send it as Authorization: Bearer, or set it as MILLRACE_TOKEN.").Render(ctx, templ_7745c5c3_Buffer)
+			if newSecret != "" {
+				templ_7745c5c3_Err = shownOnce("token", "Your new token", newSecret, newTokenAdvice).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -70,7 +70,7 @@ func (s Settings) Tokens(tokens []account.Token, made string) templ.Component {
 					var templ_7745c5c3_Var3 string
 					templ_7745c5c3_Var3, templ_7745c5c3_Err = templ.JoinStringErrs(t.Name)
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `settings_tokens.templ`, Line: 27, Col: 39}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `settings_tokens.templ`, Line: 32, Col: 39}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var3))
 					if templ_7745c5c3_Err != nil {
@@ -83,7 +83,7 @@ func (s Settings) Tokens(tokens []account.Token, made string) templ.Component {
 					var templ_7745c5c3_Var4 string
 					templ_7745c5c3_Var4, templ_7745c5c3_Err = templ.JoinStringErrs(cmp.Or(t.Owner, "Made with the admin token"))
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `settings_tokens.templ`, Line: 28, Col: 74}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `settings_tokens.templ`, Line: 33, Col: 74}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var4))
 					if templ_7745c5c3_Err != nil {
@@ -94,9 +94,9 @@ func (s Settings) Tokens(tokens []account.Token, made string) templ.Component {
 						return templ_7745c5c3_Err
 					}
 					var templ_7745c5c3_Var5 string
-					templ_7745c5c3_Var5, templ_7745c5c3_Err = templ.JoinStringErrs(capital(t.Role))
+					templ_7745c5c3_Var5, templ_7745c5c3_Err = templ.JoinStringErrs(capitalize(t.Role))
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `settings_tokens.templ`, Line: 30, Col: 59}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `settings_tokens.templ`, Line: 35, Col: 62}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var5))
 					if templ_7745c5c3_Err != nil {
@@ -121,7 +121,7 @@ func (s Settings) Tokens(tokens []account.Token, made string) templ.Component {
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = deleteButton(TokensURL+"/"+t.ID.String(), "Revoke", "Revoke "+t.Name+"? Whatever uses it stops working at once.").Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = deleteButton(TokensURL+"/"+t.ID.String(), "Revoke", revocationQuestion(t)).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -142,7 +142,7 @@ func (s Settings) Tokens(tokens []account.Token, made string) templ.Component {
 			var templ_7745c5c3_Var6 string
 			templ_7745c5c3_Var6, templ_7745c5c3_Err = templruntime.NewAttributeExpression(TokensURL).ResolveURL(ctx)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `settings_tokens.templ`, Line: 47, Col: 73}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `settings_tokens.templ`, Line: 52, Col: 73}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var6)
 			if templ_7745c5c3_Err != nil {
@@ -152,15 +152,15 @@ func (s Settings) Tokens(tokens []account.Token, made string) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = field(s.input("name", "Name", "text", "What it is for, such as deploy pipeline. The audit log shows it.")).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = field(s.requiredField("name", "Name", "text", "What it is for, such as deploy pipeline. The audit log shows it.")).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = field(s.choice("role", "Role", string(access.Viewer), roleOptions(s.Caller.Role, true))).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = field(s.selectField("role", "Role", string(access.Viewer), roleOptions(s.Caller.Role, true))).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = field(s.choice("days", "Expires in", "90", tokenLives)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = field(s.selectField("days", "Expires in", "90", tokenLifetimes)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -170,7 +170,7 @@ func (s Settings) Tokens(tokens []account.Token, made string) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = s.frame("API tokens", "A token lets a script or the command line act for you. It never has more of a role than you do.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = s.frame("API tokens", tokensLead).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

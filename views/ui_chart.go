@@ -1,9 +1,7 @@
 package views
 
 import (
-	"fmt"
 	"net/url"
-	"slices"
 	"time"
 
 	"millrace/app/core/run"
@@ -12,25 +10,30 @@ import (
 
 // Chart shows runs by outcome over a period.
 type Chart struct {
-	Period  Period
+	Period Period
+	// Tallies has one entry for each bar, oldest first.
 	Tallies []history.Tally
-	// Workflow is the name of the one whose runs these are; "" for all.
+	// Workflow is the name of the workflow whose runs these are, or "" for all workflows.
 	Workflow string
 }
 
-func (c Chart) hasRuns() bool {
-	return slices.ContainsFunc(c.Tallies, func(t history.Tally) bool { return t.Completed+t.Failed+t.Cancelled > 0 })
-}
-
-// Period is a stretch of time up to now, in bars of so many hours.
+// Period is a stretch of time up to now that a chart can show.
 type Period struct {
-	Name, Label string
-	Bars, Hours int
+	// Name is the value of the "period" parameter.
+	Name  string
+	Label string
+	Bars  int
+	// Hours is the time that one bar covers.
+	Hours int
 }
 
-var periods = []Period{{"", "24 hours", 24, 1}, {"week", "7 days", 28, 6}, {"month", "30 days", 30, 24}}
+var periods = []Period{
+	{Name: "", Label: "24 hours", Bars: 24, Hours: 1},
+	{Name: "week", Label: "7 days", Bars: 28, Hours: 6},
+	{Name: "month", Label: "30 days", Bars: 30, Hours: 24},
+}
 
-// PeriodNamed is the first for a name that none has.
+// PeriodNamed returns the period with the given name, or the shortest one if the name is unknown.
 func PeriodNamed(name string) Period {
 	for _, p := range periods {
 		if p.Name == name {
@@ -40,53 +43,64 @@ func PeriodNamed(name string) Period {
 	return periods[0]
 }
 
-// slice is one outcome's part of a bar, or of the whole.
-type slice struct {
-	status    run.Status
-	runs      int
+// segment is one outcome's part of a bar.
+type segment struct {
+	status run.Status
+	runs   int
+	// y and height are percentages of the chart's height.
 	y, height string
 }
 
-func (c Chart) total() (sum history.Tally) {
+// total adds up the tallies of all bars.
+func (c Chart) total() history.Tally {
+	sum := history.Tally{From: c.Tallies[0].From}
 	for _, t := range c.Tallies {
-		sum.Completed, sum.Failed, sum.Cancelled = sum.Completed+t.Completed, sum.Failed+t.Failed, sum.Cancelled+t.Cancelled
+		sum.Completed += t.Completed
+		sum.Failed += t.Failed
+		sum.Cancelled += t.Cancelled
 		sum.Usage = sum.Usage.Plus(t.Usage)
 	}
-	sum.From = c.Tallies[0].From
 	return sum
 }
 
-func (c Chart) tallest() (runs int) {
+// tallestBar returns the largest number of runs in one bar.
+func (c Chart) tallestBar() int {
+	most := 0
 	for _, t := range c.Tallies {
-		runs = max(runs, t.Completed+t.Failed+t.Cancelled)
+		most = max(most, t.Completed+t.Failed+t.Cancelled)
 	}
-	return runs
+	return most
 }
 
-// slices gives even one run among thousands a sliver, since that one may be the failure.
-func (c Chart) slices(t history.Tally) []slice {
-	const sliver = 2.5
-	all, top := []slice{{status: run.Completed, runs: t.Completed}, {status: run.Failed, runs: t.Failed}, {status: run.Cancelled, runs: t.Cancelled}}, 100.0
-	for i, s := range all {
+func (c Chart) hasRuns() bool { return c.tallestBar() > 0 }
+
+// segments stacks the outcomes of a tally from the bottom. Even one run among thousands gets a visible height, since
+// that one may be the failure.
+func (c Chart) segments(t history.Tally) []segment {
+	const minHeight = 2.5
+	segments := []segment{
+		{status: run.Completed, runs: t.Completed},
+		{status: run.Failed, runs: t.Failed},
+		{status: run.Cancelled, runs: t.Cancelled},
+	}
+	top := 100.0
+	for i, s := range segments {
 		height := 0.0
 		if s.runs > 0 {
-			height = max((100-2*sliver)*float64(s.runs)/float64(c.tallest()), sliver)
+			height = max((100-2*minHeight)*float64(s.runs)/float64(c.tallestBar()), minHeight)
 		}
 		top -= height
-		all[i].y, all[i].height = percent(top), percent(height)
+		segments[i].y = percent(top)
+		segments[i].height = percent(height)
 	}
-	return all
+	return segments
 }
 
-func percent(n float64) string { return fmt.Sprintf("%.1f%%", n) }
-
+// runsURL returns the list of the runs that a tally counts. An empty status means all of them.
 func (c Chart) runsURL(t history.Tally, status run.Status) string {
 	query := url.Values{"since": {t.From.Format(time.RFC3339)}}
-	for name, text := range map[string]string{"workflow": c.Workflow, "status": string(status)} {
-		if text != "" {
-			query.Set(name, text)
-		}
-	}
+	setOrDelete(query, "workflow", c.Workflow)
+	setOrDelete(query, "status", string(status))
 	if !t.Until.IsZero() {
 		query.Set("until", t.Until.Format(time.RFC3339))
 	}

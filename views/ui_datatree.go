@@ -2,75 +2,107 @@ package views
 
 import (
 	"strconv"
+	"strings"
 
 	"millrace/app/core/value"
 )
 
-// A page shows this much of a value. The API has the rest.
+// A data tree shows this much of a value. The API has the rest.
 const (
-	maxNodes     = 2000
-	maxTextBytes = 200 << 10
+	maxTreeNodes = 2000
+	maxTreeBytes = 200 << 10
+	// minTextBytes is how much of each text is still shown once maxTreeBytes is used up.
+	minTextBytes = 80
 )
 
-// node is a value as the data tree shows it.
-type node struct {
-	Key string
-	// Text is a single value, or the size of a list or an object.
-	Text, Class string
-	Children    []node
-	Open        bool
+// treeNode is a value as the data tree shows it.
+type treeNode struct {
+	key string
+	// text is a single value, or the size of a list or an object.
+	text     string
+	class    string
+	children []treeNode
+	open     bool
 }
 
-type treeBuilder struct {
-	nodes, bytes int
-	cut          bool
-}
-
-func decoded(j value.JSON) any {
-	v, _ := j.Value() // It was written by Encode.
-	return v
-}
-
-// tree also reports whether anything was left out.
-func tree(v any) (root node, cut bool) {
+// buildTree returns the tree of a value, and whether any of it was left out.
+func buildTree(v any) (root treeNode, truncated bool) {
 	var b treeBuilder
-	root = b.build("", v, 0)
-	return root, b.cut
+	root = b.node("", v, 0)
+	return root, b.truncated
 }
 
-func (b *treeBuilder) build(key string, v any, depth int) node {
+// treeBuilder counts what a tree holds so far, to keep it within the limits.
+type treeBuilder struct {
+	nodes     int
+	bytes     int
+	truncated bool
+}
+
+func (b *treeBuilder) node(key string, v any, depth int) treeNode {
 	b.nodes++
-	n := node{Key: b.text(key), Open: depth < 3 && key != "headers", Class: "data-literal"}
-	add := func(key string, child any) {
-		if b.nodes >= maxNodes {
-			b.cut = true
+	n := treeNode{key: b.shorten(key), open: depth < 3 && key != "headers"}
+	addChild := func(key string, child any) {
+		if b.nodes >= maxTreeNodes {
+			b.truncated = true
 			return
 		}
-		n.Children = append(n.Children, b.build(key, child, depth+1))
+		n.children = append(n.children, b.node(key, child, depth+1))
 	}
 	switch v := v.(type) {
 	case []any:
-		n.Text, n.Class = "["+Count(len(v), "item")+"]", "data-key"
+		n.class = "data-key"
+		n.text = "[" + Count(len(v), "item") + "]"
 		for i, item := range v {
-			add(strconv.Itoa(i), item)
+			addChild(strconv.Itoa(i), item)
 		}
 	case *value.Object:
-		n.Text, n.Class = "{"+Count(v.Len(), "key")+"}", "data-key"
+		n.class = "data-key"
+		n.text = "{" + Count(v.Len(), "key") + "}"
 		for key, member := range v.All() {
-			add(key, member)
+			addChild(key, member)
 		}
 	case string:
-		if n.Text, n.Class = b.text(v), ""; depth > 0 || v == "" {
-			n.Text = `"` + n.Text + `"`
+		n.text = b.shorten(v)
+		if depth > 0 || v == "" {
+			n.text = `"` + n.text + `"`
 		}
 	default:
-		n.Text = b.text(string(value.Encode(v)))
+		n.class = "data-literal"
+		n.text = b.shorten(string(value.Encode(v)))
 	}
 	return n
 }
 
-func (b *treeBuilder) text(text string) string {
-	room := max(maxTextBytes-b.bytes, 80)
-	b.bytes, b.cut = b.bytes+min(len(text), room), b.cut || len(text) > room
-	return value.Printable(value.Shorten(text, room))
+// shorten cuts a text to the room that is left in the tree.
+func (b *treeBuilder) shorten(text string) string {
+	room := max(maxTreeBytes-b.bytes, minTextBytes)
+	b.bytes += min(len(text), room)
+	if len(text) > room {
+		b.truncated = true
+	}
+	return excerpt(text, room)
+}
+
+// decoded returns the value of JSON that Millrace has stored, which is always valid.
+func decoded(j value.JSON) any {
+	v, _ := j.Value()
+	return v
+}
+
+// parseStructured returns the list or object that a text holds as JSON, or nil if it holds neither.
+func parseStructured(text string) any {
+	v, err := value.Parse([]byte(text))
+	if err != nil || !strings.ContainsAny(text, "{[") {
+		return nil
+	}
+	return v
+}
+
+// asData returns the list or object that a text holds as JSON, or else the text itself.
+func asData(text string) any {
+	if v := parseStructured(text); v != nil {
+		return v
+	}
+	return text
 }

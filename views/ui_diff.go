@@ -10,32 +10,49 @@ import (
 	"millrace/app/core/format"
 )
 
+// diffLine is one line of a diff. Its tone is Bad if it was deleted, and Good if it was inserted.
 type diffLine struct {
-	tone         Tone
-	number, sign string
-	// The line reads text, changed and rest. changed is the part that differs from the line on the other side, if there is one.
+	tone   Tone
+	number string
+	sign   string
+	// The line reads text, changed and rest, in that order. changed is the part that differs from the matching line on
+	// the other side. Without such a line, text holds all of it.
 	text, changed, rest string
 }
 
-// wholeDiff has every line of a diff in full, numbered as the newer text has them.
-func wholeDiff(diff format.Diff) (lines []diffLine) {
+// hunkSeparator stands for the unchanged lines between two hunks.
+var hunkSeparator = diffLine{tone: Plain, number: "⋯"}
+
+func deletedLine(text string) diffLine { return diffLine{tone: Bad, sign: "−", text: text} }
+
+func insertedLine(number int, text string) diffLine {
+	return diffLine{tone: Good, number: itoa(number), sign: "+", text: text}
+}
+
+func unchangedLine(number int, text string) diffLine {
+	return diffLine{number: itoa(number), text: text}
+}
+
+// diffLines returns every line of a diff in full, numbered as in the newer text.
+func diffLines(diff format.Diff) []diffLine {
+	var lines []diffLine
 	for i, hunk := range diff.Hunks {
 		if i > 0 {
-			lines = append(lines, diffLine{tone: Plain, number: "⋯"})
+			lines = append(lines, hunkSeparator)
 		}
 		number := hunk.ToLine
 		for _, l := range hunk.Lines {
-			line := diffLine{text: showInvisible(strings.TrimSuffix(l.Content, "\n"))}
-			if l.Kind == udiff.Delete {
-				line.tone, line.sign = Bad, "−"
-			} else {
-				line.number = itoa(number)
+			text := showInvisible(strings.TrimSuffix(l.Content, "\n"))
+			switch l.Kind {
+			case udiff.Delete:
+				lines = append(lines, deletedLine(text))
+			case udiff.Insert:
+				lines = append(lines, insertedLine(number, text))
+				number++
+			default:
+				lines = append(lines, unchangedLine(number, text))
 				number++
 			}
-			if l.Kind == udiff.Insert {
-				line.tone, line.sign = Good, "+"
-			}
-			lines = append(lines, line)
 		}
 	}
 	markChanges(lines)
@@ -55,37 +72,48 @@ func showInvisible(text string) string {
 	return shown.String()
 }
 
-// markChanges pairs each run of deleted lines with the inserted ones after it, if they are as many, and marks what differs.
+// markChanges finds each block of deleted lines that is followed by as many inserted ones, pairs them up, and marks
+// what differs within each pair.
 func markChanges(lines []diffLine) {
-	count := func(from int, tone Tone) (n int) {
-		for from+n < len(lines) && lines[from+n].tone == tone {
-			n++
+	for len(lines) > 0 {
+		deleted := countLeading(lines, Bad)
+		inserted := countLeading(lines[deleted:], Good)
+		if deleted == inserted {
+			for i := range deleted {
+				markChange(&lines[i], &lines[deleted+i])
+			}
 		}
-		return n
-	}
-	for i := 0; i < len(lines); {
-		deleted := count(i, Bad)
-		inserted := count(i+deleted, Good)
-		for j := 0; deleted == inserted && j < deleted; j++ {
-			markChange(&lines[i+j], &lines[i+deleted+j])
-		}
-		i += max(deleted+inserted, 1)
+		lines = lines[max(deleted+inserted, 1):]
 	}
 }
 
+// countLeading returns how many lines at the start have the given tone.
+func countLeading(lines []diffLine, tone Tone) int {
+	n := 0
+	for n < len(lines) && lines[n].tone == tone {
+		n++
+	}
+	return n
+}
+
+// markChange marks what lies between the common start and the common end of two lines.
 func markChange(before, after *diffLine) {
-	a, b := []rune(before.text), []rune(after.text)
-	shorter, head, tail := min(len(a), len(b)), 0, 0
+	a := []rune(before.text)
+	b := []rune(after.text)
+	shorter := min(len(a), len(b))
+	var head, tail int
 	for head < shorter && a[head] == b[head] {
 		head++
 	}
 	for head+tail < shorter && a[len(a)-1-tail] == b[len(b)-1-tail] {
 		tail++
 	}
-	split := func(line *diffLine, text []rune) {
-		end := len(text) - tail
-		line.text, line.changed, line.rest = string(text[:head]), string(text[head:end]), string(text[end:])
-	}
-	split(before, a)
-	split(after, b)
+	before.split(a, head, len(a)-tail)
+	after.split(b, head, len(b)-tail)
+}
+
+func (l *diffLine) split(text []rune, from, to int) {
+	l.text = string(text[:from])
+	l.changed = string(text[from:to])
+	l.rest = string(text[to:])
 }

@@ -7,24 +7,29 @@ import (
 	"millrace/app/core/journal"
 )
 
-// spending is empty where no model was asked.
-func spending(u journal.Usage) string {
+// usageSummary returns the tokens and their cost, or "" if no model was asked.
+func usageSummary(u journal.Usage) string {
 	if u.Tokens() == 0 {
 		return ""
 	}
-	return joinSome(Count(int(u.Tokens()), "token"), dollars(u))
+	return joinWithDots(Count(int(u.Tokens()), "token"), formatCost(u))
 }
 
-// dollars is empty if no token has a price, and says so if only some have.
-func dollars(u journal.Usage) string {
-	text := fmt.Sprintf("$%.2f", u.USD())
-	switch {
-	case u.Unpriced == u.Tokens():
+// formatCost returns the cost in dollars. It is "" if no token has a price, and ends in "or more" if only some have.
+func formatCost(u journal.Usage) string {
+	if u.Unpriced == u.Tokens() {
 		return ""
+	}
+	var text string
+	switch {
 	case u.NanoUSD > 0 && u.USD() < 0.0001:
 		text = "<$0.0001"
-	case u.USD() < 1:
-		text = strings.TrimSuffix(strings.TrimSuffix(fmt.Sprintf("$%.4f", u.USD()), "0"), "0")
+	case u.USD() < 1: // Between two and four decimals.
+		text = fmt.Sprintf("$%.4f", u.USD())
+		text = strings.TrimSuffix(text, "0")
+		text = strings.TrimSuffix(text, "0")
+	default:
+		text = fmt.Sprintf("$%.2f", u.USD())
 	}
 	if u.Unpriced > 0 {
 		return text + " or more"
@@ -32,10 +37,11 @@ func dollars(u journal.Usage) string {
 	return text
 }
 
-func tokenSplit(u journal.Usage) string {
-	text := grouped(int(u.Input)) + " in, " + grouped(int(u.Output)) + " out"
+// tokenBreakdown says how many tokens went in and came out.
+func tokenBreakdown(u journal.Usage) string {
+	text := withCommas(int(u.Input)) + " in, " + withCommas(int(u.Output)) + " out"
 	if u.Unpriced > 0 {
-		text += "; " + grouped(int(u.Unpriced)) + " without a price"
+		text += "; " + withCommas(int(u.Unpriced)) + " without a price"
 	}
 	return text
 }

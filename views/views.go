@@ -1,5 +1,8 @@
-// Package views renders the pages. Components take typed values; whatever has
-// to be worked out for them is done in the Go files beside them.
+// Package views renders the pages. A .templ file holds components, which take typed values. Whatever has to be worked
+// out for them is in the .go file of the same name. The ui_* files hold what several pages share.
+//
+// A page is a struct with a Page component. If it follows changes, it also has a Live component: the part that the
+// browser fetches again, and morphs into place.
 package views
 
 import (
@@ -9,75 +12,58 @@ import (
 	"github.com/google/uuid"
 
 	"millrace/app/core/access"
-	"millrace/app/core/problem"
-	"millrace/app/core/run"
 	"millrace/app/service/catalog"
 )
 
-// Frame is what every signed-in page is drawn in.
+// Frame holds what the layout of every signed-in page needs.
 type Frame struct {
 	Caller access.Caller
-	// URL is the page's own, for its links.
-	URL    *url.URL
+	// URL is the page's own address, which its links are made from.
+	URL *url.URL
+	// Notice is shown at the top of the page, unless it is nil.
 	Notice *Notice
 }
 
-// With is the page's address with one parameter changed, or removed if text is empty. A new filter starts at the first page.
-func (f Frame) With(name, text string) string {
+// URLWith returns the page's address with one parameter changed, or removed if text is empty. Changing any parameter
+// but "live" also drops the cursor, so that a new filter starts at the first page.
+func (f Frame) URLWith(name, text string) string {
 	query := f.URL.Query()
 	query.Del("live")
 	if name != "live" {
 		query.Del("cursor")
 	}
-	if query.Set(name, text); text == "" {
+	setOrDelete(query, name, text)
+	return f.urlWithQuery(query)
+}
+
+// PageURL returns the address of the whole page, also while only its live part is being rendered.
+func (f Frame) PageURL() string { return f.URLWith("live", "") }
+
+func (f Frame) urlWithQuery(query url.Values) string {
+	u := url.URL{Path: f.URL.Path, RawQuery: query.Encode()}
+	return u.String()
+}
+
+// param returns a parameter of the page's address.
+func (f Frame) param(name string) string { return f.URL.Query().Get(name) }
+
+// isPaged reports whether the page shows a later page of its list.
+func (f Frame) isPaged() bool { return f.URL.Query().Has("cursor") }
+
+func setOrDelete(query url.Values, name, text string) {
+	if text == "" {
 		query.Del(name)
+	} else {
+		query.Set(name, text)
 	}
-	return (&url.URL{Path: f.URL.Path, RawQuery: query.Encode()}).String()
 }
 
-// Tone colours a notice or a badge. A run's status is one too.
-type Tone string
-
-// The tones.
-const (
-	Good    Tone = "good"
-	Warning Tone = "warning"
-	Bad     Tone = "bad"
-	Plain   Tone = "plain"
-)
-
-// Notice is a message at the top of a page.
-type Notice struct {
-	Tone     Tone
-	Text     string
-	Problems []problem.Problem
-}
-
-// Refusal is the notice for an error.
-func Refusal(e *problem.Error) *Notice { return &Notice{Bad, e.Message, e.Problems} }
-
-func (n *Notice) role() string {
-	if n.Tone == Bad {
-		return "alert"
-	}
-	return "status"
-}
-
-var icons = map[Tone]string{
-	Good: "circle-check", Warning: "triangle-alert", Bad: "circle-x", Plain: "info",
-	Tone(run.Queued): "clock", Tone(run.Running): "loader-circle", Tone(run.Waiting): "clock",
-	Tone(run.Completed): "circle-check", Tone(run.Failed): "circle-x", Tone(run.Cancelled): "circle-slash", Tone(run.Skipped): "skip-forward",
-}
-
-// markIcon is for a small disc, which needs no second circle.
-func markIcon(t Tone) string {
-	return cmp.Or(map[Tone]string{Tone(run.Completed): "check", Tone(run.Failed): "x"}[t], icons[t])
-}
-
-// Link is a tab or a breadcrumb.
+// Link is a tab, a breadcrumb or another labelled address.
 type Link struct {
-	Label, URL string
-	Current    bool
+	Label string
+	URL   string
+	// Current is set if the link leads to the page that is shown.
+	Current bool
 }
 
 func ariaCurrent(current bool) string {
@@ -87,13 +73,14 @@ func ariaCurrent(current bool) string {
 	return "false"
 }
 
-// WorkflowURL is a workflow's page.
+// WorkflowURL returns the address of a workflow's page.
 func WorkflowURL(name string) string { return "/workflows/" + name }
 
-// RunURL is a run's page.
+// RunURL returns the address of a run's page.
 func RunURL(id uuid.UUID) string { return "/runs/" + id.String() }
 
-// shortID takes the end of an id, since ids made close together start alike.
+// shortID returns the end of an id, since ids that were made close together start alike.
 func shortID(id uuid.UUID) string { return id.String()[28:] }
 
-func title(e catalog.Entry) string { return cmp.Or(e.Title, e.Name) }
+// entryTitle returns a resource's title, or its name if it has none.
+func entryTitle(e catalog.Entry) string { return cmp.Or(e.Title, e.Name) }

@@ -1,28 +1,45 @@
 package views
 
 import (
+	"millrace/app/core/access"
 	"millrace/app/core/format"
 	"millrace/app/service/catalog"
 )
 
-// Workflow is what the tabs of a workflow's page share.
+// Workflow holds what the tabs of a workflow's page share.
 type Workflow struct {
 	Frame
 	catalog.Workflow
-	// HasDraft is set if the reader has unsaved changes to it.
+	// HasDraft is set if the reader has unsaved changes to the workflow.
 	HasDraft bool
 }
 
-func (w Workflow) tabURL(tab string) string {
-	return WorkflowURL(w.Name) + map[string]string{"Workflow": "/graph", "Executions": "/runs", "Schedules": "/schedules", "Webhook": "/webhook", "Releases": "/releases"}[tab]
-}
+// workflowTab is a tab of a workflow's page. Its path follows the workflow's address.
+type workflowTab struct{ label, path string }
 
-func (w Workflow) tabs(current string) (links []Link) {
-	for _, tab := range []string{"Overview", "Workflow", "Executions", "Schedules", "Webhook", "Releases"} {
-		links = append(links, Link{tab, w.tabURL(tab), tab == current})
+var (
+	overviewTab   = workflowTab{label: "Overview", path: ""}
+	graphTab      = workflowTab{label: "Workflow", path: "/graph"}
+	executionsTab = workflowTab{label: "Executions", path: "/runs"}
+	schedulesTab  = workflowTab{label: "Schedules", path: "/schedules"}
+	webhookTab    = workflowTab{label: "Webhook", path: "/webhook"}
+	releasesTab   = workflowTab{label: "Releases", path: "/releases"}
+
+	workflowTabs = []workflowTab{overviewTab, graphTab, executionsTab, schedulesTab, webhookTab, releasesTab}
+)
+
+func (w Workflow) tabURL(tab workflowTab) string { return WorkflowURL(w.Name) + tab.path }
+
+func (w Workflow) tabs(current workflowTab) []Link {
+	var links []Link
+	for _, tab := range workflowTabs {
+		links = append(links, Link{Label: tab.label, URL: w.tabURL(tab), Current: tab == current})
 	}
 	return links
 }
+
+// canEdit reports whether the reader may change the workflow as it is now.
+func (w Workflow) canEdit() bool { return w.Caller.Can(access.Write) && !w.Archived }
 
 var formatHelp = map[format.Format]string{
 	format.Native:   "JSON that can say any workflow",
@@ -30,16 +47,12 @@ var formatHelp = map[format.Format]string{
 	format.Tasks:    "YAML, agent-workflow/v1",
 }
 
-// entryCaption has the name as well, since two imports of one file share their title.
-func entryCaption(e catalog.Entry) string {
-	if title(e) == e.Name {
-		return e.Description
+// cannotRunNotice says why the workflow can't run. It returns nil if it can.
+func (w Workflow) cannotRunNotice() *Notice {
+	if w.NoLiveVersion && !w.Archived { // reviewNotice says so on every tab.
+		return nil
 	}
-	return joinSome(e.Name, e.Description)
-}
-
-func (w Workflow) unrunnable() *Notice {
-	if err := w.CheckRunnable(); err != nil && (w.Archived || !w.NoLiveVersion) { // One that is idle has a notice on every tab.
+	if err := w.CheckRunnable(); err != nil {
 		return &Notice{Tone: Warning, Text: err.Error()}
 	}
 	return nil

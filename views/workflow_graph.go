@@ -6,8 +6,9 @@ import (
 	"millrace/app/core/workflow"
 )
 
+// drawing draws the workflow for the Workflow tab, where each step links to its panel.
 func (w Workflow) drawing() drawing {
-	return draw(w.URL.Path, w.Definition, w.URL.Query().Get("step"), func(id string) string {
+	return drawWorkflow(w.URL.Path, w.Definition, w.param("step"), func(id string) string {
 		if id == workflow.StartID {
 			return ""
 		}
@@ -15,17 +16,22 @@ func (w Workflow) drawing() drawing {
 	})
 }
 
+// stepPanel returns the read-only panel of the step that the address names, or nil if it names none.
 func (w Workflow) stepPanel() *stepPanel {
-	s := w.Definition.Step(w.URL.Query().Get("step"))
+	s := w.Definition.Step(w.param("step"))
 	if s == nil || s == w.Definition.Result {
 		return nil
 	}
-	return new(newStepPanel(&form{readOnly: true, shown: map[int]bool{}}, w.Definition, s, s.Spec, nil))
+	f := &form{readOnly: true, shownProblems: map[int]bool{}}
+	panel := newStepPanel(f, w.Definition, s, s.Spec, nil)
+	return &panel
 }
 
-// calledWorkflow is "" also where a template chooses it, since there is then no page to link to.
+// calledWorkflow returns the name of the workflow that a step calls, escaped for an address. It returns "" if the step
+// calls none, or if a template chooses it, since there is then no page to link to.
 func calledWorkflow(s *workflow.Step) string {
-	if name := s.Templates["workflow"].Template(); name == nil || !name.IsLiteral() {
+	name := s.Templates["workflow"].Template()
+	if name == nil || !name.IsLiteral() {
 		return ""
 	}
 	return url.PathEscape(s.CalledWorkflow())

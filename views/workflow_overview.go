@@ -1,7 +1,6 @@
 package views
 
 import (
-	"cmp"
 	"strings"
 
 	"millrace/app/service/catalog"
@@ -9,24 +8,37 @@ import (
 	"millrace/app/service/trigger"
 )
 
-// Overview is the first tab.
+// Overview is the first tab of a workflow's page.
 type Overview struct {
 	Workflow
 	Chart Chart
-	Runs  []history.Summary
-	// Poll is zero if the workflow has none.
-	Poll   trigger.Poll
-	Memory history.SavedState
+	// Runs are the most recent ones.
+	Runs []history.Summary
+	// Poll is the zero value if the workflow has no poll.
+	Poll trigger.Poll
+	// State is what the workflow's runs have saved for the next one.
+	State history.SavedState
 }
 
-// Triggers says in words how a workflow's runs may start.
-func Triggers(w catalog.Workflow) string {
-	var on []string
+func (o Overview) hasState() bool { return o.State.Data != "{}" }
+
+// TriggerSummary lists the ways in which a workflow's runs may start, such as "Manual, webhook".
+func TriggerSummary(w catalog.Workflow) string {
 	t := w.Definition.Triggers
-	for i, isOn := range []bool{t.Manual, t.Webhook != nil, t.Schedule != nil, t.Poll != nil, t.Chat, t.MCP} {
+	var names []string
+	addIf := func(isOn bool, name string) {
 		if isOn {
-			on = append(on, []string{"manual", "webhook", "schedule", "poll", "chat", "MCP"}[i])
+			names = append(names, name)
 		}
 	}
-	return capital(cmp.Or(strings.Join(on, ", "), "none"))
+	addIf(t.Manual, "manual")
+	addIf(t.Webhook != nil, "webhook")
+	addIf(t.Schedule != nil, "schedule")
+	addIf(t.Poll != nil, "poll")
+	addIf(t.Chat, "chat")
+	addIf(t.MCP, "MCP")
+	if len(names) == 0 {
+		return "None"
+	}
+	return capitalize(strings.Join(names, ", "))
 }

@@ -3,39 +3,37 @@ package views
 import (
 	"fmt"
 
-	"millrace/app/core/access"
 	"millrace/app/service/catalog"
 )
 
-// Releases is the tab of a workflow's environments.
+// Releases is the tab that shows a workflow's environments, and promotes versions to them.
 type Releases struct {
 	Workflow
+	// Environments ends with prod.
 	Environments []catalog.Environment
 	Evaluations  []catalog.Evaluation
 	Candidates   []Candidate
-	Next         string
+	// Next is the cursor of the next page of candidates, or "".
+	Next string
 }
 
-// Candidate is a version, with its latest result in each of the evaluations; nil where it has none.
+// Candidate is a version that could be promoted.
 type Candidate struct {
 	catalog.Revision
+	// Results has its latest result in each of Releases.Evaluations, or nil where it has none.
 	Results []*catalog.Result
 }
 
-// ReleasesURL is that tab's address.
-func ReleasesURL(name string) string { return WorkflowURL(name) + "/releases" }
+// ReleasesURL returns the address of a workflow's Releases tab.
+func ReleasesURL(name string) string { return WorkflowURL(name) + releasesTab.path }
 
-// promoted reports whether prod has a version.
-func (r Releases) promoted() bool { return r.Environments[len(r.Environments)-1].Version > 0 }
+func (r Releases) prodHasVersion() bool { return r.Environments[len(r.Environments)-1].Version > 0 }
 
 func (r Releases) gateOptions() []Option {
-	all := []Option{{"", "No gate"}}
-	for _, e := range r.Evaluations {
-		all = append(all, Option{e.Name, title(e.Entry)})
-	}
-	return all
+	return append([]Option{{Label: "No gate"}}, evaluationOptions(r.Evaluations)...)
 }
 
+// evaluateLabel returns the accessible name of an Evaluate button. last is the version's latest result, or nil.
 func evaluateLabel(version int, e catalog.Evaluation, last *catalog.Result) string {
 	if last != nil {
 		return fmt.Sprintf("Evaluate again: version %d with %s", version, e.Name)
@@ -43,4 +41,4 @@ func evaluateLabel(version int, e catalog.Evaluation, last *catalog.Result) stri
 	return fmt.Sprintf("Evaluate version %d with %s", version, e.Name)
 }
 
-func (r Releases) changes() bool { return r.Caller.Can(access.Write) && !r.Archived }
+const noEvaluationHint = "A gate needs one. Open a run that went as it should, and save it as a case."

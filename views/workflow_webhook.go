@@ -4,36 +4,36 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
-	"slices"
 	"strings"
 
 	"millrace/app/core/paging"
 	"millrace/app/core/template"
 	"millrace/app/core/value"
+	"millrace/app/core/workflow"
 	"millrace/app/service/trigger"
 )
 
-// Webhook is the Webhook tab.
+// Webhook is the Webhook tab of a workflow's page.
 type Webhook struct {
 	Workflow
+	// Address is where deliveries are sent.
 	Address string
-	// Secret is set only in the answer to the request that made it.
+	// Secret is set only in the answer to the request that created it.
 	Secret     string
 	Deliveries paging.Page[trigger.Delivery]
 }
 
-// curl is a delivery that works as pasted into a shell.
-func (h Webhook) curl() string {
-	secret, body, address := "$WEBHOOK_SECRET", shellWord(string(value.Encode(h.sample()))), shellWord(h.Address)
-	if h.Secret != "" {
-		secret = h.Secret
-	}
+// curlCommand returns shell commands that send a delivery, and work as they are pasted.
+func (h Webhook) curlCommand() string {
+	key := cmp.Or(h.Secret, "$WEBHOOK_SECRET")
+	body := shellQuote(string(value.Encode(sampleDelivery(h.Definition))))
+	address := shellQuote(h.Address)
 	if h.Definition.Triggers.Webhook.ByToken {
-		return fmt.Sprintf(`curl %s -H "Authorization: Bearer %s" --data-binary %s`, address, secret, body)
+		return fmt.Sprintf(`curl %s -H "Authorization: Bearer %s" --data-binary %s`, address, key, body)
 	}
 	return fmt.Sprintf(`body=%s
 signature=$(printf %%s "$body" | openssl dgst -sha256 -hmac "%s" | sed 's/.* //')
-curl %s -H "X-Hub-Signature-256: sha256=$signature" --data-binary "$body"`, body, secret, address)
+curl %s -H "X-Hub-Signature-256: sha256=$signature" --data-binary "$body"`, body, key, address)
 }
 
 func (h Webhook) curlHelp() string {
@@ -47,53 +47,78 @@ func (h Webhook) curlHelp() string {
 	return strings.Join(help, " ")
 }
 
-// equality finds the commonest kind of filter, such as trigger.action == 'opened'.
-var equality = regexp.MustCompile(`trigger\.([\w.-]+)[\s}'"]*(?:===?|\sin\s*\[)\s*(?:'([^']*)'|"([^"]*)"|(true|false|\d+))`)
+// equalityFilter matches the commonest kind of webhook filter, such as trigger.action == 'opened'. Its groups are the
+// path, and then the value as a text in single quotes, a text in double quotes, or a boolean or a number.
+var equalityFilter = regexp.MustCompile(
+	`trigger\.([\w.-]+)[\s}'"]*(?:===?|\sin\s*\[)\s*(?:'([^']*)'|"([^"]*)"|(true|false|\d+))`)
 
-// sample is a body that has all that the inputs and the keys read, and that passes a plain filter.
-func (h Webhook) sample() any {
-	samples := map[string]any{"number": value.Int(1), "boolean": true, "object": value.NewObject(), "array": []any{}}
-	body := any(value.NewObject())
-	for _, key := range []*template.Tree{h.Definition.Triggers.Webhook.Key, h.Definition.Concurrency.Key} {
-		for _, ref := range cmp.Or(key, &template.Tree{}).Refs {
+// sampleDelivery returns a body that has everything that the workflow's keys and inputs read, and that passes a simple
+// filter.
+func sampleDelivery(def *workflow.Definition) any {
+	var body any = value.NewObject()
+	for _, key := range []*template.Tree{def.Triggers.Webhook.Key, def.Concurrency.Key} {
+		if key == nil {
+			continue
+		}
+		for _, ref := range key.Refs {
 			if ref.Path[0] == "trigger" && len(ref.Path) > 1 {
-				body = planted(body, ref.Path[1:], "example")
+				body = withValueAt(body, ref.Path[1:], "example")
 			}
 		}
 	}
-	for _, in := range h.Definition.Inputs {
-		options := append(value.List(in.Options), "example")
-		candidates := []any{in.Default, samples[in.Type], options[0]}
-		body = planted(body, in.From, candidates[slices.IndexFunc(candidates, func(v any) bool { return v != nil })])
+	for _, in := range def.Inputs {
+		body = withValueAt(body, in.From, sampleInput(in))
 	}
-	for _, match := range equality.FindAllStringSubmatch(h.Definition.Spec.Object("triggers").Object("webhook").Text("if"), -1) {
-		v, err := value.Parse([]byte(match[4]))
-		if err != nil {
-			v = match[2] + match[3]
+	condition := def.Spec.Object("triggers").Object("webhook").Text("if")
+	for _, match := range equalityFilter.FindAllStringSubmatch(condition, -1) {
+		wanted, err := value.Parse([]byte(match[4]))
+		if err != nil { // The value is a text, so only one of these two groups has matched.
+			wanted = match[2] + match[3]
 		}
-		body = planted(body, strings.Split(match[1], "."), v)
+		body = withValueAt(body, strings.Split(match[1], "."), wanted)
 	}
 	return body
 }
 
-// planted copies what is on the way, since a default belongs to the shared definition.
-func planted(into any, path []string, v any) any {
+// sampleInput returns a value that an input accepts.
+func sampleInput(in workflow.Input) any {
+	switch {
+	case in.Default != nil:
+		return in.Default
+	case in.Type == "number":
+		return value.Int(1)
+	case in.Type == "boolean":
+		return true
+	case in.Type == "object":
+		return value.NewObject()
+	case in.Type == "array":
+		return []any{}
+	case len(in.Options) > 0:
+		return in.Options[0]
+	default:
+		return "example"
+	}
+}
+
+// withValueAt returns root with v put at a path. It copies the objects on the way, because root may hold an input's
+// default, which belongs to the shared definition.
+func withValueAt(root any, path []string, v any) any {
 	if len(path) == 0 {
 		return v
 	}
-	inner, _ := value.Child(into, path[0])
-	if into == nil && path[0] == "0" || isList(into) && path[0] == "0" {
-		return []any{planted(inner, path[1:], v)}
+	child, _ := value.Child(root, path[0])
+	child = withValueAt(child, path[1:], v)
+
+	_, isList := root.([]any)
+	if path[0] == "0" && (root == nil || isList) {
+		return []any{child}
 	}
-	o, _ := into.(*value.Object)
-	o = o.Without()
-	o.Set(path[0], planted(inner, path[1:], v))
-	return o
+	original, _ := root.(*value.Object)
+	copied := original.Without()
+	copied.Set(path[0], child)
+	return copied
 }
 
-func isList(v any) bool {
-	_, ok := v.([]any)
-	return ok
-}
+func shellQuote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
 
-func shellWord(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
+const noWebhookHint = "To start it from another system, turn on REST webhook in its settings."

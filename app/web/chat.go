@@ -52,7 +52,7 @@ func (q *request) chatPage() (views.Chat, error) {
 	}
 	page := views.Chat{Workflow: w, Key: rand.Text()}
 	if err := chat.Allowed(w.Workflow); err != nil {
-		page.Closed = q.Explain(err).Message
+		page.WhyClosed = q.Explain(err).Message
 	}
 	if err := q.loadChatMessages(&page); err != nil {
 		return views.Chat{}, err
@@ -66,7 +66,7 @@ func (q *request) chatPage() (views.Chat, error) {
 	if q.wantsLivePart() {
 		return page, nil
 	}
-	page.Others, err = q.Chats.Conversations(q.ctx, q.caller, w.Workflow)
+	page.Conversations, err = q.Chats.Conversations(q.ctx, q.caller, w.Workflow)
 	if err != nil {
 		return views.Chat{}, err
 	}
@@ -116,5 +116,5 @@ func (q *request) chatMessage(exchange chat.Exchange) (views.ChatMessage, error)
 	if err != nil {
 		return views.ChatMessage{}, err
 	}
-	return views.ChatMessage{Exchange: exchange, Writing: partial, Approvals: approvals.Items}, nil
+	return views.ChatMessage{Exchange: exchange, PartialAnswer: partial, Approvals: approvals.Items}, nil
 }

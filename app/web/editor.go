@@ -17,7 +17,7 @@ func showEditor(q *request) error {
 	if err := q.loadEditor(&e); err != nil {
 		return err
 	}
-	if e.Has("pick") && e.Definition() != nil {
+	if e.HasParam("pick") && e.Definition() != nil {
 		return q.render(http.StatusOK, e.Picker(q.query("pick") == "outward"))
 	}
 	query := q.r.URL.Query()
@@ -43,9 +43,9 @@ func (q *request) loadEditor(e *views.Editor) error {
 		return err
 	}
 	if err := q.Catalog.CheckTestable(q.ctx, q.caller.Tenant, d); isRefusal(err) {
-		e.Untestable = q.Explain(err).Message
+		e.WhyUntestable = q.Explain(err).Message
 	}
-	e.TriesAlone = q.Catalog.CheckStepTestable(q.ctx, q.caller.Tenant) == nil
+	e.CanTestStep = q.Catalog.CheckStepTestable(q.ctx, q.caller.Tenant) == nil
 
 	switch {
 	case q.kind.Name == resource.KindWorkflow:
@@ -64,20 +64,20 @@ func (q *request) loadEditor(e *views.Editor) error {
 func followRenamedSteps(e *views.Editor) {
 	if within := e.URL.Query().Get("in"); within != "" {
 		current := e.Draft.CurrentWithin(strings.Split(within, "/"))
-		e.Set("in", strings.Join(current, "/"))
+		e.SetParams("in", strings.Join(current, "/"))
 	}
 	if id := e.URL.Query().Get("step"); id != "" {
-		e.Set("step", e.Draft.CurrentID(e.Within(), id))
+		e.SetParams("step", e.Draft.CurrentID(e.Within(), id))
 	}
 }
 
 // loadMerge reads the version that someone else has saved since the draft began, if there is one.
 func (q *request) loadMerge(e *views.Editor) error {
 	if !e.Draft.Outdated {
-		e.Set("merge", "")
+		e.SetParams("merge", "")
 		return nil
 	}
-	if e.Has("merge") {
+	if e.HasParam("merge") {
 		e.Clashes = e.Draft.Clashes()
 	}
 	saved := e.Draft.Saved
@@ -100,20 +100,20 @@ func (q *request) loadWorkflowEditor(e *views.Editor) error {
 	if e.Part() != views.WorkflowPart {
 		return nil
 	}
-	if e.Has("ask") {
+	if e.HasParam("ask") {
 		if err := q.loadDescribePanel(e); err != nil {
 			return err
 		}
 	}
-	if e.Has("source") {
+	if e.HasParam("source") {
 		text, err := e.Draft.SourceText()
 		if err != nil {
 			return err
 		}
-		e.Source = views.Source{Text: text, Problems: draft.SourceProblems(text, e.Draft.Known)}
+		e.Source = views.SourcePanel{Text: text, Problems: draft.SourceProblems(text, e.Draft.Known)}
 	}
-	if e.Has("test") && e.Draft.TestRun != uuid.Nil {
-		e.Test.Run = &views.Run{Frame: e.Frame, Brief: true}
+	if e.HasParam("test") && e.Draft.TestRun != uuid.Nil {
+		e.Test.Run = &views.Run{Frame: e.Frame, InEditor: true}
 		return q.loadRun(e.Test.Run, e.Draft.TestRun)
 	}
 	return nil
@@ -148,7 +148,7 @@ func previewedSteps(e views.Editor) []string {
 	} else if result := e.Definition().Result; result != nil && e.Part() == views.SettingsPart {
 		ids = result.StepsRead()
 	}
-	if e.Has("pick") {
+	if e.HasParam("pick") {
 		ids = append(ids, e.Upstream()...)
 	}
 	return ids

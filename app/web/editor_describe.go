@@ -17,7 +17,7 @@ func (q *request) generateDraft(e *views.Editor) error {
 	if q.kind.Name != resource.KindWorkflow {
 		return problem.New(problem.Invalid, "Only a workflow can be generated.")
 	}
-	e.Set("ask", "1", "step", "", "source", "")
+	e.SetParams("ask", "1", "step", "", "source", "")
 	description := q.form("wish")
 	done := make(chan error, 1)
 	go func() {
@@ -26,8 +26,8 @@ func (q *request) generateDraft(e *views.Editor) error {
 		})
 	}()
 	if err := q.keepAliveUntil(done); err != nil {
-		e.Ask.Typed = description
-		e.Ask.Refusal = q.Explain(err)
+		e.Describe.Typed = description
+		e.Describe.Refusal = q.Explain(err)
 	}
 	return nil
 }
@@ -52,7 +52,7 @@ func (q *request) keepAliveUntil(done <-chan error) error {
 
 func (q *request) loadDescribePanel(e *views.Editor) error {
 	if err := q.Generator.Ready(q.ctx, q.caller.Tenant); err != nil {
-		e.Ask.NoModel = q.Explain(err).Message
+		e.Describe.WhyNoModel = q.Explain(err).Message
 	}
 	if e.Draft.Proposal == nil {
 		return nil
@@ -61,6 +61,6 @@ func (q *request) loadDescribePanel(e *views.Editor) error {
 	if err != nil {
 		return err
 	}
-	e.Ask.Diff = diff
+	e.Describe.Diff = diff
 	return nil
 }

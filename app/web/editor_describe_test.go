@@ -21,7 +21,7 @@ func TestAPanicWhileDescribingIsShownAsARefusal(t *testing.T) {
 	if err := q.generateDraft(&e); err != nil {
 		t.Fatal(err)
 	}
-	if e.Ask.Refusal.Message != panics.ErrPanicked.Error() {
-		t.Errorf("the panel shows %v", e.Ask.Refusal)
+	if e.Describe.Refusal.Message != panics.ErrPanicked.Error() {
+		t.Errorf("the panel shows %v", e.Describe.Refusal)
 	}
 }

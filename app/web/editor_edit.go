@@ -75,15 +75,15 @@ func (q *request) applyEdit(e *views.Editor) error {
 	}
 	e.Result = result
 	if len(result.Select) == 1 {
-		e.Set("step", result.Select[0], "source", "")
+		e.SetParams("step", result.Select[0], "source", "")
 	} else if len(result.Select) > 1 {
-		e.Set("step", "")
+		e.SetParams("step", "")
 	}
 	if result.Note != "" {
 		e.Notice = &views.Notice{Tone: views.Plain, Text: result.Note}
 	}
 	if change.Op == catalog.Merge {
-		e.Set("merge", "1")
+		e.SetParams("merge", "1")
 	}
 	return nil
 }

@@ -13,7 +13,7 @@ import (
 
 // saveDraft saves the draft as a version, and redirects to the page where work on it goes on.
 func (q *request) saveDraft(e *views.Editor) error {
-	e.Set("check", "1") // If the save is refused, the editor shows the problems of empty fields too.
+	e.SetParams("check", "1") // If the save is refused, the editor shows the problems of empty fields too.
 	saved, err := q.Catalog.SaveDraft(q.ctx, q.caller, q.kind.Name, q.param("name"), q.form("secret"), q.draftChange())
 	if err != nil {
 		return err
@@ -67,5 +67,5 @@ func (q *request) newScheduleNote(entry catalog.Entry) (string, error) {
 	if version.Workflow == nil || version.Workflow.Triggers.Schedule == nil {
 		return "", nil
 	}
-	return views.ScheduleIsOn(version.Workflow.Triggers.Schedule), nil
+	return views.ScheduleStatus(version.Workflow.Triggers.Schedule), nil
 }

@@ -39,7 +39,7 @@ func (q *request) testDraft(e *views.Editor) error {
 
 // testWorkflow takes the inputs from the drawer's form if that is open, and otherwise from the sample run.
 func (q *request) testWorkflow(e *views.Editor, d *catalog.Draft) error {
-	e.Set("test", "1")
+	e.SetParams("test", "1")
 	test := testrun.DraftTest{Step: d.CurrentID(nil, q.form("steps")), Sample: q.queryID("run")}
 	if q.form("inputs") != "" && d.Resource.Workflow != nil {
 		test.Inputs, e.Test.Typed = q.inputs(d.Resource.Workflow.Inputs)
@@ -51,7 +51,7 @@ func (q *request) testWorkflow(e *views.Editor, d *catalog.Draft) error {
 // probeDraft tries the unsaved settings of a model or a server.
 func (q *request) probeDraft(e *views.Editor, d *catalog.Draft) error {
 	if err := d.SpecProblems("Nothing was tested. Correct the marked fields first."); err != nil {
-		e.Set("check", "1")
+		e.SetParams("check", "1")
 		return problem.New(problem.Invalid, "%s", q.Explain(err).Message)
 	}
 	if err := q.Catalog.CheckTestable(q.ctx, q.caller.Tenant, d); err != nil {
@@ -62,7 +62,7 @@ func (q *request) probeDraft(e *views.Editor, d *catalog.Draft) error {
 	if err != nil {
 		return err
 	}
-	e.Test.Finding = &result
+	e.Test.Probe = &result
 	return nil
 }
 
@@ -77,7 +77,7 @@ func (q *request) discardTest() error {
 
 // loadPlaybookChat reads the messages of a playbook's test chat, if the drawer is open.
 func (q *request) loadPlaybookChat(e *views.Editor) error {
-	if !e.Has("test") {
+	if !e.HasParam("test") {
 		return nil
 	}
 	runIDs, err := q.Tests.PlaybookChat(q.ctx, q.caller.Tenant, e.Draft, e.Draft.TestRun)
@@ -94,21 +94,21 @@ func (q *request) loadPlaybookChat(e *views.Editor) error {
 	return nil
 }
 
-func (q *request) playbookMessage(frame views.Frame, runID uuid.UUID) (views.Exchange, error) {
+func (q *request) playbookMessage(frame views.Frame, runID uuid.UUID) (views.PlaybookMessage, error) {
 	r, err := q.History.Run(q.ctx, q.caller.Tenant, runID, history.Brief)
 	if err != nil {
-		return views.Exchange{}, err
+		return views.PlaybookMessage{}, err
 	}
 	at := run.VisitRef{Run: runID, Visit: 1}
 	transcript, err := q.History.Transcript(q.ctx, q.caller.Tenant, at, paging.Request{Limit: views.TranscriptLength})
 	if err != nil {
-		return views.Exchange{}, err
+		return views.PlaybookMessage{}, err
 	}
 	approvals, err := q.History.Approvals(q.ctx, q.caller.Tenant, &runID, paging.Request{})
 	if err != nil {
-		return views.Exchange{}, err
+		return views.PlaybookMessage{}, err
 	}
-	return views.Exchange{
+	return views.PlaybookMessage{
 		Run:        r,
 		Transcript: views.Transcript{Frame: frame, Transcript: transcript, At: at},
 		Approvals:  approvals,

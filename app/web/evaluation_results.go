@@ -12,7 +12,7 @@ import (
 )
 
 func showEvaluation(q *request) (err error) {
-	page := views.Results{Frame: q.frame()}
+	page := views.EvaluationResults{Frame: q.frame()}
 	page.Evaluation, err = q.Catalog.Evaluation(q.ctx, q.caller.Tenant, q.param("name"))
 	if err != nil {
 		return err

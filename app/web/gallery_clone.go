@@ -35,7 +35,7 @@ func cloneTemplate(q *request) error {
 }
 
 // refuseClone shows the form again, as it was typed. It returns an error that is not a refusal as it is.
-func (q *request) refuseClone(page views.Template, err error) error {
+func (q *request) refuseClone(page views.GalleryTemplate, err error) error {
 	if !isRefusal(err) {
 		return err
 	}
@@ -44,42 +44,42 @@ func (q *request) refuseClone(page views.Template, err error) error {
 }
 
 // templatePage reads a template and what it needs, and suggests a name for the copy.
-func (q *request) templatePage() (views.Template, error) {
+func (q *request) templatePage() (views.GalleryTemplate, error) {
 	frame := q.frame()
 	t, err := q.Gallery.Get(q.ctx, q.caller.Tenant, q.param("template"))
 	if err != nil {
-		return views.Template{}, err
+		return views.GalleryTemplate{}, err
 	}
 	taken, err := q.Catalog.Names(q.ctx, q.caller.Tenant)
 	if err != nil {
-		return views.Template{}, err
+		return views.GalleryTemplate{}, err
 	}
 	needs, err := q.Gallery.Needs(q.ctx, q.caller.Tenant, t)
 	if err != nil {
-		return views.Template{}, err
+		return views.GalleryTemplate{}, err
 	}
 	order := gallery.Order{Name: catalog.FreeName(taken, t.Kind, t.Name)}
-	return views.Template{Frame: frame, Template: t, Wants: needs, Order: order}, nil
+	return views.GalleryTemplate{Frame: frame, Template: t, TenantNeeds: needs, Order: order}, nil
 }
 
 // readCredentials fills the page with what was typed for the missing credentials. A secret may also come, encrypted,
 // from an earlier try that was refused. It reads on after an error, so that the form loses none of the other answers,
 // and returns the first.
-func (q *request) readCredentials(page *views.Template) error {
+func (q *request) readCredentials(page *views.GalleryTemplate) error {
 	page.Order.Credentials = map[string]map[string]string{}
 	page.KeptSecrets = map[string]string{}
 	var firstErr error
-	for _, need := range page.Wants {
+	for _, need := range page.TenantNeeds {
 		if need.Asks == nil || need.Met {
 			continue
 		}
 		answers := map[string]string{}
 		for _, key := range need.Asks.Keys() {
-			answers[key] = q.form(views.AnswerName(need, key))
+			answers[key] = q.form(views.CredentialFieldName(need, key))
 		}
 		page.Order.Credentials[need.Name] = answers
 
-		if kept := q.form(views.KeptSecretName(need)); kept != "" && answers["secret"] == "" {
+		if kept := q.form(views.KeptSecretFieldName(need)); kept != "" && answers["secret"] == "" {
 			decrypted, err := q.Gallery.KeptSecret(q.caller, need.Name, kept)
 			if err != nil && firstErr == nil {
 				firstErr = err

@@ -19,46 +19,46 @@ func listResources(q *request) error {
 }
 
 // resourceList reads one page of the resources of the route's kind.
-func (q *request) resourceList() (views.Catalog, error) {
+func (q *request) resourceList() (views.ResourceList, error) {
 	search := catalog.Search{Text: q.query("q"), Archived: q.query("archived") != ""}
-	page := views.Catalog{Frame: q.frame(), Kind: q.kind, Search: search}
+	page := views.ResourceList{Frame: q.frame(), Kind: q.kind, Search: search}
 	entries, err := q.Catalog.List(q.ctx, q.caller.Tenant, q.kind.Name, search, q.page(resourcesPerPage))
 	if err != nil {
-		return views.Catalog{}, err
+		return views.ResourceList{}, err
 	}
 	page.Next = entries.Next
 	page.Drafts, err = q.Catalog.Drafts(q.ctx, q.caller, q.kind.Name)
 	if err != nil {
-		return views.Catalog{}, err
+		return views.ResourceList{}, err
 	}
 	if q.kind.Name == resource.KindModel {
 		page.DefaultModel, err = q.Catalog.DefaultModel(q.ctx, q.caller.Tenant)
 		if err != nil {
-			return views.Catalog{}, err
+			return views.ResourceList{}, err
 		}
 	}
 	page.Rows, err = q.resourceRows(entries.Items)
 	if err != nil {
-		return views.Catalog{}, err
+		return views.ResourceList{}, err
 	}
 	return page, nil
 }
 
-func (q *request) resourceRows(entries []catalog.Entry) ([]views.CatalogRow, error) {
+func (q *request) resourceRows(entries []catalog.Entry) ([]views.ResourceRow, error) {
 	failingPolls, err := q.Triggers.FailingPolls(q.ctx, q.caller.Tenant)
 	if err != nil {
 		return nil, err
 	}
-	var rows []views.CatalogRow
+	var rows []views.ResourceRow
 	for _, entry := range entries {
 		version, err := q.Catalog.Version(q.ctx, q.caller.Tenant.ID, entry.VersionID)
 		if err != nil {
 			return nil, err
 		}
-		row := views.CatalogRow{Entry: entry, PollFails: slices.Contains(failingPolls, entry.ID)}
+		row := views.ResourceRow{Entry: entry, PollFails: slices.Contains(failingPolls, entry.ID)}
 		if version.Workflow != nil {
 			row.Workflow = &catalog.Workflow{Entry: entry, Definition: version.Workflow, Broken: version.Broken}
-			row.Summary = views.Triggers(*row.Workflow)
+			row.Summary = views.TriggerSummary(*row.Workflow)
 		} else {
 			row.Summary = q.kind.Summary(version.Spec)
 		}

@@ -22,7 +22,7 @@ func showVersion(q *request) error {
 	if err != nil {
 		return err
 	}
-	page := views.History{Frame: q.frame(), Entry: entry, Shown: shown.Revision, From: q.queryInt("from")}
+	page := views.VersionHistory{Frame: q.frame(), Entry: entry, Shown: shown.Revision, From: q.queryInt("from")}
 	if q.query("from") == "" {
 		page.From, err = q.Catalog.DiffBase(q.ctx, q.caller.Tenant, entry, shown.Revision)
 		if err != nil {
@@ -55,7 +55,7 @@ func rollBack(q *request) error {
 		return q.redirectRefusal(q.r.URL.Path, err)
 	}
 	newVersion := saved.Entries[0].Latest.Version
-	text := fmt.Sprintf("Version %d is back, as version %d. %s", version, newVersion, views.RollBackKeeps)
+	text := fmt.Sprintf("Version %d is back, as version %d. %s", version, newVersion, views.RollBackNote)
 	return q.redirect(q.kind.URL(entry.Name), savedNotice(text, saved))
 }
 

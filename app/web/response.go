@@ -37,7 +37,7 @@ func (q *request) render(status int, component templ.Component) error {
 	if !q.fromScript() {
 		q.ensureBrowserSecret()
 	}
-	s := stamp{formKey: rand.Text(), tenant: q.tenantForLinks(), pageURL: q.fragmentFrame().With("live", "")}
+	s := stamp{formKey: rand.Text(), tenant: q.tenantForLinks(), pageURL: q.fragmentFrame().PageURL()}
 	stamped := s.apply(page.Bytes())
 	q.writeHTMLHeader(status)
 	_, _ = q.w.Write(stamped) // It fails only if the client has gone.

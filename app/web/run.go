@@ -37,7 +37,7 @@ func (q *request) offerTenantSwitch(frame views.Frame, notFound error) error {
 			return err
 		}
 		if len(found) > 0 {
-			return q.render(http.StatusNotFound, views.Elsewhere(frame, tenant))
+			return q.render(http.StatusNotFound, views.OtherTenantPage(frame, tenant))
 		}
 	}
 	return notFound
@@ -58,16 +58,16 @@ func (q *request) loadRun(page *views.Run, id uuid.UUID) (err error) {
 		return err
 	}
 	if showsData {
-		page.State, err = q.History.StateAtStart(q.ctx, tenant, id)
+		page.StateAtStart, err = q.History.StateAtStart(q.ctx, tenant, id)
 		if err != nil {
 			return err
 		}
-		page.Saved, err = q.History.StateToSave(q.ctx, tenant, page.Run)
+		page.StateToSave, err = q.History.StateToSave(q.ctx, tenant, page.Run)
 		if err != nil {
 			return err
 		}
 	}
-	page.Noted, err = q.History.NotedVisits(q.ctx, tenant, id)
+	page.NotedVisits, err = q.History.NotedVisits(q.ctx, tenant, id)
 	if err != nil {
 		return err
 	}

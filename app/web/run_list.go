@@ -43,7 +43,7 @@ func listWorkflowRuns(q *request) error {
 }
 
 // runList reads one page of the runs that match the address's filters. An empty workflowName means all workflows.
-func (q *request) runList(workflowName string) (views.Runs, error) {
+func (q *request) runList(workflowName string) (views.RunList, error) {
 	query := history.Query{
 		Workflow: workflowName,
 		Status:   q.query("status"),
@@ -53,10 +53,10 @@ func (q *request) runList(workflowName string) (views.Runs, error) {
 	}
 	runs, err := q.History.Find(q.ctx, q.caller.Tenant, query, q.page(runsPerPage))
 	if errors.Is(err, paging.ErrBackwards) {
-		return views.Runs{Backwards: true}, nil
+		return views.RunList{Backwards: true}, nil
 	}
 	if err != nil {
-		return views.Runs{}, err
+		return views.RunList{}, err
 	}
-	return views.Runs{Runs: runs}, nil
+	return views.RunList{Runs: runs}, nil
 }

@@ -33,7 +33,7 @@ func showStepDetail(q *request) error {
 	if err != nil {
 		return err
 	}
-	return q.render(http.StatusOK, views.Work(q.fragmentFrame(), work))
+	return q.render(http.StatusOK, views.StepDetail{Frame: q.fragmentFrame(), Work: work}.Section())
 }
 
 // listParts answers with one page of the items or rounds of a step that repeats.

@@ -55,7 +55,7 @@ func removeMember(q *request) error {
 	if err != nil {
 		return q.redirectRefusal(views.PeopleURL, err)
 	}
-	notice := successNotice("Removed " + member.Email + ". Their tokens no longer work." + views.ReturnWarning(member))
+	notice := successNotice("Removed " + member.Email + ". Their tokens no longer work." + views.RemovalWarning(member))
 	return q.redirect(q.pageAfterChanging(member), notice)
 }
 

@@ -40,7 +40,7 @@ func showOverview(q *request) error {
 		return err
 	}
 	page := views.Overview{Workflow: w}
-	page.Memory, err = q.History.SavedState(q.ctx, q.caller.Tenant, w.ID)
+	page.State, err = q.History.SavedState(q.ctx, q.caller.Tenant, w.ID)
 	if err != nil {
 		return err
 	}
