@@ -37,23 +37,23 @@ type Form struct {
 	Suggestions []string
 	// Choices turns a Text into a choice between texts that depend on its siblings.
 	Choices func(siblings *value.Object) []string
-	// Declares turns a Map into an object with members that depend on its siblings.
-	Declares func(siblings *value.Object) []Field
+	// MemberFields turns a Map into an object with members that depend on its siblings.
+	MemberFields func(siblings *value.Object) []Field
 }
 
 // OnCanvas is the Group of the fields that are edited on the canvas. Forms leave them out.
 const OnCanvas = "drawn"
 
-// WithSiblings returns the field as a form shows it, with Choices and Declares applied.
+// WithSiblings returns the field as a form shows it, with Choices and MemberFields applied.
 // A member that has a value but is no longer declared stays in the form, so that the user can empty it.
 func (f Field) WithSiblings(siblings *value.Object) Field {
 	if f.Choices != nil {
 		f.Kind = Choice
 		f.Options = f.Choices(siblings)
 	}
-	if f.Declares != nil {
+	if f.MemberFields != nil {
 		f.Kind = Object
-		f.Fields = f.Declares(siblings)
+		f.Fields = f.MemberFields(siblings)
 		undeclared := siblings.Object(f.Name).Without(Names(f.Fields)...)
 		for _, name := range undeclared.Keys() {
 			leftover := Field{Name: name, Form: Form{Label: name + " (empty it to remove it)"}}

@@ -56,9 +56,9 @@ var integrationFields = []field.Field{
 		Outward:  true,
 		Help:     "The action's inputs.",
 		Form: field.Form{
-			Label:    "Inputs",
-			Applies:  field.Given("action"),
-			Declares: func(block *value.Object) []field.Field { return ActionOf(block).Inputs },
+			Label:        "Inputs",
+			Applies:      field.Given("action"),
+			MemberFields: func(block *value.Object) []field.Field { return ActionOf(block).Inputs },
 		},
 	},
 }

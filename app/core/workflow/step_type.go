@@ -91,6 +91,7 @@ type StepType struct {
 	// StreamsOutput is set if the run's page shows what the work prints while it runs.
 	StreamsOutput bool
 	// ShowsRequest is set if the run's page shows the rendered fields while a slow request waits for its answer.
+	// The executor must call showSlowRequest for that.
 	ShowsRequest bool
 	// BulkyOutput names a member of the output that the editor's data picker lists last, so that it doesn't bury the rest.
 	BulkyOutput string

@@ -164,7 +164,7 @@ func TestBrowserHasAFormForEveryFieldOfEveryType(t *testing.T) {
 		b.ClickOn("#choice-" + stepType.Name)
 		b.ExpectValue("rename-", stepType.Name)
 		for _, field := range stepType.Fields {
-			if field.Declares != nil { // Its members come with the action.
+			if field.MemberFields != nil { // Its members come with the action.
 				b.Select(`[id="set-integration.provider"]`, "Slack")
 				b.ExpectCount(`[id="set-integration.action"] option`, 2)
 				b.Select(`[id="set-integration.action"]`, "send-message")
