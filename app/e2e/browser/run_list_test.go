@@ -12,10 +12,12 @@ import (
 func TestBrowserARunListHoldsStill(t *testing.T) {
 	m, b := signedIn(t)
 	name := m.Apply(ApprovalSpec(""))
+	// The reason for this failure would take several lines.
+	peer := NewPeer(t, Reply(http.StatusBadRequest, strings.Repeat("The account is closed. ", 20)))
 	failing := m.Applyf(`
 steps:
-  - {id: ask, type: approval, approval: {}, next: v}
-  - {id: v, type: transform, transform: {value: %s}}`, failingValue)
+  - {id: ask, type: approval, approval: {}, next: call}
+  - {id: call, type: http, http: {url: %q}}`, peer.URL)
 	older := m.Askf(name, `{}`)
 	newer := m.Askf(failing, `{}`)
 	b.Open(m.URL + "/runs?status=waiting")
