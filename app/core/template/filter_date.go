@@ -14,21 +14,21 @@ import (
 )
 
 var dateFilters = map[string]function{
-	"date":      {"format zone", formatDate},
-	"parseDate": {"format! zone", parseDate},
-	"dateAdd":   {"amount! unit", addToDate},
+	"date":      {params: "format zone", apply: formatDate},
+	"parseDate": {params: "format! zone", apply: parseDate},
+	"dateAdd":   {params: "amount! unit", apply: addToDate},
 }
 
 // unitsPerDate is the work of reading one date, or of finding one zone.
 const unitsPerDate = 40
 
-// dateText is the subject, which must be there.
+// dateText returns the subject as text, and fails if it is undefined.
 func (c *invocation) dateText() string {
 	if u, missing := c.subject.(undefined); missing {
 		c.failf("%s, so there is no date", u)
 	}
 	c.spend(unitsPerDate)
-	return trim(c.self())
+	return trim(c.subjectText())
 }
 
 // moment reads the subject. A time that names no offset is in the given zone.
@@ -62,11 +62,11 @@ func (c *invocation) sinceEpoch(n value.Number) time.Time {
 	if math.Abs(n.Float()) >= 1e11 {
 		unit = time.Millisecond
 	}
-	return c.later(time.Unix(0, 0).UTC(), n, unit)
+	return c.addAmount(time.Unix(0, 0).UTC(), n, unit)
 }
 
-// later adds so many of a unit to a time, exactly to the nanosecond.
-func (c *invocation) later(t time.Time, amount any, unit time.Duration) time.Time {
+// addAmount adds an amount of a unit to a time, exactly to the nanosecond.
+func (c *invocation) addAmount(t time.Time, amount any, unit time.Duration) time.Time {
 	nanoseconds := floor(new(big.Rat).Mul(c.ratio(amount), big.NewRat(int64(unit), 1)))
 	seconds, rest := new(big.Int).DivMod(nanoseconds, big.NewInt(int64(time.Second)), new(big.Int))
 	if seconds.BitLen() > 40 {
@@ -76,7 +76,7 @@ func (c *invocation) later(t time.Time, amount any, unit time.Duration) time.Tim
 	return time.Unix(t.Unix()+seconds.Int64(), int64(t.Nanosecond())+rest.Int64()).In(t.Location())
 }
 
-// zone is the one that an argument names, or UTC.
+// zone returns the time zone that an argument names, or UTC.
 func (c *invocation) zone(i int) *time.Location {
 	if !c.given(i) || !c.spend(unitsPerDate) {
 		return time.UTC
@@ -135,8 +135,11 @@ const day = 24 * time.Hour
 var (
 	amountWithUnit = regexp.MustCompile(`^([-+]?[\d.]+) *([A-Za-z]+)$`)
 	unitLengths    = map[string]time.Duration{
-		"s": time.Second, "second": time.Second, "m": time.Minute, "minute": time.Minute, "h": time.Hour, "hour": time.Hour,
-		"d": day, "day": day, "w": 7 * day, "week": 7 * day,
+		"s": time.Second, "second": time.Second,
+		"m": time.Minute, "minute": time.Minute,
+		"h": time.Hour, "hour": time.Hour,
+		"d": day, "day": day,
+		"w": 7 * day, "week": 7 * day,
 	}
 	unitMonths = map[string]int{"month": 1, "y": 12, "year": 12}
 )
@@ -151,10 +154,11 @@ func addToDate(c *invocation) any {
 	if len(unit) > 2 {
 		unit = strings.TrimSuffix(unit, "s")
 	}
+	n := c.number(amount)
 	var t time.Time
-	switch n := c.number(amount); {
+	switch {
 	case unitLengths[unit] != 0:
-		t = c.later(from.Time, amount, unitLengths[unit])
+		t = c.addAmount(from.Time, amount, unitLengths[unit])
 	case unitMonths[unit] != 0 && n.IsWhole() && math.Abs(n.Float()) < 1e6:
 		t = addMonths(from.Time, int(n.Float())*unitMonths[unit])
 	default:

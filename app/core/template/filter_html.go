@@ -9,12 +9,12 @@ import (
 )
 
 var htmlFilters = map[string]function{
-	"escape":      {"", escape},
-	"forceescape": {"", func(c *invocation) any { return markup(entities.Replace(c.self())) }},
+	"escape":      {apply: escape},
+	"forceescape": {apply: func(c *invocation) any { return markup(entities.Replace(c.subjectText())) }},
 	"nl2br":       ofText(strings.NewReplacer("\r\n", "<br />\n", "\n", "<br />\n").Replace),
-	"striptags":   {"preserve_linebreaks", stripTags},
-	"urlencode":   {"", urlEncode},
-	"urlize":      {"length nofollow", urlize},
+	"striptags":   {params: "preserve_linebreaks", apply: stripTags},
+	"urlencode":   {apply: urlEncode},
+	"urlize":      {params: "length nofollow", apply: urlize},
 }
 
 var entities = strings.NewReplacer("&", "&amp;", `"`, "&quot;", "'", "&#39;", "<", "&lt;", ">", "&gt;", `\`, "&#92;")
@@ -23,7 +23,7 @@ func escape(c *invocation) any {
 	if escaped, ok := c.subject.(markup); ok {
 		return escaped
 	}
-	return markup(entities.Replace(c.self()))
+	return markup(entities.Replace(c.subjectText()))
 }
 
 var (
@@ -34,17 +34,19 @@ var (
 )
 
 func stripTags(c *invocation) any {
-	text := c.self()
+	text := c.subjectText()
 	if !c.spend(len(text)) {
 		return nil
 	}
-	if text = trim(tags.ReplaceAllString(text, "")); !c.flag(0) {
+	text = trim(tags.ReplaceAllString(text, ""))
+	if !c.flag(0) {
 		return strings.Join(strings.FieldsFunc(text, isSpace), " ")
 	}
 	text = spaceRun.ReplaceAllString(lineMargin.ReplaceAllString(text, "$1"), " ")
 	return blankLines.ReplaceAllString(strings.ReplaceAll(text, "\r\n", "\n"), "\n\n")
 }
 
+// unreserved restores the characters that JavaScript's encodeURIComponent leaves as they are.
 var unreserved = strings.NewReplacer("%21", "!", "%27", "'", "%28", "(", "%29", ")", "%2A", "*")
 
 // urlEncode takes a text, an object, or a list of pairs.
@@ -76,7 +78,9 @@ var (
 )
 
 func urlize(c *invocation) any {
-	text, limit, rel := c.self(), c.intOr(0, value.MaxBytes), ""
+	text := c.subjectText()
+	limit := c.intOr(0, value.MaxBytes)
+	rel := ""
 	if c.flag(1) {
 		rel = ` rel="nofollow"`
 	}
@@ -85,16 +89,20 @@ func urlize(c *invocation) any {
 	}
 	return token.ReplaceAllStringFunc(text, func(word string) string {
 		address := punctuation.FindStringSubmatch(word)[2]
-		href, label, rel := address, address[:offset(address, limit)], rel
+		label := address[:byteOffset(address, limit)]
 		switch {
 		case strings.HasPrefix(address, "http://") || strings.HasPrefix(address, "https://"):
+			return anchor(address, rel, label)
 		case mailAddress.MatchString(address) && !strings.HasPrefix(address, "www."):
-			href, label, rel = "mailto:"+address, address, ""
+			return anchor("mailto:"+address, "", address)
 		case bareHost.MatchString(address):
-			href = "http://" + address
+			return anchor("http://"+address, rel, label)
 		default:
 			return word
 		}
-		return fmt.Sprintf(`<a href="%s"%s>%s</a>`, strings.ReplaceAll(href, `"`, "%22"), rel, label)
 	})
+}
+
+func anchor(href, attributes, label string) string {
+	return fmt.Sprintf(`<a href="%s"%s>%s</a>`, strings.ReplaceAll(href, `"`, "%22"), attributes, label)
 }

@@ -9,26 +9,27 @@ import (
 )
 
 var listFilters = map[string]function{
-	"first":      {"", func(c *invocation) any { return c.element(func(int) int { return 0 }) }},
-	"last":       {"", func(c *invocation) any { return c.element(func(n int) int { return n - 1 }) }},
-	"random":     {"", func(c *invocation) any { return c.element(c.draw) }},
-	"list":       {"", toList},
-	"join":       {"separator attribute", func(c *invocation) any { return c.join(c.textOr(0, ""), c.textOr(1, "")) }},
-	"reverse":    {"", reverse},
-	"sort":       {"reverse case_sensitive attribute", sortList},
-	"dictsort":   {"case_sensitive by", dictSort},
-	"batch":      {"size! fill_with", batch},
-	"slice":      {"count! fill_with", columns},
-	"groupby":    {"attribute!", groupBy},
-	"sum":        {"attribute start", sum},
-	"select":     {"test value", func(c *invocation) any { return c.pick(true, "", 0) }},
-	"reject":     {"test value", func(c *invocation) any { return c.pick(false, "", 0) }},
-	"selectattr": {"attribute! test value", func(c *invocation) any { return c.pick(true, c.text(c.arg(0)), 1) }},
-	"rejectattr": {"attribute! test value", func(c *invocation) any { return c.pick(false, c.text(c.arg(0)), 1) }},
-	"map":        {"attribute! default", mapList},
-	"concat":     {"others...", concat},
+	"first":      {apply: func(c *invocation) any { return c.element(func(int) int { return 0 }) }},
+	"last":       {apply: func(c *invocation) any { return c.element(func(n int) int { return n - 1 }) }},
+	"random":     {apply: func(c *invocation) any { return c.element(c.randomIndex) }},
+	"list":       {apply: toList},
+	"join":       {params: "separator attribute", apply: joinList},
+	"reverse":    {apply: reverse},
+	"sort":       {params: "reverse case_sensitive attribute", apply: sortList},
+	"dictsort":   {params: "case_sensitive by", apply: dictSort},
+	"batch":      {params: "size! fill_with", apply: batch},
+	"slice":      {params: "count! fill_with", apply: sliceInto},
+	"groupby":    {params: "attribute!", apply: groupBy},
+	"sum":        {params: "attribute start", apply: sum},
+	"select":     {params: "test value", apply: func(c *invocation) any { return c.selectItems(true, "", 0) }},
+	"reject":     {params: "test value", apply: func(c *invocation) any { return c.selectItems(false, "", 0) }},
+	"selectattr": {params: "attribute! test value", apply: selectByAttribute},
+	"rejectattr": {params: "attribute! test value", apply: rejectByAttribute},
+	"map":        {params: "attribute! default", apply: mapList},
+	"concat":     {params: "others...", apply: concat},
 }
 
+// element returns the subject's element at the index that is chosen for its length.
 func (c *invocation) element(index func(length int) int) any {
 	if u, missing := c.subject.(undefined); missing {
 		return u
@@ -55,6 +56,8 @@ func toList(c *invocation) any {
 	}
 	return entries
 }
+
+func joinList(c *invocation) any { return c.join(c.textOr(0, ""), c.textOr(1, "")) }
 
 func (c *invocation) join(separator, attribute string) any {
 	var joined strings.Builder
@@ -107,7 +110,7 @@ func (c *invocation) sorted(items []any, attribute string, caseSensitive, descen
 		} else if flag, ok := key.(bool); ok {
 			key, _ = coerce(flag)
 		}
-		all[i] = keyed{key, item}
+		all[i] = keyed{key: key, item: item}
 	}
 	slices.SortStableFunc(all, func(a, b keyed) int {
 		if descending {
@@ -127,7 +130,7 @@ func (c *invocation) sorted(items []any, attribute string, caseSensitive, descen
 	return sorted
 }
 
-// count reads an argument that says how many, and pays for that many.
+// count reads an argument that says how many, and counts that many units of work. It is always 1 or more.
 func (c *invocation) count(i int) int {
 	n := c.intOr(i, 0)
 	if n < 1 {
@@ -140,7 +143,8 @@ func (c *invocation) count(i int) int {
 }
 
 func batch(c *invocation) any {
-	size, batches := c.count(0), []any{}
+	size := c.count(0)
+	batches := []any{}
 	for chunk := range slices.Chunk(c.items(), size) {
 		if c.flag(1) {
 			chunk = append(chunk, slices.Repeat([]any{c.data(c.arg(1))}, size-len(chunk))...)
@@ -150,9 +154,10 @@ func batch(c *invocation) any {
 	return batches
 }
 
-// columns is the filter slice, which deals a list out into a number of lists.
-func columns(c *invocation) any {
-	items, all := c.items(), make([]any, c.count(0))
+// sliceInto implements the filter "slice", which divides a list into a number of lists of nearly equal length.
+func sliceInto(c *invocation) any {
+	items := c.items()
+	all := make([]any, c.count(0))
 	size, longer := len(items)/len(all), len(items)%len(all)
 	for i := range all {
 		n := size
@@ -160,7 +165,8 @@ func columns(c *invocation) any {
 			n++
 		}
 		column := append([]any{}, items[:n]...)
-		if items = items[n:]; i >= longer && c.flag(1) {
+		items = items[n:]
+		if i >= longer && c.flag(1) {
 			column = append(column, c.data(c.arg(1)))
 		}
 		all[i] = column
@@ -169,7 +175,8 @@ func columns(c *invocation) any {
 }
 
 func groupBy(c *invocation) any {
-	groups, attribute := value.NewObject(), c.text(c.arg(0))
+	attribute := c.text(c.arg(0))
+	groups := value.NewObject()
 	for _, item := range c.items() {
 		key := c.text(c.attribute(item, attribute))
 		groups.Set(key, append(groups.List(key), item))
@@ -178,16 +185,22 @@ func groupBy(c *invocation) any {
 }
 
 func sum(c *invocation) any {
-	total, attribute := any(value.Int(0)), c.textOr(0, "")
+	attribute := c.textOr(0, "")
+	var total any = value.Int(0)
 	for _, item := range c.items() {
 		total = c.calculate("+", total, c.attribute(item, attribute))
 	}
 	return c.calculate("+", c.data(c.arg(1)), total)
 }
 
-// pick keeps the elements that pass, or fail, the test named by the argument at.
-func (c *invocation) pick(passing bool, attribute string, at int) any {
-	name, picked := c.textOr(at, "truthy"), []any{}
+func selectByAttribute(c *invocation) any { return c.selectItems(true, c.text(c.arg(0)), 1) }
+func rejectByAttribute(c *invocation) any { return c.selectItems(false, c.text(c.arg(0)), 1) }
+
+// selectItems keeps the elements for which a test gives want. The argument at testArg names the test,
+// and the one after it is the test's own.
+func (c *invocation) selectItems(want bool, attribute string, testArg int) any {
+	name := c.textOr(testArg, "truthy")
+	picked := []any{}
 	test, ok := tests[cmp.Or(testSymbols[name], name)]
 	if !ok {
 		c.failf("there is no test %q", name)
@@ -198,7 +211,10 @@ func (c *invocation) pick(passing bool, attribute string, at int) any {
 			u.expected = true // Some elements lacking it is what the test is there to find.
 			subject = u
 		}
-		if c.spend(3) && test.apply(&invocation{c.Scope, subject, []any{c.arg(at + 1)}}) == passing {
+		if !c.spend(3) {
+			continue
+		}
+		if test.apply(&invocation{Scope: c.Scope, subject: subject, args: []any{c.arg(testArg + 1)}}) == want {
 			picked = append(picked, item)
 		}
 	}
@@ -207,11 +223,13 @@ func (c *invocation) pick(passing bool, attribute string, at int) any {
 
 // mapList takes an attribute of each object, or applies a filter to each other element.
 func mapList(c *invocation) any {
-	name, mapped := c.text(c.arg(0)), []any{}
+	name := c.text(c.arg(0))
+	mapped := []any{}
 	for _, item := range c.items() {
 		_, isObject := item.(*value.Object)
 		if filter, ok := filters[name]; ok && !isObject && c.spend(3) {
-			mapped = append(mapped, c.data(filter.apply(&invocation{c.Scope, item, c.args[1:]})))
+			result := filter.apply(&invocation{Scope: c.Scope, subject: item, args: c.args[1:]})
+			mapped = append(mapped, c.data(result))
 			continue
 		}
 		v := c.attribute(item, name)
@@ -234,8 +252,7 @@ func concat(c *invocation) any {
 	}
 	all := append([]any{}, c.items()...)
 	for _, arg := range c.args {
-		_, missing := arg.(undefined)
-		if _, isList := arg.([]any); isList || missing {
+		if is[[]any](arg) || is[undefined](arg) {
 			all = append(all, c.list(arg)...)
 		} else {
 			all = append(all, c.data(arg))

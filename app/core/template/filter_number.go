@@ -9,10 +9,10 @@ import (
 )
 
 var numberFilters = map[string]function{
-	"abs":   {"", absolute},
-	"round": {"precision method", round},
-	"int":   {"default base", toInt},
-	"float": {"default", toFloat},
+	"abs":   {apply: absolute},
+	"round": {params: "precision method", apply: round},
+	"int":   {params: "default base", apply: toInt},
+	"float": {params: "default", apply: toFloat},
 }
 
 func absolute(c *invocation) any {
@@ -26,7 +26,11 @@ func absolute(c *invocation) any {
 func roundHalfUp(r *big.Rat) *big.Int { return floor(new(big.Rat).Add(r, big.NewRat(1, 2))) }
 
 var roundings = map[string]func(*big.Rat) *big.Int{
-	"": roundHalfUp, "common": roundHalfUp, "round": roundHalfUp, "ceil": ceiling, "floor": floor,
+	"":       roundHalfUp,
+	"common": roundHalfUp,
+	"round":  roundHalfUp,
+	"ceil":   ceiling,
+	"floor":  floor,
 }
 
 func round(c *invocation) any {
@@ -55,15 +59,16 @@ func toFixed(c *invocation) any {
 	return exact.FloatString(min(max(c.intOr(0, 0), 0), 100))
 }
 
-// leadingText is as much of the subject as a number can be read from.
+// leadingText returns as much of the subject as a number can be read from.
 func (c *invocation) leadingText() string {
 	if _, missing := c.subject.(undefined); missing && len(c.args) > 0 {
 		return "" // The filter's own default covers it.
 	}
-	text := trim(c.self())
+	text := trim(c.subjectText())
 	return strings.Replace(text[:min(len(text), 1000)], "−", "-", 1) // Spreadsheets write a true minus sign.
 }
 
+// notANumber returns the filter's default if it has one, and otherwise an undefined that says why.
 func (c *invocation) notANumber() any {
 	if c.given(0) {
 		return c.arg(0)
@@ -92,7 +97,7 @@ func (c *invocation) refuseCutNumber(text, rest string) {
 }
 
 // leadingNumber reads the decimal number that the subject starts with.
-func (c *invocation) leadingNumber() (_ value.Number, found bool) {
+func (c *invocation) leadingNumber() (value.Number, bool) {
 	if n, ok := c.subject.(value.Number); ok {
 		return n, true
 	}
@@ -142,6 +147,8 @@ func toInt(c *invocation) any {
 	return c.fromRatio(new(big.Rat).SetInt(wholePart(c.ratio(subject))))
 }
 
+var basePrefixes = map[int]string{2: "0b", 8: "0o", 16: "0x"}
+
 func (c *invocation) intInBase(base int) any {
 	if base < 2 || base > 36 {
 		c.failf("the base must be from 2 to 36")
@@ -149,7 +156,7 @@ func (c *invocation) intInBase(base int) any {
 	}
 	text := strings.ToLower(c.leadingText())
 	digits, negative := strings.CutPrefix(strings.TrimPrefix(text, "+"), "-")
-	digits = strings.TrimPrefix(digits, map[int]string{2: "0b", 8: "0o", 16: "0x"}[base])
+	digits = strings.TrimPrefix(digits, basePrefixes[base])
 	rest := strings.TrimLeft(digits, "0123456789abcdefghijklmnopqrstuvwxyz"[:base])
 	n, ok := new(big.Int).SetString(strings.TrimSuffix(digits, rest), base)
 	if !ok {

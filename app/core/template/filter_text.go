@@ -19,11 +19,11 @@ var textFilters = map[string]function{
 	"capitalize": ofText(capitalize),
 	"title":      ofText(title),
 	"trim":       ofText(trim),
-	"center":     {"width", center},
-	"indent":     {"width first", indent},
-	"truncate":   {"length killwords end", truncate},
-	"replace":    {"old! new! count", func(c *invocation) any { return c.replace(c.intOr(2, -1), false) }},
-	"wordcount":  {"", wordCount},
+	"center":     {params: "width", apply: center},
+	"indent":     {params: "width first", apply: indent},
+	"truncate":   {params: "length killwords end", apply: truncate},
+	"replace":    {params: "old! new! count", apply: func(c *invocation) any { return c.replace(c.intOr(2, -1), false) }},
+	"wordcount":  {apply: wordCount},
 }
 
 func upper(text string) string { return cases.Upper(language.Und).String(text) }
@@ -45,18 +45,20 @@ func title(text string) string {
 	return strings.Join(words, " ")
 }
 
-// units is a text's length as JavaScript counts it, where an emoji is two.
-func units(text string) (n int) {
+// utf16Len returns a text's length as JavaScript counts it, where an emoji is two.
+func utf16Len(text string) int {
+	n := 0
 	for _, r := range text {
 		n += utf16.RuneLen(r)
 	}
 	return n
 }
 
-// offset is the byte at which a number of units ends. It never falls inside a character.
-func offset(text string, n int) int {
+// byteOffset returns the byte at which n UTF-16 code units end. It never falls inside a character.
+func byteOffset(text string, n int) int {
 	for i, r := range text {
-		if n -= utf16.RuneLen(r); n < 0 {
+		n -= utf16.RuneLen(r)
+		if n < 0 {
 			return i
 		}
 	}
@@ -71,30 +73,31 @@ func (c *invocation) repeat(text string, times int) string {
 }
 
 func center(c *invocation) any {
-	text := c.self()
-	spaces := cmp.Or(c.intOr(0, 0), 80) - units(text)
+	text := c.subjectText()
+	spaces := cmp.Or(c.intOr(0, 0), 80) - utf16Len(text)
 	return c.repeat(" ", spaces/2) + text + c.repeat(" ", (spaces+1)/2)
 }
 
 func indent(c *invocation) any {
-	text := c.self()
+	text := c.subjectText()
 	margin := c.repeat(" ", cmp.Or(c.intOr(0, 0), 4))
 	if text == "" || !c.afford(len(text)+len(margin)*(strings.Count(text, "\n")+1)) {
 		return ""
 	}
-	if text = strings.ReplaceAll(text, "\n", "\n"+margin); c.flag(1) {
+	text = strings.ReplaceAll(text, "\n", "\n"+margin)
+	if c.flag(1) {
 		return margin + text
 	}
 	return text
 }
 
 func truncate(c *invocation) any {
-	text, limit := c.self(), cmp.Or(c.intOr(0, 0), 255)
-	if units(text) <= limit {
+	text, limit := c.subjectText(), cmp.Or(c.intOr(0, 0), 255)
+	if utf16Len(text) <= limit {
 		return text
 	}
-	end := offset(text, limit)
-	if space := strings.LastIndexByte(text[:offset(text, limit+1)], ' '); space >= 0 && !c.flag(1) {
+	end := byteOffset(text, limit)
+	if space := strings.LastIndexByte(text[:byteOffset(text, limit+1)], ' '); space >= 0 && !c.flag(1) {
 		end = space
 	}
 	return text[:end] + c.textOr(2, "...")
@@ -102,7 +105,7 @@ func truncate(c *invocation) any {
 
 // replace changes up to count occurrences; all, if it is negative. With expand, $& in the new text is the old.
 func (c *invocation) replace(count int, expand bool) any {
-	text, with := c.self(), c.text(c.arg(1))
+	text, with := c.subjectText(), c.text(c.arg(1))
 	if p, ok := c.arg(0).(pattern); ok {
 		return c.replacePattern(text, p, with)
 	}
@@ -123,7 +126,7 @@ func (c *invocation) replace(count int, expand bool) any {
 var word = regexp.MustCompile(`\w+`)
 
 func wordCount(c *invocation) any {
-	text := c.self()
+	text := c.subjectText()
 	if !c.spend(len(text)) {
 		return nil
 	}

@@ -9,12 +9,12 @@ import (
 )
 
 var valueFilters = map[string]function{
-	"default":  {"value! falsy", orDefault},
-	"dump":     {"spaces", dump},
-	"fromjson": {"", fromJSON},
-	"length":   {"", length},
+	"default":  {params: "value! falsy", apply: orDefault},
+	"dump":     {params: "spaces", apply: dump},
+	"fromjson": {apply: fromJSON},
+	"length":   {apply: length},
 	"string":   ofText(func(text string) string { return text }),
-	"safe":     {"", func(c *invocation) any { return markup(c.self()) }},
+	"safe":     {apply: func(c *invocation) any { return markup(c.subjectText()) }},
 }
 
 // orDefault replaces an undefined value and, when asked, one that is false.
@@ -38,7 +38,8 @@ func dump(c *invocation) any {
 	if !isText {
 		indent = strings.Repeat(" ", min(max(c.intOr(0, 0), 0), 10))
 	}
-	if indent = indent[:min(len(indent), 10)]; indent == "" {
+	indent = indent[:min(len(indent), 10)]
+	if indent == "" {
 		return dumped(compact)
 	}
 	if !c.afford(len(compact) + indentation(v, 1)*len(indent)) {
@@ -50,7 +51,8 @@ func dump(c *invocation) any {
 }
 
 // indentation counts the indents that laying v out takes.
-func indentation(v any, depth int) (total int) {
+func indentation(v any, depth int) int {
+	total := 0
 	switch v := v.(type) {
 	case []any:
 		for _, item := range v {
@@ -67,7 +69,7 @@ func indentation(v any, depth int) (total int) {
 }
 
 func fromJSON(c *invocation) any {
-	text := c.self()
+	text := c.subjectText()
 	if c.data(c.subject) == nil {
 		return nil
 	}
@@ -91,7 +93,7 @@ func (s *Scope) length(v any) (int, bool) {
 	switch v := v.(type) {
 	case string:
 		s.afford(len(v))
-		return units(v), true
+		return utf16Len(v), true
 	case []any:
 		return len(v), true
 	case *value.Object:

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"slices"
 	"strings"
 
 	"millrace/app/core/value"
@@ -11,22 +12,36 @@ import (
 
 // function is a filter, a test, a method or a global.
 type function struct {
-	// parameters names the arguments, with ! after one that is required, and ... after one that repeats.
-	parameters string
-	apply      func(c *invocation) any
+	// params names the arguments, with ! after one that is required, and ... after one that repeats.
+	params string
+	apply  func(c *invocation) any
 }
 
-func (f function) names() []string { return strings.Fields(strings.ReplaceAll(f.parameters, "!", "")) }
-func (f function) variadic() bool  { return strings.HasSuffix(f.parameters, "...") }
+func (f function) names() []string { return strings.Fields(strings.ReplaceAll(f.params, "!", "")) }
+func (f function) variadic() bool  { return strings.HasSuffix(f.params, "...") }
 
-// The tables are filled here because some of their functions look others up.
-var filters, methods = map[string]function{}, map[string]function{}
+// accepts reports whether a call has every required argument, and no more than the function takes.
+func (f function) accepts(args []expr) bool {
+	required := strings.Count(f.params, "!")
+	if len(args) < required || slices.Contains(args[:required], nil) {
+		return false
+	}
+	return len(args) <= len(f.names()) || f.variadic()
+}
+
+// filters and methods are filled in init, because a filter that looks up another would make an initialization cycle.
+var (
+	filters = map[string]function{}
+	methods = map[string]function{}
+)
 
 func init() {
-	for _, table := range []map[string]function{valueFilters, textFilters, htmlFilters, listFilters, numberFilters, dateFilters} {
+	tables := []map[string]function{valueFilters, textFilters, htmlFilters, listFilters, numberFilters, dateFilters}
+	for _, table := range tables {
 		maps.Copy(filters, table)
 	}
-	filters["d"], filters["e"] = filters["default"], filters["escape"]
+	filters["d"] = filters["default"]
+	filters["e"] = filters["escape"]
 	maps.Copy(methods, textMethods)
 	maps.Copy(methods, otherMethods)
 }
@@ -43,7 +58,8 @@ type call struct {
 func (c call) eval(s *Scope) any {
 	in := &invocation{Scope: s, subject: s.eval(c.subject), args: make([]any, len(c.args))}
 	for i, arg := range c.args {
-		if in.args[i] = absent; arg != nil {
+		in.args[i] = absent
+		if arg != nil {
 			in.args[i] = s.eval(arg)
 		}
 	}
@@ -58,6 +74,7 @@ func (c call) eval(s *Scope) any {
 	return result
 }
 
+// absent is the value of an argument that was not given.
 var absent = undefined{what: "an argument is missing", expected: true}
 
 // invocation gives a function its arguments, in whichever form it wants each.
@@ -74,8 +91,11 @@ func (c *invocation) arg(i int) any {
 	return absent
 }
 
+// given reports whether an argument is there, and is not null.
 func (c *invocation) given(i int) bool { return c.data(c.arg(i)) != nil }
-func (c *invocation) flag(i int) bool  { return c.truthy(c.arg(i)) }
+
+// flag returns an argument as a boolean.
+func (c *invocation) flag(i int) bool { return c.truthy(c.arg(i)) }
 
 func (c *invocation) textOr(i int, fallback string) string {
 	if !c.given(i) {
@@ -84,7 +104,7 @@ func (c *invocation) textOr(i int, fallback string) string {
 	return c.text(c.arg(i))
 }
 
-// intOr is clamped, so that products of arguments can't overflow.
+// intOr returns an argument as an integer. It is clamped to 32 bits, so that products of arguments can't overflow.
 func (c *invocation) intOr(i, fallback int) int {
 	if !c.given(i) {
 		return fallback
@@ -92,8 +112,8 @@ func (c *invocation) intOr(i, fallback int) int {
 	return int(max(min(c.number(c.arg(i)).Float(), math.MaxInt32), math.MinInt32))
 }
 
-// self is the subject as text. Going through it costs about a unit for every few bytes.
-func (c *invocation) self() string {
+// subjectText returns the subject as text, and counts the work of going through it once.
+func (c *invocation) subjectText() string {
 	text := c.text(c.subject)
 	if !c.spend(len(text) / 8) {
 		return ""
@@ -114,6 +134,7 @@ func (c *invocation) attribute(item any, path string) any {
 	return c.follow(item, strings.Split("an element."+path, "."), true)
 }
 
+// ofText makes a function that takes no arguments, and changes its subject as text.
 func ofText(change func(string) string) function {
-	return function{"", func(c *invocation) any { return change(c.self()) }}
+	return function{apply: func(c *invocation) any { return change(c.subjectText()) }}
 }

@@ -3,16 +3,19 @@ package template
 import "millrace/app/core/value"
 
 var globals = map[string]function{
-	"range":  {"start! stop step", numberRange},
-	"cycler": {"values...", newCycler},
-	"joiner": {"separator", func(c *invocation) any { return &joiner{separator: c.textOr(0, ",")} }},
+	"range":  {params: "start! stop step", apply: numberRange},
+	"cycler": {params: "values...", apply: newCycler},
+	"joiner": {params: "separator", apply: func(c *invocation) any { return &joiner{separator: c.textOr(0, ",")} }},
 }
 
 func numberRange(c *invocation) any {
-	var start, stop, step any = value.Int(0), c.arg(0), value.Int(1)
+	var start any = value.Int(0)
+	stop := c.arg(0)
 	if c.given(1) {
-		start, stop = stop, c.arg(1)
+		start = c.arg(0)
+		stop = c.arg(1)
 	}
+	var step any = value.Int(1)
 	if c.given(2) && value.Truthy(c.number(c.arg(2))) {
 		step = c.arg(2)
 	}
@@ -22,7 +25,11 @@ func numberRange(c *invocation) any {
 		c.fail(ErrTooSlow)
 	}
 	numbers := []any{}
-	for next := c.calculate("+", start, value.Int(0)); float64(len(numbers)) < count && c.err == nil; {
+	next := c.calculate("+", start, value.Int(0)) // Adding 0 makes a number of a text.
+	for float64(len(numbers)) < count {
+		if c.err != nil {
+			return nil
+		}
 		numbers = append(numbers, plain(next))
 		next = c.calculate("+", next, step)
 	}
@@ -55,13 +62,15 @@ func (c *invocation) cycler() *cycler {
 
 func cycleNext(c *invocation) any {
 	cy := c.cycler()
-	cy.current, cy.next = cy.values[cy.next], (cy.next+1)%len(cy.values)
+	cy.current = cy.values[cy.next]
+	cy.next = (cy.next + 1) % len(cy.values)
 	return cy.current
 }
 
 func cycleReset(c *invocation) any {
 	cy := c.cycler()
-	cy.current, cy.next = nil, 0
+	cy.current = nil
+	cy.next = 0
 	return nil
 }
 
@@ -71,15 +80,18 @@ type joiner struct {
 	called    bool
 }
 
-var callVariable = function{"", func(c *invocation) any {
+// callVariable is what a variable with brackets after it does.
+var callVariable = function{apply: callJoiner}
+
+func callJoiner(c *invocation) any {
 	j, ok := c.subject.(*joiner)
-	switch {
-	case !ok:
+	if !ok {
 		c.failf("only a joiner can be called")
-	case j.called:
-		return j.separator
-	default:
-		j.called = true
+		return ""
 	}
-	return ""
-}}
+	if !j.called {
+		j.called = true
+		return ""
+	}
+	return j.separator
+}

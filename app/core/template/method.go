@@ -8,7 +8,7 @@ import (
 	"millrace/app/core/value"
 )
 
-// The methods are JavaScript's, as far as they change nothing.
+// textMethods and otherMethods have those of JavaScript's methods that don't change their subject.
 var textMethods = map[string]function{
 	"toUpperCase": ofText(upper),
 	"toLowerCase": ofText(lower),
@@ -16,56 +16,68 @@ var textMethods = map[string]function{
 	"trimStart":   ofText(func(text string) string { return strings.TrimLeftFunc(text, isSpace) }),
 	"trimEnd":     ofText(func(text string) string { return strings.TrimRightFunc(text, isSpace) }),
 	"toString":    ofText(func(text string) string { return text }),
-	"startsWith":  {"text! from", func(c *invocation) any { return strings.HasPrefix(c.from(1), c.text(c.arg(0))) }},
-	"endsWith":    {"text!", func(c *invocation) any { return strings.HasSuffix(c.self(), c.text(c.arg(0))) }},
-	"split":       {"separator limit", split},
-	"replace":     {"old! new!", func(c *invocation) any { return c.replace(1, true) }},
-	"replaceAll":  {"old! new!", func(c *invocation) any { return c.replace(-1, true) }},
-	"repeat":      {"times!", func(c *invocation) any { return c.repeat(c.self(), c.intOr(0, 0)) }},
-	"padStart":    {"length! with", func(c *invocation) any { return c.padding() + c.self() }},
-	"padEnd":      {"length! with", func(c *invocation) any { return c.self() + c.padding() }},
-	"charAt":      {"index", func(c *invocation) any { return c.between(c.intOr(0, 0), c.intOr(0, 0)+1) }},
-	"substring":   {"start end", substring},
-	"substr":      {"start length", substr},
-	"match":       {"pattern!", match},
-	"test":        {"text!", testPattern},
+	"startsWith":  {params: "text! from", apply: startsWith},
+	"endsWith":    {params: "text!", apply: endsWith},
+	"split":       {params: "separator limit", apply: split},
+	"replace":     {params: "old! new!", apply: func(c *invocation) any { return c.replace(1, true) }},
+	"replaceAll":  {params: "old! new!", apply: func(c *invocation) any { return c.replace(-1, true) }},
+	"repeat":      {params: "times!", apply: repeatText},
+	"padStart":    {params: "length! with", apply: padStart},
+	"padEnd":      {params: "length! with", apply: padEnd},
+	"charAt":      {params: "index", apply: charAt},
+	"substring":   {params: "start end", apply: substring},
+	"substr":      {params: "start length", apply: substr},
+	"match":       {params: "pattern!", apply: match},
+	"test":        {params: "text!", apply: testPattern},
 }
 
 var otherMethods = map[string]function{
-	"includes":    {"value!", func(c *invocation) any { return c.holds(c.subject, c.arg(0)) }},
-	"indexOf":     {"value! from", indexOf},
-	"lastIndexOf": {"value!", lastIndexOf},
-	"slice":       {"start end", slice},
-	"at":          {"index!", at},
-	"concat":      {"others...", concat},
-	"join":        {"separator", func(c *invocation) any { return c.join(c.textOr(0, ","), "") }},
-	"toFixed":     {"digits", toFixed},
-	"next":        {"", cycleNext},
-	"reset":       {"", cycleReset},
+	"includes":    {params: "value!", apply: func(c *invocation) any { return c.contains(c.subject, c.arg(0)) }},
+	"indexOf":     {params: "value! from", apply: indexOf},
+	"lastIndexOf": {params: "value!", apply: lastIndexOf},
+	"slice":       {params: "start end", apply: slice},
+	"at":          {params: "index!", apply: at},
+	"concat":      {params: "others...", apply: concat},
+	"join":        {params: "separator", apply: func(c *invocation) any { return c.join(c.textOr(0, ","), "") }},
+	"toFixed":     {params: "digits", apply: toFixed},
+	"next":        {apply: cycleNext},
+	"reset":       {apply: cycleReset},
 }
 
-func (c *invocation) from(i int) string {
-	text := c.self()
-	return text[offset(text, c.intOr(i, 0)):]
+func startsWith(c *invocation) any { return strings.HasPrefix(c.textFrom(1), c.text(c.arg(0))) }
+func endsWith(c *invocation) any   { return strings.HasSuffix(c.subjectText(), c.text(c.arg(0))) }
+func repeatText(c *invocation) any { return c.repeat(c.subjectText(), c.intOr(0, 0)) }
+func padStart(c *invocation) any   { return c.padding() + c.subjectText() }
+func padEnd(c *invocation) any     { return c.subjectText() + c.padding() }
+func charAt(c *invocation) any     { return c.between(c.intOr(0, 0), c.intOr(0, 0)+1) }
+
+// textFrom returns the subject's text from the index that an argument gives.
+func (c *invocation) textFrom(i int) string {
+	text := c.subjectText()
+	return text[byteOffset(text, c.intOr(i, 0)):]
 }
 
+// between returns the subject's text between two indexes, which count UTF-16 code units.
 func (c *invocation) between(start, end int) string {
-	text := c.self()
-	return text[offset(text, start):offset(text, max(start, end))]
+	text := c.subjectText()
+	return text[byteOffset(text, start):byteOffset(text, max(start, end))]
 }
 
 func (c *invocation) padding() string {
-	with, missing := c.textOr(1, " "), c.intOr(0, 0)-units(c.self())
+	with := c.textOr(1, " ")
+	missing := c.intOr(0, 0) - utf16Len(c.subjectText())
 	if with == "" {
 		return ""
 	}
-	padding := c.repeat(with, missing/units(with)+1)
-	return padding[:offset(padding, missing)]
+	padding := c.repeat(with, missing/utf16Len(with)+1)
+	return padding[:byteOffset(padding, missing)]
 }
 
 func split(c *invocation) any {
-	text, parts := c.self(), []any(nil)
-	switch separator, isPattern := c.arg(0).(pattern); {
+	text := c.subjectText()
+	separator, isPattern := c.arg(0).(pattern)
+	var parts []any
+	switch {
 	case isPattern:
 		parts = c.splitAt(separator, text)
 	case !c.given(0):
@@ -73,7 +85,8 @@ func split(c *invocation) any {
 	case c.spend(2 * strings.Count(text, c.text(c.arg(0)))):
 		parts = value.List(strings.Split(text, c.text(c.arg(0))))
 	}
-	return slices.Clip(parts[:min(len(parts), max(c.intOr(1, len(parts)), 0))])
+	limit := max(c.intOr(1, len(parts)), 0)
+	return slices.Clip(parts[:min(len(parts), limit)])
 }
 
 func substring(c *invocation) any {
@@ -82,7 +95,7 @@ func substring(c *invocation) any {
 }
 
 func substr(c *invocation) any {
-	start := fromEitherEnd(c.intOr(0, 0), units(c.self()))
+	start := fromEitherEnd(c.intOr(0, 0), utf16Len(c.subjectText()))
 	return c.between(start, start+c.intOr(1, math.MaxInt32))
 }
 
@@ -98,7 +111,7 @@ func slice(c *invocation) any {
 	items, isList := c.subject.([]any)
 	n := len(items)
 	if !isList {
-		n = units(c.self())
+		n = utf16Len(c.subjectText())
 	}
 	start, end := fromEitherEnd(c.intOr(0, 0), n), fromEitherEnd(c.intOr(1, n), n)
 	if !isList {
@@ -119,9 +132,9 @@ func indexOf(c *invocation) any {
 	if items, ok := c.subject.([]any); ok {
 		return value.Int(slices.IndexFunc(items, func(item any) bool { return c.spend(2) && c.identical(item, c.arg(0)) }))
 	}
-	text, rest := c.self(), c.from(1)
+	text, rest := c.subjectText(), c.textFrom(1)
 	if found := strings.Index(rest, c.text(c.arg(0))); found >= 0 && c.err == nil {
-		return value.Int(units(text[:len(text)-len(rest)+found]))
+		return value.Int(utf16Len(text[:len(text)-len(rest)+found]))
 	}
 	return value.Int(-1)
 }
@@ -135,9 +148,9 @@ func lastIndexOf(c *invocation) any {
 		}
 		return value.Int(-1)
 	}
-	text := c.self()
+	text := c.subjectText()
 	if found := strings.LastIndex(text, c.text(c.arg(0))); found >= 0 {
-		return value.Int(units(text[:found]))
+		return value.Int(utf16Len(text[:found]))
 	}
 	return value.Int(-1)
 }

@@ -22,7 +22,8 @@ const (
 	maxFractionBits = 4096
 )
 
-// decimals has the digits for every whole number within the range. Only a longer result, which has a fraction, is rounded.
+// decimals has enough digits for every whole number within the range.
+// Only a longer result, which has a fraction, is rounded.
 var decimals = apd.BaseContext.WithPrecision(maxExponent + 2)
 
 var (
@@ -98,7 +99,7 @@ func coerce(v any) (value.Number, bool) {
 	return value.ToNumber(v)
 }
 
-// number is an operand of arithmetic, where a missing value is always a mistake.
+// number returns an operand of arithmetic, where a missing value is always a mistake.
 func (s *Scope) number(v any) value.Number {
 	if u, missing := v.(undefined); missing {
 		s.failf("%s, so it can't be used in arithmetic. Correct the path, or add | default(0) if it may be absent", u)
@@ -131,7 +132,7 @@ func (s *Scope) decimal(n value.Number) *apd.Decimal {
 	return d
 }
 
-// ratio is the exact value of an operand. The caller must not change it.
+// ratio returns the exact value of an operand. The caller must not change it.
 func (s *Scope) ratio(v any) *big.Rat {
 	if f, ok := v.(fraction); ok {
 		return f.exact

@@ -30,32 +30,37 @@ func corpus(t testing.TB) (templates []string, data *value.Object) {
 	return templates, data
 }
 
-// make generate asks the real Nunjucks for the answers.
+// The answers come from the real Nunjucks, which "make generate" runs.
 func TestAgreesWithNunjucks(t *testing.T) {
 	templates, data := corpus(t)
 	var answers []string
-	if err := json.Unmarshal([]byte(testdata(t, "answers.json")), &answers); err != nil || len(answers) != len(templates) {
-		t.Fatalf("%d answers for %d templates: %v", len(answers), len(templates), err)
+	if err := json.Unmarshal([]byte(testdata(t, "answers.json")), &answers); err != nil {
+		t.Fatal(err)
+	}
+	if len(answers) != len(templates) {
+		t.Fatalf("%d answers for %d templates", len(answers), len(templates))
 	}
 	for i, source := range templates {
 		parsed, err := template.Parse(source)
-		got := ""
-		if err == nil {
-			got, err = parsed.Text(&template.Scope{Roots: data})
+		if err != nil {
+			t.Errorf("%s: %v", source, err)
+			continue
 		}
+		got, err := parsed.Text(&template.Scope{Roots: data})
 		if got != answers[i] || err != nil {
 			t.Errorf("%s\n got %q, %v\nwant %q", source, got, err, answers[i])
 		}
 	}
 }
 
-// FuzzTemplate holds that no source makes the parser or any renderer panic, or give a value that is no JSON.
+// FuzzTemplate checks that no source makes the parser or any renderer panic, or give a value that is no JSON.
 func FuzzTemplate(f *testing.F) {
 	templates, data := corpus(f)
 	for _, source := range templates {
 		f.Add(source)
 	}
-	f.Add(`{{ "2030-01-31" | dateAdd(1, "month") | date("%F [at] HH", "Asia/Tokyo") }}{{ fleet | map("name") | concat(1) | dump | fromjson }}`)
+	f.Add(`{{ "2030-01-31" | dateAdd(1, "month") | date("%F [at] HH", "Asia/Tokyo") }}` +
+		`{{ fleet | map("name") | concat(1) | dump | fromjson }}`)
 	f.Fuzz(func(t *testing.T, source string) {
 		scope := func() *template.Scope { return &template.Scope{Roots: data} }
 		if condition, err := template.ParseCondition(source); err == nil {

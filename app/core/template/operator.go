@@ -22,7 +22,7 @@ func (b binary) eval(s *Scope) any {
 	case "<", "<=", ">", ">=":
 		return s.ordered(left, b.operator, right)
 	case "in":
-		return s.holds(right, left)
+		return s.contains(right, left)
 	case "~":
 		return s.concatenate(left, right)
 	case "+":
@@ -32,7 +32,7 @@ func (b binary) eval(s *Scope) any {
 	}
 }
 
-// identical is ===. Lists and objects are compared by what they hold.
+// identical implements ===. Lists and objects are compared by what they hold.
 func (s *Scope) identical(left, right any) bool {
 	_, leftMissing := left.(undefined)
 	_, rightMissing := right.(undefined)
@@ -43,7 +43,7 @@ func (s *Scope) identical(left, right any) bool {
 	return value.Identical(a, b)
 }
 
-// looselyEqual is ==, which compares a number, a boolean and a text as numbers.
+// looselyEqual implements ==, which compares a number, a boolean and a text as numbers.
 func (s *Scope) looselyEqual(left, right any) bool {
 	a, b := s.peek(left), s.peek(right)
 	_, aIsText := a.(string)
@@ -58,15 +58,26 @@ func (s *Scope) looselyEqual(left, right any) bool {
 	return s.identical(a, b)
 }
 
+// ordered implements <, <=, > and >=.
 func (s *Scope) ordered(left any, operator string, right any) bool {
 	order := s.compare(left, right)
-	return order < 0 && operator[0] == '<' || order > 0 && operator[0] == '>' || order == 0 && len(operator) == 2
+	switch operator {
+	case "<":
+		return order < 0
+	case "<=":
+		return order <= 0
+	case ">":
+		return order > 0
+	default:
+		return order >= 0
+	}
 }
 
 func (s *Scope) compare(left, right any) int {
 	a, b := s.peek(left), s.peek(right)
 	s.measure(a)
-	if s.measure(b); !s.spend(4) {
+	s.measure(b)
+	if !s.spend(4) {
 		return 0
 	}
 	order, err := value.Compare(a, b)
@@ -81,8 +92,8 @@ func (s *Scope) compare(left, right any) int {
 	return order
 }
 
-// holds is the operator in.
-func (s *Scope) holds(whole, part any) bool {
+// contains implements the operator "in".
+func (s *Scope) contains(whole, part any) bool {
 	switch whole := s.peek(whole).(type) {
 	case nil:
 		return false

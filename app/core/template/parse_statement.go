@@ -13,13 +13,15 @@ import (
 var (
 	opening = regexp.MustCompile(`\$\{#|\{[{%#]`)
 	rawEnds = map[string]*regexp.Regexp{
-		"raw": regexp.MustCompile(`\{%-?\s*endraw\s*-?%\}`), "verbatim": regexp.MustCompile(`\{%-?\s*endverbatim\s*-?%\}`),
+		"raw":      regexp.MustCompile(`\{%-?\s*endraw\s*-?%\}`),
+		"verbatim": regexp.MustCompile(`\{%-?\s*endverbatim\s*-?%\}`),
 	}
 )
 
 // statements reads up to the end of the source, or else up to and including the name of one of the closing tags.
 func (p *parser) statements(closers ...string) (body []statement, closer string) {
-	defer p.nest()()
+	leave := p.nest()
+	defer leave()
 	for p.err == nil {
 		if literal := p.literal(); literal != "" {
 			body = append(body, text(literal))
@@ -27,12 +29,9 @@ func (p *parser) statements(closers ...string) (body []statement, closer string)
 		if p.at == len(p.source) {
 			break
 		}
-		start, delimiter := p.at, p.source[p.at:p.at+2]
-		if p.at += 2; strings.HasPrefix(p.source[p.at:], "-") {
-			p.at++
-		}
+		start := p.at
 		var s statement
-		switch delimiter {
+		switch p.open() {
 		case "{{":
 			s = p.placeholder(start)
 		case "{#":
@@ -55,6 +54,16 @@ func (p *parser) statements(closers ...string) (body []statement, closer string)
 	return body, ""
 }
 
+// open reads and returns the delimiter that comes next, and skips the minus after it if there is one.
+func (p *parser) open() string {
+	delimiter := p.source[p.at : p.at+2]
+	p.at += len(delimiter)
+	if strings.HasPrefix(p.source[p.at:], "-") {
+		p.at++
+	}
+	return delimiter
+}
+
 // literal reads text up to the next delimiter.
 func (p *parser) literal() string {
 	start := p.at
@@ -64,14 +73,16 @@ func (p *parser) literal() string {
 			p.at = len(p.source)
 			break
 		}
-		if p.at += at[0]; p.source[p.at] != '$' {
+		p.at += at[0]
+		if p.source[p.at] != '$' {
 			break
 		}
 		p.at += len("${#") // That is the shell's length operator, not a comment.
 	}
 	literal := p.source[start:p.at]
 	if p.trimNext {
-		literal, p.trimNext = strings.TrimLeft(literal, whiteSpace), false
+		literal = strings.TrimLeft(literal, whiteSpace)
+		p.trimNext = false
 	}
 	if p.at+2 < len(p.source) && p.source[p.at+2] == '-' {
 		literal = strings.TrimRight(literal, whiteSpace)
@@ -80,34 +91,38 @@ func (p *parser) literal() string {
 }
 
 func (p *parser) close(delimiter string) {
-	if p.trimNext = p.accept("-" + delimiter); !p.trimNext {
+	p.trimNext = p.accept("-" + delimiter)
+	if !p.trimNext {
 		p.expect(delimiter)
 	}
 }
 
-type located struct{ error }
+// locatedError is an error that already quotes its placeholder or tag.
+type locatedError struct{ error }
 
-// locate quotes the placeholder or tag that an error is in, and shows the way out for braces that are another tool's.
+// locate makes the parser's error, if it has one, quote the innermost placeholder or tag that it is in.
+// It also says how to write braces that are meant for another tool.
 func (p *parser) locate(start int, closing string) {
-	if _, done := p.err.(located); p.err == nil || done { //nolint:errorlint // It is never wrapped.
+	if p.err == nil || is[locatedError](p.err) {
 		return
 	}
 	source, _, closed := strings.Cut(p.source[start:], closing)
-	if !closed {
-		p.err = located{fmt.Errorf("can't read %s: %w%s Close it with %s, or put it between {%% raw %%} and {%% endraw %%}",
-			value.Shorten(source, 60), p.err, problem.FullStop(p.err.Error()), closing)}
-		return
+	var remedy string
+	if closed {
+		source = value.Shorten(source+closing, 60)
+		remedy = "If it is meant as plain text, write {% raw %}" + source + "{% endraw %}"
+	} else {
+		source = value.Shorten(source, 60)
+		remedy = "Close it with " + closing + ", or put it between {% raw %} and {% endraw %}"
 	}
-	source = value.Shorten(source+closing, 60)
-	p.err = located{fmt.Errorf("can't read %s: %w%s If it is meant as plain text, write {%% raw %%}%s{%% endraw %%}",
-		source, p.err, problem.FullStop(p.err.Error()), source)}
+	p.err = locatedError{error: fmt.Errorf("can't read %s: %w%s %s", source, p.err, problem.FullStop(p.err.Error()), remedy)}
 }
 
 func (p *parser) placeholder(start int) statement {
 	e := p.expression()
 	p.close("}}")
 	p.locate(start, "}}")
-	return placeholder{e, p.source[start:p.at]}
+	return placeholder{expr: e, source: p.source[start:p.at]}
 }
 
 func (p *parser) comment(start int) {
@@ -117,7 +132,8 @@ func (p *parser) comment(start int) {
 		p.locate(start, "#}")
 		return
 	}
-	p.at, p.trimNext = p.at+len(content+"#}"), strings.HasSuffix(content, "-")
+	p.at += len(content) + len("#}")
+	p.trimNext = strings.HasSuffix(content, "-")
 }
 
 func (p *parser) tag(name string) statement {
@@ -141,12 +157,13 @@ func (p *parser) tag(name string) statement {
 }
 
 func (p *parser) ifTag() statement {
-	var s choice
+	var s ifStatement
 	for closer := "elif"; closer == "elif" || closer == "elseif"; {
 		b := branch{condition: p.expression()}
 		p.close("%}")
 		b.body, closer = p.statements("elif", "elseif", "else", "endif")
-		if s.branches = append(s.branches, b); closer == "else" {
+		s.branches = append(s.branches, b)
+		if closer == "else" {
 			p.close("%}")
 			s.otherwise, _ = p.statements("endif")
 		}
@@ -171,9 +188,12 @@ func (p *parser) forTag() statement {
 	s.over = p.expression()
 	p.close("%}")
 	outer := len(p.bound)
-	p.bound = append(append(p.bound, "loop"), s.names...)
+	p.bound = append(p.bound, "loop")
+	p.bound = append(p.bound, s.names...)
 	body, closer := p.statements("else", "endfor")
-	if s.body, p.bound = body, p.bound[:outer]; closer == "else" {
+	s.body = body
+	p.bound = p.bound[:outer]
+	if closer == "else" {
 		p.close("%}")
 		s.otherwise, _ = p.statements("endfor")
 	}
@@ -206,7 +226,7 @@ func (p *parser) filterTag() statement {
 	call := p.filter(nil)
 	call.subject = p.capture("endfilter")
 	p.close("%}")
-	return placeholder{call, "{% filter %}"}
+	return placeholder{expr: call, source: "{% filter %}"}
 }
 
 func (p *parser) capture(closer string) expr {

@@ -4,15 +4,16 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"unicode/utf8"
 
 	"millrace/app/core/value"
 )
 
-// Includes the no-break space that pasted text brings.
+// whiteSpace includes the no-break space, which pasted text often has.
 const whiteSpace = " \t\r\n\u00a0"
 
-// parser reads by recursive descent, straight from the source. The first error
-// sticks and moves it to the end, so every loop stops by itself.
+// parser reads by recursive descent, straight from the source. It keeps the first error,
+// and then moves to the end of the source, so that every loop stops by itself.
 type parser struct {
 	source string
 	at     int
@@ -38,15 +39,21 @@ func (p *parser) failf(format string, args ...any) {
 	p.at = len(p.source)
 }
 
+// expected fails with what should have come next, and what did.
 func (p *parser) expected(wanted string) {
-	for _, r := range p.rest() {
-		p.failf("expected %s, found %q", wanted, string(r))
+	rest := p.rest()
+	if rest == "" {
+		p.failf("expected %s, but the text ends", wanted)
 		return
 	}
-	p.failf("expected %s, but the text ends", wanted)
+	found, _ := utf8.DecodeRuneInString(rest)
+	p.failf("expected %s, found %q", wanted, string(found))
 }
 
-// nest guards the stack, of the parser and later of the evaluator. Defer what it returns.
+// nestingWeight is how many links of a chain, such as a + b + c, add as much depth as one nested expression.
+const nestingWeight = 10
+
+// nest adds to the depth until leave is called. The limit on depth protects the stacks of the parser and the evaluator.
 func (p *parser) nest() (leave func()) {
 	before := p.depth
 	p.deepen()
@@ -54,17 +61,20 @@ func (p *parser) nest() (leave func()) {
 }
 
 func (p *parser) deepen() {
-	if p.depth++; p.depth > 10*value.MaxDepth {
+	p.depth++
+	if p.depth > nestingWeight*value.MaxDepth {
 		p.failf("it nests or chains past the limit of %d levels", value.MaxDepth)
 	}
 }
 
+// rest skips white space, and returns the source from there on.
 func (p *parser) rest() string {
 	rest := strings.TrimLeft(p.source[p.at:], whiteSpace)
 	p.at = len(p.source) - len(rest)
 	return rest
 }
 
+// accept reads a token if it comes next, and reports whether it did.
 func (p *parser) accept(token string) bool {
 	found := strings.HasPrefix(p.rest(), token)
 	if found {
@@ -79,6 +89,7 @@ func (p *parser) expect(token string) {
 	}
 }
 
+// match reads and returns what an anchored pattern matches next, if anything.
 func (p *parser) match(pattern *regexp.Regexp) string {
 	found := pattern.FindString(p.rest())
 	p.at += len(found)
@@ -101,7 +112,8 @@ func (p *parser) name(what string) string {
 // separated reads items with commas between them, up to and including the closing token.
 func (p *parser) separated(closing string, item func()) {
 	for p.err == nil && !p.accept(closing) {
-		if item(); !p.accept(",") {
+		item()
+		if !p.accept(",") {
 			p.expect(closing)
 			return
 		}

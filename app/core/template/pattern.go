@@ -37,22 +37,27 @@ func (p *parser) pattern() expr {
 		return literal{}
 	}
 	program, _ := syntax.Compile(parsed.Simplify()) // It accepts whatever was parsed.
-	return patternValue{regexp.MustCompile(source), strings.Contains(parts[2], "g"), len(program.Inst)}
+	return patternValue{
+		Regexp: regexp.MustCompile(source),
+		global: strings.Contains(parts[2], "g"),
+		weight: len(program.Inst),
+	}
 }
 
+// patternValue is the expression that evaluates to a pattern.
 type patternValue pattern
 
 func (p patternValue) eval(*Scope) any { return pattern(p) }
 
-// search pays for one search of text.
-func (c *invocation) search(p pattern, text string) bool {
+// spendOnSearch counts the work of one search of a text, and reports whether it may be done.
+func (c *invocation) spendOnSearch(p pattern, text string) bool {
 	return c.spend(len(text) * (1 + p.weight/4))
 }
 
-// each finds the matches: all, for a global pattern, and otherwise the first. Finding
+// findMatches returns the matches: all, for a global pattern, and otherwise the first. Finding
 // one can mean reading on to the end of the text, so a long text may have only so many.
-func (c *invocation) each(p pattern, text string) [][]int {
-	if !c.search(p, text) {
+func (c *invocation) findMatches(p pattern, text string) [][]int {
+	if !c.spendOnSearch(p, text) {
 		return nil
 	}
 	if !p.global {
@@ -60,7 +65,8 @@ func (c *invocation) each(p pattern, text string) [][]int {
 	}
 	limit := 1 + 100*maxWork/(1+len(text))
 	found := p.FindAllStringSubmatchIndex(text, limit)
-	if c.spend(4 * len(found)); len(found) == limit {
+	c.spend(4 * len(found))
+	if len(found) == limit {
 		c.fail(ErrTooSlow)
 	}
 	return found
@@ -77,15 +83,18 @@ func (c *invocation) replacePattern(text string, p pattern, with string) any {
 		return "${" + strings.Trim(reference, "$<>") + "}"
 	})
 	var out []byte
-	copied, references := 0, strings.Count(with, "${")
-	for _, at := range c.each(p, text) {
+	copied := 0
+	references := strings.Count(with, "${")
+	for _, at := range c.findMatches(p, text) {
 		if len(out) > value.MaxBytes {
 			c.fail(ErrTooLarge)
 		}
 		if !c.afford(len(with) + references*(at[1]-at[0])) {
 			return nil
 		}
-		out, copied = p.ExpandString(append(out, text[copied:at[0]]...), with, text, at), at[1]
+		out = append(out, text[copied:at[0]]...)
+		out = p.ExpandString(out, with, text, at)
+		copied = at[1]
 	}
 	return string(out) + text[copied:]
 }
@@ -102,12 +111,15 @@ func groups(text string, at []int) []any {
 }
 
 // splitAt keeps the separator's groups, and ignores an empty match at either end of a part.
-func (c *invocation) splitAt(p pattern, text string) (parts []any) {
+func (c *invocation) splitAt(p pattern, text string) []any {
 	p.global = true
+	var parts []any
 	from := 0
-	for _, at := range c.each(p, text) {
+	for _, at := range c.findMatches(p, text) {
 		if at[1] > from && at[0] < len(text) && c.spend(len(at)) {
-			parts, from = append(append(parts, text[from:at[0]]), groups(text, at[2:])...), at[1]
+			parts = append(parts, text[from:at[0]])
+			parts = append(parts, groups(text, at[2:])...)
+			from = at[1]
 		}
 	}
 	return append(parts, text[from:])
@@ -119,8 +131,9 @@ func match(c *invocation) any {
 		c.failf("it takes a pattern such as r/a+/")
 		return nil
 	}
-	text, found := c.self(), []any(nil)
-	for _, at := range c.each(p, text) {
+	text := c.subjectText()
+	var found []any
+	for _, at := range c.findMatches(p, text) {
 		if p.global {
 			at = at[:2]
 		}
@@ -139,5 +152,5 @@ func testPattern(c *invocation) any {
 		return nil
 	}
 	text := c.text(c.arg(0))
-	return c.search(p, text) && p.MatchString(text)
+	return c.spendOnSearch(p, text) && p.MatchString(text)
 }

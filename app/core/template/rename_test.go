@@ -7,20 +7,34 @@ import (
 )
 
 func TestRenameChangesOnlyWhatIsRead(t *testing.T) {
+	const readsNothing = `{{ "steps.a" ~ inputs.steps.a ~ steps.x.a }}{# steps.a #}{% raw %}{{ steps.a }}{% endraw %}`
 	for _, c := range []struct {
 		source, want string
 		condition    bool
 	}{
-		{"steps.a says {{ steps.a.output }}, {{steps.ab.output}}", "steps.a says {{ steps.b-2.output }}, {{steps.ab.output}}", false},
-		{`{{ steps["a"].output[steps . a.output.key] }}`, `{{ steps.b-2.output[steps .b-2.output.key] }}`, false},
-		{`{{ "steps.a" ~ inputs.steps.a ~ steps.x.a }}{# steps.a #}{% raw %}{{ steps.a }}{% endraw %}`, "", false},
-		{"{% for steps in steps.a.output %}{{ steps.a }}{% endfor %}", "{% for steps in steps.b-2.output %}{{ steps.a }}{% endfor %}", false},
-		{"{{ steps.a.output.split(',') }} é {{ steps.a.error", "{{ steps.b-2.output.split(',') }} é {{ steps.b-2.error", false},
-		{"steps.a.output > 1 and '{{ steps.a.error }}' != 'steps.a'", "steps.b-2.output > 1 and '{{ steps.b-2.error }}' != 'steps.a'", true},
+		{
+			source: "steps.a says {{ steps.a.output }}, {{steps.ab.output}}",
+			want:   "steps.a says {{ steps.b-2.output }}, {{steps.ab.output}}",
+		},
+		{
+			source: `{{ steps["a"].output[steps . a.output.key] }}`,
+			want:   `{{ steps.b-2.output[steps .b-2.output.key] }}`,
+		},
+		{source: readsNothing, want: readsNothing},
+		{
+			source: "{% for steps in steps.a.output %}{{ steps.a }}{% endfor %}",
+			want:   "{% for steps in steps.b-2.output %}{{ steps.a }}{% endfor %}",
+		},
+		{
+			source: "{{ steps.a.output.split(',') }} é {{ steps.a.error",
+			want:   "{{ steps.b-2.output.split(',') }} é {{ steps.b-2.error",
+		},
+		{
+			source:    "steps.a.output > 1 and '{{ steps.a.error }}' != 'steps.a'",
+			want:      "steps.b-2.output > 1 and '{{ steps.b-2.error }}' != 'steps.a'",
+			condition: true,
+		},
 	} {
-		if c.want == "" {
-			c.want = c.source
-		}
 		if got := template.Rename(c.source, c.condition, []string{"steps", "a"}, "b-2"); got != c.want {
 			t.Errorf("%s\n got %s\nwant %s", c.source, got, c.want)
 		}

@@ -11,6 +11,7 @@ import (
 )
 
 const (
+	// maxNotes bounds Scope.Notes.
 	maxNotes = 20
 	// maxWork is about a second's worth. A unit is one node, one element, or bytesPerUnit of text.
 	maxWork      = 10_000_000
@@ -19,16 +20,17 @@ const (
 	SecretRoot = "secret"
 )
 
-// The limits' errors.
+// The errors of a rendering that passes a limit.
 var (
 	ErrTooLarge = fmt.Errorf("the rendered value is larger than the limit of %d MiB", value.MaxBytes>>20)
-	ErrTooSlow  = errors.New("the template does more work than the limit of about a second allows; use foreach for a long list")
+	ErrTooSlow  = errors.New(
+		"the template does more work than the limit of about a second allows; use foreach for a long list")
 )
 
 // Scope is what one rendering can see. It is not safe for concurrent use.
 //
-// The first error sticks, and everything after it evaluates to nothing. That
-// spares each filter and operator the passing on of errors.
+// The scope keeps the first error, and everything after it evaluates to nil.
+// So filters and operators don't have to return errors.
 type Scope struct {
 	// Roots holds the values that paths start from.
 	Roots *value.Object
@@ -39,16 +41,19 @@ type Scope struct {
 	// the path is empty, and is described in Notes.
 	Strict bool
 	Notes  []string
-	// OnSecret hears each text that was computed from a secret.
+	// OnSecret is called with each text that was computed from a secret.
 	OnSecret func(string)
 	// Sensitive holds the texts of the values that are secrets, wherever they are read from.
 	Sensitive map[string]bool
 
-	err        error
-	seed       string
-	chance     *rand.Rand
+	err  error
+	seed string
+	// random is made from seed when it is first needed.
+	random *rand.Rand
+	// work counts the units spent, and size the bytes rendered, over all renderings with this scope.
 	work, size int
-	variables  []variable
+	// variables is a stack, with the innermost last.
+	variables []variable
 	// tainted is set once the expression being evaluated has read a secret.
 	tainted bool
 }
@@ -59,14 +64,17 @@ type variable struct {
 	tainted bool
 }
 
-// Seed makes the random picks that follow the same as after any other Seed with that text.
-func (s *Scope) Seed(text string) { s.seed, s.chance = text, nil }
+// Seed restarts the choices of the random filter. The same text always gives the same choices.
+func (s *Scope) Seed(text string) {
+	s.seed = text
+	s.random = nil
+}
 
-func (s *Scope) draw(n int) int {
-	if s.chance == nil {
-		s.chance = rand.New(rand.NewChaCha8(sha256.Sum256([]byte(s.seed))))
+func (s *Scope) randomIndex(n int) int {
+	if s.random == nil {
+		s.random = rand.New(rand.NewChaCha8(sha256.Sum256([]byte(s.seed))))
 	}
-	return s.chance.IntN(n)
+	return s.random.IntN(n)
 }
 
 func (s *Scope) render(t *Template, out output) error {
@@ -83,15 +91,16 @@ func (s *Scope) fail(err error) {
 
 func (s *Scope) failf(format string, args ...any) { s.fail(fmt.Errorf(format, args...)) }
 
-// spend reports whether the work may go on.
+// spend counts units of work, and reports whether the rendering may go on.
 func (s *Scope) spend(units int) bool {
-	if s.work += units; s.work > maxWork {
+	s.work += units
+	if s.work > maxWork {
 		s.fail(ErrTooSlow)
 	}
 	return s.err == nil
 }
 
-// afford reports whether a text of that many bytes may be built.
+// afford counts the work of building a text of that many bytes, and reports whether it may be built.
 func (s *Scope) afford(bytes int) bool {
 	if bytes > value.MaxBytes || bytes < 0 {
 		s.fail(ErrTooLarge)
@@ -100,8 +109,8 @@ func (s *Scope) afford(bytes int) bool {
 	return s.spend(bytes / bytesPerUnit)
 }
 
-// measure comes before anything walks a value, because a list that holds the same
-// list twice, many times over, is small in memory and vast when written out.
+// measure counts the work of walking a value, and reports whether that may be done. It must come before any such walk,
+// because a list that holds the same list twice, many times over, is small in memory and vast when written out.
 func (s *Scope) measure(v any) (size int, ok bool) {
 	size, err := value.Measure(v)
 	if err != nil {
@@ -113,9 +122,10 @@ func (s *Scope) measure(v any) (size int, ok bool) {
 	return size, s.afford(size)
 }
 
-// emitted counts towards the size of all that the scope renders.
-func (s *Scope) emitted(bytes int) {
-	if s.size += bytes; s.size > value.MaxBytes {
+// countOutput adds to the size of all that the scope has rendered.
+func (s *Scope) countOutput(bytes int) {
+	s.size += bytes
+	if s.size > value.MaxBytes {
 		s.fail(ErrTooLarge)
 	}
 }
@@ -127,11 +137,11 @@ func (s *Scope) eval(e expr) any {
 	return e.eval(s)
 }
 
-// data is v as a JSON value. This is where an undefined value is judged.
+// data returns v as a JSON value. An undefined value is reported here, and becomes nil.
 func (s *Scope) data(v any) any {
 	switch v := v.(type) {
 	case undefined:
-		s.judge(v, s.Strict)
+		s.reportUndefined(v, s.Strict)
 		return nil
 	case pattern, *cycler, *joiner:
 		s.failf("a pattern, a cycler or a joiner is no value by itself")
@@ -141,10 +151,10 @@ func (s *Scope) data(v any) any {
 	}
 }
 
-// peek is data for a value that is only looked at, and so goes nowhere.
+// peek is data for a value that is only tested or compared. It may be undefined even in a strict scope.
 func (s *Scope) peek(v any) any {
 	if u, ok := v.(undefined); ok {
-		s.judge(u, false)
+		s.reportUndefined(u, false)
 		return nil
 	}
 	return s.data(v)
@@ -160,19 +170,25 @@ func (s *Scope) text(v any) string {
 	return value.Text(v)
 }
 
-func (s *Scope) judge(u undefined, strict bool) {
-	switch {
-	case u.expected:
-	case strict:
+// reportUndefined fails a strict rendering, and adds a note to any other, unless the value was expected to be absent.
+func (s *Scope) reportUndefined(u undefined, strict bool) {
+	if u.expected {
+		return
+	}
+	if strict {
 		s.failf(`%s. Correct the path, or add | default("") if it may be absent`, u)
-	case len(s.Notes) < maxNotes && s.spend(20):
-		if note := u.String(); !slices.Contains(s.Notes, note) {
-			s.Notes = append(s.Notes, note)
-		}
+		return
+	}
+	if len(s.Notes) >= maxNotes || !s.spend(20) {
+		return
+	}
+	if note := u.String(); !slices.Contains(s.Notes, note) {
+		s.Notes = append(s.Notes, note)
 	}
 }
 
-func (s *Scope) find(name string) *variable {
+// findVariable returns the innermost variable with a name, or nil.
+func (s *Scope) findVariable(name string) *variable {
 	s.spend(len(s.variables) / 16)
 	for i := len(s.variables) - 1; i >= 0; i-- {
 		if s.variables[i].name == name {
@@ -184,9 +200,10 @@ func (s *Scope) find(name string) *variable {
 
 // set changes the nearest variable of that name, even outside the loop it is in, or else adds one.
 func (s *Scope) set(name string, v any) {
-	if existing := s.find(name); existing != nil {
-		existing.value, existing.tainted = v, s.tainted
-	} else {
-		s.variables = append(s.variables, variable{name, v, s.tainted})
+	updated := variable{name: name, value: v, tainted: s.tainted}
+	if existing := s.findVariable(name); existing != nil {
+		*existing = updated
+		return
 	}
+	s.variables = append(s.variables, updated)
 }

@@ -24,7 +24,7 @@ func (s *Scope) run(body []statement, out output) {
 type text string
 
 func (t text) run(s *Scope, out output) {
-	s.emitted(len(t))
+	s.countOutput(len(t))
 	out.literal(string(t))
 }
 
@@ -34,25 +34,28 @@ type placeholder struct {
 }
 
 func (p placeholder) run(s *Scope, out output) {
-	outer := s.tainted
+	outerTainted := s.tainted
 	s.tainted = false
 	result := s.eval(p.expr)
 	v := s.data(result)
-	// Counting as values are put in stops a large one from being copied many times first.
+	// Counting each value as it is put out stops a large one from being copied many times first.
 	size, _ := s.measure(v)
-	if s.emitted(size); s.err != nil {
+	s.countOutput(size)
+	if s.err != nil {
 		return
 	}
 	if s.tainted && s.OnSecret != nil {
 		s.OnSecret(value.Text(v))
 	}
-	s.tainted = s.tainted || outer
-	if _, isText := v.(string); isText {
-		v = result
+	s.tainted = s.tainted || outerTainted
+	if is[string](v) {
+		v = result // The output needs to know whether the text is markup, dumped or encoded.
 	}
-	if _, guarded := out.(*guardedOutput); guarded && p.isSafe() {
+	if is[*guardedOutput](out) && p.isSafe() {
 		out.literal(value.Text(plain(v)))
-	} else if err := out.fill(p.source, v); err != nil {
+		return
+	}
+	if err := out.fill(p.source, v); err != nil {
 		s.fail(err)
 	}
 }
@@ -62,19 +65,19 @@ type branch struct {
 	body      []statement
 }
 
-type choice struct {
+type ifStatement struct {
 	branches  []branch
 	otherwise []statement
 }
 
-func (c choice) run(s *Scope, out output) {
-	for _, b := range c.branches {
+func (st ifStatement) run(s *Scope, out output) {
+	for _, b := range st.branches {
 		if s.truthy(s.eval(b.condition)) {
 			s.run(b.body, out)
 			return
 		}
 	}
-	s.run(c.otherwise, out)
+	s.run(st.otherwise, out)
 }
 
 type assignment struct {
@@ -96,13 +99,19 @@ type loop struct {
 	body, otherwise []statement
 }
 
-// position is the variable loop. It is no object, so that a round costs nothing to set up.
-type position struct{ index, length int }
+// loopState is the value of the variable "loop". It becomes an object only when it is read, which most rounds don't do.
+type loopState struct{ index, length int }
 
-func (p *position) object() *value.Object {
-	return value.NewObject("index", value.Int(p.index+1), "index0", value.Int(p.index),
-		"revindex", value.Int(p.length-p.index), "revindex0", value.Int(p.length-p.index-1),
-		"first", p.index == 0, "last", p.index == p.length-1, "length", value.Int(p.length))
+func (p *loopState) object() *value.Object {
+	return value.NewObject(
+		"index", value.Int(p.index+1),
+		"index0", value.Int(p.index),
+		"revindex", value.Int(p.length-p.index),
+		"revindex0", value.Int(p.length-p.index-1),
+		"first", p.index == 0,
+		"last", p.index == p.length-1,
+		"length", value.Int(p.length),
+	)
 }
 
 func (l loop) run(s *Scope, out output) {
@@ -112,14 +121,19 @@ func (l loop) run(s *Scope, out output) {
 		s.run(l.otherwise, out)
 		return
 	}
-	outer, at := len(s.variables), &position{length: len(items)}
-	s.variables = append(s.variables, variable{name: "loop", value: at})
+	outer := len(s.variables)
+	state := &loopState{length: len(items)}
+	s.variables = append(s.variables, variable{name: "loop", value: state})
 	for _, name := range l.names {
 		s.variables = append(s.variables, variable{name: name, tainted: s.tainted})
 	}
-	for ; at.index < len(items) && s.spend(len(l.names)); at.index++ {
+	for index, item := range items {
+		if !s.spend(len(l.names)) {
+			break
+		}
+		state.index = index
 		for i, name := range l.names {
-			v := items[at.index]
+			v := item
 			if len(l.names) > 1 {
 				v = s.follow(v, []string{name, string(value.Int(i))}, true)
 			}
@@ -130,13 +144,14 @@ func (l loop) run(s *Scope, out output) {
 	s.variables = s.variables[:outer]
 }
 
-// items is what a loop goes through. An object gives its keys to one variable, and its pairs to two.
+// items returns what a loop goes through. An object gives its keys to one variable, and its pairs to two.
 func (l loop) items(s *Scope, over any) []any {
 	o, ok := over.(*value.Object)
 	if !ok {
 		return s.list(over)
 	}
-	if s.spend(2 * o.Len()); len(l.names) > 1 {
+	s.spend(2 * o.Len())
+	if len(l.names) > 1 {
 		return pairs(o)
 	}
 	return value.List(o.Keys())
@@ -150,10 +165,11 @@ func pairs(o *value.Object) []any {
 	return all
 }
 
-// list is v as something to go through: a list's elements, a text's characters, or nothing for null.
+// list returns v as something to go through: a list's elements, a text's characters, or nothing for null.
 func (s *Scope) list(v any) []any {
 	switch v := s.data(v).(type) {
 	case nil:
+		return nil
 	case []any:
 		if s.spend(len(v)) {
 			return slices.Clip(v)
@@ -168,6 +184,7 @@ func (s *Scope) list(v any) []any {
 	return nil
 }
 
+// describe names a value in a message, unless it is too large to walk.
 func (s *Scope) describe(v any) string {
 	if _, ok := s.measure(v); !ok {
 		return ""

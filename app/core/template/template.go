@@ -4,10 +4,13 @@
 // A template reaches JSON values and nothing else, its work and size are
 // bounded, and what it renders is never parsed again. Each place that a value
 // can land in (text, a JSON tree, a URL) has a renderer that keeps it as data there.
+//
+// The parse*.go files build a tree of statements and expressions, which evaluate themselves in a Scope.
+// The render_*.go files hold the outputs that they write to.
 package template
 
 import (
-	"errors"
+	"fmt"
 	"html"
 	"strings"
 
@@ -24,7 +27,7 @@ type Template struct {
 func Parse(source string) (*Template, error) {
 	p := &parser{source: source}
 	body, _ := p.statements()
-	return &Template{body, p.paths}, p.err
+	return &Template{body: body, paths: p.paths}, p.err
 }
 
 // ParseCondition reads an expression that is bare, wrapped in a placeholder, or
@@ -36,9 +39,9 @@ func ParseCondition(source string) (*Template, error) {
 		p.expected("an operator such as == or and")
 	}
 	if p.err != nil {
-		return nil, errors.New("can't read the condition " + value.Shorten(strings.TrimSpace(source), 80) + ": " + p.err.Error())
+		return nil, fmt.Errorf("can't read the condition %s: %w", value.Shorten(strings.TrimSpace(source), 80), p.err)
 	}
-	return &Template{[]statement{placeholder{e, source}}, p.paths}, nil
+	return &Template{body: []statement{placeholder{expr: e, source: source}}, paths: p.paths}, nil
 }
 
 // IsLiteral reports whether the template is plain text.
@@ -60,7 +63,7 @@ func (t *Template) IsWhole() bool {
 	return ok
 }
 
-// Prefix is the literal text before the first placeholder or tag.
+// Prefix returns the literal text before the first placeholder or tag.
 func (t *Template) Prefix() string {
 	var prefix strings.Builder
 	for _, s := range t.body {
@@ -86,7 +89,7 @@ func (t *Template) Value(s *Scope) (any, error) {
 	return out.value, err
 }
 
-// Holds evaluates a condition.
+// Holds evaluates a template that ParseCondition returned.
 func (t *Template) Holds(s *Scope) (bool, error) {
 	holds := s.truthy(s.eval(t.body[0].(placeholder).expr))
 	return holds, s.err
@@ -113,10 +116,11 @@ func (t *Template) Escaped(s *Scope, kind Escaping) (string, error) {
 	return out.String(), err
 }
 
-// output receives a rendering, and can tell what the author wrote from what the data holds.
+// output receives a rendering. It gets the author's text and the data separately, so that it can escape the data.
 type output interface {
+	// literal writes text that the author wrote.
 	literal(text string)
-	// fill is given a JSON value, in which text may still be markup, dumped or encoded.
+	// fill writes the value of the placeholder with the given source. A text may still be markup, dumped or encoded.
 	fill(source string, v any) error
 }
 
@@ -142,6 +146,7 @@ func (o *textOutput) fill(_ string, v any) error {
 	return nil
 }
 
+// valueOutput keeps the value of a template that is exactly one placeholder.
 type valueOutput struct{ value any }
 
 func (*valueOutput) literal(string) {}

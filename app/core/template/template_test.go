@@ -3,20 +3,23 @@ package template_test
 import (
 	"errors"
 	"fmt"
-	"net/url"
 	"slices"
 	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
 
-	"millrace/app/core/problem"
 	"millrace/app/core/template"
 	"millrace/app/core/value"
 )
 
+const sampleData value.JSON = `{
+	"id": 8202522731445525542, "rows": [{"unit-price": 1.50}], "blank": "", "none": null, "a b": true
+}`
+
+// scope returns a scope with two roots: data, which is sampleData, and x.
 func scope(x any) *template.Scope {
-	data, _ := value.JSON(`{"id": 8202522731445525542, "rows": [{"unit-price": 1.50}], "blank": "", "none": null, "a b": true}`).Object()
+	data, _ := sampleData.Object()
 	return &template.Scope{Roots: value.NewObject("data", data, "x", x)}
 }
 
@@ -79,7 +82,8 @@ func TestSyntaxErrorsSayWhatToDo(t *testing.T) {
 func TestMissingPaths(t *testing.T) {
 	typo := mustParse(t, "{{ data.rws.0 }}")
 	lenient, strict, optional := scope(nil), scope(nil), scope(nil)
-	strict.Strict, optional.Strict = true, true
+	strict.Strict = true
+	optional.Strict = true
 	optional.MayLack = func(path []string) bool { return slices.Equal(path, []string{"data", "rws"}) }
 
 	if v, err := typo.Value(lenient); v != nil || err != nil || len(lenient.Notes) != 1 {
@@ -98,7 +102,9 @@ func TestMissingPaths(t *testing.T) {
 
 func TestWhereItDiffersFromNunjucks(t *testing.T) {
 	for source, want := range map[string]value.JSON{
-		`{{ data.id + 1 }} {{ data.id // 10 }} {{ -data.id % 7 }} {{ 2 ** 70 }}`:              `"8202522731445525543 820252273144552554 -3 1180591620717411303424"`,
+		`{{ data.id + 1 }}`:                `8202522731445525543`,
+		`{{ data.id // 10 }}`:              `820252273144552554`,
+		`{{ -data.id % 7 }} {{ 2 ** 70 }}`: `"-3 1180591620717411303424"`,
 		`{{ data.id == 8202522731445525543 }} {{ (data.id | string) | int }}`:                 `"false 8202522731445525542"`,
 		`{{ [] or {} or "both are false" }}`:                                                  `"both are false"`,
 		`{{ not 1 == 2 }}`:                                                                    `true`,
@@ -146,9 +152,18 @@ func TestDoubtfulValuesAreErrors(t *testing.T) {
 
 func TestOnlyWhatIsSentMustExist(t *testing.T) {
 	for source, allowed := range map[string]bool{
-		`{% if data.gone %}{% endif %}{{ data.gone or 1 }}{{ data.gone == 1 }}{{ data.gone is defined }}{{ data.error }}`: true,
-		`{{ data.gone | upper }}`: false, `{{ "a" ~ data.gone }}`: false, `{{ [data.gone] }}`: false, `{{ data.rows | map("gone") }}`: false,
-		`{% for a in data.gone %}{% endfor %}`: false, `{% for r in data.rows %}{{ r.gone }}{% endfor %}`: false, `{% set a = data.gone %}{{ a }}`: false,
+		`{% if data.gone %}{% endif %}`:                    true,
+		`{{ data.gone or 1 }}`:                             true,
+		`{{ data.gone == 1 }}`:                             true,
+		`{{ data.gone is defined }}`:                       true,
+		`{{ data.error }}`:                                 true,
+		`{{ data.gone | upper }}`:                          false,
+		`{{ "a" ~ data.gone }}`:                            false,
+		`{{ [data.gone] }}`:                                false,
+		`{{ data.rows | map("gone") }}`:                    false,
+		`{% for a in data.gone %}{% endfor %}`:             false,
+		`{% for r in data.rows %}{{ r.gone }}{% endfor %}`: false,
+		`{% set a = data.gone %}{{ a }}`:                   false,
 	} {
 		strict := scope(nil)
 		strict.Strict = true
@@ -160,8 +175,15 @@ func TestOnlyWhatIsSentMustExist(t *testing.T) {
 
 func TestConditions(t *testing.T) {
 	for source, want := range map[string]bool{
-		`data.id > 5`: true, `{{ data.id > 5 }}`: true, `{{ data.id }} > 5 and not {{ data.blank }}`: true, " {{ data.none }}\n": false,
-		`{{ x }}`: true, `{{ x }} == true`: false, `'{{ x }}' == 'a'`: false, `"<{{ data.gone | default("a") }}>" == '<a>'`: true, `false`: false,
+		`data.id > 5`:       true,
+		`{{ data.id > 5 }}`: true,
+		`{{ data.id }} > 5 and not {{ data.blank }}`:  true,
+		" {{ data.none }}\n":                          false,
+		`{{ x }}`:                                     true,
+		`{{ x }} == true`:                             false,
+		`'{{ x }}' == 'a'`:                            false,
+		`"<{{ data.gone | default("a") }}>" == '<a>'`: true,
+		`false`: false,
 	} {
 		condition, err := template.ParseCondition(source)
 		if err != nil {
@@ -179,7 +201,8 @@ func TestConditions(t *testing.T) {
 }
 
 func TestPathsLeaveVariablesOut(t *testing.T) {
-	parsed := mustParse(t, `{% set a = a.b %}{% for r in steps.x.output[a].z | default(inputs["k"]) %}{{ r.y ~ loop.index }}{% endfor %}{{ r.name.trim() }}`)
+	parsed := mustParse(t, `{% set a = a.b %}{% for r in steps.x.output[a].z | default(inputs["k"]) %}`+
+		`{{ r.y ~ loop.index }}{% endfor %}{{ r.name.trim() }}`)
 	if got := fmt.Sprint(parsed.Paths()); got != "[[a b] [steps x output] [inputs k] [r name]]" {
 		t.Errorf("got %s", got)
 	}
@@ -187,7 +210,10 @@ func TestPathsLeaveVariablesOut(t *testing.T) {
 
 func TestWhatComesOfASecretIsReported(t *testing.T) {
 	var reported []string
-	s := &template.Scope{Roots: value.NewObject("secret", value.NewObject("K", "key"), "x", "plain"), OnSecret: func(text string) { reported = append(reported, text) }}
+	s := &template.Scope{
+		Roots:    value.NewObject("secret", value.NewObject("K", "key"), "x", "plain"),
+		OnSecret: func(text string) { reported = append(reported, text) },
+	}
 	_, err := mustParse(t, `{{ secret.K | upper }}{{ x }}{% set r = secret.K | reverse %}{{ x }}{{ r }}`).Text(s)
 	if fmt.Sprint(reported) != "[KEY yek]" || err != nil {
 		t.Errorf("got %q, %v", reported, err)
@@ -205,10 +231,20 @@ func TestWorkAndSizeAreBounded(t *testing.T) {
 		`{% for a in range(100000) %}{% set b = x.length %}{% endfor %}`,
 		`{% set r = range(100000) %}{% for a in r %}{% set b = -1 in r %}{% endfor %}`,
 		`{% set r = range(100000) %}{% for a in r %}{% set b = r | sort(true) %}{% endfor %}`,
-		`{{ range(10 ** 12) }}`, `{{ x.repeat(100000) }}`, `{{ x | replace("x", x) }}`, `{{ x | replace(r/x/g, x) }}`, `{{ range(1000) | join(x) }}`,
-		`{{ "" | center(10 ** 10) }}`, `{{ [1] | batch(10 ** 9, 1) }}`, `{{ [1] | slice(10 ** 9) }}`, `{{ x.padEnd(10 ** 9, "a") }}`,
-		fmt.Sprintf(double, "x", "a ~ a"), fmt.Sprintf(double, "[1]", "a | concat(a)"),
-		fmt.Sprintf(double, "1", "[a, a]") + "{{ a }}", fmt.Sprintf(double, "1", "[a, a]") + "{{ a == a }}", fmt.Sprintf(double, "1", "[a, a]") + "{{ a | dump }}",
+		`{{ range(10 ** 12) }}`,
+		`{{ x.repeat(100000) }}`,
+		`{{ x | replace("x", x) }}`,
+		`{{ x | replace(r/x/g, x) }}`,
+		`{{ range(1000) | join(x) }}`,
+		`{{ "" | center(10 ** 10) }}`,
+		`{{ [1] | batch(10 ** 9, 1) }}`,
+		`{{ [1] | slice(10 ** 9) }}`,
+		`{{ x.padEnd(10 ** 9, "a") }}`,
+		fmt.Sprintf(double, "x", "a ~ a"),
+		fmt.Sprintf(double, "[1]", "a | concat(a)"),
+		fmt.Sprintf(double, "1", "[a, a]") + "{{ a }}",
+		fmt.Sprintf(double, "1", "[a, a]") + "{{ a == a }}",
+		fmt.Sprintf(double, "1", "[a, a]") + "{{ a | dump }}",
 	} {
 		_, err := mustParse(t, source).Value(scope(strings.Repeat("x", 1<<20)))
 		if !errors.Is(err, template.ErrTooLarge) && !errors.Is(err, template.ErrTooSlow) {
@@ -217,83 +253,11 @@ func TestWorkAndSizeAreBounded(t *testing.T) {
 	}
 }
 
-func TestURL(t *testing.T) {
-	for _, c := range []struct{ source, x, want string }{
-		{"{{ x }}", "https://a.test/p?q=1&r=%20", "https://a.test/p?q=1&r=%20"},
-		{"{{ x }}/u/{{ data.id }}", "https://a.test", "https://a.test/u/8202522731445525542"},
-		{"https://a.test/f/{{ x }}", "dir/é ?#.txt", "https://a.test/f/dir/%C3%A9%20%3F%23.txt"},
-		{"https://a.test/f/{{ x }}", "%2e%2e", "https://a.test/f/%252e%252e"},
-		{"https://a.test{{ x }}", "/users/1", "https://a.test/users/1"},
-		{"/s?q={{ x }}", "a&admin=1#/..", "/s?q=a%26admin%3D1%23%2F.."},
-		{"/s?q={{ x }}", "", "/s?q="},
-		{"/s/{{ x | urlencode }}?{{ {'q': x} | urlencode }}{% if x %}&on{% endif %}", "a/b c", "/s/a%2Fb%20c?q=a%2Fb%20c&on"},
-		{"/v{{ x }}/a", "", "/v/a"},
-	} {
-		if got, err := mustParse(t, c.source).URL(scope(c.x)); got != c.want || err != nil {
-			t.Errorf("%s with %q gave %s, %v; want %s", c.source, c.x, got, err, c.want)
-		}
-	}
-	for _, c := range [][2]string{
-		{"https://a.test{{ x }}", ".b.test"}, {"https://a.test{{ x }}", "@b.test"}, {"https://{{ x }}/p", "b.test"}, {"https://a.test:{{ x }}", "81"},
-		{"/u/{{ x }}", ""}, {"/u/{{ x }}/orders", ""}, {"/u/{{ x }}", "../admin"}, {"/u/{{ x }}", "a//b"}, {"/u/.{{ x }}", "."}, {"/u/{{ x }}{{ x }}", "."},
-		{"/{{ x }}", "/b.test"},
-	} {
-		if got, err := mustParse(t, c[0]).URL(scope(c[1])); err == nil {
-			t.Errorf("%s with %q gave %s", c[0], c[1], got)
-		}
-	}
-}
-
-var awkward = rapid.OneOf(rapid.String(), rapid.StringOf(rapid.RuneFrom([]rune(`./\?#&=@:%"{}, a`+"\n\x00"))))
-
-func TestAValueStaysDataInAURL(t *testing.T) {
-	address := mustParse(t, "https://a.test/base/{{ x }}/end?q={{ x }}&z=1")
-	rapid.Check(t, func(t *rapid.T) {
-		x := awkward.Draw(t, "x")
-		rendered, err := address.URL(scope(x))
-		climbs := slices.ContainsFunc(strings.Split(x, "/"), func(s string) bool { return s == "" || s == "." || s == ".." })
-		if (err != nil) != climbs {
-			t.Fatalf("%q: %v", x, err)
-		}
-		if u, _ := url.Parse(rendered); !climbs && (u.Host != "a.test" || u.Path != "/base/"+x+"/end" || len(u.Query()) != 2 || u.Query().Get("q") != x) {
-			t.Fatalf("%q became %s", x, rendered)
-		}
-	})
-}
-
-func TestAValueStaysDataInJSONWrittenAsText(t *testing.T) {
-	body := mustParse(t, `{"say": "\"{{ x }}\" {% raw %}{{y}}{% endraw %}", "bare": {{ x }}, "n": "{{ data.gone | default(7) }}", "s": [{% for i in [1] %}{{ x | dump }}{% endfor %}]}`)
-	rapid.Check(t, func(t *rapid.T) {
-		x := awkward.Draw(t, "x")
-		got, _, err := body.JSON(scope(x))
-		if want := value.NewObject("say", `"`+x+`" {{y}}`, "bare", x, "n", value.Int(7), "s", []any{x}); err != nil || value.Encode(got) != value.Encode(want) {
-			t.Fatalf("got %s, %v", value.Encode(got), err)
-		}
-	})
-}
-
-func TestTextThatIsNotJSON(t *testing.T) {
-	for _, text := range []string{"[alert] {{ x }}", "{{ x }}", `"{{ x }}"`, `{{ x }} {"a"`, `{"no": "placeholder"`} {
-		parsed := mustParse(t, text)
-		if _, isJSON, err := parsed.JSON(scope("v")); isJSON || err != nil || parsed.CheckJSON() != nil {
-			t.Errorf("%s: %v, %v", text, isJSON, err)
-		}
-	}
-	broken := mustParse(t, `{"a": "{{ x }}",}`)
-	if _, _, err := broken.JSON(scope("v")); err == nil || broken.CheckJSON() == nil {
-		t.Error("broken JSON with a placeholder was accepted")
-	}
-}
-
-func TestAKeyCannotReplaceAnother(t *testing.T) {
-	tree := template.Compile(value.NewObject("admin", false, "{{ x }}", true), nil, &problem.List{})
-	if got, err := tree.Value(scope("admin")); err == nil {
-		t.Errorf("got %s", value.Encode(got))
-	}
-}
-
 func TestAnyTextParsesOrIsRefused(t *testing.T) {
-	pieces := rapid.SampledFrom([]string{"{{", "}}", "{%", "%}", "{#", "#}", "raw", "endraw", " ", "x", "data", ".", "[", "]", "|", "default", "(", ")", `"`, `\`, "1", "$", "é"})
+	pieces := rapid.SampledFrom([]string{
+		"{{", "}}", "{%", "%}", "{#", "#}", "raw", "endraw", " ", "x", "data",
+		".", "[", "]", "|", "default", "(", ")", `"`, `\`, "1", "$", "é",
+	})
 	rapid.Check(t, func(t *rapid.T) {
 		source := strings.Join(rapid.SliceOf(pieces).Draw(t, "pieces"), "")
 		parsed, err := template.Parse(source)

@@ -55,7 +55,7 @@ func (t *Tree) compile(v any, at problem.Path, problems *problem.List) node {
 		pairs := make([]pair, 0, v.Len())
 		for key, member := range v.All() {
 			at := at.Key(key)
-			pairs = append(pairs, pair{t.parse(Parse, key, at, problems), t.compile(member, at, problems)})
+			pairs = append(pairs, pair{key: t.parse(Parse, key, at, problems), value: t.compile(member, at, problems)})
 		}
 		return pairs
 	default:
@@ -63,14 +63,18 @@ func (t *Tree) compile(v any, at problem.Path, problems *problem.List) node {
 	}
 }
 
-func (t *Tree) parse(parse func(string) (*Template, error), source string, at problem.Path, problems *problem.List) *Template {
+// parseFunc is Parse or ParseCondition.
+type parseFunc func(source string) (*Template, error)
+
+// parse parses one text and records its paths. A text that it reports as a problem renders as null.
+func (t *Tree) parse(parse parseFunc, source string, at problem.Path, problems *problem.List) *Template {
 	parsed, err := parse(source)
 	if err != nil {
 		problems.Errorf(at, "%v", err)
-		return &Template{body: []statement{placeholder{literal{}, source}}}
+		return &Template{body: []statement{placeholder{expr: literal{}, source: source}}}
 	}
 	for _, path := range parsed.Paths() {
-		t.Refs = append(t.Refs, Ref{at, path})
+		t.Refs = append(t.Refs, Ref{At: at, Path: path})
 	}
 	return parsed
 }
@@ -110,10 +114,11 @@ func render(n node, s *Scope) (any, error) {
 	case []node:
 		list := make([]any, len(n))
 		for i, item := range n {
-			var err error
-			if list[i], err = render(item, s); err != nil {
+			v, err := render(item, s)
+			if err != nil {
 				return nil, err
 			}
+			list[i] = v
 		}
 		return list, nil
 	case []pair:
@@ -131,10 +136,10 @@ func renderObject(pairs []pair, s *Scope) (any, error) {
 			return nil, err
 		}
 		member, err := render(p.value, s)
-		if err == nil {
-			err = setOnce(object, key, member)
-		}
 		if err != nil {
+			return nil, err
+		}
+		if err := setOnce(object, key, member); err != nil {
 			return nil, err
 		}
 	}

@@ -9,7 +9,7 @@ import (
 )
 
 // undefined is what a path that leads nowhere evaluates to. A default may still
-// replace it, so it is judged only when something uses it.
+// replace it, so it is reported only when something uses it.
 type undefined struct {
 	path   []string
 	found  int // how many of the path's keys exist
@@ -44,37 +44,15 @@ func (u undefined) String() string {
 	}
 }
 
+// firstKeys lists an object's first few keys for a message, and counts the rest.
 func firstKeys(o *value.Object) string {
+	const maxShown = 20
 	var keys []string
 	for key := range o.All() {
-		if keys = append(keys, value.Shorten(key, 60)); len(keys) == 20 && o.Len() > 20 {
-			return fmt.Sprintf("%s and %d more", problem.Names(keys), o.Len()-20)
+		if len(keys) == maxShown {
+			return fmt.Sprintf("%s and %d more", problem.Names(keys), o.Len()-maxShown)
 		}
+		keys = append(keys, value.Shorten(key, 60))
 	}
 	return problem.Names(keys)
-}
-
-// markup is text that escape has been through, and leaves alone.
-type markup string
-
-// dumped is the JSON text that dump gives. In a JSON body it stands for the value that it spells.
-type dumped string
-
-// encoded is what urlencode gives. In an address or a form it is not encoded again.
-type encoded string
-
-// plain drops what a text knows of where it came from, and what a fraction knows beyond its digits.
-func plain(v any) any {
-	switch v := v.(type) {
-	case markup:
-		return string(v)
-	case dumped:
-		return string(v)
-	case encoded:
-		return string(v)
-	case fraction:
-		return v.nearest
-	default:
-		return v
-	}
 }

@@ -22,7 +22,8 @@ var (
 // may stand between quotes or bare. If the text is no such thing, isJSON is false.
 // Text that sets out to be JSON and fails is an error, since filling it in would let a value rewrite it.
 func (t *Template) JSON(s *Scope) (v any, isJSON bool, err error) {
-	if start := strings.TrimSpace(t.Prefix()); t.IsLiteral() || t.IsWhole() || start != "" && start[0] != '{' && start[0] != '[' {
+	prefix := strings.TrimSpace(t.Prefix())
+	if t.IsLiteral() || t.IsWhole() || prefix != "" && !startsWithBracket(prefix) {
 		return nil, false, nil
 	}
 	defer func(size int) { s.size = size }(s.size) // It may be rendered again, as text.
@@ -31,14 +32,22 @@ func (t *Template) JSON(s *Scope) (v any, isJSON bool, err error) {
 		return nil, false, err
 	}
 	tree, err := out.parse()
-	if tree == nil {
+	if err != nil {
 		return nil, false, err
+	}
+	if tree == nil {
+		return nil, false, nil
 	}
 	v = out.fillIn(s, tree)
 	return v, true, s.err
 }
 
-// Body is Value, except that what dump gives is the value again: a body is encoded when it is sent.
+func startsWithBracket(text string) bool {
+	return strings.HasPrefix(text, "{") || strings.HasPrefix(text, "[")
+}
+
+// Body renders a template that is exactly one placeholder. Unlike Value, it undoes a final dump,
+// because a body is encoded when it is sent.
 func (t *Template) Body(s *Scope) (any, error) {
 	var out jsonOutput
 	if err := s.render(t, &out); err != nil {
@@ -47,7 +56,7 @@ func (t *Template) Body(s *Scope) (any, error) {
 	return out.values[0], nil
 }
 
-// CheckJSON finds, without data, the error that JSON would. It can't for a template with tags.
+// CheckJSON returns, without any data, the error that JSON would. It finds none in a template with tags.
 func (t *Template) CheckJSON() error {
 	var out jsonOutput
 	for _, s := range t.body {
@@ -67,10 +76,12 @@ func (t *Template) CheckJSON() error {
 	return err
 }
 
+// jsonOutput collects the author's text with a marker for each value, and the values beside it.
 type jsonOutput struct {
 	strings.Builder
+	// inString is set between quotes, and escaping just after a backslash.
 	inString, escaping bool
-	// written is the author's text alone.
+	// written is the start of the author's text, without the markers.
 	written strings.Builder
 	values  []any
 }
@@ -81,36 +92,44 @@ func (o *jsonOutput) literal(text string) {
 		o.written.WriteString(text)
 	}
 	for i := range len(text) {
-		o.inString = o.inString != (text[i] == '"' && !o.escaping)
+		if text[i] == '"' && !o.escaping {
+			o.inString = !o.inString
+		}
 		o.escaping = text[i] == '\\' && !o.escaping
 	}
 }
 
-func (o *jsonOutput) fill(_ string, v any) (err error) {
+func (o *jsonOutput) fill(_ string, v any) error {
 	mark := markerStart + strconv.Itoa(len(o.values)) + markerEnd
 	if !o.inString {
 		mark = `"` + mark + `"`
 		if text, ok := v.(dumped); ok {
-			v, err = value.JSON(text).Value()
+			decoded, err := value.JSON(text).Value()
+			if err != nil {
+				return err
+			}
+			v = decoded
 		}
 	}
 	o.WriteString(mark)
 	o.values = append(o.values, plain(v))
-	return err
+	return nil
 }
 
+// parse returns the list or object that the text spells, with its markers still in it.
+// For any other text it returns nil, and an error too if the text was meant as JSON.
 func (o *jsonOutput) parse() (any, error) {
 	tree, err := value.Parse([]byte(o.String()))
-	switch {
-	case is[[]any](tree) || is[*value.Object](tree):
+	if is[[]any](tree) || is[*value.Object](tree) {
 		return tree, nil
-	case err != nil && meantAsJSON.MatchString(o.written.String()) && strings.ContainsAny(strings.TrimSpace(o.String())[:1], "{["):
-		return nil, fmt.Errorf("this text starts as JSON but isn't: %w. Correct it, or write it as an object", err)
-	default:
-		return nil, nil
 	}
+	if err != nil && meantAsJSON.MatchString(o.written.String()) && startsWithBracket(strings.TrimSpace(o.String())) {
+		return nil, fmt.Errorf("this text starts as JSON but isn't: %w. Correct it, or write it as an object", err)
+	}
+	return nil, nil
 }
 
+// fillIn replaces the markers in a parsed tree by their values.
 func (o *jsonOutput) fillIn(s *Scope, tree any) any {
 	switch tree := tree.(type) {
 	case string:
@@ -125,7 +144,10 @@ func (o *jsonOutput) fillIn(s *Scope, tree any) any {
 	case *value.Object:
 		filled := value.NewObject()
 		for key, member := range tree.All() {
-			s.fail(setOnce(filled, value.Text(o.fillIn(s, key)), o.fillIn(s, member)))
+			filledKey := value.Text(o.fillIn(s, key))
+			if err := setOnce(filled, filledKey, o.fillIn(s, member)); err != nil {
+				s.fail(err)
+			}
 		}
 		return filled
 	}

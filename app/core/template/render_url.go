@@ -10,19 +10,24 @@ import (
 	"millrace/app/core/value"
 )
 
+// maxURL bounds an address up to its last placeholder in the path.
 const maxURL = 16 << 10
 
 var (
 	// beforePath matches an address that has not yet got past its host.
 	beforePath = regexp.MustCompile(`^\s*[A-Za-z][A-Za-z\d+.-]*:(?:/?|//[^/?#]*)$`)
-	wholeHost  = regexp.MustCompile(`//[^/?#]*[^/?#.:@-]$`)
+	// wholeHost matches an address that ends in a complete host.
+	wholeHost = regexp.MustCompile(`//[^/?#]*[^/?#.:@-]$`)
 )
 
 // InHost reports whether the first placeholder stands where only a part of the host could go.
 func (t *Template) InHost() bool {
 	prefix := t.Prefix()
 	next := slices.IndexFunc(t.body, func(s statement) bool { return !is[text](s) })
-	return next >= 0 && is[placeholder](t.body[next]) && beforePath.MatchString(prefix) && !wholeHost.MatchString(prefix)
+	if next < 0 || !is[placeholder](t.body[next]) {
+		return false
+	}
+	return beforePath.MatchString(prefix) && !wholeHost.MatchString(prefix)
 }
 
 // URL renders the template as an address. A placeholder at the very start is
@@ -36,21 +41,26 @@ func (t *Template) URL(s *Scope) (string, error) {
 	return b.String(), b.checkSegments()
 }
 
+// urlBuilder is the output that renders an address.
 type urlBuilder struct {
 	strings.Builder
-	begun, pastPath bool
-	fills           []fill
+	// begun is set once anything has been written, even an empty value.
+	begun bool
+	// pastPath is set in the query and the fragment.
+	pastPath bool
+	fills    []pathFill
 }
 
-// fill is a stretch of the path that a placeholder wrote.
-type fill struct {
+// pathFill is a part of the path that a placeholder wrote.
+type pathFill struct {
 	source, text string
 	start, end   int
 }
 
 func (b *urlBuilder) literal(text string) {
 	b.WriteString(text)
-	b.begun, b.pastPath = true, b.pastPath || strings.ContainsAny(text, "?#")
+	b.begun = true
+	b.pastPath = b.pastPath || strings.ContainsAny(text, "?#")
 }
 
 func (b *urlBuilder) fill(source string, v any) error {
@@ -74,7 +84,8 @@ func (b *urlBuilder) fill(source string, v any) error {
 	}
 	if beforePath.MatchString(b.String()) {
 		if !wholeHost.MatchString(b.String()) || text != "" && text[0] != '/' {
-			return fmt.Errorf("%s is %s, which would change the address's host; put a / before the placeholder", source, value.Describe(text))
+			const message = "%s is %s, which would change the address's host; put a / before the placeholder"
+			return fmt.Errorf(message, source, value.Describe(text))
 		}
 		if text == "" {
 			return nil
@@ -82,25 +93,28 @@ func (b *urlBuilder) fill(source string, v any) error {
 	}
 	start := b.Len()
 	b.literal(safe)
-	b.fills = append(b.fills, fill{source, text, start, b.Len()})
+	b.fills = append(b.fills, pathFill{source: source, text: text, start: start, end: b.Len()})
 	return nil
 }
 
-// checkSegments looks at the finished path, because a segment can be made of several parts.
+// checkSegments refuses a path in which a placeholder has made a segment empty, "." or "..".
+// It looks at the finished path, because a segment can be made of several parts.
 func (b *urlBuilder) checkSegments() error {
 	path := b.String()
 	if end := strings.IndexAny(path, "?#"); end >= 0 {
 		path = path[:end]
 	}
 	for _, f := range b.fills {
-		start, end := strings.LastIndexByte(path[:f.start], '/')+1, len(path)
+		start := strings.LastIndexByte(path[:f.start], '/') + 1
+		end := len(path)
 		if next := strings.IndexByte(path[f.end:], '/'); next >= 0 {
 			end = f.end + next
 		}
 		for segment := range strings.SplitSeq(path[start:end], "/") {
 			switch segment {
 			case "":
-				return fmt.Errorf("%s is %s, which would leave a segment of the address's path empty", f.source, value.Describe(f.text))
+				const message = "%s is %s, which would leave a segment of the address's path empty"
+				return fmt.Errorf(message, f.source, value.Describe(f.text))
 			case ".", "..":
 				return fmt.Errorf("%s is %s, which would climb out of the address's path", f.source, value.Describe(f.text))
 			}

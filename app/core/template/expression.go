@@ -12,7 +12,7 @@ type literal struct{ value any }
 
 func (l literal) eval(*Scope) any { return l.value }
 
-// group keeps the keys after a bracket apart from a path inside it.
+// group is an expression in brackets. The keys after it are not part of a path inside it.
 type group struct{ expr }
 
 type list []expr
@@ -44,7 +44,7 @@ func (o object) eval(s *Scope) any {
 type capture []statement
 
 func (c capture) eval(s *Scope) any {
-	defer func(size int) { s.size = size }(s.size) // It is counted if it is put in.
+	defer func(size int) { s.size = size }(s.size) // The text is counted when a placeholder puts it out.
 	var out textOutput
 	s.run(c, &out)
 	s.afford(out.Len())
@@ -53,8 +53,10 @@ func (c capture) eval(s *Scope) any {
 
 // path is a root, a variable or any other value, followed by keys.
 type path struct {
-	root    string
-	local   bool
+	// root is the name that the path starts with, and local is set if that is a variable's.
+	root  string
+	local bool
+	// subject is set, in place of root, if the path starts with any other expression.
 	subject expr
 	keys    []expr
 }
@@ -78,30 +80,39 @@ func (p path) eval(s *Scope) any {
 		return undefined{path: keys, expected: s.MayLack != nil && s.MayLack(keys[:1])}
 	}
 	found := s.refuseStored(keys, s.follow(root, keys, false))
-	if s.Sensitive != nil && !s.tainted && !is[undefined](found) {
-		value.MapText(found, func(text string) string {
-			s.tainted = s.tainted || s.Sensitive[text]
-			return text
-		})
-	}
+	s.taintIfSensitive(found)
 	return found
 }
 
+// taintIfSensitive sets s.tainted if any text in v is one of s.Sensitive.
+func (s *Scope) taintIfSensitive(v any) {
+	if s.Sensitive == nil || s.tainted || is[undefined](v) {
+		return
+	}
+	value.MapText(v, func(text string) string {
+		s.tainted = s.tainted || s.Sensitive[text]
+		return text
+	})
+}
+
 func (s *Scope) variable(name string) any {
-	found := s.find(name)
+	found := s.findVariable(name)
 	if found == nil { // It is set in a branch that wasn't taken.
 		return undefined{what: name + " has not been set", expected: true}
 	}
 	s.tainted = s.tainted || found.tainted
-	if at, ok := found.value.(*position); ok && s.spend(4) {
-		return at.object()
-	} else if ok {
+	state, isLoop := found.value.(*loopState)
+	if !isLoop {
+		return found.value
+	}
+	if !s.spend(4) {
 		return nil
 	}
-	return found.value
+	return state.object()
 }
 
-// follow goes down from the value at keys[0].
+// follow returns what keys[1:] lead to inside a value, or an undefined. keys[0] names the value in messages.
+// Unless the value is local, Scope.MayLack says whether it is normal for the path to be absent.
 func (s *Scope) follow(at any, keys []string, local bool) any {
 	if c, ok := at.(*cycler); ok && len(keys) == 2 && keys[1] == "current" {
 		return c.current
@@ -113,6 +124,7 @@ func (s *Scope) follow(at any, keys []string, local bool) any {
 	for i := 1; i < len(keys); i++ {
 		child, ok := s.child(at, keys[i])
 		if !ok {
+			// A step that didn't fail has no error.
 			expected := keys[i] == "error" || !local && s.MayLack != nil && s.MayLack(keys[:i+1])
 			return undefined{path: keys, found: i, parent: at, expected: expected}
 		}
@@ -121,6 +133,7 @@ func (s *Scope) follow(at any, keys []string, local bool) any {
 	return at
 }
 
+// child returns a member, an item, a character or a length.
 func (s *Scope) child(v any, key string) (any, bool) {
 	if list, ok := v.(*StoredList); ok {
 		return s.storedChild(list, key)
@@ -139,7 +152,7 @@ type not struct{ operand expr }
 
 func (n not) eval(s *Scope) any { return !s.truthy(s.eval(n.operand)) }
 
-// logical gives one of its operands, not a boolean.
+// logical is "and" or "or". It evaluates to one of its operands, not to a boolean.
 type logical struct {
 	left, right expr
 	or          bool
