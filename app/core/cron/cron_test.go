@@ -13,67 +13,111 @@ import (
 func schedule(t rapid.TB, text, zoneName string) Schedule {
 	t.Helper()
 	expression, err := Parse(text)
-	zone, zoneErr := LoadZone(zoneName)
-	if err != nil || zoneErr != nil {
-		t.Fatalf("%q in %s: %v %v", text, zoneName, err, zoneErr)
+	if err != nil {
+		t.Fatalf("%q: %v", text, err)
 	}
-	return Schedule{expression, zone}
+	zone, err := LoadZone(zoneName)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return Schedule{Expression: expression, Zone: zone}
 }
 
-// plain is an expression as sets, drawn at random, and shares nothing with the parser.
-type plain struct {
-	text          string
-	sets          [5]uint64
-	anyHour, both bool
+// model is a random expression, with the values that it matches worked out apart from the parser.
+type model struct {
+	text string
+	// sets has a bit for each value of each field.
+	sets      [fieldCount]uint64
+	everyHour bool
+	// needsBothDays is set if the date and the weekday must both match. Otherwise either will do.
+	needsBothDays bool
 }
 
-func drawPlain(t *rapid.T) (p plain) {
-	var fields [5]string
-	for i, bounds := range [5][2]int{{0, 59}, {0, 23}, {1, 28}, {1, 12}, {0, 7}} {
-		pick := rapid.IntRange(bounds[0], bounds[1])
-		from, to, step := bounds[0], []int{59, 23, 31, 12, 6}[i], 1
-		switch kind := rapid.IntRange(0, 3+i*i).Draw(t, "kind"); {
-		case kind == 0:
-			from = pick.Draw(t, "value")
-			to, fields[i] = from, fmt.Sprint(from)
-		case kind == 1:
-			from = pick.Draw(t, "from")
-			to, step = rapid.IntRange(from, bounds[1]).Draw(t, "to"), rapid.IntRange(1, 7).Draw(t, "step")
-			fields[i] = fmt.Sprintf("%d-%d/%d", from, to, step)
-		case kind == 2 && i < 2:
-			step = rapid.IntRange(2, 20).Draw(t, "step")
-			fields[i] = fmt.Sprint("*/", step)
-		case i == 1 && kind == 3: // The hours in which clocks change.
-			from = rapid.SampledFrom([]int{23, 0, 1, 2, 3}).Draw(t, "hour")
-			to, fields[i] = from, fmt.Sprint(from)
-		default:
-			fields[i] = "*"
-		}
-		for n := from; n <= to; n += step {
-			p.sets[i] |= 1 << n
-		}
+// fieldRanges has the values that a field is written with, and the last one that its * matches.
+var fieldRanges = [fieldCount]struct{ min, max, last int }{
+	minuteField:  {min: 0, max: 59, last: 59},
+	hourField:    {min: 0, max: 23, last: 23},
+	dayField:     {min: 1, max: 28, last: 31},
+	monthField:   {min: 1, max: 12, last: 12},
+	weekdayField: {min: 0, max: 7, last: 6},
+}
+
+func bitsOf(from, to, step int) uint64 {
+	var bits uint64
+	for n := from; n <= to; n += step {
+		bits |= 1 << n
 	}
-	p.sets[4] |= p.sets[4] >> 7
-	p.text, p.anyHour, p.both = strings.Join(fields[:], " "), fields[1][0] == '*' || p.sets[1] == 1<<24-1, fields[2] == "*" || fields[4] == "*"
-	return p
+	return bits
+}
+
+// drawField returns a random field and the values that it matches. A later field is more often a *.
+func drawField(t *rapid.T, position int) (text string, bits uint64) {
+	r := fieldRanges[position]
+	kind := rapid.IntRange(0, 3+position*position).Draw(t, "kind")
+	switch {
+	case kind == 0:
+		n := rapid.IntRange(r.min, r.max).Draw(t, "value")
+		return fmt.Sprint(n), 1 << n
+	case kind == 1:
+		from := rapid.IntRange(r.min, r.max).Draw(t, "from")
+		to := rapid.IntRange(from, r.max).Draw(t, "to")
+		step := rapid.IntRange(1, 7).Draw(t, "step")
+		return fmt.Sprintf("%d-%d/%d", from, to, step), bitsOf(from, to, step)
+	case kind == 2 && position <= hourField:
+		step := rapid.IntRange(2, 20).Draw(t, "step")
+		return fmt.Sprint("*/", step), bitsOf(r.min, r.last, step)
+	case kind == 3 && position == hourField: // These are the hours in which clocks change.
+		hour := rapid.SampledFrom([]int{23, 0, 1, 2, 3}).Draw(t, "hour")
+		return fmt.Sprint(hour), 1 << hour
+	default:
+		return "*", bitsOf(r.min, r.last, 1)
+	}
+}
+
+func drawModel(t *rapid.T) model {
+	var m model
+	fields := make([]string, fieldCount)
+	for position := range fields {
+		fields[position], m.sets[position] = drawField(t, position)
+	}
+	m.sets[weekdayField] |= m.sets[weekdayField] >> 7 // Sunday is both 7 and 0.
+	m.text = strings.Join(fields, " ")
+	m.everyHour = strings.HasPrefix(fields[hourField], "*") || m.sets[hourField] == bitsOf(0, 23, 1)
+	m.needsBothDays = fields[dayField] == "*" || fields[weekdayField] == "*"
+	return m
 }
 
 // reading is what a clock and a calendar show: minute, hour, day, month and weekday.
 type reading [5]uint8
 
-func (p plain) matches(r reading) bool {
-	has := func(i int) bool { return p.sets[i]&(1<<r[i]) != 0 }
-	return has(0) && has(1) && has(3) && (has(2) && has(4) || !p.both && (has(2) || has(4)))
+func (m model) matches(r reading) bool {
+	has := func(position int) bool { return m.sets[position]&(1<<r[position]) != 0 }
+	if !has(minuteField) || !has(hourField) || !has(monthField) {
+		return false
+	}
+	if m.needsBothDays {
+		return has(dayField) && has(weekdayField)
+	}
+	return has(dayField) || has(weekdayField)
 }
 
-// minute is one of a year. Its news are the readings that the clock has now reached or leapt over for the first time.
+func (m model) ticksIn(now *minute) bool {
+	if m.everyHour {
+		return m.matches(now.shown)
+	}
+	return slices.ContainsFunc(now.firstReached, m.matches)
+}
+
+// minute is one minute of a year in some zone.
 type minute struct {
 	at    int64
 	shown reading
-	news  []reading
+	// firstReached has the readings that the clock has now shown or skipped for the first time.
+	firstReached []reading
 }
 
-func everyMinute(zone *time.Location, year int) (minutes []minute) {
+func everyMinute(zone *time.Location, year int) []minute {
+	var minutes []minute
 	read := func(t time.Time) reading {
 		return reading{uint8(t.Minute()), uint8(t.Hour()), uint8(t.Day()), uint8(t.Month()), uint8(t.Weekday())}
 	}
@@ -85,7 +129,7 @@ func everyMinute(zone *time.Location, year int) (minutes []minute) {
 		m := minute{at: t.Unix(), shown: read(now)}
 		for reached.Before(now) {
 			reached = reached.Add(time.Minute)
-			m.news = append(m.news, read(reached))
+			m.firstReached = append(m.firstReached, read(reached))
 		}
 		minutes = append(minutes, m)
 	}
@@ -93,7 +137,8 @@ func everyMinute(zone *time.Location, year int) (minutes []minute) {
 }
 
 func TestNextAgreesWithLookingAtEveryMinute(t *testing.T) {
-	// Changes at midnight, of half an hour, of two hours, for Ramadan, of a whole day, and past the end of a zone's table.
+	// These have changes at midnight, of half an hour, of two hours, for Ramadan, of a whole day,
+	// and past the end of a zone's table.
 	for place, year := range map[string]int{
 		"Europe/Paris": 2027, "America/Santiago": 2027, "Australia/Lord_Howe": 2027, "Antarctica/Troll": 2028,
 		"Africa/Casablanca": 2027, "Pacific/Apia": 2011, "America/Havana": 2040, "Asia/Kathmandu": 2028,
@@ -101,17 +146,18 @@ func TestNextAgreesWithLookingAtEveryMinute(t *testing.T) {
 		t.Run(place, func(t *testing.T) {
 			minutes := everyMinute(schedule(t, "* * * * *", place).Zone, year)
 			for seed := range 30 {
-				compare(t, rapid.Custom(drawPlain).Example(seed+year), place, minutes)
+				checkTicks(t, rapid.Custom(drawModel).Example(seed+year), place, minutes)
 			}
 		})
 	}
 }
 
-func compare(t *testing.T, p plain, place string, minutes []minute) {
-	s, last := schedule(t, p.text, place), minutes[0].at-1
+func checkTicks(t *testing.T, p model, place string, minutes []minute) {
+	s := schedule(t, p.text, place)
+	last := minutes[0].at - 1
 	for i := range minutes {
 		m := &minutes[i]
-		if p.anyHour && !p.matches(m.shown) || !p.anyHour && !slices.ContainsFunc(m.news, p.matches) {
+		if !p.ticksIn(m) {
 			continue
 		}
 		for _, after := range []int64{last, m.at - 1} {
@@ -127,16 +173,16 @@ func compare(t *testing.T, p plain, place string, minutes []minute) {
 }
 
 func TestTicksAroundAChange(t *testing.T) {
-	for _, c := range [][4]string{
+	for _, c := range []struct{ expression, zone, from, want string }{
 		{"15 0 * * *", "America/Santiago", "2027-09-04T12:00:00Z", "09-05 01:00 -03, 09-06 00:15 -03"},
 		{"45 1 * * *", "Australia/Lord_Howe", "2027-04-03T00:00:00Z", "04-04 01:45 +11, 04-05 01:45 +1030"},
 		{"45 * * * *", "Australia/Lord_Howe", "2027-04-03T14:00:00Z", "04-04 01:45 +11, 04-04 01:45 +1030"},
 		{"0,30 2,3 * * *", "America/Chicago", "2027-03-14T00:00:00Z", "03-14 03:00 CDT, 03-14 03:30 CDT"},
 		{"0 0 29 2 *", "UTC", "2096-03-01T00:00:00Z", "02-29 00:00 UTC, 02-29 00:00 UTC"},
 	} {
-		from, _ := time.Parse(time.RFC3339, c[2])
-		ticks := schedule(t, c[0], c[1]).Upcoming(from, 2)
-		if got := ticks[0].Format("01-02 15:04 MST, ") + ticks[1].Format("01-02 15:04 MST"); got != c[3] {
+		from, _ := time.Parse(time.RFC3339, c.from)
+		ticks := schedule(t, c.expression, c.zone).Upcoming(from, 2)
+		if got := ticks[0].Format("01-02 15:04 MST, ") + ticks[1].Format("01-02 15:04 MST"); got != c.want {
 			t.Errorf("%v: %s", c, got)
 		}
 	}
@@ -178,16 +224,39 @@ func TestWords(t *testing.T) {
 
 func TestMistakesAreNamed(t *testing.T) {
 	for text, want := range map[string]string{
-		"": "five fields", "0 0 9 * * *": "has 6", "@every 5m": "five fields", "TZ=": "timezone", "CRON_TZ=UTC 0 9 * * *": "timezone",
-		"60 * * * *": "minute", "0 24 * * *": "hour", "0 0 0 * *": "day of the month", "0 0 L * *": "day of the month", "0 0 * 13 *": "month",
-		"0 0 * * 8": "weekday", "0 0 * * 5-2": "weekday", "0 0 * * 1-7/0": "weekday", "0 0 * * 1#2": "weekday", "*-5 * * * *": "minute", "1,,2 * * * *": "minute",
-		"*/90 * * * *": "step of 90", "*/0 * * * *": "minute", "0 0 30 2 *": "never", "0 0 31 4,6 *": "never", strings.Repeat("1,", 600): "limit",
+		"":                        "five fields",
+		"0 0 9 * * *":             "has 6",
+		"@every 5m":               "five fields",
+		"TZ=":                     "timezone",
+		"CRON_TZ=UTC 0 9 * * *":   "timezone",
+		"60 * * * *":              "minute",
+		"0 24 * * *":              "hour",
+		"0 0 0 * *":               "day of the month",
+		"0 0 L * *":               "day of the month",
+		"0 0 * 13 *":              "month",
+		"0 0 * * 8":               "weekday",
+		"0 0 * * 5-2":             "weekday",
+		"0 0 * * 1-7/0":           "weekday",
+		"0 0 * * 1#2":             "weekday",
+		"*-5 * * * *":             "minute",
+		"1,,2 * * * *":            "minute",
+		"*/90 * * * *":            "step of 90",
+		"*/0 * * * *":             "minute",
+		"0 0 30 2 *":              "never",
+		"0 0 31 4,6 *":            "never",
+		strings.Repeat("1,", 600): "limit",
 	} {
 		if _, err := Parse(text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: %v", text, err)
 		}
 	}
-	for name, want := range map[string]string{"Europe/Pariss": "Europe/Paris", "New York": "America/New_York", "Local": "no time zone", "+02:00": "Europe/Lisbon", "../x": "no time zone"} {
+	for name, want := range map[string]string{
+		"Europe/Pariss": "Europe/Paris",
+		"New York":      "America/New_York",
+		"Local":         "no time zone",
+		"+02:00":        "Europe/Lisbon",
+		"../x":          "no time zone",
+	} {
 		if _, err := LoadZone(name); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: %v", name, err)
 		}
@@ -205,7 +274,8 @@ func TestEveryListedZoneLoads(t *testing.T) {
 func TestWhateverParsesHasTicksAndWords(t *testing.T) {
 	field := rapid.StringMatching(`([*?]|[0-7]|[12][0-9]|sun|fri|dec)([-/,]([0-9]|sun))?(/[0-3])?`)
 	rapid.Check(t, func(t *rapid.T) {
-		fields, now := []string{"*", "*", "*", "*", "*"}, time.Unix(rapid.Int64Range(0, 5e9).Draw(t, "now"), 0)
+		fields := []string{"*", "*", "*", "*", "*"}
+		now := time.Unix(rapid.Int64Range(0, 5e9).Draw(t, "now"), 0)
 		for range 2 {
 			fields[rapid.IntRange(0, 4).Draw(t, "position")] = field.Draw(t, "field")
 		}

@@ -12,11 +12,11 @@ const wildcard = 1 << 63
 
 // Words says what the expression means, such as "At 09:00, Monday to Friday".
 func (e *Expression) Words() string {
-	times, isDaily := timesInWords(members(e.wall.Minute), members(e.wall.Hour))
+	times, isList := timesInWords(members(e.wall.Minute), members(e.wall.Hour))
 	words := []string{times}
 	if days := e.daysInWords(); days != "" {
 		words = append(words, days)
-	} else if isDaily {
+	} else if isList {
 		words = append(words, "every day")
 	}
 	if months := members(e.wall.Month); len(months) < 12 {
@@ -25,21 +25,16 @@ func (e *Expression) Words() string {
 	return strings.Join(words, ", ")
 }
 
-func timesInWords(minutes, hours []int) (_ string, isDaily bool) {
-	clock := func(hour, minute int) string { return fmt.Sprintf("%02d:%02d", hour, minute) }
-	first, last := clock(hours[0], minutes[0]), clock(hours[len(hours)-1], minutes[len(minutes)-1])
-	pace := "At " + plural("minute", minutes) + " " + list(minutes, strconv.Itoa) + " of each hour"
-	if step := evenStep(minutes, 60); step > 0 {
-		pace = map[int]string{1: "Every minute", 60: "Every hour"}[step]
-		if pace == "" {
-			pace = fmt.Sprintf("Every %d minutes", step)
-		}
-	}
-	switch step := evenStep(hours, 24); {
-	case step == 1:
-		return pace, false
-	case len(minutes) == 1 && step > 0 && len(hours) > 3:
-		return fmt.Sprintf("Every %d hours, starting at %s", step, first), false
+// timesInWords describes the times of day. isList is set if it names each of them, and so doesn't say how often.
+func timesInWords(minutes, hours []int) (words string, isList bool) {
+	firstHour, lastHour := hours[0], hours[len(hours)-1]
+	first, last := clock(firstHour, minutes[0]), clock(lastHour, minutes[len(minutes)-1])
+	hourStep := evenStep(hours, 24)
+	switch {
+	case hourStep == 1:
+		return minutesInWords(minutes), false
+	case len(minutes) == 1 && hourStep > 0 && len(hours) > 3:
+		return fmt.Sprintf("Every %d hours, starting at %s", hourStep, first), false
 	case len(minutes)*len(hours) <= 6 && len(minutes) <= 2:
 		var all []string
 		for _, hour := range hours {
@@ -48,17 +43,33 @@ func timesInWords(minutes, hours []int) (_ string, isDaily bool) {
 			}
 		}
 		return "At " + join(all), true
-	case hours[len(hours)-1]-hours[0] == len(hours)-1:
-		return pace + " from " + first + " to " + last, false
+	case lastHour-firstHour == len(hours)-1:
+		return minutesInWords(minutes) + " from " + first + " to " + last, false
 	default:
-		return pace + " during hours " + list(hours, strconv.Itoa), false
+		return minutesInWords(minutes) + " during hours " + list(hours, strconv.Itoa), false
 	}
 }
 
-// daysInWords follows cron's rule: where both kinds of day are given, either will do.
+func clock(hour, minute int) string { return fmt.Sprintf("%02d:%02d", hour, minute) }
+
+func minutesInWords(minutes []int) string {
+	switch step := evenStep(minutes, 60); step {
+	case 0:
+		return "At " + plural("minute", minutes) + " " + list(minutes, strconv.Itoa) + " of each hour"
+	case 1:
+		return "Every minute"
+	case 60:
+		return "Every hour"
+	default:
+		return fmt.Sprintf("Every %d minutes", step)
+	}
+}
+
+// daysInWords describes the days, or returns "" for every day.
+// It follows cron's rule that where both dates and weekdays are given, either will do.
 func (e *Expression) daysInWords() string {
 	dates, weekdays := members(e.wall.Dom), members(e.wall.Dow)
-	if weekdays[0] == 0 {
+	if weekdays[0] == 0 { // Sunday is named last.
 		weekdays = append(weekdays[1:], 7)
 	}
 	onDates := "on " + plural("day", dates) + " " + list(dates, strconv.Itoa) + " of the month"
@@ -66,7 +77,9 @@ func (e *Expression) daysInWords() string {
 	if !strings.Contains(onWeekdays, " to ") {
 		onWeekdays = "on " + onWeekdays
 	}
-	switch anyDate, anyWeekday := e.wall.Dom&wildcard != 0, e.wall.Dow&wildcard != 0; {
+	anyDate := e.wall.Dom&wildcard != 0
+	anyWeekday := e.wall.Dow&wildcard != 0
+	switch {
 	case anyDate && len(weekdays) < 7:
 		return onWeekdays
 	case anyWeekday && len(dates) < 31:
@@ -78,7 +91,9 @@ func (e *Expression) daysInWords() string {
 	}
 }
 
-func members(bits uint64) (set []int) {
+// members returns, in order, the values that the library holds as the bits of a field.
+func members(bits uint64) []int {
+	var set []int
 	for n := range 60 {
 		if bits&(1<<n) != 0 {
 			set = append(set, n)
@@ -87,7 +102,7 @@ func members(bits uint64) (set []int) {
 	return set
 }
 
-// evenStep is the gap between members that start at 0 and divide a cycle evenly; otherwise 0.
+// evenStep returns the gap between members that start at 0 and divide a cycle evenly. For any others it returns 0.
 func evenStep(set []int, cycle int) int {
 	for i, n := range set {
 		if n*len(set) != i*cycle {
@@ -97,7 +112,7 @@ func evenStep(set []int, cycle int) int {
 	return cycle / len(set)
 }
 
-// list names three or more in a row as a range.
+// list names the members of a set, with three or more in a row as a range.
 func list(set []int, name func(int) string) string {
 	var parts []string
 	for i := 0; i < len(set); i++ {
@@ -105,10 +120,12 @@ func list(set []int, name func(int) string) string {
 		for end+1 < len(set) && set[end+1] == set[end]+1 {
 			end++
 		}
-		if parts = append(parts, name(set[i])); end >= i+2 {
-			parts[len(parts)-1] += " to " + name(set[end])
+		part := name(set[i])
+		if end >= i+2 {
+			part += " to " + name(set[end])
 			i = end
 		}
+		parts = append(parts, part)
 	}
 	return join(parts)
 }

@@ -8,33 +8,47 @@ type Schedule struct {
 	Zone *time.Location
 }
 
-// Next is the first tick after a time.
+// Next returns the first tick after a time.
 //
 // A fixed time that a change of the clocks removes fires at the moment of the change, and one that
 // it repeats fires the first time. With a wildcard hour, whatever the clock really shows counts.
 func (s Schedule) Next(after time.Time) time.Time {
-	// Between two changes the zone is a plain offset, so each such stretch is searched by itself.
-	for t := after.In(s.Zone); ; {
-		start, end := t.ZoneBounds()
-		if !end.IsZero() && !end.After(t) { // Past a zone's table, Go ends a leap year a day early.
-			end = end.Add(24 * time.Hour)
-		}
-		offset, from := offsetAt(t), later(after, t.Add(-time.Second))
-		if shift := offset - offsetAt(start.Add(-time.Second).In(s.Zone)); !s.realClock && !start.IsZero() {
-			if start.After(after) && s.match(start.Add(-time.Second), offset-shift).Before(start.Add(shift)) {
+	// Between two changes the zone is a plain offset, so each such period is searched by itself.
+	t := after.In(s.Zone)
+	for {
+		start, end := zoneBounds(t)
+		offset := offsetAt(t)
+		from := later(after, t.Add(-time.Second))
+		if !s.everyHour && !start.IsZero() {
+			beforeChange := start.Add(-time.Second)
+			oldOffset := offsetAt(beforeChange.In(s.Zone))
+			shift := offset - oldOffset
+			// If the clocks went forward past a tick, it fires at the change.
+			if start.After(after) && s.nextAtOffset(beforeChange, oldOffset).Before(start.Add(shift)) {
 				return start
 			}
-			from = later(from, start.Add(-shift-time.Second))
+			// If the clocks went back, the times that they show again have had their ticks.
+			from = later(from, beforeChange.Add(-shift))
 		}
-		if next := s.match(from, offset); end.IsZero() || next.Before(end) {
+		next := s.nextAtOffset(from, offset)
+		if end.IsZero() || next.Before(end) {
 			return next
 		}
 		t = end
 	}
 }
 
-// match is the first tick after a time, on a clock that is always so far ahead of UTC.
-func (s Schedule) match(after time.Time, offset time.Duration) time.Time {
+// zoneBounds is t.ZoneBounds, with an end that is always after t. Past a zone's table, Go ends a leap year a day early.
+func zoneBounds(t time.Time) (start, end time.Time) {
+	start, end = t.ZoneBounds()
+	if !end.IsZero() && !end.After(t) {
+		end = end.Add(24 * time.Hour)
+	}
+	return start, end
+}
+
+// nextAtOffset returns the first tick after a time, on a clock with a fixed offset from UTC.
+func (s Schedule) nextAtOffset(after time.Time, offset time.Duration) time.Time {
 	wall := after.UTC().Add(offset)
 	next := s.wall.Next(wall)
 	if next.IsZero() { // The library looks five years ahead, and 2100 has no 29 February.
@@ -55,7 +69,7 @@ func later(a, b time.Time) time.Time {
 	return a
 }
 
-// Upcoming lists so many ticks after a time.
+// Upcoming returns the first count ticks after a time.
 func (s Schedule) Upcoming(after time.Time, count int) []time.Time {
 	ticks := make([]time.Time, count)
 	for i := range ticks {
@@ -68,7 +82,8 @@ func (s Schedule) Upcoming(after time.Time, count int) []time.Time {
 // Latest goes from a tick to the last one that is due by now, and counts those that it passes over.
 func (s Schedule) Latest(tick, now time.Time) (latest time.Time, missed int) {
 	for next := s.Next(tick); !next.After(now); next = s.Next(tick) {
-		tick, missed = next, missed+1
+		tick = next
+		missed++
 	}
 	return tick, missed
 }

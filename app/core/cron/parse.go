@@ -20,22 +20,34 @@ import (
 
 const maxLength = 1000
 
-// Expression is a set of readings of a clock and a calendar.
+// Expression is a parsed cron expression, without a time zone.
 type Expression struct {
+	// wall matches times as a wall clock shows them, which are passed to it as times in UTC.
 	wall *cron.SpecSchedule
-	// realClock is set if the hour is a wildcard. Such a schedule is about how often, not about when.
-	realClock bool
+	// everyHour is set if the hour is a wildcard. Such a schedule is about how often, not about when.
+	everyHour bool
 }
 
-// column is one of the five fields.
-type column struct {
+// The positions of the five fields.
+const (
+	minuteField = iota
+	hourField
+	dayField
+	monthField
+	weekdayField
+	fieldCount
+)
+
+// fieldInfo has what messages say about each field, and how many values it has.
+var fieldInfo = [fieldCount]struct {
 	name, values string
 	size         int
-}
-
-var columns = []column{
-	{"minute", "0 to 59", 60}, {"hour", "0 to 23", 24}, {"day of the month", "1 to 31", 31},
-	{"month", "1 to 12 or JAN to DEC", 12}, {"weekday", "0 to 7 or SUN to SAT", 7},
+}{
+	minuteField:  {name: "minute", values: "0 to 59", size: 60},
+	hourField:    {name: "hour", values: "0 to 23", size: 24},
+	dayField:     {name: "day of the month", values: "1 to 31", size: 31},
+	monthField:   {name: "month", values: "1 to 12 or JAN to DEC", size: 12},
+	weekdayField: {name: "weekday", values: "0 to 7 or SUN to SAT", size: 7},
 }
 
 var shorthands = map[string]string{
@@ -43,25 +55,30 @@ var shorthands = map[string]string{
 	"@monthly": "0 0 1 * *", "@yearly": "0 0 1 1 *", "@annually": "0 0 1 1 *",
 }
 
-// Parse refuses an expression that is malformed or never comes true.
+// Parse reads an expression. It refuses one that is malformed or never comes true.
+// An error's text is meant to follow the name of the field that holds the expression.
 func Parse(text string) (*Expression, error) {
 	fields, err := split(text)
 	if err != nil {
 		return nil, err
 	}
-	for i, c := range columns {
-		if fields[i], err = c.check(i, fields[i]); err != nil {
+	for position, field := range fields {
+		normalized, err := normalizeField(position, field)
+		if err != nil {
 			return nil, err
 		}
+		fields[position] = normalized
 	}
-	wall, err := parse(fields)
+	wall, err := parseFields(fields)
 	if err != nil {
 		return nil, err
 	}
 	if wall.Next(time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC)).IsZero() {
-		return nil, errors.New("never comes true, since none of its months has such a day; choose an earlier day or another month")
+		return nil, errors.New("never comes true, since none of its months has such a day; " +
+			"choose an earlier day or another month")
 	}
-	return &Expression{wall, strings.HasPrefix(fields[1], "*") || len(members(wall.Hour)) == 24}, nil
+	everyHour := strings.HasPrefix(fields[hourField], "*") || len(members(wall.Hour)) == 24
+	return &Expression{wall: wall, everyHour: everyHour}, nil
 }
 
 func split(text string) ([]string, error) {
@@ -69,48 +86,57 @@ func split(text string) ([]string, error) {
 	if long, ok := shorthands[text]; ok {
 		text = long
 	}
-	switch fields := strings.Fields(text); {
+	fields := strings.Fields(text)
+	switch {
 	case len(text) > maxLength:
 		return nil, fmt.Errorf("is longer than the limit of %d characters", maxLength)
 	case strings.Contains(text, "tz="):
 		return nil, errors.New("can't hold a time zone; give that as timezone")
-	case len(fields) != len(columns):
-		return nil, fmt.Errorf(`must have five fields (minute, hour, day of the month, month, weekday), such as "0 9 * * 1-5", and has %d`, len(fields))
+	case len(fields) != fieldCount:
+		return nil, fmt.Errorf("must have five fields (minute, hour, day of the month, month, weekday), "+
+			`such as "0 9 * * 1-5", and has %d`, len(fields))
 	default:
 		return fields, nil
 	}
 }
 
-func parse(fields []string) (*cron.SpecSchedule, error) {
+func parseFields(fields []string) (*cron.SpecSchedule, error) {
 	schedule, err := cron.ParseStandard("TZ=UTC " + strings.Join(fields, " "))
-	wall, _ := schedule.(*cron.SpecSchedule)
-	return wall, err
+	if err != nil {
+		return nil, err
+	}
+	return schedule.(*cron.SpecSchedule), nil
 }
 
-// term is stricter than the library, which reads "*-5" as "*" and "1,,2" as "1,2".
+// term matches one item of a field's list, with its start, end and step as groups.
+// It is stricter than the library, which reads "*-5" as "*" and "1,,2" as "1,2".
 var term = regexp.MustCompile(`^(?:[*?]|(\d+|[a-z]{3})(?:-(\d+|[a-z]{3}))?)(?:/(\d+))?$`)
 
-// check parses a field by itself, so that an error can name it, and returns it as the library wants it.
-func (c column) check(position int, field string) (string, error) {
-	invalid := fmt.Errorf("has %q as its %s; use %s, a list such as 1,3, a range such as 1-5, a step such as */2, or *", value.Shorten(field, 40), c.name, c.values)
+// normalizeField parses a field by itself, so that an error can name it, and returns it as the library wants it.
+func normalizeField(position int, field string) (string, error) {
+	info := fieldInfo[position]
+	errInvalid := fmt.Errorf("has %q as its %s; use %s, a list such as 1,3, a range such as 1-5, a step such as */2, or *",
+		value.Shorten(field, 40), info.name, info.values)
 	terms := strings.Split(field, ",")
 	for i, text := range terms {
-		parts := term.FindStringSubmatch(text)
-		if parts == nil {
-			return "", invalid
+		match := term.FindStringSubmatch(text)
+		if match == nil {
+			return "", errInvalid
 		}
-		step, _ := strconv.Atoi(parts[3]) // None is 0, and one that overflows is the largest int.
-		if step > c.size {
-			return "", fmt.Errorf("has a step of %s in its %s, but the count starts again after %d; use a smaller one", value.Shorten(parts[3], 40), c.name, c.size)
+		from, to, stepText := match[1], match[2], match[3]
+		step, _ := strconv.Atoi(stepText) // None is 0, and one that overflows is the largest int.
+		if step > info.size {
+			return "", fmt.Errorf("has a step of %s in its %s, but the count starts again after %d; use a smaller one",
+				value.Shorten(stepText, 40), info.name, info.size)
 		}
-		if position == len(columns)-1 && (parts[3] == "" || step > 0) {
-			terms[i] = withSunday(text, parts[1], parts[2], step)
+		if position == weekdayField && (stepText == "" || step > 0) {
+			terms[i] = withSunday(text, from, to, step)
 		}
 	}
-	alone := []string{"*", "*", "*", "*", "*"}
+	alone := slices.Repeat([]string{"*"}, fieldCount)
 	alone[position] = strings.Join(terms, ",")
-	if _, err := parse(alone); err != nil {
-		return "", invalid
+	if _, err := parseFields(alone); err != nil {
+		return "", errInvalid
 	}
 	return alone[position], nil
 }
@@ -121,7 +147,9 @@ func withSunday(text, from, to string, step int) string {
 	if err != nil {
 		first = slices.Index([]string{"sun", "mon", "tue", "wed", "thu", "fri", "sat"}, from)
 	}
-	toSunday := strings.TrimLeft(to, "0") == "7" || to == "sun" && first > 0 || to == "" && (first == 7 || step > 0)
+	toSunday := strings.TrimLeft(to, "0") == "7" ||
+		to == "sun" && first > 0 ||
+		to == "" && (first == 7 || step > 0)
 	if !toSunday || first < 0 || first > 7 {
 		return text
 	}

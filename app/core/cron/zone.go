@@ -34,21 +34,31 @@ func LoadZone(name string) (*time.Location, error) {
 		return zone.(*time.Location), nil
 	}
 	zone, err := time.LoadLocation(name)
-	// The last two are each server's own zone, and the rest of a system's folder is not on every server.
-	if err != nil || name == "Local" || name == "localtime" || strings.HasPrefix(name, "posix") || strings.HasPrefix(name, "right/") || strings.Contains(name, "//") || strings.Contains(name, ".") {
+	if err != nil || dependsOnServer(name) {
 		return nil, fmt.Errorf("there is no time zone %q; %s", value.Shorten(name, 80), zoneHint(name))
 	}
 	loaded.Store(name, zone)
 	return zone, nil
 }
 
+// dependsOnServer reports whether a name may mean different things on two servers: it names the server's own zone,
+// or a file in its folder of zones that not every server has.
+func dependsOnServer(name string) bool {
+	return name == "Local" || name == "localtime" ||
+		strings.HasPrefix(name, "posix") || strings.HasPrefix(name, "right/") ||
+		strings.Contains(name, "//") || strings.Contains(name, ".")
+}
+
+// zoneHint suggests the zone of the same city, or else one that is spelt alike.
 func zoneHint(name string) string {
-	city := "/" + strings.ToLower(strings.ReplaceAll(name[strings.LastIndex(name, "/")+1:], " ", "_"))
-	nearest, ok := problem.Suggest(name, Zones).Nearest()
-	if i := slices.IndexFunc(Zones, func(known string) bool { return strings.HasSuffix(strings.ToLower(known), city) }); i >= 0 {
-		nearest, ok = Zones[i], true
+	city := name[strings.LastIndex(name, "/")+1:]
+	suffix := "/" + strings.ToLower(strings.ReplaceAll(city, " ", "_"))
+	for _, known := range Zones {
+		if strings.HasSuffix(strings.ToLower(known), suffix) {
+			return fmt.Sprintf("did you mean %q?", known)
+		}
 	}
-	if ok {
+	if nearest, ok := problem.Suggest(name, Zones).Nearest(); ok {
 		return fmt.Sprintf("did you mean %q?", nearest)
 	}
 	return "give a name such as Europe/Lisbon or America/Chicago"

@@ -16,7 +16,7 @@ const maxLength = 300
 // ErrUnknownSpelling says that a text is in none of the spellings that Parse knows.
 var ErrUnknownSpelling = errors.New("it is neither ISO 8601 nor RFC 2822")
 
-// Moment is what a text says.
+// Moment is a time that was read from a text, with how much of it the text gave.
 type Moment struct {
 	Time time.Time
 	// DateOnly is set if the text has no time of day. Time is then the start of that day.
@@ -41,7 +41,7 @@ func Parse(text string, zone *time.Location) (Moment, error) {
 	return written.in(zone)
 }
 
-// tidy makes one space of any run of white space, and a hyphen of a minus sign.
+// tidy trims a text, turns each run of white space into one space, and turns a minus sign into a hyphen.
 func tidy(text string) string {
 	return strings.ReplaceAll(strings.Join(strings.Fields(text), " "), "−", "-")
 }
@@ -81,7 +81,8 @@ func (w wallTime) in(zone *time.Location) (Moment, error) {
 	if !exists && (w.hasClock || t.Day() != wall.Day()) {
 		return Moment{}, fmt.Errorf("clocks in %s skip %s", zone, wall.Format("2006-01-02 15:04"))
 	}
-	if utc := t.UTC(); w.leapSecond && (utc.Hour() != 23 || utc.Minute() != 59) {
+	utc := t.UTC()
+	if w.leapSecond && (utc.Hour() != 23 || utc.Minute() != 59) {
 		return Moment{}, errors.New("only the last minute of a day in UTC can have a second 60")
 	}
 	return Moment{Time: t, DateOnly: !w.hasClock, HasOffset: w.offset != nil}, CheckRange(t)
@@ -152,7 +153,7 @@ func number(digits string) int {
 	return n
 }
 
-// fractionOf is the part of a unit that the digits after a decimal mark stand for, to nine digits.
+// fractionOf returns the part of a unit that the digits after a decimal mark stand for, to nine digits.
 func fractionOf(unit time.Duration, digits string) time.Duration {
 	billionths := number((digits + "000000000")[:9])
 	return time.Duration(billionths) * (unit / time.Second)

@@ -64,14 +64,30 @@ func TestEverySpelling(t *testing.T) {
 
 func TestWhatIsNoDateIsRefused(t *testing.T) {
 	for text, want := range map[string]string{
-		"2031-02-29": "February 2031 has no day 29", "2031-13-01": "no month 13", "2031-366": "no day 366",
-		"2031-000": "no day 0", "2031-W53": "no week 53", "2031-W00-1": "no week 0", "2031-06-05T24:01": "no time 24:01",
-		"2031-06-05T14:30:60Z": "second 60", "2031-06-05T14:30+24:00": "no offset", "+012031-06-05": "year 12031",
-		"5 Jun 2031 14:30 IST": "offset is not known", "5 Jun 2031 14:30 J": "offset is not known",
-		"Mon, 5 Jun 2031 14:30 GMT": "is a Thursday", "31 Jun 2031 14:30 GMT": "has no day 31",
-		"01/02/2031": "neither", "05 Jun 31": "neither", "203106": "neither", "2031-06T14:30": "neither", "": "neither",
-		"2031-06-05 02:30 PM": "neither", "2031-06-05 02:30 PM EST": "neither", "5 Jun 2031 2:30 PM": "neither",
-		"5 Jun 2031 14:30 GMT (open": "neither", "14:30": "neither",
+		"2031-02-29":                 "February 2031 has no day 29",
+		"2031-13-01":                 "no month 13",
+		"2031-366":                   "no day 366",
+		"2031-000":                   "no day 0",
+		"2031-W53":                   "no week 53",
+		"2031-W00-1":                 "no week 0",
+		"2031-06-05T24:01":           "no time 24:01",
+		"2031-06-05T14:30:60Z":       "second 60",
+		"2031-06-05T14:30+24:00":     "no offset",
+		"+012031-06-05":              "year 12031",
+		"5 Jun 2031 14:30 IST":       "offset is not known",
+		"5 Jun 2031 14:30 J":         "offset is not known",
+		"Mon, 5 Jun 2031 14:30 GMT":  "is a Thursday",
+		"31 Jun 2031 14:30 GMT":      "has no day 31",
+		"01/02/2031":                 "neither",
+		"05 Jun 31":                  "neither",
+		"203106":                     "neither",
+		"2031-06T14:30":              "neither",
+		"":                           "neither",
+		"2031-06-05 02:30 PM":        "neither",
+		"2031-06-05 02:30 PM EST":    "neither",
+		"5 Jun 2031 2:30 PM":         "neither",
+		"5 Jun 2031 14:30 GMT (open": "neither",
+		"14:30":                      "neither",
 	} {
 		if got, err := datetime.Parse(text, time.UTC); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q gave %s, %v; want %q", text, inUTC(got), err, want)
@@ -99,9 +115,16 @@ func TestWhenClocksChange(t *testing.T) {
 func TestWriting(t *testing.T) {
 	newYear := time.Date(2027, 1, 1, 9, 5, 7, 42e6, time.UTC)
 	for text, want := range map[string]string{
-		"MMMM Do, YYYY": "January 1st, 2027", "[Q]Q YY": "Q1 27", "YYYY-[W]WW": "2026-W53", "D.M.YYYY WW": "1.1.2027 53",
-		"YYYY-MM-DDTHH:mm:ss.SSSZ": "2027-01-01T09:05:07.042+00:00", "YYYY年M月D日": "2027年1月1日", "H:m:s a": "9:5:7 am",
-		"yyyyMMdd": "20270101", "%F at %T, 100%%": "2027-01-01 at 09:05:07, 100%", "X x": "1798794307 1798794307042",
+		"MMMM Do, YYYY":            "January 1st, 2027",
+		"[Q]Q YY":                  "Q1 27",
+		"YYYY-[W]WW":               "2026-W53",
+		"D.M.YYYY WW":              "1.1.2027 53",
+		"YYYY-MM-DDTHH:mm:ss.SSSZ": "2027-01-01T09:05:07.042+00:00",
+		"YYYY年M月D日":                "2027年1月1日",
+		"H:m:s a":                  "9:5:7 am",
+		"yyyyMMdd":                 "20270101",
+		"%F at %T, 100%%":          "2027-01-01 at 09:05:07, 100%",
+		"X x":                      "1798794307 1798794307042",
 	} {
 		if got := format(t, text).Write(newYear); got != want {
 			t.Errorf("%s gave %q; want %q", text, got, want)
@@ -128,7 +151,7 @@ func TestAnUnknownTokenIsAnError(t *testing.T) {
 }
 
 func TestReadingByAFormat(t *testing.T) {
-	for _, c := range [][3]string{
+	for _, c := range []struct{ text, format, want string }{
 		{"31.01.2027", "DD.MM.YYYY", "2027-01-31T00:00:00Z"},
 		{" 1.2.2027 ", "DD.MM.YYYY", "2027-02-01T00:00:00Z"},
 		{"1/31/27 12:05\u202fam", "M/D/YY h:mm A", "2027-01-31T00:05:00Z"},
@@ -157,13 +180,13 @@ func TestReadingByAFormat(t *testing.T) {
 		{"Q5 2027", "[Q]Q YYYY", "no quarter 5"},
 		{"999999999999999", "X", "not from 0 to 9999"},
 	} {
-		got, err := format(t, c[1]).Read(c[0], time.UTC)
+		got, err := format(t, c.format).Read(c.text, time.UTC)
 		outcome := inUTC(got)
 		if err != nil {
 			outcome = err.Error()
 		}
-		if !strings.Contains(outcome, c[2]) {
-			t.Errorf("%q as %s gave %s; want %s", c[0], c[1], outcome, c[2])
+		if !strings.Contains(outcome, c.want) {
+			t.Errorf("%q as %s gave %s; want %s", c.text, c.format, outcome, c.want)
 		}
 	}
 }
@@ -197,7 +220,8 @@ func TestAFormatReadsWhatItWrites(t *testing.T) {
 	dates := rapid.SampledFrom([]string{"D.M.YYYY", "YYYYMMDD", "dddd, MMMM Do YYYY", "YYYY-[W]WW ddd", "Q WW DD MMM YYYY"})
 	clocks := rapid.SampledFrom([]string{" H:m:s Z", "THHmmssZZ", " [at] h:mm:ss.SSS a Z"})
 	rapid.Check(t, func(t *rapid.T) {
-		want, f := drawTime(t), format(t, dates.Draw(t, "date")+clocks.Draw(t, "clock"))
+		want := drawTime(t)
+		f := format(t, dates.Draw(t, "date")+clocks.Draw(t, "clock"))
 		if got, err := f.Read(f.Write(want), time.UTC); err != nil || !got.Time.Equal(want) {
 			t.Fatalf("%q gave %s, %v", f.Write(want), inUTC(got), err)
 		}
@@ -217,7 +241,7 @@ func TestATimeThatClocksShowedIsFoundInItsZone(t *testing.T) {
 	})
 }
 
-// checkRereadable holds that a moment can be written in RFC 3339, and read again.
+// checkRereadable checks that a moment can be written in RFC 3339, and read again.
 func checkRereadable(t *testing.T, m datetime.Moment) {
 	again, err := datetime.Parse(m.Time.Format(time.RFC3339Nano), time.UTC)
 	if err != nil || !again.Time.Equal(m.Time) {
@@ -226,7 +250,9 @@ func checkRereadable(t *testing.T, m datetime.Moment) {
 }
 
 func FuzzParse(f *testing.F) {
-	for _, seed := range []string{"2031-W23-4T14:30,5+01", "2031156T24Z", "Thu (x), 5 Jun 31 10:30 EDT", "Thu Jun  5 14:30:00 2031"} {
+	for _, seed := range []string{
+		"2031-W23-4T14:30,5+01", "2031156T24Z", "Thu (x), 5 Jun 31 10:30 EDT", "Thu Jun  5 14:30:00 2031",
+	} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {

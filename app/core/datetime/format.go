@@ -52,7 +52,7 @@ const (
 	unixMilliField
 )
 
-// tokens has those of Moment.js, and yyyy and dd as Java and .NET write them.
+// tokens has the tokens of Moment.js, and yyyy and dd as Java and .NET write them.
 var tokens = map[string]token{
 	"YYYY": {field: yearField, layout: "2006", digits: 4},
 	"yyyy": {field: yearField, layout: "2006", digits: 4},
@@ -86,7 +86,7 @@ var tokens = map[string]token{
 	"x":    {field: unixMilliField},
 }
 
-// strftimeTokens gives each as a format of the other kind.
+// strftimeTokens translates each token of strftime into those of Moment.js.
 var strftimeTokens = map[string]string{
 	"%Y": "YYYY", "%y": "YY", "%m": "MM", "%B": "MMMM", "%b": "MMM", "%d": "DD", "%A": "dddd", "%a": "ddd",
 	"%H": "HH", "%I": "hh", "%M": "mm", "%S": "ss", "%p": "A", "%z": "ZZ", "%s": "X",
@@ -119,18 +119,21 @@ func ParseFormat(format string) (Format, error) {
 	return all, nil
 }
 
-func parseTokens(format string) (all Format, _ error) {
+func parseTokens(format string) (Format, error) {
+	var all Format
 	for format != "" {
 		next, length, err := firstPiece(format)
 		if err != nil {
 			return nil, err
 		}
-		all, format = append(all, next), format[length:]
+		all = append(all, next)
+		format = format[length:]
 	}
 	return all, nil
 }
 
-func firstPiece(format string) (_ piece, length int, _ error) {
+// firstPiece returns the piece that a format starts with, and how many bytes it takes there.
+func firstPiece(format string) (piece, int, error) {
 	first := format[:1]
 	if first == "[" {
 		plain, _, closed := strings.Cut(format[1:], "]")

@@ -61,8 +61,8 @@ func (f Format) checkReadable() error {
 	return nil
 }
 
-// findings is what a text has for the tokens of a format.
-type findings struct {
+// scanned holds the values that a text has for the tokens of a format.
+type scanned struct {
 	numbers   map[field]int
 	offset    *time.Location
 	unixMilli int64
@@ -78,24 +78,20 @@ var (
 	leadingUnix     = regexp.MustCompile(`^-?\d{1,15}`)
 )
 
-func (f Format) scan(text string) (findings, error) {
-	found := findings{numbers: map[field]int{}}
+func (f Format) scan(text string) (scanned, error) {
+	found := scanned{numbers: map[field]int{}}
 	for i, p := range f {
-		length, matches := p.skipPlain(text)
-		if p.field != noField {
-			written := p.find(text, f.isNumberAt(i-1) || f.isNumberAt(i+1))
-			length, matches = len(written), written != ""
-		}
+		length, matches := p.match(text, f.isNumberAt(i-1) || f.isNumberAt(i+1))
 		if !matches {
-			return findings{}, mismatch(text)
+			return scanned{}, mismatch(text)
 		}
 		if err := found.add(p.token, text[:length]); err != nil {
-			return findings{}, err
+			return scanned{}, err
 		}
 		text = text[length:]
 	}
 	if text != "" {
-		return findings{}, mismatch(text)
+		return scanned{}, mismatch(text)
 	}
 	return found, nil
 }
@@ -109,8 +105,12 @@ func mismatch(rest string) error {
 
 func (f Format) isNumberAt(i int) bool { return i >= 0 && i < len(f) && f[i].digits > 0 }
 
-// skipPlain finds the piece's plain text at the start of a tidied text, whatever its case and its white space.
-func (p piece) skipPlain(text string) (length int, matches bool) {
+// match finds the piece at the start of a tidied text. Plain text matches whatever its case and its white space.
+func (p piece) match(text string, touchesANumber bool) (length int, matches bool) {
+	if p.field != noField {
+		written := p.find(text, touchesANumber)
+		return len(written), written != ""
+	}
 	plain := tidy("." + p.plain + ".") // The dots keep the spaces at its ends.
 	plain = plain[1 : len(plain)-1]
 	return len(plain), len(text) >= len(plain) && strings.EqualFold(text[:len(plain)], plain)
@@ -154,7 +154,8 @@ func leadingName(names []string, text string) string {
 	return word
 }
 
-func (found *findings) add(k token, written string) (err error) {
+func (found *scanned) add(k token, written string) error {
+	var err error
 	switch k.field {
 	case noField:
 		return nil
@@ -173,7 +174,8 @@ func (found *findings) add(k token, written string) (err error) {
 		return err
 	}
 	if earlier, ok := found.numbers[k.field]; ok && earlier != n {
-		return errors.New("the format has one part twice, and the text has two values for it. The month is MM, and the minute mm")
+		return errors.New("the format has one part twice, and the text has two values for it. " +
+			"The month is MM, and the minute mm")
 	}
 	found.numbers[k.field] = n
 	return nil
@@ -208,15 +210,15 @@ func numberOfEnglishName(names []string, word, kind string) (int, error) {
 	return 0, fmt.Errorf("%.20q is no %s in English", word, kind)
 }
 
-func (found *findings) numberOr(f field, fallback int) int {
+func (found *scanned) numberOr(f field, fallback int) int {
 	if n, ok := found.numbers[f]; ok {
 		return n
 	}
 	return fallback
 }
 
-// date is the day that the text names, or the first of its week, month, quarter or year.
-func (found *findings) date(byWeek bool) (time.Time, error) {
+// date returns the day that the text names, or the first of its week, month, quarter or year.
+func (found *scanned) date(byWeek bool) (time.Time, error) {
 	year := found.numbers[yearField]
 	if byWeek {
 		return weekDate(year, found.numbers[weekField], found.numberOr(weekdayField, 1))
@@ -239,7 +241,7 @@ func (found *findings) date(byWeek bool) (time.Time, error) {
 	return date, nil
 }
 
-func (found *findings) setClock(written *wallTime) error {
+func (found *scanned) setClock(written *wallTime) error {
 	hour, is12 := found.numbers[hour12Field]
 	if !is12 {
 		hour = found.numbers[hourField]

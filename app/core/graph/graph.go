@@ -5,6 +5,7 @@ package graph
 import (
 	"slices"
 
+	"millrace/app/core/value"
 	"millrace/app/core/workflow"
 )
 
@@ -32,7 +33,7 @@ type Graph struct {
 	Pinned bool
 
 	byID map[string]*Node
-	// lanes holds the edges that run along each y.
+	// lanes has, for each y, the edges that run horizontally along it to get round other nodes.
 	lanes map[int][]*Edge
 }
 
@@ -42,9 +43,11 @@ type Node struct {
 	Ports []Port
 	Box
 
+	// placed is set if the node is pinned, or has been given a place among pinned ones.
 	placed  bool
 	in, out []*Edge
-	rank    int
+	// rank is the node's column.
+	rank int
 }
 
 // Box is a rectangle.
@@ -60,12 +63,13 @@ type Port struct {
 // Edge is a link between two nodes that exist.
 type Edge struct {
 	workflow.Link
-	// Path is SVG's, and Middle a point on it.
+	// Path is the data of an SVG path, and Middle is a point on it.
 	Path   string
 	Middle Point
 
 	from, to *Node
-	port     int
+	// port is the index of the port that the edge leaves by.
+	port int
 	// back is set if the edge closes a cycle.
 	back bool
 }
@@ -81,13 +85,13 @@ func Of(def *workflow.Definition) *Graph {
 		for _, exit := range s.Exits() {
 			ports = append(ports, Port{Exit: exit, Label: s.ExitLabel(exit)})
 		}
-		if position := s.Spec.Object("position"); g.Add(s.ID, ports) && position.Len() > 0 {
-			g.Pin(s.ID, position.Float("x"), position.Float("y"))
-		}
+		g.addAt(s.ID, ports, s.Spec.Object("position"))
 	}
 	for _, link := range def.Links() {
+		// A link may leave by an exit that its step doesn't offer. Its port goes before the last, which is for errors.
 		if n := g.byID[link.From]; n != nil && n.port(link.Exit) < 0 {
-			n.Ports = slices.Insert(n.Ports, len(n.Ports)-1, Port{Exit: link.Exit, Label: def.Step(link.From).ExitLabel(link.Exit)})
+			port := Port{Exit: link.Exit, Label: def.Step(link.From).ExitLabel(link.Exit)}
+			n.Ports = slices.Insert(n.Ports, len(n.Ports)-1, port)
 		}
 		g.Connect(link)
 	}
@@ -102,7 +106,7 @@ func New() *Graph {
 	return g
 }
 
-// Add reports whether the id was free.
+// Add adds a node. It reports false, and adds none, if the id is empty or taken.
 func (g *Graph) Add(id string, ports []Port) bool {
 	if id == "" || g.byID[id] != nil {
 		return false
@@ -112,34 +116,55 @@ func (g *Graph) Add(id string, ports []Port) bool {
 	return true
 }
 
+// addAt adds a node, and pins it if its spec has a position.
+func (g *Graph) addAt(id string, ports []Port, position *value.Object) {
+	added := g.Add(id, ports)
+	if added && position.Len() > 0 {
+		g.Pin(id, position.Float("x"), position.Float("y"))
+	}
+}
+
 // Pin gives a node a position that Arrange leaves alone.
 func (g *Graph) Pin(id string, x, y float64) {
 	n := g.byID[id]
-	n.X, n.Y, n.placed, g.Pinned = int(min(max(x, -Far), Far)), int(min(max(y, -Far), Far)), true, true
+	n.X = int(min(max(x, -Far), Far))
+	n.Y = int(min(max(y, -Far), Far))
+	n.placed = true
+	g.Pinned = true
 }
 
-// Connect leaves out a link with a loose end.
+// Connect adds an edge for a link, unless one of its ends doesn't exist or it leads to the start.
 func (g *Graph) Connect(link workflow.Link) {
-	if e := (&Edge{Link: link, from: g.byID[link.From], to: g.byID[link.To]}); e.from != nil && e.to != nil && e.to != g.Nodes[0] {
-		g.Edges, e.to.in, e.from.out = append(g.Edges, e), append(e.to.in, e), append(e.from.out, e)
+	from, to := g.byID[link.From], g.byID[link.To]
+	if from == nil || to == nil || to == g.start() {
+		return
 	}
+	e := &Edge{Link: link, from: from, to: to}
+	g.Edges = append(g.Edges, e)
+	from.out = append(from.out, e)
+	to.in = append(to.in, e)
 }
+
+func (g *Graph) start() *Node { return g.Nodes[0] }
 
 // Arrange places every node that isn't pinned, and routes the edges.
 func (g *Graph) Arrange() {
 	for _, n := range g.Nodes {
-		n.Width, n.Height = NodeWidth, max(minHeight, PortY+PortGap*len(n.Ports))
+		n.Width = NodeWidth
+		n.Height = max(minHeight, PortY+PortGap*len(n.Ports))
 		for _, e := range n.out {
 			e.port = n.port(e.Exit)
 			n.Ports[e.port].Used = true
 		}
 		slices.SortStableFunc(n.out, func(a, b *Edge) int { return a.port - b.port })
 	}
-	g.Nodes[0].Width, g.Nodes[0].Height = StartWidth, 2*PortY
-	if order := g.rank(); g.Pinned {
-		g.fillIn(order)
+	g.start().Width = StartWidth
+	g.start().Height = 2 * PortY
+	order := g.rank()
+	if g.Pinned {
+		placeAmongPinned(order)
 	} else {
-		g.layOut(order)
+		placeInColumns(order)
 	}
 	for _, e := range g.Edges {
 		g.route(e)
@@ -149,7 +174,7 @@ func (g *Graph) Arrange() {
 // Node returns the node with an id, or nil.
 func (g *Graph) Node(id string) *Node { return g.byID[id] }
 
-// Gap is the room after a node. The start's port has no label to leave room for.
+// Gap returns the room after a node. The start's port has no label to leave room for.
 func (n *Node) Gap() int {
 	if n.ID == workflow.StartID {
 		return ColumnGap / 2
@@ -166,8 +191,9 @@ func (b Box) bottom() int { return b.Y + b.Height }
 
 // Overlaps reports whether two boxes come closer than margin.
 func (b Box) Overlaps(other Box, margin int) bool {
-	return b.X < other.right()+margin && other.X < b.right()+margin && b.Y < other.bottom()+margin && other.Y < b.bottom()+margin
+	return b.X < other.right()+margin && other.X < b.right()+margin &&
+		b.Y < other.bottom()+margin && other.Y < b.bottom()+margin
 }
 
-func (e *Edge) start() Point { return Point{e.from.right(), e.from.Y + PortY + PortGap*e.port} }
-func (e *Edge) end() Point   { return Point{e.to.X, e.to.Y + PortY} }
+func (e *Edge) start() Point { return Point{X: e.from.right(), Y: e.from.Y + PortY + PortGap*e.port} }
+func (e *Edge) end() Point   { return Point{X: e.to.X, Y: e.to.Y + PortY} }

@@ -14,7 +14,8 @@ import (
 var exits = []workflow.Exit{workflow.Yes, workflow.No, workflow.Failure}
 
 func randomGraph(t *rapid.T, cycles bool) *graph.Graph {
-	g, count := graph.New(), rapid.IntRange(1, 14).Draw(t, "nodes")
+	g := graph.New()
+	count := rapid.IntRange(1, 14).Draw(t, "nodes")
 	for i := range count {
 		var ports []graph.Port
 		for _, exit := range exits[:rapid.IntRange(1, 3).Draw(t, "ports")] {
@@ -23,9 +24,11 @@ func randomGraph(t *rapid.T, cycles bool) *graph.Graph {
 		g.Add(fmt.Sprint(i), ports)
 	}
 	for range rapid.IntRange(0, 2*count).Draw(t, "edges") {
-		from, to := rapid.IntRange(0, count).Draw(t, "from"), rapid.IntRange(1, count).Draw(t, "to")
+		from := rapid.IntRange(0, count).Draw(t, "from")
+		to := rapid.IntRange(1, count).Draw(t, "to")
 		if cycles || from < to {
-			g.Connect(workflow.Link{From: g.Nodes[from].ID, Exit: rapid.SampledFrom(g.Nodes[from].Ports).Draw(t, "port").Exit, To: g.Nodes[to].ID})
+			port := rapid.SampledFrom(g.Nodes[from].Ports).Draw(t, "port")
+			g.Connect(workflow.Link{From: g.Nodes[from].ID, Exit: port.Exit, To: g.Nodes[to].ID})
 		}
 	}
 	return g
@@ -72,10 +75,11 @@ func TestThePathOfSuccessIsOneLine(t *testing.T) {
 	for _, id := range []string{"a", "handler", "b"} {
 		g.Add(id, []graph.Port{{Exit: workflow.Success}, {Exit: workflow.Failure}})
 	}
-	for _, l := range []workflow.Link{{From: workflow.StartID, Exit: workflow.Success, To: "a"}, {From: "a", Exit: workflow.Failure, To: "handler"}, {From: "a", Exit: workflow.Success, To: "b"}} {
-		g.Connect(l)
-	}
-	if g.Arrange(); g.Node("a").Y != 0 || g.Node("b").Y != 0 || g.Node("handler").Y <= 0 {
+	g.Connect(workflow.Link{From: workflow.StartID, Exit: workflow.Success, To: "a"})
+	g.Connect(workflow.Link{From: "a", Exit: workflow.Failure, To: "handler"})
+	g.Connect(workflow.Link{From: "a", Exit: workflow.Success, To: "b"})
+	g.Arrange()
+	if g.Node("a").Y != 0 || g.Node("b").Y != 0 || g.Node("handler").Y <= 0 {
 		t.Errorf("a %v, b %v, handler %v", g.Node("a").Box, g.Node("b").Box, g.Node("handler").Box)
 	}
 }

@@ -5,15 +5,20 @@ import (
 	"millrace/app/core/workflow"
 )
 
-var nodePorts = map[string]string{resource.AgentNode: "hand-off", resource.Sequential: "in order", resource.Parallel: "at once", resource.Loop: "repeats"}
+// portLabels has the label of the one port of each type of node.
+var portLabels = map[string]string{
+	resource.AgentNode:  "hand-off",
+	resource.Sequential: "in order",
+	resource.Parallel:   "at once",
+	resource.Loop:       "repeats",
+}
 
 // OfPlaybook draws a playbook, which may have problems. The start leads to its root.
 func OfPlaybook(p resource.Playbook) *Graph {
 	g := New()
 	for _, n := range p.Nodes {
-		if position := n.Spec.Object("position"); g.Add(n.ID, []Port{{Exit: workflow.Success, Label: nodePorts[n.Type]}}) && position.Len() > 0 {
-			g.Pin(n.ID, position.Float("x"), position.Float("y"))
-		}
+		port := Port{Exit: workflow.Success, Label: portLabels[n.Type]}
+		g.addAt(n.ID, []Port{port}, n.Spec.Object("position"))
 	}
 	if root := p.Root(); root != nil {
 		g.Connect(workflow.Link{From: workflow.StartID, Exit: workflow.Success, To: root.ID, Kind: workflow.ByRoute})

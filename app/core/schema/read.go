@@ -1,7 +1,6 @@
 package schema
 
 import (
-	"cmp"
 	"errors"
 	"regexp"
 	"strings"
@@ -11,41 +10,54 @@ import (
 	"millrace/app/core/value"
 )
 
-// Repair takes time that grows faster than the text.
-const maxRepaired = 128 << 10
+const (
+	// maxRepairedBytes bounds the text that is repaired, since that takes more than linear time.
+	maxRepairedBytes = 128 << 10
+	// maxCandidates bounds how many values are taken from one text.
+	maxCandidates = 20
+)
 
 var (
 	errNoJSON  = errors.New("it is not JSON")
 	errSeveral = errors.New("it has several JSON values, and only one is wanted")
-	// Some servers leave a model's reasoning in its text.
+)
+
+var (
+	// reasoning matches a model's reasoning, which some servers leave in its reply.
 	reasoning = regexp.MustCompile(`(?s)^\s*<think>.*?</think>`)
-	// A line break can't stand inside a JSON string, so a fence at the start of a line is an outer one.
+	// fenced matches a Markdown code block. A JSON string has no line break, so a fence that starts a line is not in one.
 	fenced = regexp.MustCompile("(?s)(?:^|\n)[ \t]*```\\w*[ \t\r]*\n(.*?)\n[ \t]*```")
 )
 
-// Read finds the value in a model's reply: as it is, or else inside a fence or among prose, or else repaired.
+func withoutReasoning(reply string) string {
+	return strings.TrimSpace(reasoning.ReplaceAllString(reply, ""))
+}
+
+// Read returns the value in a model's reply that meets the schema. That is the whole reply, or else a part of it
+// inside a fence or among prose, repaired if need be. An error's text is meant for the model to correct its reply by.
 func (s *Schema) Read(reply string) (any, error) {
-	reply = strings.TrimSpace(reasoning.ReplaceAllString(reply, ""))
+	reply = withoutReasoning(reply)
 	if v, err := value.Parse([]byte(reply)); err == nil {
-		return v, s.fit(v)
+		return v, s.dropNullsAndCheck(v)
 	}
 	var candidates []any
 	for _, fence := range fenced.FindAllStringSubmatch(reply, -1) {
 		if v, err := value.Parse([]byte(fence[1])); err == nil {
 			candidates = append(candidates, v)
 		} else {
-			candidates = append(candidates, amongProse(fence[1])...)
+			candidates = append(candidates, findInProse(fence[1])...)
 		}
 	}
-	if candidates == nil {
-		candidates = amongProse(reply)
+	if len(candidates) == 0 {
+		candidates = findInProse(reply)
 	}
-	return s.theOne(candidates)
+	return s.onlyMatch(candidates)
 }
 
-// Understand is for a reply that has no schema: its value if it is JSON, bare or in its one fence, and else its text.
+// Understand reads a reply that has no schema. It returns the reply's value if that is JSON, bare or in its only
+// fence, and otherwise its text.
 func Understand(reply string) any {
-	reply = strings.TrimSpace(reasoning.ReplaceAllString(reply, ""))
+	reply = withoutReasoning(reply)
 	source := reply
 	if fences := fenced.FindAllStringSubmatch(reply, 2); len(fences) == 1 {
 		source = fences[0][1]
@@ -56,36 +68,39 @@ func Understand(reply string) any {
 	return reply
 }
 
-// theOne won't guess between an example and an answer.
-func (s *Schema) theOne(candidates []any) (found any, miss error) {
-	matches := 0
+// onlyMatch returns the candidate that meets the schema. It refuses two different ones, since one may be an example.
+// If none does, the error is that of the last.
+func (s *Schema) onlyMatch(candidates []any) (any, error) {
+	var matches []any
+	lastErr := errNoJSON
 	for _, v := range candidates {
-		if err := s.fit(v); err != nil {
-			miss = err
-		} else if matches == 0 || !value.Equal(found, v) {
-			found, matches = v, matches+1
+		if err := s.dropNullsAndCheck(v); err != nil {
+			lastErr = err
+			continue
 		}
+		if len(matches) > 0 && !value.Equal(matches[0], v) {
+			return nil, errSeveral
+		}
+		matches = append(matches, v)
 	}
-	switch matches {
-	case 0:
-		return nil, cmp.Or(miss, errNoJSON)
-	case 1:
-		return found, nil
-	default:
-		return nil, errSeveral
+	if len(matches) == 0 {
+		return nil, lastErr
 	}
+	return matches[0], nil
 }
 
-// amongProse gives only outermost lists and objects, since a part of a broken one could pass for the whole.
-func amongProse(text string) (found []any) {
-	for len(found) < 20 {
+// findInProse returns the lists and objects in a text. It takes only the outermost ones,
+// since a part of a broken one could pass for the whole.
+func findInProse(text string) []any {
+	var found []any
+	for len(found) < maxCandidates {
 		start := strings.IndexAny(text, "{[")
 		if start < 0 {
 			break
 		}
 		text = text[start:]
-		length, whole := balanced(text)
-		if v, ok := parseOrRepair(text[:length]); ok && whole {
+		length, complete := measureBrackets(text)
+		if v, ok := parseOrRepair(text[:length]); ok && complete {
 			found = append(found, v)
 		}
 		text = text[length:]
@@ -93,35 +108,44 @@ func amongProse(text string) (found []any) {
 	return found
 }
 
-// balanced is the length of the list or object that text starts with, or of all of it if that never ends.
-// One that lacks only its last brace is whole; any other has been cut off, and repair would make up its end.
-func balanced(text string) (length int, whole bool) {
-	depth, quoted := 0, false
+// measureBrackets returns the length of the list or object that a text starts with, or of the text if that never ends.
+// An object that lacks only its last brace is complete. Any other has been cut off, and repair would make up its end.
+func measureBrackets(text string) (length int, complete bool) {
+	depth := 0
+	inString := false
 	for i := 0; i < len(text); i++ {
 		switch c := text[i]; {
 		case c == '\\':
 			i++
 		case c == '"':
-			quoted = !quoted
-		case quoted:
+			inString = !inString
+		case inString:
+			continue
 		case c == '{' || c == '[':
 			depth++
 		case c == '}' || c == ']':
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				return i + 1, true
 			}
 		}
 	}
-	text, length = strings.TrimSpace(text), len(text)
-	return length, depth == 1 && !quoted && text[0] == '{' && strings.ContainsAny(text[len(text)-1:], `"]}`)
+	trimmed := strings.TrimSpace(text)
+	endsAValue := strings.ContainsAny(trimmed[len(trimmed)-1:], `"]}`)
+	return len(text), depth == 1 && !inString && trimmed[0] == '{' && endsAValue
 }
 
 func parseOrRepair(text string) (any, bool) {
-	v, err := value.Parse([]byte(text))
-	if err != nil && len(text) <= maxRepaired {
-		if text, err = jsonrepair.Repair(text); err == nil {
-			v, err = value.Parse([]byte(text))
-		}
+	if v, err := value.Parse([]byte(text)); err == nil {
+		return v, true
 	}
+	if len(text) > maxRepairedBytes {
+		return nil, false
+	}
+	repaired, err := jsonrepair.Repair(text)
+	if err != nil {
+		return nil, false
+	}
+	v, err := value.Parse([]byte(repaired))
 	return v, err == nil
 }

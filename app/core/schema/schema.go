@@ -1,5 +1,5 @@
-// Package schema holds what a model writes to a JSON Schema: it finds the JSON in
-// a reply, checks it, and says the schema in the part of the language that a provider enforces.
+// Package schema checks what a model writes against a JSON Schema. It finds the JSON in a reply,
+// validates it, and rewrites a schema in the subset of JSON Schema that model providers enforce.
 package schema
 
 import (
@@ -15,6 +15,7 @@ import (
 	"millrace/app/core/value"
 )
 
+// maxComplaints bounds how many mistakes one error lists.
 const maxComplaints = 10
 
 // Schema is a compiled JSON Schema. It is safe to share.
@@ -23,35 +24,40 @@ type Schema struct {
 	compiled *jsonschema.Schema
 }
 
-// Compile refuses a schema that is not valid, or that refers to anything outside itself.
+// Compile compiles a schema. It refuses one that is not valid, or that refers to anything outside itself.
 func Compile(source *value.Object) (*Schema, error) {
 	const address = "urn:schema"
 	compiler := jsonschema.NewCompiler()
 	compiler.UseLoader(jsonschema.SchemeURLLoader{}) // The default one reads files.
-	if err := compiler.AddResource(address, plain(source)); err != nil {
+	if err := compiler.AddResource(address, forLibrary(source)); err != nil {
 		return nil, err
 	}
 	compiled, err := compiler.Compile(address)
 	if invalid, ok := errors.AsType[*jsonschema.SchemaValidationError](err); ok {
-		err = describe(invalid.Err)
-	} else if outside, ok := errors.AsType[*jsonschema.LoadURLError](err); ok {
-		err = fmt.Errorf("it refers to %s; put that part under $defs", outside.URL)
+		return nil, describe(invalid.Err)
 	}
-	return &Schema{source, compiled}, err
+	if outside, ok := errors.AsType[*jsonschema.LoadURLError](err); ok {
+		return nil, fmt.Errorf("it refers to %s; put that part under $defs", outside.URL)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return &Schema{Source: source, compiled: compiled}, nil
 }
 
-func plain(v any) any {
+// forLibrary returns a value in the types that the library takes.
+func forLibrary(v any) any {
 	decoded, _ := jsonschema.UnmarshalJSON(strings.NewReader(string(value.Encode(v)))) // It was written by Encode.
 	return decoded
 }
 
-// Check says where a value misses the schema.
-func (s *Schema) Check(v any) error { return describe(s.compiled.Validate(plain(v))) }
+// Check returns an error that says where a value doesn't meet the schema, or nil if it does.
+func (s *Schema) Check(v any) error { return describe(s.compiled.Validate(forLibrary(v))) }
 
-// fit is Check for a value of its own, from which it first takes the nulls that stand for "left out".
-// Strict has to offer null for each optional property.
-func (s *Schema) fit(v any) error {
-	err := s.compiled.Validate(plain(v))
+// dropNullsAndCheck is Check, after deleting from v the nulls that the schema doesn't allow.
+// Strict offers null for each optional property, so such a null means that the property is left out.
+func (s *Schema) dropNullsAndCheck(v any) error {
+	err := s.compiled.Validate(forLibrary(v))
 	if err == nil {
 		return nil
 	}
@@ -69,6 +75,7 @@ func (s *Schema) fit(v any) error {
 	return s.Check(v)
 }
 
+// descend returns the value at a path, or nil.
 func descend(v any, path []string) any {
 	for _, key := range path {
 		v, _ = value.Child(v, key)
@@ -76,11 +83,13 @@ func descend(v any, path []string) any {
 	return v
 }
 
-func leaves(err error) (all []*jsonschema.ValidationError) {
+// leaves returns the innermost causes of a validation error, and none for any other error.
+func leaves(err error) []*jsonschema.ValidationError {
 	invalid, ok := errors.AsType[*jsonschema.ValidationError](err)
 	if !ok {
 		return nil
 	}
+	var all []*jsonschema.ValidationError
 	for _, cause := range invalid.Causes {
 		all = append(all, leaves(cause)...)
 	}
@@ -90,15 +99,18 @@ func leaves(err error) (all []*jsonschema.ValidationError) {
 	return all
 }
 
+// describe turns a validation error into one line that lists its mistakes. It returns any other error as it is.
 func describe(err error) error {
 	var complaints []string
 	for _, leaf := range leaves(err) {
 		complaint := value.Shorten(leaf.ErrorKind.LocalizedString(message.NewPrinter(language.English)), 300)
-		complaints = append(complaints, strings.TrimPrefix(strings.Join(leaf.InstanceLocation, ".")+": "+complaint, ": "))
+		location := strings.Join(leaf.InstanceLocation, ".")
+		complaints = append(complaints, strings.TrimPrefix(location+": "+complaint, ": "))
 	}
-	if slices.Sort(complaints); complaints == nil {
+	if len(complaints) == 0 {
 		return err
 	}
+	slices.Sort(complaints)
 	complaints = slices.Compact(complaints)
 	return errors.New(strings.Join(complaints[:min(len(complaints), maxComplaints)], "; "))
 }

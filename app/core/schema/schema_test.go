@@ -20,7 +20,9 @@ func compile(t rapid.TB, text string) *schema.Schema {
 	return s
 }
 
-const order = `{"type": "object", "required": ["n"], "properties": {"n": {"type": "number"}, "memo": {"type": "string"}, "gone": {"type": ["string", "null"]}}}`
+const order = `{"type": "object", "required": ["n"], "properties": {
+	"n": {"type": "number"}, "memo": {"type": "string"}, "gone": {"type": ["string", "null"]}
+}}`
 
 func TestRead(t *testing.T) {
 	for reply, want := range map[string]string{
@@ -44,14 +46,16 @@ func TestRead(t *testing.T) {
 		"":                                                           "not JSON",
 	} {
 		v, err := compile(t, order).Read(reply)
-		if got := string(value.Encode(v)); err == nil && got != want || err != nil && !strings.Contains(err.Error(), want) {
+		got := string(value.Encode(v))
+		if err == nil && got != want || err != nil && !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: %s, %v; want %s", reply, got, err, want)
 		}
 	}
 }
 
 func TestReadGivesOnlyWhatMeetsTheSchema(t *testing.T) {
-	s, bits := compile(t, order), []string{"{", "}", "[", "]", `"n"`, `"`, ":", ",", "1", "null", "```", "\n", `\`, "'", "/*", "é", `{"n": 1}`}
+	s := compile(t, order)
+	bits := []string{"{", "}", "[", "]", `"n"`, `"`, ":", ",", "1", "null", "```", "\n", `\`, "'", "/*", "é", `{"n": 1}`}
 	rapid.Check(t, func(t *rapid.T) {
 		for range 50 {
 			reply := strings.Join(rapid.SliceOf(rapid.SampledFrom(bits)).Draw(t, "reply"), "")
@@ -64,9 +68,12 @@ func TestReadGivesOnlyWhatMeetsTheSchema(t *testing.T) {
 
 func TestAnyTextSurvivesAFenceOrProse(t *testing.T) {
 	s := compile(t, order)
+	pieces := rapid.SampledFrom([]string{"```", "\n", "}", "{", `"`, `\`, "a", "</think>"})
+	frames := rapid.SampledFrom([]string{"@", "Here:\n```json\n@\n```\nDone.", "It is @, I think."})
 	rapid.Check(t, func(t *rapid.T) {
-		want := value.NewObject("n", value.Int(1), "memo", strings.Join(rapid.SliceOf(rapid.SampledFrom([]string{"```", "\n", "}", "{", `"`, `\`, "a", "</think>"})).Draw(t, "memo"), ""))
-		reply := strings.Replace(rapid.SampledFrom([]string{"@", "Here:\n```json\n@\n```\nDone.", "It is @, I think."}).Draw(t, "frame"), "@", value.Encode(want).Indented(), 1)
+		memo := strings.Join(rapid.SliceOf(pieces).Draw(t, "memo"), "")
+		want := value.NewObject("n", value.Int(1), "memo", memo)
+		reply := strings.Replace(frames.Draw(t, "frame"), "@", value.Encode(want).Indented(), 1)
 		if got, err := s.Read(reply); err != nil || !value.Identical(got, want) {
 			t.Fatalf("%q gave %s, %v", reply, value.Encode(got), err)
 		}
@@ -74,12 +81,21 @@ func TestAnyTextSurvivesAFenceOrProse(t *testing.T) {
 }
 
 func TestStrictNeverForbidsWhatTheSchemaAsksFor(t *testing.T) {
+	const recursive = `{
+"$ref": "#/properties/p/$defs/a",
+		"$defs": {"a": {"type": "array", "items": {"$ref": "#/properties/p"}}}
+	}`
+	const open = `{"type": "object", "properties": {"a": {"type": "string"}}, "additionalProperties": true}`
 	for property, want := range map[string]string{
 		`{"type": "string", "format": "date", "description": "Day"}`: `{"type":"string","description":"Day"}`,
 		`{"const": "a"}`: `{"enum":["a"],"type":"string"}`,
 		`{"oneOf": [{"type": "null"}, {"type": "number"}]}`: `{"anyOf":[{"type":"null"},{"type":"number"}]}`,
-		`{}`: "null", `{"type": "object"}`: "null", `{"type": "array"}`: "null", `{"$ref": "#"}`: "null", `{"$ref": "#/properties/p/$defs/a", "$defs": {"a": {"type": "array", "items": {"$ref": "#/properties/p"}}}}`: "null",
-		`{"type": "object", "properties": {"a": {"type": "string"}}, "additionalProperties": true}`: "null",
+		`{}`:                 "null",
+		`{"type": "object"}`: "null",
+		`{"type": "array"}`:  "null",
+		`{"$ref": "#"}`:      "null",
+		recursive:            "null",
+		open:                 "null",
 	} {
 		strict := compile(t, `{"type": "object", "required": ["p"], "properties": {"p": `+property+`}}`).Strict(true)
 		if got := string(value.Encode(strict.Object("properties").Get("p"))); got != want {

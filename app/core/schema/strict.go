@@ -7,35 +7,42 @@ import (
 	"millrace/app/core/value"
 )
 
-// A reference is written out in place, so a schema that refers to itself reaches one of these.
+// The limits of a strict schema. A reference is written out in place, so a schema that refers to itself reaches one.
 const (
 	maxStrictDepth = 10
 	maxStrictNodes = 2000
 )
 
-// Strict says the schema in the part of JSON Schema that providers enforce: closed objects, and no bounds,
-// patterns or formats, which Read still checks. With allRequired, an optional property becomes one that may be null.
-// It is nil if that would forbid something that the schema asks for.
+// Strict returns the schema in the subset of JSON Schema that providers enforce: with closed objects, and without
+// bounds, patterns or formats, which Read still checks. With allRequired, an optional property becomes one that may be
+// null. Strict returns nil if the result would forbid something that the schema asks for.
 func (s *Schema) Strict(allRequired bool) *value.Object {
 	w := strictWriter{root: s.Source, allRequired: allRequired}
-	if strict := w.write(s.Source, 0); !w.failed {
-		return strict
+	strict := w.write(s.Source, 0)
+	if w.failed {
+		return nil
 	}
-	return nil
+	return strict
 }
 
 type strictWriter struct {
-	root                *value.Object
-	allRequired, failed bool
-	nodes               int
+	root        *value.Object
+	allRequired bool
+	nodes       int
+	// failed is set once a part of the schema has no strict form. What is written after that is not used.
+	failed bool
 }
 
-var beyondStrict = []string{"allOf", "if", "patternProperties", "prefixItems", "dependentSchemas", "$dynamicRef"}
+// unsupportedKeywords lists the keywords that can be neither translated nor left out.
+var unsupportedKeywords = []string{"allOf", "if", "patternProperties", "prefixItems", "dependentSchemas", "$dynamicRef"}
 
 func (w *strictWriter) write(v any, depth int) *value.Object {
 	node, _ := v.(*value.Object)
 	w.nodes++
-	if w.failed = w.failed || depth > maxStrictDepth || w.nodes > maxStrictNodes || slices.ContainsFunc(beyondStrict, node.Has); w.failed {
+	if depth > maxStrictDepth || w.nodes > maxStrictNodes || slices.ContainsFunc(unsupportedKeywords, node.Has) {
+		w.failed = true
+	}
+	if w.failed {
 		return nil
 	}
 	if pointer, local := strings.CutPrefix(node.Text("$ref"), "#/"); local {
@@ -54,31 +61,53 @@ func (w *strictWriter) write(v any, depth int) *value.Object {
 	return out
 }
 
+// writeShape adds what a node says about variants, properties or items. Every node must end up with a type or variants.
 func (w *strictWriter) writeShape(node, out *value.Object, depth int) {
-	is := func(kind string) bool { return node.Text("type") == kind || slices.Contains(node.Texts("type"), kind) }
-	switch variants := slices.Concat(node.List("anyOf"), node.List("oneOf")); {
-	case variants != nil:
+	variants := slices.Concat(node.List("anyOf"), node.List("oneOf"))
+	switch {
+	case len(variants) > 0:
 		for i, variant := range variants {
 			variants[i] = w.write(variant, depth+1)
 		}
 		out.Set("anyOf", variants)
-		w.failed = w.failed || node.Has("type") || node.Has("properties")
-	case is("object"):
+		if node.Has("type") || node.Has("properties") {
+			w.failed = true
+		}
+	case hasType(node, "object"):
 		w.writeObject(node, out, depth)
-	case is("array"):
+	case hasType(node, "array"):
 		out.Set("items", w.write(node.Get("items"), depth+1))
 	case node.Has("type"):
-	case len(out.List("enum")) > 0 && !slices.ContainsFunc(out.List("enum"), func(v any) bool { return v != value.Text(v) }):
+		return
+	case areTexts(out.List("enum")):
 		out.Set("type", "string")
 	default:
 		w.failed = true
 	}
 }
 
+func hasType(node *value.Object, name string) bool {
+	return node.Text("type") == name || slices.Contains(node.Texts("type"), name)
+}
+
+// areTexts reports whether a list has items, and all of them are texts.
+func areTexts(items []any) bool {
+	for _, item := range items {
+		if _, ok := item.(string); !ok {
+			return false
+		}
+	}
+	return len(items) > 0
+}
+
 func (w *strictWriter) writeObject(node, out *value.Object, depth int) {
 	declared, required := node.Object("properties"), node.Texts("required")
-	open := node.Has("additionalProperties") && node.Get("additionalProperties") != false
-	w.failed = w.failed || open || declared.Len() == 0 || slices.ContainsFunc(required, func(name string) bool { return !declared.Has(name) })
+	isOpen := node.Has("additionalProperties") && node.Get("additionalProperties") != false
+	requiresUndeclared := slices.ContainsFunc(required, func(name string) bool { return !declared.Has(name) })
+	if isOpen || declared.Len() == 0 || requiresUndeclared {
+		w.failed = true
+		return
+	}
 	properties := value.NewObject()
 	for name, property := range declared.All() {
 		written := w.write(property, depth+1)

@@ -6,10 +6,11 @@ import (
 	"strings"
 )
 
-// A control sequence, an operating-system command such as a link or a title, or any shorter escape.
+// escapes matches a control sequence, an operating-system command such as a link or a title, or any shorter escape.
+// A control sequence has its parameters and its final letter as groups.
 var escapes = regexp.MustCompile(`\x1b(?:\[([0-?]*)[ -/]*([@-~])|\][^\a\x1b\n]*(?:\a|\x1b\\)?|[ -/]*[0-~])?|[\a\x08]`)
 
-// Uncoloured is a program's output without what is meant for a terminal.
+// Uncoloured returns a program's output without the escapes that are meant for a terminal.
 func Uncoloured(output string) string { return escapes.ReplaceAllString(output, "") }
 
 // Style is how a terminal would show some text. Colour is one of the eight, by name, or empty.
@@ -24,75 +25,106 @@ type Span struct {
 	Text string
 }
 
-// A line that is drawn again, as by a progress bar, shows as it was left.
+// overdrawn matches the part of a line that was written over after a carriage return, as a progress bar does.
 var overdrawn = regexp.MustCompile(`(?m)^.*\r([^\r\n])`)
 
 // Spans divides a program's output by its styles, and drops every other escape.
-func Spans(output string) (spans []Span) {
+func Spans(output string) []Span {
 	output = strings.ReplaceAll(overdrawn.ReplaceAllString(output, "$1"), "\r", "")
+	var spans []Span
 	var style Style
-	from := 0
-	for _, at := range append(escapes.FindAllStringSubmatchIndex(output, -1), []int{len(output), len(output), -1}) {
-		if text := output[from:at[0]]; text != "" {
-			spans = append(spans, Span{style, text})
-		}
-		if from = at[1]; at[2] >= 0 && output[at[4]] == 'm' {
-			style.apply(output[at[2]:at[3]])
+	addSpan := func(text string) {
+		if text != "" {
+			spans = append(spans, Span{Style: style, Text: text})
 		}
 	}
+	from := 0
+	for _, match := range escapes.FindAllStringSubmatchIndex(output, -1) {
+		addSpan(output[from:match[0]])
+		from = match[1]
+		if setsStyle := match[2] >= 0 && output[match[4]] == 'm'; setsStyle {
+			style.apply(output[match[2]:match[3]])
+		}
+	}
+	addSpan(output[from:])
 	return spans
 }
 
-// Black and white are left to the page, on which one of them would not show.
+// colours names the eight basic colours. Black and white have no name, because one of them would not show on the page.
 var colours = [8]string{"", "red", "green", "yellow", "blue", "magenta", "cyan", ""}
 
+// The codes of the "select graphic rendition" sequence that a Style can show.
+const (
+	codeReset        = 0
+	codeBold         = 1
+	codeDim          = 2
+	codeUnderline    = 4
+	codeNormalWeight = 22
+	codeNoUnderline  = 24
+	codeForeground   = 38
+	codeBackground   = 48
+	codeGrey         = 90
+)
+
+// apply changes the style by the parameters of a control sequence that ends in m.
 func (s *Style) apply(parameters string) {
 	var codes []int
 	for code := range strings.SplitSeq(parameters, ";") {
-		n, _ := strconv.Atoi(code) // Empty is 0.
+		n, _ := strconv.Atoi(code) // An empty parameter means 0.
 		codes = append(codes, n)
 	}
-	for ; len(codes) > 0; codes = codes[1:] {
-		switch code := codes[0]; {
-		case code == 0:
+	for len(codes) > 0 {
+		code := codes[0]
+		codes = codes[1:]
+		switch code {
+		case codeReset:
 			*s = Style{}
-		case code == 1 || code == 2 || code == 22:
-			s.Bold, s.Dim = code == 1, code == 2
-		case code == 4 || code == 24:
-			s.Underline = code == 4
-		case code == 38 || code == 48:
-			colour, used := nearest(codes[1:])
-			if codes = codes[used:]; code == 38 {
+		case codeBold, codeDim, codeNormalWeight:
+			s.Bold = code == codeBold
+			s.Dim = code == codeDim
+		case codeUnderline, codeNoUnderline:
+			s.Underline = code == codeUnderline
+		case codeForeground, codeBackground:
+			colour, used := extendedColour(codes)
+			codes = codes[used:]
+			if code == codeForeground {
 				s.Colour = colour
 			}
-		case code == 90:
+		case codeGrey:
 			s.Colour = "grey"
-		case code/10 == 3 || code/10 == 9:
-			s.Colour = colours[min(code%10, 7)]
+		default:
+			if code/10 == 3 || code/10 == 9 { // The 30s are the basic colours, and the 90s their bright forms.
+				s.Colour = colours[min(code%10, 7)]
+			}
 		}
 	}
 }
 
-// nearest reads a colour of the 256, or one in red, green and blue.
-func nearest(codes []int) (colour string, used int) {
-	var r, g, b int
+// extendedColour reads a colour of the palette of 256, or one in red, green and blue.
+// It returns the nearest colour with a name, and how many codes it used.
+func extendedColour(codes []int) (colour string, used int) {
 	switch {
 	case len(codes) >= 4 && codes[0] == 2:
-		r, g, b, used = codes[1], codes[2], codes[3], 4
+		return nearestColour(codes[1], codes[2], codes[3]), 4
 	case len(codes) < 2:
 		return "", len(codes)
 	case codes[1] < 16:
 		return colours[codes[1]%8], 2
-	case codes[1] < 232:
-		r, g, b, used = (codes[1]-16)/36, (codes[1]-16)/6%6, (codes[1]-16)%6, 2
+	case codes[1] < 232: // These make a cube with six levels of each of red, green and blue.
+		n := codes[1] - 16
+		return nearestColour(n/36, n/6%6, n%6), 2
 	default:
 		return "grey", 2
 	}
+}
+
+// nearestColour mixes the parts that are more than two thirds as strong as the strongest.
+func nearestColour(r, g, b int) string {
 	index := 0
 	for bit, part := range []int{r, g, b} {
 		if 3*part > 2*max(r, g, b) {
 			index |= 1 << bit
 		}
 	}
-	return colours[index], used
+	return colours[index]
 }

@@ -3,11 +3,9 @@
 package shell
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -16,7 +14,8 @@ import (
 	"millrace/app/core/value"
 )
 
-// Marks are from a private area of Unicode, so that they are no part of a name or of the shell's syntax.
+// marks matches what Line.Mark returns. Its ends are from a private area of Unicode,
+// so that they are no part of a name or of the shell's syntax.
 var marks = regexp.MustCompile("\uE000(\\d+)\uE001")
 
 // Line collects the values of a command line while that is rendered.
@@ -34,7 +33,7 @@ type Script struct{ Code, Values string }
 // ErrSyntax is in the error for a line that can't be read as shell.
 var ErrSyntax = errors.New("can't be read as shell")
 
-// Plain is the line with its values written out, for people to read.
+// Plain returns the line with its values written out, for people to read.
 func (l *Line) Plain(text string) string {
 	return marks.ReplaceAllStringFunc(text, func(mark string) string { return value.Text(l.value(mark)) })
 }
@@ -46,7 +45,8 @@ func (l *Line) value(mark string) any {
 	return nil
 }
 
-// Script replaces the marks in a text. A line without any is left for the shell alone to judge.
+// Script replaces the marks in a text by variables. It refuses a mark where its value could become code.
+// A text without marks is returned without being parsed.
 func (l *Line) Script(text string) (Script, error) {
 	if strings.Contains(l.Plain(text), "\x00") {
 		return Script{}, errors.New("has a NUL character, which a shell can't hold")
@@ -60,79 +60,60 @@ func (l *Line) Script(text string) (Script, error) {
 	if err != nil {
 		return Script{}, fmt.Errorf("%w: %s", ErrSyntax, marks.ReplaceAllString(err.Error(), "…"))
 	}
-	w, copied := &writer{text: text, numeric: numeric(file)}, 0
-	for i, around := range surroundings(file, found) {
-		start, end := found[i][0], found[i][1]
-		w.code = append(w.code, text[copied:start]...)
-		if err := w.write(l.value(text[start:end]), site{around, start, end}); err != nil {
+	w := &writer{text: text, arithmetic: arithmeticVariables(file)}
+	copied := 0
+	for _, p := range findPlacements(file, found) {
+		w.code = append(w.code, text[copied:p.start]...)
+		if err := w.write(l.value(text[p.start:p.end]), p); err != nil {
 			return Script{}, err
 		}
-		copied = end
+		copied = p.end
 	}
-	return Script{string(w.code) + text[copied:], w.values.String()}, nil
+	return Script{Code: string(w.code) + text[copied:], Values: w.values.String()}, nil
 }
 
-// surroundings lists for each mark the nodes from the file down to the text that has it. One in a comment has none.
-func surroundings(file *syntax.File, found [][]int) [][]syntax.Node {
-	all := make([][]syntax.Node, len(found))
-	var stack []syntax.Node
-	syntax.Walk(file, func(n syntax.Node) bool {
-		if n == nil {
-			stack = stack[:len(stack)-1]
-			return true
-		}
-		if stack = append(stack, n); is[*syntax.Lit](n) || is[*syntax.SglQuoted](n) {
-			i, _ := slices.BinarySearchFunc(found, int(n.Pos().Offset()), func(mark []int, at int) int { return cmp.Compare(mark[0], at) })
-			for ; i < len(found) && found[i][0] < int(n.End().Offset()); i++ {
-				all[i] = slices.Clone(stack)
-			}
-		}
-		return true
-	})
-	return all
-}
-
-func is[T syntax.Node](n syntax.Node) bool {
-	_, ok := n.(T)
-	return ok
-}
-
+// writer builds the two parts of a Script.
 type writer struct {
-	text    string
-	numeric []string
-	code    []byte
-	values  strings.Builder
-	count   int
+	// text is the command line with its marks.
+	text string
+	// arithmetic lists the variables that may be given only whole numbers.
+	arithmetic []string
+	code       []byte
+	values     strings.Builder
+	// count is how many variables values has.
+	count int
 }
 
 func quote(v any) string { return "'" + strings.ReplaceAll(value.Text(v), "'", `'\''`) + "'" }
 
+// variable assigns a value to a new variable, and returns the code that reads it.
 func (w *writer) variable(v any) string {
 	w.count++
 	fmt.Fprintf(&w.values, "millrace_%d=%s\n", w.count, quote(v))
 	return fmt.Sprintf("${millrace_%d}", w.count)
 }
 
-func (w *writer) write(v any, at site) error {
-	if at.around == nil {
+// write adds the code that reads a value as one word, or as one word for each item if a list stands by itself.
+func (w *writer) write(v any, at placement) error {
+	if at.nodes == nil { // A mark in a comment is dropped.
 		return nil
 	}
-	if err := at.refusal(w.text); err != nil {
+	if err := at.check(w.text); err != nil {
 		return err
 	}
-	if at.feedsArithmetic(w.numeric) && !isWhole(v) {
-		return errNoNumber
+	if at.isAssignedTo(w.arithmetic) && !isWhole(v) {
+		return errNotWhole
 	}
-	quoted, isSingle := at.node(0).(*syntax.SglQuoted)
-	if !isSingle || quoted.Dollar {
-		w.disarm(!isSingle)
+	if quoted, ok := at.literal().(*syntax.SglQuoted); ok {
+		w.writeInSingleQuotes(v, quoted)
+		return nil
 	}
-	switch list, isList := v.([]any); {
-	case isSingle && quoted.Dollar:
-		w.code = fmt.Appendf(w.code, `'"%s"$'`, w.variable(v))
-	case isSingle:
-		w.code = fmt.Appendf(w.code, `'"%s"'`, w.variable(v))
-	case at.isQuoted():
+	if !w.escapeTrailingBackslash() {
+		w.escapeTrailingDollar()
+	}
+	list, isList := v.([]any)
+	switch {
+	case at.isDoubleQuoted():
 		w.code = append(w.code, w.variable(v)...)
 	case isList && at.takesWords():
 		w.writeWords(list)
@@ -142,7 +123,17 @@ func (w *writer) write(v any, at site) error {
 	return nil
 }
 
-// writeWords uses an array, which leaves a word in the line even if it has no element.
+// writeInSingleQuotes closes the quotes, reads the value, and opens the same kind of quotes again.
+func (w *writer) writeInSingleQuotes(v any, quoted *syntax.SglQuoted) {
+	reopen := `'`
+	if quoted.Dollar {
+		w.escapeTrailingBackslash()
+		reopen = `$'`
+	}
+	w.code = fmt.Appendf(w.code, `'"%s"%s`, w.variable(v), reopen)
+}
+
+// writeWords reads a list from an array. Unlike one variable for each item, that leaves valid code for an empty list.
 func (w *writer) writeWords(list []any) {
 	w.count++
 	fmt.Fprintf(&w.values, "millrace_%d=(", w.count)
@@ -153,18 +144,34 @@ func (w *writer) writeWords(list []any) {
 	w.code = fmt.Appendf(w.code, `"${millrace_%d[@]}"`, w.count)
 }
 
-// disarm makes text of a backslash or a dollar sign just before the value, which would swallow what is written next.
-func (w *writer) disarm(dollarToo bool) {
-	run := func(c byte, end int) (count int) {
-		for count < end && w.code[end-count-1] == c {
-			count++
-		}
-		return count
+// escapeTrailingBackslash escapes a backslash at the end of the code, which would otherwise escape what is written
+// next. It reports whether there was one.
+func (w *writer) escapeTrailingBackslash() bool {
+	if countTrailing(w.code, '\\')%2 == 0 {
+		return false
 	}
-	end := len(w.code)
-	if dollars := run('$', end); run('\\', end)%2 == 1 {
-		w.code = append(w.code, '\\')
-	} else if dollarToo && dollars > 0 && (dollars-run('\\', end-dollars)%2)%2 == 1 {
-		w.code = append(w.code[:end-1], `\$`...)
+	w.code = append(w.code, '\\')
+	return true
+}
+
+// escapeTrailingDollar escapes a dollar sign at the end of the code, which would otherwise join what is written next.
+func (w *writer) escapeTrailingDollar() {
+	dollars := countTrailing(w.code, '$')
+	if dollars == 0 {
+		return
 	}
+	if firstIsEscaped := countTrailing(w.code[:len(w.code)-dollars], '\\')%2 == 1; firstIsEscaped {
+		dollars--
+	}
+	if dollars%2 == 1 { // Each pair is the process's id.
+		w.code = append(w.code[:len(w.code)-1], `\$`...)
+	}
+}
+
+func countTrailing(code []byte, c byte) int {
+	count := 0
+	for count < len(code) && code[len(code)-count-1] == c {
+		count++
+	}
+	return count
 }
