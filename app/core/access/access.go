@@ -16,25 +16,26 @@ type Tenant struct {
 	Name, Organization string
 }
 
-// Path is the tenant's full name, as in a webhook's address.
+// Path returns the tenant's full name, as in a webhook's address.
 func (t Tenant) Path() string { return t.Organization + "/" + t.Name }
 
-// Caller is a person or a token, at work in one tenant.
+// Caller is the person or the token that makes a request, in one tenant.
 type Caller struct {
 	Tenant Tenant
 	// Name is recorded with what the caller does, and so is the network Address.
 	Name, Address string
 	Role          Role
-	// User and Email are the person's, or the token's owner's. Those that the operator's token made have none.
+	// User and Email are the person's, or those of the token's owner.
+	// They are empty for the operator's token, and for the tokens that it made.
 	User  uuid.UUID
 	Email string
 	// Token is set for a stored token.
 	Token uuid.UUID
-	// Tenants lists all that a signed-in person belongs to.
+	// Tenants lists every tenant that a signed-in person belongs to.
 	Tenants []Tenant
 }
 
-// Person is the same for someone's session and all of their tokens.
+// Person identifies the human behind a caller. It is the same for someone's session and all of their tokens.
 func (c Caller) Person() string { return cmp.Or(c.Email, c.Name) }
 
 // Role is a set of permissions.
@@ -48,7 +49,7 @@ const (
 	Admin    Role = "admin"
 )
 
-// Roles lists them, the least first.
+// Roles lists every role, from the one that may do least to the one that may do most.
 var Roles = []Role{Viewer, Operator, Editor, Admin}
 
 // Covers reports whether a role may do all that another may. An unknown role covers none, and none covers it.
@@ -67,14 +68,18 @@ const (
 	Administer Permission = "admin"
 )
 
-// Can reports whether the caller has a permission.
-func (c Caller) Can(p Permission) bool {
-	return c.Role.Covers(map[Permission]Role{Read: Viewer, Trigger: Operator, Write: Editor, Administer: Admin}[p])
-}
+// leastRoles has the lowest role that has each permission.
+var leastRoles = map[Permission]Role{Read: Viewer, Trigger: Operator, Write: Editor, Administer: Admin}
 
-// IsAmong reports whether any of the names is the caller's address, or a role that the caller's covers.
+// Can reports whether the caller has a permission.
+func (c Caller) Can(p Permission) bool { return c.Role.Covers(leastRoles[p]) }
+
+// IsAmong reports whether any of the names is the caller's email address, or a role that the caller's role covers.
 func (c Caller) IsAmong(names []string) bool {
-	return slices.ContainsFunc(names, func(name string) bool { return name == c.Email && name != "" || c.Role.Covers(Role(name)) })
+	if c.Email != "" && slices.Contains(names, c.Email) {
+		return true
+	}
+	return slices.ContainsFunc(names, func(name string) bool { return c.Role.Covers(Role(name)) })
 }
 
 // Require refuses a caller who lacks a permission.
@@ -82,5 +87,6 @@ func (c Caller) Require(p Permission) error {
 	if c.Can(p) {
 		return nil
 	}
-	return problem.New(problem.Forbidden, "This needs the permission %q, which the role %s doesn't have. Ask an admin.", p, c.Role)
+	const message = "This needs the permission %q, which the role %s doesn't have. Ask an admin."
+	return problem.New(problem.Forbidden, message, p, c.Role)
 }

@@ -34,44 +34,48 @@ func (r Request) limit() int {
 	return r.Limit
 }
 
-// Fetch is how many items to query for. The extra one shows that there is a next page.
+// Fetch returns how many items to query for. The extra one shows that there is a next page.
 func (r Request) Fetch() int { return r.limit() + 1 }
 
-// BeforeID reads the cursor of a list that is keyed by id.
+var errBadCursor = problem.New(problem.Invalid, "The cursor is not valid. Use the value of next from the page before.")
+
+// BeforeID reads the cursor of a list that is keyed by id. For the first page, it returns the greatest id.
 func (r Request) BeforeID() (uuid.UUID, error) {
 	if r.Cursor == "" {
 		return uuid.Max, nil
 	}
 	id, err := uuid.Parse(r.Cursor)
-	return id, badCursor(err)
+	if err != nil {
+		return uuid.Nil, errBadCursor
+	}
+	return id, nil
 }
 
-// BeforeNumber reads the cursor of a list that is keyed by number.
+// BeforeNumber reads the cursor of a list that is keyed by number. For the first page, it returns the greatest number.
 func (r Request) BeforeNumber() (int, error) {
 	if r.Cursor == "" {
 		return math.MaxInt32, nil
 	}
 	n, err := strconv.ParseInt(r.Cursor, 10, 32)
-	return int(n), badCursor(err)
+	if err != nil {
+		return 0, errBadCursor
+	}
+	return int(n), nil
 }
 
-// AfterPair reads the cursor of a list that goes in its own order, and is keyed by two numbers.
+// AfterPair reads the cursor of a list that is in ascending order of two numbers. For the first page, both are 0.
 func (r Request) AfterPair() (first, second int, err error) {
+	if r.Cursor == "" {
+		return 0, 0, nil
+	}
 	var a, b int32
-	if r.Cursor != "" {
-		_, err = fmt.Sscanf(r.Cursor, "%d.%d", &a, &b)
+	if _, err := fmt.Sscanf(r.Cursor, "%d.%d", &a, &b); err != nil {
+		return 0, 0, errBadCursor
 	}
-	return int(a), int(b), badCursor(err)
+	return int(a), int(b), nil
 }
 
-func badCursor(err error) error {
-	if err == nil {
-		return nil
-	}
-	return problem.New(problem.Invalid, "The cursor is not valid. Use the value of next from the page before.")
-}
-
-// Cut makes a page of what Fetch fetched.
+// Cut makes a page of the items that a query for r.Fetch() of them returned. key returns an item's cursor.
 func Cut[T any](r Request, items []T, key func(T) any) Page[T] {
 	if len(items) <= r.limit() {
 		return Page[T]{Items: items}

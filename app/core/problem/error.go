@@ -32,13 +32,13 @@ type Error struct {
 	Problems []Problem
 }
 
-// New makes a refusal.
+// New returns a refusal with a formatted message.
 func New(code Code, format string, args ...any) *Error {
 	message := hintThenStop.ReplaceAllString(fmt.Sprintf(format, args...), "$1")
 	return &Error{Code: code, Message: message}
 }
 
-// hintThenStop matches where a format has put its full stop after a cause that ends with a hint's question.
+// hintThenStop matches a full stop after a hint's question mark. A format puts one there if it ends with a cause.
 var hintThenStop = regexp.MustCompile(`(did you mean (?:one of )?"[^?]*"\?)\.`)
 
 func (e *Error) Error() string {

@@ -14,7 +14,7 @@ type Hint struct {
 	Known []string
 }
 
-// synonyms are slips of the mind, which no edit distance finds.
+// synonyms maps words that people often use to the names that they mean, which no edit distance would find.
 var synonyms = map[string]string{
 	"=": "eq", "==": "eq", "equals": "eq", "!=": "ne", ">": "gt", ">=": "gte", "<": "lt", "<=": "lte",
 	"refuse": "reject", "deny": "reject", "retries": "retry", "int": "number", "integer": "number", "list": "array",
@@ -23,8 +23,8 @@ var synonyms = map[string]string{
 // Suggest returns the hint for name.
 func Suggest(name string, known []string) Hint { return Hint{Name: name, Known: known} }
 
-// FullStop is what ends a message before another sentence follows. It is empty if the message
-// has an end already, as one with a hint's question has.
+// FullStop returns the "." that a message needs before another sentence follows.
+// It returns "" if the message has an end already, as one with a hint's question has.
 func FullStop(message string) string {
 	if strings.HasSuffix(message, "?") || strings.HasSuffix(message, ".") {
 		return ""
@@ -48,34 +48,47 @@ func (h Hint) String() string {
 	}
 }
 
-// Nearest finds the known name that a slip of the hand would turn into Name.
+// Nearest returns the known name that Name is most likely a synonym, a misspelling or a part of.
 func (h Hint) Nearest() (string, bool) {
-	name := fold(h.Name)
+	const maxLength, minPartLength = 64, 4
+	name := normalize(h.Name)
 	if meant, ok := synonyms[name]; ok && slices.Contains(h.Known, meant) {
 		return meant, true
 	}
-	if len(name) > 64 {
+	if len(name) > maxLength {
 		return "", false
 	}
-	nearest, limit := "", 1+len(name)/4
-	for _, known := range h.Known {
-		other := fold(known)
-		if max(len(other)-len(name), len(name)-len(other)) > limit {
-			continue
-		}
-		if d := distance(name, other); d <= limit && d < max(len(name), len(other)) {
-			nearest, limit = known, d-1
-		}
+	if nearest := closestSpelling(name, h.Known); nearest != "" {
+		return nearest, true
 	}
-	if nearest != "" || len(name) < 4 {
-		return nearest, nearest != ""
+	if len(name) < minPartLength {
+		return "", false
 	}
+	spelledOut := strings.Replace(name, "max", "maximum", 1)
 	for _, known := range h.Known {
-		if strings.Contains(fold(known), name) || strings.HasPrefix(fold(known), strings.Replace(name, "max", "maximum", 1)) {
+		if other := normalize(known); strings.Contains(other, name) || strings.HasPrefix(other, spelledOut) {
 			return known, true
 		}
 	}
 	return "", false
+}
+
+// closestSpelling returns the candidate that takes the fewest edits to reach from a normalized name.
+// It returns "" if each takes more than about one edit for every four letters.
+func closestSpelling(name string, candidates []string) string {
+	closest := ""
+	limit := 1 + len(name)/4
+	for _, candidate := range candidates {
+		other := normalize(candidate)
+		if max(len(other)-len(name), len(name)-len(other)) > limit {
+			continue
+		}
+		if d := distance(name, other); d <= limit && d < max(len(name), len(other)) {
+			closest = candidate
+			limit = d - 1
+		}
+	}
+	return closest
 }
 
 // Names lists the first few names for a message.
@@ -89,11 +102,15 @@ func Names(names []string) string {
 
 var separators = strings.NewReplacer("_", "", "-", "")
 
-func fold(name string) string { return separators.Replace(strings.ToLower(name)) }
+// normalize drops the differences of case and separators, so that timeout_seconds equals timeoutSeconds.
+func normalize(name string) string { return separators.Replace(strings.ToLower(name)) }
 
 // distance counts the insertions, deletions, changes and swaps between a and b.
 func distance(a, b string) int {
-	older, previous, row := make([]int, len(b)+1), make([]int, len(b)+1), make([]int, len(b)+1)
+	// These are the last three rows of the table of distances between the prefixes of a and b.
+	older := make([]int, len(b)+1)
+	previous := make([]int, len(b)+1)
+	row := make([]int, len(b)+1)
 	for j := range row {
 		row[j] = j
 	}

@@ -8,16 +8,16 @@ import (
 	"strings"
 )
 
-// A file with more problems than this is not helped by hearing of the rest.
+// maxProblems bounds both the errors and the warnings that a List keeps.
 const maxProblems = 500
 
 // Path leads from the top of a document to one of its values.
 type Path []string
 
-// Key extends the path without disturbing others that share its start.
+// Key returns a new path with the keys added. It never changes p.
 func (p Path) Key(keys ...string) Path { return slices.Concat(p, keys) }
 
-// Index extends the path into a list.
+// Index returns a new path to an item of the list at p.
 func (p Path) Index(i int) Path { return p.Key(strconv.Itoa(i)) }
 
 // HasPrefix reports whether the path starts with the keys.
@@ -36,7 +36,7 @@ type Problem struct {
 	Warning bool
 }
 
-// Place is "file:line", or as much of that as is known.
+// Place returns "file:line", or as much of that as is known.
 func (p Problem) Place() string {
 	switch {
 	case p.Line == 0:
@@ -50,10 +50,11 @@ func (p Problem) Place() string {
 
 // String gives "file:line: path: message", which editors can jump to.
 func (p Problem) String() string {
-	parts := []string{p.Place(), p.Path.String(), p.Message}
+	message := p.Message
 	if p.Warning {
-		parts[2] = "warning: " + p.Message
+		message = "warning: " + message
 	}
+	parts := []string{p.Place(), p.Path.String(), message}
 	return strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), ": ")
 }
 
@@ -80,7 +81,7 @@ func (l *List) Errorf(at Path, format string, args ...any) {
 	}
 }
 
-// Warnf records a doubt at a path.
+// Warnf records a warning at a path.
 func (l *List) Warnf(at Path, format string, args ...any) {
 	if len(l.warnings) < maxProblems {
 		l.Add(Problem{Path: at, Message: fmt.Sprintf(format, args...), Warning: true})
@@ -99,7 +100,7 @@ func (l *List) All() []Problem {
 	return all
 }
 
-// Err is nil unless the list has failed.
+// Err returns a refusal with the message and all the problems, or nil if the list has not failed.
 func (l *List) Err(message string) error {
 	if !l.Failed() {
 		return nil
