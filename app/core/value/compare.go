@@ -70,10 +70,12 @@ func Compare(a, b any) (int, error) {
 	}
 	s, aIsText := a.(string)
 	t, bIsText := b.(string)
-	if aIsText && bIsText && !aIsNumber && !bIsNumber && (!isCommaNumber(s) || !isCommaNumber(t)) {
+	areOtherTexts := aIsText && bIsText && !aIsNumber && !bIsNumber
+	if areOtherTexts && (!isCommaNumber(s) || !isCommaNumber(t)) {
 		return compareTexts(s, t), nil
 	}
-	return 0, fmt.Errorf("can't order %s and %s; both must be plain numbers, or both other texts", Describe(a), Describe(b))
+	const message = "can't order %s and %s; both must be plain numbers, or both other texts"
+	return 0, fmt.Errorf(message, Describe(a), Describe(b))
 }
 
 // isCommaNumber reports whether a text is an amount such as "10,000", which as text would come before "9,000".
@@ -96,8 +98,9 @@ func compareTexts(a, b string) int {
 	return strings.Compare(a, b)
 }
 
+// instant returns the time that a text spells, if it names its offset.
 func instant(text string) (time.Time, bool) {
-	// This spares most texts the parsing.
+	// This quick test keeps most texts from being parsed.
 	if len(text) < len("20300131T09Z") || len(text) > 100 || !strings.ContainsAny(text, ":T") {
 		return time.Time{}, false
 	}
@@ -119,7 +122,7 @@ func Contains(whole, part any) bool {
 	}
 }
 
-// equalTo reads a number once, however many it is then held against.
+// equalTo returns a test for Equal to wanted. It parses wanted once, however many numbers it is then compared with.
 func equalTo(wanted any) func(any) bool {
 	n, isNumber := ToNumber(wanted)
 	exact := n.decimal()

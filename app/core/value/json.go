@@ -16,7 +16,7 @@ type JSON string
 // ErrTooDeep refuses a value that nests past MaxDepth.
 var ErrTooDeep = fmt.Errorf("lists and objects nest deeper than the limit of %d levels", MaxDepth)
 
-// Other people's JSON is taken as browsers take it: the last of two equal keys
+// tolerant reads other people's JSON as browsers do: the last of two equal keys
 // wins, and a broken character becomes U+FFFD.
 var tolerant = []jsontext.Options{jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)}
 
@@ -31,7 +31,8 @@ func (j JSON) Value() (any, error) {
 	if j == "" {
 		return nil, nil
 	}
-	return parse([]byte(j), 10_000)
+	const maxStoredDepth = 10_000
+	return parse([]byte(j), maxStoredDepth)
 }
 
 // Object decodes an object that Encode wrote.
@@ -63,12 +64,14 @@ func Reword(err error) error {
 	return err
 }
 
+// read reads the next value, which may nest depth levels further.
 func read(decoder *jsontext.Decoder, depth int) (any, error) {
 	token, err := decoder.ReadToken()
 	if err != nil {
 		return nil, err
 	}
-	switch kind := token.Kind(); {
+	kind := token.Kind()
+	switch {
 	case kind != '[' && kind != '{':
 		return Scalar(token), nil
 	case depth == 0:
@@ -80,7 +83,7 @@ func read(decoder *jsontext.Decoder, depth int) (any, error) {
 	}
 }
 
-// Scalar is the value of a token that is no bracket.
+// Scalar returns the value of a token that is not a bracket. A number with too many digits becomes text.
 func Scalar(token jsontext.Token) any {
 	switch token.Kind() {
 	case '"':
@@ -140,33 +143,45 @@ func appendJSON(out []byte, v any) []byte {
 	case Number:
 		return append(out, v...)
 	case string:
-		out, _ = jsontext.AppendQuote(out, v) // It errs only to say that it mended broken UTF-8.
+		out, _ = jsontext.AppendQuote(out, v) // Its only error says that it replaced broken UTF-8.
 		return out
 	case []any:
 		out = append(out, '[')
 		for _, item := range v {
-			out = append(appendJSON(out, item), ',')
+			out = appendJSON(out, item)
+			out = append(out, ',')
 		}
-		return append(bytes.TrimSuffix(out, []byte(",")), ']')
+		return closeJSON(out, ']')
 	case *Object:
 		out = append(out, '{')
 		for key, member := range v.All() {
-			out = append(appendJSON(append(appendJSON(out, key), ':'), member), ',')
+			out = appendJSON(out, key)
+			out = append(out, ':')
+			out = appendJSON(out, member)
+			out = append(out, ',')
 		}
-		return append(bytes.TrimSuffix(out, []byte(",")), '}')
+		return closeJSON(out, '}')
 	default:
 		panic(fmt.Sprintf("value: %T is not a JSON value", v))
 	}
 }
 
-// Measure returns about how many bytes v takes as JSON, or ErrTooDeep. It stops counting past MaxBytes.
-func Measure(v any) (size int, err error) {
-	if !measure(v, MaxDepth, &size) && size <= MaxBytes {
-		err = ErrTooDeep
-	}
-	return size, err
+// closeJSON ends a list or an object, in place of the comma after its last member if it has one.
+func closeJSON(out []byte, bracket byte) []byte {
+	return append(bytes.TrimSuffix(out, []byte(",")), bracket)
 }
 
+// Measure returns about how many bytes v takes as JSON, or ErrTooDeep. It stops counting past MaxBytes.
+func Measure(v any) (int, error) {
+	size := 0
+	finished := measure(v, MaxDepth, &size)
+	if !finished && size <= MaxBytes {
+		return size, ErrTooDeep
+	}
+	return size, nil
+}
+
+// measure adds to size, and reports false if it stopped because v is too deep or too large.
 func measure(v any, depth int, size *int) bool {
 	switch v := v.(type) {
 	case []any:
@@ -177,7 +192,8 @@ func measure(v any, depth int, size *int) bool {
 		}
 	case *Object:
 		for key, member := range v.All() {
-			if *size += len(key) + 2; depth == 0 || !measure(member, depth-1, size) {
+			*size += len(key) + 2
+			if depth == 0 || !measure(member, depth-1, size) {
 				return false
 			}
 		}
@@ -190,7 +206,7 @@ func measure(v any, depth int, size *int) bool {
 	return *size <= MaxBytes
 }
 
-// Indented lays the JSON out for people.
+// Indented returns the JSON with line breaks and indentation, for people to read.
 func (j JSON) Indented() string {
 	out, err := jsontext.AppendFormat(nil, []byte(j), jsontext.WithIndent("  "), jsontext.PreserveRawStrings(true))
 	if err != nil {

@@ -10,7 +10,7 @@ import (
 // Number is a JSON number, exactly as it was written.
 type Number string
 
-// Longer than this, digits are text. It keeps the cost of a comparison small.
+// maxDigits bounds the length of a number, to keep comparisons cheap. A longer one is treated as text.
 const maxDigits = 400
 
 // Int makes a Number of n.
@@ -32,7 +32,8 @@ func ToNumber(v any) (Number, bool) {
 		if m == nil || m[2]+m[3] == "" {
 			return "", false
 		}
-		sign, whole, fraction, exponent := m[1], cmp.Or(strings.TrimLeft(m[2], "0"), "0"), m[3], m[4]
+		sign, whole, fraction, exponent := m[1], m[2], m[3], m[4]
+		whole = cmp.Or(strings.TrimLeft(whole, "0"), "0")
 		if fraction != "" {
 			fraction = "." + fraction
 		}
@@ -41,7 +42,7 @@ func ToNumber(v any) (Number, bool) {
 	return "", false
 }
 
-// Float is the nearest float64: an infinity for a number out of its range.
+// Float returns the nearest float64, which is an infinity for a number out of its range.
 func (n Number) Float() float64 {
 	f, _ := strconv.ParseFloat(string(n), 64)
 	return f
@@ -77,8 +78,12 @@ func (n Number) decimal() decimal {
 	if significant == "" {
 		return decimal{}
 	}
-	exponent, _ := strconv.ParseInt(power, 10, 48) // 0 when absent, clamped when absurd
-	d := decimal{1, strings.TrimRight(significant, "0"), exponent + int64(len(significant)-len(fraction))}
+	exponent, _ := strconv.ParseInt(power, 10, 48) // It is 0 if absent, and clamped if out of range.
+	d := decimal{
+		sign:     1,
+		digits:   strings.TrimRight(significant, "0"),
+		exponent: exponent + int64(len(significant)-len(fraction)),
+	}
 	if negative {
 		d.sign = -1
 	}

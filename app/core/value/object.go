@@ -5,14 +5,15 @@ import (
 	"slices"
 )
 
-// Up to this many members, a scan is quicker and smaller than a map.
+// scanLimit is the most members that an object has without an index. Up to it, a scan is quicker than a map.
 const scanLimit = 12
 
 // Object is a JSON object that remembers the order of its keys.
 // A nil *Object reads as an empty one.
 type Object struct {
 	members []member
-	index   map[string]int
+	// index has the position of each key, if there are more than scanLimit.
+	index map[string]int
 }
 
 type member struct {
@@ -35,7 +36,7 @@ func (o *Object) Set(key string, v any) {
 		o.members[i].value = v
 		return
 	}
-	o.members = append(o.members, member{key, v})
+	o.members = append(o.members, member{key: key, value: v})
 	if len(o.members) <= scanLimit {
 		return
 	}
@@ -60,7 +61,7 @@ func (o *Object) find(key string) int {
 	return -1
 }
 
-// Lookup tells a member that is null from one that is absent.
+// Lookup returns a member, and reports whether it is present. A member that is null is present.
 func (o *Object) Lookup(key string) (any, bool) {
 	if i := o.find(key); i >= 0 {
 		return o.members[i].value, true
@@ -168,6 +169,7 @@ func (o *Object) Renamed(from, to string) *Object {
 	return renamed
 }
 
+// as returns v if it is a T, and otherwise T's zero value.
 func as[T any](v any) T {
 	t, _ := v.(T)
 	return t

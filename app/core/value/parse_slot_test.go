@@ -3,25 +3,34 @@ package value
 import (
 	"testing"
 	"testing/synctest"
+
+	"golang.org/x/sync/semaphore"
 )
 
-func TestLargeValuesWaitForRoomAndSmallOnesDoNot(t *testing.T) {
-	defer func(shared chan struct{}) { room = shared }(room)
+func TestLargeTextsWaitForASlotAndSmallOnesDoNot(t *testing.T) {
+	shared := parseSlots
+	t.Cleanup(func() { parseSlots = shared })
 	synctest.Test(t, func(t *testing.T) {
-		room = make(chan struct{}, 1)
-		done, entered := AcquireParseSlot(large), make(chan int, 2)
-		for _, size := range []int{large, large - 1} {
+		parseSlots = semaphore.NewWeighted(1)
+		release := AcquireParseSlot(largeText)
+		parsed := make(chan int, 2)
+		for _, size := range []int{largeText, largeText - 1} {
 			go func() {
 				defer AcquireParseSlot(size)()
-				entered <- size
+				parsed <- size
 			}()
 		}
-		if synctest.Wait(); len(entered) != 1 || <-entered != large-1 {
-			t.Error("with no room, the small value should go ahead, and alone")
+		synctest.Wait()
+		if len(parsed) != 1 || <-parsed != largeText-1 {
+			t.Error("with no free slot, only the small text should be parsed")
 		}
-		done()
-		if synctest.Wait(); len(entered) != 1 || len(room) != 0 {
-			t.Error("the large value should have had the room, and left it")
+		release()
+		synctest.Wait()
+		if len(parsed) != 1 {
+			t.Error("the large text should be parsed once the slot is free")
+		}
+		if !parseSlots.TryAcquire(1) {
+			t.Error("the slot was not released")
 		}
 	})
 }

@@ -19,7 +19,7 @@ const (
 	MaxBytes = 16 << 20
 )
 
-// Text is how v reads inside text: nothing for null, JSON for a list or an object.
+// Text returns v as it reads inside text: nothing for null, JSON for a list or an object.
 func Text(v any) string {
 	switch v := v.(type) {
 	case nil:
@@ -131,7 +131,8 @@ func MapText(v any, change func(string) string) any {
 	return v
 }
 
-// Replace returns v with what stands at a path changed, and shares the rest with it. The key "*" stands for every member.
+// Replace returns a copy of v with the value at a path changed. The copy shares all the rest with v.
+// The key "*" stands for every member.
 func Replace(v any, path []string, change func(any) any) any {
 	if len(path) == 0 {
 		return change(v)

@@ -100,9 +100,19 @@ func TestNumbersCompareLikeFractions(t *testing.T) {
 
 func TestEqual(t *testing.T) {
 	for pair, want := range map[string]bool{
-		`[5, "5"]`: true, `["5", 5.0]`: true, `["07", "7"]`: false, `[true, "true"]`: true, `[1, true]`: false,
-		`[null, ""]`: false, `["", null]`: false, `[0, ""]`: false, `[null, null]`: true, `["a", ["a"]]`: false,
-		`[9007199254740993, 9007199254740992]`: false, `[{"a": 1, "b": 2}, {"b": 2, "a": 1}]`: true, `[{"a": 1}, {"a": 1, "b": 2}]`: false,
+		`[5, "5"]`:                             true,
+		`["5", 5.0]`:                           true,
+		`["07", "7"]`:                          false,
+		`[true, "true"]`:                       true,
+		`[1, true]`:                            false,
+		`[null, ""]`:                           false,
+		`["", null]`:                           false,
+		`[0, ""]`:                              false,
+		`[null, null]`:                         true,
+		`["a", ["a"]]`:                         false,
+		`[9007199254740993, 9007199254740992]`: false,
+		`[{"a": 1, "b": 2}, {"b": 2, "a": 1}]`: true,
+		`[{"a": 1}, {"a": 1, "b": 2}]`:         false,
 	} {
 		sides := parse(t, pair).([]any)
 		if value.Equal(sides[0], sides[1]) != want {
@@ -112,13 +122,26 @@ func TestEqual(t *testing.T) {
 }
 
 func TestCompareOrdersOnlyWhatIsAlike(t *testing.T) {
-	for pair, want := range map[string]int{`[10, "9"]`: 1, `[" 10", "9"]`: 1, `["2026-01-09", "2026-01-10"]`: -1, `[2, 2.0]`: 0} {
+	for pair, want := range map[string]int{
+		`[10, "9"]`:                    1,
+		`[" 10", "9"]`:                 1,
+		`["2026-01-09", "2026-01-10"]`: -1,
+		`[2, 2.0]`:                     0,
+	} {
 		sides := parse(t, pair).([]any)
 		if got, err := value.Compare(sides[0], sides[1]); got != want || err != nil {
 			t.Errorf("%s is %d, %v; want %d", pair, got, err, want)
 		}
 	}
-	for _, pair := range []string{`["1,200", 1000]`, `["1,200", "1000"]`, `[null, 1]`, `["", 0]`, `[true, false]`, `[[1], [2]]`, `["NaN", 1]`} {
+	for _, pair := range []string{
+		`["1,200", 1000]`,
+		`["1,200", "1000"]`,
+		`[null, 1]`,
+		`["", 0]`,
+		`[true, false]`,
+		`[[1], [2]]`,
+		`["NaN", 1]`,
+	} {
 		sides := parse(t, pair).([]any)
 		if _, err := value.Compare(sides[0], sides[1]); err == nil {
 			t.Errorf("%s was ordered", pair)
@@ -128,14 +151,29 @@ func TestCompareOrdersOnlyWhatIsAlike(t *testing.T) {
 
 func TestContainsAndTruthy(t *testing.T) {
 	for pair, want := range map[string]bool{
-		`["Hello", "ell"]`: true, `["Hello", "hell"]`: false, `[[1, 2], "2"]`: true, `[["ab"], "a"]`: false, `["a", null]`: false, `[null, ""]`: false,
+		`["Hello", "ell"]`:  true,
+		`["Hello", "hell"]`: false,
+		`[[1, 2], "2"]`:     true,
+		`[["ab"], "a"]`:     false,
+		`["a", null]`:       false,
+		`[null, ""]`:        false,
 	} {
 		sides := parse(t, pair).([]any)
 		if value.Contains(sides[0], sides[1]) != want {
 			t.Errorf("contains %s: want %v", pair, want)
 		}
 	}
-	for text, want := range map[string]bool{`0`: false, `0.0`: false, `[]`: false, `{}`: false, `""`: false, `null`: false, `"0"`: true, `[0]`: true, `1e-999`: true} {
+	for text, want := range map[string]bool{
+		`0`:      false,
+		`0.0`:    false,
+		`[]`:     false,
+		`{}`:     false,
+		`""`:     false,
+		`null`:   false,
+		`"0"`:    true,
+		`[0]`:    true,
+		`1e-999`: true,
+	} {
 		if value.Truthy(parse(t, text)) != want {
 			t.Errorf("truthy %s: want %v", text, want)
 		}
