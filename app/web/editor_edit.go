@@ -67,7 +67,7 @@ func (q *request) applyEdit(e *views.Editor) error {
 	result, err := q.Catalog.EditDraft(q.ctx, q.caller, q.kind.Name, q.param("name"), change)
 	if isRefusal(err) {
 		e.Refused = q.Explain(err)
-		e.RefusedAsStale = errors.Is(err, draft.ErrElsewhere)
+		e.RefusedAsStale = errors.Is(err, draft.ErrChangedElsewhere)
 		return nil
 	}
 	if err != nil {

@@ -98,7 +98,7 @@ func (t *agentTree) exitWhenHolds(loop *resource.Node, outputs *value.Object) (b
 	for _, path := range loop.ExitWhen.Paths() {
 		word := path[0]
 		if slices.Contains(keys, word) {
-			roots.Set(word, schema.Understand(outputs.Text(word)))
+			roots.Set(word, schema.ReadWithoutSchema(outputs.Text(word)))
 		} else {
 			roots.Set(word, word)
 		}

@@ -53,8 +53,8 @@ type Result struct {
 }
 
 var (
-	// ErrElsewhere refuses an edit from a page that showed an older value.
-	ErrElsewhere = problem.New(problem.Conflict,
+	// ErrChangedElsewhere refuses an edit from a page that showed an older value.
+	ErrChangedElsewhere = problem.New(problem.Conflict,
 		"This was changed in another tab or on another computer, and the page now shows that.")
 	errGone   = problem.New(problem.Conflict, "That part of the draft is no longer there.")
 	errUnread = problem.New(problem.Conflict,

@@ -62,7 +62,7 @@ func (e *editor) set() error {
 		}
 		seen := parseInput(f, *e.edit.Was, e.edit.As)
 		if !value.Identical(current, seen) && !value.Identical(current, wanted) {
-			return nil, ErrElsewhere
+			return nil, ErrChangedElsewhere
 		}
 		return wanted, nil
 	})

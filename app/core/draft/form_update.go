@@ -188,7 +188,7 @@ func (e *editor) replaceMember(members *value.Object, key string, updated any) (
 func (e *editor) renameMember(members *value.Object, from, to string) (any, error) {
 	switch {
 	case e.edit.Was != nil && *e.edit.Was != from && to != from && !e.showsRefusal():
-		return nil, ErrElsewhere
+		return nil, ErrChangedElsewhere
 	case to == "":
 		return nil, invalidf("Give the entry a name, or remove it.")
 	case to != from && members.Has(to):

@@ -93,7 +93,7 @@ func (s State) checkSource(edit Edit) error {
 		return err
 	}
 	if text != *edit.Was && text != edit.Text {
-		return ErrElsewhere
+		return ErrChangedElsewhere
 	}
 	return nil
 }

@@ -54,9 +54,9 @@ func (s *Schema) Read(reply string) (any, error) {
 	return s.onlyMatch(candidates)
 }
 
-// Understand reads a reply that has no schema. It returns the reply's value if that is JSON, bare or in its only
+// ReadWithoutSchema reads a reply that has no schema. It returns the reply's value if that is JSON, bare or in its only
 // fence, and otherwise its text.
-func Understand(reply string) any {
+func ReadWithoutSchema(reply string) any {
 	reply = withoutReasoning(reply)
 	source := reply
 	if fences := fenced.FindAllStringSubmatch(reply, 2); len(fences) == 1 {

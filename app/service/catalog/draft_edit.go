@@ -75,7 +75,7 @@ func (c *Catalog) EditDraft(
 func (w writer) editDraft(ctx context.Context, page *editorPage, d *Draft, change Change) (draft.Result, error) {
 	isBehind := page.isBehind(change.Seen, d.Stamp)
 	if isBehind && slices.Contains(wholeDraftOps, change.Op) {
-		return draft.Result{}, draft.ErrElsewhere
+		return draft.Result{}, draft.ErrChangedElsewhere
 	}
 	if !isBehind {
 		change.Was = nil // No other page has edited the draft, so there is no need to compare old values.

@@ -50,7 +50,7 @@ func (c *Catalog) SaveDraft(
 
 func repeatedSave(page *editorPage, d *Draft) (Saved, error) {
 	if page.SavedName == "" {
-		return Saved{}, draft.ErrElsewhere
+		return Saved{}, draft.ErrChangedElsewhere
 	}
 	entry := d.Saved
 	entry.Latest.Version = page.SavedVersion
