@@ -25,8 +25,9 @@ func (r Refusal) Problem(document *value.Object) problem.Problem {
 
 // withRefusal returns the draft with a refused text recorded, in place of any earlier one for that control.
 func (s State) withRefusal(control Control, text string, reason error) State {
-	others := filter(s.Refused, func(r Refusal) bool { return r.Control != control })
-	s.Refused = append(others, Refusal{Control: control, Text: value.Shorten(text, maxRefusedBytes), Message: reason.Error()})
+	refusal := Refusal{Control: control, Text: value.Shorten(text, maxRefusedBytes), Message: reason.Error()}
+	s.Refused = filter(s.Refused, func(r Refusal) bool { return r.Control != control })
+	s.Refused = append(s.Refused, refusal)
 	return s
 }
 

@@ -23,7 +23,8 @@ func (d document) object() *value.Object {
 func (d *document) append(item document) {
 	list := d.value.([]any)
 	d.lines.set(strconv.Itoa(len(list)), item.lines)
-	d.value = append(list, item.value)
+	list = append(list, item.value)
+	d.value = list
 }
 
 // report adds the problems that were found in the document to a list, with the file's own paths, lines and terms.

@@ -33,7 +33,7 @@ func ParsePeriod(since, until string, now time.Time) (Period, error) {
 
 // End returns Until or, if that is open, a time that never comes.
 func (p Period) End() time.Time {
-	if p.Until == (time.Time{}) {
+	if p.Until.IsZero() {
 		return time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC)
 	}
 	return p.Until
