@@ -1,6 +1,7 @@
 package views
 
 import (
+	"cmp"
 	"strings"
 
 	"millrace/app/core/format"
@@ -35,24 +36,12 @@ func describeExample(isEmpty bool) string {
 	return "Ask a person before the last step."
 }
 
-// ScheduleStatus returns a sentence that says whether a schedule starts runs, for someone who may not expect it to.
-func ScheduleStatus(s *workflow.Schedule) string {
-	if s.Paused {
-		return "Its schedule is paused."
-	}
-	return asSentence("Its schedule is on, and starts runs by itself: " + s.Words())
-}
-
 // proposedTriggersNotice warns of the triggers that a model's proposal turns on. It returns nil if there are none.
 func (e Editor) proposedTriggersNotice() *Notice {
 	var sentences []string
 	for _, kind := range e.Draft.ProposedTriggers() {
-		schedule := e.Draft.Resource.Workflow.Triggers.Schedule
-		if kind == "schedule" && schedule != nil {
-			sentences = append(sentences, ScheduleStatus(schedule))
-		} else {
-			sentences = append(sentences, "Its "+kind+" trigger is on.")
-		}
+		summary := e.Draft.Resource.Workflow.Triggers.Summary(workflow.FindTriggerType(kind))
+		sentences = append(sentences, cmp.Or(summary, "Its "+kind+" trigger is on."))
 	}
 	if sentences == nil {
 		return nil

@@ -37,7 +37,7 @@ func (e Editor) form() *form {
 		f.fixedAddress = "metadata.name"
 	}
 	if def := e.Draft.Resource.Workflow; def != nil && e.Part() == SettingsPart && !f.readOnly {
-		f.extras = scheduleExtras(def.Triggers.Schedule)
+		f.extras = scheduleExtras(def.Triggers.Schedule())
 	}
 	return f
 }

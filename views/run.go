@@ -186,7 +186,7 @@ func (r Run) fixURL() string {
 
 // newRunURL leads to the form for a run like this one, in the same environment. It is "" if the reader can't start one.
 func (r Run) newRunURL() string {
-	if !r.Definition.Triggers.Manual || r.Inline != nil || r.Test != nil {
+	if !r.Definition.Triggers.Manual() || r.Inline != nil || r.Test != nil {
 		return ""
 	}
 	query := url.Values{"like": {r.ID.String()}}

@@ -88,11 +88,6 @@ func failureLine(message string) string {
 	return strings.TrimSpace(value.Shorten(line, maxStart) + " " + end)
 }
 
-func triggerName(t run.Trigger) string {
-	if t == run.TriggerMCP {
-		return "MCP"
-	}
-	return capitalize(t)
-}
+func triggerName(t run.Trigger) string { return capitalize(t.Label()) }
 
 const noRunsHint = "Press Run on a workflow, or send its webhook a request, and the run appears here."

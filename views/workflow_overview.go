@@ -24,19 +24,10 @@ func (o Overview) hasState() bool { return o.State.Data != "{}" }
 
 // TriggerSummary lists the ways in which a workflow's runs may start, such as "Manual, webhook".
 func TriggerSummary(w catalog.Workflow) string {
-	t := w.Definition.Triggers
 	var names []string
-	addIf := func(isOn bool, name string) {
-		if isOn {
-			names = append(names, name)
-		}
+	for _, declared := range w.Definition.Triggers.Enabled() {
+		names = append(names, declared.Label)
 	}
-	addIf(t.Manual, "manual")
-	addIf(t.Webhook != nil, "webhook")
-	addIf(t.Schedule != nil, "schedule")
-	addIf(t.Poll != nil, "poll")
-	addIf(t.Chat, "chat")
-	addIf(t.MCP, "MCP")
 	if len(names) == 0 {
 		return "None"
 	}

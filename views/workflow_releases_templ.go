@@ -203,7 +203,7 @@ func (r Releases) environment(e catalog.Environment) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if e.Version > 0 && r.canEdit() && r.Definition.Triggers.Manual {
+		if e.Version > 0 && r.canEdit() && r.Definition.Triggers.Manual() {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 13, "<a class=\"button small\" href=\"")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

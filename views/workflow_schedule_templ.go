@@ -274,7 +274,7 @@ func (s Schedule) buttons() templ.Component {
 					return templ_7745c5c3_Err
 				}
 			}
-			if s.Definition.Triggers.Manual {
+			if s.Definition.Triggers.Manual() {
 				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 14, "<button id=\"run-now\" class=\"button\" formaction=\"")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err

@@ -254,7 +254,7 @@ func (w Workflow) actions(tab workflowTab) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		if w.Definition.Triggers.Chat && w.Caller.Can(access.Trigger) {
+		if w.Definition.Triggers.Chat() && w.Caller.Can(access.Trigger) {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 13, "<a class=\"button\" href=\"")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -534,7 +534,7 @@ func runButton(f Frame, w catalog.Workflow, class string) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		if f.Caller.Can(access.Trigger) && w.Definition.Triggers.Manual && w.CheckRunnable() == nil {
+		if f.Caller.Can(access.Trigger) && w.Definition.Triggers.Manual() && w.CheckRunnable() == nil {
 			{
 				templ_7745c5c3_ElementWriter := templ_7745c5c3_Buffer
 				templ_7745c5c3_Buffer := templ.GetBuffer()

@@ -28,7 +28,7 @@ func (h Webhook) curlCommand() string {
 	key := cmp.Or(h.Secret, "$WEBHOOK_SECRET")
 	body := shellQuote(string(value.Encode(sampleDelivery(h.Definition))))
 	address := shellQuote(h.Address)
-	if h.Definition.Triggers.Webhook.ByToken {
+	if h.Definition.Triggers.Webhook().ByToken {
 		return fmt.Sprintf(`curl %s -H "Authorization: Bearer %s" --data-binary %s`, address, key, body)
 	}
 	return fmt.Sprintf(`body=%s
@@ -41,7 +41,7 @@ func (h Webhook) curlHelp() string {
 	if h.Secret == "" {
 		help = append(help, "Set WEBHOOK_SECRET to the secret first.")
 	}
-	if h.Definition.Triggers.Webhook.Key != nil {
+	if h.Definition.Triggers.Webhook().Key != nil {
 		help = append(help, "Sent twice, it gets the same run, since its key is the same.")
 	}
 	return strings.Join(help, " ")
@@ -56,7 +56,7 @@ var equalityFilter = regexp.MustCompile(
 // filter.
 func sampleDelivery(def *workflow.Definition) any {
 	var body any = value.NewObject()
-	for _, key := range []*template.Tree{def.Triggers.Webhook.Key, def.Concurrency.Key} {
+	for _, key := range []*template.Tree{def.Triggers.Webhook().Key, def.Concurrency.Key} {
 		if key == nil {
 			continue
 		}

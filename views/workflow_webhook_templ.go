@@ -41,7 +41,7 @@ func (h Webhook) Page() templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			if h.Definition.Triggers.Webhook == nil {
+			if h.Definition.Triggers.Webhook() == nil {
 				templ_7745c5c3_Var3 := templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 					templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 					templ_7745c5c3_Buffer, templ_7745c5c3_IsBuffer := templruntime.GetBuffer(templ_7745c5c3_W)
@@ -69,7 +69,7 @@ func (h Webhook) Page() templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				if h.Definition.Triggers.Webhook.ByToken {
+				if h.Definition.Triggers.Webhook().ByToken {
 					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 2, "<h2>Requests with the secret start a run</h2><p class=\"muted\">Send the inputs as JSON or a form, with the secret as a bearer token or as X-Gitlab-Token.</p>")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
@@ -202,7 +202,7 @@ func (h Webhook) Live() templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		if h.Definition.Triggers.Webhook != nil || len(h.Deliveries.Items) > 0 {
+		if h.Definition.Triggers.Webhook() != nil || len(h.Deliveries.Items) > 0 {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 10, "<section id=\"deliveries\" class=\"stack\" aria-labelledby=\"deliveries-title\" data-ticks><h2 id=\"deliveries-title\">Recent deliveries</h2>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

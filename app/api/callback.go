@@ -30,5 +30,5 @@ func (s *server) callbackRoutes() {
 
 func (s *server) acceptCallback(ctx context.Context, in *callbackInput) (*struct{}, error) {
 	request := trigger.Request{Header: in.request.Header, Body: in.request.Body, Length: in.request.ContentLength}
-	return nil, s.Triggers.CallBack(ctx, in.Token, request)
+	return nil, s.Triggers.AcceptCallback(ctx, in.Token, request)
 }

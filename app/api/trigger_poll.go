@@ -22,7 +22,7 @@ type Poll struct {
 
 type pollInput struct {
 	WorkflowPath
-	Passed trigger.Verdict `query:"passed" enum:"start,drop" doc:"What becomes of the items that were only recorded after an edit."`
+	Passed trigger.PassedAction `query:"passed" enum:"start,drop" doc:"What becomes of the items that were only recorded after an edit."`
 }
 
 func (s *server) pollRoutes() {

@@ -3,6 +3,7 @@ package web
 import (
 	"fmt"
 	"strconv"
+	"strings"
 
 	"github.com/google/uuid"
 
@@ -36,7 +37,7 @@ func (q *request) redirectAfterWorkflowSave(saved catalog.Saved) error {
 	if strconv.Itoa(version) == q.form("version") {
 		text = fmt.Sprintf("Saved. Its steps and settings are as they were, so it is still version %d.", version)
 	}
-	note, err := q.newScheduleNote(entry)
+	note, err := q.newTriggersNote(entry)
 	if err != nil {
 		return err
 	}
@@ -53,9 +54,9 @@ func (q *request) redirectAfterWorkflowSave(saved catalog.Saved) error {
 	return q.redirect(views.WorkflowURL(entry.Name)+"/graph", savedNotice(text, saved))
 }
 
-// newScheduleNote describes the schedule of a workflow that has just been created and is enabled. For any other
-// workflow it returns "".
-func (q *request) newScheduleNote(entry catalog.Entry) (string, error) {
+// newTriggersNote says when the triggers of a workflow will start runs, if it has just been created and is enabled.
+// For any other workflow it returns "".
+func (q *request) newTriggersNote(entry catalog.Entry) (string, error) {
 	isNew := q.param("name") == ""
 	if !isNew || !entry.Enabled {
 		return "", nil
@@ -64,8 +65,15 @@ func (q *request) newScheduleNote(entry catalog.Entry) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if version.Workflow == nil || version.Workflow.Triggers.Schedule == nil {
+	if version.Workflow == nil {
 		return "", nil
 	}
-	return views.ScheduleStatus(version.Workflow.Triggers.Schedule), nil
+	triggers := version.Workflow.Triggers
+	var sentences []string
+	for _, declared := range triggers.Enabled() {
+		if summary := triggers.Summary(declared); summary != "" {
+			sentences = append(sentences, summary)
+		}
+	}
+	return strings.Join(sentences, " "), nil
 }

@@ -53,7 +53,7 @@ func showOverview(q *request) error {
 		return err
 	}
 	page.Chart.Workflow = w.Name
-	if w.Definition.Triggers.Poll != nil {
+	if w.Definition.Triggers.Poll() != nil {
 		page.Poll, err = q.Triggers.Poll(q.ctx, w.Workflow)
 		if err != nil {
 			return err

@@ -10,7 +10,7 @@ func showSchedule(q *request) error {
 		return err
 	}
 	page := views.Schedule{Workflow: w}
-	if w.Definition.Triggers.Schedule == nil {
+	if w.Definition.Triggers.Schedule() == nil {
 		return q.renderLive(page)
 	}
 	page.Schedule, err = q.Triggers.Schedule(q.ctx, w.Workflow)

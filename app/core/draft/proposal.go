@@ -3,6 +3,7 @@ package draft
 import (
 	"millrace/app/core/format"
 	"millrace/app/core/value"
+	"millrace/app/core/workflow"
 )
 
 // The edits of a change that a model has written.
@@ -35,12 +36,15 @@ func specWithMetadata(s State) *value.Object {
 	return spec
 }
 
-// ProposedTriggers lists the triggers that the proposal turns on or changes, and that start runs by themselves.
+// ProposedTriggers names the triggers that the proposal turns on or changes, except for runs by hand.
 func (s State) ProposedTriggers() []string {
 	before := s.Proposal.Before.Object().Object("spec").Object("triggers")
 	after := s.Object().Object("spec").Object("triggers")
 	var kinds []string
-	for kind, trigger := range after.Without("manual").All() {
+	for kind, trigger := range after.All() {
+		if declared := workflow.FindTriggerType(kind); declared != nil && declared.ByHand {
+			continue
+		}
 		if value.Equal(asObject(trigger).Get("enabled"), true) && !value.Identical(trigger, before.Get(kind)) {
 			kinds = append(kinds, kind)
 		}

@@ -18,7 +18,7 @@ import (
 // describe lists what a definition does. It doesn't use Definition.Meaning, because Export itself relies on that.
 func describe(def *workflow.Definition) string {
 	text := fmt.Sprintln(def.Description, def.Timeout, def.ErrorWorkflow, def.MaxSteps, value.Encode(def.Variables))
-	text += fmt.Sprintln(def.Triggers.Manual, value.Encode(def.Spec.Object("triggers").Without("manual")))
+	text += fmt.Sprintln(def.Triggers.Manual(), value.Encode(def.Spec.Object("triggers").Without("manual")))
 	for _, in := range def.Inputs {
 		text += fmt.Sprintln(in.Name, in.Label, in.Type, in.Required, in.Options, value.Encode(in.Default))
 	}

@@ -92,7 +92,7 @@ func readTrigger(spec target, trigger source, check field.Checker) {
 	if kind == "webhook" {
 		native.set("payload", trigger.with(true))
 	}
-	readConfig(native, config, workflow.TriggerFields(kind), check)
+	readConfig(native, config, workflow.FindTriggerType(kind).Fields, check)
 }
 
 func readNode(node source, check field.Checker) target {

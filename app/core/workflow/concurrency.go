@@ -49,9 +49,9 @@ func (c *compiler) compileConcurrency(spec *value.Object) {
 	triggers := c.def.Triggers
 	hasDefault := strings.Contains(spec.Text("key"), "default")
 	switch {
-	case refs.reads.Trigger && triggers.Webhook != nil && !triggers.Webhook.KeepPayload:
+	case refs.reads.Trigger && triggers.Webhook() != nil && !triggers.Webhook().KeepPayload:
 		c.Errorf(at, "reads trigger, which a webhook's run has only with triggers.webhook.payload; set that, or use an input")
-	case triggers.Schedule != nil && slices.ContainsFunc(key.Refs, isMissingInTick) && !hasDefault:
+	case triggers.Schedule() != nil && slices.ContainsFunc(key.Refs, isMissingInTick) && !hasDefault:
 		c.Errorf(at, `reads what a tick's trigger doesn't have, so no scheduled run could start; `+
 			`use an input, or add | default("")`)
 	case key.Template().IsLiteral():

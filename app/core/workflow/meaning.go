@@ -41,11 +41,11 @@ func (d *Definition) Meaning() *value.Object {
 
 // triggersMeaning leaves out the triggers that are switched off.
 func (d *Definition) triggersMeaning() *value.Object {
-	meaning := value.NewObject("manual", d.Triggers.Manual)
-	triggers := d.Spec.Object("triggers").Without("manual")
-	for kind := range triggers.All() {
-		if trigger := triggers.Object(kind); trigger.Bool("enabled") {
-			meaning.Set(kind, withSortedKeys(field.WithDefaults(TriggerFields(kind), trigger)))
+	meaning := value.NewObject(ManualTrigger.Name, d.Triggers.Manual())
+	specs := d.Spec.Object("triggers").Without(ManualTrigger.Name)
+	for name := range specs.All() {
+		if spec := specs.Object(name); spec.Bool("enabled") {
+			meaning.Set(name, withSortedKeys(field.WithDefaults(FindTriggerType(name).Fields, spec)))
 		}
 	}
 	return meaning

@@ -39,7 +39,7 @@ var Fields = []field.Field{
 	{
 		Name:   "triggers",
 		Kind:   field.Object,
-		Fields: triggerFields,
+		Fields: triggerFields(),
 		Help:   "How runs may start.",
 	},
 	{

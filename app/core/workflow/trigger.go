@@ -9,46 +9,53 @@ import (
 	"millrace/app/core/value"
 )
 
-// Triggers says how runs may start. A trigger that is not enabled is false or nil.
-type Triggers struct {
-	Manual, Chat, MCP bool
-	Webhook           *Webhook
-	Schedule          *Schedule
-	Poll              *Poll
+// TriggerTypes lists every type of trigger that a spec can have, in the order in which pages show them.
+var TriggerTypes = []*TriggerType{
+	ManualTrigger,
+	WebhookTrigger,
+	ScheduleTrigger,
+	PollTrigger,
+	ChatTrigger,
+	MCPTrigger,
 }
 
-// triggerFields declares the members of a spec's triggers, one for each kind.
-var triggerFields = []field.Field{
-	manualTrigger,
-	webhookTrigger,
-	scheduleTrigger,
-	pollTrigger,
-	chatTrigger,
-	mcpTrigger,
+// TriggerType declares one way in which runs may start. Validation, the JSON Schema, the editor's form, the filters of
+// runs and the generator all read this declaration.
+type TriggerType struct {
+	// Name is the trigger's key under a spec's triggers. It is stored with each run that the trigger starts.
+	Name string
+	// Label is what pages call the trigger in the middle of a sentence. They capitalise it where they need to.
+	Label string
+	// FormLabel is the heading of the trigger's fields in the editor. The default is made from Name.
+	FormLabel string
+	// Fields declares the trigger's settings. The first must be an enabledField.
+	Fields []field.Field
+
+	// StartsByItself is set if the server starts the runs at times of its own, and not when a request comes.
+	// Such a trigger needs a driver in app/service/trigger.
+	StartsByItself bool
+	// ByHand is set if each run takes a press of the Run button. If a model's proposal turns on any other trigger,
+	// the editor points that out.
+	ByHand bool
+
+	// compile reports the mistakes that the field declarations can't express, and returns the settings that Triggers
+	// keeps. If it returns nil, the trigger counts as switched off. spec has its defaults filled in.
+	//
+	// It is also called for a trigger that is switched off, so it should ask for missing settings only if spec's
+	// enabled is true. It may be nil for a trigger that has nothing to check or keep.
+	compile func(c *compiler, spec *value.Object, at problem.Path) any
+	// summary says in a sentence when the trigger will start runs, for someone who may not expect that. It may be nil.
+	summary func(t Triggers) string
 }
 
-var manualTrigger = field.Field{
-	Name:   "manual",
-	Kind:   field.Object,
-	Fields: []field.Field{enabledField(true, "Whether people may start a run by hand.")},
-	Form:   field.Form{Label: "Run button in this website"},
-}
-
-var chatTrigger = field.Field{
-	Name: "chat",
-	Kind: field.Object,
-	Fields: []field.Field{
-		enabledField(false, "Whether members can chat with it. "+
-			"Each message is a run, and goes into the input named message, or the first that is text."),
-	},
-	Form: field.Form{Label: "Chat page"},
-}
-
-var mcpTrigger = field.Field{
-	Name:   "mcp",
-	Kind:   field.Object,
-	Fields: []field.Field{enabledField(false, "Whether it is one of the tools at /mcp.")},
-	Form:   field.Form{Label: "Tool for MCP clients"},
+// FindTriggerType returns the type with the given name, or nil.
+func FindTriggerType(name string) *TriggerType {
+	for _, trigger := range TriggerTypes {
+		if trigger.Name == name {
+			return trigger
+		}
+	}
+	return nil
 }
 
 // enabledField declares the switch that every trigger has.
@@ -56,39 +63,74 @@ func enabledField(byDefault bool, help string) field.Field {
 	return field.Field{Name: "enabled", Kind: field.Bool, Default: byDefault, Help: help}
 }
 
-// TriggerFields declares the settings of one kind of trigger.
-func TriggerFields(kind string) []field.Field {
-	trigger, _ := field.Find(triggerFields, kind)
-	return trigger.Fields
+// triggerFields declares the members of a spec's triggers, one for each type.
+func triggerFields() []field.Field {
+	fields := make([]field.Field, len(TriggerTypes))
+	for i, trigger := range TriggerTypes {
+		fields[i] = field.Field{
+			Name:   trigger.Name,
+			Kind:   field.Object,
+			Fields: trigger.Fields,
+			Form:   field.Form{Label: trigger.FormLabel},
+		}
+	}
+	return fields
 }
 
-func (c *compiler) compileTriggers(triggers *value.Object) {
-	c.def.Triggers = Triggers{
-		Manual:   field.WithDefaults(manualTrigger.Fields, triggers.Object("manual")).Bool("enabled"),
-		Chat:     triggers.Object("chat").Bool("enabled"),
-		MCP:      triggers.Object("mcp").Bool("enabled"),
-		Webhook:  compileTrigger(triggers, "webhook", c.compileWebhook),
-		Schedule: compileTrigger(triggers, "schedule", c.compileSchedule),
-		Poll:     compileTrigger(triggers, "poll", c.compilePoll),
-	}
-	if c.def.Triggers.Chat && c.def.ChatInput() == "" && c.outer == nil && !c.stored {
-		at := problem.Path{"triggers", "chat", "enabled"}
-		c.Errorf(at, `needs an input that takes the message. Add one of type text, named "message"`)
-	}
+// Triggers holds the triggers that a workflow has switched on, with their compiled settings.
+// A type that has settings adds a method that returns them, such as Webhook.
+type Triggers struct {
+	settings map[string]any
 }
 
-// compileTrigger returns nil for a trigger that is absent or switched off. It compiles one that is off all the
-// same, to report its mistakes. The compile function should ask for missing settings only if the trigger is on.
-func compileTrigger[T any](triggers *value.Object, kind string, compile func(*value.Object, problem.Path) *T) *T {
-	if !triggers.Has(kind) {
-		return nil
+// noSettings stands for the settings of a trigger that has only its switch.
+type noSettings struct{}
+
+// settingsOf returns what the named trigger's compile has returned, or nil if the trigger is switched off.
+func settingsOf[T any](t Triggers, name string) *T {
+	settings, _ := t.settings[name].(*T)
+	return settings
+}
+
+// Has reports whether a trigger is switched on.
+func (t Triggers) Has(trigger *TriggerType) bool { return t.settings[trigger.Name] != nil }
+
+// Enabled lists the triggers that are switched on, in the order of TriggerTypes.
+func (t Triggers) Enabled() []*TriggerType {
+	var enabled []*TriggerType
+	for _, trigger := range TriggerTypes {
+		if t.Has(trigger) {
+			enabled = append(enabled, trigger)
+		}
 	}
-	spec := field.WithDefaults(TriggerFields(kind), triggers.Object(kind))
-	compiled := compile(spec, problem.Path{"triggers", kind})
-	if !spec.Bool("enabled") {
-		return nil
+	return enabled
+}
+
+// Summary says in a sentence when a trigger will start runs. It returns "" if the trigger is nil, is switched off or
+// has no such sentence.
+func (t Triggers) Summary(trigger *TriggerType) string {
+	if trigger == nil || trigger.summary == nil || !t.Has(trigger) {
+		return ""
 	}
-	return compiled
+	return trigger.summary(t)
+}
+
+func (c *compiler) compileTriggers(specs *value.Object) {
+	c.def.Triggers = Triggers{settings: map[string]any{}}
+	for _, trigger := range TriggerTypes {
+		spec := field.WithDefaults(trigger.Fields, specs.Object(trigger.Name))
+		enabled := spec.Bool("enabled")
+		if !enabled && !specs.Has(trigger.Name) {
+			continue
+		}
+		var settings any = noSettings{}
+		if trigger.compile != nil {
+			settings = trigger.compile(c, spec, problem.Path{"triggers", trigger.Name})
+		}
+		if enabled {
+			c.def.Triggers.settings[trigger.Name] = settings
+		}
+	}
 }
 
 // compileKey compiles a template that tells deliveries or items apart, and may read only the given roots.

@@ -10,7 +10,19 @@ import (
 	"millrace/app/core/value"
 )
 
-// Poll fetches a list at intervals, and starts a run for each new item.
+// PollTrigger fetches a list at intervals, and starts a run for each new item.
+var PollTrigger = &TriggerType{
+	Name:           "poll",
+	Label:          "poll",
+	Fields:         pollFields,
+	StartsByItself: true,
+	compile:        (*compiler).compilePoll,
+}
+
+// Poll returns the settings of the workflow's poll, or nil if it has none.
+func (t Triggers) Poll() *Poll { return settingsOf[Poll](t, "poll") }
+
+// Poll holds the settings of a PollTrigger.
 type Poll struct {
 	// Request is an HTTP step outside the graph, which fetches the list.
 	Request *Step
@@ -22,12 +34,6 @@ type Poll struct {
 	List value.JSON
 	// Selection encodes the other settings that decide which items the list has, such as the query.
 	Selection value.JSON
-}
-
-var pollTrigger = field.Field{
-	Name:   "poll",
-	Kind:   field.Object,
-	Fields: pollFields,
 }
 
 var pollFields = []field.Field{
@@ -59,7 +65,7 @@ var pollFields = []field.Field{
 	},
 }
 
-func (c *compiler) compilePoll(spec *value.Object, at problem.Path) *Poll {
+func (c *compiler) compilePoll(spec *value.Object, at problem.Path) any {
 	if !spec.Has("http") && spec.Bool("enabled") {
 		c.Errorf(at.Key("http", "url"), "is required. Give the address that answers with the list.")
 	}

@@ -11,7 +11,20 @@ import (
 	"millrace/app/core/value"
 )
 
-// Schedule starts a run at each tick of a cron expression.
+// ScheduleTrigger starts a run at each tick of a cron expression.
+var ScheduleTrigger = &TriggerType{
+	Name:           "schedule",
+	Label:          "schedule",
+	Fields:         scheduleFields,
+	StartsByItself: true,
+	compile:        (*compiler).compileSchedule,
+	summary:        scheduleSummary,
+}
+
+// Schedule returns the settings of the workflow's schedule, or nil if it has none.
+func (t Triggers) Schedule() *Schedule { return settingsOf[Schedule](t, "schedule") }
+
+// Schedule holds the settings of a ScheduleTrigger.
 type Schedule struct {
 	cron.Schedule
 	// Cron is the expression as text, with single spaces.
@@ -20,12 +33,6 @@ type Schedule struct {
 	// Overlap lets a tick start a run while the previous tick's run is still going.
 	Overlap bool
 	Inputs  *value.Object
-}
-
-var scheduleTrigger = field.Field{
-	Name:   "schedule",
-	Kind:   field.Object,
-	Fields: scheduleFields,
 }
 
 var scheduleFields = []field.Field{
@@ -63,7 +70,7 @@ var scheduleFields = []field.Field{
 }
 
 // compileSchedule returns nil unless the schedule has a valid expression and time zone.
-func (c *compiler) compileSchedule(spec *value.Object, at problem.Path) *Schedule {
+func (c *compiler) compileSchedule(spec *value.Object, at problem.Path) any {
 	s := &Schedule{
 		Cron:    strings.Join(strings.Fields(spec.Text("cron")), " "),
 		Paused:  spec.Bool("paused"),
@@ -90,6 +97,14 @@ func (c *compiler) compileSchedule(spec *value.Object, at problem.Path) *Schedul
 		return nil
 	}
 	return s
+}
+
+func scheduleSummary(t Triggers) string {
+	schedule := t.Schedule()
+	if schedule.Paused {
+		return "Its schedule is paused."
+	}
+	return "Its schedule is on, and starts runs by itself: " + schedule.Words() + "."
 }
 
 // checkScheduledInputs reports now what would keep every tick from starting a run.

@@ -7,7 +7,19 @@ import (
 	"millrace/app/core/value"
 )
 
-// Webhook starts a run for each delivery.
+// WebhookTrigger starts a run for each request from another system.
+var WebhookTrigger = &TriggerType{
+	Name:      "webhook",
+	Label:     "webhook",
+	FormLabel: "REST webhook",
+	Fields:    webhookFields,
+	compile:   (*compiler).compileWebhook,
+}
+
+// Webhook returns the settings of the workflow's webhook, or nil if it has none.
+func (t Triggers) Webhook() *Webhook { return settingsOf[Webhook](t, "webhook") }
+
+// Webhook holds the settings of a WebhookTrigger.
 type Webhook struct {
 	// ByToken is set if senders send the secret itself instead of a signature.
 	ByToken bool
@@ -17,13 +29,6 @@ type Webhook struct {
 	If *template.Tree
 	// Key makes the deliveries for which it renders the same share one run. It may be nil.
 	Key *template.Tree
-}
-
-var webhookTrigger = field.Field{
-	Name:   "webhook",
-	Kind:   field.Object,
-	Fields: webhookFields,
-	Form:   field.Form{Label: "REST webhook"},
 }
 
 var webhookFields = []field.Field{
@@ -61,7 +66,7 @@ var webhookFields = []field.Field{
 	},
 }
 
-func (c *compiler) compileWebhook(spec *value.Object, at problem.Path) *Webhook {
+func (c *compiler) compileWebhook(spec *value.Object, at problem.Path) any {
 	roots := []string{"trigger", "vars", "env", "now"}
 	hook := &Webhook{
 		ByToken:     spec.Text("auth") == "token",

@@ -102,7 +102,7 @@ func (c *Catalog) MCPWorkflows(ctx context.Context, tenant access.Tenant) ([]Wor
 		if err != nil {
 			return nil, err
 		}
-		if w.Definition.Triggers.MCP && w.CheckRunnable() == nil {
+		if w.Definition.Triggers.MCP() && w.CheckRunnable() == nil {
 			tools = append(tools, w)
 		}
 	}

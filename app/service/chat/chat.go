@@ -45,7 +45,7 @@ func New(e *engine.Engine, h *history.History) *Chats {
 // Allowed refuses a workflow that takes no messages.
 func Allowed(w catalog.Workflow) error {
 	switch {
-	case !w.Definition.Triggers.Chat:
+	case !w.Definition.Triggers.Chat():
 		return problem.New(problem.Conflict, "The workflow %q has no chat. Set triggers.chat.enabled to true.", w.Name)
 	case !w.Enabled && !w.Archived:
 		return problem.New(problem.Conflict, "The workflow %q is disabled. Enable it to chat with it.", w.Name)

@@ -114,7 +114,7 @@ func (e *Engine) LaunchByHand(
 
 // MayStartByHand refuses a workflow that only its other triggers may start.
 func MayStartByHand(w catalog.Workflow) error {
-	if w.Definition.Triggers.Manual {
+	if w.Definition.Triggers.Manual() {
 		return nil
 	}
 	return problem.New(problem.Conflict,

@@ -75,10 +75,10 @@ func (s Sample) stepsThatRan(draft *workflow.Definition) []string {
 
 // trigger returns the run's payload. It makes up a tick for a scheduled workflow that has had none yet.
 func (s Sample) trigger(def *workflow.Definition) any {
-	if s.payload != nil || def.Triggers.Schedule == nil {
+	if s.payload != nil || def.Triggers.Schedule() == nil {
 		return s.payload
 	}
-	_, payload := def.ScheduledInputs(def.Triggers.Schedule, time.Now())
+	_, payload := def.ScheduledInputs(def.Triggers.Schedule(), time.Now())
 	return payload
 }
 

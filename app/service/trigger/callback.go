@@ -1,7 +1,7 @@
 package trigger
 
 import (
-	"cmp"
+	"bytes"
 	"context"
 	"mime"
 	"strings"
@@ -10,50 +10,58 @@ import (
 	"millrace/app/core/value"
 )
 
-// maxCallback leaves the body room inside a step's output.
+// maxCallback is the size of the largest body of a callback. It leaves room for the rest of the step's output.
 const maxCallback = value.MaxBytes - 1<<10
 
-// CallBack takes a request to a wait step's address. Its body is read only once the address is known to be one.
-func (t *Triggers) CallBack(ctx context.Context, token string, r Request) error {
+var errCallbackTooLarge = problem.New(problem.TooLarge,
+	"The body is larger than the limit of %d MiB. Send a link to the data instead.", value.MaxBytes>>20)
+
+// AcceptCallback takes a request to the address of a wait step. It reads the body only if the token is valid.
+func (t *Triggers) AcceptCallback(ctx context.Context, token string, r Request) error {
 	wait, err := t.callbacks.Parse(token)
 	if err != nil {
 		return err
 	}
-	tooLarge := problem.New(problem.TooLarge, "The body is larger than the limit of %d MiB. Send a link to the data instead.", value.MaxBytes>>20)
 	if r.Length > maxCallback {
-		return tooLarge
+		return errCallbackTooLarge
 	}
-	data, err := readBody(r)
+	data, err := r.readBody()
 	if err != nil {
 		return err
 	}
-	body, err := readAny(r.Header.Get("Content-Type"), data)
-	if encoded := value.Encode(body); err == nil && len(encoded) <= maxCallback {
-		return t.engine.AcceptCallback(ctx, wait, encoded)
+	body, err := readCallbackBody(r.Header.Get("Content-Type"), data)
+	if err != nil {
+		return err
 	}
-	return cmp.Or(err, error(tooLarge))
+	encoded := value.Encode(body)
+	if len(encoded) > maxCallback {
+		return errCallbackTooLarge
+	}
+	return t.engine.AcceptCallback(ctx, wait, encoded)
 }
 
-// readAny gives JSON or a form as its value, and anything else as text.
-func readAny(contentType string, data []byte) (any, error) {
-	mediaType, parameters, _ := mime.ParseMediaType(contentType)
-	text := strings.TrimSpace(strings.TrimPrefix(string(data), "\uFEFF"))
-	isJSON := strings.HasSuffix(mediaType, "json")
-	defer value.AcquireParseSlot(len(data))()
-	v, err := value.Parse(data)
-	switch {
-	case text == "":
+// readCallbackBody returns JSON or a form as its value, an empty body as nil, and anything else as text.
+func readCallbackBody(contentType string, data []byte) (any, error) {
+	trimmed := trimBody(data)
+	if len(trimmed) == 0 {
 		return nil, nil
-	case isJSON || err == nil && (text[0] == '{' || text[0] == '['):
-	case mediaType == "multipart/form-data":
-		v, err = readMultipart(data, parameters["boundary"])
-	case mediaType == "application/x-www-form-urlencoded" && strings.Contains(text, "="):
-		v, err = readForm(text)
+	}
+	mediaType, parameters, _ := mime.ParseMediaType(contentType)
+	body, err := parseJSON(data)
+	switch {
+	case strings.HasSuffix(mediaType, "json"):
+		// It is labelled as JSON, so it is refused if it isn't.
+	case err == nil && looksLikeJSON(trimmed):
+		return body, nil
+	case mediaType == multipartType:
+		body, err = readMultipart(data, parameters["boundary"])
+	case mediaType == urlEncodedType && bytes.Contains(trimmed, []byte("=")):
+		body, err = readURLEncoded(string(trimmed))
 	default:
 		return string(data), nil
 	}
 	if err != nil {
 		return nil, problem.New(problem.Invalid, "The body can't be read as %s: %v. The address is still open.", mediaType, err)
 	}
-	return v, nil
+	return body, nil
 }

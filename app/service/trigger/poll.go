@@ -1,8 +1,8 @@
 package trigger
 
 import (
-	"cmp"
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/google/uuid"
@@ -16,82 +16,148 @@ import (
 	"millrace/db"
 )
 
-// followPoll has any change poll at once, since it may be what mends a poll that has backed off.
+const pollAlarm engine.AlarmKind = "poll"
+
+// pollDriver keeps a row with the state of each poll and its next time, and an alarm for that time.
+var pollDriver = driver{
+	trigger: workflow.PollTrigger,
+	follow:  followPoll,
+	alarm:   pollAlarm,
+	workers: 200,
+	handle:  (*Triggers).handlePoll,
+}
+
+// followPoll makes a poll due at once. Any change of the workflow may be the one that mends a poll which has backed off.
 func followPoll(ctx context.Context, tx *engine.Tx, w catalog.Workflow) error {
+	hasPoll := w.Definition.Triggers.Poll() != nil
 	old, err := tx.LockPoll(ctx, db.LockPollParams{TenantID: w.Tenant.ID, WorkflowID: w.ID})
-	wanted := w.Definition.Triggers.Poll != nil
-	switch absent := db.IsNoRows(err); {
-	case absent && !wanted:
-		return nil
-	case !absent && err != nil:
-		return err
+	if err != nil && !db.IsNoRows(err) {
+		return fmt.Errorf("lock the poll: %w", err)
 	}
+	if db.IsNoRows(err) && !hasPoll {
+		return nil
+	}
+
 	row := old
-	if row.WorkflowID, row.TenantID, row.VersionID, row.NextAt = w.ID, w.Tenant.ID, w.VersionID, nil; wanted && w.TriggersOn() {
+	row.WorkflowID = w.ID
+	row.TenantID = w.Tenant.ID
+	row.VersionID = w.VersionID
+	row.NextAt = nil
+	if hasPoll && w.TriggersOn() {
 		row.NextAt = &tx.Now
 	}
 	moveAlarm(tx, pollAlarm, w, old.VersionID, old.NextAt, row.NextAt)
-	return tx.SavePoll(ctx, db.SavePollParams(row))
+	return savePoll(ctx, tx, row)
 }
 
-func pollOf(w catalog.Workflow) (*workflow.Poll, error) {
-	if p := w.Definition.Triggers.Poll; p != nil {
-		return p, nil
+func savePoll(ctx context.Context, tx *engine.Tx, row db.Poll) error {
+	if err := tx.SavePoll(ctx, db.SavePollParams(row)); err != nil {
+		return fmt.Errorf("save the poll: %w", err)
 	}
-	return nil, problem.New(problem.NotFound, "The workflow %q has no poll. Set triggers.poll.enabled to true, and give it a request.", w.Name)
+	return nil
 }
 
-// Poll is a workflow's, as it stands.
+// requirePoll returns the settings of a workflow's poll, or refuses a workflow that has none.
+func requirePoll(w catalog.Workflow) (*workflow.Poll, error) {
+	poll := w.Definition.Triggers.Poll()
+	if poll == nil {
+		return nil, problem.New(problem.NotFound,
+			"The workflow %q has no poll. Set triggers.poll.enabled to true, and give it a request.", w.Name)
+	}
+	return poll, nil
+}
+
+// Poll is a workflow's poll with its current state.
 type Poll struct {
 	*workflow.Poll
-	// PolledAt is nil before the first poll, and NextAt while the workflow is disabled.
-	PolledAt, NextAt *time.Time
+	// PolledAt is nil before the first poll.
+	PolledAt *time.Time
+	// NextAt is nil while the workflow is disabled.
+	NextAt *time.Time
 	// Items is the length of the last list that was read.
 	Items int
-	// Passed counts the new items that were only recorded, because an edit had changed the list.
+	// Passed counts the new items that were passed over: recorded without a run, because an edit had changed the list.
 	Passed int
-	// Error says what was wrong in the last poll. Failures counts those in a row that read no list.
-	Error    string
+	// Error says what was wrong in the last poll.
+	Error string
+	// Failures counts the polls in a row that read no list.
 	Failures int
 }
 
-// Poll reads a workflow's.
+// Poll reads the state of a workflow's poll.
 func (t *Triggers) Poll(ctx context.Context, w catalog.Workflow) (Poll, error) {
-	p, err := pollOf(w)
+	settings, err := requirePoll(w)
 	if err != nil {
 		return Poll{}, err
 	}
 	row, err := t.queries.GetPoll(ctx, db.GetPollParams{TenantID: w.Tenant.ID, WorkflowID: w.ID})
-	return Poll{p, row.PolledAt, row.NextAt, row.Items, row.Passed, row.Error, row.Failures}, err
+	if err != nil {
+		return Poll{}, fmt.Errorf("read the poll: %w", err)
+	}
+	return Poll{
+		Poll:     settings,
+		PolledAt: row.PolledAt,
+		NextAt:   row.NextAt,
+		Items:    row.Items,
+		Passed:   row.Passed,
+		Error:    row.Error,
+		Failures: row.Failures,
+	}, nil
 }
 
 // FailingPolls lists the workflows whose last poll had an error.
 func (t *Triggers) FailingPolls(ctx context.Context, tenant access.Tenant) ([]uuid.UUID, error) {
-	return t.queries.FailingPolls(ctx, tenant.ID)
+	ids, err := t.queries.FailingPolls(ctx, tenant.ID)
+	if err != nil {
+		return nil, fmt.Errorf("list failing polls: %w", err)
+	}
+	return ids, nil
 }
 
-// Verdict is what becomes of the items that were passed over. The zero value leaves that open.
-type Verdict string
+// PassedAction says what to do with the items that a poll has passed over. The zero value leaves them for later.
+type PassedAction string
 
-// The verdicts.
 const (
-	StartPassed Verdict = "start"
-	DropPassed  Verdict = "drop"
+	// StartPassed has the next poll start their runs.
+	StartPassed PassedAction = "start"
+	// DropPassed leaves them without runs for good.
+	DropPassed PassedAction = "drop"
 )
 
-// PollNow brings the next poll forward.
-func (t *Triggers) PollNow(ctx context.Context, caller access.Caller, ref string, passed Verdict) (catalog.Workflow, error) {
-	return t.inTurn(ctx, caller, ref, func(tx *engine.Tx, w catalog.Workflow) error {
-		if _, err := pollOf(w); err != nil {
+// PollNow makes a workflow's poll due at once.
+func (t *Triggers) PollNow(
+	ctx context.Context, caller access.Caller, ref string, action PassedAction,
+) (catalog.Workflow, error) {
+	return t.withTenantLock(ctx, caller.Tenant, ref, func(tx *engine.Tx, w catalog.Workflow) error {
+		if _, err := requirePoll(w); err != nil {
 			return err
 		}
 		if !w.Enabled {
 			return problem.New(problem.Conflict, "The workflow %q is disabled. Enable it to poll.", w.Name)
 		}
-		tx.Record(audit.NewEntry(caller, "workflow.poll", w.Name, "%s", map[Verdict]string{StartPassed: "Starting the items that were passed over"}[passed]))
-		if err := cmp.Or(w.CheckRunnable(), followPoll(ctx, tx, w)); err != nil || passed == "" {
+		if err := w.CheckRunnable(); err != nil {
 			return err
 		}
-		return tx.SettlePassedKeys(ctx, db.SettlePassedKeysParams{WorkflowID: w.ID, Forget: passed == StartPassed})
+		var detail string
+		if action == StartPassed {
+			detail = "Starting the items that were passed over"
+		}
+		tx.Record(audit.NewEntry(caller, "workflow.poll", w.Name, "%s", detail))
+		if err := followPoll(ctx, tx, w); err != nil {
+			return err
+		}
+		if action == "" {
+			return nil
+		}
+		return settlePassedItems(ctx, tx, w.ID, action)
 	})
+}
+
+// settlePassedItems does an action for the items that were passed over. To start them, it forgets their keys.
+func settlePassedItems(ctx context.Context, tx *engine.Tx, workflowID uuid.UUID, action PassedAction) error {
+	params := db.SettlePassedKeysParams{WorkflowID: workflowID, Forget: action == StartPassed}
+	if err := tx.SettlePassedKeys(ctx, params); err != nil {
+		return fmt.Errorf("settle the items that were passed over: %w", err)
+	}
+	return nil
 }

@@ -2,20 +2,81 @@ package trigger
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
 	"millrace/app/adapter/step"
 	"millrace/app/core/run"
 	"millrace/app/service/catalog"
+	"millrace/app/service/engine"
 	"millrace/db"
 )
 
-// fetch makes the request of a workflow's poll, under the same rules as a step's.
-// A failure is the poll's to show. An error means that the poll should be made again.
-func (t *Triggers) fetch(ctx context.Context, w catalog.Workflow, now time.Time) ([]step.PollItem, *run.Failure, error) {
-	poll := w.Definition.Triggers.Poll
-	secrets, err := t.catalog.OpenSecrets(ctx, w.Tenant.ID, poll.Request.Reads.Secrets)
+const (
+	// maxBackoff bounds the wait after failures, unless the poll's interval or the other side asks for longer.
+	maxBackoff = 15 * time.Minute
+	// maxRetryAfter bounds the wait that the other side can ask for.
+	maxRetryAfter = time.Hour
+)
+
+// errStalePoll ends a poll whose alarm no longer matches its row.
+var errStalePoll = errors.New("the poll was changed or made by another server")
+
+// poller is one poll in progress.
+type poller struct {
+	*Triggers
+	workflow catalog.Workflow
+	alarm    engine.Alarm
+	// row is the poll's state. It is changed as the poll goes on, and saved at its end.
+	row db.Poll
+}
+
+// handlePoll fetches a poll's list, starts a run for each new item, and sets the next alarm.
+func (t *Triggers) handlePoll(ctx context.Context, alarm engine.Alarm, now time.Time) error {
+	w, err := t.catalog.WorkflowAt(ctx, alarm.Tenant, alarm.Workflow, alarm.Version)
+	if err != nil {
+		return err
+	}
+	row, err := t.queries.GetPoll(ctx, db.GetPollParams{TenantID: w.Tenant.ID, WorkflowID: w.ID})
+	if err != nil {
+		return fmt.Errorf("read the poll: %w", err)
+	}
+	if !isCurrent(alarm, row.VersionID, row.NextAt) {
+		return nil
+	}
+	p := &poller{Triggers: t, workflow: w, alarm: alarm, row: row}
+	err = p.poll(ctx, now)
+	if errors.Is(err, errStalePoll) {
+		return nil
+	}
+	return err
+}
+
+func (p *poller) poll(ctx context.Context, now time.Time) error {
+	if p.workflow.Broken != nil { // The poll stops until the workflow is saved again.
+		p.row.NextAt = nil
+		p.row.Error = refusalReason(p.workflow.Broken)
+		return p.withLock(ctx, func(tx *engine.Tx) error { return savePoll(ctx, tx, p.row) })
+	}
+	items, failure, err := p.fetch(ctx, now)
+	if err != nil {
+		return err
+	}
+	if failure != nil {
+		p.row.Failures++
+		p.row.Error = failure.Message
+		return p.withLock(ctx, func(tx *engine.Tx) error { return p.finish(ctx, tx, failure.RetryAfter) })
+	}
+	return p.handleItems(ctx, items)
+}
+
+// fetch makes the poll's request, under the same rules as a step's.
+// A failure is shown as the poll's error. An error means that the poll should be made again.
+func (p *poller) fetch(ctx context.Context, now time.Time) ([]step.PollItem, *run.Failure, error) {
+	w := p.workflow
+	poll := w.Definition.Triggers.Poll()
+	secrets, err := p.catalog.OpenSecrets(ctx, w.Tenant.ID, poll.Request.Reads.Secrets)
 	if err != nil && (db.IsTransient(err) || ctx.Err() != nil) {
 		return nil, nil, fmt.Errorf("read the poll's secrets: %w", err)
 	}
@@ -26,10 +87,42 @@ func (t *Triggers) fetch(ctx context.Context, w catalog.Workflow, now time.Time)
 	attempt := step.Attempt{
 		Step:   poll.Request,
 		Key:    db.NewID().String(),
-		Client: t.client,
-		Lookup: t.catalog.Lookup(w.Tenant),
-		Data:   step.Data{Now: now, Variables: w.Definition.Variables, Env: t.env, Secrets: secrets},
+		Client: p.client,
+		Lookup: p.catalog.Lookup(w.Tenant),
+		Data:   step.Data{Now: now, Variables: w.Definition.Variables, Env: p.env, Secrets: secrets},
 	}
 	items, failure := attempt.Poll(ctx, poll)
 	return items, failure, ctx.Err()
+}
+
+// withLock calls do in a transaction that has locked the poll's row. It returns errStalePoll if that has moved on.
+func (p *poller) withLock(ctx context.Context, do func(*engine.Tx) error) error {
+	return p.engine.Transact(ctx, func(tx *engine.Tx) error {
+		row, err := tx.LockPoll(ctx, db.LockPollParams{TenantID: p.workflow.Tenant.ID, WorkflowID: p.workflow.ID})
+		if err != nil {
+			return fmt.Errorf("lock the poll: %w", err)
+		}
+		if !isCurrent(p.alarm, row.VersionID, row.NextAt) {
+			return errStalePoll
+		}
+		return do(tx)
+	})
+}
+
+// finish saves the poll's state, and sets its next alarm. retryAfter is how long the other side has asked to be left alone.
+func (p *poller) finish(ctx context.Context, tx *engine.Tx, retryAfter time.Duration) error {
+	interval := p.workflow.Definition.Triggers.Poll().Interval
+	next := p.alarm
+	next.At = tx.Now.Add(pollDelay(interval, p.row.Failures, retryAfter))
+	tx.SetAlarm(next)
+	p.row.PolledAt = &tx.Now
+	p.row.NextAt = &next.At
+	return savePoll(ctx, tx, p.row)
+}
+
+// pollDelay returns the time until the next poll. That is the interval, doubled for each failure in a row.
+func pollDelay(interval time.Duration, failures int, retryAfter time.Duration) time.Duration {
+	const maxDoublings = 10 // It keeps the shift from overflowing.
+	backoff := min(interval, maxBackoff) << min(failures, maxDoublings)
+	return max(interval, min(backoff, maxBackoff), min(retryAfter, maxRetryAfter))
 }

@@ -1,23 +1,25 @@
-// Package trigger starts runs without a person: from webhooks, schedules and polls.
+// Package trigger starts runs without a person: from webhooks, schedules and polls. It also takes callbacks.
 //
-// A delivery, a tick and a polled item each make exactly one run, because whatever
-// marks one as dealt with is written in the transaction that creates the run.
+// A delivery, a tick and a polled item each make exactly one run, because whatever marks one as dealt with is
+// written in the transaction that creates the run.
+//
+// What a trigger's settings are is declared in the package workflow. A trigger that starts runs by itself, with no
+// request from outside, also has a driver here.
 package trigger
 
 import (
 	"context"
-	"errors"
+	"fmt"
 	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
 
 	"millrace/app/adapter/background"
 	"millrace/app/adapter/batch"
 	"millrace/app/adapter/callback"
 	"millrace/app/adapter/outbound"
-
-	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgxpool"
-
-	"millrace/app/core/problem"
+	"millrace/app/core/access"
 	"millrace/app/core/value"
 	"millrace/app/service/catalog"
 	"millrace/app/service/engine"
@@ -27,24 +29,19 @@ import (
 // batchTimeout bounds the write of one batch of ticks or deliveries.
 const batchTimeout = time.Minute
 
-// The kinds of alarm.
-const (
-	tickAlarm engine.AlarmKind = "tick"
-	pollAlarm engine.AlarmKind = "poll"
-)
-
-// Config is what Triggers is made of.
+// Config holds what Triggers depends on.
 type Config struct {
 	Pool *pgxpool.Pool
 	// Engine must not have been started.
 	Engine  *engine.Engine
 	Catalog *catalog.Catalog
-	// Loops must stop only after the engine has.
+	// Loops runs the batchers. It must be stopped only after the engine has stopped.
 	Loops     *background.Group
 	Client    *outbound.Client
 	Callbacks callback.Addresses
-	// URL is the server's public address, and Env what templates read as env.
+	// URL is the server's public address.
 	URL string
+	// Env is what templates read as env.
 	Env *value.Object
 }
 
@@ -59,7 +56,7 @@ type Triggers struct {
 	env       *value.Object
 
 	ticks      *batch.Batcher[*tick]
-	deliveries *batch.Batcher[logged]
+	deliveries *batch.Batcher[loggedDelivery]
 }
 
 // New returns the triggers of an engine's workflows, and has the engine pass them their alarms.
@@ -73,67 +70,49 @@ func New(config Config) *Triggers {
 		url:       config.URL,
 		env:       config.Env,
 	}
-	t.ticks = batch.Start(config.Loops, batch.Config[*tick]{Name: "fire ticks", Write: t.fire, Timeout: batchTimeout})
-	t.deliveries = batch.Start(config.Loops, batch.Config[logged]{Name: "log deliveries", Write: t.log, Timeout: batchTimeout})
-	t.handleAlarms(tickAlarm, 500, t.tick)
-	t.handleAlarms(pollAlarm, 200, t.poll)
+	t.ticks = batch.Start(config.Loops, batch.Config[*tick]{
+		Name:    "fire ticks",
+		Write:   t.fireTicks,
+		Timeout: batchTimeout,
+	})
+	t.deliveries = batch.Start(config.Loops, batch.Config[loggedDelivery]{
+		Name:    "log deliveries",
+		Write:   t.insertDeliveries,
+		Timeout: batchTimeout,
+	})
+	for _, d := range drivers {
+		t.engine.HandleAlarms(d.alarmHandler(t))
+	}
 	return t
 }
 
-// handleAlarms gives handle each alarm of a kind, with the version of the workflow that set it.
-func (t *Triggers) handleAlarms(
-	kind engine.AlarmKind, workers int, handle func(context.Context, catalog.Workflow, engine.Alarm, time.Time) error,
-) {
-	t.engine.HandleAlarms(engine.AlarmHandler{
-		Kind:    kind,
-		Workers: workers,
-		Handle: func(ctx context.Context, alarm engine.Alarm, now time.Time) error {
-			w, err := t.catalog.WorkflowAt(ctx, alarm.Tenant, alarm.Workflow, alarm.Version)
-			if err != nil {
-				return err
-			}
-			return handle(ctx, w, alarm, now)
-		},
-	})
-}
-
-// Follow brings a workflow's schedule, poll and concurrency limit into line with it, in the transaction that changes it.
+// Follow brings a workflow's triggers and its concurrency limit into line with it. The catalog calls it in each
+// transaction that changes the workflow.
 func (t *Triggers) Follow(ctx context.Context, tx pgx.Tx, w catalog.Workflow) error {
 	return t.engine.Join(ctx, tx, func(tx *engine.Tx) error {
-		if err := followSchedule(ctx, tx, w, nil); err != nil {
-			return err
-		}
-		if err := followPoll(ctx, tx, w); err != nil {
-			return err
+		for _, d := range drivers {
+			if err := d.follow(ctx, tx, w); err != nil {
+				return fmt.Errorf("update the %s trigger: %w", d.trigger.Name, err)
+			}
 		}
 		return tx.SyncLimit(ctx, w)
 	})
 }
 
-// moveAlarm replaces the job that a row stood for by the one that it stands for now. A nil time has none.
-func moveAlarm(tx *engine.Tx, kind engine.AlarmKind, w catalog.Workflow, oldVersion int64, old, next *time.Time) {
-	alarm := engine.Alarm{For: kind, Tenant: w.Tenant, Workflow: w.ID, Version: w.VersionID}
-	if old != nil && next != nil && old.Equal(*next) && oldVersion == w.VersionID {
-		return
-	}
-	if next != nil {
-		alarm.At = *next
-		tx.SetAlarm(alarm)
-	}
-	if old != nil {
-		alarm.Version, alarm.At = oldVersion, *old
-		tx.ClearAlarm(alarm)
-	}
-}
-
-func isCurrent(alarm engine.Alarm, version int64, next *time.Time) bool {
-	return alarm.Version == version && next != nil && next.Equal(alarm.At)
-}
-
-// reasonFor puts a refusal in a log's words. It is "" for no error, and for one that is Millrace's own or may pass.
-func reasonFor(err error) string {
-	if refusal, ok := errors.AsType[*problem.Error](err); ok && refusal.Code != problem.Unavailable {
-		return value.Printable(value.Shorten(refusal.Error(), 1000))
-	}
-	return ""
+// withTenantLock calls do with a workflow as it is now, in a transaction during which nobody can save it.
+func (t *Triggers) withTenantLock(
+	ctx context.Context, tenant access.Tenant, ref string, do func(*engine.Tx, catalog.Workflow) error,
+) (catalog.Workflow, error) {
+	var w catalog.Workflow
+	err := t.engine.Transact(ctx, func(tx *engine.Tx) (err error) {
+		if err := tx.LockTenant(ctx, tenant.ID); err != nil {
+			return fmt.Errorf("lock the tenant: %w", err)
+		}
+		w, err = t.catalog.WorkflowIn(ctx, tx.Queries, tenant, ref)
+		if err != nil {
+			return err
+		}
+		return do(tx, w)
+	})
+	return w, err
 }

@@ -3,122 +3,59 @@ package trigger
 import (
 	"cmp"
 	"context"
-	"crypto/hmac"
-	"crypto/sha256"
-	"encoding/hex"
-	"errors"
-	"io"
 	"net/http"
 	"strings"
 	"time"
 
 	"millrace/app/adapter/step"
-	"millrace/app/core/access"
 	"millrace/app/core/problem"
 	"millrace/app/core/run"
 	"millrace/app/core/value"
+	"millrace/app/core/workflow"
 	"millrace/app/service/catalog"
 	"millrace/app/service/engine"
 )
 
-const (
-	// WebhookPrefix is where webhooks are served, followed by organization, tenant and workflow.
-	WebhookPrefix = "/api/workflow-webhooks"
-	// MaxBody is the largest body that GitHub sends.
-	MaxBody = 25 << 20
+// WebhookPrefix is where webhooks are served. The organization, the tenant and the workflow follow it.
+const WebhookPrefix = "/api/workflow-webhooks"
 
-	// A body that takes longer to arrive may have outlasted a rotation, or its workflow's being turned off.
-	slowBody = 100 * time.Millisecond
+// slowBody is how long a body may take to arrive before its workflow is read again. The secret may have been
+// rotated meanwhile, or the workflow disabled.
+const slowBody = 100 * time.Millisecond
 
-	signatureHeader = "X-Hub-Signature-256"
-)
-
-// ErrTooLarge refuses a body past MaxBody.
-var ErrTooLarge = problem.New(problem.TooLarge, "The body is larger than the limit of %d MB. Send a link to the data instead.", MaxBody>>20)
-
-// Request is one to a workflow's webhook.
-type Request struct {
-	Tenant   access.Tenant
-	Workflow string
-	Header   http.Header
-	// Body is read only once the workflow is known to be listening. Length is -1 if unknown.
-	Body   io.Reader
-	Length int64
-}
-
-// Address is where a workflow's deliveries go.
+// Address returns the address of a workflow's webhook.
 func (t *Triggers) Address(w catalog.Workflow) string {
 	return strings.Join([]string{t.url + WebhookPrefix, w.Tenant.Organization, w.Tenant.Name, w.Name}, "/")
 }
 
-// Deliver returns once the request's run, if it has one, is on disk.
+// Deliver takes a request to a webhook, and adds it to the workflow's log even if it is refused.
+// It returns once the request's run, if it has one, is on disk.
 func (t *Triggers) Deliver(ctx context.Context, r Request) (catalog.Workflow, Delivery, error) {
 	w, err := t.catalog.Workflow(ctx, r.Tenant, r.Workflow)
 	if err != nil {
+		return catalog.Workflow{}, Delivery{}, err
+	}
+	entry := loggedDelivery{tenantID: w.Tenant.ID, workflowID: w.ID}
+	body, err := t.verifiedBody(ctx, w, r)
+	if err != nil {
+		t.logRefusal(entry, err)
 		return w, Delivery{}, err
 	}
-	var d Delivery
-	began := time.Now()
-	body, err := t.provenBody(w, r)
-	if err == nil && time.Since(began) > slowBody {
-		err = t.checkUnchanged(ctx, w)
-	}
-	proven := err == nil
-	if proven {
-		d, err = t.accept(ctx, w, r.Header, body)
-		d.Event = value.Printable(value.Shorten(cmp.Or(r.Header.Get("X-GitHub-Event"), r.Header.Get("X-Gitlab-Event")), 60))
-	}
-	if d.Status = d.Outcome.status(); reasonFor(err) != "" {
-		refusal, _ := errors.AsType[*problem.Error](err)
-		d.Outcome, d.Status, d.Reason = Refused, int(refusal.Code), reasonFor(err)
-	} else if err != nil {
-		return w, d, err
-	}
-	t.note(logged{d, w.Tenant.ID, w.ID, proven})
-	return w, d, err
-}
+	entry.verified = true
 
-func (t *Triggers) accept(ctx context.Context, w catalog.Workflow, header http.Header, body []byte) (Delivery, error) {
-	if header.Get("X-GitHub-Event") == "ping" {
-		return Delivery{Outcome: Ignored, Reason: "GitHub's ping starts no run. The address and the secret are right."}, nil
-	}
-	payload, inputs, err := readPayload(w.Definition, header.Get("Content-Type"), body)
+	entry.Delivery, err = t.accept(ctx, w, r.Header, body)
+	entry.Event = eventName(r.Header)
 	if err != nil {
-		return Delivery{}, err
+		t.logRefusal(entry, err)
+		return w, Delivery{}, err
 	}
-	hook, data := w.Definition.Triggers.Webhook, step.Data{Now: time.Now(), Trigger: payload, Variables: w.Definition.Variables, Env: t.env}
-	if hook.If != nil {
-		if holds, notes, err := data.Holds(hook.If); err != nil {
-			return Delivery{}, problem.New(problem.Invalid, "triggers.webhook.if can't be worked out for this body: %v.", err)
-		} else if !holds {
-			reason := strings.Join(append([]string{"The body fails triggers.webhook.if"}, notes...), "; ") + "."
-			return Delivery{Outcome: Ignored, Reason: value.Printable(value.Shorten(reason, 1000))}, nil
-		}
-	}
-	launch := engine.Launch{Workflow: w, Inputs: inputs, Trigger: run.TriggerWebhook}
-	if id := cmp.Or(header.Get("X-GitHub-Delivery"), header.Get("Idempotency-Key")); id != "" {
-		launch.Key = "delivery " + id
-	}
-	if hook.Key != nil {
-		key, err := data.Key(hook.Key)
-		if err != nil || key == "" {
-			return Delivery{}, problem.New(problem.Invalid, "triggers.webhook.key can't tell this delivery from others: %v.", cmp.Or(err, errors.New("it is empty. Send a body that has a value for it")))
-		}
-		launch.Key = "key " + key
-	}
-	if hook.KeepPayload {
-		launch.Payload = payload
-	}
-	id, repeat, err := t.engine.LaunchOnce(ctx, launch)
-	if repeat {
-		return Delivery{Outcome: Repeated, Run: id, Reason: "It repeats an earlier delivery, so it got that one's run."}, nil
-	}
-	return Delivery{Outcome: Started, Run: id}, err
+	t.logDelivery(entry)
+	return w, entry.Delivery, nil
 }
 
-// provenBody reads a body only if its sender knows the secret, or has to read it to find that out.
-func (t *Triggers) provenBody(w catalog.Workflow, r Request) ([]byte, error) {
-	if err := listening(w); err != nil {
+// verifiedBody returns the body of a request, if the workflow takes deliveries and the sender knows its secret.
+func (t *Triggers) verifiedBody(ctx context.Context, w catalog.Workflow, r Request) ([]byte, error) {
+	if err := checkTakesDeliveries(w); err != nil {
 		return nil, err
 	}
 	if r.Length > MaxBody {
@@ -128,32 +65,25 @@ func (t *Triggers) provenBody(w catalog.Workflow, r Request) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !w.Definition.Triggers.Webhook.ByToken {
-		return signedBody(r, secret)
-	}
-	scheme, bearer, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	isSecret := func(token string) bool { return hmac.Equal([]byte(strings.TrimSpace(token)), []byte(secret)) }
-	if strings.EqualFold(scheme, "Bearer") && isSecret(bearer) || isSecret(r.Header.Get("X-Gitlab-Token")) {
-		return readBody(r)
-	}
-	return nil, problem.New(problem.Unauthorized, "The token is missing or wrong. Send the workflow's current secret as Authorization: Bearer, or as X-Gitlab-Token.")
-}
-
-func (t *Triggers) checkUnchanged(ctx context.Context, was catalog.Workflow) error {
-	w, err := t.catalog.Workflow(ctx, was.Tenant, was.Name)
+	began := time.Now()
+	verify := verifierFor(w.Definition.Triggers.Webhook())
+	body, err := verify(r, secret)
 	if err != nil {
-		return err
-	} else if w.SecretFingerprint() != was.SecretFingerprint() {
-		return problem.New(problem.Unauthorized, "The secret was rotated while the body was arriving. Send it again with the current one.")
+		return nil, err
 	}
-	return listening(w)
+	if time.Since(began) > slowBody {
+		if err := t.checkStillTakesDeliveries(ctx, w); err != nil {
+			return nil, err
+		}
+	}
+	return body, nil
 }
 
-func listening(w catalog.Workflow) error {
+func checkTakesDeliveries(w catalog.Workflow) error {
 	switch {
 	case w.Archived || w.NoLiveVersion:
 		return w.CheckRunnable()
-	case w.Definition.Triggers.Webhook == nil:
+	case w.Definition.Triggers.Webhook() == nil:
 		return problem.New(problem.Conflict, "The workflow %q takes no webhook. Set triggers.webhook.enabled to true.", w.Name)
 	case !w.Enabled:
 		return problem.New(problem.Conflict, "The workflow %q is disabled. Enable it to take deliveries.", w.Name)
@@ -163,31 +93,89 @@ func listening(w catalog.Workflow) error {
 	return nil
 }
 
-func signedBody(r Request, secret string) ([]byte, error) {
-	digits, prefixed := strings.CutPrefix(r.Header.Get(signatureHeader), "sha256=")
-	signature, err := hex.DecodeString(digits)
-	if !prefixed || err != nil {
-		return nil, problem.New(problem.Unauthorized,
-			"The request is not signed. Send %s: sha256=<the body's HMAC-SHA256, in hex>. For a sender that can't sign, set triggers.webhook.auth to token.", signatureHeader)
-	}
-	body, err := readBody(r)
+// checkStillTakesDeliveries reads a workflow again, and also refuses if its secret has changed.
+func (t *Triggers) checkStillTakesDeliveries(ctx context.Context, before catalog.Workflow) error {
+	w, err := t.catalog.Workflow(ctx, before.Tenant, before.Name)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	mac := hmac.New(sha256.New, []byte(secret))
-	if mac.Write(body); !hmac.Equal(signature, mac.Sum(nil)) {
-		return nil, problem.New(problem.Unauthorized, "The signature doesn't match. Sign the exact bytes of the body with the workflow's current secret.")
+	if w.SecretFingerprint() != before.SecretFingerprint() {
+		return problem.New(problem.Unauthorized,
+			"The secret was rotated while the body was arriving. Send it again with the current one.")
 	}
-	return body, nil
+	return checkTakesDeliveries(w)
 }
 
-func readBody(r Request) ([]byte, error) {
-	body, err := io.ReadAll(io.LimitReader(r.Body, MaxBody+1))
-	switch {
-	case err != nil:
-		return nil, problem.New(problem.Invalid, "The body did not arrive whole. Send it again.")
-	case len(body) > MaxBody:
-		return nil, ErrTooLarge
+// accept starts the run of a verified delivery, unless it is to be ignored or repeats an earlier one.
+func (t *Triggers) accept(ctx context.Context, w catalog.Workflow, header http.Header, body []byte) (Delivery, error) {
+	if header.Get("X-GitHub-Event") == "ping" {
+		return ignoredDelivery("GitHub's ping starts no run. The address and the secret are right."), nil
 	}
-	return body, nil
+	payload, inputs, err := readPayload(w.Definition, header.Get("Content-Type"), body)
+	if err != nil {
+		return Delivery{}, err
+	}
+	hook := w.Definition.Triggers.Webhook()
+	data := step.Data{Now: time.Now(), Trigger: payload, Variables: w.Definition.Variables, Env: t.env}
+	if hook.If != nil {
+		holds, notes, err := data.Holds(hook.If)
+		if err != nil {
+			return Delivery{}, problem.New(problem.Invalid, "triggers.webhook.if can't be worked out for this body: %v.", err)
+		}
+		if !holds {
+			reasons := append([]string{"The body fails triggers.webhook.if"}, notes...)
+			return ignoredDelivery(strings.Join(reasons, "; ") + "."), nil
+		}
+	}
+	key, err := deliveryKey(hook, header, data)
+	if err != nil {
+		return Delivery{}, err
+	}
+
+	launch := engine.Launch{Workflow: w, Inputs: inputs, Trigger: run.TriggerWebhook, Key: key}
+	if hook.KeepPayload {
+		launch.Payload = payload
+	}
+	id, isRepeat, err := t.engine.LaunchOnce(ctx, launch)
+	if err != nil {
+		return Delivery{}, err
+	}
+	d := Delivery{Outcome: Started, Status: http.StatusAccepted, Run: id}
+	if isRepeat {
+		d.Outcome = Repeated
+		d.Reason = "It repeats an earlier delivery, so it got that one's run."
+	}
+	return d, nil
+}
+
+func ignoredDelivery(reason string) Delivery {
+	return Delivery{Outcome: Ignored, Status: http.StatusOK, Reason: logReason(reason)}
+}
+
+// deliveryKey returns what a repeat of a delivery is recognised by: the webhook's own key if it has one, or else the
+// id that the sender gave. It returns "" if there is neither. Keys are stored, so their prefixes never change.
+func deliveryKey(hook *workflow.Webhook, header http.Header, data step.Data) (string, error) {
+	if hook.Key == nil {
+		id := cmp.Or(header.Get("X-GitHub-Delivery"), header.Get("Idempotency-Key"))
+		if id == "" {
+			return "", nil
+		}
+		return "delivery " + id, nil
+	}
+	const refusal = "triggers.webhook.key can't tell this delivery from others: %v."
+	key, err := data.Key(hook.Key)
+	if err != nil {
+		return "", problem.New(problem.Invalid, refusal, err)
+	}
+	if key == "" {
+		return "", problem.New(problem.Invalid, refusal, "it is empty. Send a body that has a value for it")
+	}
+	return "key " + key, nil
+}
+
+// eventName returns what GitHub or GitLab calls the event that a delivery is about.
+func eventName(header http.Header) string {
+	const maxLength = 60
+	name := cmp.Or(header.Get("X-GitHub-Event"), header.Get("X-Gitlab-Event"))
+	return value.Printable(value.Shorten(name, maxLength))
 }
