@@ -230,7 +230,9 @@ func recordAnswers(m Client, facts *storedFacts) {
 		/workflows/scheduled/schedule/ticks
 		/catalog/ApiCredential/shop /catalog/Model/small /catalog/Skill/rounding /catalog/McpServer/tools
 		/catalog/Agent/caller /catalog/Playbook/desk /catalog/Evaluation/echo-cases /workflows/echo /workflows/polled`)
-	runs := strings.Fields("delivered counter folder forgiving failed cancelled approval approvals queued parent")
+	runs := []string{
+		"delivered", "counter", "folder", "forgiving", "failed", "cancelled", "approval", "approvals", "queued", "parent",
+	}
 	for _, name := range runs {
 		paths = append(paths, "/runs/"+facts.Runs[name])
 	}
