@@ -59,7 +59,7 @@ func (r EvaluationResults) caseNames() []string {
 		names = append(names, c.Name)
 	}
 	for _, report := range r.Reports.Items {
-		for _, line := range report.Lines {
+		for _, line := range report.CaseResults {
 			if !slices.Contains(names, line.Name) {
 				names = append(names, line.Name)
 			}
@@ -69,18 +69,18 @@ func (r EvaluationResults) caseNames() []string {
 }
 
 // findCase returns a case's line in a report, or nil if the report doesn't have that case.
-func findCase(report evaluation.Report, name string) *evaluation.Line {
-	i := slices.IndexFunc(report.Lines, func(l evaluation.Line) bool { return l.Name == name })
+func findCase(report evaluation.Report, name string) *evaluation.CaseResult {
+	i := slices.IndexFunc(report.CaseResults, func(l evaluation.CaseResult) bool { return l.Name == name })
 	if i < 0 {
 		return nil
 	}
-	return &report.Lines[i]
+	return &report.CaseResults[i]
 }
 
 // casesWithRemarks lists the cases of the shown result that have remarks, those that failed first.
-func (r EvaluationResults) casesWithRemarks() []evaluation.Line {
-	lines := slices.DeleteFunc(slices.Clone(r.Shown.Lines), func(l evaluation.Line) bool { return len(l.Remarks) == 0 })
-	slices.SortStableFunc(lines, func(a, b evaluation.Line) int { return cmp.Compare(a.Verdict, b.Verdict) })
+func (r EvaluationResults) casesWithRemarks() []evaluation.CaseResult {
+	lines := slices.DeleteFunc(slices.Clone(r.Shown.CaseResults), func(l evaluation.CaseResult) bool { return len(l.Remarks) == 0 })
+	slices.SortStableFunc(lines, func(a, b evaluation.CaseResult) int { return cmp.Compare(a.Verdict, b.Verdict) })
 	return lines
 }
 

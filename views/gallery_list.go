@@ -34,7 +34,7 @@ func stepIcons(def *workflow.Definition) []string {
 }
 
 // unnamedNeeds has the words for the needs that name no resource, by kind.
-var unnamedNeeds = map[string]string{resource.KindModel: "a model", gallery.Commands: "commands"}
+var unnamedNeeds = map[string]string{resource.KindModel: "a model", gallery.KindCommands: "commands"}
 
 // needsSummary says in one line what a template needs.
 func needsSummary(t gallery.Template) string {

@@ -20,7 +20,7 @@ type GalleryTemplate struct {
 	// TenantNeeds are the template's needs, each with whether the reader's tenant meets it.
 	TenantNeeds []gallery.Need
 	// Order is the content of the form.
-	Order   gallery.Order
+	Order   gallery.CloneOptions
 	Refusal *problem.Error
 	// KeptSecrets has the encrypted secrets that were typed before the refusal, by credential.
 	KeptSecrets map[string]string
@@ -29,7 +29,7 @@ type GalleryTemplate struct {
 // describeNeed names a need, and says how to meet it. The remedy has no address if there is no page for that.
 func describeNeed(n gallery.Need) (label string, remedy Link) {
 	switch {
-	case n.Kind == gallery.Commands:
+	case n.Kind == gallery.KindCommands:
 		return "Commands", Link{Label: "The operator allows them with MILLRACE_ALLOW_COMMANDS."}
 	case n.Kind == workflow.SecretKind:
 		return "The secret " + n.Name, Link{Label: "An admin adds it under Settings."}

@@ -50,11 +50,11 @@ func newResult(r evaluation.Report) Result {
 		Needed:            r.Needed,
 		StartedBy:         r.StartedBy,
 		StartedAt:         r.StartedAt,
-		Cases:             convertAll(r.Lines, newCaseResult),
+		Cases:             convertAll(r.CaseResults, newCaseResult),
 	}
 }
 
-func newCaseResult(c evaluation.Line) CaseResult {
+func newCaseResult(c evaluation.CaseResult) CaseResult {
 	return CaseResult{Name: c.Name, Status: c.Verdict, Run: idOrNull(c.Run), Remarks: c.Remarks}
 }
 

@@ -139,9 +139,9 @@ func (s *server) cloneTemplate(ctx context.Context, caller access.Caller, in *cl
 	if err != nil {
 		return SavedWorkflow{}, err
 	}
-	var options gallery.Order
+	var options gallery.CloneOptions
 	if in.Body != nil {
-		options = gallery.Order(*in.Body)
+		options = gallery.CloneOptions(*in.Body)
 	}
 	return newSavedWorkflow(s.Gallery.Clone(ctx, caller, t, options))
 }

@@ -51,7 +51,7 @@ func (q *request) keepAliveUntil(done <-chan error) error {
 }
 
 func (q *request) loadDescribePanel(e *views.Editor) error {
-	if err := q.Generator.Ready(q.ctx, q.caller.Tenant); err != nil {
+	if err := q.Generator.CheckModel(q.ctx, q.caller.Tenant); err != nil {
 		e.Describe.WhyNoModel = q.Explain(err).Message
 	}
 	if e.Draft.Proposal == nil {

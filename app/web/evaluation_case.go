@@ -47,7 +47,7 @@ func (q *request) caseForm() (views.CaseForm, error) {
 	if err != nil {
 		return views.CaseForm{}, err
 	}
-	evaluations, err := q.Evaluations.Of(q.ctx, w)
+	evaluations, err := q.Evaluations.ForWorkflow(q.ctx, w)
 	if err != nil {
 		return views.CaseForm{}, err
 	}

@@ -22,7 +22,7 @@ func cloneTemplate(q *request) error {
 		return err
 	}
 	_, variables := q.inputs(page.Variables())
-	page.Order = gallery.Order{Name: q.form("name"), Variables: variables}
+	page.Order = gallery.CloneOptions{Name: q.form("name"), Variables: variables}
 	if err := q.readCredentials(&page); err != nil {
 		return q.refuseClone(page, err)
 	}
@@ -58,7 +58,7 @@ func (q *request) templatePage() (views.GalleryTemplate, error) {
 	if err != nil {
 		return views.GalleryTemplate{}, err
 	}
-	order := gallery.Order{Name: catalog.FreeName(taken, t.Kind, t.Name)}
+	order := gallery.CloneOptions{Name: catalog.FreeName(taken, t.Kind, t.Name)}
 	return views.GalleryTemplate{Frame: frame, Template: t, TenantNeeds: needs, Order: order}, nil
 }
 
@@ -80,14 +80,14 @@ func (q *request) readCredentials(page *views.GalleryTemplate) error {
 		page.Order.Credentials[need.Name] = answers
 
 		if kept := q.form(views.KeptSecretFieldName(need)); kept != "" && answers["secret"] == "" {
-			decrypted, err := q.Gallery.KeptSecret(q.caller, need.Name, kept)
+			decrypted, err := q.Gallery.OpenSecret(q.caller, need.Name, kept)
 			if err != nil && firstErr == nil {
 				firstErr = err
 			}
 			answers["secret"] = decrypted
 		}
 		if answers["secret"] != "" {
-			page.KeptSecrets[need.Name] = q.Gallery.KeepSecret(q.caller, need.Name, answers["secret"])
+			page.KeptSecrets[need.Name] = q.Gallery.SealSecret(q.caller, need.Name, answers["secret"])
 		}
 	}
 	return firstErr

@@ -19,7 +19,7 @@ func showReleases(q *request) error {
 	if err != nil {
 		return err
 	}
-	page.Evaluations, err = q.Evaluations.Of(q.ctx, w.Workflow)
+	page.Evaluations, err = q.Evaluations.ForWorkflow(q.ctx, w.Workflow)
 	if err != nil {
 		return err
 	}

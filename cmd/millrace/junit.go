@@ -37,7 +37,7 @@ func writeJUnit(path string, reports []evaluation.Report) error {
 	}
 	for _, r := range reports {
 		suite := junitSuite{Name: r.Evaluation, Tests: r.Cases, Failures: r.Failed}
-		for _, line := range r.Lines {
+		for _, line := range r.CaseResults {
 			c := junitCase{Name: line.Name, Class: r.Workflow, Seconds: fmt.Sprintf("%.3f", line.Took.Seconds())}
 			if line.Verdict != catalog.Passed {
 				text := strings.Join(line.Remarks, "\n")

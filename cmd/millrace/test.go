@@ -80,7 +80,7 @@ func evaluationsIn(resources []*resource.Resource) ([]string, error) {
 }
 
 func printReport(r evaluation.Report) {
-	for _, line := range r.Lines {
+	for _, line := range r.CaseResults {
 		mark := "✗ "
 		if line.Verdict == catalog.Passed {
 			mark = "✓ "

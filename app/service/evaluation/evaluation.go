@@ -74,8 +74,8 @@ func askForVerdict(tx *engine.Tx, event engine.RunEvent) {
 	}
 }
 
-// Of lists the evaluations that test a workflow.
-func (s *Evaluations) Of(ctx context.Context, w catalog.Workflow) ([]catalog.Evaluation, error) {
+// ForWorkflow lists the evaluations that test a workflow.
+func (s *Evaluations) ForWorkflow(ctx context.Context, w catalog.Workflow) ([]catalog.Evaluation, error) {
 	users, err := s.catalog.UsersOf(ctx, w.Tenant, w.Entry)
 	if err != nil {
 		return nil, err

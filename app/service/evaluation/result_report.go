@@ -20,11 +20,11 @@ import (
 // Report is a result with its cases.
 type Report struct {
 	catalog.Result
-	Lines []Line
+	CaseResults []CaseResult
 }
 
-// Line is the outcome of one case.
-type Line struct {
+// CaseResult is the outcome of one case.
+type CaseResult struct {
 	Name    string
 	Verdict catalog.Verdict
 	// Run is uuid.Nil if no run could start.
@@ -91,7 +91,7 @@ func (s *Evaluations) reportsOf(ctx context.Context, tenant access.Tenant, resul
 	}
 	for _, row := range rows {
 		report := &reports[slices.Index(ids, row.ResultID)]
-		report.Lines = append(report.Lines, Line{
+		report.CaseResults = append(report.CaseResults, CaseResult{
 			Name:    row.Name,
 			Verdict: verdictOf(row.Passed),
 			Run:     db.IDOrNil(row.RunID),

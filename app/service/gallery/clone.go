@@ -20,8 +20,8 @@ import (
 	"millrace/app/service/evaluation"
 )
 
-// Order holds the choices that a clone is made with. All of them may be left out.
-type Order struct {
+// CloneOptions holds the choices that a clone is made with. All of them may be left out.
+type CloneOptions struct {
 	Name string
 	// Variables has new values for the workflow's variables, as a person types them.
 	Variables map[string]string
@@ -31,7 +31,7 @@ type Order struct {
 
 // Clone saves a template's workflow as a new one. It also saves the template's evaluation, the other parts whose
 // names the tenant doesn't have yet, and each credential that was given a secret.
-func (g *Gallery) Clone(ctx context.Context, caller access.Caller, t Template, options Order) (catalog.Saved, error) {
+func (g *Gallery) Clone(ctx context.Context, caller access.Caller, t Template, options CloneOptions) (catalog.Saved, error) {
 	known, err := g.catalog.Names(ctx, caller.Tenant)
 	if err != nil {
 		return catalog.Saved{}, err
@@ -123,13 +123,13 @@ func withVariables(spec *value.Object, typed map[string]string) (*value.Object, 
 	return spec, nil
 }
 
-// KeepSecret encrypts a secret that was typed for a refused clone, so that the form can carry it without showing it.
-func (g *Gallery) KeepSecret(caller access.Caller, credential, plain string) string {
+// SealSecret encrypts a secret that was typed for a refused clone, so that the form can carry it without showing it.
+func (g *Gallery) SealSecret(caller access.Caller, credential, plain string) string {
 	return hex.EncodeToString(g.catalog.Key().Seal(plain, secretOwner(caller, credential)))
 }
 
-// KeptSecret decrypts what KeepSecret has returned for the same person and the same credential.
-func (g *Gallery) KeptSecret(caller access.Caller, credential, kept string) (string, error) {
+// OpenSecret decrypts what SealSecret has returned for the same person and the same credential.
+func (g *Gallery) OpenSecret(caller access.Caller, credential, kept string) (string, error) {
 	refusal := problem.New(problem.Invalid,
 		"Nothing was saved, because the secret of %q could not be kept. Type it again.", credential)
 	sealed, err := hex.DecodeString(kept)

@@ -13,14 +13,14 @@ import (
 	"millrace/app/core/workflow"
 )
 
-// Commands is the kind of a Need for running commands, which only the server's operator can allow.
-const Commands = "Commands"
+// KindCommands is the kind of a Need for running commands, which only the server's operator can allow.
+const KindCommands = "Commands"
 
 // Need is something that a template's runs use, and that the template doesn't bring along.
 type Need struct {
-	// Kind is a kind of resource, workflow.SecretKind or Commands.
+	// Kind is a kind of resource, workflow.SecretKind or KindCommands.
 	Kind string
-	// Name is empty for the default Model, and for Commands.
+	// Name is empty for the default Model, and for KindCommands.
 	Name string
 	// Met is set if the tenant has it.
 	Met bool
@@ -42,7 +42,7 @@ func (g *Gallery) Needs(ctx context.Context, tenant access.Tenant, t Template) (
 	needs := t.Needs()
 	for i, n := range needs {
 		switch {
-		case n.Kind == Commands:
+		case n.Kind == KindCommands:
 			needs[i].Met = g.allowCommands
 		case n.Name == "":
 			_, refusal := g.agents.Model(ctx, tenant, "")
@@ -71,7 +71,7 @@ func (t Template) Needs() []Need {
 			add(resource.KindModel, "")
 		}
 		if s.Type.RunsCommands {
-			add(Commands, "")
+			add(KindCommands, "")
 		}
 		for _, name := range s.Reads.Secrets {
 			add(workflow.SecretKind, name)

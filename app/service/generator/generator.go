@@ -36,8 +36,8 @@ type Generator struct {
 	Agents  agent.Standalone
 }
 
-// Ready returns nil if a tenant has a model to ask, and otherwise says why it has none.
-func (g Generator) Ready(ctx context.Context, tenant access.Tenant) error {
+// CheckModel returns nil if a tenant has a model to ask, and otherwise says why it has none.
+func (g Generator) CheckModel(ctx context.Context, tenant access.Tenant) error {
 	_, err := g.Agents.Model(ctx, tenant, "")
 	return err
 }
