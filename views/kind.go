@@ -21,8 +21,8 @@ var (
 )
 
 func kindsInMenuOrder() []Kind {
-	kinds := make([]Kind, len(resource.Declared))
-	for i, kind := range resource.Declared {
+	kinds := make([]Kind, len(resource.Kinds))
+	for i, kind := range resource.Kinds {
 		kinds[i] = Kind{Kind: kind}
 	}
 	slices.SortStableFunc(kinds, func(a, b Kind) int { return cmp.Compare(a.MenuOrder, b.MenuOrder) })

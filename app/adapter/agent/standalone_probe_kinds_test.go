@@ -7,7 +7,7 @@ import (
 )
 
 func TestEveryProbeableKindHasAProbe(t *testing.T) {
-	for _, kind := range resource.Declared {
+	for _, kind := range resource.Kinds {
 		if hasProbe := probes[kind.Name] != nil; hasProbe != kind.Probeable {
 			t.Errorf("%s must both be Probeable and have an entry in probes, or neither", kind.Name)
 		}

@@ -26,7 +26,7 @@ const (
 // kindWithSecret matches where a text declares a resource that has a secret, even if the text can't be parsed.
 var kindWithSecret = func() *regexp.Regexp {
 	var names []string
-	for _, kind := range resource.Declared {
+	for _, kind := range resource.Kinds {
 		if kind.Secret != nil {
 			names = append(names, kind.Name)
 		}

@@ -56,8 +56,8 @@ func addCase(schema *value.Object, name, text string, then *value.Object) {
 func nativeSchema() *value.Object {
 	definitions := value.NewObject()
 	envelope := field.Schema(resource.EnvelopeFields)
-	for _, kind := range resource.Kinds {
-		definitions.Set(kind, field.Schema(resource.SpecFields[kind]))
+	for _, kind := range resource.KindNames() {
+		definitions.Set(kind, field.Schema(resource.KindOf(kind).Fields))
 		addCase(envelope, "kind", kind, propertySchema("spec", definitionRef(kind)))
 	}
 	property(definitions.Object(resource.KindWorkflow), "steps").Set("items", nativeStepSchema())

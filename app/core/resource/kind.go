@@ -7,9 +7,9 @@ import (
 	"millrace/app/core/value"
 )
 
-// Declared lists every kind of resource. The JSON Schema and the OpenAPI document have them in this order, so a new
+// Kinds lists every kind of resource. The JSON Schema and the OpenAPI document have them in this order, so a new
 // one goes last.
-var Declared = []*Kind{
+var Kinds = []*Kind{
 	workflowKind,
 	credentialKind,
 	modelKind,
@@ -101,7 +101,7 @@ var unknownKind = &Kind{}
 
 // KindOf returns the kind with the given name. For any other name it returns a kind with no fields and no capabilities.
 func KindOf(name string) *Kind {
-	for _, kind := range Declared {
+	for _, kind := range Kinds {
 		if kind.Name == name {
 			return kind
 		}
@@ -109,10 +109,10 @@ func KindOf(name string) *Kind {
 	return unknownKind
 }
 
-// KindNames returns the names of all kinds, in the order of Declared.
+// KindNames returns the names of all kinds, in the order of Kinds.
 func KindNames() []string {
-	names := make([]string, len(Declared))
-	for i, kind := range Declared {
+	names := make([]string, len(Kinds))
+	for i, kind := range Kinds {
 		names[i] = kind.Name
 	}
 	return names

@@ -11,7 +11,7 @@ import (
 )
 
 func TestEveryKindIsComplete(t *testing.T) {
-	for _, kind := range resource.Declared {
+	for _, kind := range resource.Kinds {
 		t.Run(kind.Name, func(t *testing.T) { checkComplete(t, kind) })
 	}
 }
@@ -56,8 +56,8 @@ func checkComplete(t *testing.T, kind *resource.Kind) {
 }
 
 func TestNoTwoKindsShareANameOrAPlace(t *testing.T) {
-	for i, a := range resource.Declared {
-		for _, b := range resource.Declared[:i] {
+	for i, a := range resource.Kinds {
+		for _, b := range resource.Kinds[:i] {
 			if a.Name == b.Name || a.Noun == b.Noun || a.Path == b.Path || a.MenuOrder == b.MenuOrder {
 				t.Errorf("%s and %s have the same Name, Noun, Path or MenuOrder", a.Name, b.Name)
 			}
@@ -67,7 +67,7 @@ func TestNoTwoKindsShareANameOrAPlace(t *testing.T) {
 
 // A secret that a kind doesn't take out of its spec would be stored in the clear, and shown to every reader.
 func TestEverySecretFieldIsDeclaredAsTheKindsSecret(t *testing.T) {
-	for _, kind := range resource.Declared {
+	for _, kind := range resource.Kinds {
 		hasSecretField := false
 		walkFields(kind.Fields, func(f field.Field) { hasSecretField = hasSecretField || f.Secret })
 		if hasSecretField != (kind.Secret != nil) {
@@ -94,7 +94,7 @@ func TestEveryFieldRefersToAKnownKind(t *testing.T) {
 			t.Errorf("the field %q refers to the unknown kind %q", f.Name, f.Ref)
 		}
 	}
-	for _, kind := range resource.Declared {
+	for _, kind := range resource.Kinds {
 		walkFields(kind.Fields, check)
 	}
 	for _, stepType := range workflow.StepTypes {
@@ -114,7 +114,7 @@ func walkFields(fields []field.Field, visit func(field.Field)) {
 
 // The editor checks a draft from its first moment, and a file may have anything in place of a spec.
 func TestEveryKindChecksAnEmptyOrMalformedSpec(t *testing.T) {
-	for _, kind := range resource.Declared {
+	for _, kind := range resource.Kinds {
 		if r, _ := check(kind.Name, kind.NewSpec(), field.Known{}); r.Spec == nil {
 			t.Errorf("%s: checking a new draft left no spec", kind.Name)
 		}

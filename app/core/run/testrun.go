@@ -35,9 +35,10 @@ type Case struct {
 
 // Below returns the case with one more step on its path.
 func (c Case) Below(stepID string, repetition resource.Repetition) *Case {
-	repetitions := make([]resource.Repetition, len(c.Path), len(c.Path)+1) // A stored run may have a Path without them.
+	repetitions := make([]resource.Repetition, len(c.Path)+1) // A stored run may have a Path without them.
 	copy(repetitions, c.Repetitions)
-	c.Repetitions = append(repetitions, repetition)
+	repetitions[len(c.Path)] = repetition
+	c.Repetitions = repetitions
 	c.Path = append(slices.Clip(c.Path), stepID)
 	return &c
 }

@@ -32,7 +32,7 @@ var resourceAreas = listResourceAreas()
 func listResourceAreas() []string {
 	// The filter offers these first, and then the remaining kinds.
 	areas := []string{"review", "approval", "run", "workflow", "credential", "playbook", "agent"}
-	for _, kind := range resource.Declared {
+	for _, kind := range resource.Kinds {
 		if !slices.Contains(areas, kind.Noun) {
 			areas = append(areas, kind.Noun)
 		}
