@@ -61,21 +61,33 @@ func (q *request) beginSession(session account.Session, next string, notice *vie
 // A page names its tenant in its addresses and in the requests of its scripts, and that overrides the session's. So a
 // tab keeps acting in the tenant that it shows after another tab has switched.
 func (q *request) authorize(ctx context.Context) (access.Caller, error) {
-	session := q.session(ctx)
 	named := q.namedTenant()
-	if named != 0 {
-		session.Tenant = named
-	}
-	caller, err := q.Accounts.BySession(q.ctx, session)
-	caller.Address = q.Address(q.r)
+	caller, err := q.callerIn(ctx, named)
 	if err != nil {
 		return caller, err
 	}
 	if named != 0 && named != caller.Tenant.ID {
+		// The person is led back to the tenant that they were working in.
+		caller, err = q.callerIn(ctx, 0)
+		if err != nil {
+			return caller, err
+		}
 		return caller, errNotMember
 	}
 	redact.RevealTo(q.ctx, caller)
 	return caller, caller.Require(q.permission)
+}
+
+// callerIn returns the session's person in a tenant or, given 0, in the session's own.
+// If they don't belong to that tenant, it returns them in their first.
+func (q *request) callerIn(ctx context.Context, tenantID int64) (access.Caller, error) {
+	session := q.session(ctx)
+	if tenantID != 0 {
+		session.Tenant = tenantID
+	}
+	caller, err := q.Accounts.BySession(q.ctx, session)
+	caller.Address = q.Address(q.r)
+	return caller, err
 }
 
 // namedTenant returns the id of the tenant that the request names, or 0 if it names none.
