@@ -100,8 +100,23 @@ func (u *upgradedServer) checkAnswers() {
 	addresses := strings.NewReplacer(u.peer.URL, u.facts.Peer, u.URL, u.facts.Server)
 	for path, before := range u.facts.Answers {
 		now := addresses.Replace(string(Get[json.RawMessage](u.Client, path)))
-		if lost := findLoss(u.decode(before), u.decode([]byte(now)), ""); lost != "" {
+		want := u.decode(before)
+		if path == "/templates" {
+			keepOnlyIDsOfBuiltIns(want)
+		}
+		if lost := findLoss(want, u.decode([]byte(now)), ""); lost != "" {
 			u.T.Errorf("GET %s: %s", path, lost)
+		}
+	}
+}
+
+// keepOnlyIDsOfBuiltIns is for a list of templates. The built-in ones are part of
+// the program and not of its data, so each must still be there, but its words may change.
+func keepOnlyIDsOfBuiltIns(list any) {
+	templates := list.(map[string]any)["items"].([]any)
+	for i, item := range templates {
+		if template := item.(map[string]any); template["savedBy"] == nil {
+			templates[i] = map[string]any{"id": template["id"]}
 		}
 	}
 }
