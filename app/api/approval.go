@@ -20,7 +20,7 @@ type Approval struct {
 	Workflow  string          `json:"workflow"`
 	Step      string          `json:"step"`
 	Message   string          `json:"message"`
-	Approvers []string        `json:"approvers,omitempty" doc:"The people and roles that may decideApproval, if not every operator may."`
+	Approvers []string        `json:"approvers,omitempty" doc:"The people and roles that may decide, if not every operator may."`
 	Fields    json.RawMessage `json:"fields,omitempty" doc:"The values that the approver may change, declared like inputs."`
 	OpenedAt  time.Time       `json:"openedAt"`
 	ExpiresAt time.Time       `json:"expiresAt"`
