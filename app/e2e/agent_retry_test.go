@@ -1,81 +1,91 @@
 package e2e
 
 import (
-	"fmt"
-	"net/http"
-	"net/http/httptest"
-	"net/http/httputil"
-	"net/url"
-	"regexp"
 	"strings"
-	"sync/atomic"
 	"testing"
 
-	"millrace/app/api"
 	"millrace/app/core/run"
 	. "millrace/app/e2e/apptest"
 )
 
-func retried(m *Server, id string) string {
-	return Must[api.Run](m.Client, "POST", "/runs/"+id+"/retry", "").ID
+func TestARetryOfAnAgentGoesOnFromItsTranscript(t *testing.T) {
+	t.Parallel()
+	m := Serve(t)
+	tools := NewPeer(t, OK, Hang, OK)
+	model := NewPeer(t,
+		ModelReply("", "crm__find", "{}"),
+		Reply(529, "overloaded"),
+		ModelReply("", "workflow__pay", `{"to": "north"}`),
+		Reply(400, "not today"),
+		ModelReply("Done."),
+	)
+	catalog := ModelYAML("m", "anthropic", model.URL) + payToolYAML(tools) + ServeTools(t, "crm", "", tools, "find")
+	clerk := clerkYAML("tools: [crm/find, workflow/pay]", OneRetry)
+
+	// The first run is cancelled while the payment hangs.
+	first := m.StartRun(m.Apply(catalog+clerk), `{}`)
+	tools.Skip(1)
+	paymentKey := nextKey(tools)
+	m.ForceCancel(first)
+	Equal(t, m.WaitForRun(first, run.Cancelled).Usage.InputTokens, 200)
+
+	// The second repeats the payment under the same key, and then the model refuses.
+	second := m.WaitForFailure(m.Retry(first))
+	Equal(t, nextKey(tools), paymentKey)
+
+	// An edit reaches the model, and the tools that have run don't run again.
+	m.Apply(strings.Replace(clerk, "Go.", "Go on.", 1))
+	third := m.WaitForRun(m.Retry(second.ID), run.Completed)
+	model.Skip(4)
+	Contains(t, model.Next().Text, "Go on.", "call_0_0", "call_1_0")
+	Equal(t, tools.Count(), 3)
+	Equal(t, model.Count(), 5)
+	Equal(t, third.Usage.InputTokens, 100)
 }
 
-func TestAnEditKeepsWhatWasDoneAndCallsOffTheRest(t *testing.T) {
+func TestARetryAfterAnEditKeepsFinishedCallsAndDropsPendingOnes(t *testing.T) {
 	t.Parallel()
+	m := Serve(t)
 	held, release := HeldReply()
-	m, world := Serve(t), NewPeer(t, held)
-	model := NewPeer(t, ModelReply("No JSON."), ModelReply("", "crm__find", "{}", "crm__pay", `{"to": "wrong"}`), ModelReply("{}"))
-	source := strings.Replace(fmt.Sprintf(asking, ModelYAML("m", "anthropic", model.URL)+ServeTools(t, "crm", "", world, "find", "pay"), "tools: [crm/*]", noRetry), "Go.", "Go., outputSchema: {type: object}", 1)
-	first := m.StartRun(m.Apply(source), `{}`)
-	world.Next()
-	Must[api.Run](m.Client, "POST", "/runs/"+first+"/cancel", "")
+	tools := NewPeer(t, held)
+	model := NewPeer(t,
+		ModelReply("No JSON."),
+		ModelReply("", "crm__find", "{}", "crm__pay", `{"to": "wrong"}`),
+		ModelReply("{}"),
+	)
+	file := ModelYAML("m", "anthropic", model.URL) +
+		ServeTools(t, "crm", "", tools, "find", "pay") +
+		strings.Replace(clerkYAML("tools: [crm/*]", NoRetry), "Go.", "Go., outputSchema: {type: object}", 1)
+
+	// The run is cancelled between its two calls.
+	first := m.StartRun(m.Apply(file), `{}`)
+	tools.Next()
+	m.Cancel(first)
 	release()
 	m.WaitForRun(first, run.Cancelled)
-	m.Apply(strings.Replace(source, "Go.", "Pay the right one.", 1))
-	m.WaitForRun(retried(m, first), run.Completed)
-	model.Next()
-	model.Next()
+
+	m.Apply(strings.Replace(file, "Go.", "Pay the right one.", 1))
+	m.WaitForRun(m.Retry(first), run.Completed)
+	model.Skip(2)
 	Contains(t, model.Next().Text, "Pay the right one.", `{\"ok\":true}`, "the request has changed")
-	Equal(t, [2]int{world.Count(), model.Count()}, [2]int{1, 3})
+	Equal(t, tools.Count(), 1)
+	Equal(t, model.Count(), 3)
 }
 
-func TestAnEditedAgentIsAskedAgainAndMayHandOffElsewhere(t *testing.T) {
+func TestARetryAsksAnEditedAgentAgain(t *testing.T) {
 	t.Parallel()
-	c := &troupe{Server: Serve(t)}
-	front := c.agent("front", "", ModelReply("", "transfer_to_back", "{}"), ModelReply("Myself."))
-	c.agent("back", "", Reply(400, "no"))
-	first := c.RunToFailure(c.playbook("{id: f, ref: front}, {id: b, ref: back}", "f>b", ""), `{}`, "400")
-	c.Apply("kind: Agent\nmetadata: {name: back}\nspec: {model: back, maxTurns: 3}\n---\nsteps: [{id: a, type: delay, delay: {seconds: 0}}]")
-	second := c.WaitForRun(retried(c.Server, first.ID), run.Failed)
+	m := Serve(t)
+	team := &Team{Server: m}
+	front := team.AddAgent("front", "", ModelReply("", "transfer_to_back", "{}"), ModelReply("Myself."))
+	team.AddAgent("back", "", Reply(400, "no"))
+	name := team.ApplyPlaybook("{id: f, ref: front}, {id: b, ref: back}", "f>b", "")
+	first := m.RunToFailure(name, `{}`, "400")
+
+	// After an edit of the second agent, the first one's handoff stands.
+	m.Apply(AgentYAML("back", "model: back, maxTurns: 3"))
+	second := m.WaitForFailure(m.Retry(first.ID))
 	Equal(t, front.Count(), 1)
-	c.Apply("kind: Agent\nmetadata: {name: front}\nspec: {model: front, instruction: Answer yourself.}\n---\nsteps: [{id: a, type: delay, delay: {seconds: 0}}]")
-	Contains(t, string(c.WaitForRun(retried(c.Server, second.ID), run.Completed).Result), `"text":"Myself."`)
-}
 
-func TestAWordForAKeyIsMaskedOnlyInErrors(t *testing.T) {
-	t.Parallel()
-	m, model := Serve(t), NewPeer(t, ModelReply(" \n"), ModelReply("Run ollama pull."), Reply(401, "ollama is no key"))
-	catalog := strings.NewReplacer("model-key-51a7", "ollama", "price:", "arguments: {temperature: '0.2'}, price:").Replace(ModelYAML("m", "openai", model.URL))
-	name := m.Applyf(asking, catalog, "", oneRetry)
-	Contains(t, m.RunForResult(name, `{}`), "Run ollama pull.")
-	Contains(t, model.Next().Text, `"temperature":0.2`)
-	m.RunToFailure(name, `{}`, "[secret] is no key")
-}
-
-func TestAForgottenSessionIsOpenedAgain(t *testing.T) {
-	t.Parallel()
-	m, world, model := Serve(t), NewPeer(t), NewPeer(t, ModelReply("", "crm__find", "{}"), ModelReply("Done."))
-	tools := ServeTools(t, "crm", "", world, "find")
-	server, _ := url.Parse(regexp.MustCompile(`http://[\d.:]+`).FindString(tools))
-	var forgot atomic.Bool
-	front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if JSONBody(r).Text("method") == "tools/call" && !forgot.Swap(true) {
-			http.NotFound(w, r)
-			return
-		}
-		httputil.NewSingleHostReverseProxy(server).ServeHTTP(w, r)
-	}))
-	defer front.Close()
-	m.RunForResult(m.Applyf(asking, ModelYAML("m", "openai", model.URL)+strings.Replace(tools, server.String(), front.URL, 1), "tools: [crm/find]", noRetry), `{}`)
-	Equal(t, [2]any{forgot.Load(), world.Count()}, [2]any{true, 1})
+	m.Apply(AgentYAML("front", "model: front, instruction: Answer yourself."))
+	Contains(t, m.WaitForResult(m.Retry(second.ID)), `"text":"Myself."`)
 }

@@ -40,7 +40,7 @@ func TestARefusalNamesWhatWasMeant(t *testing.T) {
 	m := Serve(t)
 	name := m.Apply("steps: [{id: ask, type: approval, approval: {}}]")
 	id := m.StartRun(name, `{}`)
-	approval := m.WaitForApprovals(id, 1)[0].ID
+	approval := m.WaitForApproval(id).ID
 
 	m.Refused(400, "GET", "/runs?staus=failed", "", "query.staus", `did you mean \"status\"?`)
 	m.Refused(400, "GET", "/runs?status=failed&status=running", "", "query.status", "more than once")

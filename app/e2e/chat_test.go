@@ -1,8 +1,6 @@
 package e2e
 
 import (
-	"fmt"
-	"strings"
 	"testing"
 
 	"millrace/app/api"
@@ -10,24 +8,79 @@ import (
 	. "millrace/app/e2e/apptest"
 )
 
-const chatting = "triggers: {chat: {enabled: true}}\ninputs: [{name: message}]\n"
-
-// sendMessage returns the id of the message's run. The first of a chat comes after "".
-func sendMessage(m *Server, workflow, text, after string) string {
-	body := fmt.Sprintf(`{"inputs": {"message": %q}, "after": %q}`, text, after)
-	return Must[api.Run](m.Client, "POST", "/workflows/"+workflow+"/chat", strings.Replace(body, `, "after": ""`, "", 1)).ID
-}
-
 func TestAMessageNeverOvertakesTheOneBefore(t *testing.T) {
 	t.Parallel()
 	m := Serve(t)
-	slow := m.Apply(chatting + `result: "{{ trigger.history | map('content') | join('/') }}!"
-steps: [{id: a, type: delay, delay: {seconds: 0.3}}]`)
-	second := sendMessage(m, slow, "two", sendMessage(m, slow, "one", ""))
-	Equal(t, string(m.WaitForRun(second, run.Completed).Result), `"one/!!"`)
+	slow := m.Apply(ChatTrigger + `
+steps: [{id: a, type: delay, delay: {seconds: 0.3}}]
+result: "{{ trigger.history | map('content') | join('/') }}!"`)
+	first := m.SendMessage(slow, "one", "")
+	second := m.SendMessage(slow, "two", first)
+	Equal(t, m.WaitForResult(second), `"one/!!"`)
 
-	asking := m.Apply(chatting + "steps: [{id: ask, type: approval, approval: {}}]")
-	first := sendMessage(m, asking, "one", "")
-	m.Refused(409, "POST", "/workflows/"+asking+"/chat", `{"inputs": {"message": "two"}, "after": "`+first+`"}`, "not been answered")
+	// If the answer before waits for a person, the next message is refused.
+	asking := m.Apply(ChatTrigger + oneStepSpec(ApprovalStep))
+	first = m.SendMessage(asking, "one", "")
+	next := `{"inputs": {"message": "two"}, "after": "` + first + `"}`
+	m.Refused(409, "POST", "/workflows/"+asking+"/chat", next, "not been answered")
 	Equal(t, len(m.Runs(asking)), 1)
+}
+
+func TestAChatRemembersItsEarlierMessages(t *testing.T) {
+	t.Parallel()
+	m := Serve(t)
+	model := NewPeer(t, ModelReply("Oslo"), ModelReply("Bergen"))
+	name := m.Apply(ModelYAML("m", "openai", model.URL) + `
+triggers: {chat: {enabled: true}}
+inputs: [{name: tone, default: plain}, {name: message}]
+steps:
+  - id: a
+    type: agent
+    agent:
+      prompt: "{{ inputs.message }}"
+      system: "{{ trigger.history | map('content') | join('/') }}"
+      shareSession: true`)
+	say := func(text, after string) string {
+		return m.WaitForRun(m.SendMessage(name, text, after), run.Completed).ID
+	}
+
+	first := say("A city?", "")
+	say("Another?", first)
+	model.Skip(1)
+	Contains(t, model.Next().Text, "A city?/Oslo", `{"role":"user","content":"A city?"}`)
+
+	say("Anew", "")
+	NotContains(t, model.Next().Text, "Oslo")
+
+	path := "/workflows/" + name + "/chat"
+	other := m.Apply(ConstantSpec("1"))
+	afterOther := `{"inputs": {"message": "x"}, "after": "` + m.StartRun(other, `{}`) + `"}`
+	m.Refused(400, "POST", path, `{"inputs": {"message": " "}}`, "empty")
+	m.Refused(400, "POST", path, afterOther, "no message of this chat")
+	m.Refused(409, "POST", "/workflows/"+other+"/chat", `{}`, "triggers.chat")
+}
+
+func TestAChatWithAPlaybookRemembersAndAsksBeforeATool(t *testing.T) {
+	t.Parallel()
+	m := Serve(t)
+	tools := NewPeer(t)
+	team := &Team{Server: m, YAML: ServeTools(t, "crm", "", tools, "wipe")}
+	model := team.AddAgent("front", "tools: [crm/wipe]",
+		ModelReply("Hello, north."),
+		ModelReply("", "crm__wipe", "{}"),
+		ModelReply("Left alone."),
+	)
+	team.ApplyPlaybook("{id: f, ref: front}", "", "")
+	const path = "/playbooks/team/chat"
+
+	first := Must[api.Run](m.Client, "POST", path, `{"message": "I am {{ north }}."}`).ID
+	m.WaitForRun(first, run.Completed)
+	second := Must[api.Run](m.Client, "POST", path, `{"message": "Wipe it.", "after": "`+first+`"}`).ID
+	m.DecideNext(second, false)
+	m.WaitForRun(second, run.Completed)
+
+	model.Skip(1)
+	Contains(t, model.Next().Text, "I am {{ north }}.", "Hello, north.", "Wipe it.")
+	Equal(t, tools.Count(), 0)
+	m.Refused(400, "POST", path, `{"message": " "}`, "empty")
 }

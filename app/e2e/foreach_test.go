@@ -1,8 +1,8 @@
 package e2e
 
 import (
-	"fmt"
-	"net/http"
+	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -11,93 +11,170 @@ import (
 	. "millrace/app/e2e/apptest"
 )
 
-// failOn answers with the status if the path ends in one of the words, and otherwise with the path.
-func failOn(status int, words ...string) http.HandlerFunc {
-	return func(w http.ResponseWriter, r *http.Request) {
-		for _, word := range words {
-			if strings.HasSuffix(r.URL.Path, word) {
-				Reply(status, `{}`)(w, r)
-				return
-			}
-		}
-		Reply(200, `"`+r.URL.Path+`"`)(w, r)
-	}
-}
-
 func TestForeachKeepsOrderAndItsConcurrency(t *testing.T) {
 	t.Parallel()
+	m := Serve(t)
 	held, release := HeldReply()
-	m, peer := Serve(t), NewPeer(t, held, held, failOn(0))
-	id := m.StartRun(m.Applyf(`
-result: "{{ steps.get.output | map('body') }}"
-steps: [{id: get, type: http, foreach: [a, b, c, d, e], concurrency: 3, http: {method: POST, url: "%s/{{ index }}{{ item }}"}}]`, peer.URL), `{}`)
-	keys := map[string]bool{}
+	peer := NewPeer(t, held, held, echoPath)
+	name := m.Applyf(`
+steps:
+  - id: get
+    type: http
+    foreach: [a, b, c, d, e]
+    concurrency: 3
+    http: {method: POST, url: "%s/{{ index }}{{ item }}"}
+result: "{{ steps.get.output | map('body') }}"`, peer.URL)
+	id := m.StartRun(name, `{}`)
+
+	// The first two requests to arrive are held, so the other three finish before them.
 	want := []string{`"/0a"`, `"/1b"`, `"/2c"`, `"/3d"`, `"/4e"`}
-	for i := range 5 {
+	keys := map[string]bool{}
+	for arrival := range 5 {
 		request := peer.Next()
-		if keys[request.Header.Get("Idempotency-Key")] = true; i < 2 {
-			want[request.URL.Path[1]-'0'] = `{"ok":true}`
+		keys[request.Header.Get("Idempotency-Key")] = true
+		if arrival < 2 {
+			index := slices.Index(want, strconv.Quote(request.URL.Path))
+			want[index] = `{"ok":true}`
 		}
 	}
 	release()
-	Equal(t, string(m.WaitForRun(id, run.Completed).Result), "["+strings.Join(want, ",")+"]")
+	Equal(t, m.WaitForResult(id), "["+strings.Join(want, ",")+"]")
 	Equal(t, len(keys), 5)
 }
 
-func TestAFailedItem(t *testing.T) {
+func TestAFailedItemStopsTheForeachUnlessItMayContinue(t *testing.T) {
 	t.Parallel()
-	m, peer := Serve(t), NewPeer(t, failOn(404, "b"))
-	const spec = `steps: [{id: get, type: http, foreach: [a, b, c], concurrency: 1, continueOnError: %t, http: {url: "%s/{{ item }}"}}]`
+	m := Serve(t)
+	peer := NewPeer(t, notFoundAt("/b"))
+	const spec = `
+steps:
+  - id: get
+    type: http
+    foreach: [a, b, c]
+    concurrency: 1
+    continueOnError: %t
+    http: {url: "%s/{{ item }}"}`
+
 	r := m.RunToFailure(m.Applyf(spec, false, peer.URL), `{}`, "index 1", "404")
 	Equal(t, peer.Count(), 2)
-	failed := Must[api.List[api.Part]](m.Client, "GET", "/runs/"+r.ID+"/steps/1/parts?failed=true", "").Items
-	Equal(t, fmt.Sprint(len(failed), *failed[0].Index), "1 1")
-	Equal(t, string(Must[api.Work](m.Client, "GET", "/runs/"+r.ID+"/steps/1?index=1", "").Item), `"b"`)
+	failed := List[api.Part](m.Client, "/runs/"+r.ID+"/steps/1/parts?failed=true")
+	Equal(t, len(failed), 1)
+	Equal(t, *failed[0].Index, 1)
+	Equal(t, string(Get[api.Work](m.Client, "/runs/"+r.ID+"/steps/1?index=1").Item), `"b"`)
 
-	Contains(t, m.RunForResult(m.Applyf(spec, true, peer.URL), `{}`), `"body":"/a"`, `},{"error":"`, `"body":"/c"`)
+	result := m.RunForResult(m.Applyf(spec, true, peer.URL), `{}`)
+	Contains(t, result, `"body":"/a"`, `},{"error":"`, `"body":"/c"`)
 }
 
-func TestLoops(t *testing.T) {
+func TestTooManyFailedItemsFailTheStep(t *testing.T) {
 	t.Parallel()
 	m := Serve(t)
-	const spec = `steps: [{id: a, type: transform, transform: {value: "{{ last }}{{ item }}{{ round }}"}, foreach: [x, y], loop: {%s}}]`
-	Equal(t, m.RunForResult(m.Applyf(spec, "maxRounds: 2"), `{}`), `["x1x2","y1y2"]`)
-	Equal(t, m.RunForResult(m.Applyf(spec, "until: 'output.length == 6', delaySeconds: 0.01"), `{}`), `["x1x2x3","y1y2y3"]`)
-	m.RunToFailure(m.Applyf(spec, "until: 'round > 3', maxRounds: 3"), `{}`, "all 3 of its rounds", "maxRounds")
+	// Two of the four items fail.
+	const spec = `
+steps:
+  - {id: a, type: transform, foreach: [1, 0, 0, 1], continueOnError: true, transform: {value: "{{ 1 / item }}"}, %s}
+  - {id: b, type: transform, transform: {value: handled}, needs: %s}`
 
-	peer := NewPeer(t, OK, Reply(503, `{}`), OK)
-	m.RunForResult(m.Applyf(`steps: [{id: a, type: http, http: {method: PUT, url: "%s"}, loop: {maxRounds: 2}, retry: {initialIntervalSeconds: 0}}]`, peer.URL), `{}`)
-	key := func() string { return peer.Next().Header.Get("Idempotency-Key") }
-	if first, second, again := key(), key(), key(); first == second || second != again {
-		t.Errorf("round 1 sent %s, and round 2 %s and %s", first, second, again)
+	within := m.Applyf(spec, "maxFailures: 2", "[a]")
+	Equal(t, m.RunForResult(within, `{}`), `"handled"`)
+
+	beyond := m.Applyf(spec, "maxFailures: 1", "[a]")
+	Equal(t, Statuses(m.RunToFailure(beyond, `{}`, "than the 1 that maxFailures")), "a:failed b:skipped")
+
+	handled := m.Applyf(spec, "maxFailures: 0, onError: b", "null")
+	Equal(t, Statuses(m.RunToCompletion(handled, `{}`)), "a:failed b:completed")
+
+	m.ApplyRefused(oneStepSpec("type: delay, delay: {seconds: 0}, maxFailures: 1"), "needs foreach")
+}
+
+func TestContinueOnErrorDoesNotCoverWorkThatWasNotTried(t *testing.T) {
+	t.Parallel()
+	m := Serve(t)
+	m.Apply(ModelYAML("small", "openai", NewPeer(t, ModelReply("Yes.")).URL))
+	const (
+		budget     = "settings: {budget: {tokens: 200}}\n"
+		fourItems  = "foreach: [1, 2, 3, 4], concurrency: 1, "
+		promptStep = "type: prompt, prompt: {prompt: Go.}"
+		inlineStep = "type: subworkflow, subworkflow: {inline: {steps: [{id: p, " + promptStep + "}]}}"
+	)
+	for _, test := range []struct{ settings, step, want string }{
+		{"", `foreach: "{{ 'no list' }}", ` + passStep, "needs a list"},
+		{"", `if: "1 / 0", ` + passStep, "its condition"},
+		{budget, fourItems + promptStep, "budget is spent"},
+		{budget, fourItems + inlineStep, "is spent"},
+	} {
+		name := m.Apply("saveState: {cursor: 1}\n" + test.settings + oneStepSpec("continueOnError: true, "+test.step))
+		m.RunToFailure(name, `{}`, test.want)
+		NotContains(t, m.GetText("/workflows/"+name+"/state"), "cursor")
+	}
+
+	recursive := m.Apply(WorkflowYAML("self", oneStepSpec("foreach: [1], continueOnError: true, "+childStep("self"))))
+	m.RunToFailure(recursive, `{}`, "limit of 10")
+}
+
+func TestFailedItemsAreCountedAlsoInARetry(t *testing.T) {
+	t.Parallel()
+	m := Serve(t)
+	peer := NewPeer(t, Reply(500, `{}`), OK)
+	name := m.Applyf(noRetrySettings+`
+steps:
+  - id: each
+    type: transform
+    foreach: [1, 0, 2, 0, 0]
+    continueOnError: true
+    transform: {value: "{{ 2 / item }}"}
+    next: send
+  - {id: send, type: http, http: {url: %q}}
+result: "{{ steps.each.failedItems }}"`, peer.URL)
+
+	first := m.RunToFailure(name, `{}`)
+	Equal(t, first.Steps[0].Items, 5)
+	Equal(t, *first.Steps[0].FailedItems, 3)
+
+	second := m.WaitForRun(m.Retry(first.ID), run.Completed)
+	Equal(t, second.Steps[0].Items, 5)
+	Equal(t, *second.Steps[0].FailedItems, 3)
+	Equal(t, string(second.Result), "3")
+}
+
+func TestACancelledForeachListsTheItemsThatHadBegun(t *testing.T) {
+	t.Parallel()
+	m := Serve(t)
+	peer := NewPeer(t, OK, Hang)
+	name := m.Applyf(`steps: [{id: a, foreach: "{{ range(9) }}", concurrency: 2, type: http, http: {url: %q}}]`, peer.URL)
+	id := m.StartRun(name, `{}`)
+	peer.Skip(3)
+	m.ForceCancel(id)
+	m.WaitForRun(id, run.Cancelled)
+
+	parts := List[api.Part](m.Client, "/runs/"+id+"/steps/1/parts")
+	byStatus := map[run.Status]int{}
+	for _, part := range parts {
+		byStatus[part.Status]++
+	}
+	Equal(t, len(parts), 3)
+	Equal(t, byStatus[run.Completed], 1)
+	Equal(t, byStatus[run.Cancelled], 2)
+}
+
+func TestItemsArePagedInOrder(t *testing.T) {
+	t.Parallel()
+	m := Serve(t)
+	name := m.Apply("settings: {maxSteps: 1}\n" + oneStepSpec("foreach: '{{ range(25) }}', "+passStep))
+	r := m.RunToCompletion(name, `{}`)
+
+	parts := allPages[api.Part](m.Client, "/runs/"+r.ID+"/steps/1/parts?limit=10")
+	Equal(t, len(parts), 25)
+	for i, part := range parts {
+		Equal(t, *part.Index, i)
 	}
 }
 
-func TestPartsArePagedInOrder(t *testing.T) {
+func TestAForeachNeedsAListOfLimitedLength(t *testing.T) {
 	t.Parallel()
 	m := Serve(t)
-	r := m.WaitForRun(m.StartRun(m.Applyf("settings: {maxSteps: 1}\nsteps: [{id: a, foreach: '{{ range(25) }}', %s}]", pass), `{}`), run.Completed)
-	seen := 0
-	for cursor := new(""); cursor != nil; {
-		page := Must[api.List[api.Part]](m.Client, "GET", "/runs/"+r.ID+"/steps/1/parts?limit=10&cursor="+*cursor, "")
-		for _, part := range page.Items {
-			Equal(t, *part.Index, seen)
-			seen++
-		}
-		cursor = page.Next
-	}
-	Equal(t, seen, 25)
-}
-
-func TestLimitsOfRepetition(t *testing.T) {
-	t.Parallel()
-	m := Serve(t)
-	name := m.Applyf("inputs: [{name: list, type: any}]\nsteps: [{id: a, foreach: '{{ inputs.list }}', %s}]", pass)
+	name := m.Apply("inputs: [{name: list, type: any}]\n" + oneStepSpec("foreach: '{{ inputs.list }}', "+passStep))
 	Equal(t, m.RunForResult(name, `{"list": []}`), `[]`)
 	m.RunToFailure(name, `{"list": "a,b"}`, "needs a list")
 	m.RunToFailure(name, `{"list": [`+strings.Repeat("0,", 100_000)+`0]}`, "limit is 100000")
-	m.Refused(400, "POST", "/apply?name=long", "steps: [{id: a, loop: {maxRounds: 10001}, "+pass+"}]", "maxRounds", "10000")
-	m.RunToFailure(m.Apply(`steps: [{id: a, type: subworkflow, subworkflow: {inline: {steps: [
-  {id: b, type: transform, transform: &large {value: "{{ '' | center(9000000) }}"}}, {id: c, type: transform, transform: *large}]}}}]`), `{}`, "child run's outputs", "16 MiB")
-	m.RunToFailure(m.Apply("kind: AgenticWorkflow\nmetadata: {name: self}\nspec: {steps: [{id: a, type: subworkflow, retry: {maximumAttempts: 9}, subworkflow: {workflow: self}}]}"), `{}`, "limit of 10")
 }

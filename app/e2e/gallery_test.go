@@ -14,78 +14,125 @@ import (
 	. "millrace/app/e2e/apptest"
 )
 
+var templateFolder = RepoPath("app/service/gallery/templates")
+
+func cloneTemplate(c Client, id, options string) api.SavedWorkflow {
+	c.T.Helper()
+	return Must[api.SavedWorkflow](c, "POST", "/templates/"+id+"/clone", options)
+}
+
 func TestEveryTemplateClonesAndPassesItsEvaluation(t *testing.T) {
 	t.Parallel()
 	m := Serve(t)
-	all := Must[api.List[api.Template]](m.Client, "GET", "/templates", "").Items
-	files, _ := filepath.Glob(RepoPath("app/service/gallery/templates/*.yaml"))
-	if len(all) != len(files) || len(all) < 12 {
-		t.Fatalf("%d templates, of %d files", len(all), len(files))
+	templates := List[api.Template](m.Client, "/templates")
+	files, err := filepath.Glob(filepath.Join(templateFolder, "*.yaml"))
+	NoError(t, err)
+	if len(templates) != len(files) || len(templates) < 12 {
+		t.Fatalf("%d templates, of %d files", len(templates), len(files))
 	}
-	for _, listed := range all {
-		data, _ := os.ReadFile(RepoPath("app/service/gallery/templates/" + listed.ID + ".yaml"))
-		if _, problems := format.Read([]format.File{{Data: data}}, field.Known{Catalog: field.Catalog{}}); len(problems.All()) > 0 {
-			t.Errorf("%s: %v", listed.ID, problems.All())
+
+	for _, template := range templates {
+		data, err := os.ReadFile(filepath.Join(templateFolder, template.ID+".yaml"))
+		NoError(t, err)
+		_, problems := format.Read([]format.File{{Data: data}}, field.Known{Catalog: field.Catalog{}})
+		if len(problems.All()) > 0 {
+			t.Errorf("%s has problems: %v", template.ID, problems.All())
 		}
-		clone := Must[api.SavedWorkflow](m.Client, "POST", "/templates/"+listed.ID+"/clone", "")
-		if result := evaluated(m.Client, clone.Name+"-cases", 0); clone.Enabled || result.Status != "passed" {
-			t.Errorf("%s: enabled %t, %+v", listed.ID, clone.Enabled, result.Cases)
+
+		clone := cloneTemplate(m.Client, template.ID, "")
+		if clone.Enabled {
+			t.Errorf("the clone of %s is enabled", template.ID)
+		}
+		result := m.Evaluate(clone.Name+"-cases", 0)
+		if result.Status != "passed" {
+			t.Errorf("%s fails its evaluation: %+v", template.ID, result.Cases)
 		}
 	}
-}
-
-func TestACloneAsksForWhatIsMissing(t *testing.T) {
-	t.Parallel()
-	m, slack := Serve(t), NewPeer(t, Reply(200, `{"ok": true, "ts": "1", "channel": "C1"}`))
-	editor := invited(m, m.Client, "editor@example.com", "editor")
-	needs := func(id string) (text string) {
-		for _, n := range Must[api.Template](m.Client, "GET", "/templates/"+id, "").Needs {
-			text += fmt.Sprintf("%s %s %t %s; ", n.Kind, n.Name, n.Met, string(n.Asks))
-		}
-		return text
-	}
-	Equal(t, needs("fix-the-build"), `ApiCredential github false {"baseUrl":"https://api.github.com","secret":""}; Commands  true ; Model  false ; `)
-
-	order := `{"name": "news", "variables": {"channel": "#news"}, "credentials": {"slack": {"baseUrl": "` + slack.URL + `", "secret": "xoxb-77120"}}}`
-	editor.Refused(403, "POST", "/templates/issue-notice/clone", order, "admin")
-	m.Refused(400, "POST", "/templates/issue-notice/clone", strings.Replace(order, slack.URL, "nowhere", 1), "baseUrl")
-	m.Refused(400, "POST", "/templates/invoice-extraction/clone", `{"variables": {"reviewAbove": "lots"}}`, "reviewAbove", "number")
-	m.Refused(400, "POST", "/templates/issue-notice/clone", strings.Replace(order, "xoxb-77120", "", 1), "without its secret")
-	m.Refused(404, "GET", "/workflows/news", "")
-	Must[any](m.Client, "POST", "/templates/issue-notice/clone", order)
-	m.Refused(409, "POST", "/templates/issue-notice/clone", `{"name": "news"}`, "taken")
-	m.RunForResult("news", `{"repository": "a/b", "title": "t", "number": 1}`)
-	sent := slack.Next()
-	Contains(t, sent.Header.Get("Authorization")+sent.Text, "xoxb-77120", "#news")
-
-	own := Must[api.Template](editor.Client, "POST", "/workflows/news/template", "")
-	Equal(t, Must[api.Template](editor.Client, "POST", "/workflows/news/template", "").ID, own.ID)
-	Equal(t, needs(own.ID), "ApiCredential slack true ; ")
-	Equal(t, Must[api.SavedWorkflow](editor.Client, "POST", "/templates/"+own.ID+"/clone", "").Name, "news-2")
-	editor.Refused(409, "DELETE", "/templates/issue-notice", "", "built-in")
-	Must[any](editor.Client, "DELETE", "/templates/"+own.ID, "")
-	m.Refused(404, "GET", "/templates/"+own.ID, "")
 }
 
 func TestEveryTemplatePassesItsEvaluationWithOtherVariables(t *testing.T) {
 	t.Parallel()
 	m := Serve(t)
-	for _, listed := range Must[api.List[api.Template]](m.Client, "GET", "/templates", "").Items {
-		spec, _ := value.JSON(Must[api.Template](m.Client, "GET", "/templates/"+listed.ID, "").Spec).Object()
+	for _, template := range List[api.Template](m.Client, "/templates") {
+		spec, _ := value.JSON(Get[api.Template](m.Client, "/templates/"+template.ID).Spec).Object()
 		for name, usual := range spec.Object("variables").All() {
-			others := []string{"other/value"}
-			switch usual.(type) {
-			case value.Number:
-				others = []string{"0.1", "45", "500", "5000000"}
-			case []any:
-				others = []string{`["https://one.example.com/", "https://two.example.com/up"]`}
-			}
-			for _, other := range others {
-				clone := Must[api.SavedWorkflow](m.Client, "POST", "/templates/"+listed.ID+"/clone", fmt.Sprintf(`{"variables": {%q: %q}}`, name, other))
-				if result := evaluated(m.Client, clone.Name+"-cases", 0); result.Status != "passed" {
-					t.Errorf("%s with %s = %s: %+v", listed.ID, name, other, result.Cases)
+			for _, other := range otherValuesLike(usual) {
+				clone := cloneTemplate(m.Client, template.ID, fmt.Sprintf(`{"variables": {%q: %q}}`, name, other))
+				result := m.Evaluate(clone.Name+"-cases", 0)
+				if result.Status != "passed" {
+					t.Errorf("%s with %s = %s: %+v", template.ID, name, other, result.Cases)
 				}
 			}
 		}
 	}
+}
+
+// otherValuesLike returns what somebody might type in place of a variable's usual value.
+func otherValuesLike(usual any) []string {
+	switch usual.(type) {
+	case value.Number:
+		return []string{"0.1", "45", "500", "5000000"}
+	case []any:
+		return []string{`["https://one.example.com/", "https://two.example.com/up"]`}
+	default:
+		return []string{"other/value"}
+	}
+}
+
+// expectNeeds checks what a template needs. Each need is written as its kind, its name, "met" or "missing",
+// and what a clone asks for.
+func expectNeeds(m *Server, template string, want ...string) {
+	m.T.Helper()
+	var got []string
+	for _, need := range Get[api.Template](m.Client, "/templates/"+template).Needs {
+		state := "missing"
+		if need.Met {
+			state = "met"
+		}
+		words := strings.Fields(fmt.Sprintln(need.Kind, need.Name, state, string(need.Asks)))
+		got = append(got, strings.Join(words, " "))
+	}
+	Equal(m.T, strings.Join(got, "\n"), strings.Join(want, "\n"))
+}
+
+func TestACloneAsksForWhatIsMissing(t *testing.T) {
+	t.Parallel()
+	m := Serve(t)
+	slack := NewPeer(t, Reply(200, `{"ok": true, "ts": "1", "channel": "C1"}`))
+	editor := m.AddMember("editor@example.com", "editor")
+	expectNeeds(m, "fix-the-build",
+		`ApiCredential github missing {"baseUrl":"https://api.github.com","secret":""}`,
+		"Commands met",
+		"Model missing",
+	)
+
+	const clone, secret = "/templates/issue-notice/clone", "xoxb-77120"
+	options := func(baseURL, secret string) string {
+		return fmt.Sprintf(`{
+			"name": "news",
+			"variables": {"channel": "#news"},
+			"credentials": {"slack": {"baseUrl": %q, "secret": %q}}
+		}`, baseURL, secret)
+	}
+	editor.Refused(403, "POST", clone, options(slack.URL, secret), "admin")
+	m.Refused(400, "POST", clone, options("nowhere", secret), "baseUrl")
+	m.Refused(400, "POST", clone, options(slack.URL, ""), "without its secret")
+	m.Refused(400, "POST", "/templates/invoice-extraction/clone", `{"variables": {"reviewAbove": "lots"}}`, "reviewAbove", "number")
+	m.Refused(404, "GET", "/workflows/news", "")
+
+	m.Post(clone, options(slack.URL, secret))
+	m.Refused(409, "POST", clone, `{"name": "news"}`, "taken")
+	m.RunToCompletion("news", `{"repository": "a/b", "title": "t", "number": 1}`)
+	sent := slack.Next()
+	Contains(t, sent.Header.Get("Authorization"), secret)
+	Contains(t, sent.Text, "#news")
+
+	// A workflow can become a template of the tenant's own, and only such a template can be deleted.
+	own := Must[api.Template](editor.Client, "POST", "/workflows/news/template", "")
+	Equal(t, Must[api.Template](editor.Client, "POST", "/workflows/news/template", "").ID, own.ID)
+	expectNeeds(m, own.ID, "ApiCredential slack met")
+	Equal(t, cloneTemplate(editor.Client, own.ID, "").Name, "news-2")
+	editor.Refused(409, "DELETE", "/templates/issue-notice", "", "built-in")
+	editor.Delete("/templates/" + own.ID)
+	m.Refused(404, "GET", "/templates/"+own.ID, "")
 }

@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"fmt"
-	"net/http"
 	"os"
 	"strings"
 	"testing"
@@ -12,71 +11,92 @@ import (
 	. "millrace/app/e2e/apptest"
 )
 
-func fencedFile(name, steps string) http.HandlerFunc {
-	return ModelReply("Here it is:\n```yaml\nkind: AgenticWorkflow\nmetadata: {name: " + name + "}\nspec:\n  " + steps + "\n```\nGood luck.")
-}
+// generateNew is where a model is asked for a new workflow.
+const generateNew = "/workflows/-/draft/generate"
 
 func TestAGeneratedWorkflowIsCorrectedAndOnlyProposed(t *testing.T) {
 	t.Parallel()
 	m := Serve(t)
-	const generate, wish = "/workflows/-/draft/generate", `{"prompt": "Say hello"}`
-	m.Refused(409, "POST", generate, wish, "Add one under Models")
-	m.Refused(400, "POST", generate, `{"prompt": " "}`, "Say what")
-	model := NewPeer(t, ModelReply("I would rather not."), fencedFile("hello", "steps: [{id: a, type: transform, transform: {valeu: hi}}]"),
-		fencedFile("hello", "steps: [{id: a, type: transform, transform: {value: hi}}]"),
-		fencedFile("other", "steps: [{id: a, type: transform, transform: {value: ho}}]"))
-	m.Apply(ModelYAML("m", "anthropic", model.URL))
-	Must[any](m.Client, "PUT", "/secrets/CRM_KEY", `{"value": "never-shown-4410"}`)
+	m.Refused(409, "POST", generateNew, `{"prompt": "Say hello"}`, "Add one under Models")
+	m.Refused(400, "POST", generateNew, `{"prompt": " "}`, "Say what")
 
-	d := Must[api.Draft](m.Client, "POST", generate, wish)
-	Equal(t, len(d.Problems), 0)
-	first := model.Next().Text
-	Contains(t, first, "Say hello", "CRM_KEY", "create-pull-request", "maximumAttempts")
+	model := NewPeer(t,
+		ModelReply("I would rather not."),
+		WorkflowReply("hello", oneStepSpec("type: transform, transform: {valeu: hi}")),
+		WorkflowReply("hello", oneStepSpec("type: transform, transform: {value: hi}")),
+		WorkflowReply("other", oneStepSpec("type: transform, transform: {value: ho}")),
+	)
+	m.Apply(ModelYAML("m", "anthropic", model.URL))
+	m.SetSecret("CRM_KEY", "never-shown-4410")
+
+	// The model is told of its mistakes until the file is valid.
+	generated := Must[api.Draft](m.Client, "POST", generateNew, `{"prompt": "Say hello"}`)
+	Equal(t, len(generated.Problems), 0)
+	instructions := model.Next().Text
+	Contains(t, instructions, "Say hello", "CRM_KEY", "create-pull-request", "maximumAttempts")
 	for _, stepType := range workflow.StepTypes {
-		Contains(t, first, "Step type "+stepType.Name)
+		Contains(t, instructions, "Step type "+stepType.Name)
 	}
-	Equal(t, strings.Contains(first, "never-shown") || strings.Contains(first, "model-key"), false)
-	model.Next()
+	NotContains(t, instructions, "never-shown", "model-key")
+	model.Skip(1)
 	Contains(t, model.Next().Text, `unknown field \"valeu\"`)
 	m.Refused(404, "GET", "/workflows/hello", "")
-	Must[any](m.Client, "POST", "/workflows/-/draft/save", "")
+	m.Post("/workflows/-/draft/save", "")
 
-	m.Apply(named("hello", "steps: [{id: a, type: transform, transform: {value: hi}, position: {x: 480, y: 0}}]"))
-	d = Must[api.Draft](m.Client, "POST", "/workflows/hello/draft/generate", `{"prompt": "Say ho"}`)
+	// A change to a workflow keeps its name and the positions of its steps.
+	const draft, change = "/workflows/hello/draft", `{"prompt": "Say ho"}`
+	m.Apply(WorkflowYAML("hello", oneStepSpec("type: transform, transform: {value: hi}, position: {x: 480, y: 0}")))
+	proposed := Must[api.Draft](m.Client, "POST", draft+"/generate", change)
 	Contains(t, model.Next().Text, "value: hi")
-	Contains(t, d.Proposal.Diff+string(d.Document), "-      value: hi", "+      value: ho", `"name":"hello"`, `"x":480`)
-	Equal(t, Must[api.Draft](m.Client, "POST", "/workflows/hello/draft/decline", "").Changed, false)
-	Must[any](m.Client, "POST", "/workflows/hello/draft/generate", `{"prompt": "Say ho"}`)
-	d = Must[api.Draft](m.Client, "POST", "/workflows/hello/draft/accept", "")
-	Equal(t, fmt.Sprint(d.Changed, d.Proposal, m.RunForResult("hello", `{}`)), `true <nil>"hi"`)
+	Contains(t, proposed.Proposal.Diff, "-      value: hi", "+      value: ho")
+	Contains(t, string(proposed.Document), `"name":"hello"`, `"x":480`)
+	Equal(t, Must[api.Draft](m.Client, "POST", draft+"/decline", "").Changed, false)
+
+	m.Post(draft+"/generate", change)
+	accepted := Must[api.Draft](m.Client, "POST", draft+"/accept", "")
+	Equal(t, accepted.Changed, true)
+	Equal(t, accepted.Proposal, nil)
+	Equal(t, m.RunForResult("hello", `{}`), `"hi"`)
 }
 
 func TestAModelThatIsNeverRightLeavesItsLastDraft(t *testing.T) {
 	t.Parallel()
-	m, model := Serve(t), NewPeer(t, ModelReply(""), ModelReply("{kind: ApiCredential}"), fencedFile("w", "steps: [{id: a, type: delay, next: b}]"), ModelReply("Sorry."))
+	m := Serve(t)
+	model := NewPeer(t,
+		ModelReply(""),
+		ModelReply("{kind: ApiCredential}"),
+		WorkflowReply("w", oneStepSpec("type: delay, next: b")),
+		ModelReply("Sorry."),
+	)
 	m.Apply(ModelYAML("m", "openai", model.URL))
-	d := Must[api.Draft](m.Client, "POST", "/workflows/-/draft/generate", `{"prompt": "Wait"}`)
-	Contains(t, fmt.Sprint(d.Problems), "how long to wait", `no step "b"`)
+	draft := Must[api.Draft](m.Client, "POST", generateNew, `{"prompt": "Wait"}`)
+	Contains(t, fmt.Sprint(draft.Problems), "how long to wait", `no step "b"`)
 	Equal(t, model.Count(), 4)
 }
 
 func TestTheGeneratorsExampleIsValid(t *testing.T) {
 	t.Parallel()
-	guide, _ := os.ReadFile(RepoPath("app/service/generator/guide.md"))
-	m, model := Serve(t), NewPeer(t, ModelReply(string(guide)))
+	guide, err := os.ReadFile(RepoPath("app/service/generator/guide.md"))
+	NoError(t, err)
+	m := Serve(t)
+	model := NewPeer(t, ModelReply(string(guide)))
 	m.Apply(ModelYAML("m", "openai", model.URL))
-	Must[any](m.Client, "POST", "/workflows/-/draft/generate", `{"prompt": "Repeat the example"}`)
+	m.Post(generateNew, `{"prompt": "Repeat the example"}`)
 	Equal(t, Must[api.Resource](m.Client, "POST", "/workflows/-/draft/save", "").Name, "answer-a-review")
 }
 
-func TestTheModelHearsOnlyOfTheFaultsOfItsOwnFile(t *testing.T) {
+func TestTheModelIsToldOnlyTheProblemsOfItsOwnFile(t *testing.T) {
 	t.Parallel()
 	m := Serve(t)
-	model := NewPeer(t, fencedFile("w", "steps: [{id: a, type: nap}]"), fencedFile("w", "steps: [{id: a, type: delay, delay: {seconds: 1}}]"))
+	model := NewPeer(t,
+		WorkflowReply("w", oneStepSpec("type: nap")),
+		WorkflowReply("w", oneStepSpec("type: delay, delay: {seconds: 1}")),
+	)
 	m.Apply(ModelYAML("m", "openai", model.URL))
-	Must[any](m.Client, "POST", "/workflows/-/draft/generate", `{"prompt": "Wait"}`)
-	model.Next()
-	_, faults, _ := strings.Cut(model.Next().Text, "That file has these problems")
-	Contains(t, faults, "nap")
-	Equal(t, strings.Count(faults, `\n- `), 1)
+	m.Post(generateNew, `{"prompt": "Wait"}`)
+
+	model.Skip(1)
+	_, problems, _ := strings.Cut(model.Next().Text, "That file has these problems")
+	Contains(t, problems, "nap")
+	Equal(t, strings.Count(problems, `\n- `), 1)
 }

@@ -13,124 +13,207 @@ import (
 	. "millrace/app/e2e/apptest"
 )
 
-const prompting = "%ssteps: [{id: a, type: prompt, %s, prompt: {prompt: Hello, %s}}]"
-
-func TestModelFailures(t *testing.T) {
+func TestAModelsFailureIsExplainedAndRetriedOnlyIfTransient(t *testing.T) {
 	t.Parallel()
 	m := Serve(t)
-	const begun, half = `{"type": "message_start", "message": {"usage": {"input_tokens": 9}}}`, `{"choices": [{"delta": {"content": "Half"}}]}`
-	stopped := func(why string) http.HandlerFunc {
-		return EventStream(begun, `{"type": "message_delta", "delta": {"stop_reason": "`+why+`"}}`)
+	const (
+		halfReply    = `{"choices": [{"delta": {"content": "Half"}}]}`
+		refusal      = `{"choices": [{"delta": {"refusal": "Not that."}, "finish_reason": "stop"}]}`
+		messageStart = `{"type": "message_start", "message": {"usage": {"input_tokens": 9}}}`
+		overloaded   = `{"type": "error", "error": {"type": "overloaded_error", "message": "Overloaded"}}`
+	)
+	openAIError := func(status int, code, message string) http.HandlerFunc {
+		return Reply(status, fmt.Sprintf(`{"error": {"message": %q, "code": %q}}`, message, code))
 	}
-	for _, c := range []struct {
-		provider string
-		reply    http.HandlerFunc
-		requests int
-		message  string
+	anthropicError := func(status int, kind, message string) http.HandlerFunc {
+		return Reply(status, fmt.Sprintf(`{"error": {"type": %q, "message": %q}}`, kind, message))
+	}
+	stopsFor := func(reason string) http.HandlerFunc {
+		return EventStream(messageStart, `{"type": "message_delta", "delta": {"stop_reason": "`+reason+`"}}`)
+	}
+
+	for _, test := range []struct {
+		provider     string
+		reply        http.HandlerFunc
+		wantRequests int
+		wantError    string
 	}{
 		{"openai", Reply(503, "loading"), 2, "503 Service Unavailable: loading"},
-		{"openai", Reply(401, `{"error": {"message": "Wrong key model-key-51a7"}}`), 1, `check the secret of the credential "m"`},
-		{"openai", Reply(429, `{"error": {"message": "Slow down", "code": "rate_limit_exceeded"}}`), 2, "Slow down"},
-		{"openai", Reply(429, `{"error": {"message": "Check your plan", "code": "insufficient_quota"}}`), 1, "run out of credit"},
-		{"openai", Reply(400, `{"error": {"message": "Too many", "code": "context_length_exceeded"}}`), 1, "too long for the model"},
-		{"openai", Reply(404, `{"error": {"message": "No", "code": "model_not_found"}}`), 1, `has no model "small-1"`},
+		{"openai", Reply(401, `{"error": {"message": "Wrong key `+ModelKey+`"}}`), 1, `check the secret of the credential "m"`},
+		{"openai", openAIError(429, "rate_limit_exceeded", "Slow down"), 2, "Slow down"},
+		{"openai", openAIError(429, "insufficient_quota", "Check your plan"), 1, "run out of credit"},
+		{"openai", openAIError(400, "context_length_exceeded", "Too many"), 1, "too long for the model"},
+		{"openai", openAIError(404, "model_not_found", "No"), 1, `has no model "small-1"`},
 		{"openai", Completion("Half a sente", "length"), 1, "length limit"},
 		{"openai", Completion("", "content_filter"), 1, "declined"},
-		{"openai", EventStream(`{"choices": [{"delta": {"refusal": "Not that."}, "finish_reason": "stop"}]}`), 1, "declined to answer. Not that."},
-		{"openai", EventStream(half, `{"error": {"message": "The server had an error"}}`), 2, "The server had an error"},
-		{"openai", EventStream(half), 2, "stopped in the middle"},
+		{"openai", EventStream(refusal), 1, "declined to answer. Not that."},
+		{"openai", EventStream(halfReply, `{"error": {"message": "The server had an error"}}`), 2, "The server had an error"},
+		{"openai", EventStream(halfReply), 2, "stopped in the middle"},
 		{"openai", Reply(200, `{"choices": []}`), 2, "sent no reply"},
 		{"openai", Reply(200, `{"choices": [{"finish_reason": "stop", "message": {"content": null}}]}`), 2, "no text"},
 		{"openai", Reply(200, "<html>"), 2, "ends in /v1"},
-		{"anthropic", Reply(529, `{"error": {"type": "overloaded_error", "message": "Overloaded"}}`), 2, "Overloaded"},
-		{"anthropic", Reply(400, `{"error": {"type": "invalid_request_error", "message": "prompt is too long: 9 > 8"}}`), 1, "too long for the model"},
-		{"anthropic", Reply(404, `{"error": {"type": "not_found_error", "message": "model: small-1"}}`), 1, `has no model "small-1"`},
+
+		{"anthropic", anthropicError(529, "overloaded_error", "Overloaded"), 2, "Overloaded"},
+		{"anthropic", anthropicError(400, "invalid_request_error", "prompt is too long: 9 > 8"), 1, "too long for the model"},
+		{"anthropic", anthropicError(404, "not_found_error", "model: small-1"), 1, `has no model "small-1"`},
 		{"anthropic", Reply(404, "Not found"), 1, "has no /v1 at its end"},
-		{"anthropic", EventStream(begun, `{"type": "error", "error": {"type": "overloaded_error", "message": "Overloaded"}}`), 2, "Overloaded"},
-		{"anthropic", EventStream(begun), 2, "stopped in the middle"},
-		{"anthropic", stopped("max_tokens"), 1, "length limit"},
-		{"anthropic", stopped("model_context_window_exceeded"), 1, "length limit"},
-		{"anthropic", stopped("refusal"), 1, "declined"},
+		{"anthropic", EventStream(messageStart, overloaded), 2, "Overloaded"},
+		{"anthropic", EventStream(messageStart), 2, "stopped in the middle"},
+		{"anthropic", stopsFor("max_tokens"), 1, "length limit"},
+		{"anthropic", stopsFor("model_context_window_exceeded"), 1, "length limit"},
+		{"anthropic", stopsFor("refusal"), 1, "declined"},
 	} {
-		model := NewPeer(t, c.reply)
-		r := m.RunToFailure(m.Applyf(prompting, ModelYAML("m", c.provider, model.URL), oneRetry, ""), `{}`, c.message)
-		if model.Count() != c.requests || strings.Contains(*r.Error, "model-key") {
-			t.Errorf("%d requests, and then: %s", model.Count(), *r.Error)
-		}
-		if finding := Must[api.Finding](m.Client, "POST", "/catalog/Model/m/test", ""); !finding.Works {
-			Contains(t, finding.Message, c.message)
-		} else if c.message != "length limit" && c.message != "no text" {
-			t.Errorf("the test of a model that %s says: %s", c.message, finding.Message)
-		}
+		t.Run(test.provider+" "+test.wantError, func(t *testing.T) {
+			c := m.ForSubtest(t)
+			model := NewPeer(t, test.reply)
+			name := c.Apply(ModelYAML("m", test.provider, model.URL) + promptSpec(OneRetry, ""))
+			r := c.RunToFailure(name, `{}`, test.wantError)
+			NotContains(t, *r.Error, "model-key")
+			Equal(t, model.Count(), test.wantRequests)
+
+			// The test of a Model says the same, but may accept a reply that is only cut short or empty.
+			finding := Must[api.Finding](c, "POST", "/catalog/Model/m/test", "")
+			mayWork := test.wantError == "length limit" || test.wantError == "no text"
+			if finding.Works && mayWork {
+				return
+			}
+			Equal(t, finding.Works, false)
+			Contains(t, finding.Message, test.wantError)
+		})
 	}
+}
+
+func TestAKeyThatIsAnOrdinaryWordIsMaskedOnlyInErrors(t *testing.T) {
+	t.Parallel()
+	m := Serve(t)
+	model := NewPeer(t, ModelReply(" \n"), ModelReply("Run ollama pull."), Reply(401, "ollama is no key"))
+	m.Apply(CredentialYAML("m", model.URL+"/v1", "ollama") + `
+kind: Model
+metadata: {name: m}
+spec: {provider: openai, model: small-1, apiCredential: m, arguments: {temperature: "0.2"}}`)
+	name := m.Apply(clerkYAML("", OneRetry))
+
+	Contains(t, m.RunForResult(name, `{}`), "Run ollama pull.")
+	Contains(t, model.Next().Text, `"temperature":0.2`)
+	m.RunToFailure(name, `{}`, "[secret] is no key")
 }
 
 func TestAnOrdinarySchemaWorksOnEachProvider(t *testing.T) {
+	t.Parallel()
+	const schema = `outputSchema: {
+  type: object,
+  required: [total],
+  properties: {
+    total: {type: integer, minimum: 1},
+    memo: {type: string, maxLength: 9, default: x},
+    lines: {type: array, items: {$ref: "#/$defs/line"}}},
+  $defs: {line: {type: object, properties: {sku: {enum: [a, b]}}}}}`
+
 	inEachProtocol(t, func(t *testing.T, m *Server, provider string) {
-		const schema = `outputSchema: {type: object, required: [total], properties: {total: {type: integer, minimum: 1}, memo: {type: string, maxLength: 9, default: x},
-			lines: {type: array, items: {$ref: "#/$defs/line"}}}, $defs: {line: {type: object, properties: {sku: {enum: [a, b]}}}}}`
-		model := NewPeer(t, ModelReply(`{"total": 0}`), ModelReply("No."), ModelReply("Here:\n```json\n{'total': 8202522731445525542, \"memo\": null, \"lines\": [{\"sku\": null}],}\n```"))
-		Equal(t, m.RunForResult(m.Applyf(prompting, ModelYAML("m", provider, model.URL), noRetry, schema), `{}`), `{"total":8202522731445525542,"lines":[{}]}`)
-		Contains(t, model.Next().Text, "json_schema", `\"minimum\":1`)
-		Contains(t, model.Next().Text, "total: minimum")
-		Equal(t, model.Count(), 3)
+		asking := func(model *Peer, retry string) string {
+			return m.Apply(ModelYAML("m", provider, model.URL) + promptSpec(retry, schema))
+		}
 
-		never := NewPeer(t, ModelReply(`{}`))
-		r := m.RunToFailure(m.Applyf(prompting, ModelYAML("m", provider, never.URL), oneRetry, schema), `{}`, "in 3 tries", "missing property 'total'")
-		Equal(t, [2]int{never.Count(), int(r.Usage.OutputTokens)}, [2]int{6, 120})
+		// The model is told what is wrong, and a sloppy answer is repaired.
+		learns := NewPeer(t,
+			ModelReply(`{"total": 0}`),
+			ModelReply("No."),
+			ModelReply("Here:\n```json\n{'total': 8202522731445525542, \"memo\": null, \"lines\": [{\"sku\": null}],}\n```"),
+		)
+		Equal(t, m.RunForResult(asking(learns, NoRetry), `{}`), `{"total":8202522731445525542,"lines":[{}]}`)
+		Contains(t, learns.Next().Text, "json_schema", `\"minimum\":1`)
+		Contains(t, learns.Next().Text, "total: minimum")
+		Equal(t, learns.Count(), 3)
 
-		plain := NewPeer(t, Reply(400, `{"error": {"message": "This model takes no json_schema"}}`), ModelReply(`{"total": 1}`))
-		Equal(t, m.RunForResult(m.Applyf(prompting, ModelYAML("m", provider, plain.URL), noRetry, schema), `{}`), `{"total":1}`)
-		m.Refused(400, "POST", "/apply?name=bad", fmt.Sprintf(prompting, "", noRetry, "outputSchema: {type: text}"), "not a valid JSON Schema")
-		m.Refused(400, "POST", "/apply?name=bad", fmt.Sprintf(prompting, "", noRetry, "outputSchema: {$ref: 'file:///schema.json'}"), "under $defs")
+		neverLearns := NewPeer(t, ModelReply(`{}`))
+		r := m.RunToFailure(asking(neverLearns, OneRetry), `{}`, "in 3 tries", "missing property 'total'")
+		Equal(t, neverLearns.Count(), 6)
+		Equal(t, r.Usage.OutputTokens, 120)
+
+		takesNoSchema := NewPeer(t,
+			Reply(400, `{"error": {"message": "This model takes no json_schema"}}`),
+			ModelReply(`{"total": 1}`),
+		)
+		Equal(t, m.RunForResult(asking(takesNoSchema, NoRetry), `{}`), `{"total":1}`)
+
+		m.ApplyRefused(promptSpec(NoRetry, "outputSchema: {type: text}"), "not a valid JSON Schema")
+		inAFile := "outputSchema: {$ref: 'file://" + t.TempDir() + "/schema.json'}"
+		m.ApplyRefused(promptSpec(NoRetry, inAFile), "under $defs")
 	})
 }
 
-func TestModelsFromTheEnvironment(t *testing.T) {
-	first, second, third := NewPeer(t, ModelReply("One.")), NewPeer(t, ModelReply("Two.")), NewPeer(t, ModelReply("Three."))
-	for name, text := range map[string]string{"OPENAI_API_KEY": "own-key-1234\n", "OPENAI_BASE_URL": first.URL + "/v1", "ANTHROPIC_API_KEY": "own-key-5678",
-		"ANTHROPIC_BASE_URL": second.URL, "OLLAMA_HOST": strings.TrimPrefix(third.URL, "http://")} {
-		t.Setenv(name, text)
-	}
-	m := Serve(t, func(s *app.Settings) { s.Model, s.AllowHosts = "openai/org/tiny", nil })
-	for step, want := range map[string]string{"": "One.", "provider: anthropic, model: c": "Two.", "provider: ollama, model: 'q:7b'": "Three."} {
-		Equal(t, m.RunForResult(m.Applyf(prompting, "", noRetry, step), `{}`), `"`+want+`"`)
-	}
-	asked := first.Next()
-	Contains(t, asked.Text+asked.Header.Get("Authorization"), `"model":"org/tiny"`, "Bearer own-key-1234")
-	Equal(t, second.Next().Header.Get("X-Api-Key")+third.Next().Header.Get("Authorization"), "own-key-5678")
-	m.RunForResult(m.Applyf(prompting, "", noRetry, "provider: open_ai, model: other"), `{}`)
-	Contains(t, first.Next().Text, `"model":"other"`)
-	// The operator's address is trusted for the operator's model alone.
-	m.RunToFailure(m.Applyf(prompting, ModelYAML("m", "openai", first.URL), noRetry, ""), `{}`, "MILLRACE_ALLOW_HOSTS")
+func TestModelsComeFromEnvironmentVariables(t *testing.T) {
+	openAI := NewPeer(t, ModelReply("One."))
+	anthropic := NewPeer(t, ModelReply("Two."))
+	ollama := NewPeer(t, ModelReply("Three."))
+	t.Setenv("OPENAI_API_KEY", "own-key-1234\n")
+	t.Setenv("OPENAI_BASE_URL", openAI.URL+"/v1")
+	t.Setenv("ANTHROPIC_API_KEY", "own-key-5678")
+	t.Setenv("ANTHROPIC_BASE_URL", anthropic.URL)
+	t.Setenv("OLLAMA_HOST", strings.TrimPrefix(ollama.URL, "http://"))
+	m := Serve(t, allowNoHosts, func(s *app.Settings) { s.Model = "openai/org/tiny" })
+	ask := func(fields string) string { return m.RunForResult(m.Apply(promptSpec(NoRetry, fields)), `{}`) }
 
-	bare := Serve(t)
-	bare.Refused(409, "POST", "/workflows/"+bare.Applyf(prompting, "", noRetry, "provider: gateway")+"/runs", `{}`, "no model to ask", "MILLRACE_MODEL")
-	if _, err := app.Serve(t.Context(), app.Settings{RunSettings: app.RunSettings{Model: "gpt"}}, io.Discard); err == nil || !strings.Contains(err.Error(), "openai/") {
-		t.Errorf("a model with no provider: %v", err)
-	}
+	Equal(t, ask(""), `"One."`)
+	request := openAI.Next()
+	Contains(t, request.Text, `"model":"org/tiny"`)
+	Equal(t, request.Header.Get("Authorization"), "Bearer own-key-1234")
+
+	Equal(t, ask("provider: anthropic, model: c"), `"Two."`)
+	Equal(t, anthropic.Next().Header.Get("X-Api-Key"), "own-key-5678")
+
+	Equal(t, ask("provider: ollama, model: 'q:7b'"), `"Three."`)
+	Equal(t, ollama.Next().Header.Get("Authorization"), "")
+
+	ask("provider: open_ai, model: other")
+	Contains(t, openAI.Next().Text, `"model":"other"`)
+
+	// The operator's address is trusted for the operator's model alone.
+	sameAddress := m.Apply(ModelYAML("m", "openai", openAI.URL) + promptSpec(NoRetry, ""))
+	m.RunToFailure(sameAddress, `{}`, "MILLRACE_ALLOW_HOSTS")
+
+	noDefault := Serve(t)
+	name := noDefault.Apply(promptSpec(NoRetry, "provider: gateway"))
+	noDefault.Refused(409, "POST", "/workflows/"+name+"/runs", `{}`, "no model to ask", "MILLRACE_MODEL")
+
+	noProvider := m.Settings
+	noProvider.Model = "gpt"
+	_, err := app.Serve(t.Context(), noProvider, io.Discard)
+	Contains(t, fmt.Sprint(err), "openai/")
 }
 
 func TestABudgetCoversChildRunsAndStopsTheNextCall(t *testing.T) {
 	t.Parallel()
-	m, model := Serve(t), NewPeer(t, ModelReply("More."))
-	const spec = `%s
+	m := Serve(t)
+	const file = `
 kind: AgenticWorkflow
 metadata: {name: spender}
 spec:
   settings: {budget: {%s}}
   steps:
-  - {id: own, type: prompt, prompt: {prompt: Hi, %s}, next: child}
-  - {id: child, type: subworkflow, subworkflow: {inline: {steps: [{id: ask, type: prompt, loop: {maxRounds: 5}, prompt: {prompt: Hi}}]}}}`
-	r := m.RunToFailure(m.Applyf(spec, ModelYAML("m", "openai", model.URL), "usd: 0.0018", ""), `{}`, "budget", "0.0018 of 0.0018 USD")
-	Equal(t, [3]any{model.Count(), r.Usage.USD, r.Steps[1].Usage.USD}, [3]any{3, 0.0018, 0.0012})
-	tallies := Must[api.List[api.Tally]](m.Client, "GET", "/outcomes?workflow=spender&periods=1&hours=2", "")
-	Equal(t, tallies.Items[0].Usage, r.Usage)
-	Equal(t, m.WaitForRun(Must[api.Run](m.Client, "POST", "/runs/"+r.ID+"/retry", "").ID, run.Completed).Usage.InputTokens, 300)
+    - {id: own, type: prompt, prompt: {prompt: Hi, %s}, next: child}
+    - id: child
+      type: subworkflow
+      subworkflow: {inline: {steps: [{id: ask, type: prompt, loop: {maxRounds: 5}, prompt: {prompt: Hi}}]}}`
 
-	m.Refused(409, "POST", "/workflows/"+m.Applyf(spec, "", "usd: 5", "provider: m, model: dearer")+"/runs", `{}`, "price of dearer")
+	// The budget is enough for three of the six replies, and a retry gets it anew.
+	model := NewPeer(t, ModelReply("More."))
+	m.Apply(ModelYAML("m", "openai", model.URL))
+	m.Applyf(file, "usd: 0.0018", "")
+	r := m.RunToFailure("spender", `{}`, "budget", "0.0018 of 0.0018 USD")
+	Equal(t, model.Count(), 3)
+	Equal(t, r.Usage.USD, 0.0018)
+	Equal(t, r.Steps[1].Usage.USD, 0.0012)
+	Equal(t, List[api.Tally](m.Client, "/outcomes?workflow=spender&periods=1&hours=2")[0].Usage, r.Usage)
+	Equal(t, m.WaitForRun(m.Retry(r.ID), run.Completed).Usage.InputTokens, 300)
+
+	m.Applyf(file, "usd: 5", "provider: m, model: dearer")
+	m.Refused(409, "POST", "/workflows/spender/runs", `{}`, "price of dearer")
+
 	// A server that reports no usage still uses a budget up.
 	silent := NewPeer(t, Completion(strings.Repeat("word ", 100), "stop"))
-	m.RunToFailure(m.Applyf(spec, ModelYAML("m", "openai", silent.URL), "tokens: 200", ""), `{}`, "of 200 tokens")
+	m.Apply(ModelYAML("m", "openai", silent.URL))
+	m.Applyf(file, "tokens: 200", "")
+	m.RunToFailure("spender", `{}`, "of 200 tokens")
 	Equal(t, silent.Count(), 2)
 }

@@ -1,166 +1,181 @@
 package e2e
 
 import (
-	"fmt"
 	"maps"
 	"net/url"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
 	"millrace/app/api"
 	"millrace/app/core/access"
 	. "millrace/app/e2e/apptest"
-	"millrace/db/dbtest"
 )
 
-// owned has one of everything, each named "ours".
-const owned = `
-{kind: ApiCredential, metadata: {name: ours}, spec: {baseUrl: %q, auth: {type: none}}}
----
-{kind: Model, metadata: {name: ours}, spec: {provider: openai, model: m, apiCredential: ours}}
----
-{kind: McpServer, metadata: {name: ours}, spec: {apiCredential: ours}}
----
-{kind: Skill, metadata: {name: ours}, spec: {manifest: Be brief.}}
----
-{kind: Agent, metadata: {name: ours}, spec: {instruction: i}}
----
-{kind: Playbook, metadata: {name: ours}, spec: {flow: {nodes: [{id: a, ref: ours}]}}}
----
-kind: AgenticWorkflow
-metadata: {name: ours}
-spec:
-  workspace: {}
-  triggers: {webhook: {enabled: true}, schedule: {enabled: true, cron: %q}, poll: {enabled: true, intervalSeconds: 9999, http: {url: %[1]q}}}
-  steps: [{id: p, type: prompt, prompt: {prompt: hi}, next: ask}, {id: ask, type: approval, approval: {}}]
----
-{kind: Evaluation, metadata: {name: ours}, spec: {workflow: ours, cases: [{name: c, expect: result}]}}`
-
-// bodies has what a call needs to get past the check of its shape, by the end of its pattern.
-var bodies = map[string]string{
-	"approvals/{id}": `{"approved": true}`, "review": `{"approved": true}`, "{person}": `{"role": "viewer"}`, "{name}/chat": `{"message": "hi"}`, "generate": `{"prompt": "p"}`, "{environment}": `{"version": 1}`, "gate": `{"evaluation": "ours"}`,
+// validBodies has what a call needs to get past the check of its shape, by the end of its pattern.
+var validBodies = map[string]string{
+	"approvals/{id}": `{"approved": true}`,
+	"review":         `{"approved": true}`,
+	"{person}":       `{"role": "viewer"}`,
+	"{name}/chat":    `{"message": "hi"}`,
+	"generate":       `{"prompt": "p"}`,
+	"{environment}":  `{"version": 1}`,
+	"gate":           `{"evaluation": "ours"}`,
 	"secrets/{name}": `{"value": "v"}`,
-}
-
-type walker struct {
-	*testing.T
-	ids *strings.Replacer
-}
-
-// try gives a status, with a page's way of asking for a sign-in as 401.
-func (w walker) try(who member, route string) string {
-	method, pattern, _ := strings.Cut(route, " ")
-	path, body := w.ids.Replace(pattern), "{}"
-	for end, text := range bodies {
-		if strings.HasSuffix(pattern, end) && (method == "POST" || method == "PUT") {
-			body = text
-		}
-	}
-	if rest, isCall := strings.CutPrefix(path, api.Prefix); isCall {
-		status, _ := who.Call(method, rest, body)
-		return fmt.Sprint(status)
-	}
-	if path == api.MCPPath || path == "/metrics" {
-		status, _ := who.Send(method, path, body, "Authorization", "Bearer "+who.Token)
-		return fmt.Sprint(status)
-	}
-	got := who.send(method, path, url.Values{"decision": {"approve"}, "role": {"viewer"}})
-	if strings.HasPrefix(got, "/sign-in") {
-		return "401"
-	}
-	return got
-}
-
-// oneOfEverything fills a tenant. It returns what turns a pattern into a path, and the run and the member that it made.
-func oneOfEverything(m *Server) (*strings.Replacer, string, member) {
-	m.Applyf(owned, NewPeer(m.T, Completion("ok", "stop")).URL, DistantCron())
-	Must[any](m.Client, "PUT", "/secrets/ours", `{"value": "v"}`)
-	id, spare := m.StartRun("ours", `{}`), invited(m, m.Client, "spare@example.com", "viewer")
-	ids := strings.NewReplacer(
-		"runs/{id}", "runs/"+id, "approvals/{id}", "approvals/"+m.WaitForApprovals(id, 1)[0].ID, "{person}", spare.email,
-		"tokens/{id}", "tokens/"+Must[api.List[api.APIToken]](spare.Client, "GET", "/tokens", "").Items[0].ID.String(),
-		"invitations/{id}", "invitations/"+Must[api.Invitation](m.Client, "POST", "/invitations", `{"email": "later@example.com", "role": "admin"}`).ID.String(),
-		"results/{id}", "results/"+evaluated(m.Client, "ours", 0).ID.String(), "{template}", Must[api.Template](m.Client, "POST", "/workflows/ours/template", "").ID, "{environment}", "dev",
-		"{kind}", "Model", "{name}", "ours", "{workflow}", "ours", "{visit}", "1", "{version}", "1", "{number}", "1")
-	return ids, id, spare
 }
 
 func TestEveryRouteChecksItsRoleAndTenant(t *testing.T) {
 	t.Parallel()
-	m, rows := Serve(t), RouteRoles()
-	for _, route := range m.App.Routes {
-		if rows[route] == "" {
-			t.Errorf("%s has no row in apptest/routes.txt", route)
-		}
+	m := Serve(t)
+	w := routeWalker{
+		t:          t,
+		leastRoles: protectedRoutes(m),
+		tenant:     fillTenant(m),
+		members:    map[access.Role]Member{},
 	}
-	for route, role := range rows {
-		if !slices.Contains(m.App.Routes, route) {
-			t.Errorf("%s is not served", route)
-		} else if role == "anyone" {
-			delete(rows, route)
-		}
-	}
-	ids, id, spare := oneOfEverything(m)
-	w := walker{t, ids}
-	routes, conn := slices.Sorted(maps.Keys(rows)), dbtest.Connect(t, m.Settings.DatabaseURL)
-	members := map[access.Role]member{"": {visitor: newVisitor(t, m), Client: Client{T: t, URL: m.URL, Token: "wrong"}}}
 	for _, role := range access.Roles {
-		members[role] = invited(m, m.Client, string(role)+"@example.com", string(role))
+		w.members[role] = m.AddMember(string(role)+"@example.com", string(role))
 	}
-	rival := outsider(m)
+	stranger := Member{Client: m.WithToken("wrong"), Session: m.NewSession()}
+	rival := m.AddRivalTenant()
+	routes := slices.Sorted(maps.Keys(w.leastRoles))
 
-	changes := func() int { return Count(t, conn, "SELECT count(*) FROM audit WHERE tenant_id = 1") }
-	before := changes()
-	w.refusals(routes, rows, members, rival)
-	Equal(t, changes(), before)
-	w.leaks(routes, rival, "ours", id, spare.email, "later@example.com")
+	const countChanges = "SELECT count(*) FROM audit WHERE tenant_id = 1"
+	before := m.Count(countChanges)
+	for _, route := range routes {
+		w.expect("401", stranger, route)
+		w.expectLesserRolesRefused(route)
+		// Setting a secret makes one of the caller's own.
+		if namesSomething(route) && route != "PUT /api/v1/secrets/{name}" {
+			w.expect("404", rival, route)
+		}
+	}
+	Equal(t, m.Count(countChanges), before)
 
 	// Reading comes first, while all is still there. That it works shows that the ids were good.
-	for _, reads := range []bool{true, false} {
-		for _, route := range routes {
-			if strings.HasPrefix(route, "GET") == reads {
-				w.allowed(route, rows[route], members)
-			}
+	for _, route := range routes {
+		if isRead(route) {
+			w.expectNoLeak(route, rival)
+			w.expectAllowed(route)
+		}
+	}
+	for _, route := range routes {
+		if !isRead(route) {
+			w.expectAllowed(route)
 		}
 	}
 }
 
-func (w walker) refusals(routes []string, rows map[string]access.Role, members map[access.Role]member, rival member) {
-	for _, route := range routes {
-		for role, who := range members {
-			if want := map[bool]string{true: "401", false: "403"}[role == ""]; !role.Covers(rows[route]) && w.try(who, route) != want {
-				w.Errorf("%s as %q: %s, want %s", route, role, w.try(who, route), want)
-			}
+// protectedRoutes checks that routes.txt has exactly the routes that are served, and returns those that need a role.
+func protectedRoutes(m *Server) map[string]access.Role {
+	m.T.Helper()
+	roles := RouteRoles()
+	for _, route := range m.App.Routes {
+		if roles[route] == "" {
+			m.T.Errorf("%s has no row in apptest/routes.txt", route)
 		}
-		// Setting a secret makes one of the caller's own.
-		if strings.Contains(strings.TrimSuffix(route, "{kind}"), "{") && route != "PUT /api/v1/secrets/{name}" && w.try(rival, route) != "404" {
-			w.Errorf("%s with another tenant's ids: %s", route, w.try(rival, route))
+	}
+	for route, role := range roles {
+		if !slices.Contains(m.App.Routes, route) {
+			m.T.Errorf("%s is not served", route)
+		}
+		if role == "anyone" {
+			delete(roles, route)
+		}
+	}
+	return roles
+}
+
+func isRead(route string) bool { return strings.HasPrefix(route, "GET ") }
+
+// namesSomething reports whether a route's path has the name or the id of something that belongs to a tenant.
+func namesSomething(route string) bool {
+	return strings.Contains(strings.TrimSuffix(route, "{kind}"), "{")
+}
+
+// routeWalker tries routes, such as "GET /runs/{id}", on the things in a tenant.
+type routeWalker struct {
+	t          *testing.T
+	tenant     filledTenant
+	leastRoles map[string]access.Role
+	members    map[access.Role]Member
+}
+
+// try uses a route, and returns the status or where a redirect leads. A redirect to the sign-in page counts as 401.
+func (w routeWalker) try(who Member, route string) string {
+	method, pattern, _ := strings.Cut(route, " ")
+	path := w.tenant.paths.Replace(pattern)
+	body := "{}"
+	for end, valid := range validBodies {
+		if strings.HasSuffix(pattern, end) && (method == "POST" || method == "PUT") {
+			body = valid
+		}
+	}
+
+	takesAToken := strings.HasPrefix(path, api.Prefix) || path == api.MCPPath || path == "/metrics"
+	if takesAToken {
+		status, _ := who.Send(method, path, body, "Authorization", "Bearer "+who.Token)
+		return strconv.Itoa(status)
+	}
+	outcome := who.Session.Send(method, path, url.Values{"decision": {"approve"}, "role": {"viewer"}})
+	if strings.HasPrefix(outcome, "/sign-in") {
+		return "401"
+	}
+	return outcome
+}
+
+func (w routeWalker) expect(want string, who Member, route string) {
+	if got := w.try(who, route); got != want {
+		w.t.Errorf("%s as %q: got %s, want %s", route, who.Email, got, want)
+	}
+}
+
+func (w routeWalker) expectLesserRolesRefused(route string) {
+	for role, member := range w.members {
+		if !role.Covers(w.leastRoles[route]) {
+			w.expect("403", member, route)
 		}
 	}
 }
 
-// leaks reads every list as another tenant.
-func (w walker) leaks(routes []string, rival member, private ...string) {
-	whole := regexp.MustCompile(`\b(` + strings.Join(private, "|") + `)\b`)
-	for _, route := range routes {
-		pattern, isRead := strings.CutPrefix(route, "GET ")
-		if !isRead || strings.Contains(strings.TrimSuffix(pattern, "{kind}"), "{") || pattern == "/signals" {
+// expectAllowed tries a route with its least role and each greater one. A change may still be refused for its content.
+func (w routeWalker) expectAllowed(route string) {
+	least := slices.Index(access.Roles, w.leastRoles[route])
+	for _, role := range access.Roles[least:] {
+		if isRead(route) {
+			w.expect("200", w.members[role], route)
 			continue
 		}
-		_, text := rival.Call("GET", strings.TrimPrefix(w.ids.Replace(pattern), api.Prefix), "")
-		if found := whole.FindString(text + rival.read("GET", pattern, nil)); found != "" {
-			w.Errorf("%s shows another tenant's %s", route, found)
+		got := w.try(w.members[role], route)
+		if got == "401" || got == "403" || got == "500" {
+			w.t.Errorf("%s as %s: %s", route, role, got)
 		}
 	}
 }
 
-func (w walker) allowed(route string, least access.Role, members map[access.Role]member) {
-	for _, role := range access.Roles[slices.Index(access.Roles, least):] {
-		got := w.try(members[role], route)
-		if slices.Contains([]string{"401", "403", "500"}, got) || strings.HasPrefix(route, "GET") && got != "200" {
-			w.Errorf("%s as %s: %s", route, role, got)
-		}
+// expectNoLeak reads a list as the admin of another tenant, and checks that it has nothing of this one.
+func (w routeWalker) expectNoLeak(route string, rival Member) {
+	pattern := strings.TrimPrefix(route, "GET ")
+	if namesSomething(route) || pattern == "/signals" {
+		return
+	}
+	_, answer := rival.Call("GET", strings.TrimPrefix(w.tenant.paths.Replace(pattern), api.Prefix), "")
+	page := rival.Session.Read(pattern)
+	private := regexp.MustCompile(`\b(` + strings.Join(w.tenant.private, "|") + `)\b`)
+	if found := private.FindString(answer + page); found != "" {
+		w.t.Errorf("%s shows another tenant's %s", route, found)
+	}
+}
+
+func TestOnlyAnAdminIsOfferedANewCredential(t *testing.T) {
+	t.Parallel()
+	m := Serve(t)
+	editor := m.AddMember("editor@example.org", "editor")
+	admin := m.AddMember("admin@example.org", "admin")
+	for _, page := range []string{"/credentials", "/new/models", "/new/mcp-servers"} {
+		NotContains(t, editor.Session.Read(page), "New API credential")
+		Contains(t, admin.Session.Read(page), "New API credential")
 	}
 }

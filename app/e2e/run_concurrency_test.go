@@ -3,143 +3,183 @@ package e2e
 import (
 	"fmt"
 	"net/http"
+	"strconv"
+	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
-	"millrace/app"
 	"millrace/app/api"
 	"millrace/app/core/run"
 	. "millrace/app/e2e/apptest"
-	"millrace/db/dbtest"
 )
 
-func limited(limit int, spec string) string {
+// withLimit lets only that many runs of a spec go at once.
+func withLimit(limit int, spec string) string {
 	return fmt.Sprintf("settings: {concurrency: {limit: %d}}\n%s", limit, spec)
 }
 
-func awaitNoSlots(m *Server) {
-	awaitNoJobs(m)
-	Equal(m.T, Count(m.T, dbtest.Connect(m.T, m.Settings.DatabaseURL), "SELECT count(*) FROM slots"), 0)
+// expectAllSlotsFree waits for the runs to end, and checks that none has kept its slot.
+func expectAllSlotsFree(m *Server) {
+	m.T.Helper()
+	m.WaitUntilIdle()
+	Equal(m.T, m.Count("SELECT count(*) FROM slots"), 0)
 }
 
 func TestRunsTakeTurnsByKeyAcrossServers(t *testing.T) {
 	t.Parallel()
-	var going [3]atomic.Int32
-	gate, open := HeldReply()
-	first, peer := Serve(t), NewPeer(t, func(w http.ResponseWriter, r *http.Request) {
-		lane := &going[r.URL.Path[1]-'0']
-		if lane.Add(1) > 1 {
+	const keys, runs = 3, 60
+	m := Serve(t)
+	servers := []*Server{m, m.ServeAnother()}
+	numberOf := func(r *http.Request) int {
+		number, _ := strconv.Atoi(strings.TrimPrefix(r.URL.Path, "/"))
+		return number
+	}
+	var active [keys]atomic.Int32
+	held, release := HeldReply()
+	peer := NewPeer(t, func(w http.ResponseWriter, r *http.Request) {
+		ofThisKey := &active[numberOf(r)%keys]
+		if ofThisKey.Add(1) > 1 {
 			t.Error("two runs of one key are going")
 		}
-		defer lane.Add(-1)
-		gate(w, r)
+		defer ofThisKey.Add(-1)
+		held(w, r)
 	})
-	servers := []*Server{first, Serve(t, func(s *app.Settings) { *s = first.Settings })}
-	name := first.Applyf(`settings: {concurrency: {limit: 1, key: "{{ inputs.x %% 3 }}"}}`+"\n"+httpStep, `url: "`+peer.URL+`/{{ inputs.x % 3 }}/{{ inputs.x }}"`)
-	var ids []string
-	for i := range 60 {
-		ids = append(ids, servers[i%2].StartRun(name, fmt.Sprintf(`{"x": %d}`, i)))
+	const settings = "settings: {concurrency: {limit: 1, key: '{{ inputs.x % 3 }}'}}\n"
+	name := m.Apply(settings + getSpec(peer.URL+"/{{ inputs.x }}"))
+
+	var lastID string
+	for i := range runs {
+		lastID = servers[i%2].StartRun(name, fmt.Sprintf(`{"x": %d}`, i))
 	}
-	Until(t, "one run of each key", func() bool { return peer.Count() == 3 })
-	last := first.GetRun(ids[59])
-	Equal(t, fmt.Sprint(last.Status, *last.Queue), "queued{2 1 18}")
-	open()
-	next := [3]int{0, 1, 2}
-	for range ids {
-		path := peer.Next().URL.Path
-		lane := path[1] - '0'
-		Equal(t, path[3:], fmt.Sprint(next[lane]))
-		next[lane] += 3
+	Until(t, "one run of each key", func() bool { return peer.Count() == keys })
+	last := m.GetRun(lastID)
+	Equal(t, last.Status, run.Queued)
+	Equal(t, *last.Queue, api.Queue{Key: "2", Limit: 1, Ahead: 18})
+
+	// The runs of each key go in the order in which they were started.
+	release()
+	nextOfKey := [keys]int{0, 1, 2}
+	for range runs {
+		number := numberOf(peer.Next().Request)
+		Equal(t, number, nextOfKey[number%keys])
+		nextOfKey[number%keys] += keys
 	}
-	awaitNoSlots(first)
-	first.Refused(400, "POST", "/workflows/"+name+"/runs", `{"inputs": {"x": "a"}}`, "concurrency.key")
+	expectAllSlotsFree(m)
+	m.Refused(400, "POST", "/workflows/"+name+"/runs", `{"inputs": {"x": "a"}}`, "concurrency.key")
 }
 
 func TestEveryWayOfEndingFreesTheSlot(t *testing.T) {
 	t.Parallel()
 	m := Serve(t)
-	name := m.Apply(limited(1, `steps:
+	name := m.Apply(withLimit(1, `
+steps:
   - {id: ask, type: approval, ifTrue: fine, ifFalse: bad, approval: {}}
   - {id: fine, type: transform, transform: {value: 1}}
   - {id: bad, type: transform, transform: {value: "{{ 1 / 0 }}"}}`))
-	var ids []string
-	for range 6 {
-		ids = append(ids, m.StartRun(name, `{}`))
-	}
-	Must[any](m.Client, "POST", "/runs/"+ids[1]+"/cancel", "")
-	Equal(t, Statuses(m.WaitForRun(ids[1], run.Cancelled)), "")
-	m.Decide(m.WaitForApprovals(ids[0], 1)[0], true, "")
-	m.Decide(m.WaitForApprovals(ids[2], 1)[0], false, "")
-	m.WaitForRun(ids[2], run.Failed)
-	retry := Must[api.Run](m.Client, "POST", "/runs/"+ids[2]+"/retry", "")
-	Equal(t, retry.Status, run.Queued)
-	for i, how := range []string{"", "?force=true", ""} {
-		m.WaitForApprovals(ids[3+i], 1)
-		Must[any](m.Client, "POST", "/runs/"+ids[3+i]+"/cancel"+how, "")
-	}
-	Contains(t, *m.WaitForRun(retry.ID, run.Failed).Steps[0].Reason, "kept")
+	completed := m.StartRun(name, `{}`)
+	cancelledInQueue := m.StartRun(name, `{}`)
+	failed := m.StartRun(name, `{}`)
+	cancelled := m.StartRun(name, `{}`)
+	forced := m.StartRun(name, `{}`)
+	last := m.StartRun(name, `{}`)
 
-	timed := m.Applyf("settings: {concurrency: {limit: 1}, timeoutSeconds: 0.3}\n"+approvalStep, "")
-	early, late := m.StartRun(timed, `{}`), m.StartRun(timed, `{}`)
-	Equal(t, m.WaitForRun(late, run.Failed).FinishedAt.Sub(*m.WaitForRun(early, run.Failed).FinishedAt).Seconds() >= 0.3, true)
-	awaitNoSlots(m)
+	m.Cancel(cancelledInQueue)
+	Equal(t, Statuses(m.WaitForRun(cancelledInQueue, run.Cancelled)), "")
+	m.DecideNext(completed, true)
+	m.DecideNext(failed, false)
+	m.WaitForFailure(failed)
+
+	// A retry joins the end of the queue.
+	retry := Must[api.Run](m.Client, "POST", "/runs/"+failed+"/retry", "")
+	Equal(t, retry.Status, run.Queued)
+	m.WaitForApproval(cancelled)
+	m.Cancel(cancelled)
+	m.WaitForApproval(forced)
+	m.ForceCancel(forced)
+	m.WaitForApproval(last)
+	m.Cancel(last)
+	Contains(t, *m.WaitForFailure(retry.ID).Steps[0].Reason, "kept")
+
+	// A run's timeout begins when it gets the slot.
+	timed := m.Apply("settings: {concurrency: {limit: 1}, timeoutSeconds: 0.3}\n" + ApprovalSpec(""))
+	earlyID := m.StartRun(timed, `{}`)
+	lateID := m.StartRun(timed, `{}`)
+	early := m.WaitForFailure(earlyID)
+	late := m.WaitForFailure(lateID)
+	if gap := late.FinishedAt.Sub(*early.FinishedAt); gap < 300*time.Millisecond {
+		t.Errorf("the second run timed out only %s after the first", gap)
+	}
+	expectAllSlotsFree(m)
 }
 
 func TestQueuedRunsFollowANewLimit(t *testing.T) {
 	t.Parallel()
-	m, waits := Serve(t), fmt.Sprintf(approvalStep, "")
-	m.Apply(named("line", limited(1, waits)))
-	ids := []string{m.StartRun("line", `{}`), m.StartRun("line", `{}`), m.StartRun("line", `{}`)}
-	m.Apply(named("line", limited(2, waits)))
-	m.WaitForApprovals(ids[1], 1)
-	Equal(t, *m.GetRun(ids[2]).Queue, api.Queue{Limit: 2})
-	m.Apply(named("line", waits))
-	m.WaitForApprovals(ids[2], 1)
-}
+	m := Serve(t)
+	waits := ApprovalSpec("")
+	m.Apply(WorkflowYAML("line", withLimit(1, waits)))
+	m.StartRun("line", `{}`)
+	second := m.StartRun("line", `{}`)
+	third := m.StartRun("line", `{}`)
 
-// asksThenCalls asks first, so that a test decides when the child is started.
-const asksThenCalls = `inputs: [{name: depth, type: number, default: 1}]
-steps:
-  - {id: ask, type: approval, if: inputs.depth > 0, ifTrue: call, approval: {}}
-  - {id: call, type: subworkflow, subworkflow: {workflow: %s, inputs: {depth: 0}}}`
+	m.Apply(WorkflowYAML("line", withLimit(2, waits)))
+	m.WaitForApproval(second)
+	Equal(t, *m.GetRun(third).Queue, api.Queue{Limit: 2})
+
+	m.Apply(WorkflowYAML("line", waits))
+	m.WaitForApproval(third)
+}
 
 func TestAChildThatCouldNeverStartFails(t *testing.T) {
 	t.Parallel()
 	m := Serve(t)
-	for name, spec := range map[string]string{"one": limited(1, fmt.Sprintf(asksThenCalls, "one")), "two": limited(2, fmt.Sprintf(asksThenCalls, "two")),
-		"ping": limited(1, fmt.Sprintf(asksThenCalls, "pong")), "pong": limited(1, fmt.Sprintf(asksThenCalls, "ping"))} {
-		m.Apply(named(name, spec))
+	// Each workflow asks before it calls another, so that the test decides when the child is started.
+	const asksThenCalls = `
+inputs: [{name: depth, type: number, default: 1}]
+steps:
+  - {id: ask, type: approval, if: inputs.depth > 0, ifTrue: call, approval: {}}
+  - {id: call, type: subworkflow, subworkflow: {workflow: %s, inputs: {depth: 0}}}`
+	save := func(name string, limit int, callee string) {
+		m.Apply(WorkflowYAML(name, withLimit(limit, fmt.Sprintf(asksThenCalls, callee))))
 	}
-	goOn := func(id string) { m.Decide(m.WaitForApprovals(id, 1)[0], true, "") }
-	alone := m.StartRun("one", `{}`)
-	goOn(alone)
-	Contains(t, *m.WaitForRun(alone, run.Failed).Error, "could never start", "settings.concurrency")
+	save("one", 1, "one")
+	save("two", 2, "two")
+	save("ping", 1, "pong")
+	save("pong", 1, "ping")
 
-	spare := m.StartRun("two", `{}`)
-	goOn(spare)
-	m.WaitForRun(spare, run.Completed)
+	holdsTheOnlySlot := m.StartRun("one", `{}`)
+	m.DecideNext(holdsTheOnlySlot, true)
+	m.WaitForFailure(holdsTheOnlySlot, "could never start", "settings.concurrency")
 
-	for _, pair := range [][2]string{{"two", "two"}, {"ping", "pong"}} {
-		first, second := m.StartRun(pair[0], `{}`), m.StartRun(pair[1], `{}`)
-		goOn(first)
-		Until(t, "the first child", func() bool {
-			return len(Must[api.List[api.RunSummary]](m.Client, "GET", "/runs?status=queued", "").Items) == 1
+	leavesASlot := m.StartRun("two", `{}`)
+	m.DecideNext(leavesASlot, true)
+	m.WaitForRun(leavesASlot, run.Completed)
+
+	// When two runs would wait for each other's slots, the one that completes the deadlock fails.
+	for _, workflows := range []struct{ first, second string }{{"two", "two"}, {"ping", "pong"}} {
+		first := m.StartRun(workflows.first, `{}`)
+		second := m.StartRun(workflows.second, `{}`)
+		m.DecideNext(first, true)
+		Until(t, "the first child to queue", func() bool {
+			return len(List[api.RunSummary](m.Client, "/runs?status=queued")) == 1
 		})
-		goOn(second)
-		Contains(t, *m.WaitForRun(second, run.Failed).Error, "could never start")
+		m.DecideNext(second, true)
+		m.WaitForFailure(second, "could never start")
 		m.WaitForRun(first, run.Completed)
 	}
-	awaitNoSlots(m)
+	expectAllSlotsFree(m)
 }
 
-func TestChildrenQueueAndGoWithTheirParent(t *testing.T) {
+func TestChildrenQueueAndAreCancelledWithTheirParent(t *testing.T) {
 	t.Parallel()
 	m := Serve(t)
-	m.Apply(named("inner", limited(2, fmt.Sprintf(approvalStep, ""))))
-	id := m.StartRun(m.Apply(limited(1, "steps: [{id: each, type: subworkflow, foreach: [1, 2, 3, 4, 5], subworkflow: {workflow: inner}}]")), `{}`)
+	m.Apply(WorkflowYAML("inner", withLimit(2, ApprovalSpec(""))))
+	parent := m.Apply(withLimit(1, oneStepSpec("foreach: [1, 2, 3, 4, 5], "+childStep("inner"))))
+
+	id := m.StartRun(parent, `{}`)
 	Until(t, "the children", func() bool { return len(m.Runs("inner")) == 5 })
 	Equal(t, len(m.WaitForApprovals(id, 2)), 2)
-	Must[any](m.Client, "POST", "/runs/"+id+"/cancel", "")
+	m.Cancel(id)
 	m.WaitForRun(id, run.Cancelled)
-	awaitNoSlots(m)
+	expectAllSlotsFree(m)
 }

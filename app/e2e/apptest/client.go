@@ -30,6 +30,12 @@ func (c Client) WithToken(token string) Client {
 	return c
 }
 
+// ForSubtest returns a client of the same server whose failures are the subtest's.
+func (c Client) ForSubtest(t *testing.T) Client {
+	c.T = t
+	return c
+}
+
 // Send makes a request to any path of the server, with no token. The headers are alternating names and values.
 func (c Client) Send(method, path, body string, headers ...string) (status int, text string) {
 	c.T.Helper()
