@@ -6,29 +6,49 @@ import (
 	"runtime/debug"
 	"runtime/metrics"
 	"time"
+
+	"millrace/app/adapter/background"
 )
 
-const megabyte = 1 << 20
+const (
+	megabyte = 1 << 20
+	// ballastMegabytes is added to the live heap, which is so small that Go would otherwise collect it many times a second.
+	// A higher GOGC would do the same, but multiplies large heaps too. docs/performance.md has the measurements.
+	ballastMegabytes = 48
 
-// tendHeap spends memory on speed while a server is busy, and gives it back once it is not.
-func tendHeap(ctx context.Context) {
-	// Ballast has the few megabytes of live data collected less often. It takes no memory unless it lands
-	// on pages that were used before, and so comes in pieces: Go would clear all of a single one.
-	var ballast [48][]byte
+	// A server counts as idle if it allocates less than idleBytes in an idleCheckInterval.
+	idleCheckInterval = 1500 * time.Millisecond
+	idleBytes         = megabyte
+	// releaseAfterBytes is how much it must have allocated since the last release for another to be worth its time.
+	releaseAfterBytes = 8 * megabyte
+)
+
+// manageHeap spends memory on speed while a server is busy, and gives it back to the system once the server is idle.
+func manageHeap(ctx context.Context) {
+	// The ballast takes no real memory unless it lands on pages that were used before, which Go
+	// then clears. It comes in pieces, so that this happens to a few of them and not to all of it.
+	var ballast [ballastMegabytes][]byte
 	for i := range ballast {
 		ballast[i] = make([]byte, megabyte)
 	}
 	defer runtime.KeepAlive(&ballast)
 
-	sample := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}}
-	var atTick, atRelease uint64
-	for tick := time.Tick(1500 * time.Millisecond); ctx.Err() == nil; <-tick {
-		metrics.Read(sample)
-		allocated := sample[0].Value.Uint64()
-		if idle := allocated-atTick < megabyte; idle && allocated-atRelease > 8*megabyte {
+	atLastCheck := allocatedBytes()
+	var atLastRelease uint64
+	for background.Sleep(ctx, idleCheckInterval) {
+		allocated := allocatedBytes()
+		isIdle := allocated-atLastCheck < idleBytes
+		if isIdle && allocated-atLastRelease > releaseAfterBytes {
 			debug.FreeOSMemory()
-			atRelease = allocated
+			atLastRelease = allocated
 		}
-		atTick = allocated
+		atLastCheck = allocated
 	}
+}
+
+// allocatedBytes returns how much the process has allocated since it started.
+func allocatedBytes() uint64 {
+	sample := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}}
+	metrics.Read(sample)
+	return sample[0].Value.Uint64()
 }

@@ -33,7 +33,7 @@ func (c *serveCommand) Run(ctx context.Context) error {
 		return err
 	}
 	defer server.Close()
-	go tendHeap(ctx)
+	go manageHeap(ctx)
 	fmt.Printf("Millrace is ready at %s\n", server.URL)
 	if c.Retention > 0 {
 		fmt.Printf("Runs are deleted %s after their end.\n", time.Duration(c.Retention))
