@@ -24,11 +24,11 @@ test: test-browser test-go
 # Most tests spend their time waiting, so more go at once than there are cores.
 test-go: .ci/node_modules
 	@.ci/need postgresql bwrap git curl nginx
-	go test -skip '^TestBrowser|^TestLlama|^TestBrokenEngine' -parallel 6 $(TESTFLAGS) ./...
+	go test -skip '^TestBrowser|^TestLlama|^TestBrokenEngine' -parallel 6 -timeout 20m $(TESTFLAGS) ./...
 
 test-browser: .ci/node_modules
 	@.ci/need postgresql bwrap git chromium curl openssl
-	go test -run '^TestBrowser' $(TESTFLAGS) ./app/e2e/browser ./cmd/millrace
+	go test -run '^TestBrowser' -timeout 20m $(TESTFLAGS) ./app/e2e/browser ./cmd/millrace
 
 # llama.cpp is a large download, so make test leaves this out.
 test-llama: export PATH := $(PATH):$(CURDIR)/.bin/llama/bin

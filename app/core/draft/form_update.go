@@ -56,7 +56,7 @@ func (e *editor) updateStep(change changeFunc) error {
 	}
 	stepType := stepTypeOf(step)
 	update := func() error { return e.updateField(stepType.StepFields(), step, e.keys, change) }
-	if stepType == workflow.Switch && e.keys[0] == workflow.Switch.Name {
+	if stepType.HasCases && e.keys[0] == stepType.Name {
 		return e.followCases(step, update)
 	}
 	if err := update(); err != nil {

@@ -166,7 +166,7 @@ func (le *linkEditor) splice(link workflow.Link, middle *workflow.Step) error {
 }
 
 // removeStep removes a step's links. If exactly one led in, that one then leads to the steps that followed.
-// The steps after a gate stay disconnected, so that deleting an approval doesn't let them run unapproved.
+// The steps after a branching step stay disconnected, so that deleting an approval doesn't let them run unapproved.
 func (le *linkEditor) removeStep(id string) {
 	in := linksInto(le.links, id)
 	out := linksFrom(le.links, id)

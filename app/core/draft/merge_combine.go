@@ -101,7 +101,7 @@ func (c *combiner) canDelete(side Side, id string) bool {
 
 // canBypass reports whether deleting a step joins its neighbours, by the rule of linkEditor.removeStep.
 func (c *combiner) canBypass(links []workflow.Link, id string) bool {
-	return len(linksInto(links, id)) == 1 && !c.isGate(id)
+	return len(linksInto(links, id)) == 1 && !c.isBranching(id)
 }
 
 func (c *combiner) withoutStep(links []workflow.Link, id string) []workflow.Link {
@@ -154,8 +154,8 @@ type insertion struct {
 	// joins is set if links from elsewhere lead into the steps.
 	joins bool
 	// forks is set if the steps also lead to another step that the link's exit led to.
-	forks   bool
-	hasGate bool
+	forks        bool
+	hasBranching bool
 }
 
 func (c *combiner) findInsertion(side Side, replaced workflow.Link) insertion {
@@ -172,8 +172,8 @@ func (c *combiner) findInsertion(side Side, replaced workflow.Link) insertion {
 		case inserted[l.From] && containsExit(linksInto(c.links.base, l.To), replaced):
 			found.forks = true
 		}
-		if inserted[l.To] && c.isGate(l.To) {
-			found.hasGate = true
+		if inserted[l.To] && c.isBranching(l.To) {
+			found.hasBranching = true
 		}
 	}
 	return found
@@ -194,9 +194,9 @@ func (c *combiner) insertedSteps(side Side, replaced workflow.Link) map[string]b
 }
 
 // chain puts one insertion after the other, and reports false if neither order works.
-// If it can, it puts a gate first, so that it guards the other side's steps too.
+// If it can, it puts a branching step first, so that it guards the other side's steps too.
 func (c *combiner) chain(first, second insertion) bool {
-	if second.hasGate && !first.hasGate {
+	if second.hasBranching && !first.hasBranching {
 		first, second = second, first
 	}
 	if !c.mayPrecede(first, second) {

@@ -17,8 +17,8 @@ type guardSet = *big.Int
 // guardsByStep has the guards of each step that can run.
 type guardsByStep map[string]guardSet
 
-// isGate reports whether a step is an approval, a condition or a switch in any of the three documents.
-func (g *graphMerger) isGate(id string) bool {
+// isBranching reports whether a step is an approval, a condition or a switch in any of the three documents.
+func (g *graphMerger) isBranching(id string) bool {
 	return slices.ContainsFunc(g.graphs.all(), func(s stepGraph) bool {
 		stepType := stepTypeOf(s.steps.Object(id))
 		return stepType != nil && (&workflow.Step{Type: stepType}).IsBranching()
@@ -139,21 +139,21 @@ func includes(set, subset guardSet) bool {
 
 // guardFinder finds the guards of steps. It gives a guard the same bit in all the graphs of one merge.
 type guardFinder struct {
-	// bits has, for each gate and each step with an if, the bit of each of its outcomes.
-	bits     map[string]map[workflow.Exit]int
-	bitCount int
-	isGate   map[string]bool
+	// bits has, for each branching step and each step with an if, the bit of each of its outcomes.
+	bits        map[string]map[workflow.Exit]int
+	bitCount    int
+	isBranching map[string]bool
 }
 
-// unlinkedExit stands for the outcomes of a gate that no link leaves by.
+// unlinkedExit stands for the outcomes of a branching step that no link leaves by.
 const unlinkedExit workflow.Exit = ""
 
 func (g *graphMerger) newGuardFinder() *guardFinder {
-	f := &guardFinder{bits: map[string]map[workflow.Exit]int{}, isGate: map[string]bool{}}
+	f := &guardFinder{bits: map[string]map[workflow.Exit]int{}, isBranching: map[string]bool{}}
 	for _, l := range g.allLinks() {
 		switch {
-		case g.isGate(l.From):
-			f.isGate[l.From] = true
+		case g.isBranching(l.From):
+			f.isBranching[l.From] = true
 			f.assignBits(l.From, unlinkedExit, l.Exit)
 		case g.steps.Object(l.From).Has("if"):
 			f.assignBits(l.From, workflow.Success, workflow.Skipped)
@@ -232,7 +232,7 @@ func (f *guardFinder) guardsOfLink(ofStart guardSet, l workflow.Link) guardSet {
 		return nil
 	}
 	guards := new(big.Int).Set(ofStart)
-	if !f.isGate[l.From] && l.Kind == workflow.ByRoute { // A route is followed even if its step was skipped.
+	if !f.isBranching[l.From] && l.Kind == workflow.ByRoute { // A route is followed even if its step was skipped.
 		return guards
 	}
 	for outcome, bit := range f.bits[l.From] {

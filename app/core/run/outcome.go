@@ -115,7 +115,7 @@ type Child struct {
 
 // Restart says which work a retry does again because the workspace of the earlier runs is gone.
 type Restart struct {
-	// Stale says, for each step that begins again, how many of the oldest earlier runs have no work that it can keep.
+	// Stale maps each step that begins again to the number of earlier runs, oldest first, whose work it must ignore.
 	Stale map[string]int `json:"stale,omitempty"`
 	// From is the first step whose completed work is done again, if there is one.
 	From string `json:"from,omitempty"`

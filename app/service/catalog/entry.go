@@ -31,7 +31,7 @@ type Entry struct {
 	// Latest is the version that edits start from, and Review is the state of its review.
 	Latest VersionRef
 	Review Review
-	// Enabled says whether a workflow's webhook, schedule and poll are on. It has no effect on manual runs.
+	// Enabled says whether the triggers that start a workflow by themselves are on. It has no effect on manual runs.
 	Enabled bool
 	// Archived is set for a workflow that is kept only for its history.
 	Archived  bool

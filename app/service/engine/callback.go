@@ -27,7 +27,7 @@ func (e *Engine) AcceptCallback(ctx context.Context, wait callback.Wait, body va
 		if err != nil {
 			return fmt.Errorf("find the run of a callback: %w", err)
 		}
-		// A cancelled child still takes it: that happens when a run above it fails, and a retry of that takes the child up.
+		// A cancelled child still accepts the callback, because a retry of its failed parent resumes it.
 		root := run.Status(latest.RootStatus)
 		if run.Status(latest.Status) == run.Completed || root == run.Completed || root == run.Cancelled {
 			return problem.New(problem.Conflict, "The run has completed or was cancelled, so it takes no callback.")

@@ -89,7 +89,8 @@ func (j *job) templateData(ctx context.Context, reads workflow.Reads) (step.Data
 	return data, nil
 }
 
-// now is the time that templates read. Work that has asked a person keeps its first, so that it sends what was shown.
+// now is the time that templates read. An attempt that paused for a person
+// keeps the time at which it first ran, so that it sends what they approved.
 func (j *job) now() time.Time {
 	if j.task.Stage == run.Work && !j.task.First.IsZero() {
 		return j.task.First
@@ -106,7 +107,7 @@ func (j *job) readSteps(ctx context.Context, reads workflow.Reads) ([]step.Recor
 	for i, record := range records {
 		if record.SensitivePaths != nil || j.meta.MayKeepOutputs() {
 			// More may be sealed than the paths say, as in an output that was kept from another version.
-			records[i].SensitivePaths = append(record.SensitivePaths, secret.SealedPaths(record.Output)...)
+			records[i].SensitivePaths = slices.Concat(record.SensitivePaths, secret.SealedPaths(record.Output))
 		}
 	}
 	return records, nil

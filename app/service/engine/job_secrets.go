@@ -21,7 +21,7 @@ import (
 )
 
 const (
-	// maxDerivedSecrets is the number of a run's secrets from which those that templates compute are no longer shared.
+	// Once a run has recorded maxDerivedSecrets, those that templates compute are no longer shared with its other steps.
 	maxDerivedSecrets = 100
 	// secretCacheBytes bounds each of the two caches of secrets.
 	secretCacheBytes = 8 << 20

@@ -32,7 +32,7 @@ func (j *job) checkpointer(prior priorWork) agent.Checkpointer {
 			return j.openJournal(ctx, prior, agents)
 		},
 		PrepareChild: func(ctx context.Context, call agent.WorkflowCall) (run.Child, error) {
-			// Asked again, a model may make another call in the same place.
+			// The name and the inputs are part of the key, since a model that is asked again may call something else.
 			identity := fmt.Sprintf("%s %s %s", call.Key, call.Workflow, value.Encode(call.Inputs))
 			earlier := priorWork{key: prior.key, child: call.Retries, childUnedited: true}
 			return j.spawn(ctx, call.Workflow, call.Inputs, identity, earlier)

@@ -18,7 +18,7 @@ import (
 
 // A family is a root run with its retries and all their children. Families are deleted whole.
 
-// retentionBatch is about how many changes of state the runs that one transaction deletes may have had.
+// retentionBatch limits one deleting transaction, counted in the changes of state that its runs have had.
 const retentionBatch = 2000
 
 // retentionLoop deletes the runs that ended longer ago than they are kept. Servers share the work by skipping each other's locks.
@@ -103,7 +103,7 @@ func (e *Engine) deleteBatch(ctx context.Context, tx pgx.Tx, after uuid.UUID) (d
 	return deletedBatch{runs: len(ids), lastFamily: lastFamily}, nil
 }
 
-// withoutPendingJobs leaves out the families of which a job has yet to read a run, as one that starts an error workflow does.
+// withoutPendingJobs leaves out the families that a pending job still needs, such as one that starts an error workflow.
 func (e *Engine) withoutPendingJobs(ctx context.Context, tx pgx.Tx, expired []db.ExpiredRunsRow) ([]db.ExpiredRunsRow, error) {
 	queues := []string{quickQueue}
 	for kind, handler := range e.alarms {

@@ -55,7 +55,7 @@ type slotChanges struct {
 	lanes [][]byte
 	// tenants lists those whose slots change. Each has one lock for all of its slots.
 	tenants []int64
-	// mayDeadlock is set when a child run queues, or a limit changes. Nothing else can close a circle of waits.
+	// mayDeadlock is set when a child run queues, or a limit changes. Nothing else can cause a deadlock.
 	mayDeadlock bool
 }
 

@@ -12,7 +12,7 @@ import (
 	"millrace/db"
 )
 
-// MaxAhead is as far as the queued runs before a run are counted.
+// MaxAhead caps the count of the runs that are queued ahead of one.
 const MaxAhead = 1000
 
 // RunView is a run as one caller is shown it, on its page or through the API.

@@ -17,7 +17,7 @@ func (q *Queue) Move(ctx context.Context, from []string, to string) error {
 	return nil
 }
 
-// Pending returns those of some values that an unfinished job in one of the queues has as a member of its arguments.
+// Pending reports which of the values an unfinished job in these queues has as its argument named member.
 func Pending(ctx context.Context, tx db.DBTX, queues []string, member string, values []string) ([]string, error) {
 	rows, _ := tx.Query(ctx, pendingValues, queues, member, values) // The rows hold any error.
 	pending, err := pgx.CollectRows(rows, pgx.RowTo[string])

@@ -1,4 +1,5 @@
-// Package queue runs jobs on River, and is the only package that knows River or its tables. It knows nothing of runs.
+// Package queue runs jobs on River, and is the server's only package that knows River or its tables.
+// It knows nothing of runs.
 //
 // It adds what River's defaults don't give: jobs that are written among the other statements of a transaction,
 // timers that fire on time, and recovery of a dead server's jobs within seconds.

@@ -1,5 +1,5 @@
-// Package testrun runs what is not yet real: drafts, single steps, playbooks in the editor's chat, and the
-// cases of evaluations. Each is an ordinary run of the engine, whose jobs Mode changes where a test has to differ.
+// Package testrun tests drafts, single steps, playbooks in the editor's chat, and the cases of evaluations.
+// Each test is an ordinary run of the engine, whose jobs Mode changes where a test has to differ.
 package testrun
 
 import (
@@ -43,7 +43,7 @@ type Tests struct {
 	env       *value.Object
 }
 
-// New returns the tests of an engine. That must have been given a Mode.
+// New returns the service. The engine's Config.TestMode must be a Mode.
 func New(config Config) *Tests {
 	return &Tests{
 		engine:    config.Engine,
