@@ -7,7 +7,6 @@ import (
 	"io"
 	"runtime/debug"
 	"slices"
-	"time"
 
 	"millrace/app/adapter/agent"
 	"millrace/app/adapter/background"
@@ -27,9 +26,6 @@ import (
 	"millrace/app/service/trigger"
 	"millrace/db/embedded"
 )
-
-// drainTimeout fits within the 30 s that most supervisors allow between SIGTERM and SIGKILL.
-const drainTimeout = 20 * time.Second
 
 // App is a running Millrace, with or without its HTTP server.
 type App struct {

@@ -73,7 +73,7 @@ func (a *App) makeRunServices(s Settings, clients clients, writePool *pgxpool.Po
 		Client:           clients.http,
 		MayStartPrograms: mayStartPrograms,
 	}
-	a.queue = queue.New(queue.Config{Pool: writePool, Hub: a.Hub, HostID: host.ID, DrainTimeout: drainTimeout})
+	a.queue = queue.New(queue.Config{Pool: writePool, Hub: a.Hub, HostID: host.ID, DrainTimeout: s.DrainTimeout.Duration()})
 	waiter := live.Waiter{Hub: a.Hub, Stopping: a.queue.Draining()}
 
 	a.History = history.New(history.Config{

@@ -27,6 +27,9 @@ import (
 type Settings struct {
 	Addr string `env:"MILLRACE_ADDR" default:"127.0.0.1:8080" help:"Where to listen."`
 	URL  string `env:"MILLRACE_URL" name:"url" help:"The public address, for links and webhooks. By default, where the server listens."`
+
+	DrainTimeout DrainTimeout `env:"MILLRACE_DRAIN_TIMEOUT" placeholder:"TIME" help:"How long the steps in progress get to finish at a stop, such as 90s or 15m. By default, 20s."`
+
 	StoreSettings
 	AdminToken     string    `env:"MILLRACE_ADMIN_TOKEN" help:"An admin's API token for the default tenant, for setting up without the pages."`
 	Runners        []string  `env:"MILLRACE_RUNNERS" default:"sandbox,offline" enum:"sandbox,offline,host" placeholder:"NAME" help:"The runners that workflows may name, the default first. With host among them, an MCP server may also be a program on this machine."`
