@@ -15,6 +15,8 @@ type Meta struct {
 	Ancestors uuid.UUIDs `json:"ancestors,omitempty"`
 	// Parent is the task of the last ancestor that waits for this run.
 	Parent Ref `json:"parent,omitzero"`
+	// Callers lists the step of each ancestor that has led to this run. Runs of storage format 1 have none.
+	Callers []Caller `json:"callers,omitempty"`
 	// Inline lists the ids of the steps that lead from the version's own definition to the inline one that is run.
 	Inline []string `json:"inline,omitempty"`
 	// Earlier lists the runs that this one retries, newest first.

@@ -57,6 +57,8 @@ type State struct {
 	Deadline time.Time `json:"deadline,omitzero"`
 	// Usage is what the run and its children have spent.
 	Usage journal.Usage `json:"usage,omitzero"`
+	// RecursiveCalls is kept by a root. It counts the calls that recursive steps below it have open.
+	RecursiveCalls int `json:"recursiveCalls,omitempty"`
 	// Resumed is set in a retry of an earlier run, where each visit first looks for work to keep.
 	Resumed bool `json:"resumed,omitempty"`
 	// Stop is set from the moment the run is bound to fail or be cancelled.

@@ -19,6 +19,8 @@ const (
 	MaxState = 1 << 20
 	// MaxDepth is how deeply subworkflows may nest.
 	MaxDepth = 10
+	// MaxRecursiveCalls bounds the calls that the steps of one tree of runs, which have led back to themselves, have open.
+	MaxRecursiveCalls = 10_000
 	// MaxTimeout bounds one attempt.
 	MaxTimeout = secondsPerDay * time.Second
 	// MaxWait bounds a run, and any wait in it.

@@ -22,7 +22,7 @@ var errTooDeep = problem.New(problem.Invalid,
 // If an earlier run left a child, the new one retries that. call tells it from the other children of the same work.
 func (j *job) spawn(ctx context.Context, name string, given *value.Object, call string, prior priorWork) (run.Child, error) {
 	if len(j.meta.Ancestors) >= workflow.MaxDepth {
-		return run.Child{}, run.WithCause(run.CauseTooDeep, errTooDeep)
+		return run.Child{}, j.refuseDeeperChild()
 	}
 	child, err := db.RetryTransient(ctx, func() (run.Child, error) { return j.prepareChild(ctx, name, given, prior) })
 	if err != nil {

@@ -40,6 +40,7 @@ func (e *Engine) registerJobs() {
 	queue.Register(e.queue, eventHandler[slotGrantedArgs](e))
 	queue.Register(e.queue, queue.Handler[errorWorkflowArgs]{Work: e.workErrorWorkflow, Recover: e.ensureErrorWorkflow})
 	queue.Register(e.queue, queue.Handler[Alarm]{Work: e.workAlarm, Recover: e.recoverAlarm})
+	e.registerCancelJobs()
 
 	e.HandleAlarms(AlarmHandler{Kind: callbackAlarm, Workers: 50, Handle: e.answerWait})
 	e.HandleAlarms(AlarmHandler{Kind: limitAlarm, Workers: 5, Handle: e.applyLimit})

@@ -2,10 +2,13 @@ package engine
 
 import (
 	"context"
+	"fmt"
 	"slices"
+	"time"
 
 	"github.com/google/uuid"
 
+	"millrace/app/adapter/background"
 	"millrace/app/core/access"
 	"millrace/app/core/problem"
 	"millrace/app/core/run"
@@ -58,6 +61,9 @@ func (e *Engine) launchRetry(ctx context.Context, caller access.Caller, r *histo
 	if err != nil {
 		return uuid.Nil, err
 	}
+	if err := e.awaitChildren(ctx, caller.Tenant, r.ID); err != nil {
+		return uuid.Nil, err
+	}
 	data, err := e.history.StartData(ctx, caller.Tenant, r.ID)
 	if err != nil {
 		return uuid.Nil, err
@@ -88,4 +94,22 @@ func (e *Engine) launchRetry(ctx context.Context, caller access.Caller, r *histo
 		return uuid.Nil, history.ErrNoRun
 	}
 	return id, err
+}
+
+// awaitChildren waits for the cancel of a large tree to reach all of it. A retry can only keep the work of a child that has ended.
+func (e *Engine) awaitChildren(ctx context.Context, tenant access.Tenant, rootID uuid.UUID) error {
+	const longestWait, pause = 30 * time.Second, 250 * time.Millisecond
+	for range longestWait / pause {
+		open, err := e.queries.HasOpenChildren(ctx, db.HasOpenChildrenParams{TenantID: tenant.ID, RootID: rootID})
+		if err != nil {
+			return fmt.Errorf("look for children that have not ended: %w", err)
+		}
+		if !open {
+			return nil
+		}
+		if !background.Sleep(ctx, pause) {
+			return ctx.Err()
+		}
+	}
+	return problem.New(problem.Conflict, "The run's children are still being cancelled. Try again in a moment.")
 }

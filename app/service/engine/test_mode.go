@@ -99,6 +99,6 @@ func (j *job) loadOverrides(ctx context.Context) error {
 
 func (j *job) haltRoot(message string) {
 	if err := j.engine.report(j.engine.lifetime, j.meta.RootID(j.RunID), run.Halt{Message: message}); err != nil {
-		slog.Error("stop a case", "run", j.RunID, "error", err)
+		slog.Error("stop a tree of runs", "run", j.RunID, "error", err)
 	}
 }

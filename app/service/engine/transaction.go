@@ -21,6 +21,7 @@ import (
 //
 // A run and its children share one lock, the root's. So what one of them does
 // to another (start, cancel, end) happens in the same transaction, and can't be lost.
+// Only the cancel of a large tree is spread over several.
 type transaction struct {
 	engine *Engine
 	// tx is this transaction as hooks and other services see it.
@@ -36,9 +37,12 @@ type transaction struct {
 	busy []uuid.UUID
 	// undelivered holds the events that runs have for their parents and children.
 	undelivered []delivery
-	slots       slotChanges
-	observed    observed
-	writes      writes
+	// cancels holds those that children have yet to get, and cancelsSpent counts toward cancelBudget.
+	cancels      []childCancel
+	cancelsSpent int
+	slots        slotChanges
+	observed     observed
+	writes       writes
 }
 
 type delivery struct {
@@ -129,6 +133,10 @@ func (t *transaction) applyRequest(ctx context.Context, r *request) (requestResu
 	case locked == nil:
 		return runMissing, nil
 	}
+	if resumed, ok := r.event.(resumedCancel); ok {
+		t.cancelChildren(resumed.args.cancelKind, resumed.args.Children...)
+		return requestApplied, nil
+	}
 	applied, err := t.advanceAndSaveState(ctx, locked, r.event)
 	if err != nil || !applied {
 		return requestIgnored, err
@@ -141,7 +149,7 @@ func (t *transaction) applyRequest(ctx context.Context, r *request) (requestResu
 
 // finish follows up what the events have set off, which may set off more, and then readies the statements.
 func (t *transaction) finish(ctx context.Context) error {
-	for len(t.undelivered) > 0 || t.slots.pending() {
+	for len(t.undelivered) > 0 || len(t.cancels) > 0 || t.slots.pending() {
 		if err := t.deliver(ctx); err != nil {
 			return fmt.Errorf("pass events between runs: %w", err)
 		}
@@ -157,6 +165,11 @@ func (t *transaction) finish(ctx context.Context) error {
 
 // advance applies an event to a run, and reports whether that changed anything.
 func (t *transaction) advance(r *lockedRun, event run.Event) bool {
+	t.catchUpWithRoot(r)
+	return t.applyEvent(r, event)
+}
+
+func (t *transaction) applyEvent(r *lockedRun, event run.Event) bool {
 	if r.broken != nil {
 		event = run.Halt{Message: r.broken.Error()}
 	}
@@ -171,6 +184,7 @@ func (t *transaction) advance(r *lockedRun, event run.Event) bool {
 // accept gives a run its new state, and notes all that has to be written or done for it.
 func (t *transaction) accept(r *lockedRun, changes run.Changes) {
 	from := r.state.Status
+	t.countRecursion(r, changes.State)
 	r.state = changes.State
 	t.writes.signal(live.RunChanged(r.id))
 	for _, effect := range changes.Effects {
@@ -189,7 +203,7 @@ func (t *transaction) affectOtherRuns(r *lockedRun, effect run.Effect) {
 	case run.StartChild:
 		t.startChild(r, e)
 	case run.CancelChild:
-		t.send(e.ID, run.Cancel{Actor: "its parent run", Force: e.Force})
+		t.cancelChildren(cancelKind{RootID: r.rootID, Force: e.Force}, e.ID)
 	case run.ChargeParent:
 		if isChild {
 			t.send(r.meta.ParentID(), run.Spent{Visit: r.meta.Parent.Visit, Usage: e.Usage})
@@ -211,7 +225,13 @@ func (t *transaction) send(to uuid.UUID, event run.Event) {
 
 // deliver applies the events that runs have sent each other. Each wave goes one level up or down.
 func (t *transaction) deliver(ctx context.Context) error {
-	for len(t.undelivered) > 0 {
+	for len(t.undelivered) > 0 || len(t.cancels) > 0 {
+		if len(t.undelivered) == 0 {
+			if err := t.deliverCancels(ctx); err != nil {
+				return err
+			}
+			continue
+		}
 		wave := t.undelivered
 		t.undelivered = nil
 		ids := make([]uuid.UUID, len(wave))

@@ -65,6 +65,7 @@ func (t *transaction) create(ctx context.Context, prepared []*Prepared) error {
 // startChild adds a child run. Its row is inserted at the end of the transaction, with the state that it has by then.
 func (t *transaction) startChild(parent *lockedRun, start run.StartChild) {
 	meta := parent.meta.ForChild(parent.id, parent.def, parent.state, start)
+	meta.Callers = parent.meta.CallersOfChild(parent.workflowID, parent.def.Step(start.Step))
 	child := &lockedRun{
 		id:         start.Child.ID,
 		rootID:     parent.rootID,
