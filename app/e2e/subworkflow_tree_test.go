@@ -19,7 +19,7 @@ func TestARecursionWithoutEndFailsItsWholeTree(t *testing.T) {
 	self := func(fields string) string { return WorkflowYAML("walk", oneStepSpec(fields+", "+childStep("walk"))) }
 	const handled = "steps: [{id: a, foreach: [1, 2, 3, 4, 5], concurrency: 1, onError: b, %s}, {id: b, %s}]"
 	cases := []struct{ name, file, limit string }{
-		{"forgiven and retried", self(`foreach: "{{ range(50) }}", continueOnError: true, retry: {maximumAttempts: 9}`), tooManyCalls},
+		{"forgiven, retried", self(`foreach: "{{ range(50) }}", continueOnError: true, retry: {maximumAttempts: 9}`), tooManyCalls},
 		{"a long list", self(`foreach: "{{ range(20000) }}"`), tooManyCalls},
 		{"one at a time and handled", WorkflowYAML("walk", fmt.Sprintf(handled, childStep("walk"), passStep)), tooDeep},
 		{
@@ -36,6 +36,7 @@ func TestARecursionWithoutEndFailsItsWholeTree(t *testing.T) {
 			m.RunToFailure("walk", `{}`, c.limit)
 			m.WaitUntilIdle()
 			Equal(t, m.Count(openRuns), 0)
+			Equal(t, m.Count("SELECT count(*) FROM visits WHERE items > 10000 AND run_id NOT IN (SELECT root_id FROM runs)"), 0)
 		})
 	}
 }

@@ -96,7 +96,7 @@ func (j *job) load(ctx context.Context) (Action, error) {
 	}
 	switch j.task.Stage {
 	case run.Plan:
-		return j.plan(ctx)
+		return j.planInTurn(ctx)
 	case run.Check:
 		return j.check(ctx)
 	case run.Collect:

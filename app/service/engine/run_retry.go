@@ -96,7 +96,7 @@ func (e *Engine) launchRetry(ctx context.Context, caller access.Caller, r *histo
 	return id, err
 }
 
-// awaitChildren waits for the cancel of a large tree to reach all of it. A retry can only keep the work of a child that has ended.
+// awaitChildren waits until a cancel has reached the whole tree. A retry can only keep the work of a child that has ended.
 func (e *Engine) awaitChildren(ctx context.Context, tenant access.Tenant, rootID uuid.UUID) error {
 	const longestWait, pause = 30 * time.Second, 250 * time.Millisecond
 	for range longestWait / pause {
