@@ -53,6 +53,8 @@ func (a *App) open(ctx context.Context, s Settings, clients clients, local Local
 	a.onClose(a.loops.Stop)
 	a.loops.Go("listen for changes", func(ctx context.Context) { a.Hub.Listen(ctx, a.pool.Config().ConnConfig) })
 
+	a.loops.Go("relay signals", func(ctx context.Context) { a.Hub.Relay(ctx, db.New(writePool)) })
+
 	a.makeRunServices(s, clients, writePool, local)
 	if err := a.Engine.Start(ctx); err != nil {
 		return err
@@ -100,6 +102,7 @@ func (a *App) makeRunServices(s Settings, clients clients, writePool *pgxpool.Po
 		URL:              s.URL,
 		Env:              env,
 		Retention:        time.Duration(s.Retention),
+		Workers:          s.Workers,
 		NobodyToAsk:      local.NobodyToAsk,
 	})
 	a.Tests = testrun.New(testrun.Config{

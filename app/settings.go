@@ -13,6 +13,8 @@ import (
 	"strings"
 	"time"
 
+	"millrace/app/service/engine"
+
 	"golang.org/x/net/http/httpproxy"
 
 	"millrace/app/adapter/llm"
@@ -31,11 +33,12 @@ type Settings struct {
 	DrainTimeout DrainTimeout `env:"MILLRACE_DRAIN_TIMEOUT" placeholder:"TIME" help:"How long the steps in progress get to finish at a stop, such as 90s or 15m. By default, 20s."`
 
 	StoreSettings
-	AdminToken     string    `env:"MILLRACE_ADMIN_TOKEN" help:"An admin's API token for the default tenant, for setting up without the pages."`
-	Runners        []string  `env:"MILLRACE_RUNNERS" default:"sandbox,offline" enum:"sandbox,offline,host" placeholder:"NAME" help:"The runners that workflows may name, the default first. With host among them, an MCP server may also be a program on this machine."`
-	AllowCommands  bool      `env:"MILLRACE_ALLOW_COMMANDS" help:"Let workflows and agents run commands."`
-	TrustedProxies []string  `env:"MILLRACE_TRUSTED_PROXIES" default:"127.0.0.0/8,::1" placeholder:"CIDR" help:"The proxies whose X-Forwarded-For says where a request came from."`
-	Retention      Retention `env:"MILLRACE_RETENTION" placeholder:"AGE" help:"How long to keep a run after its end, such as 90d or 12h. By default, for ever."`
+	AdminToken     string         `env:"MILLRACE_ADMIN_TOKEN" help:"An admin's API token for the default tenant, for setting up without the pages."`
+	Runners        []string       `env:"MILLRACE_RUNNERS" default:"sandbox,offline" enum:"sandbox,offline,host" placeholder:"NAME" help:"The runners that workflows may name, the default first. With host among them, an MCP server may also be a program on this machine."`
+	AllowCommands  bool           `env:"MILLRACE_ALLOW_COMMANDS" help:"Let workflows and agents run commands."`
+	TrustedProxies []string       `env:"MILLRACE_TRUSTED_PROXIES" default:"127.0.0.0/8,::1" placeholder:"CIDR" help:"The proxies whose X-Forwarded-For says where a request came from."`
+	Retention      Retention      `env:"MILLRACE_RETENTION" placeholder:"AGE" help:"How long to keep a run after its end, such as 90d or 12h. By default, for ever."`
+	Workers        engine.Workers `env:"MILLRACE_WORKERS" placeholder:"KIND=COUNT,..." help:"How many steps of each kind this server works at once. By default, quick=500,request=5000,agent=2000,command=100."`
 	OIDCSettings   `embed:"" prefix:"oidc-" envprefix:"MILLRACE_OIDC_"`
 	RunSettings
 }

@@ -9,7 +9,7 @@ import (
 )
 
 // Batch holds statements back, so that they all take one trip to the database.
-// It is for those whose answers aren't needed: a query through it panics.
+// It is for those whose answers aren't needed: QueryRow through it panics.
 type Batch struct {
 	DBTX
 	held pgx.Batch
@@ -20,6 +20,26 @@ func (b *Batch) Exec(_ context.Context, sql string, args ...any) (pgconn.Command
 	b.held.Queue(sql, args...)
 	return pgconn.CommandTag{}, nil
 }
+
+// Queue is Exec for a caller who wants the statement's rows. They are read during Send.
+func (b *Batch) Queue(sql string, args ...any) *pgx.QueuedQuery {
+	return b.held.Queue(sql, args...)
+}
+
+// Query implements DBTX. The statement is held back like any other, so the caller gets no rows.
+func (b *Batch) Query(_ context.Context, sql string, args ...any) (pgx.Rows, error) {
+	b.held.Queue(sql, args...)
+	return noRows{}, nil
+}
+
+type noRows struct{ pgx.Rows }
+
+func (noRows) Next() bool { return false }
+func (noRows) Err() error { return nil }
+func (noRows) Close()     {}
+
+// Begin has the batch start a transaction of its own, which Commit ends.
+func (b *Batch) Begin() { b.held.Queue("BEGIN") }
 
 // Send runs the statements in their order, and none after one that fails.
 func (b *Batch) Send(ctx context.Context, conn *pgx.Conn) error {

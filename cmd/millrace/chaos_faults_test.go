@@ -2,6 +2,7 @@ package main
 
 import (
 	"slices"
+	"sync"
 	"syscall"
 
 	"github.com/jackc/pgx/v5"
@@ -22,8 +23,8 @@ type fault struct {
 const (
 	// commitReplyMarker is PostgreSQL's answer to a COMMIT.
 	commitReplyMarker = "C\x00\x00\x00\x0bCOMMIT\x00"
-	// wakeUpMarker is in the notification that a transaction sends to River just before it commits.
-	wakeUpMarker = `{"queue": "`
+	// insertedJobMarker is in the arguments of a job, as a transaction sends them just before it commits.
+	insertedJobMarker = `{"run":"`
 	// fetchedJobMarker is in the arguments of an attempt's job, as PostgreSQL returns them.
 	fetchedJobMarker = `"try": `
 )
@@ -39,8 +40,10 @@ var (
 		{name: "freeze past the lease", cause: (*chaos).freeze},
 		{name: "stop PostgreSQL", cause: restartPostgres(syscall.SIGINT)},
 		{name: "kill PostgreSQL", cause: restartPostgres(syscall.SIGKILL)},
-		{name: "cut just before commits", cause: cutAt(wakeUpMarker, 8)},
+		{name: "cut just before commits", cause: cutAt(insertedJobMarker, 8)},
 		{name: "lose fetched jobs", cause: cutAt(fetchedJobMarker, 4)},
+		{name: "kill between a commit and its hand-off", cause: (*chaos).killAtCommit},
+		{name: "freeze between a commit and its hand-off", cause: (*chaos).freezeAtCommit},
 	}
 )
 
@@ -50,15 +53,42 @@ func (c *chaos) kill(n *node) {
 }
 
 func (c *chaos) freeze(n *node) {
+	n.process.signal(syscall.SIGSTOP)
+	c.thawOnceGivenUp(n)
+}
+
+func (c *chaos) thawOnceGivenUp(n *node) {
 	conn := c.connect()
 	serversAlive := func(want int) func() bool {
 		return func() bool { return Count(c.T, conn, "SELECT count(*) FROM servers") == want }
 	}
-	n.process.signal(syscall.SIGSTOP)
 	Until(c.T, "the frozen server to be given up", serversAlive(len(c.nodes)-1))
 	n.process.signal(syscall.SIGCONT)
 	Until(c.T, "it to come back", serversAlive(len(c.nodes)))
 }
+
+// freezeBeforeCommitReply returns the first node whose commit PostgreSQL answers.
+// That node is frozen before it hears the answer, so it has begun none of the jobs that it handed off.
+func (c *chaos) freezeBeforeCommitReply() *node {
+	frozen := make(chan *node, 1)
+	var first sync.Once
+	for i := range c.nodes {
+		n := &c.nodes[i]
+		n.proxy.beforeMessage(commitReplyMarker, func() {
+			first.Do(func() {
+				n.process.signal(syscall.SIGSTOP)
+				frozen <- n
+			})
+		})
+		defer n.proxy.beforeMessage("", nil)
+	}
+	Until(c.T, "a commit", func() bool { return len(frozen) > 0 })
+	return <-frozen
+}
+
+func (c *chaos) killAtCommit(*node) { c.kill(c.freezeBeforeCommitReply()) }
+
+func (c *chaos) freezeAtCommit(*node) { c.thawOnceGivenUp(c.freezeBeforeCommitReply()) }
 
 // restartPostgres ends PostgreSQL with a signal, and waits for the supervisor in db/embedded to start it again.
 func restartPostgres(signal syscall.Signal) func(*chaos, *node) {

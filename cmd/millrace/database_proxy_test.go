@@ -21,6 +21,10 @@ type databaseProxy struct {
 	mu     sync.Mutex
 	marker []byte
 	cuts   int
+
+	// hook is called before each message that contains hookMarker is passed on.
+	hook       func()
+	hookMarker []byte
 }
 
 // newDatabaseProxy starts a proxy for the database at databaseURL, and stops it with the test.
@@ -65,6 +69,7 @@ func (p *databaseProxy) forward(from, to net.Conn) {
 			return
 		}
 		p.waitWhilePaused()
+		p.callHook(buffer[:n])
 		if p.takeCut(buffer[:n]) {
 			return
 		}
@@ -107,4 +112,20 @@ func (p *databaseProxy) cutsLeft() int {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	return p.cuts
+}
+
+// beforeMessage has hook called before each message with a marker is passed on. A nil hook ends that.
+func (p *databaseProxy) beforeMessage(marker string, hook func()) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.hookMarker = []byte(marker)
+	p.hook = hook
+}
+
+func (p *databaseProxy) callHook(message []byte) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.hook != nil && bytes.Contains(message, p.hookMarker) {
+		p.hook()
+	}
 }

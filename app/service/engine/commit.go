@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/jackc/pgx/v5"
+
 	"github.com/google/uuid"
 
 	"millrace/app/adapter/background"
@@ -70,7 +72,7 @@ func (e *Engine) commit(ctx context.Context, r request) (applied bool, err error
 	}
 }
 
-// commitBatch applies the requests in one transaction, which takes three trips to the database.
+// commitBatch applies the requests in one transaction.
 func (e *Engine) commitBatch(ctx context.Context, requests []*request) error {
 	conn, err := e.config.WritePool.Acquire(ctx)
 	if err != nil {
@@ -78,12 +80,24 @@ func (e *Engine) commitBatch(ctx context.Context, requests []*request) error {
 	}
 	defer conn.Release() // The pool closes a connection that is left in a transaction, which rolls that back.
 
+	err = e.commitFromMemory(ctx, conn.Conn(), requests)
+	if errors.Is(err, errNeedsDatabase) {
+		return e.commitFromDatabase(ctx, conn.Conn(), requests)
+	}
+	return err
+}
+
+// commitFromDatabase takes three trips: it begins, it locks and reads the runs, and it writes.
+func (e *Engine) commitFromDatabase(ctx context.Context, conn *pgx.Conn, requests []*request) error {
 	began := time.Now()
-	now, err := db.Begin(ctx, conn.Conn())
+	now, err := db.Begin(ctx, conn)
 	if err != nil {
 		return fmt.Errorf("begin: %w", err)
 	}
-	t := e.newTransaction(conn.Conn(), now)
+	e.clock.set(now)
+	t := e.newTransaction(conn, now)
+	t.commitsItself()
+	defer t.writes.jobs.Release()
 	if requests[0].bytes > batch.MaxBytes {
 		if err := t.queries.AllowSlowUpload(ctx); err != nil {
 			return fmt.Errorf("allow time for a large write: %w", err)
@@ -92,12 +106,26 @@ func (e *Engine) commitBatch(ctx context.Context, requests []*request) error {
 	if err := t.apply(ctx, requests); err != nil {
 		return err
 	}
-	if err := t.deferred.Commit(ctx, conn.Conn()); err != nil {
+	return t.commit(ctx, conn, began)
+}
+
+// commitsItself allows what has to follow the commit at once: jobs that are handed off, and signals through the hub.
+func (t *transaction) commitsItself() {
+	t.writes.jobs.AllowHandOff()
+	t.writes.signalsAfterCommit = true
+}
+
+func (t *transaction) commit(ctx context.Context, conn *pgx.Conn, began time.Time) error {
+	e := t.engine
+	// The watchers are told even after an error, since only the answer may have been lost. A spare signal does no harm.
+	defer e.config.Hub.Signal(t.writes.topics...)
+	if err := t.deferred.Commit(ctx, conn); err != nil {
 		return fmt.Errorf("commit: %w", err)
 	}
 	for _, r := range t.runs {
 		e.states.remember(r, began)
 	}
+	t.writes.jobs.Committed()
 	e.metrics.record(ctx, t.observed)
 	return nil
 }

@@ -54,7 +54,8 @@ type Config struct {
 	// URL is the server's public address, for run.url.
 	URL string
 	// Env is what templates read as env.
-	Env *value.Object
+	Env     *value.Object
+	Workers Workers
 	// Retention, unless it is zero, is how long a run is kept after its end.
 	Retention time.Duration
 	// NobodyToAsk, if set, is the error that approvals fail with instead of opening.
@@ -73,6 +74,7 @@ type Engine struct {
 	hooks  []RunHook
 
 	commits *batch.Batcher[*request]
+	clock   databaseClock
 	states  stateCache
 	secrets secretCache
 	streams *streams

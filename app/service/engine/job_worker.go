@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"strconv"
 	"time"
 
 	"millrace/app/adapter/panics"
@@ -15,7 +16,18 @@ import (
 )
 
 // attemptArgs is the job that does one stage of one task.
-type attemptArgs struct{ target }
+type attemptArgs struct {
+	target
+	// Owner is the run's tenant and workflow, between which workers are shared.
+	Owner queue.Owner `json:"owner,omitempty"`
+}
+
+func newAttemptArgs(r *lockedRun, ref run.Ref) attemptArgs {
+	owner := strconv.FormatInt(r.tenant.ID, 10) + "/" + r.workflowID.String()
+	return attemptArgs{target: target{RunID: r.id, Ref: ref}, Owner: queue.Owner(owner)}
+}
+
+func (a attemptArgs) JobOwner() queue.Owner { return a.Owner }
 
 func (attemptArgs) Kind() string { return "attempt" }
 

@@ -18,15 +18,15 @@ const (
 	hostQueuePrefix = "host_"
 )
 
-// workers lists the queues of steps and timers. Workers spend their time
-// waiting on the network or on a commit, so there are far more of them than cores.
+// workers lists the queues of steps and timers.
 func (e *Engine) workers() []queue.Workers {
+	counts := e.config.Workers.withDefaults()
 	return []queue.Workers{
-		{Queue: quickQueue, Count: 500},
-		{Queue: string(workflow.RequestQueue), Count: 500},
-		{Queue: string(workflow.TurnQueue), Count: 2000},
-		{Queue: string(workflow.BuildQueue), Count: 100},
-		{Queue: hostQueuePrefix + e.config.Host.ID, Count: 100},
+		{Queue: quickQueue, Count: counts.Quick},
+		{Queue: string(workflow.RequestQueue), Count: counts.Request},
+		{Queue: string(workflow.TurnQueue), Count: counts.Agent},
+		{Queue: string(workflow.BuildQueue), Count: counts.Command},
+		{Queue: hostQueuePrefix + e.config.Host.ID, Count: counts.Command},
 		{Queue: timerQueue, Count: 500, Timed: true},
 	}
 }

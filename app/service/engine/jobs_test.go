@@ -35,7 +35,7 @@ func TestJobsAreStoredAsReleased(t *testing.T) {
 	const id = "ffffffff-ffff-ffff-ffff-ffffffffffff"
 	task := target{RunID: uuid.Max, Ref: run.Ref{Visit: 1, Try: 2}}
 	for want, args := range map[string]queue.Args{
-		`attempt {"run":"ID","visit":1,"try":2}`:              attemptArgs{task},
+		`attempt {"run":"ID","visit":1,"try":2}`:              attemptArgs{target: task},
 		`timer {"run":"ID","visit":1,"try":2}`:                timerArgs{task},
 		`alert {"run":"ID","visit":1,"try":2}`:                errorWorkflowArgs{task},
 		`turn {"run":"ID","visit":1,"try":2,"refusal":"why"}`: slotGrantedArgs{target: task, Refusal: "why"},

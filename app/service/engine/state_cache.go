@@ -51,6 +51,8 @@ type snapshot struct {
 // committedRun is a snapshot that this server has written.
 type committedRun struct {
 	snapshot
+	// run is as the next transaction would load it.
+	run       lockedRun
 	stateText string
 	// at is when its transaction began.
 	at time.Time
@@ -90,7 +92,12 @@ func (c stateCache) remember(r *lockedRun, began time.Time) {
 		c.committed.Invalidate(r.id)
 		return
 	}
+	loaded := *r
+	loaded.changed = false
+	loaded.stateText = ""
+	loaded.unsaved = nil
 	c.committed.Set(r.id, &committedRun{
+		run: loaded,
 		snapshot: snapshot{
 			tenant: r.tenant, workflowID: r.workflowID, versionID: r.versionID, revision: r.revision, meta: r.meta, state: r.state,
 		},
@@ -106,6 +113,15 @@ func (c stateCache) justCommitted(id uuid.UUID) *snapshot {
 		return nil
 	}
 	return &committed.snapshot
+}
+
+// lastCommitted returns a copy of a run as this server last wrote it, however long ago, or nil.
+func (c stateCache) lastCommitted(id uuid.UUID) *lockedRun {
+	committed, found := c.committed.GetIfPresent(id)
+	if !found {
+		return nil
+	}
+	return new(committed.run)
 }
 
 // decode goes by the text and not the revision, since what it returns will be written back.

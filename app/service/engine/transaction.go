@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/google/uuid"
-	"github.com/jackc/pgx/v5"
 
 	"millrace/app/core/access"
 	"millrace/app/core/run"
@@ -30,6 +29,8 @@ type transaction struct {
 	// deferred holds the statements that need no answer. They are sent together at the end.
 	deferred db.Batch
 	now      time.Time
+	// fromMemory is set if the runs come from this server's memory, and nothing may be read from the database.
+	fromMemory bool
 
 	// runs has the runs that this transaction has locked or created.
 	runs map[uuid.UUID]*lockedRun
@@ -75,7 +76,7 @@ type lockedRun struct {
 	unsaved *unsavedRun
 }
 
-func (e *Engine) newTransaction(conn *pgx.Conn, now time.Time) *transaction {
+func (e *Engine) newTransaction(conn db.DBTX, now time.Time) *transaction {
 	now = now.UTC()
 	t := &transaction{
 		engine:  e,

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"slices"
 
 	"github.com/google/uuid"
 
@@ -41,7 +42,7 @@ func (t *transaction) create(ctx context.Context, prepared []*Prepared) error {
 		candidates[r.id] = candidate{run: &r, start: start, audit: p.audit}
 	}
 
-	created, err := t.queries.InsertRuns(ctx, rows)
+	created, err := t.insertRoots(ctx, rows)
 	if err != nil {
 		return err
 	}
@@ -60,6 +61,16 @@ func (t *transaction) create(ctx context.Context, prepared []*Prepared) error {
 		}
 	}
 	return nil
+}
+
+// insertRoots returns the ids of the runs that are inserted. Only one with a start key can be refused, so others need no answer.
+func (t *transaction) insertRoots(ctx context.Context, rows db.InsertRunsParams) ([]uuid.UUID, error) {
+	hasKeys := slices.ContainsFunc(rows.StartKeys, func(key []byte) bool { return key != nil })
+	if hasKeys || !t.fromMemory {
+		return t.queries.InsertRuns(ctx, rows)
+	}
+	_, err := db.New(&t.deferred).InsertRuns(ctx, rows)
+	return rows.Ids, err
 }
 
 // startChild adds a child run. Its row is inserted at the end of the transaction, with the state that it has by then.

@@ -17,6 +17,9 @@ func (t *transaction) lock(ctx context.Context, ids []uuid.UUID) error {
 	if len(ids) == 0 {
 		return nil
 	}
+	if t.fromMemory {
+		return t.loadFromMemory(ctx, ids)
+	}
 	roots, err := t.queries.LockRoots(ctx, ids)
 	if err != nil {
 		return err

@@ -34,7 +34,11 @@ type writes struct {
 	copyStateFor []uuid.UUID
 	// deleteSecretsOf lists the runs that need no copies of their secrets any more.
 	deleteSecretsOf []uuid.UUID
-	topics          []live.Topic
+	// notified has the topics that are signalled by the transaction itself, and so can't be lost.
+	notified []live.Topic
+	// topics has all others. If signalsAfterCommit is set, they are left to the hub.
+	topics             []live.Topic
+	signalsAfterCommit bool
 }
 
 // signal tells a topic's watchers, on any server, once the transaction has been committed.
@@ -43,9 +47,9 @@ func (w *writes) signal(topic live.Topic) { w.topics = append(w.topics, topic) }
 func (w *writes) addEffect(r *lockedRun, effect run.Effect) {
 	switch e := effect.(type) {
 	case run.StartAttempt:
-		w.jobs.Add(attemptArgs{target{RunID: r.id, Ref: e.Ref}}, queueFor(e, r.def))
+		w.jobs.Add(newAttemptArgs(r, e.Ref), queueFor(e, r.def))
 	case run.AbortAttempt:
-		w.signal(live.AttemptAborted(r.id))
+		w.notified = append(w.notified, live.AttemptAborted(r.id))
 	case run.SetTimer:
 		if r.meta.SkipsWaits() && e.Ref != run.Deadline {
 			e.At = w.now
@@ -87,23 +91,22 @@ func queueFor(start run.StartAttempt, def *workflow.Definition) string {
 	}
 }
 
-// flush inserts the new child runs, and defers all other statements.
+// flush adds all the writes to the deferred statements.
 // It inserts before it closes or deletes, since one transaction may do both to the same thing.
 func (t *transaction) flush(ctx context.Context) error {
 	w := &t.writes
 	w.stamp(t.engine.queue.ServerID())
-	if len(w.children.Ids) > 0 {
-		if _, err := t.queries.InsertRuns(ctx, w.children); err != nil {
-			return fmt.Errorf("create child runs: %w", err)
-		}
-	}
-
 	q := db.New(&t.deferred)
+	insertChildren := func() error {
+		_, err := q.InsertRuns(ctx, w.children)
+		return err
+	}
 	notifications := w.notifications()
 	statements := []struct {
 		needed bool
 		add    func() error
 	}{
+		{len(w.children.Ids) > 0, insertChildren},
 		{len(w.copyStateFor) > 0, func() error { return q.ReadStates(ctx, w.copyStateFor) }},
 		{len(w.items.RunIds) > 0, func() error { return q.InsertItems(ctx, w.items) }},
 		{len(w.parts.RunIds) > 0, func() error { return q.InsertParts(ctx, w.parts) }},
@@ -113,12 +116,12 @@ func (t *transaction) flush(ctx context.Context) error {
 		{len(w.entries.RunIds) > 0, func() error { return q.InsertEntries(ctx, w.entries) }},
 		{len(w.openedApprovals.Ids) > 0, func() error { return q.InsertApprovals(ctx, w.openedApprovals) }},
 		{len(w.closedApprovals.RunIds) > 0, func() error { return q.CloseApprovals(ctx, w.closedApprovals) }},
-		{true, func() error { return w.jobs.Flush(ctx, &t.deferred) }},
 		{len(w.deleteSecretsOf) > 0, func() error { return q.DeleteRunSecrets(ctx, w.deleteSecretsOf) }},
 		{len(w.audit) > 0, func() error { return audit.Record(ctx, q, w.audit...) }},
 		{len(w.outcomes.Hours) > 0, func() error { return q.CountOutcomes(ctx, w.outcomes) }},
 		{len(notifications.Channels) > 0, func() error { return q.Notify(ctx, notifications) }},
 	}
+	w.jobs.Flush(&t.deferred)
 	for _, statement := range statements {
 		if !statement.needed {
 			continue
@@ -147,7 +150,11 @@ func (w *writes) stamp(serverID string) {
 func (w *writes) notifications() db.NotifyParams {
 	var n db.NotifyParams
 	w.jobs.AddWakeUps(&n)
-	for _, payload := range live.Payloads(sortedSet(w.topics)) {
+	topics := w.notified
+	if !w.signalsAfterCommit {
+		topics = append(topics, w.topics...)
+	}
+	for _, payload := range live.Payloads(sortedSet(topics)) {
 		db.Push(&n.Channels, live.Channel)
 		db.Push(&n.Payloads, payload)
 	}

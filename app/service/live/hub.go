@@ -19,10 +19,23 @@ type Hub struct {
 	mu sync.Mutex
 	// watchers holds a set of callbacks for each topic. They are pointers, because functions can't be map keys.
 	watchers map[Topic]map[*func()]struct{}
+
+	// unsent has the topics that Relay has yet to send, and hasUnsent is ready if there are any.
+	unsent    map[Topic]struct{}
+	hasUnsent chan struct{}
+	// senderMark starts the payloads that this hub has relayed, whose topics its own watchers have already heard.
+	senderMark string
 }
 
 // NewHub returns a hub that is silent until Listen runs.
-func NewHub() *Hub { return &Hub{watchers: map[Topic]map[*func()]struct{}{}} }
+func NewHub() *Hub {
+	return &Hub{
+		watchers:   map[Topic]map[*func()]struct{}{},
+		unsent:     map[Topic]struct{}{},
+		hasUnsent:  make(chan struct{}, 1),
+		senderMark: "@" + db.NewID().String() + " ",
+	}
+}
 
 // On calls notify at each signal, until stop is called. notify must not block.
 func (h *Hub) On(topic Topic, notify func()) (stop func()) {
@@ -56,6 +69,9 @@ func (h *Hub) Watch(topic Topic) (changed <-chan struct{}, stop func()) {
 
 // signalPayload signals the topics that Payloads has packed.
 func (h *Hub) signalPayload(payload string) {
+	if strings.HasPrefix(payload, h.senderMark) {
+		return
+	}
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	for topic := range strings.FieldsSeq(payload) {
@@ -63,15 +79,13 @@ func (h *Hub) signalPayload(payload string) {
 	}
 }
 
-func (h *Hub) signalAll() {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	for topic := range h.watchers {
-		h.signalLocked(topic)
-	}
-}
-
 func (h *Hub) signalLocked(topic Topic) {
+	if topic == Everything {
+		for watched := range h.watchers {
+			h.signalLocked(watched)
+		}
+		return
+	}
 	for notify := range h.watchers[topic] {
 		(*notify)()
 	}
@@ -100,7 +114,7 @@ func (h *Hub) listen(ctx context.Context, config *pgx.ConnConfig) error {
 	if _, err := conn.Exec(ctx, "LISTEN "+Channel); err != nil {
 		return fmt.Errorf("subscribe: %w", err)
 	}
-	h.signalAll() // Anything may have changed while nobody was listening.
+	h.signalPayload(string(Everything)) // Anything may have changed while nobody was listening.
 	for {
 		notification, err := conn.WaitForNotification(ctx)
 		if err != nil {

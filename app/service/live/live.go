@@ -42,9 +42,20 @@ const TimerSet Topic = "j"
 // AccessChanged is signalled when a session, a role or a token may no longer be valid.
 const AccessChanged Topic = "p"
 
+// Everything signals every watcher, for when signals may have been lost.
+const Everything Topic = "*"
+
 // Send signals topics. If q is in a transaction, they are delivered when that commits.
 func Send(ctx context.Context, q *db.Queries, topics ...Topic) error {
+	return send(ctx, q, "", topics)
+}
+
+// send starts each payload with a mark, by which a hub knows its own.
+func send(ctx context.Context, q *db.Queries, senderMark string, topics []Topic) error {
 	payloads := Payloads(topics)
+	for i := range payloads {
+		payloads[i] = senderMark + payloads[i]
+	}
 	channels := slices.Repeat([]string{Channel}, len(payloads))
 	if err := q.Notify(ctx, db.NotifyParams{Channels: channels, Payloads: payloads}); err != nil {
 		return fmt.Errorf("send a signal: %w", err)

@@ -7,6 +7,8 @@ var (
 	HotStatements = map[string]string{
 		"deleteJobs":          deleteJobs,
 		"deleteScheduledJobs": deleteScheduledJobs,
+		"waitingOwners":       waitingOwners,
+		"claimJobs":           claimJobs,
 		"nextTimers":          nextTimers,
 		"promoteTimers":       promoteTimers,
 	}

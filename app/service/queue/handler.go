@@ -31,7 +31,7 @@ type Job[A Args] struct {
 // Handler is all that the queue needs for one kind of job. Both functions are required.
 type Handler[A Args] struct {
 	// Work does the job. Its context ends when a drain has run out of time.
-	// After an error, which is logged, the job is fetched again later.
+	// After an error, which is logged, the job is fetched again later or, if it was handed off, goes to Recover.
 	Work func(context.Context, Job[A]) error
 	// Recover is called for a job whose server died at some point of Work. The job is then discarded, so Recover must
 	// finish it, report it as lost or write it again. It may be called more than once, and on any server.
@@ -41,6 +41,9 @@ type Handler[A Args] struct {
 // recoverer is a Handler's Recover, for arguments that are still JSON.
 type recoverer func(ctx context.Context, args []byte) error
 
+// runner is a Handler's Work, for a job that was handed off at a time.
+type runner func(ctx context.Context, id int64, args Args, at time.Time) error
+
 // Register has the queue work a kind of job. It panics if the handler is incomplete, or if the kind already has one.
 func Register[A Args](q *Queue, handler Handler[A]) {
 	var zero A
@@ -49,11 +52,15 @@ func Register[A Args](q *Queue, handler Handler[A]) {
 		panic(fmt.Sprintf("queue: the job kind %q needs both Work and Recover", kind))
 	}
 	river.AddWorker(q.riverWorkers, river.WorkFunc(func(ctx context.Context, job *river.Job[A]) error {
-		q.working.Store(job.ID, nil)
+		q.working.Store(job.ID, rowExists)
+		defer q.freeFetched(job.ID)
 		defer q.working.Delete(job.ID)
 		err := handler.Work(ctx, Job[A]{ID: job.ID, Args: job.Args, Repeat: job.Attempt > 1, FetchedAt: *job.AttemptedAt})
 		return errorForRiver(kind, err)
 	}))
+	q.runners[kind] = func(ctx context.Context, id int64, args Args, at time.Time) error {
+		return handler.Work(ctx, Job[A]{ID: id, Args: args.(A), FetchedAt: at})
+	}
 	q.recoverers[kind] = func(ctx context.Context, encoded []byte) error {
 		var args A
 		if err := json.Unmarshal(encoded, &args); err != nil {

@@ -49,7 +49,22 @@ func migrate(ctx context.Context, pool *pgxpool.Pool) error {
 	if _, err := migrator.Migrate(ctx, rivermigrate.DirectionUp, nil); err != nil {
 		return err
 	}
-	return dropIndexes(ctx, pool)
+	if err := dropIndexes(ctx, pool); err != nil {
+		return err
+	}
+	return addOwnerIndex(ctx, pool)
+}
+
+// addOwnerIndex looks before it creates, since even CREATE INDEX IF NOT EXISTS would lock out the other servers' writes.
+func addOwnerIndex(ctx context.Context, pool *pgxpool.Pool) error {
+	var exists bool
+	if err := pool.QueryRow(ctx, "SELECT to_regclass('millrace_job_owner_index') IS NOT NULL").Scan(&exists); err != nil || exists {
+		return err
+	}
+	if _, err := pool.Exec(ctx, createOwnerIndex); err != nil {
+		return fmt.Errorf("index the jobs by owner: %w", err)
+	}
+	return nil
 }
 
 // restoreIndexes puts the dropped indexes back for the time of an upgrade, since a migration of River's

@@ -2,7 +2,7 @@
 // It knows nothing of runs.
 //
 // It adds what River's defaults don't give: jobs that are written among the other statements of a transaction,
-// timers that fire on time, and recovery of a dead server's jobs within seconds.
+// begun without a fetch and shared fairly, timers that fire on time, and recovery of a dead server's jobs within seconds.
 // river_test.go checks each thing that it assumes about River's internals.
 package queue
 
@@ -42,7 +42,7 @@ type Config struct {
 // Workers describes one named queue.
 type Workers struct {
 	Queue string
-	// Count is how many of its jobs this server works at once.
+	// Count is how many of its jobs this server works at once. Unless it is Timed, reserves for fairness add a fifth.
 	Count int
 	// Timed is set for a queue whose jobs are scheduled for a time. Only such jobs fire on time.
 	Timed bool
@@ -58,14 +58,21 @@ type Queue struct {
 	workers      []Workers
 	riverWorkers *river.Workers
 	recoverers   map[string]recoverer
-	sweepTasks   []func(context.Context) error
+	runners      map[string]runner
+	// pools and wakeUps have an entry for each queue that is not Timed.
+	pools      map[string]*pool
+	wakeUps    map[string]chan struct{}
+	sweepTasks []func(context.Context) error
 
 	client      *river.Client[pgx.Tx]
 	wakeChannel string
 	loops       *background.Group
 	health      dbHealth
-	// working has the ids of the jobs that this process is working.
+	// working says for each job that this process is working, by its id, whether its row still exists.
 	working sync.Map
+	// fetched has the worker of each job that River has fetched from a pool's queue, by the job's id.
+	fetched  sync.Map
+	handOffs handOffs
 
 	draining  chan struct{}
 	drainOnce sync.Once
@@ -74,7 +81,7 @@ type Queue struct {
 
 // New returns a queue that does nothing until Start.
 func New(config Config) *Queue {
-	return &Queue{
+	q := &Queue{
 		config:       config,
 		queries:      db.New(config.Pool),
 		serverID:     db.NewID().String(),
@@ -82,7 +89,12 @@ func New(config Config) *Queue {
 		recoverers:   map[string]recoverer{},
 		loops:        background.NewGroup(),
 		draining:     make(chan struct{}),
+		runners:      map[string]runner{},
+		pools:        map[string]*pool{},
+		wakeUps:      map[string]chan struct{}{},
 	}
+	q.handOffs.ctx, q.handOffs.cancel = context.WithCancel(q.loops.Context())
+	return q
 }
 
 // ServerID returns the id of this process.
@@ -91,11 +103,18 @@ func (q *Queue) ServerID() string { return q.serverID }
 // AddWorkers has this server work the jobs of more queues.
 func (q *Queue) AddWorkers(workers ...Workers) {
 	q.workers = append(q.workers, workers...)
+	for _, w := range workers {
+		if !w.Timed {
+			q.pools[w.Queue] = newPool(w.Queue, w.Count)
+			q.wakeUps[w.Queue] = make(chan struct{}, 1)
+		}
+	}
 }
 
 // Start begins to work jobs.
 func (q *Queue) Start(ctx context.Context) error {
-	client, err := river.NewClient(riverpgxv5.New(q.config.Pool), q.riverConfig())
+	driver := fairDriver{Driver: riverpgxv5.New(q.config.Pool), queue: q}
+	client, err := river.NewClient[pgx.Tx](driver, q.riverConfig())
 	if err != nil {
 		return fmt.Errorf("configure the workers: %w", err)
 	}
@@ -115,6 +134,9 @@ func (q *Queue) Start(ctx context.Context) error {
 		return fmt.Errorf("start the workers: %w", err)
 	}
 	q.loops.Go("promote timers", q.timerLoop)
+	for name := range q.pools {
+		q.loops.Go("wake a queue", func(ctx context.Context) { q.wakeLoop(ctx, name) })
+	}
 	q.loops.Go("beat", q.heartbeatLoop)
 	return nil
 }
@@ -125,6 +147,8 @@ func (q *Queue) riverConfig() *river.Config {
 		config := river.QueueConfig{MaxWorkers: w.Count}
 		if w.Timed { // The timer loop wakes such a queue for as long as a job is due, so River need hardly look.
 			config.FetchPollInterval = 10 * time.Second
+		} else { // The pool decides how many of these a fetch may fill.
+			config.MaxWorkers = q.pools[w.Queue].ceiling()
 		}
 		queues[w.Queue] = config
 	}
@@ -157,7 +181,7 @@ func (q *Queue) Drain() {
 		close(q.draining)
 		ctx, cancel := context.WithTimeout(q.loops.Context(), q.config.DrainTimeout+StopTimeout)
 		defer cancel()
-		q.drainErr = q.client.Stop(ctx)
+		q.drainErr = q.stopWorkers(ctx)
 	})
 }
 

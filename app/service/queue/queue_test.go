@@ -94,7 +94,9 @@ func (s *server) write(change func(w *queue.Writes, now time.Time)) error {
 		}
 		w := s.NewWrites(now)
 		change(&w, now)
-		if err := w.Flush(ctx, tx); err != nil {
+		var batch db.Batch
+		w.Flush(&batch)
+		if err := batch.Send(ctx, tx.Conn()); err != nil {
 			return err
 		}
 		var wakeUps db.NotifyParams

@@ -6,6 +6,8 @@ import (
 	"log/slog"
 	"sync"
 
+	"millrace/app/service/live"
+
 	"github.com/jackc/pgx/v5"
 
 	"millrace/app/adapter/panics"
@@ -82,6 +84,7 @@ func (q *Queue) recoverAll(ctx context.Context, jobs []unattendedJob) []int64 {
 				}
 				return
 			}
+			q.freeFetched(job.ID) // It has a worker only if River fetched it and then dropped it.
 			mu.Lock()
 			defer mu.Unlock()
 			recovered = append(recovered, job.ID)
@@ -115,6 +118,7 @@ func (q *Queue) declareDead(ctx context.Context) error {
 	}
 	for _, id := range dead {
 		slog.Info("a server stopped without a word; taking over its work", "server", id)
+		q.config.Hub.Signal(live.Everything) // It may have died with signals unsent.
 	}
 	for _, task := range q.sweepTasks {
 		if err := task(ctx); err != nil {

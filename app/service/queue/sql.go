@@ -9,6 +9,50 @@ INSERT INTO river_job (kind, args, queue, scheduled_at, state, max_attempts)
 SELECT unnest($1::text[]), unnest($2::text[])::jsonb, unnest($3::text[]), unnest($4::timestamptz[]),
        unnest($5::text[])::river_job_state, 25`
 
+// insertRunningJobs writes the jobs as River's fetch would have left them.
+const insertRunningJobs = `
+INSERT INTO river_job (kind, args, queue, scheduled_at, attempted_at, attempted_by, attempt, state, max_attempts)
+SELECT unnest($1::text[]), unnest($2::text[])::jsonb, unnest($3::text[]), $4::timestamptz, $4::timestamptz,
+       ARRAY[$5::text], 1, 'running', 25
+RETURNING id`
+
+// createOwnerIndex serves the two statements below. It holds only jobs that wait, so one that is handed off never writes to it.
+const createOwnerIndex = `
+CREATE INDEX IF NOT EXISTS millrace_job_owner_index ON river_job (queue, (args->>'owner') COLLATE "C", id)
+WHERE state = 'available' AND args ? 'owner'`
+
+// waitingOwners steps through the index from one owner to the next, so it takes no longer for a long queue.
+// After $2 owners of a group it skips to the next group: in ASCII, "0" follows "/".
+const waitingOwners = `
+WITH RECURSIVE owners (owner, place) AS (
+    SELECT ''::text COLLATE "C", 0
+    UNION ALL
+    SELECT next.owner, CASE WHEN split_part(next.owner, '/', 1) = split_part(o.owner, '/', 1) THEN o.place + 1 ELSE 1 END
+    FROM owners o, LATERAL (
+        SELECT (j.args->>'owner') COLLATE "C" AS owner FROM river_job j
+        WHERE j.state = 'available' AND j.args ? 'owner' AND j.queue = $1::text
+          AND (j.args->>'owner') COLLATE "C" >
+              CASE WHEN o.place >= $2::integer THEN split_part(o.owner, '/', 1) || '0' ELSE o.owner END
+        ORDER BY 1 LIMIT 1) next
+)
+SELECT owner FROM owners WHERE place > 0 LIMIT $3::integer`
+
+// claimJobs takes up to $3 jobs of each owner in $2, for the server $4. The owner is given as a range,
+// since with an equality the order would be by id alone, and the planner could walk the primary key.
+const claimJobs = `
+UPDATE river_job
+SET state = 'running', attempt = attempt + 1, attempted_at = now(), attempted_by = array_append(attempted_by, $4::text)
+WHERE id = ANY(ARRAY(
+    SELECT oldest.id
+    FROM unnest($2::text[], $3::integer[]) share (owner, jobs), LATERAL (
+        SELECT j.id FROM river_job j
+        WHERE j.state = 'available' AND j.args ? 'owner' AND j.queue = $1::text
+          AND (j.args->>'owner') COLLATE "C" >= share.owner AND (j.args->>'owner') COLLATE "C" <= share.owner
+          AND j.kind = ANY($5::text[]) AND j.scheduled_at <= now()
+        ORDER BY (j.args->>'owner') COLLATE "C", j.id LIMIT share.jobs
+        FOR UPDATE SKIP LOCKED) oldest))
+RETURNING id`
+
 const deleteJobs = `DELETE FROM river_job WHERE id = ANY($1::bigint[])`
 
 // deleteScheduledJobs skips a job that is being fetched.

@@ -77,8 +77,7 @@ func (q *Queue) promote(ctx context.Context, queue string) error {
 	if _, err := q.config.Pool.Exec(ctx, promoteTimers, queue); err != nil {
 		return fmt.Errorf("promote the timers of %s: %w", queue, err)
 	}
-	wakeUp := db.NotifyParams{Channels: []string{q.wakeChannel}, Payloads: []string{wakePayload(queue)}}
-	if err := q.queries.Notify(ctx, wakeUp); err != nil {
+	if err := q.wake(ctx, queue); err != nil {
 		return fmt.Errorf("wake the queue %s: %w", queue, err)
 	}
 	return nil

@@ -1,10 +1,11 @@
 package queue
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"time"
+
+	"github.com/jackc/pgx/v5"
 
 	"github.com/riverqueue/river/rivertype"
 
@@ -14,8 +15,14 @@ import (
 
 // Writes collects one transaction's changes to jobs, so that each kind of change takes one statement.
 type Writes struct {
-	wakeChannel string
-	now         time.Time
+	queue *Queue
+	now   time.Time
+
+	mayHandOff bool
+	// handedOff, running and handedOffIDs list the same jobs. The ids come with the commit.
+	handedOff    []handedOff
+	running      jobRows
+	handedOffIDs []int64
 
 	inserted    jobRows
 	unscheduled jobRows
@@ -43,11 +50,26 @@ func (r *jobRows) add(args Args, queue string, state rivertype.JobState, at time
 // NewWrites returns an empty set of changes. now must be the database's time:
 // if this machine's clock ran ahead, a fetch would pass new jobs over as not yet due.
 func (q *Queue) NewWrites(now time.Time) Writes {
-	return Writes{wakeChannel: q.wakeChannel, now: now}
+	return Writes{queue: q, now: now}
+}
+
+// AllowHandOff lets Add hand jobs off. The caller must then call Release in any case, and Committed before that on success.
+func (w *Writes) AllowHandOff() { w.mayHandOff = true }
+
+// HasScheduled reports whether Schedule has been called.
+func (w *Writes) HasScheduled() bool {
+	return slices.Contains(w.inserted.states, string(rivertype.JobStateScheduled))
 }
 
 // Add inserts a job that is due at once.
 func (w *Writes) Add(args Args, queue string) {
+	if w.mayHandOff {
+		if worker, taken := w.queue.takeWorker(args, queue); taken {
+			w.handedOff = append(w.handedOff, handedOff{args: args, worker: worker})
+			w.running.add(args, queue, rivertype.JobStateRunning, w.now)
+			return
+		}
+	}
 	w.inserted.add(args, queue, rivertype.JobStateAvailable, w.now)
 	if !slices.Contains(w.dueQueues, queue) {
 		w.dueQueues = append(w.dueQueues, queue)
@@ -72,32 +94,34 @@ func (w *Writes) Finish(jobID int64) {
 	w.finished = append(w.finished, jobID)
 }
 
-// Flush runs the statements. It inserts before it deletes, since one transaction may do both to the same job.
+// Flush adds the statements to a batch. It inserts before it deletes, since one transaction may do both to the same job.
 // The caller must also send the notifications that AddWakeUps gives, in the same transaction.
-func (w *Writes) Flush(ctx context.Context, tx db.DBTX) error {
+func (w *Writes) Flush(batch *db.Batch) {
+	if rows := w.running; len(rows.kinds) > 0 {
+		batch.Queue(insertRunningJobs, rows.kinds, rows.args, rows.queues, w.now, w.queue.serverID).Query(w.readHandedOffIDs)
+	}
 	if rows := w.inserted; len(rows.kinds) > 0 {
-		if _, err := tx.Exec(ctx, insertJobs, rows.kinds, rows.args, rows.queues, rows.times, rows.states); err != nil {
-			return fmt.Errorf("insert jobs: %w", err)
-		}
+		batch.Queue(insertJobs, rows.kinds, rows.args, rows.queues, rows.times, rows.states)
 	}
 	if len(w.finished) > 0 {
-		if _, err := tx.Exec(ctx, deleteJobs, w.finished); err != nil {
-			return fmt.Errorf("delete finished jobs: %w", err)
-		}
+		batch.Queue(deleteJobs, w.finished)
 	}
 	if rows := w.unscheduled; len(rows.kinds) > 0 {
-		if _, err := tx.Exec(ctx, deleteScheduledJobs, rows.queues, rows.times, rows.args); err != nil {
-			return fmt.Errorf("delete scheduled jobs: %w", err)
-		}
+		batch.Queue(deleteScheduledJobs, rows.queues, rows.times, rows.args)
 	}
-	return nil
+}
+
+func (w *Writes) readHandedOffIDs(rows pgx.Rows) (err error) {
+	w.handedOffIDs, err = pgx.CollectRows(rows, pgx.RowTo[int64])
+	slices.Sort(w.handedOffIDs) // The rows were given their ids in their order.
+	return err
 }
 
 // AddWakeUps adds the notifications that make the servers look at the new jobs.
 // They are left to the caller, whose own notifications can then share the statement.
 func (w *Writes) AddWakeUps(n *db.NotifyParams) {
 	for _, queue := range w.dueQueues {
-		n.Channels = append(n.Channels, w.wakeChannel)
+		n.Channels = append(n.Channels, w.queue.wakeChannel)
 		n.Payloads = append(n.Payloads, wakePayload(queue))
 	}
 	if w.timerSoon {
