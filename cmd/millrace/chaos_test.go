@@ -26,7 +26,7 @@ import (
 
 var (
 	chaosSeed   = flag.Uint64("chaos.seed", 1, "chooses the runs and the faults")
-	chaosRounds = flag.Int("chaos.faults", 8, "how many faults to cause, each among 100 new runs")
+	chaosRounds = flag.Int("chaos.faults", 10, "how many faults to cause, each among 100 new runs")
 )
 
 const (
