@@ -87,7 +87,7 @@ func (a *App) openTemporary(ctx context.Context, settings RunSettings, options L
 		return err
 	}
 	a.onClose(folder.Release)
-	databaseURL, err := a.startPostgres(ctx, folder, progress)
+	databaseURL, err := a.startPostgres(ctx, folder, embedded.Options{Progress: progress, Template: migratedTemplate()})
 	if err != nil {
 		return err
 	}
@@ -99,8 +99,8 @@ func (a *App) openTemporary(ctx context.Context, settings RunSettings, options L
 	}, clients, options)
 }
 
-func (a *App) startPostgres(ctx context.Context, folder *embedded.Folder, progress io.Writer) (url string, err error) {
-	server, err := folder.Start(ctx, embedded.Options{Progress: progress})
+func (a *App) startPostgres(ctx context.Context, folder *embedded.Folder, options embedded.Options) (url string, err error) {
+	server, err := folder.Start(ctx, options)
 	if err != nil {
 		return "", err
 	}

@@ -74,5 +74,5 @@ func (a *App) startEmbedded(ctx context.Context, s StoreSettings, progress io.Wr
 		return "", err
 	}
 	a.onClose(folder.Release)
-	return a.startPostgres(ctx, folder, progress)
+	return a.startPostgres(ctx, folder, embedded.Options{Progress: progress})
 }

@@ -90,7 +90,7 @@ func (s *Server) start(ctx context.Context, settings Settings, progress io.Write
 	}
 	settings.URL = s.URL
 	if folder != nil {
-		settings.DatabaseURL, err = s.startPostgres(ctx, folder, progress)
+		settings.DatabaseURL, err = s.startPostgres(ctx, folder, embedded.Options{Progress: progress})
 		if err != nil {
 			return err
 		}

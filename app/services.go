@@ -140,6 +140,7 @@ func (a *App) newHost(s Settings, clients clients, local LocalOptions) *workspac
 		DataDir:       s.DataDir,
 		AllowCommands: s.AllowCommands,
 		Runners:       s.Runners,
+		Limits:        s.limits(),
 		Client:        clients.http,
 		InPlace:       local.InPlace,
 		Echo:          local.Echo,

@@ -166,6 +166,7 @@ func (s OIDCSettings) sso() (*account.SSO, error) {
 type RunSettings struct {
 	AllowHosts []string `env:"MILLRACE_ALLOW_HOSTS" placeholder:"HOST" help:"Private hosts, addresses or CIDR ranges that runs may reach."`
 	Model      string   `env:"MILLRACE_MODEL" placeholder:"PROVIDER/ID" help:"The default model while the catalog has none: openai/, anthropic/ or ollama/, and its id."`
+	SandboxSettings
 	FileSettings
 }
 

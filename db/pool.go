@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgtype"
 	"github.com/jackc/pgx/v5/pgxpool"
 )
@@ -21,7 +22,6 @@ const (
 )
 
 var sessionSettings = Settings{
-	"application_name": "millrace",
 	// A frozen process must not hold a run's lock for longer than this.
 	"idle_in_transaction_session_timeout": "5s",
 	// Every query has an index. Left alone, the planner caches a scan of a table
@@ -60,8 +60,7 @@ func Open(ctx context.Context, url string, more Settings) (*pgxpool.Pool, error)
 	if err != nil {
 		return nil, err
 	}
-	maps.Copy(config.ConnConfig.RuntimeParams, sessionSettings)
-	maps.Copy(config.ConnConfig.RuntimeParams, more)
+	config.ConnConfig.RuntimeParams["application_name"] = "millrace"
 	if !strings.Contains(url, "pool_max_conns") {
 		config.MaxConns = poolSize
 	}
@@ -69,6 +68,19 @@ func Open(ctx context.Context, url string, more Settings) (*pgxpool.Pool, error)
 		config.ConnConfig.ConnectTimeout = 5 * time.Second
 	}
 	config.ConnConfig.BuildFrontend = newFrontend
+	shared, err := sharesSessions(ctx, &config.ConnConfig.Config)
+	if err != nil {
+		return nil, unreachableError(err)
+	}
+	if shared {
+		return nil, errSharedSessions
+	}
+
+	settings := maps.Clone(sessionSettings)
+	maps.Copy(settings, more)
+	config.ConnConfig.AfterConnect = func(ctx context.Context, conn *pgconn.PgConn) error {
+		return settings.applyTo(ctx, conn, config.ConnConfig.ConnectTimeout)
+	}
 	config.AfterConnect = func(_ context.Context, conn *pgx.Conn) error {
 		types := conn.TypeMap()
 		types.TryWrapEncodePlanFuncs = append([]pgtype.TryWrapEncodePlanFunc{encodeUUID}, types.TryWrapEncodePlanFuncs...)
@@ -92,14 +104,18 @@ func checkServer(ctx context.Context, pool *pgxpool.Pool) error {
 	err := pool.QueryRow(ctx, query).Scan(&version, &encoding)
 	switch {
 	case err != nil:
-		return fmt.Errorf("can't reach the database: %w\n"+
-			"Check that PostgreSQL is running and that MILLRACE_DATABASE_URL is right, or unset it to use the embedded one", err)
+		return unreachableError(err)
 	case version < oldestVersion:
 		return fmt.Errorf("the database is PostgreSQL %d. Point MILLRACE_DATABASE_URL at version %d or later", version, oldestVersion)
 	case encoding != "UTF8":
 		return fmt.Errorf("the database's encoding is %s, which can't hold all text. Create one with ENCODING 'UTF8'", encoding)
 	}
 	return nil
+}
+
+func unreachableError(cause error) error {
+	return fmt.Errorf("can't reach the database: %w\n"+
+		"Check that PostgreSQL is running and that MILLRACE_DATABASE_URL is right, or unset it to use the embedded one", cause)
 }
 
 // Replanned has each query that returns rows planned for its own arguments. A plan

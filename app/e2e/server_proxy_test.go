@@ -75,15 +75,21 @@ func startNginx(t *testing.T, public, behind string) http.RoundTripper {
 		_ = nginx.Process.Signal(syscall.SIGTERM)
 		_ = nginx.Wait()
 	})
-	Until(t, "nginx", func() bool {
-		conn, err := net.Dial("tcp", public)
+	waitForListener(t, public)
+	return transport
+}
+
+// waitForListener waits until a program that the test has started accepts connections.
+func waitForListener(t *testing.T, address string) {
+	t.Helper()
+	Until(t, "a listener at "+address, func() bool {
+		conn, err := net.Dial("tcp", address)
 		if err != nil {
 			return false
 		}
 		conn.Close()
 		return true
 	})
-	return transport
 }
 
 func TestTheServerWorksBehindNginx(t *testing.T) {

@@ -31,6 +31,7 @@ var suites = []suite{
 	{name: "commands", benchmarks: []benchmark{
 		{"What the sandbox adds", "ms", atMost(50), sandboxCost},
 		{"Peak memory, for 1 GB of output", "MB", atMost(300), largeOutputMemory},
+		{"millrace run of one step", "ms", atMost(460), localRunTime},
 	}},
 	{name: "triggers", benchmarks: []benchmark{
 		{"Signed webhooks accepted", "a second", atLeast(1000), webhookRate},

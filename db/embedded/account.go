@@ -50,6 +50,11 @@ func (a account) makeFolder(path string) error {
 	if err := os.MkdirAll(path, 0o700); err != nil {
 		return err
 	}
+	return a.own(path)
+}
+
+// own gives a file or a folder to the account.
+func (a account) own(path string) error {
 	if a.credential == nil {
 		return nil
 	}

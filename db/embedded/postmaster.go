@@ -24,6 +24,12 @@ func (p *postmaster) stop() {
 	<-p.exited
 }
 
+// abort asks for an immediate shutdown, which writes nothing, and waits for it.
+func (p *postmaster) abort() {
+	_ = p.process.Signal(syscall.SIGQUIT) // It may have exited already.
+	<-p.exited
+}
+
 func (s *Server) startPostmaster(home *os.File) (*postmaster, error) {
 	log, err := os.OpenFile(s.folder.logPath(), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	if err != nil {
@@ -43,6 +49,9 @@ func (s *Server) startPostmaster(home *os.File) (*postmaster, error) {
 	if s.folder.temporary {
 		cmd.Args = append(cmd.Args, "-c", "max_connections=300") // Tests run many servers on one PostgreSQL.
 		dieWithParent(cmd.SysProcAttr)
+	}
+	if s.throwaway {
+		cmd.Args = append(cmd.Args, "-c", "wal_recycle=off") // Spare segments would be copied with the template.
 	}
 
 	started := make(chan error)

@@ -25,16 +25,18 @@ const (
 	restartDelay = 2 * time.Second
 )
 
-// Options says where PostgreSQL's programs come from. The zero value suits production.
+// Options says where PostgreSQL's programs and its first data come from. The zero value suits production.
 type Options struct {
 	// Search lists the folders to look in. If it is nil, they are PATH and the usual places.
 	Search []string
-	// Cache is the folder for downloaded programs.
+	// Cache is the folder for downloaded programs and for templates.
 	Cache string
 	// Mirror replaces the address from which they are downloaded.
 	Mirror string
 	// Progress, if set, gets a few lines about the progress of a download.
 	Progress io.Writer
+	// Template, if set, makes a throwaway database in a new temporary folder. Stop then doesn't save its data.
+	Template *Template
 }
 
 // Server is a running PostgreSQL.
@@ -43,6 +45,7 @@ type Server struct {
 	account   account
 	binDir    string
 	socketDir string
+	throwaway bool
 
 	stop    context.CancelFunc
 	stopped chan struct{}
@@ -71,7 +74,13 @@ func (f *Folder) Start(ctx context.Context, options Options) (*Server, error) {
 	}
 
 	s := &Server{folder: f, account: runAs, binDir: binDir, socketDir: socketDir, stopped: make(chan struct{})}
-	process, err := s.launch(ctx)
+	s.throwaway = options.Template != nil
+	var process *postmaster
+	if s.throwaway {
+		process, err = s.launchFromTemplate(ctx, options)
+	} else {
+		process, err = s.launch(ctx)
+	}
 	if err != nil {
 		removeTemporary(socketDir)
 		return nil, err
@@ -94,7 +103,11 @@ func (s *Server) supervise(ctx context.Context, process *postmaster) {
 	for {
 		select {
 		case <-ctx.Done():
-			process.stop()
+			if s.throwaway {
+				process.abort()
+			} else {
+				process.stop()
+			}
 			return
 		case <-process.exited:
 		}
@@ -145,6 +158,9 @@ func (s *Server) createCluster(ctx context.Context, home *os.File) error {
 	args := []string{"-D", s.account.pathIn(home, tempName), "-U", superuser, "-A", "trust", "-E", "UTF8", "--locale=C"}
 	if s.folder.temporary {
 		args = append(args, "--no-sync")
+	}
+	if s.throwaway {
+		args = append(args, "--wal-segsize=1") // A segment is copied whole, and has 16 MiB by default.
 	}
 	output, err := s.account.command(ctx, filepath.Join(s.binDir, "initdb"), home, args...).CombinedOutput()
 	if err != nil {

@@ -2,6 +2,7 @@ package step
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"regexp"
 	"strings"
@@ -28,7 +29,8 @@ func executeCommand(ctx context.Context, x *execution) (run.Outcome, error) {
 
 	began := time.Now()
 	code, err := x.Workspace.Run(ctx, command)
-	if err != nil {
+	limit, overLimit := errors.AsType[workspace.LimitError](err)
+	if err != nil && !overLimit {
 		return x.callFailed(ctx, err), nil
 	}
 	printed := command.Output.End()
@@ -42,7 +44,7 @@ func executeCommand(ctx context.Context, x *execution) (run.Outcome, error) {
 		"durationMs", value.Int(int(time.Since(began).Milliseconds())),
 		"truncated", printed.Truncated,
 	)
-	if !timedOut && isExpectedExit(x.Step.Block.List("expectExit"), code) {
+	if !timedOut && !overLimit && isExpectedExit(x.Step.Block.List("expectExit"), code) {
 		return x.done(output, "")
 	}
 
@@ -56,6 +58,9 @@ func executeCommand(ctx context.Context, x *execution) (run.Outcome, error) {
 	failure := run.Failure{Message: x.message(exitMessage(code, printed)), Transient: true}
 	if timedOut {
 		failure = x.callFailed(ctx, ctx.Err())
+	}
+	if overLimit { // Another attempt would only do the same to the machine.
+		failure = run.Failure{Message: limit.Error()}
 	}
 	failure.Output = encoded
 	return failure, nil

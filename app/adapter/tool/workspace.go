@@ -2,6 +2,7 @@ package tool
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"regexp"
 	"strings"
@@ -243,7 +244,8 @@ func (a workspaceAccess) runCommand(ctx context.Context, arguments *value.Object
 
 	output := a.workspace.NewOutput(a.masker, func(string) {})
 	code, err := a.workspace.Run(commandCtx, workspace.Command{Script: script, Dir: arguments.Text("workdir"), Output: output})
-	if err != nil {
+	limit, overLimit := errors.AsType[workspace.LimitError](err)
+	if err != nil && !overLimit {
 		return "", err
 	}
 	if err := ctx.Err(); err != nil {
@@ -253,6 +255,9 @@ func (a workspaceAccess) runCommand(ctx context.Context, arguments *value.Object
 	status := fmt.Sprintf("Exit code %d.", code)
 	if commandCtx.Err() != nil {
 		status = "It took too long, and was killed."
+	}
+	if overLimit {
+		status = fmt.Sprintf("It failed: %s.", limit)
 	}
 	log := shell.Uncoloured(output.End().Log)
 	if len(log) > logHeadBytes+logTailBytes {

@@ -34,7 +34,8 @@ type Command struct {
 }
 
 // Run seals the workspace and runs a command. It returns once none of the command's processes is left.
-// When ctx ends, they are all killed.
+// When ctx ends, they get SIGTERM and a moment to clean up. The exit code is then ExitCodeKilled, whatever the shell's is.
+// If the command exceeds a limit of the sandbox, the error is a LimitError.
 func (w *Workspace) Run(ctx context.Context, c Command) (exitCode int, err error) {
 	if err := w.host.CheckRunner(w.runner); err != nil {
 		return 0, err
@@ -58,13 +59,14 @@ func (w *Workspace) Run(ctx context.Context, c Command) (exitCode int, err error
 
 	proxyListener, startErr := process.startCommand(spec)
 	if proxyListener != nil {
-		stopProxy := w.host.serveProxy(ctx, proxyListener, c.Output.addRefusal)
+		// The command may need the network to clean up.
+		stopProxy := w.host.serveProxy(context.WithoutCancel(ctx), proxyListener, c.Output.addRefusal)
 		defer stopProxy()
 	}
 	exitCode = process.wait()
 	switch {
 	case startErr == nil:
-		return exitCode, nil
+		return exitCode, limitError(process.exceededLimit(), spec.Limits)
 	case ctx.Err() != nil:
 		return ExitCodeKilled, nil
 	default:
@@ -114,11 +116,17 @@ func (w *Workspace) commandSpec(c Command) (supervisor.Spec, error) {
 	if c.Values != "" {
 		prelude = `eval "$(command -p cat <&3)"; ` + prelude
 	}
+	var limits *supervisor.Limits
+	if w.isSandboxed() {
+		limits = w.host.Limits.forSupervisor()
+		prelude = processCeiling(limits) + prelude
+	}
 	spec := supervisor.Spec{
 		Args:   []string{bash, "-c", prelude + c.Code, "bash"},
 		Env:    withoutDuplicates(append(w.environment(), c.Env...)),
 		Dir:    filepath.Join(w.filesPath(), dir),
 		Values: c.Values,
+		Limits: limits,
 	}
 	if w.isSandboxed() {
 		spec.Dir = filepath.Join(mountPoint, dir)

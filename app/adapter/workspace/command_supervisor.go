@@ -17,7 +17,7 @@ import (
 )
 
 // supervisorGrace is how long a supervisor gets to end a command, before it is killed itself.
-const supervisorGrace = 3 * time.Second
+const supervisorGrace = supervisor.Grace + 3*time.Second
 
 // ownBinary is the path of this program. On Linux it works even after an upgrade has replaced the file.
 var ownBinary = func() string {
@@ -139,7 +139,7 @@ func (p *supervisorProcess) startCommand(spec supervisor.Spec) (net.Listener, er
 	return net.FileListener(socket)
 }
 
-// stop has the supervisor kill the command. It later kills the supervisor too, which the command may have suspended.
+// stop has the supervisor end the command. It later kills the supervisor too, which the command may have suspended.
 func (p *supervisorProcess) stop() {
 	p.conn.Close()
 	time.AfterFunc(supervisorGrace, func() {
@@ -154,6 +154,12 @@ func (p *supervisorProcess) wait() int {
 		return code
 	}
 	return ExitCodeKilled
+}
+
+// exceededLimit returns the limit that the command has exceeded, if any. Call it after wait.
+func (p *supervisorProcess) exceededLimit() supervisor.Limit {
+	name, _ := io.ReadAll(p.conn) // It fails if stop has closed the socket, and then the reason for that counts.
+	return supervisor.Limit(name)
 }
 
 // startError explains why the command has not started. Call it after wait.

@@ -28,6 +28,7 @@ type Host struct {
 	AllowCommands bool
 	// Runners lists the runners that are allowed. The first is the default.
 	Runners []string
+	Limits  Limits
 	Client  *outbound.Client
 	// ClosedPorts can't be reached through the sandbox's proxy, even where Client would allow it.
 	ClosedPorts []int

@@ -64,8 +64,8 @@ func (w *Workspace) isolationArgs() []string {
 	}
 	if w.runsAsNobody() {
 		// In a user namespace, the command would still be root to the files that it sees.
-		// So the supervisor keeps just enough to start it as nobody.
-		return append(args, "--cap-add", "CAP_SETUID", "--cap-add", "CAP_SETGID")
+		// So the supervisor keeps just enough to start it as nobody, and to signal it.
+		return append(args, "--cap-add", "CAP_SETUID", "--cap-add", "CAP_SETGID", "--cap-add", "CAP_KILL")
 	}
 	return append(args, "--unshare-user")
 }

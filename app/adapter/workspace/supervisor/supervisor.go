@@ -1,6 +1,6 @@
 // Package supervisor is the process that stands between Millrace and a command. It is Millrace's own binary,
-// started again. It kills every process of the command once the command's shell has exited or the socket
-// to Millrace has closed, which happens on a timeout and on a crash alike.
+// started again. It kills every process of the command once the command's shell has exited or a limit is exceeded.
+// If the socket to Millrace closes, as on a timeout, a cancel or a stop, it first asks them to end.
 //
 // It takes over in init, and imports little, so that it starts before the rest of the program has been set up.
 package supervisor
@@ -12,6 +12,7 @@ import (
 	"os"
 	"strconv"
 	"syscall"
+	"time"
 )
 
 // Variable is the environment variable that makes a process the supervisor.
@@ -19,7 +20,12 @@ const Variable = "MILLRACE_SUPERVISE"
 
 // socketFD is the descriptor of the socket to Millrace. A Spec arrives on it. Once the command
 // has started, one byte goes back, together with the proxy's listening socket if there is one.
+// The name of a Limit follows if the command exceeds that.
 const socketFD = 3
+
+// Grace is how long a command has between SIGTERM and SIGKILL. A server that is stopping
+// must still have time to record the attempt, so this is shorter than queue.StopTimeout.
+const Grace = 2 * time.Second
 
 // Spec describes the command to run.
 type Spec struct {
@@ -32,6 +38,8 @@ type Spec struct {
 	User uint32
 	// ProxyPort, unless it is 0, is opened on the loopback interface for Millrace to serve.
 	ProxyPort int
+	// Limits is nil outside a sandbox.
+	Limits *Limits
 }
 
 func init() {
@@ -66,22 +74,35 @@ func supervise() (int, error) {
 		control = syscall.UnixRights(listener)
 	}
 	adoptOrphans()
-	shellPID, err := startShell(spec)
+	exceeded := watchLimits(spec)
+	shell, err := startShell(spec)
 	if err != nil {
 		return 0, err
 	}
-	defer killAll(shellPID)
+	defer shell.killAll()
 	if err := syscall.Sendmsg(socketFD, []byte{1}, control, nil, 0); err != nil {
 		return 0, err
 	}
 
-	exitCodes := make(chan int, 2)
-	go func() { exitCodes <- waitForShell(shellPID) }()
+	unwanted := make(chan struct{})
 	go func() {
 		_, _ = io.Copy(io.Discard, socket) // However the socket ends, the command is no longer wanted.
-		exitCodes <- signalExitCode(syscall.SIGKILL)
+		close(unwanted)
 	}()
-	return <-exitCodes, nil
+	exitCode := signalExitCode(syscall.SIGKILL)
+	var limit Limit
+	select {
+	case exitCode = <-shell.exitCode:
+		shell.killAll()
+		limit = exceededAtExit(spec)
+	case limit = <-exceeded:
+	case <-unwanted:
+		shell.terminate(exceeded)
+	}
+	if limit != "" {
+		_, _ = socket.WriteString(string(limit)) // It fails only if Millrace no longer wants to know.
+	}
+	return exitCode, nil
 }
 
 // closeInheritedFiles closes whatever Millrace's own parent left open, which could be a way out of a sandbox.
@@ -116,52 +137,3 @@ func listen(port int) (int, error) {
 	}
 	return fd, nil
 }
-
-// startShell starts the command in a process group of its own, and returns its process id.
-func startShell(spec Spec) (int, error) {
-	values, valuesWriter, err := os.Pipe()
-	if err != nil {
-		return 0, err
-	}
-	defer values.Close()
-	go func() {
-		_, _ = io.WriteString(valuesWriter, spec.Values) // It fails only if the shell has exited.
-		valuesWriter.Close()
-	}()
-
-	attributes := &syscall.ProcAttr{
-		Dir:   spec.Dir,
-		Env:   spec.Env,
-		Files: []uintptr{0, 1, 2, values.Fd()},
-		Sys:   &syscall.SysProcAttr{Setpgid: true},
-	}
-	if spec.User != 0 {
-		attributes.Sys.Credential = &syscall.Credential{Uid: spec.User, Gid: spec.User}
-		// The pipes belong to root, so another user could not otherwise open /dev/stdout and /dev/stderr.
-		_ = syscall.Fchmod(syscall.Stdout, 0o666)
-		_ = syscall.Fchmod(syscall.Stderr, 0o666)
-	}
-	pid, err := syscall.ForkExec(spec.Args[0], spec.Args, attributes)
-	if err != nil {
-		return 0, fmt.Errorf("start %s in %s: %w", spec.Args[0], spec.Dir, err)
-	}
-	return pid, nil
-}
-
-// waitForShell returns the shell's exit code. Meanwhile it reaps the orphans that exit.
-func waitForShell(shellPID int) int {
-	for {
-		var status syscall.WaitStatus
-		pid, _ := syscall.Wait4(-1, &status, 0, nil) // A wait that is interrupted is simply repeated.
-		if pid != shellPID {
-			continue
-		}
-		if status.Signaled() {
-			return signalExitCode(status.Signal())
-		}
-		return status.ExitStatus()
-	}
-}
-
-// signalExitCode returns the exit code by which a shell reports that a signal has ended a process.
-func signalExitCode(signal syscall.Signal) int { return 128 + int(signal) }
