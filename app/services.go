@@ -22,6 +22,7 @@ import (
 	"millrace/app/service/history"
 	"millrace/app/service/live"
 	"millrace/app/service/queue"
+	"millrace/app/service/ratelimit"
 	"millrace/db"
 )
 
@@ -56,6 +57,9 @@ func (a *App) open(ctx context.Context, s Settings, clients clients, local Local
 	a.loops.Go("relay signals", func(ctx context.Context) { a.Hub.Relay(ctx, db.New(writePool)) })
 
 	a.makeRunServices(s, clients, writePool, local)
+	if err := a.startRateLimits(ctx, clients); err != nil {
+		return err
+	}
 	if err := a.Engine.Start(ctx); err != nil {
 		return err
 	}
@@ -132,6 +136,18 @@ func (a *App) makeRunServices(s Settings, clients clients, writePool *pgxpool.Po
 		Waiter:  waiter,
 		Env:     env,
 	})
+}
+
+// startRateLimits puts the requests of runs, polls and models under their credentials' limits.
+func (a *App) startRateLimits(ctx context.Context, clients clients) error {
+	config := ratelimit.Config{Pool: a.pool, Hub: a.Hub, Lookup: a.Catalog.Lookup, Wake: a.Engine.WakeFromLine}
+	limiter, err := ratelimit.New(ctx, config)
+	if err != nil {
+		return err
+	}
+	clients.http.UseLimiter(limiter)
+	a.loops.Go("serve the lines of rate limits", limiter.Run)
+	return nil
 }
 
 func (a *App) newHost(s Settings, clients clients, local LocalOptions) *workspace.Host {

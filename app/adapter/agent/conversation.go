@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"millrace/app/adapter/llm"
+	"millrace/app/adapter/outbound"
 	"millrace/app/adapter/secret"
 	"millrace/app/core/journal"
 	"millrace/app/core/problem"
@@ -26,6 +27,9 @@ type conversation struct {
 	// key prefixes the keys of the conversation's journal entries.
 	key string
 
+	// requests holds the requests that have been sent since the latest entry was recorded.
+	requests *outbound.Sequence
+
 	messages []llm.Message
 	// notes records what the agent has said and found out, for the node that it hands off to.
 	notes []string
@@ -44,6 +48,9 @@ type conversation struct {
 
 // run asks the model and calls its tools until the conversation is over.
 func (c *conversation) run(ctx context.Context) (nodeResult, error) {
+	c.requests = outbound.NewBranch(ctx)
+	ctx = outbound.WithSequence(ctx, c.requests)
+
 	prompt := c.turn.Prompt
 	if len(c.scope.notes) > 0 {
 		prompt += "\n\nThe work on this so far:\n\n" + strings.Join(c.scope.notes, "\n\n")
@@ -82,6 +89,17 @@ func (c *conversation) run(ctx context.Context) (nodeResult, error) {
 			return nodeResult{}, err
 		}
 	}
+}
+
+// record adds an entry to the journal. From there, the turn may stop for a rate limit and be resumed, unless the
+// entry says that a call has begun: on resuming, that call would count as interrupted.
+func (c *conversation) record(entry journal.Entry) (*journal.Entry, error) {
+	if entry.Kind == journal.Begun {
+		c.requests.Commit()
+	} else {
+		c.requests.Restart()
+	}
+	return c.turnRunner.record(entry)
 }
 
 // needsSchema reports whether this agent's answer has to meet the turn's schema.

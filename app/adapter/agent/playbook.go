@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"millrace/app/adapter/outbound"
 	"millrace/app/adapter/panics"
 	"millrace/app/core/resource"
 	"millrace/app/core/value"
@@ -169,10 +170,16 @@ type branch struct {
 }
 
 // mergeErrors returns the first failure. If no branch has failed, it returns one WaitError with the
-// first child run and all the questions that the branches wait for, or nil if none waits.
+// first child run and all the questions that the branches wait for. Failing that, it returns the error of
+// a branch that a rate limit has stopped, or nil.
 func mergeErrors(branches []branch) error {
 	var merged WaitError
+	var throttled error
 	for _, b := range branches {
+		if outbound.IsThrottled(b.err) {
+			throttled = b.err
+			continue
+		}
 		if b.err == nil {
 			continue
 		}
@@ -186,7 +193,7 @@ func mergeErrors(branches []branch) error {
 		merged.Questions = append(merged.Questions, wait.Questions...)
 	}
 	if merged.Call == nil && merged.Questions == nil {
-		return nil
+		return throttled
 	}
 	return &merged
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/google/uuid"
 
 	"millrace/app/adapter/llm"
+	"millrace/app/adapter/outbound"
 	"millrace/app/adapter/tool"
 	"millrace/app/core/journal"
 	"millrace/app/core/problem"
@@ -225,6 +226,9 @@ func (c *conversation) callTool(ctx context.Context, p *pendingCall) error {
 	}
 
 	result, callErr := p.tool.Call(ctx, p.arguments)
+	if outbound.IsThrottled(callErr) {
+		return callErr
+	}
 	// The result may hold a secret that another step has sent meanwhile.
 	if err := c.host.LearnSecrets(); err != nil {
 		return err

@@ -40,6 +40,9 @@ var (
 // explainError adds the remedy to an error, mostly at the start, since a server's own words may be long.
 // It turns an error that no retry can fix into an outbound.Refusal.
 func (m Model) explainError(err error) error {
+	if outbound.IsThrottled(err) {
+		return err
+	}
 	if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
 		return outbound.ErrTooLarge
 	}

@@ -58,11 +58,18 @@ func Authorize(r *http.Request, credential *resource.Credential) error {
 	}
 	if name, text := credential.Authorization(); name != "" {
 		r.Header.Set(name, text)
-	} else if credential.Type == resource.OAuth {
-		// Client.Do finds the credential in the context, and fetches a token for it.
-		*r = *r.WithContext(context.WithValue(r.Context(), oauthCredentialKey{}, credential))
 	}
+	// Client.Do needs the credential for its rate limit and, with OAuth, to fetch a token.
+	*r = *r.WithContext(context.WithValue(r.Context(), credentialKey{}, credential))
 	return nil
+}
+
+type credentialKey struct{}
+
+// credentialOf returns the credential that Authorize has added to a request, or nil.
+func credentialOf(r *http.Request) *resource.Credential {
+	credential, _ := r.Context().Value(credentialKey{}).(*resource.Credential)
+	return credential
 }
 
 // isUnder reports whether an address has the origin of base, and a path at or below its path.

@@ -13,6 +13,7 @@ import (
 	"net/netip"
 	"net/url"
 	"regexp"
+	"sync"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -37,6 +38,8 @@ type Client struct {
 	// proxied dials without a check, because the operator's proxy may be private. It dials nothing else.
 	proxied *http.Transport
 	tokens  tokenCache
+	// limiter is nil until UseLimiter is called.
+	limiter Limiter
 }
 
 // New returns a client.
@@ -98,7 +101,7 @@ func (c *Client) dial(ctx context.Context, network, address string) (net.Conn, e
 // Do sends a request and returns its response, whatever the status.
 // It sends a request again only if its OAuth token has been refused.
 func (c *Client) Do(r *http.Request) (*http.Response, error) {
-	if credential, ok := r.Context().Value(oauthCredentialKey{}).(*resource.Credential); ok {
+	if credential := credentialOf(r); credential != nil && credential.Type == resource.OAuth {
 		return c.sendWithToken(r, credential)
 	}
 	return c.send(r)
@@ -117,13 +120,25 @@ func (c *Client) send(r *http.Request) (*http.Response, error) {
 		transport = c.proxied
 	}
 
+	tellLimiter, err := c.admit(r)
+	if err != nil {
+		return nil, err
+	}
+	tellLimiter = sync.OnceFunc(tellLimiter)
+	defer tellLimiter()
+
 	sent := &atomic.Bool{}
+	wroteHeaders := func() {
+		sent.Store(true)
+		tellLimiter()
+	}
 	ctx := context.WithValue(r.Context(), sentKey{}, sent)
-	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{WroteHeaders: func() { sent.Store(true) }})
+	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{WroteHeaders: wroteHeaders})
 	response, err := transport.RoundTrip(r.WithContext(ctx))
 	if err != nil {
 		return nil, ExplainCertificate(bareRefusal(err))
 	}
+	c.pauseIfAsked(r, response)
 	return response, nil
 }
 

@@ -27,9 +27,6 @@ const (
 	defaultLifetime = time.Hour
 )
 
-// oauthCredentialKey is the context key under which Authorize leaves an OAuth credential for Client.Do.
-type oauthCredentialKey struct{}
-
 // tokenCache holds the latest token of each credential.
 type tokenCache struct {
 	mu      sync.Mutex

@@ -27,7 +27,7 @@ type Attempt struct {
 	// Key is the work's Idempotency-Key. It is the same for all attempts at one visit, item and round, and
 	// differs between those. A retry of the run may take it over from the earlier run.
 	Key string
-	// OwnKey is like Key, but is never taken over from an earlier run.
+	// OwnKey is like Key, but is never taken over from an earlier run. It also names the work in a credential's line.
 	OwnKey string
 	// Began is when the visit began.
 	Began time.Time
@@ -79,9 +79,17 @@ type Exchange struct{ Input, Output *value.Object }
 // Execute makes the attempt, within the step's timeout.
 func (a Attempt) Execute(ctx context.Context) (run.Trace, run.Outcome) {
 	timedOut := fmt.Errorf("the attempt reached its timeout of %s; raise timeoutSeconds if it needs longer", a.Step.Timeout)
-	ctx, cancel := context.WithTimeoutCause(ctx, a.Step.Timeout-a.Used, timedOut)
-	defer cancel()
-	return a.perform(ctx, executeStep)
+	clock, release := withTimeout(ctx, a.Step.Timeout-a.Used, timedOut)
+	defer release()
+	ctx = outbound.WithSequence(clock, &outbound.Sequence{Work: a.OwnKey, StopClock: clock.stopClock})
+
+	trace, outcome := a.perform(ctx, executeStep)
+	trace.Waited = clock.waited()
+	if throttled, ok := outcome.(run.Throttled); ok {
+		throttled.Worked = clock.used()
+		return trace, throttled
+	}
+	return trace, outcome
 }
 
 // executeStep does what every type needs around its executor.

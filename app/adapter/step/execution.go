@@ -126,8 +126,17 @@ func (x *execution) done(output any, branch string) (run.Outcome, error) {
 	return run.Done{Output: encoded, Branch: branch}, nil
 }
 
-// callFailed turns an error from the outside world into a failure that says whether to try again.
-func (x *execution) callFailed(ctx context.Context, err error) run.Failure {
+// callFailed turns an error from the outside world into an outcome: a wait if a rate limit has kept the call back,
+// and otherwise a failure.
+func (x *execution) callFailed(ctx context.Context, err error) run.Outcome {
+	if throttled, ok := errors.AsType[outbound.Throttled](err); ok {
+		return run.Throttled{Throttle: throttled.Throttle}
+	}
+	return x.failure(ctx, err)
+}
+
+// failure describes a call that has failed, and says whether to try again.
+func (x *execution) failure(ctx context.Context, err error) run.Failure {
 	if ctx.Err() != nil {
 		cause := context.Cause(ctx)
 		return run.Failure{Message: cause.Error(), Cause: run.CauseOf(cause), Transient: true}

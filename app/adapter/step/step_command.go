@@ -57,7 +57,7 @@ func executeCommand(ctx context.Context, x *execution) (run.Outcome, error) {
 	printed.Stderr = x.masker.Text(printed.Stderr)
 	failure := run.Failure{Message: x.message(exitMessage(code, printed)), Transient: true}
 	if timedOut {
-		failure = x.callFailed(ctx, ctx.Err())
+		failure = x.failure(ctx, ctx.Err())
 	}
 	if overLimit { // Another attempt would only do the same to the machine.
 		failure = run.Failure{Message: limit.Error()}

@@ -52,7 +52,7 @@ func executeHTTP(ctx context.Context, x *execution) (run.Outcome, error) {
 	if err != nil {
 		return nil, err
 	}
-	failure := x.callFailed(ctx, &outbound.StatusError{From: call, Response: response, Body: value.Text(output.Get("body"))})
+	failure := x.failure(ctx, &outbound.StatusError{From: call, Response: response, Body: value.Text(output.Get("body"))})
 	failure.Output = encoded
 	return failure, nil
 }

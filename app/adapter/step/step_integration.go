@@ -44,14 +44,14 @@ func dryRunIntegration(_ context.Context, x *execution) error {
 	return err
 }
 
-// actionFailed returns a failure that has the server's reply as its output, if there was one.
-func (x *execution) actionFailed(ctx context.Context, call *integration.Call, err error) run.Failure {
-	var output value.JSON
-	if call.Response != nil {
-		// If the reply can't be stored, the failure goes without it. Its own message matters more.
-		output, _ = x.encodeOutput(replyOutput(call.Response, []byte(call.Body)))
+// actionFailed is callFailed, but a failure has the server's reply as its output, if there was one.
+func (x *execution) actionFailed(ctx context.Context, call *integration.Call, err error) run.Outcome {
+	if call.Response == nil {
+		return x.callFailed(ctx, err)
 	}
-	failure := x.callFailed(ctx, err)
+	// If the reply can't be stored, the failure goes without it. Its own message matters more.
+	output, _ := x.encodeOutput(replyOutput(call.Response, []byte(call.Body)))
+	failure := x.failure(ctx, err)
 	failure.Output = output
 	return failure
 }

@@ -43,14 +43,16 @@ type PollItem struct {
 }
 
 // Poll makes a poll's request, which must be the attempt's step, and reads the list out of the reply.
-func (a Attempt) Poll(ctx context.Context, poll *workflow.Poll) ([]PollItem, *run.Failure) {
+// If there is no list, it returns a run.Failure or a run.Throttled instead.
+func (a Attempt) Poll(ctx context.Context, poll *workflow.Poll) ([]PollItem, run.Outcome) {
 	_, outcome := a.Execute(ctx)
-	if failure, failed := outcome.(run.Failure); failed {
-		return nil, &failure
+	done, answered := outcome.(run.Done)
+	if !answered {
+		return nil, outcome
 	}
-	items, err := a.Data.pollItems(poll, outcome.(run.Done).Output)
+	items, err := a.Data.pollItems(poll, done.Output)
 	if err != nil {
-		return nil, &run.Failure{Message: value.Printable(value.Shorten(err.Error(), maxMessage))}
+		return nil, run.Failure{Message: value.Printable(value.Shorten(err.Error(), maxMessage))}
 	}
 	return items, nil
 }

@@ -4,7 +4,10 @@ import (
 	"encoding/base64"
 	"net/url"
 	"strings"
+	"time"
 	"unicode"
+
+	"github.com/google/uuid"
 
 	"millrace/app/core/field"
 	"millrace/app/core/problem"
@@ -82,6 +85,18 @@ var authFields = []field.Field{
 	},
 }
 
+var rateLimitFields = []field.Field{
+	{
+		Name: "requests", Kind: field.Integer, Required: true, Min: 1, Max: 100_000, Form: field.Form{Example: "100"},
+		Help: "Say how many requests may begin in one period, across all runs.",
+	},
+	{
+		Name: "perSeconds", Kind: field.Number, Required: true, Min: 0.1, Max: 86_400,
+		Form: field.Form{Label: "Period in seconds", Example: "60"},
+		Help: "Give the length of the period in seconds.",
+	},
+}
+
 var credentialFields = []field.Field{
 	{
 		Name: "baseUrl", Required: true, Form: field.Form{Example: "https://api.example.com/v1"},
@@ -90,6 +105,10 @@ var credentialFields = []field.Field{
 	{
 		Name: "auth", Kind: field.Object, Fields: authFields, Required: true, Form: field.Form{Label: "Authentication"},
 		Help: "Say how requests are authenticated.",
+	},
+	{
+		Name: "rateLimit", Kind: field.Object, Fields: rateLimitFields, Form: field.Form{Label: "Rate limit (optional)"},
+		Help: "Requests beyond this limit wait for their turn.",
 	},
 	{
 		Name: "settings", Kind: field.Map, Item: anyValue, Form: field.Form{Group: moreOptions},
@@ -177,6 +196,8 @@ func credentialRecipient(spec *value.Object) string {
 
 // Credential is an ApiCredential, with its secret decrypted.
 type Credential struct {
+	// ID is uuid.Nil for a credential that comes from the environment.
+	ID                                     uuid.UUID
 	Name                                   string
 	BaseURL                                *url.URL
 	Type, Header, Prefix, Username, Secret string
@@ -186,7 +207,18 @@ type Credential struct {
 	Scopes             []string
 	// Mask, if set, is called with each token that is sent.
 	Mask func(secret string)
+
+	RateLimit RateLimit
 }
+
+// RateLimit is how many requests may begin in any period. The zero value is no limit.
+type RateLimit struct {
+	Requests int
+	Period   time.Duration
+}
+
+// IsSet reports whether there is a limit.
+func (l RateLimit) IsSet() bool { return l.Requests > 0 }
 
 // NewCredential reads a stored credential.
 func NewCredential(s Stored) (*Credential, error) {
@@ -195,18 +227,21 @@ func NewCredential(s Stored) (*Credential, error) {
 		return nil, err
 	}
 	auth := s.Spec.Object("auth")
+	limit := s.Spec.Object("rateLimit")
 	return &Credential{
-		Name:     s.Name,
-		BaseURL:  base,
-		Type:     auth.Text("type"),
-		Header:   auth.Text("header"),
-		Prefix:   auth.Text("prefix"),
-		Username: auth.Text("username"),
-		Secret:   s.Secret,
-		TokenURL: auth.Text("tokenUrl"),
-		ClientID: auth.Text("clientId"),
-		Scopes:   field.Texts(auth.Get("scopes")),
-		Mask:     s.mask,
+		ID:        s.ID,
+		Name:      s.Name,
+		BaseURL:   base,
+		Type:      auth.Text("type"),
+		Header:    auth.Text("header"),
+		Prefix:    auth.Text("prefix"),
+		Username:  auth.Text("username"),
+		Secret:    s.Secret,
+		TokenURL:  auth.Text("tokenUrl"),
+		ClientID:  auth.Text("clientId"),
+		Scopes:    field.Texts(auth.Get("scopes")),
+		Mask:      s.mask,
+		RateLimit: RateLimit{Requests: int(limit.Float("requests")), Period: workflow.Seconds(limit.Float("perSeconds"))},
 	}, nil
 }
 

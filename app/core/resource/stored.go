@@ -3,12 +3,15 @@ package resource
 import (
 	"context"
 
+	"github.com/google/uuid"
+
 	"millrace/app/core/value"
 	"millrace/app/core/workflow"
 )
 
 // Stored is a resource as the catalog hands it to a step, with its secret decrypted.
 type Stored struct {
+	ID                uuid.UUID
 	Name, Description string
 	Spec              *value.Object
 	Secret            string

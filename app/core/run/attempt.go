@@ -10,8 +10,8 @@ const (
 	// MaxRepeats is how often a task's job is made again after a crash, without counting as an attempt.
 	// It keeps a step that crashes its server from doing so for ever.
 	MaxRepeats = 5
-	// maxRetryAfter bounds the wait that the other side can ask for.
-	maxRetryAfter = time.Hour
+	// MaxRetryAfter bounds the wait that the other side can ask for.
+	MaxRetryAfter = time.Hour
 )
 
 // dispatch hands a task to a worker, as a new job.
@@ -53,7 +53,7 @@ func (e Reported) apply(a *advance) bool {
 		v.Attempts--
 	case suspendsAttempt(e.Outcome):
 		t.First = cmp.Or(t.First, e.Started)
-		t.Used += a.now.Sub(e.Started)
+		t.Used += e.timeUsed(a.now)
 		a.emit(RecordAttempt{Ref: e.Ref, Part: t.Part, Stage: PartialAttempt, Trace: Trace{Started: e.Started}, Queued: t.Since})
 	case t.Stage == Work || failed || len(e.Notes) > 0 || e.Input != "":
 		a.recordAttempt(v, t, e)
@@ -67,7 +67,7 @@ func (e Reported) apply(a *advance) bool {
 // suspendsAttempt reports whether an outcome ends only the job, and the same attempt may go on in a later one.
 func suspendsAttempt(outcome Outcome) bool {
 	switch o := outcome.(type) {
-	case Pause, Yielded:
+	case Pause, Throttled, Yielded:
 		return true
 	case Call:
 		return o.Begun != nil
@@ -115,7 +115,7 @@ func (o Failure) settle(a *advance, v *Visit, t Task) {
 	retry := a.step(v).Retry
 	mayRetry := o.Transient && (t.Stage == Work || t.Stage == Collect) && t.Attempts < retry.MaxAttempts
 	if mayRetry && !v.Halted {
-		a.wait(v, t, BackingOff, max(retry.Backoff(t.Attempts), min(o.RetryAfter, maxRetryAfter)))
+		a.wait(v, t, BackingOff, max(retry.Backoff(t.Attempts), min(o.RetryAfter, MaxRetryAfter)))
 		return
 	}
 	if mayRetry {

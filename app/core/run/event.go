@@ -32,6 +32,8 @@ type Trace struct {
 	Notes []string
 	// Log is the start and the end of what a command printed.
 	Log string
+	// Waited is how long the job has waited for rate limits.
+	Waited time.Duration
 }
 
 // Checkpointed adds entries to the journal of an attempt that is still running.
@@ -54,7 +56,7 @@ type Interrupted struct{ Ref }
 // Withdrawn says that a worker did not begin a job, because its visit has been halted.
 type Withdrawn struct{ Ref }
 
-// TimerFired says that the time of a SetTimer has come.
+// TimerFired says that the time of a SetTimer has come, or the turn of a JoinLine.
 type TimerFired struct{ Ref }
 
 // Decided is the answer to a question: a person's, or a callback.

@@ -31,6 +31,8 @@ func success(t *rapid.T, s *simulator, ref run.Ref) run.Outcome {
 		return run.Done{Output: "1", Branch: run.Branch(!oneIn(t, 3, "goes on"))}
 	case task.Stage != run.Work:
 		return done
+	case step.Type.Outward && oneIn(t, 6, "is throttled"):
+		return run.Throttled{Worked: time.Millisecond}
 	case step.Type.Outward && oneIn(t, 8, "waits in its work"):
 		return rapid.SampledFrom([]run.Outcome{
 			run.Pause{Questions: []run.Question{{}}, Timeout: time.Hour},
@@ -73,6 +75,9 @@ func nextEvent(t *rapid.T, s *simulator) run.Event {
 		if ref.Visit >= 0 && !s.approvals[ref] || mishap == 20 || s.approvals[ref] && mishap > 20 {
 			events = append(events, run.TimerFired{Ref: ref})
 		}
+	}
+	for _, ref := range refs(s.line) {
+		events = append(events, run.TimerFired{Ref: ref})
 	}
 	for _, ref := range refs(s.approvals) {
 		events = append(events, run.Decided{Ref: ref, Answer: run.Answer{Approved: true}}, run.Decided{Ref: ref})

@@ -27,6 +27,8 @@ type simulator struct {
 	timers    map[run.Ref]time.Time
 	approvals map[run.Ref]bool
 	children  map[run.Ref]uuid.UUID
+	// line has the part of each task that waits for a rate limit.
+	line map[run.Ref]run.Part
 
 	started  map[run.Ref]bool
 	recorded map[run.Ref]bool
@@ -55,6 +57,7 @@ func simulate(t rapid.TB, spec string) *simulator {
 		timers:    map[run.Ref]time.Time{},
 		approvals: map[run.Ref]bool{},
 		children:  map[run.Ref]uuid.UUID{},
+		line:      map[run.Ref]run.Part{},
 		started:   map[run.Ref]bool{},
 		recorded:  map[run.Ref]bool{},
 	}
@@ -88,6 +91,7 @@ func (s *simulator) send(event run.Event) bool {
 		}
 		s.perform(effect)
 	}
+	s.checkTurn(event, earlier)
 	s.checkOutstanding()
 	return ok
 }
@@ -101,6 +105,7 @@ func (s *simulator) consume(event run.Event) {
 		delete(s.attempts, e.Ref)
 	case run.TimerFired:
 		delete(s.timers, e.Ref)
+		delete(s.line, e.Ref)
 	case run.ChildEnded:
 		delete(s.children, e.Ref)
 	}
@@ -130,6 +135,19 @@ func (s *simulator) checkStart(start run.StartAttempt, earlier run.State) {
 	tooManyRounds := step.Loop != nil && task.Round > step.Loop.MaxRounds
 	if task.Attempts > step.Retry.MaxAttempts || len(v.Tasks) > max(step.Concurrency, 1) || tooManyRounds {
 		s.t.Fatalf("%+v passes a limit of %+v", v, step)
+	}
+}
+
+// checkTurn checks that a task whose turn has come in a line goes on with the same attempt, and has lost no time.
+func (s *simulator) checkTurn(event run.Event, earlier run.State) {
+	fired, _ := event.(run.TimerFired)
+	was, waited := earlier.Find(fired.Ref, run.InLine)
+	if was == nil {
+		return
+	}
+	v, task := s.state.Find(run.Ref{Visit: was.Number, Try: was.Tries + 1}, run.Attempting)
+	if v == nil || v.Attempts != was.Attempts || task.Attempts != waited.Attempts || task.Used != waited.Used {
+		s.t.Fatalf("%+v went on as %+v", waited, task)
 	}
 }
 
@@ -203,6 +221,13 @@ func (s *simulator) perform(effect run.Effect) {
 			s.t.Fatalf("cleared %v, which was never set", e)
 		}
 		delete(s.timers, e.Ref)
+	case run.JoinLine:
+		s.line[e.Ref] = e.Part
+	case run.LeaveLine:
+		if part, waits := s.line[e.Ref]; !waits || part != e.Part {
+			s.t.Fatalf("%+v left a line that it never joined", e)
+		}
+		delete(s.line, e.Ref)
 	case run.OpenApproval:
 		s.approvals[e.Ref] = true
 	case run.CloseApproval:
@@ -231,7 +256,7 @@ func (s *simulator) once(seen map[run.Ref]bool, ref run.Ref, what string) {
 
 // checkOutstanding checks that a run is never lost: until it has ended, something will wake it.
 func (s *simulator) checkOutstanding() {
-	outstanding := len(s.attempts) + len(s.children) + len(s.timers)
+	outstanding := len(s.attempts) + len(s.children) + len(s.timers) + len(s.line)
 	if !s.state.Status.Ended() && !s.state.Deadline.IsZero() {
 		outstanding-- // The run's own timeout doesn't count.
 	}

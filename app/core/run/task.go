@@ -52,6 +52,8 @@ type Task struct {
 	Resumes bool `json:"resumes,omitempty"`
 	// Host is the host that holds the workspace. It is set once a job on another host has answered with Moved.
 	Host string `json:"host,omitempty"`
+	// Throttle is what the task waits for while it is InLine.
+	Throttle Throttle `json:"throttle,omitzero"`
 	// First is when the work first began, and Used is how much of its timeout the attempt has used up.
 	// Both are set only once the work has been suspended for a wait.
 	First time.Time     `json:"first,omitzero"`
@@ -88,6 +90,7 @@ const (
 	Sleeping   Phase = "sleeping"   // for the end of a delay
 	Asking     Phase = "asking"     // for decisions, or a callback
 	Calling    Phase = "calling"    // for a child run
+	InLine     Phase = "inLine"     // for its turn at a credential that is limited or paused
 )
 
 // Status is Running while the task has a job, and Waiting otherwise.

@@ -54,8 +54,12 @@ func (a *advance) ask(v *Visit, t Task, timeout time.Duration, questions ...Ques
 	}
 }
 
-// stopWaiting clears a task's timer, and closes its open approvals.
+// stopWaiting takes a task out of its line, or else clears its timer and closes its open approvals.
 func (a *advance) stopWaiting(v *Visit, t Task) {
+	if t.Phase == InLine {
+		a.emit(LeaveLine{Ref: v.ref(t), Part: t.Part})
+		return
+	}
 	a.emit(ClearTimer{Ref: v.ref(t), At: t.Until})
 	a.closeApprovals(v, t)
 }
@@ -72,11 +76,14 @@ func (e TimerFired) apply(a *advance) bool {
 		const message = "The run reached its timeout of %s. Raise it in the workflow's settings if runs need longer."
 		return Halt{Message: fmt.Sprintf(message, a.def.Timeout)}.apply(a)
 	}
-	v, t := a.findForUpdate(e.Ref, BackingOff, Pausing, Sleeping, Asking)
+	v, t := a.findForUpdate(e.Ref, BackingOff, Pausing, Sleeping, Asking, InLine)
 	if v == nil {
 		return false
 	}
 	switch {
+	case t.Phase == InLine:
+		t.Throttle = Throttle{}
+		a.dispatch(v, t)
 	case t.Phase == Sleeping:
 		Done{Output: t.Output}.settle(a, v, t)
 	case t.Phase == Asking && t.AwaitsCallback():

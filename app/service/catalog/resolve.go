@@ -44,6 +44,7 @@ func (r reader) stored(ctx context.Context, e Entry, at time.Time) (resource.Sto
 		return resource.Stored{}, err
 	}
 	return resource.Stored{
+		ID:          e.ID,
 		Name:        e.Name,
 		Description: e.Description,
 		Spec:        version.Spec,

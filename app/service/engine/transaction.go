@@ -12,6 +12,7 @@ import (
 	"millrace/app/core/run"
 	"millrace/app/core/workflow"
 	"millrace/app/service/live"
+	"millrace/app/service/ratelimit"
 	"millrace/db"
 )
 
@@ -42,6 +43,7 @@ type transaction struct {
 	cancels      []childCancel
 	cancelsSpent int
 	slots        slotChanges
+	lines        ratelimit.LineChanges
 	observed     observed
 	writes       writes
 }
@@ -161,6 +163,9 @@ func (t *transaction) finish(ctx context.Context) error {
 	for _, r := range t.runs {
 		t.writes.addRun(r)
 	}
+	if err := t.lines.Write(ctx, db.New(&t.deferred)); err != nil {
+		return err
+	}
 	return t.flush(ctx)
 }
 
@@ -189,6 +194,9 @@ func (t *transaction) accept(r *lockedRun, changes run.Changes) {
 	r.state = changes.State
 	t.writes.signal(live.RunChanged(r.id))
 	for _, effect := range changes.Effects {
+		if t.changeLine(r, effect) {
+			continue
+		}
 		t.writes.addEffect(r, effect)
 		t.observed.add(r, effect, t.now)
 		t.affectOtherRuns(r, effect)

@@ -64,6 +64,20 @@ var waitReasons = map[run.Phase]string{
 	run.Calling:    "waiting for a child run",
 }
 
+// waitReason says what a task waits for. It is empty for one that is running.
+func waitReason(task run.Task) string {
+	switch {
+	case task.Phase == run.InLine && task.Throttle.Paused:
+		return fmt.Sprintf("waiting for the rate limit of the credential %q, which a 429 has paused", task.Throttle.Credential)
+	case task.Phase == run.InLine:
+		return fmt.Sprintf("waiting for the rate limit of the credential %q", task.Throttle.Credential)
+	case task.AwaitsCallback():
+		return "waiting for a callback"
+	default:
+		return waitReasons[task.Phase]
+	}
+}
+
 // visits takes the open visits from the state, and the ended ones from their rows.
 // A visit that has ended since the state was read is shown as open, so that the two agree.
 func (h *History) visits(
@@ -122,10 +136,11 @@ func openVisit(v *run.Visit) Visit {
 	}
 	task := v.Tasks[0]
 	if visit.Status == run.Waiting {
-		visit.Reason = waitReasons[task.Phase]
-		if task.AwaitsCallback() {
-			visit.Reason = "waiting for a callback"
-		}
+		visit.Reason = waitReason(task)
+	}
+	// Items take their turns all the time, so the reason would flicker if it were given only while none is running.
+	if i := slices.IndexFunc(v.Tasks, func(t run.Task) bool { return t.Phase == run.InLine }); i >= 0 {
+		visit.Reason = waitReason(v.Tasks[i])
 	}
 	if task.Item > 0 {
 		visit.ItemsEnded = v.Begun - len(v.Tasks)

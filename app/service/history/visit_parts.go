@@ -99,7 +99,7 @@ func (h *History) openParts(ctx context.Context, tenant access.Tenant, at run.Vi
 	parts := make([]Part, len(tasks))
 	items := make([]int, len(tasks))
 	for i, t := range tasks {
-		parts[i] = Part{Part: t.Part, Status: t.Status(), Attempts: t.Attempts, Error: t.Error, Reason: waitReasons[t.Phase]}
+		parts[i] = Part{Part: t.Part, Status: t.Status(), Attempts: t.Attempts, Error: t.Error, Reason: waitReason(t)}
 		items[i] = t.Item
 	}
 	rows, err := h.queries.ItemLabels(ctx, db.ItemLabelsParams{TenantID: tenant.ID, RunID: at.Run, Visit: at.Visit, Items: items})

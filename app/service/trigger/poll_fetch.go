@@ -16,8 +16,6 @@ import (
 const (
 	// maxBackoff bounds the wait after failures, unless the poll's interval or the other side asks for longer.
 	maxBackoff = 15 * time.Minute
-	// maxRetryAfter bounds the wait that the other side can ask for.
-	maxRetryAfter = time.Hour
 )
 
 // errStalePoll ends a poll whose alarm no longer matches its row.
@@ -59,21 +57,31 @@ func (p *poller) poll(ctx context.Context, now time.Time) error {
 		p.row.Error = refusalReason(p.workflow.Broken)
 		return p.withLock(ctx, func(tx *engine.Tx) error { return savePoll(ctx, tx, p.row) })
 	}
-	items, failure, err := p.fetch(ctx, now)
+	items, outcome, err := p.fetch(ctx, now)
 	if err != nil {
 		return err
 	}
-	if failure != nil {
+	switch o := outcome.(type) {
+	case run.Throttled:
+		return p.withLock(ctx, func(tx *engine.Tx) error {
+			tx.SetAlarmInLine(p.alarm, p.workName(), o.Throttle)
+			return nil
+		})
+	case run.Failure:
 		p.row.Failures++
-		p.row.Error = failure.Message
-		return p.withLock(ctx, func(tx *engine.Tx) error { return p.finish(ctx, tx, failure.RetryAfter) })
+		p.row.Error = o.Message
+		return p.withLock(ctx, func(tx *engine.Tx) error { return p.finish(ctx, tx, o.RetryAfter) })
+	default:
+		return p.handleItems(ctx, items)
 	}
-	return p.handleItems(ctx, items)
 }
 
+// workName names the poll in its credential's line.
+func (p *poller) workName() string { return "poll " + p.workflow.ID.String() }
+
 // fetch makes the poll's request, under the same rules as a step's.
-// A failure is shown as the poll's error. An error means that the poll should be made again.
-func (p *poller) fetch(ctx context.Context, now time.Time) ([]step.PollItem, *run.Failure, error) {
+// The outcome is nil if it has read the list. An error means that the poll should be made again.
+func (p *poller) fetch(ctx context.Context, now time.Time) ([]step.PollItem, run.Outcome, error) {
 	w := p.workflow
 	poll := w.Definition.Triggers.Poll()
 	secrets, err := p.catalog.OpenSecrets(ctx, w.Tenant.ID, poll.Request.Reads.Secrets)
@@ -82,17 +90,18 @@ func (p *poller) fetch(ctx context.Context, now time.Time) ([]step.PollItem, *ru
 	}
 	if err != nil {
 		db.LogFailure("read the secrets of a poll", err)
-		return nil, &run.Failure{Message: "its secrets could not be read; set them again"}, nil
+		return nil, run.Failure{Message: "its secrets could not be read; set them again"}, nil
 	}
 	attempt := step.Attempt{
 		Step:   poll.Request,
 		Key:    db.NewID().String(),
+		OwnKey: p.workName(),
 		Client: p.client,
 		Lookup: p.catalog.Lookup(w.Tenant),
 		Data:   step.Data{Now: now, Variables: w.Definition.Variables, Env: p.env, Secrets: secrets},
 	}
-	items, failure := attempt.Poll(ctx, poll)
-	return items, failure, ctx.Err()
+	items, outcome := attempt.Poll(ctx, poll)
+	return items, outcome, ctx.Err()
 }
 
 // withLock calls do in a transaction that has locked the poll's row. It returns errStalePoll if that has moved on.
@@ -124,5 +133,5 @@ func (p *poller) finish(ctx context.Context, tx *engine.Tx, retryAfter time.Dura
 func pollDelay(interval time.Duration, failures int, retryAfter time.Duration) time.Duration {
 	const maxDoublings = 10 // It keeps the shift from overflowing.
 	backoff := min(interval, maxBackoff) << min(failures, maxDoublings)
-	return max(interval, min(backoff, maxBackoff), min(retryAfter, maxRetryAfter))
+	return max(interval, min(backoff, maxBackoff), min(retryAfter, run.MaxRetryAfter))
 }
