@@ -11,6 +11,7 @@ import (
 	"millrace/app/adapter/agent"
 	"millrace/app/adapter/background"
 	"millrace/app/adapter/callback"
+	"millrace/app/adapter/memory"
 	"millrace/app/service/history"
 	"millrace/app/service/queue"
 	"millrace/app/service/testrun"
@@ -37,6 +38,7 @@ type App struct {
 	Triggers    *trigger.Triggers
 	Evaluations *evaluation.Evaluations
 	Hub         *live.Hub
+	Memory      *memory.Budget
 
 	pool      *pgxpool.Pool
 	queue     *queue.Queue

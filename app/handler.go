@@ -44,7 +44,7 @@ func (s *Server) handler(settings Settings) http.Handler {
 		_, err := s.callbacks.Parse(token)
 		return err == nil
 	}
-	return s.whileDatabaseAnswers(withBodyLimits(redact.Callbacks(mux, isCallback)))
+	return s.whileDatabaseAnswers(withBodyLimits(s.withMemoryShare(redact.Callbacks(mux, isCallback))))
 }
 
 // routesOf lists each of a router's routes as a method and a pattern.

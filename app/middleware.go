@@ -4,6 +4,9 @@ import (
 	"io"
 	"net/http"
 	"time"
+
+	"millrace/app/adapter/memory"
+	"millrace/app/service/trigger"
 )
 
 // whileDatabaseAnswers has a request fail, and not hang, while the database is silent.
@@ -12,6 +15,21 @@ func (s *Server) whileDatabaseAnswers(next http.Handler) http.Handler {
 		ctx, stop := s.queue.WhileDatabaseAnswers(r.Context())
 		defer stop()
 		next.ServeHTTP(w, r.WithContext(ctx))
+	})
+}
+
+// withMemoryShare has a request take memory for its body as that is read, and for the stored values that it reads.
+func (s *Server) withMemoryShare(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		ctx, release := s.Memory.WithShare(r.Context(), memory.Requests)
+		defer release()
+		r = r.WithContext(ctx)
+		if r.ContentLength < 0 {
+			r.Body = io.NopCloser(memory.NewReader(ctx, r.Body, trigger.MaxBody))
+		} else if r.ContentLength > memory.Small {
+			r.Body = io.NopCloser(memory.NewReader(ctx, r.Body, int(min(r.ContentLength, trigger.MaxBody))))
+		}
+		next.ServeHTTP(w, r)
 	})
 }
 

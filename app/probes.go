@@ -47,6 +47,7 @@ func (s *Server) metrics() http.HandlerFunc {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(s.Engine.Metrics()...)
 	registry.MustRegister(s.queue.Metrics(s.pool))
+	registry.MustRegister(s.memoryMetrics()...)
 	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	serve := promhttp.HandlerFor(registry, promhttp.HandlerOpts{})
 	return func(w http.ResponseWriter, r *http.Request) {
@@ -61,5 +62,20 @@ func (s *Server) metrics() http.HandlerFunc {
 			return
 		}
 		serve.ServeHTTP(w, r)
+	}
+}
+
+func (s *Server) memoryMetrics() []prometheus.Collector {
+	taken := prometheus.GaugeOpts{Name: "millrace_memory_bytes", Help: "How much of MILLRACE_MEMORY is taken."}
+	waiting := prometheus.GaugeOpts{Name: "millrace_memory_waiting", Help: "How many values are waiting for memory."}
+	return []prometheus.Collector{
+		prometheus.NewGaugeFunc(taken, func() float64 {
+			bytes, _ := s.Memory.Usage()
+			return float64(bytes)
+		}),
+		prometheus.NewGaugeFunc(waiting, func() float64 {
+			_, count := s.Memory.Usage()
+			return float64(count)
+		}),
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"millrace/app/adapter/agent"
 	"millrace/app/adapter/background"
 	"millrace/app/adapter/callback"
+	"millrace/app/adapter/memory"
 	"millrace/app/adapter/workspace"
 	"millrace/app/core/workflow"
 	"millrace/app/service/catalog"
@@ -43,6 +44,7 @@ func (a *App) open(ctx context.Context, s Settings, clients clients, local Local
 	if err != nil {
 		return err
 	}
+	a.Memory = memory.NewBudget(s.Memory.budget(containerLimit()))
 	a.Hub = live.NewHub()
 	a.Catalog = catalog.New(a.pool, key, s.EnvNames())
 	a.Accounts, err = account.New(ctx, a.pool, account.Config{AdminToken: s.AdminToken, URL: s.URL, SSO: clients.sso, Hub: a.Hub})
@@ -87,6 +89,7 @@ func (a *App) makeRunServices(s Settings, clients clients, writePool *pgxpool.Po
 		Catalog:   a.Catalog,
 		Waiter:    waiter,
 		Callbacks: a.callbacks,
+		Memory:    a.Memory,
 		Host:      host,
 		Models:    clients.models,
 	})
@@ -102,6 +105,7 @@ func (a *App) makeRunServices(s Settings, clients clients, writePool *pgxpool.Po
 		Models:           clients.models,
 		Host:             host,
 		Callbacks:        a.callbacks,
+		Memory:           a.Memory,
 		MayStartPrograms: mayStartPrograms,
 		URL:              s.URL,
 		Env:              env,
@@ -123,6 +127,7 @@ func (a *App) makeRunServices(s Settings, clients clients, writePool *pgxpool.Po
 		Loops:     a.loops,
 		Client:    clients.http,
 		Callbacks: a.callbacks,
+		Memory:    a.Memory,
 		URL:       s.URL,
 		Env:       env,
 	})

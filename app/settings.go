@@ -164,8 +164,9 @@ func (s OIDCSettings) sso() (*account.SSO, error) {
 
 // RunSettings is what also applies to a run without a server.
 type RunSettings struct {
-	AllowHosts []string `env:"MILLRACE_ALLOW_HOSTS" placeholder:"HOST" help:"Private hosts, addresses or CIDR ranges that runs may reach."`
-	Model      string   `env:"MILLRACE_MODEL" placeholder:"PROVIDER/ID" help:"The default model while the catalog has none: openai/, anthropic/ or ollama/, and its id."`
+	AllowHosts []string   `env:"MILLRACE_ALLOW_HOSTS" placeholder:"HOST" help:"Private hosts, addresses or CIDR ranges that runs may reach."`
+	Model      string     `env:"MILLRACE_MODEL" placeholder:"PROVIDER/ID" help:"The default model while the catalog has none: openai/, anthropic/ or ollama/, and its id."`
+	Memory     MemorySize `env:"MILLRACE_MEMORY" placeholder:"SIZE" help:"How much memory large replies, bodies and outputs may take together, such as 2GiB. By default 512MiB, or half of the container's limit if that is less."`
 	SandboxSettings
 	FileSettings
 }

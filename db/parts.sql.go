@@ -62,12 +62,14 @@ func (q *Queries) GetItem(ctx context.Context, arg GetItemParams) (GetItemRow, e
 }
 
 const getPart = `-- name: GetPart :one
-SELECT status, output
+SELECT status, octet_length(output)::integer AS bytes,
+       (CASE WHEN octet_length(output) <= $1::integer THEN output ELSE '' END)::text AS output
 FROM parts
-WHERE tenant_id = $1 AND run_id = $2 AND visit = $3 AND item = $4 AND round = $5
+WHERE tenant_id = $2 AND run_id = $3 AND visit = $4 AND item = $5 AND round = $6
 `
 
 type GetPartParams struct {
+	Most     int
 	TenantID int64
 	RunID    uuid.UUID
 	Visit    int
@@ -77,11 +79,14 @@ type GetPartParams struct {
 
 type GetPartRow struct {
 	Status string
+	Bytes  int
 	Output string
 }
 
+// Leaves out an output that is larger than most.
 func (q *Queries) GetPart(ctx context.Context, arg GetPartParams) (GetPartRow, error) {
 	row := q.db.QueryRow(ctx, getPart,
+		arg.Most,
 		arg.TenantID,
 		arg.RunID,
 		arg.Visit,
@@ -89,7 +94,7 @@ func (q *Queries) GetPart(ctx context.Context, arg GetPartParams) (GetPartRow, e
 		arg.Round,
 	)
 	var i GetPartRow
-	err := row.Scan(&i.Status, &i.Output)
+	err := row.Scan(&i.Status, &i.Bytes, &i.Output)
 	return i, err
 }
 

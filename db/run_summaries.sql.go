@@ -14,7 +14,7 @@ import (
 
 const runsByID = `-- name: RunsByID :many
 SELECT r.id, r.version_id, r.trigger, r.workflow_id, r.started_by, r.lineage, r.state, r.started_at, r.finished_at,
-       v.name, coalesce(w.title, '') AS title, v.number, ''::text AS inputs, ''::text AS result,
+       v.name, coalesce(w.title, '') AS title, v.number, 0::integer AS data_bytes, ''::text AS inputs, ''::text AS result,
        false AS result_oversized
 FROM runs r JOIN versions v ON v.id = r.version_id LEFT JOIN resources w ON w.id = r.workflow_id
 WHERE r.tenant_id = $1 AND r.id = ANY($2::uuid[])
@@ -38,6 +38,7 @@ type RunsByIDRow struct {
 	Name            string
 	Title           string
 	Number          int
+	DataBytes       int
 	Inputs          string
 	Result          string
 	ResultOversized bool
@@ -65,6 +66,7 @@ func (q *Queries) RunsByID(ctx context.Context, arg RunsByIDParams) ([]RunsByIDR
 			&i.Name,
 			&i.Title,
 			&i.Number,
+			&i.DataBytes,
 			&i.Inputs,
 			&i.Result,
 			&i.ResultOversized,

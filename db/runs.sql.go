@@ -58,20 +58,23 @@ func (q *Queries) CountOutcomes(ctx context.Context, arg CountOutcomesParams) er
 const getRun = `-- name: GetRun :one
 SELECT r.id, r.version_id, r.trigger, r.workflow_id, r.started_by, r.lineage, r.state, r.started_at, r.finished_at,
        v.name, coalesce(w.title, '') AS title, v.number,
-       (CASE WHEN $1::boolean THEN r.inputs ELSE '' END)::text AS inputs,
        (CASE WHEN $1::boolean
-        THEN coalesce(r.result,
-                      (SELECT o.output FROM visits o WHERE o.run_id = r.id AND o.number = r.result_visit), '')
-        ELSE '' END)::text AS result,
-       ($1::boolean AND EXISTS (
-           SELECT FROM visits o WHERE o.run_id = r.id AND o.number = r.result_visit AND o.stored_items <> ''
-       ))::boolean AS result_oversized
+        THEN octet_length(r.inputs) + octet_length(coalesce(r.result, o.output, '')) ELSE 0 END)::integer AS data_bytes,
+       (CASE WHEN $1::boolean
+              AND octet_length(r.inputs) + octet_length(coalesce(r.result, o.output, '')) <= $2::integer
+        THEN r.inputs ELSE '' END)::text AS inputs,
+       (CASE WHEN $1::boolean
+              AND octet_length(r.inputs) + octet_length(coalesce(r.result, o.output, '')) <= $2::integer
+        THEN coalesce(r.result, o.output, '') ELSE '' END)::text AS result,
+       coalesce(o.stored_items <> '', false)::boolean AS result_oversized
 FROM runs r JOIN versions v ON v.id = r.version_id LEFT JOIN resources w ON w.id = r.workflow_id
-WHERE r.tenant_id = $2 AND r.id = $3
+LEFT JOIN visits o ON $1::boolean AND o.run_id = r.id AND o.number = r.result_visit
+WHERE r.tenant_id = $3 AND r.id = $4
 `
 
 type GetRunParams struct {
 	WithData bool
+	Most     int
 	TenantID int64
 	ID       uuid.UUID
 }
@@ -89,13 +92,20 @@ type GetRunRow struct {
 	Name            string
 	Title           string
 	Number          int
+	DataBytes       int
 	Inputs          string
 	Result          string
 	ResultOversized bool
 }
 
+// Leaves out the inputs and the result if together they are larger than most.
 func (q *Queries) GetRun(ctx context.Context, arg GetRunParams) (GetRunRow, error) {
-	row := q.db.QueryRow(ctx, getRun, arg.WithData, arg.TenantID, arg.ID)
+	row := q.db.QueryRow(ctx, getRun,
+		arg.WithData,
+		arg.Most,
+		arg.TenantID,
+		arg.ID,
+	)
 	var i GetRunRow
 	err := row.Scan(
 		&i.ID,
@@ -110,6 +120,7 @@ func (q *Queries) GetRun(ctx context.Context, arg GetRunParams) (GetRunRow, erro
 		&i.Name,
 		&i.Title,
 		&i.Number,
+		&i.DataBytes,
 		&i.Inputs,
 		&i.Result,
 		&i.ResultOversized,
@@ -255,7 +266,7 @@ func (q *Queries) ListOutcomes(ctx context.Context, arg ListOutcomesParams) ([]L
 
 const listRuns = `-- name: ListRuns :many
 SELECT r.id, r.version_id, r.trigger, r.workflow_id, r.started_by, r.lineage, r.state, r.started_at, r.finished_at,
-       v.name, coalesce(w.title, '') AS title, v.number, ''::text AS inputs, ''::text AS result,
+       v.name, coalesce(w.title, '') AS title, v.number, 0::integer AS data_bytes, ''::text AS inputs, ''::text AS result,
        false AS result_oversized
 FROM runs r JOIN versions v ON v.id = r.version_id LEFT JOIN resources w ON w.id = r.workflow_id
 WHERE r.tenant_id = $1 AND r.listed AND r.id < $2 AND r.id > $3
@@ -293,6 +304,7 @@ type ListRunsRow struct {
 	Name            string
 	Title           string
 	Number          int
+	DataBytes       int
 	Inputs          string
 	Result          string
 	ResultOversized bool
@@ -332,6 +344,7 @@ func (q *Queries) ListRuns(ctx context.Context, arg ListRunsParams) ([]ListRunsR
 			&i.Name,
 			&i.Title,
 			&i.Number,
+			&i.DataBytes,
 			&i.Inputs,
 			&i.Result,
 			&i.ResultOversized,

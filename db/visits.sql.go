@@ -126,7 +126,7 @@ func (q *Queries) InsertVisits(ctx context.Context, arg InsertVisitsParams) erro
 
 const latestVisits = `-- name: LatestVisits :many
 SELECT v.step_id, v.number, v.status, v.error, v.failed_items, v.stored_items,
-       (octet_length(v.output) > $1::integer)::boolean AS large,
+       octet_length(v.output)::integer AS bytes,
        (CASE WHEN octet_length(v.output) <= $1::integer THEN v.output ELSE '' END)::text AS output
 FROM unnest($2::text[]) AS wanted (step_id)
 JOIN LATERAL (
@@ -150,7 +150,7 @@ type LatestVisitsRow struct {
 	Error       string
 	FailedItems int
 	StoredItems string
-	Large       bool
+	Bytes       int
 	Output      string
 }
 
@@ -176,7 +176,7 @@ func (q *Queries) LatestVisits(ctx context.Context, arg LatestVisitsParams) ([]L
 			&i.Error,
 			&i.FailedItems,
 			&i.StoredItems,
-			&i.Large,
+			&i.Bytes,
 			&i.Output,
 		); err != nil {
 			return nil, err
@@ -193,15 +193,20 @@ const listVisits = `-- name: ListVisits :many
 SELECT number, step_id, status, attempts, items, failed_items, error, branch, cause, reason, usage, started_at,
        finished_at, (stored_items <> '')::boolean AS oversized,
        (CASE WHEN $1::boolean AND number = max(number) OVER (PARTITION BY step_id)
-             THEN output ELSE '' END)::text AS output
+                  AND octet_length(output) <= $2::integer
+             THEN output ELSE '' END)::text AS output,
+       (CASE WHEN $1::boolean AND number = max(number) OVER (PARTITION BY step_id)
+                  AND octet_length(output) > $2::integer
+             THEN octet_length(output) ELSE 0 END)::integer AS unread_bytes
 FROM visits
-WHERE tenant_id = $2 AND run_id = $3 AND number BETWEEN $4::integer AND $5::integer
-  AND number <> ALL($6::integer[])
+WHERE tenant_id = $3 AND run_id = $4 AND number BETWEEN $5::integer AND $6::integer
+  AND number <> ALL($7::integer[])
 ORDER BY number
 `
 
 type ListVisitsParams struct {
 	WithData bool
+	Most     int
 	TenantID int64
 	RunID    uuid.UUID
 	First    int
@@ -225,12 +230,14 @@ type ListVisitsRow struct {
 	FinishedAt  time.Time
 	Oversized   bool
 	Output      string
+	UnreadBytes int
 }
 
-// Only a step's latest visit comes with its output.
+// Only a step's latest visit comes with its output or, if that is larger than most, with its size.
 func (q *Queries) ListVisits(ctx context.Context, arg ListVisitsParams) ([]ListVisitsRow, error) {
 	rows, err := q.db.Query(ctx, listVisits,
 		arg.WithData,
+		arg.Most,
 		arg.TenantID,
 		arg.RunID,
 		arg.First,
@@ -260,6 +267,7 @@ func (q *Queries) ListVisits(ctx context.Context, arg ListVisitsParams) ([]ListV
 			&i.FinishedAt,
 			&i.Oversized,
 			&i.Output,
+			&i.UnreadBytes,
 		); err != nil {
 			return nil, err
 		}

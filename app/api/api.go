@@ -109,7 +109,7 @@ func humaConfig(version string) huma.Config {
 	config.OnAddOperation = append(config.OnAddOperation, recordBodyFields)
 	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer"}}
 
-	jsonFormat := huma.Format{Marshal: huma.DefaultJSONFormat.Marshal, Unmarshal: unmarshalSkippingBOM}
+	jsonFormat := huma.Format{Marshal: marshal, Unmarshal: unmarshalSkippingBOM}
 	config.Formats = map[string]huma.Format{"application/json": jsonFormat, "json": jsonFormat}
 	return config
 }

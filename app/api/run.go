@@ -44,6 +44,13 @@ type waitInput struct {
 	WaitQuery
 }
 
+type getRunInput struct {
+	RawRequest
+	IDPath
+	WaitQuery
+	Outputs bool `query:"outputs" default:"true" doc:"With false, the steps' outputs are left out."`
+}
+
 type cancelInput struct {
 	IDPath
 	Force bool `query:"force" doc:"Also abort the attempts in progress."`
@@ -112,7 +119,7 @@ func (s *server) listRuns(ctx context.Context, caller access.Caller, in *runList
 	return newList(page, newRunSummary), nil
 }
 
-func (s *server) getRun(ctx context.Context, caller access.Caller, in *waitInput) (Run, error) {
+func (s *server) getRun(ctx context.Context, caller access.Caller, in *getRunInput) (Run, error) {
 	wait, err := in.duration()
 	if err != nil {
 		return Run{}, err
@@ -125,7 +132,7 @@ func (s *server) getRun(ctx context.Context, caller access.Caller, in *waitInput
 			return Run{}, err
 		}
 	}
-	return s.readRun(ctx, caller, in.id())
+	return s.readRunWith(ctx, caller, in.id(), in.Outputs)
 }
 
 func (s *server) retryRun(ctx context.Context, caller access.Caller, in *IDPath) (Run, error) {
@@ -144,11 +151,18 @@ func (s *server) cancelRun(ctx context.Context, caller access.Caller, in *cancel
 }
 
 func (s *server) readRun(ctx context.Context, caller access.Caller, id uuid.UUID) (Run, error) {
-	view, err := s.History.View(ctx, caller, id, history.WithData)
+	return s.readRunWith(ctx, caller, id, true)
+}
+
+func (s *server) readRunWith(ctx context.Context, caller access.Caller, id uuid.UUID, outputs bool) (Run, error) {
+	view, err := s.History.View(ctx, caller, id, history.Detail{InputsAndResult: true, Outputs: outputs, LeaveLarge: true})
 	if err != nil {
 		return Run{}, err
 	}
-	answer := NewRun(view.Run)
+	answer := newRunWithoutOutputs(view.Run)
+	if outputs {
+		answer.outputs = &outputStream{ctx: ctx, server: s, tenant: caller.Tenant, run: view.Run}
+	}
 	answer.RetryRestartsFrom = orNull(view.RestartsFrom)
 	for i, v := range view.Visits {
 		answer.Steps[i].Callback = view.Callbacks[v.Number]

@@ -31,12 +31,15 @@ type Run struct {
 	Inputs     json.RawMessage `json:"inputs"`
 	Result     json.RawMessage `json:"result" doc:"Null until the run has completed."`
 	ResultNote string          `json:"resultNote,omitempty" doc:"Why a completed run's result is left out."`
-	Outputs    json.RawMessage `json:"outputs" doc:"The latest output of each step, by its id."`
+	Outputs    json.RawMessage `json:"outputs,omitempty" doc:"The latest output of each step, by its id. Left out only with outputs=false."`
 	Steps      []Visit         `json:"steps" nullable:"false" doc:"One per visit, in order."`
 
 	RetryRestartsFrom *string `json:"retryRestartsFrom,omitempty" doc:"The step from which a retry would do completed work again, to fill a new workspace."`
 	RestartedFrom     *string `json:"restartedFrom,omitempty" doc:"The step from which this retry does so."`
 	Queue             *Queue  `json:"queue,omitempty" doc:"Given while the run waits for a slot."`
+
+	// outputs, if it is set, is written in place of Outputs.
+	outputs *outputStream
 }
 
 // Queue is where a run stands under its workflow's concurrency limit.
@@ -87,12 +90,17 @@ func newRunSummary(r history.Summary) RunSummary {
 
 // NewRun renders a run that was read with its data.
 func NewRun(r *history.Run) Run {
+	answer := newRunWithoutOutputs(r)
+	answer.Outputs = rawJSON(r.Outputs())
+	return answer
+}
+
+func newRunWithoutOutputs(r *history.Run) Run {
 	return Run{
 		RunSummary:    newRunSummary(r.Summary),
 		Inputs:        rawJSON(r.Inputs),
 		Result:        rawJSON(r.Result),
 		ResultNote:    r.ResultNote,
-		Outputs:       rawJSON(r.Outputs()),
 		RestartedFrom: orNull(r.Restart.From),
 		Steps:         convertAll(r.Visits, newVisit),
 	}

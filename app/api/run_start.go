@@ -96,7 +96,7 @@ func (s *server) readStartedRun(ctx context.Context, caller access.Caller, w cat
 	r, err := s.readRun(ctx, caller, id)
 	if err != nil {
 		summary := RunSummary{ID: id.String(), Workflow: w.Name, Version: w.Version, Status: run.Running}
-		return Run{RunSummary: summary, Steps: []Visit{}}
+		return Run{RunSummary: summary, Outputs: rawJSON(""), Steps: []Visit{}}
 	}
 	return r
 }

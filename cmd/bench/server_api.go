@@ -104,9 +104,12 @@ func (s *server) startRuns(workflow string, count int) ([]run, error) {
 }
 
 // await waits for each run to end. It fails if one doesn't complete.
-func (s *server) await(runs ...run) error {
+func (s *server) await(runs ...run) error { return s.awaitWith("", runs) }
+
+// awaitWith is await with more parameters in its query.
+func (s *server) awaitWith(query string, runs []run) error {
 	for _, r := range runs {
-		if err := s.call(http.MethodGet, "/runs/"+r.ID+"?wait=10m", nil, &r); err != nil {
+		if err := s.call(http.MethodGet, "/runs/"+r.ID+"?wait=10m"+query, nil, &r); err != nil {
 			return err
 		}
 		if r.Status != "completed" {

@@ -42,7 +42,12 @@ var suites = []suite{
 		{"A sync of ten times the records", "times", atMost(12), syncGrowth},
 		{"Peak memory, after that sync", "MB", atMost(500), peakMemory},
 		{"OAuth tokens for 100 steps at once", "tokens", atMost(1), tokensFetched},
-		{"Peak memory, for large replies at once", "MB", atMost(2000), largeRepliesMemory},
+		{"Peak memory, for large replies at once", "MB", atMost(1000), largeRepliesMemory},
+	}},
+	{name: "memory", benchmarks: []benchmark{
+		{"CPU for ten times the loops over 10 MB", "times", atMost(12), largeLoopsGrowth},
+		{"Peak memory, to read 30 outputs of 8 MB", "MB", atMost(250), largeRunMemory},
+		{"Peak memory, for 300 replies of 8.6 MB", "MB", atMost(1000), manyRepliesMemory},
 	}},
 	{name: "browser", benchmarks: []benchmark{
 		{"A canvas of 200 steps opens", "ms", atMost(1000), inBrowser(canvasOpenTime)},

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"os"
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
@@ -22,6 +23,13 @@ const (
 	// releaseAfterBytes is how much it must have allocated since the last release for another to be worth its time.
 	releaseAfterBytes = 8 * megabyte
 )
+
+// limitHeap has Go collect garbage sooner as the process nears that many bytes, unless the operator has set a limit.
+func limitHeap(bytes int) {
+	if os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(int64(bytes) + ballastMegabytes*megabyte) // Go counts the ballast, which takes no real memory.
+	}
+}
 
 // manageHeap spends memory on speed while a server is busy, and gives it back to the system once the server is idle.
 func manageHeap(ctx context.Context) {

@@ -33,6 +33,7 @@ func (c *serveCommand) Run(ctx context.Context) error {
 		return err
 	}
 	defer server.Close()
+	limitHeap(c.Memory.SoftLimit())
 	go manageHeap(ctx)
 	fmt.Printf("Millrace is ready at %s\n", server.URL)
 	if c.Retention > 0 {

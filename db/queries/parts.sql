@@ -23,7 +23,9 @@ SELECT unnest(@run_ids::uuid[]), unnest(@visits::integer[]), unnest(@items::inte
        unnest(@outputs::text[]), unnest(@errors::text[]), @now::timestamptz;
 
 -- name: GetPart :one
-SELECT status, output
+-- Leaves out an output that is larger than most.
+SELECT status, octet_length(output)::integer AS bytes,
+       (CASE WHEN octet_length(output) <= @most::integer THEN output ELSE '' END)::text AS output
 FROM parts
 WHERE tenant_id = @tenant_id AND run_id = @run_id AND visit = @visit AND item = @item AND round = @round;
 

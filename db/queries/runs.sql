@@ -63,22 +63,25 @@ SELECT status FROM runs WHERE tenant_id = @tenant_id AND id = @id;
 SELECT id FROM runs WHERE tenant_id = @tenant_id AND workflow_id = @workflow_id AND start_key = @start_key;
 
 -- name: GetRun :one
+-- Leaves out the inputs and the result if together they are larger than most.
 SELECT r.id, r.version_id, r.trigger, r.workflow_id, r.started_by, r.lineage, r.state, r.started_at, r.finished_at,
        v.name, coalesce(w.title, '') AS title, v.number,
-       (CASE WHEN @with_data::boolean THEN r.inputs ELSE '' END)::text AS inputs,
        (CASE WHEN @with_data::boolean
-        THEN coalesce(r.result,
-                      (SELECT o.output FROM visits o WHERE o.run_id = r.id AND o.number = r.result_visit), '')
-        ELSE '' END)::text AS result,
-       (@with_data::boolean AND EXISTS (
-           SELECT FROM visits o WHERE o.run_id = r.id AND o.number = r.result_visit AND o.stored_items <> ''
-       ))::boolean AS result_oversized
+        THEN octet_length(r.inputs) + octet_length(coalesce(r.result, o.output, '')) ELSE 0 END)::integer AS data_bytes,
+       (CASE WHEN @with_data::boolean
+              AND octet_length(r.inputs) + octet_length(coalesce(r.result, o.output, '')) <= @most::integer
+        THEN r.inputs ELSE '' END)::text AS inputs,
+       (CASE WHEN @with_data::boolean
+              AND octet_length(r.inputs) + octet_length(coalesce(r.result, o.output, '')) <= @most::integer
+        THEN coalesce(r.result, o.output, '') ELSE '' END)::text AS result,
+       coalesce(o.stored_items <> '', false)::boolean AS result_oversized
 FROM runs r JOIN versions v ON v.id = r.version_id LEFT JOIN resources w ON w.id = r.workflow_id
+LEFT JOIN visits o ON @with_data::boolean AND o.run_id = r.id AND o.number = r.result_visit
 WHERE r.tenant_id = @tenant_id AND r.id = @id;
 
 -- name: ListRuns :many
 SELECT r.id, r.version_id, r.trigger, r.workflow_id, r.started_by, r.lineage, r.state, r.started_at, r.finished_at,
-       v.name, coalesce(w.title, '') AS title, v.number, ''::text AS inputs, ''::text AS result,
+       v.name, coalesce(w.title, '') AS title, v.number, 0::integer AS data_bytes, ''::text AS inputs, ''::text AS result,
        false AS result_oversized
 FROM runs r JOIN versions v ON v.id = r.version_id LEFT JOIN resources w ON w.id = r.workflow_id
 WHERE r.tenant_id = @tenant_id AND r.listed AND r.id < @before AND r.id > @after

@@ -11,7 +11,7 @@ SELECT unnest(@run_ids::uuid[]), unnest(@numbers::integer[]), unnest(@organizati
 -- name: LatestVisits :many
 -- Leaves out a large output, which the caller fetches once and caches.
 SELECT v.step_id, v.number, v.status, v.error, v.failed_items, v.stored_items,
-       (octet_length(v.output) > @small::integer)::boolean AS large,
+       octet_length(v.output)::integer AS bytes,
        (CASE WHEN octet_length(v.output) <= @small::integer THEN v.output ELSE '' END)::text AS output
 FROM unnest(@step_ids::text[]) AS wanted (step_id)
 JOIN LATERAL (
@@ -21,11 +21,15 @@ JOIN LATERAL (
 ) v ON true;
 
 -- name: ListVisits :many
--- Only a step's latest visit comes with its output.
+-- Only a step's latest visit comes with its output or, if that is larger than most, with its size.
 SELECT number, step_id, status, attempts, items, failed_items, error, branch, cause, reason, usage, started_at,
        finished_at, (stored_items <> '')::boolean AS oversized,
        (CASE WHEN @with_data::boolean AND number = max(number) OVER (PARTITION BY step_id)
-             THEN output ELSE '' END)::text AS output
+                  AND octet_length(output) <= @most::integer
+             THEN output ELSE '' END)::text AS output,
+       (CASE WHEN @with_data::boolean AND number = max(number) OVER (PARTITION BY step_id)
+                  AND octet_length(output) > @most::integer
+             THEN octet_length(output) ELSE 0 END)::integer AS unread_bytes
 FROM visits
 WHERE tenant_id = @tenant_id AND run_id = @run_id AND number BETWEEN @first::integer AND @last::integer
   AND number <> ALL(@open::integer[])

@@ -9,6 +9,7 @@ import (
 	"github.com/google/uuid"
 
 	"millrace/app/adapter/llm"
+	"millrace/app/adapter/memory"
 	"millrace/app/adapter/outbound"
 	"millrace/app/adapter/tool"
 	"millrace/app/core/journal"
@@ -225,6 +226,9 @@ func (c *conversation) callTool(ctx context.Context, p *pendingCall) error {
 		}
 	}
 
+	// A turn may be long, and keeps only a short part of each reply.
+	ctx, releaseMemory := memory.WithPart(ctx)
+	defer releaseMemory()
 	result, callErr := p.tool.Call(ctx, p.arguments)
 	if outbound.IsThrottled(callErr) {
 		return callErr

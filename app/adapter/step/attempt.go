@@ -10,6 +10,7 @@ import (
 
 	"millrace/app/adapter/agent"
 	"millrace/app/adapter/llm"
+	"millrace/app/adapter/memory"
 	"millrace/app/adapter/outbound"
 	"millrace/app/adapter/secret"
 	"millrace/app/adapter/workspace"
@@ -76,12 +77,13 @@ type Attempt struct {
 // Exchange is a completed visit's rendered fields and its output.
 type Exchange struct{ Input, Output *value.Object }
 
-// Execute makes the attempt, within the step's timeout.
+// Execute makes the attempt, within the step's timeout. A wait for memory doesn't count toward that.
 func (a Attempt) Execute(ctx context.Context) (run.Trace, run.Outcome) {
 	timedOut := fmt.Errorf("the attempt reached its timeout of %s; raise timeoutSeconds if it needs longer", a.Step.Timeout)
 	clock, release := withTimeout(ctx, a.Step.Timeout-a.Used, timedOut)
 	defer release()
 	ctx = outbound.WithSequence(clock, &outbound.Sequence{Work: a.OwnKey, StopClock: clock.stopClock})
+	ctx = memory.WithClock(ctx, clock.stopClock)
 
 	trace, outcome := a.perform(ctx, executeStep)
 	trace.Waited = clock.waited()

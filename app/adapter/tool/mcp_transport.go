@@ -101,6 +101,10 @@ func (t mcpRoundTripper) send(r *http.Request) (*http.Response, error) {
 		return nil, err
 	}
 	if response.StatusCode/100 == 2 {
+		if err := outbound.TakeMemory(response); err != nil {
+			_ = response.Body.Close() // The call has failed already.
+			return nil, err
+		}
 		response.Body = t.monitor.watch(response.Body)
 		return response, nil
 	}

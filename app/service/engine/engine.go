@@ -22,6 +22,7 @@ import (
 	"millrace/app/adapter/batch"
 	"millrace/app/adapter/callback"
 	"millrace/app/adapter/llm"
+	"millrace/app/adapter/memory"
 	"millrace/app/adapter/outbound"
 	"millrace/app/adapter/workspace"
 	"millrace/app/core/value"
@@ -48,6 +49,7 @@ type Config struct {
 	Models    llm.Environment
 	Host      *workspace.Host
 	Callbacks callback.Addresses
+	Memory    *memory.Budget
 	// MayStartPrograms allows MCP servers that are programs on this machine.
 	MayStartPrograms bool
 

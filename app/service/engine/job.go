@@ -8,6 +8,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"millrace/app/adapter/memory"
 	"millrace/app/adapter/step"
 	"millrace/app/core/run"
 	"millrace/app/core/value"
@@ -166,6 +167,9 @@ func (j *job) check(ctx context.Context) (Action, error) {
 func (j *job) gather(ctx context.Context) (run.Outcome, error) {
 	if j.visit.Bytes >= value.MaxBytes {
 		return run.Done{Stored: &run.StoredItems{Run: j.RunID, Visit: j.Visit, Count: j.visit.Items}}, nil
+	}
+	if err := memory.TakeForText(ctx, j.visit.Bytes); err != nil {
+		return nil, err
 	}
 	list, err := j.queries.GatherItems(ctx, db.GatherItemsParams{TenantID: j.tenant.ID, RunID: j.RunID, Visit: j.Visit})
 	if err != nil {

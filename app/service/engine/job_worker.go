@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"time"
 
+	"millrace/app/adapter/memory"
 	"millrace/app/adapter/panics"
 	"millrace/app/core/run"
 	"millrace/app/service/live"
@@ -38,6 +39,8 @@ func (e *Engine) workAttempt(ctx context.Context, fetched queue.Job[attemptArgs]
 	if fetched.Repeat {
 		return e.finishJob(fetched.ID, t.RunID, run.Interrupted{Ref: t.Ref})
 	}
+	ctx, releaseMemory := e.config.Memory.WithShare(ctx, memory.Attempts)
+	defer releaseMemory()
 	event, err := e.attempt(ctx, t, fetched.FetchedAt)
 	if err != nil {
 		return fmt.Errorf("make an attempt of run %s: %w", t.RunID, err)

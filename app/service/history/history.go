@@ -7,6 +7,7 @@ import (
 
 	"millrace/app/adapter/callback"
 	"millrace/app/adapter/llm"
+	"millrace/app/adapter/memory"
 	"millrace/app/adapter/workspace"
 	"millrace/app/core/problem"
 	"millrace/app/service/catalog"
@@ -23,6 +24,7 @@ type Config struct {
 	Catalog   *catalog.Catalog
 	Waiter    live.Waiter
 	Callbacks callback.Addresses
+	Memory    *memory.Budget
 	// Host and Models tell which runner a workspace would get, and which agent steps would use it.
 	Host   *workspace.Host
 	Models llm.Environment
@@ -50,6 +52,6 @@ func New(config Config) *History {
 		callbacks: config.Callbacks,
 		host:      config.Host,
 		models:    config.Models,
-		values:    newValueCache(),
+		values:    newValueCache(config.Memory),
 	}
 }

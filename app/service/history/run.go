@@ -9,6 +9,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"millrace/app/adapter/memory"
 	"millrace/app/adapter/secret"
 	"millrace/app/core/access"
 	"millrace/app/core/journal"
@@ -57,6 +58,8 @@ type Detail struct {
 	InputsAndResult bool
 	// Outputs asks for each step's latest output.
 	Outputs bool
+	// LeaveLarge leaves the large ones unread, for a caller that handles one at a time with History.Output.
+	LeaveLarge bool
 	// Visits, if set, is how many to read: the latest, or those up to the number UpTo.
 	Visits, UpTo int
 	// Progress asks how far each step has got, and how each visit that is read spent its time.
@@ -78,7 +81,7 @@ var oversizedResultNote = fmt.Sprintf(
 
 // Run reads one run.
 func (h *History) Run(ctx context.Context, tenant access.Tenant, id uuid.UUID, detail Detail) (*Run, error) {
-	row, err := h.runRow(ctx, db.GetRunParams{TenantID: tenant.ID, ID: id, WithData: detail.InputsAndResult})
+	row, err := h.runRow(ctx, db.GetRunParams{TenantID: tenant.ID, ID: id, WithData: detail.InputsAndResult, Most: inlineData})
 	if err != nil {
 		return nil, err
 	}
@@ -104,6 +107,11 @@ func (h *History) Run(ctx context.Context, tenant access.Tenant, id uuid.UUID, d
 	if err != nil {
 		return nil, err
 	}
+	if !detail.LeaveLarge {
+		if err := h.readLargeOutputs(ctx, tenant, r); err != nil {
+			return nil, err
+		}
+	}
 	if detail.Progress {
 		if err := h.loadProgress(ctx, tenant, r, state); err != nil {
 			return nil, err
@@ -126,6 +134,7 @@ func (h *History) summaryAndState(ctx context.Context, tenant access.Tenant, id 
 	return decodeRun(row)
 }
 
+// runRow reads the row a second time if its data is larger than params.Most, after it has taken memory for that.
 func (h *History) runRow(ctx context.Context, params db.GetRunParams) (db.GetRunRow, error) {
 	row, err := h.queries.GetRun(ctx, params)
 	if db.IsNoRows(err) {
@@ -134,7 +143,14 @@ func (h *History) runRow(ctx context.Context, params db.GetRunParams) (db.GetRun
 	if err != nil {
 		return row, fmt.Errorf("read run %s: %w", params.ID, err)
 	}
-	return row, nil
+	if row.DataBytes <= params.Most {
+		return row, nil
+	}
+	if err := memory.TakeForText(ctx, row.DataBytes); err != nil {
+		return row, err
+	}
+	params.Most = row.DataBytes
+	return h.runRow(ctx, params)
 }
 
 func decodeRun(row db.GetRunRow) (Summary, run.State, error) {

@@ -3,9 +3,11 @@ package history
 import (
 	"context"
 	"fmt"
+	"math"
 
 	"github.com/google/uuid"
 
+	"millrace/app/adapter/memory"
 	"millrace/app/adapter/step"
 	"millrace/app/core/access"
 	"millrace/app/core/run"
@@ -20,7 +22,8 @@ import (
 
 // SharedInputs returns what templates read as inputs.
 func (h *History) SharedInputs(ctx context.Context, tenant access.Tenant, id uuid.UUID) (any, error) {
-	return h.values.get(ctx, valueKey{run: id, kind: "inputs"}, func(ctx context.Context) (string, error) {
+	key := valueKey{run: id, kind: "inputs"}
+	return h.values.measureAndGet(ctx, key, h.measureRunData(tenant, id), func(ctx context.Context) (string, error) {
 		row, err := h.queries.RunData(ctx, db.RunDataParams{TenantID: tenant.ID, ID: id})
 		return row.Inputs, err
 	})
@@ -28,15 +31,26 @@ func (h *History) SharedInputs(ctx context.Context, tenant access.Tenant, id uui
 
 // SharedPayload returns what templates read as trigger.
 func (h *History) SharedPayload(ctx context.Context, tenant access.Tenant, id uuid.UUID) (any, error) {
-	return h.values.get(ctx, valueKey{run: id, kind: "payload"}, func(ctx context.Context) (string, error) {
+	key := valueKey{run: id, kind: "payload"}
+	return h.values.measureAndGet(ctx, key, h.measureRunData(tenant, id), func(ctx context.Context) (string, error) {
 		row, err := h.queries.RunData(ctx, db.RunDataParams{TenantID: tenant.ID, ID: id})
 		return row.Payload, err
 	})
 }
 
+// measureRunData measures a run's inputs and payload together, since they are read together.
+func (h *History) measureRunData(tenant access.Tenant, id uuid.UUID) func(context.Context) (int, error) {
+	return func(ctx context.Context) (int, error) {
+		return h.queries.RunDataBytes(ctx, db.RunDataBytesParams{TenantID: tenant.ID, ID: id})
+	}
+}
+
 // SharedState returns what templates read as state.
 func (h *History) SharedState(ctx context.Context, tenant access.Tenant, id uuid.UUID) (any, error) {
-	return h.values.get(ctx, valueKey{run: id, kind: "state"}, func(ctx context.Context) (string, error) {
+	measure := func(ctx context.Context) (int, error) {
+		return h.queries.StateReadBytes(ctx, db.StateReadBytesParams{TenantID: tenant.ID, RunID: id})
+	}
+	return h.values.measureAndGet(ctx, valueKey{run: id, kind: "state"}, measure, func(ctx context.Context) (string, error) {
 		return h.queries.StateRead(ctx, db.StateReadParams{TenantID: tenant.ID, RunID: id})
 	})
 }
@@ -79,10 +93,11 @@ func (h *History) StepRecords(
 }
 
 func (h *History) visitOutput(ctx context.Context, tenant access.Tenant, id uuid.UUID, row db.LatestVisitsRow) (any, error) {
-	if !row.Large {
+	if row.Bytes <= SmallValue {
 		return value.JSON(row.Output).Value()
 	}
-	return h.values.get(ctx, valueKey{run: id, kind: "output", visit: row.Number}, func(ctx context.Context) (string, error) {
+	key := valueKey{run: id, kind: "output", visit: row.Number}
+	return h.values.get(ctx, key, row.Bytes, func(ctx context.Context) (string, error) {
 		return h.queries.VisitOutput(ctx, db.VisitOutputParams{TenantID: tenant.ID, RunID: id, Number: row.Number})
 	})
 }
@@ -100,7 +115,7 @@ func (h *History) loadStoredItems(ctx context.Context, tenant access.Tenant, row
 	}
 	// A later step has to mask the sensitive values of all the items, whichever of them it reads.
 	key := valueKey{run: items.Run, kind: "sealed", visit: items.Visit}
-	sealed, err := h.values.get(ctx, key, func(ctx context.Context) (string, error) {
+	sealed, err := h.values.get(ctx, key, SmallValue, func(ctx context.Context) (string, error) {
 		texts, err := h.queries.SealedInItems(ctx, db.SealedInItemsParams{TenantID: tenant.ID, RunID: items.Run, Visit: items.Visit})
 		return string(value.Encode(value.List(texts))), err
 	})
@@ -113,6 +128,7 @@ func (h *History) storedList(
 ) *template.StoredList {
 	readItem := func(index int) (any, error) {
 		params := partParams(tenant, run.VisitRef{Run: items.Run, Visit: items.Visit, Part: run.Part{Item: index + 1}})
+		params.Most = math.MaxInt32 // A template drops each item before it reads the next, so no memory is taken.
 		part, err := db.RetryTransient(ctx, func() (db.GetPartRow, error) { return h.queries.GetPart(ctx, params) })
 		if err != nil {
 			return nil, fmt.Errorf("read item %d of the step %q: %w", index, stepID, err)
@@ -128,7 +144,7 @@ func (h *History) storedList(
 
 // PartOutput returns the output of an item or a round, or "" if that has not completed.
 func (h *History) PartOutput(ctx context.Context, tenant access.Tenant, at run.VisitRef) (value.JSON, error) {
-	row, err := h.queries.GetPart(ctx, partParams(tenant, at))
+	row, err := h.partRow(ctx, partParams(tenant, at))
 	if err != nil && !db.IsNoRows(err) {
 		return "", fmt.Errorf("read an output of run %s: %w", at.Run, err)
 	}
@@ -136,6 +152,20 @@ func (h *History) PartOutput(ctx context.Context, tenant access.Tenant, at run.V
 		return "", nil
 	}
 	return value.JSON(row.Output), nil
+}
+
+// partRow reads the row a second time if its output is large, after it has taken memory for that.
+func (h *History) partRow(ctx context.Context, params db.GetPartParams) (db.GetPartRow, error) {
+	params.Most = inlineData
+	row, err := h.queries.GetPart(ctx, params)
+	if err != nil || row.Bytes <= params.Most {
+		return row, err
+	}
+	if err := memory.TakeForText(ctx, row.Bytes); err != nil {
+		return row, err
+	}
+	params.Most = row.Bytes
+	return h.queries.GetPart(ctx, params)
 }
 
 // VisitOutcome reads how a visit ended, so that a visit of another run can end in the same way.

@@ -28,6 +28,8 @@ type Visit struct {
 	FinishedAt *time.Time
 	// Output is set on a step's latest ended visit.
 	Output value.JSON
+	// UnreadBytes is the size of an Output that has been left unread. See Detail.LeaveLarge.
+	UnreadBytes int
 	// Oversized is set for a foreach whose outputs are too large to be one value. It has no Output.
 	Oversized bool
 	// Branch is the way that a step which branches went.
@@ -84,7 +86,15 @@ func (h *History) visits(
 	ctx context.Context, tenant access.Tenant, id uuid.UUID, state run.State, detail Detail,
 ) ([]Visit, error) {
 	first, last := detail.visitRange(state.Visits)
-	params := db.ListVisitsParams{TenantID: tenant.ID, RunID: id, First: first, Last: last, Open: []int{}, WithData: detail.Outputs}
+	params := db.ListVisitsParams{
+		TenantID: tenant.ID,
+		RunID:    id,
+		First:    first,
+		Last:     last,
+		Open:     []int{},
+		WithData: detail.Outputs,
+		Most:     inlineOutput(state.Visits),
+	}
 	var visits []Visit
 	for _, v := range state.Open {
 		if v.Number >= first && v.Number <= last {
@@ -164,6 +174,7 @@ func endedVisit(row db.ListVisitsRow) (Visit, error) {
 		StartedAt:   row.StartedAt,
 		FinishedAt:  &row.FinishedAt,
 		Output:      secret.Hide(value.JSON(row.Output)),
+		UnreadBytes: row.UnreadBytes,
 		Oversized:   row.Oversized,
 		Branch:      row.Branch,
 		Reason:      row.Reason,

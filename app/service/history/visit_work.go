@@ -91,7 +91,7 @@ func (h *History) loadRunning(ctx context.Context, tenant access.Tenant, at run.
 // loadOutput leaves the output empty for work that has not ended.
 func (h *History) loadOutput(ctx context.Context, tenant access.Tenant, at run.VisitRef, work *Work) error {
 	if at.Part != (run.Part{}) {
-		part, err := h.queries.GetPart(ctx, partParams(tenant, at))
+		part, err := h.partRow(ctx, partParams(tenant, at))
 		if err != nil && !db.IsNoRows(err) {
 			return fmt.Errorf("read the output: %w", err)
 		}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"millrace/app/adapter/memory"
 	"millrace/app/adapter/step"
 	"millrace/app/core/run"
 	"millrace/app/service/catalog"
@@ -43,6 +44,8 @@ func (t *Triggers) handlePoll(ctx context.Context, alarm engine.Alarm, now time.
 	if !isCurrent(alarm, row.VersionID, row.NextAt) {
 		return nil
 	}
+	ctx, releaseMemory := t.memory.WithShare(ctx, memory.Attempts)
+	defer releaseMemory()
 	p := &poller{Triggers: t, workflow: w, alarm: alarm, row: row}
 	err = p.poll(ctx, now)
 	if errors.Is(err, errStalePoll) {

@@ -18,6 +18,7 @@ import (
 	"millrace/app/adapter/background"
 	"millrace/app/adapter/batch"
 	"millrace/app/adapter/callback"
+	"millrace/app/adapter/memory"
 	"millrace/app/adapter/outbound"
 	"millrace/app/core/access"
 	"millrace/app/core/value"
@@ -39,6 +40,7 @@ type Config struct {
 	Loops     *background.Group
 	Client    *outbound.Client
 	Callbacks callback.Addresses
+	Memory    *memory.Budget
 	// URL is the server's public address.
 	URL string
 	// Env is what templates read as env.
@@ -52,6 +54,7 @@ type Triggers struct {
 	queries   *db.Queries
 	client    *outbound.Client
 	callbacks callback.Addresses
+	memory    *memory.Budget
 	url       string
 	env       *value.Object
 
@@ -67,6 +70,7 @@ func New(config Config) *Triggers {
 		queries:   db.New(config.Pool),
 		client:    config.Client,
 		callbacks: config.Callbacks,
+		memory:    config.Memory,
 		url:       config.URL,
 		env:       config.Env,
 	}
