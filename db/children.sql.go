@@ -11,6 +11,84 @@ import (
 	"github.com/google/uuid"
 )
 
+const childOutputs = `-- name: ChildOutputs :many
+SELECT run_id, step_id, output FROM (
+    SELECT DISTINCT ON (v.run_id, v.step_id) v.run_id, v.step_id, v.number, v.output FROM visits v
+    WHERE v.tenant_id = $1 AND v.run_id = ANY($2::uuid[])
+    ORDER BY v.run_id, v.step_id, v.number DESC
+) latest
+ORDER BY run_id, number
+`
+
+type ChildOutputsParams struct {
+	TenantID int64
+	Ids      []uuid.UUID
+}
+
+type ChildOutputsRow struct {
+	RunID  uuid.UUID
+	StepID string
+	Output string
+}
+
+// Lists the output of each step's latest visit, in the order of the visits.
+func (q *Queries) ChildOutputs(ctx context.Context, arg ChildOutputsParams) ([]ChildOutputsRow, error) {
+	rows, err := q.db.Query(ctx, childOutputs, arg.TenantID, arg.Ids)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []ChildOutputsRow
+	for rows.Next() {
+		var i ChildOutputsRow
+		if err := rows.Scan(&i.RunID, &i.StepID, &i.Output); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const childResults = `-- name: ChildResults :many
+SELECT r.id,
+       coalesce(r.result, (SELECT o.output FROM visits o WHERE o.run_id = r.id AND o.number = r.result_visit), '')::text AS result
+FROM runs r
+WHERE r.tenant_id = $1 AND r.id = ANY($2::uuid[])
+`
+
+type ChildResultsParams struct {
+	TenantID int64
+	Ids      []uuid.UUID
+}
+
+type ChildResultsRow struct {
+	ID     uuid.UUID
+	Result string
+}
+
+func (q *Queries) ChildResults(ctx context.Context, arg ChildResultsParams) ([]ChildResultsRow, error) {
+	rows, err := q.db.Query(ctx, childResults, arg.TenantID, arg.Ids)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []ChildResultsRow
+	for rows.Next() {
+		var i ChildResultsRow
+		if err := rows.Scan(&i.ID, &i.Result); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const hasOpenChildren = `-- name: HasOpenChildren :one
 SELECT EXISTS (
     SELECT FROM runs WHERE tenant_id = $1 AND root_id = $2 AND root_id <> id AND finished_at IS NULL

@@ -23,6 +23,10 @@ var suites = []suite{
 		{"Peak memory", "MB", atMost(500), peakMemory},
 		{"Going on after kill -9", "s", atMost(15), recoveryTime},
 	}},
+	{name: "trees", benchmarks: []benchmark{
+		{"20 kB passed up through nine levels", "kB stored", atMost(25), nestedOutputStorage},
+		{"A workflow that calls itself fails", "s", atMost(10), runawayTime},
+	}},
 	{name: "agents", benchmarks: []benchmark{
 		{"Memory, with 1,000 turns waiting", "MB", atMost(500), whileTurnsWait(idleMemory)},
 		{"Pace of other runs, with 1,000 turns waiting", "%", atLeast(80), throughputBesideTurns},

@@ -209,7 +209,7 @@ func (a *advance) endItem(v *Visit, t Task, record RecordPart) {
 	record.Visit = v.Number
 	record.Item = t.Item
 	a.emit(record)
-	v.Bytes += len(record.Output) + 1 // In the list of outputs, each has a comma.
+	v.Bytes += OutputBytes(record.Output) + 1 // In the list of outputs, each has a comma.
 	v.dropTask(t)
 	a.continueItems(v)
 }

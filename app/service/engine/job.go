@@ -152,14 +152,30 @@ func (j *job) check(ctx context.Context) (Action, error) {
 	if err != nil {
 		return nil, err
 	}
-	attempt.Data.Output, err = j.roundOutput(ctx, j.task.Round)
+	stored, err := j.storedRoundOutput(ctx, j.task.Round)
+	if err != nil {
+		return nil, err
+	}
+	attempt.Data.Output, err = j.parseOutput(ctx, stored)
 	if err != nil {
 		return nil, err
 	}
 	readRound := func(ctx context.Context, round int) (any, error) {
 		return db.RetryTransient(ctx, func() (any, error) { return j.roundOutput(ctx, round) })
 	}
-	return attempt.Check(readRound), nil
+	check := attempt.Check(readRound)
+	if j.step.Collects() || !run.HasRefs(stored) {
+		return check, nil
+	}
+	// The loop's output is that of its last round, and keeps its references.
+	return func(ctx context.Context) (run.Trace, run.Outcome) {
+		trace, outcome := check(ctx)
+		if done, ok := outcome.(run.Done); ok {
+			done.Output = stored
+			return trace, done
+		}
+		return trace, outcome
+	}, nil
 }
 
 // gather makes the output of a foreach whose items have all ended. If their outputs add up to

@@ -32,13 +32,13 @@ func (j *job) collect(ctx context.Context) (run.Outcome, error) {
 	if size > value.MaxBytes {
 		return run.Failure{Message: childTooLarge}, nil
 	}
-	child, err := j.history.Run(ctx, j.tenant, j.task.Child, history.WithData)
+	child, err := j.history.Run(ctx, j.tenant, j.task.Child, history.Detail{InputsAndResult: true, Outputs: true, KeepRefs: true})
 	if err != nil {
 		return nil, err
 	}
 	output := subworkflowOutput(child)
 	switch {
-	case len(output) > value.MaxBytes:
+	case run.OutputBytes(output) > value.MaxBytes:
 		return run.Failure{Message: childTooLarge}, nil
 	case child.Status == run.Completed && j.readsLeftOutList(child):
 		return run.Failure{Message: childListLeftOut, Cause: run.CauseUntried, Output: output}, nil
@@ -51,13 +51,14 @@ func (j *job) collect(ctx context.Context) (run.Outcome, error) {
 	}
 }
 
-// subworkflowOutput joins the stored texts, so that large values aren't parsed.
+// subworkflowOutput refers to the child's large values, so that they are neither parsed nor stored again.
 func subworkflowOutput(child *history.Run) value.JSON {
-	result := `"result":` + cmp.Or(child.Result, "null")
+	result := `"result":` + run.ReferTo(run.ResultRef, child.ID, cmp.Or(child.Result, "null"))
 	if child.ResultNote != "" {
 		result = `"resultNote":` + value.Encode(child.ResultNote)
 	}
-	return value.JSON(fmt.Sprintf(`{"runId":"%s","status":"%s",%s,"outputs":%s}`, child.ID, child.Status, result, child.Outputs()))
+	outputs := run.ReferTo(run.OutputsRef, child.ID, child.Outputs())
+	return value.JSON(fmt.Sprintf(`{"runId":"%s","status":"%s",%s,"outputs":%s}`, child.ID, child.Status, result, outputs))
 }
 
 // readsLeftOutList reports whether a template reads a list that is too large for the step's output. It would read as empty.
@@ -94,7 +95,7 @@ func (j *job) readsLeftOutList(child *history.Run) bool {
 
 // collectTool is collect for a workflow that was called as a tool, whose output is its result alone.
 func (j *job) collectTool(ctx context.Context) (run.Outcome, error) {
-	child, err := j.history.Run(ctx, j.tenant, j.task.Child, history.WithResult)
+	child, err := j.history.Run(ctx, j.tenant, j.task.Child, history.Detail{InputsAndResult: true, Visits: 1, KeepRefs: true})
 	if err != nil {
 		return nil, err
 	}
@@ -105,7 +106,7 @@ func (j *job) collectTool(ctx context.Context) (run.Outcome, error) {
 	if child.ResultNote != "" && j.step.OutputReads != nil {
 		return run.Failure{Message: childListLeftOut, Cause: run.CauseUntried}, nil
 	}
-	return run.Done{Output: cmp.Or(result, "null")}, nil
+	return run.Done{Output: run.ReferTo(run.ResultRef, child.ID, cmp.Or(result, "null"))}, nil
 }
 
 // toolResult returns what a workflow that was called as a tool has given, or else why it gave nothing.

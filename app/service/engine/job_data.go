@@ -153,9 +153,21 @@ func (j *job) readItem(ctx context.Context) (jobItem, error) {
 }
 
 func (j *job) roundOutput(ctx context.Context, round int) (any, error) {
+	stored, err := j.storedRoundOutput(ctx, round)
+	if err != nil {
+		return nil, err
+	}
+	return j.parseOutput(ctx, stored)
+}
+
+func (j *job) storedRoundOutput(ctx context.Context, round int) (value.JSON, error) {
 	at := j.at()
 	at.Round = round
-	output, err := j.history.PartOutput(ctx, j.tenant, at)
+	return j.history.PartOutput(ctx, j.tenant, at)
+}
+
+func (j *job) parseOutput(ctx context.Context, stored value.JSON) (any, error) {
+	output, err := j.history.Expand(ctx, j.tenant, stored)
 	if err != nil {
 		return nil, err
 	}

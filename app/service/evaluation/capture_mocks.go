@@ -38,13 +38,17 @@ func addMock(mocks *value.Object, path string, mock *value.Object) {
 // mockWhole returns one mock for a visit, with all of its items and rounds.
 func (rec *recorder) mockWhole(ctx context.Context, from recordedVisit) (*value.Object, error) {
 	params := db.VisitOutputParams{TenantID: rec.tenant.ID, RunID: from.run.ID, Number: from.visit.Number}
-	output, err := rec.queries.VisitOutput(ctx, params)
+	stored, err := rec.queries.VisitOutput(ctx, params)
+	if err != nil {
+		return nil, fmt.Errorf("read the output of %s: %w", from.step.ID, err)
+	}
+	output, err := rec.history.Expand(ctx, rec.tenant, value.JSON(stored))
 	if err != nil {
 		return nil, fmt.Errorf("read the output of %s: %w", from.step.ID, err)
 	}
 	mock := value.NewObject()
 	if output != "" {
-		mock.Set("output", rec.readOutput(value.JSON(output)))
+		mock.Set("output", rec.readOutput(output))
 	}
 	if from.visit.Status == run.Failed {
 		mock.Set("error", from.visit.Error)
@@ -74,6 +78,9 @@ func (rec *recorder) mockInDetail(ctx context.Context, from recordedVisit) (*val
 	if err != nil {
 		return nil, fmt.Errorf("read the items of %s: %w", from.step.ID, err)
 	}
+	if expandedBytes(parts) > maxDetail {
+		return nil, nil
+	}
 	// A step without a foreach has the one item 0, and a step without a loop the one round 0.
 	rounds := make([][]any, from.visit.Items+1)
 	for _, part := range parts {
@@ -87,6 +94,15 @@ func (rec *recorder) mockInDetail(ctx context.Context, from recordedVisit) (*val
 		rounds[part.Item] = append(rounds[part.Item], mock)
 	}
 	return joinParts(from.step, rounds), nil
+}
+
+// expandedBytes adds up the parts' outputs, with all that they refer to in child runs.
+func expandedBytes(parts []db.PartOutcomesRow) int {
+	size := 0
+	for _, part := range parts {
+		size += run.OutputBytes(value.JSON(part.Output))
+	}
+	return size
 }
 
 // joinParts makes one mock of the mocks of the rounds, which are listed by item.
@@ -122,9 +138,12 @@ func (rec *recorder) mockPart(ctx context.Context, from recordedVisit, part db.P
 		return mock, nil
 	case run.Status(part.Status) == run.Failed:
 		return value.NewObject("error", part.Error), nil
-	default:
-		return value.NewObject("output", rec.readOutput(value.JSON(part.Output))), nil
 	}
+	output, err := rec.history.Expand(ctx, rec.tenant, value.JSON(part.Output))
+	if err != nil {
+		return nil, fmt.Errorf("read an output of %s: %w", from.step.ID, err)
+	}
+	return value.NewObject("output", rec.readOutput(output)), nil
 }
 
 // mockChild returns the mocks of the inline workflow that was run for an item and round, or nil if none was.

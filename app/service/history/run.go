@@ -60,6 +60,8 @@ type Detail struct {
 	Outputs bool
 	// LeaveLarge leaves the large ones unread, for a caller that handles one at a time with History.Output.
 	LeaveLarge bool
+	// KeepRefs leaves the result and the outputs as they are stored, with their references to child runs.
+	KeepRefs bool
 	// Visits, if set, is how many to read: the latest, or those up to the number UpTo.
 	Visits, UpTo int
 	// Progress asks how far each step has got, and how each visit that is read spent its time.
@@ -107,8 +109,13 @@ func (h *History) Run(ctx context.Context, tenant access.Tenant, id uuid.UUID, d
 	if err != nil {
 		return nil, err
 	}
+	if !detail.KeepRefs {
+		if err := h.replaceRefs(ctx, tenant, r); err != nil {
+			return nil, err
+		}
+	}
 	if !detail.LeaveLarge {
-		if err := h.readLargeOutputs(ctx, tenant, r); err != nil {
+		if err := h.readLargeOutputs(ctx, tenant, r, detail); err != nil {
 			return nil, err
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"millrace/app/adapter/memory"
 	"millrace/app/adapter/secret"
 	"millrace/app/core/access"
+	"millrace/app/core/run"
 	"millrace/app/core/value"
 	"millrace/db"
 )
@@ -27,6 +28,17 @@ func inlineOutput(visits int) int {
 
 // Output returns a visit's output. If that is still unread, it takes memory for it and reads it.
 func (h *History) Output(ctx context.Context, tenant access.Tenant, id uuid.UUID, v Visit) (value.JSON, error) {
+	stored, err := h.outputAsStored(ctx, tenant, id, v)
+	if err != nil {
+		return "", err
+	}
+	if run.OutputBytes(stored) == v.UnreadBytes { // The memory has been taken.
+		return h.expand(ctx, tenant, stored)
+	}
+	return h.Expand(ctx, tenant, stored)
+}
+
+func (h *History) outputAsStored(ctx context.Context, tenant access.Tenant, id uuid.UUID, v Visit) (value.JSON, error) {
 	if v.UnreadBytes == 0 {
 		return v.Output, nil
 	}
@@ -41,9 +53,13 @@ func (h *History) Output(ctx context.Context, tenant access.Tenant, id uuid.UUID
 }
 
 // readLargeOutputs fills in the outputs that did not come with the list of visits.
-func (h *History) readLargeOutputs(ctx context.Context, tenant access.Tenant, r *Run) error {
+func (h *History) readLargeOutputs(ctx context.Context, tenant access.Tenant, r *Run, detail Detail) error {
+	read := h.Output
+	if detail.KeepRefs {
+		read = h.outputAsStored
+	}
 	for i, v := range r.Visits {
-		output, err := h.Output(ctx, tenant, r.ID, v)
+		output, err := read(ctx, tenant, r.ID, v)
 		if err != nil {
 			return err
 		}

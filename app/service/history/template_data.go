@@ -80,9 +80,12 @@ func (h *History) StepRecords(
 		if s.Foreach != nil {
 			records[i].FailedItems = &row.FailedItems
 		}
-		if row.StoredItems != "" {
+		switch {
+		case row.StoredItems != "":
 			err = h.loadStoredItems(ctx, tenant, row, &records[i])
-		} else {
+		case run.HasRefs(value.JSON(row.Output)) || row.Bytes > SmallValue && mayHoldRefs(s):
+			records[i].Output, err = h.outputWithRefs(ctx, tenant, id, row)
+		default:
 			records[i].Output, err = h.visitOutput(ctx, tenant, id, row)
 		}
 		if err != nil {
@@ -129,11 +132,17 @@ func (h *History) storedList(
 	readItem := func(index int) (any, error) {
 		params := partParams(tenant, run.VisitRef{Run: items.Run, Visit: items.Visit, Part: run.Part{Item: index + 1}})
 		params.Most = math.MaxInt32 // A template drops each item before it reads the next, so no memory is taken.
-		part, err := db.RetryTransient(ctx, func() (db.GetPartRow, error) { return h.queries.GetPart(ctx, params) })
+		output, err := db.RetryTransient(ctx, func() (value.JSON, error) {
+			part, err := h.queries.GetPart(ctx, params)
+			if err != nil {
+				return "", err
+			}
+			return h.expand(ctx, tenant, value.JSON(part.Output))
+		})
 		if err != nil {
 			return nil, fmt.Errorf("read item %d of the step %q: %w", index, stepID, err)
 		}
-		return value.JSON(part.Output).Value()
+		return output.Value()
 	}
 	tooLarge := fmt.Errorf(
 		"the outputs of the step %q are together larger than the limit of %d MiB, so they can't be read as one list; "+
@@ -142,7 +151,7 @@ func (h *History) storedList(
 	return &template.StoredList{Len: items.Count, Item: readItem, TooLarge: tooLarge}
 }
 
-// PartOutput returns the output of an item or a round, or "" if that has not completed.
+// PartOutput returns the stored output of an item or a round (see Expand), or "" if that has not completed.
 func (h *History) PartOutput(ctx context.Context, tenant access.Tenant, at run.VisitRef) (value.JSON, error) {
 	row, err := h.partRow(ctx, partParams(tenant, at))
 	if err != nil && !db.IsNoRows(err) {
@@ -168,7 +177,7 @@ func (h *History) partRow(ctx context.Context, params db.GetPartParams) (db.GetP
 	return h.queries.GetPart(ctx, params)
 }
 
-// VisitOutcome reads how a visit ended, so that a visit of another run can end in the same way.
+// VisitOutcome reads how a visit ended, so that a visit of a retry can end in the same way. The output is as it is stored.
 func (h *History) VisitOutcome(ctx context.Context, tenant access.Tenant, id uuid.UUID, visit int) (run.Kept, error) {
 	row, err := h.queries.VisitOutcome(ctx, db.VisitOutcomeParams{TenantID: tenant.ID, RunID: id, Number: visit})
 	if err != nil {
@@ -184,6 +193,7 @@ func (h *History) VisitOutcome(ctx context.Context, tenant access.Tenant, id uui
 }
 
 // LatestOutcome is VisitOutcome for a step's latest visit. It returns nil unless that has completed or failed.
+// The output is expanded, because it is for an unrelated run, which may outlast this one's children.
 func (h *History) LatestOutcome(ctx context.Context, tenant access.Tenant, id uuid.UUID, stepID string) (*run.Kept, error) {
 	rows, err := h.queries.LatestVisits(ctx, db.LatestVisitsParams{TenantID: tenant.ID, RunID: id, StepIds: []string{stepID}})
 	if err != nil {
@@ -196,6 +206,10 @@ func (h *History) LatestOutcome(ctx context.Context, tenant access.Tenant, id uu
 		return nil, nil
 	}
 	kept, err := h.VisitOutcome(ctx, tenant, id, rows[0].Number)
+	if err != nil {
+		return nil, err
+	}
+	kept.Output, err = h.Expand(ctx, tenant, kept.Output)
 	if err != nil {
 		return nil, err
 	}

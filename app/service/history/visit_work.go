@@ -8,7 +8,6 @@ import (
 
 	"github.com/google/uuid"
 
-	"millrace/app/adapter/secret"
 	"millrace/app/core/access"
 	"millrace/app/core/paging"
 	"millrace/app/core/run"
@@ -95,18 +94,18 @@ func (h *History) loadOutput(ctx context.Context, tenant access.Tenant, at run.V
 		if err != nil && !db.IsNoRows(err) {
 			return fmt.Errorf("read the output: %w", err)
 		}
-		work.Output = secret.Hide(value.JSON(part.Output))
-		return nil
+		work.Output, err = h.shownOutput(ctx, tenant, part.Output)
+		return err
 	}
 	visit, err := h.queries.VisitOutcome(ctx, db.VisitOutcomeParams{TenantID: tenant.ID, RunID: at.Run, Number: at.Visit})
 	if err != nil && !db.IsNoRows(err) {
 		return fmt.Errorf("read the output: %w", err)
 	}
-	work.Output = secret.Hide(value.JSON(visit.Output))
 	if visit.StoredItems != "" {
 		work.OutputNote = OversizedOutputNote
 	}
-	return nil
+	work.Output, err = h.shownOutput(ctx, tenant, visit.Output)
+	return err
 }
 
 func partParams(tenant access.Tenant, at run.VisitRef) db.GetPartParams {
@@ -128,13 +127,17 @@ func (h *History) attempts(
 	}
 	attempts := make([]Attempt, len(rows))
 	for i, row := range rows {
+		output, err := h.shownOutput(ctx, tenant, row.Output)
+		if err != nil {
+			return paging.Page[Attempt]{}, err
+		}
 		attempts[i] = Attempt{
 			Number:     row.Number,
 			Ordinal:    row.Ordinal,
 			Stage:      run.Stage(row.Stage),
 			Child:      db.IDOrNil(row.ChildID),
 			Input:      value.JSON(row.Input),
-			Output:     secret.Hide(value.JSON(row.Output)),
+			Output:     output,
 			Notes:      strings.FieldsFunc(row.Notes, func(r rune) bool { return r == '\n' }),
 			Error:      row.Error,
 			Log:        row.Log,
