@@ -99,7 +99,7 @@ func (r Run) queueNotice() *Notice {
 	switch r.Position.Ahead {
 	case 0:
 		text += ". It is next."
-	case history.MaxAhead:
+	case history.MaxRunsAhead:
 		text += ". At least " + withCommas(r.Position.Ahead) + " are queued before it."
 	default:
 		text += ". It is number " + withCommas(r.Position.Ahead+1) + " in line."

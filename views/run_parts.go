@@ -90,7 +90,7 @@ func (p Parts) caption(part history.Part) string {
 	if part.Attempts > 1 && (part.Round > 0 || p.Step.Loop == nil) {
 		words = append(words, Count(part.Attempts, "attempt"))
 	}
-	if part.Noted {
+	if part.HasMissingPaths {
 		words = append(words, "missing value")
 	}
 	if part.Decision != nil && part.Status == run.Completed {

@@ -43,7 +43,7 @@ func (d StepDetail) shownOutput() value.JSON { return cmp.Or(d.Output, d.latestA
 // shownLog returns what the running command has printed, or else what the latest one printed.
 func (d StepDetail) shownLog() string {
 	if d.Running {
-		return d.Printing
+		return d.LiveOutput
 	}
 	return d.latestAttempt().Log
 }

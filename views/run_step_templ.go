@@ -81,8 +81,8 @@ func (d StepDetail) Section() templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		if d.Sending != "" {
-			templ_7745c5c3_Err = dataPane("Sent, and waiting for the answer", d.Sending).Render(ctx, templ_7745c5c3_Buffer)
+		if d.PendingRequest != "" {
+			templ_7745c5c3_Err = dataPane("Sent, and waiting for the answer", d.PendingRequest).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -30,7 +30,7 @@ func (d drawing) markRun(r *history.Run) {
 		d.nodes[i].markStatus(progress.Status, progress.Visits)
 		d.nodes[i].dimmed = n.ID != workflow.StartID && (progress.Visits == 0 || progress.Status == run.Skipped)
 	}
-	d.markTakenEdges(r.Took)
+	d.markTakenEdges(r.FollowedLink)
 	for i, e := range d.edges {
 		d.edges[i].dimmed = !e.taken
 	}
@@ -52,7 +52,7 @@ func (d drawing) markRunOfDraft(r *history.Run, idInRun func(id string) string) 
 	d.markTakenEdges(func(link workflow.Link) bool {
 		link.From = idInRun(link.From)
 		link.To = idInRun(link.To)
-		return r.Took(link)
+		return r.FollowedLink(link)
 	})
 }
 

@@ -100,8 +100,8 @@ func (s *server) getWork(ctx context.Context, caller access.Caller, in *workInpu
 		Output:     rawJSON(work.Output),
 		OutputNote: work.OutputNote,
 		Attempts:   newList(work.Attempts, newAttempt),
-		Printing:   work.Printing,
-		Sending:    json.RawMessage(work.Sending),
+		Printing:   work.LiveOutput,
+		Sending:    json.RawMessage(work.PendingRequest),
 	}, nil
 }
 

@@ -67,7 +67,7 @@ func (q *request) loadRun(page *views.Run, id uuid.UUID) (err error) {
 			return err
 		}
 	}
-	page.NotedVisits, err = q.History.NotedVisits(q.ctx, tenant, id)
+	page.NotedVisits, err = q.History.VisitsWithMissingPaths(q.ctx, tenant, id)
 	if err != nil {
 		return err
 	}

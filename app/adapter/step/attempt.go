@@ -43,8 +43,8 @@ type Attempt struct {
 	Answers map[string]run.Answer
 	// Starters lists the people who started the run, or a run that it retries or is a child of.
 	Starters []string
-	// Test is set in a test of a draft, where nothing outside is changed without asking.
-	Test bool
+	// AsksConsent is set in a test of a draft, where nothing outside is changed without asking.
+	AsksConsent bool
 	// MayStartPrograms allows MCP servers that are programs on this machine.
 	MayStartPrograms bool
 
@@ -101,7 +101,7 @@ func executeStep(ctx context.Context, x *execution) (run.Outcome, error) {
 	}
 	hasSideEffects := x.Step.HasSideEffects()
 	x.refusesMasks = hasSideEffects && x.RunSecrets != nil
-	if hasSideEffects && x.Test && !x.Answers[ConsentKey].Approved {
+	if hasSideEffects && x.AsksConsent && !x.Answers[ConsentKey].Approved {
 		return x.askForConsent(ctx)
 	}
 	if x.Workspace != nil {

@@ -167,7 +167,7 @@ func TestARequestIsRenderedForConsent(t *testing.T) {
 		{`"body": "<a>{{ inputs.text }}</a>", "headers": {"Content-Type": "text/xml"}`, `<a>a&amp;b `},
 	} {
 		attempt := attemptAt(t, "http", post+c.members+"}")
-		attempt.Test = true
+		attempt.AsksConsent = true
 		trace, outcome := attempt.Execute(t.Context())
 		pause, paused := outcome.(run.Pause)
 		if !paused || pause.Questions[0].Key != step.ConsentKey || !strings.Contains(string(trace.Input), c.want) {
@@ -178,7 +178,7 @@ func TestARequestIsRenderedForConsent(t *testing.T) {
 
 func TestARefusedRequestIsNotSent(t *testing.T) {
 	attempt := attemptAt(t, "http", `{"method": "POST", "url": "https://a.test/"}`)
-	attempt.Test = true
+	attempt.AsksConsent = true
 	attempt.Answers = map[string]run.Answer{step.ConsentKey: {Actor: "ann"}}
 	_, got := attempt.Execute(t.Context())
 	expect(t, "refused", got, run.Failure{Message: "it was not sent, because ann said no"})

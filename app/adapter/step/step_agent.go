@@ -69,7 +69,7 @@ func (x *execution) takeTurn(ctx context.Context, toOutput func(agent.Answer) an
 		UseSecret:    x.useSecret,
 		LearnSecrets: x.learnRunSecrets,
 		Answers:      x.Answers,
-		Test:         x.Test,
+		Test:         x.AsksConsent,
 		AtMostOnce:   x.Step.Retry.MaxAttempts == 1,
 	})
 	x.rendered.Set("prompt", cmp.Or(answer.Prompt, turn.Prompt))

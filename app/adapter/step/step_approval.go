@@ -55,7 +55,7 @@ func (x *execution) approvalTerms() (run.Terms, error) {
 		return run.Terms{}, err
 	}
 	terms := run.Terms{Approvers: approvers, Fields: fields}
-	if !x.Step.Block.Bool("allowSelf") && !x.Test {
+	if !x.Step.Block.Bool("allowSelf") && !x.AsksConsent {
 		terms.Barred = x.Starters
 	}
 	return terms, nil

@@ -28,7 +28,7 @@ func executeTool(ctx context.Context, x *execution) (run.Outcome, error) {
 	if t.Workflow != "" {
 		return x.callChild(ctx, t.Workflow, arguments), nil
 	}
-	if t.Confirm && !x.Test { // A test has asked for consent already.
+	if t.Confirm && !x.AsksConsent { // A test has asked for consent already.
 		question, err := x.confirmationQuestion(t, arguments)
 		if err != nil {
 			return nil, err

@@ -107,7 +107,7 @@ func (e *Engine) attempt(ctx context.Context, t target, began time.Time) (run.Ev
 		return run.Interrupted{Ref: t.Ref}, nil
 	}
 	trace.Started = began
-	outcome = j.overrides.Review(outcome)
+	outcome = j.overrides.AdjustOutcome(outcome)
 	return run.Reported{Ref: t.Ref, Trace: trace, Outcome: e.failIfNobodyToAsk(outcome)}, nil
 }
 

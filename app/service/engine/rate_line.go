@@ -54,7 +54,7 @@ func (tx *Tx) SetAlarmInLine(alarm Alarm, work string, throttle run.Throttle) {
 
 // WakeFromLine is the Wake of a ratelimit.Config.
 func (e *Engine) WakeFromLine(ctx context.Context, outer pgx.Tx, jobs []string) error {
-	return e.Join(ctx, outer, func(tx *Tx) error {
+	return e.TransactIn(ctx, outer, func(tx *Tx) error {
 		for _, stored := range jobs {
 			var job wakeUp
 			if err := db.DecodeJSON(stored, &job); err != nil {

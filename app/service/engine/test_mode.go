@@ -43,8 +43,8 @@ type Overrides interface {
 	ReplaceItems(attempt step.Attempt, items []run.Item) Action
 	// ReplaceWork returns what is done in place of the step's work, or nil.
 	ReplaceWork(attempt step.Attempt) Action
-	// Review returns the outcome that is reported, given the one that the job came to.
-	Review(run.Outcome) run.Outcome
+	// AdjustOutcome returns the outcome that is reported, given the one that the job came to.
+	AdjustOutcome(run.Outcome) run.Outcome
 }
 
 // NoOverrides is the Overrides of a real run. Those of tests embed it for the points at which they don't differ.
@@ -65,8 +65,8 @@ func (NoOverrides) ReplaceItems(step.Attempt, []run.Item) Action { return nil }
 // ReplaceWork implements Overrides.
 func (NoOverrides) ReplaceWork(step.Attempt) Action { return nil }
 
-// Review implements Overrides.
-func (NoOverrides) Review(outcome run.Outcome) run.Outcome { return outcome }
+// AdjustOutcome implements Overrides.
+func (NoOverrides) AdjustOutcome(outcome run.Outcome) run.Outcome { return outcome }
 
 // lookup returns what finds a run's resources as they were at a time or, given the zero time, as they are now.
 func (e *Engine) lookup(tenant access.Tenant, at time.Time, meta run.Meta) resource.Lookup {

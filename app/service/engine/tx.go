@@ -22,11 +22,11 @@ type Tx struct {
 
 // Transact commits all that do does, or none of it.
 func (e *Engine) Transact(ctx context.Context, do func(*Tx) error) error {
-	return pgx.BeginFunc(ctx, e.config.Pool, func(tx pgx.Tx) error { return e.Join(ctx, tx, do) })
+	return pgx.BeginFunc(ctx, e.config.Pool, func(tx pgx.Tx) error { return e.TransactIn(ctx, tx, do) })
 }
 
-// Join is Transact inside a transaction that the caller commits.
-func (e *Engine) Join(ctx context.Context, tx pgx.Tx, do func(*Tx) error) error {
+// TransactIn is Transact inside a transaction that the caller commits.
+func (e *Engine) TransactIn(ctx context.Context, tx pgx.Tx, do func(*Tx) error) error {
 	now, err := db.New(tx).Now(ctx)
 	if err != nil {
 		return fmt.Errorf("read the database's clock: %w", err)

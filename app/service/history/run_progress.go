@@ -88,8 +88,8 @@ func (h *History) loadSpans(ctx context.Context, tenant access.Tenant, r *Run, s
 	return nil
 }
 
-// Took reports whether the run went along a link. The run must have been read with its Progress.
-func (r *Run) Took(link workflow.Link) bool {
+// FollowedLink reports whether the run went along a link. The run must have been read with its Progress.
+func (r *Run) FollowedLink(link workflow.Link) bool {
 	target := r.Progress[link.To]
 	reached := target.Visits > 0 && (link.Kind == workflow.ByRoute || target.Status != run.Skipped)
 	return reached && r.opened(link)

@@ -12,8 +12,8 @@ import (
 	"millrace/db"
 )
 
-// MaxAhead caps the count of the runs that are queued ahead of one.
-const MaxAhead = 1000
+// MaxRunsAhead caps the count of the runs that are queued ahead of one.
+const MaxRunsAhead = 1000
 
 // RunView is a run as one caller is shown it, on its page or through the API.
 type RunView struct {
@@ -32,7 +32,7 @@ type RunView struct {
 type QueuePosition struct {
 	Key   string
 	Limit int
-	// Ahead counts the queued runs before it, up to MaxAhead.
+	// Ahead counts the queued runs before it, up to MaxRunsAhead.
 	Ahead int
 	// Holders lists the first few of the runs that hold the slots.
 	Holders []uuid.UUID
@@ -72,7 +72,7 @@ func (h *History) queuePosition(ctx context.Context, tenant access.Tenant, r Sum
 	if r.Status != run.Queued || r.Slot == nil {
 		return nil, nil
 	}
-	row, err := h.queries.PlaceInLine(ctx, db.PlaceInLineParams{TenantID: tenant.ID, RunID: r.ID, Most: MaxAhead})
+	row, err := h.queries.PlaceInLine(ctx, db.PlaceInLineParams{TenantID: tenant.ID, RunID: r.ID, Most: MaxRunsAhead})
 	if db.IsNoRows(err) || row.Held {
 		return nil, nil
 	}

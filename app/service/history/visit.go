@@ -186,8 +186,8 @@ func endedVisit(row db.ListVisitsRow) (Visit, error) {
 	return visit, err
 }
 
-// NotedVisits lists the numbers of the visits in which a template took a missing path as empty.
-func (h *History) NotedVisits(ctx context.Context, tenant access.Tenant, id uuid.UUID) ([]int, error) {
+// VisitsWithMissingPaths lists the numbers of the visits in which a template took a missing path as empty.
+func (h *History) VisitsWithMissingPaths(ctx context.Context, tenant access.Tenant, id uuid.UUID) ([]int, error) {
 	numbers, err := h.queries.VisitsWithNotes(ctx, db.VisitsWithNotesParams{TenantID: tenant.ID, RunID: id})
 	if err != nil {
 		return nil, fmt.Errorf("look for notes in run %s: %w", id, err)

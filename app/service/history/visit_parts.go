@@ -23,8 +23,8 @@ type Part struct {
 	Label string
 	// Reason says what an open part waits for.
 	Reason string
-	// Noted is set if a template took a missing path as empty.
-	Noted bool
+	// HasMissingPaths is set if a template took a missing path as empty.
+	HasMissingPaths bool
 	// Decision is set if the query asked for it, and the part is an approval's.
 	Decision *Decision
 }
@@ -83,13 +83,13 @@ func (h *History) endedParts(ctx context.Context, params db.ListPartsParams) ([]
 	parts := make([]Part, len(rows))
 	for i, row := range rows {
 		parts[i] = Part{
-			Part:     run.Part{Item: row.Item, Round: row.Round},
-			Status:   run.Status(row.Status),
-			Attempts: row.Attempts,
-			Error:    row.Error,
-			Label:    row.Label,
-			Noted:    row.Noted,
-			Decision: decisionIn(value.JSON(row.Output)),
+			Part:            run.Part{Item: row.Item, Round: row.Round},
+			Status:          run.Status(row.Status),
+			Attempts:        row.Attempts,
+			Error:           row.Error,
+			Label:           row.Label,
+			HasMissingPaths: row.Noted,
+			Decision:        decisionIn(value.JSON(row.Output)),
 		}
 	}
 	return parts, nil

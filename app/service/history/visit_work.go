@@ -26,10 +26,10 @@ type Work struct {
 	Attempts   paging.Page[Attempt]
 	// Running is set while an attempt is running.
 	Running bool
-	// Printing is the end of what a running command has printed.
-	Printing string
-	// Sending is the rendered fields of a running attempt whose answer is slow to come.
-	Sending value.JSON
+	// LiveOutput is the end of what a running command has printed.
+	LiveOutput string
+	// PendingRequest is the rendered fields of a running attempt whose answer is slow to come.
+	PendingRequest value.JSON
 }
 
 // Attempt is one job that has ended.
@@ -80,9 +80,9 @@ func (h *History) loadRunning(ctx context.Context, tenant access.Tenant, at run.
 	}
 	work.Running = true
 	if chunk.Key == RequestStreamKey {
-		work.Sending = value.JSON(chunk.Text)
+		work.PendingRequest = value.JSON(chunk.Text)
 	} else {
-		work.Printing = chunk.Text
+		work.LiveOutput = chunk.Text
 	}
 	return nil
 }

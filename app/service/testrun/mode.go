@@ -76,5 +76,5 @@ func (o draftOverrides) Outcome(ctx context.Context) (run.Outcome, error) {
 }
 
 func (draftOverrides) Adjust(attempt *step.Attempt, _ workflow.Reads) {
-	attempt.Test = true
+	attempt.AsksConsent = true
 }

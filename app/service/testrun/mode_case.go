@@ -44,7 +44,7 @@ func newCaseOverrides(job engine.TestJob, declared *resource.Case) caseOverrides
 }
 
 func (o caseOverrides) Adjust(attempt *step.Attempt, reads workflow.Reads) {
-	attempt.Test = !o.live
+	attempt.AsksConsent = !o.live
 	if o.declared.Recording != nil {
 		useStandIns(&attempt.Data, o.declared.Recording, o.job.Definition)
 	}
@@ -91,8 +91,8 @@ func (o caseOverrides) ReplaceWork(attempt step.Attempt) engine.Action {
 	}
 }
 
-// Review stops the case if its work has come to a question, since nobody is there to answer.
-func (o caseOverrides) Review(outcome run.Outcome) run.Outcome {
+// AdjustOutcome stops the case if its work has come to a question, since nobody is there to answer.
+func (o caseOverrides) AdjustOutcome(outcome run.Outcome) run.Outcome {
 	switch outcome := outcome.(type) {
 	case run.Ask:
 		return o.stopCase("would wait for someone. Mock it")

@@ -93,7 +93,7 @@ func New(config Config) *Triggers {
 // Follow brings a workflow's triggers and its concurrency limit into line with it. The catalog calls it in each
 // transaction that changes the workflow.
 func (t *Triggers) Follow(ctx context.Context, tx pgx.Tx, w catalog.Workflow) error {
-	return t.engine.Join(ctx, tx, func(tx *engine.Tx) error {
+	return t.engine.TransactIn(ctx, tx, func(tx *engine.Tx) error {
 		for _, d := range drivers {
 			if err := d.follow(ctx, tx, w); err != nil {
 				return fmt.Errorf("update the %s trigger: %w", d.trigger.Name, err)
