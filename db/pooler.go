@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
@@ -18,11 +19,11 @@ var errSharedSessions = errors.New("MILLRACE_DATABASE_URL leads to a pooler in t
 
 // applyTo gives a new session the settings. They can't be start-up parameters, because PgBouncer refuses those.
 func (s Settings) applyTo(ctx context.Context, conn *pgconn.PgConn, timeout time.Duration) error {
-	sql := ""
+	var sql strings.Builder
 	for name, setting := range s {
-		sql += fmt.Sprintf("SET %s = '%s';", name, setting)
+		fmt.Fprintf(&sql, "SET %s = '%s';", name, setting)
 	}
-	_, err := execFirst(ctx, conn, sql, timeout)
+	_, err := execFirst(ctx, conn, sql.String(), timeout)
 	return err
 }
 

@@ -147,7 +147,7 @@ steps:
 	b.ExpectText("#run-status", "Completed")
 	b.Click("each")
 	b.Click("Item 1")
-	b.Click("Open the child run")
+	b.ClickOn(`#part-1-2-0 a[href^="/runs/"]`) // The decided card above has a link with the same label.
 	b.ExpectText("h1", child)
 	b.Click("Input")
 	b.ExpectText("#run-input", "hotel")
