@@ -141,8 +141,11 @@ func (p *supervisorProcess) startCommand(spec supervisor.Spec) (net.Listener, er
 
 // stop has the supervisor end the command. It later kills the supervisor too, which the command may have suspended.
 func (p *supervisorProcess) stop() {
-	p.conn.Close()
+	// Only this direction is closed. A supervisor that has just started the command must still be able
+	// to say so, or it would take the failure for a crash, and kill the command without a warning.
+	_ = p.conn.CloseWrite() // It fails if the command has already ended.
 	time.AfterFunc(supervisorGrace, func() {
+		p.conn.Close()
 		_ = p.cmd.Process.Kill() // It fails if the supervisor has exited, as it usually has.
 	})
 }
@@ -158,7 +161,7 @@ func (p *supervisorProcess) wait() int {
 
 // exceededLimit returns the limit that the command has exceeded, if any. Call it after wait.
 func (p *supervisorProcess) exceededLimit() supervisor.Limit {
-	name, _ := io.ReadAll(p.conn) // It fails if stop has closed the socket, and then the reason for that counts.
+	name, _ := io.ReadAll(p.conn) // It fails only if stop has given up on the supervisor.
 	return supervisor.Limit(name)
 }
 
