@@ -73,3 +73,21 @@ steps:
 	other.WaitForRun(id, run.Cancelled)
 	Equal(t, second.Count(), 0)
 }
+
+func TestOnlyWorkThatMayBeRepeatedIsHandedOff(t *testing.T) {
+	t.Parallel()
+	for attempts, wantHandedOff := range map[int]int{1: 0, 3: 1} {
+		m := Serve(t)
+		held, release := HeldReply()
+		peer := NewPeer(t, held)
+		id := m.StartRun(m.Applyf(`
+steps:
+  - {id: pay, type: http, retry: {maximumAttempts: %d}, http: {method: POST, url: %q}}`, attempts, peer.URL), `{}`)
+		peer.Next()
+
+		// A job that is handed off begins at the very time at which it is inserted.
+		Equal(t, m.Count("SELECT count(*) FROM river_job WHERE attempted_at = scheduled_at"), wantHandedOff)
+		release()
+		m.WaitForRun(id, run.Completed)
+	}
+}

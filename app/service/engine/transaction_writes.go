@@ -47,7 +47,7 @@ func (w *writes) signal(topic live.Topic) { w.topics = append(w.topics, topic) }
 func (w *writes) addEffect(r *lockedRun, effect run.Effect) {
 	switch e := effect.(type) {
 	case run.StartAttempt:
-		w.jobs.Add(newAttemptArgs(r, e.Ref), queueFor(e, r.def))
+		w.addAttemptJob(r, e)
 	case run.AbortAttempt:
 		w.notified = append(w.notified, live.AttemptAborted(r.id))
 	case run.SetTimer:
@@ -78,6 +78,17 @@ func (w *writes) addEffect(r *lockedRun, effect run.Effect) {
 	default:
 		panic(fmt.Sprintf("engine: the effect %T has no way to be stored", effect))
 	}
+}
+
+// addAttemptJob never hands off work that may run only once: a lost answer to the commit would fail it before it had begun.
+func (w *writes) addAttemptJob(r *lockedRun, start run.StartAttempt) {
+	args := newAttemptArgs(r, start.Ref)
+	queueName := queueFor(start, r.def)
+	if start.Stage == run.Work && !r.def.Step(start.Step).Retry.RetryAfterInterrupt {
+		w.jobs.AddForFetch(args, queueName)
+		return
+	}
+	w.jobs.Add(args, queueName)
 }
 
 func queueFor(start run.StartAttempt, def *workflow.Definition) string {

@@ -70,6 +70,12 @@ func (w *Writes) Add(args Args, queue string) {
 			return
 		}
 	}
+	w.AddForFetch(args, queue)
+}
+
+// AddForFetch is Add for a job that is never handed off. If the answer to a commit is
+// lost, the jobs that it handed off go to Recover although they have not begun.
+func (w *Writes) AddForFetch(args Args, queue string) {
 	w.inserted.add(args, queue, rivertype.JobStateAvailable, w.now)
 	if !slices.Contains(w.dueQueues, queue) {
 		w.dueQueues = append(w.dueQueues, queue)
