@@ -4,6 +4,7 @@ BINARY := .bin/millrace
 TEMPL := .bin/templ-$(shell go list -m -f '{{.Version}}' github.com/a-h/templ)
 SQLC := .bin/sqlc-v1.31.1
 GOLANGCI := .bin/golangci-lint-v2.15.0
+RELEASED := .bin/millrace-0.1.0
 GENERATED := views/* db/*.sql.go app/core/template/testdata/answers.json
 
 # The property tests repeat exactly. RAPID_SEED=0 draws a new seed.
@@ -53,9 +54,14 @@ dist: $(addprefix .dist/millrace-,$(addsuffix .tar.gz,linux-amd64 linux-arm64 da
 
 FORCE:
 
-bench: build
+bench: build $(RELEASED)
 	@.ci/need postgresql bwrap ps chromium
 	go run -C cmd/bench . "$(CURDIR)/$(BINARY)" $(SUITES)
+
+# The benchmarks compare with the last release, which is built from Git's history.
+$(RELEASED):
+	mkdir -p $@.src && git archive d8da7e9 | tar -x -C $@.src
+	go build -C $@.src -buildvcs=false -o "$(CURDIR)/$@" ./cmd/millrace && rm -r $@.src
 
 lint: $(GOLANGCI) .ci/node_modules
 	go vet ./...

@@ -17,6 +17,7 @@ import (
 	"millrace/app/adapter/callback"
 	"millrace/app/adapter/memory"
 	"millrace/app/adapter/workspace"
+	"millrace/app/adapter/workspace/supervisor"
 	"millrace/app/core/workflow"
 	"millrace/app/service/catalog"
 	"millrace/app/service/engine"
@@ -81,7 +82,13 @@ func (a *App) makeRunServices(s Settings, clients clients, writePool *pgxpool.Po
 		Client:           clients.http,
 		MayStartPrograms: mayStartPrograms,
 	}
-	a.queue = queue.New(queue.Config{Pool: writePool, Hub: a.Hub, HostID: host.ID, DrainTimeout: s.DrainTimeout.Duration()})
+	a.queue = queue.New(queue.Config{
+		Pool:         writePool,
+		Hub:          a.Hub,
+		HostID:       host.ID,
+		DrainTimeout: s.DrainTimeout.Duration(),
+		AbortTimeout: supervisor.Grace,
+	})
 	waiter := live.Waiter{Hub: a.Hub, Stopping: a.queue.Draining()}
 
 	a.History = history.New(history.Config{

@@ -17,18 +17,19 @@ type Batch struct {
 
 // Exec implements DBTX. Any error comes from Send.
 func (b *Batch) Exec(_ context.Context, sql string, args ...any) (pgconn.CommandTag, error) {
-	b.held.Queue(sql, args...)
+	b.Queue(sql, args...)
 	return pgconn.CommandTag{}, nil
 }
 
 // Queue is Exec for a caller who wants the statement's rows. They are read during Send.
 func (b *Batch) Queue(sql string, args ...any) *pgx.QueuedQuery {
+	sql, args = forOneRow(sql, args)
 	return b.held.Queue(sql, args...)
 }
 
 // Query implements DBTX. The statement is held back like any other, so the caller gets no rows.
 func (b *Batch) Query(_ context.Context, sql string, args ...any) (pgx.Rows, error) {
-	b.held.Queue(sql, args...)
+	b.Queue(sql, args...)
 	return noRows{}, nil
 }
 

@@ -23,6 +23,7 @@ func (s Settings) applyTo(ctx context.Context, conn *pgconn.PgConn, timeout time
 	for name, setting := range s {
 		fmt.Fprintf(&sql, "SET %s = '%s';", name, setting)
 	}
+	sql.WriteString(preferLZ4)
 	_, err := execFirst(ctx, conn, sql.String(), timeout)
 	return err
 }
@@ -84,3 +85,7 @@ func backendPID(ctx context.Context, conn *pgconn.PgConn, timeout time.Duration)
 	}
 	return string(results[0].Rows[0][0]), nil
 }
+
+// preferLZ4 has large values compressed with LZ4 if PostgreSQL was built with it. Its own method takes five times as long.
+const preferLZ4 = `SELECT set_config(name, 'lz4', false) FROM pg_catalog.pg_settings
+WHERE name = 'default_toast_compression' AND 'lz4' = ANY(enumvals)`

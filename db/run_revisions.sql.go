@@ -12,16 +12,17 @@ import (
 )
 
 const lockRevisions = `-- name: LockRevisions :exec
-SELECT 1 / (count(*) = cardinality($1::uuid[]))::integer
+SELECT 1 / (count(*) = $1::integer)::integer
 FROM (
     SELECT r.id
-    FROM (SELECT unnest($1::uuid[]) AS id, unnest($2::integer[]) AS revision) expected
+    FROM (SELECT unnest($2::uuid[]) AS id, unnest($3::integer[]) AS revision) expected
     JOIN runs r ON r.id = expected.id AND r.revision = expected.revision
     FOR NO KEY UPDATE OF r SKIP LOCKED
 ) locked
 `
 
 type LockRevisionsParams struct {
+	Count     int
 	Ids       []uuid.UUID
 	Revisions []int
 }
@@ -29,6 +30,6 @@ type LockRevisionsParams struct {
 // Locks runs, and fails if any is locked already or is at another revision. The error is a division by zero,
 // which is the one way to raise one without a function. It keeps the statements that follow from running.
 func (q *Queries) LockRevisions(ctx context.Context, arg LockRevisionsParams) error {
-	_, err := q.db.Exec(ctx, lockRevisions, arg.Ids, arg.Revisions)
+	_, err := q.db.Exec(ctx, lockRevisions, arg.Count, arg.Ids, arg.Revisions)
 	return err
 }

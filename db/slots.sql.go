@@ -242,3 +242,28 @@ func (q *Queries) SetCapacity(ctx context.Context, arg SetCapacityParams) ([][]b
 	}
 	return items, nil
 }
+
+const tryLockSlots = `-- name: TryLockSlots :many
+SELECT id::bigint FROM (SELECT unnest($1::bigint[]) AS id) tenants WHERE NOT pg_try_advisory_xact_lock(-id)
+`
+
+// Returns the tenants whose lock another transaction holds.
+func (q *Queries) TryLockSlots(ctx context.Context, tenantIds []int64) ([]int64, error) {
+	rows, err := q.db.Query(ctx, tryLockSlots, tenantIds)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []int64
+	for rows.Next() {
+		var id int64
+		if err := rows.Scan(&id); err != nil {
+			return nil, err
+		}
+		items = append(items, id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}

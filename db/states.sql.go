@@ -12,6 +12,17 @@ import (
 	"github.com/google/uuid"
 )
 
+const ensureStates = `-- name: EnsureStates :exec
+INSERT INTO states (workflow_id, tenant_id)
+SELECT DISTINCT workflow_id, tenant_id FROM runs WHERE id = ANY($1::uuid[]) ORDER BY 1
+ON CONFLICT (workflow_id) DO NOTHING
+`
+
+func (q *Queries) EnsureStates(ctx context.Context, runIds []uuid.UUID) error {
+	_, err := q.db.Exec(ctx, ensureStates, runIds)
+	return err
+}
+
 const getState = `-- name: GetState :one
 SELECT s.data, s.revision, r.id AS written_by, s.written_at FROM states s LEFT JOIN runs r ON r.id = s.written_by
 WHERE s.tenant_id = $1 AND s.workflow_id = $2
@@ -41,15 +52,13 @@ func (q *Queries) GetState(ctx context.Context, arg GetStateParams) (GetStateRow
 	return i, err
 }
 
-const lockStates = `-- name: LockStates :exec
-INSERT INTO states (workflow_id, tenant_id)
-SELECT DISTINCT workflow_id, tenant_id FROM runs WHERE id = ANY($1::uuid[]) ORDER BY 1
-ON CONFLICT (workflow_id) DO UPDATE SET revision = states.revision
+const lockState = `-- name: LockState :exec
+SELECT pg_advisory_xact_lock(19, hashtext(($1::uuid)::text))
 `
 
-// Locks the rows in a fixed order, so that two servers can't deadlock.
-func (q *Queries) LockStates(ctx context.Context, runIds []uuid.UUID) error {
-	_, err := q.db.Exec(ctx, lockStates, runIds)
+// Whoever writes a state holds this lock, which unlike a row's can be tried. The first number keeps it apart from other locks.
+func (q *Queries) LockState(ctx context.Context, workflowID uuid.UUID) error {
+	_, err := q.db.Exec(ctx, lockState, workflowID)
 	return err
 }
 
@@ -89,6 +98,37 @@ func (q *Queries) StateRead(ctx context.Context, arg StateReadParams) (string, e
 	var data string
 	err := row.Scan(&data)
 	return data, err
+}
+
+const tryLockStates = `-- name: TryLockStates :many
+SELECT r.id::uuid FROM (SELECT unnest($1::uuid[]) AS id, unnest($2::uuid[]) AS workflow_id) r
+WHERE NOT pg_try_advisory_xact_lock(19, hashtext(r.workflow_id::text))
+`
+
+type TryLockStatesParams struct {
+	RunIds      []uuid.UUID
+	WorkflowIds []uuid.UUID
+}
+
+// Returns the runs whose workflow's state another transaction has locked.
+func (q *Queries) TryLockStates(ctx context.Context, arg TryLockStatesParams) ([]uuid.UUID, error) {
+	rows, err := q.db.Query(ctx, tryLockStates, arg.RunIds, arg.WorkflowIds)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []uuid.UUID
+	for rows.Next() {
+		var r_id uuid.UUID
+		if err := rows.Scan(&r_id); err != nil {
+			return nil, err
+		}
+		items = append(items, r_id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }
 
 const writeState = `-- name: WriteState :exec

@@ -279,25 +279,6 @@ func (q *Queries) ListVisits(ctx context.Context, arg ListVisitsParams) ([]ListV
 	return items, nil
 }
 
-const outputBytes = `-- name: OutputBytes :one
-SELECT coalesce(sum(bytes), 0)::bigint FROM (
-    SELECT DISTINCT ON (step_id) octet_length(output) AS bytes FROM visits
-    WHERE tenant_id = $1 AND run_id = $2 ORDER BY step_id DESC, lap DESC, number DESC
-) latest
-`
-
-type OutputBytesParams struct {
-	TenantID int64
-	RunID    uuid.UUID
-}
-
-func (q *Queries) OutputBytes(ctx context.Context, arg OutputBytesParams) (int64, error) {
-	row := q.db.QueryRow(ctx, outputBytes, arg.TenantID, arg.RunID)
-	var column_1 int64
-	err := row.Scan(&column_1)
-	return column_1, err
-}
-
 const smallVisitOutputs = `-- name: SmallVisitOutputs :many
 SELECT number, output FROM visits
 WHERE tenant_id = $1 AND run_id = $2 AND number = ANY($3::integer[])

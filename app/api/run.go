@@ -124,15 +124,20 @@ func (s *server) getRun(ctx context.Context, caller access.Caller, in *getRunInp
 	if err != nil {
 		return Run{}, err
 	}
-	if wait > 0 {
-		err := s.whileAuthorized(in.request, caller, func(ctx context.Context) error {
-			return s.History.AwaitEnd(ctx, caller.Tenant, in.id(), wait)
+	detail := runDetail(in.Outputs)
+	var view history.RunView
+	if wait == 0 {
+		view, err = s.History.View(ctx, caller, in.id(), detail)
+	} else {
+		err = s.whileAuthorized(in.request, caller, func(ctx context.Context) (err error) {
+			view, err = s.History.ViewAtEnd(ctx, caller, in.id(), wait, detail)
+			return err
 		})
-		if err != nil {
-			return Run{}, err
-		}
 	}
-	return s.readRunWith(ctx, caller, in.id(), in.Outputs)
+	if err != nil {
+		return Run{}, err
+	}
+	return s.newRunOfView(ctx, caller, view, in.Outputs), nil
 }
 
 func (s *server) retryRun(ctx context.Context, caller access.Caller, in *IDPath) (Run, error) {
@@ -151,14 +156,19 @@ func (s *server) cancelRun(ctx context.Context, caller access.Caller, in *cancel
 }
 
 func (s *server) readRun(ctx context.Context, caller access.Caller, id uuid.UUID) (Run, error) {
-	return s.readRunWith(ctx, caller, id, true)
-}
-
-func (s *server) readRunWith(ctx context.Context, caller access.Caller, id uuid.UUID, outputs bool) (Run, error) {
-	view, err := s.History.View(ctx, caller, id, history.Detail{InputsAndResult: true, Outputs: outputs, LeaveLarge: true})
+	view, err := s.History.View(ctx, caller, id, runDetail(true))
 	if err != nil {
 		return Run{}, err
 	}
+	return s.newRunOfView(ctx, caller, view, true), nil
+}
+
+// runDetail says what to read of a run. Large outputs are read while the answer is written.
+func runDetail(outputs bool) history.Detail {
+	return history.Detail{InputsAndResult: true, Outputs: outputs, LeaveLarge: true}
+}
+
+func (s *server) newRunOfView(ctx context.Context, caller access.Caller, view history.RunView, outputs bool) Run {
 	answer := newRunWithoutOutputs(view.Run)
 	if outputs {
 		answer.outputs = &outputStream{ctx: ctx, server: s, tenant: caller.Tenant, run: view.Run}
@@ -170,5 +180,5 @@ func (s *server) readRunWith(ctx context.Context, caller access.Caller, id uuid.
 	if p := view.Position; p != nil {
 		answer.Queue = &Queue{Key: p.Key, Limit: p.Limit, Ahead: p.Ahead}
 	}
-	return answer, nil
+	return answer
 }

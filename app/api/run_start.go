@@ -48,11 +48,15 @@ func (s *server) startRun(ctx context.Context, caller access.Caller, in *startIn
 	if err != nil {
 		return Run{}, err
 	}
-	id, err := s.Engine.LaunchByHand(ctx, caller, w, inputs, in.Key)
+	start, err := s.Engine.LaunchByHand(ctx, caller, w, inputs, in.Key)
 	if err != nil {
 		return Run{}, err
 	}
-	return s.readStartedRun(ctx, caller, w, id), nil
+	view, err := s.History.ViewStart(ctx, caller, start, runDetail(true))
+	if err != nil {
+		return unreadRun(w, start.ID), nil
+	}
+	return s.newRunOfView(ctx, caller, view, true), nil
 }
 
 // Message is a message in a workflow's chat.
@@ -90,13 +94,16 @@ func (s *server) sendMessage(ctx context.Context, caller access.Caller, in *mess
 	return s.readStartedRun(ctx, caller, w, id), nil
 }
 
-// readStartedRun reads a run that has just been started. If it can't, it answers with what is known without reading:
-// the run does exist, and an error would invite the caller to start another.
+// unreadRun is the answer if a run has been started and then can't be read. An error would invite the caller to start another.
+func unreadRun(w catalog.Workflow, id uuid.UUID) Run {
+	summary := RunSummary{ID: id.String(), Workflow: w.Name, Version: w.Version, Status: run.Running}
+	return Run{RunSummary: summary, Outputs: rawJSON(""), Steps: []Visit{}}
+}
+
 func (s *server) readStartedRun(ctx context.Context, caller access.Caller, w catalog.Workflow, id uuid.UUID) Run {
 	r, err := s.readRun(ctx, caller, id)
 	if err != nil {
-		summary := RunSummary{ID: id.String(), Workflow: w.Name, Version: w.Version, Status: run.Running}
-		return Run{RunSummary: summary, Outputs: rawJSON(""), Steps: []Visit{}}
+		return unreadRun(w, id)
 	}
 	return r
 }

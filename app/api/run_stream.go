@@ -52,7 +52,12 @@ type outputStream struct {
 
 // writeBetween writes the outputs as an object, between two texts. It splits no value, as the package redact requires.
 func (o *outputStream) writeBetween(w io.Writer, before, after []byte) error {
-	pending := append(bytes.Clone(before), '{')
+	size := len(before) + len(after)
+	for _, v := range o.run.Visits {
+		size += len(v.Step) + len(v.Output) + len(`{"":}`)
+	}
+	pending := append(make([]byte, 0, size), before...)
+	pending = append(pending, '{')
 	separator := ""
 	for _, v := range o.run.Visits {
 		if v.Output == "" && v.UnreadBytes == 0 {

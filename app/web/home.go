@@ -73,9 +73,9 @@ func runExample(q *request) error {
 	if err != nil {
 		return err
 	}
-	id, err := q.Engine.LaunchByHand(q.ctx, q.caller, w, nil, "")
+	start, err := q.Engine.LaunchByHand(q.ctx, q.caller, w, nil, "")
 	if err != nil {
 		return q.redirectRefusal(views.WorkflowURL(w.Name), err)
 	}
-	return q.redirect(views.RunURL(id), nil)
+	return q.redirect(views.RunURL(start.ID), nil)
 }

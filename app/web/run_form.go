@@ -36,14 +36,14 @@ func startRun(q *request) error {
 		return err
 	}
 	inputs, typed := q.inputs(form.Definition.Inputs)
-	id, err := q.Engine.LaunchByHand(q.ctx, q.caller, form.Workflow.Workflow, inputs, q.idempotencyKey(inputs))
+	start, err := q.Engine.LaunchByHand(q.ctx, q.caller, form.Workflow.Workflow, inputs, q.idempotencyKey(inputs))
 	if err != nil {
 		form.Key = q.form("key")
 		form.Typed = typed
 		form.Refusal = q.Explain(err)
 		return q.render(statusOf(form.Refusal), form.Page())
 	}
-	return q.redirect(views.RunURL(id), nil)
+	return q.redirect(views.RunURL(start.ID), nil)
 }
 
 // runForm returns an empty form for the version of the workflow in the "environment" parameter.

@@ -12,54 +12,40 @@ import (
 	"github.com/dbos-inc/dbos-transact-golang/dbos"
 )
 
-// dbosApp has the chain as a DBOS workflow. DBOS is a library, so it runs in this process and is called directly.
+// dbosApp has the workflows of the race. DBOS is a library, so it runs in this process and is called directly.
+// Each workflow takes the address that its steps call.
 type dbosApp struct {
-	server  *server
 	context dbos.Context
 	client  *http.Client
-	peerURL string
 }
 
-// startDBOS launches DBOS with its default settings, in a new database of the server's PostgreSQL.
-func startDBOS(s *server, p *peer) (*dbosApp, error) {
-	if err := s.exec("CREATE DATABASE dbos"); err != nil {
-		return nil, fmt.Errorf("create the database for DBOS: %w", err)
-	}
-	databaseURL, err := s.databaseURL("dbos")
-	if err != nil {
-		return nil, err
-	}
+// startDBOS launches DBOS with its default settings.
+func startDBOS(databaseURL string) (*dbosApp, error) {
 	config := dbos.Config{AppName: "bench", DatabaseURL: databaseURL, Logger: slog.New(slog.DiscardHandler)}
 	ctx, err := dbos.NewContext(context.Background(), config)
 	if err != nil {
 		return nil, fmt.Errorf("set up DBOS: %w", err)
 	}
-	d := &dbosApp{
-		server:  s,
-		context: ctx,
-		client:  &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 2 * inFlight}},
-		peerURL: p.URL + "/ok",
-	}
+	d := &dbosApp{context: ctx, client: &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: fanOut}}}
 	dbos.RegisterWorkflow(ctx, d.chain)
+	dbos.RegisterWorkflow(ctx, d.fanOut)
+	dbos.RegisterWorkflow(ctx, d.parent)
+	dbos.RegisterWorkflow(ctx, d.child)
 	if err := dbos.Launch(ctx); err != nil {
 		return nil, fmt.Errorf("launch DBOS: %w", err)
 	}
 	return d, nil
 }
 
-// close shuts DBOS down and drops its database.
 func (d *dbosApp) close() error {
-	if err := dbos.Shutdown(d.context, time.Minute); err != nil {
-		return fmt.Errorf("shut down DBOS: %w", err)
-	}
-	return d.server.exec("DROP DATABASE dbos WITH (FORCE)")
+	return dbos.Shutdown(d.context, time.Minute)
 }
 
-// chain is the workflow. It returns the output of its last step.
-func (d *dbosApp) chain(ctx dbos.Context, _ string) (object, error) {
+// chain returns the output of its last step.
+func (d *dbosApp) chain(ctx dbos.Context, url string) (any, error) {
 	var last object
 	for range chainLength {
-		output, err := dbos.RunAsStep(ctx, d.step)
+		output, err := dbos.RunAsStep(ctx, d.get(url))
 		if err != nil {
 			return nil, err
 		}
@@ -68,26 +54,75 @@ func (d *dbosApp) chain(ctx dbos.Context, _ string) (object, error) {
 	return last, nil
 }
 
-// step records the reply's status and body. Millrace also records the request and the reply's headers.
-func (d *dbosApp) step(context.Context) (object, error) {
-	response, err := d.client.Get(d.peerURL)
-	if err != nil {
-		return nil, err
+// fanOut starts all of its steps at once, and returns their outputs.
+func (d *dbosApp) fanOut(ctx dbos.Context, url string) (any, error) {
+	steps := make([]<-chan dbos.StepOutcome[object], fanOut)
+	for i := range steps {
+		step, err := dbos.Go(ctx, d.get(url))
+		if err != nil {
+			return nil, err
+		}
+		steps[i] = step
 	}
-	defer response.Body.Close()
-	text, err := io.ReadAll(response.Body)
-	if err != nil {
-		return nil, err
+	outputs := make([]object, len(steps))
+	for i, step := range steps {
+		outcome := <-step
+		if outcome.Err != nil {
+			return nil, outcome.Err
+		}
+		outputs[i] = outcome.Result
 	}
-	return object{"status": response.StatusCode, "body": json.RawMessage(text)}, nil
+	return outputs, nil
 }
 
-// run is the chainRunner for DBOS.
-func (d *dbosApp) run() error {
-	handle, err := dbos.RunWorkflow(d.context, d.chain, "")
-	if err != nil {
+// parent starts all of its children at once, and returns their results.
+func (d *dbosApp) parent(ctx dbos.Context, url string) (any, error) {
+	children := make([]dbos.WorkflowHandle[any], fanOut)
+	for i := range children {
+		child, err := dbos.RunWorkflow(ctx, d.child, url)
+		if err != nil {
+			return nil, err
+		}
+		children[i] = child
+	}
+	results := make([]any, len(children))
+	for i, child := range children {
+		result, err := child.GetResult()
+		if err != nil {
+			return nil, err
+		}
+		results[i] = result
+	}
+	return results, nil
+}
+
+func (d *dbosApp) child(ctx dbos.Context, url string) (any, error) {
+	return dbos.RunAsStep(ctx, d.get(url))
+}
+
+// get is a step that records a reply's status and body. Millrace also records the request and the reply's headers.
+func (d *dbosApp) get(url string) dbos.Step[object] {
+	return func(context.Context) (object, error) {
+		response, err := d.client.Get(url)
+		if err != nil {
+			return nil, err
+		}
+		defer response.Body.Close()
+		text, err := io.ReadAll(response.Body)
+		if err != nil {
+			return nil, err
+		}
+		return object{"status": response.StatusCode, "body": json.RawMessage(text)}, nil
+	}
+}
+
+func (d *dbosApp) runner(workflow dbos.Workflow[string, any], url string) runner {
+	return func() error {
+		handle, err := dbos.RunWorkflow(d.context, workflow, url)
+		if err != nil {
+			return err
+		}
+		_, err = handle.GetResult()
 		return err
 	}
-	_, err = handle.GetResult()
-	return err
 }

@@ -1,7 +1,9 @@
 package main
 
 import (
+	"fmt"
 	"io"
+	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
 	"sync"
@@ -12,7 +14,7 @@ import (
 // peer is a loopback server for HTTP steps to call.
 type peer struct {
 	*httptest.Server
-	// calls counts the requests to /ok.
+	// calls counts the requests to /ok and /large.
 	calls atomic.Int64
 	// arrivals maps each path below /mark/ and /hang/ to the time of its latest request.
 	arrivals sync.Map
@@ -27,6 +29,11 @@ func newPeer() *peer {
 		p.calls.Add(1)
 		w.Header().Set("Content-Type", "application/json")
 		_, _ = io.WriteString(w, `{"ok":true}`) // A failure shows in the run.
+	})
+	mux.HandleFunc("/large", func(w http.ResponseWriter, _ *http.Request) {
+		p.calls.Add(1)
+		w.Header().Set("Content-Type", "application/json")
+		_, _ = w.Write(largeReply) // A failure shows in the run.
 	})
 	mux.HandleFunc("/mark/", func(_ http.ResponseWriter, r *http.Request) {
 		p.arrivals.Store(r.URL.Path, time.Now())
@@ -51,3 +58,15 @@ func (p *peer) arrival(path string) time.Time {
 	at, _ := p.arrivals.Load(path)
 	return at.(time.Time)
 }
+
+// largeReply is 100 kB of records, which differ as those of a real service do.
+var largeReply = func() []byte {
+	random := rand.New(rand.NewPCG(1, 1))
+	reply := []byte("[")
+	for id := 0; len(reply) < 100_000; id++ {
+		const record = `{"id":%d,"customer":"customer-%d","token":"%x","total":%.2f,"paid":%t,"tags":["a","b"]},`
+		reply = fmt.Appendf(reply, record, id, random.IntN(1000), random.Uint64(), 100*random.Float64(), id%3 == 0)
+	}
+	reply[len(reply)-1] = ']'
+	return reply
+}()

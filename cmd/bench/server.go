@@ -15,7 +15,9 @@ import (
 
 // server is a Millrace process with a fresh data folder.
 type server struct {
-	binary  string
+	binary string
+	// flags are given to the command serve, beside those that every server gets.
+	flags   []string
 	dataDir string
 	addr    string
 	token   string
@@ -27,7 +29,7 @@ type server struct {
 	soakSamples []soakSample
 }
 
-func newServer(binary string) (*server, error) {
+func newServer(binary string, flags ...string) (*server, error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return nil, fmt.Errorf("find a free port: %w", err)
@@ -40,6 +42,7 @@ func newServer(binary string) (*server, error) {
 	}
 	s := &server{
 		binary:  binary,
+		flags:   flags,
 		dataDir: dataDir,
 		addr:    listener.Addr().String(),
 		token:   rand.Text(),
@@ -61,6 +64,7 @@ func (s *server) start() error {
 		"--allow-commands",
 		"--runners", "sandbox,host",
 	)
+	s.process.Args = append(s.process.Args, s.flags...)
 	s.process.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + os.Getenv("HOME"), "MILLRACE_ADMIN_TOKEN=" + s.token}
 	s.stdout.Reset()
 	s.process.Stdout = &s.stdout

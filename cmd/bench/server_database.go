@@ -12,8 +12,19 @@ import (
 	"github.com/jackc/pgx/v5"
 )
 
-// databaseURL returns the address of a database in the server's embedded PostgreSQL.
+// A databaseLink returns the address of a database.
+type databaseLink func(name string) (string, error)
+
+// databaseURL is the direct link to the server's embedded PostgreSQL.
 func (s *server) databaseURL(name string) (string, error) {
+	folder, err := s.socketFolder()
+	if err != nil {
+		return "", err
+	}
+	return "postgres://millrace@/" + name + "?sslmode=disable&host=" + url.QueryEscape(folder), nil
+}
+
+func (s *server) socketFolder() (string, error) {
 	const socketLine = 4 // This line of a pid file names the folder of the socket.
 	pidFiles, err := filepath.Glob(filepath.Join(s.dataDir, "*", "cluster", "postmaster.pid"))
 	if err != nil {
@@ -30,7 +41,7 @@ func (s *server) databaseURL(name string) (string, error) {
 	if len(lines) <= socketLine {
 		return "", fmt.Errorf("%s names no socket", pidFiles[0])
 	}
-	return "postgres://millrace@/" + name + "?sslmode=disable&host=" + url.QueryEscape(lines[socketLine]), nil
+	return lines[socketLine], nil
 }
 
 func (s *server) connect(ctx context.Context) (*pgx.Conn, error) {

@@ -47,7 +47,7 @@ func soakDrift(figureOf func(soakSample) float64, unit string) measureFunc {
 	}
 }
 
-func soakOneMinute(s *server, p *peer, runChain chainRunner) (soakSample, error) {
+func soakOneMinute(s *server, p *peer, runChain runner) (soakSample, error) {
 	stepsPerSecond, err := throughput(time.Minute)(runChain, p)
 	if err != nil {
 		return soakSample{}, err

@@ -65,3 +65,18 @@ func nestedOutputStorage(s *server, _ *peer) (result, error) {
 	}
 	return result{figure: bytes / 1e3}, nil
 }
+
+// manyChildrenTime is how long a foreach of 100,000 child runs takes.
+func manyChildrenTime(s *server, _ *peer) (result, error) {
+	if err := s.applySequence("child", nil, transformStep(0)); err != nil {
+		return result{}, err
+	}
+	steps := childRuns(100_000)
+	steps[0]["concurrency"] = 100
+	if err := s.applySequence("many", nil, steps...); err != nil {
+		return result{}, err
+	}
+	began := time.Now()
+	err := s.runAtOnce("many", 1)
+	return result{figure: time.Since(began).Seconds()}, err
+}

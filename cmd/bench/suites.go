@@ -5,9 +5,24 @@ import "time"
 // suites lists every benchmark with its name, unit, target and method. docs/performance.md explains them.
 var suites = []suite{
 	{name: "race", benchmarks: []benchmark{
-		{"100 runs in flight, beside DBOS", "times its pace", atLeast(1.2), ratioToDBOS(throughput(roundTime), "steps/s")},
-		{"One run alone, beside DBOS", "times its time", atMost(2.5), ratioToDBOS(latency, "ms")},
+		{"100 runs in flight", "times its pace", atLeast(2), ratioToDBOS(raceChain, throughput(roundTime), "steps/s")},
+		{"One run alone", "times its time", atMost(1), ratioToDBOS(raceChain, latency, "ms")},
+		{"A fan-out of 1,000", "times its time", atMost(1), ratioToDBOS(raceFanOut, duration(fanOut), "s")},
+		{"1,000 child runs", "times its time", atMost(1), ratioToDBOS(raceChildren, duration(fanOut), "s")},
+		{"Outputs of 100 kB", "times its pace", atLeast(1), ratioToDBOS(raceLargeChain, throughput(time.Second), "steps/s")},
+		{"1 ms away, in flight", "times its pace", atLeast(1), ratioToDBOSFromAfar(throughput(roundTime/2), "steps/s")},
+		{"1 ms away, alone", "times its time", atMost(1), ratioToDBOSFromAfar(duration(chainLength), "s")},
 		{"Statements per step", "", atMost(3), statementsPerStep},
+	}},
+	{name: "release", benchmarks: []benchmark{
+		{"A foreach of 10,000", "times as fast", atLeast(3), speedUp(foreachItems, 10_000)},
+		{"A loop of 1,000 rounds", "times as fast", atLeast(2.5), speedUp(loopRounds, 1_000)},
+		{"1,000 child runs", "times as fast", atLeast(1.5), speedUp(childRuns, 1_000)},
+	}},
+	{name: "fairness", benchmarks: []benchmark{
+		{"A lone run, beside 6,000 slow calls", "s", atMost(1), besideSlowCalls},
+		{"A lone run, beside 1,000 sleeping commands", "s", atMost(1), besideSleepingCommands},
+		{"A lone run, beside a poll of 50,000 items", "s", atMost(1), besideLargePoll},
 	}},
 	{name: "runs", benchmarks: []benchmark{
 		{"Idle server", "MB", atMost(100), idleMemory},
@@ -26,6 +41,7 @@ var suites = []suite{
 	{name: "trees", benchmarks: []benchmark{
 		{"20 kB passed up through nine levels", "kB stored", atMost(25), nestedOutputStorage},
 		{"A workflow that calls itself fails", "s", atMost(10), runawayTime},
+		{"A foreach of 100,000 children", "s", atMost(120), manyChildrenTime},
 	}},
 	{name: "agents", benchmarks: []benchmark{
 		{"Memory, with 1,000 turns waiting", "MB", atMost(500), whileTurnsWait(idleMemory)},

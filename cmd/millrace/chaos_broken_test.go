@@ -82,9 +82,9 @@ var breakages = []breakage{
 	},
 }
 
-// buildBrokenEngine builds the program with all the breakages, and returns its path. The source is left as it is,
+// buildBrokenEngine builds the program with some breakages, and returns its path. The source is left as it is,
 // because the build reads the changed files from an overlay.
-func buildBrokenEngine(t *testing.T) string {
+func buildBrokenEngine(t *testing.T, breakages ...breakage) string {
 	t.Helper()
 	dir := t.TempDir()
 	replacements := map[string]string{}
@@ -112,11 +112,34 @@ func buildBrokenEngine(t *testing.T) string {
 
 func TestBrokenEngineIsCaughtByChaos(t *testing.T) {
 	const rounds = 12
-	c := newChaos(t, buildBrokenEngine(t), rounds)
+	c := newChaos(t, buildBrokenEngine(t, breakages...), rounds)
 	findings := strings.Join(c.runWithFaults([]fault{kill, kill, loseCommitReply}, 20*time.Second), "\n")
 	for _, b := range breakages {
 		if !strings.Contains(findings, b.finding) {
 			t.Errorf("breaking %s went unnoticed: nothing says %q", b.file, b.finding)
 		}
+	}
+}
+
+// Both of these mistakes leave runs without a job, so each is built alone, and meets only the fault that should show it.
+func TestBrokenEngineIsCaughtAtTheHandOff(t *testing.T) {
+	for name, c := range map[string]struct {
+		breakage
+		fault fault
+	}{
+		"a job that was handed off is not marked as running": {
+			breakage: breakage{file: "app/service/queue/sql.go", old: "1, 'running', 25", broken: "1, 'pending', 25"},
+			fault:    killAtCommit,
+		},
+		"a server takes all of its jobs for begun": {
+			breakage: breakage{file: "app/service/queue/recovery.go", old: "job.Ours && isWorked:", broken: "job.Ours || isWorked:"},
+			fault:    loseCommitReply,
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			const rounds = 3
+			chaos := newChaos(t, buildBrokenEngine(t, c.breakage), rounds)
+			Contains(t, strings.Join(chaos.runWithFaults([]fault{c.fault}, 15*time.Second), "\n"), "runs have not ended")
+		})
 	}
 }

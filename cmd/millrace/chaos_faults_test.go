@@ -31,6 +31,7 @@ const (
 
 var (
 	kill            = fault{name: "kill -9", cause: (*chaos).kill}
+	killAtCommit    = fault{name: "kill between a commit and its hand-off", cause: (*chaos).killAtCommit}
 	loseCommitReply = fault{name: "lose the answers to commits", cause: cutAt(commitReplyMarker, 8)}
 
 	faults = []fault{
@@ -42,7 +43,7 @@ var (
 		{name: "kill PostgreSQL", cause: restartPostgres(syscall.SIGKILL)},
 		{name: "cut just before commits", cause: cutAt(insertedJobMarker, 8)},
 		{name: "lose fetched jobs", cause: cutAt(fetchedJobMarker, 4)},
-		{name: "kill between a commit and its hand-off", cause: (*chaos).killAtCommit},
+		killAtCommit,
 		{name: "freeze between a commit and its hand-off", cause: (*chaos).freezeAtCommit},
 	}
 )

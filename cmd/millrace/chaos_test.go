@@ -25,14 +25,12 @@ import (
 )
 
 var (
-	chaosSeed   = flag.Uint64("chaos.seed", 1, "chooses the runs and the faults")
-	chaosRounds = flag.Int("chaos.faults", 10, "how many faults to cause, each among 100 new runs")
+	chaosSeed    = flag.Uint64("chaos.seed", 1, "chooses the runs and the faults")
+	chaosRounds  = flag.Int("chaos.faults", 10, "how many faults to cause")
+	runsPerFault = flag.Int("chaos.runs", 100, "how many runs to start around each fault")
 )
 
-const (
-	runsPerFault      = 100
-	schedulesPerFault = 3
-)
+const schedulesPerFault = 3
 
 //go:embed testdata/chaos.yaml
 var chaosWorkflows string
@@ -95,7 +93,7 @@ func TestChaosLosesAndRepeatsNothing(t *testing.T) {
 
 // newChaos starts the database and the servers, and saves the workflows for that many rounds of one fault each.
 func newChaos(t *testing.T, program string, rounds int) *chaos {
-	runs := rounds * runsPerFault
+	runs := rounds * *runsPerFault
 	c := &chaos{
 		T:      t,
 		random: rand.New(rand.NewPCG(*chaosSeed, 0)),
@@ -182,12 +180,13 @@ func (c *chaos) runWithFaults(faults []fault, patience time.Duration) []string {
 	ctx := c.Context()
 	c.background.Go(func() { c.decideApprovals(ctx) })
 	var order []int // Each fault comes once before any comes again.
-	for round := range len(c.runIDs) / runsPerFault {
+	for round := range len(c.runIDs) / *runsPerFault {
+		firstRun := round * *runsPerFault
 		strikeAtCall := c.calls.Load() + 1 + c.random.Int64N(60)
 		var starters sync.WaitGroup
 		for starter := range startersPerRound {
 			starters.Go(func() {
-				for n := round*runsPerFault + starter; n < (round+1)*runsPerFault; n += startersPerRound {
+				for n := firstRun + starter; n < firstRun+*runsPerFault; n += startersPerRound {
 					c.runIDs[n] = c.startRun(ctx, n)
 				}
 			})

@@ -3,6 +3,10 @@
 -- Negative advisory keys are reserved for this.
 SELECT pg_advisory_xact_lock(-id) FROM (SELECT unnest(@tenant_ids::bigint[]) AS id) tenants;
 
+-- name: TryLockSlots :many
+-- Returns the tenants whose lock another transaction holds.
+SELECT id::bigint FROM (SELECT unnest(@tenant_ids::bigint[]) AS id) tenants WHERE NOT pg_try_advisory_xact_lock(-id);
+
 -- name: InsertSlots :exec
 INSERT INTO slots (run_id, tenant_id, workflow_id, lane, capacity, under)
 SELECT s.run_id, s.tenant_id, nullif(s.workflow_id, '00000000-0000-0000-0000-000000000000'), s.lane, s.capacity,

@@ -1,8 +1,16 @@
--- name: LockStates :exec
--- Locks the rows in a fixed order, so that two servers can't deadlock.
+-- name: LockState :exec
+-- Whoever writes a state holds this lock, which unlike a row's can be tried. The first number keeps it apart from other locks.
+SELECT pg_advisory_xact_lock(19, hashtext((@workflow_id::uuid)::text));
+
+-- name: TryLockStates :many
+-- Returns the runs whose workflow's state another transaction has locked.
+SELECT r.id::uuid FROM (SELECT unnest(@run_ids::uuid[]) AS id, unnest(@workflow_ids::uuid[]) AS workflow_id) r
+WHERE NOT pg_try_advisory_xact_lock(19, hashtext(r.workflow_id::text));
+
+-- name: EnsureStates :exec
 INSERT INTO states (workflow_id, tenant_id)
 SELECT DISTINCT workflow_id, tenant_id FROM runs WHERE id = ANY(@run_ids::uuid[]) ORDER BY 1
-ON CONFLICT (workflow_id) DO UPDATE SET revision = states.revision;
+ON CONFLICT (workflow_id) DO NOTHING;
 
 -- name: GetState :one
 SELECT s.data, s.revision, r.id AS written_by, s.written_at FROM states s LEFT JOIN runs r ON r.id = s.written_by

@@ -48,12 +48,6 @@ SELECT number, output FROM visits
 WHERE tenant_id = @tenant_id AND run_id = @run_id AND number = ANY(@numbers::integer[])
   AND octet_length(output) <= @most::integer;
 
--- name: OutputBytes :one
-SELECT coalesce(sum(bytes), 0)::bigint FROM (
-    SELECT DISTINCT ON (step_id) octet_length(output) AS bytes FROM visits
-    WHERE tenant_id = @tenant_id AND run_id = @run_id ORDER BY step_id DESC, lap DESC, number DESC
-) latest;
-
 -- name: VisitInLap :one
 SELECT number, keep, cleanup, error, cause FROM visits
 WHERE tenant_id = @tenant_id AND run_id = @run_id AND step_id = @step_id AND lap = @lap AND status <> 'skipped';

@@ -6,6 +6,7 @@ package batch
 
 import (
 	"context"
+	"runtime"
 	"sync"
 	"time"
 
@@ -41,6 +42,10 @@ type Batcher[T any] struct {
 	// ctx ends when the batcher stops. It belongs to no caller, so one who gives up can't fail the others.
 	ctx     context.Context
 	waiting chan entry[T]
+	// writing is held during a write, except that of a large item. It guards isBusy.
+	writing sync.Mutex
+	// isBusy is set if the last batch was not alone.
+	isBusy bool
 	// largeWrite lets one large item be written at a time.
 	largeWrite sync.Mutex
 }
@@ -89,9 +94,34 @@ func (b *Batcher[T]) loop(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		case first := <-b.waiting:
-			b.write(b.fill(first))
+			b.writeNext(first)
 		}
 	}
+}
+
+func (b *Batcher[T]) writeNext(first entry[T]) {
+	b.writing.Lock()
+	defer b.writing.Unlock()
+	if b.isBusy {
+		runtime.Gosched() // The others whom the last write has set going may be about to submit.
+	}
+	batch := b.fill(first)
+	b.write(batch)
+	b.isBusy = len(batch) > 1 || len(b.waiting) > 0
+}
+
+// Write is Submit for a caller who waits for as long as the batcher lives.
+// If the batcher has nothing else to do, the caller writes the item itself, and spares waking another thread.
+func (b *Batcher[T]) Write(item T, bytes int) error {
+	if bytes > MaxBytes || !b.writing.TryLock() {
+		return b.Submit(b.ctx, item, bytes)
+	}
+	if b.isBusy || len(b.waiting) > 0 {
+		b.writing.Unlock()
+		return b.Submit(b.ctx, item, bytes)
+	}
+	defer b.writing.Unlock()
+	return b.tryWrite([]entry[T]{{item: item}})
 }
 
 // fill returns a batch of the first entry and those that are already waiting.

@@ -99,6 +99,7 @@ type Call struct {
 // Child is a run to be started on behalf of a step.
 type Child struct {
 	ID, WorkflowID uuid.UUID
+	WorkflowName   string
 	VersionID      int64
 	// Inline leads to the child's definition, if that is written inside the version.
 	Inline     []string

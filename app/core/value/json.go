@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"strconv"
+	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -43,7 +44,7 @@ func (j JSON) Object() (*Object, error) {
 
 func parse(data []byte, depth int) (any, error) {
 	decoder := jsontext.NewDecoder(bytes.NewBuffer(data), tolerant...)
-	v, err := read(decoder, depth)
+	v, err := read(decoder, depth, nil)
 	if err != nil {
 		return nil, Reword(err)
 	}
@@ -64,8 +65,8 @@ func Reword(err error) error {
 	return err
 }
 
-// read reads the next value, which may nest depth levels further.
-func read(decoder *jsontext.Decoder, depth int) (any, error) {
+// read reads the next value, which may nest depth levels further. In a list, previous is the item before it.
+func read(decoder *jsontext.Decoder, depth int, previous any) (any, error) {
 	token, err := decoder.ReadToken()
 	if err != nil {
 		return nil, err
@@ -79,7 +80,7 @@ func read(decoder *jsontext.Decoder, depth int) (any, error) {
 	case kind == '[':
 		return readList(decoder, depth-1)
 	default:
-		return readObject(decoder, depth-1)
+		return readObject(decoder, depth-1, as[*Object](previous))
 	}
 }
 
@@ -102,37 +103,68 @@ func Scalar(token jsontext.Token) any {
 
 func readList(decoder *jsontext.Decoder, depth int) (any, error) {
 	list := []any{}
+	var previous any
 	for decoder.PeekKind() != ']' {
-		item, err := read(decoder, depth)
+		item, err := read(decoder, depth, previous)
 		if err != nil {
 			return nil, err
 		}
 		list = append(list, item)
+		previous = item
 	}
 	_, err := decoder.ReadToken()
 	return list, err
 }
 
-func readObject(decoder *jsontext.Decoder, depth int) (any, error) {
-	object := &Object{}
-	for decoder.PeekKind() != '}' {
-		token, err := decoder.ReadToken()
+// readObject expects an object like the previous one, as the records of a list are. It then allocates once, and shares the keys.
+func readObject(decoder *jsontext.Decoder, depth int, previous *Object) (any, error) {
+	object := &Object{members: make([]member, 0, previous.Len())}
+	for i := 0; decoder.PeekKind() != '}'; i++ {
+		var expected member
+		if i < previous.Len() {
+			expected = previous.members[i]
+		}
+		key, err := readKey(decoder, expected.key)
 		if err != nil {
 			return nil, err
 		}
-		key := token.String()
-		member, err := read(decoder, depth)
+		v, err := read(decoder, depth, expected.value)
 		if err != nil {
 			return nil, err
 		}
-		object.Set(key, member)
+		object.Set(key, v)
 	}
 	_, err := decoder.ReadToken()
 	return object, err
 }
 
+// readKey returns the expected string itself, and no copy, if that is the next key.
+func readKey(decoder *jsontext.Decoder, expected string) (string, error) {
+	quoted, err := decoder.ReadValue()
+	if err != nil {
+		return "", err
+	}
+	var buffer [64]byte
+	key, _ := jsontext.AppendUnquote(buffer[:0], quoted) // Its only error says that it replaced broken UTF-8.
+	if string(key) == expected {
+		return expected, nil
+	}
+	return string(key), nil
+}
+
+// buffers spares Encode the growing of a new buffer each time.
+var buffers = sync.Pool{New: func() any { return new([]byte) }}
+
 // Encode writes v as compact JSON.
-func Encode(v any) JSON { return JSON(appendJSON(nil, v)) }
+func Encode(v any) JSON {
+	buffer := buffers.Get().(*[]byte)
+	*buffer = appendJSON((*buffer)[:0], v)
+	encoded := JSON(*buffer)
+	if cap(*buffer) < largeText {
+		buffers.Put(buffer)
+	}
+	return encoded
+}
 
 func appendJSON(out []byte, v any) []byte {
 	switch v := v.(type) {

@@ -155,6 +155,9 @@ func (c *compiler) compileForeach(s *Step, spec *value.Object, at problem.Path) 
 	}
 	s.Foreach = c.compileList(items, at.Key("foreach"), "inputs.rows")
 	byDefault := defaultItemConcurrency
+	if s.Type.Pure {
+		byDefault = pureItemConcurrency
+	}
 	if s.Type.UsesWorkspace {
 		byDefault = 1 // The items would share one folder.
 	}

@@ -33,4 +33,6 @@ const DefaultMaxSteps = 500
 const (
 	defaultTimeoutSeconds  = 120
 	defaultItemConcurrency = 8
+	// pureItemConcurrency is for items that burden no service. The more go at once, the more share a commit.
+	pureItemConcurrency = 64
 )

@@ -47,7 +47,7 @@ const (
 	// requestIgnored is for an event that was stale, and for a run that existed already.
 	requestIgnored requestResult = iota
 	requestApplied
-	// runBusy means that another transaction has locked the run.
+	// runBusy means that another transaction has locked the run, or the slots or the saved state that it needs.
 	runBusy
 	runMissing
 )
@@ -56,7 +56,7 @@ const (
 func (e *Engine) commit(ctx context.Context, r request) (applied bool, err error) {
 	pause := time.Millisecond
 	for {
-		if err := e.commits.Submit(ctx, &r, r.bytes); err != nil {
+		if err := e.submit(ctx, &r); err != nil {
 			return false, err
 		}
 		if r.result == runMissing {
@@ -72,6 +72,13 @@ func (e *Engine) commit(ctx context.Context, r request) (applied bool, err error
 	}
 }
 
+func (e *Engine) submit(ctx context.Context, r *request) error {
+	if r.jobID != 0 { // The end of a job is stored however long that takes.
+		return e.commits.Write(r, r.bytes)
+	}
+	return e.commits.Submit(ctx, r, r.bytes)
+}
+
 // commitBatch applies the requests in one transaction.
 func (e *Engine) commitBatch(ctx context.Context, requests []*request) error {
 	conn, err := e.config.WritePool.Acquire(ctx)
@@ -80,11 +87,21 @@ func (e *Engine) commitBatch(ctx context.Context, requests []*request) error {
 	}
 	defer conn.Release() // The pool closes a connection that is left in a transaction, which rolls that back.
 
-	err = e.commitFromMemory(ctx, conn.Conn(), requests)
-	if errors.Is(err, errNeedsDatabase) {
-		return e.commitFromDatabase(ctx, conn.Conn(), requests)
+	for len(requests) > 0 {
+		err := e.commitFromMemory(ctx, conn.Conn(), requests)
+		if errors.Is(err, errNeedsDatabase) {
+			err = e.commitFromDatabase(ctx, conn.Conn(), requests)
+		}
+		held, isHeld := errors.AsType[lockHeldError](err)
+		if !isHeld {
+			return err
+		}
+		if _, err := conn.Exec(ctx, "ROLLBACK"); err != nil {
+			return fmt.Errorf("roll back: %w", err)
+		}
+		requests = held.setAside(requests)
 	}
-	return err
+	return nil
 }
 
 // commitFromDatabase takes three trips: it begins, it locks and reads the runs, and it writes.
@@ -111,6 +128,7 @@ func (e *Engine) commitFromDatabase(ctx context.Context, conn *pgx.Conn, request
 
 // commitsItself allows what has to follow the commit at once: jobs that are handed off, and signals through the hub.
 func (t *transaction) commitsItself() {
+	t.isShared = true
 	t.writes.jobs.AllowHandOff()
 	t.writes.signalsAfterCommit = true
 }
@@ -125,6 +143,7 @@ func (t *transaction) commit(ctx context.Context, conn *pgx.Conn, began time.Tim
 	for _, r := range t.runs {
 		e.states.remember(r, began)
 	}
+	e.history.Remember(t.writes.recent)
 	t.writes.jobs.Committed()
 	e.metrics.record(ctx, t.observed)
 	return nil

@@ -22,7 +22,7 @@ import (
 var errNeedsDatabase = errors.New("this can't be done from memory")
 
 // noDatabase is the connection of a transaction from memory. So whatever has to
-// read or lock anything, such as a child run or a slot, makes the commit fall back.
+// read or lock anything, such as a slot or saved state, makes the commit fall back.
 type noDatabase struct{}
 
 func (noDatabase) Exec(context.Context, string, ...any) (pgconn.CommandTag, error) {
@@ -66,21 +66,24 @@ func (e *Engine) commitFromMemory(ctx context.Context, conn *pgx.Conn, requests 
 	return errNeedsDatabase
 }
 
-// loadFromMemory is lock for a transaction from memory. It takes only root runs, whose revision covers all that it reads.
+// loadFromMemory is lock and loadChildren for a transaction from memory. A root's revision doesn't change
+// with its children, so each run's own is checked as well.
 func (t *transaction) loadFromMemory(ctx context.Context, ids []uuid.UUID) error {
 	var expected db.LockRevisionsParams
-	for _, id := range ids {
-		if t.runs[id] != nil {
+	for i := 0; i < len(ids); i++ {
+		if t.runs[ids[i]] != nil {
 			continue
 		}
-		r := t.engine.states.lastCommitted(id)
-		if r == nil || r.id != r.rootID {
+		r := t.engine.states.lastCommitted(ids[i])
+		if r == nil {
 			return errNeedsDatabase
 		}
-		t.runs[id] = r
-		db.Push(&expected.Ids, id)
+		t.runs[r.id] = r
+		ids = append(ids, r.rootID)
+		db.Push(&expected.Ids, r.id)
 		db.Push(&expected.Revisions, r.revision)
 	}
+	expected.Count = len(expected.Ids)
 	return db.New(&t.deferred).LockRevisions(ctx, expected)
 }
 

@@ -56,11 +56,12 @@ func (j *job) prepareChild(ctx context.Context, name string, given *value.Object
 func (j *job) findChildWorkflow(ctx context.Context, name string) (run.Child, error) {
 	if j.step.Inline != nil {
 		return run.Child{
-			ID:         db.NewID(),
-			WorkflowID: j.workflowID,
-			VersionID:  j.versionID,
-			Inline:     slices.Concat(j.meta.Inline, []string{j.step.ID}),
-			Definition: j.step.Inline,
+			ID:           db.NewID(),
+			WorkflowID:   j.workflowID,
+			WorkflowName: j.workflowName,
+			VersionID:    j.versionID,
+			Inline:       slices.Concat(j.meta.Inline, []string{j.step.ID}),
+			Definition:   j.step.Inline,
 		}, nil
 	}
 	w, err := j.catalog.Workflow(ctx, j.tenant, name)
@@ -70,7 +71,7 @@ func (j *job) findChildWorkflow(ctx context.Context, name string) (run.Child, er
 	if err := w.CheckRunnable(); err != nil {
 		return run.Child{}, err
 	}
-	return run.Child{ID: db.NewID(), WorkflowID: w.ID, VersionID: w.VersionID, Definition: w.Definition}, nil
+	return run.Child{ID: db.NewID(), WorkflowID: w.ID, WorkflowName: w.Name, VersionID: w.VersionID, Definition: w.Definition}, nil
 }
 
 // resumeChild makes the child a retry of the prior one, if that is of the same workflow and was given the same work.

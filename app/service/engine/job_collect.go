@@ -9,7 +9,6 @@ import (
 	"millrace/app/core/run"
 	"millrace/app/core/value"
 	"millrace/app/service/history"
-	"millrace/db"
 )
 
 var (
@@ -25,15 +24,15 @@ func (j *job) collect(ctx context.Context) (run.Outcome, error) {
 	if j.step.CalledAsTool() != "" {
 		return j.collectTool(ctx)
 	}
-	size, err := j.queries.OutputBytes(ctx, db.OutputBytesParams{TenantID: j.tenant.ID, RunID: j.task.Child})
+	detail := history.Detail{InputsAndResult: true, Outputs: true, LeaveLarge: true, KeepRefs: true}
+	child, err := j.history.Run(ctx, j.tenant, j.task.Child, detail)
 	if err != nil {
-		return nil, fmt.Errorf("measure the child run's outputs: %w", err)
+		return nil, err
 	}
-	if size > value.MaxBytes {
+	if child.UnreadBytes() > value.MaxBytes {
 		return run.Failure{Message: childTooLarge}, nil
 	}
-	child, err := j.history.Run(ctx, j.tenant, j.task.Child, history.Detail{InputsAndResult: true, Outputs: true, KeepRefs: true})
-	if err != nil {
+	if err := j.history.ReadLargeOutputs(ctx, j.tenant, child, detail); err != nil {
 		return nil, err
 	}
 	output := subworkflowOutput(child)

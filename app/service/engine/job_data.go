@@ -140,16 +140,12 @@ func (j *job) readItem(ctx context.Context) (jobItem, error) {
 	if j.task.Item == 0 {
 		return jobItem{key: j.meta.VisitKey(j.step.ID, j.visit.Lap), earlier: j.visit.Earlier}, nil
 	}
-	row, err := j.queries.GetItem(ctx, db.GetItemParams{TenantID: j.tenant.ID, RunID: j.RunID, Visit: j.Visit, Item: j.task.Item})
+	item, err := j.history.Item(ctx, j.tenant, j.at())
 	if err != nil {
-		return jobItem{}, fmt.Errorf("read item %d: %w", j.task.Item, err)
+		return jobItem{}, err
 	}
-	item := jobItem{key: row.Key}
-	if err := db.DecodeJSON(row.Earlier, &item.earlier); err != nil {
-		return jobItem{}, fmt.Errorf("decode item %d: %w", j.task.Item, err)
-	}
-	item.value, err = value.JSON(row.Value).Value()
-	return item, err
+	parsed, err := item.Value.Value()
+	return jobItem{value: parsed, key: item.Key, earlier: item.Earlier}, err
 }
 
 func (j *job) roundOutput(ctx context.Context, round int) (any, error) {

@@ -53,6 +53,8 @@ func (l Launch) startKey() []byte {
 type Prepared struct {
 	run   lockedRun
 	audit *audit.Entry
+	// created is the run as the transaction that created it left it.
+	created *lockedRun
 }
 
 // ID returns the id that the run will have.
@@ -63,32 +65,41 @@ func (p *Prepared) Bytes() int { return len(p.run.unsaved.inputs) + len(p.run.un
 
 // Launch starts a run, and returns its id once it is on disk.
 func (e *Engine) Launch(ctx context.Context, l Launch) (uuid.UUID, error) {
-	id, _, err := e.LaunchOnce(ctx, l)
-	return id, err
+	started, err := e.LaunchOnce(ctx, l)
+	return started.ID, err
 }
 
-// LaunchOnce is Launch, and also says whether the request was a repeat of one with the same Key.
-func (e *Engine) LaunchOnce(ctx context.Context, l Launch) (id uuid.UUID, repeat bool, err error) {
+// LaunchOnce is Launch, and also tells how the run began, or that the request was a repeat of one with the same Key.
+func (e *Engine) LaunchOnce(ctx context.Context, l Launch) (history.Start, error) {
 	p, refusal := e.Prepare(ctx, l)
 	if refusal != nil {
 		// A repeat is answered with its first run, even if it would now be refused.
 		if first, err := e.firstRun(ctx, l); err == nil {
-			return first, true, nil
+			return history.Start{ID: first, IsRepeat: true}, nil
 		}
-		return uuid.Nil, false, refusal
+		return history.Start{}, refusal
 	}
 	created, err := e.commit(ctx, request{runID: p.ID(), create: p, bytes: p.Bytes()})
 	if err != nil {
-		return uuid.Nil, false, err
+		return history.Start{}, err
 	}
 	if created {
-		return p.ID(), false, nil
+		return history.Start{
+			ID:        p.ID(),
+			Workflow:  l.Workflow,
+			Trigger:   l.Trigger,
+			StartedBy: p.run.startedBy,
+			StartedAt: p.created.startedAt,
+			Inputs:    p.run.unsaved.inputs,
+			Meta:      p.run.meta,
+			State:     p.created.state,
+		}, nil
 	}
 	first, err := e.firstRun(ctx, l)
 	if err != nil {
-		return uuid.Nil, false, fmt.Errorf("find the run that the request has already started: %w", err)
+		return history.Start{}, fmt.Errorf("find the run that the request has already started: %w", err)
 	}
-	return first, true, nil
+	return history.Start{ID: first, IsRepeat: true}, nil
 }
 
 // firstRun finds the run that has the launch's start key.
@@ -102,14 +113,14 @@ func (e *Engine) firstRun(ctx context.Context, l Launch) (uuid.UUID, error) {
 	})
 }
 
-// LaunchByHand is Launch for a person or a token.
+// LaunchByHand is LaunchOnce for a person or a token.
 func (e *Engine) LaunchByHand(
 	ctx context.Context, caller access.Caller, w catalog.Workflow, inputs *value.Object, key string,
-) (uuid.UUID, error) {
+) (history.Start, error) {
 	if err := MayStartByHand(w); err != nil {
-		return uuid.Nil, err
+		return history.Start{}, err
 	}
-	return e.Launch(ctx, Launch{Workflow: w, Inputs: inputs, Trigger: run.TriggerManual, By: &caller, Key: key})
+	return e.LaunchOnce(ctx, Launch{Workflow: w, Inputs: inputs, Trigger: run.TriggerManual, By: &caller, Key: key})
 }
 
 // MayStartByHand refuses a workflow that only its other triggers may start.

@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/google/uuid"
-
 	"millrace/app/core/access"
 	"millrace/app/core/run"
 	"millrace/app/core/value"
@@ -22,6 +20,9 @@ import (
 // ResetState empties a workflow's saved state.
 func (e *Engine) ResetState(ctx context.Context, caller access.Caller, w catalog.Workflow) error {
 	return e.Transact(ctx, func(tx *Tx) error {
+		if err := tx.LockState(ctx, w.ID); err != nil {
+			return fmt.Errorf("lock the saved state: %w", err)
+		}
 		tx.Record(audit.NewEntry(caller, "workflow.reset", w.Name, "Its saved state"))
 		return tx.WriteState(ctx, db.WriteStateParams{TenantID: w.Tenant.ID, WorkflowID: w.ID, Data: "{}"})
 	})
@@ -41,19 +42,27 @@ func stateToSave(event run.Event) value.JSON {
 	return done.Saves
 }
 
-// lockSavedStates locks the states that the requests will write, all at once, so that two transactions can't deadlock.
+// lockSavedStates locks the states that the requests will write. It never waits.
 func (t *transaction) lockSavedStates(ctx context.Context, requests []*request) error {
-	var ids []uuid.UUID
+	var params db.TryLockStatesParams
 	for _, r := range requests {
 		locked := t.runs[r.runID]
 		if locked != nil && stateToSave(r.event) != "" && !locked.meta.SkipsStateSave {
-			ids = append(ids, r.runID)
+			db.Push(&params.RunIds, locked.id)
+			db.Push(&params.WorkflowIds, locked.workflowID)
 		}
 	}
-	if len(ids) == 0 {
+	if len(params.RunIds) == 0 {
 		return nil
 	}
-	return t.queries.LockStates(ctx, ids)
+	refused, err := t.queries.TryLockStates(ctx, params)
+	if err != nil {
+		return err
+	}
+	if len(refused) > 0 {
+		return t.lockHeld(refused)
+	}
+	return t.queries.EnsureStates(ctx, params.RunIds)
 }
 
 // advanceAndSaveState is advance for an event that may carry a saveState.

@@ -55,6 +55,8 @@ type slotChanges struct {
 	lanes [][]byte
 	// tenants lists those whose slots change. Each has one lock for all of its slots.
 	tenants []int64
+	// runs lists those that join or leave.
+	runs []uuid.UUID
 	// mayDeadlock is set when a child run queues, or a limit changes. Nothing else can cause a deadlock.
 	mayDeadlock bool
 }
@@ -77,6 +79,7 @@ func (s *slotChanges) join(r *lockedRun) {
 	db.Push(&s.joined.Ancestors, db.IDArray(r.meta.Ancestors))
 	s.lanes = append(s.lanes, lane)
 	s.tenants = append(s.tenants, r.tenant.ID)
+	s.runs = append(s.runs, r.id)
 	if r.id != r.rootID {
 		s.mayDeadlock = true
 	}
@@ -85,6 +88,7 @@ func (s *slotChanges) join(r *lockedRun) {
 func (s *slotChanges) leave(r *lockedRun) {
 	s.left = append(s.left, r.id)
 	s.tenants = append(s.tenants, r.tenant.ID)
+	s.runs = append(s.runs, r.id)
 }
 
 // waitForSlot queues a new run. It still starts in this transaction if a slot is free.
@@ -101,7 +105,7 @@ func (t *transaction) updateSlots(ctx context.Context) error {
 	}
 	t.slots = slotChanges{}
 	tenants := sortedSet(changes.tenants)
-	if err := t.queries.LockSlots(ctx, tenants); err != nil {
+	if err := t.lockSlots(ctx, tenants, changes.runs); err != nil {
 		return fmt.Errorf("lock: %w", err)
 	}
 	if len(changes.joined.RunIds) > 0 {
@@ -116,6 +120,18 @@ func (t *transaction) updateSlots(ctx context.Context) error {
 		return nil
 	}
 	return t.breakDeadlocks(ctx, tenants)
+}
+
+// lockSlots takes the tenants' locks for the sake of some runs. In the commit loop, it never waits.
+func (t *transaction) lockSlots(ctx context.Context, tenants []int64, runs []uuid.UUID) error {
+	if !t.isShared {
+		return t.queries.LockSlots(ctx, tenants)
+	}
+	refused, err := t.queries.TryLockSlots(ctx, tenants)
+	if err != nil || len(refused) == 0 {
+		return err
+	}
+	return t.lockHeld(slices.DeleteFunc(runs, func(id uuid.UUID) bool { return !slices.Contains(refused, t.runs[id].tenant.ID) }))
 }
 
 // grantSlots deletes the rows of the runs that have left, and fills what is free in their lanes and in the given ones.

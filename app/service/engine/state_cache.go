@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/google/uuid"
@@ -78,8 +79,10 @@ type stateCache struct {
 
 func newStateCache() stateCache {
 	return stateCache{
-		committed: newCache[uuid.UUID](stateCacheBytes, func(r *committedRun) int { return 2 * len(r.stateText) }),
-		large:     newCache[revisionKey](stateCacheBytes, func(s decodedState) int { return s.bytes }),
+		committed: newCache[uuid.UUID](stateCacheBytes, func(r *committedRun) int {
+			return 2*len(r.stateText) + len(r.inputs) + len(r.payload)
+		}),
+		large: newCache[revisionKey](stateCacheBytes, func(s decodedState) int { return s.bytes }),
 	}
 }
 
@@ -88,7 +91,7 @@ func (c stateCache) remember(r *lockedRun, began time.Time) {
 	if r.stateText == "" {
 		return
 	}
-	if r.state.Status != run.Running && len(r.stateText) <= history.SmallValue {
+	if !goesOnSoon(r.state) && len(r.stateText) <= history.SmallValue {
 		c.committed.Invalidate(r.id)
 		return
 	}
@@ -100,9 +103,17 @@ func (c stateCache) remember(r *lockedRun, began time.Time) {
 		run: loaded,
 		snapshot: snapshot{
 			tenant: r.tenant, workflowID: r.workflowID, versionID: r.versionID, revision: r.revision, meta: r.meta, state: r.state,
+			inputs: r.inputs, payload: r.payload,
 		},
 		stateText: r.stateText,
 		at:        began,
+	})
+}
+
+// goesOnSoon is false for a run that has ended, or that waits for nothing but a time or a person.
+func goesOnSoon(state run.State) bool {
+	return state.Status == run.Running || slices.ContainsFunc(state.Open, func(v *run.Visit) bool {
+		return v.Tasks[0].Phase == run.Calling
 	})
 }
 

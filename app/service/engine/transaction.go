@@ -10,6 +10,7 @@ import (
 
 	"millrace/app/core/access"
 	"millrace/app/core/run"
+	"millrace/app/core/value"
 	"millrace/app/core/workflow"
 	"millrace/app/service/live"
 	"millrace/app/service/ratelimit"
@@ -30,6 +31,8 @@ type transaction struct {
 	// deferred holds the statements that need no answer. They are sent together at the end.
 	deferred db.Batch
 	now      time.Time
+	// isShared is set in the commit loop, where waiting for a lock would hold up every run on the server.
+	isShared bool
 	// fromMemory is set if the runs come from this server's memory, and nothing may be read from the database.
 	fromMemory bool
 
@@ -66,6 +69,9 @@ type lockedRun struct {
 	def          *workflow.Definition
 	// broken is set if the version can no longer be compiled.
 	broken error
+
+	// inputs and payload are set if they are small, and this server has created the run and written it ever since.
+	inputs, payload value.JSON
 
 	state    run.State
 	revision int

@@ -39,6 +39,7 @@ func (t *transaction) create(ctx context.Context, prepared []*Prepared) error {
 			start, _ = run.Advance(r.def, r.state, run.Started{}, t.now)
 		}
 		addRunRow(&rows, &r, start.State)
+		p.created = &r
 		candidates[r.id] = candidate{run: &r, start: start, audit: p.audit}
 	}
 
@@ -78,17 +79,18 @@ func (t *transaction) startChild(parent *lockedRun, start run.StartChild) {
 	meta := parent.meta.ForChild(parent.id, parent.def, parent.state, start)
 	meta.Callers = parent.meta.CallersOfChild(parent.workflowID, parent.def.Step(start.Step))
 	child := &lockedRun{
-		id:         start.Child.ID,
-		rootID:     parent.rootID,
-		tenant:     parent.tenant,
-		workflowID: start.Child.WorkflowID,
-		versionID:  start.Child.VersionID,
-		startedBy:  parent.startedBy,
-		startedAt:  t.now,
-		meta:       meta,
-		def:        start.Child.Definition,
-		state:      meta.InitialState(),
-		unsaved:    &unsavedRun{trigger: parent.meta.ChildTrigger(), inputs: start.Child.Inputs},
+		id:           start.Child.ID,
+		rootID:       parent.rootID,
+		tenant:       parent.tenant,
+		workflowID:   start.Child.WorkflowID,
+		workflowName: start.Child.WorkflowName,
+		versionID:    start.Child.VersionID,
+		startedBy:    parent.startedBy,
+		startedAt:    t.now,
+		meta:         meta,
+		def:          start.Child.Definition,
+		state:        meta.InitialState(),
+		unsaved:      &unsavedRun{trigger: parent.meta.ChildTrigger(), inputs: start.Child.Inputs},
 	}
 	t.runs[child.id] = child
 	if meta.Slot != nil {

@@ -39,6 +39,9 @@ func (t *transaction) loadChildren(ctx context.Context, ids []uuid.UUID) error {
 	if len(ids) == 0 {
 		return nil
 	}
+	if t.fromMemory {
+		return t.loadFromMemory(ctx, ids)
+	}
 	rows, err := t.queries.LoadRuns(ctx, ids)
 	if err != nil {
 		return err
@@ -83,4 +86,38 @@ func (t *transaction) load(ctx context.Context, row db.LoadRunsRow) error {
 	r.def = r.meta.DefinitionIn(version.Workflow)
 	t.runs[r.id] = r
 	return nil
+}
+
+// lockHeldError ends a transaction in which some runs need a lock that another transaction holds.
+type lockHeldError struct {
+	// runs has those runs, and all that share a root with one, since any of them may have set off the need.
+	runs map[uuid.UUID]bool
+}
+
+func (lockHeldError) Error() string { return "another transaction holds the lock" }
+
+func (t *transaction) lockHeld(ids []uuid.UUID) lockHeldError {
+	runs := map[uuid.UUID]bool{}
+	for _, id := range ids {
+		runs[t.runs[id].rootID] = true
+	}
+	for _, r := range t.runs {
+		if runs[r.rootID] {
+			runs[r.id] = true
+		}
+	}
+	return lockHeldError{runs: runs}
+}
+
+// setAside has the requests that need the lock try again later, and returns the others.
+func (e lockHeldError) setAside(requests []*request) []*request {
+	var others []*request
+	for _, r := range requests {
+		if e.runs[r.runID] {
+			r.result = runBusy
+		} else {
+			others = append(others, r)
+		}
+	}
+	return others
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"millrace/app/core/run"
+	"millrace/app/service/history"
 	"millrace/app/service/live"
 	"millrace/db"
 )
@@ -35,6 +36,10 @@ func (w *writes) addRun(r *lockedRun) {
 
 func addRunRow(rows *db.InsertRunsParams, r *lockedRun, state run.State) {
 	r.stateText = db.EncodeJSON(state)
+	if len(r.unsaved.inputs)+len(r.unsaved.payload) <= history.SmallValue {
+		r.inputs = r.unsaved.inputs
+		r.payload = r.unsaved.payload
+	}
 	db.Push(&rows.Ids, r.id)
 	db.Push(&rows.RootIds, r.rootID)
 	db.Push(&rows.OriginIds, r.meta.OriginID(r.id))

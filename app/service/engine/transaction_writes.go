@@ -10,6 +10,7 @@ import (
 	"millrace/app/core/run"
 	"millrace/app/core/workflow"
 	"millrace/app/service/audit"
+	"millrace/app/service/history"
 	"millrace/app/service/live"
 	"millrace/app/service/queue"
 	"millrace/db"
@@ -30,6 +31,7 @@ type writes struct {
 	outcomes        db.CountOutcomesParams
 	jobs            queue.Writes
 	audit           []audit.Entry
+	recent          history.Recent
 	// copyStateFor lists the runs that get a copy of their workflow's saved state.
 	copyStateFor []uuid.UUID
 	// deleteSecretsOf lists the runs that need no copies of their secrets any more.
@@ -45,6 +47,7 @@ type writes struct {
 func (w *writes) signal(topic live.Topic) { w.topics = append(w.topics, topic) }
 
 func (w *writes) addEffect(r *lockedRun, effect run.Effect) {
+	w.recent.Add(r.id, r.def, effect)
 	switch e := effect.(type) {
 	case run.StartAttempt:
 		w.addAttemptJob(r, e)

@@ -4,6 +4,7 @@ package history
 
 import (
 	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/maypok86/otter/v2"
 
 	"millrace/app/adapter/callback"
 	"millrace/app/adapter/llm"
@@ -40,6 +41,7 @@ type History struct {
 	host      *workspace.Host
 	models    llm.Environment
 	values    valueCache
+	recent    *otter.Cache[recentKey, recentRow]
 }
 
 // New returns the history of a database.
@@ -53,5 +55,6 @@ func New(config Config) *History {
 		host:      config.Host,
 		models:    config.Models,
 		values:    newValueCache(config.Memory),
+		recent:    newRecentCache(),
 	}
 }

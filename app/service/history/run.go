@@ -115,7 +115,7 @@ func (h *History) Run(ctx context.Context, tenant access.Tenant, id uuid.UUID, d
 		}
 	}
 	if !detail.LeaveLarge {
-		if err := h.readLargeOutputs(ctx, tenant, r, detail); err != nil {
+		if err := h.ReadLargeOutputs(ctx, tenant, r, detail); err != nil {
 			return nil, err
 		}
 	}

@@ -35,6 +35,28 @@ func (h *History) AwaitEnd(ctx context.Context, tenant access.Tenant, id uuid.UU
 	})
 }
 
+// ViewAtEnd is AwaitEnd and then View. It takes the signal of the end on trust, and reads the whole run to confirm it.
+func (h *History) ViewAtEnd(
+	ctx context.Context, caller access.Caller, id uuid.UUID, limit time.Duration, detail Detail,
+) (RunView, error) {
+	var view RunView
+	isSignalled := false
+	err := h.waiter.Until(ctx, live.RunEnded(id), limit, func() (bool, error) {
+		if !isSignalled {
+			isSignalled = true
+			status, err := h.Status(ctx, caller.Tenant, id)
+			return status.Ended(), err
+		}
+		var err error
+		view, err = h.View(ctx, caller, id, detail)
+		return err == nil && view.Status.Ended(), err
+	})
+	if err != nil || view.Run != nil && view.Status.Ended() {
+		return view, err
+	}
+	return h.View(ctx, caller, id, detail)
+}
+
 // AwaitEndOrPause is AwaitEnd, but also returns once the run needs a person, or waits for a time beyond the limit.
 func (h *History) AwaitEndOrPause(ctx context.Context, tenant access.Tenant, id uuid.UUID, limit time.Duration) error {
 	deadline := time.Now().Add(limit)

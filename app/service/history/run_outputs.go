@@ -52,8 +52,8 @@ func (h *History) outputAsStored(ctx context.Context, tenant access.Tenant, id u
 	return secret.Hide(value.JSON(output)), nil
 }
 
-// readLargeOutputs fills in the outputs that did not come with the list of visits.
-func (h *History) readLargeOutputs(ctx context.Context, tenant access.Tenant, r *Run, detail Detail) error {
+// ReadLargeOutputs fills in the outputs that did not come with the list of visits.
+func (h *History) ReadLargeOutputs(ctx context.Context, tenant access.Tenant, r *Run, detail Detail) error {
 	read := h.Output
 	if detail.KeepRefs {
 		read = h.outputAsStored
@@ -67,4 +67,13 @@ func (h *History) readLargeOutputs(ctx context.Context, tenant access.Tenant, r 
 		r.Visits[i].UnreadBytes = 0
 	}
 	return nil
+}
+
+// UnreadBytes is the size of the outputs that Detail.LeaveLarge has left unread.
+func (r *Run) UnreadBytes() int {
+	total := 0
+	for _, v := range r.Visits {
+		total += v.UnreadBytes
+	}
+	return total
 }

@@ -59,12 +59,7 @@ func (h *History) SharedState(ctx context.Context, tenant access.Tenant, id uuid
 func (h *History) StepRecords(
 	ctx context.Context, tenant access.Tenant, id uuid.UUID, def *workflow.Definition, stepIDs []string,
 ) ([]step.Record, error) {
-	if len(stepIDs) == 0 {
-		return nil, nil
-	}
-	rows, err := h.queries.LatestVisits(ctx, db.LatestVisitsParams{
-		TenantID: tenant.ID, RunID: id, StepIds: stepIDs, Small: SmallValue,
-	})
+	rows, err := h.latestVisits(ctx, tenant, id, stepIDs)
 	if err != nil {
 		return nil, fmt.Errorf("read the steps' latest visits: %w", err)
 	}
@@ -93,6 +88,21 @@ func (h *History) StepRecords(
 		}
 	}
 	return records, nil
+}
+
+// latestVisits asks the database only if this server doesn't remember them all.
+func (h *History) latestVisits(
+	ctx context.Context, tenant access.Tenant, id uuid.UUID, stepIDs []string,
+) ([]db.LatestVisitsRow, error) {
+	rows := make([]db.LatestVisitsRow, len(stepIDs))
+	for i, stepID := range stepIDs {
+		row, found := recall[db.LatestVisitsRow](h, stepKey(id, stepID))
+		if !found {
+			return h.queries.LatestVisits(ctx, db.LatestVisitsParams{TenantID: tenant.ID, RunID: id, StepIds: stepIDs, Small: SmallValue})
+		}
+		rows[i] = row
+	}
+	return rows, nil
 }
 
 func (h *History) visitOutput(ctx context.Context, tenant access.Tenant, id uuid.UUID, row db.LatestVisitsRow) (any, error) {
@@ -151,8 +161,27 @@ func (h *History) storedList(
 	return &template.StoredList{Len: items.Count, Item: readItem, TooLarge: tooLarge}
 }
 
+// Item returns an item of a foreach's list.
+func (h *History) Item(ctx context.Context, tenant access.Tenant, at run.VisitRef) (run.Item, error) {
+	if items, found := recall[[]run.Item](h, recentKey{VisitRef: run.VisitRef{Run: at.Run, Visit: at.Visit}}); found {
+		return items[at.Item-1], nil
+	}
+	row, err := h.queries.GetItem(ctx, db.GetItemParams{TenantID: tenant.ID, RunID: at.Run, Visit: at.Visit, Item: at.Item})
+	if err != nil {
+		return run.Item{}, fmt.Errorf("read item %d: %w", at.Item, err)
+	}
+	item := run.Item{Value: value.JSON(row.Value), Key: row.Key}
+	if err := db.DecodeJSON(row.Earlier, &item.Earlier); err != nil {
+		return run.Item{}, fmt.Errorf("decode item %d: %w", at.Item, err)
+	}
+	return item, nil
+}
+
 // PartOutput returns the stored output of an item or a round (see Expand), or "" if that has not completed.
 func (h *History) PartOutput(ctx context.Context, tenant access.Tenant, at run.VisitRef) (value.JSON, error) {
+	if output, found := recall[value.JSON](h, recentKey{VisitRef: at}); found {
+		return output, nil
+	}
 	row, err := h.partRow(ctx, partParams(tenant, at))
 	if err != nil && !db.IsNoRows(err) {
 		return "", fmt.Errorf("read an output of run %s: %w", at.Run, err)

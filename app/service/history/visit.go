@@ -95,7 +95,7 @@ func (h *History) visits(
 		WithData: detail.Outputs,
 		Most:     inlineOutput(state.Visits),
 	}
-	var visits []Visit
+	visits := make([]Visit, 0, max(last-first+1, 0))
 	for _, v := range state.Open {
 		if v.Number >= first && v.Number <= last {
 			params.Open = append(params.Open, v.Number)

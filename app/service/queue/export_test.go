@@ -20,4 +20,7 @@ var (
 const IndexesMigration = indexesMigration
 
 // SweepNow sweeps as a server does that has been up for a whole lease.
-func (q *Queue) SweepNow(ctx context.Context) { q.sweep(ctx, true, nil) }
+func (q *Queue) SweepNow(ctx context.Context) {
+	lost, _ := q.findLost(ctx, true, nil)
+	q.recoverAndDiscard(ctx, lost)
+}

@@ -60,7 +60,7 @@ func (w *Writes) Committed() {
 	for i, job := range w.handedOff {
 		id := w.handedOffIDs[i]
 		w.queue.working.Store(id, rowExists)
-		go w.queue.workHandedOff(id, job, w.now)
+		w.queue.goroutines.Go(func() { w.queue.workHandedOff(id, job, w.now) })
 	}
 	w.handedOff = nil
 }

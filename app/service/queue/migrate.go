@@ -12,16 +12,17 @@ import (
 	"millrace/db"
 )
 
-// droppedIndexes serve River's search for jobs, which we never call, and each job would write to them twice.
-// The values are their definitions.
+// droppedIndexes serve River's search for jobs and its unique jobs, neither of which we use. Each job would write to the first
+// three twice, and each insert would plan the condition of the last anew. The values are their definitions.
 var droppedIndexes = map[string]string{
 	"river_job_args_index":     "gin (args)",
 	"river_job_kind":           "btree (kind)",
 	"river_job_metadata_index": "gin (metadata)",
+	"river_job_unique_idx":     "btree (unique_key)",
 }
 
-// indexesMigration is the one of River's migrations that creates those indexes.
-const indexesMigration = 2
+// indexesMigration is the one of River's migrations that creates the last of those indexes.
+const indexesMigration = 6
 
 // Migrate brings River's tables up to date.
 func Migrate(ctx context.Context, pool *pgxpool.Pool) error {

@@ -37,6 +37,8 @@ type Config struct {
 	HostID string
 	// DrainTimeout is how long Drain lets jobs finish before it cancels their contexts.
 	DrainTimeout time.Duration
+	// AbortTimeout is how long a job may take to end once its context has been cancelled.
+	AbortTimeout time.Duration
 }
 
 // Workers describes one named queue.
@@ -71,8 +73,9 @@ type Queue struct {
 	// working says for each job that this process is working, by its id, whether its row still exists.
 	working sync.Map
 	// fetched has the worker of each job that River has fetched from a pool's queue, by the job's id.
-	fetched  sync.Map
-	handOffs handOffs
+	fetched    sync.Map
+	handOffs   handOffs
+	goroutines background.Recycler
 
 	draining  chan struct{}
 	drainOnce sync.Once
@@ -89,6 +92,7 @@ func New(config Config) *Queue {
 		recoverers:   map[string]recoverer{},
 		loops:        background.NewGroup(),
 		draining:     make(chan struct{}),
+		goroutines:   background.NewRecycler(),
 		runners:      map[string]runner{},
 		pools:        map[string]*pool{},
 		wakeUps:      map[string]chan struct{}{},
@@ -179,7 +183,7 @@ func (q *Queue) Draining() <-chan struct{} { return q.draining }
 func (q *Queue) Drain() {
 	q.drainOnce.Do(func() {
 		close(q.draining)
-		ctx, cancel := context.WithTimeout(q.loops.Context(), q.config.DrainTimeout+StopTimeout)
+		ctx, cancel := context.WithTimeout(q.loops.Context(), q.config.DrainTimeout+q.config.AbortTimeout+StopTimeout)
 		defer cancel()
 		q.drainErr = q.stopWorkers(ctx)
 	})

@@ -32,21 +32,25 @@ func (q *Queue) OnSweep(task func(context.Context) error) {
 // sweepLoop sweeps once for each value, which says whether silent servers may be declared dead.
 func (q *Queue) sweepLoop(ctx context.Context, sweeps <-chan bool) {
 	var suspects map[int64]bool
+	var pace recoveryPace
 	for mayDeclareDead := range sweeps {
-		suspects = q.sweep(ctx, mayDeclareDead, suspects)
+		var lost []unattendedJob
+		lost, suspects = q.findLost(ctx, mayDeclareDead, suspects)
+		q.recoverAndDiscard(ctx, lost[:pace.next(len(lost))])
 		db.LogFailure("refresh the statistics of the jobs", q.refreshStatistics(ctx))
 	}
 }
 
-// sweep recovers the jobs of dead servers, and those of this server that it isn't working, as happens when the reply
+// findLost lists the jobs of dead servers, and those of this server that it isn't working, as happens when the reply
 // to a fetch is lost. Any job looks like that for a moment before and after its work, so it must be seen twice:
-// suspects has those that the last sweep saw, and the result is for the next.
-func (q *Queue) sweep(ctx context.Context, mayDeclareDead bool, suspects map[int64]bool) map[int64]bool {
+// suspects has those that the last sweep saw, and nextSuspects is for the next.
+func (q *Queue) findLost(
+	ctx context.Context, mayDeclareDead bool, suspects map[int64]bool,
+) (lost []unattendedJob, nextSuspects map[int64]bool) {
 	jobs, err := q.findUnattended(ctx, mayDeclareDead)
 	db.LogFailure("look for abandoned jobs", err)
 
-	nextSuspects := map[int64]bool{}
-	var lost []unattendedJob
+	nextSuspects = map[int64]bool{}
 	for _, job := range jobs {
 		_, isWorked := q.working.Load(job.ID)
 		switch {
@@ -56,16 +60,32 @@ func (q *Queue) sweep(ctx context.Context, mayDeclareDead bool, suspects map[int
 			nextSuspects[job.ID] = true
 		default:
 			lost = append(lost, job)
+			nextSuspects[job.ID] = true // It may have to wait for a later sweep.
 		}
 	}
+	return lost, nextSuspects
+}
 
+// firstRecoveries is how many jobs the first sweep after a crash recovers.
+const firstRecoveries = 32
+
+// recoveryPace brings jobs back gradually: each sweep may recover twice as many as the one before.
+// If it was their weight that brought a server down, all of them at once would do the same to the next.
+type recoveryPace struct{ last int }
+
+// next returns how many of the lost jobs to recover now.
+func (p *recoveryPace) next(lost int) int {
+	p.last = min(lost, max(2*p.last, firstRecoveries))
+	return p.last
+}
+
+func (q *Queue) recoverAndDiscard(ctx context.Context, lost []unattendedJob) {
 	// The handlers hear first and the jobs end second. A crash between the two
 	// only repeats a recovery, while the other order could lose a job.
 	if recovered := q.recoverAll(ctx, lost); len(recovered) > 0 {
 		_, err := q.config.Pool.Exec(ctx, discardJobs, recovered)
 		db.LogFailure("discard recovered jobs", err)
 	}
-	return nextSuspects
 }
 
 // recoverAll recovers the jobs side by side, so that their writes share transactions. It returns the ids of those that worked.

@@ -69,7 +69,11 @@ func TestRiverWakesAQueueAsWeDo(t *testing.T) {
 	_, err := listener.Exec(t.Context(), "LISTEN "+pgx.Identifier{queue.WakeChannel("public")}.Sanitize())
 	NoError(t, err)
 
-	client, err := river.NewClient(riverpgxv5.New(openPool(t, url)), &river.Config{})
+	// River's own insert needs an index that we drop.
+	pool := openPool(t, url)
+	_, err = pool.Exec(t.Context(), "CREATE UNIQUE INDEX ON river_job (unique_key)")
+	NoError(t, err)
+	client, err := river.NewClient(riverpgxv5.New(pool), &river.Config{})
 	NoError(t, err)
 	_, err = client.Insert(t.Context(), note{}, &river.InsertOpts{Queue: testQueue})
 	NoError(t, err)

@@ -83,13 +83,14 @@ WHERE id = ANY(ARRAY(
     FOR UPDATE SKIP LOCKED))`
 
 // unattendedJobs lists the running jobs that are not among $2, and are either marked as the server's, $1,
-// or belong to a server that has no heartbeat. The latter count only if $3 is true.
+// or belong to a server that has no heartbeat. The latter count only if $3 is true. Their owners take turns in the list.
 const unattendedJobs = `
 SELECT j.id, j.kind, j.args, j.attempted_by[cardinality(j.attempted_by)] = $1::text
 FROM river_job j
 WHERE j.state = 'running' AND j.id <> ALL($2::bigint[])
   AND (j.attempted_by[cardinality(j.attempted_by)] = $1::text
-       OR $3::boolean AND NOT EXISTS (SELECT FROM servers s WHERE s.id = j.attempted_by[cardinality(j.attempted_by)]))`
+       OR $3::boolean AND NOT EXISTS (SELECT FROM servers s WHERE s.id = j.attempted_by[cardinality(j.attempted_by)]))
+ORDER BY row_number() OVER (PARTITION BY j.args->>'owner' ORDER BY j.id)`
 
 const discardJobs = `
 UPDATE river_job SET state = 'discarded', finalized_at = now() WHERE id = ANY($1::bigint[]) AND state = 'running'`

@@ -136,12 +136,12 @@ func (t *Triggers) accept(ctx context.Context, w catalog.Workflow, header http.H
 	if hook.KeepPayload {
 		launch.Payload = payload
 	}
-	id, isRepeat, err := t.engine.LaunchOnce(ctx, launch)
+	start, err := t.engine.LaunchOnce(ctx, launch)
 	if err != nil {
 		return Delivery{}, err
 	}
-	d := Delivery{Outcome: Started, Status: http.StatusAccepted, Run: id}
-	if isRepeat {
+	d := Delivery{Outcome: Started, Status: http.StatusAccepted, Run: start.ID}
+	if start.IsRepeat {
 		d.Outcome = Repeated
 		d.Reason = "It repeats an earlier delivery, so it got that one's run."
 	}

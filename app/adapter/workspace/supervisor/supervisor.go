@@ -23,9 +23,8 @@ const Variable = "MILLRACE_SUPERVISE"
 // The name of a Limit follows if the command exceeds that.
 const socketFD = 3
 
-// Grace is how long a command has between SIGTERM and SIGKILL. A server that is stopping
-// must still have time to record the attempt, so this is shorter than queue.StopTimeout.
-const Grace = 2 * time.Second
+// Grace is how long a command has between SIGTERM and SIGKILL.
+const Grace = 5 * time.Second
 
 // Spec describes the command to run.
 type Spec struct {
