@@ -47,7 +47,7 @@ linters:
           allow: [millrace/app/core, millrace/app/adapter, millrace/app/service]
           deny: [{pkg: millrace/app, desc: a service imports no transport}, {pkg: millrace/views, desc: a service renders no page}]
         transport:
-          files: ["**/app/{api,web}/**", "**/app/{redact,upload}/**", "**/views/**", "**/static/**", "!$test"]
+          files: ["**/app/{api,web}/**", "**/app/{download,redact,upload}/**", "**/views/**", "**/static/**", "!$test"]
           deny: [{pkg: millrace/db, desc: a transport calls a service}, {pkg: github.com/jackc, desc: a transport calls a service}]
         river:
           files: ["$all", "!**/app/service/queue/**"]

@@ -11,6 +11,7 @@ import (
 	"millrace/app/adapter/agent"
 	"millrace/app/adapter/background"
 	"millrace/app/adapter/callback"
+	"millrace/app/adapter/filestore"
 	"millrace/app/adapter/memory"
 	"millrace/app/service/history"
 	"millrace/app/service/queue"
@@ -34,6 +35,7 @@ type App struct {
 	Catalog     *catalog.Catalog
 	Engine      *engine.Engine
 	History     *history.History
+	Files       *filestore.Store
 	Tests       *testrun.Tests
 	Triggers    *trigger.Triggers
 	Evaluations *evaluation.Evaluations

@@ -64,6 +64,7 @@ func (s *Server) apiServices(settings Settings) api.Services {
 		Catalog:     s.Catalog,
 		Engine:      s.Engine,
 		History:     s.History,
+		Files:       s.Files,
 		Chats:       chat.New(s.Engine, s.History),
 		Tests:       s.Tests,
 		Agents:      s.agents,

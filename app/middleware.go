@@ -7,6 +7,7 @@ import (
 
 	"millrace/app/adapter/memory"
 	"millrace/app/service/trigger"
+	"millrace/app/upload"
 )
 
 // whileDatabaseAnswers has a request fail, and not hang, while the database is silent.
@@ -25,9 +26,10 @@ func (s *Server) withMemoryShare(next http.Handler) http.Handler {
 		defer release()
 		r = r.WithContext(ctx)
 		if r.ContentLength < 0 {
-			r.Body = io.NopCloser(memory.NewReader(ctx, r.Body, trigger.MaxBody))
+			r.Body = upload.MeteredBody{Reader: memory.NewReader(ctx, r.Body, trigger.MaxBody), Raw: r.Body}
 		} else if r.ContentLength > memory.Small {
-			r.Body = io.NopCloser(memory.NewReader(ctx, r.Body, int(min(r.ContentLength, trigger.MaxBody))))
+			most := int(min(r.ContentLength, trigger.MaxBody))
+			r.Body = upload.MeteredBody{Reader: memory.NewReader(ctx, r.Body, most), Raw: r.Body}
 		}
 		next.ServeHTTP(w, r)
 	})

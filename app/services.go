@@ -15,6 +15,7 @@ import (
 	"millrace/app/adapter/agent"
 	"millrace/app/adapter/background"
 	"millrace/app/adapter/callback"
+	"millrace/app/adapter/filestore"
 	"millrace/app/adapter/memory"
 	"millrace/app/adapter/workspace"
 	"millrace/app/adapter/workspace/supervisor"
@@ -91,6 +92,8 @@ func (a *App) makeRunServices(s Settings, clients clients, writePool *pgxpool.Po
 	})
 	waiter := live.Waiter{Hub: a.Hub, Stopping: a.queue.Draining()}
 
+	a.Files = filestore.New(a.pool)
+	a.loops.Go("delete unused files", a.Files.CleanLoop)
 	a.History = history.New(history.Config{
 		Pool:      a.pool,
 		Catalog:   a.Catalog,
@@ -105,6 +108,7 @@ func (a *App) makeRunServices(s Settings, clients clients, writePool *pgxpool.Po
 		WritePool:        writePool,
 		Catalog:          a.Catalog,
 		History:          a.History,
+		Files:            a.Files,
 		Queue:            a.queue,
 		Hub:              a.Hub,
 		TestMode:         testrun.Mode{Catalog: a.Catalog, History: a.History},

@@ -16,6 +16,7 @@ import (
 	"github.com/go-chi/chi/v5"
 
 	"millrace/app/adapter/agent"
+	"millrace/app/adapter/filestore"
 	"millrace/app/core/problem"
 	"millrace/app/service/account"
 	"millrace/app/service/audit"
@@ -39,6 +40,7 @@ type Services struct {
 	Catalog     *catalog.Catalog
 	Engine      *engine.Engine
 	History     *history.History
+	Files       *filestore.Store
 	Chats       *chat.Chats
 	Tests       *testrun.Tests
 	Agents      agent.Standalone
@@ -95,6 +97,7 @@ func New(services Services) chi.Router {
 	s.galleryRoutes()
 	s.callbackRoutes()
 	s.stateRoutes()
+	s.fileRoutes()
 	return router
 }
 

@@ -45,7 +45,7 @@ type exportInput struct {
 	Format string `query:"format" doc:"native, goagents or tasks. By default goagents if that can say the workflow, and otherwise native."`
 }
 
-type download struct {
+type attachment struct {
 	Type        string `header:"Content-Type"`
 	Disposition string `header:"Content-Disposition"`
 	Body        []byte
@@ -166,7 +166,7 @@ func setFlag(set flagSetter, on bool) handlerFunc[WorkflowPath, Resource] {
 	}
 }
 
-func (s *server) exportWorkflow(ctx context.Context, caller access.Caller, in *exportInput) (*download, error) {
+func (s *server) exportWorkflow(ctx context.Context, caller access.Caller, in *exportInput) (*attachment, error) {
 	w, err := s.Catalog.Workflow(ctx, caller.Tenant, in.Workflow)
 	if err != nil {
 		return nil, err
@@ -175,5 +175,5 @@ func (s *server) exportWorkflow(ctx context.Context, caller access.Caller, in *e
 	if err != nil {
 		return nil, err
 	}
-	return &download{Type: file.ContentType, Disposition: file.Disposition(), Body: file.Data}, nil
+	return &attachment{Type: file.ContentType, Disposition: file.Disposition(), Body: file.Data}, nil
 }

@@ -21,6 +21,15 @@ UPDATE states SET data = @data, revision = revision + 1, written_by = sqlc.narg(
 WHERE tenant_id = @tenant_id AND workflow_id = @workflow_id;
 
 -- name: ReadStates :exec
+-- A run keeps the files in its copy, also when the state no longer has them.
+WITH files_read AS (
+    INSERT INTO file_uses (file_id, run_id)
+    SELECT u.file_id, reader.id FROM runs reader JOIN file_uses u ON u.state_of = reader.workflow_id
+    JOIN files f ON f.id = u.file_id
+    WHERE reader.id = ANY(@run_ids::uuid[])
+    FOR KEY SHARE OF f SKIP LOCKED
+    ON CONFLICT DO NOTHING
+)
 INSERT INTO states_read (run_id, tenant_id, data, revision)
 SELECT r.id, r.tenant_id, coalesce(s.data, '{}'), coalesce(s.revision, 0)
 FROM runs r LEFT JOIN states s ON s.workflow_id = r.workflow_id WHERE r.id = ANY(@run_ids::uuid[]);

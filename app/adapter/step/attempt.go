@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"millrace/app/adapter/agent"
+	"millrace/app/adapter/filestore"
 	"millrace/app/adapter/llm"
 	"millrace/app/adapter/memory"
 	"millrace/app/adapter/outbound"
@@ -49,6 +50,7 @@ type Attempt struct {
 	MayStartPrograms bool
 
 	Client       *outbound.Client
+	Files        filestore.Files
 	Lookup       resource.Lookup
 	Models       llm.Environment
 	Checkpointer agent.Checkpointer

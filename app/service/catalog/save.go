@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"millrace/app/core/file"
 	"millrace/app/core/resource"
 	"millrace/app/core/value"
 	"millrace/app/service/live"
@@ -139,6 +140,12 @@ func (w writer) addVersion(ctx context.Context, old, e Entry, spec value.JSON) (
 	})
 	if err != nil {
 		return Entry{}, fmt.Errorf("insert a version of %s: %w", e.Name, err)
+	}
+	if files := file.IDsIn(string(spec)); files != nil {
+		uses := db.UseFilesInVersionParams{TenantID: w.tenant.ID, VersionID: id, FileIds: files}
+		if err := w.queries.UseFilesInVersion(ctx, uses); err != nil {
+			return Entry{}, fmt.Errorf("keep the files of %s: %w", e.Name, err)
+		}
 	}
 	e.Latest.VersionID = id
 	if old.isNew() || old.NoLiveVersion {

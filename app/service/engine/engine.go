@@ -21,6 +21,7 @@ import (
 	"millrace/app/adapter/background"
 	"millrace/app/adapter/batch"
 	"millrace/app/adapter/callback"
+	"millrace/app/adapter/filestore"
 	"millrace/app/adapter/llm"
 	"millrace/app/adapter/memory"
 	"millrace/app/adapter/outbound"
@@ -40,6 +41,7 @@ type Config struct {
 
 	Catalog *catalog.Catalog
 	History *history.History
+	Files   *filestore.Store
 	// Queue must not have been started. The engine starts and stops it.
 	Queue    *queue.Queue
 	Hub      *live.Hub

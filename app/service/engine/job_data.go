@@ -33,6 +33,7 @@ func (j *job) newAttempt(ctx context.Context, reads workflow.Reads) (step.Attemp
 		Data:             data,
 		Key:              run.WorkKey(item.key, j.at()),
 		Client:           j.config.Client,
+		Files:            j.config.Files.Of(j.tenant.ID),
 		Models:           j.config.Models,
 		MayStartPrograms: j.config.MayStartPrograms,
 		Lookup:           j.engine.lookup(j.tenant, j.visit.Began, j.meta),

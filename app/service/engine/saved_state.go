@@ -24,7 +24,7 @@ func (e *Engine) ResetState(ctx context.Context, caller access.Caller, w catalog
 			return fmt.Errorf("lock the saved state: %w", err)
 		}
 		tx.Record(audit.NewEntry(caller, "workflow.reset", w.Name, "Its saved state"))
-		return tx.WriteState(ctx, db.WriteStateParams{TenantID: w.Tenant.ID, WorkflowID: w.ID, Data: "{}"})
+		return writeState(ctx, tx.Queries, db.WriteStateParams{TenantID: w.Tenant.ID, WorkflowID: w.ID, Data: "{}"})
 	})
 }
 
@@ -99,8 +99,8 @@ func (t *transaction) advanceAndSaveState(ctx context.Context, r *lockedRun, eve
 		return true, nil
 	}
 	params := db.WriteStateParams{TenantID: r.tenant.ID, WorkflowID: r.workflowID, Data: string(data), WrittenBy: &r.id}
-	if err := t.queries.WriteState(ctx, params); err != nil {
-		return false, fmt.Errorf("write the saved state: %w", err)
+	if err := writeState(ctx, t.queries, params); err != nil {
+		return false, err
 	}
 	return true, nil
 }

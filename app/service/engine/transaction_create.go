@@ -49,6 +49,7 @@ func (t *transaction) create(ctx context.Context, prepared []*Prepared) error {
 	}
 	for _, id := range created {
 		c := candidates[id]
+		t.writes.useStartFiles(c.run)
 		c.run.unsaved = nil
 		c.run.changed = c.start.State.Status.Ended() // The insert has no columns for a run's end.
 		t.runs[id] = c.run

@@ -17,6 +17,7 @@ import (
 func (w *writes) addRun(r *lockedRun) {
 	if r.unsaved != nil {
 		addRunRow(&w.children, r, r.state)
+		w.useStartFiles(r)
 		if !r.state.Status.Ended() { // Only a run's end needs columns that the insert doesn't have.
 			return
 		}

@@ -28,6 +28,7 @@ type writes struct {
 	entries         db.InsertEntriesParams
 	openedApprovals db.InsertApprovalsParams
 	closedApprovals db.CloseApprovalsParams
+	fileUses        db.UseFilesInRunsParams
 	outcomes        db.CountOutcomesParams
 	jobs            queue.Writes
 	audit           []audit.Entry
@@ -48,6 +49,7 @@ func (w *writes) signal(topic live.Topic) { w.topics = append(w.topics, topic) }
 
 func (w *writes) addEffect(r *lockedRun, effect run.Effect) {
 	w.recent.Add(r.id, r.def, effect)
+	w.useEffectFiles(r, effect)
 	switch e := effect.(type) {
 	case run.StartAttempt:
 		w.addAttemptJob(r, e)
@@ -130,6 +132,7 @@ func (t *transaction) flush(ctx context.Context) error {
 		{len(w.entries.RunIds) > 0, func() error { return q.InsertEntries(ctx, w.entries) }},
 		{len(w.openedApprovals.Ids) > 0, func() error { return q.InsertApprovals(ctx, w.openedApprovals) }},
 		{len(w.closedApprovals.RunIds) > 0, func() error { return q.CloseApprovals(ctx, w.closedApprovals) }},
+		{len(w.fileUses.RunIds) > 0, func() error { return q.UseFilesInRuns(ctx, w.fileUses) }},
 		{len(w.deleteSecretsOf) > 0, func() error { return q.DeleteRunSecrets(ctx, w.deleteSecretsOf) }},
 		{len(w.audit) > 0, func() error { return audit.Record(ctx, q, w.audit...) }},
 		{len(w.outcomes.Hours) > 0, func() error { return q.CountOutcomes(ctx, w.outcomes) }},
