@@ -5,6 +5,7 @@ import (
 
 	"millrace/app/adapter/step"
 	decl "millrace/app/core/field"
+	"millrace/app/core/file"
 	"millrace/app/core/template"
 	"millrace/app/core/value"
 	"millrace/app/core/workflow"
@@ -96,6 +97,10 @@ func inputsGroup(def *workflow.Definition, data step.Data) pickerGroup {
 	g := pickerGroup{title: "Inputs"}
 	for _, in := range def.Inputs {
 		v, given := value.Child(data.Inputs, in.Name)
+		if in.IsFile() && v == nil {
+			g.addShape("inputs"+template.Key(in.Name), in.Name, file.Shape)
+			continue
+		}
 		g.add("inputs"+template.Key(in.Name), in.Name, v, given)
 	}
 	return g
@@ -210,6 +215,9 @@ func (g *pickerGroup) add(path, label string, v any, known bool) {
 }
 
 func sampleText(v any) string {
+	if f, isFile := file.From(v); isFile {
+		return f.Name
+	}
 	switch v := v.(type) {
 	case []any:
 		return Count(len(v), "item")

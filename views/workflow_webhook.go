@@ -85,6 +85,8 @@ func sampleInput(in workflow.Input) any {
 	switch {
 	case in.Default != nil:
 		return in.Default
+	case in.IsFile(): // No made-up value would be accepted.
+		return nil
 	case in.Type == "number":
 		return value.Int(1)
 	case in.Type == "boolean":

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 
+	"millrace/app/core/field"
+	"millrace/app/core/file"
 	"millrace/app/core/problem"
 	"millrace/app/core/resource"
 	"millrace/app/core/value"
@@ -56,11 +58,30 @@ func inputSchema(input workflow.Input) *value.Object {
 	if input.Description != "" {
 		schema.Set("description", input.Description)
 	}
+	if input.IsFile() {
+		schema = fileSchema(input.Description)
+	}
 	if len(input.Options) > 0 {
 		schema.Set("enum", value.List(input.Options))
 	}
 	if input.Default != nil {
 		schema.Set("default", input.Default)
 	}
+	return schema
+}
+
+// fileSchema describes the value that stands for a file.
+func fileSchema(description string) *value.Object {
+	members := value.NewObject()
+	for _, member := range file.Shape.Fields {
+		jsonType := "string"
+		if member.Kind == field.Integer {
+			jsonType = "integer"
+		}
+		members.Set(member.Name, value.NewObject("type", jsonType))
+	}
+	schema := Parameters(members, members.Keys()...)
+	const how = "A stored file. Pass on, unchanged, the value that POST /api/v1/files or an earlier result gave for it."
+	schema.Set("description", strings.TrimSpace(description+" "+how))
 	return schema
 }

@@ -62,7 +62,8 @@ func readInput(name string, given source, check field.Checker) document {
 // A misspelt key leaves it a declaration, so that the key is reported and doesn't become data.
 func isDeclaration(given source) bool {
 	typeField, _ := field.Find(declarationFields, "type")
-	if slices.Contains(typeField.Options, given.get("type").text()) {
+	// A default such as {type: file, path: a.txt} is common data, so that type alone doesn't make a declaration.
+	if named := given.get("type").text(); named != workflow.FileInput && slices.Contains(typeField.Options, named) {
 		return true
 	}
 	for _, key := range given.keys() {

@@ -47,7 +47,7 @@ var InputFields = []field.Field{
 		Name:    "type",
 		Kind:    field.Choice,
 		Default: "string",
-		Options: []string{"string", "text", "number", "boolean", "dropdown", "object", "array", "any"},
+		Options: []string{"string", "text", "number", "boolean", "dropdown", FileInput, "object", "array", "any"},
 	},
 	{
 		Name: "description",
@@ -147,6 +147,8 @@ func (in Input) Convert(v any) (any, error) {
 		return field.Field{Kind: field.Bool}.Convert(v)
 	case "dropdown":
 		return field.Field{Kind: field.Choice, Options: in.Options}.Convert(v)
+	case FileInput:
+		return convertFile(v)
 	case "object":
 		return convertJSON[*value.Object](v, `an object, such as {"key": "value"}`)
 	case "array":

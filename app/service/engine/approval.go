@@ -50,7 +50,11 @@ func (e *Engine) decide(ctx context.Context, caller access.Caller, approval *his
 		return problem.New(problem.Invalid,
 			"The note is longer than the limit of %d KiB. Shorten it; the approval is still open.", MaxNote>>10)
 	}
-	values, err := step.ApprovalValues(approval.Fields, decision.Values, decision.Approved)
+	given, err := e.checkDecisionFiles(ctx, caller.Tenant, approval.Inputs(), decision)
+	if err != nil {
+		return err
+	}
+	values, err := step.ApprovalValues(approval.Fields, given, decision.Approved)
 	if err != nil {
 		return err
 	}

@@ -41,6 +41,9 @@ func (j *job) prepareChild(ctx context.Context, name string, given *value.Object
 	if err != nil {
 		return run.Child{}, err
 	}
+	if err := j.engine.checkInputFiles(ctx, j.tenant, child.Definition, j.meta, inputs); err != nil {
+		return run.Child{}, err
+	}
 	child.Inputs = value.Encode(inputs)
 	if prior.child != uuid.Nil {
 		if err := j.resumeChild(ctx, &child, prior); err != nil {

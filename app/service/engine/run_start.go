@@ -147,6 +147,9 @@ func (e *Engine) Prepare(ctx context.Context, l Launch) (*Prepared, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := e.checkInputFiles(ctx, w.Tenant, w.Definition, meta, inputs); err != nil {
+		return nil, err
+	}
 	if !meta.MayMockModels() {
 		if err := e.checkModels(ctx, w.Definition, e.lookup(w.Tenant, time.Time{}, meta), false); err != nil {
 			return nil, err
