@@ -95,6 +95,13 @@ func (m *Masker) longestFirst() []spelling {
 	return m.spellings
 }
 
+// IsEmpty reports whether the masker has been given no secret.
+func (m *Masker) IsEmpty() bool {
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	return len(m.secrets) == 0
+}
+
 // Shared returns a new masker that has only the distinctive secrets.
 func (m *Masker) Shared() *Masker {
 	m.mu.RLock()

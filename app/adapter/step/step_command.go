@@ -16,10 +16,33 @@ import (
 )
 
 func executeCommand(ctx context.Context, x *execution) (run.Outcome, error) {
-	command, err := x.renderCommand()
+	copies := x.Workspace.NewCopies()
+	defer copies.Remove()
+	command, err := x.renderCommand(copies)
 	if err != nil {
 		return nil, err
 	}
+	stdin, err := x.value("stdin")
+	if err != nil {
+		return nil, err
+	}
+	patterns, err := x.filePatterns()
+	if err != nil {
+		return nil, err
+	}
+
+	command.Stdin, err = x.openStdin(ctx, stdin)
+	if err != nil {
+		return x.callFailed(ctx, err), nil
+	}
+	if err := copies.Write(ctx, x.openFile); err != nil {
+		return x.callFailed(ctx, err), nil
+	}
+	return x.runCommand(ctx, command, patterns)
+}
+
+// runCommand runs a command, and keeps the files that match the patterns.
+func (x *execution) runCommand(ctx context.Context, command workspace.Command, patterns []string) (run.Outcome, error) {
 	stream, endStream := x.StreamOutput()
 	defer endStream()
 	if x.Step.Sensitive != nil {
@@ -44,7 +67,16 @@ func executeCommand(ctx context.Context, x *execution) (run.Outcome, error) {
 		"durationMs", value.Int(int(time.Since(began).Milliseconds())),
 		"truncated", printed.Truncated,
 	)
-	if !timedOut && !overLimit && isExpectedExit(x.Step.Block.List("expectExit"), code) {
+	wasKilled := timedOut || overLimit
+	succeeded := !wasKilled && isExpectedExit(x.Step.Block.List("expectExit"), code)
+	var filesErr error
+	if x.Step.Block.Has("files") {
+		output.Set("files", []any{})
+		if !wasKilled { // A command that fails may have left a report that says why.
+			filesErr = x.keepFiles(ctx, output, command.Dir, patterns, succeeded)
+		}
+	}
+	if succeeded && filesErr == nil {
 		return x.done(output, "")
 	}
 
@@ -62,6 +94,11 @@ func executeCommand(ctx context.Context, x *execution) (run.Outcome, error) {
 	if overLimit { // Another attempt would only do the same to the machine.
 		failure = run.Failure{Message: limit.Error()}
 	}
+	if filesErr != nil && succeeded {
+		failure = x.failure(ctx, x.fieldError("files", filesErr))
+	} else if filesErr != nil {
+		x.noteOnFiles("%v", filesErr)
+	}
 	failure.Output = encoded
 	return failure, nil
 }
@@ -73,8 +110,8 @@ func isExpectedExit(expected []any, code int) bool {
 	return value.Contains(expected, value.Int(code))
 }
 
-func (x *execution) renderCommand() (workspace.Command, error) {
-	script, err := x.renderScript()
+func (x *execution) renderCommand(copies *workspace.Copies) (workspace.Command, error) {
+	script, err := x.renderScript(copies)
 	if err != nil {
 		return workspace.Command{}, err
 	}
@@ -82,11 +119,11 @@ func (x *execution) renderCommand() (workspace.Command, error) {
 	if err != nil {
 		return workspace.Command{}, err
 	}
-	variables, err := x.object("env")
+	variables, err := x.renderEnv(copies)
 	if err != nil {
 		return workspace.Command{}, err
 	}
-	command := workspace.Command{Script: script, Dir: dir}
+	command := workspace.Command{Script: script, Dir: dir, Copies: copies}
 	for name, v := range variables.All() {
 		text := value.Text(v)
 		if strings.ContainsRune(text, 0) {
@@ -97,13 +134,36 @@ func (x *execution) renderCommand() (workspace.Command, error) {
 	return command, nil
 }
 
+// renderEnv renders the variables as text, in which a file is its path, and a list of files has one path on each line.
+func (x *execution) renderEnv(copies *workspace.Copies) (*value.Object, error) {
+	asText := func(v any, _ string) string {
+		if paths := pathsOf(v, copies); paths != nil {
+			return strings.Join(paths, "\n")
+		}
+		return value.Text(v)
+	}
+	variables := value.NewObject()
+	_, err := x.render("env", func(tree *template.Tree) (any, error) {
+		for _, name := range x.Step.Block.Object("env").Keys() {
+			text, err := tree.Member(name).Guarded(x.scope, asText)
+			if err != nil {
+				return nil, err
+			}
+			variables.Set(name, text)
+		}
+		return variables, nil
+	})
+	return variables, err
+}
+
 // renderScript renders the command line so that each placeholder's value is data to the shell, and never code.
 // The trace gets the line with the values simply written in.
-func (x *execution) renderScript() (shell.Script, error) {
+func (x *execution) renderScript(copies *workspace.Copies) (shell.Script, error) {
 	var script shell.Script
 	_, err := x.render("command", func(tree *template.Tree) (any, error) {
 		var line shell.Line
-		marked, err := tree.Template().Guarded(x.scope, func(v any, _ string) string { return line.Mark(v) })
+		mark := func(v any, _ string) string { return line.Mark(withPaths(v, copies)) }
+		marked, err := tree.Template().Guarded(x.scope, mark)
 		if err != nil {
 			return nil, err
 		}

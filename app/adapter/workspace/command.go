@@ -3,6 +3,7 @@ package workspace
 import (
 	"context"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -29,7 +30,11 @@ type Command struct {
 	// Dir is the working folder, as a path in the workspace.
 	Dir string
 	// Env holds further variables, as NAME=value.
-	Env    []string
+	Env []string
+	// Stdin is what the command reads, or nil.
+	Stdin io.Reader
+	// Copies holds the files that the command is given, or is nil.
+	Copies *Copies
 	Output *Output
 }
 
@@ -49,7 +54,7 @@ func (w *Workspace) Run(ctx context.Context, c Command) (exitCode int, err error
 		return 0, err
 	}
 
-	process, err := w.startSupervisor(c.Output)
+	process, err := w.startSupervisor(c)
 	if err != nil {
 		return 0, err
 	}
@@ -63,7 +68,11 @@ func (w *Workspace) Run(ctx context.Context, c Command) (exitCode int, err error
 		stopProxy := w.host.serveProxy(context.WithoutCancel(ctx), proxyListener, c.Output.addRefusal)
 		defer stopProxy()
 	}
+	stdinErr := process.feed(c.Stdin)
 	exitCode = process.wait()
+	if err := stdinErr(); err != nil && ctx.Err() == nil {
+		return 0, err
+	}
 	switch {
 	case startErr == nil:
 		return exitCode, limitError(process.exceededLimit(), spec.Limits)
@@ -122,11 +131,12 @@ func (w *Workspace) commandSpec(c Command) (supervisor.Spec, error) {
 		prelude = processCeiling(limits) + prelude
 	}
 	spec := supervisor.Spec{
-		Args:   []string{bash, "-c", prelude + c.Code, "bash"},
-		Env:    withoutDuplicates(append(w.environment(), c.Env...)),
-		Dir:    filepath.Join(w.filesPath(), dir),
-		Values: c.Values,
-		Limits: limits,
+		Args:     []string{bash, "-c", prelude + c.Code, "bash"},
+		Env:      withoutDuplicates(append(w.environment(), c.Env...)),
+		Dir:      filepath.Join(w.filesPath(), dir),
+		Values:   c.Values,
+		HasStdin: c.Stdin != nil,
+		Limits:   limits,
 	}
 	if w.isSandboxed() {
 		spec.Dir = filepath.Join(mountPoint, dir)

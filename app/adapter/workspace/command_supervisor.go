@@ -35,11 +35,13 @@ type supervisorProcess struct {
 	conn *net.UnixConn
 	// stderrHead holds the start of the standard error, which says why a command has not started.
 	stderrHead *headBuffer
+	// stdin is nil for a command that is given no input.
+	stdin io.WriteCloser
 }
 
 // startSupervisor starts a supervisor, inside a sandbox if the runner has one.
-func (w *Workspace) startSupervisor(output *Output) (*supervisorProcess, error) {
-	cmd, err := w.supervisorCommand()
+func (w *Workspace) startSupervisor(c Command) (*supervisorProcess, error) {
+	cmd, err := w.supervisorCommand(c.Copies)
 	if err != nil {
 		return nil, err
 	}
@@ -53,21 +55,33 @@ func (w *Workspace) startSupervisor(output *Output) (*supervisorProcess, error) 
 	stderrHead := &headBuffer{limit: 500}
 	cmd.ExtraFiles = append([]*os.File{childEnd}, cmd.ExtraFiles...)
 	cmd.Env = []string{supervisor.Variable + "=1"}
-	cmd.Stdout = output.stdout
-	cmd.Stderr = io.MultiWriter(stderrHead, output.stderr)
+	cmd.Stdout = c.Output.stdout
+	cmd.Stderr = io.MultiWriter(stderrHead, c.Output.stderr)
 	cmd.WaitDelay = time.Second
 	// In a session of its own, it gets none of the signals that a terminal sends to Millrace.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	if err := cmd.Start(); err != nil {
+	process := &supervisorProcess{cmd: cmd, conn: conn, stderrHead: stderrHead}
+	if err := process.start(c.Stdin != nil); err != nil {
 		conn.Close()
 		return nil, err
 	}
-	return &supervisorProcess{cmd: cmd, conn: conn, stderrHead: stderrHead}, nil
+	return process, nil
 }
 
-func (w *Workspace) supervisorCommand() (*exec.Cmd, error) {
+func (p *supervisorProcess) start(hasStdin bool) error {
+	if hasStdin {
+		pipe, err := p.cmd.StdinPipe()
+		if err != nil {
+			return err
+		}
+		p.stdin = pipe
+	}
+	return p.cmd.Start()
+}
+
+func (w *Workspace) supervisorCommand(copies *Copies) (*exec.Cmd, error) {
 	if w.isSandboxed() {
-		return w.sandboxCommand()
+		return w.sandboxCommand(copies)
 	}
 	return exec.Command(ownBinary), nil
 }

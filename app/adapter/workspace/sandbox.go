@@ -35,7 +35,7 @@ func inSystemFolder(name string) bool {
 
 // sandboxCommand returns the bubblewrap command that starts the supervisor as the first process
 // of new namespaces, which all end with it. The caller must close the command's ExtraFiles.
-func (w *Workspace) sandboxCommand() (*exec.Cmd, error) {
+func (w *Workspace) sandboxCommand(copies *Copies) (*exec.Cmd, error) {
 	bwrap, err := exec.LookPath("bwrap")
 	if err != nil {
 		return nil, outbound.Refusal(fmt.Sprintf(
@@ -50,7 +50,8 @@ func (w *Workspace) sandboxCommand() (*exec.Cmd, error) {
 	}
 	start := []string{"--remount-ro", "/", "--chdir", "/", "/proc/self/fd/4"}
 
-	cmd := exec.Command(bwrap, slices.Concat(w.isolationArgs(), w.systemMountArgs(), w.ownMountArgs(), start)...)
+	args := slices.Concat(w.isolationArgs(), w.systemMountArgs(), w.ownMountArgs(), copies.mountArgs(), start)
+	cmd := exec.Command(bwrap, args...)
 	cmd.ExtraFiles = []*os.File{binary}
 	return cmd, nil
 }

@@ -5,6 +5,7 @@
 //
 //	work/       the files
 //	home/ tmp/  HOME and TMPDIR of its commands
+//	copies/     the stored files that its running commands were given
 //	git/        Millrace's own Git folder for each clone
 //	sealed      exists once a command has run, after which nothing more can be cloned
 //	unwatched   exists if changes outside the clones can't be shown, and says why
@@ -33,6 +34,7 @@ const (
 	workFolder    = "work"
 	homeFolder    = "home"
 	tmpFolder     = "tmp"
+	copiesFolder  = "copies"
 	gitFolder     = "git"
 	sealedFile    = "sealed"
 	unwatchedFile = "unwatched"

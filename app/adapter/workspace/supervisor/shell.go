@@ -40,6 +40,9 @@ func startShell(spec Spec) (*shell, error) {
 		// The pipes belong to root, so another user could not otherwise open /dev/stdout and /dev/stderr.
 		_ = syscall.Fchmod(syscall.Stdout, 0o666)
 		_ = syscall.Fchmod(syscall.Stderr, 0o666)
+		if spec.HasStdin {
+			_ = syscall.Fchmod(syscall.Stdin, 0o644)
+		}
 	}
 	pid, err := syscall.ForkExec(spec.Args[0], spec.Args, attributes)
 	if err != nil {

@@ -33,6 +33,8 @@ type Spec struct {
 	Dir  string
 	// Values is the text that the command can read from its descriptor 3.
 	Values string
+	// HasStdin is set if the standard input is a pipe from Millrace.
+	HasStdin bool
 	// User, unless it is 0, is the user and the group that the command runs as.
 	User uint32
 	// ProxyPort, unless it is 0, is opened on the loopback interface for Millrace to serve.
