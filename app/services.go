@@ -139,6 +139,7 @@ func (a *App) makeRunServices(s Settings, clients clients, writePool *pgxpool.Po
 		Client:    clients.http,
 		Callbacks: a.callbacks,
 		Memory:    a.Memory,
+		Files:     a.Files,
 		URL:       s.URL,
 		Env:       env,
 	})

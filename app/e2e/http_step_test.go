@@ -102,7 +102,9 @@ func TestAReplyIsReadAsJSONOrAsText(t *testing.T) {
 		{"application/problem+json", "42", `[42,true]`},
 		{"application/json", `{"cut": `, `["{\"cut\": ",false]`},
 		{"text/plain; charset=ISO-8859-1", "caf\xe9", `["café",false]`},
-		{"application/octet-stream", "\xff\x00", "[\"\uFFFD\\u0000\",false]"},
+		{"text/html", "<meta charset=latin1>\xe9", `["<meta charset=latin1>é",false]`},
+		{"application/octet-stream", "plain", `["plain",false]`},
+		{"image/png", "", `["",false]`},
 		{"application/json", "", `["",false]`},
 	} {
 		peer := NewPeer(t, Reply(200, test.body, "Content-Type", test.contentType))
@@ -125,8 +127,8 @@ func TestOnlyTransientFailuresAreRetried(t *testing.T) {
 		{Reply(429, ""), 3, "429"},
 		{DropConnection, 3, "EOF"},
 		{Reply(404, `{"why": "gone"}`), 1, `{"why":"gone"}`},
-		{Reply(302, "", "Location", elsewhere.URL), 1, "Redirects are not followed"},
-		{Reply(200, strings.Repeat("x", 16<<20+1)), 1, "limit of 16 MiB"},
+		{Reply(300, "", "Location", elsewhere.URL), 1, "Redirects are not followed"},
+		{Reply(200, strings.Repeat("x", 16<<20+1)), 1, "limit of 16 MiB; ask for less at a time, or set response: file"},
 	} {
 		peer := NewPeer(t, test.reply)
 		r := m.RunToFailure(m.Apply(getSpec(peer.URL)), `{}`, `Step "a" failed`, test.wantError)

@@ -69,6 +69,9 @@ var suites = []suite{
 		{"Peak memory, to read 30 outputs of 8 MB", "MB", atMost(250), largeRunMemory},
 		{"Peak memory, for 300 replies of 8.6 MB", "MB", atMost(1000), manyRepliesMemory},
 	}},
+	{name: "transfer", benchmarks: []benchmark{
+		{"Peak memory, to pass on a file of 500 MB", "MB", atMost(200), transferMemory},
+	}},
 	{name: "browser", benchmarks: []benchmark{
 		{"A canvas of 200 steps opens", "ms", atMost(1000), inBrowser(canvasOpenTime)},
 		{"Dragging on it", "frames dropped", atMost(0), inBrowser(droppedFrames)},

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"millrace/app/adapter/outbound"
+	"millrace/app/core/text"
 	"millrace/app/core/value"
 )
 
@@ -81,6 +82,16 @@ func (c *Call) roundTrip(method, address string, body *value.Object) (any, error
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", from, err)
 	}
+	contentType := response.Header.Get("Content-Type")
+	decoded, err := text.ToUTF8(data, contentType)
+	if err != nil && response.StatusCode/100 == 2 {
+		return nil, outbound.Refusal(fmt.Sprintf("the answer to %s is %v; check the baseUrl of the credential %q",
+			from, err, c.Credential.Name))
+	}
+	if err != nil {
+		decoded = []byte(text.Quotable(data, contentType))
+	}
+	data = decoded
 	c.Response = response
 	c.Body = value.JSON(data)
 
@@ -125,8 +136,8 @@ func (c *Call) newRequest(method, address string, body *value.Object) (*http.Req
 		hash := sha256.Sum256([]byte(method + address + content))
 		request.Header.Set("Idempotency-Key", fmt.Sprintf("%s-%.4x", c.Key, hash))
 	}
-	for name, text := range c.provider.headers {
-		request.Header.Set(name, text)
+	for name, content := range c.provider.headers {
+		request.Header.Set(name, content)
 	}
 	if err := outbound.Authorize(request, c.Credential); err != nil {
 		return nil, err

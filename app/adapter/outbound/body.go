@@ -16,6 +16,9 @@ var ErrTooLarge = Refusal(fmt.Sprintf(
 // ReadBody reads a response's body and closes it. It returns ErrTooLarge for one over value.MaxBytes.
 func ReadBody(response *http.Response) ([]byte, error) {
 	defer response.Body.Close()
+	if response.Body != http.NoBody && response.ContentLength > value.MaxBytes {
+		return nil, ErrTooLarge
+	}
 	if err := TakeMemory(response); err != nil {
 		return nil, err
 	}

@@ -1,5 +1,5 @@
 // Package outbound is the one HTTP client that runs use. It keeps them off private networks, sends a credential
-// only to its own address, follows no redirect, and never repeats a request that may have taken effect.
+// only to its own address, follows a redirect only if asked to, and never repeats a request that may have taken effect.
 //
 // Its errors become a step's failure message, so they are returned as they are.
 package outbound

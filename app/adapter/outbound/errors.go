@@ -26,7 +26,7 @@ func (e *StatusError) Error() string {
 	code := e.Response.StatusCode
 	message := strings.TrimSpace(fmt.Sprintf("%s answered %d %s", e.From, code, http.StatusText(code)))
 	if to := e.Response.Header.Get("Location"); to != "" && code/100 == 3 {
-		return message + ", pointing to " + to + ". Redirects are not followed; call that address instead"
+		return message + ", pointing to " + to + ". Redirects are not followed for this request; call that address instead"
 	}
 	if body := strings.TrimSpace(e.Body); body != "" {
 		message += ": " + body

@@ -79,7 +79,7 @@ func (c *Client) sendWithToken(r *http.Request, credential *resource.Credential)
 	}
 	retry := withToken(r, credential, second.token)
 	if r.Body != nil {
-		retry.Body, _ = r.GetBody() // It can't fail, since our bodies are in memory.
+		retry.Body, _ = r.GetBody() // It can't fail, since our bodies open nothing before they are read.
 	}
 	return c.send(retry)
 }

@@ -3,19 +3,20 @@ package step
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
-	"maps"
-	"mime"
+	"io"
 	"net/http"
 	"slices"
-	"strings"
-
-	"golang.org/x/text/encoding/htmlindex"
 
 	"millrace/app/adapter/outbound"
 	"millrace/app/core/run"
+	"millrace/app/core/text"
 	"millrace/app/core/value"
+	"millrace/app/core/workflow"
 )
+
+var errReplyTooLarge = fmt.Errorf("%w, or set response: file to keep it as a file", outbound.ErrTooLarge)
 
 func executeHTTP(ctx context.Context, x *execution) (run.Outcome, error) {
 	credential, err := x.credential(ctx)
@@ -26,35 +27,37 @@ func executeHTTP(ctx context.Context, x *execution) (run.Outcome, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Messages leave the query out: it is long, and often holds a token.
-	call := request.Method + " " + request.URL.Scheme + "://" + request.URL.Host + request.URL.EscapedPath()
 
 	hideRequest := x.showSlowRequest()
 	defer hideRequest()
-	response, err := x.Client.Do(request)
+	expected := expectedStatuses(x.Step.Block)
+	response, err := x.Client.Follow(request, expected...)
 	if err != nil {
-		return x.callFailed(ctx, fmt.Errorf("%s: %w", call, err)), nil
+		return x.requestFailed(ctx, request, err), nil
+	}
+	defer response.Body.Close()
+
+	isExpected := slices.Contains(expected, response.StatusCode) || len(expected) == 0 && response.StatusCode/100 == 2
+	if isExpected && workflow.WantsFile(x.Step.Block) {
+		return x.doneWithFile(ctx, response, response.Body)
 	}
 	body, err := outbound.ReadBody(response)
-	if err != nil {
-		return x.callFailed(ctx, fmt.Errorf("%s: %w", call, err)), nil
+	if errors.Is(err, outbound.ErrTooLarge) && isExpected {
+		err = errReplyTooLarge
 	}
-
-	releaseSlot := value.AcquireParseSlot(len(body))
+	if err != nil {
+		return x.requestFailed(ctx, response.Request, err), nil
+	}
+	if !isExpected {
+		return x.unexpectedReply(ctx, response, body)
+	}
+	decoded, isText := replyText(response, body)
+	if !isText {
+		return x.doneWithFile(ctx, response, bytes.NewReader(body))
+	}
+	releaseSlot := value.AcquireParseSlot(len(decoded))
 	defer releaseSlot()
-	output := replyOutput(response, body)
-	if isExpectedStatus(x.Step.Block.List("expectStatus"), response.StatusCode) {
-		return x.done(output, "")
-	}
-
-	// The output is encoded first, so that its sensitive values are masked before the message quotes a part of them.
-	encoded, err := x.encodeOutput(output)
-	if err != nil {
-		return nil, err
-	}
-	failure := x.failure(ctx, &outbound.StatusError{From: call, Response: response, Body: value.Text(output.Get("body"))})
-	failure.Output = encoded
-	return failure, nil
+	return x.done(withCookies(replyOutput(response, decoded), response), "")
 }
 
 func dryRunHTTP(ctx context.Context, x *execution) error {
@@ -66,36 +69,52 @@ func dryRunHTTP(ctx context.Context, x *execution) error {
 	return err
 }
 
-func isExpectedStatus(expected []any, status int) bool {
-	if len(expected) == 0 {
-		return status/100 == 2
+func expectedStatuses(block *value.Object) []int {
+	var statuses []int
+	for _, status := range block.List("expectStatus") {
+		number, _ := value.ToNumber(status) // It was checked when the workflow was saved.
+		statuses = append(statuses, int(number.Float()))
 	}
-	return value.Contains(expected, value.Int(status))
+	return statuses
 }
 
-// replyOutput returns a server's reply as a step's output has it.
-func replyOutput(response *http.Response, body []byte) *value.Object {
-	headers := value.NewObject()
-	for _, name := range slices.Sorted(maps.Keys(response.Header)) {
-		headers.Set(strings.ToLower(name), strings.Join(response.Header[name], ", "))
-	}
-	parsed, isJSON := parseBody(response.Header.Get("Content-Type"), body)
-	return value.NewObject("status", value.Int(response.StatusCode), "headers", headers, "body", parsed, "json", isJSON)
+func callName(request *http.Request) string {
+	return request.Method + " " + outbound.WithoutQuery(request.URL)
 }
 
-// parseBody returns a body as a JSON value, or else as text. A list or an object is JSON whatever its content type
-// says. A single value such as 42 is JSON only if the content type says so.
-func parseBody(contentType string, body []byte) (parsed any, isJSON bool) {
-	mediaType, parameters, _ := mime.ParseMediaType(contentType)
-	if charset, err := htmlindex.Get(parameters["charset"]); err == nil {
-		body, _ = charset.NewDecoder().Bytes(body) // A decoder replaces what it can't read.
+func (x *execution) requestFailed(ctx context.Context, request *http.Request, err error) run.Outcome {
+	return x.callFailed(ctx, fmt.Errorf("%s: %w", callName(request), err))
+}
+
+func (x *execution) doneWithFile(ctx context.Context, response *http.Response, body io.Reader) (run.Outcome, error) {
+	output := withCookies(replyOutput(response, nil), response)
+	if err := x.saveReply(ctx, response, body, output); err != nil {
+		return x.requestFailed(ctx, response.Request, err), nil
 	}
-	start := bytes.TrimLeft(body, "\uFEFF \t\r\n")
-	looksLikeJSON := bytes.HasPrefix(start, []byte("{")) || bytes.HasPrefix(start, []byte("["))
-	if looksLikeJSON || strings.HasSuffix(mediaType, "json") {
-		if v, err := value.Parse(body); err == nil {
-			return v, true
+	return x.done(output, "")
+}
+
+// unexpectedReply returns the failure for a status that the step doesn't expect, with the reply as its output.
+func (x *execution) unexpectedReply(ctx context.Context, response *http.Response, body []byte) (run.Outcome, error) {
+	decoded, isText := replyText(response, body)
+	releaseSlot := value.AcquireParseSlot(len(decoded))
+	defer releaseSlot()
+	output := withCookies(replyOutput(response, decoded), response)
+	quoted := value.Text(output.Get("body"))
+	if !isText {
+		// If the reply can't be stored, the failure goes without it. Its status matters more.
+		_ = x.saveReply(ctx, response, bytes.NewReader(body), output)
+		if !x.Step.HasSensitiveIn("body") {
+			quoted = text.Quotable(body, response.Header.Get("Content-Type"))
 		}
 	}
-	return string(body), false
+
+	// The output is encoded first, so that its sensitive values are masked before the message quotes a part of them.
+	encoded, err := x.encodeOutput(output)
+	if err != nil {
+		return nil, err
+	}
+	failure := x.failure(ctx, &outbound.StatusError{From: callName(response.Request), Response: response, Body: quoted})
+	failure.Output = encoded
+	return failure, nil
 }

@@ -8,6 +8,7 @@ import (
 
 	"millrace/app/adapter/tool"
 	"millrace/app/core/run"
+	"millrace/app/core/schema"
 	"millrace/app/core/value"
 )
 
@@ -25,6 +26,10 @@ func executeTool(ctx context.Context, x *execution) (run.Outcome, error) {
 		return x.callFailed(ctx, err), nil
 	}
 	t := found[0]
+	if arguments != nil {
+		arguments = schema.WithoutRefusedNulls(t.Parameters, arguments)
+		x.rendered.Set("with", arguments)
+	}
 	if t.Workflow != "" {
 		return x.callChild(ctx, t.Workflow, arguments), nil
 	}

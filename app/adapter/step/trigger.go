@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"millrace/app/core/file"
 	"millrace/app/core/run"
 	"millrace/app/core/template"
 	"millrace/app/core/value"
@@ -87,10 +88,16 @@ func (d Data) pollList(poll *workflow.Poll, reply value.JSON) ([]any, error) {
 	scope.Strict = true
 	scope.Roots.Set("output", output)
 	rendered, err := poll.Items.Value(scope)
+	list, isList := rendered.([]any)
+	body, _ := value.Child(output, "body")
+	if f, isFile := file.From(body); isFile && !isList {
+		const message = "the reply is a file of the type %s, and triggers.poll.items finds no list in it. " +
+			"If it is meant as text, its server must name its charset"
+		return nil, fmt.Errorf(message, f.Type)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("triggers.poll.items: %w", err)
 	}
-	list, isList := rendered.([]any)
 	if !isList {
 		const message = "triggers.poll.items must give a list, and gave %s; point it at the list in the reply"
 		return nil, fmt.Errorf(message, value.Describe(rendered))

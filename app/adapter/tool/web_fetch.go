@@ -8,25 +8,21 @@ import (
 	"net/http"
 	"regexp"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/JohannesKaufmann/html-to-markdown/v2/converter"
 	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/base"
 	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/commonmark"
 	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/table"
-	"golang.org/x/net/html/charset"
 
 	"millrace/app/adapter/outbound"
 	"millrace/app/core/field"
 	"millrace/app/core/resource"
+	"millrace/app/core/text"
 	"millrace/app/core/value"
 	"millrace/app/core/workflow"
 )
 
-const (
-	maxRedirects = 5
-	maxPageBytes = 5 << 20
-)
+const maxPageBytes = 5 << 20
 
 // fetchFields accepts link_url as another name for url.
 var fetchFields = []field.Field{{Name: "url"}, {Name: "link_url"}}
@@ -55,36 +51,17 @@ func fetchAddress(arguments *value.Object) (string, error) {
 	return cmp.Or(parsed.Text("link_url"), parsed.Text("url")), nil
 }
 
-// fetch reads a page. Unlike an HTTP step it follows redirects, since it sends no credential
-// and the client checks each new address.
+// fetch reads a page.
 func (b *Toolbox) fetch(ctx context.Context, arguments *value.Object) (any, error) {
 	address, err := fetchAddress(arguments)
 	if err != nil {
 		return nil, err
 	}
-	for range 1 + maxRedirects {
-		response, body, err := b.get(ctx, address, nil, "text/html, text/*;q=0.9, */*;q=0.5")
-		if err == nil {
-			return readPage(ctx, response, body)
-		}
-		address = redirectTarget(response)
-		if address == "" {
-			return nil, err
-		}
-	}
-	return nil, outbound.Refusal(fmt.Sprintf("the page redirects more than %d times", maxRedirects))
-}
-
-// redirectTarget returns the address to which a response redirects, or "". The response may be nil.
-func redirectTarget(response *http.Response) string {
-	if response == nil || response.StatusCode/100 != 3 {
-		return ""
-	}
-	location, err := response.Location()
+	response, body, err := b.get(ctx, address, nil, "text/html, text/*;q=0.9, */*;q=0.5")
 	if err != nil {
-		return ""
+		return nil, err
 	}
-	return location.String()
+	return readPage(ctx, response, body)
 }
 
 var textContentType = regexp.MustCompile(`^text/|json|xml|javascript|yaml`)
@@ -99,7 +76,7 @@ func readPage(ctx context.Context, response *http.Response, body []byte) (any, e
 		return nil, outbound.Refusal(fmt.Sprintf("the page is larger than the limit of %d MiB", maxPageBytes>>20))
 	}
 
-	content, err := toUTF8(body, contentType)
+	content, err := replyText(response, body)
 	if err != nil {
 		return nil, err
 	}
@@ -110,16 +87,20 @@ func readPage(ctx context.Context, response *http.Response, body []byte) (any, e
 			return nil, err
 		}
 	}
-	return value.NewObject("content", strings.TrimPrefix(string(content), "\uFEFF"), "url", address), nil
+	return value.NewObject("content", string(content), "url", address), nil
 }
 
-func toUTF8(body []byte, contentType string) ([]byte, error) {
-	encoding, _, certain := charset.DetermineEncoding(body, contentType)
-	// A guess looks at the first kilobyte only, and takes plain ASCII there for Windows-1252.
-	if !certain && utf8.Valid(body) {
-		return body, nil
+// replyText returns a reply's body in UTF-8.
+func replyText(response *http.Response, body []byte) ([]byte, error) {
+	contentType := response.Header.Get("Content-Type")
+	if text.IsBinaryFormat(body, contentType) {
+		return nil, outbound.Refusal("the address gives a document, which is not text; fetch it with an http step")
 	}
-	return encoding.NewDecoder().Bytes(body)
+	decoded, err := text.ToUTF8(body, contentType)
+	if err != nil {
+		return nil, outbound.Refusal(fmt.Sprintf("the reply is %v; fetch it with an http step, which keeps it as a file", err))
+	}
+	return decoded, nil
 }
 
 func htmlToMarkdown(ctx context.Context, html []byte, address string) ([]byte, error) {
@@ -137,7 +118,7 @@ func (b *Toolbox) get(
 	if err != nil {
 		return nil, nil, err
 	}
-	header := http.Header{"Accept": {accept}, "User-Agent": {"Millrace"}}
+	header := http.Header{"Accept": {accept}, "User-Agent": {outbound.UserAgent}}
 	request := (&http.Request{Method: http.MethodGet, URL: u, Header: header}).WithContext(ctx)
 	if credential != nil {
 		if err := outbound.Authorize(request, credential); err != nil {
@@ -145,7 +126,7 @@ func (b *Toolbox) get(
 		}
 	}
 
-	response, err := b.Client.Do(request)
+	response, err := b.Client.Follow(request)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -154,8 +135,9 @@ func (b *Toolbox) get(
 		return response, nil, err
 	}
 	if response.StatusCode/100 != 2 {
-		excerpt := value.Shorten(string(body), 500)
-		return response, nil, &outbound.StatusError{From: u.Host + u.EscapedPath(), Response: response, Body: excerpt}
+		excerpt := value.Shorten(text.Quotable(body, response.Header.Get("Content-Type")), 500)
+		from := response.Request.URL
+		return response, nil, &outbound.StatusError{From: from.Host + from.EscapedPath(), Response: response, Body: excerpt}
 	}
 	return response, body, nil
 }

@@ -102,7 +102,7 @@ func (b *Toolbox) searchSearXNG(ctx context.Context, query searchQuery) ([]*valu
 	if err != nil {
 		return nil, err
 	}
-	answer, err := parseSearchAnswer(body, "results")
+	answer, err := parseSearchAnswer(response, body, "results")
 	if err != nil {
 		return nil, err
 	}
@@ -126,11 +126,11 @@ func (b *Toolbox) searchBrave(ctx context.Context, query searchQuery) ([]*value.
 		credential.Type = "header"
 		credential.Header = "X-Subscription-Token"
 	}
-	_, body, err := b.get(ctx, path, credential, "application/json")
+	response, body, err := b.get(ctx, path, credential, "application/json")
 	if err != nil {
 		return nil, err
 	}
-	answer, err := parseSearchAnswer(body, "web", "query")
+	answer, err := parseSearchAnswer(response, body, "web", "query")
 	if err != nil {
 		return nil, err
 	}
@@ -138,7 +138,11 @@ func (b *Toolbox) searchBrave(ctx context.Context, query searchQuery) ([]*value.
 }
 
 // parseSearchAnswer refuses an answer that has none of the expected members, which would otherwise read as no hits.
-func parseSearchAnswer(body []byte, expected ...string) (*value.Object, error) {
+func parseSearchAnswer(response *http.Response, body []byte, expected ...string) (*value.Object, error) {
+	body, err := replyText(response, body)
+	if err != nil {
+		return nil, err
+	}
 	answer, _ := value.JSON(body).Object() // A body that is no object has none of them.
 	if !slices.ContainsFunc(expected, answer.Has) {
 		return nil, outbound.Refusal(fmt.Sprintf(

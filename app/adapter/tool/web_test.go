@@ -22,6 +22,7 @@ func TestWebFetch(t *testing.T) {
 	mux := http.NewServeMux()
 	mux.Handle("/html", page("text/html", "<h1>Title</h1><p>Some <b>text</b></p>"))
 	mux.Handle("/latin", page("text/plain; charset=iso-8859-1", "caf\xe9"))
+	mux.Handle("/broken", page("text/plain; charset=utf-8", "caf\xe9"))
 	mux.Handle("/image", page("image/png", "x"))
 	mux.Handle("/hops/0", page("text/plain", "arrived"))
 	mux.HandleFunc("/hops/{left}", func(w http.ResponseWriter, r *http.Request) {
@@ -33,10 +34,11 @@ func TestWebFetch(t *testing.T) {
 	tests := map[string]string{
 		"/html":    `"content":"# Title\n\nSome **text**"`,
 		"/latin":   `"content":"café"`,
+		"/broken":  "error: the reply is not valid text in utf-8",
 		"/image":   "error: the address gives image/png, which is not text",
 		"/missing": "/missing answered 404 Not Found",
 		"/hops/5":  `{"content":"arrived","url":"` + address + `/hops/0"}`,
-		"/hops/6":  "error: the page redirects more than 5 times",
+		"/hops/6":  "error: the address redirects more than 5 times",
 	}
 	for path, want := range tests {
 		got := call(t, newToolbox(t, nil), workflow.WebFetch, value.NewObject("url", address+path))

@@ -57,20 +57,8 @@ func (s *Schema) Check(v any) error { return describe(s.compiled.Validate(forLib
 // dropNullsAndCheck is Check, after deleting from v the nulls that the schema doesn't allow.
 // Strict offers null for each optional property, so such a null means that the property is left out.
 func (s *Schema) dropNullsAndCheck(v any) error {
-	err := s.compiled.Validate(forLibrary(v))
-	if err == nil {
+	if isValid := s.dropNulls(v); isValid {
 		return nil
-	}
-	var nulls [][]string
-	for _, leaf := range leaves(err) {
-		if at := leaf.InstanceLocation; len(at) > 0 && descend(v, at) == nil {
-			nulls = append(nulls, at)
-		}
-	}
-	for _, at := range nulls {
-		if parent, ok := descend(v, at[:len(at)-1]).(*value.Object); ok {
-			parent.Delete(at[len(at)-1])
-		}
 	}
 	return s.Check(v)
 }

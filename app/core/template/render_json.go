@@ -58,6 +58,16 @@ func (t *Template) Body(s *Scope) (any, error) {
 
 // CheckJSON returns, without any data, the error that JSON would. It finds none in a template with tags.
 func (t *Template) CheckJSON() error {
+	out := t.withoutData()
+	if out == nil || t.IsLiteral() {
+		return nil
+	}
+	_, err := out.parse()
+	return err
+}
+
+// withoutData renders the template with null for each placeholder. It returns nil for a template with tags.
+func (t *Template) withoutData() *jsonOutput {
 	var out jsonOutput
 	for _, s := range t.body {
 		switch s := s.(type) {
@@ -69,11 +79,7 @@ func (t *Template) CheckJSON() error {
 			return nil
 		}
 	}
-	if t.IsLiteral() {
-		return nil
-	}
-	_, err := out.parse()
-	return err
+	return &out
 }
 
 // jsonOutput collects the author's text with a marker for each value, and the values beside it.

@@ -3,6 +3,7 @@ package text
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"mime"
@@ -28,14 +29,23 @@ func Decode(data []byte, contentType string) (string, error) {
 	if _, err := htmlindex.Get(parameters["charset"]); err == nil {
 		return DecodeAs(data, parameters["charset"])
 	}
-	const headBytes = 1024
-	if match := ownCharset.FindSubmatch(data[:min(len(data), headBytes)]); match != nil {
-		// A document whose declaration could be read as ASCII is not in UTF-16, whatever it says.
-		if charset := strings.ToLower(string(match[1])); !strings.HasPrefix(charset, "utf-16") {
-			return DecodeAs(data, charset)
-		}
+	return DecodeAs(data, cmp.Or(declaredIn(data), "utf-8"))
+}
+
+// headBytes is how far into a document its own charset is looked for.
+const headBytes = 1024
+
+// declaredIn returns the charset that an XML or HTML document names, or "".
+func declaredIn(data []byte) string {
+	match := ownCharset.FindSubmatch(data[:min(len(data), headBytes)])
+	if match == nil {
+		return ""
 	}
-	return DecodeAs(data, "utf-8")
+	// A document whose declaration could be read as ASCII is not in UTF-16, whatever it says.
+	if charset := strings.ToLower(string(match[1])); !strings.HasPrefix(charset, "utf-16") {
+		return charset
+	}
+	return ""
 }
 
 // DecodeAs reads bytes in a charset, such as windows-1252, unless a byte-order mark gives another.

@@ -37,6 +37,35 @@ func (c *compiler) compileSensitive(s *Step, paths []string, at problem.Path) {
 		}
 		s.Sensitive = append(s.Sensitive, keys)
 	}
+	if _, hasCookies := field.Find(shape.Fields, "cookies"); hasCookies {
+		s.hideCookiesWithTheirHeader()
+	}
+	if WantsFile(s.Block) && s.HasSensitiveIn("body") {
+		c.Errorf(at, "can't hide anything in a file, which is not stored encrypted; remove that path, or response: file")
+	}
+}
+
+// HasSensitiveIn reports whether a sensitive path leads to the part of the output at some keys, into it or around it.
+func (s *Step) HasSensitiveIn(keys ...string) bool {
+	return slices.ContainsFunc(s.Sensitive, func(path []string) bool {
+		shared := min(len(path), len(keys))
+		return slices.EqualFunc(path[:shared], keys[:shared], matchesKey)
+	})
+}
+
+func matchesKey(pattern, key string) bool { return pattern == key || pattern == "*" }
+
+// hideCookiesWithTheirHeader makes a reply's cookies sensitive if the header that they come from is.
+func (s *Step) hideCookiesWithTheirHeader() {
+	if !s.HasSensitiveIn("headers", "set-cookie") {
+		return
+	}
+	// A value is sealed once, so the new path must neither enclose another nor lie inside one.
+	if !s.HasSensitiveIn("cookies") {
+		s.Sensitive = append(s.Sensitive, []string{"cookies"})
+	} else if !s.HasSensitiveIn("cookies", "*") { // Only some cookies have a path.
+		s.Sensitive = append(s.Sensitive, []string{"cookies", "*"})
+	}
 }
 
 // SensitivePaths lists where the sensitive values are in the output of a whole visit, with all of its items.
@@ -56,9 +85,8 @@ func (c refChecker) checkNotSensitive(ref template.Ref, keys []string, sensitive
 	if c.outward {
 		return
 	}
-	matches := func(pattern, key string) bool { return pattern == key || pattern == "*" }
 	for _, path := range sensitive {
-		if len(keys) >= len(path) && slices.EqualFunc(path, keys[:len(path)], matches) {
+		if len(keys) >= len(path) && slices.EqualFunc(path, keys[:len(path)], matchesKey) {
 			c.Errorf(ref.At, "%s is sensitive, so it %s", strings.Join(ref.Path, "."), onlyOutward)
 		}
 	}

@@ -3,9 +3,11 @@ package workflow
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"millrace/app/core/field"
+	"millrace/app/core/file"
 	"millrace/app/core/problem"
 	"millrace/app/core/template"
 	"millrace/app/core/value"
@@ -25,7 +27,7 @@ var HTTP = &StepType{
 	AllowsSensitive: true,
 	ShowsRequest:    true,
 	BulkyOutput:     "headers",
-	output:          objectOutput(httpReplyFields...),
+	output:          httpOutput,
 	sideEffects:     func(block *value.Object) bool { return block.Text("method") != "GET" },
 	check:           checkHTTP,
 }
@@ -73,7 +75,7 @@ var httpFields = []field.Field{
 		Kind:     field.Any,
 		Template: true,
 		Outward:  true,
-		Help:     "Text is sent as it is, and fields or a list as JSON.",
+		Help:     "Text or a file is sent as it is, and fields or a list as JSON.",
 		Form:     field.Form{Multiline: true},
 	},
 	{
@@ -83,7 +85,23 @@ var httpFields = []field.Field{
 		Template: true,
 		Outward:  true,
 		Help:     "Or fields to send URL-encoded, in place of a body.",
-		Form:     field.Form{Label: "Form fields", Applies: field.When("body", "")},
+		Form:     field.Form{Label: "Form fields", Applies: hasNoBody},
+	},
+	{
+		Name:     "multipart",
+		Kind:     field.Map,
+		Item:     anything,
+		Template: true,
+		Outward:  true,
+		Help:     "Or texts and files to upload, in place of a body.",
+		Form:     field.Form{Label: "Multipart fields", Applies: hasNoBody},
+	},
+	{
+		Name:    "response",
+		Kind:    field.Choice,
+		Options: []string{"file"},
+		Help:    "A reply that isn't text is a file anyway. Choose this for text too, or for a reply over 16 MiB.",
+		Form:    field.Form{Label: "Keep the reply as", Group: moreGroup, OptionLabels: map[string]string{"file": "A file"}},
 	},
 	{
 		Name: "expectStatus",
@@ -100,6 +118,19 @@ var httpReplyFields = []field.Field{
 	{Name: "headers", Kind: field.Map},
 	{Name: "body", Kind: field.Any},
 	{Name: "json", Kind: field.Bool},
+}
+
+// WantsFile reports whether an HTTP step keeps its reply as a file, whatever that holds.
+func WantsFile(block *value.Object) bool { return block.Text("response") == "file" }
+
+func httpOutput(block *value.Object) field.Field {
+	members := append(slices.Clone(httpReplyFields), field.Field{Name: "cookies", Kind: field.Map})
+	if WantsFile(block) {
+		body := &members[slices.Index(field.Names(members), "body")]
+		body.Kind = file.Shape.Kind
+		body.Fields = file.Shape.Fields
+	}
+	return field.Field{Kind: field.Object, Fields: members}
 }
 
 // HeaderName is what HTTP allows as the name of a header.
@@ -124,22 +155,6 @@ func checkHTTP(c *compiler, s *Step, at problem.Path) {
 	checkHTTPAddress(c, s, at.Key("url"))
 }
 
-func checkHTTPBody(c *compiler, s *Step, at problem.Path) {
-	if text := s.Templates["body"].Template(); text != nil {
-		if err := text.CheckJSON(); err != nil {
-			c.Errorf(at.Key("body"), "%v", err)
-		}
-	}
-	if !s.Block.Has("form") {
-		return
-	}
-	if s.Block.Get("body") != nil {
-		c.Errorf(at.Key("form"), "can't stand beside body; keep one")
-	} else if s.Block.Text("method") == "GET" {
-		c.Warnf(at.Key("form"), "is sent with GET, and most servers would ignore it; set method to POST, or use query")
-	}
-}
-
 func checkHTTPAddress(c *compiler, s *Step, at problem.Path) {
 	url := s.Templates["url"].Template()
 	if url == nil || url.Prefix() == "" {
@@ -162,6 +177,9 @@ func EncodeParameters(parameters *value.Object) (string, error) {
 			items = []any{v}
 		}
 		for _, item := range items {
+			if _, isFile := file.From(item); isFile {
+				return "", fmt.Errorf("%q is a file, which can't be URL-encoded; send it in multipart", name)
+			}
 			switch item.(type) {
 			case nil:
 			case []any, *value.Object:

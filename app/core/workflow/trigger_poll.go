@@ -1,6 +1,7 @@
 package workflow
 
 import (
+	"cmp"
 	"strings"
 	"time"
 
@@ -81,7 +82,8 @@ func (c *compiler) compilePoll(spec *value.Object, at problem.Path) any {
 	http := p.Request.Block
 	address, query, _ := strings.Cut(http.Text("url"), "?")
 	p.List = c.encodeWithVariables(http.Get(CredentialField), address, spec.Get("key"))
-	p.Selection = c.encodeWithVariables(query, http.Get("query"), http.Get("body"), http.Get("form"), spec.Get("items"))
+	form := cmp.Or(http.Get("form"), http.Get("multipart"))
+	p.Selection = c.encodeWithVariables(query, http.Get("query"), http.Get("body"), form, spec.Get("items"))
 	return p
 }
 

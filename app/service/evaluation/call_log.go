@@ -170,7 +170,7 @@ func (log *callLog) addVisit(path string, s *workflow.Step, v history.Visit, row
 }
 
 // notSent names the fields that only say how a step waits for its answer, or judges it.
-var notSent = []string{"expectStatus", "expectExit", "timeoutSeconds"}
+var notSent = []string{"expectStatus", "response", "expectExit", "timeoutSeconds"}
 
 // newCall makes a call of a step's rendered fields. It leaves out a field that has its default, so that the call is the
 // same whether or not the default is written out.

@@ -177,5 +177,13 @@ func (rec *recorder) readOutput(stored value.JSON) any {
 			return nil
 		})
 	}
+	for _, path := range [][]string{{"cookies", "*"}, {"*", "cookies", "*"}} {
+		value.Replace(output, path, func(cookie any) any {
+			if text, _ := cookie.(string); secret.IsDistinctive(text) && !strings.HasPrefix(text, step.StandInPrefix) {
+				rec.cookies.Add(text)
+			}
+			return nil
+		})
+	}
 	return output
 }

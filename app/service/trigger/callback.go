@@ -47,18 +47,19 @@ func readCallbackBody(contentType string, data []byte) (any, error) {
 		return nil, nil
 	}
 	mediaType, parameters, _ := mime.ParseMediaType(contentType)
-	body, err := parseJSON(data)
+	decoded, textErr := bodyText(data, contentType)
+	body, err := parseJSON(decoded)
 	switch {
-	case strings.HasSuffix(mediaType, "json"):
-		// It is labelled as JSON, so it is refused if it isn't.
-	case err == nil && looksLikeJSON(trimmed):
+	case err == nil && looksLikeJSON(trimBody(decoded)):
 		return body, nil
 	case mediaType == multipartType:
-		body, err = readMultipart(data, parameters["boundary"])
+		body, err = readMultipart(data, parameters)
 	case mediaType == urlEncodedType && bytes.Contains(trimmed, []byte("=")):
-		body, err = readURLEncoded(string(trimmed))
-	default:
-		return string(data), nil
+		body, err = readURLEncoded(string(trimmed), parameters["charset"])
+	case textErr != nil:
+		return nil, textErr
+	case !strings.HasSuffix(mediaType, "json"): // What is labelled as JSON is refused if it isn't.
+		return string(decoded), nil
 	}
 	if err != nil {
 		return nil, problem.New(problem.Invalid, "The body can't be read as %s: %v. The address is still open.", mediaType, err)

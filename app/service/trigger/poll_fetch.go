@@ -100,6 +100,7 @@ func (p *poller) fetch(ctx context.Context, now time.Time) ([]step.PollItem, run
 		Key:    db.NewID().String(),
 		OwnKey: p.workName(),
 		Client: p.client,
+		Files:  p.files.Of(w.Tenant.ID),
 		Lookup: p.catalog.Lookup(w.Tenant),
 		Data:   step.Data{Now: now, Variables: w.Definition.Variables, Env: p.env, Secrets: secrets},
 	}

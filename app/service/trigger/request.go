@@ -7,6 +7,7 @@ import (
 
 	"millrace/app/core/access"
 	"millrace/app/core/problem"
+	"millrace/app/core/text"
 	"millrace/app/core/value"
 )
 
@@ -39,6 +40,16 @@ func (r Request) readBody() ([]byte, error) {
 		return nil, ErrTooLarge
 	}
 	return body, nil
+}
+
+// bodyText returns a body that is not a form in UTF-8, or refuses it.
+func bodyText(body []byte, contentType string) ([]byte, error) {
+	decoded, err := text.ToUTF8(body, contentType)
+	if err != nil {
+		return nil, problem.New(problem.Invalid,
+			"The body is %v. Send it in UTF-8, or name its charset in the Content-Type; send a link in place of a file.", err)
+	}
+	return decoded, nil
 }
 
 // trimBody removes a byte order mark, and the white space at both ends.

@@ -2,13 +2,16 @@ package trigger
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
+	"fmt"
 	"io"
+	"mime"
 	"mime/multipart"
 	"net/url"
 	"strings"
-	"unicode/utf8"
 
+	"millrace/app/core/text"
 	"millrace/app/core/value"
 )
 
@@ -24,54 +27,72 @@ const maxFormFields = 10_000
 type form struct {
 	fields *value.Object
 	count  int
+	// charset is the one that the form's Content-Type names, or "".
+	charset string
 }
 
-func (f *form) add(name, text string) error {
+// add adds a field from its bytes. ownCharset is the one that the field itself names, or "".
+func (f *form) add(rawName string, data []byte, ownCharset string) error {
 	f.count++
 	if f.count > maxFormFields {
 		return errors.New("it has more fields than the limit of 10,000. Send JSON instead")
 	}
-	if !utf8.ValidString(name) || !utf8.ValidString(text) {
-		return errors.New("it has a field that is not text in UTF-8. " +
-			"Send text in that encoding, and a link in place of a file")
+	name, err := fieldText([]byte(rawName), f.charset)
+	if err != nil {
+		return err
+	}
+	content, err := fieldText(data, cmp.Or(ownCharset, f.charset))
+	if err != nil {
+		return err
 	}
 	switch earlier := f.fields.Get(name).(type) {
 	case nil:
-		f.fields.Set(name, text)
+		f.fields.Set(name, content)
 	case []any:
-		f.fields.Set(name, append(earlier, text))
+		f.fields.Set(name, append(earlier, content))
 	default:
-		f.fields.Set(name, []any{earlier, text})
+		f.fields.Set(name, []any{earlier, content})
 	}
 	return nil
 }
 
+// fieldText always names a charset, since one that XML or HTML in a field may name is not the field's.
+func fieldText(data []byte, charset string) (string, error) {
+	charset = cmp.Or(charset, "UTF-8")
+	decoded, err := text.DecodeAs(data, charset)
+	if err != nil {
+		return "", fmt.Errorf("it has a field that is not text in %s. "+
+			"Name its charset in the Content-Type, and send a link in place of a file", value.Shorten(charset, 40))
+	}
+	return decoded, nil
+}
+
 // readURLEncoded reads a form. It doesn't use url.ParseQuery, which loses the order and refuses a semicolon.
-func readURLEncoded(body string) (*value.Object, error) {
+func readURLEncoded(body, charset string) (*value.Object, error) {
 	if !strings.Contains(body, "=") {
 		return nil, errors.New("it is neither a JSON object nor name=value pairs. Send one of those")
 	}
-	f := form{fields: value.NewObject()}
+	f := form{fields: value.NewObject(), charset: charset}
 	for pair := range strings.SplitSeq(body, "&") {
 		if pair == "" {
 			continue
 		}
-		name, text, _ := strings.Cut(pair, "=")
+		name, content, _ := strings.Cut(pair, "=")
 		name, nameErr := url.QueryUnescape(name)
-		text, textErr := url.QueryUnescape(text)
-		if nameErr != nil || textErr != nil {
+		content, contentErr := url.QueryUnescape(content)
+		if nameErr != nil || contentErr != nil {
 			return nil, errors.New("it has a % that starts no escape. Write that as %25")
 		}
-		if err := f.add(name, text); err != nil {
+		if err := f.add(name, []byte(content), ""); err != nil {
 			return nil, err
 		}
 	}
 	return f.fields, nil
 }
 
-func readMultipart(body []byte, boundary string) (*value.Object, error) {
-	f := form{fields: value.NewObject()}
-	parts := multipart.NewReader(bytes.NewReader(body), boundary)
+func readMultipart(body []byte, parameters map[string]string) (*value.Object, error) {
+	f := form{fields: value.NewObject(), charset: parameters["charset"]}
+	parts := multipart.NewReader(bytes.NewReader(body), parameters["boundary"])
 	for {
 		part, err := parts.NextPart()
 		if err == io.EOF { //nolint:errorlint // A wrapped io.EOF means that the body broke off.
@@ -80,11 +101,12 @@ func readMultipart(body []byte, boundary string) (*value.Object, error) {
 		if err != nil {
 			return nil, err
 		}
-		text, err := io.ReadAll(part)
+		data, err := io.ReadAll(part)
 		if err != nil {
 			return nil, err
 		}
-		if err := f.add(part.FormName(), string(text)); err != nil {
+		_, own, _ := mime.ParseMediaType(part.Header.Get("Content-Type"))
+		if err := f.add(part.FormName(), data, own["charset"]); err != nil {
 			return nil, err
 		}
 	}

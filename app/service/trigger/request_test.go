@@ -37,6 +37,9 @@ func TestTheInputsOfADelivery(t *testing.T) {
 		{"JSON with no label", "", `{"n": 1}`, `{"n":1}`},
 		{"JSON that curl labels as a form", urlEncodedType, "\uFEFF {\"n\": 1}", `{"n":1}`},
 		{"a form", urlEncodedType, "title=a+b%26c;d&&n=2\n", `{"title":"a b&c;d","n":"2"}`},
+		{"JSON in Latin-1", jsonType + "; charset=iso-8859-1", "{\"title\": \"caf\xe9\"}", `{"title":"café"}`},
+		{"JSON in UTF-16", jsonType, "\xff\xfe{\x00\"\x00n\x00\"\x00:\x001\x00}\x00", `{"n":1}`},
+		{"a form in Latin-1", urlEncodedType + "; charset=latin1", "title=caf%E9", `{"title":"café"}`},
 		{"empty fields", urlEncodedType, "title=&n=&tags=", `{"title":""}`},
 		{"a list of one", urlEncodedType, "tags=a", `{"tags":["a"]}`},
 		{"a list of three", urlEncodedType, "tags=a&tags=b&tags=c", `{"tags":["a","b","c"]}`},
@@ -73,6 +76,7 @@ func TestDeliveriesThatCannotBeRead(t *testing.T) {
 	def := workflowWithInputs(t, `{"name": "title"}`)
 	tests := []struct{ contentType, body, want string }{
 		{jsonType, `{"title"`, "The body is not valid JSON"},
+		{jsonType, "{\"title\": \"caf\xe9\"}", "not valid text in utf-8"},
 		{jsonType, `[1]`, "Send the inputs as a JSON object"},
 		{urlEncodedType, "hello", "neither a JSON object nor name=value pairs"},
 		{urlEncodedType, "title=100%", "starts no escape"},
@@ -97,6 +101,7 @@ func TestTheBodyOfACallback(t *testing.T) {
 		{"an object with any label", urlEncodedType, `{"a": "b=c"}`, `{"a":"b=c"}`},
 		{"text that only starts like JSON", "text/plain", `[done] ok`, `"[done] ok"`},
 		{"a form", urlEncodedType, "a=1&b=2", `{"a":"1","b":"2"}`},
+		{"XML that names its charset", "text/xml", "<?xml encoding='latin1'?>\xe9", `"<?xml encoding='latin1'?>é"`},
 		{"text that curl labels as a form", urlEncodedType, "done ", `"done "`},
 		{"a multipart form", multipartWithB, wholeMultipart, `{"title":"Hi"}`},
 	}
@@ -105,6 +110,9 @@ func TestTheBodyOfACallback(t *testing.T) {
 		if got := string(value.Encode(body)); err != nil || got != test.want {
 			t.Errorf("%s: got %s, %v; want %s", test.name, got, err, test.want)
 		}
+	}
+	if _, err := readCallbackBody("text/plain", []byte("caf\xe9")); !problem.Is(err, problem.Invalid) {
+		t.Errorf("bytes that are not text: got %v, want a refusal", err)
 	}
 	if _, err := readCallbackBody(jsonType, []byte("done")); !problem.Is(err, problem.Invalid) {
 		t.Errorf("text that is labelled as JSON: got %v, want a refusal", err)

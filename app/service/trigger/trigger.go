@@ -18,6 +18,7 @@ import (
 	"millrace/app/adapter/background"
 	"millrace/app/adapter/batch"
 	"millrace/app/adapter/callback"
+	"millrace/app/adapter/filestore"
 	"millrace/app/adapter/memory"
 	"millrace/app/adapter/outbound"
 	"millrace/app/core/access"
@@ -41,6 +42,7 @@ type Config struct {
 	Client    *outbound.Client
 	Callbacks callback.Addresses
 	Memory    *memory.Budget
+	Files     *filestore.Store
 	// URL is the server's public address.
 	URL string
 	// Env is what templates read as env.
@@ -55,6 +57,7 @@ type Triggers struct {
 	client    *outbound.Client
 	callbacks callback.Addresses
 	memory    *memory.Budget
+	files     *filestore.Store
 	url       string
 	env       *value.Object
 
@@ -71,6 +74,7 @@ func New(config Config) *Triggers {
 		client:    config.Client,
 		callbacks: config.Callbacks,
 		memory:    config.Memory,
+		files:     config.Files,
 		url:       config.URL,
 		env:       config.Env,
 	}

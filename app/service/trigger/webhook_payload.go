@@ -18,10 +18,14 @@ func readPayload(def *workflow.Definition, contentType string, body []byte) (pay
 	case len(trimmed) == 0:
 		return value.NewObject(), nil, nil
 	case mediaType == multipartType:
-		payload, err = readMultipart(body, parameters["boundary"])
+		payload, err = readMultipart(body, parameters)
 	case mediaType == urlEncodedType && !looksLikeJSON(trimmed):
-		payload, err = readURLEncoded(string(trimmed))
+		payload, err = readURLEncoded(string(trimmed), parameters["charset"])
 	default:
+		body, err = bodyText(body, contentType)
+		if err != nil {
+			return nil, nil, err
+		}
 		return readJSONPayload(def, "The body", body)
 	}
 	if err != nil {
