@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"millrace/app/core/access"
+	"millrace/app/core/file"
 	"millrace/app/core/journal"
 	"millrace/app/service/history"
 )
@@ -24,23 +25,24 @@ func newUsage(u journal.Usage) Usage {
 
 // Entry is a line of a transcript.
 type Entry struct {
-	Number    int          `json:"number"`
-	Kind      journal.Kind `json:"kind" enum:"prompt,reply,discarded,begun,result"`
-	Key       string       `json:"key" doc:"A result has the key of its call."`
-	At        time.Time    `json:"at"`
-	Agent     *string      `json:"agent"`
-	Text      string       `json:"text" doc:"Its first 30,000 characters."`
-	Bytes     int          `json:"bytes" doc:"The length of the whole text."`
-	Problem   *string      `json:"problem" doc:"Why a reply was not taken as the answer."`
-	Kept      bool         `json:"kept" doc:"Whether it comes from a run that this one retries."`
-	Model     *string      `json:"model"`
-	Usage     Usage        `json:"usage"`
-	Calls     []Call       `json:"calls" nullable:"false"`
-	Tool      *string      `json:"tool"`
-	Failed    bool         `json:"failed"`
-	DecidedBy *string      `json:"decidedBy"`
-	Child     *string      `json:"child" doc:"The run of a workflow that was called."`
-	Handoff   *string      `json:"handoff" doc:"The node that the turn was passed to."`
+	Number      int          `json:"number"`
+	Kind        journal.Kind `json:"kind" enum:"prompt,reply,discarded,begun,result"`
+	Key         string       `json:"key" doc:"A result has the key of its call."`
+	At          time.Time    `json:"at"`
+	Agent       *string      `json:"agent"`
+	Text        string       `json:"text" doc:"Its first 30,000 characters."`
+	Bytes       int          `json:"bytes" doc:"The length of the whole text."`
+	Attachments []file.File  `json:"attachments" nullable:"false" doc:"The files that were sent with a prompt."`
+	Problem     *string      `json:"problem" doc:"Why a reply was not taken as the answer."`
+	Kept        bool         `json:"kept" doc:"Whether it comes from a run that this one retries."`
+	Model       *string      `json:"model"`
+	Usage       Usage        `json:"usage"`
+	Calls       []Call       `json:"calls" nullable:"false"`
+	Tool        *string      `json:"tool"`
+	Failed      bool         `json:"failed"`
+	DecidedBy   *string      `json:"decidedBy"`
+	Child       *string      `json:"child" doc:"The run of a workflow that was called."`
+	Handoff     *string      `json:"handoff" doc:"The node that the turn was passed to."`
 }
 
 // Call is a model's request for a tool.
@@ -98,23 +100,24 @@ func newEntry(e history.Entry) Entry {
 		calls = append(calls, Call{Key: e.CallKey(i), Name: call.Name, Arguments: call.Arguments})
 	}
 	return Entry{
-		Number:    e.Number,
-		Kind:      e.Kind,
-		Key:       e.Key,
-		At:        e.At,
-		Agent:     orNull(e.Agent),
-		Text:      e.Text,
-		Bytes:     e.Bytes,
-		Problem:   orNull(e.Problem),
-		Kept:      e.Attempt == 0,
-		Model:     orNull(e.Model),
-		Usage:     newUsage(e.Usage),
-		Calls:     calls,
-		Tool:      orNull(e.Tool),
-		Failed:    e.Failed,
-		DecidedBy: orNull(e.DecidedBy),
-		Child:     idOrNull(e.Child),
-		Handoff:   orNull(e.Handoff),
+		Number:      e.Number,
+		Kind:        e.Kind,
+		Key:         e.Key,
+		At:          e.At,
+		Agent:       orNull(e.Agent),
+		Text:        e.Text,
+		Bytes:       e.Bytes,
+		Attachments: append([]file.File{}, e.Attachments...),
+		Problem:     orNull(e.Problem),
+		Kept:        e.Attempt == 0,
+		Model:       orNull(e.Model),
+		Usage:       newUsage(e.Usage),
+		Calls:       calls,
+		Tool:        orNull(e.Tool),
+		Failed:      e.Failed,
+		DecidedBy:   orNull(e.DecidedBy),
+		Child:       idOrNull(e.Child),
+		Handoff:     orNull(e.Handoff),
 	}
 }
 

@@ -11,10 +11,12 @@ import (
 
 	"github.com/google/uuid"
 
+	"millrace/app/adapter/filestore"
 	"millrace/app/adapter/llm"
 	"millrace/app/adapter/secret"
 	"millrace/app/adapter/tool"
 	"millrace/app/adapter/workspace"
+	"millrace/app/core/file"
 	"millrace/app/core/journal"
 	"millrace/app/core/resource"
 	"millrace/app/core/run"
@@ -27,6 +29,8 @@ type Turn struct {
 	Selector Selector
 	System   string
 	Prompt   string
+	// Attachments are sent with the prompt, to each of the turn's agents.
+	Attachments []file.File
 	// Schema, if set, is what the answer must meet.
 	Schema *schema.Schema
 	// History holds the previous messages of the turn's session.
@@ -52,6 +56,7 @@ type Host struct {
 	// Lookup finds resources. Unlike the lookup in Tools, it doesn't add their secrets to Masker.
 	Lookup resource.Lookup
 	Models llm.Environment
+	Files  filestore.Files
 	Tools  *tool.Toolbox
 	Masker *secret.Masker
 	// UseSecret adds a secret to Masker, and shares it with the run's other steps so that they mask it too.

@@ -55,7 +55,7 @@ func (c *conversation) run(ctx context.Context) (nodeResult, error) {
 	if len(c.scope.notes) > 0 {
 		prompt += "\n\nThe work on this so far:\n\n" + strings.Join(c.scope.notes, "\n\n")
 	}
-	c.messages = append(slices.Clone(c.turn.History), llm.Message{User: prompt})
+	c.messages = append(slices.Clone(c.turn.History), llm.Message{User: prompt, Attachments: c.turn.Attachments})
 
 	for number := 1; ; number++ {
 		reply, err := c.reply(ctx, journal.ReplyKey(c.key, number))
@@ -198,7 +198,13 @@ func (c *conversation) buildRequest(ctx context.Context) (llm.Request, error) {
 		return llm.Request{}, err
 	}
 
-	request := llm.Request{Messages: c.messages, Tools: c.tools.declarations(), Arguments: c.agent.Arguments}
+	request := llm.Request{
+		Messages:  c.messages,
+		Tools:     c.tools.declarations(),
+		Arguments: c.agent.Arguments,
+		Files:     c.host.Files,
+		Masker:    c.host.Masker,
+	}
 	system := []string{instruction, c.turn.System, c.tools.skills.systemPrompt()}
 	if c.needsSchema() {
 		request.Schema = c.turn.Schema

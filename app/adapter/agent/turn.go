@@ -86,13 +86,15 @@ func (r *turnRunner) loadJournal(ctx context.Context) error {
 
 	prompt := r.recorded(journal.Prompt, "")
 	if prompt == nil {
-		prompt, err = r.record(journal.Entry{Kind: journal.Prompt, Text: r.turn.Prompt, AgentsDigest: digest})
+		entry := journal.Entry{Kind: journal.Prompt, Text: r.turn.Prompt, Attachments: r.turn.Attachments, AgentsDigest: digest}
+		prompt, err = r.record(entry)
 		if err != nil {
 			return err
 		}
 	}
 	// The recorded prompt wins, because a template that shows the time renders differently on each resumption.
 	r.turn.Prompt = prompt.Text
+	r.turn.Attachments = prompt.Attachments
 	return nil
 }
 
@@ -110,6 +112,9 @@ func (r *turnRunner) record(entry journal.Entry) (*journal.Entry, error) {
 	entry.Attempt = r.host.Attempt
 	entry.Text = value.Printable(masker.Text(entry.Text))
 	entry.Problem = masker.Message(entry.Problem)
+	for i, attachment := range entry.Attachments {
+		entry.Attachments[i].Name = masker.Text(attachment.Name)
+	}
 	for i, call := range entry.Calls {
 		entry.Calls[i].Arguments = masker.Text(call.Arguments)
 	}

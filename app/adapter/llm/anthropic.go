@@ -185,7 +185,7 @@ func anthropicMessages(messages []Message) []any {
 	var list []any
 	for _, message := range messages {
 		if message.Reply == nil {
-			list = append(list, value.NewObject("role", "user", "content", message.User))
+			list = append(list, value.NewObject("role", "user", "content", message.content(anthropicFilePart)))
 			continue
 		}
 		list = append(list, value.NewObject("role", "assistant", "content", anthropicContent(message.Reply)))
@@ -231,4 +231,12 @@ var invalidInAnthropicID = regexp.MustCompile(`[^\w-]`)
 // anthropicCallID replaces the characters that another provider's id may have and Anthropic refuses.
 func anthropicCallID(call journal.Call) string {
 	return invalidInAnthropicID.ReplaceAllString(call.ID, "_")
+}
+
+func anthropicFilePart(p part) *value.Object {
+	source := value.NewObject("type", "base64", "media_type", p.mediaType, "data", p.base64)
+	if p.mediaType == pdfType {
+		return value.NewObject("type", "document", "source", source, "title", p.name)
+	}
+	return value.NewObject("type", "image", "source", source)
 }

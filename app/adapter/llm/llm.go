@@ -11,8 +11,12 @@ import (
 	"fmt"
 	"net/http"
 	"regexp"
+	"slices"
 
+	"millrace/app/adapter/filestore"
 	"millrace/app/adapter/outbound"
+	"millrace/app/adapter/secret"
+	"millrace/app/core/file"
 	"millrace/app/core/journal"
 	"millrace/app/core/resource"
 	"millrace/app/core/schema"
@@ -30,6 +34,13 @@ type Model struct {
 type Message struct {
 	// User is what the user said.
 	User string
+	// Attachments names the files that the user sent with that.
+	Attachments []file.File
+	// IsEarlier marks a message of an earlier turn. The model is told of an attachment of it that can't be sent any more,
+	// and the request goes on. Otherwise one such file would end a session for good.
+	IsEarlier bool
+	// parts holds the attachments once they have been read.
+	parts []part
 	// Reply is what the model answered.
 	Reply *journal.Entry
 	// Results holds the results of all of the reply's tool calls, in their order.
@@ -54,12 +65,23 @@ type Request struct {
 	ForceSchema bool
 	// Arguments override the model's own.
 	Arguments *value.Object
+	// Files holds the messages' attachments. Masker masks the text of those that are sent as text.
+	Files  filestore.Files
+	Masker *secret.Masker
 	// OnText is called with each piece of the reply as it arrives. It must not be nil.
 	OnText func(string)
 }
 
 // Ask returns the model's reply. Beside an error it returns as much as arrived, since that may have been paid for.
 func (m Model) Ask(ctx context.Context, request Request) (journal.Entry, error) {
+	if slices.ContainsFunc(request.Messages, func(message Message) bool { return message.Attachments != nil }) {
+		return m.askWithAttachments(ctx, request)
+	}
+	return m.send(ctx, request)
+}
+
+// send is Ask for a request whose attachments have been read.
+func (m Model) send(ctx context.Context, request Request) (journal.Entry, error) {
 	ask := m.askOpenAI
 	if m.Provider == resource.Anthropic {
 		ask = m.askAnthropic
@@ -98,8 +120,17 @@ func isSchemaRefusal(err error) bool {
 // estimateUsage guesses the tokens for a server that reports none. Without it, a budget would never be reached.
 func estimateUsage(request Request, reply journal.Entry) journal.Usage {
 	const bytesPerToken = 4
+	// What an image or a PDF costs has little to do with its bytes. This is about one page.
+	const tokensPerFile = 1500
+	var files int
+	request.Messages = slices.Clone(request.Messages)
+	for i, message := range request.Messages {
+		request.Messages[i].parts = slices.DeleteFunc(slices.Clone(message.parts), part.isFile)
+		files += len(message.parts) - len(request.Messages[i].parts)
+	}
+
 	sent := len(request.System) + len(value.Encode(openAIMessages(request))) + len(value.Encode(openAITools(request.Tools)))
-	return journal.Usage{Input: int64(sent / bytesPerToken), Output: int64(len(reply.Native) / bytesPerToken)}
+	return journal.Usage{Input: int64(sent/bytesPerToken + files*tokensPerFile), Output: int64(len(reply.Native) / bytesPerToken)}
 }
 
 // applyArguments sets the model's arguments in a request's body, and then the request's own. A null removes a member.

@@ -182,7 +182,7 @@ func openAIMessages(request Request) []any {
 	}
 	for _, message := range request.Messages {
 		if message.Reply == nil {
-			list = append(list, value.NewObject("role", "user", "content", message.User))
+			list = append(list, value.NewObject("role", "user", "content", message.content(openAIFilePart)))
 			continue
 		}
 		list = append(list, openAIAssistantMessage(message.Reply))
@@ -213,4 +213,12 @@ func openAIAssistantMessage(reply *journal.Entry) *value.Object {
 		message.Set("tool_calls", toolCalls)
 	}
 	return message
+}
+
+func openAIFilePart(p part) *value.Object {
+	url := "data:" + p.mediaType + ";base64," + p.base64
+	if p.mediaType == pdfType {
+		return value.NewObject("type", "file", "file", value.NewObject("filename", p.name, "file_data", url))
+	}
+	return value.NewObject("type", "image_url", "image_url", value.NewObject("url", url))
 }

@@ -9,6 +9,7 @@ import (
 	"millrace/app/adapter/agent"
 	"millrace/app/adapter/llm"
 	"millrace/app/adapter/tool"
+	"millrace/app/core/file"
 	"millrace/app/core/journal"
 	"millrace/app/core/run"
 	"millrace/app/core/value"
@@ -63,6 +64,7 @@ func (x *execution) takeTurn(ctx context.Context, toOutput func(agent.Answer) an
 		Checkpointer: x.Checkpointer,
 		Lookup:       x.Lookup,
 		Models:       x.Models,
+		Files:        x.Files,
 		Tools:        tools,
 		Workspace:    x.Workspace,
 		Masker:       &x.masker,
@@ -92,7 +94,30 @@ func (x *execution) newTurn() (agent.Turn, error) {
 		return agent.Turn{}, errors.New("the prompt came out empty, so there is nothing to ask; " +
 			"check its placeholders, or give the step an if")
 	}
-	return agent.Turn{Selector: Selector(x.Step), Schema: x.Step.Schema, System: system, Prompt: prompt}, nil
+	attachments, err := x.attachments()
+	if err != nil {
+		return agent.Turn{}, err
+	}
+	return agent.Turn{
+		Selector:    Selector(x.Step),
+		Schema:      x.Step.Schema,
+		System:      system,
+		Prompt:      prompt,
+		Attachments: attachments,
+	}, nil
+}
+
+// attachments renders the field of that name.
+func (x *execution) attachments() ([]file.File, error) {
+	rendered, err := x.value("attachments")
+	if err != nil {
+		return nil, err
+	}
+	files, err := file.ListFrom(rendered)
+	if err != nil {
+		return nil, x.fieldError("attachments", err)
+	}
+	return files, nil
 }
 
 // unfinishedTurn returns the outcome of a turn that has no answer: it has to wait, has been halted, or has failed.
@@ -119,8 +144,9 @@ func (x *execution) sessionMessages(ctx context.Context) ([]llm.Message, error) 
 	var messages []llm.Message
 	for _, e := range exchanges {
 		reply := cmp.Or(strings.TrimSpace(e.Output.Text("text")), "(no answer)") // A provider refuses an empty message.
+		attachments, _ := file.ListFrom(e.Input.Get("attachments"))              // Only a mocked step can have had anything else.
 		messages = append(messages,
-			llm.Message{User: e.Input.Text("prompt")},
+			llm.Message{User: e.Input.Text("prompt"), Attachments: attachments, IsEarlier: true},
 			llm.Message{Reply: &journal.Entry{Text: reply}})
 	}
 	return messages, nil

@@ -7,6 +7,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"millrace/app/core/file"
 	"millrace/app/core/value"
 )
 
@@ -42,6 +43,8 @@ type Entry struct {
 
 	// AgentsDigest is set on a prompt. It is a digest of the agents that were asked, by which a retry sees an edit.
 	AgentsDigest string `json:"cast,omitempty"`
+	// Attachments names the files that were sent with a prompt. Their bytes stay in the store.
+	Attachments []file.File `json:"attachments,omitempty"`
 
 	// These fields are set on a reply. Native is the whole reply in its provider's own format.
 	Model    string     `json:"model,omitempty"`

@@ -6,6 +6,7 @@ import (
 	"millrace/app/core/field"
 	"millrace/app/core/problem"
 	"millrace/app/core/schema"
+	"millrace/app/core/template"
 	"millrace/app/core/value"
 )
 
@@ -17,14 +18,14 @@ var Agent = &StepType{
 	About:              "Asks a playbook or an agent, and gives its answer.",
 	Fields:             slices.Concat(agentFields, modelFields, sessionFields),
 	SummaryFields:      []string{"playbook", "name", "prompt"},
-	ArgumentFields:     []string{"playbook", "name", "prompt", "system", "outputSchema"},
+	ArgumentFields:     []string{"playbook", "name", "prompt", "attachments", "system", "outputSchema"},
 	Queue:              TurnQueue,
 	Outward:            true,
 	Retryable:          true,
 	UsesModel:          true,
 	UsesUnnamedSecrets: true,
 	output:             agentOutput,
-	check:              compileOutputSchema,
+	check:              checkModelFields,
 }
 
 var agentFields = []field.Field{
@@ -50,6 +51,15 @@ var modelFields = []field.Field{
 		Template: true,
 		Help:     "Say what is asked.",
 		Form:     field.Form{Multiline: true},
+	},
+	{
+		Name:     "attachments",
+		Kind:     field.List,
+		Item:     anything,
+		Single:   true,
+		Template: true,
+		Strict:   true,
+		Help:     "Files to send with the prompt: images, PDFs, and other documents as their text.",
 	},
 	{
 		Name:     "system",
@@ -96,6 +106,28 @@ func agentOutput(block *value.Object) field.Field {
 		members = append(members, field.FromSchema("data", block.Object("outputSchema")))
 	}
 	return field.Field{Kind: field.Object, Fields: members}
+}
+
+func checkModelFields(c *compiler, s *Step, at problem.Path) {
+	checkAttachments(c, s.Block.Get("attachments"), at.Key("attachments"))
+	compileOutputSchema(c, s, at)
+}
+
+// checkAttachments refuses what can never come out as a file, such as a path or an address.
+func checkAttachments(c *compiler, written any, at problem.Path) {
+	switch written := written.(type) {
+	case nil, *value.Object: // An object is checked once it has been rendered.
+	case []any:
+		for i, item := range written {
+			checkAttachments(c, item, at.Index(i))
+		}
+	default:
+		parsed, err := template.Parse(value.Text(written))
+		if err == nil && written != "" && !parsed.IsWhole() {
+			c.Errorf(at, "must be one placeholder that gives a file or a list of files, such as {{ inputs.scan }}, "+
+				"with no text around it. To attach what is at an address, get it with an http step first")
+		}
+	}
 }
 
 func compileOutputSchema(c *compiler, s *Step, at problem.Path) {

@@ -15,14 +15,14 @@ var Prompt = &StepType{
 	About:              "Asks a model, and gives the reply itself.",
 	Fields:             slices.Concat(promptFields, modelFields),
 	SummaryFields:      []string{"prompt"},
-	ArgumentFields:     []string{"agent", "prompt", "system", "outputSchema"},
+	ArgumentFields:     []string{"agent", "prompt", "attachments", "system", "outputSchema"},
 	Queue:              TurnQueue,
 	Outward:            true,
 	Retryable:          true,
 	UsesModel:          true,
 	UsesUnnamedSecrets: true,
 	output:             promptOutput,
-	check:              compileOutputSchema,
+	check:              checkModelFields,
 }
 
 var promptFields = []field.Field{

@@ -83,6 +83,13 @@ func readAnthropicBlocks(blocks []*value.Object) (calls, results []string, valid
 				return nil, nil, false
 			}
 			calls = append(calls, block.Text("id"))
+		case "image", "document":
+			source := block.Object("source")
+			isDocument := source.Text("media_type") == pdfType
+			if source.Text("type") != "base64" || isDocument != (block.Text("type") == "document") ||
+				!isEncodedAs(source.Text("media_type"), source.Text("data")) {
+				return nil, nil, false
+			}
 		case "text":
 			if block.Text("text") == "" {
 				return nil, nil, false

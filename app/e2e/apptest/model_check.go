@@ -1,6 +1,8 @@
 package apptest
 
 import (
+	"encoding/base64"
+	"net/http"
 	"regexp"
 	"slices"
 
@@ -55,4 +57,13 @@ func isStrictSchema(schema *value.Object, allRequired bool) bool {
 		}
 	}
 	return true
+}
+
+const pdfType = "application/pdf"
+
+// isEncodedAs reports whether a text is the base64 of an image or a PDF of the given type.
+func isEncodedAs(mediaType, encoded string) bool {
+	data, err := base64.StdEncoding.DecodeString(encoded)
+	isAccepted := slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp", pdfType}, mediaType)
+	return err == nil && isAccepted && http.DetectContentType(data) == mediaType
 }

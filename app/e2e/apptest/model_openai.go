@@ -2,6 +2,8 @@ package apptest
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 
 	"millrace/app/core/value"
 )
@@ -43,6 +45,9 @@ func checkOpenAIRequest(body *value.Object) string {
 		case isResult || len(unanswered) > 0:
 			return resultMustFollow
 		}
+		if slices.ContainsFunc(message.Objects("content"), isMalformedOpenAIPart) {
+			return "a part of a message is malformed"
+		}
 		for _, call := range message.Objects("tool_calls") {
 			_, err := value.Parse([]byte(call.Object("function").Text("arguments")))
 			if err != nil || call.Has("index") {
@@ -63,4 +68,19 @@ func checkOpenAIRequest(body *value.Object) string {
 		return "a tool's name is not allowed"
 	}
 	return ""
+}
+
+func isMalformedOpenAIPart(part *value.Object) bool {
+	holds := func(url, typePrefix string) bool {
+		mediaType, data, _ := strings.Cut(strings.TrimPrefix(url, "data:"), ";base64,")
+		return strings.HasPrefix(url, "data:"+typePrefix) && isEncodedAs(mediaType, data)
+	}
+	switch part.Text("type") {
+	case "image_url":
+		return !holds(part.Object("image_url").Text("url"), "image/")
+	case "file":
+		return part.Object("file").Text("filename") == "" || !holds(part.Object("file").Text("file_data"), pdfType)
+	default:
+		return !part.Has("text")
+	}
 }
