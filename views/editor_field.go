@@ -100,7 +100,7 @@ func (c control) attributes() templ.Attributes {
 	if c.widget == textWidget {
 		all["placeholder"] = c.placeholder
 		all["autocomplete"] = "off"
-		all["spellcheck"] = strconv.FormatBool(c.Multiline && !c.Outward)
+		all["spellcheck"] = strconv.FormatBool(c.Multiline && !c.Outward && !c.Code)
 		if c.options != nil {
 			all["list"] = c.id() + "-options"
 		}

@@ -19,7 +19,7 @@ type Attempt struct {
 	Notes      []string        `json:"notes" doc:"Paths that were missing, and taken as empty."`
 	Output     json.RawMessage `json:"output" doc:"What a failed attempt got back."`
 	Error      *string         `json:"error"`
-	Log        string          `json:"log,omitempty" doc:"The start and the end of what a command printed, both streams in their order."`
+	Log        string          `json:"log,omitempty" doc:"The start and the end of what a command printed, both streams in their order, or what code logged."`
 	Child      *string         `json:"child" doc:"The run that it started."`
 	QueuedAt   time.Time       `json:"queuedAt"`
 	StartedAt  time.Time       `json:"startedAt"`

@@ -53,6 +53,10 @@ var suites = []suite{
 		{"Peak memory, for 1 GB of output", "MB", atMost(300), largeOutputMemory},
 		{"millrace run of one step", "ms", atMost(460), localRunTime},
 	}},
+	{name: "code", benchmarks: []benchmark{
+		{"What a trivial code step adds", "ms", atMost(2), codeStepCost},
+		{"Grouping 50,000 records", "s", atMost(1), groupingTime},
+	}},
 	{name: "triggers", benchmarks: []benchmark{
 		{"Signed webhooks accepted", "a second", atLeast(1000), webhookRate},
 		{"A lone tick", "ms late", atMost(250), tickLateness(1, time.Second, time.Millisecond)},

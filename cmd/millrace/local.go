@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"millrace/app"
+	"millrace/app/adapter/script"
 	"millrace/app/core/access"
 	"millrace/app/core/field"
 	"millrace/app/core/format"
@@ -28,7 +29,7 @@ func readResources(paths []string, settings app.FileSettings, mocked bool) ([]*r
 	if err != nil {
 		return nil, err
 	}
-	known := field.Known{Env: settings.EnvNames()}
+	known := field.Known{Env: settings.EnvNames(), CheckSyntax: script.Check}
 	if !mocked { // What a mocked step names need not be there.
 		known.Catalog = field.Catalog{workflow.SecretKind: slices.Collect(maps.Keys(secrets()))}
 	}

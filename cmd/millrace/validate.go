@@ -8,6 +8,7 @@ import (
 	"os"
 
 	"millrace/app"
+	"millrace/app/adapter/script"
 	"millrace/app/core/field"
 	"millrace/app/core/format"
 	"millrace/app/core/problem"
@@ -23,7 +24,7 @@ func (c *validateCommand) Run() error {
 	if err != nil {
 		return err
 	}
-	resources, problems := format.Read(files, field.Known{Env: c.EnvNames()})
+	resources, problems := format.Read(files, field.Known{Env: c.EnvNames(), CheckSyntax: script.Check})
 	printProblems(os.Stdout, problems.All())
 	if problems.Failed() {
 		return exitCode(exitInvalid)

@@ -149,10 +149,8 @@ func Take(ctx context.Context, bytes int) error {
 }
 
 func (w *waiter) wait(ctx context.Context) error {
-	if stop, ok := ctx.Value(clockKey{}).(stopFunc); ok {
-		restart := stop()
-		defer restart()
-	}
+	restart := StopClock(ctx)
+	defer restart()
 	select {
 	case <-w.granted:
 		return nil

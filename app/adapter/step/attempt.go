@@ -13,6 +13,7 @@ import (
 	"millrace/app/adapter/llm"
 	"millrace/app/adapter/memory"
 	"millrace/app/adapter/outbound"
+	"millrace/app/adapter/script"
 	"millrace/app/adapter/secret"
 	"millrace/app/adapter/workspace"
 	"millrace/app/core/resource"
@@ -86,6 +87,7 @@ func (a Attempt) Execute(ctx context.Context) (run.Trace, run.Outcome) {
 	defer release()
 	ctx = outbound.WithSequence(clock, &outbound.Sequence{Work: a.OwnKey, StopClock: clock.stopClock})
 	ctx = memory.WithClock(ctx, clock.stopClock)
+	ctx = script.WithOwner(ctx, a.Data.Workflow)
 
 	trace, outcome := a.perform(ctx, executeStep)
 	trace.Waited = clock.waited()

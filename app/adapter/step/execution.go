@@ -31,7 +31,7 @@ type execution struct {
 	masker secret.Masker
 	// maskingLookup is Attempt.Lookup, but also has the secret of whatever it finds masked from then on.
 	maskingLookup resource.Lookup
-	// log is what a command has printed.
+	// log is what a command or code has printed.
 	log string
 	// succeeded is set once the executor has called done.
 	succeeded bool

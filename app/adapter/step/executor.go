@@ -12,6 +12,7 @@ var executors = map[*workflow.StepType]executor{
 	workflow.Agent:       {execute: executeAgent},
 	workflow.Approval:    {execute: executeApproval},
 	workflow.Clone:       {execute: executeClone},
+	workflow.Code:        {execute: executeCode},
 	workflow.Command:     {execute: executeCommand},
 	workflow.Condition:   {execute: executeCondition},
 	workflow.Delay:       {execute: executeDelay},

@@ -61,7 +61,7 @@ func (m Mocker) executionWith(secrets *value.Object) *execution {
 	a := m.Attempt
 	a.Data.Secrets = secrets
 	x := &execution{Attempt: a, renderer: newRenderer(a.Step, a.maskedData())}
-	if a.Step.CalledAsTool() != "" { // A child run is given masks.
+	if !a.Step.MaySendSecrets() { // A child run or code is given masks.
 		return x
 	}
 	a.Data.Steps = slices.Clone(a.Data.Steps)

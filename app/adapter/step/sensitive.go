@@ -79,8 +79,7 @@ func (x *execution) openSensitive() {
 		x.learnSensitive(v, 1)
 		return v
 	})
-	// The arguments of a workflow that is called as a tool are stored, as the child run's inputs.
-	if x.scope.Sensitive != nil && x.Step.CalledAsTool() == "" {
+	if x.scope.Sensitive != nil && x.Step.MaySendSecrets() {
 		x.outwardRoots = opened.scope().Roots
 	}
 }

@@ -26,6 +26,9 @@ type Toolbox struct {
 
 // Find returns the tool with the id server/name or, for server/*, all of that server's tools.
 func (b *Toolbox) Find(ctx context.Context, id string) ([]Tool, error) {
+	if id == workflow.CodeTool {
+		return []Tool{codeTool()}, nil
+	}
 	if name, ok := strings.CutPrefix(id, workflow.WorkflowTool); ok {
 		stored, err := b.Lookup(ctx, resource.KindWorkflow, name)
 		if err != nil {

@@ -7,26 +7,17 @@ import (
 	"net"
 	"os"
 	"os/exec"
-	"runtime"
 	"strings"
 	"syscall"
 	"time"
 
+	"millrace/app/adapter/binary"
 	"millrace/app/adapter/outbound"
 	"millrace/app/adapter/workspace/supervisor"
 )
 
 // supervisorGrace is how long a supervisor gets to end a command, before it is killed itself.
 const supervisorGrace = supervisor.Grace + 3*time.Second
-
-// ownBinary is the path of this program. On Linux it works even after an upgrade has replaced the file.
-var ownBinary = func() string {
-	if runtime.GOOS == "linux" {
-		return "/proc/self/exe"
-	}
-	name, _ := os.Executable() // Without it, each command reports that it can't start.
-	return name
-}()
 
 // supervisorProcess is Millrace's end of a running supervisor.
 type supervisorProcess struct {
@@ -83,7 +74,7 @@ func (w *Workspace) supervisorCommand(copies *Copies) (*exec.Cmd, error) {
 	if w.isSandboxed() {
 		return w.sandboxCommand(copies)
 	}
-	return exec.Command(ownBinary), nil
+	return exec.Command(binary.Path), nil
 }
 
 func closeFiles(files []*os.File) {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"millrace/app/adapter/binary"
 	"millrace/app/adapter/outbound"
 	"millrace/app/core/workflow"
 )
@@ -44,7 +45,7 @@ func (w *Workspace) sandboxCommand(copies *Copies) (*exec.Cmd, error) {
 	}
 	// The sandbox doesn't show this program's file, so it is started from a descriptor.
 	// That will be number 4, after the supervisor's socket.
-	binary, err := os.Open(ownBinary)
+	program, err := os.Open(binary.Path)
 	if err != nil {
 		return nil, err
 	}
@@ -52,7 +53,7 @@ func (w *Workspace) sandboxCommand(copies *Copies) (*exec.Cmd, error) {
 
 	args := slices.Concat(w.isolationArgs(), w.systemMountArgs(), w.ownMountArgs(), copies.mountArgs(), start)
 	cmd := exec.Command(bwrap, args...)
-	cmd.ExtraFiles = []*os.File{binary}
+	cmd.ExtraFiles = []*os.File{program}
 	return cmd, nil
 }
 

@@ -30,7 +30,7 @@ type Trace struct {
 	Input value.JSON
 	// Notes point out paths that were taken as empty.
 	Notes []string
-	// Log is the start and the end of what a command printed.
+	// Log is the start and the end of what a command printed, or what code has logged.
 	Log string
 	// Waited is how long the job has waited for rate limits.
 	Waited time.Duration

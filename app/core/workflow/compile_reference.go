@@ -80,8 +80,7 @@ func (c *compiler) checkStepTemplates(s *Step, reachable bool) {
 		loop.check(s.Loop.Collect)
 	}
 	for _, f := range s.Type.Fields {
-		// The arguments of a workflow that is called as a tool are stored, as the child run's inputs.
-		block.outward = f.Outward && s.CalledAsTool() == ""
+		block.outward = f.Outward && s.MaySendSecrets()
 		block.check(s.Templates[f.Name])
 	}
 }

@@ -52,6 +52,10 @@ func (s *Step) CalledAsTool() string {
 	return s.Type.workflowAsTool(s.Block)
 }
 
+// MaySendSecrets reports whether the step's Outward fields may read secrets and sensitive values. The arguments of a
+// workflow that is called as a tool are stored, as the child run's inputs, and code could return a secret in any disguise.
+func (s *Step) MaySendSecrets() bool { return s.CalledAsTool() == "" && !callsCode(s.Block) }
+
 // CalledWorkflow returns the name of the saved workflow that the step runs as a child or as a tool, or "".
 // The name is as it was written, so it may be a template.
 func (s *Step) CalledWorkflow() string {

@@ -64,11 +64,13 @@ func toolOutput(block *value.Object) field.Field {
 }
 
 // callsMCPServer reports whether the tool is an MCP server's, which may do anything. The web tools only read,
-// and the side effects of a workflow belong to that workflow's own steps.
+// code reaches nothing, and the side effects of a workflow belong to that workflow's own steps.
 func callsMCPServer(block *value.Object) bool {
 	server, _, _ := strings.Cut(block.Text("tool"), "/")
-	return !slices.Contains(ReservedServers, server)
+	return !slices.Contains(ReservedServers, server) && !callsCode(block)
 }
+
+func callsCode(block *value.Object) bool { return block.Text("tool") == CodeTool }
 
 func workflowOfTool(block *value.Object) string {
 	if name, ok := strings.CutPrefix(block.Text("tool"), WorkflowTool); ok {
@@ -79,4 +81,12 @@ func workflowOfTool(block *value.Object) string {
 
 func checkToolStep(c *compiler, s *Step, at problem.Path) {
 	CheckTool(c.Checker, s.Block.Text("tool"), at.Key("tool"))
+	if !callsCode(s.Block) {
+		return
+	}
+	arguments := s.Block.Object("with")
+	if field.HasPlaceholder(arguments.Text("source")) { // The source is known only once it is rendered.
+		arguments = arguments.Without("source")
+	}
+	c.checkCode(arguments, at.Key("with"))
 }

@@ -22,6 +22,7 @@ var StepTypes = []*StepType{
 	Wait,
 	Delay,
 	Transform,
+	Code,
 	Subworkflow,
 }
 

@@ -15,6 +15,8 @@ const (
 	WebFetch = "web_fetch/web_fetch"
 	// WebSearch is the built-in tool that searches the web.
 	WebSearch = "web_search/web_search"
+	// CodeTool is the built-in tool that runs JavaScript. An MCP server may be named code, and keeps its other tools.
+	CodeTool = "code/run"
 	// WorkflowTool is the prefix that turns a workflow's name into the name of a tool.
 	WorkflowTool = "workflow/"
 	// WorkspaceServer is the server part of the tools that an agent gets from its workspace permissions.
@@ -31,7 +33,7 @@ var ReservedServers = []string{"workflow", "web_fetch", "web_search", WorkspaceS
 func CheckTool(check field.Checker, tool string, at problem.Path) {
 	server, name, _ := strings.Cut(tool, "/")
 	switch {
-	case tool == "" || tool == WebFetch:
+	case tool == "" || tool == WebFetch || tool == CodeTool:
 	case tool == WebSearch:
 		check.Refer(credentialKind, SearchCredential, at)
 	case tool == WorkflowTool+"*":
@@ -50,7 +52,7 @@ func CheckTool(check field.Checker, tool string, at problem.Path) {
 
 // SuggestTools lists the tools of a catalog. Those of an MCP server are listed as server/*.
 func SuggestTools(catalog field.Catalog) []string {
-	tools := []string{WebFetch, WebSearch}
+	tools := []string{WebFetch, WebSearch, CodeTool}
 	for _, server := range catalog[mcpServerKind] {
 		tools = append(tools, server+"/*")
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"millrace/app/adapter/script"
 	"millrace/app/core/access"
 	"millrace/app/core/field"
 	"millrace/app/core/resource"
@@ -77,7 +78,7 @@ func (r reader) known(ctx context.Context) (field.Known, error) {
 		}
 		return specs
 	}
-	return field.Known{Catalog: names, Env: r.catalog.env, Workflow: findWorkflow}, nil
+	return field.Known{Catalog: names, Env: r.catalog.env, Workflow: findWorkflow, CheckSyntax: script.Check}, nil
 }
 
 // workflowSpecs returns a workflow's latest spec and then its live one, if that is another. It leaves out what it
