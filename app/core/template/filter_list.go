@@ -224,10 +224,15 @@ func (c *invocation) selectItems(want bool, attribute string, testArg int) any {
 // mapList takes an attribute of each object, or applies a filter to each other element.
 func mapList(c *invocation) any {
 	name := c.text(c.arg(0))
+	items := c.items()
+	filter, isFilter := filters[name]
+	// Among objects, a name such as "max" or "sha256" is an attribute, even for an element that is null.
+	if isDataFilter(name) && slices.ContainsFunc(items, is[*value.Object]) {
+		isFilter = false
+	}
 	mapped := []any{}
-	for _, item := range c.items() {
-		_, isObject := item.(*value.Object)
-		if filter, ok := filters[name]; ok && !isObject && c.spend(3) {
+	for _, item := range items {
+		if isFilter && !is[*value.Object](item) && c.spend(3) {
 			result := filter.apply(&invocation{Scope: c.Scope, subject: item, args: c.args[1:]})
 			mapped = append(mapped, c.data(result))
 			continue
@@ -239,6 +244,10 @@ func mapList(c *invocation) any {
 		mapped = append(mapped, c.data(v))
 	}
 	return mapped
+}
+
+func isDataFilter(name string) bool {
+	return reshapeFilters[name].apply != nil || formatFilters[name].apply != nil || encodingFilters[name].apply != nil
 }
 
 // concat joins texts, or lists. To a list, anything else is one more element.

@@ -36,7 +36,10 @@ var (
 )
 
 func init() {
-	tables := []map[string]function{valueFilters, textFilters, htmlFilters, listFilters, numberFilters, dateFilters}
+	tables := []map[string]function{
+		valueFilters, textFilters, htmlFilters, listFilters, numberFilters, dateFilters,
+		reshapeFilters, formatFilters, encodingFilters,
+	}
 	for _, table := range tables {
 		maps.Copy(filters, table)
 	}
