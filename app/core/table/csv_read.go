@@ -25,6 +25,7 @@ func FromCSV(text string) ([]any, error) {
 	text = strings.TrimSuffix(text, "\x1a") // DOS programs end a file with this.
 	text = strings.ReplaceAll(text, "\r\n", "\n")
 	text = strings.ReplaceAll(text, "\r", "\n")
+	text = withoutFence(text)
 
 	var separator rune
 	if match := separatorLine.FindStringSubmatch(text); match != nil {
@@ -52,6 +53,16 @@ func FromCSV(text string) ([]any, error) {
 		return nil, err
 	}
 	return objects(file.rows[header:], "")
+}
+
+// withoutFence takes off the Markdown fence that a model puts around a table. The lines keep their numbers.
+func withoutFence(text string) string {
+	inner, isClosed := strings.CutSuffix(strings.TrimRight(text, " \n"), "\n```")
+	start := strings.IndexByte(inner, '\n')
+	if !isClosed || start < 0 || !strings.HasPrefix(inner, "```") {
+		return text
+	}
+	return inner[start:]
 }
 
 // isSpacedOut reports whether the header has spaces around its separators, which are then no part of any cell.

@@ -77,6 +77,9 @@ func isHeaderBelow(title, row outline, body []outline) bool {
 	}
 	// Rows of several cells, such as "Account, 1234", could be a header that lacks a name. So it takes another sign.
 	hasFigures := slices.ContainsFunc(body, func(other outline) bool { return !other.hasOnlyNames() })
+	if hasFigures && row.filled > 3 && 2*title.filled <= row.filled+1 {
+		return true // The rows above name groups of columns.
+	}
 	isSetApart := row.followsEmptyRow || hasFigures && row.extent > title.cells
 	return row.extent > title.extent && isBodyWider && isSetApart
 }

@@ -28,6 +28,7 @@ func TestATableReadsTheSameHoweverItIsSaved(t *testing.T) {
 		"zip|mill\n0042|Åby\n7|Rye, Oats\n",
 		"sep=:\r\nzip:mill\r\n0042:Åby\r\n7:Rye, Oats\r\n",
 		"\n\nzip,mill,,\n0042,Åby,,\n7,\"Rye, Oats\",,\n,,,\n",
+		"```csv\nzip,mill\n0042,Åby\n7,\"Rye, Oats\"\n```\n",
 		"Our mills\nzip,mill\n0042,Åby\n7,\"Rye, Oats\"\n",
 		"Our mills,\nSpring,\n,\nzip,mill\n0042,Åby\n7,\"Rye, Oats\"\n",
 		"Mills, by zip\nzip;mill\n0042;Åby\n7;Rye, Oats\n",
@@ -43,6 +44,7 @@ func TestNoCellIsLost(t *testing.T) {
 	for text, want := range map[string]string{
 		"":                                   `[]`,
 		"\n,\n":                              `[]`,
+		"In,,Out,\na,b,c,d\n1,2,3,4":         `[{"a":"1","b":"2","c":"3","d":"4"}]`,
 		"a,b\n":                              `[]`,
 		"a,b,c\n1\n2,3":                      `[{"a":"1","b":"","c":""},{"a":"2","b":"3","c":""}]`,
 		"a,a,a_2,\n1,2,3,4":                  `[{"a":"1","a_3":"2","a_2":"3","column4":"4"}]`,

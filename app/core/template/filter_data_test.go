@@ -153,3 +153,11 @@ func TestDataFiltersAreBounded(t *testing.T) {
 		}
 	}
 }
+
+func TestTheCSSFilterTakesALongSelectorOnADeepPage(t *testing.T) {
+	page := strings.Repeat("<div class=a>", 25) + strings.Repeat("<ul><li><b><a>x</a></b></li></ul>", 3000)
+	got, err := mustParse(t, `{{ x | css("body div.a ul li:first-child b a") | length }}`).Text(scope(page))
+	if got != "3000" || err != nil {
+		t.Errorf("got %s, %v", got, err)
+	}
+}

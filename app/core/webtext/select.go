@@ -1,6 +1,7 @@
 package webtext
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -32,7 +33,7 @@ func Select(source, selector, attribute string, spend Meter) ([]string, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the HTML can't be read: %w", err)
 	}
-	if !spend(int(min(shapeOf(selector).cost(root, 0), 1e9))) {
+	if !spend(int(min(shapeOf(selector).cost(root, 0, nil), 1e9))) {
 		return nil, nil
 	}
 	var texts []string
@@ -66,6 +67,8 @@ type selectorShape struct {
 	searchesSiblings, countsPlaces bool
 	// parts is about the number of simple tests.
 	parts int
+	// steps match what stands between the selector's spaces. It is nil if the selector is not that simple.
+	steps []cascadia.Selector
 }
 
 var (
@@ -84,12 +87,55 @@ func shapeOf(selector string) selectorShape {
 	for alternative := range strings.SplitSeq(bare, ",") {
 		shape.searches = max(shape.searches, len(searching.FindAllString(strings.TrimSpace(alternative), -1)))
 	}
+	shape.steps = stepsOf(selector)
 	return shape
 }
 
+func stepsOf(selector string) []cascadia.Selector {
+	const maxSteps = 20
+	pieces := strings.Fields(strings.ReplaceAll(closeCombinator.ReplaceAllString(selector, ">"), ",", " "))
+	if len(pieces) > maxSteps || strings.ContainsAny(selector, "~") {
+		return nil
+	}
+	var steps []cascadia.Selector
+	for _, piece := range pieces {
+		// Without its pseudo-classes a piece matches more, and is quick to test.
+		simple, pseudo, _ := strings.Cut(piece, ":")
+		step, err := cascadia.Compile(cmp.Or(simple, "*"))
+		if err != nil || searching.MatchString(":"+pseudo) || strings.Contains(pseudo, ">") {
+			return nil
+		}
+		steps = append(steps, step)
+	}
+	return steps
+}
+
+// choices bounds the ways in which the matcher can pick among the elements that a search goes back over.
+// matches counts, for each step, the ancestors that it matches.
+func (s selectorShape) choices(reach int, matches []int) float64 {
+	anyElements := 1.0
+	for i := range min(s.searches, reach/2) {
+		anyElements *= float64(reach-i) / float64(i+1)
+	}
+	if s.steps == nil {
+		return anyElements
+	}
+	matching := float64(reach)
+	for _, n := range matches {
+		matching *= float64(max(n, 1))
+	}
+	return min(anyElements, matching)
+}
+
 // cost estimates the work of matching the elements below parent, from which a search can go back over reach others.
-// The matcher may try every choice among those, though on real pages it tries very few.
-func (s selectorShape) cost(parent *html.Node, reach int) float64 {
+func (s selectorShape) cost(parent *html.Node, reach int, above []int) float64 {
+	matches := make([]int, len(s.steps))
+	copy(matches, above)
+	for i, step := range s.steps {
+		if parent.Type == html.ElementNode && step.Match(parent) {
+			matches[i]++
+		}
+	}
 	const choicesPerUnit, siblingsPerUnit = 64, 32
 	total, place := 0.0, 0
 	for child := range parent.ChildNodes() {
@@ -100,11 +146,7 @@ func (s selectorShape) cost(parent *html.Node, reach int) float64 {
 		if s.searchesSiblings {
 			reach++
 		}
-		choices := 1.0
-		for i := range min(s.searches, reach/2) {
-			choices *= float64(reach-i) / float64(i+1)
-		}
-		total += float64(s.parts) + choices/choicesPerUnit + s.cost(child, reach+1)
+		total += float64(s.parts+len(s.steps)) + s.choices(reach, matches)/choicesPerUnit + s.cost(child, reach+1, matches)
 		if s.countsPlaces {
 			total += float64(place) / siblingsPerUnit
 		}
