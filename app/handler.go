@@ -89,6 +89,7 @@ func (s *Server) webServices(shared api.Services) web.Services {
 		Catalog:              shared.Catalog,
 		Engine:               shared.Engine,
 		History:              shared.History,
+		Files:                shared.Files,
 		Chats:                shared.Chats,
 		Tests:                shared.Tests,
 		Agents:               shared.Agents,

@@ -7,6 +7,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"millrace/app/core/file"
 	"millrace/app/core/problem"
 	"millrace/app/core/run"
 	"millrace/app/core/workflow"
@@ -91,6 +92,17 @@ func (m ChatMessage) isCompleted() bool { return m.Status == run.Completed }
 // answerIsData reports whether the answer is a JSON list or object.
 func (m ChatMessage) answerIsData() bool {
 	return strings.IndexAny(m.Answer, "{[") == 0 && parseStructured(m.Answer) != nil
+}
+
+// answerFiles lists the files in the run's result, and those that its text names.
+func (m ChatMessage) answerFiles() []file.File {
+	files := file.Within(decoded(m.Result))
+	for _, named := range filesNamedIn(m.Answer) {
+		if !slices.Contains(files, named) {
+			files = append(files, named)
+		}
+	}
+	return files
 }
 
 // hasMoreThanText reports whether the run's result holds anything besides its text.

@@ -2,8 +2,10 @@ package views
 
 import (
 	"fmt"
+	"regexp"
 	"time"
 
+	"millrace/app/core/file"
 	"millrace/app/core/paging"
 	"millrace/app/core/run"
 	"millrace/app/core/workflow"
@@ -85,7 +87,7 @@ func partName(p history.Part) string {
 func (p Parts) caption(part history.Part) string {
 	var words []string
 	if part.Round == 0 || !part.Status.Ended() {
-		words = append(words, part.Label)
+		words = append(words, itemLabel(part.Label))
 	}
 	if part.Attempts > 1 && (part.Round > 0 || p.Step.Loop == nil) {
 		words = append(words, Count(part.Attempts, "attempt"))
@@ -98,4 +100,15 @@ func (p Parts) caption(part history.Part) string {
 	}
 	words = append(words, decidedBy(part.Decision), part.Reason, part.Error)
 	return joinWithDots(words...)
+}
+
+// fileLabel matches the start of a file's JSON, which is all that a label may have of it. Its group is the name.
+var fileLabel = regexp.MustCompile(`^\{"file":"` + file.IDPrefix + `\w+","name":"([^"\\]+)","type":`)
+
+// itemLabel returns the name of an item that is a file, and any other label as it is.
+func itemLabel(label string) string {
+	if match := fileLabel.FindStringSubmatch(label); match != nil {
+		return match[1]
+	}
+	return label
 }

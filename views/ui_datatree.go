@@ -4,6 +4,7 @@ import (
 	"strconv"
 	"strings"
 
+	"millrace/app/core/file"
 	"millrace/app/core/value"
 )
 
@@ -23,6 +24,20 @@ type treeNode struct {
 	class    string
 	children []treeNode
 	open     bool
+	// file is set if the value is one.
+	file *file.File
+}
+
+// files lists the files in the node and below it.
+func (n treeNode) files() []file.File {
+	if n.file != nil {
+		return []file.File{*n.file}
+	}
+	var files []file.File
+	for _, child := range n.children {
+		files = append(files, child.files()...)
+	}
+	return files
 }
 
 // buildTree returns the tree of a value, and whether any of it was left out.
@@ -42,6 +57,10 @@ type treeBuilder struct {
 func (b *treeBuilder) node(key string, v any, depth int) treeNode {
 	b.nodes++
 	n := treeNode{key: b.shorten(key), open: depth < 3 && key != "headers"}
+	if f, isFile := file.From(v); isFile && file.IsID(f.ID) {
+		n.file = &f
+		return n
+	}
 	addChild := func(key string, child any) {
 		if b.nodes >= maxTreeNodes {
 			b.truncated = true

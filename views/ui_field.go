@@ -121,6 +121,8 @@ func inputField(in workflow.Input, text string, refusal *problem.Error) Field {
 	case "object", "array", "any":
 		f.Type = "code"
 		f.Help = cmp.Or(f.Help, jsonInputHelp[in.Type])
+	case workflow.FileInput:
+		f.Type = "file"
 	case "text":
 		f.Type = "textarea"
 	case "string":

@@ -16,7 +16,7 @@ const htmxConfig = `{"morphIgnore": ["data-htmx-powered", "open", "style", "data
 // styleSheets lists the files in static/css, in the order in which they apply.
 var styleSheets = []string{
 	"tokens", "layout", "components", "overlays", "tables", "lists", "approval", "forms", "fields",
-	"run", "transcript", "workspace", "triggers", "releases", "chat", "graph", "wizard", "panels",
+	"run", "transcript", "workspace", "triggers", "releases", "chat", "graph", "wizard", "panels", "files",
 }
 
 // Viewer describes the person whom a page is rendered for.
@@ -24,6 +24,8 @@ type Viewer struct {
 	Caller access.Caller
 	// SentForm is set if the page is the answer to a form.
 	SentForm bool
+	// StoredFiles returns those of some ids that name a file of the caller's tenant.
+	StoredFiles func(ctx context.Context, ids []string) ([]string, error)
 }
 
 type viewerKey struct{}

@@ -19,7 +19,7 @@ import (
 // signedInRoutes lists the patterns of the pages (GET) or the forms (POST) that need a sign-in.
 func signedInRoutes(m *Server, method string) []string {
 	roles := RouteRoles()
-	notPages := []string{api.MCPPath, "/metrics", "/signals"}
+	notPages := []string{api.MCPPath, "/metrics", "/signals", "/files/{id}"}
 	var patterns []string
 	for _, route := range slices.Sorted(slices.Values(m.App.Routes)) {
 		pattern, hasMethod := strings.CutPrefix(route, method+" ")

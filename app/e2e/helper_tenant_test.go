@@ -62,6 +62,7 @@ func fillTenant(m *Server) filledTenant {
 	return filledTenant{
 		paths: strings.NewReplacer(
 			"runs/{id}", "runs/"+runID,
+			"files/{id}", "files/"+m.Upload("ours.txt", "ours").ID,
 			"approvals/{id}", "approvals/"+approval.ID,
 			"tokens/{id}", "tokens/"+token.ID.String(),
 			"invitations/{id}", "invitations/"+invitation.ID.String(),

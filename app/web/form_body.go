@@ -2,6 +2,7 @@ package web
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"io"
 	"mime"
@@ -35,6 +36,10 @@ type sentForm struct {
 
 // readForm reads a request's body, and puts it back for the handler to read again.
 func (s *Services) readForm(r *http.Request, route route) (sentForm, error) {
+	if read := uploadOf(r.Context()); read.Fields != nil {
+		content := r.URL.RequestURI() + "\n" + read.WithoutIDs(read.Fields.Encode())
+		return sentForm{key: read.Fields.Get(formKeyField), content: content}, nil
+	}
 	var body bytes.Buffer
 	limit := maxAnonymousForm
 	if _, err := body.ReadFrom(io.LimitReader(r.Body, maxAnonymousForm+1)); err != nil {
@@ -84,13 +89,19 @@ func parseSentForm(contentType string, body []byte) (form sentForm, rest []byte)
 
 // hasSession reports whether somebody has signed in with the request's cookie. It doesn't check their access.
 func (s *Services) hasSession(r *http.Request) bool {
-	cookie, err := r.Cookie(s.Sessions.Cookie.Name)
-	if err != nil {
-		return false
+	ctx, err := s.loadSession(r)
+	return err == nil && s.Sessions.Exists(ctx, personKey)
+}
+
+// loadSession returns a context with the request's session, only to be read. Without a cookie, that session is empty.
+func (s *Services) loadSession(r *http.Request) (context.Context, error) {
+	token := ""
+	if cookie, err := r.Cookie(s.Sessions.Cookie.Name); err == nil {
+		token = cookie.Value
 	}
-	ctx, err := s.Sessions.Load(r.Context(), cookie.Value)
+	ctx, err := s.Sessions.Load(r.Context(), token)
 	if err != nil {
-		return false
+		return nil, fmt.Errorf("load the session: %w", err)
 	}
-	return s.Sessions.Exists(ctx, personKey)
+	return ctx, nil
 }

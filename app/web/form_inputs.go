@@ -1,6 +1,8 @@
 package web
 
 import (
+	"cmp"
+
 	"millrace/app/core/value"
 	"millrace/app/core/workflow"
 	"millrace/views"
@@ -14,6 +16,9 @@ func (q *request) inputs(declared []workflow.Input) (inputs *value.Object, typed
 	for _, in := range declared {
 		name := views.InputPrefix + in.Name
 		text := q.form(name)
+		if in.IsFile() { // A file that is chosen comes before the one that the form already had.
+			text = cmp.Or(q.r.PostForm[name]...)
+		}
 		typed[in.Name] = text
 		overridesDefault := in.Default != nil && q.r.PostForm.Has(name)
 		if text != "" || overridesDefault {
@@ -38,5 +43,5 @@ func (q *request) idempotencyKey(inputs *value.Object) string {
 	if q.form("key") == "" {
 		return ""
 	}
-	return q.form("key") + string(value.Encode(inputs))
+	return q.form("key") + uploadOf(q.ctx).WithoutIDs(string(value.Encode(inputs)))
 }

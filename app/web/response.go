@@ -30,7 +30,7 @@ func (q *request) fragmentFrame() views.Frame {
 // render answers with a component. It renders all of it before sending any, so that a failure leaves no half page.
 func (q *request) render(status int, component templ.Component) error {
 	var page bytes.Buffer
-	viewer := views.Viewer{Caller: q.caller, SentForm: q.r.Method == http.MethodPost}
+	viewer := views.Viewer{Caller: q.caller, SentForm: q.r.Method == http.MethodPost, StoredFiles: q.files().Stored}
 	if err := component.Render(views.WithViewer(q.r.Context(), viewer), &page); err != nil {
 		return fmt.Errorf("render a page: %w", err)
 	}

@@ -69,7 +69,8 @@ func (s stamp) addTenant(tag *html.Token, isPostForm bool) bool {
 		changed = true
 	}
 	for i, a := range tag.Attr {
-		if slices.Contains(addressAttributes, a.Key) && isPageAddress(a.Val) {
+		isFollowed := slices.Contains(addressAttributes, a.Key) || tag.Data == "img" && a.Key == "src"
+		if isFollowed && isPageAddress(a.Val) {
 			tag.Attr[i].Val = withTenant(a.Val, s.tenant)
 			changed = true
 		}

@@ -18,6 +18,8 @@ type route struct {
 	handle     func(*request) error
 	// kind is set on the routes that every kind of resource has.
 	kind views.Kind
+	// takesFiles is set on a form whose files go to the store.
+	takesFiles bool
 }
 
 // anyone is the permission of a route that needs no sign-in.
@@ -47,14 +49,15 @@ var routes = slices.Concat(resourceRoutes(), []route{
 	get("/", access.Read, showHome),
 	get("/signals", access.Read, streamSignals),
 	get("/rows", access.Read, showRows),
+	get("/files/{id}", access.Read, downloadFile),
 	post("/example", access.Write, runExample),
-	post("/approvals/{id}", access.Trigger, decideApproval),
+	postWithFiles("/approvals/{id}", access.Trigger, decideApproval),
 
 	get("/workflows/{name}/export", access.Read, exportWorkflow),
 	get("/workflows/{name}", access.Read, showOverview),
 	get("/workflows/{name}/runs", access.Read, listWorkflowRuns),
 	get("/workflows/{name}/run", access.Trigger, showRunForm),
-	post("/workflows/{name}/run", access.Trigger, startRun),
+	postWithFiles("/workflows/{name}/run", access.Trigger, startRun),
 	get("/workflows/{name}/webhook", access.Read, showWebhook),
 	post("/workflows/{name}/webhook", access.Write, rotateWebhookSecret),
 	get("/workflows/{name}/graph", access.Read, showGraph),
@@ -66,7 +69,7 @@ var routes = slices.Concat(resourceRoutes(), []route{
 	post("/workflows/{name}/reset", access.Write, resetState),
 	post("/workflows/{name}/duplicate", access.Write, duplicateWorkflow),
 	get("/workflows/{name}/chat", access.Trigger, showChat),
-	post("/workflows/{name}/chat", access.Trigger, sendChatMessage),
+	postWithFiles("/workflows/{name}/chat", access.Trigger, sendChatMessage),
 	get("/workflows/{name}/releases", access.Read, showReleases),
 	post("/workflows/{name}/releases", access.Write, promoteVersion),
 	post("/workflows/{name}/releases/latest", access.Write, clearProd),
@@ -127,9 +130,9 @@ func resourceRoutes() []route {
 			get(kind.Path, access.Read, listResources),
 			post(kind.Path, write, uploadFiles),
 			get(kind.NewURL(), write, showEditor),
-			post(kind.NewURL(), write, editDraft),
+			postWithFiles(kind.NewURL(), write, editDraft),
 			get(kind.EditURL("{name}"), openEditor, showEditor),
-			post(kind.EditURL("{name}"), write, editDraft),
+			postWithFiles(kind.EditURL("{name}"), write, editDraft),
 			get(versionURL, access.Read, showVersion),
 			post(versionURL, write, rollBack),
 			post(versionURL+"/review", access.Administer, reviewVersion),

@@ -11,6 +11,7 @@ import (
 	"github.com/go-chi/chi/v5"
 
 	"millrace/app/adapter/agent"
+	"millrace/app/adapter/filestore"
 	"millrace/app/core/problem"
 	"millrace/app/service/account"
 	"millrace/app/service/audit"
@@ -38,6 +39,7 @@ type Services struct {
 	Catalog     *catalog.Catalog
 	Engine      *engine.Engine
 	History     *history.History
+	Files       *filestore.Store
 	Chats       *chat.Chats
 	Tests       *testrun.Tests
 	Agents      agent.Standalone
@@ -83,6 +85,9 @@ func New(s Services) chi.Router {
 		handler := s.withRequest(route, route.serve)
 		if route.method == http.MethodPost {
 			handler = s.handleFormOnce(route, handler)
+		}
+		if route.takesFiles {
+			handler = s.storeFormFiles(route, handler)
 		}
 		router.Method(route.method, route.pattern, handler)
 	}

@@ -9,7 +9,7 @@ import (
 
 // runFlags is what the two commands that start a run share.
 type runFlags struct {
-	Input []string `short:"i" sep:"none" placeholder:"NAME=VALUE" help:"An input of the run. Give an object or a list as JSON."`
+	Input []string `short:"i" sep:"none" placeholder:"NAME=VALUE" help:"An input of the run. Give an object or a list as JSON, and a file as @PATH."`
 	JSON  bool     `name:"json" help:"Print the whole run as JSON."`
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"millrace/app"
 	"millrace/app/api"
+	"millrace/app/core/file"
 	"millrace/app/core/problem"
 	"millrace/app/core/resource"
 	"millrace/app/core/run"
@@ -20,7 +21,8 @@ import (
 )
 
 type runCommand struct {
-	Files []string `arg:"" name:"file" help:"The first workflow in these files is run. The rest is what it uses."`
+	Files  []string `arg:"" name:"file" help:"The first workflow in these files is run. The rest is what it uses."`
+	SaveTo string   `name:"save-to" default:"millrace-files" placeholder:"FOLDER" help:"Where the files that the run makes are saved. By default millrace-files."`
 	runFlags
 	app.RunSettings
 }
@@ -30,7 +32,7 @@ func (c *runCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	name, inputs, err := c.check(resources)
+	start, err := c.check(resources)
 	if err != nil {
 		return err
 	}
@@ -44,11 +46,7 @@ func (c *runCommand) Run(ctx context.Context) error {
 	}
 	defer local.Close()
 
-	w, err := local.Catalog.Workflow(ctx, caller.Tenant, name)
-	if err != nil {
-		return err
-	}
-	id, err := local.Engine.Launch(ctx, engine.Launch{Workflow: w, Inputs: inputs, Trigger: run.TriggerManual, By: &caller})
+	id, err := start.launch(ctx, local, caller)
 	if err != nil {
 		return err
 	}
@@ -56,10 +54,34 @@ func (c *runCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	// An interrupted run has made files too. If they can't be saved, the result is still printed.
+	keepErr := keepFiles(context.WithoutCancel(ctx), local.Files.Of(caller.Tenant.ID), ended, c.SaveTo)
 	if err := runErrorWorkflow(ctx, local, caller, id); err != nil {
 		return err
 	}
-	return printEnd(api.NewRun(ended), c.JSON)
+	endErr := printEnd(api.NewRun(ended), c.JSON)
+	if keepErr != nil {
+		return keepErr
+	}
+	return endErr
+}
+
+// localStart is a start that has been checked. The files among its inputs have yet to be stored.
+type localStart struct {
+	workflow string
+	inputs   *value.Object
+	paths    inputPaths
+}
+
+func (s localStart) launch(ctx context.Context, local *app.App, caller access.Caller) (uuid.UUID, error) {
+	w, err := local.Catalog.Workflow(ctx, caller.Tenant, s.workflow)
+	if err != nil {
+		return uuid.Nil, err
+	}
+	if err := s.paths.upload(ctx, local.Files.Of(caller.Tenant.ID), s.inputs); err != nil {
+		return uuid.Nil, err
+	}
+	return local.Engine.Launch(ctx, engine.Launch{Workflow: w, Inputs: s.inputs, Trigger: run.TriggerManual, By: &caller})
 }
 
 // runErrorWorkflow waits for the error workflow of a run that has one due, since the database goes when the command ends.
@@ -76,20 +98,28 @@ func runErrorWorkflow(ctx context.Context, local *app.App, caller access.Caller,
 	return err
 }
 
-// check returns the name and the inputs of the workflow to run. It refuses bad ones before a database is started.
-func (c *runCommand) check(resources []*resource.Resource) (name string, inputs *value.Object, err error) {
+// check finds the workflow to run and its inputs. It refuses bad ones before a database is started.
+func (c *runCommand) check(resources []*resource.Resource) (localStart, error) {
 	first := slices.IndexFunc(resources, func(r *resource.Resource) bool { return r.Workflow != nil })
 	if first < 0 {
-		return "", nil, problem.New(problem.Invalid, "None of the files holds a workflow. Add the one to run.")
+		return localStart{}, problem.New(problem.Invalid, "None of the files holds a workflow. Add the one to run.")
 	}
-	if inputs, err = c.inputs(); err != nil {
-		return "", nil, err
+	inputs, err := c.inputs()
+	if err != nil {
+		return localStart{}, err
 	}
 	def := resources[first].Workflow
 	for _, name := range inputs.Without(def.InputNames()...).Keys() {
 		hint := problem.Suggest(name, def.InputNames())
 		fmt.Fprintf(os.Stderr, "warning: the workflow has no input %q, so it is dropped%s\n", name, hint)
 	}
+	paths, err := findInputPaths(def.Inputs, inputs)
+	if err != nil {
+		return localStart{}, err
+	}
+	for name := range paths {
+		inputs.Set(name, file.File{}.Value()) // It stands in for the file until that has been stored.
+	}
 	inputs, err = def.Bind(inputs)
-	return resources[first].Name, inputs, err
+	return localStart{workflow: resources[first].Name, inputs: inputs, paths: paths}, err
 }

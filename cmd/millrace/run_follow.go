@@ -138,6 +138,9 @@ func (f *follower) answer(ctx context.Context, line string, inputEnded bool) err
 	}
 	f.question = nil
 	fmt.Fprintln(os.Stderr)
+	if err := q.paths.upload(ctx, f.local.Files.Of(f.caller.Tenant.ID), q.decision.Values); err != nil {
+		return err
+	}
 	_, err := f.local.Engine.Decide(ctx, f.caller, q.approval.ID, q.decision)
 	if problem.Is(err, problem.Conflict) { // It has timed out meanwhile, and the progress will say so.
 		return nil

@@ -7,6 +7,7 @@ import (
 
 	"millrace/app/service/engine"
 
+	"millrace/app/core/file"
 	"millrace/app/core/value"
 	"millrace/app/core/workflow"
 	"millrace/app/service/history"
@@ -20,15 +21,18 @@ type question struct {
 	// fields lists those that are left to ask for.
 	fields   workflow.Inputs
 	decision engine.Decision
+	// paths has the files that were given, which have yet to be stored.
+	paths inputPaths
 }
 
 func askQuestion(approval history.Approval) *question {
 	fmt.Fprintf(os.Stderr, "\n%s\n", printable(approval.Message))
 	for _, in := range approval.Inputs() {
-		fmt.Fprintln(os.Stderr, printable("  "+in.Label+": "+value.Text(in.Default)))
+		initial, _ := file.NamedIn(value.Text(in.Default))
+		fmt.Fprintln(os.Stderr, printable("  "+in.Label+": "+initial))
 	}
 	fmt.Fprint(os.Stderr, "Approve? [y/n] ")
-	return &question{approval: approval, decision: engine.Decision{Values: value.NewObject()}}
+	return &question{approval: approval, decision: engine.Decision{Values: value.NewObject()}, paths: inputPaths{}}
 }
 
 // take reads one line of the answer and prompts for the next. It reports whether the answer is whole.
@@ -64,13 +68,29 @@ func (q *question) takeField(line string) {
 		return
 	}
 	if line != "" {
-		if _, err := in.Convert(line); err != nil {
+		if err := q.setField(in, line); err != nil {
 			fmt.Fprintln(os.Stderr, printable("This "+err.Error()))
 			return
 		}
-		q.decision.Values.Set(in.Name, line)
 	}
 	q.fields = q.fields[1:]
+}
+
+// setField returns an error for users if the line doesn't suit the field.
+func (q *question) setField(in workflow.Input, line string) error {
+	if in.IsFile() {
+		path, err := readablePath(line)
+		if err != nil {
+			return err
+		}
+		q.paths[in.Name] = path
+		return nil
+	}
+	if _, err := in.Convert(line); err != nil {
+		return err
+	}
+	q.decision.Values.Set(in.Name, line)
+	return nil
 }
 
 func (q *question) prompt() {

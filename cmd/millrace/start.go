@@ -9,7 +9,9 @@ import (
 	"strings"
 
 	"millrace/app/api"
+	"millrace/app/core/problem"
 	"millrace/app/core/value"
+	"millrace/app/core/workflow"
 )
 
 type startCommand struct {
@@ -22,6 +24,9 @@ type startCommand struct {
 func (c *startCommand) Run(ctx context.Context) error {
 	inputs, err := c.inputs()
 	if err != nil {
+		return err
+	}
+	if err := c.uploadFiles(ctx, inputs); err != nil {
 		return err
 	}
 	var r api.Run
@@ -43,6 +48,44 @@ func (c *startCommand) Run(ctx context.Context) error {
 		fmt.Println(r.ID)
 		return nil
 	}
+}
+
+// uploadFiles replaces each @PATH that is given for a file by the value of that file on the server.
+func (c *startCommand) uploadFiles(ctx context.Context, inputs *value.Object) error {
+	if inputs.Len() == 0 {
+		return nil
+	}
+	declared, err := c.declaredInputs(ctx)
+	if err != nil {
+		return err
+	}
+	paths, err := findInputPaths(declared, inputs)
+	if err != nil {
+		return err
+	}
+	return paths.upload(ctx, &c.client, inputs)
+}
+
+// declaredInputs reads the inputs of the version that runs.
+func (c *startCommand) declaredInputs(ctx context.Context) (workflow.Inputs, error) {
+	path := "/workflows/" + url.PathEscape(c.Workflow)
+	var w api.Resource
+	if err := c.get(ctx, path, &w); err != nil {
+		return nil, err
+	}
+	encoded := w.Spec
+	if w.LiveVersion != nil && *w.LiveVersion != w.Version {
+		var live api.Version
+		if err := c.get(ctx, fmt.Sprintf("%s/versions/%d", path, *w.LiveVersion), &live); err != nil {
+			return nil, err
+		}
+		encoded = live.Spec
+	}
+	spec, err := value.JSON(encoded).Object()
+	if err != nil {
+		return nil, fmt.Errorf("read the workflow's inputs: %w", err)
+	}
+	return workflow.CompileInputs(spec.Objects("inputs"), nil, &problem.List{}), nil
 }
 
 func (c *startCommand) await(ctx context.Context, r api.Run) error {

@@ -34,6 +34,14 @@ func (c *testCommand) Run(ctx context.Context) error {
 		return err
 	}
 	defer local.Close()
+	for _, r := range resources {
+		if r.Kind != resource.KindEvaluation {
+			continue
+		}
+		if err := uploadCaseFiles(ctx, local, caller, r); err != nil {
+			return err
+		}
+	}
 
 	reports := make([]evaluation.Report, len(names))
 	for i, name := range names {

@@ -2,6 +2,7 @@
 // Its data-sent is "waiting" until the answer comes. The attribute stays, empty, if this card made the decision or
 // may have made it.
 
+import { formBody } from "./file-field.js";
 import { keyField, newKey } from "./forms.js";
 import { morphRow, request } from "./htmx.js";
 import { parseHTML } from "./lists.js";
@@ -33,7 +34,7 @@ function showRefusal(card, html) {
  * @param {HTMLElement | null} submitter
  */
 async function sendDecision(card, submitter) {
-  const body = new URLSearchParams([...new FormData(card, submitter)].map(([name, text]) => [name, `${text}`]));
+  const body = formBody(new FormData(card, submitter));
   const key = unansweredKeys.get(card) ?? newKey();
   body.set(keyField, key);
   // The card goes on showing its values, so they must stay those that were sent.

@@ -50,7 +50,9 @@ export async function request(url, options, timeoutSeconds = 70) {
   let answer = { status: 0, text: "", redirect: null };
   try {
     const headers = { "HX-Request": "true", "X-Tenant": tenant, ...options?.headers };
-    const response = await fetch(url, { signal: AbortSignal.timeout(timeoutSeconds * 1000), ...options, headers });
+    // An upload takes as long as it needs. The server ends one that has stalled.
+    const signal = options?.body instanceof FormData ? null : AbortSignal.timeout(timeoutSeconds * 1000);
+    const response = await fetch(url, { signal, ...options, headers });
     if (response.status <= 500) {
       const text = await response.text();
       answer = { status: response.status, text, redirect: response.headers.get("HX-Redirect") };

@@ -6,6 +6,7 @@ import "./click-shield.js";
 import "./copy.js";
 import "./row-detail.js";
 import "./dialog.js";
+import "./file-field.js";
 import "./filters.js";
 import "./forms.js";
 import "./graph/view.js";

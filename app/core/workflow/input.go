@@ -64,6 +64,7 @@ var InputFields = []field.Field{
 		Name: "default",
 		Kind: field.Any,
 		Help: "Its value when none is given.",
+		Form: field.Form{Applies: func(siblings *value.Object) bool { return siblings.Text("type") != FileInput }},
 	},
 	{
 		Name: "options",

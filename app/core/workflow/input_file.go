@@ -40,5 +40,8 @@ func convertFile(v any) (any, error) {
 			"{file, name, type, size, sha256}"
 		return nil, fmt.Errorf(message, value.Describe(v))
 	}
+	if f.Size > file.MaxBytes {
+		return nil, fmt.Errorf("is larger than the limit of %d GiB; split the file", file.MaxBytes>>30)
+	}
 	return f.Value(), nil
 }

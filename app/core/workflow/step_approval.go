@@ -76,6 +76,7 @@ func approvalInputFields() []field.Field {
 			continue
 		case "default":
 			f.Template = true
+			f.Applies = nil // A template can give a file too.
 			f.Help = "What the approver finds there, such as an earlier step's draft."
 		case "label", "description", "required":
 			f.Help = ""

@@ -56,7 +56,7 @@ var resourceNames = map[string]string{
 
 var (
 	// notAPage matches the routes that answer with data, a file or a part of a run's page.
-	notAPage = regexp.MustCompile(`^/(api|signals|metrics|rows)|/export|/steps/`)
+	notAPage = regexp.MustCompile(`^/(api|signals|metrics|rows|files)|/export|/steps/`)
 	// repeatedPage matches the pages of a version that are the same as an agent's.
 	repeatedPage = regexp.MustCompile(`^/(playbooks|models|credentials|mcp-servers|skills|evaluations)/.*/versions/`)
 )

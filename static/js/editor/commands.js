@@ -88,22 +88,33 @@ async function save() {
   if (wasRefused && !showsReason) focusFirst("#problems .menu-item");
 }
 
-/** Returns what is in the test's form, if that is open, as fields of an edit. */
+/** Returns what is in the test's form. It is empty unless that is open. */
 function testInputs() {
   const form = editor.querySelector("form[data-tests]");
-  /** @type {Record<string, string>} */
-  const fields = {};
-  if (!(form instanceof HTMLFormElement)) return fields;
-  fields.inputs = "1";
-  for (const [name, value] of new FormData(form)) fields[name] = `${value}`;
+  if (!(form instanceof HTMLFormElement)) return new FormData();
+  const fields = new FormData(form);
+  fields.set("inputs", "1");
   return fields;
+}
+
+/** Empties each file's field that now offers its file as a stored one, so that the next test doesn't upload it again. */
+function forgetUploadedFiles() {
+  if (editor.querySelector("#test-result > [role=alert]")) return;
+  for (const field of editor.querySelectorAll(".test-form .file:has(+ .file-kept :checked)")) {
+    if (field instanceof HTMLInputElement) field.value = "";
+  }
 }
 
 /** @param {string} steps One step, or "" for all. */
 async function test(steps) {
   if (isTesting) return;
+  const tooLarge = [...editor.querySelectorAll(".test-form .file")].find(
+    (field) => field instanceof HTMLInputElement && field.validity.customError,
+  );
+  if (tooLarge instanceof HTMLInputElement) return tooLarge.reportValidity();
   isTesting = true;
-  await sendOnce({ op: "test", steps, ...testInputs() });
+  await sendOnce({ op: "test", steps }, testInputs());
+  forgetUploadedFiles();
   isTesting = false;
 }
 
@@ -148,7 +159,7 @@ export const commands = {
   "test-step": () => test(editorState().step),
   "open-test": async () => {
     await changeView({ test: "1" });
-    focusFirst(".test-form :is(.control, button)", "[data-sends]");
+    focusFirst(".test-form :is(.control, .file, button)", "[data-sends]");
   },
 };
 

@@ -4,6 +4,7 @@
 // The editor's data-sync says what the page is waiting for: "sending" edits, "reading" the draft, or "stuck" while
 // the server is out of reach. The event "sync" is fired whenever that or the queue changes.
 
+import { formBody } from "../file-field.js";
 import { liveURL, morph, request, sleep } from "../htmx.js";
 import { parseHTML } from "../lists.js";
 import { dismissFailures, failedEdits, isSameField, reportFailure } from "./failed-edits.js";
@@ -165,14 +166,15 @@ export async function untilSent() {
 /**
  * Sends an action that must be neither stored nor repeated, such as a test, after all pending edits.
  * @param {Edit} fields
+ * @param {FormData} [form] More fields, which may hold files.
  */
-export async function sendOnce(fields) {
+export async function sendOnce(fields, form) {
   const edit = { label: actionLabel(fields), ...fields };
   dismissFailures((other) => !other.control);
   await untilSent();
   if (isStuck()) return reportFailure(edit, "The server can't be reached. Try again when it is back.");
   setSync("reading");
-  sending = exchange(edit).then((answered) => {
+  sending = exchange(edit, form).then((answered) => {
     if (!answered) reportFailure(edit, "No answer came, so it may not have begun. Try again when the server is back.");
     isStale ||= !answered;
     sending = undefined;
@@ -213,12 +215,13 @@ async function drain() {
  * Posts an edit or, without one, only reads the page.
  * @param {string} url
  * @param {Edit | undefined} edit
+ * @param {FormData} [form]
  */
-function requestEditor(url, edit) {
+function requestEditor(url, edit, form) {
   if (!edit) return request(liveURL(url));
-  const body = new URLSearchParams(edit);
+  const body = formBody([...Object.entries(edit), ...(form ?? [])]);
   // With keepalive a browser finishes a request even if its tab is closed, but only a small one.
-  const keepalive = `${body}`.length < 30_000;
+  const keepalive = body instanceof URLSearchParams && `${body}`.length < 30_000;
   const timeoutSeconds = edit.op === "generate" ? 310 : undefined;
   return request(liveURL(url), { method: "POST", body, keepalive }, timeoutSeconds);
 }
@@ -226,12 +229,13 @@ function requestEditor(url, edit) {
 /**
  * Makes one request, and shows its answer unless a later request will replace that.
  * @param {Edit | undefined} edit
+ * @param {FormData} [form]
  * @returns {Promise<boolean>} Whether the server dealt with it. If not, it should be tried again.
  */
-async function exchange(edit) {
+async function exchange(edit, form) {
   const requestedAddress = address;
   isStale = false;
-  const { status, text, redirect } = await requestEditor(requestedAddress, edit);
+  const { status, text, redirect } = await requestEditor(requestedAddress, edit, form);
   document.getElementById("signed-out")?.toggleAttribute("hidden", status !== 401);
   const answer = parseHTML(text);
   const answerState = editorState(answer.content);
