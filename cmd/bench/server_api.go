@@ -28,7 +28,12 @@ func (s *server) call(method, path string, body, reply any) error {
 			return fmt.Errorf("encode the request: %w", err)
 		}
 	}
-	request, err := http.NewRequest(method, s.url("/api/v1"+path), bytes.NewReader(encoded))
+	return s.send(method, path, encoded, reply)
+}
+
+// send is call for a body of raw bytes.
+func (s *server) send(method, path string, body []byte, reply any) error {
+	request, err := http.NewRequest(method, s.url("/api/v1"+path), bytes.NewReader(body))
 	if err != nil {
 		return err
 	}

@@ -76,6 +76,9 @@ var suites = []suite{
 	{name: "transfer", benchmarks: []benchmark{
 		{"Peak memory, to pass on a file of 500 MB", "MB", atMost(200), transferMemory},
 	}},
+	{name: "tables", benchmarks: []benchmark{
+		{"Reading a CSV of 100,000 rows", "s", atMost(1), csvReadTime},
+	}},
 	{name: "browser", benchmarks: []benchmark{
 		{"A canvas of 200 steps opens", "ms", atMost(1000), inBrowser(canvasOpenTime)},
 		{"Dragging on it", "frames dropped", atMost(0), inBrowser(droppedFrames)},

@@ -38,8 +38,6 @@ var encryptedPart = []byte(strings.Join(strings.Split("EncryptedPackage", ""), "
 func claimedFormat(f file.File) Format {
 	extension := strings.ToLower(path.Ext(f.Name))
 	switch {
-	case strings.HasPrefix(f.Type, "text/"):
-		return Plain
 	case extension == ".pdf" || f.MediaType() == "application/pdf":
 		return PDF
 	case extension == ".xlsx" || f.MediaType() == XLSXType:

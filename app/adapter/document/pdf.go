@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"runtime"
+	"runtime/debug"
 	"strings"
 	"sync"
 
@@ -34,6 +35,7 @@ var errNoPDFReader = errors.New("the PDF reader could not start")
 // pdfPool compiles PDFium, which takes seconds, so that waits until the first PDF. Each document gets a fresh
 // WebAssembly instance, which can reach neither the server's memory nor its files.
 var pdfPool = sync.OnceValues(func() (pdfium.Pool, error) {
+	defer debug.FreeOSMemory() // Compiling leaves some hundred megabytes of garbage.
 	return webassembly.Init(webassembly.Config{
 		Context:  experimental.WithCompilationWorkers(context.Background(), runtime.GOMAXPROCS(0)),
 		MaxTotal: maxPDFInstances,

@@ -108,6 +108,11 @@ func TestTheSheetIsTheFirstThatShowsSomething(t *testing.T) {
 	expectSheet(t, content, "hidden", `[["in Hidden"]]`)
 	expectSheet(t, content, "Rye", `the file "a.xlsx" has no sheet "Rye"; its sheets are "Sheet1", "Hidden", "Stock", "Prices"`)
 	expectText(t, "a.xlsx", content, "# Stock\nin Stock\n\n# Prices\nin Prices\n")
+
+	must(t, book.SetCellStr("Prices", "B1", "euros"))
+	if got := sheetOf(t, saved(t, book), ""); !strings.Contains(got, `"Stock", and a table in "Prices"`) {
+		t.Errorf("a sheet that may be a cover gave %s", got)
+	}
 }
 
 func TestWhatIsWrittenIsNoFormulaAndKeepsItsDigits(t *testing.T) {

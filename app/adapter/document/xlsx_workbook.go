@@ -51,13 +51,38 @@ func (d *Document) readRows(ctx context.Context, name string) ([][]any, error) {
 	if name != "" {
 		return w.rowsOfNamed(ctx, name)
 	}
+	return w.rowsOfFirst(ctx)
+}
+
+// rowsOfFirst reads the first sheet that shows something. If that may be only a cover for a later one, it doesn't guess.
+func (w *workbook) rowsOfFirst(ctx context.Context) ([][]any, error) {
+	var first [][]any
+	var firstName string
 	for _, sheet := range w.visibleSheets() {
 		rows, err := w.rowsOf(ctx, sheet)
-		if err != nil || len(rows) > 0 {
-			return rows, err
+		switch {
+		case err != nil:
+			return nil, err
+		case first == nil && !isOnlyNotes(rows):
+			return rows, nil
+		case first == nil:
+			first = rows
+			firstName = sheet.Name
+		case !isOnlyNotes(rows):
+			return nil, refuse("has only a few lines in its first sheet, %q, and a table in %q; "+
+				"name the one to read in the field sheet", firstName, sheet.Name)
 		}
 	}
-	return nil, nil
+	return first, nil
+}
+
+// isOnlyNotes reports whether a sheet has at most a few lines, with one cell in each.
+func isOnlyNotes(rows [][]any) bool {
+	const mostNotes = 10
+	hasTwoCells := func(row []any) bool {
+		return len(row) > 1 && slices.ContainsFunc(row[:len(row)-1], func(cell any) bool { return cell != nil })
+	}
+	return len(rows) <= mostNotes && !slices.ContainsFunc(rows, hasTwoCells)
 }
 
 func (w *workbook) rowsOfNamed(ctx context.Context, name string) ([][]any, error) {

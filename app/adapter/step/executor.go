@@ -16,6 +16,8 @@ var executors = map[*workflow.StepType]executor{
 	workflow.Command:     {execute: executeCommand},
 	workflow.Condition:   {execute: executeCondition},
 	workflow.Delay:       {execute: executeDelay},
+	workflow.Extract:     {execute: executeExtract},
+	workflow.File:        {execute: executeFile},
 	workflow.HTTP:        {execute: executeHTTP, dryRun: dryRunHTTP},
 	workflow.Integration: {execute: executeIntegration, dryRun: dryRunIntegration},
 	workflow.Prompt:      {execute: executePrompt},

@@ -73,6 +73,9 @@ func IDsIn(text string) []string {
 	return slices.Compact(ids)
 }
 
+// ReplaceIDs returns a text with another text in place of each file's id.
+func ReplaceIDs(text, with string) string { return idPattern.ReplaceAllLiteralString(text, with) }
+
 // IsID reports whether a text has the form of an id.
 func IsID(text string) bool { return text != "" && idPattern.FindString(text) == text }
 

@@ -42,7 +42,9 @@ func (s *Step) CanRetry() bool {
 func (s *Step) DependsOnOutside() bool { return !s.Type.Pure && !s.Type.WaitsForTimer }
 
 // MayReceiveSecrets reports whether the step's output comes from another system, and so may hold a secret of the run.
-func (s *Step) MayReceiveSecrets() bool { return s.Type.Outward || s.Type.WaitsForCallback }
+func (s *Step) MayReceiveSecrets() bool {
+	return s.Type.Outward || s.Type.WaitsForCallback || s.Type.ReadsFiles
+}
 
 // CalledAsTool returns the name of the workflow that the step calls as a tool, or "".
 func (s *Step) CalledAsTool() string {

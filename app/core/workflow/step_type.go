@@ -24,6 +24,8 @@ var StepTypes = []*StepType{
 	Transform,
 	Code,
 	Subworkflow,
+	Extract,
+	File,
 }
 
 // StepType declares a type of step. Validation, scheduling, the pages and the JSON Schema all read this
@@ -86,6 +88,8 @@ type StepType struct {
 	// AllowsSensitive is set if the step may mark parts of its output as sensitive. That is safe only if the
 	// output is stored nowhere else, such as in a transcript or a child run.
 	AllowsSensitive bool
+	// ReadsFiles is set if the output comes out of a file. It is searched for the run's secrets before it is stored.
+	ReadsFiles bool
 	// UsesUnnamedSecrets is set if the work may use secrets and credentials that the step's fields don't name.
 	UsesUnnamedSecrets bool
 
@@ -122,7 +126,7 @@ type Queue string
 const (
 	// QuickQueue is for work that only computes, or that sets up a wait.
 	QuickQueue Queue = "quick"
-	// RequestQueue is for a call to a server.
+	// RequestQueue is for a call to a server, and for reading or writing a file.
 	RequestQueue Queue = "request"
 	// TurnQueue is for an agent's turn.
 	TurnQueue Queue = "turn"

@@ -219,8 +219,8 @@ func (s *Evaluations) expectSame(ctx context.Context, tenant access.Tenant, repl
 	if err != nil {
 		return fmt.Errorf("read the state that the replay would save: %w", err)
 	}
-	c.Set("result", log.withoutChildIDs(decode(replayed.Result)))
-	c.Set("saved", log.withoutChildIDs(saved))
+	c.Set("result", log.withoutIDs(decode(replayed.Result)))
+	c.Set("saved", log.withoutIDs(saved))
 	return nil
 }
 

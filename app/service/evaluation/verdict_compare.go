@@ -23,7 +23,7 @@ func (log *callLog) asSent() *value.Object {
 	for _, path := range log.byStep.Keys() {
 		calls := []any{}
 		size := 0
-		for _, call := range log.byStep.List(path) {
+		for _, call := range log.comparableCalls(path) {
 			size += len(value.Encode(call))
 			if size > maxSpelledOut {
 				call = digest(call)
@@ -62,12 +62,12 @@ func sortedKeys(v any) any {
 // compareOutcome returns a remark if a run's result is not the one that its case wants, and one if its saved state isn't.
 func compareOutcome(c *resource.Case, data *value.Object, log *callLog) []string {
 	var remarks []string
-	result := log.withoutChildIDs(data.Get("result"))
-	if c.Result != "" && !value.Identical(decode(c.Result), result) {
+	result := log.withoutIDs(data.Get("result"))
+	if c.Result != "" && !value.Identical(withoutFileIDs(decode(c.Result)), result) {
 		remarks = append(remarks, "The result differs.\n"+contrast(decode(c.Result), result))
 	}
-	saved := log.withoutChildIDs(data.Get("saved"))
-	if c.Saved != "" && !value.Identical(decode(c.Saved), saved) {
+	saved := log.withoutIDs(data.Get("saved"))
+	if c.Saved != "" && !value.Identical(withoutFileIDs(decode(c.Saved)), saved) {
 		remarks = append(remarks, "The state to save differs.\n"+contrast(decode(c.Saved), saved))
 	}
 	return remarks
@@ -77,8 +77,8 @@ func compareOutcome(c *resource.Case, data *value.Object, log *callLog) []string
 // sent has either a list of all its calls, or some of the fields of its input in steps.
 func compareSent(sent, steps *value.Object, log *callLog) (remarks []string) {
 	for path, wanted := range sent.All() {
-		if calls, isList := wanted.([]any); isList {
-			remarks = append(remarks, compareCalls(path, calls, log.byStep.List(path))...)
+		if calls, isList := withoutFileIDs(wanted).([]any); isList {
+			remarks = append(remarks, compareCalls(path, calls, log.comparableCalls(path))...)
 			continue
 		}
 		fields := sent.Object(path)
