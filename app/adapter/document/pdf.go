@@ -116,10 +116,16 @@ func pagesText(instance pdfium.Pdfium, document references.FPDF_DOCUMENT) (strin
 		return "", err
 	}
 	var all strings.Builder
+	hasText := false
 	for index := range pages.PageCount {
-		text, err := pageText(instance, requests.Page{ByIndex: &requests.PageByIndex{Document: document, Index: index}})
+		page := requests.Page{ByIndex: &requests.PageByIndex{Document: document, Index: index}}
+		text, err := pageText(instance, page)
 		if err != nil {
 			return "", fmt.Errorf("page %d: %w", index+1, err)
+		}
+		hasText = hasText || text != ""
+		if text == "" && !isBlank(instance, page) {
+			text = fmt.Sprintf("[Page %d is a picture, and has no text.]", index+1)
 		}
 		if all.Len()+len(text) > value.MaxBytes {
 			return "", errTooMuchText
@@ -128,7 +134,16 @@ func pagesText(instance pdfium.Pdfium, document references.FPDF_DOCUMENT) (strin
 			all.WriteString(text + "\n\n")
 		}
 	}
+	if !hasText {
+		return "", nil
+	}
 	return strings.TrimSpace(all.String()), nil
+}
+
+// isBlank reports whether nothing at all is drawn on a page.
+func isBlank(instance pdfium.Pdfium, page requests.Page) bool {
+	objects, err := instance.FPDFPage_CountObjects(&requests.FPDFPage_CountObjects{Page: page})
+	return err == nil && objects.Count == 0
 }
 
 // pdfCharacters undoes PDFium's spelling of a line break, and of a hyphen at the end of a line.

@@ -74,3 +74,11 @@ func TestReadingAPDFEndsWithItsContext(t *testing.T) {
 	}
 	expectText(t, "a.pdf", documenttest.PDF("Rye"), "Rye")
 }
+
+func TestAScannedPageAmongOthersIsNotLeftOutInSilence(t *testing.T) {
+	pages := []string{
+		documenttest.Stream("", "BT /F 12 Tf 50 750 Td (Cover) Tj ET"),
+		documenttest.Stream("", "q 500 0 0 700 0 0 cm BI /W 1 /H 1 /BPC 8 /CS /G ID x EI Q"),
+	}
+	expectText(t, "a.pdf", documenttest.RawPDF("", "", pages), "Cover\n\n[Page 2 is a picture, and has no text.]")
+}

@@ -32,6 +32,8 @@ type Attempt struct {
 	Key string
 	// OwnKey is like Key, but is never taken over from an earlier run. It also names the work in a credential's line.
 	OwnKey string
+	// Owner names the tenant and the workflow, between which the helpers that run code are shared.
+	Owner string
 	// Began is when the visit began.
 	Began time.Time
 	// EarlierAttempt is when an earlier attempt at the same work began, which may have taken effect.
@@ -87,7 +89,7 @@ func (a Attempt) Execute(ctx context.Context) (run.Trace, run.Outcome) {
 	defer release()
 	ctx = outbound.WithSequence(clock, &outbound.Sequence{Work: a.OwnKey, StopClock: clock.stopClock})
 	ctx = memory.WithClock(ctx, clock.stopClock)
-	ctx = script.WithOwner(ctx, a.Data.Workflow)
+	ctx = script.WithOwner(ctx, a.Owner)
 
 	trace, outcome := a.perform(ctx, executeStep)
 	trace.Waited = clock.waited()

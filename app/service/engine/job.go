@@ -227,6 +227,7 @@ func (j *job) work(ctx context.Context) (Action, error) {
 func (j *job) equipForWork(attempt *step.Attempt, prior priorWork) {
 	attempt.Key = prior.key
 	attempt.OwnKey = j.at().Key()
+	attempt.Owner = fmt.Sprint(j.tenant.ID, "/", j.workflowID)
 	attempt.Began = j.visit.Began
 	attempt.Used = j.task.Used
 	attempt.Repeats = j.task.Repeats

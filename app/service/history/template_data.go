@@ -98,7 +98,8 @@ func (h *History) latestVisits(
 	for i, stepID := range stepIDs {
 		row, found := recall[db.LatestVisitsRow](h, stepKey(id, stepID))
 		if !found {
-			return h.queries.LatestVisits(ctx, db.LatestVisitsParams{TenantID: tenant.ID, RunID: id, StepIds: stepIDs, Small: SmallValue})
+			params := db.LatestVisitsParams{TenantID: tenant.ID, RunID: id, StepIds: stepIDs, Small: SmallValue}
+			return h.queries.LatestVisits(ctx, params)
 		}
 		rows[i] = row
 	}
