@@ -54,7 +54,7 @@ func (s *server) startRun(ctx context.Context, caller access.Caller, in *startIn
 	}
 	view, err := s.History.ViewStart(ctx, caller, start, runDetail(true))
 	if err != nil {
-		return unreadRun(w, start.ID), nil
+		return unreadRun(w, start.ID), nil //nolint:nilerr // The run has been started.
 	}
 	return s.newRunOfView(ctx, caller, view, true), nil
 }

@@ -29,7 +29,7 @@ func executeCode(ctx context.Context, x *execution) (run.Outcome, error) {
 		return nil, err
 	}
 	if ctx.Err() != nil {
-		return x.failure(ctx, err), nil
+		return x.failure(ctx, err), nil //nolint:nilerr // The failure is the outcome.
 	}
 	// The helper has failed and not the code, so another attempt may succeed.
 	return run.Failure{Message: x.message(err.Error()), Transient: true}, nil

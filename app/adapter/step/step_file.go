@@ -72,7 +72,7 @@ func fileContent(ctx context.Context, name string, v any, isBase64 bool) (conten
 	case isBase64:
 		content, err = decodeBase64(v)
 		return content, "", err
-	case extension == ".json" && !(isText && isJSONDocument(text)):
+	case extension == ".json" && (!isText || !isJSONDocument(text)):
 		return []byte(value.Encode(v).Indented() + "\n"), "", nil
 	case isFile:
 		return nil, "", errors.New("is a file already. Read it with an extract step first, or rename it with merge({name: …})")

@@ -31,7 +31,7 @@ func TestBytesThatAreNotTextAreRefused(t *testing.T) {
 	for data, contentType := range map[string]string{
 		"M\xfchle":   "text/plain",
 		"\uFEFF\xfc": "",
-		"\x81 ":      "text/plain; charset=shift_jis",
+		"\x81!":      "text/plain; charset=shift_jis",
 		"a\x00b":     "",
 	} {
 		if got, err := Decode([]byte(data), contentType); !errors.Is(err, ErrNotText) {

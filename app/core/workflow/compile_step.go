@@ -155,7 +155,7 @@ func (c *compiler) compileForeach(s *Step, spec *value.Object, at problem.Path) 
 	}
 	s.Foreach = c.compileList(items, at.Key("foreach"), "inputs.rows")
 	byDefault := defaultItemConcurrency
-	if s.Type.Pure {
+	if s.Type.Pure && s.Type.Queue == QuickQueue {
 		byDefault = pureItemConcurrency
 	}
 	if s.Type.UsesWorkspace {

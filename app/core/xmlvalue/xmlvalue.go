@@ -39,7 +39,8 @@ func (l listNames) addTo(parent *value.Object, e *Element) {
 			v = []any{v}
 		}
 	case []any:
-		v = append(earlier, v)
+		earlier = append(earlier, v)
+		v = earlier
 	default:
 		v = []any{earlier, v}
 	}
