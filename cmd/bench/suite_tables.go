@@ -5,8 +5,6 @@ import (
 	"net/http"
 	"strings"
 	"time"
-
-	"millrace/app/core/file"
 )
 
 // csvReadTime is how long a run takes whose extract step reads a CSV of 100,000 rows, and whose result counts them.
@@ -17,7 +15,7 @@ func csvReadTime(s *server, _ *peer) (result, error) {
 	for i := range rows {
 		fmt.Fprintf(&text, "%06d,Customer %d,\"Malmö, Skåne\",2027-01-%02d,%d.50\n", i, i%997, i%28+1, i%500)
 	}
-	var uploaded file.File
+	var uploaded object
 	if err := s.send(http.MethodPost, "/files?name=orders.csv", []byte(text.String()), &uploaded); err != nil {
 		return result{}, err
 	}
