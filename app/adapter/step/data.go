@@ -14,6 +14,8 @@ type Data struct {
 	Now                     time.Time
 	Inputs, Trigger, State  any
 	Variables, Secrets, Env *value.Object
+	// Request is the method, the query and the headers of a webhook's delivery. It may be nil.
+	Request *value.Object
 	// Callbacks has the address of each wait step, by its id.
 	Callbacks *value.Object
 	// Part says which item and round is being worked.
@@ -64,6 +66,7 @@ func (d Data) scope() *template.Scope {
 		template.SecretRoot, d.Secrets,
 		"env", d.Env,
 		"trigger", orEmptyObject(d.Trigger),
+		"request", d.Request.Without(),
 		"now", d.Now.UTC().Format(time.RFC3339),
 		"run", thisRun,
 		"state", orEmptyObject(d.State),
