@@ -3,7 +3,15 @@ package api
 import (
 	"context"
 	"encoding/json"
+	"net/http"
 	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humachi"
+
+	"millrace/app/adapter/memory"
+	"millrace/app/core/problem"
+	"millrace/app/service/history"
 
 	"github.com/google/uuid"
 
@@ -34,12 +42,27 @@ type IdempotencyHeader struct {
 
 type startInput struct {
 	WorkflowPath
+	WaitQuery
 	IdempotencyHeader
 	Environment string `query:"environment" doc:"Run the version in dev, staging or prod. It takes an editor to run one that triggers don't."`
 	Body        *Start
+	request     *http.Request
+}
+
+// Resolve implements huma.Resolver. The body has been read by now, and a deadline for that would cut a long wait short.
+func (in *startInput) Resolve(ctx huma.Context) []error {
+	in.request, _ = humachi.Unwrap(ctx)
+	if in.Wait != "" {
+		_ = ctx.SetReadDeadline(time.Time{}) // Our connections all support it.
+	}
+	return nil
 }
 
 func (s *server) startRun(ctx context.Context, caller access.Caller, in *startInput) (Run, error) {
+	wait, err := in.duration()
+	if err != nil {
+		return Run{}, err
+	}
 	w, err := s.Catalog.InEnvironment(ctx, caller, in.Workflow, in.Environment)
 	if err != nil {
 		return Run{}, err
@@ -52,11 +75,34 @@ func (s *server) startRun(ctx context.Context, caller access.Caller, in *startIn
 	if err != nil {
 		return Run{}, err
 	}
+	if wait > 0 {
+		in.Body = nil
+		memory.GiveBack(ctx)
+		return s.awaitStartedRun(in.request, caller, w, start.ID, wait)
+	}
 	view, err := s.History.ViewStart(ctx, caller, start, runDetail(true))
 	if err != nil {
 		return unreadRun(w, start.ID), nil
 	}
 	return s.newRunOfView(ctx, caller, view, true), nil
+}
+
+// awaitStartedRun answers with a run once it has ended or the time is up. It fails only if the token is revoked meanwhile.
+func (s *server) awaitStartedRun(
+	r *http.Request, caller access.Caller, w catalog.Workflow, id uuid.UUID, wait time.Duration,
+) (Run, error) {
+	var view history.RunView
+	err := s.whileAuthorized(r, caller, func(ctx context.Context) (err error) {
+		view, err = s.History.ViewAtEnd(ctx, caller, id, wait, runDetail(true))
+		return err
+	})
+	if problem.Is(err, problem.Unauthorized) {
+		return Run{}, err
+	}
+	if err != nil {
+		return unreadRun(w, id), nil
+	}
+	return s.newRunOfView(r.Context(), caller, view, true), nil
 }
 
 // Message is a message in a workflow's chat.

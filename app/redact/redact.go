@@ -20,7 +20,7 @@ var address = regexp.MustCompile(`(workflow-callbacks(?:\\*/|%(?:25)*2[fF]|&#?\w
 // revealKey is the context key of the flag that RevealTo sets.
 type revealKey struct{}
 
-// Callbacks hides the addresses in each response, unless its handler has called RevealTo. A handler
+// Callbacks hides the addresses in each response, unless its handler has called Reveal or RevealTo. A handler
 // must write each value in one piece. isToken recognises the last part of an address where that stands alone.
 func Callbacks(next http.Handler, isToken func(string) bool) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -33,6 +33,13 @@ func Callbacks(next http.Handler, isToken func(string) bool) http.Handler {
 func RevealTo(ctx context.Context, caller access.Caller) {
 	if revealed, ok := ctx.Value(revealKey{}).(*atomic.Bool); ok {
 		revealed.Store(caller.Can(access.Trigger))
+	}
+}
+
+// Reveal lets a request's response show callback addresses. It is for a reply, which has what its author put there.
+func Reveal(ctx context.Context) {
+	if revealed, ok := ctx.Value(revealKey{}).(*atomic.Bool); ok {
+		revealed.Store(true)
 	}
 }
 

@@ -192,6 +192,14 @@ func Correct(ctx context.Context, bytes int) {
 	s.change(func() { s.add(bytes) })
 }
 
+// GiveBack returns the bytes that the work has taken so far. It is for work that has dropped its values and will wait.
+func GiveBack(ctx context.Context) {
+	s := shareOf(ctx)
+	if Holds(ctx) {
+		s.change(func() { s.add(-s.bytes) })
+	}
+}
+
 // OnRelease calls f when the work ends, or at once if it has no share. Until then, the work counts as holding bytes.
 func OnRelease(ctx context.Context, f func()) {
 	s := shareOf(ctx)

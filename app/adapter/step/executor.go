@@ -22,6 +22,7 @@ var executors = map[*workflow.StepType]executor{
 	workflow.Integration: {execute: executeIntegration, dryRun: dryRunIntegration},
 	workflow.Prompt:      {execute: executePrompt},
 	workflow.Push:        {execute: executePush},
+	workflow.Respond:     {execute: executeRespond},
 	workflow.ResultType:  {execute: executeResult},
 	workflow.Subworkflow: {execute: executeSubworkflow},
 	workflow.Switch:      {execute: executeSwitch},

@@ -119,6 +119,8 @@ type RecordVisit struct {
 	Branch string
 	// Reason is why the step did not run, or not to its end.
 	Reason string
+	// IsReply is set if the output is the run's reply.
+	IsReply bool
 	// Keep is set if a retry of the run should take this outcome as it is.
 	Keep bool
 	// Cleanup is set if the work was done for a run that was failing, so that a retry does it afresh.

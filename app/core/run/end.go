@@ -32,6 +32,10 @@ func (a *advance) end(v *Visit, record RecordVisit) *workflow.Step {
 func (a *advance) complete(v *Visit, record RecordVisit) {
 	record.Status = Completed
 	record.Keep = true
+	if a.step(v).Type.Responds && a.Reply.Visit == 0 {
+		a.Reply = Reply{Visit: v.Number, Bytes: len(record.Output)}
+		record.IsReply = true
+	}
 	s := a.end(v, record)
 	if s == nil {
 		a.result = record.Output

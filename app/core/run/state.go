@@ -61,6 +61,8 @@ type State struct {
 	RecursiveCalls int `json:"recursiveCalls,omitempty"`
 	// Resumed is set in a retry of an earlier run, where each visit first looks for work to keep.
 	Resumed bool `json:"resumed,omitempty"`
+	// Reply is set once a step has responded. Later ones don't change it.
+	Reply Reply `json:"reply,omitzero"`
 	// Stop is set from the moment the run is bound to fail or be cancelled.
 	Stop *Stop `json:"stop,omitempty"`
 }
@@ -79,6 +81,12 @@ func (s State) Find(ref Ref, phases ...Phase) (*Visit, Task) {
 		}
 	}
 	return nil, Task{}
+}
+
+// Reply says which visit's output answers the request that started a run, and how large that is.
+type Reply struct {
+	Visit int `json:"visit"`
+	Bytes int `json:"bytes"`
 }
 
 // End is the latest completed visit on one path through the graph.

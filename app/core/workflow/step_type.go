@@ -26,6 +26,7 @@ var StepTypes = []*StepType{
 	Subworkflow,
 	Extract,
 	File,
+	Respond,
 }
 
 // StepType declares a type of step. Validation, scheduling, the pages and the JSON Schema all read this
@@ -82,6 +83,8 @@ type StepType struct {
 	WaitsForCallback bool
 	// WaitsForTimer is set if the step only lets time pass.
 	WaitsForTimer bool
+	// Responds is set if the output is a reply. That of a run's first such step answers the request that started it.
+	Responds bool
 	// HasCases is set if the step's branches are labels that the author chooses and routes with onCase.
 	HasCases bool
 

@@ -70,6 +70,9 @@ func (w *writes) addEffect(r *lockedRun, effect run.Effect) {
 		w.addAttempt(r, e)
 	case run.RecordVisit:
 		w.addVisit(r, e)
+		if e.IsReply {
+			w.signal(live.RunAnswered(r.id))
+		}
 	case run.StoreItems:
 		w.addItems(r, e)
 	case run.RecordPart:
@@ -78,6 +81,9 @@ func (w *writes) addEffect(r *lockedRun, effect run.Effect) {
 		w.addEntry(r, e)
 	case run.Finish:
 		w.signal(live.RunEnded(r.id))
+		if r.state.Reply.Visit == 0 && r.def.Responds() {
+			w.signal(live.RunAnswered(r.id))
+		}
 	case run.StartChild, run.CancelChild, run.ChargeParent:
 		// affectOtherRuns turns these into events, whose effects are then written.
 	default:

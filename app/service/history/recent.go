@@ -18,7 +18,8 @@ type Recent struct {
 	rows []recentRow
 }
 
-// recentKey names a list of items by its visit, a round by its visit and part, and a visit by its step.
+// recentKey names a list of items by its visit, a round by its visit and part, a visit by its step,
+// and a reply by its run alone.
 type recentKey struct {
 	run.VisitRef
 	step string
@@ -27,7 +28,7 @@ type recentKey struct {
 type recentRow struct {
 	key   recentKey
 	bytes int
-	// row is a []run.Item, the value.JSON of a round, or a db.LatestVisitsRow.
+	// row is a []run.Item, the value.JSON of a round or a reply, or a db.LatestVisitsRow.
 	row any
 }
 
@@ -56,6 +57,9 @@ func (r *Recent) Add(id uuid.UUID, def *workflow.Definition, effect run.Effect) 
 		}
 	case run.RecordVisit:
 		r.addVisit(id, def.Step(e.Step), e)
+		if e.IsReply && len(e.Output) <= SmallValue {
+			r.add(replyKey(id), len(e.Output), e.Output)
+		}
 	}
 }
 
@@ -83,6 +87,8 @@ func (r *Recent) add(key recentKey, bytes int, row any) {
 func stepKey(id uuid.UUID, stepID string) recentKey {
 	return recentKey{VisitRef: run.VisitRef{Run: id}, step: stepID}
 }
+
+func replyKey(id uuid.UUID) recentKey { return recentKey{VisitRef: run.VisitRef{Run: id}} }
 
 // Remember keeps the rows of a transaction that has been committed.
 func (h *History) Remember(recent Recent) {

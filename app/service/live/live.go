@@ -30,6 +30,9 @@ func RunChanged(id uuid.UUID) Topic { return Topic("r" + id.String()) }
 // RunEnded is signalled once, at a run's end.
 func RunEnded(id uuid.UUID) Topic { return Topic("e" + id.String()) }
 
+// RunAnswered is signalled when a run responds, and at the end of one that could have and did not.
+func RunAnswered(id uuid.UUID) Topic { return Topic("n" + id.String()) }
+
 // AttemptAborted is signalled when an attempt of the run is no longer wanted.
 func AttemptAborted(id uuid.UUID) Topic { return Topic("a" + id.String()) }
 
