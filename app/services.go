@@ -140,6 +140,7 @@ func (a *App) makeRunServices(s Settings, clients clients, writePool *pgxpool.Po
 		Callbacks: a.callbacks,
 		Memory:    a.Memory,
 		Files:     a.Files,
+		DataDir:   s.DataDir,
 		URL:       s.URL,
 		Env:       env,
 	})

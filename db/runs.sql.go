@@ -130,12 +130,13 @@ func (q *Queries) GetRun(ctx context.Context, arg GetRunParams) (GetRunRow, erro
 
 const insertRuns = `-- name: InsertRuns :many
 INSERT INTO runs (id, root_id, organization_id, tenant_id, workflow_id, version_id, trigger, started_by, start_key,
-                  lineage, listed, inputs, payload, status, state, started_at, origin_id)
+                  lineage, listed, inputs, payload, request, status, state, started_at, origin_id)
 SELECT unnest($1::uuid[]), unnest($2::uuid[]), unnest($3::bigint[]),
        unnest($4::bigint[]), unnest($5::uuid[]), unnest($6::bigint[]),
        unnest($7::text[]), unnest($8::text[]), unnest($9::bytea[]), unnest($10::text[]),
        unnest($11::boolean[]), unnest($12::text[]), unnest($13::text[]), unnest($14::text[]),
-       unnest($15::text[]), $16::timestamptz, nullif(unnest($17::uuid[]), unnest($1::uuid[]))
+       unnest($15::text[]), unnest($16::text[]), $17::timestamptz,
+       nullif(unnest($18::uuid[]), unnest($1::uuid[]))
 ON CONFLICT DO NOTHING
 RETURNING id
 `
@@ -154,6 +155,7 @@ type InsertRunsParams struct {
 	Listed          []bool
 	Inputs          []string
 	Payloads        []string
+	Requests        []string
 	Statuses        []string
 	States          []string
 	Now             time.Time
@@ -176,6 +178,7 @@ func (q *Queries) InsertRuns(ctx context.Context, arg InsertRunsParams) ([]uuid.
 		arg.Listed,
 		arg.Inputs,
 		arg.Payloads,
+		arg.Requests,
 		arg.Statuses,
 		arg.States,
 		arg.Now,
@@ -515,7 +518,7 @@ func (q *Queries) RunByStartKey(ctx context.Context, arg RunByStartKeyParams) (u
 }
 
 const runData = `-- name: RunData :one
-SELECT inputs, payload FROM runs WHERE tenant_id = $1 AND id = $2
+SELECT inputs, payload, request FROM runs WHERE tenant_id = $1 AND id = $2
 `
 
 type RunDataParams struct {
@@ -526,22 +529,41 @@ type RunDataParams struct {
 type RunDataRow struct {
 	Inputs  string
 	Payload string
+	Request string
 }
 
 func (q *Queries) RunData(ctx context.Context, arg RunDataParams) (RunDataRow, error) {
 	row := q.db.QueryRow(ctx, runData, arg.TenantID, arg.ID)
 	var i RunDataRow
-	err := row.Scan(&i.Inputs, &i.Payload)
+	err := row.Scan(&i.Inputs, &i.Payload, &i.Request)
 	return i, err
+}
+
+const runRequest = `-- name: RunRequest :one
+SELECT request FROM runs WHERE tenant_id = $1 AND id = $2
+`
+
+type RunRequestParams struct {
+	TenantID int64
+	ID       uuid.UUID
+}
+
+func (q *Queries) RunRequest(ctx context.Context, arg RunRequestParams) (string, error) {
+	row := q.db.QueryRow(ctx, runRequest, arg.TenantID, arg.ID)
+	var request string
+	err := row.Scan(&request)
+	return request, err
 }
 
 const runState = `-- name: RunState :one
 SELECT organization_id, tenant_id, workflow_id, version_id, lineage, revision,
        (CASE WHEN octet_length(state) <= $1::integer THEN state ELSE '' END)::text AS state,
-       (CASE WHEN octet_length(inputs) + octet_length(payload) <= $1::integer
+       (CASE WHEN octet_length(inputs) + octet_length(payload) + octet_length(request) <= $1::integer
              THEN inputs ELSE '' END)::text AS inputs,
-       (CASE WHEN octet_length(inputs) + octet_length(payload) <= $1::integer
-             THEN payload ELSE '' END)::text AS payload
+       (CASE WHEN octet_length(inputs) + octet_length(payload) + octet_length(request) <= $1::integer
+             THEN payload ELSE '' END)::text AS payload,
+       (CASE WHEN octet_length(inputs) + octet_length(payload) + octet_length(request) <= $1::integer
+             THEN request ELSE '' END)::text AS request
 FROM runs WHERE id = $2
 `
 
@@ -560,6 +582,7 @@ type RunStateRow struct {
 	State          string
 	Inputs         string
 	Payload        string
+	Request        string
 }
 
 // Leaves out large data, which the caller fetches once and caches.
@@ -576,6 +599,7 @@ func (q *Queries) RunState(ctx context.Context, arg RunStateParams) (RunStateRow
 		&i.State,
 		&i.Inputs,
 		&i.Payload,
+		&i.Request,
 	)
 	return i, err
 }

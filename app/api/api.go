@@ -71,7 +71,7 @@ func New(services Services) chi.Router {
 	const seeList = "listed at " + Prefix + "/openapi.json."
 	router.NotFound(alwaysRefuse(http.StatusNotFound, "There is no such call. They are "+seeList))
 	router.MethodNotAllowed(alwaysRefuse(http.StatusMethodNotAllowed,
-		"This address doesn't take that method; a webhook or a callback takes POST. The calls are "+seeList))
+		"This address doesn't take that method; a callback takes POST. The calls are "+seeList))
 
 	s.resourceRoutes()
 	s.workflowRoutes()

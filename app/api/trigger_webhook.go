@@ -3,14 +3,19 @@ package api
 import (
 	"context"
 	"net/http"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humachi"
 	"github.com/google/uuid"
 
 	"millrace/app/core/access"
-	"millrace/app/service/catalog"
+	"millrace/app/core/problem"
+	"millrace/app/core/workflow"
 	"millrace/app/service/trigger"
+	"millrace/app/upload"
 )
 
 // WebhookSecret is a webhook's new secret. It is shown only once.
@@ -25,6 +30,8 @@ type Delivered struct {
 	RunID      string `json:"runId,omitempty"`
 	Workflow   string `json:"workflow"`
 	Reason     string `json:"reason,omitempty" doc:"Why no run was started."`
+	Repeat     bool   `json:"repeat,omitempty" doc:"Set if an earlier delivery has started the run."`
+	Challenge  string `json:"challenge,omitempty" doc:"That of Slack's url_verification."`
 }
 
 // Delivery is a line of a webhook's log.
@@ -33,17 +40,37 @@ type Delivery struct {
 	ReceivedAt time.Time       `json:"receivedAt"`
 	Outcome    trigger.Outcome `json:"outcome" enum:"started,repeated,ignored,refused"`
 	Status     int             `json:"status" doc:"That of the answer."`
-	Event      *string         `json:"event" doc:"As GitHub or GitLab names it."`
+	Event      *string         `json:"event" doc:"As its sender names it."`
 	Run        *string         `json:"run"`
 	Reason     *string         `json:"reason"`
 }
 
+// IssuedSecret is a secret that a webhook's sender has issued.
+type IssuedSecret struct {
+	Secret *string `json:"secret,omitempty" doc:"Without it, a random secret is made."`
+}
+
+type webhookSecretInput struct {
+	Workflow string `path:"workflow"`
+	Body     *IssuedSecret
+}
+
 type deliveryInput struct {
-	RawRequest
 	Organization string `path:"organization"`
 	Tenant       string `path:"tenant"`
 	Name         string `path:"name"`
-	Signature    string `header:"X-Hub-Signature-256" doc:"sha256= and the body's HMAC-SHA256 under the workflow's secret, in hex."`
+	Signature    string `header:"X-Hub-Signature-256" doc:"By default, sha256= and the body's HMAC-SHA256 in hex. See triggers.webhook.auth."`
+
+	request      *http.Request
+	answerHeader http.Header
+}
+
+// Resolve implements huma.Resolver.
+func (in *deliveryInput) Resolve(ctx huma.Context) []error {
+	request, w := humachi.Unwrap(ctx)
+	in.request = request
+	in.answerHeader = w.Header()
+	return nil
 }
 
 type deliveryReply struct {
@@ -57,8 +84,8 @@ func (s *server) webhookRoutes() {
 		method:     http.MethodPost,
 		path:       "/workflows/{workflow}/webhook-secret",
 		permission: access.Write,
-		summary:    "Create or rotate the secret that signs a workflow's webhook",
-	}, withWorkflow(s, s.rotateSecret))
+		summary:    "Create, rotate or set the secret that signs a workflow's webhook",
+	}, s.rotateSecret)
 	handle(s, route{
 		id:         "list-deliveries",
 		method:     http.MethodGet,
@@ -77,22 +104,48 @@ func (s *server) webhookRoutes() {
 	}
 	anyObject := &huma.MediaType{Schema: &huma.Schema{Type: "object"}}
 	body := &huma.RequestBody{
-		Description: "The run's inputs.",
+		Description: "Anything: JSON, a form, text or a file. The run's inputs are taken from it.",
 		Content: map[string]*huma.MediaType{
 			"application/json":                  anyObject,
 			"application/x-www-form-urlencoded": anyObject,
 			"multipart/form-data":               anyObject,
+			"*/*":                               {},
 		},
 	}
 	register(s, operation, body, s.deliver)
+
+	// HEAD and OPTIONS are never taken, but a sender that tries them is seen in the log.
+	for _, method := range slices.Concat(workflow.WebhookMethods, []string{http.MethodHead, http.MethodOptions}) {
+		if method == http.MethodPost {
+			continue
+		}
+		other := huma.Operation{
+			OperationID:   "deliver-webhook-by-" + strings.ToLower(method),
+			Method:        method,
+			Path:          operation.Path,
+			Summary:       "Start a run from a signed request, if triggers.webhook.methods has " + method,
+			DefaultStatus: http.StatusAccepted,
+			Hidden:        !slices.Contains(workflow.WebhookMethods, method),
+		}
+		register(s, other, nil, s.deliver)
+	}
 }
 
-func (s *server) rotateSecret(ctx context.Context, caller access.Caller, w catalog.Workflow) (WebhookSecret, error) {
-	secret, err := s.Catalog.RotateSecret(ctx, caller, &w)
+func (s *server) rotateSecret(ctx context.Context, caller access.Caller, in *webhookSecretInput) (WebhookSecret, error) {
+	w, err := s.Catalog.Workflow(ctx, caller.Tenant, in.Workflow)
 	if err != nil {
 		return WebhookSecret{}, err
 	}
-	return WebhookSecret{Secret: secret, URL: s.Triggers.Address(w)}, nil
+	if in.Body != nil && in.Body.Secret != nil {
+		err = s.Catalog.SetWebhookSecret(ctx, caller, &w, *in.Body.Secret)
+	} else {
+		_, err = s.Catalog.RotateSecret(ctx, caller, &w)
+	}
+	if err != nil {
+		return WebhookSecret{}, err
+	}
+	secret, err := s.Catalog.Secret(w.Entry)
+	return WebhookSecret{Secret: secret, URL: s.Triggers.Address(w)}, err
 }
 
 func (s *server) listDeliveries(ctx context.Context, caller access.Caller, in *workflowPageInput) (List[Delivery], error) {
@@ -127,15 +180,21 @@ func (s *server) deliver(ctx context.Context, in *deliveryInput) (*deliveryReply
 	request := trigger.Request{
 		Tenant:   tenant,
 		Workflow: in.Name,
+		Method:   in.request.Method,
+		Query:    in.request.URL.RawQuery,
 		Header:   in.request.Header,
-		Body:     in.request.Body,
+		Body:     upload.Unmetered(in.request),
 		Length:   in.request.ContentLength,
 	}
 	w, delivery, err := s.Triggers.Deliver(ctx, request)
+	in.answerHeader.Set("Cache-Control", "no-store")
+	if problem.Is(err, problem.WrongMethod) {
+		in.answerHeader.Set("Allow", strings.Join(trigger.Methods(w), ", "))
+	}
 	if err != nil {
 		return nil, err
 	}
-	body := Delivered{Workflow: w.Name}
+	body := Delivered{Workflow: w.Name, Repeat: delivery.Outcome == trigger.Repeated, Challenge: delivery.Challenge}
 	if delivery.Run == uuid.Nil {
 		body.Reason = delivery.Reason
 	} else {

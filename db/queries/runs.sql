@@ -1,12 +1,13 @@
 -- name: InsertRuns :many
 -- Skips a run whose id or start key is taken, and returns the ids of the others.
 INSERT INTO runs (id, root_id, organization_id, tenant_id, workflow_id, version_id, trigger, started_by, start_key,
-                  lineage, listed, inputs, payload, status, state, started_at, origin_id)
+                  lineage, listed, inputs, payload, request, status, state, started_at, origin_id)
 SELECT unnest(@ids::uuid[]), unnest(@root_ids::uuid[]), unnest(@organization_ids::bigint[]),
        unnest(@tenant_ids::bigint[]), unnest(@workflow_ids::uuid[]), unnest(@version_ids::bigint[]),
        unnest(@triggers::text[]), unnest(@started_by::text[]), unnest(@start_keys::bytea[]), unnest(@lineages::text[]),
-       unnest(@listed::boolean[]), unnest(@inputs::text[]), unnest(@payloads::text[]), unnest(@statuses::text[]),
-       unnest(@states::text[]), @now::timestamptz, nullif(unnest(@origin_ids::uuid[]), unnest(@ids::uuid[]))
+       unnest(@listed::boolean[]), unnest(@inputs::text[]), unnest(@payloads::text[]), unnest(@requests::text[]),
+       unnest(@statuses::text[]), unnest(@states::text[]), @now::timestamptz,
+       nullif(unnest(@origin_ids::uuid[]), unnest(@ids::uuid[]))
 ON CONFLICT DO NOTHING
 RETURNING id;
 
@@ -41,17 +42,22 @@ WHERE runs.id = u.id;
 -- Leaves out large data, which the caller fetches once and caches.
 SELECT organization_id, tenant_id, workflow_id, version_id, lineage, revision,
        (CASE WHEN octet_length(state) <= @small::integer THEN state ELSE '' END)::text AS state,
-       (CASE WHEN octet_length(inputs) + octet_length(payload) <= @small::integer
+       (CASE WHEN octet_length(inputs) + octet_length(payload) + octet_length(request) <= @small::integer
              THEN inputs ELSE '' END)::text AS inputs,
-       (CASE WHEN octet_length(inputs) + octet_length(payload) <= @small::integer
-             THEN payload ELSE '' END)::text AS payload
+       (CASE WHEN octet_length(inputs) + octet_length(payload) + octet_length(request) <= @small::integer
+             THEN payload ELSE '' END)::text AS payload,
+       (CASE WHEN octet_length(inputs) + octet_length(payload) + octet_length(request) <= @small::integer
+             THEN request ELSE '' END)::text AS request
 FROM runs WHERE id = @id;
 
 -- name: LargeState :one
 SELECT state FROM runs WHERE id = @id;
 
 -- name: RunData :one
-SELECT inputs, payload FROM runs WHERE tenant_id = @tenant_id AND id = @id;
+SELECT inputs, payload, request FROM runs WHERE tenant_id = @tenant_id AND id = @id;
+
+-- name: RunRequest :one
+SELECT request FROM runs WHERE tenant_id = @tenant_id AND id = @id;
 
 -- name: RunVersion :one
 SELECT version_id, lineage FROM runs WHERE tenant_id = @tenant_id AND id = @id;

@@ -28,7 +28,15 @@ var ErrTooLarge = problem.New(problem.TooLarge, "The file is larger than the lim
 // Save stores all that a reader gives, a chunk at a time. It returns that reader's error as it is.
 // If contentType is empty or says nothing, the type is told from the name and the first bytes.
 func (f Files) Save(ctx context.Context, name, contentType string, from io.Reader) (file.File, error) {
-	saved := file.File{ID: file.IDPrefix + rand.Text(), Name: file.CleanName(name), Type: contentType}
+	return f.save(ctx, newFile(name, contentType), from)
+}
+
+func newFile(name, contentType string) file.File {
+	return file.File{ID: file.IDPrefix + rand.Text(), Name: file.CleanName(name), Type: contentType}
+}
+
+// save stores a file that has its id, its name and its declared type.
+func (f Files) save(ctx context.Context, saved file.File, from io.Reader) (file.File, error) {
 	if err := f.checkLater(ctx, saved.ID, unusedLife); err != nil {
 		return file.File{}, err
 	}

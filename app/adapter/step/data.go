@@ -65,7 +65,7 @@ func (d Data) scope() *template.Scope {
 		"vars", d.Variables,
 		template.SecretRoot, d.Secrets,
 		"env", d.Env,
-		"trigger", orEmptyObject(d.Trigger),
+		"trigger", d.trigger(),
 		"request", d.Request.Without(),
 		"now", d.Now.UTC().Format(time.RFC3339),
 		"run", thisRun,
@@ -100,6 +100,14 @@ func (r Record) templateValue() *value.Object {
 		object.Set("error", r.Error)
 	}
 	return object
+}
+
+// trigger is null only if that was the body of a request. A run without a payload has an empty object.
+func (d Data) trigger() any {
+	if d.Request != nil {
+		return d.Trigger
+	}
+	return orEmptyObject(d.Trigger)
 }
 
 func orEmptyObject(v any) any {

@@ -76,7 +76,7 @@ func (d Data) missingFor(path []string) string {
 		if d.Output == nil {
 			return "a run in which this step has run"
 		}
-	case "run", "trigger", "state":
+	case "run", "trigger", "request", "state":
 		if d.RunID == "" {
 			return aRun
 		}

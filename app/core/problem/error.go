@@ -18,6 +18,7 @@ const (
 	Unauthorized Code = 401
 	Forbidden    Code = 403
 	NotFound     Code = 404
+	WrongMethod  Code = 405
 	Conflict     Code = 409
 	TooLarge     Code = 413
 	TooMany      Code = 429

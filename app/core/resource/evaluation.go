@@ -96,6 +96,11 @@ var caseFields = []field.Field{
 		Help: "What templates read as trigger.",
 	},
 	{
+		Name: "request", Kind: field.Map, Item: anyValue,
+		Form: field.Form{Label: "Webhook's request", Group: moreOptions, StaysFolded: true},
+		Help: "What templates read as request: method, query and headers.",
+	},
+	{
 		Name: "state", Kind: field.Map, Item: anyValue, Form: field.Form{Group: moreOptions, StaysFolded: true},
 		Help: "What earlier runs have saved.",
 	},

@@ -26,6 +26,7 @@ type Evaluation struct {
 type Case struct {
 	Name, Judge string
 	Trigger     any
+	Request     *value.Object
 	State       *value.Object
 	Expect      []Expectation
 	// Result is the result that the run must have. It is empty if any will do.
@@ -82,6 +83,7 @@ func newCase(spec *value.Object, liveInAll []string, at problem.Path, problems *
 		Name:    spec.Text("name"),
 		Judge:   spec.Text("judge"),
 		Trigger: spec.Get("trigger"),
+		Request: spec.Object("request"),
 		State:   spec.Object("state").Without(),
 		Sent:    spec.Object("sent"),
 		Guards:  newGuards(spec.Objects("guards")),
@@ -89,6 +91,9 @@ func newCase(spec *value.Object, liveInAll []string, at problem.Path, problems *
 		inputs:  spec.Object("inputs"),
 		mocks:   spec.Object("mocks"),
 		live:    slices.Concat(liveInAll, field.Texts(spec.Get("live"))),
+	}
+	if c.Request != nil && !spec.Has("trigger") {
+		c.Trigger = value.NewObject()
 	}
 	if result, given := spec.Lookup("result"); given {
 		c.Result = value.Encode(result)
@@ -116,8 +121,7 @@ func newRecording(spec *value.Object, at problem.Path, problems *problem.List) *
 
 // Inputs returns the inputs that the workflow takes from the case's trigger payload, overridden by the case's own.
 func (c *Case) Inputs(def *workflow.Definition) *value.Object {
-	payload, _ := c.Trigger.(*value.Object)
-	inputs := def.InputsFromPayload(payload)
+	inputs := def.InputsFromPayload(c.Trigger)
 	for name, v := range c.inputs.All() {
 		inputs.Set(name, v)
 	}

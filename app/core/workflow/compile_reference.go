@@ -13,7 +13,7 @@ import (
 // A reference is a path that a placeholder reads, such as steps.fetch.output.body. Its first key is its root.
 var (
 	// globalRoots can be read in every template of a run.
-	globalRoots = []string{"inputs", "steps", "vars", "secret", "trigger", "state", "run", "env", "now"}
+	globalRoots = []string{"inputs", "steps", "vars", "secret", "trigger", "request", "state", "run", "env", "now"}
 	// localRootPlaces has the roots that exist only in parts of a step, and says where, for error messages.
 	localRootPlaces = map[string]string{
 		"item":   "a step with foreach, after its list",
@@ -126,6 +126,8 @@ func (c refChecker) checkRef(ref template.Ref) {
 		c.checkEnvRef(ref)
 	case "trigger":
 		c.reads.Trigger = true
+	case "request":
+		c.checkRequestRef(ref)
 	case "now":
 	default:
 		c.checkLocalRef(ref)

@@ -43,7 +43,7 @@ func (c *compiler) compileConcurrency(spec *value.Object) {
 	at := problem.Path{"settings", "concurrency", "key"}
 	key := template.Compile(strings.TrimSpace(spec.Text("key")), at, c.List)
 	c.def.Concurrency.Key = key
-	refs := c.refsBeforeRun("inputs", "input", "trigger", "vars", "env", "now")
+	refs := c.refsBeforeRun("inputs", "input", "trigger", "request", "vars", "env", "now")
 	refs.check(key)
 
 	triggers := c.def.Triggers
@@ -51,6 +51,8 @@ func (c *compiler) compileConcurrency(spec *value.Object) {
 	switch {
 	case refs.reads.Trigger && triggers.Webhook() != nil && !triggers.Webhook().KeepPayload:
 		c.Errorf(at, "reads trigger, which a webhook's run has only with triggers.webhook.payload; set that, or use an input")
+	case refs.reads.Request && (triggers.Webhook() == nil || !triggers.Webhook().KeepPayload):
+		c.Errorf(at, "reads request, which only a webhook's run has, with triggers.webhook.payload; set that, or use an input")
 	case triggers.Schedule() != nil && slices.ContainsFunc(key.Refs, isMissingInTick) && !hasDefault:
 		c.Errorf(at, `reads what a tick's trigger doesn't have, so no scheduled run could start; `+
 			`use an input, or add | default("")`)
@@ -62,5 +64,5 @@ func (c *compiler) compileConcurrency(spec *value.Object) {
 
 // isMissingInTick reports whether a reference reads trigger data that a scheduled run doesn't have.
 func isMissingInTick(ref template.Ref) bool {
-	return len(ref.Path) > 1 && ref.Path[0] == "trigger" && ref.Path[1] != "scheduledAt"
+	return len(ref.Path) > 1 && (ref.Path[0] == "request" || ref.Path[0] == "trigger" && ref.Path[1] != "scheduledAt")
 }

@@ -8,10 +8,11 @@ import (
 )
 
 // InputsFromPayload finds each input's value in a trigger's payload, by its From. The result is meant for Bind.
-func (d *Definition) InputsFromPayload(payload *value.Object) *value.Object {
-	given := payload.Without()
+func (d *Definition) InputsFromPayload(payload any) *value.Object {
+	object, _ := payload.(*value.Object)
+	given := object.Without()
 	for _, in := range d.Inputs {
-		v := any(payload)
+		v := payload
 		for _, key := range in.From {
 			v, _ = value.Child(v, key)
 		}

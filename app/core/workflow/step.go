@@ -64,8 +64,8 @@ type Step struct {
 
 // Reads lists the run's data that some templates use.
 type Reads struct {
-	Inputs, Trigger, State    bool
-	Steps, Secrets, Callbacks []string
+	Inputs, Trigger, Request, State bool
+	Steps, Secrets, Callbacks       []string
 	// Item lists the paths that are read in a foreach's item.
 	Item [][]string
 	// SensitiveSteps lists the steps whose sensitive values might come back from outside, and must then be masked.

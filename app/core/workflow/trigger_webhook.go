@@ -192,3 +192,11 @@ func (c *compiler) compileHMAC(hook *value.Object, at problem.Path) HMAC {
 		Prefix:    spec.Text("prefix"),
 	}
 }
+
+func (c refChecker) checkRequestRef(ref template.Ref) {
+	c.reads.Request = true
+	c.checkSecondKey(ref, []string{"method", "query", "headers"}, "request has no %q%s")
+	if len(ref.Path) > 2 && ref.Path[1] == "headers" && ref.Path[2] != strings.ToLower(ref.Path[2]) {
+		c.Errorf(ref.At, "the names in request.headers are in lower case; write %q", strings.ToLower(ref.Path[2]))
+	}
+}

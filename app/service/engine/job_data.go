@@ -77,6 +77,11 @@ func (j *job) templateData(ctx context.Context, reads workflow.Reads) (step.Data
 			return data, fmt.Errorf("read the run's payload: %w", err)
 		}
 	}
+	if reads.Request || reads.Trigger && data.Trigger == nil { // The request tells a body that is null from none.
+		if data.Request, err = j.readRequest(ctx); err != nil {
+			return data, fmt.Errorf("read the run's request: %w", err)
+		}
+	}
 	if reads.State {
 		if data.State, err = j.history.SharedState(ctx, j.tenant, j.RunID); err != nil {
 			return data, fmt.Errorf("read the saved state: %w", err)
@@ -126,6 +131,13 @@ func (j *job) readPayload(ctx context.Context) (any, error) {
 		return j.payload.Value()
 	}
 	return j.history.SharedPayload(ctx, j.tenant, j.RunID)
+}
+
+func (j *job) readRequest(ctx context.Context) (*value.Object, error) {
+	if j.inputs != "" {
+		return j.request.Object()
+	}
+	return j.history.Request(ctx, j.tenant, j.RunID)
 }
 
 // jobItem is the item of a foreach that a job works on. A visit without items counts as one item with no value.

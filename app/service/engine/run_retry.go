@@ -80,6 +80,7 @@ func (e *Engine) launchRetry(ctx context.Context, caller access.Caller, r *histo
 		Workflow: w,
 		Inputs:   data.Inputs,
 		Payload:  data.Payload,
+		Request:  data.Request,
 		Trigger:  r.Trigger,
 		By:       &caller,
 		Meta: run.Meta{

@@ -27,6 +27,8 @@ type Launch struct {
 	Inputs *value.Object
 	// Payload is what templates read as trigger.
 	Payload any
+	// Request is what templates read as request. It may be nil.
+	Request *value.Object
 	Trigger run.Trigger
 	// By is set if a person or a token asks. The start then goes to the audit log.
 	By *access.Caller
@@ -61,7 +63,7 @@ type Prepared struct {
 func (p *Prepared) ID() uuid.UUID { return p.run.id }
 
 // Bytes returns roughly how much there is to write.
-func (p *Prepared) Bytes() int { return len(p.run.unsaved.inputs) + len(p.run.unsaved.payload) }
+func (p *Prepared) Bytes() int { return p.run.unsaved.bytes() }
 
 // Launch starts a run, and returns its id once it is on disk.
 func (e *Engine) Launch(ctx context.Context, l Launch) (uuid.UUID, error) {
@@ -172,6 +174,9 @@ func (e *Engine) Prepare(ctx context.Context, l Launch) (*Prepared, error) {
 	if l.Payload != nil {
 		p.run.unsaved.payload = value.Encode(l.Payload)
 	}
+	if l.Request != nil {
+		p.run.unsaved.request = value.Encode(l.Request)
+	}
 	if l.By != nil {
 		action := "run.start"
 		if meta.Earlier != nil {
@@ -194,7 +199,8 @@ func (e *Engine) metaFor(l Launch, id uuid.UUID, inputs *value.Object) (run.Meta
 	if l.By != nil {
 		meta.Starters = sortedSet(append(slices.Clone(meta.Starters), l.By.Person()))
 	}
-	slot, err := e.slotFor(l.Workflow.Definition, meta, step.Data{Now: time.Now(), Inputs: inputs, Trigger: l.Payload})
+	data := step.Data{Now: time.Now(), Inputs: inputs, Trigger: l.Payload, Request: l.Request}
+	slot, err := e.slotFor(l.Workflow.Definition, meta, data)
 	meta.Slot = slot
 	return meta, err
 }

@@ -45,8 +45,8 @@ type snapshot struct {
 	revision   int
 	meta       run.Meta
 	state      run.State
-	// inputs and payload are set if they were small enough to come with the row.
-	inputs, payload value.JSON
+	// inputs, payload and request are set if they were small enough to come with the row.
+	inputs, payload, request value.JSON
 }
 
 // committedRun is a snapshot that this server has written.
@@ -80,7 +80,7 @@ type stateCache struct {
 func newStateCache() stateCache {
 	return stateCache{
 		committed: newCache[uuid.UUID](stateCacheBytes, func(r *committedRun) int {
-			return 2*len(r.stateText) + len(r.inputs) + len(r.payload)
+			return 2*len(r.stateText) + len(r.inputs) + len(r.payload) + len(r.request)
 		}),
 		large: newCache[revisionKey](stateCacheBytes, func(s decodedState) int { return s.bytes }),
 	}
@@ -103,7 +103,7 @@ func (c stateCache) remember(r *lockedRun, began time.Time) {
 		run: loaded,
 		snapshot: snapshot{
 			tenant: r.tenant, workflowID: r.workflowID, versionID: r.versionID, revision: r.revision, meta: r.meta, state: r.state,
-			inputs: r.inputs, payload: r.payload,
+			inputs: r.inputs, payload: r.payload, request: r.request,
 		},
 		stateText: r.stateText,
 		at:        began,
@@ -166,6 +166,7 @@ func (e *Engine) readSnapshotOnce(ctx context.Context, id uuid.UUID) (*snapshot,
 		revision:   row.Revision,
 		inputs:     value.JSON(row.Inputs),
 		payload:    value.JSON(row.Payload),
+		request:    value.JSON(row.Request),
 	}
 	if err := db.DecodeJSON(row.Lineage, &s.meta); err != nil {
 		return nil, err

@@ -70,8 +70,8 @@ type lockedRun struct {
 	// broken is set if the version can no longer be compiled.
 	broken error
 
-	// inputs and payload are set if they are small, and this server has created the run and written it ever since.
-	inputs, payload value.JSON
+	// These are set if they are small, and this server has created the run and written it ever since.
+	inputs, payload, request value.JSON
 
 	state    run.State
 	revision int

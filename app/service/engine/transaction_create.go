@@ -14,10 +14,12 @@ import (
 
 // unsavedRun holds the columns of a new run that are written once, and not loaded again.
 type unsavedRun struct {
-	trigger         run.Trigger
-	inputs, payload value.JSON
-	startKey        []byte
+	trigger                  run.Trigger
+	inputs, payload, request value.JSON
+	startKey                 []byte
 }
+
+func (u *unsavedRun) bytes() int { return len(u.inputs) + len(u.payload) + len(u.request) }
 
 // create inserts new root runs, already started unless they need a slot. One whose start key is taken is left out of t.runs.
 func (t *transaction) create(ctx context.Context, prepared []*Prepared) error {

@@ -37,9 +37,10 @@ func (w *writes) addRun(r *lockedRun) {
 
 func addRunRow(rows *db.InsertRunsParams, r *lockedRun, state run.State) {
 	r.stateText = db.EncodeJSON(state)
-	if len(r.unsaved.inputs)+len(r.unsaved.payload) <= history.SmallValue {
+	if r.unsaved.bytes() <= history.SmallValue {
 		r.inputs = r.unsaved.inputs
 		r.payload = r.unsaved.payload
+		r.request = r.unsaved.request
 	}
 	db.Push(&rows.Ids, r.id)
 	db.Push(&rows.RootIds, r.rootID)
@@ -55,6 +56,7 @@ func addRunRow(rows *db.InsertRunsParams, r *lockedRun, state run.State) {
 	db.Push(&rows.Listed, r.meta.Inline == nil)
 	db.Push(&rows.Inputs, string(r.unsaved.inputs))
 	db.Push(&rows.Payloads, string(r.unsaved.payload))
+	db.Push(&rows.Requests, string(r.unsaved.request))
 	db.Push(&rows.Statuses, string(state.Status))
 	db.Push(&rows.States, r.stateText)
 }

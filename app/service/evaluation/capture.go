@@ -127,8 +127,11 @@ func (s *Evaluations) recordCase(ctx context.Context, tenant access.Tenant, r *h
 		"expect", statusExpectations(r),
 		"recorded", s.timeAndEnv(r),
 	)
-	if value.Truthy(start.Payload) {
+	if value.Truthy(start.Payload) || start.Request != nil {
 		c.Set("trigger", start.Payload)
+	}
+	if start.Request != nil {
+		c.Set("request", start.Request)
 	}
 	if state.Len() > 0 {
 		c.Set("state", state)

@@ -201,6 +201,8 @@ type StartData struct {
 	Inputs *value.Object
 	// Payload is what templates read as trigger.
 	Payload any
+	// Request is what templates read as request. It may be nil.
+	Request *value.Object
 }
 
 // StartData reads a run's inputs and payload. The caller may change them.
@@ -217,5 +219,9 @@ func (h *History) StartData(ctx context.Context, tenant access.Tenant, id uuid.U
 	if err != nil {
 		return StartData{}, fmt.Errorf("decode the payload of run %s: %w", id, err)
 	}
-	return StartData{Inputs: inputs, Payload: payload}, nil
+	request, err := value.JSON(row.Request).Object()
+	if err != nil {
+		return StartData{}, fmt.Errorf("decode the request of run %s: %w", id, err)
+	}
+	return StartData{Inputs: inputs, Payload: payload, Request: request}, nil
 }

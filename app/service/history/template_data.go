@@ -38,6 +38,15 @@ func (h *History) SharedPayload(ctx context.Context, tenant access.Tenant, id uu
 	})
 }
 
+// Request returns what templates read as request, or nil if the run has none.
+func (h *History) Request(ctx context.Context, tenant access.Tenant, id uuid.UUID) (*value.Object, error) {
+	request, err := h.queries.RunRequest(ctx, db.RunRequestParams{TenantID: tenant.ID, ID: id})
+	if err != nil {
+		return nil, err
+	}
+	return value.JSON(request).Object()
+}
+
 // measureRunData measures a run's inputs and payload together, since they are read together.
 func (h *History) measureRunData(tenant access.Tenant, id uuid.UUID) func(context.Context) (int, error) {
 	return func(ctx context.Context) (int, error) {

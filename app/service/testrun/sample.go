@@ -24,6 +24,7 @@ type Sample struct {
 	*history.Run
 	Inputs  *value.Object
 	payload any
+	request *value.Object
 	// oldIDs maps the id of a step in the draft to the one that it had in the run, where the two differ.
 	// It has "" for a new step that has taken the id of another.
 	oldIDs map[string]string
@@ -75,7 +76,7 @@ func (s Sample) stepsThatRan(draft *workflow.Definition) []string {
 
 // trigger returns the run's payload. It makes up a tick for a scheduled workflow that has had none yet.
 func (s Sample) trigger(def *workflow.Definition) any {
-	if s.payload != nil || def.Triggers.Schedule() == nil {
+	if s.payload != nil || s.request != nil || def.Triggers.Schedule() == nil {
 		return s.payload
 	}
 	_, payload := def.ScheduledInputs(def.Triggers.Schedule(), time.Now())
@@ -105,6 +106,7 @@ func (t *Tests) Sample(ctx context.Context, tenant access.Tenant, d *catalog.Dra
 	sample := SampleOf(r, d)
 	sample.Inputs = data.Inputs
 	sample.payload = data.Payload
+	sample.request = data.Request
 	return sample, nil
 }
 
@@ -143,7 +145,8 @@ func (t *Tests) SampleData(
 	def := d.Resource.Workflow
 	inputs, _ := def.Bind(s.Inputs) // An input that is missing reads as empty, and its field says so.
 	data := step.Data{
-		Workflow: d.Resource.Name, Now: time.Now(), Inputs: inputs, Trigger: s.trigger(def), Variables: def.Variables, Env: t.env,
+		Workflow: d.Resource.Name, Now: time.Now(), Inputs: inputs, Trigger: s.trigger(def), Request: s.request,
+		Variables: def.Variables, Env: t.env,
 	}
 	if s.Run == nil {
 		return data, nil

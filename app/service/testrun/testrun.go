@@ -94,7 +94,13 @@ func (t *Tests) TestDraft(ctx context.Context, caller access.Caller, d *catalog.
 	if err != nil {
 		return uuid.Nil, err
 	}
-	launch := engine.Launch{Workflow: w, Inputs: inputs, Payload: sample.trigger(d.Resource.Workflow), Meta: run.MetaForTest(test)}
+	launch := engine.Launch{
+		Workflow: w,
+		Inputs:   inputs,
+		Payload:  sample.trigger(d.Resource.Workflow),
+		Request:  sample.request,
+		Meta:     run.MetaForTest(test),
+	}
 	return t.launch(ctx, caller, d, launch, d.TestRun)
 }
 
@@ -164,6 +170,7 @@ func (t *Tests) PrepareCase(ctx context.Context, caller access.Caller, w catalog
 		Workflow:  w,
 		Inputs:    declared.Inputs(w.Definition),
 		Payload:   declared.Trigger,
+		Request:   declared.Request,
 		Trigger:   run.TriggerTest,
 		StartedBy: caller.Name,
 		Meta:      run.MetaForTest(run.TestRun{Case: &c}),

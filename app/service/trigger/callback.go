@@ -53,7 +53,7 @@ func readCallbackBody(contentType string, data []byte) (any, error) {
 	case err == nil && looksLikeJSON(trimBody(decoded)):
 		return body, nil
 	case mediaType == multipartType:
-		body, err = readMultipart(data, parameters)
+		body, err = readMultipart(data, parameters, nil)
 	case mediaType == urlEncodedType && bytes.Contains(trimmed, []byte("=")):
 		body, err = readURLEncoded(string(trimmed), parameters["charset"])
 	case textErr != nil:

@@ -23,8 +23,8 @@ const (
 	maxBatchBytes = 1 << 20
 )
 
-// hash returns the form in which an item's key, or a poll's settings, are stored.
-func hash(text string) []byte {
+// hashOf returns the form in which an item's key, or a poll's settings, are stored.
+func hashOf(text string) []byte {
 	sum := sha256.Sum256([]byte(text))
 	return sum[:16]
 }
@@ -37,7 +37,7 @@ func hash(text string) []byte {
 func (p *poller) handleItems(ctx context.Context, items []step.PollItem) error {
 	hashes := make([][]byte, len(items))
 	for i, item := range items {
-		hashes[i] = hash(item.Key)
+		hashes[i] = hashOf(item.Key)
 	}
 	known, err := p.queries.KnownPollKeys(ctx, db.KnownPollKeysParams{WorkflowID: p.workflow.ID, Hashes: hashes})
 	if err != nil {
@@ -46,8 +46,8 @@ func (p *poller) handleItems(ctx context.Context, items []step.PollItem) error {
 
 	old := p.row
 	poll := p.workflow.Definition.Triggers.Poll()
-	p.row.Source = hash(string(poll.List))
-	p.row.Selection = hash(string(poll.Selection))
+	p.row.Source = hashOf(string(poll.List))
+	p.row.Selection = hashOf(string(poll.Selection))
 	p.row.Items = len(items)
 	p.row.Failures = 0
 	p.row.Error = ""
@@ -106,7 +106,7 @@ func (p *poller) startNewItems(ctx context.Context, items []step.PollItem, known
 	runsByHash := map[string]*engine.Prepared{}
 	size := 0
 	for _, item := range items {
-		h := string(hash(item.Key))
+		h := string(hashOf(item.Key))
 		if seen[h] {
 			continue
 		}

@@ -18,14 +18,19 @@ const MaxBody = 25 << 20
 var ErrTooLarge = problem.New(problem.TooLarge,
 	"The body is larger than the limit of %d MB. Send a link to the data instead.", MaxBody>>20)
 
+var errCutShort = problem.New(problem.Invalid, "The body did not arrive whole. Send it again.")
+
 // Request is an HTTP request to a webhook or to a callback's address.
 type Request struct {
 	// Tenant and Workflow say whose webhook is called. A callback has neither.
 	Tenant   access.Tenant
 	Workflow string
 
+	// Method and Query, which is still escaped, matter only to a webhook.
+	Method, Query string
+
 	Header http.Header
-	// Body is read only once the address is known to take requests.
+	// Body is read only once the address is known to take requests. A webhook takes the memory for it by itself.
 	Body io.Reader
 	// Length is the length of the body, or -1 if that is unknown.
 	Length int64
@@ -34,7 +39,7 @@ type Request struct {
 func (r Request) readBody() ([]byte, error) {
 	body, err := io.ReadAll(io.LimitReader(r.Body, MaxBody+1))
 	if err != nil {
-		return nil, problem.New(problem.Invalid, "The body did not arrive whole. Send it again.")
+		return nil, errCutShort
 	}
 	if len(body) > MaxBody {
 		return nil, ErrTooLarge
@@ -47,7 +52,7 @@ func bodyText(body []byte, contentType string) ([]byte, error) {
 	decoded, err := text.ToUTF8(body, contentType)
 	if err != nil {
 		return nil, problem.New(problem.Invalid,
-			"The body is %v. Send it in UTF-8, or name its charset in the Content-Type; send a link in place of a file.", err)
+			"The body is %v. Send it in UTF-8, or name its charset in the Content-Type.", err)
 	}
 	return decoded, nil
 }

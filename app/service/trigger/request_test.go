@@ -1,6 +1,7 @@
 package trigger
 
 import (
+	"net/http"
 	"strings"
 	"testing"
 
@@ -30,6 +31,8 @@ func workflowWithInputs(t *testing.T, inputs string) *workflow.Definition {
 	return def
 }
 
+func labelled(contentType string) http.Header { return http.Header{"Content-Type": {contentType}} }
+
 func TestTheInputsOfADelivery(t *testing.T) {
 	def := workflowWithInputs(t, `{"name": "title"}, {"name": "n", "type": "number"}, {"name": "tags", "type": "array"}`)
 	tests := []struct{ name, contentType, body, want string }{
@@ -45,10 +48,11 @@ func TestTheInputsOfADelivery(t *testing.T) {
 		{"a list of three", urlEncodedType, "tags=a&tags=b&tags=c", `{"tags":["a","b","c"]}`},
 		{"JSON in a form", urlEncodedType, `payload={"title":"Hi"}`, `{"title":"Hi"}`},
 		{"a multipart form", multipartWithB, wholeMultipart, `{"title":"Hi"}`},
+		{"an upload", multipartWithB, strings.Replace(wholeMultipart, `"title"`, `"title"; filename=a`, 1), `{"title":"Hi"}`},
 	}
 	for _, test := range tests {
-		_, inputs, err := readPayload(def, test.contentType, []byte(test.body))
-		if got := encodeWithoutNulls(inputs); err != nil || got != test.want {
+		p, err := readPayload(def, labelled(test.contentType), []byte(test.body))
+		if got := encodeWithoutNulls(p.inputs); err != nil || got != test.want {
 			t.Errorf("%s: got %s, %v; want %s", test.name, got, err, test.want)
 		}
 	}
@@ -66,9 +70,9 @@ func encodeWithoutNulls(inputs *value.Object) string {
 }
 
 func TestAFieldNamedPayloadIsNotUnwrappedIfItIsAnInput(t *testing.T) {
-	_, inputs, err := readPayload(workflowWithInputs(t, `{"name": "payload"}`), urlEncodedType, []byte("payload={}"))
-	if err != nil || inputs.Text("payload") != "{}" {
-		t.Errorf("got %s, %v", value.Encode(inputs), err)
+	p, err := readPayload(workflowWithInputs(t, `{"name": "payload"}`), labelled(urlEncodedType), []byte("payload={}"))
+	if err != nil || p.inputs.Text("payload") != "{}" {
+		t.Errorf("got %s, %v", value.Encode(p.inputs), err)
 	}
 }
 
@@ -77,8 +81,9 @@ func TestDeliveriesThatCannotBeRead(t *testing.T) {
 	tests := []struct{ contentType, body, want string }{
 		{jsonType, `{"title"`, "The body is not valid JSON"},
 		{jsonType, "{\"title\": \"caf\xe9\"}", "not valid text in utf-8"},
-		{jsonType, `[1]`, "Send the inputs as a JSON object"},
-		{urlEncodedType, "hello", "neither a JSON object nor name=value pairs"},
+		{jsonType, "hello", "The body is not valid JSON"},
+		{urlEncodedType, `{"title": 1,}`, "The body is not valid JSON"},
+		{"text/csv", "caf\xe9", "name its charset"},
 		{urlEncodedType, "title=100%", "starts no escape"},
 		{urlEncodedType, "title=%ff", "not text in UTF-8"},
 		{urlEncodedType, strings.Repeat("a=1&", maxFormFields+1), "more fields than the limit"},
@@ -86,7 +91,7 @@ func TestDeliveriesThatCannotBeRead(t *testing.T) {
 		{multipartWithB, unclosedMultipart, "The form can't be read"},
 	}
 	for _, test := range tests {
-		_, _, err := readPayload(def, test.contentType, []byte(test.body))
+		_, err := readPayload(def, labelled(test.contentType), []byte(test.body))
 		if !problem.Is(err, problem.Invalid) || !strings.Contains(err.Error(), test.want) {
 			t.Errorf("got %v, want a refusal with %q", err, test.want)
 		}

@@ -43,6 +43,8 @@ type Config struct {
 	Callbacks callback.Addresses
 	Memory    *memory.Budget
 	Files     *filestore.Store
+	// DataDir is where large bodies wait for their signatures to be checked.
+	DataDir string
 	// URL is the server's public address.
 	URL string
 	// Env is what templates read as env.
@@ -58,6 +60,7 @@ type Triggers struct {
 	callbacks callback.Addresses
 	memory    *memory.Budget
 	files     *filestore.Store
+	spool     *spool
 	url       string
 	env       *value.Object
 
@@ -75,6 +78,7 @@ func New(config Config) *Triggers {
 		callbacks: config.Callbacks,
 		memory:    config.Memory,
 		files:     config.Files,
+		spool:     &spool{dir: config.DataDir, limit: maxSpooled},
 		url:       config.URL,
 		env:       config.Env,
 	}

@@ -1,12 +1,13 @@
 package trigger
 
 import (
-	"cmp"
 	"context"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
+	"millrace/app/adapter/memory"
 	"millrace/app/adapter/step"
 	"millrace/app/core/problem"
 	"millrace/app/core/run"
@@ -14,6 +15,7 @@ import (
 	"millrace/app/core/workflow"
 	"millrace/app/service/catalog"
 	"millrace/app/service/engine"
+	"millrace/app/service/history"
 )
 
 // WebhookPrefix is where webhooks are served. The organization, the tenant and the workflow follow it.
@@ -31,20 +33,25 @@ func (t *Triggers) Address(w catalog.Workflow) string {
 // Deliver takes a request to a webhook, and adds it to the workflow's log even if it is refused.
 // It returns once the request's run, if it has one, is on disk.
 func (t *Triggers) Deliver(ctx context.Context, r Request) (catalog.Workflow, Delivery, error) {
+	ctx, release := memory.WithPart(ctx) // The request may go on to wait for a reply, and needs no body for that.
+	defer release()
 	w, err := t.catalog.Workflow(ctx, r.Tenant, r.Workflow)
 	if err != nil {
 		return catalog.Workflow{}, Delivery{}, err
 	}
 	entry := loggedDelivery{tenantID: w.Tenant.ID, workflowID: w.ID}
-	body, err := t.verifiedBody(ctx, w, r)
+	r, body, err := t.verify(ctx, w, r)
 	if err != nil {
 		t.logRefusal(entry, err)
 		return w, Delivery{}, err
 	}
 	entry.verified = true
 
-	entry.Delivery, err = t.accept(ctx, w, r.Header, body)
-	entry.Event = eventName(r.Header)
+	p, err := readDelivery(ctx, w.Definition, r, body)
+	if err == nil {
+		entry.Delivery, err = t.accept(ctx, w, r, p)
+	}
+	entry.Event = senders[w.Definition.Triggers.Webhook().Auth].eventName(r.Header, p.object())
 	if err != nil {
 		t.logRefusal(entry, err)
 		return w, Delivery{}, err
@@ -53,30 +60,59 @@ func (t *Triggers) Deliver(ctx context.Context, r Request) (catalog.Workflow, De
 	return w, entry.Delivery, nil
 }
 
-// verifiedBody returns the body of a request, if the workflow takes deliveries and the sender knows its secret.
-func (t *Triggers) verifiedBody(ctx context.Context, w catalog.Workflow, r Request) ([]byte, error) {
+// verify refuses a request unless the workflow takes it and the sender knows its secret.
+// It returns the request without its proof, and the body as it was sent.
+func (t *Triggers) verify(ctx context.Context, w catalog.Workflow, r Request) (Request, []byte, error) {
+	if err := checkMethod(w, r.Method); err != nil {
+		return Request{}, nil, err
+	}
 	if err := checkTakesDeliveries(w); err != nil {
-		return nil, err
+		return Request{}, nil, err
 	}
 	if r.Length > MaxBody {
-		return nil, ErrTooLarge
+		return Request{}, nil, ErrTooLarge
 	}
 	secret, err := t.catalog.Secret(w.Entry)
 	if err != nil {
-		return nil, err
+		return Request{}, nil, err
 	}
 	began := time.Now()
-	verify := verifierFor(w.Definition.Triggers.Webhook())
-	body, err := verify(r, secret)
+	hook := w.Definition.Triggers.Webhook()
+	signed, err := senders[hook.Auth].verify(r, hook, secret)
 	if err != nil {
-		return nil, err
+		return Request{}, nil, err
+	}
+	body, err := t.spool.readProven(ctx, r, signed)
+	if err != nil {
+		return Request{}, nil, err
 	}
 	if time.Since(began) > slowBody {
 		if err := t.checkStillTakesDeliveries(ctx, w); err != nil {
-			return nil, err
+			return Request{}, nil, err
 		}
 	}
-	return body, nil
+	return withoutProof(r, hook, secret), body, nil
+}
+
+// Methods lists the HTTP methods that a workflow's webhook takes.
+func Methods(w catalog.Workflow) []string {
+	if w.Definition == nil || w.Definition.Triggers.Webhook() == nil {
+		return []string{http.MethodPost}
+	}
+	return w.Definition.Triggers.Webhook().Methods
+}
+
+func checkMethod(w catalog.Workflow, method string) error {
+	methods := Methods(w)
+	if slices.Contains(methods, method) {
+		return nil
+	}
+	remedy := "Send that"
+	if slices.Contains(workflow.WebhookMethods, method) {
+		remedy += ", or add " + method + " to triggers.webhook.methods"
+	}
+	return problem.New(problem.WrongMethod,
+		"The method is %s, but this webhook takes %s. %s.", method, strings.Join(methods, " or "), remedy)
 }
 
 func checkTakesDeliveries(w catalog.Workflow) error {
@@ -107,36 +143,35 @@ func (t *Triggers) checkStillTakesDeliveries(ctx context.Context, before catalog
 }
 
 // accept starts the run of a verified delivery, unless it is to be ignored or repeats an earlier one.
-func (t *Triggers) accept(ctx context.Context, w catalog.Workflow, header http.Header, body []byte) (Delivery, error) {
-	if header.Get("X-GitHub-Event") == "ping" {
-		return ignoredDelivery("GitHub's ping starts no run. The address and the secret are right."), nil
-	}
-	payload, inputs, err := readPayload(w.Definition, header.Get("Content-Type"), body)
-	if err != nil {
-		return Delivery{}, err
-	}
+func (t *Triggers) accept(ctx context.Context, w catalog.Workflow, r Request, p payload) (Delivery, error) {
 	hook := w.Definition.Triggers.Webhook()
-	data := step.Data{Now: time.Now(), Trigger: payload, Variables: w.Definition.Variables, Env: t.env}
+	if d, isHandshake := answerHandshake(hook, r.Header, p.object()); isHandshake {
+		return d, nil
+	}
+	request := requestValue(r)
+	data := step.Data{Now: time.Now(), Trigger: p.value, Request: request, Variables: w.Definition.Variables, Env: t.env}
 	if hook.If != nil {
 		holds, notes, err := data.Holds(hook.If)
 		if err != nil {
 			return Delivery{}, problem.New(problem.Invalid, "triggers.webhook.if can't be worked out for this body: %v.", err)
 		}
 		if !holds {
-			reasons := append([]string{"The body fails triggers.webhook.if"}, notes...)
-			return ignoredDelivery(strings.Join(reasons, "; ") + "."), nil
+			const maxQuoted = 500
+			reason := "The body fails triggers.webhook.if, which is `" + value.Shorten(hook.IfText, maxQuoted) + "`"
+			return ignoredDelivery(strings.Join(append([]string{reason}, notes...), "; ") + "."), nil
 		}
 	}
-	key, err := deliveryKey(hook, header, data)
+	key, err := deliveryKey(hook, senders[hook.Auth].deliveryID(r.Header, p.object()), data)
 	if err != nil {
 		return Delivery{}, err
 	}
 
-	launch := engine.Launch{Workflow: w, Inputs: inputs, Trigger: run.TriggerWebhook, Key: key}
+	launch := engine.Launch{Workflow: w, Inputs: p.inputs, Trigger: run.TriggerWebhook, Key: key}
 	if hook.KeepPayload {
-		launch.Payload = payload
+		launch.Payload = p.value
+		launch.Request = request
 	}
-	start, err := t.engine.LaunchOnce(ctx, launch)
+	start, err := t.launchWithFiles(ctx, launch, p.uploads)
 	if err != nil {
 		return Delivery{}, err
 	}
@@ -148,15 +183,48 @@ func (t *Triggers) accept(ctx context.Context, w catalog.Workflow, header http.H
 	return d, nil
 }
 
+// answerHandshake answers a request by which a sender only tries the address.
+func answerHandshake(hook *workflow.Webhook, header http.Header, body *value.Object) (Delivery, bool) {
+	if header.Get("X-GitHub-Event") == "ping" {
+		return ignoredDelivery("GitHub's ping starts no run. The address and the secret are right."), true
+	}
+	if hook.Auth != workflow.AuthSlack || body.Text("type") != "url_verification" {
+		return Delivery{}, false
+	}
+	d := ignoredDelivery("Slack's check of the address starts no run. The address and the secret are right.")
+	d.Challenge = body.Text("challenge")
+	return d, true
+}
+
+// launchWithFiles first stores those of a delivery's uploads that its run would keep.
+func (t *Triggers) launchWithFiles(ctx context.Context, launch engine.Launch, pending uploads) (history.Start, error) {
+	if len(pending) == 0 {
+		return t.engine.LaunchOnce(ctx, launch)
+	}
+	inputs, err := launch.Workflow.Definition.Bind(launch.Inputs)
+	if err != nil { // The engine refuses it too, unless it is a repeat.
+		return t.engine.LaunchOnce(ctx, launch)
+	}
+	files := t.files.Of(launch.Workflow.Tenant.ID)
+	stored, err := pending.store(ctx, files, inputs, launch.Payload)
+	if err != nil {
+		return history.Start{}, err
+	}
+	start, err := t.engine.LaunchOnce(ctx, launch)
+	if start.IsRepeat || isRefusal(err) {
+		files.Discard(ctx, stored)
+	}
+	return start, err
+}
+
 func ignoredDelivery(reason string) Delivery {
 	return Delivery{Outcome: Ignored, Status: http.StatusOK, Reason: logReason(reason)}
 }
 
 // deliveryKey returns what a repeat of a delivery is recognised by: the webhook's own key if it has one, or else the
 // id that the sender gave. It returns "" if there is neither. Keys are stored, so their prefixes never change.
-func deliveryKey(hook *workflow.Webhook, header http.Header, data step.Data) (string, error) {
+func deliveryKey(hook *workflow.Webhook, id string, data step.Data) (string, error) {
 	if hook.Key == nil {
-		id := cmp.Or(header.Get("X-GitHub-Delivery"), header.Get("Idempotency-Key"))
 		if id == "" {
 			return "", nil
 		}
@@ -171,11 +239,4 @@ func deliveryKey(hook *workflow.Webhook, header http.Header, data step.Data) (st
 		return "", problem.New(problem.Invalid, refusal, "it is empty. Send a body that has a value for it")
 	}
 	return "key " + key, nil
-}
-
-// eventName returns what GitHub or GitLab calls the event that a delivery is about.
-func eventName(header http.Header) string {
-	const maxLength = 60
-	name := cmp.Or(header.Get("X-GitHub-Event"), header.Get("X-Gitlab-Event"))
-	return value.Printable(value.Shorten(name, maxLength))
 }

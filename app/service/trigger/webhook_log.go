@@ -35,6 +35,8 @@ type Delivery struct {
 	// Run is uuid.Nil if there is none.
 	Run       uuid.UUID
 	RunStatus run.Status
+	// Challenge is what the answer has to repeat, so that Slack believes in the address. It is not logged.
+	Challenge string
 }
 
 // loggedDelivery is a delivery on its way into the log.

@@ -6,7 +6,18 @@ import (
 	"testing"
 
 	"millrace/app/core/problem"
+	"millrace/app/core/workflow"
 )
+
+// prove takes a request through a verifier, and then through the reading of its body.
+func prove(t *testing.T, verify verifier, r Request, hook *workflow.Webhook, secret string) ([]byte, error) {
+	t.Helper()
+	signed, err := verify(r, hook, secret)
+	if err != nil {
+		return nil, err
+	}
+	return (&spool{limit: maxSpooled}).readProven(t.Context(), r, signed)
+}
 
 func TestVerifiers(t *testing.T) {
 	// This is test case 2 of RFC 4231.
@@ -44,7 +55,7 @@ func TestVerifiers(t *testing.T) {
 			request := Request{Header: http.Header{}, Body: reader}
 			request.Header.Set(test.header, test.value)
 
-			got, err := test.verify(request, secret)
+			got, err := prove(t, test.verify, request, nil, secret)
 			if test.refusal == "" && (err != nil || string(got) != body) {
 				t.Errorf("got %q, %v; want the body", got, err)
 			}
