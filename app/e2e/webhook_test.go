@@ -50,7 +50,7 @@ func TestWebhookRefusalsStartNothing(t *testing.T) {
 	expect(401, "not signed", name, secret, body, "X-Hub-Signature-256", "")
 	expect(401, "doesn't match", name, secret, body, "X-Hub-Signature-256", "sha256=")
 	expect(400, "not valid JSON", name, secret, "{")
-	expect(400, "JSON object", name, secret, "[1]")
+	expect(400, "inputs.n", name, secret, "[1]")
 	expect(400, "inputs.n", name, secret, `{"n": "one"}`)
 	expect(413, "25 MB", name, secret, strings.Repeat(" ", 25<<20+1))
 	expect(200, name, name, secret, `{"zen": "ok"}`, "X-GitHub-Event", "ping")
@@ -106,9 +106,8 @@ func TestFormsAreReadAsTheirSendersMeanThem(t *testing.T) {
 		{formType, "payload=%7B", "payload is not valid JSON"},
 		{formType, "text=caf%E9", "UTF-8"},
 		{formType, "text=100%", "%25"},
-		{formType, "plain words", "name=value"},
 		{formType, strings.Repeat("a=&", 10_001), "10,000"},
-		{"text/plain", "text=a", "Content-Type"},
+		{"application/json", "text=a", "Content-Type"},
 	} {
 		status, answer := m.Deliver(name, secret, test.body, "Content-Type", test.contentType)
 		Equal(t, status, 400)

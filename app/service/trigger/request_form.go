@@ -103,7 +103,8 @@ func fieldText(data []byte, charset string) (string, error) {
 	charset = cmp.Or(charset, "UTF-8")
 	decoded, err := text.DecodeAs(data, charset)
 	if err != nil {
-		return "", fmt.Errorf("it has a field that is not text in %s. Name its charset in the Content-Type", value.Shorten(charset, 40))
+		return "", fmt.Errorf("it has a field that is not text in %s. Name its charset in the Content-Type",
+			value.Shorten(charset, 40))
 	}
 	return decoded, nil
 }
