@@ -18,6 +18,7 @@ SELECT unnest($1::uuid[]), unnest($2::boolean[]), unnest($3::uuid[]), unnest($4:
        unnest($5::text[]), unnest($6::integer[]),
        nullif(unnest($7::uuid[]), '00000000-0000-0000-0000-000000000000'), unnest($8::text[]),
        unnest($9::text[])
+ON CONFLICT (workflow_id, proven, id) DO UPDATE SET status = excluded.status
 `
 
 type InsertDeliveriesParams struct {
@@ -32,6 +33,7 @@ type InsertDeliveriesParams struct {
 	Reasons     []string
 }
 
+// A delivery that was held for a reply comes a second time, with the status of that.
 func (q *Queries) InsertDeliveries(ctx context.Context, arg InsertDeliveriesParams) error {
 	_, err := q.db.Exec(ctx, insertDeliveries,
 		arg.WorkflowIds,

@@ -73,11 +73,6 @@ func (in *deliveryInput) Resolve(ctx huma.Context) []error {
 	return nil
 }
 
-type deliveryReply struct {
-	Status int
-	Body   Delivered
-}
-
 func (s *server) webhookRoutes() {
 	handle(s, route{
 		id:         "rotate-webhook-secret",
@@ -101,6 +96,7 @@ func (s *server) webhookRoutes() {
 		Path:          trigger.WebhookPrefix + "/{organization}/{tenant}/{name}",
 		Summary:       "Start a run from a signed request",
 		DefaultStatus: http.StatusAccepted,
+		Responses:     s.deliveryResponses(),
 	}
 	anyObject := &huma.MediaType{Schema: &huma.Schema{Type: "object"}}
 	body := &huma.RequestBody{
@@ -125,6 +121,7 @@ func (s *server) webhookRoutes() {
 			Path:          operation.Path,
 			Summary:       "Start a run from a signed request, if triggers.webhook.methods has " + method,
 			DefaultStatus: http.StatusAccepted,
+			Responses:     s.deliveryResponses(),
 			Hidden:        !slices.Contains(workflow.WebhookMethods, method),
 		}
 		register(s, other, nil, s.deliver)
@@ -172,7 +169,7 @@ func newDelivery(d trigger.Delivery) Delivery {
 	}
 }
 
-func (s *server) deliver(ctx context.Context, in *deliveryInput) (*deliveryReply, error) {
+func (s *server) deliver(ctx context.Context, in *deliveryInput) (*huma.StreamResponse, error) {
 	tenant, err := s.Accounts.Tenant(ctx, in.Organization, in.Tenant)
 	if err != nil {
 		return nil, err
@@ -201,5 +198,13 @@ func (s *server) deliver(ctx context.Context, in *deliveryInput) (*deliveryReply
 		body.RunID = delivery.Run.String()
 		body.WorkflowID = body.RunID
 	}
-	return &deliveryReply{Status: delivery.Status, Body: body}, nil
+	return &huma.StreamResponse{Body: func(ctx huma.Context) {
+		request, answer := humachi.Unwrap(ctx)
+		if delivery.AwaitsReply() && s.sendReply(answer, request, w, delivery) {
+			return
+		}
+		answer.Header().Set("Content-Type", "application/json")
+		answer.WriteHeader(delivery.Status)
+		_ = marshal(answer, body) // It fails only if the sender has gone.
+	}}, nil
 }

@@ -14,6 +14,8 @@ import (
 type webhook struct {
 	URL    string
 	Secret string
+	// status is what a delivery must be answered with.
+	status int
 }
 
 // webhookRate is the signed deliveries that the server accepts in a second, while it also works their runs.
@@ -26,14 +28,18 @@ func webhookRate(s *server, _ *peer) (result, error) {
 	if err != nil {
 		return result{}, err
 	}
-	var hook webhook
+	hook := webhook{status: http.StatusAccepted}
 	if err := s.call(http.MethodPost, "/workflows/hook/webhook-secret", nil, &hook); err != nil {
 		return result{}, err
 	}
+	return s.deliveryRate(hook)
+}
 
+// deliveryRate has many senders call a webhook for ten seconds.
+func (s *server) deliveryRate(hook webhook) (result, error) {
 	var accepted atomic.Int64
 	began := time.Now()
-	err = concurrently(func(sender int) error {
+	err := concurrently(func(sender int) error {
 		for i := 0; time.Since(began) < 10*time.Second; i++ {
 			if err := s.deliver(hook, fmt.Sprint(sender, "-", i)); err != nil {
 				return err
@@ -76,7 +82,7 @@ func (s *server) deliver(hook webhook, deliveryID string) error {
 	if err != nil {
 		return fmt.Errorf("read the answer to a delivery: %w", err)
 	}
-	if response.StatusCode != http.StatusAccepted {
+	if response.StatusCode != hook.status {
 		return fmt.Errorf("a delivery got %s", text)
 	}
 	return nil

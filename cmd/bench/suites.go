@@ -62,6 +62,11 @@ var suites = []suite{
 		{"A lone tick", "ms late", atMost(250), tickLateness(1, time.Second, time.Millisecond)},
 		{"10,000 ticks in one minute", "s", atMost(15), tickLateness(10_000, 45*time.Second, time.Second)},
 	}},
+	{name: "replies", benchmarks: []benchmark{
+		{"A webhook's reply, alone", "ms", atMost(5), replyTime},
+		{"Replies under load", "a second", atLeast(2000), replyRate},
+		{"Memory, with 5,000 requests held", "MB", atMost(200), heldMemory},
+	}},
 	{name: "services", benchmarks: []benchmark{
 		{"A sync of ten times the records", "times", atMost(12), syncGrowth},
 		{"Peak memory, after that sync", "MB", atMost(500), peakMemory},

@@ -1,9 +1,11 @@
 -- name: InsertDeliveries :exec
+-- A delivery that was held for a reply comes a second time, with the status of that.
 INSERT INTO deliveries (workflow_id, proven, id, tenant_id, outcome, status, run_id, event, reason)
 SELECT unnest(@workflow_ids::uuid[]), unnest(@proven::boolean[]), unnest(@ids::uuid[]), unnest(@tenant_ids::bigint[]),
        unnest(@outcomes::text[]), unnest(@statuses::integer[]),
        nullif(unnest(@run_ids::uuid[]), '00000000-0000-0000-0000-000000000000'), unnest(@events::text[]),
-       unnest(@reasons::text[]);
+       unnest(@reasons::text[])
+ON CONFLICT (workflow_id, proven, id) DO UPDATE SET status = excluded.status;
 
 -- name: TrimDeliveries :exec
 DELETE FROM deliveries

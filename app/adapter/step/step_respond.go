@@ -45,8 +45,8 @@ func executeRespond(ctx context.Context, x *execution) (run.Outcome, error) {
 	return x.done(value.NewObject("status", status, "headers", headers, "body", body), "")
 }
 
-// renderReplyHeaders returns the headers with their names in lower case. It leaves out those that a reply may not have,
-// so that a step can pass on the headers of another server's answer.
+// renderReplyHeaders returns the headers with their names in lower case. It leaves out one that a reply may not have,
+// such as a Content-Type that a placeholder has made that of a script.
 func (x *execution) renderReplyHeaders() (*value.Object, error) {
 	rendered, err := x.object("headers")
 	if err != nil {
@@ -74,12 +74,12 @@ func (x *execution) renderReplyBody(headers *value.Object) (any, error) {
 	contentType := headers.Text("content-type")
 	declared := workflow.ParseBodyType(contentType)
 	body, err := x.render("body", func(tree *template.Tree) (any, error) { return replyValue(tree, x.scope, declared) })
-	x.rendered.Delete("body") // The output has it.
 	if err != nil || body == nil {
 		return nil, err
 	}
 	body, err = asDeclared(body, declared, contentType)
 	if err != nil {
+		x.rendered.Delete("body") // It may be too large to store.
 		return nil, x.fieldError("body", err)
 	}
 	if hasLostValue(body, x.Step.Block.Get("body")) {
@@ -129,6 +129,9 @@ func asDeclared(body any, declared workflow.BodyType, contentType string) (any, 
 // replyType returns the type of a body whose step declares none. written is its template, if it was written as text.
 func replyType(body any, written *template.Template) string {
 	if f, isFile := file.From(body); isFile {
+		if workflow.RefuseReplyHeader("content-type", f.Type) != "" {
+			return file.UnknownType
+		}
 		return f.Type
 	}
 	if content, isText := body.(string); isText {

@@ -107,7 +107,9 @@ func isLogged(s *workflow.Step, v history.Visit) bool {
 }
 
 // sends reports whether a step sends something outside its run.
-func sends(s *workflow.Step) bool { return s.DependsOnOutside() && !s.Type.WaitsForCallback }
+func sends(s *workflow.Step) bool {
+	return s.Type.Responds || s.DependsOnOutside() && !s.Type.WaitsForCallback
+}
 
 // dependsOnTiming reports whether it is a matter of timing how far a step got. That is so for a step that ran in
 // parallel with the one that failed the run, and for a cleanup step that follows such a step.

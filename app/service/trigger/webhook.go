@@ -56,6 +56,10 @@ func (t *Triggers) Deliver(ctx context.Context, r Request) (catalog.Workflow, De
 		t.logRefusal(entry, err)
 		return w, Delivery{}, err
 	}
+	// A repeat's run may be of an earlier version, which did respond.
+	if entry.Outcome == Repeated || entry.Outcome == Started && w.Definition.Responds() {
+		return w, t.hold(entry), nil
+	}
 	t.logDelivery(entry)
 	return w, entry.Delivery, nil
 }

@@ -37,6 +37,8 @@ type Delivery struct {
 	RunStatus run.Status
 	// Challenge is what the answer has to repeat, so that Slack believes in the address. It is not logged.
 	Challenge string
+	// held is set if the request waits for a reply.
+	held *heldDelivery
 }
 
 // loggedDelivery is a delivery on its way into the log.
