@@ -19,6 +19,7 @@ import (
 	"millrace/app/core/problem"
 	"millrace/app/redact"
 	"millrace/app/service/audit"
+	"millrace/app/service/formpage"
 	"millrace/app/service/gallery"
 	"millrace/app/service/once"
 	"millrace/app/web"
@@ -84,6 +85,14 @@ func (s *Server) apiServices(settings Settings) api.Services {
 func (s *Server) webServices(shared api.Services) web.Services {
 	forms := once.NewStore(s.pool, s.Hub)
 	s.loops.Go("delete old forms", forms.CleanLoop)
+	triggerForms := formpage.New(formpage.Config{
+		Pool:    s.pool,
+		Catalog: s.Catalog,
+		Engine:  s.Engine,
+		History: s.History,
+		Files:   s.Files,
+	})
+	s.loops.Go("delete old counts of forms", triggerForms.CleanLoop)
 	return web.Services{
 		Accounts:             shared.Accounts,
 		Catalog:              shared.Catalog,
@@ -104,6 +113,7 @@ func (s *Server) webServices(shared api.Services) web.Services {
 		Hub:                  s.Hub,
 		Sessions:             s.sessions(),
 		Forms:                forms,
+		TriggerForms:         triggerForms,
 		Stopping:             s.queue.Draining(),
 		WhileDatabaseAnswers: s.queue.WhileDatabaseAnswers,
 	}

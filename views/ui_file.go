@@ -24,6 +24,8 @@ const (
 type shownFile struct {
 	file.File
 	isStored bool
+	// isNamedOnly is set if the viewer can't download it.
+	isNamedOnly bool
 }
 
 type storedFilesKey struct{}
@@ -52,7 +54,8 @@ func lookingUp(files []file.File) templ.Component {
 // lookedUp returns one of the files that were given to the enclosing lookingUp.
 func lookedUp(ctx context.Context, f file.File) shownFile {
 	stored, _ := ctx.Value(storedFilesKey{}).([]string)
-	return shownFile{File: f, isStored: slices.Contains(stored, f.ID)}
+	viewer, _ := ctx.Value(viewerKey{}).(Viewer)
+	return shownFile{File: f, isStored: slices.Contains(stored, f.ID), isNamedOnly: viewer.NamesFilesOnly}
 }
 
 func (f shownFile) url() string { return "/files/" + f.ID + "?name=" + url.QueryEscape(f.Name) }

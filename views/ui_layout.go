@@ -16,7 +16,7 @@ const htmxConfig = `{"morphIgnore": ["data-htmx-powered", "open", "style", "data
 // styleSheets lists the files in static/css, in the order in which they apply.
 var styleSheets = []string{
 	"tokens", "layout", "components", "overlays", "tables", "lists", "approval", "forms", "fields",
-	"run", "transcript", "workspace", "triggers", "releases", "chat", "graph", "wizard", "panels", "files",
+	"run", "transcript", "workspace", "triggers", "releases", "chat", "graph", "wizard", "panels", "files", "form-page",
 }
 
 // Viewer describes the person whom a page is rendered for.
@@ -26,6 +26,8 @@ type Viewer struct {
 	SentForm bool
 	// StoredFiles returns those of some ids that name a file of the caller's tenant.
 	StoredFiles func(ctx context.Context, ids []string) ([]string, error)
+	// NamesFilesOnly is set for the sender of a workflow's form, who is shown a file's name but can't download it.
+	NamesFilesOnly bool
 }
 
 type viewerKey struct{}

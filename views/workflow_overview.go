@@ -18,6 +18,8 @@ type Overview struct {
 	Poll trigger.Poll
 	// State is what the workflow's runs have saved for the next one.
 	State history.SavedState
+	// ServerURL is the server's public address.
+	ServerURL string
 }
 
 func (o Overview) hasState() bool { return o.State.Data != "{}" }

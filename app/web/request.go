@@ -35,10 +35,13 @@ func (q *request) fromScript() bool { return q.r.Header.Get("HX-Request") != "" 
 
 // parseForm reads a URL-encoded body, and leaves an upload unread. A route that needs no sign-in has a far lower limit.
 func (q *request) parseForm() error {
-	limit := int64(trigger.MaxBody)
 	if q.permission == anyone {
-		limit = maxAnonymousForm
+		return q.parseFormWithin(maxAnonymousForm)
 	}
+	return q.parseFormWithin(trigger.MaxBody)
+}
+
+func (q *request) parseFormWithin(limit int64) error {
 	q.r.Body = http.MaxBytesReader(q.w, q.r.Body, limit)
 	if err := q.r.ParseForm(); err != nil {
 		return problem.New(problem.TooLarge,

@@ -20,6 +20,8 @@ type route struct {
 	kind views.Kind
 	// takesFiles is set on a form whose files go to the store.
 	takesFiles bool
+	// readsOwnBody is set if the handler parses the form, and recognises a repeat, by itself.
+	readsOwnBody bool
 }
 
 // anyone is the permission of a route that needs no sign-in.
@@ -34,7 +36,7 @@ func post(pattern string, permission access.Permission, handle func(*request) er
 }
 
 // routes lists every page and form.
-var routes = slices.Concat(resourceRoutes(), []route{
+var routes = slices.Concat(resourceRoutes(), triggerFormRoutes(), []route{
 	get("/setup", anyone, showSetup),
 	post("/setup", anyone, saveSetup),
 	get("/sign-in", anyone, showSignIn),

@@ -19,6 +19,7 @@ import (
 	"millrace/app/service/chat"
 	"millrace/app/service/engine"
 	"millrace/app/service/evaluation"
+	"millrace/app/service/formpage"
 	"millrace/app/service/gallery"
 	"millrace/app/service/generator"
 	"millrace/app/service/history"
@@ -51,6 +52,8 @@ type Services struct {
 	Hub         *live.Hub
 	Sessions    *scs.SessionManager
 	Forms       *once.Store
+	// TriggerForms are the forms that workflows serve.
+	TriggerForms *formpage.Forms
 	// URL is the server's public address.
 	URL string
 	// Address returns the network address that a request came from.
@@ -83,7 +86,7 @@ func New(s Services) chi.Router {
 	router.Get("/static/*", static.Serve)
 	for _, route := range routes {
 		handler := s.withRequest(route, route.serve)
-		if route.method == http.MethodPost {
+		if route.method == http.MethodPost && !route.readsOwnBody {
 			handler = s.handleFormOnce(route, handler)
 		}
 		if route.takesFiles {
@@ -128,7 +131,7 @@ func (r route) serve(q *request) error {
 	if o := outcomeOf(q.ctx); o != nil {
 		o.User = q.caller.User
 	}
-	if r.method == http.MethodPost {
+	if r.method == http.MethodPost && !r.readsOwnBody {
 		if err := q.parseForm(); err != nil {
 			return err
 		}

@@ -39,7 +39,7 @@ func showOverview(q *request) error {
 	if err != nil {
 		return err
 	}
-	page := views.Overview{Workflow: w}
+	page := views.Overview{Workflow: w, ServerURL: q.URL}
 	page.State, err = q.History.SavedState(q.ctx, q.caller.Tenant, w.ID)
 	if err != nil {
 		return err

@@ -17,6 +17,7 @@ var TriggerTypes = []*TriggerType{
 	PollTrigger,
 	ChatTrigger,
 	MCPTrigger,
+	FormTrigger,
 }
 
 // TriggerType declares one way in which runs may start. Validation, the JSON Schema, the editor's form, the filters of

@@ -27,7 +27,7 @@ func TestNetworkOf(t *testing.T) {
 		"2001:db8:1:2:3:4:5:6": "2001:db8:1:2::/64",
 		"?":                    "?",
 	} {
-		if got := networkOf(address); got != want {
+		if got := NetworkOf(address); got != want {
 			t.Errorf("%s: got %q, want %q", address, got, want)
 		}
 	}

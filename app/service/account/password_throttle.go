@@ -25,7 +25,7 @@ type guessLimit struct {
 // guessLimits lists the limits that apply to one attempt. The narrowest comes first, so that one stranger's guesses
 // are stopped before they use up the limit of the person whose address it is.
 func guessLimits(email, address string) []guessLimit {
-	network := networkOf(address)
+	network := NetworkOf(address)
 	return []guessLimit{
 		{email: email, network: network, max: 5},
 		{network: network, max: 50},
@@ -89,8 +89,8 @@ func (a *Accounts) uncountGuess(ctx context.Context, limits []guessLimit) error 
 	return nil
 }
 
-// networkOf treats a whole IPv6 /64 as one sender, since a single connection to the internet has that many addresses.
-func networkOf(address string) string {
+// NetworkOf treats a whole IPv6 /64 as one sender, since a single connection to the internet has that many addresses.
+func NetworkOf(address string) string {
 	ip, err := netip.ParseAddr(address)
 	if err != nil || !ip.Is6() {
 		return address

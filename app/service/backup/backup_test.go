@@ -23,7 +23,7 @@ func TestMain(m *testing.M) { dbtest.Main(m) }
 
 func TestEveryTableIsCopiedInOrderOrIsLeftOutOnPurpose(t *testing.T) {
 	t.Parallel()
-	leftOut := strings.Fields(`chunks form_submissions goose_db_version guesses servers sessions setup_links
+	leftOut := strings.Fields(`chunks form_allowances form_submissions goose_db_version guesses servers sessions setup_links
 		river_leader river_migration river_notification river_queue`)
 	rows, _ := dbtest.Connect(t, dbtest.MigratedURL(t)).Query(t.Context(), `
 		SELECT tablename::text,
