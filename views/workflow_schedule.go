@@ -24,6 +24,7 @@ var cronPresets = []Option{
 	{Value: "0 9 * * 1-5", Label: "Weekdays"},
 	{Value: "0 9 * * 1", Label: "Mondays"},
 	{Value: "0 9 1 * *", Label: "Monthly"},
+	{Value: "0 18 L * *", Label: "Month's end"},
 }
 
 // outcomeTones has the tones of the ticks and deliveries that started no run.

@@ -31,6 +31,7 @@ type model struct {
 	everyHour bool
 	// needsBothDays is set if the date and the weekday must both match. Otherwise either will do.
 	needsBothDays bool
+	lastDay       bool
 }
 
 // fieldRanges has the values that a field is written with, and the last one that its * matches.
@@ -81,24 +82,32 @@ func drawModel(t *rapid.T) model {
 		fields[position], m.sets[position] = drawField(t, position)
 	}
 	m.sets[weekdayField] |= m.sets[weekdayField] >> 7 // Sunday is both 7 and 0.
+	m.lastDay = rapid.IntRange(0, 3).Draw(t, "last day") == 3
+	if m.lastDay {
+		fields[dayField] += ",L"
+		if fields[dayField] == "*,L" {
+			fields[dayField], m.sets[dayField] = "L", 0
+		}
+	}
 	m.text = strings.Join(fields, " ")
 	m.everyHour = strings.HasPrefix(fields[hourField], "*") || m.sets[hourField] == bitsOf(0, 23, 1)
 	m.needsBothDays = fields[dayField] == "*" || fields[weekdayField] == "*"
 	return m
 }
 
-// reading is what a clock and a calendar show: minute, hour, day, month and weekday.
-type reading [5]uint8
+// reading is what a clock and a calendar show: minute, hour, day, month and weekday, and then tomorrow's day.
+type reading [6]uint8
 
 func (m model) matches(r reading) bool {
 	has := func(position int) bool { return m.sets[position]&(1<<r[position]) != 0 }
 	if !has(minuteField) || !has(hourField) || !has(monthField) {
 		return false
 	}
+	hasDate := has(dayField) || m.lastDay && r[fieldCount] == 1
 	if m.needsBothDays {
-		return has(dayField) && has(weekdayField)
+		return hasDate && has(weekdayField)
 	}
-	return has(dayField) || has(weekdayField)
+	return hasDate || has(weekdayField)
 }
 
 func (m model) ticksIn(now *minute) bool {
@@ -119,7 +128,10 @@ type minute struct {
 func everyMinute(zone *time.Location, year int) []minute {
 	var minutes []minute
 	read := func(t time.Time) reading {
-		return reading{uint8(t.Minute()), uint8(t.Hour()), uint8(t.Day()), uint8(t.Month()), uint8(t.Weekday())}
+		return reading{
+			uint8(t.Minute()), uint8(t.Hour()), uint8(t.Day()), uint8(t.Month()), uint8(t.Weekday()),
+			uint8(t.Add(24 * time.Hour).Day()),
+		}
 	}
 	wall := func(t time.Time) time.Time { return t.UTC().Add(offsetAt(t.In(zone))) }
 	start := time.Date(year, 1, 2, 0, 0, 0, 0, time.UTC)
@@ -178,6 +190,11 @@ func TestTicksAroundAChange(t *testing.T) {
 		{"45 1 * * *", "Australia/Lord_Howe", "2027-04-03T00:00:00Z", "04-04 01:45 +11, 04-05 01:45 +1030"},
 		{"45 * * * *", "Australia/Lord_Howe", "2027-04-03T14:00:00Z", "04-04 01:45 +11, 04-04 01:45 +1030"},
 		{"0,30 2,3 * * *", "America/Chicago", "2027-03-14T00:00:00Z", "03-14 03:00 CDT, 03-14 03:30 CDT"},
+		{"30 2 L * *", "Europe/Paris", "2030-03-01T00:00:00Z", "03-31 03:00 CEST, 04-30 02:30 CEST"},
+		{"30 2 L * *", "Europe/Paris", "2027-10-01T00:00:00Z", "10-31 02:30 CEST, 11-30 02:30 CET"},
+		{"0 0 L 2 *", "Pacific/Auckland", "2027-01-01T00:00:00Z", "02-28 00:00 NZDT, 02-29 00:00 NZDT"},
+		{"0 0 L 2 *", "UTC", "2099-03-01T00:00:00Z", "02-28 00:00 UTC, 02-28 00:00 UTC"},
+		{"0 0 28,L * *", "UTC", "2027-02-01T00:00:00Z", "02-28 00:00 UTC, 03-28 00:00 UTC"},
 		{"0 0 29 2 *", "UTC", "2096-03-01T00:00:00Z", "02-29 00:00 UTC, 02-29 00:00 UTC"},
 	} {
 		from, _ := time.Parse(time.RFC3339, c.from)
@@ -212,6 +229,10 @@ func TestWords(t *testing.T) {
 		"0 0 * * 1/2":          "At 00:00, on Monday, Wednesday, Friday and Sunday",
 		"0 0 * * 0-7":          "At 00:00, every day",
 		"0 7 13 * 5":           "At 07:00, on day 13 of the month and also on Friday",
+		"0 18 L * *":           "At 18:00, on the last day of the month",
+		"0 18 l,15 2 *":        "At 18:00, on day 15 and the last day of the month, in February",
+		"0 18 L * 5":           "At 18:00, on the last day of the month and also on Friday",
+		"0 18 1-30,L * *":      "At 18:00, every day",
 		"0 7 1-31 * 5":         "At 07:00, every day",
 		"0 0 1,15 jan-mar,9 *": "At 00:00, on days 1 and 15 of the month, in January to March and September",
 		"*/10 1,5 * * *":       "Every 10 minutes during hours 1 and 5",
@@ -232,7 +253,11 @@ func TestMistakesAreNamed(t *testing.T) {
 		"60 * * * *":              "minute",
 		"0 24 * * *":              "hour",
 		"0 0 0 * *":               "day of the month",
-		"0 0 L * *":               "day of the month",
+		"0 0 L-1 * *":             "L for the last",
+		"0 0 15-L * *":            "L for the last",
+		"0 0 LW * *":              "L for the last",
+		"0 0 * * 5L":              "weekday",
+		"0 L * * *":               "hour",
 		"0 0 * 13 *":              "month",
 		"0 0 * * 8":               "weekday",
 		"0 0 * * 5-2":             "weekday",
@@ -272,7 +297,7 @@ func TestEveryListedZoneLoads(t *testing.T) {
 }
 
 func TestWhateverParsesHasTicksAndWords(t *testing.T) {
-	field := rapid.StringMatching(`([*?]|[0-7]|[12][0-9]|sun|fri|dec)([-/,]([0-9]|sun))?(/[0-3])?`)
+	field := rapid.StringMatching(`([*?]|[0-7]|[12][0-9]|sun|fri|dec|L)([-/,]([0-9]|sun|L))?(/[0-3])?`)
 	rapid.Check(t, func(t *rapid.T) {
 		fields := []string{"*", "*", "*", "*", "*"}
 		now := time.Unix(rapid.Int64Range(0, 5e9).Draw(t, "now"), 0)

@@ -72,7 +72,7 @@ func (e *Expression) daysInWords() string {
 	if weekdays[0] == 0 { // Sunday is named last.
 		weekdays = append(weekdays[1:], 7)
 	}
-	onDates := "on " + plural("day", dates) + " " + list(dates, strconv.Itoa) + " of the month"
+	onDates := "on " + e.datesInWords(dates) + " of the month"
 	onWeekdays := list(weekdays, func(day int) string { return time.Weekday(day % 7).String() })
 	if !strings.Contains(onWeekdays, " to ") {
 		onWeekdays = "on " + onWeekdays
@@ -88,6 +88,18 @@ func (e *Expression) daysInWords() string {
 		return ""
 	default:
 		return onDates + " and also " + onWeekdays
+	}
+}
+
+func (e *Expression) datesInWords(dates []int) string {
+	numbered := func(dates []int) string { return plural("day", dates) + " " + list(dates, strconv.Itoa) }
+	switch {
+	case !e.lastDay:
+		return numbered(dates)
+	case len(dates) == 1:
+		return "the last day"
+	default:
+		return numbered(dates[:len(dates)-1]) + " and the last day"
 	}
 }
 

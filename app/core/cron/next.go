@@ -50,11 +50,31 @@ func zoneBounds(t time.Time) (start, end time.Time) {
 // nextAtOffset returns the first tick after a time, on a clock with a fixed offset from UTC.
 func (s Schedule) nextAtOffset(after time.Time, offset time.Duration) time.Time {
 	wall := after.UTC().Add(offset)
-	next := s.wall.Next(wall)
+	next := s.nextOnWall(wall)
 	if next.IsZero() { // The library looks five years ahead, and 2100 has no 29 February.
 		next = s.wall.Next(wall.AddDate(4, 0, 0))
 	}
 	return next.Add(-offset).In(s.Zone)
+}
+
+// nextOnWall returns the first time after the given one that the expression matches. Both are a wall clock's readings.
+func (e *Expression) nextOnWall(after time.Time) time.Time {
+	if !e.lastDay {
+		return e.wall.Next(after)
+	}
+	// The library finds the days that may be a month's last, and those that are not are passed over.
+	wider := *e.wall
+	wider.Dom |= 1<<28 | 1<<29 | 1<<30
+	for {
+		next := wider.Next(after)
+		tomorrow := time.Date(next.Year(), next.Month(), next.Day()+1, 0, 0, 0, 0, time.UTC)
+		isNamedDate := e.wall.Dom&(1<<next.Day()) != 0
+		isNamedWeekday := e.wall.Dow&wildcard == 0 && e.wall.Dow&(1<<next.Weekday()) != 0
+		if tomorrow.Day() == 1 || isNamedDate || isNamedWeekday {
+			return next
+		}
+		after = tomorrow.Add(-time.Second)
+	}
 }
 
 func offsetAt(t time.Time) time.Duration {

@@ -26,6 +26,8 @@ type Expression struct {
 	wall *cron.SpecSchedule
 	// everyHour is set if the hour is a wildcard. Such a schedule is about how often, not about when.
 	everyHour bool
+	// lastDay is set if the days of the month include L. The library doesn't know it, so wall has 31 in its place.
+	lastDay bool
 }
 
 // The positions of the five fields.
@@ -45,7 +47,7 @@ var fieldInfo = [fieldCount]struct {
 }{
 	minuteField:  {name: "minute", values: "0 to 59", size: 60},
 	hourField:    {name: "hour", values: "0 to 23", size: 24},
-	dayField:     {name: "day of the month", values: "1 to 31", size: 31},
+	dayField:     {name: "day of the month", values: "1 to 31 or L for the last", size: 31},
 	monthField:   {name: "month", values: "1 to 12 or JAN to DEC", size: 12},
 	weekdayField: {name: "weekday", values: "0 to 7 or SUN to SAT", size: 7},
 }
@@ -62,6 +64,7 @@ func Parse(text string) (*Expression, error) {
 	if err != nil {
 		return nil, err
 	}
+	lastDay := slices.Contains(strings.Split(fields[dayField], ","), "l")
 	for position, field := range fields {
 		normalized, err := normalizeField(position, field)
 		if err != nil {
@@ -73,12 +76,12 @@ func Parse(text string) (*Expression, error) {
 	if err != nil {
 		return nil, err
 	}
-	if wall.Next(time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC)).IsZero() {
+	if !lastDay && wall.Next(time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC)).IsZero() {
 		return nil, errors.New("never comes true, since none of its months has such a day; " +
-			"choose an earlier day or another month")
+			"choose an earlier day, L for the last, or another month")
 	}
 	everyHour := strings.HasPrefix(fields[hourField], "*") || len(members(wall.Hour)) == 24
-	return &Expression{wall: wall, everyHour: everyHour}, nil
+	return &Expression{wall: wall, everyHour: everyHour, lastDay: lastDay}, nil
 }
 
 func split(text string) ([]string, error) {
@@ -119,6 +122,10 @@ func normalizeField(position int, field string) (string, error) {
 		value.Shorten(field, 40), info.name, info.values)
 	terms := strings.Split(field, ",")
 	for i, text := range terms {
+		if position == dayField && text == "l" {
+			terms[i] = "31"
+			continue
+		}
 		match := term.FindStringSubmatch(text)
 		if match == nil {
 			return "", errInvalid
