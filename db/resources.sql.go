@@ -131,7 +131,7 @@ func (q *Queries) FindVersion(ctx context.Context, arg FindVersionParams) (FindV
 }
 
 const getResource = `-- name: GetResource :one
-SELECT r.id, r.organization_id, r.tenant_id, r.kind, r.name, r.alias, r.title, r.description, r.tags, r.latest, r.live, r.enabled, r.archived, r.secret, r.created_at, r.updated_at, r.kept_default, n.id AS latest_id, n.hash AS latest_hash, n.review, coalesce(v.id, n.id)::bigint AS version_id,
+SELECT r.id, r.organization_id, r.tenant_id, r.kind, r.name, r.alias, r.title, r.description, r.tags, r.latest, r.live, r.enabled, r.archived, r.secret, r.created_at, r.updated_at, r.kept_default, r.listener, r.listens_until, n.id AS latest_id, n.hash AS latest_hash, n.review, coalesce(v.id, n.id)::bigint AS version_id,
        coalesce(v.hash, n.hash)::text AS hash
 FROM resources r
 JOIN versions n ON n.resource_id = r.id AND n.number = r.latest
@@ -185,6 +185,8 @@ func (q *Queries) GetResource(ctx context.Context, arg GetResourceParams) (GetRe
 		&i.Resource.CreatedAt,
 		&i.Resource.UpdatedAt,
 		&i.Resource.KeptDefault,
+		&i.Resource.Listener,
+		&i.Resource.ListensUntil,
 		&i.LatestID,
 		&i.LatestHash,
 		&i.Review,
@@ -318,7 +320,7 @@ func (q *Queries) LatestCleared(ctx context.Context, arg LatestClearedParams) (i
 }
 
 const listResources = `-- name: ListResources :many
-SELECT r.id, r.organization_id, r.tenant_id, r.kind, r.name, r.alias, r.title, r.description, r.tags, r.latest, r.live, r.enabled, r.archived, r.secret, r.created_at, r.updated_at, r.kept_default, n.id AS latest_id, n.hash AS latest_hash, n.review, coalesce(v.id, n.id)::bigint AS version_id,
+SELECT r.id, r.organization_id, r.tenant_id, r.kind, r.name, r.alias, r.title, r.description, r.tags, r.latest, r.live, r.enabled, r.archived, r.secret, r.created_at, r.updated_at, r.kept_default, r.listener, r.listens_until, n.id AS latest_id, n.hash AS latest_hash, n.review, coalesce(v.id, n.id)::bigint AS version_id,
        coalesce(v.hash, n.hash)::text AS hash
 FROM resources r
 JOIN versions n ON n.resource_id = r.id AND n.number = r.latest
@@ -381,6 +383,8 @@ func (q *Queries) ListResources(ctx context.Context, arg ListResourcesParams) ([
 			&i.Resource.CreatedAt,
 			&i.Resource.UpdatedAt,
 			&i.Resource.KeptDefault,
+			&i.Resource.Listener,
+			&i.Resource.ListensUntil,
 			&i.LatestID,
 			&i.LatestHash,
 			&i.Review,

@@ -42,6 +42,8 @@ type Resource struct {
 	CreatedAt      time.Time
 	UpdatedAt      time.Time
 	KeptDefault    bool
+	Listener       string
+	ListensUntil   *time.Time
 }
 
 type ResultSummary struct {

@@ -40,6 +40,8 @@ type Editor struct {
 	// Sample is the run whose data the fields preview, and Data is what has been read of it.
 	Sample testrun.Sample
 	Data   *step.Data
+	// Listening is nil unless the reader waits for a test delivery, or has done so in vain.
+	Listening *Listening
 
 	Source   SourcePanel
 	Describe DescribePanel

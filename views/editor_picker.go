@@ -69,6 +69,10 @@ func (e Editor) pickerGroups(outward bool) []pickerGroup {
 	for _, id := range e.Upstream() {
 		groups = append(groups, stepOutputGroup(def.Step(id), data))
 	}
+	groups = append(groups, sampleGroup("The trigger", "trigger", data.Trigger))
+	if data.Request != nil {
+		groups = append(groups, sampleGroup("The request", "request", data.Request))
+	}
 	groups = append(groups, variablesGroup(def), runGroup(def, data))
 	if outward {
 		groups = append(groups, secretsGroup(e.Draft.Known.Catalog[workflow.SecretKind]))
@@ -159,8 +163,14 @@ func runGroup(def *workflow.Definition, data step.Data) pickerGroup {
 		g.add("state"+template.Key(key), "state"+template.Key(key), v, saved)
 	}
 	g.addPath("now", "now")
-	if value.Truthy(data.Trigger) {
-		g.add("trigger", "trigger", data.Trigger, true)
+	return g
+}
+
+// sampleGroup offers a root, such as trigger, if the sample has a value for it.
+func sampleGroup(title, root string, v any) pickerGroup {
+	g := pickerGroup{title: title}
+	if v != nil {
+		g.add(root, root, v, true)
 	}
 	return g
 }

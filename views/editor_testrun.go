@@ -62,9 +62,13 @@ func (t TestDrawer) topic() string {
 	return t.Run.ID.String()
 }
 
-// testFormID changes only with the declarations of the inputs. Until then, an update keeps what was typed in the form.
+// testFormID changes only with the declarations of the inputs, and with a test delivery. Until then, an update keeps
+// what was typed in the form.
 func (e Editor) testFormID() string {
 	declarations := value.Encode(e.Draft.Resource.Workflow.Spec.Get("inputs"))
+	if d := e.Sample.Delivery; d != nil {
+		declarations += value.JSON(d.ReceivedAt.String())
+	}
 	return fmt.Sprintf("test-form-%x", crc32.ChecksumIEEE([]byte(declarations)))
 }
 

@@ -30,6 +30,7 @@ var cronPresets = []Option{
 // outcomeTones has the tones of the ticks and deliveries that started no run.
 var outcomeTones = map[trigger.Outcome]Tone{
 	trigger.Refused:  Bad,
+	trigger.Sampled:  Warning,
 	trigger.Missed:   Warning,
 	trigger.Skipped:  Plain,
 	trigger.Ignored:  Plain,

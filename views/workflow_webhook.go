@@ -2,9 +2,10 @@ package views
 
 import (
 	"cmp"
-	"fmt"
 	"regexp"
 	"strings"
+
+	"github.com/a-h/templ"
 
 	"millrace/app/core/paging"
 	"millrace/app/core/template"
@@ -21,19 +22,47 @@ type Webhook struct {
 	// Secret is set only in the answer to the request that created it.
 	Secret     string
 	Deliveries paging.Page[trigger.Delivery]
+	// Draft is set if the tab is about the webhook of the reader's draft, and not the live version's.
+	Draft *workflow.Definition
+	// SecretError says why the secret that was entered was refused.
+	SecretError string
 }
 
-// curlCommand returns shell commands that send a delivery, and work as they are pasted.
-func (h Webhook) curlCommand() string {
-	key := cmp.Or(h.Secret, "$WEBHOOK_SECRET")
-	body := shellQuote(string(value.Encode(sampleDelivery(h.Definition))))
-	address := shellQuote(h.Address)
-	if h.Definition.Triggers.Webhook().ByToken {
-		return fmt.Sprintf(`curl %s -H "Authorization: Bearer %s" --data-binary %s`, address, key, body)
+func (h Webhook) definition() *workflow.Definition { return cmp.Or(h.Draft, h.Definition) }
+
+// hook returns the settings that the tab describes, or nil if there is no webhook.
+func (h Webhook) hook() *workflow.Webhook { return h.definition().Triggers.Webhook() }
+
+func (h Webhook) formURL() string {
+	return WorkflowURL(h.Name) + "/webhook" + ifElse(h.Draft != nil, "?draft=1", "")
+}
+
+// senderAddress returns the address to give the sender. That has the secret in it if auth is url.
+func (h Webhook) senderAddress() string {
+	if h.hook().Auth != workflow.AuthURL {
+		return h.Address
 	}
-	return fmt.Sprintf(`body=%s
-signature=$(printf %%s "$body" | openssl dgst -sha256 -hmac "%s" | sed 's/.* //')
-curl %s -H "X-Hub-Signature-256: sha256=$signature" --data-binary "$body"`, body, key, address)
+	return h.Address + "?token=" + cmp.Or(h.Secret, "SECRET")
+}
+
+// formAttributes has a form ask before it replaces a secret that senders may be using.
+func (h Webhook) formAttributes(verb string) templ.Attributes {
+	if !h.HasSecret() {
+		return nil
+	}
+	return templ.Attributes{"data-confirm": "The current secret stops working at once. " + verb + " it?"}
+}
+
+func (h Webhook) issuedSecretField() Field {
+	return Field{
+		Name:       "secret",
+		Label:      "The sender's secret",
+		Type:       "password",
+		Help:       ifElse(h.HasSecret(), "A secret is stored, and this replaces it.", "It is stored encrypted, and never shown."),
+		Error:      h.SecretError,
+		Required:   true,
+		Attributes: templ.Attributes{"autocomplete": "new-password"},
+	}
 }
 
 func (h Webhook) curlHelp() string {
@@ -41,7 +70,7 @@ func (h Webhook) curlHelp() string {
 	if h.Secret == "" {
 		help = append(help, "Set WEBHOOK_SECRET to the secret first.")
 	}
-	if h.Definition.Triggers.Webhook().Key != nil {
+	if h.hook().Key != nil {
 		help = append(help, "Sent twice, it gets the same run, since its key is the same.")
 	}
 	return strings.Join(help, " ")
@@ -120,7 +149,5 @@ func withValueAt(root any, path []string, v any) any {
 	copied.Set(path[0], child)
 	return copied
 }
-
-func shellQuote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
 
 const noWebhookHint = "To start it from another system, turn on REST webhook in its settings."

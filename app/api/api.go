@@ -77,6 +77,7 @@ func New(services Services) chi.Router {
 	s.workflowRoutes()
 	s.versionRoutes()
 	s.draftRoutes()
+	s.listenRoutes()
 	s.runRoutes()
 	s.outcomeRoutes()
 	s.visitRoutes()

@@ -38,7 +38,7 @@ type Delivered struct {
 type Delivery struct {
 	ID         string          `json:"id" format:"uuid"`
 	ReceivedAt time.Time       `json:"receivedAt"`
-	Outcome    trigger.Outcome `json:"outcome" enum:"started,repeated,ignored,refused"`
+	Outcome    trigger.Outcome `json:"outcome" enum:"started,repeated,ignored,sampled,refused"`
 	Status     int             `json:"status" doc:"That of the answer."`
 	Event      *string         `json:"event" doc:"As its sender names it."`
 	Run        *string         `json:"run"`

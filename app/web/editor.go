@@ -91,6 +91,9 @@ func (q *request) loadMerge(e *views.Editor) error {
 
 // loadWorkflowEditor reads the sample data, and the content of each panel that is open.
 func (q *request) loadWorkflowEditor(e *views.Editor) error {
+	if err := q.loadListening(e); err != nil {
+		return err
+	}
 	if e.Part() == views.OverviewPart {
 		return nil
 	}

@@ -48,6 +48,8 @@ func (q *request) applyEditorAction(e *views.Editor, op string) error {
 		return q.testDraft(e)
 	case "forget":
 		return q.discardTest()
+	case views.ListenOp, views.StopListeningOp, views.DropDeliveryOp, views.ReleaseDeliveryOp:
+		return q.applyListenAction(e, op)
 	default:
 		return q.applyEdit(e)
 	}

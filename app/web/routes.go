@@ -61,7 +61,7 @@ var routes = slices.Concat(resourceRoutes(), triggerFormRoutes(), []route{
 	get("/workflows/{name}/run", access.Trigger, showRunForm),
 	postWithFiles("/workflows/{name}/run", access.Trigger, startRun),
 	get("/workflows/{name}/webhook", access.Read, showWebhook),
-	post("/workflows/{name}/webhook", access.Write, rotateWebhookSecret),
+	post("/workflows/{name}/webhook", access.Write, setWebhookSecret),
 	get("/workflows/{name}/graph", access.Read, showGraph),
 	get("/workflows/{name}/schedules", access.Read, showSchedule),
 	post("/workflows/{name}/schedules", access.Trigger, setSchedulePaused),

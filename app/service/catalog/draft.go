@@ -41,6 +41,8 @@ type Draft struct {
 	// Known is what the draft was checked against.
 	Known field.Known
 
+	// owner is the name of the person whose draft it is.
+	owner string
 	// row has an empty State while no state of the draft is stored.
 	row db.GetDraftRow
 	// latest is the resource as it is saved now, and base is the resource as it was when the draft began.
@@ -77,6 +79,7 @@ func (r reader) draft(ctx context.Context, owner, kind, name string) (*Draft, er
 	if err != nil {
 		return nil, err
 	}
+	d.owner = owner
 	params := db.GetDraftParams{TenantID: r.tenant.ID, Owner: owner, Kind: kind, Name: d.Saved.Name}
 	row, err := r.queries.GetDraft(ctx, params)
 	if db.IsNoRows(err) {

@@ -36,6 +36,8 @@ type Entry struct {
 	// Archived is set for a workflow that is kept only for its history.
 	Archived  bool
 	UpdatedAt time.Time
+	// Listener is who last asked for a test delivery to a workflow's webhook, and has not had one.
+	Listener Listener
 
 	sealedSecret []byte
 }
@@ -64,6 +66,9 @@ func newEntry(row db.GetResourceRow) Entry {
 		Archived:      r.Archived,
 		UpdatedAt:     r.UpdatedAt,
 		sealedSecret:  r.Secret,
+	}
+	if r.ListensUntil != nil {
+		e.Listener = Listener{Name: r.Listener, Until: *r.ListensUntil}
 	}
 	if r.Alias != nil {
 		e.Alias = *r.Alias

@@ -25,6 +25,8 @@ type Sample struct {
 	Inputs  *value.Object
 	payload any
 	request *value.Object
+	// Delivery is the draft's test delivery, if it has one. The inputs, the payload and the request are then its.
+	Delivery *catalog.TestDelivery
 	// oldIDs maps the id of a step in the draft to the one that it had in the run, where the two differ.
 	// It has "" for a new step that has taken the id of another.
 	oldIDs map[string]string
@@ -86,9 +88,32 @@ func (s Sample) trigger(def *workflow.Definition) any {
 // sampleDetail reads which steps have run, and no values.
 var sampleDetail = history.Detail{Visits: 1, Progress: true}
 
-// Sample reads the wanted run if that is one of the draft's workflow. Otherwise
-// it reads the latest that has ended, or the draft's own test if that is newer.
+// Sample reads a run, as runSample does. Unless that is the wanted one, the draft's test delivery says how it starts.
 func (t *Tests) Sample(ctx context.Context, tenant access.Tenant, d *catalog.Draft, wanted uuid.UUID) (Sample, error) {
+	sample, err := t.runSample(ctx, tenant, d, wanted)
+	if err != nil || sample.Run != nil && sample.ID == wanted || d.Resource.Workflow == nil {
+		return sample, err
+	}
+	sample.Delivery, err = t.catalog.TestDelivery(ctx, tenant, d)
+	if err != nil || sample.Delivery == nil {
+		return sample, err
+	}
+	sample.payload = sample.Delivery.Trigger
+	sample.request = sample.Delivery.Request
+	inputs := sample.Delivery.Inputs(d.Resource.Workflow)
+	// What was typed for a later test is kept.
+	if sample.Run != nil && sample.ID == d.TestRun && sample.StartedAt.After(sample.Delivery.ReceivedAt) {
+		for name, v := range sample.Inputs.All() {
+			inputs.Set(name, v)
+		}
+	}
+	sample.Inputs = inputs
+	return sample, nil
+}
+
+// runSample reads the wanted run if that is one of the draft's workflow. Otherwise
+// it reads the latest that has ended, or the draft's own test if that is newer.
+func (t *Tests) runSample(ctx context.Context, tenant access.Tenant, d *catalog.Draft, wanted uuid.UUID) (Sample, error) {
 	r, err := t.wantedRun(ctx, tenant, d, wanted)
 	if err != nil {
 		return Sample{}, err

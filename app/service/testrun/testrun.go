@@ -101,6 +101,11 @@ func (t *Tests) TestDraft(ctx context.Context, caller access.Caller, d *catalog.
 		Request:  sample.request,
 		Meta:     run.MetaForTest(test),
 	}
+	// A real delivery's run would have neither.
+	if hook := d.Resource.Workflow.Triggers.Webhook(); sample.Delivery != nil && hook != nil && !hook.KeepPayload {
+		launch.Payload = nil
+		launch.Request = nil
+	}
 	return t.launch(ctx, caller, d, launch, d.TestRun)
 }
 

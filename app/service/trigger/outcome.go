@@ -19,6 +19,8 @@ const (
 	Repeated Outcome = "repeated"
 	// Ignored means that a delivery was in order, but was not meant to start a run.
 	Ignored Outcome = "ignored"
+	// Sampled means that a delivery was taken by an editor that was listening for one.
+	Sampled Outcome = "sampled"
 	// Skipped means that a tick came while the previous tick's run was still going.
 	Skipped Outcome = "skipped"
 	// Missed means that no server was running at the time of a tick.

@@ -92,6 +92,7 @@ func New(config Config) *Triggers {
 		Write:   t.insertDeliveries,
 		Timeout: batchTimeout,
 	})
+	config.Loops.Go("delete old test deliveries", t.deleteOldTestDeliveries)
 	for _, d := range drivers {
 		t.engine.HandleAlarms(d.alarmHandler(t))
 	}

@@ -39,29 +39,56 @@ func (t *Triggers) Deliver(ctx context.Context, r Request) (catalog.Workflow, De
 	if err != nil {
 		return catalog.Workflow{}, Delivery{}, err
 	}
+	drafted, err := t.listenersDraft(ctx, w, r)
+	var d Delivery
+	switch {
+	case err != nil:
+	case drafted == nil:
+		d, err = t.deliver(ctx, w, r, t.verify, func(r Request, p payload) (Delivery, error) { return t.accept(ctx, w, r, p) })
+	case t.isForLiveVersion(w, r):
+		d, err = t.deliverToBoth(ctx, w, r)
+	default:
+		w = *drafted
+		d, err = t.deliverToDraft(ctx, w, r)
+	}
+	return w, d, err
+}
+
+// deliver verifies and reads a request, hands it to take unless it is a handshake, and logs what came of it.
+func (t *Triggers) deliver(
+	ctx context.Context, w catalog.Workflow, r Request,
+	verify func(context.Context, catalog.Workflow, Request) (Request, []byte, error),
+	take func(Request, payload) (Delivery, error),
+) (Delivery, error) {
 	entry := loggedDelivery{tenantID: w.Tenant.ID, workflowID: w.ID}
-	r, body, err := t.verify(ctx, w, r)
+	r, body, err := verify(ctx, w, r)
 	if err != nil {
 		t.logRefusal(entry, err)
-		return w, Delivery{}, err
+		return Delivery{}, err
 	}
 	entry.verified = true
 
+	hook := w.Definition.Triggers.Webhook()
 	p, err := readDelivery(ctx, w.Definition, r, body)
-	if err == nil {
-		entry.Delivery, err = t.accept(ctx, w, r, p)
+	d, isHandshake := answerHandshake(hook, r.Header, p.object())
+	if err == nil && !isHandshake {
+		d, err = take(r, p)
 	}
-	entry.Event = senders[w.Definition.Triggers.Webhook().Auth].eventName(r.Header, p.object())
+	entry.Delivery = d
+	entry.Event = senders[hook.Auth].eventName(r.Header, p.object())
 	if err != nil {
 		t.logRefusal(entry, err)
-		return w, Delivery{}, err
+		return Delivery{}, err
+	}
+	if d.Outcome == Sampled {
+		entry.Reason = sampledReason(w)
 	}
 	// A repeat's run may be of an earlier version, which did respond.
 	if entry.Outcome == Repeated || entry.Outcome == Started && w.Definition.Responds() {
-		return w, t.hold(entry), nil
+		return t.hold(entry), nil
 	}
 	t.logDelivery(entry)
-	return w, entry.Delivery, nil
+	return d, nil
 }
 
 // verify refuses a request unless the workflow takes it and the sender knows its secret.
@@ -73,6 +100,21 @@ func (t *Triggers) verify(ctx context.Context, w catalog.Workflow, r Request) (R
 	if err := checkTakesDeliveries(w); err != nil {
 		return Request{}, nil, err
 	}
+	began := time.Now()
+	r, body, err := t.verifyProof(ctx, w, r)
+	if err != nil {
+		return Request{}, nil, err
+	}
+	if time.Since(began) > slowBody {
+		if err := t.checkStillTakesDeliveries(ctx, w); err != nil {
+			return Request{}, nil, err
+		}
+	}
+	return r, body, nil
+}
+
+// verifyProof is the part of verify that holds whether or not the workflow is live.
+func (t *Triggers) verifyProof(ctx context.Context, w catalog.Workflow, r Request) (Request, []byte, error) {
 	if r.Length > MaxBody {
 		return Request{}, nil, ErrTooLarge
 	}
@@ -80,7 +122,6 @@ func (t *Triggers) verify(ctx context.Context, w catalog.Workflow, r Request) (R
 	if err != nil {
 		return Request{}, nil, err
 	}
-	began := time.Now()
 	hook := w.Definition.Triggers.Webhook()
 	signed, err := senders[hook.Auth].verify(r, hook, secret)
 	if err != nil {
@@ -89,11 +130,6 @@ func (t *Triggers) verify(ctx context.Context, w catalog.Workflow, r Request) (R
 	body, err := t.spool.readProven(ctx, r, signed)
 	if err != nil {
 		return Request{}, nil, err
-	}
-	if time.Since(began) > slowBody {
-		if err := t.checkStillTakesDeliveries(ctx, w); err != nil {
-			return Request{}, nil, err
-		}
 	}
 	return withoutProof(r, hook, secret), body, nil
 }
@@ -148,43 +184,59 @@ func (t *Triggers) checkStillTakesDeliveries(ctx context.Context, before catalog
 
 // accept starts the run of a verified delivery, unless it is to be ignored or repeats an earlier one.
 func (t *Triggers) accept(ctx context.Context, w catalog.Workflow, r Request, p payload) (Delivery, error) {
-	hook := w.Definition.Triggers.Webhook()
-	if d, isHandshake := answerHandshake(hook, r.Header, p.object()); isHandshake {
-		return d, nil
-	}
-	request := requestValue(r)
-	data := step.Data{Now: time.Now(), Trigger: p.value, Request: request, Variables: w.Definition.Variables, Env: t.env}
-	if hook.If != nil {
-		holds, notes, err := data.Holds(hook.If)
-		if err != nil {
-			return Delivery{}, problem.New(problem.Invalid, "triggers.webhook.if can't be worked out for this body: %v.", err)
-		}
-		if !holds {
-			const maxQuoted = 500
-			reason := "The body fails triggers.webhook.if, which is `" + value.Shorten(hook.IfText, maxQuoted) + "`"
-			return ignoredDelivery(strings.Join(append([]string{reason}, notes...), "; ") + "."), nil
-		}
-	}
-	key, err := deliveryKey(hook, senders[hook.Auth].deliveryID(r.Header, p.object()), data)
+	launch, ignored, err := t.launchFor(w, r, p)
 	if err != nil {
 		return Delivery{}, err
 	}
-
-	launch := engine.Launch{Workflow: w, Inputs: p.inputs, Trigger: run.TriggerWebhook, Key: key}
-	if hook.KeepPayload {
-		launch.Payload = p.value
-		launch.Request = request
+	if ignored != "" {
+		return ignoredDelivery(ignored), nil
 	}
 	start, err := t.launchWithFiles(ctx, launch, p.uploads)
 	if err != nil {
 		return Delivery{}, err
 	}
+	return startedDelivery(start), nil
+}
+
+// launchFor returns the run that a delivery asks for, or else the reason for which it is ignored.
+func (t *Triggers) launchFor(w catalog.Workflow, r Request, p payload) (launch engine.Launch, ignored string, err error) {
+	hook := w.Definition.Triggers.Webhook()
+	request := requestValue(r)
+	data := step.Data{Now: time.Now(), Trigger: p.value, Request: request, Variables: w.Definition.Variables, Env: t.env}
+	if hook.If != nil {
+		holds, notes, err := data.Holds(hook.If)
+		if err != nil {
+			return launch, "", problem.New(problem.Invalid, "triggers.webhook.if can't be worked out for this body: %v.", err)
+		}
+		if !holds {
+			const maxQuoted = 500
+			reason := "The body fails triggers.webhook.if, which is `" + value.Shorten(hook.IfText, maxQuoted) + "`"
+			return launch, strings.Join(append([]string{reason}, notes...), "; ") + ".", nil
+		}
+	}
+	key, err := deliveryKey(hook, senders[hook.Auth].deliveryID(r.Header, p.object()), data)
+	if err != nil {
+		return launch, "", err
+	}
+	return webhookLaunch(w, p.inputs, p.value, request, key), "", nil
+}
+
+func webhookLaunch(w catalog.Workflow, inputs *value.Object, body any, request *value.Object, key string) engine.Launch {
+	launch := engine.Launch{Workflow: w, Inputs: inputs, Trigger: run.TriggerWebhook, Key: key}
+	if w.Definition.Triggers.Webhook().KeepPayload {
+		launch.Payload = body
+		launch.Request = request
+	}
+	return launch
+}
+
+func startedDelivery(start history.Start) Delivery {
 	d := Delivery{Outcome: Started, Status: http.StatusAccepted, Run: start.ID}
 	if start.IsRepeat {
 		d.Outcome = Repeated
 		d.Reason = "It repeats an earlier delivery, so it got that one's run."
 	}
-	return d, nil
+	return d
 }
 
 // answerHandshake answers a request by which a sender only tries the address.

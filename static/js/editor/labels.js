@@ -17,6 +17,10 @@ const actions = {
   discard: "Discard the draft",
   test: "Test",
   generate: "Describe",
+  listen: "Listen for a test delivery",
+  "stop-listening": "Stop listening",
+  "drop-delivery": "Drop the sample",
+  "release-delivery": "Start the test delivery's run",
 };
 
 /** @param {Record<string, string>} edit One that comes from the canvas or the bar. */

@@ -40,6 +40,11 @@ function afterRedraw() {
   if (document.activeElement === document.body) focusFirst(...currentNodeSelectors.slice(0, 2));
 }
 
+// No signal says that a wait for a test delivery has run out, or that a request was refused.
+setInterval(() => {
+  if (!document.hidden && editor.querySelector("#listening[data-ticks]")) refresh();
+}, 1000);
+
 editor.addEventListener("morphed", afterRedraw);
 afterRedraw();
 if (editorState().version === "0") focusFirst("#set-metadata\\.title");
