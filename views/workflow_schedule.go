@@ -24,11 +24,13 @@ var cronPresets = []Option{
 	{Value: "0 9 * * 1-5", Label: "Weekdays"},
 	{Value: "0 9 * * 1", Label: "Mondays"},
 	{Value: "0 9 1 * *", Label: "Monthly"},
+	{Value: "0 18 L * *", Label: "Month's end"},
 }
 
 // outcomeTones has the tones of the ticks and deliveries that started no run.
 var outcomeTones = map[trigger.Outcome]Tone{
 	trigger.Refused:  Bad,
+	trigger.Sampled:  Warning,
 	trigger.Missed:   Warning,
 	trigger.Skipped:  Plain,
 	trigger.Ignored:  Plain,

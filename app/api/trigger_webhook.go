@@ -3,14 +3,19 @@ package api
 import (
 	"context"
 	"net/http"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humachi"
 	"github.com/google/uuid"
 
 	"millrace/app/core/access"
-	"millrace/app/service/catalog"
+	"millrace/app/core/problem"
+	"millrace/app/core/workflow"
 	"millrace/app/service/trigger"
+	"millrace/app/upload"
 )
 
 // WebhookSecret is a webhook's new secret. It is shown only once.
@@ -25,30 +30,47 @@ type Delivered struct {
 	RunID      string `json:"runId,omitempty"`
 	Workflow   string `json:"workflow"`
 	Reason     string `json:"reason,omitempty" doc:"Why no run was started."`
+	Repeat     bool   `json:"repeat,omitempty" doc:"Set if an earlier delivery has started the run."`
+	Challenge  string `json:"challenge,omitempty" doc:"That of Slack's url_verification."`
 }
 
 // Delivery is a line of a webhook's log.
 type Delivery struct {
 	ID         string          `json:"id" format:"uuid"`
 	ReceivedAt time.Time       `json:"receivedAt"`
-	Outcome    trigger.Outcome `json:"outcome" enum:"started,repeated,ignored,refused"`
+	Outcome    trigger.Outcome `json:"outcome" enum:"started,repeated,ignored,sampled,refused"`
 	Status     int             `json:"status" doc:"That of the answer."`
-	Event      *string         `json:"event" doc:"As GitHub or GitLab names it."`
+	Event      *string         `json:"event" doc:"As its sender names it."`
 	Run        *string         `json:"run"`
 	Reason     *string         `json:"reason"`
 }
 
+// IssuedSecret is a secret that a webhook's sender has issued.
+type IssuedSecret struct {
+	Secret *string `json:"secret,omitempty" doc:"Without it, a random secret is made."`
+}
+
+type webhookSecretInput struct {
+	Workflow string `path:"workflow"`
+	Body     *IssuedSecret
+}
+
 type deliveryInput struct {
-	RawRequest
 	Organization string `path:"organization"`
 	Tenant       string `path:"tenant"`
 	Name         string `path:"name"`
-	Signature    string `header:"X-Hub-Signature-256" doc:"sha256= and the body's HMAC-SHA256 under the workflow's secret, in hex."`
+	Signature    string `header:"X-Hub-Signature-256" doc:"By default, sha256= and the body's HMAC-SHA256 in hex. See triggers.webhook.auth."`
+
+	request      *http.Request
+	answerHeader http.Header
 }
 
-type deliveryReply struct {
-	Status int
-	Body   Delivered
+// Resolve implements huma.Resolver.
+func (in *deliveryInput) Resolve(ctx huma.Context) []error {
+	request, w := humachi.Unwrap(ctx)
+	in.request = request
+	in.answerHeader = w.Header()
+	return nil
 }
 
 func (s *server) webhookRoutes() {
@@ -57,8 +79,8 @@ func (s *server) webhookRoutes() {
 		method:     http.MethodPost,
 		path:       "/workflows/{workflow}/webhook-secret",
 		permission: access.Write,
-		summary:    "Create or rotate the secret that signs a workflow's webhook",
-	}, withWorkflow(s, s.rotateSecret))
+		summary:    "Create, rotate or set the secret that signs a workflow's webhook",
+	}, s.rotateSecret)
 	handle(s, route{
 		id:         "list-deliveries",
 		method:     http.MethodGet,
@@ -74,25 +96,53 @@ func (s *server) webhookRoutes() {
 		Path:          trigger.WebhookPrefix + "/{organization}/{tenant}/{name}",
 		Summary:       "Start a run from a signed request",
 		DefaultStatus: http.StatusAccepted,
+		Responses:     s.deliveryResponses(),
 	}
 	anyObject := &huma.MediaType{Schema: &huma.Schema{Type: "object"}}
 	body := &huma.RequestBody{
-		Description: "The run's inputs.",
+		Description: "Anything: JSON, a form, text or a file. The run's inputs are taken from it.",
 		Content: map[string]*huma.MediaType{
 			"application/json":                  anyObject,
 			"application/x-www-form-urlencoded": anyObject,
 			"multipart/form-data":               anyObject,
+			"*/*":                               {},
 		},
 	}
 	register(s, operation, body, s.deliver)
+
+	// HEAD and OPTIONS are never taken, but a sender that tries them is seen in the log.
+	for _, method := range slices.Concat(workflow.WebhookMethods, []string{http.MethodHead, http.MethodOptions}) {
+		if method == http.MethodPost {
+			continue
+		}
+		other := huma.Operation{
+			OperationID:   "deliver-webhook-by-" + strings.ToLower(method),
+			Method:        method,
+			Path:          operation.Path,
+			Summary:       "Start a run from a signed request, if triggers.webhook.methods has " + method,
+			DefaultStatus: http.StatusAccepted,
+			Responses:     s.deliveryResponses(),
+			Hidden:        !slices.Contains(workflow.WebhookMethods, method),
+		}
+		register(s, other, nil, s.deliver)
+	}
 }
 
-func (s *server) rotateSecret(ctx context.Context, caller access.Caller, w catalog.Workflow) (WebhookSecret, error) {
-	secret, err := s.Catalog.RotateSecret(ctx, caller, &w)
+func (s *server) rotateSecret(ctx context.Context, caller access.Caller, in *webhookSecretInput) (WebhookSecret, error) {
+	w, err := s.Catalog.Workflow(ctx, caller.Tenant, in.Workflow)
 	if err != nil {
 		return WebhookSecret{}, err
 	}
-	return WebhookSecret{Secret: secret, URL: s.Triggers.Address(w)}, nil
+	if in.Body != nil && in.Body.Secret != nil {
+		err = s.Catalog.SetWebhookSecret(ctx, caller, &w, *in.Body.Secret)
+	} else {
+		_, err = s.Catalog.RotateSecret(ctx, caller, &w)
+	}
+	if err != nil {
+		return WebhookSecret{}, err
+	}
+	secret, err := s.Catalog.Secret(w.Entry)
+	return WebhookSecret{Secret: secret, URL: s.Triggers.Address(w)}, err
 }
 
 func (s *server) listDeliveries(ctx context.Context, caller access.Caller, in *workflowPageInput) (List[Delivery], error) {
@@ -119,7 +169,7 @@ func newDelivery(d trigger.Delivery) Delivery {
 	}
 }
 
-func (s *server) deliver(ctx context.Context, in *deliveryInput) (*deliveryReply, error) {
+func (s *server) deliver(ctx context.Context, in *deliveryInput) (*huma.StreamResponse, error) {
 	tenant, err := s.Accounts.Tenant(ctx, in.Organization, in.Tenant)
 	if err != nil {
 		return nil, err
@@ -127,20 +177,34 @@ func (s *server) deliver(ctx context.Context, in *deliveryInput) (*deliveryReply
 	request := trigger.Request{
 		Tenant:   tenant,
 		Workflow: in.Name,
+		Method:   in.request.Method,
+		Query:    in.request.URL.RawQuery,
 		Header:   in.request.Header,
-		Body:     in.request.Body,
+		Body:     upload.Unmetered(in.request),
 		Length:   in.request.ContentLength,
 	}
 	w, delivery, err := s.Triggers.Deliver(ctx, request)
+	in.answerHeader.Set("Cache-Control", "no-store")
+	if problem.Is(err, problem.WrongMethod) {
+		in.answerHeader.Set("Allow", strings.Join(trigger.Methods(w), ", "))
+	}
 	if err != nil {
 		return nil, err
 	}
-	body := Delivered{Workflow: w.Name}
+	body := Delivered{Workflow: w.Name, Repeat: delivery.Outcome == trigger.Repeated, Challenge: delivery.Challenge}
 	if delivery.Run == uuid.Nil {
 		body.Reason = delivery.Reason
 	} else {
 		body.RunID = delivery.Run.String()
 		body.WorkflowID = body.RunID
 	}
-	return &deliveryReply{Status: delivery.Status, Body: body}, nil
+	return &huma.StreamResponse{Body: func(ctx huma.Context) {
+		request, answer := humachi.Unwrap(ctx)
+		if delivery.AwaitsReply() && s.sendReply(answer, request, w, delivery) {
+			return
+		}
+		answer.Header().Set("Content-Type", "application/json")
+		answer.WriteHeader(delivery.Status)
+		_ = marshal(answer, body) // It fails only if the sender has gone.
+	}}, nil
 }

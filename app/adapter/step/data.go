@@ -14,6 +14,8 @@ type Data struct {
 	Now                     time.Time
 	Inputs, Trigger, State  any
 	Variables, Secrets, Env *value.Object
+	// Request is the method, the query and the headers of a webhook's delivery. It may be nil.
+	Request *value.Object
 	// Callbacks has the address of each wait step, by its id.
 	Callbacks *value.Object
 	// Part says which item and round is being worked.
@@ -63,7 +65,8 @@ func (d Data) scope() *template.Scope {
 		"vars", d.Variables,
 		template.SecretRoot, d.Secrets,
 		"env", d.Env,
-		"trigger", orEmptyObject(d.Trigger),
+		"trigger", d.trigger(),
+		"request", d.Request.Without(),
 		"now", d.Now.UTC().Format(time.RFC3339),
 		"run", thisRun,
 		"state", orEmptyObject(d.State),
@@ -97,6 +100,14 @@ func (r Record) templateValue() *value.Object {
 		object.Set("error", r.Error)
 	}
 	return object
+}
+
+// trigger is null only if that was the body of a request. A run without a payload has an empty object.
+func (d Data) trigger() any {
+	if d.Request != nil {
+		return d.Trigger
+	}
+	return orEmptyObject(d.Trigger)
 }
 
 func orEmptyObject(v any) any {
