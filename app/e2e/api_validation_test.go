@@ -15,7 +15,7 @@ func TestEveryCallRefusesWhatItDoesNotTake(t *testing.T) {
 	m := Serve(t)
 	pathParameter := regexp.MustCompile(`\{\w+\}`)
 	// These read their body as a file, whose own check names an unknown field.
-	takesAFile := regexp.MustCompile(`^POST .*(/apply|/import|/draft)$`)
+	takesAFile := regexp.MustCompile(`^POST .*(/apply|/import|/draft|/files)$`)
 	walked := 0
 	for _, route := range m.App.Routes {
 		method, pattern, _ := strings.Cut(route, " ")

@@ -65,7 +65,7 @@ func TestTriggersGiveTheirSettingsAndSummaries(t *testing.T) {
 		"webhook": {"enabled": true, "auth": "token"},
 		"schedule": {"enabled": true, "cron": "0 9 * * *"},
 		"poll": {"http": {"url": "https://example.test"}}}`)
-	if !triggers.Webhook().ByToken || triggers.Schedule().Cron != "0 9 * * *" || triggers.Poll() != nil {
+	if triggers.Webhook().Auth != AuthToken || triggers.Schedule().Cron != "0 9 * * *" || triggers.Poll() != nil {
 		t.Errorf("got %+v, %+v and %+v", triggers.Webhook(), triggers.Schedule(), triggers.Poll())
 	}
 	got := triggers.Summary(ScheduleTrigger)

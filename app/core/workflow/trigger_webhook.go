@@ -49,8 +49,6 @@ type Webhook struct {
 	Auth string
 	// HMAC applies if Auth is AuthHMAC.
 	HMAC HMAC
-	// ByToken is set if senders send the secret itself instead of a signature.
-	ByToken bool
 	// Methods lists the HTTP methods that it takes.
 	Methods []string
 	// Wait is how long a request is held for the reply of a respond step.
@@ -159,7 +157,6 @@ func (c *compiler) compileWebhook(spec *value.Object, at problem.Path) any {
 	hook := &Webhook{
 		Auth:        spec.Text("auth"),
 		HMAC:        c.compileHMAC(spec, at),
-		ByToken:     spec.Text("auth") == AuthToken,
 		Methods:     field.Texts(spec.Get("methods")),
 		Wait:        time.Duration(spec.Float("waitSeconds") * float64(time.Second)),
 		KeepPayload: spec.Bool("payload"),
