@@ -1,11 +1,13 @@
 package app
 
 import (
+	"context"
 	"io"
 	"net/http"
 	"time"
 
 	"millrace/app/adapter/memory"
+	"millrace/app/adapter/panics"
 	"millrace/app/service/trigger"
 	"millrace/app/upload"
 )
@@ -66,4 +68,30 @@ func withBodyLimits(next http.Handler) http.Handler {
 			_, _ = io.Copy(io.Discard, r.Body)
 		}
 	})
+}
+
+// inBackground gives work that outlasts its request a context like a request's.
+func (s *Server) inBackground(work func(context.Context)) {
+	s.detached.Add(1)
+	panics.Go("finish a request", func() {
+		defer s.detached.Done()
+		ctx, stop := s.queue.WhileDatabaseAnswers(s.loops.Context())
+		defer stop()
+		ctx, release := s.Memory.WithShare(ctx, memory.Requests)
+		defer release()
+		work(ctx)
+	})
+}
+
+// awaitBackground returns once that work is done, or ctx has ended.
+func (s *Server) awaitBackground(ctx context.Context) {
+	done := make(chan struct{})
+	go func() {
+		s.detached.Wait()
+		close(done)
+	}()
+	select {
+	case <-done:
+	case <-ctx.Done():
+	}
 }

@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"sync"
 	"syscall"
 	"time"
 
@@ -25,6 +26,9 @@ type Server struct {
 	Failed chan error
 	// Routes lists all that is served, each as a method and a pattern.
 	Routes []string
+
+	// detached counts the work that has outlasted its request.
+	detached sync.WaitGroup
 
 	proxies proxies
 }
@@ -140,5 +144,6 @@ func (s *Server) serve(listener net.Listener, handler http.Handler) {
 		if server.Shutdown(ctx) != nil {
 			server.Close()
 		}
+		s.awaitBackground(ctx)
 	})
 }

@@ -8,6 +8,7 @@ package api
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"net/http"
 
@@ -53,6 +54,8 @@ type Services struct {
 	URL string
 	// Address returns the address of the client that sent a request.
 	Address func(*http.Request) string
+	// InBackground runs work that outlasts its request. A server that is stopping waits for it, as for a request.
+	InBackground func(func(context.Context))
 	// Explain turns any error into one that is safe to show.
 	Explain func(error) *problem.Error
 	// Version is the version of Millrace.

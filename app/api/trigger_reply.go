@@ -10,6 +10,7 @@ import (
 	"reflect"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -22,7 +23,6 @@ import (
 	"millrace/app/core/text"
 	"millrace/app/core/value"
 	"millrace/app/redact"
-	"millrace/app/service/catalog"
 	"millrace/app/service/history"
 	"millrace/app/service/trigger"
 )
@@ -47,32 +47,67 @@ func (s *server) deliveryResponses() map[string]*huma.Response {
 	}
 }
 
-// sendReply holds a delivery until its run has responded, and sends the reply or the run's failure.
-// It reports false if the usual answer is to be sent. That is so after an error too, which would invite a second delivery.
-func (s *server) sendReply(w http.ResponseWriter, r *http.Request, hooked catalog.Workflow, d trigger.Delivery) bool {
-	ctx := r.Context()
-	await := s.History.AwaitReplyOfNew
-	if d.Outcome == trigger.Repeated {
-		await = s.History.AwaitReply
-	}
-	reply, status, err := await(ctx, hooked.Tenant, d.Run, hooked.Definition.Triggers.Webhook().Wait)
+// heldRequest is a delivery that waits for its run's reply.
+type heldRequest struct {
+	tenant   access.Tenant
+	delivery trigger.Delivery
+	// accepted is the answer if no reply comes.
+	accepted Delivered
+	deadline time.Time
+}
 
-	switch {
-	case err != nil:
-		if ctx.Err() == nil {
-			slog.Warn("wait for a reply", "run", d.Run, "error", err)
+// holdForReply answers a delivery once its run has responded. Unless that is at once, it leaves the waiting to the background.
+func (s *server) holdForReply(w http.ResponseWriter, r *http.Request, held *heldRequest) {
+	ctx := r.Context()
+	redact.Reveal(ctx)
+	if held.delivery.Outcome == trigger.Started {
+		reply, isSignalled := s.History.AwaitQuickReply(ctx, held.delivery.Run, time.Until(held.deadline))
+		if reply != nil {
+			status := s.writeReply(ctx, w, held.tenant, reply)
+			s.InBackground(func(context.Context) { s.Triggers.Answered(held.delivery, status) })
+			return
 		}
-	case reply != nil:
-		s.Triggers.Answered(d, reply.Status)
-		s.writeReply(w, r, hooked.Tenant, reply)
-		return true
-	case status == run.Failed || status == run.Cancelled:
-		s.Triggers.Answered(d, http.StatusInternalServerError)
-		writeRunFailure(w, d.Run, status)
-		return true
+		if isSignalled { // There is something to read now, so the connection may as well be kept for the next request.
+			s.answerHeld(ctx, w, held)
+			return
+		}
 	}
-	s.Triggers.Answered(d, d.Status)
-	return false
+	detached, err := detach(w)
+	if err != nil {
+		s.answerHeld(ctx, w, held)
+		return
+	}
+	s.InBackground(func(ctx context.Context) {
+		defer detached.conn.Close()
+		s.answerHeld(ctx, detached, held)
+	})
+}
+
+// answerHeld sends the reply, the run's failure or else the usual answer.
+// That is sent after an error too, since an error would invite a second delivery.
+func (s *server) answerHeld(ctx context.Context, w http.ResponseWriter, held *heldRequest) {
+	d := held.delivery
+	reply, runStatus, err := s.History.AwaitReply(ctx, held.tenant, d.Run, time.Until(held.deadline))
+	if err != nil && ctx.Err() == nil {
+		slog.Warn("wait for a reply", "run", d.Run, "error", err)
+	}
+	status := d.Status
+	switch {
+	case err == nil && reply != nil:
+		status = s.writeReply(ctx, w, held.tenant, reply)
+	case err == nil && (runStatus == run.Failed || runStatus == run.Cancelled):
+		status = http.StatusInternalServerError
+		writeRunFailure(w, d.Run, runStatus)
+	default:
+		writeDelivered(w, status, held.accepted)
+	}
+	s.InBackground(func(context.Context) { s.Triggers.Answered(d, status) })
+}
+
+func writeDelivered(w http.ResponseWriter, status int, body Delivered) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	_ = marshal(w, body) // It fails only if the sender has gone.
 }
 
 func writeRunFailure(w http.ResponseWriter, id uuid.UUID, status run.Status) {
@@ -83,12 +118,13 @@ func writeRunFailure(w http.ResponseWriter, id uuid.UUID, status run.Status) {
 	_ = json.NewEncoder(w).Encode(runFailure{Failure: *failure, RunID: id.String()}) // It fails only if the sender has gone.
 }
 
-// writeReply sends a reply. The step has left out the headers that it may not have.
-func (s *server) writeReply(w http.ResponseWriter, r *http.Request, tenant access.Tenant, reply *history.Reply) {
-	body, size, err := s.openReplyBody(r.Context(), tenant, reply)
+// writeReply sends a reply, and returns the status that was sent. The step has left out the headers that it may not have.
+func (s *server) writeReply(ctx context.Context, w http.ResponseWriter, tenant access.Tenant, reply *history.Reply) int {
+	body, size, err := s.openReplyBody(ctx, tenant, reply)
 	if err != nil {
-		s.writeError(w, err)
-		return
+		refusal := s.Explain(err)
+		s.writeError(w, refusal)
+		return int(refusal.Code)
 	}
 	header := w.Header()
 	if f, isFile := file.From(reply.Body); isFile {
@@ -101,9 +137,9 @@ func (s *server) writeReply(w http.ResponseWriter, r *http.Request, tenant acces
 	if reply.Body != nil {
 		header.Set("Content-Length", strconv.FormatInt(size, 10))
 	}
-	redact.Reveal(r.Context())
 	w.WriteHeader(reply.Status)
 	_, _ = io.Copy(w, body) // After a failure the body is shorter than was announced, which the sender notices.
+	return reply.Status
 }
 
 // openReplyBody returns the bytes of a reply's body, and how many there are.

@@ -200,11 +200,11 @@ func (s *server) deliver(ctx context.Context, in *deliveryInput) (*huma.StreamRe
 	}
 	return &huma.StreamResponse{Body: func(ctx huma.Context) {
 		request, answer := humachi.Unwrap(ctx)
-		if delivery.AwaitsReply() && s.sendReply(answer, request, w, delivery) {
+		if !delivery.AwaitsReply() {
+			writeDelivered(answer, delivery.Status, body)
 			return
 		}
-		answer.Header().Set("Content-Type", "application/json")
-		answer.WriteHeader(delivery.Status)
-		_ = marshal(answer, body) // It fails only if the sender has gone.
+		deadline := time.Now().Add(w.Definition.Triggers.Webhook().Wait)
+		s.holdForReply(answer, request, &heldRequest{tenant: w.Tenant, delivery: delivery, accepted: body, deadline: deadline})
 	}}, nil
 }

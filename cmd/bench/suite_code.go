@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"net/http"
 	"time"
 )
 
@@ -40,7 +41,7 @@ func codeStepCost(s *server, _ *peer) (result, error) {
 	}, nil
 }
 
-// groupingTime is the time of a whole run that is given 50,000 records, and returns them all in groups.
+// groupingTime is the time of a step that reads 50,000 records, and returns them all in groups.
 func groupingTime(s *server, _ *peer) (result, error) {
 	const source = `if (orders.length !== 50000) throw new Error("records are missing")
 		return Object.groupBy(orders, o => o.customer)`
@@ -52,12 +53,28 @@ func groupingTime(s *server, _ *peer) (result, error) {
 	for i := range orders {
 		orders[i] = object{"id": i, "customer": fmt.Sprint("customer-", i%500), "total": float64(i%9000) / 4, "paid": i%3 > 0}
 	}
-	took, err := medianMilliseconds(5, func() error {
+	var stepTimes []float64
+	wholeRun, err := medianMilliseconds(5, func() error {
 		started, err := s.startRun("grouping", object{"orders": orders})
 		if err != nil {
 			return err
 		}
-		return s.await(started)
+		var ended struct {
+			run
+			Steps []struct{ StartedAt, FinishedAt time.Time }
+		}
+		if err := s.call(http.MethodGet, "/runs/"+started.ID+"?wait=1m", nil, &ended); err != nil {
+			return err
+		}
+		if ended.Status != "completed" {
+			return fmt.Errorf("run %s is %s: %s", ended.ID, ended.Status, ended.Error)
+		}
+		stepTimes = append(stepTimes, ended.Steps[0].FinishedAt.Sub(ended.Steps[0].StartedAt).Seconds())
+		return nil
 	})
-	return result{figure: took / 1000}, err
+	if err != nil {
+		return result{}, err
+	}
+	remark := fmt.Sprintf("%.2f s with sending the records and reading them back", wholeRun/1000)
+	return result{figure: median(stepTimes), remark: remark}, nil
 }

@@ -67,14 +67,21 @@ func (t *transaction) create(ctx context.Context, prepared []*Prepared) error {
 	return nil
 }
 
-// insertRoots returns the ids of the runs that are inserted. Only one with a start key can be refused, so others need no answer.
+// insertRoots returns the ids of the runs that are inserted. Only one whose start key is taken is refused. That is rare,
+// so a transaction from memory takes all for inserted, and fails if one then isn't there.
 func (t *transaction) insertRoots(ctx context.Context, rows db.InsertRunsParams) ([]uuid.UUID, error) {
-	hasKeys := slices.ContainsFunc(rows.StartKeys, func(key []byte) bool { return key != nil })
-	if hasKeys || !t.fromMemory {
+	if !t.fromMemory {
 		return t.queries.InsertRuns(ctx, rows)
 	}
-	_, err := db.New(&t.deferred).InsertRuns(ctx, rows)
-	return rows.Ids, err
+	deferred := db.New(&t.deferred)
+	if _, err := deferred.InsertRuns(ctx, rows); err != nil {
+		return nil, err
+	}
+	if !slices.ContainsFunc(rows.StartKeys, func(key []byte) bool { return key != nil }) {
+		return rows.Ids, nil
+	}
+	inserted := db.LockRevisionsParams{Ids: rows.Ids, Revisions: make([]int, len(rows.Ids)), Count: len(rows.Ids)}
+	return rows.Ids, deferred.LockRevisions(ctx, inserted)
 }
 
 // startChild adds a child run. Its row is inserted at the end of the transaction, with the state that it has by then.

@@ -57,28 +57,22 @@ func (h *History) AwaitReply(
 	return reply, status, err
 }
 
-// AwaitReplyOfNew is AwaitReply for a run that the caller has just started. A quick and small reply mostly needs no
-// query, and the run then counts as running.
-func (h *History) AwaitReplyOfNew(
-	ctx context.Context, tenant access.Tenant, id uuid.UUID, limit time.Duration,
-) (*Reply, run.Status, error) {
-	deadline := time.Now().Add(limit)
+// AwaitQuickReply waits a moment for the reply of a run that the caller has just started, and makes no query.
+// Without a reply, isSignalled says whether AwaitReply is likely to answer at once.
+func (h *History) AwaitQuickReply(ctx context.Context, id uuid.UUID, limit time.Duration) (reply *Reply, isSignalled bool) {
 	var output value.JSON
 	calls := 0
-	err := h.waiter.Until(ctx, live.RunAnswered(id), min(limit, quickReply), func() (bool, error) {
+	// Errors are left for AwaitReply, which meets them again.
+	_ = h.waiter.Until(ctx, live.RunAnswered(id), min(limit, quickReply), func() (bool, error) {
 		calls++
 		output, _ = recall[value.JSON](h, replyKey(id))
-		isSignalled := calls > 1
-		return output != "" || isSignalled, nil
+		return output != "" || calls > 1, nil
 	})
-	if err != nil {
-		return nil, run.Running, err
-	}
 	if output == "" {
-		return h.AwaitReply(ctx, tenant, id, time.Until(deadline))
+		return nil, calls > 1
 	}
-	reply, err := decodeReply(output)
-	return reply, run.Running, err
+	reply, _ = decodeReply(output)
+	return reply, true
 }
 
 // findReply returns an empty status for a run that can't respond.

@@ -66,6 +66,7 @@ type Triggers struct {
 
 	ticks      *batch.Batcher[*tick]
 	deliveries *batch.Batcher[loggedDelivery]
+	lookups    *batch.Batcher[*workflowLookup]
 }
 
 // New returns the triggers of an engine's workflows, and has the engine pass them their alarms.
@@ -90,6 +91,11 @@ func New(config Config) *Triggers {
 	t.deliveries = batch.Start(config.Loops, batch.Config[loggedDelivery]{
 		Name:    "log deliveries",
 		Write:   t.insertDeliveries,
+		Timeout: batchTimeout,
+	})
+	t.lookups = batch.Start(config.Loops, batch.Config[*workflowLookup]{
+		Name:    "find the workflows of deliveries",
+		Write:   t.lookUpWorkflows,
 		Timeout: batchTimeout,
 	})
 	config.Loops.Go("delete old test deliveries", t.deleteOldTestDeliveries)

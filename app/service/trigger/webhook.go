@@ -35,7 +35,7 @@ func (t *Triggers) Address(w catalog.Workflow) string {
 func (t *Triggers) Deliver(ctx context.Context, r Request) (catalog.Workflow, Delivery, error) {
 	ctx, release := memory.WithPart(ctx) // The request may go on to wait for a reply, and needs no body for that.
 	defer release()
-	w, err := t.catalog.Workflow(ctx, r.Tenant, r.Workflow)
+	w, err := t.findWorkflow(ctx, r)
 	if err != nil {
 		return catalog.Workflow{}, Delivery{}, err
 	}
