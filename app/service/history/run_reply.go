@@ -8,6 +8,7 @@ import (
 	"github.com/google/uuid"
 
 	"millrace/app/adapter/memory"
+	"millrace/app/adapter/panics"
 	"millrace/app/core/access"
 	"millrace/app/core/run"
 	"millrace/app/core/value"
@@ -36,9 +37,11 @@ func (h *History) AwaitReply(
 	var status run.Status
 	var stored run.Reply
 	err := h.waiter.Until(ctx, live.RunAnswered(id), limit, func() (bool, error) {
-		err := db.RetryTransientExec(ctx, func() (err error) {
-			stored, status, err = h.findReply(ctx, tenant, id)
-			return err
+		err := onOwnStack(func() error {
+			return db.RetryTransientExec(ctx, func() (err error) {
+				stored, status, err = h.findReply(ctx, tenant, id)
+				return err
+			})
 		})
 		return stored.Visit != 0 || status == "" || status.Ended(), err
 	})
@@ -99,4 +102,12 @@ func decodeReply(output value.JSON) (*Reply, error) {
 		return nil, fmt.Errorf("decode a reply: %w", err)
 	}
 	return &Reply{Status: int(fields.Float("status")), Headers: fields.Object("headers"), Body: fields.Get("body")}, nil
+}
+
+// onOwnStack calls a function on another goroutine. A query grows a stack to many times
+// the size that waiting needs, and thousands of requests may go on to wait with theirs.
+func onOwnStack(do func() error) error {
+	done := make(chan error)
+	go func() { done <- panics.Catch("look for a reply", do) }()
+	return <-done
 }
