@@ -55,7 +55,7 @@ func TestACaseHoldsLaterLargeCallsAsDigests(t *testing.T) {
 	log.byStep.Set("post", []any{call, call})
 
 	sent := log.asSent()
-	if calls := sent.List("post"); calls[0] != call || calls[1] != digest(call) {
+	if calls := sent.List("post"); !value.Identical(calls[0], call) || calls[1] != digest(call) {
 		t.Errorf("got a %T and a %T, want the call and its digest", calls[0], calls[1])
 	}
 	wantTexts(t, "the log against itself", compareSent(sent, nil, log), nil)
