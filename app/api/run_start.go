@@ -100,7 +100,7 @@ func (s *server) awaitStartedRun(
 		return Run{}, err
 	}
 	if err != nil {
-		return unreadRun(w, id), nil
+		return unreadRun(w, id), nil //nolint:nilerr // The run has been started.
 	}
 	return s.newRunOfView(r.Context(), caller, view, true), nil
 }

@@ -60,7 +60,7 @@ var (
 // use counts an amount against an allowance. If it doesn't fit, use counts nothing and sets the submission's refusal.
 func (s *Submission) use(ctx context.Context, a allowance, amount int64) error {
 	if s.refusal != nil || !s.form.IsPublic() {
-		return nil
+		return nil //nolint:nilerr // Send returns the refusal.
 	}
 	network := account.NetworkOf(s.sender.Address)
 	if a.isShared {

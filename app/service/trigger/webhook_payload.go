@@ -63,7 +63,7 @@ func readPayload(def *workflow.Definition, header http.Header, body []byte) (pay
 		return payload{}, err
 	}
 	if err != nil {
-		return filePayload(def, header, body), nil
+		return filePayload(def, header, body), nil //nolint:nilerr // What is not text is a file.
 	}
 	// curl labels every body as a form, so that label says as little as none.
 	isUnlabelled := mediaType == "" || mediaType == urlEncodedType
